@@ -1,0 +1,1 @@
+"""Measures. Every check gives `Measured` or `Unavailable`, and never guesses."""

@@ -1,0 +1,1 @@
+"""Decides. Pure functions on plain data: no I/O and no clock."""

@@ -1,0 +1,58 @@
+"""What a check can find, and when two findings are the same one."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Literal, get_args
+
+from loopctl.judge.record import Record
+
+# Worst first. No criterion counts a note.
+Kind = Literal["error", "test", "check", "schema", "security", "warning", "note"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+class Finding(Record):
+    kind: Kind
+    source: str
+    rule: str
+    message: str
+    path: str = ""
+    """Relative to the project, with forward slashes. Empty if the finding belongs to no file."""
+    line: int = 0
+    column: int = 0
+    """Both count from 1, and are 0 if unknown."""
+    subject: str = ""
+    """Names the finding where its message varies from run to run: a test's name, a check's command."""
+    hidden: bool = False
+    """Seen earlier, and out of its checker's sight now."""
+
+
+ByFile = dict[str, tuple[Finding, ...]]
+
+
+def signature(finding: Finding) -> str:
+    """A finding's identity within its file. It has no line number, so it survives edits around it."""
+    what = finding.subject or finding.message.partition("\n")[0]
+    if not finding.subject and " | " in what:
+        # Checkers print a union's members in the order in which they happened to meet them.
+        what = " ".join(sorted(re.findall(r"\w+", what)))
+    return f"{finding.kind}\t{finding.source}\t{finding.rule}\t{what}"
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda f: (f.hidden, KINDS.index(f.kind), f.path, f.line, f.column, f.rule))
+
+
+def by_file(findings: Iterable[Finding]) -> ByFile:
+    groups: dict[str, list[Finding]] = {}
+    for finding in worst_first(findings):
+        groups.setdefault(finding.path, []).append(finding)
+    return {path: tuple(group) for path, group in groups.items()}
+
+
+def flatten(files: Mapping[str, Iterable[Finding]]) -> list[Finding]:
+    return [finding for group in files.values() for finding in group]
+
+
+def count(findings: Iterable[Finding], kind: Kind) -> int:
+    return sum(finding.kind == kind for finding in findings)

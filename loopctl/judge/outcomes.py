@@ -1,0 +1,35 @@
+"""What running a check gives. A check that failed has a type of its own, so it cannot pass for clean."""
+
+from typing import Literal
+
+from loopctl.judge.findings import Finding, Kind
+from loopctl.judge.record import Record
+
+Names = dict[str, tuple[str, ...]]
+"""Test names by file. The key is empty where a report does not tell the file."""
+
+
+class Measured(Record):
+    status: Literal["measured"] = "measured"
+    source: str
+    kinds: tuple[Kind, ...]
+    """The kinds of finding that this check looked for."""
+    findings: tuple[Finding, ...] = ()
+    blind: tuple[str, ...] = ()
+    """Files whose findings may be hidden, as by a syntax error."""
+    tests_run: Names = {}
+    """Tests that passed or failed. Skipped and expected-to-fail ones are not among them."""
+    flaky: tuple[str, ...] = ()
+
+
+class Unavailable(Record):
+    status: Literal["unavailable"] = "unavailable"
+    source: str
+    kinds: tuple[Kind, ...]
+    reason: str
+    """One line: the cause, then the remedy."""
+    missing: bool = False
+    """The checker is not installed, as opposed to having failed."""
+
+
+Outcome = Measured | Unavailable

@@ -1,0 +1,1 @@
+"""The project on disk: its files, settings, stored loops and child processes."""

@@ -1,0 +1,31 @@
+"""Reads text files as people really save them."""
+
+import codecs
+from pathlib import Path
+
+# The UTF-32 marks come first because one of them begins with a UTF-16 mark.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def decode(data: bytes) -> str:
+    """Never fails, drops a byte order mark, and leaves line ends alone."""
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return data.decode(encoding, errors="replace")
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        # Text with any valid multi-byte character is UTF-8 with damage; the rest is Windows' default.
+        is_legacy = data.decode(errors="ignore").isascii()
+        return data.decode("cp1252" if is_legacy else "utf-8", errors="replace")
+
+
+def read_text(path: Path) -> str:
+    """The file's text, with every kind of line end as a newline."""
+    return decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")

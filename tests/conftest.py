@@ -1,0 +1,26 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path_factory, monkeypatch):
+    """No test reads the developer's settings or session, or writes to their state."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("LOOPCTL_HOME", str(home / "state"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
+    (home / "gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+    for name in ("CLAUDE_CODE_SESSION_ID", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "VIRTUAL_ENV", "CONDA_PREFIX"):
+        monkeypatch.delenv(name, raising=False)
+    return home
+
+
+@pytest.fixture
+def root(tmp_path):
+    """An empty project folder, with a name that trips careless quoting."""
+    folder = tmp_path.resolve() / "my projé"
+    folder.mkdir()
+    return folder
