@@ -1,0 +1,192 @@
+"""Finds the test command in an AGENTS.md, which has no schema."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from loopctl.checks.suite.folders import walk
+
+_STEP = r"(?:^|&&|;)\s*(?:\w+=\S*\s+)*(?:\S*/)?"
+_LAUNCHER = (
+    r"(?:(?:uv|poetry|pdm|hatch|pipenv|pixi) run (?:-\S+ (?:[^\s-]\S* )??)*"
+    r"|npx |bunx |bundle exec |(?:pnpm|yarn) (?:exec )?)?"
+)
+_RUNS_TESTS = re.compile(
+    rf"{_STEP}{_LAUNCHER}"
+    r"(?:(?:python[\d.]* -m )?(?:pytest|unittest|tox|nox|vitest|jest|mocha|rspec|phpunit|ctest)"
+    r"|(?:npm|pnpm|yarn|bun|make|just|task|cargo|go|deno|dotnet|mix|swift|mvnw?|gradlew?|rake|hatch|bazel)"
+    r"(?: run| -\S+(?: [^\s-]\S*)??)* (?:tests?(?:[:_-][\w:-]+)?|nextest run)"
+    r"|node --test|python[\d.]* manage\.py test)(?:\s|$)"
+)
+_PLACEHOLDER = re.compile(
+    r"^\[(?! )|\s\[[a-z][^\]]*\]|<[a-zA-Z][^<>]*>|(?<!\$)\{\{?[\w ]+\}|path/to|(?<!/)\.\.\.|…"
+    r"|\b(?:TODO|TBD)\b|^(?:echo|true)\b[^&|;]*$"
+)
+_NOT_A_TEST_RUN = re.compile(
+    r"(?:[:\s-]watch(?:All)?|--ui|:ui|:debug|--pdb|--update\S*|--collect-only|--help|--version)(?:\s|$)"
+    r"|(?:jest|vitest|--) .*(?<!\S)-u(?:\s|$)"
+)
+_SETUP_OR_SERVER = re.compile(r"\b(?:install|sync|add|dev|serve|start|runserver)\b")
+_TEST_LABEL = re.compile(
+    r"(?:(?:how )?to )?(?:(?:run|running|execute) )?(?:(?:all|the|full|unit|whole) )*"
+    r"test(?:s|ing| suite| commands?)?(?: (?:all|unit|with|using|run|via))?"
+)
+_OTHER_LABEL = re.compile(r"\b(?:single|one|specific|individual|watch|framework|never|not|don t|avoid)\b")
+_PARTIAL = re.compile(r"e2e|end to end|integration|coverage|--cov|smoke|bench|::| -k | -t ")
+_MANIFESTS = {
+    **dict.fromkeys(("npm", "pnpm", "yarn", "npx"), "package.json"),
+    "cargo": "Cargo.toml",
+    "go": "go.mod",
+}
+
+
+@dataclass(frozen=True)
+class _Entry:
+    command: str
+    label: str
+    """The words that introduce it."""
+    heading: str
+    listed: bool
+    """In a list, a table or a block of code, as opposed to a sentence."""
+
+
+def named_test_command(text: str, folder: Path) -> str | None:
+    """The likeliest of the commands that the text names. `folder` is where they are meant to run."""
+    entries = [entry for entry in _entries(text) if _qualifies(entry, folder)]
+    return min(entries, key=lambda entry: _doubts(entry, folder)).command if entries else None
+
+
+def _qualifies(entry: _Entry, folder: Path) -> bool:
+    command = entry.command
+    if not command or _PLACEHOLDER.search(command) or _NOT_A_TEST_RUN.search(command):
+        return False
+    if _OTHER_LABEL.search(entry.label):
+        return False
+    if _RUNS_TESTS.search(command):
+        return entry.listed or bool(re.search(r"\b(?:run|tests?)\b", entry.label))
+    last_step = command.rpartition("&&")[2]
+    if _SETUP_OR_SERVER.search(last_step) or not _starts_a_program(command, folder):
+        return False
+    return _is_labelled(entry) or (not entry.label and bool(_TEST_LABEL.fullmatch(entry.heading)))
+
+
+def _starts_a_program(command: str, folder: Path) -> bool:
+    """Tells `./check.sh` from `tests/` or `test_*.py`, which are labelled "Tests" just as often."""
+    program = re.sub(r"^(?:\w+=\S*\s+)*", "", command).partition(" ")[0]
+    if "/" in program:
+        file = folder / program
+        return os.path.isfile(file) and (program.startswith("./") or os.access(file, os.X_OK))
+    return bool(re.fullmatch(r"[a-z][\w.-]*", program)) and (
+        " " in command or (program != "test" and shutil.which(program) is not None)
+    )
+
+
+def _is_labelled(entry: _Entry) -> bool:
+    return bool(_TEST_LABEL.fullmatch(entry.label))
+
+
+def _doubts(entry: _Entry, folder: Path) -> tuple[bool, ...]:
+    """Gravest first. Of equals, the first in the file wins."""
+    return (
+        _is_for_another_language(entry.command, folder),
+        bool(_PARTIAL.search(f"{entry.label} {entry.command}")),
+        not _is_labelled(entry),
+        not entry.listed,
+        not _RUNS_TESTS.search(entry.command),
+    )
+
+
+def _is_for_another_language(command: str, folder: Path) -> bool:
+    # Templates list a command for each language, and people leave them all in.
+    program = command.partition(" ")[0]
+    if program == "pytest":
+        return not any(
+            name.endswith((".py", "pyproject.toml")) for _, names in walk(folder) for name in names
+        )
+    return program in _MANIFESTS and not os.path.exists(folder / _MANIFESTS[program])
+
+
+def _entries(text: str) -> Iterator[_Entry]:
+    tokens = MarkdownIt("commonmark").enable("table").parse(text)
+    heading = lead_in = ""
+    row: list[Token] | None = None
+    for index, token in enumerate(tokens):
+        if token.type == "tr_open":
+            row = []
+        elif token.type == "tr_close":
+            yield from _row_entries(row or [], heading)
+            row = None
+        elif token.type in ("fence", "code_block"):
+            if token.info.strip() in ("", "sh", "bash", "shell", "zsh", "console", "text"):
+                yield from _block_entries(token.content, lead_in, heading)
+            lead_in = ""
+        elif token.type == "inline" and row is not None:
+            row.append(token)
+        elif token.type == "inline" and tokens[index - 1].type == "heading_open":
+            heading, lead_in = _words(token.content), ""
+        elif token.type == "inline":
+            yield from _inline_entries(token.children or [], lead_in, heading, listed=token.level > 1)
+            lead_in = _words(token.content) if token.content.rstrip("*_").endswith(":") else ""
+
+
+def _row_entries(cells: Sequence[Token], heading: str) -> Iterator[_Entry]:
+    label = next((_words(cell.content) for cell in cells if "`" not in cell.content), "")
+    for cell in cells:
+        spans = [child.content for child in cell.children or [] if child.type == "code_inline"]
+        for command in spans or filter(_RUNS_TESTS.match, [cell.content]):
+            yield _Entry(command.strip(), label, heading, listed=True)
+
+
+def _inline_entries(parts: Sequence[Token], lead_in: str, heading: str, *, listed: bool) -> Iterator[_Entry]:
+    text = "".join(
+        f"\0{part.content}\0"
+        if part.type == "code_inline"
+        else "\n"
+        if "break" in part.type
+        else part.content
+        for part in parts
+    )
+    for line in text.split("\n"):
+        pieces = line.split("\0")
+        label, colon, rest = line.partition(":")
+        if len(pieces) == 1 and colon and _RUNS_TESTS.match(rest.strip()):
+            command = re.split(r"\s+(?:\(|[-—] )", rest.strip())[0]
+            yield _Entry(command, _words(label), heading, listed)
+        for index in range(1, len(pieces), 2):
+            before = re.split(r"[.;] ", pieces[index - 1])[-1]
+            label = _words(before) or _words(pieces[index + 1]) or lead_in
+            yield _Entry(_without_prompt(pieces[index]), label, heading, listed or not label)
+
+
+def _block_entries(block: str, lead_in: str, heading: str) -> Iterator[_Entry]:
+    lines = [line.strip() for line in re.sub(r"\s*\\\n\s*", " ", block).split("\n")]
+    if any(line.startswith("$ ") for line in lines):  # a transcript, whose other lines are output
+        lines = [line for line in lines if line.startswith(("$ ", "#"))]
+    label = lead_in
+    setup: list[str] = []
+    for line in lines:
+        command, *comment = re.split(r"(?:^|\s+)#+(?: |$)", _without_prompt(line), maxsplit=1)
+        if not line:
+            label, setup = lead_in, []
+        elif not command:
+            label = _words(comment[0])
+        elif re.match(r"(?:cd|export|source|\.) [^&;]*$", command):
+            setup.append(command)
+        else:
+            # The command is run by sh, which may not know "source".
+            steps = re.sub(r"(^|&& )source ", r"\1. ", " && ".join([*setup, command]))
+            yield _Entry(steps, _words(comment[0]) if comment else label, heading, listed=True)
+
+
+def _without_prompt(command: str) -> str:
+    return command.strip().removeprefix("$ ")
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[a-z0-9]+", text.lower()))

@@ -1,0 +1,64 @@
+"""One run of the test command, with the best results that it can be made to give."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopctl.checks.suite.cases import Report
+from loopctl.checks.suite.junit import read_junit, stamp_reports
+from loopctl.checks.suite.reporters import attach
+from loopctl.checks.suite.shell import Exited, NoVerdict, execute, not_runnable, quoted
+from loopctl.checks.suite.summaries import count_run, missing_runner
+
+
+@dataclass(frozen=True)
+class Attempt:
+    exited: Exited
+    report: Report
+
+
+def attempt(
+    command: str, *, root: Path, folder: Path, timeout: float, junit: str | None
+) -> Attempt | NoVerdict:
+    before = stamp_reports(junit, folder) if junit else {}
+    try:
+        with tempfile.TemporaryDirectory(prefix="loopctl-tests-", ignore_cleanup_errors=True) as scratch:
+            result = _run_with_reporters(
+                command, Path(scratch), root, folder, timeout, own_report=bool(junit)
+            )
+    except (OSError, ValueError) as error:
+        return NoVerdict(f"The test results could not be gathered ({error}): check the temporary folder.")
+    if isinstance(result, NoVerdict):
+        return result
+    report, problem = read_junit(junit, before, root=root, folder=folder) if junit else (result.report, "")
+    output = result.exited.output
+    if not report.given and not count_run(output) and (cause := missing_runner(output)):
+        return not_runnable(command, cause)
+    if problem and result.exited.code == 0:
+        return NoVerdict(
+            f"The JUnit report {quoted(junit or '')} {problem}: "
+            f"have {quoted(command)} write it, or correct --junit."
+        )
+    report.cut_short |= bool(problem)
+    return Attempt(result.exited, report)
+
+
+def _run_with_reporters(
+    command: str, scratch: Path, root: Path, folder: Path, timeout: float, *, own_report: bool
+) -> Attempt | NoVerdict:
+    # Even beside a report of the user's own, the Node reporter is what keeps watch mode off.
+    node = attach.node_environment(scratch)
+    python = {} if own_report else attach.pytest_environment(scratch)
+    script = attach.keep_plugin_path(command) if python else command
+    exited = execute(command, root=root, folder=folder, timeout=timeout, env=node | python, script=script)
+    fallback = scratch / "pytest.xml"
+    if isinstance(exited, Exited) and attach.plugin_was_lost(exited.output):
+        for file in scratch.glob("*.jsonl"):
+            file.unlink()
+        python = attach.pytest_junit_environment(fallback, root=root, folder=folder)
+        exited = execute(command, root=root, folder=folder, timeout=timeout, env=node | python)
+    if isinstance(exited, NoVerdict):
+        return exited
+    report = attach.read_reports(scratch, root)
+    extra, _ = read_junit(str(fallback), {}, root=root, folder=folder)
+    return Attempt(exited, Report(report.cases + extra.cases, report.given or extra.given, report.cut_short))

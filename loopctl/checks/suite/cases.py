@@ -1,0 +1,76 @@
+"""One test's result, whichever runner gave it, and the finding for one that failed."""
+
+import re
+import textwrap
+from dataclasses import dataclass, field
+from typing import Literal
+
+from loopctl.checks.suite.output import plain, shorten
+from loopctl.judge.findings import Finding
+
+# A file that could not be collected or imported is "broken".
+Status = Literal["passed", "failed", "skipped", "broken"]
+
+_DETAIL_LINES = 8
+_ERROR = re.compile(r"\s*[\w.]*(Error|Exception)\b")
+_OWN_PYTEST_FRAME = re.compile(r"(?!.*/lib/python)\S.*?\.py:\d+(?=:)")
+_FOREIGN_FRAME = re.compile(r"\s*(at|❯) .*(node_modules|node:|<anonymous>\)?$|org\.junit|java\.base)")  # noqa: RUF001
+
+
+@dataclass(frozen=True)
+class Case:
+    path: str
+    name: str
+    status: Status
+    cause: str = ""
+    detail: str = ""
+    line: int = 0
+    """Where the test is defined."""
+
+
+@dataclass
+class Report:
+    cases: list[Case] = field(default_factory=list[Case])
+    given: bool = False
+    """A runner reported, even if on no test."""
+    cut_short: bool = False
+    """A runner began and did not reach its end."""
+
+
+def finding_for(case: Case) -> Finding:
+    detail = plain(case.detail)
+    lines = _useful_lines(detail)
+    candidates = (*plain(case.cause).split("\n"), *filter(_ERROR.match, lines), *lines)
+    cause = next((line.strip() for line in candidates if line.strip()), "failed")
+    rest = textwrap.dedent("\n".join(line for line in lines if line.strip() != cause)).splitlines()
+    broken = case.status == "broken"
+    title = "could not be collected" if broken else " ".join(plain(case.name).split())
+    return Finding(
+        kind="test",
+        source="tests",
+        rule="collection-error" if broken else "test-failed",
+        path=case.path,
+        line=_failing_line(case.path, detail) or case.line,
+        # With no file to tell two of them apart, the report's own name must.
+        subject="collection" if broken and case.path else case.name,
+        message="\n".join(map(shorten, [f"{title}: {shorten(cause, 160)}", *rest[:_DETAIL_LINES]])),
+    )
+
+
+def _useful_lines(detail: str) -> list[str]:
+    if "Jest encountered an unexpected token" in detail:  # a page of general advice comes first
+        detail = detail.partition("Details:")[2] or detail
+    lines = [line for line in detail.split("\n") if line.strip() and not _FOREIGN_FRAME.match(line)]
+    # In a pytest traceback, "E" marks the error and ">" the failing statement; the rest is source.
+    errors = [line[1:] for line in lines if line.startswith("E   ")]
+    if not errors:
+        return lines
+    statements = [f"   > {line[1:].strip()}" for line in lines if re.match(r">   (?!.*fixtures)", line)]
+    places = [f"   at {match[0]}" for line in lines if (match := _OWN_PYTEST_FRAME.match(line))]
+    return [*errors[: _DETAIL_LINES - 2], *statements[-1:], *places[1:][-1:]]
+
+
+def _failing_line(path: str, detail: str) -> int:
+    name = re.escape(path.rpartition("/")[2])
+    match = re.search(rf'(?<![\w.-]){name}(?::|", line )(\d{{1,9}})', detail) if path else None
+    return int(match[1]) if match else 0

@@ -1,0 +1,34 @@
+"""Walks the project's own folders."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+_FOREIGN = {"node_modules", "site-packages", "__pycache__"}
+# Marks a virtual environment, a conda environment, and a build cache such as cargo's target.
+_FOREIGN_MARKS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
+
+
+def walk(top: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder with the names in it, leaving out hidden folders and installed packages."""
+    for folder, subfolders, files in os.walk(top):
+        names = [*subfolders, *files]
+        if folder != str(top) and not _FOREIGN_MARKS.isdisjoint(names):
+            subfolders.clear()
+            continue
+        subfolders[:] = [name for name in subfolders if name not in _FOREIGN and not name.startswith(".")]
+        yield Path(folder), names
+
+
+def upwards(folder: Path, root: Path) -> list[Path]:
+    """The folder and its parents, as far as the root."""
+    return [folder, *(parent for parent in folder.parents if parent.is_relative_to(root))]
+
+
+def project_path(file: Path, root: Path) -> str:
+    """Relative to the project if the file lies in it, even by way of a link; else absolute."""
+    for resolve in (os.path.abspath, os.path.realpath):
+        path, top = Path(resolve(file)), resolve(root)
+        if path.is_relative_to(top):
+            return path.relative_to(top).as_posix()
+    return file.as_posix()

@@ -1,0 +1,141 @@
+"""Reads JUnit XML, in the dialects that runners write."""
+
+import contextlib
+import functools
+import glob
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from loopctl.checks.suite.cases import Case, Report, Status
+from loopctl.checks.suite.folders import project_path, upwards
+from loopctl.workspace.text import read_text
+
+Stamps = dict[Path, tuple[int, int, int]]
+_Locate = Callable[[str], str]
+_MODULE_FILES = ("{}.py", "src/test/java/{}.java", "src/test/kotlin/{}.kt")
+
+
+def stamp_reports(pattern: str, folder: Path) -> Stamps:
+    """The reports that a file, folder or glob names, each with a stamp that changes when it is written."""
+    stamps: Stamps = {}
+    with contextlib.suppress(ValueError):
+        exact = os.path.exists(folder / pattern)
+        for name in [pattern] if exact else glob.glob(pattern, root_dir=folder, recursive=True):
+            path = folder / name
+            for file in sorted(path.rglob("*.xml")) if os.path.isdir(path) else [path]:
+                with contextlib.suppress(OSError):
+                    status = file.stat()
+                    stamps[file] = (status.st_mtime_ns, status.st_size, status.st_ino)
+    return stamps
+
+
+def read_junit(pattern: str, before: Stamps, *, root: Path, folder: Path) -> tuple[Report, str]:
+    """What was written since `before`, and what is wrong with it, if anything."""
+    now = stamp_reports(pattern, folder)
+    fresh = [file for file, stamp in now.items() if before.get(file) != stamp]
+    report, problem = Report(), ""
+    if not fresh:
+        return report, "was not rewritten by this run" if now else "was not written"
+
+    @functools.cache
+    def locate(name: str) -> str:
+        files = (place / name for place in upwards(folder, root))
+        return next((project_path(file, root) for file in files if os.path.isfile(file)), "")
+
+    for file in fresh:
+        try:
+            document = _parse(file)
+            # A folder of reports often holds other XML, such as coverage.
+            if _tag(document) in ("testsuites", "testsuite"):
+                report.cases += _cases(document, "", locate)
+                report.given = True
+        except (OSError, ElementTree.ParseError, RecursionError) as error:
+            problem = f"cannot be read ({file.name}: {error})"
+    return report, problem or ("" if report.given else "is not JUnit XML")
+
+
+def _parse(file: Path) -> Element:
+    # Runners copy colour codes into their reports, though XML forbids control characters.
+    forbidden: dict[int, str | None] = {code: None for code in range(32) if chr(code) not in "\t\n"}
+    return ElementTree.fromstring(read_text(file).translate(forbidden | {0x1B: "#x1B"}).lstrip())
+
+
+def _tag(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _cases(suite: Element, file: str, locate: _Locate) -> list[Case]:
+    title = suite.get("name", "")
+    file = suite.get("file") or suite.get("filepath") or (title if locate(title) else file)
+    cases: list[Case] = []
+    for child in suite:
+        if _tag(child) == "testcase":
+            cases.append(_case(child, file, locate))
+        elif _tag(child) in ("testsuite", "testsuites"):
+            cases += _cases(child, file, locate)
+    # A suite can fail outside its tests, as in its set-up.
+    faults = _faults(suite)
+    counted = any(suite.get(key, "0").strip("0") for key in ("failures", "errors"))
+    if faults or (counted and not any(case.status in ("failed", "broken") for case in cases)):
+        cause, detail = _explain(faults)
+        cases.append(Case(locate(file), title or "suite", "failed", cause or "the suite failed", detail))
+    return cases
+
+
+def _case(element: Element, file: str, locate: _Locate) -> Case:
+    group, name = element.get("classname", ""), element.get("name", "")
+    faults = _faults(element)
+    cause, detail = _explain(faults)
+    status: Status = "passed"
+    if faults or element.get("status") in ("fail", "failed"):
+        status = "failed"
+    elif any(_tag(child) == "skipped" for child in element) or element.get("status") in (
+        "skipped",
+        "notrun",
+        "disabled",
+    ):
+        status = "skipped"
+    if cause == "collection failure":  # pytest, which gives the module as the name
+        return Case(_place(name, element.get("file", ""), locate)[0], name, "broken", "", detail)
+    if faults and name == group and locate(name):  # vitest, which gives the file as the name
+        return Case(locate(name), name, "broken", cause, detail)
+    path, classes = _place(group, element.get("file", file), locate)
+    # jest-junit repeats the name as the class.
+    name = "::".join([*classes, name]) if group != name else name.strip()
+    line = element.get("line", "")
+    return Case(path, name or "unnamed", status, cause, detail, int(line) if line.isdecimal() else 0)
+
+
+def _place(group: str, file: str, locate: _Locate) -> tuple[str, list[str]]:
+    """The test's file, and what is left of its class name once the file is taken out."""
+    if path := locate(group):
+        return path, []
+    for module, classes in _splits(group):
+        for pattern in _MODULE_FILES:
+            if path := locate(pattern.format(module)):
+                return path, classes
+    path = locate(file) or file.replace("\\", "/")
+    parts, stem = group.split("."), Path(path).stem
+    if path and stem in parts:
+        return path, parts[parts.index(stem) + 1 :]
+    return path, [group] if group and group != file else []
+
+
+def _splits(group: str) -> Iterator[tuple[str, list[str]]]:
+    parts = group.replace("$", ".").split(".")
+    for length in range(len(parts), 0, -1):
+        yield "/".join(parts[:length]), parts[length:]
+
+
+def _faults(element: Element) -> list[Element]:
+    return [child for child in element if _tag(child) in ("failure", "error")]
+
+
+def _explain(faults: list[Element]) -> tuple[str, str]:
+    cause = faults[0].get("message", "") if faults else ""
+    detail = "\n".join(fault.text or "" for fault in faults)
+    # pytest spells the escape character out, and _parse does likewise.
+    return cause.replace("#x1B", "\x1b"), detail.replace("#x1B", "\x1b")

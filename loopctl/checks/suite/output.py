@@ -1,0 +1,29 @@
+"""Cuts what a command printed down to what is worth reading."""
+
+import re
+
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()]?.)")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+# What a wrapper adds after the program that it ran has said what went wrong.
+_EPILOGUE = re.compile(r"npm (notice|(ERR!|error) (A complete log|code |path |errno ))|info Visit https")
+_LINE_WIDTH = 240
+
+
+def encodable(text: str) -> str:
+    """Without lone surrogates, which JSON and file names can hold and the journal cannot."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def plain(text: str) -> str:
+    """The text as a terminal would leave it, without colour or overwritten progress lines."""
+    lines = (line.rstrip().rpartition("\r")[2] for line in _ESCAPES.sub("", text).split("\n"))
+    return encodable(_CONTROLS.sub("", "\n".join(lines)))
+
+
+def shorten(line: str, width: int = _LINE_WIDTH) -> str:
+    return line if len(line) <= width else f"{line[: width // 2]}…{line[-(width // 2 - 1) :]}"
+
+
+def ending(output: str, count: int = 20) -> list[str]:
+    lines = [line for line in plain(output).split("\n") if line.strip() and not _EPILOGUE.match(line)]
+    return [shorten(line) for line in lines[-count:]]

@@ -1,0 +1,111 @@
+"""--tests-pass: the tests ran, and none failed."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from loopctl.checks.suite.attempt import Attempt, attempt
+from loopctl.checks.suite.cases import Case, finding_for
+from loopctl.checks.suite.output import encodable, ending
+from loopctl.checks.suite.shell import NoVerdict, describe_exit, quoted
+from loopctl.checks.suite.summaries import count_run
+from loopctl.judge.findings import Finding, worst_first
+from loopctl.judge.outcomes import Measured, Names, Outcome, Unavailable
+
+_Key = tuple[str, str]
+_PYTEST_FOUND_NONE = 5
+
+
+def run_tests(
+    command: str,
+    *,
+    root: Path,
+    folder: Path,
+    timeout: float,
+    junit: str | None = None,
+    known_failures: Collection[tuple[str, str]] | None = None,
+) -> Outcome:
+    """`known_failures` is the (path, subject) of each finding last time, or None at the baseline."""
+    first = attempt(command, root=root, folder=folder, timeout=timeout, junit=junit)
+    if isinstance(first, NoVerdict):
+        return Unavailable(source="tests", kinds=("test",), reason=first.reason, missing=first.missing)
+    attempts = [first]
+    if known_failures is not None and _failures(command, first) - set(known_failures):
+        second = attempt(command, root=root, folder=folder, timeout=timeout, junit=junit)
+        # A rerun that gives no verdict clears nothing.
+        if isinstance(second, Attempt):
+            attempts.append(second)
+    return _measured(command, attempts, known_failures or ())
+
+
+def _measured(command: str, attempts: Sequence[Attempt], known_failures: Collection[_Key]) -> Measured:
+    passed = {key for each in attempts for key in _passes(command, each)}
+    failed = {key for each in attempts for key in _failures(command, each)}
+    cases = [case for each in attempts for case in each.report.cases]
+    findings: list[Finding] = []
+    for each in attempts:
+        seen = passed | {(finding.path, finding.subject) for finding in findings}
+        findings += [f for f in _findings(command, each) if (f.path, f.subject) not in seen]
+    blind = {case.path for case in cases if case.status == "broken"}
+    if any(finding.rule != "test-failed" for finding in findings):
+        # A broken conftest.py or an early step of the command hides tests in files that it does not name.
+        blind |= {path for path, _ in known_failures} - {case.path for case in cases}
+    return Measured(
+        source="tests",
+        kinds=("test",),
+        findings=tuple(worst_first(findings)),
+        blind=tuple(sorted(blind - {""})),
+        tests_run=_names(cases),
+        flaky=tuple(name for _, name in sorted(failed & passed)),
+    )
+
+
+def _findings(command: str, run: Attempt) -> list[Finding]:
+    exited, report = run.exited, run.report
+    findings = [finding_for(case) for case in report.cases if case.status in ("failed", "broken")]
+    if not findings and _ran_none(run):
+        skipped = len(report.cases)
+        cause = f"all {skipped} were skipped or expected to fail" if skipped else "none was found"
+        lines = [f"{quoted(command)} ran no tests: {cause}", *ending(exited.output, 6)]
+        return [_about_command("no-tests", "no tests", "\n".join(lines))]
+    if report.cut_short or (exited.code != 0 and not findings):
+        message = describe_exit(command, exited)
+        if report.cut_short and report.given:
+            message = f"The test run was cut short: {message}"
+        findings.append(_about_command("command-failed", encodable(command), message))
+    return findings
+
+
+def _ran_none(run: Attempt) -> bool:
+    if any(case.status == "passed" for case in run.report.cases):
+        return False
+    count = count_run(run.exited.output)
+    if count is not None and not (run.report.given and run.exited.code == 0):
+        return count == 0
+    return run.report.given and not run.report.cut_short and run.exited.code in (0, _PYTEST_FOUND_NONE)
+
+
+def _about_command(rule: str, subject: str, message: str) -> Finding:
+    return Finding(kind="test", source="tests", rule=rule, subject=subject, message=message)
+
+
+def _failures(command: str, run: Attempt) -> set[_Key]:
+    """The tests that failed. Where the runner names none, the command stands for them all."""
+    if run.report.given:
+        return {(case.path, case.name) for case in run.report.cases if case.status == "failed"}
+    return {("", encodable(command))} if run.exited.code != 0 and not _ran_none(run) else set()
+
+
+def _passes(command: str, run: Attempt) -> set[_Key]:
+    passed = {(case.path, case.name) for case in run.report.cases if case.status == "passed"}
+    if not _findings(command, run):
+        passed.add(("", encodable(command)))
+    # Two tests can share a name, and the one that passes does not speak for the other.
+    return passed - _failures(command, run)
+
+
+def _names(cases: Sequence[Case]) -> Names:
+    names: dict[str, set[str]] = {}
+    for case in cases:
+        if case.status in ("passed", "failed"):
+            names.setdefault(case.path, set()).add(case.name)
+    return {path: tuple(sorted(names[path])) for path in sorted(names)}

@@ -1,0 +1,39 @@
+import pytest
+
+from loopctl.checks.suite.agents_file import named_test_command
+from tests.support.files import write
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("## Validation\n- Install: `npm ci`\n- Dev server: `npm run dev`\n- Tests: `npm test`", "npm test"),
+        ("* **Test:** `./check.sh --all`", "./check.sh --all"),
+        ("- Tests: `sh run.sh`", "sh run.sh"),
+        ("- `make lint` - lint\n- `make verify` - run all tests", "make verify"),
+        ("- Tests: go test ./... (takes a minute)", "go test ./..."),
+        ("| Task | Command |\n|-|-|\n| Build | `make` |\n| Tests | `make ci` |", "make ci"),
+        (
+            "## Commands\n```sh\nuv sync\nuv run --extra dev pytest -q  # fast\n```",
+            "uv run --extra dev pytest -q",
+        ),
+        ("```bash\n# Run the tests\nmake ci\n# Serve\nmake up\n```", "make ci"),
+        ("## Testing\n```\npip install pytest\nmake ci\n```", "make ci"),
+        ("Run the tests with:\n\n    make ci\n", "make ci"),
+        ("```console\n$ cargo test \\\n  --all\nok\n```", "cargo test --all"),
+        ("```sh\ncd api\nsource env/bin/activate\npytest\n```", "cd api && . env/bin/activate && pytest"),
+        ("Before a commit, run `pnpm -r test`.", "pnpm -r test"),
+        ("- `npm run test:watch`\n- `npm run test:e2e`\n- `npm run test:unit`", "npm run test:unit"),
+        ("- A single test: `pytest tests/test_a.py`\n- All: `pytest -q`", "pytest -q"),
+        ("## Running Tests\n```bash\n# Node.js\nnpm test\n\n# Python\npytest\n```", "pytest"),
+        ("- Tests: `[test command]`\n- Typecheck: `[typecheck command]`", None),
+        ("- Tests: `pytest <file>`\n- Tests: `TODO`\n- Tests: `echo none yet`", None),
+        ("- Tests: `tests/`\n- Tests: `test_*.py`\n- Test framework: `vitest`", None),
+        ("Never run `npm test`. We like `pytest`.", None),
+        ("## Testing\n```python\nassert add(1, 2) == 3\n```", None),
+        ("- Install: `pip install pytest`\n- Lint: `ruff check tests`", None),
+    ],
+)
+def test_the_command_is_found_as_people_write_it(root, text, expected):
+    write(root, {"check.sh": "", "app.py": ""})
+    assert named_test_command(text, root) == expected
