@@ -1,0 +1,47 @@
+import pytest
+
+from loopctl.checks.commands import run_check
+from loopctl.judge.outcomes import Measured
+from tests.support.files import write
+
+
+def test_exit_0_in_the_folder_is_clean(root):
+    write(root, {"here": ""})
+    assert run_check("test -e here", folder=root, timeout=10) == Measured(source="check", kinds=("check",))
+
+
+def test_a_failure_gives_the_code_and_the_end_of_the_output(root):
+    command = r"seq 5000; printf '10%%\r\033[31mtoo slow\033[0m\n' >&2; exit 3"
+    [finding] = run_check(command, folder=root, timeout=10).findings
+    lines = finding.message.split("\n")
+    assert (finding.kind, finding.source, finding.subject) == ("check", "check", command)
+    assert lines[0].endswith("exited with code 3")
+    assert lines[-2:] == ["5000", "too slow"]
+    assert len(lines) < 30
+
+
+def test_a_signal_is_a_failure(root):
+    [finding] = run_check("kill -TERM $$", folder=root, timeout=10).findings
+    assert "signal 15" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("command", "reason", "missing"),
+    [
+        ("sleep 30", "--command-timeout", False),
+        ("echo a\nno-such-program", "no-such-program", True),
+        ("./script", "make it executable", False),
+        ("", "empty", False),
+        ("true\0", "could not start", False),
+    ],
+)
+def test_no_verdict_is_unavailable(root, command, reason, missing):
+    write(root, {"script": "true"})
+    outcome = run_check(command, folder=root, timeout=1)
+    assert (outcome.status, outcome.missing) == ("unavailable", missing)
+    assert reason in outcome.reason
+    assert "\n" not in outcome.reason
+
+
+def test_a_folder_that_is_gone_is_unavailable(root):
+    assert run_check("true", folder=root / "gone", timeout=10).status == "unavailable"
