@@ -1,0 +1,170 @@
+"""Turns a project's rule files into rules."""
+
+import contextlib
+import posixpath
+import re
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+from typing import cast
+
+from loopctl.checks.rules import rule_yaml
+from loopctl.checks.rules.global_utils import NeedsCommand, link
+from loopctl.checks.rules.globs import compile_glob
+from loopctl.checks.rules.languages import EMBEDDED_IN_HTML, LanguageGlobs, named
+from loopctl.checks.rules.literals import required_literals
+from loopctl.checks.rules.project_files import ProjectFiles, strings
+from loopctl.checks.rules.rule import CannotScan, Query, Rule, Yaml, values_of
+from loopctl.checks.rules.validation import validate
+from loopctl.judge.findings import Kind
+
+KIND_BY_SEVERITY: dict[str, Kind] = {"error": "error", "warning": "warning", "info": "note", "hint": "note"}
+_QUERY_KEYS = ("rule", "constraints", "utils", "transform", "fix", "rewriters")
+_REPORT_KEYS = ("message", "note", "severity", "labels", "url", "metadata")
+_KEYS = ("id", "language", "files", "ignores", *_QUERY_KEYS, *_REPORT_KEYS)
+
+
+@dataclass(frozen=True)
+class Project:
+    prefix: str = ""
+    """The configuration's folder with a closing slash, or nothing if that is the root."""
+    rules: tuple[Rule, ...] = ()
+    """Those that are not turned off."""
+    ids: frozenset[str] = frozenset()
+    languages: frozenset[str] = frozenset()
+    """These two also count the rules that are turned off."""
+    language_globs: LanguageGlobs = ()
+    needs_command: tuple[str, str] | None = None
+    """A file, and the feature in it that only the ast-grep command has."""
+
+
+def load_project(files: ProjectFiles) -> Project:
+    prefix = posixpath.join(posixpath.dirname(files.config_path), "")
+    utils = _global_utils(files)
+    gaps = [
+        (files.config_path, key) for key in ("customLanguages", "languageInjections") if files.config.get(key)
+    ]
+    rules: list[Rule] = []
+    origins: dict[str, str] = {}
+    used_languages: set[str] = set()
+    for path, data in files.rules:
+        documents = rule_yaml.parse(path, data)
+        for index, document in enumerate(documents):
+            name = str(document.get("id") or PurePosixPath(path).stem + f"-{index}" * (len(documents) > 1))
+            if name in origins:
+                raise CannotScan(
+                    path, f"the id `{name}` is also used in {origins[name]}", "Rename one of them"
+                )
+            origins[name] = path
+            if document.get("severity") == "off" and "rule" not in document:
+                continue
+            try:
+                rule = _describe(name, document, path.removeprefix(prefix), files.config)
+                if not gaps:
+                    try:
+                        rule = _prepare(rule, document, utils)
+                    except NeedsCommand as feature:
+                        gaps.append((path, str(feature)))
+            except ValueError as error:
+                raise CannotScan(path, f"rule `{name}`: {error}", "Correct the rule, or remove it") from None
+            used_languages.add(rule.language)
+            if document.get("severity") != "off":
+                rules.append(rule)
+    if used_languages & EMBEDDED_IN_HTML:
+        used_languages.add("html")
+    globs = _language_globs(files)
+    return Project(
+        prefix, tuple(rules), frozenset(origins), frozenset(used_languages), globs, next(iter(gaps), None)
+    )
+
+
+def _describe(name: str, document: Yaml, path: str, config: Yaml) -> Rule:
+    """All of a rule but its query, which is enough where the command does the matching."""
+    for key in document:
+        if key not in _KEYS:
+            raise ValueError(f"unknown key `{key}`, expected one of {', '.join(_KEYS)}")
+    for key in ("language", "rule"):
+        if not document.get(key):
+            raise ValueError(f"`{key}` is missing")
+    severity = str(document.get("severity", "hint"))
+    if severity not in (*KIND_BY_SEVERITY, "off"):
+        raise ValueError(f"unknown severity `{severity}`, expected error, warning, info, hint or off")
+    category = _mapping(document, "metadata").get("category")
+    is_security = category == "security" or "security" in path.split("/")[:-1]
+    kind = "security" if is_security else KIND_BY_SEVERITY.get(severity, "note")
+    language = _language(document["language"], config)
+    return Rule(name, kind, language, str(document.get("message") or ""), Query({}))
+
+
+def _prepare(rule: Rule, document: Yaml, utils: dict[str, Yaml]) -> Rule:
+    for key in ("rule", "utils", "constraints", "transform"):
+        _mapping(document, key)
+    transform = document.get("transform")
+    is_rewritten = any(values_of("rewrite", transform)) or "'rewrite(" in str(transform)
+    if is_rewritten and any(f"${name}" in rule.message for name in _mapping(document, "transform")):
+        raise NeedsCommand("a `rewrite` transform in a message")
+    query = link(document, utils)
+    validate(query, rule.language)
+    files = None if document.get("files") is None else _globs(document, "files")
+    literals = required_literals(document["rule"])
+    return replace(rule, query=query, literals=literals, files=files, ignores=_globs(document, "ignores"))
+
+
+def _global_utils(files: ProjectFiles) -> dict[str, Yaml]:
+    utils: dict[str, Yaml] = {}
+    for path, data in files.utils:
+        for document in rule_yaml.parse(path, data):
+            name = str(document.get("id") or "")
+            if not name or name in utils or not (document.get("rule") and isinstance(document["rule"], dict)):
+                raise CannotScan(path, "a utility needs an `id` of its own and a `rule`", "Give it both")
+            if not isinstance(document.get("utils"), dict | None):
+                raise CannotScan(path, "`utils` is not a mapping", "Write it as `name: rule` lines")
+            utils[name] = {**document, "path": path}
+    for name, document in utils.items():
+        try:
+            if not files.config.get("customLanguages"):
+                language = _language(document.get("language"), files.config)
+                with contextlib.suppress(NeedsCommand):
+                    validate(link(document, utils), language, needs_kind=False)
+        except ValueError as error:
+            raise CannotScan(document["path"], f"utility `{name}`: {error}", "Correct it") from None
+    return utils
+
+
+def _language(name: object, config: Yaml) -> str:
+    if language := named(name):
+        return language
+    if str(name) in _mapping(config, "customLanguages"):
+        return str(name)
+    raise ValueError(f"ast-grep has no language `{name}`")
+
+
+def _language_globs(files: ProjectFiles) -> LanguageGlobs:
+    pairs: list[tuple[re.Pattern[str], str]] = []
+    try:
+        for name, value in _mapping(files.config, "languageGlobs").items():
+            if (globs := strings(value)) is None:
+                raise ValueError(f"`{name}` is not a list of globs")
+            language = _language(name, files.config)
+            pairs += [(compile_glob(glob), language) for glob in globs]
+    except ValueError as error:
+        raise CannotScan(files.config_path, str(error), "Correct `languageGlobs`") from None
+    return pairs
+
+
+def _globs(document: Yaml, key: str) -> tuple[re.Pattern[str], ...]:
+    entries: object = document.get(key) or []
+    if not isinstance(entries, list):
+        raise ValueError(f"`{key}` is not a list of globs")
+    items = [cast(Yaml, e) if isinstance(e, dict) else {"glob": e} for e in cast(list[object], entries)]
+    if not all(isinstance(item.get("glob"), str) for item in items):
+        raise ValueError(f"`{key}` is not a list of globs")
+    return tuple(
+        compile_glob(str(item["glob"]), ignore_case=bool(item.get("caseInsensitive"))) for item in items
+    )
+
+
+def _mapping(document: Yaml, key: str) -> Yaml:
+    value: object = document.get(key) or {}
+    if not isinstance(value, dict):
+        raise ValueError(f"`{key}` is not a mapping")
+    return cast(Yaml, value)

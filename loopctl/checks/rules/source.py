@@ -1,0 +1,89 @@
+"""Scans the text of one file, and the scripts and styles inside it if it is HTML."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ast_grep_py import SgNode, SgRoot
+
+from loopctl.checks.rules import languages
+from loopctl.checks.rules.messages import render
+from loopctl.checks.rules.rule import SOURCE, Rule
+from loopctl.checks.rules.search import search
+from loopctl.checks.rules.suppressions import read_suppressions, suppress, unused
+from loopctl.judge.findings import Finding, Kind
+
+_UNUSED_RULE = "unused-suppression"
+_UNUSED_MESSAGE = "Unused 'ast-grep-ignore' directive."
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a file's result depends on, besides its path and content."""
+
+    language: str
+    built_in: tuple[Rule, ...]
+    own: tuple[Rule, ...] | None
+    """The project's rules for this file. None if the command would not open it."""
+
+
+@dataclass(frozen=True)
+class Scanned:
+    findings: tuple[Finding, ...] = ()
+    is_blind: bool = False
+
+
+def scan_source(path: str, text: str, plan: Plan) -> Scanned:
+    findings: list[Finding] = []
+    is_blind = False
+    for language, code, tree in _documents(text, plan.language):
+        rules = [rule for rule in (*plan.built_in, *(plan.own or ())) if rule.language == language]
+        findings += _findings(path, code, tree, rules, report_unused=plan.own is not None)
+        is_blind = is_blind or (bool(rules) and _has_parse_error(tree))
+    return Scanned(tuple(findings), is_blind)
+
+
+def _findings(
+    path: str, text: str, tree: SgNode, rules: Sequence[Rule], *, report_unused: bool
+) -> Iterator[Finding]:
+    def finding(kind: Kind, rule: str, message: str, node: SgNode) -> Finding:
+        start = node.range().start
+        line, column = start.line + 1, start.column + 1
+        return Finding(
+            kind=kind, source=SOURCE, rule=rule, message=message, path=path, line=line, column=column
+        )
+
+    suppressions = read_suppressions(tree, text)
+    for rule, node in search(tree, text, rules):
+        if not (suppressions and suppress(suppressions, rule.id, node.range().start.line)):
+            yield finding(rule.kind, rule.id, render(rule.message, node, text), node)
+    if report_unused:
+        yield from (finding("note", _UNUSED_RULE, _UNUSED_MESSAGE, node) for node in unused(suppressions))
+
+
+def _documents(text: str, language: str) -> Iterator[tuple[str, str, SgNode]]:
+    tree = SgRoot(text, language).root()
+    yield language, text, tree
+    if language != "html":
+        return
+    for element, default in (("script_element", "js"), ("style_element", "css")):
+        for body in tree.find_all(kind="raw_text", inside={"kind": element}):
+            if inner := languages.named(_lang_attribute(body) or default):
+                # The padding keeps every line and column where it is in the page.
+                start = body.range().start
+                code = "\n" * start.line + " " * start.column + body.text()
+                yield inner, code, SgRoot(code, inner).root()
+
+
+def _lang_attribute(body: SgNode) -> str | None:
+    tag = body.prev()
+    attribute = tag and tag.find(kind="attribute", has={"kind": "attribute_name", "regex": "^lang$"})
+    value = attribute and attribute.find(kind="attribute_value")
+    return value.text() if value else None
+
+
+def _has_parse_error(tree: SgNode) -> bool:
+    # A token that the parser had to make up has no text. Some sound nodes have none either.
+    suspects = tree.find_all(any=[{"kind": "ERROR"}, {"regex": "^$"}])
+    return any(
+        node.kind() == "ERROR" or not node.is_named() or "identifier" in node.kind() for node in suspects
+    )
