@@ -1,7 +1,14 @@
-"""Faults that the user can put right. Each message is one line: the cause, then the remedy."""
+"""Faults, and how they are put to the user: one line, with the cause and then the remedy."""
+
+import os
+import traceback
+
+from loopctl.printing import printable, shorten
 
 
 class LoopctlError(Exception):
+    """Something that the user can put right."""
+
     exit_code = 1
 
 
@@ -9,3 +16,18 @@ class UsageError(LoopctlError):
     """A wrong flag or setting."""
 
     exit_code = 2
+
+
+def explain(error: Exception) -> str:
+    if os.environ.get("LOOPCTL_DEBUG"):
+        traceback.print_exception(error)
+    if isinstance(error, LoopctlError):
+        text = str(error)
+    elif isinstance(error, OSError):
+        where = f" ({error.filename})" if error.filename else ""
+        text = f"{error.strerror or error}{where}. Check the path, its permissions and the free disk space."
+    else:
+        text = (
+            f"internal fault, {type(error).__name__}: {error}. LOOPCTL_DEBUG=1 prints a traceback to report."
+        )
+    return shorten(printable(" ".join(text.split("\n"))), 2000)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from loopctl.judge.record import Record
 
@@ -23,8 +23,14 @@ class Finding(Record):
     """Both count from 1, and are 0 if unknown."""
     subject: str = ""
     """Names the finding where its message varies from run to run: a test's name, a check's command."""
+    partial: bool = False
+    """Seen although its checker could not read the whole file, as a syntax error is."""
     hidden: bool = False
     """Seen earlier, and out of its checker's sight now."""
+
+    if TYPE_CHECKING:
+        # Pydantic adds this to a frozen model, which type checkers cannot see.
+        def __hash__(self) -> int: ...
 
 
 ByFile = dict[str, tuple[Finding, ...]]

@@ -1,5 +1,6 @@
 """What running a check gives. A check that failed has a type of its own, so it cannot pass for clean."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from loopctl.judge.findings import Finding, Kind
@@ -33,3 +34,7 @@ class Unavailable(Record):
 
 
 Outcome = Measured | Unavailable
+
+
+def findings_of(outcomes: Iterable[Outcome]) -> list[Finding]:
+    return [finding for outcome in outcomes if isinstance(outcome, Measured) for finding in outcome.findings]

@@ -1,0 +1,52 @@
+"""Finds the project's Python interpreter. Pyright does not look in ./.venv by itself."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from loopctl.checks.languages.checker import run_command
+from loopctl.judge.state import Scope
+from loopctl.workspace.tree import Tree
+
+_ENVIRONMENT_NAMES = (".venv", "venv", "env", ".env")
+# The working directory goes first, so that no file of the project's is imported.
+_PRINT_SEARCH_PATH = """
+import sys
+sys.path = [entry for entry in sys.path if entry]
+import os
+print("\\n".join(entry for entry in sys.path if entry != os.path.dirname(os.__file__)))
+"""
+
+
+def shell_python() -> str | None:
+    """What `python` means to the person who starts the loop."""
+    for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+        if (prefix := os.environ.get(variable)) and (python := Path(prefix, "bin/python")).is_file():
+            return str(python)
+    found = shutil.which("python3") or shutil.which("python")
+    return os.path.abspath(found) if found else None
+
+
+def project_python(scope: Scope) -> str:
+    """Looked for every time, since the agent may create the environment. Links are not resolved."""
+    if scope.python:
+        return scope.python
+    root = Path(scope.root)
+    folder = root / scope.folder
+    for place in (place for place in (folder, *folder.parents) if place.is_relative_to(root)):
+        for name in _ENVIRONMENT_NAMES:
+            if (python := place / name / "bin/python").is_file():
+                return str(python)
+    return scope.shell_python or sys.executable
+
+
+def import_folders(python: str, root: Path, folder: Path, tree: Tree, env: dict[str, str]) -> list[Path]:
+    """Where the interpreter finds packages, less the standard library and the project's own source."""
+    said = run_command(python, [python, "-c", _PRINT_SEARCH_PATH], folder, 60, env)
+    installed = [root / path for path in tree.installed]
+    return [
+        path
+        for path in (folder / line for line in said.output.splitlines())
+        if not path.is_relative_to(root) or any(map(path.is_relative_to, installed))
+    ]

@@ -1,0 +1,195 @@
+"""Python: the bundled pyright, with the project's interpreter and settings."""
+
+import ast
+import json
+import os
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopctl.checks.languages.checker import (
+    KINDS,
+    CheckerError,
+    Server,
+    failure,
+    node,
+    package_folder,
+    relative,
+    run_command,
+    tidy,
+)
+from loopctl.checks.languages.connection import Connection
+from loopctl.checks.languages.interpreter import import_folders, project_python
+from loopctl.checks.languages.lsp import LanguageClient
+from loopctl.checks.languages.pyright_settings import PyrightSettings, read_settings
+from loopctl.judge.findings import Finding, Kind
+from loopctl.judge.outcomes import Measured
+from loopctl.judge.state import Scope
+from loopctl.workspace.text import read_text
+from loopctl.workspace.tree import Changes, Tree
+
+SOURCE = "pyright"
+_SOURCES = (".py", ".pyi")
+_SEVERITIES: dict[str, Kind] = {"error": "error", "warning": "warning", "information": "note"}
+_NO_RULE = "pyright"
+_FILE_COUNT = re.compile(r"Found (\d+) source files?|No source files found")
+
+
+def find(scope: Scope, paths: Sequence[str]) -> list["Pyright"]:
+    if SOURCE not in scope.required and not any(path.endswith(_SOURCES) for path in paths):
+        return []
+    root = Path(scope.root)
+    python = project_python(scope)
+    if not os.access(python, os.X_OK):
+        raise CheckerError(
+            f"the interpreter {python} cannot be run. Restore it, or name another with --python."
+        )
+    return [
+        Pyright(
+            root, root / scope.folder, python, scope.shell_python_path, read_settings(root / scope.folder)
+        )
+    ]
+
+
+@dataclass(frozen=True)
+class Pyright:
+    root: Path
+    folder: Path
+    python: str
+    python_path: str
+    settings: PyrightSettings
+
+    source = SOURCE
+    suffixes = (*_SOURCES, "py.typed", ".pth")
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {"PYTHONPATH": self.python_path}
+
+    def describe(self) -> str:
+        return f"pyright with {self.python.removeprefix(f'{self.root}/')}"
+
+    def dependencies(self, tree: Tree) -> list[Path]:
+        folders = import_folders(self.python, self.root, self.folder, tree, self.env)
+        named = self.settings.environment
+        return [*folders, *(named.glob("lib/python*/site-packages") if named else ())]
+
+    def run(self, paths: Sequence[str], timeout: float) -> Measured:
+        command = [node(), _script("index.js"), "--outputjson", "--pythonpath", self.python]
+        result = run_command("pyright", command, self.folder, timeout, self.env)
+        wanted = set(paths)
+        findings: list[Finding] = []
+        try:
+            if result.code not in (0, 1):
+                raise ValueError("no verdict")
+            for item in json.loads(result.output[result.output.index("{") :])["generalDiagnostics"]:
+                names = (relative(name, self.root) for name in (item["file"], os.path.realpath(item["file"])))
+                if path := next((name for name in names if name in wanted), None):
+                    start = item.get("range", {}).get("start", {})
+                    findings.append(
+                        Finding(
+                            kind=_SEVERITIES[item["severity"]],
+                            source=SOURCE,
+                            rule=_rule(item.get("rule")),
+                            message=tidy(item["message"], self.root),
+                            path=path,
+                            line=start.get("line", 0) + 1,
+                            column=start.get("character", 0) + 1,
+                        )
+                    )
+        except (ValueError, KeyError) as error:
+            raise failure("pyright", result, self.folder) from error
+        return _measured(self.root, findings)
+
+    def serve(self, tree: Tree, timeout: float) -> Server:
+        return _PyrightServer(self, tree, timeout)
+
+
+class _PyrightServer:
+    def __init__(self, checker: Pyright, tree: Tree, timeout: float) -> None:
+        self._checker = checker
+        self._tracked = self._checked(tree.files.keys() | tree.ignored)
+        self._found: int | None = None
+        self._complained = False
+        command = [node(), _script("langserver.index.js"), "--stdio"]
+        self._connection = Connection(SOURCE, command, checker.folder, timeout, checker.env)
+        # Outside workspace mode, a pull for a file that is not open answers "no findings".
+        analysis = {"diagnosticMode": "workspace", "autoSearchPaths": True}
+        settings = {"python": {"pythonPath": checker.python, "analysis": analysis}}
+        self._client = LanguageClient(self._connection, checker.root, settings, self._read_log)
+        try:
+            self._client.initialize(checker.settings.folder)
+            self._client.wait_until(lambda: self._found is not None)
+        except CheckerError:
+            self.close()
+            raise
+
+    def sync(self, changes: Changes) -> None:
+        self._tracked = (self._tracked - changes.deleted) | self._checked(changes.created)
+        # The server watches only what its settings include, though it also reads what that imports.
+        imported = (
+            path
+            for path in changes.modified - self._tracked
+            if not path.endswith(_SOURCES) or self._client.pull(path, SOURCE, _rule) is not None
+        )
+        if not (changes.created or changes.deleted or any(imported)):
+            self._client.announce(Changes(modified=changes.modified & self._tracked))
+        elif anchor := min((p for p in self._tracked if (self._checker.root / p).is_file()), default=None):
+            # Any new file that it checks makes it list and read all files again, a moment later.
+            self._found = None
+            self._client.announce(Changes(created=frozenset([anchor])))
+            self._client.wait_until(lambda: self._found is not None)
+
+    def files(self) -> Sequence[str]:
+        return sorted(self._tracked)
+
+    def diagnose(self, path: str) -> Measured:
+        findings = self._client.pull(path, SOURCE, _rule)
+        if findings is None:
+            raise self._connection.fault(f"does not know {path}")
+        return _measured(self._checker.root, findings)
+
+    def matches_command(self) -> bool:
+        return self._found == len(self._tracked) and not self._complained
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _checked(self, paths: Iterable[str]) -> set[str]:
+        root, settings = self._checker.root, self._checker.settings
+        return {
+            p for p in paths if p.endswith(_SOURCES) and settings.checks(root / p) and (root / p).is_file()
+        }
+
+    def _read_log(self, line: str) -> None:
+        if match := _FILE_COUNT.match(line):
+            self._found = int(match[1] or 0)
+        # It goes on with default settings, where the command stops.
+        self._complained |= line.startswith("Config file") and "could not be" in line
+
+
+def _script(name: str) -> str:
+    return str(package_folder("pyright") / "dist" / name)
+
+
+def _rule(code: object) -> str:
+    return str(code or _NO_RULE)
+
+
+def _measured(root: Path, findings: Sequence[Finding]) -> Measured:
+    # Syntax errors have no rule, but neither do some others. Our own parser may be older than the
+    # project's Python, so it only breaks the tie.
+    suspects = {f.path for f in findings if f.kind == "error" and f.rule == _NO_RULE}
+    blind = sorted(path for path in suspects if not _parses(root / path))
+    return Measured(source=SOURCE, kinds=KINDS, findings=tuple(findings), blind=tuple(blind))
+
+
+def _parses(file: Path) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(read_text(file))
+    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True

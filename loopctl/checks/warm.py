@@ -1,0 +1,140 @@
+"""Keeps a project's servers running and in step with the disk. For use by one thread at a time."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopctl.checks.cold import RULES, find_checkers, rule_scanner, run_checker
+from loopctl.checks.languages.checker import KINDS, Checker, CheckerError, Server, unavailable
+from loopctl.judge.findings import by_file
+from loopctl.judge.outcomes import Measured, Outcome, Unavailable
+from loopctl.judge.state import Scope
+from loopctl.workspace.installed import fingerprint
+from loopctl.workspace.tree import Changes, Watcher, in_scope
+
+
+@dataclass
+class _Running:
+    server: Server
+    dependencies: list[Path]
+    shallow: str
+    deep: str
+
+
+@dataclass(frozen=True)
+class Look:
+    changes: Changes
+    checkers: list[Checker]
+    affected: list[Checker]
+    """Those whose findings may have changed, in any file."""
+    faults: list[Unavailable]
+
+
+class WarmChecks:
+    def __init__(self, scope: Scope, timeout: float) -> None:
+        self._scope, self._timeout = scope, timeout
+        self._root = Path(scope.root)
+        self._watcher = Watcher(scope)
+        self._scanner = rule_scanner(scope)
+        self._checkers: list[Checker] = []
+        self._running: dict[Checker, _Running] = {}
+        self.paths: list[str] = []
+
+    def look(self, *, thorough: bool = False) -> Look:
+        """Catch up with the disk. Only a thorough look sees into ignored files and installed packages."""
+        changes = self._watcher.look(thorough=thorough)
+        if changes.created or changes.deleted:
+            self.paths = in_scope(self._scope, self._watcher.tree)
+        self._checkers, faults = find_checkers(self._scope, self.paths)
+        for checker, running in list(self._running.items()):
+            # Servers take up new settings and packages seconds late, so they are started afresh.
+            if checker not in self._checkers or self._packages_changed(checker, running, thorough):
+                self._stop(checker)
+            elif (relevant := changes.only(checker.suffixes)).paths:
+                try:
+                    running.server.sync(relevant)
+                except CheckerError:
+                    self._stop(checker)
+        affected = [c for c in self._checkers if c not in self._running or changes.only(c.suffixes).paths]
+        return Look(changes, self._checkers, affected, faults)
+
+    def files(self, checker: Checker) -> list[str] | Unavailable:
+        """The files in scope that the checker reports on."""
+        try:
+            return sorted(set(self._server(checker).files()).intersection(self.paths))
+        except CheckerError as error:
+            self._stop(checker)
+            return unavailable(checker.source, error)
+
+    def diagnose(self, checker: Checker, path: str) -> Outcome:
+        try:
+            return self._server(checker).diagnose(path)
+        except CheckerError as error:
+            self._stop(checker)
+            return unavailable(checker.source, error)
+
+    def scan_rules(self, paths: Collection[str]) -> dict[str, Measured] | Unavailable:
+        """A report for each of the paths."""
+        if not self._scanner or not paths:
+            return {}
+        outcome = self._scanner.scan(self.paths, only=paths)
+        if isinstance(outcome, Unavailable):
+            return outcome
+        files, blind = by_file(outcome.findings), set(outcome.blind)
+        return {
+            path: Measured(
+                source=RULES,
+                kinds=outcome.kinds,
+                findings=files.get(path, ()),
+                blind=(path,) if path in blind else (),
+            )
+            for path in paths
+        }
+
+    def measure(self) -> list[Outcome]:
+        """The whole scope, equal to a cold run."""
+        outcomes: list[Outcome] = [*self.look(thorough=True).faults]
+        outcomes += (self._sweep(c) or run_checker(c, self.paths, self._timeout) for c in self._checkers)
+        return [*outcomes, *([self._scanner.scan(self.paths)] if self._scanner else [])]
+
+    def close(self) -> None:
+        for checker in list(self._running):
+            self._stop(checker)
+
+    def _sweep(self, checker: Checker) -> Measured | None:
+        """None if the server cannot stand in for the command."""
+        try:
+            server = self._server(checker)
+            if not server.matches_command():
+                return None
+            reports = [server.diagnose(path) for path in sorted(set(server.files()).intersection(self.paths))]
+        except CheckerError:
+            self._stop(checker)
+            return None
+        return Measured(
+            source=checker.source,
+            kinds=KINDS,
+            findings=tuple(finding for report in reports for finding in report.findings),
+            blind=tuple(path for report in reports for path in report.blind),
+        )
+
+    def _server(self, checker: Checker) -> Server:
+        if checker not in self._running:
+            tree = self._watcher.tree
+            folders = checker.dependencies(tree)
+            marks = [self._fingerprint(checker, folders, deep) for deep in (False, True)]
+            self._running[checker] = _Running(checker.serve(tree, self._timeout), folders, *marks)
+        return self._running[checker].server
+
+    def _packages_changed(self, checker: Checker, running: _Running, thorough: bool) -> bool:
+        folders = checker.dependencies(self._watcher.tree) if thorough else running.dependencies
+        return self._fingerprint(checker, folders, thorough) != (
+            running.deep if thorough else running.shallow
+        )
+
+    def _fingerprint(self, checker: Checker, folders: list[Path], deep: bool) -> str:
+        return fingerprint(folders, self._root, deep=deep, suffixes=checker.suffixes)
+
+    def _stop(self, checker: Checker) -> None:
+        if running := self._running.pop(checker, None):
+            running.server.close()

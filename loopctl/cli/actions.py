@@ -1,0 +1,72 @@
+"""Starting and resuming, from flags: the same for a command and for a slash command."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from loopctl.daemon.client import Daemon
+from loopctl.errors import UsageError
+from loopctl.judge.state import Loop, Owner
+from loopctl.loop import lifecycle
+from loopctl.loop.measuring import Progress, quietly
+from loopctl.loop.start import start
+from loopctl.plugin.payload import client_pid
+from loopctl.workspace.project import find_project
+from loopctl.workspace.settings import load_settings, validate
+from loopctl.workspace.store import Store
+from loopctl.workspace.text import decode
+
+
+def calling_session() -> Owner | None:
+    """The session whose shell runs this command, if any does."""
+    session = os.environ.get("CLAUDE_CODE_SESSION_ID")
+    return lifecycle.owner_for(session, client_pid()) if session else None
+
+
+def start_loop(
+    folder: Path, flags: dict[str, Any], owner: Owner | None, progress: Progress = quietly
+) -> tuple[Store, Loop]:
+    folder = folder.resolve()
+    store = Store(find_project(folder, past_loops=False))
+    text, file = flags.pop("task", None), flags.pop("task_file", None)
+    settings = load_settings(store.project.root, folder, flags)
+    task = _read_task(text, file, folder)
+    return store, start(store, folder, task, settings, Daemon(store.project), owner=owner, progress=progress)
+
+
+def resume_loop(store: Store, flags: dict[str, Any], owner: Owner | None) -> Loop:
+    settings = validate(flags)
+    return lifecycle.resume(
+        store,
+        owner,
+        settings.max_iterations if "max_iterations" in flags else None,
+        settings.max_time if "max_time" in flags else None,
+    )
+
+
+def _read_task(text: str | None, file: str | None, folder: Path) -> str:
+    if text is not None and file is not None:
+        raise UsageError("there is both a task and a --task-file. Give one of them.")
+    if file is None:
+        data = _encoded(text or "")
+    else:
+        try:
+            data = (
+                sys.stdin.buffer.read() if file == "-" else (folder / os.path.expanduser(file)).read_bytes()
+            )
+        except OSError as error:
+            raise UsageError(
+                f"--task-file {file} cannot be read ({error.strerror}). Check the path."
+            ) from error
+    if not (task := decode(data)).strip():
+        raise UsageError('there is no task. Say what the agent is to do, as in --task "Fix all type errors".')
+    return task
+
+
+def _encoded(text: str) -> bytes:
+    """The bytes that were typed, even where they are not UTF-8."""
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        return text.encode(errors="replace")

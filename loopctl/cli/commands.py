@@ -1,0 +1,191 @@
+"""The commands. Each imports what it needs when it runs, so that --help and --version are instant."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from loopctl import __version__
+from loopctl.cli import options
+from loopctl.views.console import progress, say, say_json
+
+if TYPE_CHECKING:
+    from loopctl.judge.state import Loop
+    from loopctl.workspace.store import Store
+
+_NEXT_IN_TERMINAL = (
+    'Next: run `claude` in this folder and say "go". The first session to take a prompt gets the loop.\n'
+    "It needs the plugin (`loopctl install`). Watch with `loopctl status`; end with `loopctl cancel-loop`."
+)
+
+
+@click.group(
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(__version__, message="loopctl %(version)s")
+@click.pass_context
+def loopctl(context: click.Context) -> None:
+    """The referee for coding agents in a loop: measures the work, then re-prompts or halts."""
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+@loopctl.command("start-loop", params=[*options.LOOP, options.JSON])
+def start_loop(as_json: bool, **flags: Any) -> None:
+    """Measure the baseline, and start a loop in this folder.
+
+    All the criteria that are given apply. With none, the loop runs until there are no errors.
+    """
+    from loopctl.cli import actions
+    from loopctl.loop.setup import describe_checkers
+    from loopctl.views import summaries
+
+    with progress() as step:
+        store, loop = actions.start_loop(Path.cwd(), options.given(flags), actions.calling_session(), step)
+    _report(
+        store,
+        loop,
+        as_json,
+        f"{summaries.started(loop, describe_checkers(loop.scope))}\n\n{_next(store, loop)}",
+    )
+
+
+@loopctl.command("cancel-loop", params=[options.JSON])
+def cancel_loop(as_json: bool) -> None:
+    """End this project's loop. Its history is kept."""
+    from loopctl.judge.status import status_text
+    from loopctl.loop import lifecycle
+    from loopctl.views import summaries
+
+    store = _store()
+    cancelled = lifecycle.cancel(store)
+    loop = cancelled or store.load()
+    _report(store, loop, as_json, status_text(cancelled) if cancelled else summaries.nothing_to_cancel(loop))
+
+
+@loopctl.command(params=[*options.BUDGETS, options.JSON])
+def resume(as_json: bool, **flags: Any) -> None:
+    """Go on with a loop that was interrupted or stopped short."""
+    from loopctl.cli import actions
+    from loopctl.judge.status import status_text
+
+    store = _store()
+    loop = actions.resume_loop(store, options.given(flags), actions.calling_session())
+    _report(store, loop, as_json, f"{status_text(loop)}\n\n{_next(store, loop)}")
+
+
+@loopctl.command(params=[options.JSON])
+@click.option("--all", "everything", is_flag=True, help="List every open finding.")
+def status(as_json: bool, everything: bool) -> None:
+    """Show this project's latest loop, ended or not."""
+    from loopctl.loop import lifecycle
+    from loopctl.views import summaries
+
+    store = _store()
+    loop = lifecycle.latest(store)
+    _report(
+        store, loop, as_json, summaries.status(loop, everything=everything) if loop else summaries.NO_LOOP
+    )
+
+
+@loopctl.command(params=[*options.CRITERIA, *options.SCOPE, options.JSON])
+def check(as_json: bool, **flags: Any) -> int:
+    """Measure this folder once, with no loop.
+
+    Exits 1 if there are findings, or if something could not be measured. With criteria, only theirs count.
+    """
+    from loopctl.loop.survey import survey
+    from loopctl.views import documents, summaries
+    from loopctl.workspace.project import find_project
+    from loopctl.workspace.settings import load_settings
+
+    folder = Path.cwd().resolve()
+    root = find_project(folder, past_loops=False).root
+    with progress() as step:
+        result = survey(root, folder, load_settings(root, folder, options.given(flags)), step)
+    if as_json:
+        say_json(documents.survey_document(result))
+    else:
+        say(summaries.surveyed(result))
+    for problem in result.problems:
+        say(f"loopctl: not measured: {problem}", as_error=True)
+    return 0 if result.clean else 1
+
+
+@loopctl.command(params=[options.JSON])
+@click.option("--uninstall", is_flag=True, help="Remove the plugin again. Past loops are kept.")
+def install(as_json: bool, uninstall: bool) -> None:
+    """Add the plugin to Claude Code, for this user."""
+    from loopctl.plugin import install as plugin
+    from loopctl.views.documents import FORMAT_VERSION
+
+    with progress() as step:
+        step("Asking Claude Code")
+        if uninstall:
+            text = (
+                "Removed the plugin from Claude Code."
+                if plugin.uninstall()
+                else "The plugin was not installed."
+            )
+        else:
+            plugin.install()
+            text = (
+                f"Installed {plugin.PLUGIN}. Restart Claude Code, and then type:\n"
+                "  /loopctl:start-loop Fix all type errors --max-iterations 10"
+            )
+    if as_json:
+        folder = None if uninstall else str(plugin.plugin_folder())
+        say_json(
+            {"version": FORMAT_VERSION, "plugin": plugin.PLUGIN, "installed": not uninstall, "folder": folder}
+        )
+    else:
+        say(text)
+
+
+@loopctl.command(params=[options.JSON])
+def demo(as_json: bool) -> int:
+    """Watch a recorded agent go through a real loop. It needs no account."""
+    from loopctl.demo.replay import replay
+
+    document = replay((lambda _: None) if as_json else say, progress)
+    if as_json:
+        say_json(document)
+    return 0 if document["state"] == "complete" else 1
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        with options.usage_errors():
+            return loopctl.main(arguments, "loopctl", standalone_mode=False) or 0
+    except click.Abort as error:
+        raise KeyboardInterrupt from error
+
+
+def _store() -> "Store":
+    from loopctl.workspace.project import find_project
+    from loopctl.workspace.store import Store
+
+    return Store(find_project(Path.cwd()))
+
+
+def _report(store: "Store", loop: "Loop | None", as_json: bool, text: str) -> None:
+    from loopctl.views import documents
+
+    if as_json:
+        say_json(
+            documents.loop_document(loop, store.folder(loop.id)) if loop else documents.no_loop_document()
+        )
+    else:
+        say(text)
+
+
+def _next(store: "Store", loop: "Loop") -> str:
+    from loopctl.cli.actions import calling_session
+    from loopctl.plugin.events import brief
+
+    if calling_session():
+        return brief(store, loop)
+    return (
+        "It is running in its Claude Code session. Type there to go on." if loop.owner else _NEXT_IN_TERMINAL
+    )

@@ -1,0 +1,40 @@
+"""`loopctl hook`: one event from Claude Code. It never fails, since exit code 2 would trap the session."""
+
+from loopctl.daemon.client import Daemon
+from loopctl.errors import explain
+from loopctl.plugin import events
+from loopctl.plugin.payload import Output, Payload, answer_without_model, encode, read_payload
+
+_TOOL_SECONDS = 100
+_HANDLERS = {
+    "SessionStart": events.on_session_start,
+    "UserPromptSubmit": events.on_prompt,
+    "StopFailure": events.on_stop_failure,
+    "SessionEnd": events.on_session_end,
+}
+
+
+def run_hook(data: bytes) -> bytes:
+    try:
+        payload = read_payload(data)
+        event = payload.hook_event_name
+        if event == "UserPromptExpansion":
+            return encode(_slash_command(payload))
+        if (store := events.store_for(payload)) is None:
+            return b""
+        if event in ("PostToolUse", "PostToolUseFailure"):
+            return Daemon(store.project).ask("tool", data, _TOOL_SECONDS)
+        if event == "Stop":
+            return encode(events.on_stop(store, payload, Daemon(store.project)))
+        return encode(_HANDLERS[event](store, payload)) if event in _HANDLERS else b""
+    except Exception as error:
+        return encode({"systemMessage": f"loopctl: {explain(error)}"})
+
+
+def _slash_command(payload: Payload) -> Output:
+    try:
+        from loopctl.cli.slash import run_slash_command
+
+        return run_slash_command(payload)
+    except Exception as error:
+        return answer_without_model(f"loopctl: {explain(error)}")

@@ -1,0 +1,49 @@
+"""Slash commands. They are run from a hook, because `$ARGUMENTS` in a skill would pass through a shell."""
+
+from pathlib import Path
+
+from loopctl.cli import options
+from loopctl.cli.actions import resume_loop, start_loop
+from loopctl.errors import UsageError
+from loopctl.judge.status import status_text
+from loopctl.loop import lifecycle
+from loopctl.loop.setup import describe_checkers
+from loopctl.plugin.arguments import split_task
+from loopctl.plugin.events import brief, store_for
+from loopctl.plugin.payload import Output, Payload, answer, answer_without_model
+from loopctl.views import summaries
+from loopctl.workspace.project import find_project
+from loopctl.workspace.store import Store
+
+
+def run_slash_command(payload: Payload) -> Output:
+    name = payload.command_name.removeprefix("loopctl:")
+    switches = [flag for option in options.LOOP if option.is_flag for flag in option.opts]
+    task, words = split_task(payload.command_args or "", switches)
+    if name == "start-loop":
+        return _start(payload, task, words)
+    store = store_for(payload) or Store(find_project(Path(payload.cwd)))
+    if name == "resume":
+        loop = resume_loop(store, options.parse(options.BUDGETS, words), payload.session())
+        return answer(payload, to_agent=brief(store, loop), to_user=status_text(loop))
+    if name == "cancel-loop":
+        cancelled = lifecycle.cancel(store)
+        return answer_without_model(
+            status_text(cancelled) if cancelled else summaries.nothing_to_cancel(store.load())
+        )
+    if name == "status":
+        loop = lifecycle.latest(store)
+        return answer_without_model(summaries.status(loop) if loop else summaries.NO_LOOP)
+    return {}
+
+
+def _start(payload: Payload, task: str, words: list[str]) -> Output:
+    flags = options.parse(options.LOOP, words)
+    if task and "task" in flags:
+        raise UsageError("the task is given twice. Write it before the flags, without --task.")
+    if not task and not flags.keys() & {"task", "task_file"}:
+        raise UsageError("there is no task. Write it first, as in /loopctl:start-loop Fix all type errors")
+    store, loop = start_loop(Path(payload.cwd), flags | ({"task": task} if task else {}), payload.session())
+    return answer(
+        payload, to_agent=brief(store, loop), to_user=summaries.started(loop, describe_checkers(loop.scope))
+    )

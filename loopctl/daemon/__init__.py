@@ -1,0 +1,1 @@
+"""One process for each project, which keeps its language servers warm. It is only a cache."""

@@ -1,0 +1,96 @@
+"""Asks the project's daemon, and starts it if need be.
+
+A request is a verb, a line break and a body. The answer is all that comes back.
+"""
+
+import contextlib
+import json
+import socket
+import subprocess
+import sys
+
+from filelock import FileLock
+
+from loopctl import __version__
+from loopctl.checks.cold import measure_cold
+from loopctl.judge.outcomes import Outcome
+from loopctl.judge.record import Record
+from loopctl.judge.state import Scope
+from loopctl.workspace.project import Project
+
+SOCKET = "daemon.sock"
+_START_SECONDS = 30
+
+
+class MeasureRequest(Record):
+    version: str
+    scope: Scope
+    timeout: float
+
+
+class MeasureAnswer(Record):
+    outcomes: list[Outcome]
+
+
+class Daemon:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def measure(self, scope: Scope, timeout: float) -> list[Outcome]:
+        request = MeasureRequest(version=__version__, scope=scope, timeout=timeout)
+        try:
+            answer = self.ask(
+                "measure", json.dumps(request.model_dump()).encode(), 2 * timeout + _START_SECONDS
+            )
+            return MeasureAnswer.model_validate(json.loads(answer)).outcomes
+        except (OSError, ValueError):
+            return measure_cold(scope, timeout)
+
+    def discard(self) -> None:
+        with contextlib.suppress(OSError):
+            self.ask("discard", b"", _START_SECONDS)
+
+    def ask(self, verb: str, body: bytes, timeout: float) -> bytes:
+        """Raises OSError if no daemon can be had."""
+        with self._connect() or self._start() as connection:
+            connection.settimeout(timeout)
+            connection.sendall(verb.encode() + b"\n" + body)
+            connection.shutdown(socket.SHUT_WR)
+            with connection.makefile("rb") as stream:
+                return stream.read()
+
+    def _connect(self) -> socket.socket | None:
+        connection = socket.socket(socket.AF_UNIX)
+        connection.settimeout(_START_SECONDS)
+        try:
+            # A socket's path may be about 100 bytes long, and the folder's may be longer.
+            with contextlib.chdir(self._project.state):
+                connection.connect(SOCKET)
+        except OSError:
+            connection.close()
+            return None
+        return connection
+
+    def _start(self) -> socket.socket:
+        project = self._project
+        with FileLock(project.state / "daemon-start.lock", timeout=2 * _START_SECONDS):
+            if connection := self._connect():
+                return connection
+            # A child that held the hook's own streams would make Claude Code discard the hook's answer.
+            with (
+                (project.state / "daemon.log").open("wb") as log,
+                contextlib.suppress(subprocess.TimeoutExpired),
+            ):
+                subprocess.run(
+                    [sys.executable, "-E", "-P", "-m", "loopctl.daemon", project.root, project.home],
+                    cwd=project.state,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                    timeout=_START_SECONDS,
+                    check=False,
+                )
+            if connection := self._connect():
+                return connection
+        raise OSError(0, "the daemon did not start", str(project.state / "daemon.log"))

@@ -1,0 +1,131 @@
+"""Answers requests for as long as the project has a loop, and then leaves with all its servers."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import psutil
+from filelock import FileLock, Timeout
+
+from loopctl import __version__
+from loopctl.daemon.client import SOCKET, MeasureAnswer, MeasureRequest
+from loopctl.daemon.worker import Worker
+from loopctl.errors import explain
+from loopctl.loop.lifecycle import latest
+from loopctl.plugin.events import on_tool
+from loopctl.plugin.payload import encode, read_payload
+from loopctl.workspace.project import Project
+from loopctl.workspace.store import Store
+
+_POLL_SECONDS = 0.5
+_IDLE_SECONDS = 30 * 60
+# Time for whoever started the daemon to put its question.
+_GRACE_SECONDS = 1
+
+
+def serve(project: Project, on_ready: Callable[[], None]) -> None:
+    """The working directory is the project's state folder."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda _number, _frame: sys.exit(0))
+    with FileLock("daemon.lock", timeout=10), socket.socket(socket.AF_UNIX) as listener:
+        Path(SOCKET).unlink(missing_ok=True)
+        listener.bind(SOCKET)
+        os.chmod(SOCKET, 0o600)
+        listener.listen(64)
+        listener.settimeout(_POLL_SECONDS)
+        on_ready()
+        try:
+            _Server(project).run(listener)
+        except Exception:
+            traceback.print_exc()
+        finally:
+            Path(SOCKET).unlink(missing_ok=True)
+            _leave()
+
+
+class _Server:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._worker = Worker()
+        self._tool_store, self._tool_lock = Store(project), threading.Lock()
+        self._requests: list[threading.Thread] = []
+        self._outdated = False
+
+    def run(self, listener: socket.socket) -> None:
+        store = Store(self._project)
+        began = last_busy = checked = time.monotonic()
+        while not self._outdated:
+            with contextlib.suppress(TimeoutError):
+                connection, _ = listener.accept()
+                self._requests.append(threading.Thread(target=self._respond, args=(connection,), daemon=True))
+                self._requests[-1].start()
+            now = time.monotonic()
+            if self._requests:
+                last_busy = now
+            self._requests = [thread for thread in self._requests if thread.is_alive()]
+            if now - checked >= _POLL_SECONDS and now - began >= _GRACE_SECONDS:
+                checked = now
+                if now - last_busy > _IDLE_SECONDS or not _is_needed(store):
+                    return
+
+    def _respond(self, connection: socket.socket) -> None:
+        # Without an answer, the client measures by itself.
+        with connection, connection.makefile("rb") as stream, contextlib.suppress(ConnectionError):
+            verb, _, body = stream.read().partition(b"\n")
+            if verb == b"tool":
+                connection.sendall(self._after_tool(body))
+            elif verb == b"measure":
+                connection.sendall(self._measure(MeasureRequest.model_validate(json.loads(body))))
+            elif verb == b"discard":
+                self._worker.discard()
+
+    def _after_tool(self, body: bytes) -> bytes:
+        asked = time.monotonic()
+        try:
+            payload = read_payload(body)
+            with self._tool_lock:
+                return encode(on_tool(self._tool_store, payload, partial(self._worker.recheck, asked=asked)))
+        except Exception as error:
+            traceback.print_exc()
+            return encode({"systemMessage": f"loopctl: {explain(error)}"})
+
+    def _measure(self, request: MeasureRequest) -> bytes:
+        if request.version != __version__:
+            self._outdated = True
+            return b""
+        outcomes = self._worker.measure(request.scope, request.timeout)
+        return json.dumps(MeasureAnswer(outcomes=outcomes).model_dump()).encode()
+
+
+def _is_needed(store: Store) -> bool:
+    if not store.project.state.is_dir() or not store.project.root.is_dir():
+        return False
+    # A start lets go of its lock only once its loop is on record, so the lock is tried first.
+    try:
+        with store.starting().acquire(blocking=False):
+            pass
+    except Timeout:
+        return True
+    loop = latest(store)
+    return loop is not None and loop.state == "running"
+
+
+def _leave() -> None:
+    """The worker may be deep in a request, so its servers are killed under it, and it gets no say."""
+    while children := psutil.Process().children(recursive=True):
+        for child in children:
+            with contextlib.suppress(psutil.Error):
+                child.kill()
+        _, alive = psutil.wait_procs(children, timeout=1)
+        if alive:
+            break
+    os._exit(0)

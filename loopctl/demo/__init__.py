@@ -1,0 +1,1 @@
+"""A recorded agent, played through the real hooks, checkers and judge."""

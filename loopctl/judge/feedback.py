@@ -1,0 +1,108 @@
+"""What the agent is told: at the start, after an edit, and after a response."""
+
+from collections.abc import Sequence
+
+from loopctl.judge.decision import Verdict, counted, marker_required
+from loopctl.judge.findings import Finding, worst_first
+from loopctl.judge.ledger import Change, books
+from loopctl.judge.state import Loop
+from loopctl.judge.status import finding_line, status_text
+from loopctl.printing import printable, shorten
+
+# Past 10,000 characters Claude Code delivers a short preview instead of the text.
+SIZE_LIMIT = 9500
+_TASK_LIMIT = 4500
+_BLOCKED = '<loopctl:blocked reason="..." />'
+
+
+def size(text: str) -> int:
+    """Length as the client counts it, in UTF-16 units."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def briefing(loop: Loop, task_file: str) -> str:
+    """Everything that an agent with no memory of the loop needs."""
+    goal = ", ".join(loop.criteria.describe()) or "nothing can be measured here, so your word decides"
+    opening = [
+        "A loopctl loop is running in this project. Work on its task now. After each of your responses "
+        "loopctl measures the project itself, and sends you back until the criteria hold.",
+        _task(loop, task_file),
+        shorten(f"Criteria: {goal}.", 1000),
+    ]
+    method = (
+        "Take errors before warnings, make one targeted fix at a time, and read the findings that follow "
+        "each edit. Fix causes: do not silence a checker or skip a test."
+    )
+    return _with_open_findings(loop, opening, [method, _ways_out(loop), status_text(loop)])
+
+
+def reprompt(loop: Loop, verdict: Verdict, task_file: str) -> str:
+    lead = "The loop is not finished. Keep working on the task now."
+    if verdict.claim.done:
+        why = "the criteria could not be measured" if loop.standing.problems else "findings are still open"
+        lead = f"Your done marker was refused: {why}. Keep working on the task now."
+    elif loop.standing.stalled:
+        lead = (
+            "That response made no measurable progress. Keep working on the task, with a different approach."
+        )
+    opening = [lead, _task(loop, task_file), *_section("Fixed", verdict.change.fixed, 3, 700, brief=True)]
+    returned = books(loop.standing.ledger).returned
+    opening += _section("Fixed earlier, and back again", returned, 3, 600, brief=True)
+    said = set(returned)
+    opening += _section("New", [f for f in verdict.change.broke if f not in said], 3, 700, brief=True)
+    return _with_open_findings(loop, opening, [_ways_out(loop), status_text(loop)])
+
+
+def edit_feedback(change: Change, problems: Sequence[str] = (), *, pending: bool = False) -> str:
+    """Empty if there is nothing to say."""
+    lines = [
+        *_section("Fixed", change.fixed, 10, 2000, brief=True),
+        *_section("New", change.broke, 20, 5000),
+        *(printable(f"Not measured: {shorten(problem, 500)}") for problem in problems[:3]),
+    ]
+    if pending:
+        lines.append("Diagnostics for the latest change are pending, and will follow your next step.")
+    return "\n".join(["loopctl checked the changed files.", *lines]) if lines else ""
+
+
+def _task(loop: Loop, task_file: str) -> str:
+    if size(loop.task) > _TASK_LIMIT:
+        return f"Task: too long to repeat here. Read it in full from {task_file}"
+    return f"Task:\n{loop.task}" if "\n" in loop.task else f"Task: {loop.task}"
+
+
+def _ways_out(loop: Loop) -> str:
+    stuck = f"If only a person can unblock you, end with {_BLOCKED}"
+    if marker_required(loop.criteria, loop.standing) or loop.criteria.trust_marker:
+        return f"When the whole task is done, end with {loop.criteria.done_marker} on its own line. {stuck}"
+    return stuck
+
+
+def _with_open_findings(loop: Loop, opening: list[str], closing: list[str]) -> str:
+    room = SIZE_LIMIT - size("\n".join([*opening, *closing])) - 1
+    findings = counted(loop.criteria, loop.standing.ledger)
+    text = "\n".join([*opening, *_section("Open, worst first", findings, 15, room), *closing])
+    while size(text) > SIZE_LIMIT:
+        text = text[: -max(1, (size(text) - SIZE_LIMIT) // 2)]
+    return text
+
+
+def _section(
+    title: str, findings: Sequence[Finding], most: int, room: int, *, brief: bool = False
+) -> list[str]:
+    """A heading and as many findings as fit, with the number left out."""
+    findings = worst_first(finding for finding in findings if finding.kind != "note")
+    if not findings:
+        return []
+    lines = [f"{title} ({len(findings)}):"]
+    room -= size(lines[0]) + 60
+    for finding in findings[:most]:
+        line = "  " + finding_line(finding)
+        line = shorten(line.partition("\n")[0], 200) if brief else shorten(line, 1500)
+        room -= size(line) + 1
+        if room < 0:
+            break
+        lines.append(line)
+    if left_out := len(findings) - len(lines) + 1:
+        lines.append(f"  and {left_out} more" + ("" if brief else " (`loopctl status --all` lists them)"))
+    return lines

@@ -1,0 +1,214 @@
+"""Keeps the books on findings: which remain from the start, and which are fixed, new or returned."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+
+from loopctl.judge.findings import ByFile, Finding, by_file, flatten, signature
+from loopctl.judge.outcomes import Measured, Names, Outcome, Unavailable
+from loopctl.judge.record import Record
+
+Moves = Mapping[str, str]
+"""From a file's old path to its new one."""
+_NO_MOVES: Moves = {}
+
+
+class Ledger(Record):
+    start: ByFile = {}
+    open: ByFile = {}
+    origins: dict[str, str] = {}
+    """For a moved file, the path that it had at the start."""
+    fewest: dict[str, int] = {}
+    """For a starting identity that was ever fixed, the lowest count that it has had."""
+    tests_at_start: Names = {}
+
+    def identity(self, finding: Finding) -> str:
+        return _identity(finding, self.origins)
+
+
+@dataclass(frozen=True)
+class Books:
+    remaining: list[Finding]
+    fixed: list[Finding]
+    new: list[Finding]
+    returned: list[Finding]
+
+
+@dataclass(frozen=True)
+class Change:
+    """The difference that one step made."""
+
+    fixed: list[Finding]
+    broke: list[Finding]
+
+
+def open_ledger(outcomes: Sequence[Outcome]) -> Ledger:
+    measured = [outcome for outcome in outcomes if isinstance(outcome, Measured)]
+    files = by_file(_seen(measured))
+    return Ledger(start=files, open=files, tests_at_start=_tests_run(measured))
+
+
+def enter(
+    ledger: Ledger, outcomes: Sequence[Outcome], moves: Moves, since_start: Moves = _NO_MOVES
+) -> Ledger:
+    """The ledger after a measurement of the whole scope."""
+    measured = [outcome for outcome in outcomes if isinstance(outcome, Measured)]
+    failed = {outcome.source for outcome in outcomes if isinstance(outcome, Unavailable)}
+    ledger = ledger.but(origins=_follow(ledger.origins, moves, since_start))
+    seen = _seen(measured)
+    gone = compare(flatten(ledger.open), seen, moves).fixed
+    unseen = _out_of_sight(gone, measured) | _unrun_tests(ledger, measured, gone)
+    hidden = [f.but(hidden=True) for f in gone if f.source in failed or f in unseen]
+
+    present = Counter(map(ledger.identity, [*seen, *hidden]))
+    fewest = {
+        identity: min(present[identity], ledger.fewest.get(identity, at_start))
+        for identity, at_start in _starting_counts(ledger).items()
+        if identity in ledger.fewest or present[identity] < at_start
+    }
+    return ledger.but(open=by_file([*seen, *hidden]), fewest=fewest)
+
+
+def revise(
+    files: ByFile, reports: Mapping[tuple[str, str], Measured], deleted: Set[str]
+) -> tuple[ByFile, Change]:
+    """The findings by file after some files were checked again. Each report is for one source and path."""
+    touched = {path for _, path in reports} | deleted
+    earlier = [finding for path in touched for finding in files.get(path, ())]
+    stale = [f for f in earlier if (f.source, f.path) in reports or (f.path in deleted and not f.subject)]
+    measured = list(reports.values())
+    seen = _seen(measured)
+    moves = infer_moves(by_file(stale), by_file(seen), deleted, touched - files.keys())
+    change = compare(stale, seen, moves)
+    unseen = _out_of_sight(change.fixed, measured)
+    replaced = set(stale)
+    kept = [finding for finding in earlier if finding not in replaced]
+    revised = by_file([*kept, *seen, *(f.but(hidden=True) for f in change.fixed if f in unseen)])
+    untouched = {path: group for path, group in files.items() if path not in touched}
+    return untouched | revised, Change([f for f in change.fixed if f not in unseen], change.broke)
+
+
+def books(ledger: Ledger) -> Books:
+    start, present = flatten(ledger.start), flatten(ledger.open)
+    surplus, missing = _unmatched(
+        [(ledger.identity(f), f) for f in present], [(_identity(f, {}), f) for f in start]
+    )
+    new = {id(finding) for finding in surplus}
+    never_fixed = _starting_counts(ledger)
+    never_fixed.subtract({key: never_fixed[key] - lowest for key, lowest in ledger.fewest.items()})
+    result = Books([], missing, surplus, [])
+    for finding in present:
+        if id(finding) not in new:
+            identity = ledger.identity(finding)
+            never_fixed[identity] -= 1
+            (result.remaining if never_fixed[identity] >= 0 else result.returned).append(finding)
+    return result
+
+
+def fixed_for_the_first_time(before: Ledger, after: Ledger) -> list[Finding]:
+    counts = _starting_counts(after)
+    lowered = {key for key, lowest in after.fewest.items() if lowest < before.fewest.get(key, counts[key])}
+    return [finding for finding in flatten(after.start) if _identity(finding, {}) in lowered]
+
+
+def compare(before: Iterable[Finding], after: Iterable[Finding], moves: Moves) -> Change:
+    """What is gone is given under its file's present path."""
+    moved = [f.but(path=moves[f.path]) if f.path in moves else f for f in before]
+    broke, fixed = _unmatched([(_identity(f, {}), f) for f in after], [(_identity(f, {}), f) for f in moved])
+    return Change(fixed, broke)
+
+
+def infer_moves(
+    before: ByFile, after: ByFile, deleted: Iterable[str], created: Iterable[str]
+) -> dict[str, str]:
+    """Pair each deleted file with the new one in which most of its findings turn up again."""
+    candidates = {path: Counter(map(signature, after[path])) for path in sorted(created) if path in after}
+    moves: dict[str, str] = {}
+    for old in sorted(path for path in deleted if path in before):
+        had = Counter(map(signature, before[old]))
+        name = old.rpartition("/")[2]
+        ranked = [((had & has).total(), new.endswith(name), new) for new, has in candidates.items()]
+        shared, _, new = max(ranked, default=(0, False, ""))
+        if shared:
+            moves[old] = new
+            del candidates[new]
+    return moves
+
+
+def _identity(finding: Finding, origins: Mapping[str, str]) -> str:
+    return f"{origins.get(finding.path, finding.path)}\t{signature(finding)}"
+
+
+def _starting_counts(ledger: Ledger) -> Counter[str]:
+    return Counter(_identity(finding, {}) for finding in flatten(ledger.start))
+
+
+def _unmatched(
+    left: Sequence[tuple[str, Finding]], right: Sequence[tuple[str, Finding]]
+) -> tuple[list[Finding], list[Finding]]:
+    """What each side has beyond the other. Among equals, those that kept their place are paired first."""
+
+    def beyond(these: Sequence[tuple[str, Finding]], those: Sequence[tuple[str, Finding]]) -> list[Finding]:
+        excess = Counter(key for key, _ in these) - Counter(key for key, _ in those)
+        places = {(key, finding.line) for key, finding in those if key in excess}
+        candidates = [(key, finding) for key, finding in these if key in excess]
+        extra: list[Finding] = []
+        for key, finding in sorted(candidates, key=lambda pair: (pair[0], pair[1].line) in places):
+            if excess[key] > 0:
+                excess[key] -= 1
+                extra.append(finding)
+        return extra
+
+    return beyond(left, right), beyond(right, left)
+
+
+def _follow(origins: Mapping[str, str], moves: Moves, since_start: Moves) -> dict[str, str]:
+    followed = {path: origin for path, origin in origins.items() if path not in moves}
+    followed |= {new: origins.get(old, old) for old, new in moves.items()}
+    # A copy in one iteration and a deletion in another is a move only when seen from the start.
+    taken = set(followed.values())
+    followed = {new: old for old, new in since_start.items() if old not in taken} | followed
+    return {path: origin for path, origin in followed.items() if path != origin}
+
+
+def _seen(measured: Sequence[Measured]) -> list[Finding]:
+    seen: list[Finding] = []
+    for outcome in measured:
+        blind = set(outcome.blind)
+        seen += (f.but(partial=True) if f.path in blind else f for f in outcome.findings)
+    return seen
+
+
+def _out_of_sight(gone: Sequence[Finding], measured: Sequence[Measured]) -> set[Finding]:
+    """Of findings that are no longer reported, those that a syntax error or the like may be hiding."""
+    blind = {(outcome.source, path) for outcome in measured for path in outcome.blind}
+    return {f for f in gone if (f.source, f.path) in blind and not f.partial}
+
+
+def _tests_run(measured: Sequence[Measured]) -> Names:
+    return {path: names for outcome in measured for path, names in outcome.tests_run.items()}
+
+
+def _unrun_tests(ledger: Ledger, measured: Sequence[Measured], gone: Sequence[Finding]) -> set[Finding]:
+    """Tests that failed before and did not run this time, which is not passing."""
+    ran = _tests_run(measured)
+    run_was_cut_short = any(f.kind == "test" for outcome in measured for f in outcome.findings)
+    at_start = {name for names in ledger.tests_at_start.values() for name in names}
+    successors = sum(name not in at_start for names in ran.values() for name in names)
+    unrun: set[Finding] = set()
+    for finding in gone:
+        if finding.rule != "test-failed" or finding.subject in ran.get(finding.path, ()):
+            continue
+        origin = ledger.origins.get(finding.path, finding.path)
+        if finding.subject not in ledger.tests_at_start.get(origin, ()):
+            # The agent's own test: it may have removed it on purpose.
+            if run_was_cut_short:
+                unrun.add(finding)
+        elif successors and not run_was_cut_short:
+            successors -= 1
+        elif not any(
+            finding.subject in names and finding.subject not in ledger.tests_at_start.get(path, ())
+            for path, names in ran.items()
+        ):
+            unrun.add(finding)
+    return unrun

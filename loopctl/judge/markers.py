@@ -1,0 +1,71 @@
+"""Reads the agent's claim from its own words. A marker that is only quoted or talked about is none."""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+_DONE = (
+    r"(?i:<(?:loopctl|jikime):(?:done|complete)\s*/>"
+    r"|<(?P<tag>loopctl|jikime)>\s*(?:done|complete)\s*</(?P=tag)>)"
+)
+_BLOCKED = (
+    r"(?i:<(?:loopctl|jikime):blocked"
+    r"""(?:\s+reason\s*=\s*(?P<quote>["'])(?P<reason>(?s:(?!<\w+:blocked).){0,4000}?)(?P=quote))?\s*/>)"""
+)
+_DECORATION = " \t*_`"
+_FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
+
+
+@dataclass(frozen=True)
+class Claim:
+    done: bool = False
+    blocked: str | None = None
+    """The agent's reason, if it says that it cannot go on."""
+
+
+def read_claim(messages: Sequence[str], promise: str | None = None) -> Claim:
+    """`messages` are the texts of one response, in order."""
+    done = _DONE if promise is None else _promise_pattern(promise)
+    blocked = list(_standing(_BLOCKED, messages))
+    reason = html.unescape(" ".join((blocked[-1]["reason"] or "").split())) if blocked else ""
+    return Claim(any(_standing(done, messages)), (reason or "no reason given") if blocked else None)
+
+
+def _promise_pattern(promise: str) -> str:
+    # Models wrap lines as they please, so only the white space is free.
+    return r"<promise>\s*" + r"\s+".join(map(re.escape, promise.split())) + r"\s*</promise>"
+
+
+def _standing(pattern: str, messages: Sequence[str]) -> Iterator[re.Match[str]]:
+    spoken = [message for message in messages if message.strip()]
+    for number, message in enumerate(spoken, 1):
+        text = _own_words(message)
+        end_of_response = len(text.rstrip(_DECORATION + "\n")) if number == len(spoken) else -1
+        for match in re.finditer(pattern, text):
+            if match.end() == end_of_response or _is_alone_on_line(text, match):
+                yield match
+
+
+def _is_alone_on_line(text: str, match: re.Match[str]) -> bool:
+    start, end = match.span()
+    while start and text[start - 1] in _DECORATION:
+        start -= 1
+    while end < len(text) and text[end] in _DECORATION:
+        end += 1
+    return text[start - 1 : start] in ("", "\n") and text[end : end + 1] in ("", "\n")
+
+
+def _own_words(message: str) -> str:
+    """The message, with a placeholder for each line of fenced code or block quote."""
+    lines: list[str] = []
+    fence = ""
+    for line in re.split(r"\r\n?|\n", message):
+        match = _FENCE.fullmatch(line)
+        is_quoted = bool(fence or match) or line.lstrip().startswith(">")
+        if match and not fence:
+            fence = match[1]
+        elif match and match[1].startswith(fence) and not match[2].strip():
+            fence = ""
+        lines.append("[quoted]" if is_quoted else line)
+    return "\n".join(lines)

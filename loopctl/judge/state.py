@@ -1,0 +1,102 @@
+"""A loop as it is stored. Fields may be added, with a default; anything else needs a new format version."""
+
+from loopctl.judge.decision import Standing, State
+from loopctl.judge.findings import ByFile
+from loopctl.judge.outcomes import Measured
+from loopctl.judge.record import Record
+from loopctl.judge.terms import Criteria, Limits
+
+
+class IgnoreRules(Record):
+    """What git ignored at the start. Later changes to ignore files hide nothing."""
+
+    patterns: dict[str, tuple[str, ...]] = {}
+    """By folder: empty for the project's root, and otherwise ending in a slash."""
+    tracked: tuple[str, ...] = ()
+    """Files that git tracks although a pattern matches them."""
+
+
+class Scope(Record):
+    """What is measured, and with what."""
+
+    root: str
+    folder: str = ""
+    """Where the loop was started, relative to the root."""
+    paths: tuple[str, ...] = ()
+    excludes: tuple[str, ...] = ()
+    checkers: tuple[str, ...] = ()
+    """The only checkers to use; empty for all that apply."""
+    required: tuple[str, ...] = ()
+    """Checkers that measured the start. If one no longer applies, its findings are hidden, not fixed."""
+    skipped: tuple[str, ...] = ()
+    """Checkers that were not installed at the start."""
+    python: str | None = None
+    """The interpreter that the user chose, over any that is found."""
+    shell_python: str | None = None
+    shell_python_path: str = ""
+    """The starting shell's interpreter and PYTHONPATH, so that every process resolves imports alike."""
+    ignore: IgnoreRules = IgnoreRules()
+
+
+class Owner(Record):
+    session: str
+    pid: int | None = None
+    pid_started: float | None = None
+    """The client's process. Its start time tells it from a later one with the same number."""
+    turn: str | None = None
+    """The prompt that the loop is running under. A different one means that the user broke in."""
+    acted: bool = False
+    """A tool was called in this iteration."""
+
+
+class Loop(Record):
+    id: str
+    task: str
+    criteria: Criteria
+    limits: Limits
+    scope: Scope
+    interpreter: str
+    """The Python that runs loopctl itself, for the hooks."""
+    notes: tuple[str, ...] = ()
+    """Caveats, shown at the start and at the end."""
+
+    state: State = "running"
+    reason: str = ""
+    owner: Owner | None = None
+    follows_session: bool = False
+    """Interrupted by the session's absence alone, so it goes on when that session does."""
+    started_at: float
+    running_since: float | None = None
+    earlier_seconds: float = 0
+    ended_at: float | None = None
+
+    standing: Standing
+    files: ByFile = {}
+    """The findings in each file as the agent last heard of them, kept current after every edit."""
+    start_tree: str
+    tree: str
+    """The snapshots that the first and the last measurement left."""
+    last_tests: Measured | None = None
+    last_tests_inputs: str = ""
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether the hooks have anything to do for it."""
+        return self.state == "running" or self.follows_session
+
+    def elapsed(self, now: float) -> float:
+        """Time spent running. An interruption stops the clock."""
+        return self.earlier_seconds + (0 if self.running_since is None else max(0, now - self.running_since))
+
+    def halted(self, state: State, reason: str, now: float) -> "Loop":
+        return self.but(
+            state=state,
+            reason=reason,
+            follows_session=False,
+            earlier_seconds=self.elapsed(now),
+            running_since=None,
+            ended_at=now,
+        )
+
+    def restarted(self, now: float) -> "Loop":
+        return self.but(state="running", reason="", follows_session=False, running_since=now, ended_at=None)

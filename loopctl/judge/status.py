@@ -1,0 +1,115 @@
+"""The status lines, which both the user and the agent see."""
+
+from collections import Counter
+
+from loopctl.judge.decision import counted
+from loopctl.judge.findings import KINDS, Finding, Kind, flatten
+from loopctl.judge.state import Loop
+from loopctl.printing import printable, shorten
+
+NOUNS: dict[Kind, str] = {
+    "error": "error(s)",
+    "test": "failing test(s)",
+    "check": "failing check(s)",
+    "schema": "schema violation(s)",
+    "security": "security finding(s)",
+    "warning": "warning(s)",
+    "note": "note(s)",
+}
+_ADVICE = {
+    "interrupted": "Go on with /loopctl:resume or `loopctl resume`.",
+    "blocked": "Answer the agent, then go on with /loopctl:resume.",
+    "stagnated": "Give the agent a hint, then go on with /loopctl:resume.",
+    "error": "Put that right, then go on with /loopctl:resume.",
+    "max-iterations": "Go on with /loopctl:resume --max-iterations N.",
+    "budget": "Go on with /loopctl:resume --max-time DURATION.",
+}
+
+
+def title(loop: Loop) -> str:
+    return printable(f'loop {loop.id} ("{shorten(" ".join(loop.task.split()), 60)}")')
+
+
+def finding_line(finding: Finding) -> str:
+    """`path:line:column rule message`, with any further lines of the message indented."""
+    place = ":".join(str(part) for part in (finding.path, finding.line, finding.column) if part)
+    first, *details = [
+        shorten(line.strip(), 300) for line in finding.message.split("\n") if line.strip()
+    ] or [""]
+    head = " ".join(part for part in (place.replace("\n", "\\n"), finding.rule, first) if part)
+    if finding.hidden:
+        return printable(f"{head} [not fixed: out of its checker's sight]")
+    room = 2 if finding.kind in ("error", "warning") else 12
+    return printable("\n    ".join([head, *details[:room]]))
+
+
+def tally(findings: list[Finding], always: set[Kind]) -> str:
+    counts = Counter(finding.kind for finding in findings)
+    order: list[Kind] = ["error", "warning", *(k for k in KINDS if k not in ("error", "warning", "note"))]
+    return ", ".join(f"{counts[kind]} {NOUNS[kind]}" for kind in order if counts[kind] or kind in always)
+
+
+def current(loop: Loop) -> str:
+    return tally(flatten(loop.files), {"error", "warning", *loop.criteria.flags})
+
+
+def status_text(loop: Loop) -> str:
+    """Two lines while the loop runs. Once it has stopped, also why, and what to do."""
+    standing, limits = loop.standing, loop.limits
+    word = {"running": "CONTINUE", "complete": "COMPLETE"}.get(loop.state, "STOPPED")
+    head = [
+        f"Ralph Loop: {word}",
+        _iteration(loop),
+        f"Current: {current(loop)}",
+    ]
+    fields = [f"Progress: {_progress(loop)}"]
+    notes: list[str] = []
+    if loop.state == "running":
+        fields.append(f"Next: {_next_step(loop)}")
+        if standing.stalled:
+            fields.append(f"No progress: {standing.stalled}/{limits.stagnation_limit or '∞'}")
+    else:
+        reason = shorten(loop.reason, 2000)
+        fields.append(f"Reason: {reason}" if loop.state == "complete" else f"Reason ({loop.state}): {reason}")
+        notes = [*loop.notes, *filter(None, [_ADVICE.get(loop.state)])]
+    if loop.state != "error":
+        notes[:0] = [f"Not measured: {shorten(problem, 500)}" for problem in standing.problems[:3]]
+    if standing.flaky:
+        notes.insert(0, shorten("Flaky, and not counted: " + ", ".join(standing.flaky), 500))
+    return printable("\n".join([" | ".join(head), " | ".join(fields), *notes]))
+
+
+def waiting_text(loop: Loop, subagents: int) -> str:
+    return f"Ralph Loop: WAITING | {_iteration(loop)} | {subagents} subagent(s) still at work"
+
+
+def _iteration(loop: Loop) -> str:
+    return f"Iteration: {loop.standing.iteration}/{loop.limits.max_iterations or '∞'}"
+
+
+def _next_step(loop: Loop) -> str:
+    findings = counted(loop.criteria, loop.standing.ledger)
+    if loop.standing.problems:
+        return "Get the checks to run again"
+    if not findings:
+        return "Finish the task, then give the done marker"
+    visible = [finding for finding in findings if not finding.hidden]
+    kind = findings[0].kind
+    amount = sum(finding.kind == kind for finding in visible)
+    if not visible:
+        return f"Bring {len(findings)} hidden finding(s) back into sight"
+    which = "new" if kind == "error" and loop.criteria.tolerates_old_errors else "remaining"
+    hidden = len(findings) - len(visible)
+    return f"Fix {amount} {which} {NOUNS[kind]}" + (f", with {hidden} more hidden" if hidden else "")
+
+
+def _progress(loop: Loop) -> str:
+    start, score = loop.standing.start_score, loop.standing.score
+    if loop.criteria.unverified:
+        return "unverified"
+    if start == 0:
+        return f"regression, {score} new finding(s)" if score else "no regression"
+    if score > start:
+        return f"{max(1, 100 * (score - start) // start)}% regression"
+    # Rounding must not announce 100% while something is open.
+    return f"{min(round(100 * (start - score) / start), 99 if score else 100)}% improvement"

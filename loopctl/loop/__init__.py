@@ -1,0 +1,1 @@
+"""The life of a loop. Nothing else writes its state."""

@@ -1,0 +1,127 @@
+"""What happens to a loop between iterations: it changes hands, is interrupted, resumed or cancelled."""
+
+import sys
+import time
+from collections.abc import Callable
+
+import psutil
+
+from loopctl.errors import LoopctlError, UsageError
+from loopctl.judge.decision import State
+from loopctl.judge.state import Loop, Owner
+from loopctl.judge.status import title
+from loopctl.workspace.store import Store
+
+
+def owner_for(session: str, pid: int | None, turn: str | None = None) -> Owner:
+    started = _start_time(pid) if pid else None
+    return Owner(session=session, pid=None if started is None else pid, pid_started=started, turn=turn)
+
+
+def is_gone(owner: Owner | None) -> bool:
+    if owner is None or owner.pid is None or owner.pid_started is None:
+        return False
+    started = _start_time(owner.pid)
+    return started is None or abs(started - owner.pid_started) > 2
+
+
+def update(store: Store, event: str, change: Callable[[Loop], Loop | None]) -> Loop | None:
+    """Apply a change to the latest loop, under the lock. The change may decline, with None."""
+    with store.locked():
+        loop = store.load()
+        changed = change(loop) if loop else None
+        return store.save(event, changed) if changed and changed != loop else changed
+
+
+def latest(store: Store) -> Loop | None:
+    """The latest loop, put right if its session died without a word or a kill fell between two writes."""
+    loop = store.load()
+    if loop and loop.state == "running" and is_gone(loop.owner):
+        loop = interrupt(store, loop.owner, "its Claude Code session went away", follows_session=True) or loop
+    if store.project.beacon.exists() != bool(loop and loop.is_watched):
+        with store.locked():
+            store.signal(loop := store.load())
+    return loop
+
+
+def interrupt(
+    store: Store, owner: Owner | None, reason: str, *, follows_session: bool = False
+) -> Loop | None:
+    def change(loop: Loop) -> Loop | None:
+        if loop.state != "running" or not owner or not loop.owner:
+            return None
+        if (loop.owner.session, loop.owner.pid) != (owner.session, owner.pid):
+            return None
+        halted = loop.halted("interrupted", reason, time.time())
+        return halted.but(follows_session=follows_session, owner=loop.owner.but(turn=None))
+
+    return update(store, "interrupted", change)
+
+
+def fail(store: Store, reason: str) -> Loop | None:
+    return _end(store, "error", reason, ("running",))
+
+
+def cancel(store: Store, *, ends_response: bool = False) -> Loop | None:
+    """None if there was nothing to cancel."""
+    if store.load() is None:
+        return None
+    return _end(store, "cancelled", "the user cancelled it", ("running", "interrupted"), int(ends_response))
+
+
+def resume(
+    store: Store, owner: Owner | None, max_iterations: int | None = None, max_seconds: float | None = None
+) -> Loop:
+    """With no owner, the next session to take a prompt gets the loop."""
+
+    def change(loop: Loop) -> Loop:
+        if loop.state in ("complete", "cancelled"):
+            raise LoopctlError(f"{title(loop)} is {loop.state}, so it cannot go on. Start a new one.")
+        if loop.state == "running" and owner and loop.owner and loop.owner.session != owner.session:
+            raise LoopctlError(f"{title(loop)} is running in another session. Go on there, or cancel it.")
+        given = {"max_iterations": max_iterations, "max_seconds": max_seconds}
+        limits = loop.limits.but(**{name: value for name, value in given.items() if value is not None})
+        standing, now = loop.standing, time.time()
+        if loop.state == "running":
+            # Esc alone tells no hook, so the turn on record may be over.
+            return loop.but(limits=limits, owner=owner or (loop.owner and loop.owner.but(turn=None)))
+        if 0 < limits.max_iterations <= standing.iteration:
+            raise UsageError(
+                f"{title(loop)} has used {standing.iteration} iteration(s). Give a higher --max-iterations."
+            )
+        if 0 < limits.max_seconds <= loop.elapsed(now):
+            raise UsageError(f"{title(loop)} has used up its time. Give a higher --max-time.")
+        if loop.state != "interrupted":
+            standing = standing.but(stalled=0, idle=0, unmeasured=0)
+        return loop.restarted(now).but(
+            owner=owner, limits=limits, standing=standing, interpreter=sys.executable
+        )
+
+    if latest(store) is None or (resumed := update(store, "resumed", change)) is None:
+        raise LoopctlError(
+            "no loop has run in this project. Start one with `loopctl start-loop --task TEXT`."
+        )
+    return resumed
+
+
+def _end(
+    store: Store, state: State, reason: str, from_states: tuple[State, ...], responses: int = 0
+) -> Loop | None:
+    def change(loop: Loop) -> Loop | None:
+        if loop.state not in from_states:
+            return None
+        standing = loop.standing.but(iteration=loop.standing.iteration + responses)
+        return loop.halted(state, reason, time.time()).but(standing=standing)
+
+    return update(store, state, change)
+
+
+def _start_time(pid: int) -> float | None:
+    try:
+        process = psutil.Process(pid)
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+        # Linux derives it from the boot time, which shifts whenever the clock is set.
+        return process.create_time() - (psutil.boot_time() if sys.platform == "linux" else 0)
+    except psutil.Error:
+        return None

@@ -1,0 +1,91 @@
+"""Takes the measurements that a loop's criteria need."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from loopctl.checks.commands import run_check
+from loopctl.checks.languages.checker import CheckerError
+from loopctl.checks.languages.interpreter import import_folders, project_python
+from loopctl.judge.outcomes import Measured, Outcome
+from loopctl.judge.state import Scope
+from loopctl.judge.terms import Criteria, Limits
+from loopctl.workspace.installed import fingerprint
+from loopctl.workspace.tree import scan
+
+Progress = Callable[[str], None]
+
+
+class Servers(Protocol):
+    """Warm checkers. They only save time: a loop never ends on their word."""
+
+    def measure(self, scope: Scope, timeout: float) -> list[Outcome]: ...
+
+    def discard(self) -> None:
+        """Their answer differed from a cold run's."""
+
+
+def quietly(_: str) -> None:
+    pass
+
+
+def run_commands(
+    criteria: Criteria,
+    limits: Limits,
+    scope: Scope,
+    *,
+    known_failures: Collection[tuple[str, str]] | None = None,
+    reusable_tests: Measured | None = None,
+    progress: Progress = quietly,
+) -> list[Outcome]:
+    """Tests, checks and schemas. Each library is imported only by a loop that needs it."""
+    root, folder, timeout = Path(scope.root), Path(scope.root, scope.folder), limits.command_seconds
+    outcomes: list[Outcome] = []
+    if reusable_tests:
+        outcomes.append(reusable_tests)
+    elif command := criteria.test_command:
+        from loopctl.checks.suite.run import run_tests
+
+        progress(f"Running {command}")
+        outcomes.append(
+            run_tests(
+                command,
+                root=root,
+                folder=folder,
+                timeout=timeout,
+                junit=criteria.junit,
+                known_failures=known_failures,
+            )
+        )
+    for command in criteria.checks:
+        progress(f"Running {command}")
+        outcomes.append(run_check(command, folder=folder, timeout=timeout))
+    for file, schema in criteria.schemas:
+        from loopctl.checks.schemas import check_schema
+
+        outcomes.append(check_schema(file, schema, root=root, folder=folder))
+    return outcomes
+
+
+def suite_result(outcomes: Sequence[Outcome]) -> Measured | None:
+    return next((o for o in outcomes if isinstance(o, Measured) and "test" in o.kinds), None)
+
+
+def suite_inputs(scope: Scope) -> str:
+    """Changes with any file, ignored or installed, and with the way in which programs are found."""
+    root, tree = Path(scope.root), scan(scope, thorough=True)
+    folders = [*(root / path for path in tree.installed), *(place / "node_modules" for place in root.parents)]
+    for python in filter(None, {project_python(scope), scope.shell_python}):
+        with contextlib.suppress(CheckerError):
+            folders += import_folders(python, root, root / scope.folder, tree, {})
+    programs = [Path(place) for place in os.get_exec_path()]
+    inputs = (
+        sorted((tree.files | tree.ignored).items()),
+        fingerprint(folders, root, deep=True),
+        fingerprint(programs, root, deep=False),
+        sorted((name, value) for name, value in os.environ.items() if not name.startswith("CLAUDE")),
+    )
+    return hashlib.sha256(ascii(inputs).encode()).hexdigest()

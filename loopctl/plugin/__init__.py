@@ -1,0 +1,1 @@
+"""Claude Code's hook events in, and its JSON out."""

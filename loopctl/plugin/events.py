@@ -1,0 +1,152 @@
+"""What each hook event means for the loop. Slash commands are in `loopctl.cli.slash`."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from loopctl.errors import explain
+from loopctl.judge.feedback import briefing, reprompt
+from loopctl.judge.state import Loop
+from loopctl.judge.status import status_text, title, waiting_text
+from loopctl.loop import lifecycle, sessions
+from loopctl.loop.advance import Response, advance
+from loopctl.loop.edits import Rechecked, on_edit
+from loopctl.loop.measuring import Servers
+from loopctl.plugin.payload import Output, Payload, answer, client_pid
+from loopctl.plugin.transcript import read_ending
+from loopctl.workspace.project import find_project, state_home
+from loopctl.workspace.store import Store, signalled_projects
+
+_READ_ONLY_TOOLS = {"Read", "Grep", "Glob", "WebFetch", "WebSearch", "TodoWrite", "ToolSearch"}
+
+
+def store_for(payload: Payload) -> Store | None:
+    """The loop that the session owns, wherever it has moved to, or else the one in its project."""
+    projects = signalled_projects(state_home())
+    for project, session in projects:
+        if session == payload.session_id:
+            return Store(project)
+    if payload.source == "clear":
+        for store in (Store(project) for project, _ in projects):
+            if (
+                (loop := store.load())
+                and loop.state == "running"
+                and loop.owner
+                and loop.owner.pid == client_pid()
+            ):
+                return store
+    if any(not session for _, session in projects) and Path(payload.cwd).is_dir():
+        project = find_project(Path(payload.cwd), past_loops=False)
+        if (project, "") in projects:
+            return Store(project)
+    return None
+
+
+def brief(store: Store, loop: Loop) -> str:
+    return briefing(loop, str(store.task_file(loop)))
+
+
+def on_session_start(store: Store, payload: Payload) -> Output:
+    """After these the agent may know nothing of the loop."""
+    before = lifecycle.latest(store)
+    if payload.source == "clear":
+        loop = sessions.follow_clear(store, payload.session(in_turn=False))
+    else:
+        # Automatic compaction happens within the turn. /compact comes after Esc, and is no change of subject.
+        same_turn = bool(before and before.owner and before.owner.turn == payload.prompt_id)
+        loop = sessions.attend(store, payload.session(in_turn=same_turn))
+    if loop is None:
+        return {}
+    notice = "" if payload.source == "compact" else f"{title(loop)} goes on with your next message."
+    return answer(payload, to_agent=brief(store, loop), to_user=notice and f"loopctl: {notice}")
+
+
+def on_prompt(store: Store, payload: Payload) -> Output:
+    before = lifecycle.latest(store)
+    if before is None or payload.prompt.lstrip().startswith("/loopctl:"):
+        return {}
+    owner, is_typed = before.owner, not payload.prompt.lstrip().startswith("<task-notification>")
+    # A loop holds its turn open, so only Esc lets a new one begin.
+    if (
+        is_typed
+        and owner
+        and owner.session == payload.session_id
+        and owner.turn not in (None, payload.prompt_id)
+    ):
+        stopped = lifecycle.interrupt(store, owner, "you broke in and typed something else")
+        paused = "The loopctl loop is paused. Do as the user asks, and leave its task until they resume it."
+        return answer(payload, to_agent=paused, to_user=status_text(stopped)) if stopped else {}
+    loop = sessions.attend(store, payload.session(), may_claim=is_typed)
+    if loop is None or (owner and before.state == "running"):
+        return {}
+    notice = [f"loopctl: this session now runs {title(loop)}.", *loop.notes]
+    return answer(payload, to_agent=brief(store, loop), to_user="\n".join(notice))
+
+
+def on_tool(store: Store, payload: Payload, recheck: Callable[[Loop, bool], Rechecked]) -> Output:
+    """Runs in the daemon. `recheck` is told whether files may have changed."""
+    loop = sessions.note_tool_call(store, payload.session_id, None if payload.agent_id else payload.prompt_id)
+    if loop is None:
+        return {}
+    return answer(
+        payload, to_agent=on_edit(store, loop, recheck(loop, payload.tool_name not in _READ_ONLY_TOOLS))
+    )
+
+
+def on_stop(store: Store, payload: Payload, servers: Servers) -> Output:
+    helpers = sum(
+        task.type == "subagent" and task.status == "running" for task in payload.background_tasks or ()
+    )
+    loop = sessions.attend(store, payload.session(in_turn=not helpers), may_claim=True)
+    if loop is None:
+        return {}
+    try:
+        return _judge_response(store, loop, payload, servers, helpers)
+    except Exception as error:
+        reason = explain(error)
+        stopped = loop.halted("error", reason, time.time())
+        # The fault may be the very disk that the ending would be written to.
+        with contextlib.suppress(Exception):
+            lifecycle.fail(store, reason)
+        return answer(payload, to_user=status_text(stopped))
+
+
+def on_stop_failure(store: Store, payload: Payload) -> Output:
+    return _wait_for_session(
+        store, payload, f"Claude Code's request failed ({payload.error or 'unknown error'})"
+    )
+
+
+def on_session_end(store: Store, payload: Payload) -> Output:
+    return (
+        {}
+        if payload.reason == "clear"
+        else _wait_for_session(store, payload, "its Claude Code session ended")
+    )
+
+
+def _wait_for_session(store: Store, payload: Payload, reason: str) -> Output:
+    loop = store.load()
+    if loop and loop.owner and loop.owner.session == payload.session_id and not payload.agent_id:
+        lifecycle.interrupt(store, loop.owner, reason, follows_session=True)
+    return {}
+
+
+def _judge_response(store: Store, loop: Loop, payload: Payload, servers: Servers, helpers: int) -> Output:
+    ending = read_ending(payload.transcript_path, payload.last_assistant_message, loop.running_since or 0)
+    if ending.cancel_queued:
+        cancelled = lifecycle.cancel(store, ends_response=True)
+        return answer(payload, to_user=status_text(cancelled) if cancelled else "")
+    if helpers:
+        return answer(payload, to_user=waiting_text(loop, helpers))
+    used_tools = ending.used_tools or bool(loop.owner and loop.owner.acted)
+    loop, verdict = advance(store, loop, Response(ending.messages, used_tools), servers)
+    if loop.state != "running":
+        return answer(payload, to_user=status_text(loop))
+    if verdict is None:
+        # The plugin is loaded twice, and its other copy has judged this response.
+        return {}
+    return answer(
+        payload, to_agent=reprompt(loop, verdict, str(store.task_file(loop))), to_user=status_text(loop)
+    )

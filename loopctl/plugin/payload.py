@@ -1,0 +1,81 @@
+"""What Claude Code sends to a hook, and what a hook may answer."""
+
+import json
+import os
+from typing import Any
+
+from pydantic import ValidationError
+
+from loopctl.errors import LoopctlError
+from loopctl.judge.record import Record
+from loopctl.judge.state import Owner
+from loopctl.loop.lifecycle import owner_for
+
+Output = dict[str, Any]
+
+
+class BackgroundTask(Record):
+    type: str = ""
+    status: str = ""
+
+
+class Payload(Record):
+    """The fields that loopctl reads. Others are passed over, since the client keeps adding them."""
+
+    session_id: str
+    hook_event_name: str
+    cwd: str = "."
+    transcript_path: str | None = None
+    prompt_id: str | None = None
+    agent_id: str | None = None
+    source: str | None = None
+    reason: str | None = None
+    error: object = None
+    prompt: str = ""
+    command_name: str = ""
+    command_args: str | None = None
+    tool_name: str = ""
+    last_assistant_message: str | None = None
+    background_tasks: tuple[BackgroundTask, ...] | None = None
+
+    def session(self, *, in_turn: bool = True) -> Owner:
+        """For use in the hook's own process, whose environment names the client."""
+        return owner_for(self.session_id, client_pid(), self.prompt_id if in_turn else None)
+
+
+def client_pid() -> int | None:
+    pid = os.environ.get("CLAUDE_PID", "")
+    return int(pid) if pid.isdecimal() else None
+
+
+def read_payload(data: bytes) -> Payload:
+    try:
+        return Payload.model_validate(json.loads(data))
+    except ValidationError as error:
+        cause = f"bad or missing {'.'.join(map(str, error.errors()[0]['loc'])) or 'object'}"
+    except (ValueError, RecursionError):
+        cause = "not JSON"
+    raise LoopctlError(
+        f"the hook's input could not be read ({cause}). The loop is unchanged; "
+        "if this goes on, update Claude Code and loopctl."
+    )
+
+
+def answer(payload: Payload, *, to_agent: str = "", to_user: str = "") -> Output:
+    """At Stop, context for the agent is what makes it go on."""
+    output: Output = {"systemMessage": to_user} if to_user else {}
+    if to_agent:
+        output["hookSpecificOutput"] = {
+            "hookEventName": payload.hook_event_name,
+            "additionalContext": to_agent,
+        }
+    return output
+
+
+def answer_without_model(text: str) -> Output:
+    """Ends a slash command with this text, and no request to the model."""
+    return {"continue": False, "stopReason": text}
+
+
+def encode(output: Output) -> bytes:
+    return json.dumps(output).encode() if output else b""

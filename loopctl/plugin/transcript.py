@@ -1,0 +1,110 @@
+"""Reads the end of a session's transcript, for what the Stop hook's input leaves out.
+
+The format is Claude Code's own and may change, so whatever is not understood is passed over.
+"""
+
+import contextlib
+import json
+import mmap
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, cast
+
+from loopctl.workspace.jsonc import items
+
+_MOST_BYTES = 64 << 20
+# A command typed while a Stop hook ran lies before that Stop's record.
+_RESPONSES_SEARCHED = 3
+_CANCEL = "/loopctl:cancel-loop"
+Entry = dict[str, Any]
+
+
+@dataclass
+class Ending:
+    messages: list[str] = field(default_factory=list[str])
+    used_tools: bool = False
+    cancel_queued: bool = False
+
+
+def read_ending(path: str | None, last_block: str | None, since: float) -> Ending:
+    """The response that has just ended. The hook's input has only its last block of text."""
+    ending = Ending()
+    blocks: list[tuple[object, str]] = []
+    queue_events: list[Entry] = []
+    boundaries = 0
+    for entry in _entries_backwards(path) if path else ():
+        if entry.get("type") == "queue-operation":
+            queue_events.append(entry)
+        elif _is_boundary(entry):
+            boundaries += 1
+            if boundaries == _RESPONSES_SEARCHED:
+                break
+        elif entry.get("type") == "assistant" and not boundaries and not entry.get("isSidechain"):
+            for block in reversed(_blocks(entry)):
+                ending.used_tools |= block.get("type") == "tool_use"
+                if block.get("type") == "text":
+                    blocks.append((entry["message"].get("id"), str(block.get("text", ""))))
+    previous: object = None
+    for message, text in reversed(blocks):
+        if ending.messages and message == previous:
+            ending.messages[-1] += "\n" + text
+        else:
+            ending.messages.append(text)
+        previous = message
+    if last_block and not (ending.messages and ending.messages[-1].rstrip().endswith(last_block.strip())):
+        # The transcript is absent or behind, so what it has may be an earlier response.
+        ending.messages = [last_block]
+    ending.cancel_queued = _holds_cancel(queue_events[::-1], since)
+    return ending
+
+
+def _holds_cancel(events: list[Entry], since: float) -> bool:
+    """Slash commands wait in a queue until the turn ends, and a loop is one long turn."""
+    queue: list[Entry] = []
+    for event in events:
+        match event.get("operation"):
+            case "enqueue":
+                queue.append(event)
+            case "dequeue":
+                queue = queue[1:]
+            case _:
+                queue = [entry for entry in queue if event.get("content") not in (None, entry.get("content"))]
+    return any(
+        str(entry.get("content")).split()[:1] == [_CANCEL] and not _is_before(entry, since) for entry in queue
+    )
+
+
+def _is_before(entry: Entry, moment: float) -> bool:
+    try:
+        return datetime.fromisoformat(entry["timestamp"]).timestamp() < moment
+    except (KeyError, TypeError, ValueError):
+        return False
+
+
+def _is_boundary(entry: Entry) -> bool:
+    """A response begins after a prompt, or after the last Stop."""
+    if entry.get("type") == "user" and not entry.get("isMeta") and not entry.get("isSidechain"):
+        return not any(block.get("type") == "tool_result" for block in _blocks(entry))
+    return entry.get("subtype") == "stop_hook_summary"
+
+
+def _blocks(entry: Entry) -> list[Entry]:
+    message: object = entry.get("message")
+    content = cast("Entry", message).get("content") if isinstance(message, dict) else None
+    return [cast("Entry", block) for block in items(content) if isinstance(block, dict)]
+
+
+def _entries_backwards(path: str) -> Iterator[Entry]:
+    with (
+        contextlib.suppress(OSError, ValueError),
+        open(path, "rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+    ):
+        end, floor = len(data), max(0, len(data) - _MOST_BYTES)
+        while end > floor:
+            start = max(floor, data.rfind(b"\n", floor, end - 1) + 1)
+            with contextlib.suppress(ValueError, RecursionError):
+                if isinstance(entry := json.loads(data[start:end]), dict):
+                    yield entry
+            end = start

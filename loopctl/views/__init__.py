@@ -1,0 +1,1 @@
+"""Shows loops and measurements to people and to programs. Views only read."""

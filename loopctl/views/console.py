@@ -1,0 +1,52 @@
+"""The terminal: results on standard output, and progress on standard error."""
+
+import contextlib
+import json
+import re
+import sys
+import threading
+from collections.abc import Callable, Generator
+
+import click
+
+from loopctl.printing import printable
+
+_COLOURS = {"CONTINUE": "cyan", "COMPLETE": "green", "STOPPED": "yellow"}
+_QUIET_SECONDS = 2
+
+
+def say(text: str, *, as_error: bool = False) -> None:
+    heading = rf"(?m)^ *Ralph Loop: ({'|'.join(_COLOURS)})"
+    click.echo(
+        re.sub(heading, lambda m: click.style(m[0], fg=_COLOURS[m[1]], bold=True), printable(text)),
+        err=as_error,
+    )
+
+
+def say_json(document: object) -> None:
+    click.echo(json.dumps(document, indent=2))
+
+
+@contextlib.contextmanager
+def progress() -> Generator[Callable[[str], None]]:
+    """A spinner in a terminal. Elsewhere, a line for each step that takes long."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        with Console(stderr=True).status("Looking at the project") as spinner:
+            yield lambda step: spinner.update(Text(printable(step)))
+        return
+    timers: list[threading.Timer] = []
+
+    def announce(step: str) -> None:
+        if timers:
+            timers.pop().cancel()
+        timers.append(threading.Timer(_QUIET_SECONDS, lambda: click.echo(printable(f"{step}..."), err=True)))
+        timers[0].start()
+
+    try:
+        yield announce
+    finally:
+        for timer in timers:
+            timer.cancel()

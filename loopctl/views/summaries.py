@@ -1,0 +1,81 @@
+"""Plain text about a loop, the same in a terminal and in Claude Code."""
+
+import time
+from collections.abc import Sequence
+
+from loopctl.judge.decision import counted, marker_required
+from loopctl.judge.durations import format_duration
+from loopctl.judge.findings import flatten, worst_first
+from loopctl.judge.ledger import books
+from loopctl.judge.state import Loop
+from loopctl.judge.status import current, finding_line, status_text, tally, title
+from loopctl.loop.survey import Survey
+from loopctl.printing import printable, shorten
+
+NO_LOOP = "No loop has run in this project."
+_LISTED = 10
+
+
+def started(loop: Loop, checkers: Sequence[str]) -> str:
+    criteria, scope = loop.criteria, loop.scope
+    goal = criteria.describe()
+    if marker_required(criteria, loop.standing):
+        goal.append(f"the agent says {criteria.done_marker}")
+    narrowed = [
+        *([f"in {scope.folder}/"] if scope.folder else []),
+        *(f"only {path}" for path in scope.paths),
+        *(f"not {pattern}" for pattern in scope.excludes),
+    ]
+    rows = {
+        "Task": _task(loop),
+        "Criteria": ", ".join(goal)
+        + ("; or the marker alone (--trust-marker)" if criteria.trust_marker else ""),
+        "Limits": ", ".join(loop.limits.describe()),
+        "Checkers": ", ".join(checkers),
+        "Scope": ", ".join(narrowed),
+        "Baseline": current(loop),
+    }
+    return printable("\n".join([f"Loop {loop.id} started.", *_table(rows), *loop.notes]))
+
+
+def status(loop: Loop, *, everything: bool = False) -> str:
+    ledger = books(loop.standing.ledger)
+    who = f"in session {loop.owner.session}" if loop.owner else "waiting for a Claude Code session"
+    rows = {
+        "Loop": f"{loop.id}, {loop.state}" + (f" {who}" if loop.state == "running" else ""),
+        "Task": _task(loop),
+        "Criteria": ", ".join(loop.criteria.describe()) or "none (unverified)",
+        "Time": format_duration(round(loop.elapsed(time.time()))),
+        "Findings": f"{len(ledger.fixed)} fixed, {len(ledger.remaining)} remaining, "
+        f"{len(ledger.new)} new, {len(ledger.returned)} returned",
+    }
+    findings = (
+        worst_first(flatten(loop.files)) if everything else counted(loop.criteria, loop.standing.ledger)
+    )
+    listed = findings if everything else findings[:_LISTED]
+    lines = [status_text(loop), *_table(rows)]
+    if listed:
+        lines += ["Open:", *(f"  {finding_line(finding)}" for finding in listed)]
+    if len(listed) < len(findings):
+        lines.append(f"  and {len(findings) - len(listed)} more (`loopctl status --all` lists them)")
+    return printable("\n".join(lines))
+
+
+def surveyed(survey: Survey) -> str:
+    total = tally(survey.findings, {"error", "warning", "security"})
+    if survey.problems:
+        total += ", in what could be measured"
+    checkers = [f"Checked by {', '.join(survey.checkers)}."] if survey.checkers else []
+    return "\n".join([*map(finding_line, survey.findings), total, *checkers, *survey.notes])
+
+
+def nothing_to_cancel(loop: Loop | None) -> str:
+    return f"No loop is running: {title(loop)} has ended ({loop.state})." if loop else NO_LOOP
+
+
+def _task(loop: Loop) -> str:
+    return shorten(" ".join(loop.task.split()), 300)
+
+
+def _table(rows: dict[str, str]) -> list[str]:
+    return [f"  {name + ':':<10}{shorten(value, 1500)}" for name, value in rows.items() if value]

@@ -1,0 +1,55 @@
+"""Runs git."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from loopctl.errors import LoopctlError
+
+_DEADLINE_SECONDS = 600
+# A git hook sets these, and they would point every command at its repository.
+_REPOSITORY_VARIABLES = {
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_COMMON_DIR",
+}
+
+
+def try_git(
+    cwd: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    try:
+        return subprocess.run(
+            ["git", *arguments],
+            cwd=cwd,
+            env={**inherited, **(env or {})},
+            input=stdin,
+            capture_output=True,
+            timeout=_DEADLINE_SECONDS,
+            check=False,
+        )
+    except FileNotFoundError as error:
+        if not cwd.is_dir():
+            raise LoopctlError(f"the folder {cwd} is gone. Put it back, or work in its new place.") from error
+        raise LoopctlError("git was not found. Install it and put it on PATH.") from error
+    except subprocess.TimeoutExpired as error:
+        raise LoopctlError(
+            f"git {arguments[0]} did not finish in {cwd}. Check the disk, and retry."
+        ) from error
+
+
+def git(cwd: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+    result = try_git(cwd, *arguments, stdin=stdin, env=env)
+    if result.returncode:
+        cause = " ".join(result.stderr.decode(errors="replace").split())[:300]
+        raise LoopctlError(f"git {arguments[0]} failed in {cwd} ({cause}). Put that right, and retry.")
+    return result.stdout
+
+
+def split_names(output: bytes) -> list[str]:
+    """The fields of output made with -z."""
+    return [os.fsdecode(name) for name in output.split(b"\0") if name]

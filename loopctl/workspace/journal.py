@@ -1,0 +1,146 @@
+"""One loop on disk: an append-only journal, and a state file that is only a short cut through it.
+
+Each journal line holds a JSON Merge Patch (RFC 7386) to the state, so replaying it needs none of the
+judge's logic and gives the same loop in every later release.
+"""
+
+import contextlib
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, cast
+
+from pydantic import ValidationError
+
+from loopctl.errors import LoopctlError
+from loopctl.judge.record import Record
+from loopctl.judge.state import Loop
+
+FORMAT_VERSION = 1
+Json = dict[str, Any]
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    scratch = path.with_name(f".{path.name}.new")
+    scratch.write_bytes(data)
+    scratch.replace(path)
+
+
+class Journal:
+    """The caller holds the project's lock while it appends."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._journal = folder / "journal.jsonl"
+        self._state = folder / "state.json"
+        self._document: Json = {}
+        self._offset = 0
+        self._loop: Loop | None = None
+
+    def load(self) -> Loop:
+        if self._loop is None:
+            self._read_state_file()
+        for event, end in self._events_from(self._offset):
+            _apply(self._document, event["patch"])
+            self._offset, self._loop = end, None
+        if self._loop is None:
+            try:
+                self._loop = Loop.model_validate(self._document)
+            except ValidationError as error:
+                raise self._damaged() from error
+        return self._loop
+
+    def append(self, event: str, loop: Loop, **detail: object) -> None:
+        patch = _patch(self._loop, loop)
+        entry = {
+            "version": FORMAT_VERSION,
+            "at": time.time(),
+            "event": event,
+            **_plain(detail),
+            "patch": patch,
+        }
+        line = json.dumps(entry, separators=(",", ":")).encode() + b"\n"
+        with self._journal.open("ab") as journal:
+            # Anything past the last whole line is a write that was cut short.
+            journal.truncate(self._offset)
+            journal.write(line)
+            if event != "edit":
+                journal.flush()
+                os.fsync(journal.fileno())
+        _apply(self._document, patch)
+        self._offset, self._loop = self._offset + len(line), loop
+        state = {"version": FORMAT_VERSION, "journal_bytes": self._offset, "loop": self._document}
+        with contextlib.suppress(OSError):
+            write_atomically(self._state, json.dumps(state).encode())
+
+    def events(self) -> Iterator[Json]:
+        return (event for event, _ in self._events_from(0))
+
+    def _read_state_file(self) -> None:
+        self._document, self._offset = {}, 0
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+            state = json.loads(self._state.read_bytes())
+            if state["version"] == FORMAT_VERSION and state["journal_bytes"] <= self._journal.stat().st_size:
+                self._loop = Loop.model_validate(state["loop"])
+                self._document, self._offset = state["loop"], state["journal_bytes"]
+
+    def _events_from(self, offset: int) -> Iterator[tuple[Json, int]]:
+        try:
+            journal = self._journal.open("rb")
+        except FileNotFoundError as error:
+            raise self._damaged() from error
+        with journal:
+            journal.seek(offset)
+            for line in journal:
+                if not line.endswith(b"\n"):
+                    return
+                try:
+                    event = json.loads(line)
+                    version, _ = event["version"], event["patch"]
+                except (ValueError, KeyError, TypeError) as error:
+                    raise self._damaged() from error
+                if version != FORMAT_VERSION:
+                    raise LoopctlError(f"{self._journal} was written by a newer loopctl. Upgrade this one.")
+                offset += len(line)
+                yield event, offset
+
+    def _damaged(self) -> LoopctlError:
+        return LoopctlError(f"{self._journal} is damaged. Move {self.folder} away, and start a new loop.")
+
+
+def _plain(value: Any) -> Any:
+    """JSON-ready data. File names that are not UTF-8 rule out pydantic's own JSON mode."""
+    if isinstance(value, Record):
+        return value.model_dump()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in cast("Json", value).items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in cast("list[Any]", value)]
+    return value
+
+
+def _patch(old: Any, new: Any) -> Any:
+    if type(old) is not type(new) or not issubclass(type(new), Record | dict):
+        return _plain(new)
+    before: Json = dict(old)
+    after: Json = dict(new)
+    changed = {
+        key: _patch(before.get(key), value)
+        for key, value in after.items()
+        if key not in before or (before[key] is not value and before[key] != value)
+    }
+    return dict.fromkeys(before.keys() - after.keys()) | changed
+
+
+def _apply(document: Json, patch: Json) -> None:
+    for key, value in patch.items():
+        if value is None:
+            document.pop(key, None)
+        elif isinstance(value, dict):
+            if not isinstance(document.get(key), dict):
+                document[key] = {}
+            _apply(document[key], cast("Json", value))
+        else:
+            document[key] = value

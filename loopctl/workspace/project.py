@@ -1,0 +1,63 @@
+"""Finds the project that a folder belongs to, and where its loops are kept."""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopctl.workspace.git import try_git
+
+
+def state_home() -> Path:
+    """hooks/hook.sh and bin/loopctl work this out too, so it is the same on every platform."""
+    if chosen := os.environ.get("LOOPCTL_HOME"):
+        return Path(chosen).absolute()
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "loopctl"
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    """The real path of the git working tree, or of the plain folder."""
+    home: Path
+
+    @property
+    def key(self) -> str:
+        digest = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:12]
+        return f"{re.sub(r'[^A-Za-z0-9]+', '-', self.root.name)[:32].strip('-') or 'project'}-{digest}"
+
+    @property
+    def state(self) -> Path:
+        return self.home / "projects" / self.key
+
+    @property
+    def beacon(self) -> Path:
+        """Exists only while the hooks have something to do here."""
+        return self.home / "active" / self.key
+
+    def make_state_folder(self) -> None:
+        for folder in (self.home, self.state.parent, self.state, self.beacon.parent):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def git_root(folder: Path) -> Path | None:
+    """The working tree that holds the folder. A folder that git ignores is no part of one."""
+    found = try_git(folder, "rev-parse", "--show-toplevel")
+    if found.returncode or not found.stdout.strip():
+        return None
+    root = Path(os.fsdecode(found.stdout.removesuffix(b"\n"))).resolve()
+    if root != folder and try_git(folder, "check-ignore", "--quiet", str(folder)).returncode == 0:
+        return None
+    return root
+
+
+def find_project(folder: Path, *, past_loops: bool = True) -> Project:
+    """Without git, the project is the nearest folder that has a loop, or else this one."""
+    folder, home = folder.resolve(), state_home()
+    if root := git_root(folder):
+        return Project(root, home)
+    for candidate in (Project(path, home) for path in (folder, *folder.parents)):
+        if candidate.beacon.exists() or (past_loops and (candidate.state / "latest").exists()):
+            return candidate
+    return Project(folder, home)

@@ -1,0 +1,152 @@
+"""Settings: flags, over the project's file, over the user's."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, cast
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from loopctl.errors import UsageError
+from loopctl.judge.durations import parse_duration
+from loopctl.workspace.jsonc import items
+from loopctl.workspace.text import read_text
+
+FORMAT_VERSION = 1
+CHECKERS = ("pyright", "typescript", "ast-grep")
+
+
+def _duration(value: object) -> float:
+    return parse_duration(str(value))
+
+
+def _filled(text: str) -> str:
+    if not text.strip():
+        raise ValueError("give a value that is not empty")
+    return text
+
+
+def _checker(name: str) -> str:
+    name = name.strip().lower()
+    if (name := "typescript" if name == "tsc" else name) not in CHECKERS:
+        raise ValueError(f"choose from {', '.join(CHECKERS)}")
+    return name
+
+
+def _pair(text: str) -> str:
+    file, _, schema = text.partition("=")
+    if not file or not schema:
+        raise ValueError("write FILE=SCHEMA, as in config.json=config.schema.json")
+    return text
+
+
+def _listed(value: object) -> list[Any]:
+    return list(cast("tuple[Any]", value)) if isinstance(value, tuple) else items(value)
+
+
+Text = Annotated[str, AfterValidator(_filled)]
+Duration = Annotated[float, BeforeValidator(_duration)]
+Count = Annotated[int, Field(ge=0)]
+Repeatable = BeforeValidator(_listed)
+
+
+class Settings(BaseModel):
+    """Each has the name of its flag."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    zero_errors: bool = False
+    zero_warnings: bool = False
+    no_new_errors: bool = False
+    zero_security: bool = False
+    tests_pass: bool = False
+    test_command: Text | None = None
+    junit: Text | None = None
+    check: Annotated[tuple[Text, ...], Repeatable] = ()
+    schemas: Annotated[tuple[Annotated[str, AfterValidator(_pair)], ...], Repeatable] = Field(
+        (), alias="schema"
+    )
+    completion_promise: Annotated[Text, Field(max_length=500)] | None = None
+    trust_marker: bool = False
+
+    max_iterations: Count = 10
+    stagnation_limit: Count = 3
+    max_time: Duration = 12 * 3600
+    command_timeout: Annotated[Duration, Field(gt=0)] = 600
+    edit_timeout: Duration = 3
+
+    path: Annotated[tuple[Text, ...], Repeatable] = ()
+    exclude: Annotated[tuple[Text, ...], Repeatable] = ()
+    checker: Annotated[tuple[Annotated[str, AfterValidator(_checker)], ...], Repeatable] = ()
+    python: Text | None = None
+
+
+def user_settings_file() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "loopctl/config.toml"
+
+
+def load_settings(root: Path, folder: Path, flags: Mapping[str, object]) -> Settings:
+    """`flags` holds only those that were given."""
+    merged: dict[str, object] = {}
+    for file in (user_settings_file(), _project_file(root, folder)):
+        if file and file.is_file():
+            merged |= _read(file)
+            validate(merged, file)
+    # Naming the command now means wanting it run. In a file it only says how tests are run here.
+    implied = {"tests_pass": True} if flags.keys() & {"test_command", "junit"} else {}
+    return validate(merged | implied | dict(flags))
+
+
+def validate(values: Mapping[str, object], file: Path | None = None) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0]).replace("_", "-")
+        where = f"{name} in {file}" if file else f"--{name}"
+        if problem["type"] == "extra_forbidden":
+            known = [(field.alias or key).replace("_", "-") for key, field in Settings.model_fields.items()]
+            close = difflib.get_close_matches(name, known, n=1)
+            remedy = (
+                f"Did you mean {close[0]}?"
+                if close
+                else "Settings are named as in `loopctl start-loop --help`."
+            )
+            raise UsageError(f"{where} is not a setting. {remedy}") from error
+        remedy = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        raise UsageError(f"{where} cannot be {problem['input']!r:.80}: {remedy}.") from error
+
+
+def _project_file(root: Path, folder: Path) -> Path | None:
+    """The nearest one, from the folder up to the project's root."""
+    for place in (folder, *folder.parents):
+        if (own := place / ".loopctl.toml").is_file():
+            return own
+        if (
+            (shared := place / "pyproject.toml").is_file()
+            and "loopctl" in read_text(shared)
+            and _read(shared)
+        ):
+            return shared
+        if place == root:
+            break
+    return None
+
+
+def _read(file: Path) -> dict[str, object]:
+    try:
+        document = tomllib.loads(read_text(file))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{file} is not valid TOML: {error}. Correct that line.") from error
+    table: object = document
+    if file.name == "pyproject.toml" or isinstance(document.get("tool"), dict):
+        tools: object = document.get("tool")
+        table = cast("dict[str, object]", tools).get("loopctl", {}) if isinstance(tools, dict) else {}
+    if not isinstance(table, dict):
+        raise UsageError(f"tool.loopctl in {file} is not a table. Write it as [tool.loopctl].")
+    values = {key.lower().replace("-", "_"): value for key, value in cast("dict[str, object]", table).items()}
+    if (version := values.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise UsageError(f"{file} has settings version {version!r}. Upgrade loopctl, or write version = 1.")
+    return values

@@ -1,0 +1,108 @@
+"""A project's loops, and the beacon that tells the hooks' shell script when to wake Python."""
+
+import contextlib
+import os
+from collections.abc import Generator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+import loopctl
+from loopctl.errors import LoopctlError
+from loopctl.judge.state import Loop
+from loopctl.workspace.journal import Journal, write_atomically
+from loopctl.workspace.project import Project
+
+_LOCK_SECONDS = 30
+_BEACON_VERSION = "1"
+
+
+class Store:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._latest = project.state / "latest"
+        self._journal: Journal | None = None
+
+    @contextlib.contextmanager
+    def locked(self) -> Generator[None]:
+        """Held to read, change and save, and never while anything is measured."""
+        self.project.make_state_folder()
+        lock = FileLock(self.project.state / "state.lock", timeout=_LOCK_SECONDS)
+        try:
+            lock.acquire(poll_interval=0.005)
+        except Timeout as error:
+            raise LoopctlError(f"another loopctl is holding {lock.lock_file}. End it, and retry.") from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def starting(self) -> FileLock:
+        """Held while a loop's baseline is measured."""
+        self.project.make_state_folder()
+        return FileLock(self.project.state / "starting.lock")
+
+    def load(self) -> Loop | None:
+        """The latest loop, ended or not."""
+        try:
+            folder = self.folder(self._latest.read_text().strip())
+        except FileNotFoundError:
+            return None
+        if self._journal is None or self._journal.folder != folder:
+            self._journal = Journal(folder)
+        return self._journal.load() if folder.is_dir() else None
+
+    def create(self, loop: Loop) -> None:
+        folder = self.folder(loop.id)
+        folder.mkdir(parents=True)
+        self.task_file(loop).write_bytes(loop.task.encode())
+        self._journal = Journal(folder)
+        self._journal.append("started", loop)
+        write_atomically(self._latest, loop.id.encode())
+        self.signal(loop)
+        # For slash commands that come after the loop has ended.
+        (self.project.home / "interpreter").write_bytes(os.fsencode(loop.interpreter) + b"\n")
+
+    def save(self, event: str, loop: Loop, **detail: object) -> Loop:
+        """Record a change to the loop that was loaded under the same lock."""
+        assert self._journal is not None
+        self._journal.append(event, loop, **detail)
+        self.signal(loop)
+        return loop
+
+    def folder(self, loop_id: str) -> Path:
+        return self.project.state / "loops" / loop_id
+
+    def task_file(self, loop: Loop) -> Path:
+        return self.folder(loop.id) / "task.md"
+
+    def signal(self, loop: Loop | None) -> None:
+        """Bring the beacon into line with the loop. hooks/hook.sh reads its lines in this order."""
+        beacon = self.project.beacon
+        if loop is None or not loop.is_watched:
+            beacon.unlink(missing_ok=True)
+            return
+        lines = [
+            _BEACON_VERSION,
+            loop.state,
+            loop.owner.session if loop.owner else "",
+            loop.interpreter,
+            str(Path(loopctl.__file__).parent / "plugin/relay.py"),
+            str(self.project.state),
+            str(self.project.root),
+        ]
+        content = os.fsencode("\n".join(lines) + "\n")
+        with contextlib.suppress(FileNotFoundError):
+            if beacon.read_bytes() == content:
+                return
+        write_atomically(beacon, content)
+
+
+def signalled_projects(home: Path) -> list[tuple[Project, str]]:
+    """Each project that has a beacon, with the session that owns its loop, if any does."""
+    found: list[tuple[Project, str]] = []
+    for beacon in sorted(home.glob("active/[!.]*")):
+        with contextlib.suppress(OSError, IndexError):
+            lines = os.fsdecode(beacon.read_bytes()).split("\n")
+            found.append((Project(Path(lines[6]), home), lines[2]))
+    return found

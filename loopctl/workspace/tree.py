@@ -1,0 +1,193 @@
+"""Lists a project's files, and tells which of them changed, whatever tool changed them."""
+
+import contextlib
+import hashlib
+import os
+import stat
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from loopctl.errors import LoopctlError
+from loopctl.judge.state import IgnoreRules, Scope
+from loopctl.workspace.ignores import Ignores, compile_patterns, repository_ignores
+
+MOST_FILES = 200_000
+CACHES = {".git", ".hg", ".jj", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"}
+# A file written this recently can be written again without its time stamp moving.
+_RACY_NS = 2_000_000_000
+_RACY_BYTES = 4 << 20
+
+Stamp = tuple[int, int, int, int]
+
+
+@dataclass
+class Tree:
+    files: dict[str, Stamp] = field(default_factory=dict[str, Stamp])
+    ignored: dict[str, Stamp] = field(default_factory=dict[str, Stamp])
+    """Filled by a thorough scan only. They are not measured, but measured code may import them."""
+    installed: list[str] = field(default_factory=list[str])
+    """Folders of installed dependencies: node_modules and virtual environments."""
+
+
+@dataclass(frozen=True)
+class Changes:
+    created: frozenset[str] = frozenset()
+    modified: frozenset[str] = frozenset()
+    deleted: frozenset[str] = frozenset()
+
+    @property
+    def paths(self) -> frozenset[str]:
+        return self.created | self.modified | self.deleted
+
+    def only(self, suffixes: tuple[str, ...]) -> "Changes":
+        groups = (self.created, self.modified, self.deleted)
+        return Changes(*(frozenset(path for path in group if path.endswith(suffixes)) for group in groups))
+
+
+def stamp(path: str | Path | os.DirEntry[str]) -> Stamp | None:
+    """None for what is neither a file nor a link. A link to a file has that file's stamp."""
+    try:
+        info = os.lstat(path)
+    except OSError:
+        return None
+    if stat.S_ISLNK(info.st_mode):
+        if os.path.isfile(path):
+            with contextlib.suppress(OSError):
+                info = os.stat(path)
+    elif not stat.S_ISREG(info.st_mode):
+        return None
+    return info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino
+
+
+def capture_ignore_rules(root: Path) -> IgnoreRules:
+    ignores = repository_ignores(root)
+    _Walk(root, ignores, {}, learning=True).run()
+    return ignores.rules
+
+
+def in_scope(scope: Scope, tree: Tree) -> list[str]:
+    """The files that the loop measures."""
+    prefix = f"{scope.folder}/" if scope.folder else ""
+    paths = [path for path in tree.files if path.startswith(prefix)]
+    if scope.paths:
+        wanted = compile_patterns(f"/{pattern}" for pattern in scope.paths)
+        named = tuple(f"{prefix}{pattern}/" for pattern in scope.paths)
+        paths = [p for p in paths if f"{p}/".startswith(named) or wanted.match_file(p[len(prefix) :])]
+    if scope.excludes:
+        unwanted = compile_patterns(scope.excludes)
+        paths = [path for path in paths if not unwanted.match_file(path[len(prefix) :])]
+    return sorted(paths)
+
+
+class Watcher:
+    """Each look gives the changes since the last one."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._root = Path(scope.root)
+        self._ignores = Ignores(scope.ignore)
+        self._verdicts: dict[str, bool] = {}
+        self._racy: dict[str, bytes] = {}
+        self.tree = Tree()
+
+    def look(self, *, thorough: bool = False) -> Changes:
+        began = time.time_ns()
+        walk = _Walk(self._root, self._ignores, self._verdicts, thorough=thorough)
+        tree, old = walk.run(), self.tree
+        if not thorough:
+            tree.ignored = old.ignored
+        before, after = old.files | old.ignored, tree.files | tree.ignored
+        modified = {path for path, now in after.items() if before.get(path, now) != now}
+        modified |= {path for path, was in self._racy.items() if path in after and self._digest(path) != was}
+        self._racy = {
+            path: self._digest(path)
+            for path, (_, changed, length, _) in tree.files.items()
+            if changed > began - _RACY_NS and length < _RACY_BYTES
+        }
+        self.tree, self._verdicts = tree, walk.verdicts
+        return Changes(
+            frozenset(after.keys() - before), frozenset(modified), frozenset(before.keys() - after)
+        )
+
+    def _digest(self, path: str) -> bytes:
+        file = self._root / path
+        try:
+            return hashlib.sha256(file.read_bytes()).digest() if file.is_file() else b""
+        except OSError:
+            return b""
+
+
+def scan(scope: Scope, *, thorough: bool = False) -> Tree:
+    return _Walk(Path(scope.root), Ignores(scope.ignore), {}, thorough=thorough).run()
+
+
+@dataclass
+class _Walk:
+    root: Path
+    ignores: Ignores
+    known: dict[str, bool]
+    thorough: bool = False
+    learning: bool = False
+    verdicts: dict[str, bool] = field(default_factory=dict[str, bool])
+    tree: Tree = field(default_factory=Tree)
+
+    def run(self) -> Tree:
+        if not self.root.is_dir():
+            raise LoopctlError(f"the project folder {self.root} is gone. Put it back, or start a new loop.")
+        waiting = [("", False)]
+        while waiting:
+            waiting += self._visit(*waiting.pop())
+            if len(self.tree.files) > MOST_FILES:
+                raise LoopctlError(
+                    f"{self.root} has over {MOST_FILES:,} files. "
+                    "Add to .gitignore, or work in a smaller project."
+                )
+        for path in self.ignores.tracked:
+            if found := stamp(self.root / path):
+                self.tree.files[path] = found
+                self.tree.ignored.pop(path, None)
+        return self.tree
+
+    def _visit(self, folder: str, ignored: bool) -> list[tuple[str, bool]]:
+        try:
+            with os.scandir(self.root / folder) as listing:
+                entries = {entry.name: entry for entry in listing}
+        except OSError:
+            return []
+        if folder and ("pyvenv.cfg" in entries or "conda-meta" in entries):
+            self.tree.installed.append(folder.rstrip("/"))
+            return []
+        if folder and ("CACHEDIR.TAG" in entries or _is_linked_worktree(entries.get(".git"))):
+            return []
+        if self.learning and ".gitignore" in entries:
+            self.ignores.learn(folder, Path(entries[".gitignore"]))
+        below: list[tuple[str, bool]] = []
+        for name, entry in entries.items():
+            if name == "node_modules":
+                self.tree.installed.append(folder + name)
+            elif name not in CACHES:
+                is_folder = entry.is_dir(follow_symlinks=False)
+                path = f"{folder}{name}/" if is_folder else folder + name
+                hidden = ignored or self._is_ignored(path)
+                if hidden and not self.thorough:
+                    continue
+                if is_folder:
+                    below.append((path, hidden))
+                elif found := stamp(entry):
+                    (self.tree.ignored if hidden else self.tree.files)[path] = found
+        return below
+
+    def _is_ignored(self, path: str) -> bool:
+        verdict = self.known.get(path)
+        self.verdicts[path] = verdict = self.ignores.matches(path) if verdict is None else verdict
+        return verdict
+
+
+def _is_linked_worktree(git_entry: os.DirEntry[str] | None) -> bool:
+    """Such a folder is a second copy of a project, as Claude Code makes for its subagents."""
+    try:
+        return (
+            git_entry is not None and git_entry.is_file() and b"/worktrees/" in Path(git_entry).read_bytes()
+        )
+    except OSError:
+        return False
