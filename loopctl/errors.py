@@ -3,7 +3,7 @@
 import os
 import traceback
 
-from loopctl.printing import printable, shorten
+from loopctl.printing import shorten
 
 
 class LoopctlError(Exception):
@@ -30,4 +30,4 @@ def explain(error: Exception) -> str:
         text = (
             f"internal fault, {type(error).__name__}: {error}. LOOPCTL_DEBUG=1 prints a traceback to report."
         )
-    return shorten(printable(" ".join(text.split("\n"))), 2000)
+    return shorten(" ".join(text.split("\n")), 2000)

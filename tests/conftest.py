@@ -1,5 +1,10 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 from hypothesis import settings
+
+from tests.support.sandbox import Sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -24,3 +29,12 @@ def root(tmp_path):
     folder = tmp_path.resolve() / "my projé"
     folder.mkdir()
     return folder
+
+
+@pytest.fixture
+def box():
+    # Not under tmp_path, which is too long for the client's own sockets.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        sandbox = Sandbox(Path(scratch).resolve())
+        yield sandbox
+        sandbox.close()

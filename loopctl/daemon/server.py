@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import socket
 import sys
@@ -26,6 +27,7 @@ from loopctl.plugin.payload import encode, read_payload
 from loopctl.workspace.project import Project
 from loopctl.workspace.store import Store
 
+_SCRATCH = "daemon-tmp"
 _POLL_SECONDS = 0.5
 _IDLE_SECONDS = 30 * 60
 # Time for whoever started the daemon to put its question.
@@ -42,6 +44,10 @@ def serve(project: Project, on_ready: Callable[[], None]) -> None:
         os.chmod(SOCKET, 0o600)
         listener.listen(64)
         listener.settimeout(_POLL_SECONDS)
+        # Servers that are killed leave their temporary files behind.
+        shutil.rmtree(_SCRATCH, ignore_errors=True)
+        os.makedirs(_SCRATCH, exist_ok=True)
+        os.environ["TMPDIR"] = os.path.abspath(_SCRATCH)
         on_ready()
         try:
             _Server(project).run(listener)
@@ -128,4 +134,5 @@ def _leave() -> None:
         _, alive = psutil.wait_procs(children, timeout=1)
         if alive:
             break
+    shutil.rmtree(_SCRATCH, ignore_errors=True)
     os._exit(0)

@@ -7,17 +7,12 @@ from loopctl.judge.findings import Finding, worst_first
 from loopctl.judge.ledger import Change, books
 from loopctl.judge.state import Loop
 from loopctl.judge.status import finding_line, status_text
-from loopctl.printing import printable, shorten
+from loopctl.printing import shorten, size
 
 # Past 10,000 characters Claude Code delivers a short preview instead of the text.
 SIZE_LIMIT = 9500
-_TASK_LIMIT = 4500
+_TASK_LIMIT = 4000
 _BLOCKED = '<loopctl:blocked reason="..." />'
-
-
-def size(text: str) -> int:
-    """Length as the client counts it, in UTF-16 units."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def briefing(loop: Loop, task_file: str) -> str:
@@ -58,7 +53,7 @@ def edit_feedback(change: Change, problems: Sequence[str] = (), *, pending: bool
     lines = [
         *_section("Fixed", change.fixed, 10, 2000, brief=True),
         *_section("New", change.broke, 20, 5000),
-        *(printable(f"Not measured: {shorten(problem, 500)}") for problem in problems[:3]),
+        *(f"Not measured: {shorten(problem, 500)}" for problem in problems[:3]),
     ]
     if pending:
         lines.append("Diagnostics for the latest change are pending, and will follow your next step.")
@@ -81,10 +76,7 @@ def _ways_out(loop: Loop) -> str:
 def _with_open_findings(loop: Loop, opening: list[str], closing: list[str]) -> str:
     room = SIZE_LIMIT - size("\n".join([*opening, *closing])) - 1
     findings = counted(loop.criteria, loop.standing.ledger)
-    text = "\n".join([*opening, *_section("Open, worst first", findings, 15, room), *closing])
-    while size(text) > SIZE_LIMIT:
-        text = text[: -max(1, (size(text) - SIZE_LIMIT) // 2)]
-    return text
+    return "\n".join([*opening, *_section("Open, worst first", findings, 15, room), *closing])
 
 
 def _section(

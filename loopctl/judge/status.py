@@ -73,7 +73,7 @@ def status_text(loop: Loop) -> str:
         fields.append(f"Reason: {reason}" if loop.state == "complete" else f"Reason ({loop.state}): {reason}")
         notes = [*loop.notes, *filter(None, [_ADVICE.get(loop.state)])]
     if loop.state != "error":
-        notes[:0] = [f"Not measured: {shorten(problem, 500)}" for problem in standing.problems[:3]]
+        notes[:0] = [f"Not measured: {shorten(problem, 450)}" for problem in standing.problems[:3]]
     if standing.flaky:
         notes.insert(0, shorten("Flaky, and not counted: " + ", ".join(standing.flaky), 500))
     return printable("\n".join([" | ".join(head), " | ".join(fields), *notes]))

@@ -74,7 +74,8 @@ def answer(payload: Payload, *, to_agent: str = "", to_user: str = "") -> Output
 
 def answer_without_model(text: str) -> Output:
     """Ends a slash command with this text, and no request to the model."""
-    return {"continue": False, "stopReason": text}
+    # The client puts a heading of its own on the first line.
+    return {"continue": False, "stopReason": f"\n{text}" if "\n" in text else text}
 
 
 def encode(output: Output) -> bytes:

@@ -22,6 +22,13 @@ def _duration(value: object) -> float:
     return parse_duration(str(value))
 
 
+def _whole_number(value: object) -> int:
+    try:
+        return int(str(value))
+    except ValueError:
+        raise ValueError("give a whole number") from None
+
+
 def _filled(text: str) -> str:
     if not text.strip():
         raise ValueError("give a value that is not empty")
@@ -48,7 +55,7 @@ def _listed(value: object) -> list[Any]:
 
 Text = Annotated[str, AfterValidator(_filled)]
 Duration = Annotated[float, BeforeValidator(_duration)]
-Count = Annotated[int, Field(ge=0)]
+Count = Annotated[int, BeforeValidator(_whole_number), Field(ge=0)]
 Repeatable = BeforeValidator(_listed)
 
 

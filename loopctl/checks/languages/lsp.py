@@ -1,12 +1,13 @@
 """The part of the Language Server Protocol that pulls diagnostics for files on disk.
 
-No document is ever opened, because an open document hides the disk.
+No document stays open, because an open document hides the disk.
 """
 
+import contextlib
 import itertools
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,7 @@ class LanguageClient:
 
     def pull(self, path: str, source: str, rule: Callable[[object], str]) -> list[Finding] | None:
         """None if the server does not know the file, which is not the same as finding it clean."""
-        report = self._request("textDocument/diagnostic", textDocument={"uri": self._uri(path)})
+        report = self.ask_about(path, "textDocument/diagnostic")
         try:
             if report["kind"] == "unchanged":
                 return None
@@ -80,6 +81,16 @@ class LanguageClient:
             ]
         except (KeyError, TypeError, AttributeError) as error:
             raise self._connection.fault("sent a report that makes no sense") from error
+
+    def ask_about(self, path: str, method: str) -> Any:
+        return self._request(method, textDocument={"uri": self._uri(path)})
+
+    @contextlib.contextmanager
+    def opened(self, path: str, language: str, text: str) -> Generator[None]:
+        document = {"uri": self._uri(path), "languageId": language, "version": 1, "text": text}
+        self._send(method="textDocument/didOpen", params={"textDocument": document})
+        yield
+        self._send(method="textDocument/didClose", params={"textDocument": {"uri": document["uri"]}})
 
     def wait_until(self, condition: Callable[[], bool]) -> None:
         deadline = self._connection.deadline()

@@ -1,5 +1,6 @@
 """TypeScript's servers: tsserver up to version 6, and the compiler's own language server from 7."""
 
+import contextlib
 import itertools
 import json
 import re
@@ -14,6 +15,7 @@ from loopctl.checks.languages.lsp import LanguageClient
 from loopctl.checks.languages.tsc import SEVERITIES, SOURCE, Build, Compiler
 from loopctl.judge.findings import Finding
 from loopctl.judge.outcomes import Measured
+from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Changes
 
 # The server does not say which errors come from the parser. These ranges hold them, among others.
@@ -125,6 +127,7 @@ class NativeServer:
         self._listings = _Listings(compiler, build, root, timeout)
         self._build, self._root = build, root
         self._files: list[str] | None = None
+        self._owners: dict[str, list[Path]] = {}
         self._has_strays = False
         self._connection = Connection("TypeScript", [*compiler.command, "--lsp", "--stdio"], root, timeout)
         # By default it turns "declared but never used" errors into warnings.
@@ -153,13 +156,26 @@ class NativeServer:
             # It picks a file's settings by itself, from the nearest tsconfig.json.
             known = {file for file, _ in self._build.settings}
             strays = {path for path in listed if self._nearest_config(path) not in known}
-            paths = [path for project in self._build.projects for path in self._listings.sources(project)]
-            self._has_strays = bool(strays) or len(paths) > len(set(paths))
+            self._owners = {}
+            for project in self._build.projects:
+                for path in self._listings.sources(project):
+                    self._owners.setdefault(path, []).append(project)
+            self._has_strays = bool(strays) or any(len(owners) > 1 for owners in self._owners.values())
             self._files = sorted(listed - strays)
         return self._files
 
     def diagnose(self, path: str) -> Measured:
-        findings = self._client.pull(path, SOURCE, lambda code: f"TS{code}")
+        findings = self._pull(path)
+        if findings is None:
+            # Opening the file loads its own project, which then stays for a while.
+            language = (
+                "javascript" if "js" in Path(path).suffix else "typescript"
+            ) + "react" * path.endswith("x")
+            with (
+                contextlib.suppress(OSError),
+                self._client.opened(path, language, read_text(self._root / path)),
+            ):
+                findings = self._pull(path)
         if findings is None:
             raise self._connection.fault(f"does not know {path}")
         codes = [int(f.rule[2:]) for f in findings if f.rule[2:].isdigit()]
@@ -175,6 +191,15 @@ class NativeServer:
 
     def close(self) -> None:
         self._connection.close()
+
+    def _pull(self, path: str) -> list[Finding] | None:
+        """A loaded project that only references the file will answer for it too, with "no findings"."""
+        findings = self._client.pull(path, SOURCE, lambda code: f"TS{code}")
+        if path in self._owners and len(self._build.projects) > 1:
+            answering = self._client.ask_about(path, "custom/projectInfo") or {}
+            if Path(answering.get("configFilePath", "")) not in self._owners[path]:
+                return None
+        return findings
 
     def _nearest_config(self, path: str) -> Path | None:
         return next(

@@ -1,0 +1,125 @@
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+
+from tests.support.client import converse, terminal
+from tests.support.model import shell, text
+from tests.support.sandbox import BAD, wait_for
+
+FIX = shell("echo 'count = 1' > m.py")
+needs_tmux = pytest.mark.skipif(
+    not shutil.which("tmux"), reason="the client's terminal UI is driven with tmux"
+)
+
+
+def answer_to(box, command):
+    """An empty script fails the test if the model is asked anything."""
+    return str(converse(box, [], command).events)
+
+
+def test_the_task_is_data_and_the_closing_flags_are_flags(box):
+    box.commit({"m.py": BAD})
+    task = 'Don\'t run $(touch pwned) or `touch pwned`; "quote" * $HOME\nKeep --verbose as it is, é!'
+
+    talk = converse(
+        box,
+        [text("Hm."), FIX, text("Fixed.")],
+        f"/loopctl:start-loop {task} --max-iterations=4 --check 'test -f m.py' --zero-errors",
+    )
+
+    status = box.status()
+    assert (status["task"], status["max_iterations"], status["criteria"]["checks"]) == (
+        task,
+        4,
+        ["test -f m.py"],
+    )
+    assert task in talk.model.heard(1)
+    assert "1 error(s), 0 warning(s)" in "".join(talk.notices)
+    assert box.ending() == ("complete", 2)
+    assert not list(box.base.rglob("pwned"))
+
+
+def test_status_cancel_and_refusals_need_no_model(box):
+    box.commit({"m.py": BAD})
+    assert "No loop has run" in answer_to(box, "/loopctl:status")
+    assert "--max-iterations" in answer_to(box, "/loopctl:start-loop Fix it --max-iteration 3")
+    assert box.status()["state"] == "none"
+
+    box.start(task="The first task")
+    assert "The first task" in answer_to(box, "/loopctl:start-loop Another")
+    assert "m.py:1:14" in answer_to(box, "/loopctl:status")
+    assert (box.status()["state"], box.status()["session"]) == ("running", None)
+
+    assert "Ralph Loop: STOPPED" in answer_to(box, "/loopctl:cancel-loop")
+    assert box.ending() == ("cancelled", 0)
+    assert "cannot go on" in answer_to(box, "/loopctl:resume")
+
+
+def test_resume_in_a_new_session_keeps_the_counters(box):
+    box.commit({"m.py": BAD})
+    converse(box, [text("Hm.")], "/loopctl:start-loop Mend the counter --max-iterations 1")
+    assert "--max-iterations" in answer_to(box, "/loopctl:resume")
+
+    talk = converse(box, [FIX, text("Fixed.")], "/loopctl:resume --max-iterations 5")
+
+    assert "Task: Mend the counter" in talk.model.heard(0)
+    assert box.ending() == ("complete", 2)
+
+
+def held_until(released, reply):
+    return lambda: released.wait(60) and reply
+
+
+@needs_tmux
+def test_a_cancel_typed_in_mid_loop_takes_effect_at_the_next_stop(box):
+    box.commit({"m.py": BAD})
+    typed = threading.Event()
+    with terminal(box, [text("One."), held_until(typed, text("Two."))]) as (window, model):
+        window.type("/loopctl:start-loop Fix it")
+        window.expect("Iteration: 1/10")
+        window.type("/loopctl:cancel-loop")
+        wait_for(
+            lambda: any(
+                "enqueue" in Path(file).read_text() for file in box.home.glob(".claude/projects/*/*.jsonl")
+            )
+        )
+        typed.set()
+        window.expect("Ralph Loop: STOPPED | Iteration: 2/10")
+        window.expect("No loop is running")
+    assert (box.ending(), model.overrun) == (("cancelled", 2), 0)
+
+
+@needs_tmux
+def test_escape_then_another_subject_interrupts_and_clear_does_not(box):
+    box.commit({"m.py": BAD})
+    script = [text("One."), shell("sleep 60"), text("It is noon."), shell("sleep 61"), FIX, text("Fixed.")]
+
+    def escape_from(seconds):
+        wait_for(
+            lambda: any(
+                process.name() == "sleep" and seconds in process.cmdline() for process in box.processes()
+            )
+        )
+        window.tmux("send-keys", "Escape")
+
+    with terminal(box, script) as (window, model):
+        window.type("/loopctl:start-loop Mend the counter")
+        escape_from("60")
+        window.expect("Interrupted")
+        window.type("What time is it?")
+        window.expect("It is noon.")
+        window.expect("Ralph Loop: STOPPED | Iteration: 1/10")
+        assert box.ending() == ("interrupted", 1)
+
+        window.type("/loopctl:resume")
+        escape_from("61")
+        window.expect("Interrupted", 2)
+        session = box.status()["session"]
+        window.type("/clear")
+        wait_for(lambda: box.status()["session"] != session)
+        window.type("Carry on")
+        window.expect("Ralph Loop: COMPLETE | Iteration: 2/10")
+    assert "Task: Mend the counter" in model.heard()
+    assert "noon" not in model.heard()

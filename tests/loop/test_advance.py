@@ -1,0 +1,149 @@
+"""Loops on real projects, a response at a time."""
+
+import json
+import sys
+
+from loopctl.checks.cold import measure_cold
+from loopctl.judge.outcomes import Measured
+from loopctl.loop import lifecycle
+from loopctl.loop.advance import Response, advance
+from loopctl.loop.start import start
+from loopctl.workspace.project import find_project
+from loopctl.workspace.settings import validate
+from loopctl.workspace.store import Store
+from tests.support.files import write
+from tests.support.sandbox import BAD, DONE, GOOD
+
+PYTEST = f"echo >> ../runs; '{sys.executable}' -m pytest -q"
+
+
+class ColdServers:
+    """Stands where the daemon does, so that a test can make it wrong."""
+
+    def __init__(self):
+        self.wrong_answer = None
+        self.meanwhile = lambda: None
+        self.discarded = False
+
+    def measure(self, scope, timeout):
+        self.meanwhile()
+        return self.wrong_answer or measure_cold(scope, timeout)
+
+    def discard(self):
+        self.discarded = True
+
+
+class Run:
+    def __init__(self, root, files, **settings):
+        write(root, files)
+        self.root, self.store, self.servers = root, Store(find_project(root)), ColdServers()
+        self.loop = start(self.store, root, "Do the job.", validate(settings), self.servers)
+
+    def respond(self, files=None, words="Worked."):
+        write(self.root, files or {})
+        self.loop, self.verdict = advance(self.store, self.loop, Response([words]), self.servers)
+        return self.loop.state
+
+    @property
+    def runs(self):
+        return (self.root.parent / "runs").read_text().count("\n")
+
+
+def with_tests(root, files, **settings):
+    return Run(root, files, tests_pass=True, test_command=PYTEST, checker="ast-grep", **settings)
+
+
+def test_a_server_that_wrongly_says_clean_completes_nothing(root):
+    run = Run(root, {"m.py": BAD})
+    run.servers.wrong_answer = [Measured(source="pyright", kinds=("error", "warning"))]
+    assert run.respond(words=DONE) == "running"
+    assert (run.loop.standing.score, run.verdict.progress, run.servers.discarded) == (1, False, True)
+
+
+def test_a_server_that_holds_on_to_an_error_does_not_make_the_loop_fail(root):
+    run = Run(root, {"m.py": BAD}, stagnation_limit=1)
+    run.servers.wrong_answer = measure_cold(run.loop.scope, 60)
+    assert run.respond({"m.py": GOOD}) == "complete"
+
+
+def test_a_cancel_during_the_measurement_stands(root):
+    run = Run(root, {"m.py": BAD})
+    run.servers.meanwhile = lambda: lifecycle.cancel(Store(run.store.project))
+    assert run.respond({"m.py": GOOD}) == "cancelled"
+
+
+def test_an_old_error_stays_old_when_its_small_file_is_moved_and_edited(root):
+    run = Run(root, {"m.py": BAD}, no_new_errors=True)
+    assert (
+        run.respond(
+            {"m.py": None, "pkg/n.py": f"import os\n\n{BAD}print(os.name, os.sep, os.getcwd())\n"}, DONE
+        )
+        == "complete"
+    )
+
+
+def test_breaking_the_syntax_does_not_fix_a_security_finding(root):
+    run = Run(
+        root, {"m.py": "import os\nos.system('ls ' + input())\n"}, zero_security=True, checker="ast-grep"
+    )
+    assert run.respond({"m.py": "import os\nos.system 'ls ' + input(\n"}, DONE) == "running"
+
+
+def test_tests_are_reused_only_while_nothing_has_changed(root):
+    test = "def test_it():\n    assert open('.env').read() == open('node_modules/x/data').read()\n"
+    run = with_tests(
+        root,
+        {"test_it.py": test, ".gitignore": ".env\n", ".env": "a", "node_modules/x/data": "b"},
+        stagnation_limit=0,
+    )
+    run.respond()
+    before = run.runs
+
+    assert (run.respond(), run.runs) == ("running", before)
+    assert (run.respond({".env": "c"}), run.runs) == ("running", before + 1)
+    assert (run.respond(words=DONE), run.runs) == ("running", before + 2)
+    assert (run.respond({"node_modules/x/data": "c"}), run.runs) == ("complete", before + 3)
+
+
+def test_no_loop_ends_on_a_reused_result(root):
+    test = "import os\n\ndef test_it():\n    assert os.path.exists('../database')\n"
+    run = with_tests(root, {"test_it.py": test}, stagnation_limit=2)
+    run.respond()
+    assert run.respond({"../database": ""}) == "complete"
+
+
+def test_a_flaky_test_is_named_and_not_counted(root):
+    test = "import os\n\ndef test_it():\n    assert not os.path.exists('../trip'), os.remove('../trip')\n"
+    run = with_tests(root, {"test_it.py": test})
+    assert run.respond({"../trip": ""}, DONE) == "complete"
+    assert "test_it" in run.loop.standing.flaky[0]
+
+
+def test_a_new_project_can_start_and_cannot_pass_without_a_test(root):
+    run = with_tests(root, {"m.py": GOOD})
+    assert run.respond(words=DONE) == "running"
+    assert run.respond({"test_m.py": "def test_m():\n    assert 1\n"}) == "complete"
+
+
+def test_a_file_that_a_check_writes_is_no_progress(root):
+    run = Run(root, {}, check="echo >> log")
+    assert [run.respond() for _ in range(3)] == ["running", "running", "stagnated"]
+
+
+def test_checks_and_schemas_all_apply(root):
+    files = {"s.json": json.dumps({"required": ["a", "b"]}), "d.json": "{}"}
+    run = Run(root, files, check=["test -f one", "test -f two"], schema="d.json=s.json")
+    assert run.loop.standing.score == 4
+    assert run.respond({"one": "", "d.json": '{"a": 1, "b": 2}'}, DONE) == "running"
+    assert run.respond({"two": ""}) == "complete"
+
+
+def test_a_check_that_hangs_twice_is_an_error(root):
+    run = Run(root, {}, check="test ! -f hang || sleep 60", command_timeout="1s")
+    assert [run.respond({"hang": ""}, DONE) for _ in range(2)] == ["running", "error"]
+
+
+def test_time_runs_out_and_can_be_extended(root):
+    run = Run(root, {}, check="sleep 0.3; false", max_time="0.2s")
+    assert run.respond() == "budget"
+    assert lifecycle.resume(run.store, None, max_seconds=3600).state == "running"
