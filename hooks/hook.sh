@@ -44,13 +44,13 @@ wake() {
 # A session's own loop goes before one that it could claim.
 for wanted in owned claimable; do
     for beacon in "$home"/active/*; do
-        [ -f "$beacon" ] || exit 0
+        [ -f "$beacon" ] || continue
         {
             read -r _version && read -r state && read -r session && IFS= read -r python &&
                 IFS= read -r relay && IFS= read -r state_folder && IFS= read -r root
         } 2>/dev/null <"$beacon" || continue
         case $wanted:$kind:$state:$session in
-        owned:clear:running:?*) wake ;;
+        owned:clear:*:?*) wake ;;
         owned:*:*:"${CLAUDE_CODE_SESSION_ID:-unknown}") wake ;;
         claimable:turn:running:) is_within "$root" && wake ;;
         claimable:*:*:?*) [ -z "${CLAUDE_CODE_SESSION_ID-}" ] && is_within "$root" && wake ;;

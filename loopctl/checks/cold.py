@@ -1,5 +1,6 @@
 """Finds the checkers that apply to a project, and runs each one's own command from scratch."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -31,6 +32,18 @@ def find_checkers(scope: Scope, paths: Sequence[str]) -> tuple[list[Checker], li
             except CheckerError as error:
                 faults.append(unavailable(source, error))
     return checkers, faults
+
+
+def overlooked(scope: Scope, timeout: float) -> str | None:
+    """Says so if the checkers apply, but their own settings leave out all that is in scope."""
+    paths = in_scope(scope, scan(scope))
+    checkers, _ = find_checkers(scope, paths)
+    with contextlib.suppress(CheckerError):
+        if checkers and all(checker.overlooks(paths, timeout) for checker in checkers):
+            names = " and ".join(dict.fromkeys(checker.source for checker in checkers))
+            remedy = "Include them there, or use --check COMMAND."
+            return f"the settings for {names} leave out every file in scope. {remedy}"
+    return None
 
 
 def rule_scanner(scope: Scope) -> RuleScanner | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from loopctl.checks.cold import RULES, find_checkers, rule_scanner, run_checker
 from loopctl.checks.languages.checker import KINDS, Checker, CheckerError, Server, unavailable
 from loopctl.judge.findings import by_file
-from loopctl.judge.outcomes import Measured, Outcome, Unavailable
+from loopctl.judge.outcomes import Measured, Outcome, Unavailable, findings_of
 from loopctl.judge.state import Scope
 from loopctl.workspace.installed import fingerprint
 from loopctl.workspace.tree import Changes, Watcher, in_scope
@@ -105,16 +105,18 @@ class WarmChecks:
         """None if the server cannot stand in for the command."""
         try:
             server = self._server(checker)
-            if not server.matches_command():
+            if not server.matches_command(()):
                 return None
             reports = [server.diagnose(path) for path in sorted(set(server.files()).intersection(self.paths))]
+            if not server.matches_command(findings := findings_of(reports)):
+                return None
         except CheckerError:
             self._stop(checker)
             return None
         return Measured(
             source=checker.source,
             kinds=KINDS,
-            findings=tuple(finding for report in reports for finding in report.findings),
+            findings=tuple(findings),
             blind=tuple(path for report in reports for path in report.blind),
         )
 

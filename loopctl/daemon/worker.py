@@ -37,6 +37,7 @@ class Worker:
         self._rest: dict[Item, None] = {}
         self._told: ByFile = {}
         self._news = Rechecked()
+        self._last_writer: str | None = None
         self._told_problems: set[str] = set()
         threading.Thread(target=self._work, daemon=True).start()
 
@@ -51,12 +52,15 @@ class Worker:
     def discard(self) -> None:
         self._submit(self._close)
 
-    def recheck(self, loop: Loop, may_have_written: bool, *, asked: float) -> Rechecked:
+    def recheck(self, loop: Loop, may_have_written: bool, agent: str | None, *, asked: float) -> Rechecked:
         """What is known by the deadline. The rest waits for the next call."""
         deadline = asked + loop.limits.edit_seconds
         with self._changed:
+            if not may_have_written and agent != self._last_writer:
+                return Rechecked()
             self._told = loop.files
             if may_have_written:
+                self._last_writer = agent
                 self._submit(lambda: self._plan(loop))
             done = self._changed.wait_for(
                 lambda: not (self._jobs or self._edited), deadline - time.monotonic()
@@ -66,11 +70,11 @@ class Worker:
                 self._changed.wait_for(
                     lambda: not self._rest, min(_REST_SECONDS, deadline - time.monotonic())
                 )
+            if not done and self._news.deleted:
+                # A moved file must be seen to go and to arrive in one report, or its findings look fixed.
+                return Rechecked(pending=True)
             news, self._news = self._news, Rechecked()
             news.pending = not done or bool(may_have_written and self._importing)
-            if not done:
-                # A moved file must be seen to go and to arrive in one report, or its findings look fixed.
-                self._news.deleted, news.deleted = news.deleted, set()
             return news
 
     def _submit(self, job: Callable[[], Result]) -> Future[Result]:

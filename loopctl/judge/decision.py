@@ -107,7 +107,11 @@ def unmeasured(criteria: Criteria, outcomes: Sequence[Outcome]) -> tuple[str, ..
     flags = criteria.flags
     reasons = [o.reason for o in outcomes if isinstance(o, Unavailable) and flags.keys() & o.kinds]
     covered = {kind for outcome in outcomes for kind in outcome.kinds}
-    reasons += [f"nothing measured {flag}" for kind, flag in flags.items() if kind not in covered]
+    reasons += [
+        f"nothing measured {flag}. Check --checker, --path and --exclude."
+        for kind, flag in flags.items()
+        if kind not in covered
+    ]
     return tuple(dict.fromkeys(reasons))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from loopctl.judge.findings import ByFile, Finding, by_file, flatten, signature
-from loopctl.judge.outcomes import Measured, Names, Outcome, Unavailable
+from loopctl.judge.outcomes import Measured, Names, Outcome, Unavailable, findings_of
 from loopctl.judge.record import Record
 
 Moves = Mapping[str, str]
@@ -55,7 +55,7 @@ def enter(
     measured = [outcome for outcome in outcomes if isinstance(outcome, Measured)]
     failed = {outcome.source for outcome in outcomes if isinstance(outcome, Unavailable)}
     ledger = ledger.but(origins=_follow(ledger.origins, moves, since_start))
-    seen = _seen(measured)
+    seen = _seen(measured, flatten(ledger.open))
     gone = compare(flatten(ledger.open), seen, moves).fixed
     unseen = _out_of_sight(gone, measured) | _unrun_tests(ledger, measured, gone)
     hidden = [f.but(hidden=True) for f in gone if f.source in failed or f in unseen]
@@ -77,7 +77,7 @@ def revise(
     earlier = [finding for path in touched for finding in files.get(path, ())]
     stale = [f for f in earlier if (f.source, f.path) in reports or (f.path in deleted and not f.subject)]
     measured = list(reports.values())
-    seen = _seen(measured)
+    seen = _seen(measured, stale)
     moves = infer_moves(by_file(stale), by_file(seen), deleted, touched - files.keys())
     change = compare(stale, seen, moves)
     unseen = _out_of_sight(change.fixed, measured)
@@ -171,12 +171,14 @@ def _follow(origins: Mapping[str, str], moves: Moves, since_start: Moves) -> dic
     return {path: origin for path, origin in followed.items() if path != origin}
 
 
-def _seen(measured: Sequence[Measured]) -> list[Finding]:
-    seen: list[Finding] = []
-    for outcome in measured:
-        blind = set(outcome.blind)
-        seen += (f.but(partial=True) if f.path in blind else f for f in outcome.findings)
-    return seen
+def _seen(measured: Sequence[Measured], earlier: Iterable[Finding] = ()) -> list[Finding]:
+    blind = {(outcome.source, path) for outcome in measured for path in outcome.blind}
+    # One that was there while its file still parsed is no syntax error, and can be hidden by one.
+    sound = {_identity(f, {}) for f in earlier if not f.partial and (f.source, f.path) in blind}
+    return [
+        f.but(partial=True) if (f.source, f.path) in blind and _identity(f, {}) not in sound else f
+        for f in findings_of(measured)
+    ]
 
 
 def _out_of_sight(gone: Sequence[Finding], measured: Sequence[Measured]) -> set[Finding]:
@@ -192,23 +194,30 @@ def _tests_run(measured: Sequence[Measured]) -> Names:
 def _unrun_tests(ledger: Ledger, measured: Sequence[Measured], gone: Sequence[Finding]) -> set[Finding]:
     """Tests that failed before and did not run this time, which is not passing."""
     ran = _tests_run(measured)
+    skipped = {path: names for outcome in measured for path, names in outcome.tests_skipped.items()}
     run_was_cut_short = any(f.kind == "test" for outcome in measured for f in outcome.findings)
-    at_start = {name for names in ledger.tests_at_start.values() for name in names}
-    successors = sum(name not in at_start for names in ran.values() for name in names)
-    unrun: set[Finding] = set()
-    for finding in gone:
-        if finding.rule != "test-failed" or finding.subject in ran.get(finding.path, ()):
-            continue
-        origin = ledger.origins.get(finding.path, finding.path)
-        if finding.subject not in ledger.tests_at_start.get(origin, ()):
-            # The agent's own test: it may have removed it on purpose.
-            if run_was_cut_short:
-                unrun.add(finding)
-        elif successors and not run_was_cut_short:
-            successors -= 1
-        elif not any(
-            finding.subject in names and finding.subject not in ledger.tests_at_start.get(path, ())
-            for path, names in ran.items()
-        ):
-            unrun.add(finding)
-    return unrun
+
+    def at_start(path: str) -> tuple[str, ...]:
+        return ledger.tests_at_start.get(ledger.origins.get(path, path), ())
+
+    newcomers = {path: set(names).difference(at_start(path)) for path, names in ran.items()}
+
+    def is_unrun(test: Finding) -> bool:
+        if test.rule == "collection-error":
+            return test.path in skipped and test.path not in ran
+        if test.rule != "test-failed" or test.subject in ran.get(test.path, ()):
+            return False
+        if test.subject in skipped.get(test.path, ()):
+            return True
+        if test.subject not in at_start(test.path):
+            # The agent's own test, which it may have removed on purpose.
+            return run_was_cut_short
+        if any(test.subject in names for names in newcomers.values()):
+            return False
+        # A new name in the same file may be this test's.
+        if names := newcomers.get(test.path):
+            names.pop()
+            return False
+        return True
+
+    return set(filter(is_unrun, gone))

@@ -20,6 +20,7 @@ class Measured(Record):
     """Files whose findings may be hidden, as by a syntax error."""
     tests_run: Names = {}
     """Tests that passed or failed. Skipped and expected-to-fail ones are not among them."""
+    tests_skipped: Names = {}
     flaky: tuple[str, ...] = ()
 
 

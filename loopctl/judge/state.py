@@ -59,6 +59,8 @@ class Loop(Record):
     """The Python that runs loopctl itself, for the hooks."""
     notes: tuple[str, ...] = ()
     """Caveats, shown at the start and at the end."""
+    replaces: str = ""
+    """The interrupted loop that was cancelled to start this one."""
 
     state: State = "running"
     reason: str = ""

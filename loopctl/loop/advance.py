@@ -12,6 +12,7 @@ from loopctl.judge.ledger import infer_moves
 from loopctl.judge.markers import read_claim
 from loopctl.judge.outcomes import Outcome, findings_of
 from loopctl.judge.state import Loop
+from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
 from loopctl.loop.measuring import Servers, run_commands, suite_inputs, suite_result
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
@@ -29,7 +30,11 @@ class Response:
 
 def advance(store: Store, loop: Loop, response: Response, servers: Servers) -> tuple[Loop, Verdict | None]:
     """There is no verdict if the loop was cancelled or moved on while it was being measured."""
-    verdict, changes = _measure_and_judge(store, loop, response, servers)
+    try:
+        with abandoned_when_loop_ends(store.project):
+            verdict, changes = _measure_and_judge(store, loop, response, servers)
+    except Abandoned:
+        return store.load() or loop, None
     with store.locked():
         fresh = store.load() or loop
         if (fresh.id, fresh.state, fresh.standing.iteration) != (loop.id, "running", loop.standing.iteration):
@@ -94,8 +99,10 @@ def _measure_and_judge(
     verdict, tree = verdict_on([*static, *commands])
 
     if verdict.state not in ("running", "blocked"):
-        if reused:
-            commands = run_commands(criteria, limits, scope, known_failures=failures)
+        # A check such as a formatter may have rewritten what the tests ran on.
+        if reused or (criteria.test_command and criteria.checks and tree != agents_tree):
+            only_tests = criteria.but(checks=(), schemas=())
+            commands[:1] = run_commands(only_tests, limits, scope, known_failures=failures)
         if criteria.flags.keys() & {"error", "warning", "security"}:
             warm, static = static, measure_cold(scope, limits.command_seconds)
             if _identities(warm) != _identities(static):

@@ -82,15 +82,15 @@ def resume(
         given = {"max_iterations": max_iterations, "max_seconds": max_seconds}
         limits = loop.limits.but(**{name: value for name, value in given.items() if value is not None})
         standing, now = loop.standing, time.time()
-        if loop.state == "running":
-            # Esc alone tells no hook, so the turn on record may be over.
-            return loop.but(limits=limits, owner=owner or (loop.owner and loop.owner.but(turn=None)))
         if 0 < limits.max_iterations <= standing.iteration:
             raise UsageError(
                 f"{title(loop)} has used {standing.iteration} iteration(s). Give a higher --max-iterations."
             )
         if 0 < limits.max_seconds <= loop.elapsed(now):
             raise UsageError(f"{title(loop)} has used up its time. Give a higher --max-time.")
+        if loop.state == "running":
+            # Esc alone tells no hook, so the turn on record may be over.
+            return loop.but(limits=limits, owner=owner or (loop.owner and loop.owner.but(turn=None)))
         if loop.state != "interrupted":
             standing = standing.but(stalled=0, idle=0, unmeasured=0)
         return loop.restarted(now).but(

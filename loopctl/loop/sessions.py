@@ -3,7 +3,7 @@
 import time
 
 from loopctl.judge.state import Loop, Owner
-from loopctl.loop.lifecycle import update
+from loopctl.loop.lifecycle import is_gone, update
 from loopctl.workspace.store import Store
 
 
@@ -16,7 +16,7 @@ def attend(store: Store, session: Owner, *, may_claim: bool = False, acted: bool
             return None
         if loop.follows_session:
             loop = loop.restarted(time.time())
-        if session.pid and session.pid != owner.pid:
+        if session.pid and (owner.pid is None or is_gone(owner)):
             owner = owner.but(pid=session.pid, pid_started=session.pid_started)
         return loop.but(owner=owner.but(turn=session.turn, acted=owner.acted or acted))
 
@@ -35,8 +35,8 @@ def follow_clear(store: Store, session: Owner) -> Loop | None:
     """/clear gives the same client process a new session."""
 
     def change(loop: Loop) -> Loop | None:
-        if loop.state == "running" and loop.owner and loop.owner.pid == session.pid:
-            return loop.but(owner=session)
+        if loop.is_watched and loop.owner and loop.owner.pid == session.pid:
+            return (loop.restarted(time.time()) if loop.follows_session else loop).but(owner=session)
         return None
 
     return update(store, "session", change)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from loopctl.checks.cold import RULES, find_checkers
 from loopctl.checks.languages.interpreter import project_python, shell_python
+from loopctl.checks.languages.typescript import unbuilt_settings
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.state import Scope
 from loopctl.judge.terms import Criteria, Limits
@@ -32,7 +33,7 @@ def make_scope(root: Path, folder: Path, settings: Settings) -> Scope:
     scope = Scope(
         root=str(root),
         folder="" if folder == root else folder.relative_to(root).as_posix(),
-        excludes=tuple(pattern.removeprefix("./") for pattern in settings.exclude),
+        excludes=tuple(_anchored(pattern, folder) for pattern in settings.exclude),
         checkers=wanted,
         required=settings.checker,
         python=_chosen_python(settings.python, folder) if settings.python else None,
@@ -83,8 +84,37 @@ def describe_checkers(scope: Scope) -> list[str]:
     return [checker.describe() for checker in checkers]
 
 
-def unchecked_languages(scope: Scope, paths: Sequence[str], sources: Sequence[str]) -> list[str]:
-    """A caveat for source files that "zero errors" will say nothing about."""
+def unchecked_sources(scope: Scope, paths: Sequence[str], sources: Sequence[str]) -> list[str]:
+    """Caveats for source files that "zero errors" will say nothing about."""
+    notes = _unchecked_languages(scope, paths, sources)
+    if unbuilt := unbuilt_settings(Path(scope.root), find_checkers(scope, paths)[0], paths):
+        more = f" and {len(unbuilt) - 1} more" * (len(unbuilt) > 1)
+        notes.append(
+            f"Not checked, since no build references it: {unbuilt[0]}{more}. "
+            f"Start the loop in its folder, or add --check 'npx tsc --noEmit -p {unbuilt[0]}'."
+        )
+    return notes
+
+
+def untested_suite(scope: Scope, settings: Settings, criteria: Criteria) -> list[str]:
+    """A caveat for a project with two kinds of test, of which detection picks one."""
+    from loopctl.checks.suite.detect import script_command
+
+    command = "" if settings.test_command else criteria.test_command or ""
+    other = "pytest" in command and script_command(Path(scope.root), Path(scope.root, scope.folder))
+    if not other or other in command:
+        return []
+    return [f"`{other}` is not run. To judge it too, give --test-command '{command} && {other}'."]
+
+
+def _anchored(pattern: str, folder: Path) -> str:
+    """A path as the shell spells it, as a pattern that matches that path alone."""
+    return next(
+        (f"/{pattern[len(lead) :]}" for lead in ("./", f"{folder}/") if pattern.startswith(lead)), pattern
+    )
+
+
+def _unchecked_languages(scope: Scope, paths: Sequence[str], sources: Sequence[str]) -> list[str]:
     counts = Counter(_LANGUAGE_OF.get(os.path.splitext(path)[1]) for path in paths)
     del counts[None]
     if "typescript" in (*sources, *scope.skipped):

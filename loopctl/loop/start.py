@@ -8,19 +8,20 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from loopctl.checks.cold import find_checkers
+from loopctl.checks.cold import RULES, find_checkers, overlooked
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.decision import begin
-from loopctl.judge.outcomes import Measured, Outcome, Unavailable
+from loopctl.judge.findings import flatten
+from loopctl.judge.outcomes import Measured, Outcome, Unavailable, findings_of
 from loopctl.judge.state import Loop, Owner, Scope
 from loopctl.judge.status import title
 from loopctl.judge.terms import Criteria
-from loopctl.loop.lifecycle import latest
+from loopctl.loop.lifecycle import is_gone, latest
 from loopctl.loop.measuring import Progress, Servers, quietly, run_commands
-from loopctl.loop.setup import make_criteria, make_limits, make_scope, unchecked_languages
+from loopctl.loop.setup import make_criteria, make_limits, make_scope, unchecked_sources, untested_suite
 from loopctl.workspace.settings import Settings
 from loopctl.workspace.snapshots import Snapshots
-from loopctl.workspace.store import Store
+from loopctl.workspace.store import Store, signalled_projects
 from loopctl.workspace.tree import in_scope, scan
 
 _ONLY_ERRORS = (
@@ -34,7 +35,7 @@ _UNVERIFIED = (
 _NO_CHECKER = {
     "security": "there is no Python, JavaScript or TypeScript file in scope. "
     "Leave the flag out, or use --check COMMAND.",
-    "error": "there is no Python file or tsconfig.json in scope. "
+    "error": "there is no Python file or tsconfig.json in scope, or --checker leaves out its checker. "
     "Use --check COMMAND, or --checker pyright in a new project.",
 }
 
@@ -59,11 +60,12 @@ def start(
             "another loop is starting in this project. See `loopctl status` in a moment."
         ) from error
     try:
-        _refuse_if_running(latest(store))
+        _refuse_a_second_loop(store, latest(store), owner)
         loop = _baseline(store, folder, task, settings, servers, progress).but(owner=owner)
         with store.locked():
-            _refuse_if_running(previous := store.load())
+            _refuse_a_second_loop(store, previous := store.load(), owner)
             if previous and previous.state == "interrupted":
+                loop = loop.but(replaces=title(previous))
                 store.save(
                     "cancelled", previous.halted("cancelled", f"replaced by loop {loop.id}", time.time())
                 )
@@ -73,11 +75,17 @@ def start(
         lock.release()
 
 
-def _refuse_if_running(loop: Loop | None) -> None:
+def _refuse_a_second_loop(store: Store, loop: Loop | None, starter: Owner | None) -> None:
+    remedy = "End it with `loopctl cancel-loop`."
     if loop and loop.state == "running":
-        raise LoopctlError(
-            f"{title(loop)} is already running in this project. End it with `loopctl cancel-loop`."
-        )
+        raise LoopctlError(f"{title(loop)} is already running in this project. {remedy}")
+    session = starter.session if starter else None
+    owner = loop.owner if loop and loop.state == "interrupted" else None
+    if loop and owner and owner.pid and owner.session != session and not is_gone(owner):
+        raise LoopctlError(f"{title(loop)} is interrupted in a session that is still open. {remedy}")
+    for project, its_session in signalled_projects(store.project.home):
+        if its_session == session and project != store.project:
+            raise LoopctlError(f"this session already has a loop, in {project.root}. {remedy}")
 
 
 def _baseline(
@@ -86,11 +94,18 @@ def _baseline(
     scope = make_scope(store.project.root, folder, settings)
     given, limits = make_criteria(settings, scope), make_limits(settings)
     scope, notes = _settle_checkers(scope, given)
+    notes += untested_suite(scope, settings, given)
 
     progress("Measuring errors, warnings and security findings")
     static = servers.measure(scope, limits.command_seconds)
     criteria = given
-    if given.unverified and any("error" in outcome.kinds for outcome in static):
+    if not findings_of(o for o in static if o.source != RULES) and (
+        gap := overlooked(scope, limits.command_seconds)
+    ):
+        if flag := given.flags.get("error") or given.flags.get("warning"):
+            raise LoopctlError(f"{flag} cannot be measured: {gap}")
+        notes.append(f"Not measured: {gap}")
+    elif given.unverified and any("error" in outcome.kinds for outcome in static):
         criteria = given.but(zero_errors=True)
     _refuse_unless_measured(criteria, static)
     commands = run_commands(criteria, limits, scope, progress=progress)
@@ -107,6 +122,9 @@ def _baseline(
         notes.append(_UNVERIFIED)
     elif given.unverified and standing.score:
         notes.append(_ONLY_ERRORS)
+    unparsed = sorted({f.path for f in flatten(standing.ledger.start) if f.partial and f.source == "pyright"})
+    if unparsed and criteria.tolerates_old_errors:
+        notes.append(f"At the start {unparsed[0]} did not parse, so errors that this hid count as new.")
     notes += (f"Not measured: {outcome.reason}" for outcome in static if isinstance(outcome, Unavailable))
     now = time.time()
     return Loop(
@@ -136,7 +154,7 @@ def _settle_checkers(scope: Scope, given: Criteria) -> tuple[Scope, list[str]]:
     scope = scope.but(required=(*scope.required, *sources), skipped=tuple(fault.source for fault in missing))
     notes = [f"Not measured: {fault.reason}" for fault in missing]
     if asked_for or given.unverified:
-        notes += unchecked_languages(scope, paths, sources)
+        notes += unchecked_sources(scope, paths, sources)
     return scope, notes
 
 

@@ -3,12 +3,19 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopctl.checks.cold import measure_cold
+from loopctl.checks.cold import measure_cold, overlooked
 from loopctl.judge.decision import unmeasured
 from loopctl.judge.findings import Finding, worst_first
 from loopctl.judge.outcomes import Unavailable, findings_of
 from loopctl.loop.measuring import Progress, run_commands
-from loopctl.loop.setup import describe_checkers, make_criteria, make_limits, make_scope, unchecked_languages
+from loopctl.loop.setup import (
+    describe_checkers,
+    make_criteria,
+    make_limits,
+    make_scope,
+    unchecked_sources,
+    untested_suite,
+)
 from loopctl.workspace.settings import Settings
 from loopctl.workspace.tree import in_scope, scan
 
@@ -29,8 +36,8 @@ class Survey:
 
 def survey(root: Path, folder: Path, settings: Settings, progress: Progress) -> Survey:
     scope, limits = make_scope(root, folder, settings), make_limits(settings)
-    # With no start to compare with, no error is known to be new.
-    criteria = make_criteria(settings, scope).but(no_new_errors=False)
+    # With no start to compare with, --no-new-errors in a settings file makes every error count.
+    criteria = make_criteria(settings, scope)
     commands = run_commands(criteria, limits, scope, progress=progress)
     progress("Measuring errors, warnings and security findings")
     outcomes = [*measure_cold(scope, limits.command_seconds), *commands]
@@ -42,11 +49,16 @@ def survey(root: Path, folder: Path, settings: Settings, progress: Progress) -> 
         decisive = faults if any(outcome.kinds for outcome in outcomes) else [_NOTHING_APPLIES]
     else:
         kinds, decisive = set(criteria.flags), unmeasured(criteria, outcomes)
+    if kinds & {"error", "warning"} and not findings and (gap := overlooked(scope, limits.command_seconds)):
+        decisive = [*decisive, gap]
     sources = [outcome.source for outcome in outcomes]
     return Survey(
         findings=findings,
         checkers=describe_checkers(scope),
         problems=list(dict.fromkeys([*faults, *decisive])),
-        notes=unchecked_languages(scope, in_scope(scope, scan(scope)), sources),
+        notes=[
+            *unchecked_sources(scope, in_scope(scope, scan(scope)), sources),
+            *untested_suite(scope, settings, criteria),
+        ],
         clean=not decisive and not any(finding.kind in kinds for finding in findings),
     )

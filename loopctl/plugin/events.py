@@ -29,12 +29,7 @@ def store_for(payload: Payload) -> Store | None:
             return Store(project)
     if payload.source == "clear":
         for store in (Store(project) for project, _ in projects):
-            if (
-                (loop := store.load())
-                and loop.state == "running"
-                and loop.owner
-                and loop.owner.pid == client_pid()
-            ):
+            if (loop := store.load()) and loop.is_watched and loop.owner and loop.owner.pid == client_pid():
                 return store
     if any(not session for _, session in projects) and Path(payload.cwd).is_dir():
         project = find_project(Path(payload.cwd), past_loops=False)
@@ -68,13 +63,8 @@ def on_prompt(store: Store, payload: Payload) -> Output:
         return {}
     owner, is_typed = before.owner, not payload.prompt.lstrip().startswith("<task-notification>")
     # A loop holds its turn open, so only Esc lets a new one begin.
-    if (
-        is_typed
-        and owner
-        and owner.session == payload.session_id
-        and owner.turn not in (None, payload.prompt_id)
-    ):
-        stopped = lifecycle.interrupt(store, owner, "you broke in and typed something else")
+    if owner and owner.session == payload.session_id and owner.turn not in (None, payload.prompt_id):
+        stopped = lifecycle.interrupt(store, owner, "you broke in" + " and typed something else" * is_typed)
         paused = "The loopctl loop is paused. Do as the user asks, and leave its task until they resume it."
         return answer(payload, to_agent=paused, to_user=status_text(stopped)) if stopped else {}
     loop = sessions.attend(store, payload.session(), may_claim=is_typed)
@@ -84,13 +74,16 @@ def on_prompt(store: Store, payload: Payload) -> Output:
     return answer(payload, to_agent=brief(store, loop), to_user="\n".join(notice))
 
 
-def on_tool(store: Store, payload: Payload, recheck: Callable[[Loop, bool], Rechecked]) -> Output:
-    """Runs in the daemon. `recheck` is told whether files may have changed."""
+def on_tool(store: Store, payload: Payload, recheck: Callable[[Loop, bool, str | None], Rechecked]) -> Output:
+    """Runs in the daemon. `recheck` is told whether files may have changed, and which subagent asks."""
     loop = sessions.note_tool_call(store, payload.session_id, None if payload.agent_id else payload.prompt_id)
     if loop is None:
         return {}
     return answer(
-        payload, to_agent=on_edit(store, loop, recheck(loop, payload.tool_name not in _READ_ONLY_TOOLS))
+        payload,
+        to_agent=on_edit(
+            store, loop, recheck(loop, payload.tool_name not in _READ_ONLY_TOOLS, payload.agent_id)
+        ),
     )
 
 
@@ -127,9 +120,11 @@ def on_session_end(store: Store, payload: Payload) -> Output:
 
 
 def _wait_for_session(store: Store, payload: Payload, reason: str) -> Output:
-    loop = store.load()
-    if loop and loop.owner and loop.owner.session == payload.session_id and not payload.agent_id:
-        lifecycle.interrupt(store, loop.owner, reason, follows_session=True)
+    loop, pid = store.load(), client_pid()
+    owner = loop.owner if loop and not payload.agent_id else None
+    # The same session may be open in a second client.
+    if owner and owner.session == payload.session_id and (None in (pid, owner.pid) or pid == owner.pid):
+        lifecycle.interrupt(store, owner, reason, follows_session=True)
     return {}
 
 

@@ -34,6 +34,7 @@ def started(loop: Loop, checkers: Sequence[str]) -> str:
         "Checkers": ", ".join(checkers),
         "Scope": ", ".join(narrowed),
         "Baseline": current(loop),
+        "Replaces": loop.replaces and f"the interrupted {loop.replaces}",
     }
     return printable("\n".join([f"Loop {loop.id} started.", *_table(rows), *loop.notes]))
 
@@ -42,7 +43,7 @@ def status(loop: Loop, *, everything: bool = False) -> str:
     ledger = books(loop.standing.ledger)
     who = f"in session {loop.owner.session}" if loop.owner else "waiting for a Claude Code session"
     rows = {
-        "Loop": f"{loop.id}, {loop.state}" + (f" {who}" if loop.state == "running" else ""),
+        "Loop": f"{loop.id}, {loop.state}" + (f", {who}" if loop.state == "running" else ""),
         "Task": _task(loop),
         "Criteria": ", ".join(loop.criteria.describe()) or "none (unverified)",
         "Time": format_duration(round(loop.elapsed(time.time()))),

@@ -45,7 +45,9 @@ def try_git(
 def git(cwd: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
     result = try_git(cwd, *arguments, stdin=stdin, env=env)
     if result.returncode:
-        cause = " ".join(result.stderr.decode(errors="replace").split())[:300]
+        cause = (
+            " ".join(result.stderr.decode(errors="replace").split())[:300] or f"exit code {result.returncode}"
+        )
         raise LoopctlError(f"git {arguments[0]} failed in {cwd} ({cause}). Put that right, and retry.")
     return result.stdout
 

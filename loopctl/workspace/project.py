@@ -53,11 +53,11 @@ def git_root(folder: Path) -> Path | None:
 
 
 def find_project(folder: Path, *, past_loops: bool = True) -> Project:
-    """Without git, the project is the nearest folder that has a loop, or else this one."""
+    """Without git, the project is the nearest folder that has a loop, or that had one, or else this one."""
     folder, home = folder.resolve(), state_home()
     if root := git_root(folder):
         return Project(root, home)
-    for candidate in (Project(path, home) for path in (folder, *folder.parents)):
-        if candidate.beacon.exists() or (past_loops and (candidate.state / "latest").exists()):
-            return candidate
-    return Project(folder, home)
+    candidates = [Project(path, home) for path in (folder, *folder.parents)]
+    running = [each for each in candidates if each.beacon.exists()]
+    ended = [each for each in candidates if past_loops and (each.state / "latest").exists()]
+    return [*running, *ended, *candidates][0]

@@ -119,7 +119,7 @@ def validate(values: Mapping[str, object], file: Path | None = None) -> Settings
             remedy = (
                 f"Did you mean {close[0]}?"
                 if close
-                else "Settings are named as in `loopctl start-loop --help`."
+                else "Settings are named as in `loopctl start-loop --help`; the task is none."
             )
             raise UsageError(f"{where} is not a setting. {remedy}") from error
         remedy = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
@@ -153,7 +153,11 @@ def _read(file: Path) -> dict[str, object]:
         table = cast("dict[str, object]", tools).get("loopctl", {}) if isinstance(tools, dict) else {}
     if not isinstance(table, dict):
         raise UsageError(f"tool.loopctl in {file} is not a table. Write it as [tool.loopctl].")
-    values = {key.lower().replace("-", "_"): value for key, value in cast("dict[str, object]", table).items()}
+    beside = {} if file.name == "pyproject.toml" else {k: v for k, v in document.items() if k != "tool"}
+    values = {
+        key.lower().replace("-", "_"): value
+        for key, value in (beside | cast("dict[str, object]", table)).items()
+    }
     if (version := values.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise UsageError(f"{file} has settings version {version!r}. Upgrade loopctl, or write version = 1.")
     return values

@@ -18,6 +18,11 @@ def decode(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return data.decode(encoding, errors="replace")
+    if len(data) % 2 == 0 and (zeros := data.count(0)) > len(data) // 4:
+        # UTF-16 without a mark: in Latin text, every other byte is zero.
+        for high_bytes, encoding in ((data[1::2], "utf-16-le"), (data[::2], "utf-16-be")):
+            if high_bytes.count(0) == zeros:
+                return data.decode(encoding, errors="replace")
     try:
         return data.decode()
     except UnicodeDecodeError:

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import re
 import stat
 import time
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ CACHES = {".git", ".hg", ".jj", "__pycache__", ".pytest_cache", ".mypy_cache", "
 # A file written this recently can be written again without its time stamp moving.
 _RACY_NS = 2_000_000_000
 _RACY_BYTES = 4 << 20
+_WORKTREE = re.compile(rb"/worktrees/[^/]+$")
 
 Stamp = tuple[int, int, int, int]
 
@@ -187,7 +189,9 @@ def _is_linked_worktree(git_entry: os.DirEntry[str] | None) -> bool:
     """Such a folder is a second copy of a project, as Claude Code makes for its subagents."""
     try:
         return (
-            git_entry is not None and git_entry.is_file() and b"/worktrees/" in Path(git_entry).read_bytes()
+            git_entry is not None
+            and git_entry.is_file()
+            and bool(_WORKTREE.search(Path(git_entry).read_bytes()))
         )
     except OSError:
         return False

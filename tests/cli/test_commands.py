@@ -171,3 +171,59 @@ def test_the_demo_refuses_the_false_claim_and_cleans_up(box):
         assert words in result.stdout
     assert not list((box.base / "t").iterdir())
     wait_for(lambda: not box.processes(), 5)
+
+
+def test_what_is_left_unjudged_is_named(box):
+    install_typescript(box.root, 7)
+    box.write({
+        "tsconfig.json": tsconfig(include=["src"]), "src/a.ts": "export {};\n",
+        "server/tsconfig.json": tsconfig(),
+        "package.json": '{"scripts": {"test": "vitest"}}', "test_a.py": "def test_a():\n    assert 1\n",
+    })  # fmt: skip
+    said = box.start("--zero-errors", "--tests-pass", "--checker", "typescript")
+    assert "no build references it: server/tsconfig.json" in said
+    assert "`npm test` is not run" in said
+
+
+def test_one_package_without_typescript_does_not_switch_off_the_others(box):
+    box.write(
+        {f"{package}/{name}": text for package in ("web", "docs") for name, text in NO_TYPESCRIPT.items()}
+    )
+    install_typescript(box.root / "web", 7)
+    box.write({"a.py": BAD})
+    assert "--exclude docs/" in box.loopctl(*START).stderr
+    assert box.status()["state"] == "none"
+
+
+@pytest.mark.parametrize("lead", ["./", "/", "{root}/"])
+def test_an_excluded_path_excludes_only_itself(box, lead):
+    box.write(dict.fromkeys(("gen/a.js", "src/gen/a.js"), "eval(process.argv[2]);\n"))
+    result = box.loopctl("check", "--json", "--exclude", lead.format(root=box.root) + "gen")
+    assert [finding["path"] for finding in json.loads(result.stdout)["findings"]] == ["src/gen/a.js"]
+
+
+def test_check_counts_errors_under_a_no_new_errors_setting(box):
+    box.write({"a.py": BAD, ".loopctl.toml": 'no-new-errors = true\n[tool.loopctl]\ncheck = ["true"]\n'})
+    assert box.loopctl("check").returncode == 1
+
+
+def test_pyright_settings_with_a_byte_order_mark_are_named(box):
+    box.write({"a.py": GOOD, "pyrightconfig.json": "\ufeff{}"})
+    assert "byte order mark" in box.loopctl("check").stderr
+
+
+def test_a_running_loop_goes_before_an_ended_one_in_a_plain_subfolder(box):
+    box.write({"sub/a.txt": ""})
+    box.start("--check", "false", task="old", cwd=box.root / "sub")
+    box.loopctl("cancel-loop", cwd=box.root / "sub")
+    box.start("--check", "false", task="new")
+    assert box.status(cwd=box.root / "sub")["task"] == "new"
+    box.stop()
+    assert "Give a higher --max-iterations" in box.loopctl("resume", "-m", "1").stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_task_file_in_utf16_without_a_mark(box, encoding):
+    box.write({"task.txt": "Fix the caf\u00e9".encode(encoding)})
+    box.loopctl("start-loop", "--task-file", "task.txt", "--check", "false")
+    assert box.status()["task"] == "Fix the caf\u00e9"

@@ -216,3 +216,13 @@ def test_with_no_loop_a_session_notices_nothing(box):
     assert {event["hook_event"] for event in answers} >= {"UserPromptSubmit", "PostToolUse", "Stop"}
     assert {(event["output"], event["outcome"]) for event in answers} == {("", "success")}
     assert not box.state.exists()
+
+
+def test_a_background_shell_that_ends_in_mid_loop_interrupts_nothing(box):
+    box.commit({"m.py": BAD})
+    box.start("--check", "sleep 2", "--zero-errors")
+    in_background = shell("sleep 1", run_in_background=True)
+    script = [in_background, shell("sleep 2"), in_background, text("One."), shell("echo 'count = 1' > m.py")]
+    talk = converse(box, [*script, text("Two.")])
+    assert "<task-notification>" in talk.model.heard()
+    assert box.ending() == ("complete", 2)

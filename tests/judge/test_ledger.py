@@ -106,3 +106,8 @@ def test_the_books_balance(history):
     kept = groups.get("remaining", Counter()) + groups.get("returned", Counter())
     assert kept + groups.get("fixed", Counter()) == Counter(history[0])
     assert kept + groups.get("new", Counter()) == Counter(history[-1])
+
+
+def test_a_finding_that_outlasted_one_syntax_error_is_hidden_by_a_worse_one():
+    steps = (checked(errors("type", "syntax"), ("a.py",)), checked(errors("worse"), ("a.py",)))
+    assert summary(after(errors("type"), *steps)) == {"remaining": ["type"], "new": ["worse"]}

@@ -1,9 +1,14 @@
 """Loops on real projects, a response at a time."""
 
 import json
+import subprocess
 import sys
+import threading
+
+import pytest
 
 from loopctl.checks.cold import measure_cold
+from loopctl.errors import LoopctlError
 from loopctl.judge.outcomes import Measured
 from loopctl.loop import lifecycle
 from loopctl.loop.advance import Response, advance
@@ -147,3 +152,42 @@ def test_time_runs_out_and_can_be_extended(root):
     run = Run(root, {}, check="sleep 0.3; false", max_time="0.2s")
     assert run.respond() == "budget"
     assert lifecycle.resume(run.store, None, max_seconds=3600).state == "running"
+
+
+def test_a_cancel_ends_the_check_that_is_running(root):
+    run = Run(root, {}, check="test ! -f hang || sleep 6000", command_timeout="2h")
+    threading.Timer(1, lifecycle.cancel, [Store(run.store.project)]).start()
+    assert run.respond({"hang": ""}) == "cancelled"
+
+
+@pytest.mark.parametrize("start", [{}, {"calc.py": "two = 3\n"}])
+def test_a_test_that_its_import_skips_has_not_passed(start, root):
+    other = "def test_other():\n    assert 1\n"
+    test = "from calc import two\n\ndef test_two():\n    assert two == 2\n"
+    run = with_tests(root, {"test_calc.py": test, "test_b.py": other, **start})
+    skipping = {"calc.py": "import pytest\npytest.importorskip('nope')\n", "test_c.py": other}
+    assert run.respond(skipping, DONE) == "running"
+    assert run.respond({"calc.py": "two = 2\n"}) == "complete"
+
+
+def test_the_tests_must_pass_on_what_a_check_rewrote(root):
+    test = "def test_it():\n    assert open('data').read() == 'good'\n"
+    run = with_tests(root, {"test_it.py": test, "data": "bad"}, check="printf bad > data")
+    assert run.respond({"data": "good"}, DONE) == "running"
+
+
+def test_settings_that_leave_out_the_whole_scope_measure_nothing(root):
+    files = {"pyrightconfig.json": '{"include": ["src"]}', "src/a.py": GOOD, "scripts/b.py": BAD}
+    with pytest.raises(LoopctlError, match="leave out every file"):
+        Run(root, files, zero_errors=True, path="scripts")
+    assert Run(root, files, path="scripts").loop.criteria.unverified
+
+
+def test_a_file_that_is_rewritten_all_the_time_is_no_fault(root):
+    run = Run(root, {}, check="false", max_iterations=0, stagnation_limit=0)
+    writer = "while True: open('log', 'wb').write(b'x' * 3_000_000)"
+    with subprocess.Popen([sys.executable, "-c", writer], cwd=root) as process:
+        try:
+            assert {run.respond() for _ in range(15)} == {"running"}
+        finally:
+            process.kill()

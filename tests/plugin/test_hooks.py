@@ -141,7 +141,7 @@ def test_a_background_shell_delays_nothing(running):
 
 def test_a_hint_in_mid_turn_or_a_notification_is_no_interruption(running):
     assert running.prompt("Try harder") == {}
-    assert running.prompt("<task-notification>done</task-notification>", prompt_id="p2") == {}
+    assert running.prompt("<task-notification>done</task-notification>") == {}
     assert running.prompt("/loopctl:status", prompt_id="p3") == {}
     assert running.ending() == ("running", 0)
 
@@ -191,3 +191,42 @@ def test_a_state_folder_too_long_for_a_socket_and_a_project_that_shadows_imports
     box.prompt()
     assert "Fixed (1)" in box.edit({"a.py": GOOD})
     assert "COMPLETE" in box.stop()["systemMessage"]
+
+
+def test_clear_carries_over_a_loop_that_waits_after_a_failed_request(running):
+    client = {"CLAUDE_PID": str(os.getpid())}
+    running.stop(env=client)
+    running.hook("session", "StopFailure", env=client, error="invalid_request")
+    assert "still open" in running.loopctl("start-loop", "-t", "Another").stderr
+
+    running.hook("clear", "SessionStart", "second", env=client, source="clear")
+
+    assert "Iteration: 2/10" in running.stop(session="second")["systemMessage"]
+
+
+def test_a_new_loop_says_which_one_it_replaces(running):
+    running.hook("session", "SessionEnd", reason="other")
+    assert "Replaces: the interrupted loop" in running.start(task="Another")
+
+
+def test_a_session_cannot_start_a_second_loop_elsewhere(running):
+    result = running.loopctl("start-loop", "-t", "x", cwd=running.base / "t", CLAUDE_CODE_SESSION_ID="first")
+    assert str(running.root) in result.stderr
+
+
+def test_a_pending_move_is_no_fix_and_waits_for_the_agent_that_made_it(box):
+    insecure = BAD + "import os\nos.system(input())\n"
+    box.commit({"a.py": insecure, "other.py": BAD})
+    box.start("--edit-timeout", "1s")
+    box.prompt()
+    [server] = box.daemons()[0].children()
+    server.suspend()
+    said = box.edit({"a.py": None, "b.py": insecure, "other.py": GOOD})
+    assert "pending" in said
+    server.resume()
+
+    assert box.edit({}, tool="Read", agent_id="helper") == ""
+    while "pending" in (news := box.edit({}, tool="Read")):
+        said += news
+    assert "Fixed (1):\n  other.py" in said + news
+    assert "b.py" not in said + news

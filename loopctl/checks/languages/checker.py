@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from loopctl.judge.durations import format_duration
-from loopctl.judge.findings import Kind
+from loopctl.judge.findings import Finding, Kind
 from loopctl.judge.outcomes import Measured, Unavailable
 from loopctl.workspace import processes
 from loopctl.workspace.tree import Changes, Tree
@@ -36,8 +36,8 @@ class Server(Protocol):
 
     def diagnose(self, path: str) -> Measured: ...
 
-    def matches_command(self) -> bool:
-        """Whether diagnosing every file gives what the command would, as things stand."""
+    def matches_command(self, found: Sequence[Finding]) -> bool:
+        """Whether diagnosing every file gives what the command would, in view of what was found so far."""
         ...
 
     def close(self) -> None: ...
@@ -55,6 +55,10 @@ class Checker(Protocol):
         ...
 
     def describe(self) -> str: ...
+
+    def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
+        """Whether there are sources in its language among the paths, and its settings leave out every one."""
+        ...
 
     def dependencies(self, tree: Tree) -> list[Path]:
         """The folders of installed packages that it reads."""

@@ -71,6 +71,10 @@ class Pyright:
     def describe(self) -> str:
         return f"pyright with {self.python.removeprefix(f'{self.root}/')}"
 
+    def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
+        sources = [path for path in paths if path.endswith(_SOURCES)]
+        return bool(sources) and not any(self.settings.checks(self.root / path) for path in sources)
+
     def dependencies(self, tree: Tree) -> list[Path]:
         folders = import_folders(self.python, self.root, self.folder, tree, self.env)
         named = self.settings.environment
@@ -151,7 +155,7 @@ class _PyrightServer:
             raise self._connection.fault(f"does not know {path}")
         return _measured(self._checker.root, findings)
 
-    def matches_command(self) -> bool:
+    def matches_command(self, found: Sequence[Finding]) -> bool:
         return self._found == len(self._tracked) and not self._complained
 
     def close(self) -> None:

@@ -3,6 +3,7 @@
 The server cannot be asked: it answers for any file that is imported, excluded or not.
 """
 
+import codecs
 import json
 import os
 import re
@@ -82,6 +83,10 @@ def _chain(file: Path | None) -> list[tuple[Path, dict[str, Any]]]:
 
 def _parse(file: Path) -> dict[str, Any] | None:
     try:
+        if file.read_bytes().startswith(codecs.BOM_UTF8):
+            raise CheckerError(
+                f"pyright cannot read {file}, which has a byte order mark. Save it without one."
+            )
         if file.suffix != ".toml":
             return jsonc.parse_object(read_text(file))
         values = tomllib.loads(read_text(file)).get("tool", {}).get("pyright")

@@ -28,10 +28,7 @@ def find(scope: Scope, paths: Sequence[str]) -> list["TypeScript"]:
     checkers: list[TypeScript] = []
     for entry in entries:
         if not (compiler := tsc.find_compiler(entry.parent)):
-            raise NotInstalledError(
-                f"TypeScript is not installed for {relative(entry, root)}. "
-                "Run `npm install`, or `npm install --save-dev typescript`."
-            )
+            raise _not_installed(root, entry, entries)
         checkers.append(TypeScript(root, compiler, tsc.read_build(entry), manifests))
     # A project that another one references is checked with that one, and not twice.
     return [
@@ -42,6 +39,20 @@ def find(scope: Scope, paths: Sequence[str]) -> list["TypeScript"]:
             for other in checkers
         )
     ]
+
+
+def unbuilt_settings(root: Path, checkers: Sequence[object], paths: Sequence[str]) -> list[str]:
+    """The tsconfig.json files in scope that no checker's build takes in."""
+    built = {p for checker in checkers if isinstance(checker, TypeScript) for p in checker.build.projects}
+    return [path for path in paths if built and Path(path).name == _CONFIG and root / path not in built]
+
+
+def _not_installed(root: Path, entry: Path, entries: Sequence[Path]) -> CheckerError:
+    cause = f"TypeScript is not installed for {relative(entry, root)}. Run `npm install`"
+    # A loop may go on without a missing checker, and that would drop the other packages too.
+    if any(tsc.find_compiler(other.parent) for other in entries):
+        return CheckerError(f"{cause} there, or give --exclude {relative(entry.parent, root)}/.")
+    return NotInstalledError(f"{cause}, or `npm install --save-dev typescript`.")
 
 
 def _entries(root: Path, folder: Path, sources: Sequence[str]) -> list[Path]:
@@ -71,6 +82,13 @@ class TypeScript:
 
     def describe(self) -> str:
         return f"TypeScript {self.compiler.version} with {relative(self.build.entry, self.root)}"
+
+    def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
+        sources = {path for path in paths if path.endswith(_SOURCES)}
+        listings = (tsc.list_files(self.compiler, p, self.root, timeout) for p in self.build.projects)
+        return bool(sources) and all(
+            sources.isdisjoint(each.files) and not each.findings for each in listings
+        )
 
     def dependencies(self, tree: Tree) -> list[Path]:
         inside = [self.root / folder for folder in tree.installed if folder.endswith("node_modules")]

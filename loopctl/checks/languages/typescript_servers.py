@@ -20,6 +20,7 @@ from loopctl.workspace.tree import Changes
 
 # The server does not say which errors come from the parser. These ranges hold them, among others.
 _SYNTAX_CODES = (range(1000, 1200), range(1380, 1383), range(1434, 1444), range(17000, 17100))
+_DECLARATION_RULE = re.compile(r"TS(40\d\d|90\d\d|2527|2742|2883|4118|5088|7056)")
 _DECLARATIONS = re.compile(r"\.d\.[cm]?ts$")
 
 
@@ -67,7 +68,9 @@ class TsServer:
         findings = tuple(dict.fromkeys(syntax or types))
         return Measured(source=SOURCE, kinds=KINDS, findings=findings, blind=(path,) if syntax else ())
 
-    def matches_command(self) -> bool:
+    def matches_command(self, found: Sequence[Finding]) -> bool:
+        if _mixes_stages(found):
+            return False
         known = self._projects_by_file()
         return self._listings.are_clean() and all(
             project in known.get(path, ())
@@ -183,7 +186,9 @@ class NativeServer:
         findings = [finding for finding in findings if finding.kind != "note"]
         return Measured(source=SOURCE, kinds=KINDS, findings=tuple(findings), blind=blind)
 
-    def matches_command(self) -> bool:
+    def matches_command(self, found: Sequence[Finding]) -> bool:
+        if _mixes_stages(found):
+            return False
         # An edit can import a file that the settings do not list.
         self._files = None
         self.files()
@@ -196,7 +201,7 @@ class NativeServer:
         """A loaded project that only references the file will answer for it too, with "no findings"."""
         findings = self._client.pull(path, SOURCE, lambda code: f"TS{code}")
         if path in self._owners and len(self._build.projects) > 1:
-            answering = self._client.ask_about(path, "custom/projectInfo") or {}
+            answering: dict[str, str] = self._client.ask_about(path, "custom/projectInfo") or {}
             if Path(answering.get("configFilePath", "")) not in self._owners[path]:
                 return None
         return findings
@@ -234,3 +239,8 @@ def _measurable(paths: Sequence[str]) -> list[str]:
     return [
         p for p in paths if not p.startswith("../") and "node_modules/" not in p and not p.endswith(".json")
     ]
+
+
+def _mixes_stages(found: Sequence[Finding]) -> bool:
+    """tsc reports on declaration files only once the types are right, and its servers at once."""
+    return len({bool(_DECLARATION_RULE.fullmatch(finding.rule)) for finding in found}) > 1

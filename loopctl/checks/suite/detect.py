@@ -34,8 +34,8 @@ def detect_test_command(root: Path, folder: Path, python: str) -> str | None:
         home != folder and _holds(home, *_PYTHON_MANIFESTS) and _has_python_tests(home)
     ):
         return _run_in(home, folder, _pytest(root, home, python))
-    if _has_test_script(home):
-        return _run_in(home, folder, f"{_package_manager(upwards(home, root))} test")
+    if command := script_command(root, home):
+        return _run_in(home, folder, command)
     if _holds(home, "Cargo.toml"):
         return "cargo test"
     if _holds(home, "go.mod"):
@@ -43,6 +43,11 @@ def detect_test_command(root: Path, folder: Path, python: str) -> str | None:
     if _holds(home, *_PYTHON_MANIFESTS) or any(n.endswith(".py") for _, names in walk(folder) for n in names):
         return _pytest(root, folder, python)
     return None
+
+
+def script_command(root: Path, place: Path) -> str | None:
+    """What runs the test script of the package.json in this folder."""
+    return f"{_package_manager(upwards(place, root))} test" if _has_test_script(place) else None
 
 
 def _from_agents_file(place: Path) -> str | None:

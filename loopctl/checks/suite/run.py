@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from loopctl.checks.suite.attempt import Attempt, attempt
-from loopctl.checks.suite.cases import Case, finding_for
+from loopctl.checks.suite.cases import Case, Status, finding_for
 from loopctl.checks.suite.output import encodable, ending
 from loopctl.checks.suite.shell import NoVerdict, describe_exit, quoted
 from loopctl.checks.suite.summaries import count_run
@@ -54,7 +54,8 @@ def _measured(command: str, attempts: Sequence[Attempt], known_failures: Collect
         kinds=("test",),
         findings=tuple(worst_first(findings)),
         blind=tuple(sorted(blind - {""})),
-        tests_run=_names(cases),
+        tests_run=_names(cases, "passed", "failed"),
+        tests_skipped=_names(cases, "skipped"),
         flaky=tuple(name for _, name in sorted(failed & passed)),
     )
 
@@ -103,9 +104,9 @@ def _passes(command: str, run: Attempt) -> set[_Key]:
     return passed - _failures(command, run)
 
 
-def _names(cases: Sequence[Case]) -> Names:
+def _names(cases: Sequence[Case], *statuses: Status) -> Names:
     names: dict[str, set[str]] = {}
     for case in cases:
-        if case.status in ("passed", "failed"):
+        if case.status in statuses:
             names.setdefault(case.path, set()).add(case.name)
     return {path: tuple(sorted(names[path])) for path in sorted(names)}

@@ -182,3 +182,12 @@ def test_a_compiler_that_crashes_is_never_clean(root, scope_of, warm_checks):
     [outcome] = warm_checks(scope_of(root, checkers=("typescript",))).measure()
     assert outcome.status == "unavailable"
     assert "damaged install" in outcome.reason
+
+
+def test_declaration_errors_wait_for_the_type_errors_as_with_tsc(root, scope, warm_checks):
+    unnameable = "export const C = class { private x = 1 };\n"
+    write(root, {"tsconfig.json": tsconfig({"declaration": True}), "a.ts": BAD, "b.ts": unnameable})
+    checks = warm_checks(scope)
+    assert found(checks) == tsc_says(root)
+    write(root, {"a.ts": "export {};\n"})
+    assert found(checks) == tsc_says(root) == {("b.ts", 1, "TS4094"): 1}

@@ -75,8 +75,8 @@ class Reporter:
         self.paths[item.nodeid] = _path(item)
 
     def pytest_collectreport(self, report: Any) -> None:
-        if report.failed:
-            _write(self.file, **self._describe(report, "broken"))
+        if report.failed or report.skipped:
+            _write(self.file, **self._describe(report, "broken" if report.failed else "skipped"))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         # Set-up, each subtest, the call and teardown all report. The first failure stands for the test.
