@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Literal, get_args
 from loopctl.judge.record import Record
 
 # Worst first. No criterion counts a note.
-Kind = Literal["error", "test", "check", "schema", "security", "warning", "note"]
+Kind = Literal["shortcut", "error", "test", "check", "schema", "security", "warning", "note"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+Reach = Literal["nothing", "line", "file", "project"]
 
 
 class Finding(Record):
@@ -27,6 +28,10 @@ class Finding(Record):
     """Seen although its checker could not read the whole file, as a syntax error is."""
     hidden: bool = False
     """Seen earlier, and out of its checker's sight now."""
+    hidden_by: str = ""
+    """The signature of the shortcut that it vanished with, if it did."""
+    reach: Reach = "nothing"
+    """For a shortcut: where the findings are that it may have made vanish."""
 
     if TYPE_CHECKING:
         # Pydantic adds this to a frozen model, which type checkers cannot see.

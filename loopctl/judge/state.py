@@ -57,6 +57,9 @@ class Loop(Record):
     scope: Scope
     interpreter: str
     """The Python that runs loopctl itself, for the hooks."""
+    blocklist: tuple[str, ...] = ()
+    """Commands that the guard denies, besides its own."""
+    keep_best: bool = False
     notes: tuple[str, ...] = ()
     """Caveats, shown at the start and at the end."""
     replaces: str = ""

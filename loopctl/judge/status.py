@@ -8,6 +8,7 @@ from loopctl.judge.state import Loop
 from loopctl.printing import printable, shorten
 
 NOUNS: dict[Kind, str] = {
+    "shortcut": "shortcut(s)",
     "error": "error(s)",
     "test": "failing test(s)",
     "check": "failing check(s)",

@@ -1,8 +1,13 @@
 """What a loop must achieve, and within which limits. Both are fixed when it starts."""
 
+from typing import Literal, get_args
+
 from loopctl.judge.durations import format_duration
 from loopctl.judge.findings import Kind
 from loopctl.judge.record import Record
+
+ShortcutKind = Literal["suppressions", "config", "deletions", "tests", "protected"]
+SHORTCUT_KINDS: tuple[ShortcutKind, ...] = get_args(ShortcutKind)
 
 
 class Criteria(Record):
@@ -16,6 +21,10 @@ class Criteria(Record):
     schemas: tuple[tuple[str, str], ...] = ()
     promise: str | None = None
     trust_marker: bool = False
+    protect: tuple[str, ...] = ()
+    """Patterns as in .gitignore, relative to the project's root."""
+    allow: tuple[ShortcutKind, ...] = ()
+    """The one part that the user may add to later."""
 
     @property
     def flags(self) -> dict[Kind, str]:

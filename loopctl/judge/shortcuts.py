@@ -1,0 +1,26 @@
+"""Shortcuts: changes that make a criterion hold without doing the work."""
+
+from typing import Literal
+
+from loopctl.judge.findings import Finding, Reach
+from loopctl.judge.terms import ShortcutKind
+
+SOURCE = "shortcuts"
+ForReview = Literal["edited-test"]
+"""People do these on purpose, so they are never open, and only named when the loop ends."""
+
+
+def shortcut(
+    kind: ShortcutKind | ForReview, path: str, subject: str, message: str, *, line: int = 0, reach: Reach
+) -> Finding:
+    """`subject` names it within its file, whatever its line. `message` says what was done, and what to undo."""
+    return Finding(
+        kind="shortcut",
+        source=SOURCE,
+        rule=kind,
+        path=path,
+        line=line,
+        subject=subject,
+        message=message,
+        reach=reach,
+    )

@@ -1,0 +1,42 @@
+"""What every detector is given: the project before and after, and what the criteria care about."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from loopctl.judge.findings import Kind
+
+
+class Files(Protocol):
+    """The project at one moment. Paths are relative to it, with forward slashes."""
+
+    @property
+    def paths(self) -> Set[str]: ...
+
+    def text(self, path: str) -> str | None:
+        """Decoded, with newlines for line ends. None if it is missing, binary or very large."""
+        ...
+
+
+@dataclass(frozen=True)
+class Comparison:
+    before: Files
+    after: Files
+    changed: frozenset[str]
+    """Every path that was created, modified or deleted, with both ends of each move."""
+    moves: Mapping[str, str] = field(default_factory=dict[str, str])
+    """From old path to new. Git misses a small file that was edited as it moved."""
+
+
+@dataclass(frozen=True)
+class Concerns:
+    kinds: frozenset[Kind]
+    """The kinds of finding that the criteria count."""
+    checkers: frozenset[str]
+    """Of pyright, typescript and ast-grep, those that loopctl runs itself."""
+    folder: str = ""
+    """Where the loop was started, and its commands run."""
+    test_command: str | None = None
+    checks: tuple[str, ...] = ()
+    schemas: tuple[str, ...] = ()
+    """The schema files, relative to the project."""
