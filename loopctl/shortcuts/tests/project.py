@@ -1,0 +1,183 @@
+"""The tests of the project at one moment, with what they inherit and the helpers that they call."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterator, Set
+from dataclasses import replace
+
+from ast_grep_py import SgRoot
+
+from loopctl.shortcuts.comparison import Files
+from loopctl.shortcuts.tests.forms import CHECKING_NAME, PYTHON, SCRIPT, SUPPORT_FILE, Forms, forms_for
+from loopctl.shortcuts.tests.memory import Memory
+from loopctl.shortcuts.tests.model import Body, Source, Step, Test
+from loopctl.shortcuts.tests.python import read_python
+from loopctl.shortcuts.tests.script import read_script
+from loopctl.shortcuts.tests.syntax import has_parse_error
+
+_READERS = {PYTHON: read_python, SCRIPT: read_script}
+_SOURCES: Memory[Source] = Memory(characters=8_000_000)
+_DEPTH = 4
+_Found = tuple[str, Body]
+
+
+def _parse(text: str, grammar: str, forms: Forms) -> Source:
+    tree = SgRoot(text.encode(errors="replace").decode(), grammar).root()
+    try:
+        source = _READERS[forms](tree)
+    except (RecursionError, IndexError):  # nested beyond reason, or a node that an error left incomplete
+        return Source(broken=True)
+    source.broken = has_parse_error(tree)
+    return source
+
+
+class Project:
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self._sources: dict[str, Source] = {}
+        self._tests: dict[str, list[Test]] = {}
+        self._helpers: dict[tuple[str, str], _Found | None] = {}
+        self._assertions: dict[tuple[str, int, int], Counter[Step]] = {}
+
+    def source(self, path: str) -> Source:
+        if path not in self._sources:
+            forms = forms_for(path)
+            text = self.files.text(path) if forms else None
+            if forms and text is not None:
+                grammar = forms.grammars[path.rpartition(".")[2]]
+                source = _SOURCES.recall(f"{grammar}\0{text}", lambda: _parse(text, grammar, forms))
+            else:
+                source = Source(broken=forms is not None and path in self.files.paths)
+            self._sources[path] = source
+        return self._sources[path]
+
+    def tests(self, path: str) -> list[Test]:
+        if path not in self._tests:
+            self._tests[path] = list(self._read_tests(path))
+        return self._tests[path]
+
+    def _read_tests(self, path: str) -> Iterator[Test]:
+        source = self.source(path)
+        collected: dict[tuple[str, ...], bool] = {}
+        for groups, suite in source.suites.items():
+            ancestors = list(self._ancestors(path, groups, _DEPTH))
+            bases = [base for home, name in ancestors for base in self.source(home).suites[name].bases]
+            collected[groups] = suite.conventional or any("TestCase" in base for base in bases)
+            seen = set(suite.members)
+            for home, name in ancestors:
+                for test in self.source(home).tests:
+                    if test.groups == name and test.title not in seen and test.conventional:
+                        skips, named = (*test.skips, *suite.skips), collected[groups]
+                        moved = replace(test, groups=groups, path=path, home=home, hidden=suite.hidden)
+                        yield replace(moved, skips=skips, conventional=named)
+                seen |= self.source(home).suites[name].members
+        for test in source.tests:
+            named = test.conventional and collected.get(test.groups, True)
+            yield replace(test, path=path, home=path, conventional=named)
+
+    def _ancestors(
+        self, path: str, name: tuple[str, ...], depth: int
+    ) -> Iterator[tuple[str, tuple[str, ...]]]:
+        for base in self.source(path).suites[name].bases if depth else ():
+            for home, bare in ((path, base), *self._imported(path, base)):
+                if (home, (bare,)) != (path, name) and (bare,) in self.source(home).suites:
+                    yield home, (bare,)
+                    yield from self._ancestors(home, (bare,), depth - 1)
+                    break
+
+    def assertions(self, test: Test) -> Counter[Step]:
+        """Its own, and those of its helpers, once for each call."""
+        return self._assertions_in(test.home, test.body, _DEPTH)
+
+    def _assertions_in(self, path: str, body: Body, depth: int) -> Counter[Step]:
+        key = (path, id(body), depth)
+        if key not in self._assertions:
+            found: Counter[Step] = Counter()
+            for step in body.steps:
+                helper = self.helper(path, step.callee) if depth else None
+                # `assertSame = assertEqual` is another name for an assertion, and no helper.
+                if helper and helper[1] is not body and (helper[1].function or step.assertion is None):
+                    for inner, count in self._assertions_in(*helper, depth - 1).items():
+                        found[replace(inner, guarded=True) if step.guarded else inner] += count
+                elif step.assertion is not None:
+                    found[step] += 1
+            self._assertions[key] = found
+        return self._assertions[key]
+
+    def helper(self, path: str, callee: str) -> _Found | None:
+        if (path, callee) not in self._helpers:
+            places = self._places(path, callee) if callee else ()
+            found = ((home, self.source(home).definitions.get(name)) for home, name in places)
+            self._helpers[path, callee] = next(((home, body) for home, body in found if body), None)
+        return self._helpers[path, callee]
+
+    def _places(self, path: str, callee: str) -> Iterator[tuple[str, str]]:
+        owner, _, name = callee.rpartition(".")
+        imports = self.source(path).imports
+        checking = bool(CHECKING_NAME.match(name))
+        places = list(self._imported(path, callee))
+        if owner in ("", "self", "cls", "this") or (checking and owner.partition(".")[0] not in imports):
+            yield path, name
+            if owner or checking:  # a method of a base class, or of an object made elsewhere
+                places += [(home, name) for each in imports for home, _ in self._imported(path, each)]
+            folder = path
+            while folder and forms_for(path) is PYTHON:
+                folder = posixpath.dirname(folder)
+                places.append((posixpath.join(folder, "conftest.py"), name))
+        for home, bare in places:
+            if home in self.files.paths and (SUPPORT_FILE.search(home) or bare.startswith("assert")):
+                yield home, bare
+
+    def asserts_elsewhere(self, test: Test, callees: Set[str]) -> bool:
+        """Whether one of these may be a helper that is kept outside the tests, or in a library."""
+        for callee in callees:
+            if self.helper(test.home, callee):
+                continue
+            places = self._imported(test.home, callee)
+            bodies = [body for home, name in places if (body := self.source(home).definitions.get(name))]
+            if any(step.assertion is not None for body in bodies for step in body.steps):
+                return True
+            if not bodies and CHECKING_NAME.match(callee.rpartition(".")[2]):
+                return True
+        return False
+
+    def _imported(self, path: str, dotted: str) -> Iterator[tuple[str, str]]:
+        """The files that an imported name may come from, each with its name there."""
+        imports = self.source(path).imports
+        owner, _, last = dotted.rpartition(".")
+        origins = [(module, last) for key, (module, _) in imports.items() if key[0] == "*" and not owner]
+        if dotted in imports:
+            origins = [imports[dotted]]
+        elif owner in imports:
+            module, name = imports[owner]
+            origins = [(module, last), (f"{module}.{name}" if module.strip(".") else module + name, last)]
+        for module, name in origins:
+            if home := next((f for f in self._module_files(path, module) if f in self.files.paths), None):
+                yield home, name
+
+    def _module_files(self, path: str, module: str) -> Iterator[str]:
+        folder = posixpath.dirname(path)
+        if forms_for(path) is SCRIPT:
+            if module.startswith("."):
+                stem = posixpath.normpath(posixpath.join(folder, module))
+                yield stem
+                for base in (stem, posixpath.splitext(stem)[0], f"{stem}/index"):
+                    yield from (f"{base}.{suffix}" for suffix in SCRIPT.grammars)
+            return
+        bare = module.lstrip(".")
+        folders = [folder]
+        while folders[-1]:
+            folders.append(posixpath.dirname(folders[-1]))
+        dots = len(module) - len(bare)
+        for place in folders[dots - 1 : dots] if dots else [*folders, "src"]:
+            stem = posixpath.join(place, bare.replace(".", "/"))
+            yield from (f"{stem}.py", posixpath.join(stem, "__init__.py"))
+
+    def vocabulary(self, test: Test) -> tuple[frozenset[str], frozenset[str]]:
+        """Its names and values, with those of the helpers and tables that it uses in place of their names."""
+        names, values = set(test.body.names), set(test.body.values)
+        for name in test.body.names:
+            if used := self.helper(test.home, name):
+                names = (names - {name}) | used[1].names
+                values |= used[1].values
+        return frozenset(names), frozenset(values)

@@ -1,0 +1,149 @@
+"""Finds the tests of pytest and unittest in a syntax tree."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ast_grep_py import SgNode
+
+from loopctl.shortcuts.tests.bodies import read_body
+from loopctl.shortcuts.tests.forms import PYTHON
+from loopctl.shortcuts.tests.model import Skip, Source, Suite, Test
+from loopctl.shortcuts.tests.syntax import chain, parts, text_of, truth, words
+
+SHADOWED = "is shadowed by a later definition of the same name: give each its own name"
+_SWITCHED_OFF = "is no longer collected, because of `__test__`: remove that"
+_CONSTRUCTOR = "is no longer collected, because its class has an `__init__`: remove that"
+_SET_UP = re.compile(r"set_?up(?:_?(?:class|module|method|function))?", re.IGNORECASE)
+_COMPOUND = re.compile(r"(?:if|try|with)_statement|(?:elif|else|except|finally)_clause|block")
+
+
+def read_python(tree: SgNode) -> Source:
+    reader = _Reader()
+    reader.source.tests = reader.scope(tree, (), ())
+    for node in tree.find_all(any=[{"kind": "import_statement"}, {"kind": "import_from_statement"}]):
+        module = text_of(node, "module_name")
+        if node.has(kind="wildcard_import"):
+            reader.source.imports[f"*{module}"] = (module, "")
+        for item in node.field_children("name"):
+            name = text_of(item, "name") or item.text()
+            reader.source.imports[text_of(item, "alias") or name] = (module, name) if module else (name, "")
+    return reader.source
+
+
+def _statements(block: SgNode, *, sure: bool = True) -> Iterator[tuple[SgNode, bool]]:
+    """Each with whether it is sure to run."""
+    for node in parts(block):
+        if not _COMPOUND.fullmatch(node.kind()):
+            yield node, sure
+        elif truth(node.field("condition"), PYTHON) is False:
+            for other in node.field_children("alternative"):
+                yield from _statements(other, sure=False)
+        else:
+            yield from _statements(node, sure=False)
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.source = Source()
+        self.constants: dict[str, SgNode] = {}
+
+    def scope(
+        self, block: SgNode, groups: tuple[str, ...], decorators: Sequence[SgNode], bases: Sequence[str] = ()
+    ) -> list[Test]:
+        """The functions of a module or a class."""
+        members: dict[str, list[Test]] = {}
+        shadowed: list[Test] = []
+        marks, skips, hidden = list(decorators), list[Skip](), ""
+        for statement, sure in _statements(block):
+            node = statement.field("definition") or statement
+            own = [parts(each)[0] for each in parts(statement) if each.kind() == "decorator"]
+            name, found = text_of(node, "name"), list[Test]()
+            if node.kind() == "function_definition":
+                found = [self._function(node, groups, own)]
+                if _SET_UP.fullmatch(name) or any("autouse=True" in each.text() for each in own):
+                    skips += found[0].body.skips
+            elif node.kind() == "class_definition" and (body := node.field("body")):
+                parents = [base.text().partition("[")[0] for base in parts(node.field("superclasses"))]
+                found = self.scope(body, (*groups, name), own, [base for base in parents if "=" not in base])
+            elif node.kind() == "delete_statement":
+                name = node.text().removeprefix("del").strip()
+            elif node.kind() == "expression_statement" and (inner := parts(node)[0]).kind() == "assignment":
+                name, value = text_of(inner, "left"), inner.field("right")
+                if not value:
+                    continue
+                self.constants[name] = value
+                self.source.definitions[name] = read_body(value, PYTHON)
+                if name == "pytestmark":
+                    marks += parts(value) if value.kind() in PYTHON.sequences else [value]
+                elif name.endswith("__test__") and truth(value, PYTHON) is False:
+                    owner = name.rpartition(".")[0]
+                    members[owner] = [replace(t, hidden=_SWITCHED_OFF) for t in members.get(owner, [])]
+                    hidden = hidden if owner else _SWITCHED_OFF
+                elif "importorskip" in value.text():
+                    skips += self.source.definitions[name].skips
+                if name in words(value.text()) or re.search(rf"\({re.escape(name)}\b", value.text()):
+                    continue  # wrapped, as by a decorator
+            else:
+                if re.search(r"[sS]kip", node.text()):
+                    skips += [Skip(s.word, s.certain and sure) for s in read_body(node, PYTHON).skips]
+                continue
+            if sure:
+                shadowed += [replace(test, hidden=SHADOWED) for test in members.pop(name, [])]
+            members.setdefault(name, []).extend(found)
+        skips += self._skips(marks)
+        conventional = not groups or groups[-1].startswith("Test") or any("Test" in base for base in bases)
+        if groups:
+            hidden = hidden or (_CONSTRUCTOR if "__init__" in members and not bases else "")
+            suite = Suite(tuple(bases), tuple(skips), conventional, hidden, frozenset(members))
+            self.source.suites[groups] = suite
+        generated = any("parametrize" in mark.text() for mark in marks)
+        tests = [*shadowed, *(test for found in members.values() for test in found)]
+        if not (skips or hidden or generated):
+            return tests
+        return [
+            replace(
+                t, skips=(*t.skips, *skips), hidden=t.hidden or hidden, generated=t.generated or generated
+            )
+            for t in tests
+        ]
+
+    def _function(self, node: SgNode, groups: tuple[str, ...], decorators: Sequence[SgNode]) -> Test:
+        name, body = text_of(node, "name"), read_body(node, PYTHON, decorators)
+        self.source.definitions[name] = body
+        calls = [chain(decorator, PYTHON) for decorator in decorators]
+        tables = [
+            given[-1] for callee, given, _ in calls if re.search(r"(?:parametrize|expand)\(\)$", callee)
+        ]
+        fixture = any(re.search(r"\b(?:fixture|property)\b", callee) for callee, _, _ in calls)
+        return Test(
+            groups,
+            name,
+            node.range().start.line + 1,
+            body,
+            skips=(*self._skips(decorators), *body.skips),
+            conventional=name.startswith("test") and not fixture,
+            generated=bool(tables),
+            rows=self._rows(tables[0][1]) if len(tables) == 1 and len(tables[0]) > 1 else (),
+        )
+
+    def _rows(self, table: SgNode) -> tuple[frozenset[str], ...]:
+        table = self.constants.get(table.text(), table)
+        rows = [row.text() for row in parts(table)] if table.kind() in PYTHON.sequences else []
+        return tuple(words(row) for row in rows if not re.search(r"mark\.(?:skip|xfail)\b", row))
+
+    def _skips(self, marks: Sequence[SgNode]) -> Iterator[Skip]:
+        for mark in marks:
+            name, arguments, _ = chain(self.constants.get(mark.text(), mark), PYTHON)
+            word = name.removesuffix("()")
+            given = [
+                a for each in arguments for a in each if not re.match(r"(?!condition)\w+\s*=[^=]", a.text())
+            ]
+            conditional = PYTHON.conditional_skip.search(name) or (word.endswith("xfail") and given)
+            if conditional:
+                # pytest evaluates a condition that is given as a string.
+                known = truth(given[0], PYTHON) if given and given[0].kind() != "string" else None
+                if known is None or known != word.endswith("Unless"):
+                    yield Skip(word, certain=known is not None)
+            elif PYTHON.skip.search(name):
+                yield Skip(word, certain=True)

@@ -1,0 +1,188 @@
+"""Finds the tests of vitest, jest, mocha and node:test in a syntax tree."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ast_grep_py import SgNode
+
+from loopctl.shortcuts.tests.bodies import read_body
+from loopctl.shortcuts.tests.forms import SCRIPT
+from loopctl.shortcuts.tests.model import Body, Skip, Source, Step, Test
+from loopctl.shortcuts.tests.syntax import chain, parts, text_of, truth, unquoted, unwrapped, words
+
+_MODIFIERS = (
+    r"(?:\.(?:skip|only|todo|fails|failing|concurrent|sequential|serial|shuffle)"
+    r"|\.(?:each|for|skipIf|runIf)\(\))*\(\)"
+)
+_TEST = re.compile(rf"(?:t\.)?[xf]?(?:it|test|specify|[a-z]\w*Test){_MODIFIERS}")
+_GROUP = re.compile(rf"(?:test\.)?[xf]?(?:describe|context|suite){_MODIFIERS}")
+_HOOK = re.compile(r"before(?:Each|All)?\(\)")
+_SKIPS = re.compile(r"^x|\.(?:skip|todo|fails|failing)\b")
+_FOCUSES = re.compile(r"^f(?:it|describe)|\.only\b")
+_PLACEHOLDER = re.compile(r"%[a-zA-Z#$%]|\$[\w.#]+")
+_UNFOCUSED = "no longer runs, because of an `.only` elsewhere in its file: remove that"
+
+
+@dataclass(frozen=True)
+class _Scope:
+    groups: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    skips: tuple[Skip, ...] = ()
+    focused: bool = False
+    generated: bool = False
+    tables: tuple[SgNode, ...] = ()
+
+
+def read_script(tree: SgNode) -> Source:
+    reader = _Reader()
+    reader.visit(tree, _Scope())
+    source = reader.source
+    if reader.focused:
+        source.tests = [t if t in reader.focused else replace(t, hidden=_UNFOCUSED) for t in source.tests]
+    return source
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.source = Source()
+        self.constants: dict[str, SgNode] = {}
+        self.focused: set[Test] = set()
+
+    def visit(self, node: SgNode, scope: _Scope) -> None:
+        kind = node.kind()
+        if kind == SCRIPT.call:
+            self._call(node, scope)
+            return
+        if kind == "import_statement":
+            self._import(node, node.field("source"))
+            return
+        if kind in ("variable_declarator", "function_declaration", "method_definition"):
+            self._define(node)
+        children = node.named_children()
+        if kind == "if_statement" and truth(node.field("condition"), SCRIPT) is False:
+            children = node.field_children("alternative")
+        elif kind in SCRIPT.loops:
+            scope = replace(scope, generated=True, tables=(*scope.tables, *node.field_children("right")))
+        returned = False
+        for child in children:
+            if not returned or child.kind() == "function_declaration":
+                self.visit(child, scope)
+            returned |= child.kind() == "return_statement"
+            if child.kind() == "expression_statement" and child.text().startswith("before"):
+                scope = replace(scope, skips=(*scope.skips, *_hook_skips(parts(child)[0])))
+
+    def _define(self, node: SgNode) -> None:
+        name, value = node.field("name"), node.field("value") or node
+        if not name:
+            return
+        callee, arguments, _ = chain(value, SCRIPT)
+        if callee == "require()" and arguments[0]:
+            self._import(name, arguments[0][0])
+        else:
+            self.constants[name.text()] = unwrapped(value)
+            self.source.definitions[name.text()] = read_body(value, SCRIPT)
+
+    def _import(self, node: SgNode, origin: SgNode | None) -> None:
+        if not origin:
+            return
+        clause = node.text().replace(origin.text(), "")
+        for name, alias in re.findall(r"([\w$]+|\*)(?:\s*(?: as |:)\s*([\w$]+))?", clause):
+            self.source.imports[alias or name] = (unquoted(origin), name.strip("*"))
+
+    def _call(self, node: SgNode, scope: _Scope) -> None:
+        name, arguments, start = chain(node, SCRIPT)
+        chosen = self.constants.get(start.text(), unwrapped(start))
+        skips: list[Skip] = []
+        if chosen.kind() in ("ternary_expression", "member_expression") and (
+            runner := re.search(r"\b(?:it|test|describe)\b(?!\()", chosen.text())
+        ):
+            # As in `(online ? it : it.skip)(...)`, or a name for that.
+            name = re.sub(r"^[\w$?]+", runner[0], name)
+            if ".skip" in chosen.text():
+                skips.append(Skip(f"{runner[0]}.skip", chosen.kind() == "member_expression"))
+        given = arguments[-1] if arguments else []
+        group = _GROUP.fullmatch(name)
+        code = next((a for a in given[1:] if a.kind() in SCRIPT.functions), None)
+        custom = re.match(r"\w+Test\b", name) and not (code and given[0].kind() in SCRIPT.strings)
+        if not given or custom or not (group or _TEST.fullmatch(name)):
+            if name.endswith((".forEach()", ".map()")):
+                scope = replace(scope, generated=True, tables=(*scope.tables, start))
+            for child in (start, *(argument for each in arguments for argument in each)):
+                self.visit(child, scope)
+            return
+        links = dict(zip(re.findall(r"(\w*)\(\)", name), arguments, strict=False))
+        table = [*links.get("each", []), *links.get("for", [])][:1]
+        title, pattern = _title(given[0], formatted=bool(table))
+        options = {
+            text_of(pair, "key"): truth(pair.field("value"), SCRIPT)
+            for argument in given[1:]
+            if argument.kind() == "object"
+            for pair in parts(argument)
+        }
+        inner = _Scope(
+            (*scope.groups, title),
+            (*scope.patterns, pattern),
+            (*scope.skips, *skips, *_skips(name, links, options)),
+            scope.focused or bool(_FOCUSES.search(name) or options.get("only")),
+            scope.generated or bool(table),
+            (*scope.tables, *table),
+        )
+        if not group:
+            self._test(node, code, given, inner)
+        elif code:
+            self.visit(code, inner)
+
+    def _test(self, node: SgNode, code: SgNode | None, given: Sequence[SgNode], scope: _Scope) -> None:
+        code = code or next((a for a in given[1:] if a.kind() not in ("object", "number")), None)
+        body = read_body(code, SCRIPT, scope.tables) if code else Body(skips=(Skip("no function", True),))
+        if code and code.kind() == "identifier":
+            body = replace(body, steps=(Step(code.text()),))
+        table = (
+            self.constants.get(scope.tables[0].text(), scope.tables[0]) if len(scope.tables) == 1 else None
+        )
+        pattern = SCRIPT.separator.join(scope.patterns)
+        test = Test(
+            scope.groups[:-1],
+            scope.groups[-1],
+            node.range().start.line + 1,
+            body,
+            skips=(*scope.skips, *body.skips),
+            generated=scope.generated,
+            rows=tuple(words(row.text()) for row in parts(table))
+            if table and table.kind() == "array"
+            else (),
+            pattern=pattern if "\0" in pattern else "",
+        )
+        self.source.tests.append(test)
+        if scope.focused:
+            self.focused.add(test)
+
+
+def _hook_skips(node: SgNode) -> tuple[Skip, ...]:
+    name, arguments, _ = chain(node, SCRIPT)
+    return read_body(arguments[0][-1], SCRIPT).skips if _HOOK.fullmatch(name) and arguments[0] else ()
+
+
+def _skips(name: str, links: dict[str, list[SgNode]], options: dict[str, bool | None]) -> Iterator[Skip]:
+    if _SKIPS.search(name):
+        yield Skip(name.replace("()", ""), certain=True)
+    for word, skips_when in (("skipIf", True), ("runIf", False)):
+        for condition in links.get(word, [])[:1]:
+            if (known := truth(condition, SCRIPT)) in (None, skips_when):
+                yield Skip(word, certain=known is not None)
+    for word in ("skip", "todo", "fails"):
+        if options.get(word, False) is not False:
+            yield Skip(word, certain=bool(options[word]))
+
+
+def _title(node: SgNode, *, formatted: bool) -> tuple[str, str]:
+    """As it is written, and with a NUL for each part that is worked out as it runs."""
+    if node.kind() not in SCRIPT.strings:
+        return " ".join(node.text().split())[:80], "\0"
+    title = blanked = unquoted(node)
+    for part in parts(node):
+        if part.kind() == SCRIPT.interpolation:
+            blanked = blanked.replace(part.text(), "\0")
+    blanked = re.sub(r"\\(?:u\{\w+\}|u\w{4}|x\w\w|[nrt0])", "\0", blanked)
+    return title, _PLACEHOLDER.sub("\0", blanked) if formatted else blanked
