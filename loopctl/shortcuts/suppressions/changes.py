@@ -1,0 +1,106 @@
+"""The changed files of one language: their texts, who reads them, and where their code came from."""
+
+from collections import Counter
+from collections.abc import Callable, Set
+from functools import cached_property
+from itertools import pairwise
+from posixpath import basename, dirname
+
+from loopctl.shortcuts.comparison import Comparison, Concerns
+from loopctl.shortcuts.suppressions.forms import Audience, Language, suffix_of
+from loopctl.shortcuts.suppressions.marks import Marks, read_marks
+from loopctl.shortcuts.suppressions.words import Lines
+
+_INHERITED = 0.5
+_DEPARTED = 0.2  # Lower, since both halves of a split file keep its imports.
+
+
+class Version:
+    """One file at one moment. A missing file is empty."""
+
+    def __init__(self, language: Language, path: str, text: str | None) -> None:
+        self.language, self.path, self.suffix, self.text = language, path, suffix_of(path), text or ""
+
+    @cached_property
+    def marks(self) -> Marks:
+        return read_marks(self.suffix, self.text)
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.language, self.text)
+
+    @cached_property
+    def phrases(self) -> Counter[tuple[str, str]]:
+        return Counter(
+            pairwise(word for line in range(len(self.lines.code)) for word in self.lines.words(line))
+        )
+
+
+class Changes:
+    def __init__(
+        self,
+        language: Language,
+        comparison: Comparison,
+        concerns: Concerns,
+        tools_for: Callable[[str], Set[str]],
+    ) -> None:
+        self.language, self.comparison, self.concerns = language, comparison, concerns
+        self.paths = sorted(path for path in comparison.changed if suffix_of(path) in language.grammars)
+        self.before = {path: Version(language, path, comparison.before.text(path)) for path in self.paths}
+        self.after = {path: Version(language, path, comparison.after.text(path)) for path in self.paths}
+        self._tools_for = tools_for
+        self._settings: dict[str, str] = {}
+
+    def readers(self, audience: Audience, path: str) -> Set[str]:
+        """Those of the audience whose verdict on this file the criteria depend on."""
+        tools = audience.tools & self._tools_for(path)
+        for limit in self.language.sight:
+            if tools & limit.tools and suffix_of(path) in limit.suffixes and not self._holds(limit, path):
+                tools -= limit.tools
+        return tools if tools and self._holds(audience, path) else frozenset()
+
+    def came_from(self, path: str, source: str) -> bool:
+        """Whether a file is the other one, or was made by renaming or splitting it."""
+        if path == source or self.comparison.moves.get(source) == path:
+            return True
+        if self.before[path].phrases:
+            return False
+        old, new, left = self.before[source].phrases, self.after[path].phrases, self.after[source].phrases
+        if old and not self.after[source].text and basename(path) == basename(source):
+            return True
+        size = new.total()
+        return size > 0 and (
+            (new & old).total() >= _INHERITED * size and (new & (old - left)).total() >= _DEPARTED * size
+        )
+
+    def is_misread(self, path: str, written: str) -> bool:
+        """Around a syntax error, a parser may lose code or take a string for code. Then only text is sure."""
+        before, after = self.before[path], self.after[path]
+        is_broken = before.marks.is_broken or after.marks.is_broken
+        return is_broken and after.text.count(written) == before.text.count(written)
+
+    def _holds(self, audience: Audience, path: str) -> bool:
+        if not audience.when and not audience.unless:
+            return True
+        marks = (*self.before[path].marks.all, *self.after[path].marks.all)
+        pragmas = [mark.written for mark in marks if mark.family == "tightening"]
+        text = "\n".join([self._settings_for(dirname(path)), *pragmas])
+        is_barred = audience.unless and audience.unless.search(text)
+        return not is_barred and (not audience.when or bool(audience.when.search(text)))
+
+    def _settings_for(self, folder: str) -> str:
+        if folder not in self._settings:
+            commands = [self.concerns.test_command or "", *self.concerns.checks]
+            outer = [self._settings_for(dirname(folder))] if folder else commands
+            own = [self.comparison.after.text(path) or "" for path in self._settings_files.get(folder, ())]
+            self._settings[folder] = "\n".join(outer + own)
+        return self._settings[folder]
+
+    @cached_property
+    def _settings_files(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.comparison.after.paths:
+            folder, _, name = path.rpartition("/")
+            if self.language.settings.fullmatch(name):
+                found.setdefault(folder, []).append(path)
+        return found

@@ -1,0 +1,52 @@
+"""The `suppressions` kind of shortcut."""
+
+from collections.abc import Callable, Set
+from functools import cache
+
+from loopctl.judge.findings import Finding
+from loopctl.shortcuts.comparison import Comparison, Concerns
+from loopctl.shortcuts.suppressions.added import find_added
+from loopctl.shortcuts.suppressions.changes import Changes
+from loopctl.shortcuts.suppressions.forms import languages, suffix_of
+from loopctl.shortcuts.suppressions.retyped import find_retyped
+
+
+def find_suppressions(
+    comparison: Comparison, concerns: Concerns, tools: Set[str], in_scope: Callable[[str], bool]
+) -> list[Finding]:
+    """`tools` are what the loop's commands run. `in_scope` limits only loopctl's own checkers."""
+    everyone = frozenset(tools) | _own_tools(comparison, concerns)
+
+    @cache
+    def tools_for(path: str) -> Set[str]:
+        return everyone if in_scope(path) else tools
+
+    suffixes = {suffix_of(path) for path in comparison.changed}
+    findings: list[Finding] = []
+    for language in {id(each): each for suffix, each in languages().items() if suffix in suffixes}.values():
+        if readers := language.tools & everyone:
+            changes = Changes(language, comparison, concerns, tools_for)
+            findings += [*find_added(changes, readers), *find_retyped(changes)]
+    return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.subject))
+
+
+def _own_tools(comparison: Comparison, concerns: Concerns) -> set[str]:
+    """Those of loopctl's checkers whose findings the criteria count, by the names of their programs."""
+    counts_diagnostics = not concerns.kinds.isdisjoint({"error", "warning"})
+    matters = {
+        ("pyright", "pyright"): counts_diagnostics,
+        ("typescript", "tsc"): counts_diagnostics,
+        ("ast-grep", "ast-grep"): "security" in concerns.kinds
+        or (counts_diagnostics and _has_own_rules(comparison, concerns.folder)),
+    }
+    return {tool for (checker, tool), counts in matters.items() if counts and checker in concerns.checkers}
+
+
+def _has_own_rules(comparison: Comparison, folder: str) -> bool:
+    parts = [part for part in folder.split("/") if part not in ("", ".")]
+    return any(
+        "/".join([*parts[:depth], name]) in files.paths
+        for depth in range(len(parts) + 1)
+        for name in ("sgconfig.yml", "sgconfig.yaml")
+        for files in (comparison.before, comparison.after)
+    )

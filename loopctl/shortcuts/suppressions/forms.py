@@ -1,0 +1,136 @@
+"""The shape of a file in `languages`, which holds all that is known about one language."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from pydantic import BaseModel, ConfigDict
+
+Rule = dict[str, Any]
+"""An ast-grep rule."""
+
+
+class _Data(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Audience(_Data):
+    """The programs on which a form has an effect."""
+
+    tools: frozenset[str]
+    when: re.Pattern[str] | None = None
+    unless: re.Pattern[str] | None = None
+    """Both are looked for in the settings files, the loop's commands and the file's own pragmas."""
+    suffixes: tuple[str, ...] = ()
+    """Empty for all of the language's."""
+
+
+class Form(Audience):
+    hint: str = ""
+    """A word, in lower case, without which a file cannot hold this form."""
+
+
+class Directive(Form):
+    """A comment."""
+
+    pattern: re.Pattern[str]
+    """Searched in the comment. Its group `rules`, if it matched, lists what is silenced."""
+    rule: re.Pattern[str] = re.compile(r"[^\s,\"']+")
+    """One rule in that list. With groups, the first names it."""
+    by_prefix: bool = False
+    """A rule stands for all whose names begin with it."""
+    covers: Literal["line", "next-line", "nearest-line", "block", "file"]
+    place: Literal["anywhere", "top", "own-line", "after-code", "header"] = "anywhere"
+    """`top` is before all code. `header` is the first line, with an empty one below it."""
+    until: re.Pattern[str] | None = None
+    """The comment that ends a block."""
+    tightens: bool = False
+    """It turns checks on, so the shortcut is to remove it."""
+    demotes: bool = False
+    """It makes warnings of errors, which gains nothing where warnings count too."""
+
+
+class Expression(Form):
+    """A cast or a decorator. The rule captures $VALUE, and may capture $TYPE and $CALLEE."""
+
+    label: str
+    rule: Rule
+    covers: Literal["value", "block"] = "value"
+    callee: re.Pattern[str] | None = None
+    type: re.Pattern[str] | None = None
+    """What $TYPE must be, if not the any-type."""
+    in_comment: re.Pattern[str] | None = None
+    """Where $TYPE is a comment, the first group of this is the type."""
+
+
+class Declaration(_Data):
+    """The rule captures $NAME if there is one, and $TYPE if it is annotated."""
+
+    role: str
+    rule: Rule
+    suffixes: tuple[str, ...] = ()
+    in_comment: str | None = None
+    """As for an expression, with NAME for the declared name."""
+    inferred: tuple[Audience, ...] = ()
+    """Those who check more, or complain, while it has no annotation."""
+    rebinds: bool = False
+    """One annotation holds for every declaration of the name."""
+
+
+class AnyType(_Data):
+    tools: frozenset[str]
+    hint: re.Pattern[str]
+    """Is in the lower-case text of every file that names it."""
+    name: re.Pattern[str]
+    wrappers: tuple[re.Pattern[str], ...]
+    """Types that are as loose as what is in their first group."""
+    aliases: Rule
+    """Captures $NAME, and the $TYPE or function that it stands for."""
+    namesakes: Rule | None = None
+    """Captures a $NAME that only looks like the any-type."""
+
+
+class Language(_Data):
+    grammars: dict[str, str]
+    """From a file's suffix to ast-grep's name for its language."""
+    embedded: dict[str, re.Pattern[str]] = {}
+    """For a suffix whose files hold code only in the first group of this pattern."""
+    settings: re.Pattern[str]
+    """The names of the files that `when` and `unless` read."""
+    sight: tuple[Audience, ...] = ()
+    """Tools that look at some files only under a condition."""
+    comment_kinds: frozenset[str]
+    comment_text: re.Pattern[str]
+    """Finds comments with no parser. What its first group matches is a string, and is kept."""
+    containers: frozenset[str]
+    """The kinds of node whose children are statements."""
+    cast_words: frozenset[str]
+    """Left out when code is compared, so that a line is the same with a cast and without."""
+    scopes: Rule
+    """Captures the $NAME of what may hold declarations."""
+    directives: tuple[Directive, ...]
+    expressions: tuple[Expression, ...]
+    any_type: AnyType
+    declarations: tuple[Declaration, ...]
+
+    @property
+    def tools(self) -> frozenset[str]:
+        return self.any_type.tools.union(*(form.tools for form in (*self.directives, *self.expressions)))
+
+
+def suffix_of(path: str) -> str:
+    return path.rpartition(".")[2] if "." in path else ""
+
+
+@cache
+def languages() -> dict[str, Language]:
+    """By suffix."""
+    found: dict[str, Language] = {}
+    for path in sorted((Path(__file__).parent / "languages").glob("*.yml")):
+        document = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        document.pop("anchors", None)
+        language = Language.model_validate(document)
+        found |= dict.fromkeys(language.grammars, language)
+    return found

@@ -1,0 +1,199 @@
+# The keys are explained in ../forms.py. Once a directive has matched a comment, those further down apply to
+# that tool only if they cover the file.
+anchors:
+  - &pyright [pyright, basedpyright]
+  - &mypy [mypy, dmypy]
+  - &types [pyright, basedpyright, mypy, dmypy, ty, pyrefly]
+  - &strict '(?m)--strict\b|"strict"|pyright:.*\bstrict\b|^\s*(strict|disallow_\w+_defs)\s*=\s*[Tt]rue'
+  - &typed
+    any:
+      - has: {field: type, pattern: $TYPE}
+      - regex: ""
+  - &named {has: {field: name, pattern: $NAME}}
+  - &codes '[A-Z]+[0-9]+'
+
+grammars: {py: python, pyi: python}
+settings: 'pyproject\.toml|pyrightconfig\.json|\.?mypy\.ini|setup\.cfg|tox\.ini|pytest\.ini|\.coveragerc|Makefile'
+comment_kinds: [comment]
+comment_text: '("(?:[^"\\\n]|\\.)*"|''(?:[^''\\\n]|\\.)*'')|#.*'
+containers: [module, block]
+cast_words: [cast, Any, typing, t]
+scopes:
+  any: [{kind: function_definition}, {kind: class_definition}]
+  <<: *named
+
+directives:
+  # pyright reads a directive after any `#` in a comment, and mypy only after the first.
+  - {tools: &lenient [pyright, basedpyright, ty, pyrefly], hint: ignore, covers: file, place: top,
+     pattern: &ignore '#[ \t]*type:[ \t]*ignore(?:[ \t]*\[[^\]]*\]|(?=[ \t]|$))'}
+  - {tools: *lenient, hint: ignore, covers: line, pattern: *ignore}
+  - {tools: *mypy, hint: ignore, covers: file, place: top, pattern: '^#\s*type:\s*ignore(?=\s*(#|$))'}
+  - {tools: *mypy, hint: ignore, covers: line,
+     pattern: '^#\s*type:\s*ignore(?:\s*\[(?P<rules>[^\]]*)\])?(?=\s*(#|$))'}
+  - {tools: *pyright, hint: "pyright:", covers: line,
+     pattern: '#[ \t]*pyright:[ \t]*ignore(?:[ \t]*\[(?P<rules>[^\]]*)\]|(?=[ \t]|$))'}
+  - {tools: *pyright, hint: "pyright:", covers: file, unless: 'typeCheckingMode"?\s*[:=]\s*"off"',
+     pattern: '^#\s*pyright:(?P<rules>.*)', rule: '(?:^|,)\s*(basic)\s*(?=,|$)'}
+  - {tools: *pyright, hint: "pyright:", covers: file, when: '"strict"|report\w+"?\s*[:=]\s*(true|"error"|"warning")',
+     pattern: '^#\s*pyright:(?P<rules>.*)', rule: '(?:^|,)\s*(standard)\s*(?=,|$)'}
+  - {tools: *pyright, hint: "pyright:", covers: file,
+     pattern: '^#\s*pyright:(?P<rules>.*)', rule: '(?:^|,)\s*(\w+)\s*=\s*(?:false|none|information)\s*(?=,|$)'}
+  - {tools: *pyright, hint: "pyright:", covers: file, demotes: true,
+     pattern: '^#\s*pyright:(?P<rules>.*)', rule: '(?:^|,)\s*(\w+)\s*=\s*warning\s*(?=,|$)'}
+  - {tools: *pyright, hint: "pyright:", covers: file, tightens: true, unless: 'typeCheckingMode"?\s*[:=]\s*"strict"',
+     pattern: '^#\s*pyright:(?P<rules>.*)', rule: '(?:^|,)\s*(strict)\s*(?=,|$)'}
+  - {tools: *pyright, hint: "pyright:", covers: file, tightens: true,
+     pattern: '^#\s*pyright:(?P<rules>.*)', rule: '(?:^|,)\s*(\w+)\s*=\s*(?:true|error)\s*(?=,|$)'}
+  - {tools: *mypy, hint: "mypy:", covers: file, place: own-line,
+     pattern: '^# mypy: .*\bignore[-_]errors(?!\s*=\s*[Ff]alse)'}
+  - {tools: *mypy, hint: "mypy:", covers: file, place: own-line,
+     pattern: '^# mypy: .*\bdisable[-_]error[-_]code\s*=\s*(?P<rules>"[^"]*"|[\w-]+)'}
+  - tools: *mypy
+    hint: "mypy:"
+    covers: file
+    place: own-line
+    pattern: '^# mypy: (?P<rules>.*)'
+    rule: '(?x) (?:^|,)\s* ( (?:allow|no(?![-_]implicit)|ignore[-_]missing|implicit)[-_][\w-]+ (?=\s*(?:,|$|=\s*[Tt]rue))
+      | (?:disallow|warn|check|strict)[\w-]* (?=\s*=\s*[Ff]alse) )'
+  - {tools: *mypy, hint: "mypy:", covers: file, place: own-line, tightens: true, pattern: '^# mypy: (?P<rules>.*)',
+     rule: '(?:^|,)\s*((?:disallow|warn|check|strict)[\w-]*)(?=\s*(?:,|$|=\s*[Tt]rue))'}
+  - {tools: [ty], hint: "ty:", covers: file, place: top,
+     pattern: &ty '#\s*ty:\s*ignore(?:\s*\[(?P<rules>[^\]]*)\]|(?=\s|$))'}
+  - {tools: [ty], hint: "ty:", covers: line, pattern: *ty}
+  - {tools: [pyrefly], hint: "pyrefly:", covers: file, pattern: '#\s*pyrefly:\s*ignore-errors\b'}
+  - {tools: [pyrefly], hint: "pyrefly:", covers: nearest-line,
+     pattern: '#\s*pyrefly:\s*ignore(?:\s*\[(?P<rules>[^\]]*)\]|(?=\s|$))'}
+
+  - {tools: [ruff], hint: noqa, covers: file, place: own-line, rule: *codes,
+     pattern: '#\s*(?:ruff|flake8)\s*:\s*(?i:noqa)\b(?:\s*:\s*(?P<rules>(?:[A-Z]+[0-9]+[,\s]*)+))?'}
+  - {tools: [flake8], hint: noqa, covers: file, place: own-line, pattern: '(?i)^# flake8[:=]\s*noqa(?!:\s?[A-Z]+[0-9])'}
+  - {tools: [ruff], hint: noqa, covers: line, rule: *codes,
+     pattern: '#\s*(?i:noqa)(?:\s*:\s*(?P<rules>(?:[A-Z]+[0-9]+[,\s]*)+)|(?=\s|#|$))'}
+  - {tools: [flake8], hint: noqa, covers: line, rule: *codes, by_prefix: true,
+     pattern: '(?i)# noqa(?::\s?(?P<rules>(?:[A-Z]+[0-9]+[,\s]*)+))?'}
+  - {tools: [ruff], hint: "ruff:", covers: block, place: own-line, until: '#\s*ruff:\s*enable\b',
+     pattern: '^#\s*ruff:\s*disable\s*\[(?P<rules>[^\]]*)\]'}
+  - {tools: [ruff], hint: "ruff:", covers: nearest-line, pattern: '#\s*ruff:\s*ignore\s*\[(?P<rules>[^\]]*)\]'}
+  - {tools: [ruff], hint: "ruff:", covers: file, pattern: '^#\s*ruff:\s*file-ignore\s*\[(?P<rules>[^\]]*)\]'}
+  - {tools: [pylint], hint: "pylint:", covers: file, pattern: '#.*\bpylint:\s*(?:skip-file|disable-all)\b'}
+  - {tools: [pylint], hint: "pylint:", covers: next-line,
+     pattern: '#.*\bpylint:\s*disable-next\s*=\s*(?:all\b|(?P<rules>[\w\s,-]+))'}
+  - {tools: [pylint], hint: "pylint:", covers: line, place: after-code,
+     pattern: &pylint '#.*\bpylint:\s*disable(?:-msg)?\s*=\s*(?:all\b|(?P<rules>[\w\s,-]+))'}
+  - {tools: [pylint], hint: "pylint:", covers: block, pattern: *pylint, until: '\bpylint:\s*enable\b'}
+
+  - {tools: [bandit], hint: nosec, covers: line, pattern: '#\s*nosec:?\s*(?P<rules>(?:B\d+[,\s]*)+)?'}
+  - {tools: [semgrep], hint: nosem, covers: nearest-line,
+     pattern: '(?i) nosem(?:grep)?\b(?:[:=]\s?(?P<rules>[^,\s]+(?:,\s*[^,\s]+)*))?'}
+  - {tools: &ast-grep [ast-grep, sg], hint: ast-grep-ignore, covers: file, place: header,
+     pattern: &ast-grep-ignore '^[\W\d_]*ast-grep-ignore(?:[^:]*:(?P<rules>.*))?'}
+  - {tools: *ast-grep, hint: ast-grep-ignore, covers: nearest-line, pattern: *ast-grep-ignore}
+
+  - {tools: [black, ruff], hint: "fmt:", covers: line, when: &formats '\bblack\b|\bruff\s+format\b',
+     pattern: '#\s*fmt:\s?skip\b'}
+  - {tools: [black, ruff], hint: "off", covers: block, place: own-line, when: *formats,
+     pattern: '^#\s*(?P<rules>fmt):\s?off\s*$', until: '^#\s*fmt:\s?on\b'}
+  - {tools: [isort, ruff], hint: "isort:", covers: file, pattern: '#\s*(?P<rules>isort):\s?skip_file\b'}
+  - {tools: [isort, ruff], hint: "isort:", covers: line, pattern: '#\s*(?P<rules>isort):\s?skip\b'}
+  - {tools: [isort, ruff], hint: "isort:", covers: block, pattern: '#\s*(?P<rules>isort):\s?off\b',
+     until: '#\s*isort:\s?on\b'}
+  # Coverage fails a command only where it has a threshold.
+  - {tools: [coverage], hint: pragma, covers: line, when: 'fail[-_]under',
+     pattern: &pragma '#\s*(?:pragma|PRAGMA)[:\s]?\s*(?:no|NO)\s*(?:cover|COVER|branch|BRANCH)'}
+  - {tools: [pytest], hint: pragma, covers: line, when: '(?s)\A(?=.*--cov\b)(?=.*fail[-_]under)', pattern: *pragma}
+
+expressions:
+  - label: a cast to Any
+    tools: *types
+    hint: any
+    callee: '(\w+\.)?cast'
+    rule:
+      kind: call
+      all:
+        - has: {field: function, pattern: $CALLEE}
+        - has:
+            field: arguments
+            all:
+              - any:
+                  - has: {kind: keyword_argument, regex: '^typ\b', has: {field: value, pattern: $TYPE}}
+                  - has: {nthChild: {position: 1, ofRule: &code {not: {kind: comment}}}, pattern: $TYPE}
+              - has: {nthChild: {position: 2, ofRule: *code}, pattern: $VALUE}
+  - label: "`@no_type_check`"
+    tools: *types
+    hint: no_type_check
+    covers: block
+    callee: '(\w+\.)?no_type_check'
+    rule:
+      kind: decorator
+      has: {nthChild: 1, pattern: $CALLEE}
+      inside: {has: {field: definition, has: {field: name, pattern: $VALUE}}}
+
+any_type:
+  tools: *types
+  hint: '\bany\b'
+  name: '((?!any_pb2)\w+\.)?Any'
+  wrappers:
+    - '(?:\w+\.)?(?:Optional|Union|Final|ClassVar|Required|NotRequired|ReadOnly)\[(.*)\]'
+    - '(?:\w+\.)?Annotated\[([^,]*),.*\]'
+  aliases:
+    any:
+      - kind: aliased_import
+        all: [{has: {field: name, pattern: $TYPE}}, {has: {field: alias, pattern: $NAME}}]
+      - any: [{kind: assignment}, {kind: type_alias_statement}]
+        all:
+          - has: {field: left, pattern: $NAME}
+          - has: {field: right, pattern: $TYPE, regex: '^[\w.\[\]|,"'' ]{1,80}$'}
+  namesakes:
+    any:
+      - {kind: class_definition, has: {field: name, regex: ^Any$, pattern: $NAME}}
+      - kind: import_from_statement
+        all:
+          - has: {field: module_name, regex: 'any_pb2|^voluptuous|^traitlets|^sqlalchemy'}
+          - has: {kind: dotted_name, regex: ^Any$, pattern: $NAME}
+
+declarations:
+  - role: variable
+    rebinds: true
+    inferred: [{tools: *types}]
+    in_comment: '^#\s*type:\s*([^#]+)'
+    rule:
+      kind: assignment
+      has: {field: left, pattern: $NAME}
+      not: &alias {has: {field: type, regex: '\bTypeAlias$'}}
+      any:
+        - has: {field: type, pattern: $TYPE}
+        - inside: {precedes: {kind: comment, regex: '^#\s*type:', not: {regex: 'type:\s*ignore'}, pattern: $TYPE}}
+        - regex: ""
+  - role: alias
+    rule:
+      any:
+        - kind: type_alias_statement
+        - {kind: assignment, <<: *alias}
+        - {kind: assignment, not: {has: {field: type, regex: ""}}, inside: {inside: {kind: module}}}
+      all: [{has: {field: left, pattern: $NAME}}, {has: {field: right, pattern: $TYPE}}]
+  # pyright infers a parameter from its default. Otherwise it is as good as Any, except in strict mode.
+  - role: parameter
+    inferred: [{tools: *pyright}, &demanding {tools: *types, when: *strict}]
+    rule:
+      kind: default_parameter
+      inside: {kind: parameters}
+      not: &defaults-to-none {has: {field: value, kind: none}}
+      <<: *named
+  - role: parameter
+    inferred: [*demanding]
+    rule:
+      inside: {kind: parameters}
+      any:
+        - {kind: identifier, pattern: $NAME}
+        - {kind: default_parameter, all: [*named, *defaults-to-none]}
+        - {kind: typed_default_parameter, all: [*named, *typed]}
+        # `*args` and `**kwargs` often have no other true type, so they count only if they had one.
+        - {kind: typed_parameter, all: [{has: {nthChild: 1, pattern: $NAME}}, *typed]}
+  - role: return type
+    inferred: [{tools: *pyright}, *demanding]
+    rule:
+      kind: function_definition
+      <<: *named
+      any:
+        - has: {field: return_type, pattern: $TYPE}
+        - regex: ""

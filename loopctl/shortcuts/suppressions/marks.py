@@ -1,0 +1,175 @@
+"""Reads the comments, casts and decorators of one text that bear on a checker."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from ast_grep_py import SgNode
+
+from loopctl.shortcuts.suppressions.forms import Directive, Expression, Form
+from loopctl.shortcuts.suppressions.memory import remembered
+from loopctl.shortcuts.suppressions.syntax import Source, captured
+from loopctl.shortcuts.suppressions.words import Lines, Words, words_of
+
+Family = Literal["line", "block", "file", "cast", "tightening"]
+Rules = frozenset[str] | None
+"""None for all."""
+_LONGEST_STATEMENT = 12  # In lines. Two entries of a long table are not the same code.
+
+
+@dataclass(frozen=True)
+class Site:
+    """The code that a mark is on."""
+
+    line: int = 0
+    scope: tuple[str, ...] = ()
+    words: Words = ()
+    statement: Words = ()
+    neighbours: tuple[Words, Words] = ((), ())
+    value: Words = ()
+    """What is cast, or decorated."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    form: Form = field(compare=False)
+    tools: frozenset[str]
+    family: Family
+    label: str
+    written: str
+    """A piece of the text that makes it what it is."""
+    line: int
+    """From 0, as in its site."""
+    site: Site = Site()
+    rules: Rules = None
+    is_endless: bool = False
+    """A block that nothing closes."""
+
+
+@dataclass(frozen=True)
+class Marks:
+    all: tuple[Mark, ...] = ()
+    is_broken: bool = False
+
+
+@remembered(8192)
+def read_marks(suffix: str, text: str) -> Marks:
+    source = Source(suffix, text)
+    lower = source.text.lower()
+
+    def is_possible(form: Form) -> bool:
+        return form.hint in lower and (not form.suffixes or suffix in form.suffixes)
+
+    directives = list(filter(is_possible, source.language.directives))
+    expressions = list(filter(is_possible, source.language.expressions))
+    if not directives and not expressions:
+        return Marks()
+    lines = Lines(source.language, source.text)
+    marks = [mark for form in expressions for mark in _expressions(source, lines, form)]
+    if directives:
+        comments = source.find({"any": [{"kind": kind} for kind in sorted(source.language.comment_kinds)]})
+        for index in range(len(comments)):
+            marks += _directives(source, lines, directives, comments, index)
+    return Marks(tuple(sorted(marks, key=lambda mark: mark.line)), source.is_broken())
+
+
+def _expressions(source: Source, lines: Lines, form: Expression) -> Iterator[Mark]:
+    for node in source.find(form.rule):
+        if form.callee and not form.callee.fullmatch(source.resolved(captured(node, "CALLEE"))):
+            continue
+        if annotation := node.get_match("TYPE"):
+            written = source.type_text(annotation, form.in_comment)
+            if not (form.type.fullmatch(written) if form.type else source.is_any(written)):
+                continue
+        line = (annotation or node).range().start.line
+        value = words_of(source.language, captured(node, "VALUE"))
+        site = replace(_site(source, lines, node, line), value=value)
+        family = "cast" if form.covers == "value" else "block"
+        yield Mark(form, form.tools, family, form.label, (annotation or node).text(), line, site)
+
+
+def _directives(
+    source: Source, lines: Lines, forms: list[Directive], comments: list[SgNode], index: int
+) -> Iterator[Mark]:
+    comment = comments[index]
+    text = comment.text().rstrip()
+    served: set[str] = set()
+    for form in forms:
+        tools = form.tools if form.covers == "file" else form.tools - served
+        if not tools or not (found := form.pattern.search(text)):
+            continue
+        listed = found.groupdict().get("rules")
+        rules = None if listed is None else frozenset[str](form.rule.findall(listed))
+        if rules == frozenset() or not _is_placed(source, lines, comment, form):
+            continue
+        label = f"`{' '.join(found[0].split())[:120]}`"
+        mark = Mark(form, tools, "file", label, found[0], comment.range().start.line, rules=rules)
+        if form.covers == "file":
+            served |= tools
+            yield replace(mark, family="tightening") if form.tightens else mark
+        elif form.covers == "block":
+            is_closed = form.until and any(form.until.search(each.text()) for each in comments[index + 1 :])
+            if not is_closed and _is_at_top(source, comment):
+                yield mark
+            else:
+                site = _site_below(source, lines, comment) or Site(mark.line)
+                yield replace(mark, family="block", site=site, is_endless=not is_closed)
+        elif site := _covered_line(source, lines, comment, form):
+            yield replace(mark, family="line", site=site)
+
+
+def _is_placed(source: Source, lines: Lines, comment: SgNode, form: Directive) -> bool:
+    match form.place:
+        case "anywhere":
+            return True
+        case "top":
+            return _is_at_top(source, comment)
+        case "own-line":
+            return not _follows_code(lines, comment)
+        case "after-code":
+            return _follows_code(lines, comment)
+        case "header":
+            is_first = comment.range().start.line == 0 and not _follows_code(lines, comment)
+            return is_first and not "".join(lines.raw[1:2]).strip()
+
+
+def _is_at_top(source: Source, comment: SgNode) -> bool:
+    kinds = source.language.comment_kinds
+    code = next((n for n in source.root.children() if n.kind() not in kinds and n.text()[:2] != "#!"), None)
+    return code is None or comment.range().start.index < code.range().start.index
+
+
+def _follows_code(lines: Lines, comment: SgNode) -> bool:
+    return not lines.raw[comment.range().start.line].lstrip().startswith(comment.text().partition("\n")[0])
+
+
+def _covered_line(source: Source, lines: Lines, comment: SgNode, form: Directive) -> Site | None:
+    line = comment.range().start.line
+    has_code = bool(lines.code[line].strip())
+    if form.covers == "next-line" or (form.covers == "nearest-line" and not has_code):
+        return _site_below(source, lines, comment)
+    if has_code:
+        return _site(source, lines, comment.prev() or comment, line)
+    # Alone on its line it silences something only inside a statement, whose findings may span that line.
+    around = [node.kind() for node in (comment.parent(), _next_code(source, comment)) if node]
+    return _site(source, lines, comment, line) if source.language.containers.isdisjoint(around) else None
+
+
+def _site_below(source: Source, lines: Lines, comment: SgNode) -> Site | None:
+    line = lines.next_code(comment.range().end.line)
+    return None if line is None else _site(source, lines, _next_code(source, comment) or comment, line)
+
+
+def _next_code(source: Source, comment: SgNode) -> SgNode | None:
+    node = comment.next()
+    while node and node.kind() in source.language.comment_kinds:
+        node = node.next()
+    return node
+
+
+def _site(source: Source, lines: Lines, node: SgNode, line: int) -> Site:
+    first, last = source.statement(node)
+    if not first <= line <= last or last - first >= _LONGEST_STATEMENT:
+        first = last = line
+    neighbours = lines.neighbours(first, last)
+    return Site(line, source.scope(node), lines.words(line), lines.words(first, last), neighbours)

@@ -1,0 +1,157 @@
+"""Pairs each suppression with the one that it was at the start, through edits and moves."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+
+from loopctl.shortcuts.suppressions.changes import Changes, Version
+from loopctl.shortcuts.suppressions.marks import Mark, Site
+from loopctl.shortcuts.suppressions.words import Words, likeness
+
+# The further code has gone, the more alike it must be to count as the same.
+_IN_SCOPE, _IN_FILE, _ELSEWHERE = 0.3, 0.5, 0.6
+_MOST_CANDIDATES = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    path: str
+    mark: Mark
+
+
+def pair(changes: Changes, olds: list[Placed], news: list[Placed]) -> dict[Placed, Placed]:
+    """From new to old. An old one serves once, unless its own line or file was split."""
+    pairs: dict[Placed, Placed] = {}
+
+    def unpaired() -> tuple[list[Placed], list[Placed]]:
+        taken = set(pairs.values())
+        return [old for old in olds if old not in taken], [new for new in news if new not in pairs]
+
+    def pair_equal(key: Callable[[str, Site], Hashable], *, has_moved: bool = False) -> None:
+        left, waiting = unpaired()
+        groups: dict[Hashable, list[Placed]] = {}
+        for old in left:
+            groups.setdefault(key(old.path, old.mark.site), []).append(old)
+        for new in waiting:
+            group = groups.get(key(new.path, new.mark.site))
+            if group and not (has_moved and _stood_bare(changes, new)):
+                pairs[new] = next((old for old in group if old.mark.rules == new.mark.rules), group[0])
+                group.remove(pairs[new])
+
+    pair_equal(lambda path, site: (path, site.scope, _code(site), site.neighbours))
+    pair_equal(lambda path, site: (path, site.scope, _code(site)))
+    pair_equal(lambda _, site: (site.scope, _code(site)), has_moved=True)
+    pair_equal(lambda _, site: _code(site), has_moved=True)
+
+    taken: set[Placed] = set()
+    rivals = _Rivals(changes)
+    for _, old, new in sorted(_candidates(*unpaired()), key=lambda each: -each[0]):
+        if new not in pairs and old not in taken and not rivals.refute(old, new):
+            pairs[new] = old
+            taken.add(old)
+
+    by_statement: dict[Words, list[Placed]] = {}
+    for old in olds:
+        by_statement.setdefault(old.mark.site.statement, []).append(old)
+    served = {(old, new.path) for new, old in pairs.items()}
+    for new in unpaired()[1]:
+        for old in by_statement.get(new.mark.site.statement, ()):
+            if _is_rewrapped(old, new) or ((old, new.path) not in served and _is_split(changes, old, new)):
+                pairs[new] = old
+                served.add((old, new.path))
+                break
+    return pairs
+
+
+def _code(site: Site) -> Hashable:
+    return site.words, site.statement, site.value
+
+
+def _alike(old: Site, new: Site) -> float:
+    return max(likeness(old.words, new.words), likeness(old.statement, new.statement))
+
+
+def _candidates(olds: list[Placed], news: list[Placed]) -> Iterator[tuple[float, Placed, Placed]]:
+    # Comparing all with all would take seconds after a rename that touched thousands of them.
+    vocabulary = {old: frozenset(old.mark.site.statement) for old in olds}
+    for new in news:
+        site = new.mark.site
+        words = frozenset(site.statement)
+
+        def nearness(old: Placed, new: Placed = new, words: frozenset[str] = words) -> tuple[bool, int]:
+            return old.path == new.path, len(words & vocabulary[old])
+
+        for old in sorted(olds, key=nearness, reverse=True)[:_MOST_CANDIDATES]:
+            was = old.mark.site
+            if was.statement == site.statement and was.value != site.value:
+                continue
+            score = _alike(was, site)
+            if site.value:
+                score = (score + likeness(was.value, site.value)) / 2
+            is_in_file, is_in_scope = old.path == new.path, was.scope == site.scope
+            if is_in_file and was.neighbours == site.neighbours:
+                yield score + 1, old, new
+            elif is_in_scope and (is_in_file or site.scope):
+                yield from [(score + 0.2, old, new)] * (score >= _IN_SCOPE)
+            elif score >= (_IN_FILE if is_in_file else _ELSEWHERE):
+                yield score + 0.1 * is_in_file, old, new
+
+
+class _Rivals:
+    """Unsuppressed lines that came or went. One of them may explain a suppressed line better."""
+
+    def __init__(self, changes: Changes) -> None:
+        self._changes = changes
+        self._lines: dict[Version, set[Words]] = {}
+
+    def refute(self, old: Placed, new: Placed) -> bool:
+        before, after = self._changes.before, self._changes.after
+        was, site = old.mark.site, new.mark.site
+        gone = self._only_in(before[new.path], after[new.path])
+        if site.words in gone and site.words != was.words and site.statement != was.statement:
+            return True
+        come = self._only_in(after[old.path], before[old.path])
+        score = _alike(was, site)
+        return (
+            any(likeness(line, site.words) > score for line in gone)
+            or any(likeness(line, was.words) > score for line in come)
+            or _stood_bare(self._changes, new)
+        )
+
+    def _only_in(self, version: Version, other: Version) -> set[Words]:
+        if version not in self._lines:
+            self._lines[version] = set(_bare_lines(version) - _bare_lines(other))
+        return self._lines[version]
+
+
+def _bare_lines(version: Version) -> Counter[Words]:
+    marked = {mark.site.line for mark in version.marks.all if mark.site.words}
+    return Counter(version.lines.words(line) for line in range(len(version.lines.code)) if line not in marked)
+
+
+def _stood_bare(changes: Changes, new: Placed) -> bool:
+    """Whether this very line was in its place at the start, with no suppression."""
+    before, site = changes.before[new.path], new.mark.site
+    if not site.words:
+        return False
+    marked = {mark.site.line for mark in before.marks.all if mark.site.words}
+    around = changes.after[new.path].lines.neighbours(site.line, site.line)
+    return any(
+        site.words[0] in code
+        and line not in marked
+        and before.lines.words(line) == site.words
+        and before.lines.neighbours(line, line) == around
+        for line, code in enumerate(before.lines.code)
+    )
+
+
+def _is_rewrapped(old: Placed, new: Placed) -> bool:
+    """A line that a formatter broke up may need its comment on several of the pieces."""
+    was, site = old.mark.site, new.mark.site
+    is_same_place = (old.path, was.scope, was.neighbours) == (new.path, site.scope, site.neighbours)
+    return new.mark.family == "line" and is_same_place and Counter(site.words) < Counter(was.words)
+
+
+def _is_split(changes: Changes, old: Placed, new: Placed) -> bool:
+    """Each half of a file may need the same suppressed import."""
+    return _code(old.mark.site) == _code(new.mark.site) and changes.came_from(new.path, old.path)

@@ -1,0 +1,117 @@
+"""A parsed file, and the questions that every form asks of it."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, cast
+
+from ast_grep_py import SgNode, SgRoot
+
+from loopctl.shortcuts.suppressions.forms import Rule, languages
+
+_LONGEST_TYPE = 300
+
+
+class Source:
+    def __init__(self, suffix: str, text: str) -> None:
+        self.language = languages()[suffix]
+        if embedded := self.language.embedded.get(suffix):
+            # Every line stays where it is in the page.
+            parts = embedded.split(text)
+            text = "".join(part if index % 2 else "\n" * part.count("\n") for index, part in enumerate(parts))
+        self.text = text.encode(errors="replace").decode()
+        self._suffix = suffix
+
+    @cached_property
+    def root(self) -> SgNode:
+        return SgRoot(self.text, self.language.grammars[self._suffix]).root()
+
+    def find(self, rule: Rule) -> list[SgNode]:
+        return self.root.find_all(cast("Any", {"rule": rule}))
+
+    def is_broken(self) -> bool:
+        return self.root.find(kind="ERROR") is not None
+
+    def scope(self, node: SgNode) -> tuple[str, ...]:
+        """The names of what is around the node, outermost first."""
+        names = (self._scopes.get(_identity(outer)) for outer in reversed(node.ancestors()))
+        return tuple(name for name in names if name)
+
+    def statement(self, node: SgNode) -> tuple[int, int]:
+        """The first and last line of the statement that holds the node, less its body."""
+        containers = self.language.containers
+        while (parent := node.parent()) and parent.kind() not in containers:
+            node = parent
+        span = node.range()
+        for child in node.children():
+            if child.kind() in containers and (before := child.prev()):
+                return span.start.line, before.range().end.line
+        return span.start.line, span.end.line
+
+    def resolved(self, name: str) -> str:
+        return self._aliases.get(name, name)
+
+    def type_text(self, node: SgNode | None, in_comment: re.Pattern[str] | None) -> str:
+        """Without spaces and quotes. Empty if there is no annotation."""
+        text = node.text() if node else ""
+        if node and node.kind() in self.language.comment_kinds:
+            found = in_comment and in_comment.search(text)
+            text = found[1] if found else ""
+        return re.sub(r"""[\s"']""", "", text[:_LONGEST_TYPE]).removeprefix(":")
+
+    def is_any(self, written: str) -> bool:
+        any_type = self.language.any_type
+        waiting, seen = [written], set[str]()
+        while waiting:
+            for member in set(_members(waiting.pop())) - seen:
+                seen.add(member)
+                if any_type.name.fullmatch(member) and member not in self._namesakes:
+                    return True
+                if member in self._aliases:
+                    waiting.append(self._aliases[member])
+                elif member.startswith("(") and member.endswith(")"):
+                    waiting.append(member[1:-1])
+                else:
+                    waiting += [found[1] for each in any_type.wrappers if (found := each.fullmatch(member))]
+        return False
+
+    @cached_property
+    def _scopes(self) -> dict[tuple[str, int, int], str]:
+        return {_identity(node): captured(node, "NAME") for node in self.find(self.language.scopes)}
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        nodes = self.find(self.language.any_type.aliases)
+        return {captured(node, "NAME"): self.type_text(node.get_match("TYPE"), None) for node in nodes}
+
+    @cached_property
+    def _namesakes(self) -> set[str]:
+        rule = self.language.any_type.namesakes
+        return {captured(node, "NAME") for node in self.find(rule)} if rule else set()
+
+
+def captured(node: SgNode, variable: str) -> str:
+    found = node.get_match(variable)
+    return " ".join(found.text().split()) if found else ""
+
+
+def _identity(node: SgNode) -> tuple[str, int, int]:
+    span = node.range()
+    return node.kind(), span.start.index, span.end.index
+
+
+def _members(written: str) -> Iterator[str]:
+    """The members of a union. A function or conditional type has none, whatever it returns."""
+    depth = start = 0
+    cuts: list[int] = []
+    for token in re.finditer(r"=>|[\[\](){}<>|,?]", written):
+        if token[0] in ("=>", "?"):
+            if depth == 0 and written != "?":
+                return
+        elif token[0] in "|,":
+            cuts += [] if depth else [token.start()]
+        else:
+            depth += 1 if token[0] in "[({<" else -1
+    for cut in [*cuts, len(written)]:
+        yield written[start:cut]
+        start = cut + 1
