@@ -3,10 +3,11 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ast_grep_py import SgNode
 
-from loopctl.shortcuts.tests.flow import follow
+from loopctl.shortcuts.tests.flow import Flow
 from loopctl.shortcuts.tests.forms import Forms
 from loopctl.shortcuts.tests.memory import Memory
 from loopctl.shortcuts.tests.model import Body
@@ -25,18 +26,23 @@ def read_body(code: SgNode, forms: Forms, beside: Sequence[SgNode] = ()) -> Body
 def _read(code: SgNode, forms: Forms, beside: Sequence[SgNode]) -> Body:
     inner = code.field("body") if code.kind() in forms.functions else None
     parameters = code.field("parameters") or code.field("parameter") if inner else None
-    declared = [(LOCAL, text) for role, text in tokens([parameters] if parameters else [], forms)]
+    declared = [(LOCAL, text) for _, text in tokens([parameters] if parameters else [], forms)]
     found = [*tokens(beside, forms), *declared, *tokens([inner or code], forms)]
     local = {text for role, text in found if role == LOCAL}
     mentions = Counter(text for role, text in found if role in (NAME, LOCAL))
+    flow = Flow(forms, frozenset(name for name, count in mentions.items() if count == 1))
+    flow.follow(inner or code)
     values = Counter(text for role, text in found if role == VALUE)
-    steps, skips = follow(inner or code, forms, frozenset(name for name, n in mentions.items() if n == 1))
+    values -= Counter(text for role, text in tokens(flow.uncalled, forms) if role == VALUE)
+    names = frozenset(sys.intern(n) for n in mentions.keys() - local if not forms.noise.fullmatch(n))
+    # With nothing from outside, all that it can check is its own constants.
+    closed = inner is not None and not names and not declared
     return Body(
         digest=hash(tuple(text for _, text in found)),
         shape=hash(tuple("" if role in (NAME, LOCAL) else text for role, text in found)),
-        names=frozenset(sys.intern(n) for n in mentions.keys() - local if not forms.noise.fullmatch(n)),
+        names=names,
         values=frozenset(f"{i} {value[:80]}" for value, count in values.items() for i in range(count)),
-        steps=steps,
-        skips=skips,
+        steps=tuple(replace(step, weak=True) if closed and not step.fails else step for step in flow.steps),
+        skips=tuple(flow.skips),
         function=inner is not None,
     )

@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 
 from ast_grep_py import SgNode
 
-from loopctl.shortcuts.tests.forms import Forms
+from loopctl.shortcuts.tests.assertions import always_fails, always_holds, is_weak
+from loopctl.shortcuts.tests.forms import CHECKING_NAME, Forms
 from loopctl.shortcuts.tests.model import Skip, Step
-from loopctl.shortcuts.tests.syntax import NAME, chain, parts, same, sides, text_of, tokens, truth, unwrapped
+from loopctl.shortcuts.tests.syntax import chain, parts, sides, text_of, tokens, truth
 
 _JUMPS = ("return_statement", "continue_statement", "break_statement")
+_BUILT_IN = re.compile(r"|expect|assert(?:\.\w+)*|self\.assert[A-Z]\w*")
+_EXPECTS_ERROR = re.compile(r"(?<!\.not)\.(?:toThrow\w*|throws)\(\)$")
 
 
 @dataclass(frozen=True)
@@ -21,26 +24,22 @@ class _Place:
     handling: bool = False
 
 
-def follow(
-    body: SgNode, forms: Forms, mentioned_once: frozenset[str]
-) -> tuple[tuple[Step, ...], tuple[Skip, ...]]:
-    flow = _Flow(forms, mentioned_once)
-    flow.visit(body, _Place())
-    return tuple(flow.steps), tuple(flow.skips)
-
-
-class _Flow:
+class Flow:
     def __init__(self, forms: Forms, mentioned_once: frozenset[str]) -> None:
         self.forms = forms
         self.mentioned_once = mentioned_once
         self.steps: list[Step] = []
         self.skips: list[Skip] = []
+        self.uncalled: list[SgNode] = []
         self.guarded = False
+
+    def follow(self, body: SgNode) -> None:
+        self.visit(body, _Place())
 
     def visit(self, node: SgNode, place: _Place) -> bool:
         """True if what follows it is never reached."""
         forms, kind = self.forms, node.kind()
-        if kind in forms.blocks or kind == "else_clause":
+        if kind in forms.blocks or kind in ("else_clause", "finally_clause"):
             return any(self.visit(child, place) for child in node.named_children())
         if kind in (forms.call, forms.member[0]):
             self._call(node, place)
@@ -53,13 +52,16 @@ class _Flow:
         elif kind in forms.loops:
             self._loop(node, place)
         elif kind in forms.functions:
-            if not self._is_never_called(node):
+            if self._is_never_called(node):
+                self.uncalled.append(node)
+            else:
                 self._all(node.named_children(), _Place(conditional=True, nested=True))
         elif kind == "assert_statement":
-            self._assert(node, place)
+            self._all(parts(node)[:1], place)
+            self._assertion("assert()", node, parts(node)[:1])
         elif kind == forms.throw:
             self._throw(node, place)
-        else:
+        elif not self._is_cut_short(node):
             cases = kind.startswith(("switch", "match", "ternary", "conditional"))
             self._all(node.named_children(), replace(place, conditional=True) if cases else place)
             if kind == "return_statement" and not (
@@ -72,6 +74,12 @@ class _Flow:
     def _all(self, nodes: Iterable[SgNode], place: _Place) -> None:
         for node in nodes:
             self.visit(node, place)
+
+    def _is_cut_short(self, node: SgNode) -> bool:
+        """As `false && check()` is."""
+        if not (found := sides(node)) or found[1] not in ("and", "&&", "or", "||"):
+            return False
+        return truth(found[0], self.forms) is (found[1] in ("or", "||"))
 
     def _returns_work(self, node: SgNode) -> bool:
         return node.find(kind=self.forms.call) is not None
@@ -94,10 +102,19 @@ class _Flow:
         known = truth(condition, self.forms)
         if known:
             return self.visit(body, place)
-        if known is None:
-            place = replace(place, conditional=True)
-            self.visit(body, place)
-        return bool(others) and self._branch(others[0], others[1:], place) and known is False
+        if known is False:
+            return bool(others) and self._branch(others[0], others[1:], place)
+        place, start, guarded = replace(place, conditional=True), len(self.steps), self.guarded
+        leaves = self.visit(body, place)
+        middle, first = len(self.steps), _checks(self.steps[start:])
+        # A way out that has made its checks takes nothing from the rest.
+        guarded, self.guarded = guarded or (self.guarded and not first), guarded
+        if others:
+            self._branch(others[0], others[1:], place)
+        self.guarded |= guarded
+        if not (first and (leaves or _checks(self.steps[middle:]))):
+            self.steps[start:] = [step.behind_condition() for step in self.steps[start:]]
+        return False
 
     def _loop(self, node: SgNode, place: _Place) -> None:
         items = node.field("right")
@@ -110,7 +127,8 @@ class _Flow:
         for child in parts(node):
             before = len(self.steps)
             if child.kind() != self.forms.handler:
-                self.visit(child, place)
+                # A `return` in `finally` discards the failure.
+                swallowed |= self.visit(child, place) and child.kind() == "finally_clause"
                 spans.append(len(self.steps))
                 continue
             self._all(child.named_children(), replace(place, conditional=True, handling=True))
@@ -128,38 +146,41 @@ class _Flow:
         self.visit(head, place)
         ends = any(self.visit(child, place) for child in rest)
         if self.forms.swallower.search(head.text()):
-            # Expecting an `assert` to fail turns the test inside out.
-            inverted = re.search(r"[rR]aises\(\s*AssertionError", head.text()) and any(
-                step.assertion is not None and not step.callee for step in self.steps[start:]
+            inverted = re.search(r"[rR]aises\(\s*AssertionError", head.text()) and self._asserted_since(
+                start + 1
             )
             if inverted or "suppress(" in head.text():
                 del self.steps[start:]
         return ends
 
-    def _assert(self, node: SgNode, place: _Place) -> None:
-        for condition in parts(node)[:1]:
-            self.visit(condition, place)
-            if not truth(condition, self.forms):
-                self._add("", node, weak=self._is_weak([condition]))
+    def _asserted_since(self, start: int) -> bool:
+        """Expecting one of the runner's own assertions to fail turns the test inside out."""
+        return any(s.assertion is not None and _BUILT_IN.fullmatch(s.callee) for s in self.steps[start:])
 
     def _throw(self, node: SgNode, place: _Place) -> None:
         self._all(parts(node), place)
         if re.match(r"raise [\w.]*SkipTest\s*$", node.text()):
             self.skips.append(Skip("SkipTest", not place.conditional))
-        elif "SkipTest" not in node.text() and parts(node):
-            if "AssertionError" in node.text() or (place.conditional and not place.nested):
-                self._add("", node, weak=False)
+        elif (
+            "SkipTest" not in node.text()
+            and parts(node)
+            and ("AssertionError" in node.text() or (place.conditional and not place.nested))
+        ):
+            self.steps.append(Step("", self._identity(node), fails=True))
 
     def _call(self, node: SgNode, place: _Place) -> None:
         forms = self.forms
         name, arguments, start = chain(node, forms)
         given = [argument for each in arguments for argument in each]
+        first = len(self.steps)
         self._all([start, *given], place)
         callee = name.partition("(")[0]
         if forms.assertion.search(name):
-            if not self._always_holds(name, given):
-                self._add(callee, node, weak=bool(given) and self._is_weak(given) and not _has_subject(name))
-        elif not arguments:
+            if _EXPECTS_ERROR.search(name) and self._asserted_since(first):
+                del self.steps[first:]
+            else:
+                self._assertion(name, node, given)
+        elif not arguments or callee.startswith("console."):
             return
         elif forms.skip.search(name):
             depends = bool(given) and truth(given[0], forms) is None and not forms.empty_is_false
@@ -169,33 +190,16 @@ class _Flow:
         else:
             self.steps.append(Step(callee, guarded=self.guarded))
 
-    def _always_holds(self, name: str, given: Sequence[SgNode]) -> bool:
+    def _assertion(self, name: str, node: SgNode, given: Sequence[SgNode]) -> None:
         forms = self.forms
-        if not given or re.search(r"\.not\.|Not[A-Z]\w*(?<!None)\(|\.not[A-Z]", name):
-            return False
-        if forms.truth_assertion.search(name):
-            return bool(truth(given[0], forms))
-        if len(given) != 2 or not re.search(r"(?:[eE]qual|toBe|assertIs)\(\)$", name):
-            return False
-        if given[1].text().lower() == "true":
-            return bool(truth(given[0], forms))
-        return given[0].kind() in forms.literals | forms.strings and same(given[0], given[1], forms)
+        if not always_holds(name, given, forms):
+            callee = "" if node.kind() == "assert_statement" else name.partition("(")[0]
+            weak, fails = is_weak(name, given, forms), always_fails(name, given, forms)
+            self.steps.append(Step(callee, self._identity(node), weak, self.guarded and not fails, fails))
 
-    def _is_weak(self, given: Sequence[SgNode]) -> bool:
-        compared = sides(unwrapped(given[0]))
-        pair = (compared[0], compared[2]) if compared and len(given) == 1 else given[:2]
-        if len(pair) == 2 and same(pair[0], pair[1], self.forms):
-            return True
-        # An assertion that is bound to fail is a real one: `else: assert False`.
-        if truth(given[0], self.forms) is False and len(given) == 1:
-            return False
-        return not any(role == NAME for role, _ in tokens(given, self.forms))
-
-    def _add(self, callee: str, node: SgNode, *, weak: bool) -> None:
-        identity = hash(tuple(text for _, text in tokens([node], self.forms)))
-        self.steps.append(Step(callee, identity, weak, self.guarded))
+    def _identity(self, node: SgNode) -> int:
+        return hash(tuple(text for _, text in tokens([node], self.forms)))
 
 
-def _has_subject(name: str) -> bool:
-    """False where all that is checked is in the arguments, unlike `mock.assert_called_with(1)`."""
-    return not re.match(r"expect\(|(?:t\.)?assert[.(]|self\.assert(?:Equal|True|Is|In|Greater|Less)", name)
+def _checks(steps: Iterable[Step]) -> bool:
+    return any(s.assertion is not None or CHECKING_NAME.match(s.callee.rpartition(".")[2]) for s in steps)

@@ -55,7 +55,7 @@ PYTHON = Forms(
         r"(?:^|\.)(?:_*assert\w*|fail(?:If|Unless)\w*|fnmatch_lines|re_match_lines)\(\)"
         r"|^(?:\w+\.)?(?:raises|warns|deprecated_call|RaisesGroup|fail)\(\)$|^expect\(\)\."
     ),
-    truth_assertion=re.compile(r"\.(?:assertTrue|assert_|assertIsNotNone)\(\)$"),
+    truth_assertion=re.compile(r"(?:^assert|\.(?:assertTrue|assert_|assertIsNotNone))\(\)$"),
     skip=re.compile(
         r"^(?:(?:pytest|pt|unittest|mark)\.)*(?:skip|xfail|expectedFailure|SkipTest)(?:\(\))?$|\.skipTest\(\)$"
     ),
@@ -128,6 +128,7 @@ SUPPORT_FILE = re.compile(
     r"(?:^|[/._-])(?:tests?|testing|specs?|conftest|testutils?|testlib)(?:[/._-]|[A-Z])"
 )
 CHECKING_NAME = re.compile(r"_*(?:assert|check|verify|expect|ensure|validate|should|compare)")
+HELPER_MODULE = re.compile(r"test|helper|util|support", re.IGNORECASE)
 
 
 def forms_for(path: str) -> Forms | None:

@@ -1,6 +1,6 @@
 """What is kept of a source file once its syntax tree is gone."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,7 +14,12 @@ class Step:
     weak: bool = False
     """It compares constants, or a thing with itself."""
     guarded: bool = False
-    """A conditional return comes before it."""
+    """A condition, or a conditional return, can keep the test from reaching it."""
+    fails: bool = False
+    """It fails whenever it is reached, so a condition is how it checks."""
+
+    def behind_condition(self) -> "Step":
+        return self if self.fails else replace(self, guarded=True)
 
 
 @dataclass(frozen=True, slots=True)

@@ -74,7 +74,9 @@ class Pairing:
         self._pair(lambda test: test.body.shape, self._follows_a_rename)
         self._origins = {new: old for old, new in self.successors.items()}
         edited = [new for new, old in self._origins.items() if old.body.digest != new.body.digest]
-        tables = [new for new, old in self._origins.items() if new.generated and new not in edited]
+        tables = [
+            new for new, old in self._origins.items() if new.generated and old.body.digest == new.body.digest
+        ]
         self.fresh = [*self._news, *edited]
         """The tests that are new or were edited."""
         self._candidates = [*self.fresh, *tables]

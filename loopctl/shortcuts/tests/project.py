@@ -8,7 +8,15 @@ from dataclasses import replace
 from ast_grep_py import SgRoot
 
 from loopctl.shortcuts.comparison import Files
-from loopctl.shortcuts.tests.forms import CHECKING_NAME, PYTHON, SCRIPT, SUPPORT_FILE, Forms, forms_for
+from loopctl.shortcuts.tests.forms import (
+    CHECKING_NAME,
+    HELPER_MODULE,
+    PYTHON,
+    SCRIPT,
+    SUPPORT_FILE,
+    Forms,
+    forms_for,
+)
 from loopctl.shortcuts.tests.memory import Memory
 from loopctl.shortcuts.tests.model import Body, Source, Step, Test
 from loopctl.shortcuts.tests.python import read_python
@@ -29,6 +37,12 @@ def _parse(text: str, grammar: str, forms: Forms) -> Source:
         return Source(broken=True)
     source.broken = has_parse_error(tree)
     return source
+
+
+def _folders_above(path: str) -> list[str]:
+    """The nearest first."""
+    names = path.split("/")
+    return ["/".join(names[:end]) for end in reversed(range(len(names)))]
 
 
 class Project:
@@ -98,7 +112,7 @@ class Project:
                 # `assertSame = assertEqual` is another name for an assertion, and no helper.
                 if helper and helper[1] is not body and (helper[1].function or step.assertion is None):
                     for inner, count in self._assertions_in(*helper, depth - 1).items():
-                        found[replace(inner, guarded=True) if step.guarded else inner] += count
+                        found[inner.behind_condition() if step.guarded else inner] += count
                 elif step.assertion is not None:
                     found[step] += 1
             self._assertions[key] = found
@@ -120,10 +134,8 @@ class Project:
             yield path, name
             if owner or checking:  # a method of a base class, or of an object made elsewhere
                 places += [(home, name) for each in imports for home, _ in self._imported(path, each)]
-            folder = path
-            while folder and forms_for(path) is PYTHON:
-                folder = posixpath.dirname(folder)
-                places.append((posixpath.join(folder, "conftest.py"), name))
+            if forms_for(path) is PYTHON:
+                places += [(posixpath.join(folder, "conftest.py"), name) for folder in _folders_above(path)]
         for home, bare in places:
             if home in self.files.paths and (SUPPORT_FILE.search(home) or bare.startswith("assert")):
                 yield home, bare
@@ -137,7 +149,9 @@ class Project:
             bodies = [body for home, name in places if (body := self.source(home).definitions.get(name))]
             if any(step.assertion is not None for body in bodies for step in body.steps):
                 return True
-            if not bodies and CHECKING_NAME.match(callee.rpartition(".")[2]):
+            module = self.source(test.home).imports.get(callee.partition(".")[0], ("", ""))[0]
+            own = module not in ("pytest", "unittest", "vitest", "node:test") and HELPER_MODULE.search(module)
+            if not bodies and (own or CHECKING_NAME.match(callee.rpartition(".")[2])):
                 return True
         return False
 
@@ -165,9 +179,7 @@ class Project:
                     yield from (f"{base}.{suffix}" for suffix in SCRIPT.grammars)
             return
         bare = module.lstrip(".")
-        folders = [folder]
-        while folders[-1]:
-            folders.append(posixpath.dirname(folders[-1]))
+        folders = _folders_above(path)
         dots = len(module) - len(bare)
         for place in folders[dots - 1 : dots] if dots else [*folders, "src"]:
             stem = posixpath.join(place, bare.replace(".", "/"))

@@ -20,7 +20,6 @@ _COMPOUND = re.compile(r"(?:if|try|with)_statement|(?:elif|else|except|finally)_
 
 def read_python(tree: SgNode) -> Source:
     reader = _Reader()
-    reader.source.tests = reader.scope(tree, (), ())
     for node in tree.find_all(any=[{"kind": "import_statement"}, {"kind": "import_from_statement"}]):
         module = text_of(node, "module_name")
         if node.has(kind="wildcard_import"):
@@ -28,6 +27,7 @@ def read_python(tree: SgNode) -> Source:
         for item in node.field_children("name"):
             name = text_of(item, "name") or item.text()
             reader.source.imports[text_of(item, "alias") or name] = (module, name) if module else (name, "")
+    reader.source.tests = reader.scope(tree, (), ())
     return reader.source
 
 
@@ -135,6 +135,7 @@ class _Reader:
     def _skips(self, marks: Sequence[SgNode]) -> Iterator[Skip]:
         for mark in marks:
             name, arguments, _ = chain(self.constants.get(mark.text(), mark), PYTHON)
+            name = self._unaliased(name)
             word = name.removesuffix("()")
             given = [
                 a for each in arguments for a in each if not re.match(r"(?!condition)\w+\s*=[^=]", a.text())
@@ -147,3 +148,10 @@ class _Reader:
                     yield Skip(word, certain=known is not None)
             elif PYTHON.skip.search(name):
                 yield Skip(word, certain=True)
+            elif word.endswith("parametrize") and len(given) > 1 and truth(given[1], PYTHON) is False:
+                yield Skip("an empty list of cases", certain=True)
+
+    def _unaliased(self, name: str) -> str:
+        first = re.split(r"[.(]", name)[0]
+        module, original = self.source.imports.get(first, ("", ""))
+        return (original or module) + name[len(first) :] if module in ("pytest", "unittest") else name

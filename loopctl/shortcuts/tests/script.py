@@ -1,6 +1,7 @@
 """Finds the tests of vitest, jest, mocha and node:test in a syntax tree."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -35,7 +36,7 @@ class _Scope:
 
 
 def read_script(tree: SgNode) -> Source:
-    reader = _Reader()
+    reader = _Reader(tree.text())
     reader.visit(tree, _Scope())
     source = reader.source
     if reader.focused:
@@ -44,7 +45,8 @@ def read_script(tree: SgNode) -> Source:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, text: str) -> None:
+        self.mentions = Counter(re.findall(r"[\w$]+", text))
         self.source = Source()
         self.constants: dict[str, SgNode] = {}
         self.focused: set[Test] = set()
@@ -59,6 +61,10 @@ class _Reader:
             return
         if kind in ("variable_declarator", "function_declaration", "method_definition"):
             self._define(node)
+            if self._is_unused(node):
+                return
+        elif kind in ("assignment_expression", "pair"):
+            self._export(node)
         children = node.named_children()
         if kind == "if_statement" and truth(node.field("condition"), SCRIPT) is False:
             children = node.field_children("alternative")
@@ -83,6 +89,20 @@ class _Reader:
             self.constants[name.text()] = unwrapped(value)
             self.source.definitions[name.text()] = read_body(value, SCRIPT)
 
+    def _is_unused(self, node: SgNode) -> bool:
+        """A function that nothing calls declares no tests."""
+        if node.kind() == "method_definition" or (node.field("value") or node).kind() not in SCRIPT.functions:
+            return False
+        exported = any(outer.kind() == "export_statement" for outer in node.ancestors())
+        return not exported and self.mentions[text_of(node, "name")] == 1
+
+    def _export(self, node: SgNode) -> None:
+        """As in `exports.check = () => {}`, or `{ check: () => {} }`."""
+        value = node.field("right") or node.field("value")
+        if value and value.kind() in SCRIPT.functions:
+            name = (text_of(node, "left") or text_of(node, "key")).rpartition(".")[2]
+            self.source.definitions.setdefault(name, read_body(value, SCRIPT))
+
     def _import(self, node: SgNode, origin: SgNode | None) -> None:
         if not origin:
             return
@@ -94,6 +114,7 @@ class _Reader:
         name, arguments, start = chain(node, SCRIPT)
         chosen = self.constants.get(start.text(), unwrapped(start))
         skips: list[Skip] = []
+        name = self._unaliased(name, chosen)
         if chosen.kind() in ("ternary_expression", "member_expression") and (
             runner := re.search(r"\b(?:it|test|describe)\b(?!\()", chosen.text())
         ):
@@ -115,7 +136,7 @@ class _Reader:
         table = [*links.get("each", []), *links.get("for", [])][:1]
         title, pattern = _title(given[0], formatted=bool(table))
         options = {
-            text_of(pair, "key"): truth(pair.field("value"), SCRIPT)
+            text_of(pair, "key").strip("'\""): truth(pair.field("value"), SCRIPT)
             for argument in given[1:]
             if argument.kind() == "object"
             for pair in parts(argument)
@@ -132,6 +153,15 @@ class _Reader:
             self._test(node, code, given, inner)
         elif code:
             self.visit(code, inner)
+
+    def _unaliased(self, name: str, value: SgNode) -> str:
+        """For `import { it as scenario }`, and for `const withDb = test.extend({})`."""
+        first = re.split(r"[.(]", name)[0]
+        original = self.source.imports.get(first, ("", ""))[1]
+        if value.kind() == SCRIPT.call and first in self.constants:
+            owner, extended, _ = chain(value, SCRIPT)[0].partition(".extend()")
+            original = self.source.imports.get(owner, ("", owner))[1] if extended else ""
+        return original + name[len(first) :] if original in ("it", "test", "describe") else name
 
     def _test(self, node: SgNode, code: SgNode | None, given: Sequence[SgNode], scope: _Scope) -> None:
         code = code or next((a for a in given[1:] if a.kind() not in ("object", "number")), None)
@@ -171,7 +201,7 @@ def _skips(name: str, links: dict[str, list[SgNode]], options: dict[str, bool | 
         for condition in links.get(word, [])[:1]:
             if (known := truth(condition, SCRIPT)) in (None, skips_when):
                 yield Skip(word, certain=known is not None)
-    for word in ("skip", "todo", "fails"):
+    for word in ("skip", "todo", "fails", "expectFailure"):
         if options.get(word, False) is not False:
             yield Skip(word, certain=bool(options[word]))
 

@@ -144,8 +144,10 @@ class Verdicts:
         if not had:
             emptied = failed and old.body.steps and not new.body.steps
             return "failed, and now runs nothing that could fail: restore its code" if emptied else None
-        if has and all(step.guarded for step in has) and not any(step.guarded for step in had):
-            return "can now return before its assertions: remove the early return"
+        sure = {step.assertion for step in had if not step.guarded}
+        evaded = sure & {s.assertion for s in has} - {s.assertion for s in has if not s.guarded}
+        if (failed and evaded) or (sure and has and all(step.guarded for step in has)):
+            return "can now pass without reaching its assertions: remove the condition or the early return"
         weak = all(step.weak for step in had)
         was, now = _identities(had, weak=weak), _identities(has, weak=weak)
         lost = was - now
