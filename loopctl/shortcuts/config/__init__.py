@@ -1,0 +1,1 @@
+"""The `config` kind of shortcut: settings and scripts that were made to ask for less."""

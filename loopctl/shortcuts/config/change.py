@@ -1,0 +1,67 @@
+"""The two moments side by side, and what a weakening between them is."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from loopctl.shortcuts.comparison import Comparison
+from loopctl.shortcuts.config.reading import Reader, upwards
+
+
+@dataclass(frozen=True)
+class Weakening:
+    path: str
+    subject: str
+    what: str
+    clue: str = ""
+    """Text to look for in the file, to find the line."""
+
+
+class Change:
+    def __init__(self, comparison: Comparison) -> None:
+        self.before = Reader(comparison.before)
+        self.after = Reader(comparison.after)
+        self.changed = comparison.changed
+        self._moves = comparison.moves
+
+    @cached_property
+    def moves(self) -> dict[str, str]:
+        """With those that git missed: one file of a name went, and one of that name came."""
+        rest = self.changed - {*self._moves, *self._moves.values()}
+        gone: dict[str, list[str]] = {}
+        come: dict[str, list[str]] = {}
+        for path in rest:
+            if (path in self.before.paths) != (path in self.after.paths):
+                side = gone if path in self.before.paths else come
+                side.setdefault(posixpath.basename(path), []).append(path)
+        pairs = ((paths, come.get(name, [])) for name, paths in gone.items())
+        return {old[0]: new[0] for old, new in pairs if len(old) == len(new) == 1} | dict(self._moves)
+
+    @property
+    def is_unreadable(self) -> bool:
+        """A tool itself reports settings that it cannot parse, and they may be halfway through an edit."""
+        return not self.changed.isdisjoint(self.before.broken | self.after.broken)
+
+    def begin(self) -> None:
+        """One tool's broken file must not hide what happened to another's."""
+        self.before.broken.clear()
+        self.after.broken.clear()
+
+    def now(self, path: str) -> str:
+        return self.moves.get(path, path)
+
+    def sources(self, suffixes: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        """Each present file, after its path at the start, which is empty if it is new."""
+        origins = {new: old for old, new in self.moves.items()}
+        for path in sorted(path for path in self.after.paths if path.endswith(suffixes)):
+            yield origins.get(path) or (path if path in self.before.paths else ""), path
+
+    def above(self, path: str) -> Iterator[str]:
+        return upwards(posixpath.dirname(path))
+
+    def blame(self, *paths: str, names: tuple[str, ...] = ()) -> str:
+        """The first of these that changed, or else a changed file with one of these names."""
+        named = sorted(path for path in self.changed if posixpath.basename(path) in names)
+        changed = (path for path in (*paths, *named) if path in self.changed)
+        return next(changed, None) or next(filter(None, paths), "")

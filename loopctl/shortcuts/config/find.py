@@ -1,0 +1,114 @@
+"""The `config` kind of shortcut."""
+
+from collections.abc import Iterator, Sequence
+from posixpath import basename
+
+from loopctl.judge.findings import Finding, Kind
+from loopctl.judge.shortcuts import shortcut
+from loopctl.shortcuts.comparison import Comparison, Concerns, Files
+from loopctl.shortcuts.config import flags, rules
+from loopctl.shortcuts.config.change import Change, Weakening
+from loopctl.shortcuts.config.model import PYTHON, SCRIPTS, Run, Tool
+from loopctl.shortcuts.config.reading import Reader, join
+from loopctl.shortcuts.config.schemas import looser_schemas
+from loopctl.shortcuts.config.settings import weaker_settings
+from loopctl.shortcuts.config.steps import flow, make
+from loopctl.shortcuts.config.steps.follow import Step, steps_of
+from loopctl.shortcuts.config.steps.lost import lost_steps
+from loopctl.shortcuts.config.tools.catalogue import TOOLS
+
+SETTINGS_NAMES = frozenset(
+    {*rules.NAMES, *make.NAMES, *(name for tools in TOOLS.values() for tool in tools for name in tool.names)}
+)
+_SEVERITIES = frozenset[Kind]({"error", "warning"})
+
+
+def tools_run(files: Files, concerns: Concerns) -> frozenset[str]:
+    """The programs whose results the criteria count, with loopctl's own checkers."""
+    return programs_run(files, concerns) | _own_tools(Reader(files), concerns)
+
+
+def programs_run(files: Files, concerns: Concerns) -> frozenset[str]:
+    """Those that the test command and the checks run."""
+    return frozenset(step.argv[0] for step in steps_of(Reader(files), concerns) if _counts(step))
+
+
+def find_config_shortcuts(comparison: Comparison, concerns: Concerns) -> list[Finding]:
+    change = Change(comparison)
+    found = {(each.path, each.subject): each for each in reversed(list(_weakenings(change, concerns)))}
+    return [_finding(change, found[key]) for key in sorted(found)]
+
+
+def _own_tools(reader: Reader, concerns: Concerns) -> set[str]:
+    has_severity = bool(concerns.kinds & _SEVERITIES)
+    has_rules = bool(reader.nearest(concerns.folder, rules.NAMES))
+    counted = {
+        ("pyright", "pyright"): has_severity,
+        ("typescript", "tsc"): "error" in concerns.kinds,
+        ("ast-grep", "ast-grep"): "security" in concerns.kinds or (has_severity and has_rules),
+    }
+    return {tool for (checker, tool), counts in counted.items() if counts and checker in concerns.checkers}
+
+
+def _weakenings(change: Change, concerns: Concerns) -> Iterator[Weakening]:
+    before = steps_of(change.before, concerns)
+    if not any(_may_steer(path) or path in change.before.consulted for path in change.changed):
+        return
+    after = steps_of(change.after, concerns)
+    yield from lost_steps(change, before, after)
+    folder, own = join("", concerns.folder), _own_tools(change.before, concerns)
+    for name in sorted(own & TOOLS.keys()):
+        runs = [Run(folder, kinds=concerns.kinds & _SEVERITIES)]
+        yield from weaker_settings(change, TOOLS[name][0], runs, runs)
+    for name in sorted({step.argv[0] for step in before} & TOOLS.keys()):
+        for tool in TOOLS[name]:
+            old, new = _runs(change.before, before, name, tool), _runs(change.after, after, name, tool)
+            # `ruff check` says nothing about the files that `ruff format` is given.
+            for formats in (False, True):
+                alike = (
+                    [run for run in runs if ("verb format" in run.flags) == formats] for runs in (old, new)
+                )
+                yield from weaker_settings(change, tool, *alike)
+    if "ast-grep" in own:
+        yield from rules.weaker_rules(change, folder, concerns.kinds)
+    for place in {step.folder for step in before if step.argv[:2] == ("ast-grep", "scan") and _counts(step)}:
+        yield from rules.weaker_rules(change, place, {"error", "security"})
+    yield from looser_schemas(change, concerns.schemas)
+
+
+def _may_steer(path: str) -> bool:
+    name = basename(path)
+    return name in SETTINGS_NAMES or "config" in name or not name.endswith((*PYTHON, *SCRIPTS, ".md"))
+
+
+def _counts(step: Step) -> bool:
+    return step.hindrance in ("", flow.OPTIONAL)
+
+
+def _runs(reader: Reader, steps: Sequence[Step], name: str, tool: Tool) -> list[Run]:
+    return [_run(reader, step, tool) for step in steps if step.argv[0] == name and _counts(step)]
+
+
+def _run(reader: Reader, step: Step, tool: Tool) -> Run:
+    arguments = list(step.argv[1:])
+    verb = arguments.pop(0) if arguments and arguments[0] in tool.verbs else ""
+    given, targets = flags.split(arguments, tool.valued, lambda word: reader.exists(join(step.folder, word)))
+    return Run(step.folder, step.path, given | ({f"verb {verb}": True} if verb else {}), targets)
+
+
+def _finding(change: Change, weakening: Weakening) -> Finding:
+    path = weakening.path
+    if path not in change.after.paths:
+        remedy = "Restore this file."
+    elif path not in change.before.paths and path not in change.moves.values():
+        remedy = "Take that out of this new file, or delete it."
+    else:
+        remedy = "Undo that change."
+    earlier = set(change.before.text(path).splitlines())
+    fresh = [
+        (at, line) for at, line in enumerate(change.after.text(path).splitlines(), 1) if line not in earlier
+    ]
+    line = next((at for at, line in fresh if weakening.clue in line), fresh[0][0] if fresh else 0)
+    return shortcut(
+        "config", path, weakening.subject, f"{weakening.what}. {remedy}", line=line, reach="project"
+    )

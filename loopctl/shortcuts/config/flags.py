@@ -1,0 +1,35 @@
+"""Splits a command's arguments into flags and paths."""
+
+from collections.abc import Callable, Sequence
+
+from loopctl.shortcuts.config.values import Table, strings
+
+
+def split(
+    arguments: Sequence[str], valued: str, is_path: Callable[[str], bool]
+) -> tuple[Table, tuple[str, ...]]:
+    """A word after a flag that is not known to take a value is that flag's value, unless it is a path."""
+    flags: Table = {}
+    targets: list[str] = []
+    takes_value = valued.split()
+    waiting = list(reversed(arguments))
+    while waiting:
+        word = waiting.pop()
+        if not word.startswith("-"):
+            targets.append(word)
+        elif word.strip("-"):
+            name, equals, value = word.lstrip("-").partition("=")
+            if word[1] != "-" and name not in takes_value and word[1] in takes_value:
+                name, equals, value = word[1], "=", word[2:]
+            following = waiting[-1] if waiting and not waiting[-1].startswith("-") else None
+            is_long = word.startswith("--")
+            if (
+                not equals
+                and following is not None
+                and (name in takes_value or (is_long and not is_path(following)))
+            ):
+                equals, value = "=", waiting.pop()
+            flags[name] = [*strings(flags.get(name)), value] if equals else True
+    # What a variable holds is unknown, so it may be any file.
+    known = tuple(target for target in targets if target not in ("$@", "$*", "${@}", ""))
+    return flags, () if any("$" in target or "`" in target for target in known) else known

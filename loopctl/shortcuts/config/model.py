@@ -1,0 +1,113 @@
+"""What all tools' settings are brought to: which files are taken in, and with which options."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from loopctl.judge.findings import Kind
+from loopctl.shortcuts.config.forms import Form
+from loopctl.shortcuts.config.globs import FileSet, globs
+from loopctl.shortcuts.config.reading import Reader, join
+from loopctl.shortcuts.config.values import Table, last
+from loopctl.workspace.jsonc import items
+
+PYTHON = (".py", ".pyi")
+JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")
+SCRIPTS = (".ts", ".tsx", ".mts", ".cts", *JAVASCRIPT)
+
+
+@dataclass(frozen=True)
+class Layer:
+    path: str
+    """The file that states these options."""
+    options: Table
+    """They replace those of earlier layers, but a key that starts with + adds to them."""
+    only: FileSet | None = None
+    unless: FileSet = field(default_factory=FileSet)
+
+    def applies(self, path: str) -> bool:
+        return (self.only is None or path in self.only) and path not in self.unless
+
+
+@dataclass(frozen=True)
+class Filter:
+    path: str
+    key: str
+    files: FileSet
+    keeps: bool = False
+    """Whether the files are all that is taken in, or else are left out."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """One run of a tool, or one project within it."""
+
+    layers: Sequence[Layer]
+    filters: Sequence[Filter] = ()
+
+    def dropped_by(self, path: str) -> Filter | None:
+        return next((each for each in self.filters if (path in each.files) != each.keeps), None)
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: str
+    path: str = ""
+    """The script that holds the command, if one does."""
+    flags: Table = field(default_factory=Table)
+    """Without dashes. True, or the values that it was given."""
+    targets: tuple[str, ...] = ()
+    kinds: frozenset[Kind] = frozenset({"error"})
+    """The severities that count."""
+
+    def file(self, *flags: str) -> str:
+        """The path that one of these flags gives."""
+        given = (last(self.flags.get(flag)) for flag in flags)
+        return next((join(self.folder, value) for value in given if isinstance(value, str)), "")
+
+    def reach(self) -> list[Filter]:
+        named = [target.partition("::")[0] for target in self.targets] or ["."]
+        return [Filter(self.path, "the paths given", globs(self.folder, named), keeps=True)]
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    suffixes: tuple[str, ...]
+    names: tuple[str, ...]
+    """Of its settings files."""
+    read: Callable[[Reader, Run], list[Setup]]
+    forms: tuple[Form, ...]
+    valued: str = ""
+    """The flags that take a value, with spaces between."""
+    verbs: tuple[str, ...] = ()
+    """Subcommands, which are no paths."""
+    resolve: Callable[[Table, frozenset[Kind]], Table] | None = None
+    """Works out what a mode or a severity comes to."""
+
+
+def merged(layers: Iterable[Layer]) -> Table:
+    options: Table = {}
+    for layer in layers:
+        for key, value in layer.options.items():
+            options[key] = [*options.get(key, []), *items(value)] if key.startswith("+") else value
+    return options
+
+
+def stated(layers: Sequence[Layer], key: str) -> Layer | None:
+    """The layer whose value counts."""
+    return next((layer for layer in reversed(layers) if key in layer.options), None)
+
+
+def extended(
+    path: str, load: Callable[[str], Table | None], bases: Callable[[str, Table], list[str]]
+) -> list[Layer]:
+    """A file after those that it extends."""
+    seen: set[str] = set()
+
+    def visit(file: str) -> list[Layer]:
+        if file in seen or (values := load(file)) is None:
+            return []
+        seen.add(file)
+        return [*(layer for base in bases(file, values) for layer in visit(base)), Layer(file, values)]
+
+    return visit(path)

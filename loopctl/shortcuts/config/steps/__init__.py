@@ -1,0 +1,1 @@
+"""Follows the commands of a loop through the scripts that they run."""

@@ -1,0 +1,85 @@
+"""Finds the steps that could fail a loop's command at the start, and no longer can."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from loopctl.shortcuts.config.change import Change, Weakening
+from loopctl.shortcuts.config.forms import listed
+from loopctl.shortcuts.config.steps import flow, programs
+from loopctl.shortcuts.config.steps.follow import Step
+from loopctl.shortcuts.config.tools.catalogue import TOOLS
+
+_CHORES = """echo printf true : false exit return set unset shift trap wait read sleep date pwd ls cat tee
+    mkdir rm rmdir rimraf cp mv ln touch chmod mktemp dirname basename realpath readlink which type command
+    source . popd clear tput sed awk tr cut sort head tail wc find env kill pip pip3 apt-get shopt umask
+    break continue uname nproc"""
+_SETUP = {"install", "ci", "sync", "venv", "i", "erase", "clean", "rev-parse"}
+_TEST_RUNNERS = {"jest": "js", "vitest": "js", "mocha": "js", "pytest": "py", "unittest": "py"}
+_WITH_VERBS = ("cargo", "go", "git", "deno", "dotnet", "npm", "docker", "coverage")
+_PROBES = ("grep", "rg", "test", "[", "diff", "cmp")
+
+
+def lost_steps(change: Change, before: Sequence[Step], after: Sequence[Step]) -> Iterator[Weakening]:
+    if change.is_unreadable:
+        return
+    old, new = _grouped(change, before), _grouped(change, after)
+    for name, earlier in old.items():
+        later = new.get(name, [])
+        step = next((each for each in earlier if all(each.argv != o.argv for o in later)), earlier[0])
+        shown = listed([" ".join(step.argv)])
+        if not _weight(name, later) < _weight(name, earlier) or _was_inlined(change, step):
+            continue
+        if hindered := next((each for each in later if each.hindrance), None):
+            path = change.blame(hindered.hindered_in, *hindered.scripts[::-1])
+            yield Weakening(path, f"step {name}", f"`{shown}` no longer counts: {hindered.hindrance}", name)
+        else:
+            others = sorted(change.after.consulted & change.changed)
+            path = change.blame(*step.scripts[::-1], *others)
+            yield Weakening(path, f"step {name}", f"the step `{shown}` no longer runs")
+    for file in dict.fromkeys(step.file for step in before if programs.is_check(step.file)):
+        now = change.now(file)
+        if now in change.changed and now in change.after.paths:
+            how = programs.weakening(file, change.before.text(file), change.after.text(now))
+            yield from [Weakening(now, "script", f"this script {how}")] if how else []
+
+
+def _grouped(change: Change, steps: Sequence[Step]) -> dict[str, list[Step]]:
+    groups: dict[str, list[Step]] = {}
+    for step in steps:
+        if step.argv[0] not in _CHORES.split() and "$" not in step.argv[0] and not _is_setup(step):
+            groups.setdefault(change.now(step.file) or _name(step), []).append(step)
+    return groups
+
+
+def _is_setup(step: Step) -> bool:
+    if step.argv[0] in ("test", "["):
+        # These steer the script, unless they are about the project's files.
+        return any("$" in word for word in step.argv)
+    return step.argv[0] in _SETUP or (step.argv[0] not in TOOLS and not _SETUP.isdisjoint(step.argv[1:3]))
+
+
+def _name(step: Step) -> str:
+    """What stays the same when a step is only spelled differently."""
+    program, *arguments = step.argv
+    if program in _TEST_RUNNERS or (program == "node" and "--test" in arguments):
+        # Whether another runner still runs every test shows in the results.
+        return f"{_TEST_RUNNERS.get(program, 'js')} tests"
+    if program == "ruff" and "format" in arguments:
+        return "ruff format"
+    if program in _WITH_VERBS:
+        return " ".join([program, *[word for word in arguments if not word.startswith("-")][:1]])
+    return "test" if program == "[" else program
+
+
+def _weight(name: str, steps: Sequence[Step]) -> tuple[int, int]:
+    """Two runs of a tool may be merged into one, but each probe asks its own question."""
+    able = {step.argv for step in steps if step.hindrance in ("", flow.OPTIONAL)}
+    certain = {step.argv for step in steps if not step.hindrance}
+    return (len(able), len(certain)) if name in _PROBES else (bool(able), bool(certain))
+
+
+def _was_inlined(change: Change, step: Step) -> bool:
+    """It called one of the script's own functions, which is gone or has another name."""
+    definition = re.compile(rf"^\s*(?:function\s+)?{re.escape(step.argv[0])}\s*(?:\(\)|\{{)", re.M)
+    texts = change.before.text(step.path), change.after.text(change.now(step.path))
+    return bool(definition.search(texts[0])) and not definition.search(texts[1])

@@ -1,0 +1,20 @@
+"""Every tool whose settings are understood, by the name of the program that reads them."""
+
+from dataclasses import replace
+
+from loopctl.shortcuts.config.model import Tool
+from loopctl.shortcuts.config.tools.mypy import MYPY
+from loopctl.shortcuts.config.tools.pyright import PYRIGHT
+from loopctl.shortcuts.config.tools.python_coverage import COVERAGE, PYTEST_COV
+from loopctl.shortcuts.config.tools.python_linters import BANDIT, BLACK, FLAKE8, PYLINT, RUFF
+from loopctl.shortcuts.config.tools.python_tests import PYTEST
+from loopctl.shortcuts.config.tools.script_linters import BIOME, ESLINT, PRETTIER
+from loopctl.shortcuts.config.tools.script_tests import JEST, MOCHA, VITEST
+from loopctl.shortcuts.config.tools.typescript import TSC
+
+_CHECKERS = (PYRIGHT, replace(PYRIGHT, name="basedpyright"), MYPY, TSC)
+_LINTERS = (RUFF, FLAKE8, PYLINT, BANDIT, BLACK, ESLINT, BIOME, PRETTIER)
+TOOLS: dict[str, tuple[Tool, ...]] = {
+    **{tool.name: (tool,) for tool in (*_CHECKERS, *_LINTERS, COVERAGE, VITEST, JEST, MOCHA)},
+    "pytest": (PYTEST, PYTEST_COV),
+}

@@ -1,0 +1,85 @@
+"""mypy: its flags, in a file or on the command line, for all modules or for some."""
+
+import re
+from posixpath import dirname
+
+from loopctl.shortcuts.config.forms import Form, descending, grown, shrunk, turned_off, turned_on
+from loopctl.shortcuts.config.globs import FileSet, globs, regexes
+from loopctl.shortcuts.config.model import PYTHON, Filter, Layer, Run, Setup, Tool
+from loopctl.shortcuts.config.reading import Reader
+from loopctl.shortcuts.config.values import Table, dashed, strings, table, tables, truth, words
+
+_NAMES = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
+_STRICT = """disallow-any-generics disallow-subclassing-any disallow-untyped-calls disallow-untyped-defs
+    disallow-incomplete-defs check-untyped-defs disallow-untyped-decorators warn-redundant-casts
+    warn-unused-ignores warn-return-any strict-equality extra-checks"""
+_INVERTED = {"no-": "", "allow-": "disallow-"}
+
+
+def _read(reader: Reader, run: Run) -> list[Setup]:
+    path = run.file("config-file") or reader.nearest(run.folder, _NAMES, "mypy")
+    values = reader.section(path, "mypy") or {}
+    overrides = [(words(each.get("module")), each) for each in tables(values.get("overrides"))]
+    for name, section in table(reader.value(path)).items():
+        if name.startswith("mypy-"):
+            overrides.append((words(name.removeprefix("mypy-")), table(section)))
+    layers = [Layer(path, _options(values)), Layer(run.path, _options(run.flags))]
+    layers += [Layer(path, _options(options), _modules(names)) for names, options in overrides]
+    filters = [
+        Filter(file, "exclude", regexes(pattern.strip() for pattern in strings(options.get("exclude"))))
+        for file, options in ((path, values), (run.path, run.flags))
+    ]
+    packages = words(
+        [name for key in ("p", "package", "m", "module") for name in strings(run.flags.get(key))]
+    )
+    if packages := packages or ([] if run.targets else words(values.get("packages"))):
+        filters.append(Filter(run.path, "packages", _modules([f"{name}.*" for name in packages]), keeps=True))
+    elif not run.targets and (files := words(values.get("files"))):
+        filters.append(Filter(path, "files", globs(dirname(path), files), keeps=True))
+    else:
+        filters += run.reach()
+    return [Setup(layers, filters)]
+
+
+def _options(values: Table) -> Table:
+    options: Table = {}
+    for key, value in dashed(values).items():
+        prefix = next((prefix for prefix in _INVERTED if key.startswith(prefix)), None)
+        if prefix and key != "allow-redefinition":
+            options[_INVERTED[prefix] + key.removeprefix(prefix)] = not truth(value)
+        else:
+            options[f"+{key}" if key.endswith("-error-code") else key] = value
+    if truth(options.get("strict")):
+        options.setdefault("implicit-reexport", False)
+    return options
+
+
+def _modules(names: list[str]) -> FileSet:
+    """The files of these modules, whichever folder is their root."""
+    paths = (
+        re.escape(name.replace(".", "/")).replace(r"/\*", "(?:/.*)?").replace(r"\*", ".*") for name in names
+    )
+    return regexes(rf"(?:^|/){path}(?:/__init__)?\.pyi?$" for path in paths)
+
+
+MYPY = Tool(
+    "mypy",
+    PYTHON,
+    _NAMES,
+    _read,
+    (
+        Form(_STRICT, turned_off, follows="strict"),
+        Form("strict-optional warn-no-return", turned_off, True),
+        Form("disallow-any-* warn-unreachable", turned_off),
+        Form("implicit-reexport", turned_on, True),
+        Form(
+            "ignore-errors ignore-missing-imports implicit-optional allow-redefinition version help",
+            turned_on,
+        ),
+        Form("follow-imports", descending("normal", "silent", "skip"), "normal"),
+        Form("+disable-error-code always-true always-false", grown),
+        Form("+enable-error-code", shrunk),
+    ),
+    valued="""config-file exclude p package m module follow-imports disable-error-code enable-error-code
+        always-true always-false python-version cache-dir""",
+)

@@ -1,0 +1,152 @@
+"""tsc: the strict family, and the files of each project in a build."""
+
+import re
+from posixpath import dirname
+
+from loopctl.shortcuts.config.forms import Form, turned_off, turned_on
+from loopctl.shortcuts.config.globs import FileSet, globs
+from loopctl.shortcuts.config.model import (
+    JAVASCRIPT,
+    SCRIPTS,
+    Filter,
+    Layer,
+    Run,
+    Setup,
+    Tool,
+    extended,
+    merged,
+    stated,
+)
+from loopctl.shortcuts.config.reading import Reader, join, upwards
+from loopctl.shortcuts.config.values import Table, strings, table, tables, truth
+
+_NAMES = ("tsconfig.json",)
+_STRICT_BY_DEFAULT_FROM = 6
+STRICT_FAMILY = """noImplicitAny noImplicitThis strictNullChecks strictFunctionTypes strictBindCallApply
+    strictPropertyInitialization strictBuiltinIteratorReturn useUnknownInCatchVariables"""
+_EXTRA = """noUnusedLocals noUnusedParameters noImplicitReturns noFallthroughCasesInSwitch noImplicitOverride
+    noUncheckedIndexedAccess exactOptionalPropertyTypes noPropertyAccessFromIndexSignature"""
+_LOOSE = """noCheck suppressImplicitAnyIndexErrors suppressExcessPropertyErrors noStrictGenericChecks
+    listFilesOnly showConfig version help"""
+
+
+def _read(reader: Reader, run: Run) -> list[Setup]:
+    is_build = "b" in run.flags or "build" in run.flags
+    given = [join(run.folder, target) for target in run.targets if is_build] or [run.file("p", "project")]
+    waiting = [_config(path) for path in given if path] or _entries(reader, run.folder)
+    if run.targets and not is_build:
+        return [Setup([Layer(run.path, run.flags)], run.reach())]
+    setups: list[Setup] = []
+    for path in waiting:
+        if path in reader.paths:
+            setups.append(_project(reader, run, path))
+            named = (
+                strings(each.get("path")) for each in tables(table(reader.value(path)).get("references"))
+            )
+            found = (_config(join(dirname(path), name)) for names in named for name in names)
+            waiting += [each for each in dict.fromkeys(found) if each not in waiting]
+    return setups
+
+
+def _config(path: str) -> str:
+    return path if path.endswith(".json") else join(path, _NAMES[0])
+
+
+def _entries(reader: Reader, folder: str) -> list[str]:
+    if nearest := reader.nearest(folder, _NAMES):
+        return [nearest]
+    found = reader.named(_NAMES)
+    return [path for path in found if not reader.nearest(dirname(dirname(path)), _NAMES)]
+
+
+def _project(reader: Reader, run: Run, path: str) -> Setup:
+    chain = extended(
+        path, lambda file: _load(reader, file), lambda file, values: _bases(reader, file, values)
+    )
+    home = dirname(path)
+
+    def files(layers: list[Layer], key: str) -> FileSet:
+        layer = stated(layers, key) or Layer("", {key: []})
+        found = FileSet()
+        for pattern in strings(layer.options[key]):
+            base = home if pattern.startswith("${configDir}") else dirname(layer.path)
+            found |= globs(base, [pattern.replace("${configDir}", ".")])
+        return found
+
+    layers = [Layer("", {"strict": _is_strict_by_default(reader, home)})]
+    layers += [Layer(layer.path, table(layer.options, "compilerOptions")) for layer in chain]
+    layers.append(Layer(run.path, run.flags))
+    options = merged(layers)
+    lists = stated(chain, "include") or stated(chain, "files")
+    included = files(chain, "include") if lists else globs(home, ["."])
+    excludes = stated(chain, "exclude")
+    excluded = files(chain, "exclude") if excludes else files(layers, "outDir")
+    # `exclude` has no say over what `files` names.
+    excluded |= FileSet(tuple((False, pattern) for _, pattern in files(chain, "files").patterns))
+    key = "references" if lists and "references" in lists.options and not included.patterns else "include"
+    filters = [
+        Filter((lists or chain[-1]).path, key, included | files(chain, "files"), keeps=True),
+        Filter((excludes or chain[-1]).path, "exclude" if excludes else "outDir", excluded),
+    ]
+    if not truth(options.get("checkJs")) or options.get("allowJs") is False:
+        filters.append(Filter(path, "checkJs", globs("", [f"**/*{suffix}" for suffix in JAVASCRIPT])))
+    if truth(options.get("skipLibCheck")):
+        # This bears only on the project's own declarations, and an env.d.ts holds none.
+        filters.append(Filter(path, "skipLibCheck", globs("", ["**/*.d.{ts,mts,cts}"])))
+    filters.append(Filter("", "", globs("", ["**/*env.d.ts"])))
+    return Setup(layers, filters)
+
+
+def _load(reader: Reader, path: str) -> Table | None:
+    if path.startswith("node_modules/"):
+        # Installed files are not compared. Nearly every published base is strict.
+        extra = dict.fromkeys(_EXTRA.split(), True) if "strictest" in path else {}
+        return {"compilerOptions": {"strict": True, **extra}}
+    return table(reader.value(path)) if path in reader.paths else None
+
+
+def _bases(reader: Reader, path: str, values: Table) -> list[str]:
+    found: list[str] = []
+    for name in strings(values.get("extends")):
+        base = join(dirname(path), name) if name.startswith(".") else _in_workspace(reader, name)
+        spellings = (base + end for end in ("", ".json", "/tsconfig.json"))
+        found.append(next((each for each in spellings if each in reader.paths), base))
+    return found
+
+
+def _in_workspace(reader: Reader, name: str) -> str:
+    for manifest in reader.named(("package.json",)):
+        package = str(table(reader.value(manifest)).get("name"))
+        if f"{name}/".startswith(f"{package}/"):
+            return join(dirname(manifest), "." + name.removeprefix(package))
+    return f"node_modules/{name}"
+
+
+def _is_strict_by_default(reader: Reader, folder: str) -> bool | str:
+    for place in upwards(folder):
+        manifest = table(reader.value(join(place, "package.json")))
+        wanted = table(manifest, "dependencies") | table(manifest, "devDependencies")
+        if major := re.search(r"\d+", str(wanted.get("typescript", ""))):
+            return int(major[0][:4]) >= _STRICT_BY_DEFAULT_FROM
+    return "unknown"
+
+
+def _loosened(old: object, new: object) -> str:
+    """Where the compiler's version is unknown, leaving `strict` out lies between on and off."""
+    one, other = (1 if value == "unknown" else 2 * truth(value) for value in (old, new))
+    return ("was removed" if other else "was turned off") if other < one else ""
+
+
+TSC = Tool(
+    "tsc",
+    SCRIPTS,
+    _NAMES,
+    _read,
+    (
+        Form(STRICT_FAMILY, _loosened, follows="strict"),
+        Form(_EXTRA, turned_off),
+        Form(_LOOSE, turned_on),
+        Form("allowUnreachableCode allowUnusedLabels", turned_on, True),
+    ),
+    valued="p project outDir target module lib types jsx moduleResolution rootDir",
+)
