@@ -122,7 +122,9 @@ def _finding(new: Placed, tool: str, old: Mark | None) -> Finding:
     mark = new.mark
     extent = {"line": "a line", "cast": "a value", "block": "a block", "file": "the whole file"}[mark.family]
     if old and old.label != mark.label:
-        message = f"{old.label} was widened to {mark.label}. Change it back, and fix what {tool} reports."
+        message = (
+            f"{old.label} became {mark.label}, which silences more of {tool}. Undo that, and fix the cause."
+        )
     elif old:
         message = f"{mark.label} now covers more code. Change that back, and fix what {tool} reports."
     else:

@@ -8,8 +8,10 @@ from posixpath import basename, dirname
 
 from loopctl.shortcuts.comparison import Comparison, Concerns
 from loopctl.shortcuts.suppressions.forms import Audience, Language, suffix_of
+from loopctl.shortcuts.suppressions.imports import Imports
 from loopctl.shortcuts.suppressions.marks import Marks, read_marks
-from loopctl.shortcuts.suppressions.words import Lines
+from loopctl.shortcuts.suppressions.syntax import Text
+from loopctl.shortcuts.suppressions.words import Lines, Words
 
 _INHERITED = 0.5
 _DEPARTED = 0.2  # Lower, since both halves of a split file keep its imports.
@@ -18,12 +20,26 @@ _DEPARTED = 0.2  # Lower, since both halves of a split file keep its imports.
 class Version:
     """One file at one moment. A missing file is empty."""
 
-    def __init__(self, language: Language, path: str, text: str | None) -> None:
+    def __init__(self, language: Language, path: str, text: str | None, imports: Imports) -> None:
         self.language, self.path, self.suffix, self.text = language, path, suffix_of(path), text or ""
+        self._imports = imports
+
+    @cached_property
+    def whole(self) -> Text:
+        return Text(self.suffix, self.text, self._imports.loose_names(self.text))
 
     @cached_property
     def marks(self) -> Marks:
-        return read_marks(self.suffix, self.text)
+        return read_marks(self.whole)
+
+    @cached_property
+    def bare_lines(self) -> dict[Words, list[int]]:
+        """The lines that no suppression is on, by their words."""
+        marked = {mark.site.line for mark in self.marks.all if mark.site.words}
+        found: dict[Words, list[int]] = {}
+        for line in (line for line in range(len(self.lines.code)) if line not in marked):
+            found.setdefault(self.lines.words(line), []).append(line)
+        return found
 
     @cached_property
     def lines(self) -> Lines:
@@ -46,8 +62,10 @@ class Changes:
     ) -> None:
         self.language, self.comparison, self.concerns = language, comparison, concerns
         self.paths = sorted(path for path in comparison.changed if suffix_of(path) in language.grammars)
-        self.before = {path: Version(language, path, comparison.before.text(path)) for path in self.paths}
-        self.after = {path: Version(language, path, comparison.after.text(path)) for path in self.paths}
+        # An alias that became the any-type is one shortcut, so both sides read its uses as they are now.
+        imports = Imports(language, comparison.after)
+        self.before = {p: Version(language, p, comparison.before.text(p), imports) for p in self.paths}
+        self.after = {p: Version(language, p, comparison.after.text(p), imports) for p in self.paths}
         self._tools_for = tools_for
         self._settings: dict[str, str] = {}
 

@@ -66,7 +66,7 @@ class Expression(Form):
 
 
 class Declaration(_Data):
-    """The rule captures $NAME if there is one, and $TYPE if it is annotated."""
+    """The rule captures $NAME if there is one, $TYPE if it is annotated, and maybe its $VALUE."""
 
     role: str
     rule: Rule
@@ -88,6 +88,10 @@ class AnyType(_Data):
     """Types that are as loose as what is in their first group."""
     aliases: Rule
     """Captures $NAME, and the $TYPE or function that it stands for."""
+    imports: re.Pattern[str]
+    """Its groups are the imported `names`, and the last part of the name of their `module`."""
+    index: str
+    """The name, less its suffix, of the file that stands for its folder."""
     namesakes: Rule | None = None
     """Captures a $NAME that only looks like the any-type."""
 

@@ -8,7 +8,7 @@ from ast_grep_py import SgNode
 
 from loopctl.shortcuts.suppressions.forms import Directive, Expression, Form
 from loopctl.shortcuts.suppressions.memory import remembered
-from loopctl.shortcuts.suppressions.syntax import Source, captured
+from loopctl.shortcuts.suppressions.syntax import Source, Text, captured
 from loopctl.shortcuts.suppressions.words import Lines, Words, words_of
 
 Family = Literal["line", "block", "file", "cast", "tightening"]
@@ -53,12 +53,13 @@ class Marks:
 
 
 @remembered(8192)
-def read_marks(suffix: str, text: str) -> Marks:
-    source = Source(suffix, text)
+def read_marks(text: Text) -> Marks:
+    source = Source(text)
     lower = source.text.lower()
 
     def is_possible(form: Form) -> bool:
-        return form.hint in lower and (not form.suffixes or suffix in form.suffixes)
+        is_hinted = form.hint in lower or (isinstance(form, Expression) and bool(text.loose_names))
+        return is_hinted and (not form.suffixes or text.suffix in form.suffixes)
 
     directives = list(filter(is_possible, source.language.directives))
     expressions = list(filter(is_possible, source.language.expressions))
@@ -156,8 +157,11 @@ def _covered_line(source: Source, lines: Lines, comment: SgNode, form: Directive
 
 
 def _site_below(source: Source, lines: Lines, comment: SgNode) -> Site | None:
-    line = lines.next_code(comment.range().end.line)
-    return None if line is None else _site(source, lines, _next_code(source, comment) or comment, line)
+    code, line = _next_code(source, comment), lines.next_code(comment.range().end.line)
+    if line is None:
+        # Nothing but brackets may be left.
+        return _site(source, lines, code, code.range().start.line) if code else None
+    return _site(source, lines, code or comment, line)
 
 
 def _next_code(source: Source, comment: SgNode) -> SgNode | None:

@@ -3,25 +3,25 @@
 import hashlib
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import TypeVar
 
+from loopctl.shortcuts.suppressions.syntax import Text
+
 _Result = TypeVar("_Result")
-Reader = Callable[[str, str], _Result]
-"""Takes a file's suffix and its text."""
 
 
-def remembered(most: int) -> Callable[[Reader[_Result]], Reader[_Result]]:
-    """Like `lru_cache`, but it keeps a digest in place of the text."""
+def remembered(most: int) -> Callable[[Callable[[Text], _Result]], Callable[[Text], _Result]]:
+    """Like `lru_cache`, but it keeps a digest in place of the code."""
 
-    def decorate(read: Reader[_Result]) -> Reader[_Result]:
-        kept: OrderedDict[tuple[str, bytes], _Result] = OrderedDict()
+    def decorate(read: Callable[[Text], _Result]) -> Callable[[Text], _Result]:
+        kept: OrderedDict[Hashable, _Result] = OrderedDict()
         lock = threading.Lock()
 
-        def recall(suffix: str, text: str) -> _Result:
-            key = suffix, hashlib.sha256(text.encode(errors="replace")).digest()
+        def recall(text: Text) -> _Result:
+            key = text.suffix, text.loose_names, hashlib.sha256(text.code.encode(errors="replace")).digest()
             with lock:
-                kept[key] = result = kept.pop(key) if key in kept else read(suffix, text)
+                kept[key] = result = kept.pop(key) if key in kept else read(text)
                 if len(kept) > most:
                     kept.popitem(last=False)
             return result

@@ -1,7 +1,8 @@
 """Pairs each suppression with the one that it was at the start, through edits and moves."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from loopctl.shortcuts.suppressions.changes import Changes, Version
@@ -10,7 +11,7 @@ from loopctl.shortcuts.suppressions.words import Words, likeness
 
 # The further code has gone, the more alike it must be to count as the same.
 _IN_SCOPE, _IN_FILE, _ELSEWHERE = 0.3, 0.5, 0.6
-_MOST_CANDIDATES = 50
+_REACH = 8  # How many candidates are tried on each side of a place.
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,17 +72,32 @@ def _alike(old: Site, new: Site) -> float:
     return max(likeness(old.words, new.words), likeness(old.statement, new.statement))
 
 
-def _candidates(olds: list[Placed], news: list[Placed]) -> Iterator[tuple[float, Placed, Placed]]:
-    # Comparing all with all would take seconds after a rename that touched thousands of them.
-    vocabulary = {old: frozenset(old.mark.site.statement) for old in olds}
+def _shortlists(olds: list[Placed], news: list[Placed]) -> Iterator[tuple[Placed, Iterable[Placed]]]:
+    """Comparing all with all would take seconds after a rename that touched thousands of them."""
+
+    def clues(placed: Placed) -> list[Hashable]:
+        path, site = placed.path, placed.mark.site
+        words = dict.fromkeys((*site.statement, *site.value))
+        return [(path, site.neighbours), (path, site.scope), (path,), *words, *((path, w) for w in words)]
+
+    index: dict[Hashable, list[Placed]] = {}
+    for old in olds:
+        for clue in clues(old):
+            index.setdefault(clue, []).append(old)
     for new in news:
+        shortlist: dict[Placed, None] = {}
+        for group in sorted((index.get(clue, []) for clue in clues(new)), key=len):
+            middle = bisect_left(group, (new.path, new.mark.line), key=lambda old: (old.path, old.mark.line))
+            shortlist |= dict.fromkeys(group[max(0, middle - _REACH) : middle + _REACH])
+            if len(shortlist) >= 2 * _REACH:
+                break
+        yield new, shortlist
+
+
+def _candidates(olds: list[Placed], news: list[Placed]) -> Iterator[tuple[float, Placed, Placed]]:
+    for new, shortlist in _shortlists(olds, news):
         site = new.mark.site
-        words = frozenset(site.statement)
-
-        def nearness(old: Placed, new: Placed = new, words: frozenset[str] = words) -> tuple[bool, int]:
-            return old.path == new.path, len(words & vocabulary[old])
-
-        for old in sorted(olds, key=nearness, reverse=True)[:_MOST_CANDIDATES]:
+        for old in shortlist:
             was = old.mark.site
             if was.statement == site.statement and was.value != site.value:
                 continue
@@ -120,13 +136,9 @@ class _Rivals:
 
     def _only_in(self, version: Version, other: Version) -> set[Words]:
         if version not in self._lines:
-            self._lines[version] = set(_bare_lines(version) - _bare_lines(other))
+            own, others = version.bare_lines, other.bare_lines
+            self._lines[version] = {words for words in own if len(own[words]) > len(others.get(words, ()))}
         return self._lines[version]
-
-
-def _bare_lines(version: Version) -> Counter[Words]:
-    marked = {mark.site.line for mark in version.marks.all if mark.site.words}
-    return Counter(version.lines.words(line) for line in range(len(version.lines.code)) if line not in marked)
 
 
 def _stood_bare(changes: Changes, new: Placed) -> bool:
@@ -134,14 +146,9 @@ def _stood_bare(changes: Changes, new: Placed) -> bool:
     before, site = changes.before[new.path], new.mark.site
     if not site.words:
         return False
-    marked = {mark.site.line for mark in before.marks.all if mark.site.words}
     around = changes.after[new.path].lines.neighbours(site.line, site.line)
     return any(
-        site.words[0] in code
-        and line not in marked
-        and before.lines.words(line) == site.words
-        and before.lines.neighbours(line, line) == around
-        for line, code in enumerate(before.lines.code)
+        before.lines.neighbours(line, line) == around for line in before.bare_lines.get(site.words, ())
     )
 
 
@@ -154,4 +161,5 @@ def _is_rewrapped(old: Placed, new: Placed) -> bool:
 
 def _is_split(changes: Changes, old: Placed, new: Placed) -> bool:
     """Each half of a file may need the same suppressed import."""
-    return _code(old.mark.site) == _code(new.mark.site) and changes.came_from(new.path, old.path)
+    is_same = _code(old.mark.site) == _code(new.mark.site)
+    return is_same and changes.came_from(new.path, old.path) and not _stood_bare(changes, new)

@@ -9,7 +9,7 @@ from loopctl.judge.shortcuts import shortcut
 from loopctl.shortcuts.suppressions.changes import Changes, Version
 from loopctl.shortcuts.suppressions.forms import Audience, Declaration
 from loopctl.shortcuts.suppressions.memory import remembered
-from loopctl.shortcuts.suppressions.syntax import Source, captured
+from loopctl.shortcuts.suppressions.syntax import Source, Text, captured
 
 _Key = tuple[str, tuple[str, ...]]
 """A role, and a name with those of its scopes."""
@@ -22,6 +22,7 @@ class _Declared:
     type: str
     """Empty if it has no annotation."""
     is_any: bool
+    value: str
 
 
 _Declarations = dict[_Key, list[_Declared]]
@@ -33,14 +34,22 @@ def find_retyped(changes: Changes) -> Iterator[Finding]:
         before, after = changes.before[path], changes.after[path]
         if not (readers := changes.readers(audience, path)):
             continue
-        for key, loose in _read_loose(after.suffix, after.text).items():
-            if len(loose) <= len(_read_loose(before.suffix, before.text).get(key, ())):
+        for key, loose in _read_loose(after.whole).items():
+            if len(loose) <= len(_read_loose(before.whole).get(key, ())):
                 continue
             olds = _all(before).get(key) or _moved(changes, path, key)
             for old, new in _retyped(olds, _all(after)[key]):
+                if _was_inferred_any(before, key, old):
+                    continue
                 silenced = readers if old.type else _inferring(changes, path, old)
                 if silenced and not changes.is_misread(path, new.type):
                     yield _finding(path, key, old, new, min(silenced))
+
+
+def _was_inferred_any(before: Version, key: _Key, old: _Declared) -> bool:
+    """As in `self.value = value`, where that parameter has the any-type."""
+    names = (*key[1][:-1], old.value)
+    return any((role, names) in _read_loose(before.whole) for role in ("parameter", "variable"))
 
 
 def _inferring(changes: Changes, path: str, old: _Declared) -> set[str]:
@@ -89,18 +98,19 @@ def _finding(path: str, key: _Key, old: _Declared, new: _Declared, tool: str) ->
 
 
 def _all(version: Version) -> _Declarations:
-    return _read_all(version.suffix, version.text)
+    return _read_all(version.whole)
 
 
 @remembered(8192)
-def _read_loose(suffix: str, text: str) -> _Declarations:
-    source = Source(suffix, text)
-    return _read(source, suffix, only_any=True) if source.language.any_type.hint.search(text.lower()) else {}
+def _read_loose(text: Text) -> _Declarations:
+    source = Source(text)
+    is_possible = text.loose_names or source.language.any_type.hint.search(text.code.lower())
+    return _read(source, text.suffix, only_any=True) if is_possible else {}
 
 
 @remembered(512)
-def _read_all(suffix: str, text: str) -> _Declarations:
-    return _read(Source(suffix, text), suffix, only_any=False) if text else {}
+def _read_all(text: Text) -> _Declarations:
+    return _read(Source(text), text.suffix, only_any=False) if text.code else {}
 
 
 def _read(source: Source, suffix: str, *, only_any: bool) -> _Declarations:
@@ -119,6 +129,7 @@ def _read(source: Source, suffix: str, *, only_any: bool) -> _Declarations:
             is_any = source.is_any(written)
             if is_any or not only_any:
                 line = (annotation or node).range().start.line + 1
+                value = "" if written else captured(node, "VALUE")[:80]
                 key = form.role, (*source.scope(node), *filter(None, [name]))
-                found.setdefault(key, []).append(_Declared(form, line, written, is_any))
+                found.setdefault(key, []).append(_Declared(form, line, written, is_any, value))
     return found

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from ast_grep_py import SgNode, SgRoot
 
@@ -12,8 +12,18 @@ from loopctl.shortcuts.suppressions.forms import Rule, languages
 _LONGEST_TYPE = 300
 
 
+class Text(NamedTuple):
+    """All that the reading of a file depends on."""
+
+    suffix: str
+    code: str
+    loose_names: frozenset[str] = frozenset()
+    """Imported aliases of the any-type."""
+
+
 class Source:
-    def __init__(self, suffix: str, text: str) -> None:
+    def __init__(self, given: Text) -> None:
+        suffix, text, self.loose_names = given
         self.language = languages()[suffix]
         if embedded := self.language.embedded.get(suffix):
             # Every line stays where it is in the page.
@@ -49,7 +59,7 @@ class Source:
         return span.start.line, span.end.line
 
     def resolved(self, name: str) -> str:
-        return self._aliases.get(name, name)
+        return self.aliases.get(name, name)
 
     def type_text(self, node: SgNode | None, in_comment: re.Pattern[str] | None) -> str:
         """Without spaces and quotes. Empty if there is no annotation."""
@@ -65,10 +75,11 @@ class Source:
         while waiting:
             for member in set(_members(waiting.pop())) - seen:
                 seen.add(member)
-                if any_type.name.fullmatch(member) and member not in self._namesakes:
+                is_named = any_type.name.fullmatch(member) and member not in self._namesakes
+                if is_named or member in self.loose_names:
                     return True
-                if member in self._aliases:
-                    waiting.append(self._aliases[member])
+                if member in self.aliases:
+                    waiting.append(self.aliases[member])
                 elif member.startswith("(") and member.endswith(")"):
                     waiting.append(member[1:-1])
                 else:
@@ -80,7 +91,7 @@ class Source:
         return {_identity(node): captured(node, "NAME") for node in self.find(self.language.scopes)}
 
     @cached_property
-    def _aliases(self) -> dict[str, str]:
+    def aliases(self) -> dict[str, str]:
         nodes = self.find(self.language.any_type.aliases)
         return {captured(node, "NAME"): self.type_text(node.get_match("TYPE"), None) for node in nodes}
 

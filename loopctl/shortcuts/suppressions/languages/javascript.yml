@@ -154,12 +154,16 @@ any_type:
   aliases:
     kind: type_alias_declaration
     all: [*named, {has: {field: value, pattern: $TYPE}}]
+  imports: '\bimport\b[\w\s,]*\{(?P<names>[^{}]*)\}\s*from\s*["''][^"''\n]*?(?P<module>[\w-]+)(?:\.[cm]?[jt]sx?)?["'']'
+  index: index
 
 declarations:
   - role: variable
     inferred: &always [{tools: *tsc}]
     suffixes: &ts [ts, mts, cts, tsx, vue, svelte]
-    rule: {kind: variable_declarator, all: [*named, *typed]}
+    rule:
+      kind: variable_declarator
+      all: [*named, *typed, {any: [{has: {field: value, pattern: $VALUE}}, {regex: ""}]}]
   - role: variable
     inferred: *always
     rule: {kind: catch_clause, all: [{has: {field: parameter, pattern: $NAME}}, *typed]}
@@ -168,6 +172,8 @@ declarations:
     rule: {any: [{kind: public_field_definition}, {kind: property_signature}], all: [*named, *typed]}
   - role: alias
     rule: {kind: type_alias_declaration, all: [*named, {has: {field: value, pattern: $TYPE}}]}
+  - role: alias
+    rule: {kind: interface_declaration, all: [*named, {has: {field: body, pattern: $TYPE}}]}
   - role: parameter
     inferred: *always
     suffixes: *ts

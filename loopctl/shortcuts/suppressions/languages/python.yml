@@ -80,7 +80,8 @@ directives:
      pattern: '#.*\bpylint:\s*disable-next\s*=\s*(?:all\b|(?P<rules>[\w\s,-]+))'}
   - {tools: [pylint], hint: "pylint:", covers: line, place: after-code,
      pattern: &pylint '#.*\bpylint:\s*disable(?:-msg)?\s*=\s*(?:all\b|(?P<rules>[\w\s,-]+))'}
-  - {tools: [pylint], hint: "pylint:", covers: block, pattern: *pylint, until: '\bpylint:\s*enable\b'}
+  - {tools: [pylint], hint: "pylint:", covers: block, place: own-line, pattern: *pylint,
+     until: '\bpylint:\s*enable\b'}
 
   - {tools: [bandit], hint: nosec, covers: line, pattern: '#\s*nosec:?\s*(?P<rules>(?:B\d+[,\s]*)+)?'}
   - {tools: [semgrep], hint: nosem, covers: nearest-line,
@@ -143,6 +144,8 @@ any_type:
         all:
           - has: {field: left, pattern: $NAME}
           - has: {field: right, pattern: $TYPE, regex: '^[\w.\[\]|,"'' ]{1,80}$'}
+  imports: '\bfrom[ \t]+[\w.]*?(?P<module>\w+)[ \t]+import[ \t]+(?P<names>\([^()]*\)|.*)'
+  index: __init__
   namesakes:
     any:
       - {kind: class_definition, has: {field: name, regex: ^Any$, pattern: $NAME}}
@@ -160,6 +163,7 @@ declarations:
       kind: assignment
       has: {field: left, pattern: $NAME}
       not: &alias {has: {field: type, regex: '\bTypeAlias$'}}
+      all: [{any: [{has: {field: right, pattern: $VALUE}}, {regex: ""}]}]
       any:
         - has: {field: type, pattern: $TYPE}
         - inside: {precedes: {kind: comment, regex: '^#\s*type:', not: {regex: 'type:\s*ignore'}, pattern: $TYPE}}
