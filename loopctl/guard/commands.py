@@ -1,0 +1,144 @@
+"""Goes through a command line as its shell would, and judges each command on the way."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+
+from loopctl.guard.blocklist import check_blocklist
+from loopctl.guard.calls import Decision, after_checkpoint, deny
+from loopctl.guard.content import check_content
+from loopctl.guard.control import check_control
+from loopctl.guard.downloads import RUNS_DOWNLOAD, is_interpreter, program_of, runs_download, saved_by
+from loopctl.guard.finding import found_by
+from loopctl.guard.git import check_git
+from loopctl.guard.options import read_options
+from loopctl.guard.places import SKIPS_HOOKS, UNKNOWN, check_reach, check_write, is_stream
+from loopctl.guard.policy import Policy
+from loopctl.guard.programs import check_program, written_by
+from loopctl.guard.scope import Scope, upstream
+from loopctl.shell.parsing import parse
+from loopctl.shell.syntax import Command, Wrapper
+from loopctl.shell.words import unescape
+from loopctl.shell.wrappers import SHELLS, script_of
+
+_DEEPEST = 4
+# Their arguments end up in what they write.
+_AUTHORS = frozenset({"echo", "printf", "sed", "gsed", "perl", "awk", "jq", "yq"})
+_HOOK_MANAGERS = frozenset({"pre-commit", "prek", "lefthook", "husky"})
+
+
+def check_line(policy: Policy, source: str, outer: Scope, depth: int = 0) -> Iterator[Decision]:
+    script = parse(source)
+    scopes: dict[tuple[int, ...], Scope] = {(): outer}
+    downloaded: set[str] = set()
+    for command in script.commands:
+        scope = _scope_of(scopes, command.shells)
+        yield from _redirections(policy, scope, command, script.commands)
+        if command.words:
+            inner, words, whole = _invocation(scope, command)
+            if inner.cwd != scope.cwd:
+                yield check_reach(policy, inner.cwd)
+            if runs_download(inner, command, words, downloaded):
+                yield deny(RUNS_DOWNLOAD)
+            downloaded |= saved_by(inner, command, words)
+            yield from _command(policy, inner, command, words, whole=whole)
+            if depth < _DEEPEST and (code := _code_within(inner, command, words)):
+                yield from check_line(policy, code, inner, depth + 1)
+        scope.follow(command)
+        if command.name in ("cd", "pushd"):
+            yield check_reach(policy, scope.cwd)
+    if not script.understood:
+        yield after_checkpoint("command")
+
+
+def _scope_of(scopes: dict[tuple[int, ...], Scope], shells: tuple[int, ...]) -> Scope:
+    if shells not in scopes:
+        scopes[shells] = _scope_of(scopes, shells[:-1]).copy()
+    return scopes[shells]
+
+
+def _invocation(scope: Scope, command: Command) -> tuple[Scope, list[str], bool]:
+    """Where the program runs, its arguments, and whether a folder among them stands for all it holds."""
+    inner = scope.copy()
+    inner.assign(command)
+    # A script's words are expanded by its own shell, which has been given the assignments.
+    words, whole = (inner if "script" in command.within else scope).arguments(command), False
+    for wrapper in command.wrappers:
+        if wrapper.folder:
+            inner.enter(inner.fields(wrapper.folder)[0])
+        if wrapper.name == "find":
+            paths, whole = found_by([field for word in wrapper.words for field in scope.fields(word)])
+            words = _fill(words, "{}", paths)
+        elif wrapper.name == "xargs":
+            source = command.piped_from[-1] if command.piped_from else None
+            paths = scope.output(source) if source else [UNKNOWN]
+            whole = bool(source and source.name == "find" and found_by(scope.arguments(source))[1])
+            mark = _placeholder(wrapper)
+            words = _fill(words, mark, paths) if mark else [*words, *paths]
+    return inner, words, whole
+
+
+def _placeholder(xargs: Wrapper) -> str:
+    options = read_options([word.text for word in xargs.words], "-I -n -P -d -L", attached="-i")
+    return next((mark or "{}" for mark in options.values("-I -i --replace")), "")
+
+
+def _fill(words: Sequence[str], mark: str, paths: Sequence[str]) -> list[str]:
+    return [word.replace(mark, path) for word in words for path in (paths if mark in word else [""])]
+
+
+def _command(
+    policy: Policy, scope: Scope, command: Command, words: Sequence[str], *, whole: bool
+) -> Iterator[Decision]:
+    name = command.name
+    yield check_blocklist(policy.blocklist, command.wrappers, [name, *words])
+    yield check_control(name, words)
+    if name == "git":
+        yield from check_git(policy, scope, words)
+    elif name in _HOOK_MANAGERS and "uninstall" in words[:1]:
+        yield deny(SKIPS_HOOKS)
+    else:
+        yield from check_program(policy, scope, name, words, whole=whole)
+    for path in map(scope.path, written_by(name, words)):
+        if not is_stream(path):
+            yield check_content(path, _authored(scope, [command, *upstream(command)]))
+    # Code is not followed, but a key in code that writes is on its way into a file.
+    if is_interpreter(name):
+        code = "\n".join([*words, _authored(scope, [command])])
+        if re.search(r"\.write|writeFile|\.dump\(", code) and not re.search(r"\.replace\(|\.sub\(", code):
+            yield check_content("", code)
+
+
+def _redirections(
+    policy: Policy, scope: Scope, command: Command, everything: Sequence[Command]
+) -> Iterator[Decision]:
+    for redirection in command.redirections:
+        for path in map(scope.path, scope.fields(redirection.target) if redirection.writes else ()):
+            if not is_stream(path):
+                yield check_write(policy, path)
+                # The redirection of a group or a script comes as a command without words.
+                authors = [command, *upstream(command)] if command.words else everything
+                yield check_content(os.path.normpath(path), _authored(scope, authors))
+
+
+def _authored(scope: Scope, commands: Sequence[Command]) -> str:
+    words = [word for each in commands if each.name in _AUTHORS for word in each.words[1:]]
+    return "\n".join(map(scope.text, [*words, *(each.document for each in commands if each.document)]))
+
+
+def _code_within(scope: Scope, command: Command, words: Sequence[str]) -> str:
+    """Shell code that the parser could not see, because a variable or a pipe holds it."""
+    code = ""
+    if not command.words[0].known:
+        argv = [*scope.fields(command.words[0]), *words]
+        code = "" if UNKNOWN in argv[0].rpartition("/")[2] else shlex.join(argv)
+    elif script := script_of(command):
+        code = scope.text(script)
+    elif command.name in SHELLS and command.piped_from and program_of(command.name, words) == "-":
+        source = command.piped_from[-1]
+        if source.name in ("echo", "printf"):
+            code = unescape(" ".join(read_options(scope.arguments(source), stop=True).operands))
+        elif source.name == "cat" and source.document:
+            code = source.document.text
+    return "" if code.startswith(UNKNOWN) else code

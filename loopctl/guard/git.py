@@ -1,0 +1,155 @@
+"""What a git command would force, skip or throw away."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from loopctl.guard.calls import Decision, after_checkpoint, deny
+from loopctl.guard.options import Options, read_options
+from loopctl.guard.places import SKIPS_HOOKS, UNKNOWN, check_reach, check_write, check_zone, real
+from loopctl.guard.policy import Policy
+from loopctl.guard.programs import check_program
+from loopctl.guard.scope import Scope
+
+_GLOBAL = "-C -c --git-dir --work-tree --namespace --config-env"
+_VALUED = {
+    "commit": "-m -F -C -c -t --message --file --author --date --fixup --squash --trailer",
+    "merge": "-m -F -s -X --message",
+    "push": "-o --push-option --repo",
+    "clean": "-e --exclude",
+    "config": "-f --file --type",
+    "clone": "-b -o -c -j --branch --origin --config --depth --filter --reference --jobs --template",
+    "init": "-b --initial-branch --template",
+    "worktree": "-b -B --reason",
+}
+_RUN_HOOKS = frozenset({"commit", "push", "merge", "rebase", "am", "pull", "cherry-pick", "revert"})
+_CHANGE_FILES = (_RUN_HOOKS - {"push"}) | {"add", "apply", "checkout", "switch", "restore", "reset"}
+# The values with which hook managers stand aside.
+_HOOKS_OFF = {
+    "HUSKY": "0",
+    "HUSKY_SKIP_HOOKS": "1|true",
+    "LEFTHOOK": "0|false",
+    "LEFTHOOK_EXCLUDE": ".+",
+    "SKIP": ".+",
+    "SKIP_SIMPLE_GIT_HOOKS": "1",
+    "OVERCOMMIT_DISABLE": "1",
+}
+_HOOKS_PATH = "core.hookspath"
+
+
+def check_git(policy: Policy, scope: Scope, words: Sequence[str]) -> Iterator[Decision]:
+    front = read_options(words, _GLOBAL, stop=True)
+    if not front.operands:
+        return
+    verb, *rest = front.operands
+    options = read_options(rest, _VALUED.get(verb, ""), attached="-S -u" if verb == "commit" else "")
+    if options.has("-h --help --dry-run") or (verb in ("push", "clean", "rm", "mv") and options.has("-n")):
+        return
+    scope = scope.copy()
+    for folder in front.values("-C"):
+        scope.enter(folder)
+        yield check_reach(policy, scope.cwd)
+    if verb in _RUN_HOOKS and _skips_hooks(scope, front.values("-c --config-env"), verb, options):
+        yield deny(SKIPS_HOOKS)
+    if verb == "push":
+        yield from _push(options)
+    elif verb == "config":
+        yield from _config(policy, scope, options)
+    elif verb in ("rm", "mv") and not options.has("--cached"):
+        yield from check_program(policy, scope, verb, [word for word in rest if word != "."], whole=True)
+    for folder in _created(verb, options.operands):
+        yield check_write(policy, scope.path(folder))
+    discards = _discards(verb, options)
+    if discards or verb in _CHANGE_FILES:
+        tree = scope.path([*front.values("--work-tree"), *scope.variables.get("GIT_WORK_TREE", ["."])][0])
+        tree = tree if tree.startswith(UNKNOWN) else real(tree)
+        yield check_zone(policy, tree)
+        if discards:
+            yield from _discard(policy, tree, verb, options)
+
+
+def _skips_hooks(scope: Scope, settings: Sequence[str], verb: str, options: Options) -> bool:
+    # Git takes any abbreviation that fits only one option.
+    if options.has("--no-veri --no-verif --no-verify") or (verb in ("commit", "am") and options.has("-n")):
+        return True
+    passed = [values[0] for name, values in scope.variables.items() if name.startswith("GIT_CONFIG_")]
+    return any(_HOOKS_PATH in setting.lower() for setting in (*settings, *passed)) or any(
+        re.fullmatch(off, scope.variables.get(name, [""])[0]) for name, off in _HOOKS_OFF.items()
+    )
+
+
+def _push(options: Options) -> Iterator[Decision]:
+    is_forced = any(name.startswith("--force-w") for name, _ in options.given)
+    if (
+        is_forced
+        or options.has("-f --force --mirror")
+        or any(ref.startswith("+") for ref in options.operands)
+    ):
+        yield deny(
+            "A force-push overwrites history that no checkpoint holds. "
+            "Add a new commit and push that, or push to a new branch."
+        )
+    if options.has("-d --delete --prune") or any(re.match(":.", ref) for ref in options.operands):
+        yield deny("That deletes a remote branch or tag, which no checkpoint holds. Leave it to the user.")
+
+
+def _config(policy: Policy, scope: Scope, options: Options) -> Iterator[Decision]:
+    verb = options.operands[0] if options.operands[:1] in (["get"], ["set"], ["unset"], ["list"]) else ""
+    key, *values = options.operands[bool(verb) :] or [""]
+    removes = verb == "unset" or options.has("--unset --unset-all --remove-section")
+    if verb == "get" or any(name.startswith("--get") for name, _ in options.given) or not (values or removes):
+        return
+    # Pointing git at a folder in the project is how hooks are installed.
+    if key.lower() == _HOOKS_PATH and (
+        removes or not values[0] or policy.zone(real(scope.path(values[0]))) != "project"
+    ):
+        yield deny(SKIPS_HOOKS)
+    if options.has("--global --system"):
+        yield deny("That changes git's settings outside the project. Leave out --global, or use `git -c`.")
+    for file in options.values("-f --file"):
+        yield check_write(policy, scope.path(file))
+
+
+def _created(verb: str, operands: Sequence[str]) -> Sequence[str]:
+    match [verb, *operands]:
+        case ["clone", _, folder] | ["init", folder] | ["worktree", "add", folder, *_]:
+            return [folder]
+        case ["clone", _] | ["init"]:
+            return ["."]
+        case _:
+            return []
+
+
+def _discards(verb: str, options: Options) -> bool:
+    """Whether it may take uncommitted work out of the working tree."""
+    match verb:
+        case "reset":
+            return options.has("--hard --merge --keep")
+        case "checkout" | "checkout-index":
+            return options.has("-f --force") or not options.has("-b -B")
+        case "switch":
+            return options.has("-f --force --discard-changes")
+        case "restore":
+            return options.has("-W --worktree") or not options.has("-S --staged")
+        case "stash":
+            return options.operands[:1] not in (["list"], ["show"], ["pop"], ["apply"], ["drop"], ["create"])
+        case "read-tree" | "apply":
+            return options.has("-u -R --reverse")
+        case "rm":
+            return not options.has("--cached")
+        case _:
+            return verb == "clean" or (verb in _RUN_HOOKS and options.has("--abort --skip"))
+
+
+def _discard(policy: Policy, tree: str, verb: str, options: Options) -> Iterator[Decision]:
+    zone = "project" if tree.startswith(UNKNOWN) else policy.zone(tree)
+    if zone == "added" and (verb == "clean" or options.has("--hard")):
+        yield deny(f"{tree} is outside the project, where no checkpoint could undo this. Use `git stash`.")
+    if zone != "project":
+        return
+    if verb == "clean" and options.has("-x -X") and not options.has("-e --exclude"):
+        folders = [os.path.normpath(os.path.join(tree, operand)) for operand in options.operands or ["."]]
+        for name in filter(policy.protection.is_unsaved, policy.protection.named_files()):
+            if any(f"{policy.root}/{name}/".startswith(f"{folder}/") for folder in folders):
+                yield deny(f"That deletes {name}, which is protected and in no checkpoint. Leave out -x.")
+    yield after_checkpoint(f"git-{verb}")
