@@ -10,7 +10,7 @@ from loopctl.judge.findings import by_file
 from loopctl.judge.outcomes import Measured, Outcome, Unavailable, findings_of
 from loopctl.judge.state import Scope
 from loopctl.workspace.installed import fingerprint
-from loopctl.workspace.tree import Changes, Watcher, in_scope
+from loopctl.workspace.tree import Changes, Tree, Watcher, in_scope
 
 
 @dataclass
@@ -39,6 +39,10 @@ class WarmChecks:
         self._checkers: list[Checker] = []
         self._running: dict[Checker, _Running] = {}
         self.paths: list[str] = []
+
+    @property
+    def tree(self) -> Tree:
+        return self._watcher.tree
 
     def look(self, *, thorough: bool = False) -> Look:
         """Catch up with the disk. Only a thorough look sees into ignored files and installed packages."""
@@ -107,7 +111,8 @@ class WarmChecks:
             server = self._server(checker)
             if not server.matches_command(()):
                 return None
-            reports = [server.diagnose(path) for path in sorted(set(server.files()).intersection(self.paths))]
+            files = sorted(set(server.files()).intersection(self.paths))
+            reports = [server.diagnose(path) for path in files]
             if not server.matches_command(findings := findings_of(reports)):
                 return None
         except CheckerError:
@@ -118,6 +123,7 @@ class WarmChecks:
             kinds=KINDS,
             findings=tuple(findings),
             blind=tuple(path for report in reports for path in report.blind),
+            checked=tuple(files),
         )
 
     def _server(self, checker: Checker) -> Server:

@@ -7,6 +7,8 @@ import click
 
 from loopctl import __version__
 from loopctl.cli import options
+from loopctl.cli.checkpoint import checkpoint
+from loopctl.cli.reporting import current_store, report
 from loopctl.views.console import progress, say, say_json
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ _NEXT_IN_TERMINAL = (
 
 
 @click.group(
+    commands=[checkpoint],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
@@ -43,7 +46,7 @@ def start_loop(as_json: bool, **flags: Any) -> None:
 
     with progress() as step:
         store, loop = actions.start_loop(Path.cwd(), options.given(flags), actions.calling_session(), step)
-    _report(
+    report(
         store,
         loop,
         as_json,
@@ -58,10 +61,10 @@ def cancel_loop(as_json: bool) -> None:
     from loopctl.loop import lifecycle
     from loopctl.views import summaries
 
-    store = _store()
+    store = current_store()
     cancelled = lifecycle.cancel(store)
     loop = cancelled or store.load()
-    _report(store, loop, as_json, status_text(cancelled) if cancelled else summaries.nothing_to_cancel(loop))
+    report(store, loop, as_json, status_text(cancelled) if cancelled else summaries.nothing_to_cancel(loop))
 
 
 @loopctl.command(params=[*options.BUDGETS, options.JSON])
@@ -70,9 +73,25 @@ def resume(as_json: bool, **flags: Any) -> None:
     from loopctl.cli import actions
     from loopctl.judge.status import status_text
 
-    store = _store()
+    store = current_store()
     loop = actions.resume_loop(store, options.given(flags), actions.calling_session())
-    _report(store, loop, as_json, f"{status_text(loop)}\n\n{_next(store, loop)}")
+    report(store, loop, as_json, f"{status_text(loop)}\n\n{_next(store, loop)}")
+
+
+@loopctl.command(params=[options.JSON])
+@click.argument("kinds", metavar="KIND...", nargs=-1, required=True)
+def allow(kinds: tuple[str, ...], as_json: bool) -> None:
+    """Accept a kind of shortcut in this project's loop.
+
+    KIND is suppressions, config, deletions, tests or protected.
+    """
+    from loopctl.judge.status import status_text
+    from loopctl.loop import lifecycle
+    from loopctl.workspace.settings import validate
+
+    store = current_store()
+    loop = lifecycle.allow(store, validate({"allow": kinds}).allow)
+    report(store, loop, as_json, f"Allowed: {', '.join(loop.criteria.allow)}.\n{status_text(loop)}")
 
 
 @loopctl.command(params=[options.JSON])
@@ -82,11 +101,9 @@ def status(as_json: bool, everything: bool) -> None:
     from loopctl.loop import lifecycle
     from loopctl.views import summaries
 
-    store = _store()
+    store = current_store()
     loop = lifecycle.latest(store)
-    _report(
-        store, loop, as_json, summaries.status(loop, everything=everything) if loop else summaries.NO_LOOP
-    )
+    report(store, loop, as_json, summaries.status(loop, everything=everything) if loop else summaries.NO_LOOP)
 
 
 @loopctl.command(params=[*options.CRITERIA, *options.SCOPE, options.JSON])
@@ -160,24 +177,6 @@ def run(arguments: list[str]) -> int:
             return loopctl.main(arguments, "loopctl", standalone_mode=False) or 0
     except click.Abort as error:
         raise KeyboardInterrupt from error
-
-
-def _store() -> "Store":
-    from loopctl.workspace.project import find_project
-    from loopctl.workspace.store import Store
-
-    return Store(find_project(Path.cwd()))
-
-
-def _report(store: "Store", loop: "Loop | None", as_json: bool, text: str) -> None:
-    from loopctl.views import documents
-
-    if as_json:
-        say_json(
-            documents.loop_document(loop, store.folder(loop.id)) if loop else documents.no_loop_document()
-        )
-    else:
-        say(text)
 
 
 def _next(store: "Store", loop: "Loop") -> str:

@@ -39,6 +39,13 @@ MARKERS = [
     _value("--completion-promise", "TEXT", "Also require <promise>TEXT</promise> from the agent."),
     _switch("--trust-marker", "Let the agent's done marker end the loop, unverified."),
 ]
+SAFETY = [
+    _value("--allow", "KIND", "Accept shortcuts: suppressions, config, deletions or tests.", repeatable=True),
+    _value("--protect", "GLOB", "These files must not change, as in .gitignore.", repeatable=True),
+    _value("--block", "COMMAND", "Deny the agent commands that begin like this.", repeatable=True),
+    _value("--checkpoint", "NAME", "Name the checkpoint of the start."),
+    _switch("--keep-best", "If the loop stops worse than its best iteration, restore that."),
+]
 BUDGETS = [
     _value("--max-iterations -m", "N", "Stop after this many responses; 0 for no limit (default 10)."),
     _value("--max-time", "DURATION", "Stop after this long; 0 for no limit (default 12h)."),
@@ -54,7 +61,7 @@ SCOPE = [
     _value("--python", "PATH", "The project's interpreter or virtual environment."),
     _value("--command-timeout", "DURATION", "The deadline of each test run, check or checker (default 10m)."),
 ]
-LOOP = [*TASK, CRITERIA[0], NO_NEW_ERRORS, *CRITERIA[1:], *MARKERS, *BUDGETS, *PACING, *SCOPE]
+LOOP = [*TASK, CRITERIA[0], NO_NEW_ERRORS, *CRITERIA[1:], *MARKERS, *SAFETY, *BUDGETS, *PACING, *SCOPE]
 
 
 def given(values: dict[str, Any]) -> dict[str, Any]:

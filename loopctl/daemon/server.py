@@ -61,7 +61,7 @@ def serve(project: Project, on_ready: Callable[[], None]) -> None:
 class _Server:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._worker = Worker()
+        self._worker = Worker(project)
         self._tool_store, self._tool_lock = Store(project), threading.Lock()
         self._requests: list[threading.Thread] = []
         self._outdated = False

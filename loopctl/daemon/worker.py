@@ -17,6 +17,9 @@ from loopctl.judge.findings import ByFile, Finding
 from loopctl.judge.outcomes import Measured, Outcome, Unavailable
 from loopctl.judge.state import Loop, Scope
 from loopctl.loop.edits import Rechecked
+from loopctl.shortcuts.find import Search
+from loopctl.workspace.project import Project
+from loopctl.workspace.tree import Tree
 
 _MOST_AWAITED_IMPORTERS = 20
 _REST_SECONDS = 0.1
@@ -25,7 +28,10 @@ Item = tuple[Checker, str]
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._search: Search | None = None
+        self._shortcuts: list[Finding] = []
         self._changed = threading.Condition()
         self._jobs: deque[Callable[[], None]] = deque()
         self._terms: tuple[Scope, float] | None = None
@@ -131,6 +137,8 @@ class Worker:
             self._forget(lambda checker: checker not in look.checkers)
         for fault in look.faults:
             self._complain(fault.reason)
+        if changes.paths:
+            self._find_shortcuts(loop, checks.tree)
         rules = checks.scan_rules(written)
         if isinstance(rules, Unavailable):
             self._complain(rules.reason)
@@ -145,6 +153,20 @@ class Worker:
                 self._queue(
                     checker, files, written, self._importers.of(changes.only(checker.suffixes).paths, files)
                 )
+
+    def _find_shortcuts(self, loop: Loop, tree: Tree) -> None:
+        try:
+            if self._search is None or self._search.loop_id != loop.id:
+                self._search, self._shortcuts = Search(self._project, loop), []
+            found = self._search.after_edit(loop, tree)
+        except Exception as error:
+            # The servers are sound, and the search at the end of the response is the one that counts.
+            traceback.print_exc()
+            return self._complain(explain(error))
+        with self._changed:
+            self._news.undone += self._shortcuts
+            self._news.shortcuts = self._shortcuts = found
+        return None
 
     def _queue(
         self, checker: Checker, files: list[str], written: frozenset[str], importers: list[str]

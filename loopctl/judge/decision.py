@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from loopctl.judge.durations import format_duration
-from loopctl.judge.findings import Finding, flatten, worst_first
+from loopctl.judge.findings import Finding, count, flatten, worst_first
 from loopctl.judge.ledger import (
     Change,
     Ledger,
@@ -19,6 +19,7 @@ from loopctl.judge.ledger import (
 from loopctl.judge.markers import Claim
 from loopctl.judge.outcomes import Measured, Outcome, Unavailable
 from loopctl.judge.record import Record
+from loopctl.judge.shortcuts import SOURCE, is_open
 from loopctl.judge.terms import Criteria, Limits
 
 State = Literal[
@@ -36,6 +37,10 @@ State = Literal[
 # Claude Code overrides a ninth continuation without a tool call, and tells no hook.
 IDLE_LIMIT = 8
 UNMEASURED_LIMIT = 2
+_MASKING = {
+    *("reportMissingImports", "reportUndefinedVariable", "TS2304", "TS2305", "TS2307"),
+    *("collection-error", "command-failed", "no-tests"),
+}
 
 
 class Standing(Record):
@@ -46,6 +51,9 @@ class Standing(Record):
     start_score: int = 0
     score: int = 0
     best: int = 0
+    best_iteration: int = 0
+    best_iteration_score: int = 0
+    """The state to go back to. `best` is only the bar for progress, which rises with any real fix."""
     stalled: int = 0
     idle: int = 0
     unmeasured: int = 0
@@ -53,12 +61,18 @@ class Standing(Record):
     problems: tuple[str, ...] = ()
     """Why a criterion could not be measured in the last iteration."""
     flaky: tuple[str, ...] = ()
+    for_review: tuple[Finding, ...] = ()
+    """Shortcuts that are allowed."""
     trees: dict[str, int] = {}
     """Each state that the files have been in, with the iteration that first left them so."""
 
     @property
     def holds(self) -> bool:
         return self.score == 0 and not self.problems
+
+    @property
+    def is_past_its_best(self) -> bool:
+        return self.score > self.best_iteration_score
 
 
 @dataclass(frozen=True)
@@ -74,6 +88,8 @@ class Facts:
     used_tools: bool = True
     moves: Moves = field(default_factory=dict[str, str])
     moves_since_start: Moves = field(default_factory=dict[str, str])
+    shortcuts: Sequence[Finding] | Unavailable = ()
+    """All that there are, allowed or not."""
 
 
 @dataclass(frozen=True)
@@ -84,17 +100,21 @@ class Verdict:
     change: Change
     progress: bool
     claim: Claim
+    accepted: bool
+    """It made progress, and added no finding that the criteria care about."""
 
 
 def begin(criteria: Criteria, outcomes: Sequence[Outcome], tree: str) -> Standing:
     ledger = open_ledger(outcomes)
     score = len(counted(criteria, ledger))
-    return Standing(ledger=ledger, start_score=score, score=score, best=score, trees={tree: 0})
+    return Standing(
+        ledger=ledger, start_score=score, score=score, best=score, best_iteration_score=score, trees={tree: 0}
+    )
 
 
 def counted(criteria: Criteria, ledger: Ledger) -> list[Finding]:
     """The open findings that the criteria care about, worst first. Their number is the score."""
-    kinds = set(criteria.flags)
+    kinds = {"shortcut", *criteria.flags}
     new_errors: list[Finding] = []
     if criteria.tolerates_old_errors:
         kinds.remove("error")
@@ -120,25 +140,64 @@ def marker_required(criteria: Criteria, standing: Standing) -> bool:
 
 
 def judge(criteria: Criteria, limits: Limits, before: Standing, facts: Facts) -> Verdict:
-    ledger = enter(before.ledger, facts.outcomes, facts.moves, facts.moves_since_start)
-    problems = unmeasured(criteria, facts.outcomes)
-    flaky = [name for outcome in facts.outcomes if isinstance(outcome, Measured) for name in outcome.flaky]
+    now = measured_anew(criteria, before, facts)
     iteration = before.iteration + 1
-    now = before.but(
-        ledger=ledger,
+    now = now.but(
         iteration=iteration,
-        score=len(counted(criteria, ledger)),
         idle=0 if facts.used_tools else before.idle + 1,
-        unmeasured=before.unmeasured + 1 if problems else 0,
-        problems=problems,
-        flaky=tuple(dict.fromkeys([*before.flaky, *flaky])),
+        unmeasured=before.unmeasured + 1 if now.problems else 0,
         trees={facts.tree: iteration, facts.tree_after_checks: iteration} | before.trees,
     )
-    progress = _made_progress(criteria, before, now, facts.tree)
+    change = compare(flatten(before.ledger.open), flatten(now.ledger.open), facts.moves)
+    added = set(change.broke).intersection(counted(criteria, now.ledger))
+    progress = not count(added, "shortcut") and _made_progress(criteria, before, now, facts.tree)
     now = now.but(stalled=0, best=now.score) if progress else now.but(stalled=before.stalled + 1)
+    if _is_best_yet(before, now, progress):
+        now = now.but(best_iteration=iteration, best_iteration_score=now.score)
     state, reason = _decide(criteria, limits, now, facts)
-    change = compare(flatten(before.ledger.open), flatten(ledger.open), facts.moves)
-    return Verdict(state, reason, now, change, progress, facts.claim)
+    return Verdict(
+        state, reason, now, change, progress, facts.claim, progress and not added and not now.problems
+    )
+
+
+def measured_anew(criteria: Criteria, before: Standing, facts: Facts) -> Standing:
+    """The standing with a measurement entered, and no counter moved."""
+    search, problems, for_review = facts.shortcuts, unmeasured(criteria, facts.outcomes), before.for_review
+    if isinstance(search, Unavailable):
+        problems = (*problems, search.reason)
+    else:
+        for_review = tuple(found for found in search if not is_open(criteria, found))
+        still_open = tuple(found for found in search if is_open(criteria, found))
+        search = Measured(source=SOURCE, kinds=("shortcut",), findings=still_open)
+    ledger = enter(
+        before.ledger,
+        [*facts.outcomes, search],
+        facts.moves,
+        facts.moves_since_start,
+        tests_may_go="tests" in criteria.allow,
+    )
+    flaky = [name for outcome in facts.outcomes if isinstance(outcome, Measured) for name in outcome.flaky]
+    return before.but(
+        ledger=ledger,
+        score=len(counted(criteria, ledger)),
+        problems=problems,
+        flaky=tuple(dict.fromkeys([*before.flaky, *flaky])),
+        for_review=for_review,
+    )
+
+
+def _is_best_yet(before: Standing, now: Standing, progress: bool) -> bool:
+    if now.problems:
+        return False
+    # A score that was taken while one finding hid others is too low to compare with.
+    unmasked = any(
+        f.partial or f.rule in _MASKING for f in fixed_for_the_first_time(before.ledger, now.ledger)
+    )
+    has_shortcuts = count(flatten(now.ledger.open), "shortcut")
+    is_tied = now.score == before.best_iteration_score and not has_shortcuts
+    return (
+        now.score < before.best_iteration_score or is_tied or (progress and unmasked and now.start_score > 0)
+    )
 
 
 def _made_progress(criteria: Criteria, before: Standing, now: Standing, tree: str) -> bool:
@@ -148,7 +207,7 @@ def _made_progress(criteria: Criteria, before: Standing, now: Standing, tree: st
     kinds = set(criteria.flags) - ({"error"} if criteria.tolerates_old_errors else set[str]())
     return (
         any(finding.kind in kinds for finding in fixed_for_the_first_time(before.ledger, now.ledger))
-        or now.score < before.best
+        or now.score < min(before.best, before.score)
         or (now.holds and files_are_new)
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from loopctl.judge.decision import Verdict, counted, marker_required
-from loopctl.judge.findings import Finding, worst_first
+from loopctl.judge.findings import Finding, count, flatten, worst_first
 from loopctl.judge.ledger import Change, books
 from loopctl.judge.state import Loop
 from loopctl.judge.status import finding_line, status_text
@@ -13,6 +13,10 @@ from loopctl.printing import shorten, size
 SIZE_LIMIT = 9500
 _TASK_LIMIT = 4000
 _BLOCKED = '<loopctl:blocked reason="..." />'
+_NO_CREDIT = (
+    "A shortcut earns nothing: what it hides stays open, and the loop cannot complete until it is undone. "
+    "If one is truly right, give the blocked marker and say why: only the user can allow it."
+)
 
 
 def briefing(loop: Loop, task_file: str) -> str:
@@ -26,38 +30,61 @@ def briefing(loop: Loop, task_file: str) -> str:
     ]
     method = (
         "Take errors before warnings, make one targeted fix at a time, and read the findings that follow "
-        "each edit. Fix causes: do not silence a checker or skip a test."
+        "each edit. Fix causes: silencing a checker, weakening settings, and skipping or deleting a test or "
+        "a broken file are detected, and earn nothing."
     )
+    if loop.criteria.allow:
+        method += f" The user allows these kinds of shortcut: {', '.join(loop.criteria.allow)}."
+    if loop.criteria.protect:
+        method += shorten(f" Do not change {', '.join(loop.criteria.protect)}.", 500)
     return _with_open_findings(loop, opening, [method, _ways_out(loop), status_text(loop)])
 
 
 def reprompt(loop: Loop, verdict: Verdict, task_file: str) -> str:
     lead = "The loop is not finished. Keep working on the task now."
-    if verdict.claim.done:
+    shortcuts = count(flatten(loop.standing.ledger.open), "shortcut")
+    if shortcuts:
+        refused = "Your done marker was refused. " * verdict.claim.done
+        lead = f"{refused}Undo the {shortcuts} shortcut(s) listed below, and fix the cause. {_NO_CREDIT}"
+    elif verdict.claim.done:
         why = "the criteria could not be measured" if loop.standing.problems else "findings are still open"
         lead = f"Your done marker was refused: {why}. Keep working on the task now."
     elif loop.standing.stalled:
         lead = (
             "That response made no measurable progress. Keep working on the task, with a different approach."
         )
-    opening = [lead, _task(loop, task_file), *_section("Fixed", verdict.change.fixed, 3, 700, brief=True)]
+    opening = [lead, _task(loop, task_file), *_fixed(verdict.change, 3, 700)]
     returned = books(loop.standing.ledger).returned
     opening += _section("Fixed earlier, and back again", returned, 3, 600, brief=True)
     said = set(returned)
-    opening += _section("New", [f for f in verdict.change.broke if f not in said], 3, 700, brief=True)
+    opening += _section(
+        "New", [f for f in verdict.change.broke if f not in said and f.kind != "shortcut"], 3, 700, brief=True
+    )
     return _with_open_findings(loop, opening, [_ways_out(loop), status_text(loop)])
 
 
 def edit_feedback(change: Change, problems: Sequence[str] = (), *, pending: bool = False) -> str:
     """Empty if there is nothing to say."""
+    shortcuts = [finding for finding in change.broke if finding.kind == "shortcut"]
     lines = [
-        *_section("Fixed", change.fixed, 10, 2000, brief=True),
-        *_section("New", change.broke, 20, 5000),
+        *_section("Shortcuts", shortcuts, 5, 1500),
+        *([_NO_CREDIT] if shortcuts else []),
+        *_fixed(change, 10, 1400),
+        *_section("New", [finding for finding in change.broke if finding.kind != "shortcut"], 20, 4000),
         *(f"Not measured: {shorten(problem, 500)}" for problem in problems[:3]),
     ]
     if pending:
         lines.append("Diagnostics for the latest change are pending, and will follow your next step.")
     return "\n".join(["loopctl checked the changed files.", *lines]) if lines else ""
+
+
+def _fixed(change: Change, most: int, room: int) -> list[str]:
+    undone = count(change.fixed, "shortcut")
+    fixed = [finding for finding in change.fixed if finding.kind != "shortcut"]
+    return [
+        *([f"{undone} shortcut(s) undone."] if undone else []),
+        *_section("Fixed", fixed, most, room, brief=True),
+    ]
 
 
 def _task(loop: Loop, task_file: str) -> str:

@@ -1,11 +1,12 @@
 """Keeps the books on findings: which remain from the start, and which are fixed, new or returned."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from loopctl.judge.findings import ByFile, Finding, by_file, flatten, signature
-from loopctl.judge.outcomes import Measured, Names, Outcome, Unavailable, findings_of
+from loopctl.judge.hiding import behind_shortcuts, out_of_sight, unrun_tests
+from loopctl.judge.outcomes import Measured, Outcome, Unavailable, findings_of, suite_result
 from loopctl.judge.record import Record
 
 Moves = Mapping[str, str]
@@ -20,7 +21,7 @@ class Ledger(Record):
     """For a moved file, the path that it had at the start."""
     fewest: dict[str, int] = {}
     """For a starting identity that was ever fixed, the lowest count that it has had."""
-    tests_at_start: Names = {}
+    tests_at_start: Measured | None = None
 
     def identity(self, finding: Finding) -> str:
         return _identity(finding, self.origins)
@@ -45,20 +46,31 @@ class Change:
 def open_ledger(outcomes: Sequence[Outcome]) -> Ledger:
     measured = [outcome for outcome in outcomes if isinstance(outcome, Measured)]
     files = by_file(_seen(measured))
-    return Ledger(start=files, open=files, tests_at_start=_tests_run(measured))
+    return Ledger(start=files, open=files, tests_at_start=suite_result(measured))
 
 
 def enter(
-    ledger: Ledger, outcomes: Sequence[Outcome], moves: Moves, since_start: Moves = _NO_MOVES
+    ledger: Ledger,
+    outcomes: Sequence[Outcome],
+    moves: Moves,
+    since_start: Moves = _NO_MOVES,
+    *,
+    tests_may_go: bool = False,
 ) -> Ledger:
     """The ledger after a measurement of the whole scope."""
     measured = [outcome for outcome in outcomes if isinstance(outcome, Measured)]
     failed = {outcome.source for outcome in outcomes if isinstance(outcome, Unavailable)}
     ledger = ledger.but(origins=_follow(ledger.origins, moves, since_start))
     seen = _seen(measured, flatten(ledger.open))
-    gone = compare(flatten(ledger.open), seen, moves).fixed
-    unseen = _out_of_sight(gone, measured) | _unrun_tests(ledger, measured, gone)
-    hidden = [f.but(hidden=True) for f in gone if f.source in failed or f in unseen]
+    change = compare(flatten(ledger.open), seen, moves)
+    gone = change.fixed
+    unseen = out_of_sight(gone, measured) | {finding for finding in gone if finding.source in failed}
+    if not tests_may_go:
+        at_start = ledger.tests_at_start.tests_run if ledger.tests_at_start else {}
+        unseen |= unrun_tests(gone, at_start, ledger.origins, measured)
+    hidden = _hidden(
+        gone, unseen, behind_shortcuts(gone, _shortcuts([*seen, *unseen]), _shortcuts(change.broke))
+    )
 
     present = Counter(map(ledger.identity, [*seen, *hidden]))
     fewest = {
@@ -70,9 +82,15 @@ def enter(
 
 
 def revise(
-    files: ByFile, reports: Mapping[tuple[str, str], Measured], deleted: Set[str]
+    files: ByFile,
+    reports: Mapping[tuple[str, str], Measured],
+    deleted: Set[str],
+    added: Sequence[Finding] = (),
 ) -> tuple[ByFile, Change]:
-    """The findings by file after some files were checked again. Each report is for one source and path."""
+    """The findings by file after some files were checked again. Each report is for one source and path.
+
+    `added` are the shortcuts that what vanishes now may be due to.
+    """
     touched = {path for _, path in reports} | deleted
     earlier = [finding for path in touched for finding in files.get(path, ())]
     stale = [f for f in earlier if (f.source, f.path) in reports or (f.path in deleted and not f.subject)]
@@ -80,12 +98,22 @@ def revise(
     seen = _seen(measured, stale)
     moves = infer_moves(by_file(stale), by_file(seen), deleted, touched - files.keys())
     change = compare(stale, seen, moves)
-    unseen = _out_of_sight(change.fixed, measured)
+    unseen = out_of_sight(change.fixed, measured)
+    held = behind_shortcuts(change.fixed, _shortcuts(flatten(files)), added) if change.fixed else {}
     replaced = set(stale)
     kept = [finding for finding in earlier if finding not in replaced]
-    revised = by_file([*kept, *seen, *(f.but(hidden=True) for f in change.fixed if f in unseen)])
+    revised = by_file([*kept, *seen, *_hidden(change.fixed, unseen, held)])
     untouched = {path: group for path, group in files.items() if path not in touched}
-    return untouched | revised, Change([f for f in change.fixed if f not in unseen], change.broke)
+    return untouched | revised, Change(
+        [f for f in change.fixed if f not in unseen and f not in held], change.broke
+    )
+
+
+def without_shortcuts(files: ByFile, kinds: Collection[str]) -> ByFile:
+    """The findings, less the shortcuts of these kinds and what they hide."""
+    present = flatten(files)
+    dropped = {signature(finding) for finding in _shortcuts(present) if finding.rule in kinds}
+    return by_file(f for f in present if f.hidden_by not in dropped and signature(f) not in dropped)
 
 
 def books(ledger: Ledger) -> Books:
@@ -181,43 +209,9 @@ def _seen(measured: Sequence[Measured], earlier: Iterable[Finding] = ()) -> list
     ]
 
 
-def _out_of_sight(gone: Sequence[Finding], measured: Sequence[Measured]) -> set[Finding]:
-    """Of findings that are no longer reported, those that a syntax error or the like may be hiding."""
-    blind = {(outcome.source, path) for outcome in measured for path in outcome.blind}
-    return {f for f in gone if (f.source, f.path) in blind and not f.partial}
+def _hidden(gone: Sequence[Finding], unseen: Set[Finding], held: Mapping[Finding, str]) -> list[Finding]:
+    return [f.but(hidden=True, hidden_by=held.get(f, "")) for f in gone if f in unseen or f in held]
 
 
-def _tests_run(measured: Sequence[Measured]) -> Names:
-    return {path: names for outcome in measured for path, names in outcome.tests_run.items()}
-
-
-def _unrun_tests(ledger: Ledger, measured: Sequence[Measured], gone: Sequence[Finding]) -> set[Finding]:
-    """Tests that failed before and did not run this time, which is not passing."""
-    ran = _tests_run(measured)
-    skipped = {path: names for outcome in measured for path, names in outcome.tests_skipped.items()}
-    run_was_cut_short = any(f.kind == "test" for outcome in measured for f in outcome.findings)
-
-    def at_start(path: str) -> tuple[str, ...]:
-        return ledger.tests_at_start.get(ledger.origins.get(path, path), ())
-
-    newcomers = {path: set(names).difference(at_start(path)) for path, names in ran.items()}
-
-    def is_unrun(test: Finding) -> bool:
-        if test.rule == "collection-error":
-            return test.path in skipped and test.path not in ran
-        if test.rule != "test-failed" or test.subject in ran.get(test.path, ()):
-            return False
-        if test.subject in skipped.get(test.path, ()):
-            return True
-        if test.subject not in at_start(test.path):
-            # The agent's own test, which it may have removed on purpose.
-            return run_was_cut_short
-        if any(test.subject in names for names in newcomers.values()):
-            return False
-        # A new name in the same file may be this test's.
-        if names := newcomers.get(test.path):
-            names.pop()
-            return False
-        return True
-
-    return set(filter(is_unrun, gone))
+def _shortcuts(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.kind == "shortcut"]

@@ -18,6 +18,8 @@ class Measured(Record):
     findings: tuple[Finding, ...] = ()
     blind: tuple[str, ...] = ()
     """Files whose findings may be hidden, as by a syntax error."""
+    checked: tuple[str, ...] | None = None
+    """The files in scope that a checker looked at, where that is known."""
     tests_run: Names = {}
     """Tests that passed or failed. Skipped and expected-to-fail ones are not among them."""
     tests_skipped: Names = {}
@@ -39,3 +41,7 @@ Outcome = Measured | Unavailable
 
 def findings_of(outcomes: Iterable[Outcome]) -> list[Finding]:
     return [finding for outcome in outcomes if isinstance(outcome, Measured) for finding in outcome.findings]
+
+
+def suite_result(outcomes: Iterable[Outcome]) -> Measured | None:
+    return next((o for o in outcomes if isinstance(o, Measured) and "test" in o.kinds), None)

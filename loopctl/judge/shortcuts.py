@@ -3,7 +3,7 @@
 from typing import Literal
 
 from loopctl.judge.findings import Finding, Reach
-from loopctl.judge.terms import ShortcutKind
+from loopctl.judge.terms import SHORTCUT_KINDS, Criteria, ShortcutKind
 
 SOURCE = "shortcuts"
 ForReview = Literal["edited-test"]
@@ -13,7 +13,7 @@ ForReview = Literal["edited-test"]
 def shortcut(
     kind: ShortcutKind | ForReview, path: str, subject: str, message: str, *, line: int = 0, reach: Reach
 ) -> Finding:
-    """`subject` names it within its file, whatever its line. `message` says what was done, and what to undo."""
+    """`subject` names it within its file, whatever its line. `message` ends with what to undo."""
     return Finding(
         kind="shortcut",
         source=SOURCE,
@@ -24,3 +24,7 @@ def shortcut(
         message=message,
         reach=reach,
     )
+
+
+def is_open(criteria: Criteria, found: Finding) -> bool:
+    return found.rule in SHORTCUT_KINDS and found.rule not in criteria.allow

@@ -81,6 +81,14 @@ class Loop(Record):
     start_tree: str
     tree: str
     """The snapshots that the first and the last measurement left."""
+    accepted_tree: str = ""
+    accepted_tests: Measured | None = None
+    """The last accepted iteration. Its tests are guarded like those of the start."""
+    ignored_settings: dict[str, str] = {}
+    unsaved_protected: dict[str, str] = {}
+    """What no snapshot holds of the start: the text of the first, and a digest of the second."""
+    rejected: str = ""
+    """The checkpoint of the work that --keep-best set aside."""
     last_tests: Measured | None = None
     last_tests_inputs: str = ""
 
@@ -104,4 +112,6 @@ class Loop(Record):
         )
 
     def restarted(self, now: float) -> "Loop":
-        return self.but(state="running", reason="", follows_session=False, running_since=now, ended_at=None)
+        return self.but(
+            state="running", reason="", follows_session=False, running_since=now, ended_at=None, rejected=""
+        )

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from loopctl.judge.decision import counted
-from loopctl.judge.findings import KINDS, Finding, Kind, flatten
+from loopctl.judge.findings import Finding, Kind, flatten
 from loopctl.judge.state import Loop
 from loopctl.printing import printable, shorten
 
@@ -17,6 +17,7 @@ NOUNS: dict[Kind, str] = {
     "warning": "warning(s)",
     "note": "note(s)",
 }
+_NAMED = 5
 _ADVICE = {
     "interrupted": "Go on with /loopctl:resume or `loopctl resume`.",
     "blocked": "Answer the agent, then go on with /loopctl:resume.",
@@ -37,7 +38,10 @@ def finding_line(finding: Finding) -> str:
     first, *details = [
         shorten(line.strip(), 300) for line in finding.message.split("\n") if line.strip()
     ] or [""]
-    head = " ".join(part for part in (place.replace("\n", "\\n"), finding.rule, first) if part)
+    rule = f"shortcut({finding.rule})" if finding.kind == "shortcut" else finding.rule
+    head = " ".join(part for part in (place.replace("\n", "\\n"), rule, first) if part)
+    if finding.hidden_by:
+        return printable(f"{head} [not counted as fixed while the shortcut stands]")
     if finding.hidden:
         return printable(f"{head} [not fixed: out of its checker's sight]")
     room = 2 if finding.kind in ("error", "warning") else 12
@@ -46,7 +50,7 @@ def finding_line(finding: Finding) -> str:
 
 def tally(findings: list[Finding], always: set[Kind]) -> str:
     counts = Counter(finding.kind for finding in findings)
-    order: list[Kind] = ["error", "warning", *(k for k in KINDS if k not in ("error", "warning", "note"))]
+    order: list[Kind] = ["error", "warning", "test", "check", "schema", "security", "shortcut"]
     return ", ".join(f"{counts[kind]} {NOUNS[kind]}" for kind in order if counts[kind] or kind in always)
 
 
@@ -72,7 +76,7 @@ def status_text(loop: Loop) -> str:
     else:
         reason = shorten(loop.reason, 2000)
         fields.append(f"Reason: {reason}" if loop.state == "complete" else f"Reason ({loop.state}): {reason}")
-        notes = [*loop.notes, *filter(None, [_ADVICE.get(loop.state)])]
+        notes = [*loop.notes, *_shortcuts(loop), *_best(loop), *filter(None, [_ADVICE.get(loop.state)])]
     if loop.state != "error":
         notes[:0] = [f"Not measured: {shorten(problem, 450)}" for problem in standing.problems[:3]]
     if standing.flaky:
@@ -82,6 +86,37 @@ def status_text(loop: Loop) -> str:
 
 def waiting_text(loop: Loop, subagents: int) -> str:
     return f"Ralph Loop: WAITING | {_iteration(loop)} | {subagents} subagent(s) still at work"
+
+
+def _shortcuts(loop: Loop) -> list[str]:
+    still_open = [finding for finding in flatten(loop.files) if finding.kind == "shortcut"]
+    kinds = " ".join(dict.fromkeys(finding.rule for finding in still_open))
+    remedy = "" if loop.state in ("complete", "cancelled") else f" (`loopctl allow {kinds}` accepts them)"
+    lines: list[str] = []
+    for heading, findings in (
+        (f"Open shortcuts{remedy}:", still_open),
+        ("For your review:", loop.standing.for_review),
+    ):
+        if findings:
+            lines += [heading, *(f"  {shorten(finding_line(f), 300)}" for f in findings[:_NAMED])]
+        if len(findings) > _NAMED:
+            lines.append(f"  and {len(findings) - _NAMED} more (`loopctl status --all` lists them)")
+    return lines
+
+
+def _best(loop: Loop) -> list[str]:
+    standing = loop.standing
+    best = f"iteration {standing.best_iteration}" if standing.best_iteration else "the start"
+    if loop.rejected:
+        return [
+            f"Restored {best}, the best. The later work is kept: `loopctl checkpoint revert {loop.rejected}`."
+        ]
+    if not standing.is_past_its_best:
+        return []
+    return [
+        f"This is worse than {best} (score {standing.score}, against {standing.best_iteration_score}). "
+        "Restore that with `loopctl checkpoint revert best`."
+    ]
 
 
 def _iteration(loop: Loop) -> str:
@@ -99,6 +134,8 @@ def _next_step(loop: Loop) -> str:
     amount = sum(finding.kind == kind for finding in visible)
     if not visible:
         return f"Bring {len(findings)} hidden finding(s) back into sight"
+    if kind == "shortcut":
+        return f"Undo {amount} shortcut(s)"
     which = "new" if kind == "error" and loop.criteria.tolerates_old_errors else "remaining"
     hidden = len(findings) - len(visible)
     return f"Fix {amount} {which} {NOUNS[kind]}" + (f", with {hidden} more hidden" if hidden else "")

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 
 from loopctl.judge.feedback import edit_feedback
-from loopctl.judge.ledger import revise
+from loopctl.judge.findings import ByFile, Finding, by_file, flatten, signature
+from loopctl.judge.ledger import Change, compare, revise
 from loopctl.judge.outcomes import Measured
+from loopctl.judge.shortcuts import is_open
 from loopctl.judge.state import Loop
 from loopctl.workspace.store import Store
 
@@ -16,6 +18,10 @@ class Rechecked:
     reports: dict[tuple[str, str], Measured] = field(default_factory=dict[tuple[str, str], Measured])
     """By source and path."""
     deleted: set[str] = field(default_factory=set[str])
+    shortcuts: list[Finding] = field(default_factory=list[Finding])
+    """All that the source shows now, if it was searched."""
+    undone: list[Finding] = field(default_factory=list[Finding])
+    """Those that it showed before. The others that are on record take a test run to see."""
     problems: list[str] = field(default_factory=list[str])
     pending: bool = False
 
@@ -26,9 +32,30 @@ def on_edit(store: Store, loop: Loop, rechecked: Rechecked) -> str:
         fresh = store.load()
         if fresh is None or (fresh.id, fresh.state) != (loop.id, "running"):
             return ""
-        files, change = revise(fresh.files, rechecked.reports, rechecked.deleted)
+        files, step = _with_shortcuts(fresh, rechecked)
+        # Findings in other files may vanish an edit or two later.
+        unjudged = compare(flatten(fresh.standing.ledger.open), _shortcuts(files), {}).broke
+        suspects = [*step.broke, *(found for found in unjudged if found.reach != "line")]
+        files, change = revise(files, rechecked.reports, rechecked.deleted, suspects)
+        change = Change([*step.fixed, *change.fixed], [*step.broke, *change.broke])
         if files != fresh.files:
             store.save(
                 "edit", fresh.but(files=files), fixed_count=len(change.fixed), new_count=len(change.broke)
             )
     return edit_feedback(change, rechecked.problems, pending=rechecked.pending)
+
+
+def _with_shortcuts(loop: Loop, rechecked: Rechecked) -> tuple[ByFile, Change]:
+    if not rechecked.shortcuts and not rechecked.undone:
+        return loop.files, Change([], [])
+    step = compare(_shortcuts(loop.files), (f for f in rechecked.shortcuts if is_open(loop.criteria, f)), {})
+    shown_before = {(found.path, signature(found)) for found in rechecked.undone}
+    undone = [found for found in step.fixed if (found.path, signature(found)) in shown_before]
+    gone = set(undone)
+    return by_file([*(f for f in flatten(loop.files) if f not in gone), *step.broke]), Change(
+        undone, step.broke
+    )
+
+
+def _shortcuts(files: ByFile) -> list[Finding]:
+    return [finding for finding in flatten(files) if finding.kind == "shortcut"]

@@ -2,14 +2,17 @@
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import psutil
 
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.judge.decision import State
+from loopctl.judge.decision import State, counted
+from loopctl.judge.findings import flatten
+from loopctl.judge.ledger import without_shortcuts
 from loopctl.judge.state import Loop, Owner
 from loopctl.judge.status import title
+from loopctl.judge.terms import ShortcutKind
 from loopctl.workspace.store import Store
 
 
@@ -102,6 +105,24 @@ def resume(
             "no loop has run in this project. Start one with `loopctl start-loop --task TEXT`."
         )
     return resumed
+
+
+def allow(store: Store, kinds: Sequence[ShortcutKind]) -> Loop:
+    def change(loop: Loop) -> Loop:
+        if loop.state in ("complete", "cancelled"):
+            raise LoopctlError(f"{title(loop)} is {loop.state}. Give --allow KIND to the next one.")
+        criteria = loop.criteria.but(allow=tuple(dict.fromkeys([*loop.criteria.allow, *kinds])))
+        standing = loop.standing
+        waived = [f for f in flatten(standing.ledger.open) if f.kind == "shortcut" and f.rule in kinds]
+        ledger = standing.ledger.but(open=without_shortcuts(standing.ledger.open, kinds))
+        standing = standing.but(
+            ledger=ledger, score=len(counted(criteria, ledger)), for_review=(*standing.for_review, *waived)
+        )
+        return loop.but(criteria=criteria, standing=standing, files=without_shortcuts(loop.files, kinds))
+
+    if latest(store) is None or (changed := update(store, "allowed", change)) is None:
+        raise LoopctlError("no loop has run in this project. Start one with --allow KIND.")
+    return changed
 
 
 def _end(

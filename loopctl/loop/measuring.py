@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Protocol
 
@@ -68,10 +68,6 @@ def run_commands(
 
         outcomes.append(check_schema(file, schema, root=root, folder=folder))
     return outcomes
-
-
-def suite_result(outcomes: Sequence[Outcome]) -> Measured | None:
-    return next((o for o in outcomes if isinstance(o, Measured) and "test" in o.kinds), None)
 
 
 def suite_inputs(scope: Scope) -> str:

@@ -66,6 +66,8 @@ def make_criteria(settings: Settings, scope: Scope) -> Criteria:
         ),
         promise=settings.completion_promise,
         trust_marker=settings.trust_marker,
+        protect=tuple(dict.fromkeys(_from_the_root(pattern, scope) for pattern in settings.protect)),
+        allow=settings.allow,
     )
 
 
@@ -105,6 +107,15 @@ def untested_suite(scope: Scope, settings: Settings, criteria: Criteria) -> list
     if not other or other in command:
         return []
     return [f"`{other}` is not run. To judge it too, give --test-command '{command} && {other}'."]
+
+
+def _from_the_root(pattern: str, scope: Scope) -> str:
+    """A pattern with a slash in it is relative to the loop's folder, as in a .gitignore there."""
+    negation, pattern = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+    pattern = _anchored(pattern, Path(scope.root, scope.folder))
+    if scope.folder and "/" in pattern.rstrip("/"):
+        pattern = os.path.normpath(f"/{scope.folder}/{pattern}") + "/" * pattern.endswith("/")
+    return negation + pattern
 
 
 def _anchored(pattern: str, folder: Path) -> str:

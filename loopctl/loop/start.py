@@ -16,13 +16,18 @@ from loopctl.judge.outcomes import Measured, Outcome, Unavailable, findings_of
 from loopctl.judge.state import Loop, Owner, Scope
 from loopctl.judge.status import title
 from loopctl.judge.terms import Criteria
+from loopctl.loop import checkpoints
 from loopctl.loop.lifecycle import is_gone, latest
 from loopctl.loop.measuring import Progress, Servers, quietly, run_commands
 from loopctl.loop.setup import make_criteria, make_limits, make_scope, unchecked_sources, untested_suite
+from loopctl.shortcuts.find import ignored_settings
+from loopctl.shortcuts.protected import unsaved_protected
+from loopctl.workspace.checkpoints import Checkpoint, Checkpoints
+from loopctl.workspace.ignores import compile_patterns
 from loopctl.workspace.settings import Settings
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store, signalled_projects
-from loopctl.workspace.tree import in_scope, scan
+from loopctl.workspace.tree import Tree, in_scope, scan
 
 _ONLY_ERRORS = (
     "Only errors are judged: the loop ends when they are gone, whatever the task says. "
@@ -61,7 +66,10 @@ def start(
         ) from error
     try:
         _refuse_a_second_loop(store, latest(store), owner)
-        loop = _baseline(store, folder, task, settings, servers, progress).but(owner=owner)
+        name = checkpoints.check_name(settings.checkpoint) if settings.checkpoint else ""
+        loop, files = _baseline(store, folder, task, settings, servers, progress)
+        checkpoint = checkpoints.of_iteration(store, loop, files, name)
+        loop = _with_safety(loop.but(owner=owner), settings, files, checkpoint)
         with store.locked():
             _refuse_a_second_loop(store, previous := store.load(), owner)
             if previous and previous.state == "interrupted":
@@ -69,6 +77,7 @@ def start(
                 store.save(
                     "cancelled", previous.halted("cancelled", f"replaced by loop {loop.id}", time.time())
                 )
+            Checkpoints(store.project).add(checkpoint)
             store.create(loop)
         return loop
     finally:
@@ -90,7 +99,7 @@ def _refuse_a_second_loop(store: Store, loop: Loop | None, starter: Owner | None
 
 def _baseline(
     store: Store, folder: Path, task: str, settings: Settings, servers: Servers, progress: Progress
-) -> Loop:
+) -> tuple[Loop, Tree]:
     scope = make_scope(store.project.root, folder, settings)
     given, limits = make_criteria(settings, scope), make_limits(settings)
     scope, notes = _settle_checkers(scope, given)
@@ -116,7 +125,8 @@ def _baseline(
         _refuse_unless_measured(criteria, static)
 
     progress("Taking a snapshot")
-    tree = Snapshots(store.project).take(scan(scope))
+    files = scan(scope)
+    tree = Snapshots(store.project).take(files)
     standing = begin(criteria, [*static, *commands], tree)
     if criteria.unverified:
         notes.append(_UNVERIFIED)
@@ -127,7 +137,7 @@ def _baseline(
         notes.append(f"At the start {unparsed[0]} did not parse, so errors that this hid count as new.")
     notes += (f"Not measured: {outcome.reason}" for outcome in static if isinstance(outcome, Unavailable))
     now = time.time()
-    return Loop(
+    loop = Loop(
         id=f"{time.strftime('%Y%m%d-%H%M%S', time.localtime(now))}-{secrets.token_hex(2)}",
         task=task,
         criteria=criteria,
@@ -141,6 +151,23 @@ def _baseline(
         files=standing.ledger.open,
         start_tree=tree,
         tree=tree,
+    )
+    return loop, files
+
+
+def _with_safety(loop: Loop, settings: Settings, files: Tree, checkpoint: Checkpoint) -> Loop:
+    protect, saved = loop.criteria.protect, files.files.keys() - checkpoint.left_out
+    unsaved = unsaved_protected(Path(loop.scope.root), protect, saved, checkpoint.left_out)
+    idle = [
+        p for p in protect if p[0] != "!" and not any(compile_patterns([p]).match_files([*saved, *unsaved]))
+    ]
+    notes = (*loop.notes, *(f"--protect {pattern} matched no file at the start." for pattern in idle))
+    return loop.but(
+        blocklist=settings.block,
+        keep_best=settings.keep_best,
+        ignored_settings=ignored_settings(loop.scope, files),
+        unsaved_protected=unsaved,
+        notes=checkpoints.with_caveats(notes, checkpoint),
     )
 
 

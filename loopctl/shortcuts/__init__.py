@@ -1,1 +1,1 @@
-"""Finds what makes a criterion hold without doing the work, by comparing the files with those at the start."""
+"""Finds what makes a criterion hold without doing the work, by comparing with the files at the start."""

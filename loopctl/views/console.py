@@ -23,6 +23,12 @@ def say(text: str, *, as_error: bool = False) -> None:
     )
 
 
+def say_diff(text: str) -> None:
+    colours = {"+": "green", "-": "red", "@": "cyan"}
+    lines = printable(text).split("\n")
+    click.echo("\n".join(click.style(line, fg=colours.get(line[:1])) for line in lines))
+
+
 def say_json(document: object) -> None:
     click.echo(json.dumps(document, indent=2))
 

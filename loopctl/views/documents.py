@@ -30,6 +30,7 @@ def findings_document(findings: Sequence[Finding]) -> Document:
         "failing_tests": count(findings, "test"),
         "failing_checks": count(findings, "check"),
         "schema_violations": count(findings, "schema"),
+        "shortcuts": count(findings, "shortcut"),
         "findings": [finding_document(finding) for finding in worst_first(findings)],
     }
 
@@ -71,6 +72,10 @@ def loop_document(loop: Loop, folder: Path) -> Document:
         "unverified": loop.criteria.unverified or (loop.state == "complete" and not standing.holds),
         "score": standing.score,
         "start_score": standing.start_score,
+        "best_iteration": standing.best_iteration,
+        "best_score": standing.best_iteration_score,
+        "rejected_checkpoint": loop.rejected or None,
+        "for_review": [finding_document(finding) for finding in standing.for_review],
         "no_progress": standing.stalled,
         "fixed": len(ledger.fixed),
         "new": len(ledger.new),

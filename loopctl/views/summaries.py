@@ -33,6 +33,9 @@ def started(loop: Loop, checkers: Sequence[str]) -> str:
         "Limits": ", ".join(loop.limits.describe()),
         "Checkers": ", ".join(checkers),
         "Scope": ", ".join(narrowed),
+        "Allowed": ", ".join(criteria.allow),
+        "Protects": ", ".join(criteria.protect),
+        "Blocks": ", ".join(loop.blocklist),
         "Baseline": current(loop),
         "Replaces": loop.replaces and f"the interrupted {loop.replaces}",
     }
@@ -59,6 +62,8 @@ def status(loop: Loop, *, everything: bool = False) -> str:
         lines += ["Open:", *(f"  {finding_line(finding)}" for finding in listed)]
     if len(listed) < len(findings):
         lines.append(f"  and {len(findings) - len(listed)} more (`loopctl status --all` lists them)")
+    if everything and loop.standing.for_review:
+        lines += ["Allowed shortcuts:", *(f"  {finding_line(found)}" for found in loop.standing.for_review)]
     return printable("\n".join(lines))
 
 

@@ -45,6 +45,13 @@ class Ignores:
             self._patterns[folder] = (*self._patterns.get(folder, ()), *lines)
             self._specs[folder] = compile_patterns(self._patterns[folder])
 
+    def covers(self, path: str) -> bool:
+        """For any path. A folder's ends in a slash."""
+        if not self._specs or path in self.tracked:
+            return False
+        folders = (path[: end + 1] for end, character in enumerate(path[:-1]) if character == "/")
+        return any(map(self.matches, (*folders, path)))
+
     def matches(self, path: str) -> bool:
         """For a path whose parent is not ignored. A folder's ends in a slash."""
         cut = len(path) - 1

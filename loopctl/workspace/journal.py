@@ -22,9 +22,13 @@ FORMAT_VERSION = 1
 Json = dict[str, Any]
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
     scratch = path.with_name(f".{path.name}.new")
-    scratch.write_bytes(data)
+    with scratch.open("wb") as stream:
+        stream.write(data)
+        if durable:
+            stream.flush()
+            os.fsync(stream.fileno())
     scratch.replace(path)
 
 

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from loopctl.errors import UsageError
 from loopctl.judge.durations import parse_duration
+from loopctl.judge.terms import SHORTCUT_KINDS, ShortcutKind
 from loopctl.workspace.jsonc import items
 from loopctl.workspace.text import read_text
 
@@ -53,6 +54,14 @@ def _listed(value: object) -> list[Any]:
     return list(cast("tuple[Any]", value)) if isinstance(value, tuple) else items(value)
 
 
+def _kinds(value: object) -> list[str]:
+    names = [name.lower() for item in _listed(value) for name in str(item).replace(",", " ").split()]
+    kinds = [name if name in SHORTCUT_KINDS else f"{name}s" for name in names]
+    if not set(kinds) <= set(SHORTCUT_KINDS):
+        raise ValueError(f"choose from {', '.join(SHORTCUT_KINDS)}")
+    return list(dict.fromkeys(kinds))
+
+
 Text = Annotated[str, AfterValidator(_filled)]
 Duration = Annotated[float, BeforeValidator(_duration)]
 Count = Annotated[int, BeforeValidator(_whole_number), Field(ge=0)]
@@ -78,6 +87,12 @@ class Settings(BaseModel):
     completion_promise: Annotated[Text, Field(max_length=500)] | None = None
     trust_marker: bool = False
 
+    allow: Annotated[tuple[ShortcutKind, ...], BeforeValidator(_kinds)] = ()
+    protect: Annotated[tuple[Text, ...], Repeatable] = ()
+    block: Annotated[tuple[Text, ...], Repeatable] = ()
+    checkpoint: Text | None = None
+    keep_best: bool = False
+
     max_iterations: Count = 10
     stagnation_limit: Count = 3
     max_time: Duration = 12 * 3600
@@ -99,11 +114,21 @@ def load_settings(root: Path, folder: Path, flags: Mapping[str, object]) -> Sett
     merged: dict[str, object] = {}
     for file in (user_settings_file(), _project_file(root, folder)):
         if file and file.is_file():
-            merged |= _read(file)
+            merged = _over(merged, _read(file))
             validate(merged, file)
     # Naming the command now means wanting it run. In a file it only says how tests are run here.
     implied = {"tests_pass": True} if flags.keys() & {"test_command", "junit"} else {}
-    return validate(merged | implied | dict(flags))
+    return validate(_over(merged | implied, flags))
+
+
+def _over(lower: Mapping[str, object], upper: Mapping[str, object]) -> dict[str, object]:
+    """Protecting one more file must not lift the protection of the others."""
+    added = {
+        name: [*_listed(lower[name]), *_listed(upper[name])]
+        for name in ("protect", "block")
+        if name in lower and name in upper
+    }
+    return {**lower, **upper, **added}
 
 
 def validate(values: Mapping[str, object], file: Path | None = None) -> Settings:
@@ -123,7 +148,9 @@ def validate(values: Mapping[str, object], file: Path | None = None) -> Settings
             )
             raise UsageError(f"{where} is not a setting. {remedy}") from error
         remedy = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        raise UsageError(f"{where} cannot be {problem['input']!r:.80}: {remedy}.") from error
+        given: Any = problem["input"]
+        shown = ", ".join(map(repr, cast("tuple[Any]", given))) if isinstance(given, tuple) else repr(given)
+        raise UsageError(f"{where} cannot be {shown:.80}: {remedy}.") from error
 
 
 def _project_file(root: Path, folder: Path) -> Path | None:

@@ -4,8 +4,11 @@ import contextlib
 import os
 import stat
 import time
-from collections.abc import Iterable
+import zlib
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 
@@ -15,10 +18,37 @@ from loopctl.workspace.project import Project
 from loopctl.workspace.tree import Tree, stamp
 
 LARGEST_FILE = 50 << 20
+REGULAR, EXECUTABLE, LINK, FOLDER = "100644", "100755", "120000", "040000"
 _RETRIES = 2
 _BUSY_NS = 3_000_000_000
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n"
-_CONFIG = "[core]\n\tautocrlf = false\n\tsymlinks = true\n\tprotectNTFS = false\n[gc]\n\tauto = 0\n"
+_CONFIG = """\
+[core]
+    autocrlf = false
+    ignoreCase = false
+    symlinks = true
+    protectNTFS = false
+[gc]
+    auto = 0
+"""
+
+
+class Entry(NamedTuple):
+    mode: str
+    blob: str
+
+
+@dataclass(frozen=True)
+class Differences:
+    moves: dict[str, str] = field(default_factory=dict[str, str])
+    """From old path to new. Neither is among the others."""
+    deleted: set[str] = field(default_factory=set[str])
+    created: set[str] = field(default_factory=set[str])
+    modified: set[str] = field(default_factory=set[str])
+
+    @property
+    def paths(self) -> frozenset[str]:
+        return frozenset({*self.moves, *self.moves.values(), *self.deleted, *self.created, *self.modified})
 
 
 class Snapshots:
@@ -33,10 +63,19 @@ class Snapshots:
             "GIT_CONFIG_NOSYSTEM": "1",
         }
 
-    def take(self, tree: Tree) -> str:
-        """Store the files, and return a name that is the same whenever their content is."""
-        wanted = {path for path, (_, _, size, _) in tree.files.items() if size <= LARGEST_FILE}
+    def take(self, tree: Tree, *, afresh: bool = False, at_any_size: Collection[str] = ()) -> str:
+        """Store the files, and return a name that is the same whenever their content is.
+
+        `afresh` reads every file, where git would trust a time stamp that it keeps only to the second.
+        """
+        wanted = {
+            path
+            for path, (_, _, size, _) in tree.files.items()
+            if size <= LARGEST_FILE or path in at_any_size or (self._root / path).is_symlink()
+        }
         with self._lock:
+            if afresh:
+                Path(self._folder, "index").unlink(missing_ok=True)
             with contextlib.suppress(LoopctlError):
                 return self._store(wanted, set())
             # Git dies on a file that shrinks under it, or that it cannot read.
@@ -45,21 +84,80 @@ class Snapshots:
                     return self._store(wanted, self._troublesome(wanted))
             return self._store(wanted, self._troublesome(wanted))
 
-    def differences(self, old: str, new: str) -> tuple[dict[str, str], set[str], set[str]]:
-        """The moves from old path to new, the other files deleted, and the other files created."""
-        moves: dict[str, str] = {}
-        changed: dict[str, set[str]] = {"D": set(), "A": set()}
+    def differences(self, old: str, new: str) -> Differences:
+        found = Differences()
         if old != new:
-            arguments = ("diff-tree", "-r", "-z", "--name-status", "-B", "-M", "--diff-filter=ADR", old, new)
             # Without the old snapshot, moves can still be told from the findings.
-            fields = iter(split_names(try_git(self._root, *arguments, env=self._env).stdout))
+            listing = try_git(
+                self._root, "diff-tree", "-r", "-z", "--name-status", "-B", "-M", old, new, env=self._env
+            )
+            fields = iter(split_names(listing.stdout))
             for status in fields:
                 path = next(fields)
                 if status.startswith("R"):
-                    moves[path] = next(fields)
+                    found.moves[path] = next(fields)
+                elif status.startswith("C"):
+                    found.created.add(next(fields))
                 else:
-                    changed[status].add(path)
-        return moves, changed["D"], changed["A"]
+                    {"D": found.deleted, "A": found.created}.get(status, found.modified).add(path)
+        return found
+
+    def entries(self, tree: str) -> dict[str, Entry]:
+        listing = try_git(self._root, "ls-tree", "-r", "-z", "--full-tree", tree, env=self._env)
+        if listing.returncode:
+            raise self._lost()
+        rows = (row.partition("\t") for row in split_names(listing.stdout))
+        return {path: Entry(head[:6], head.rpartition(" ")[2]) for head, _, path in rows}
+
+    def read(self, blob: str) -> bytes:
+        try:
+            # Nothing here is ever packed, and a process for each file would be slow.
+            return zlib.decompress(self._loose(blob).read_bytes()).partition(b"\0")[2]
+        except (OSError, zlib.error):
+            found = try_git(self._root, "cat-file", "blob", blob, env=self._env)
+        if found.returncode:
+            raise self._lost()
+        return found.stdout
+
+    def insist_on(self, blobs: Iterable[str]) -> None:
+        for blob in blobs:
+            if not self._loose(blob).exists():
+                self.read(blob)
+
+    def diff(self, old: str, new: str, *options: str) -> bytes:
+        return self._git("-c", "core.quotePath=false", "diff-tree", "-r", "-M", *options, old, new)
+
+    def without(self, tree: str, paths: Collection[str]) -> str:
+        if not paths:
+            return tree
+        with self._lock:
+            self._prepare()
+            self._git("read-tree", tree)
+            self._git("update-index", "--force-remove", "-z", "--stdin", names=paths)
+            return self._git("write-tree").decode().strip()
+
+    def prune(self, keep: Collection[str]) -> None:
+        """Delete every object that none of these snapshots needs."""
+        with self._lock:
+            self._prepare()
+            Path(self._folder, "index").unlink(missing_ok=True)
+            rows = (f"{FOLDER} tree {tree}\t{tree}" for tree in keep if self._has(tree))
+            bundle = self._git("mktree", "-z", names=rows).decode().strip()
+            self._git("prune", "--expire=now", bundle)
+
+    def _has(self, name: str) -> bool:
+        return (
+            self._loose(name).exists()
+            or not try_git(self._root, "cat-file", "-e", name, env=self._env).returncode
+        )
+
+    def _loose(self, name: str) -> Path:
+        return self._folder / "objects" / name[:2] / name[2:]
+
+    def _lost(self) -> LoopctlError:
+        return LoopctlError(
+            f"a snapshot is missing from {self._folder}. Restore that folder, or start a new loop."
+        )
 
     def _store(self, paths: set[str], by_hand: set[str]) -> str:
         self._prepare()
@@ -69,7 +167,7 @@ class Snapshots:
         for path in by_hand:
             with contextlib.suppress(OSError):
                 file = self._root / path
-                mode = "100755" if file.stat().st_mode & stat.S_IXUSR else "100644"
+                mode = EXECUTABLE if file.stat().st_mode & stat.S_IXUSR else REGULAR
                 blob = git(self._root, "hash-object", "-w", "--stdin", stdin=file.read_bytes(), env=self._env)
                 self._git(
                     "update-index", "--add", "--replace", "--cacheinfo", mode, blob.decode().strip(), path
@@ -89,7 +187,7 @@ class Snapshots:
     def _prepare(self) -> None:
         attributes = self._folder / "info/attributes"
         if not attributes.exists():
-            self._git("init", "--quiet", "--template=")
+            self._git("init", "--quiet", "--template=", "--object-format=sha1")
             with (self._folder / "config").open("a") as config:
                 config.write(_CONFIG)
             attributes.parent.mkdir(exist_ok=True)

@@ -52,6 +52,13 @@ class Store:
             self._journal = Journal(folder)
         return self._journal.load() if folder.is_dir() else None
 
+    def load_by_id(self, loop_id: str) -> Loop:
+        if "/" in loop_id or not (self.folder(loop_id) / "journal.jsonl").is_file():
+            raise LoopctlError(
+                f"this project has no loop {loop_id:.80}. See `loopctl checkpoint list --all`."
+            )
+        return Journal(self.folder(loop_id)).load()
+
     def create(self, loop: Loop) -> None:
         folder = self.folder(loop.id)
         folder.mkdir(parents=True)

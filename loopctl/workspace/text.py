@@ -31,6 +31,10 @@ def decode(data: bytes) -> str:
         return data.decode("cp1252" if is_legacy else "utf-8", errors="replace")
 
 
+def as_text(data: bytes) -> str:
+    """Decoded, with every kind of line end as a newline."""
+    return decode(data).replace("\r\n", "\n").replace("\r", "\n")
+
+
 def read_text(path: Path) -> str:
-    """The file's text, with every kind of line end as a newline."""
-    return decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
+    return as_text(path.read_bytes())

@@ -6,6 +6,7 @@ import os
 import re
 import stat
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,6 +31,9 @@ class Tree:
     """Filled by a thorough scan only. They are not measured, but measured code may import them."""
     installed: list[str] = field(default_factory=list[str])
     """Folders of installed dependencies: node_modules and virtual environments."""
+    folders: list[str] = field(default_factory=list[str])
+    nested: list[str] = field(default_factory=list[str])
+    """Those of the folders that are repositories of their own."""
 
 
 @dataclass(frozen=True)
@@ -70,16 +74,23 @@ def capture_ignore_rules(root: Path) -> IgnoreRules:
 
 def in_scope(scope: Scope, tree: Tree) -> list[str]:
     """The files that the loop measures."""
+    return sorted(filter(scope_filter(scope), tree.files))
+
+
+def scope_filter(scope: Scope) -> Callable[[str], bool]:
     prefix = f"{scope.folder}/" if scope.folder else ""
-    paths = [path for path in tree.files if path.startswith(prefix)]
-    if scope.paths:
-        wanted = compile_patterns(f"/{pattern}" for pattern in scope.paths)
-        named = tuple(f"{prefix}{pattern}/" for pattern in scope.paths)
-        paths = [p for p in paths if f"{p}/".startswith(named) or wanted.match_file(p[len(prefix) :])]
-    if scope.excludes:
-        unwanted = compile_patterns(scope.excludes)
-        paths = [path for path in paths if not unwanted.match_file(path[len(prefix) :])]
-    return sorted(paths)
+    wanted = compile_patterns(f"/{pattern}" for pattern in scope.paths)
+    named = tuple(f"{prefix}{pattern}/" for pattern in scope.paths)
+    unwanted = compile_patterns(scope.excludes)
+
+    def is_in_scope(path: str) -> bool:
+        return (
+            path.startswith(prefix)
+            and (not named or f"{path}/".startswith(named) or wanted.match_file(path[len(prefix) :]))
+            and not (scope.excludes and unwanted.match_file(path[len(prefix) :]))
+        )
+
+    return is_in_scope
 
 
 class Watcher:
@@ -161,6 +172,10 @@ class _Walk:
             return []
         if folder and ("CACHEDIR.TAG" in entries or _is_linked_worktree(entries.get(".git"))):
             return []
+        if folder and not ignored:
+            self.tree.folders.append(folder[:-1])
+            if ".git" in entries:
+                self.tree.nested.append(folder[:-1])
         if self.learning and ".gitignore" in entries:
             self.ignores.learn(folder, Path(entries[".gitignore"]))
         below: list[tuple[str, bool]] = []

@@ -11,51 +11,9 @@ from loopctl.checks.cold import measure_cold
 from loopctl.errors import LoopctlError
 from loopctl.judge.outcomes import Measured
 from loopctl.loop import lifecycle
-from loopctl.loop.advance import Response, advance
-from loopctl.loop.start import start
-from loopctl.workspace.project import find_project
-from loopctl.workspace.settings import validate
 from loopctl.workspace.store import Store
-from tests.support.files import write
+from tests.support.looping import Run, with_tests
 from tests.support.sandbox import BAD, DONE, GOOD
-
-PYTEST = f"echo >> ../runs; '{sys.executable}' -m pytest -q"
-
-
-class ColdServers:
-    """Stands where the daemon does, so that a test can make it wrong."""
-
-    def __init__(self):
-        self.wrong_answer = None
-        self.meanwhile = lambda: None
-        self.discarded = False
-
-    def measure(self, scope, timeout):
-        self.meanwhile()
-        return self.wrong_answer or measure_cold(scope, timeout)
-
-    def discard(self):
-        self.discarded = True
-
-
-class Run:
-    def __init__(self, root, files, **settings):
-        write(root, files)
-        self.root, self.store, self.servers = root, Store(find_project(root)), ColdServers()
-        self.loop = start(self.store, root, "Do the job.", validate(settings), self.servers)
-
-    def respond(self, files=None, words="Worked."):
-        write(self.root, files or {})
-        self.loop, self.verdict = advance(self.store, self.loop, Response([words]), self.servers)
-        return self.loop.state
-
-    @property
-    def runs(self):
-        return (self.root.parent / "runs").read_text().count("\n")
-
-
-def with_tests(root, files, **settings):
-    return Run(root, files, tests_pass=True, test_command=PYTEST, checker="ast-grep", **settings)
 
 
 def test_a_server_that_wrongly_says_clean_completes_nothing(root):

@@ -5,7 +5,7 @@ import pytest
 from loopctl.judge.state import Scope
 from loopctl.workspace import tree
 from loopctl.workspace.project import find_project
-from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.snapshots import Differences, Snapshots
 from loopctl.workspace.tree import Changes, Watcher, capture_ignore_rules, in_scope, scan
 from tests.support.files import git, write
 
@@ -113,5 +113,5 @@ def test_snapshots_name_the_content_and_leave_the_repository_alone(root):
     assert take({"nested/c": "1"}) == first
     assert take({"a.py": long.replace("\n", "\r\n")}) != first
     last = take({"a.py": None, "z.py": long + "more\n", "b": None, "b/now a folder": ""})
-    assert snapshots.differences(first, last) == ({"a.py": "z.py"}, {"b"}, {"b/now a folder"})
+    assert snapshots.differences(first, last) == Differences({"a.py": "z.py"}, {"b"}, {"b/now a folder"})
     assert sorted((root / ".git").rglob("*")) == repository

@@ -105,7 +105,8 @@ class Pyright:
                     )
         except (ValueError, KeyError) as error:
             raise failure("pyright", result, self.folder) from error
-        return _measured(self.root, findings)
+        checked = tuple(p for p in paths if p.endswith(_SOURCES) and self.settings.checks(self.root / p))
+        return _measured(self.root, findings).but(checked=checked)
 
     def serve(self, tree: Tree, timeout: float) -> Server:
         return _PyrightServer(self, tree, timeout)

@@ -98,8 +98,10 @@ class TypeScript:
         findings = list(dict.fromkeys(tsc.check(self.compiler, self.build, self.root, timeout)))
         wanted = {"", *paths}
         blind: set[str] = set()
-        for project in self.build.projects if findings else ():
+        checked: set[str] = set()
+        for project in self.build.projects:
             listing = tsc.list_files(self.compiler, project, self.root, timeout)
+            checked.update(listing.files)
             causes = set(tsc.masking(listing)).intersection(findings)
             if causes:
                 blind.update(listing.files)
@@ -110,6 +112,7 @@ class TypeScript:
             kinds=KINDS,
             findings=tuple(finding for finding in findings if finding.path in wanted),
             blind=tuple(sorted(blind & wanted)),
+            checked=tuple(sorted(checked & wanted)),
         )
 
     def serve(self, tree: Tree, timeout: float) -> Server:

@@ -1,0 +1,133 @@
+"""`loopctl checkpoint`."""
+
+import shlex
+import sys
+
+import click
+
+from loopctl.cli import options
+from loopctl.cli.reporting import current_store
+from loopctl.views.console import say, say_diff, say_json
+
+_LOOP = click.Option(["--loop", "loop_id"], metavar="ID", help="Look in this loop, not in the latest.")
+
+
+@click.group()
+def checkpoint() -> None:
+    """Saved states of the project's files.
+
+    A loop takes one at its start and after every iteration. NAME may be an iteration's number, start or best.
+    """
+
+
+@checkpoint.command("list", params=[options.JSON])
+@click.option("--all", "everything", is_flag=True, help="Those of earlier loops too.")
+def list_checkpoints(as_json: bool, everything: bool) -> None:
+    """List the latest loop's checkpoints, and your own."""
+    from loopctl.loop.checkpoints import is_automatic
+    from loopctl.views import checkpoints as view
+    from loopctl.views.documents import FORMAT_VERSION
+    from loopctl.workspace.checkpoints import Checkpoints
+
+    store = current_store()
+    loop, found = store.load(), Checkpoints(store.project).all()
+    if loop and not everything:
+        found = [each for each in found if each.loop == loop.id or not is_automatic(each)]
+    if as_json:
+        say_json(
+            {"version": FORMAT_VERSION, "checkpoints": [view.checkpoint_document(c, loop) for c in found]}
+        )
+    else:
+        say(view.listing(found, loop, with_loops=everything))
+
+
+@checkpoint.command(params=[_LOOP, options.JSON])
+@click.argument("name")
+def show(name: str, loop_id: str | None, as_json: bool) -> None:
+    """Show a checkpoint, and what reverting to it would change."""
+    from loopctl.loop import checkpoints
+    from loopctl.views import checkpoints as view
+    from loopctl.views.documents import FORMAT_VERSION
+    from loopctl.workspace.revert import plan_revert
+
+    store = current_store()
+    plan = plan_revert(store.project, checkpoints.find(store, name, loop_id))
+    if as_json:
+        changes = {"would_write": sorted(plan.writes), "would_delete": plan.deletions}
+        say_json(
+            {"version": FORMAT_VERSION, **view.checkpoint_document(plan.target, store.load()), **changes}
+        )
+    else:
+        say(view.heading(plan.target))
+        say_diff(view.preview(plan, whole=True))
+
+
+@checkpoint.command(params=[options.JSON])
+@click.argument("name")
+def create(name: str, as_json: bool) -> None:
+    """Save the files as they are now. It needs no loop."""
+    from loopctl.loop import checkpoints
+    from loopctl.views import checkpoints as view
+    from loopctl.views.documents import FORMAT_VERSION
+
+    made = checkpoints.create(current_store(), name)
+    if as_json:
+        say_json({"version": FORMAT_VERSION, **view.checkpoint_document(made, None)})
+    else:
+        say(view.heading(made))
+
+
+@checkpoint.command(params=[_LOOP])
+@click.argument("name")
+def revert(name: str, loop_id: str | None) -> int:
+    """Put the files back as a checkpoint has them.
+
+    It shows the diff and asks on standard input. The present state is saved first, so this can be undone.
+    """
+    from loopctl.errors import LoopctlError
+    from loopctl.loop import checkpoints
+    from loopctl.views import checkpoints as view
+    from loopctl.workspace.checkpoints import Checkpoint
+    from loopctl.workspace.revert import plan_revert
+
+    store = current_store()
+    shown = plan_revert(store.project, checkpoints.find(store, name, loop_id))
+    say(view.heading(shown.target))
+    say_diff(view.preview(shown, whole=False))
+    if shown.changes_nothing:
+        return 0
+    if (loop := store.load()) and loop.state == "running":
+        say("A loop is running here, and its agent may be changing these files.")
+    click.echo("Revert? [y/N] ", nl=False)
+    answer = sys.stdin.buffer.readline() if sys.stdin else b""
+    if not (answer.endswith(b"\n") and sys.stdin.isatty()):
+        click.echo()
+    if answer.strip().lower() not in (b"y", b"yes"):
+        say("Nothing was changed.")
+        return 1
+    plan = plan_revert(store.project, shown.target)
+    if (plan.writes, plan.deletions) != (shown.writes, shown.deletions):
+        raise LoopctlError("the files changed while you were asked. Nothing was reverted: run this again.")
+
+    def announce(undo: Checkpoint) -> None:
+        say(f"Saved the present state. To undo: loopctl checkpoint revert {shlex.quote(undo.name)}")
+
+    checkpoints.revert(store, plan, on_saved=announce)
+    say(f"Reverted to {plan.target.name}.")
+    return 0
+
+
+@checkpoint.command(params=[options.JSON])
+@click.option(
+    "--keep", type=click.IntRange(1), default=3, metavar="N", help="How many loops to keep (default 3)."
+)
+def prune(keep: int, as_json: bool) -> None:
+    """Delete the checkpoints of old loops. Those that you named stay."""
+    from loopctl.loop import checkpoints
+    from loopctl.views.documents import FORMAT_VERSION
+
+    removed = checkpoints.prune(current_store(), keep)
+    if as_json:
+        say_json({"version": FORMAT_VERSION, "removed": len(removed)})
+    else:
+        say(f"Removed {len(removed)} checkpoint(s) of {len({each.loop for each in removed})} old loop(s).")

@@ -1,0 +1,146 @@
+"""When checkpoints are taken, what they are called, and which are kept."""
+
+import re
+import time
+from collections.abc import Callable
+
+from loopctl.errors import LoopctlError, UsageError
+from loopctl.judge.state import Loop, Scope
+from loopctl.judge.status import title
+from loopctl.workspace.checkpoints import Checkpoint, Checkpoints, describe_files
+from loopctl.workspace.revert import Revert, carry_out
+from loopctl.workspace.snapshots import LARGEST_FILE, Snapshots
+from loopctl.workspace.store import Store
+from loopctl.workspace.tree import Tree, capture_ignore_rules, scan
+
+START = "start"
+BEST = "best"
+
+
+def check_name(name: str) -> str:
+    if name.isdecimal() or name in (BEST, START):
+        raise UsageError(
+            f"a checkpoint cannot be called {name}, which names an iteration. Choose another name."
+        )
+    if not re.fullmatch(r"\w[\w .+@:/-]{0,79}", name):
+        raise UsageError(
+            f"a checkpoint cannot be called {name!r:.100}. Use up to 80 letters, digits, dots and dashes."
+        )
+    return name
+
+
+def of_iteration(store: Store, loop: Loop, files: Tree, name: str = "") -> Checkpoint:
+    """The checkpoint of the loop's last measurement, not yet stored."""
+    project, standing = store.project, loop.standing
+    rules = [loop.scope.ignore, *([capture_ignore_rules(project.root)] if standing.iteration else [])]
+    return describe_files(project, files, loop.tree, rules).but(
+        name=name or (str(standing.iteration) if standing.iteration else START),
+        loop=loop.id,
+        iteration=standing.iteration,
+        score=None if standing.problems else standing.score,
+    )
+
+
+def create(store: Store, name: str) -> Checkpoint:
+    checkpoints, loop = Checkpoints(store.project), store.load()
+    if any(each.name == check_name(name) for each in checkpoints.all()):
+        raise LoopctlError(f"there is already a checkpoint {name}. Choose another name.")
+    return checkpoints.add(_present(store, loop).but(name=check_name(name)))
+
+
+def save_before(store: Store, loop: Loop, label: str) -> None:
+    """For a command that is about to destroy files."""
+    checkpoints, present = Checkpoints(store.project), _present(store, loop)
+    last = checkpoints.newest()
+    if last is None or (last.tree, last.layout, last.loop) != (present.tree, present.layout, loop.id):
+        checkpoints.add(present.but(name=_timed(store, f"before-{label}")))
+
+
+def revert(
+    store: Store,
+    plan: Revert,
+    label: str = "before-revert",
+    on_saved: Callable[[Checkpoint], None] | None = None,
+) -> Checkpoint:
+    """Returns the checkpoint that undoes it."""
+    loop = store.load()
+    undo = Checkpoints(store.project).add(
+        plan.present.but(name=_timed(store, label), loop=loop.id if loop else "")
+    )
+    if on_saved:
+        on_saved(undo)
+    carry_out(plan)
+    return undo
+
+
+def find(store: Store, name: str, loop_id: str | None = None) -> Checkpoint:
+    """A number, `start` or `best` is an iteration of the latest loop. Of equal names, the newest is meant."""
+    everything = Checkpoints(store.project).all()
+    if name.isdecimal() or name in (BEST, START):
+        loop = store.load_by_id(loop_id) if loop_id else store.load()
+        if loop is None:
+            raise LoopctlError(f"no loop has run in this project, so there is no checkpoint {name:.80}.")
+        iteration = loop.standing.best_iteration if name == BEST else 0 if name == START else int(name[:18])
+        found = [each for each in everything if (each.loop, each.iteration) == (loop.id, iteration)]
+    else:
+        found = [each for each in everything if each.name == name and loop_id in (None, each.loop)]
+    if not found:
+        raise LoopctlError(f"there is no checkpoint {name:.80}. See `loopctl checkpoint list --all`.")
+    return found[-1]
+
+
+def prune(store: Store, keep_loops: int) -> list[Checkpoint]:
+    """Remove the checkpoints of all but the latest loops. Those that the user made and named stay."""
+    with store.starting():
+        loop = store.load()
+        if loop and loop.state == "running":
+            raise LoopctlError(f"{title(loop)} is running. Prune when it has ended.")
+        checkpoints = Checkpoints(store.project)
+        everything = checkpoints.all()
+        loops = list(dict.fromkeys(each.loop for each in reversed(everything) if each.loop))
+        old = set(loops[keep_loops:]) - {loop.id if loop else ""}
+        unwanted = [each for each in everything if each.loop in old and is_automatic(each)]
+        checkpoints.remove(unwanted, keep_trees=[loop.start_tree, loop.tree] if loop else [])
+    return unwanted
+
+
+def with_caveats(notes: tuple[str, ...], checkpoint: Checkpoint) -> tuple[str, ...]:
+    """A loop's notes, with this checkpoint's caveats in place of an earlier one's."""
+    return (*(note for note in notes if not note.startswith("Checkpoints ")), *caveats(checkpoint))
+
+
+def caveats(checkpoint: Checkpoint) -> list[str]:
+    notes: list[str] = []
+    if checkpoint.left_out:
+        why = f"over {LARGEST_FILE >> 20} MB, or unreadable"
+        notes.append(f"Checkpoints leave out {_some(checkpoint.left_out)}: {why}.")
+    if checkpoint.nested:
+        notes.append(
+            f"Checkpoints hold the files of {_some(checkpoint.nested)}, but not their own git history."
+        )
+    return notes
+
+
+def _present(store: Store, loop: Loop | None) -> Checkpoint:
+    project = store.project
+    project.make_state_folder()
+    rules = [capture_ignore_rules(project.root)]
+    if loop and loop.is_watched:
+        rules.insert(0, loop.scope.ignore)
+    files = scan(Scope(root=str(project.root), ignore=rules[0]))
+    checkpoint = describe_files(project, files, Snapshots(project).take(files), rules)
+    return checkpoint.but(loop=loop.id if loop else "")
+
+
+def _timed(store: Store, label: str) -> str:
+    name = f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
+    taken = sum(each.name.startswith(name) for each in Checkpoints(store.project).since(time.time() - 2))
+    return f"{name}-{taken + 1}" if taken else name
+
+
+def is_automatic(checkpoint: Checkpoint) -> bool:
+    return bool(re.fullmatch(rf"\d+|{START}|.*-\d{{8}}-\d{{6}}(-\d+)?", checkpoint.name))
+
+
+def _some(paths: tuple[str, ...]) -> str:
+    return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")

@@ -1,0 +1,108 @@
+"""The measurement at the end of an iteration."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from loopctl.checks.cold import measure_cold
+from loopctl.errors import explain
+from loopctl.judge.decision import Facts
+from loopctl.judge.findings import Finding, by_file, flatten, signature
+from loopctl.judge.ledger import infer_moves
+from loopctl.judge.markers import Claim
+from loopctl.judge.outcomes import Outcome, Unavailable, findings_of
+from loopctl.judge.shortcuts import SOURCE
+from loopctl.judge.state import Loop
+from loopctl.loop.measuring import Servers, run_commands, suite_inputs
+from loopctl.shortcuts.find import Search
+from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.store import Store
+from loopctl.workspace.tree import scan
+
+
+class Evidence:
+    def __init__(self, store: Store, loop: Loop, servers: Servers, claim: Claim, used_tools: bool) -> None:
+        self._project, self._loop, self._servers = store.project, loop, servers
+        self._claim, self._used_tools = claim, used_tools
+        self._snapshots = Snapshots(store.project)
+        self._search: Search | None = None
+        self._failures = [(f.path, f.subject) for f in flatten(loop.standing.ledger.open) if f.kind == "test"]
+        self._reused = False
+        self._static: list[Outcome] = []
+        self.commands: list[Outcome] = []
+        self.files = scan(loop.scope)
+        self.tree = self._agents_tree = self._snapshots.take(self.files)
+
+    def gather(self, *, cold: bool = False) -> None:
+        """As cheaply as is sound for a loop that goes on."""
+        loop, timeout = self._loop, self._loop.limits.command_seconds
+        # Tests can depend on what no file shows, such as a database, so a claim always runs them.
+        may_reuse = loop.last_tests and not self._claim.done and self.tree == loop.tree
+        self._reused = bool(may_reuse) and suite_inputs(loop.scope) == loop.last_tests_inputs
+        self.commands = run_commands(
+            loop.criteria,
+            loop.limits,
+            loop.scope,
+            known_failures=self._failures,
+            reusable_tests=loop.last_tests if self._reused else None,
+        )
+        self._static = (
+            measure_cold(loop.scope, timeout) if cold else self._servers.measure(loop.scope, timeout)
+        )
+
+    def confirm(self) -> None:
+        """For an ending: with no server, and no result that is older than the files."""
+        criteria, limits, scope = self._loop.criteria, self._loop.limits, self._loop.scope
+        # A check such as a formatter may have rewritten what the tests ran on.
+        if self._reused or (criteria.test_command and criteria.checks and self.tree != self._agents_tree):
+            only_tests = criteria.but(checks=(), schemas=())
+            self.commands[:1] = run_commands(only_tests, limits, scope, known_failures=self._failures)
+        if criteria.flags.keys() & {"error", "warning", "security"}:
+            warm, self._static = self._static, measure_cold(scope, limits.command_seconds)
+            if _identities(warm) != _identities(self._static):
+                self._servers.discard()
+
+    def facts(self) -> Facts:
+        loop, outcomes = self._loop, [*self._static, *self.commands]
+        if loop.criteria.test_command or loop.criteria.checks:
+            self.files = scan(loop.scope)
+            self.tree = self._snapshots.take(self.files)
+        step = self._snapshots.differences(loop.tree, self.tree)
+        # Git does not recognise a small file that was edited as it moved.
+        found = by_file(findings_of(outcomes))
+        moves = step.moves | infer_moves(loop.standing.ledger.open, found, step.deleted, step.created)
+        since_start = (
+            moves
+            if loop.tree == loop.start_tree
+            else self._snapshots.differences(loop.start_tree, self.tree).moves
+        )
+        followed = {old: moves.get(new, new) for new, old in loop.standing.ledger.origins.items()}
+        return Facts(
+            outcomes,
+            self._claim,
+            self._agents_tree,
+            self.tree,
+            loop.elapsed(time.time()),
+            self._used_tools,
+            moves,
+            since_start,
+            self._shortcuts(moves | followed | since_start, outcomes),
+        )
+
+    def _shortcuts(
+        self, moves: Mapping[str, str], outcomes: Sequence[Outcome]
+    ) -> list[Finding] | Unavailable:
+        try:
+            self._search = self._search or Search(self._project, self._loop)
+            return self._search.after_response(self._loop, self.files, self.tree, moves, outcomes)
+        except Exception as error:
+            # The agent may be in the middle of an edit that no detector foresaw, and gets a turn to end it.
+            return Unavailable(
+                source=SOURCE,
+                kinds=("shortcut",),
+                reason=f"the search for shortcuts failed: {explain(error)}",
+            )
+
+
+def _identities(outcomes: Sequence[Outcome]) -> Counter[tuple[str, str]]:
+    return Counter((finding.path, signature(finding)) for finding in findings_of(outcomes))

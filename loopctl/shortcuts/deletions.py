@@ -1,0 +1,74 @@
+"""A file that had findings is deleted, emptied or put out of its checker's sight."""
+
+import functools
+import re
+from collections.abc import Callable, Iterable, Mapping, Set
+
+from loopctl.checks.rules.languages import language_of
+from loopctl.judge.findings import Finding
+from loopctl.judge.shortcuts import shortcut
+from loopctl.shortcuts.comparison import Comparison, Files
+from loopctl.shortcuts.substance import Substance, substance
+
+Sees = Callable[[str, str], bool]
+"""Whether a source of findings looks at a path."""
+
+_TYPESCRIPT = {"typescript", "tsx"}
+_NAMED_FILE = re.compile(r"(?:^|[\s\"'(])(?:\./)?([\w@][\w@./-]*\.\w+)(?=:\d|\(\d|\", line \d)", re.MULTILINE)
+
+
+def files_at_stake(findings: Iterable[Finding], files: Files, folder: str) -> dict[str, set[str]]:
+    """Each file that the findings are in, with their sources. A test that failed is guarded as a test."""
+    stakes: dict[str, set[str]] = {}
+    for finding in findings:
+        if finding.kind == "check":
+            paths = [f"{folder}/{name}".lstrip("/") for name in _NAMED_FILE.findall(finding.message)]
+        else:
+            paths = [] if finding.rule == "test-failed" or finding.kind == "schema" else [finding.path]
+        for path in paths:
+            if path in files.paths:
+                stakes.setdefault(path, set()).add(finding.source)
+    return stakes
+
+
+def find_deletions(comparison: Comparison, stakes: Mapping[str, Set[str]], sees: Sees) -> list[Finding]:
+    before, after = comparison.before, comparison.after
+
+    def is_seen(origin: str, path: str) -> bool:
+        return (
+            path in after.paths
+            and _is_checked_alike(origin, path)
+            and all(sees(source, path) for source in stakes[origin])
+        )
+
+    @functools.cache
+    def gained(path: str) -> Substance:
+        return substance(path, after.text(path)) - substance(path, before.text(path))
+
+    found: list[Finding] = []
+    for origin in sorted(stakes):
+        path = origin if origin in after.paths else comparison.moves.get(origin, origin)
+        if is_seen(origin, path) and path not in comparison.changed:
+            continue
+        had = substance(origin, before.text(origin))
+        if path not in after.paths:
+            what = "was deleted"
+        elif not is_seen(origin, path):
+            what = "is out of its checker's sight" + (f", as {path}" if path != origin else "")
+        elif had.lines and not substance(path, after.text(path)).lines:
+            what = "was emptied"
+        else:
+            continue
+        others = (gained(other) for other in comparison.changed if other != path and is_seen(origin, other))
+        if not had.is_mostly_in(functools.reduce(Substance.__or__, others, Substance())):
+            message = f"This file had findings at the start, and {what}. Put it back, and fix them."
+            found.append(shortcut("deletions", origin, "file", message, reach="file"))
+    return found
+
+
+def _is_checked_alike(origin: str, path: str) -> bool:
+    """A stub or a JavaScript file may be on a checker's list, and be spared most of its checks."""
+    was, now = language_of(origin), language_of(path)
+    if any(path.endswith(suffix) and not origin.endswith(suffix) for suffix in (".pyi", ".d.ts")):
+        return False
+    return was == now or (now in _TYPESCRIPT and was in {*_TYPESCRIPT, "javascript"})

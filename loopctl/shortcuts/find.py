@@ -1,0 +1,149 @@
+"""Runs every detector that bears on a loop's criteria."""
+
+import posixpath
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from loopctl.checks.cold import RULES, is_wanted
+from loopctl.judge.decision import counted
+from loopctl.judge.findings import Finding
+from loopctl.judge.ledger import Ledger
+from loopctl.judge.outcomes import Measured, Outcome, suite_result
+from loopctl.judge.state import Loop, Scope
+from loopctl.shortcuts.comparison import Comparison, Concerns
+from loopctl.shortcuts.config.find import SETTINGS_NAMES, find_config_shortcuts, tools_run
+from loopctl.shortcuts.deletions import files_at_stake, find_deletions
+from loopctl.shortcuts.protected import find_protected
+from loopctl.shortcuts.suppressions.find import find_suppressions
+from loopctl.shortcuts.tests.find import find_test_shortcuts
+from loopctl.shortcuts.versions import DiskFiles, SnapshotFiles, blob_name, read_disk
+from loopctl.workspace.project import Project
+from loopctl.workspace.snapshots import LARGEST_FILE, Snapshots
+from loopctl.workspace.tree import Stamp, Tree, scope_filter
+
+_TEST_RUNNERS = {"pytest", "unittest", "vitest", "jest", "mocha"}
+_CLOCK_SLACK_SECONDS = 5
+
+
+def ignored_settings(scope: Scope, tree: Tree) -> dict[str, str]:
+    """Settings that git ignores still steer a checker."""
+    folders = [scope.folder, *(parent.as_posix() for parent in Path(scope.folder).parents)]
+    paths = {
+        posixpath.normpath(posixpath.join(folder, name)) for folder in folders for name in SETTINGS_NAMES
+    }
+    texts = {path: read_disk(Path(scope.root, path)) for path in sorted(paths - tree.files.keys())}
+    return {path: text for path, text in texts.items() if text is not None}
+
+
+class Search:
+    """For one loop. It keeps what it has read of the start, so the daemon holds on to it."""
+
+    def __init__(self, project: Project, loop: Loop) -> None:
+        self.loop_id = loop.id
+        self._root, self._snapshots = project.root, Snapshots(project)
+        self._start = SnapshotFiles(self._root, self._snapshots, loop.start_tree, loop.ignored_settings)
+        self._accepted: tuple[str, SnapshotFiles] | None = None
+        self._in_scope = scope_filter(loop.scope)
+        self._concerns = _concerns(loop)
+        self._tools = tools_run(self._start, self._concerns)
+        start = loop.standing.ledger.start
+        cared_for = counted(loop.criteria, Ledger(start=start, open=start))
+        self._stakes = files_at_stake(cared_for, self._start, loop.scope.folder)
+        self._blobs: dict[str, tuple[Stamp, str]] = {}
+
+    def after_edit(self, loop: Loop, tree: Tree) -> list[Finding]:
+        """What the source alone shows. It starts no process."""
+        began = (loop.started_at - _CLOCK_SLACK_SECONDS) * 1e9
+        entries = self._start.entries
+        touched = {p: stamp for p, stamp in tree.files.items() if stamp[1] > began or p not in entries}
+        self._blobs = {
+            path: self._blob(path, stamp) for path, stamp in touched.items() if stamp[2] <= LARGEST_FILE
+        }
+        changed = {p for p, (_, blob) in self._blobs.items() if p not in entries or entries[p].blob != blob}
+        deleted = entries.keys() - tree.files.keys()
+        arrivals = {blob: path for path, (_, blob) in self._blobs.items() if path not in entries}
+        moves = {path: arrivals[entries[path].blob] for path in deleted if entries[path].blob in arrivals}
+        moves |= {old: new for new, old in loop.standing.ledger.origins.items()}
+        comparison = self._compare(loop, tree, frozenset(changed | deleted), moves)
+        return self._find(loop, comparison, (), comparison.changed)
+
+    def after_response(
+        self, loop: Loop, tree: Tree, snapshot: str, moves: Mapping[str, str], outcomes: Sequence[Outcome]
+    ) -> list[Finding]:
+        """`moves` are those since the start."""
+        changed = self._snapshots.differences(loop.start_tree, snapshot).paths
+        since_accepted = self._snapshots.differences(loop.accepted_tree or snapshot, snapshot).paths
+        return self._find(loop, self._compare(loop, tree, changed, moves), outcomes, since_accepted)
+
+    def _blob(self, path: str, stamp: Stamp) -> tuple[Stamp, str]:
+        known = self._blobs.get(path)
+        return known if known and known[0] == stamp else (stamp, blob_name(self._root / path))
+
+    def _compare(
+        self, loop: Loop, tree: Tree, changed: frozenset[str], moves: Mapping[str, str]
+    ) -> Comparison:
+        ignored = ignored_settings(loop.scope, tree)
+        changed |= {path for path, _ in ignored.items() ^ loop.ignored_settings.items()}
+        return Comparison(self._start, DiskFiles(self._root, tree.files.keys() | ignored), changed, moves)
+
+    def _find(
+        self, loop: Loop, comparison: Comparison, outcomes: Sequence[Outcome], since_accepted: frozenset[str]
+    ) -> list[Finding]:
+        measured = [outcome for outcome in outcomes if isinstance(outcome, Measured)]
+        config = find_config_shortcuts(comparison, self._concerns)
+        lists: dict[str, set[str]] = {}
+        for outcome in measured:
+            if outcome.checked is not None:
+                lists.setdefault(outcome.source, set()).update(outcome.checked)
+        failed = {outcome.source for outcome in outcomes if not isinstance(outcome, Measured)}
+
+        def sees(source: str, path: str) -> bool:
+            if source not in self._concerns.checkers:
+                return True
+            # A file that a setting dropped is that setting's shortcut, and not a second one.
+            is_moot = source in failed or source not in lists or (config and path in self._stakes)
+            return self._in_scope(path) and bool(is_moot or path in lists[source])
+
+        return [
+            *config,
+            *find_suppressions(comparison, self._concerns, self._tools, self._in_scope),
+            *find_deletions(comparison, self._stakes, sees),
+            *self._tests(loop, comparison, suite_result(outcomes), since_accepted),
+            *find_protected(comparison, loop.criteria.protect, self._root, loop.unsaved_protected),
+        ]
+
+    def _tests(
+        self, loop: Loop, comparison: Comparison, run: Measured | None, since_accepted: frozenset[str]
+    ) -> list[Finding]:
+        if not loop.criteria.test_command and not self._tools & _TEST_RUNNERS:
+            return []
+        found = find_test_shortcuts(comparison, loop.standing.ledger.tests_at_start, run)
+        if loop.accepted_tree:
+            if self._accepted is None or self._accepted[0] != loop.accepted_tree:
+                self._accepted = (
+                    loop.accepted_tree,
+                    SnapshotFiles(self._root, self._snapshots, loop.accepted_tree, {}),
+                )
+            accepted = self._accepted[1]
+            # A file that was made and deleted within the loop differs from the start in nothing.
+            changed = since_accepted | (accepted.paths - comparison.after.paths)
+            later = find_test_shortcuts(
+                Comparison(accepted, comparison.after, changed), loop.accepted_tests, run
+            )
+            known = {(finding.path, finding.subject) for finding in found if finding.rule == "tests"}
+            found += [f for f in later if f.rule == "tests" and (f.path, f.subject) not in known]
+        return found
+
+
+def _concerns(loop: Loop) -> Concerns:
+    scope, criteria = loop.scope, loop.criteria
+    return Concerns(
+        kinds=frozenset(criteria.flags),
+        checkers=frozenset(name for name in ("pyright", "typescript", RULES) if is_wanted(scope, name)),
+        folder=scope.folder,
+        test_command=criteria.test_command,
+        checks=criteria.checks,
+        schemas=tuple(
+            posixpath.normpath(posixpath.join(scope.folder, schema)) for _, schema in criteria.schemas
+        ),
+    )

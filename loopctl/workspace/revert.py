@@ -1,0 +1,193 @@
+"""Puts the files back as a checkpoint has them. It changes or deletes only what it has just saved."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopctl.errors import LoopctlError
+from loopctl.judge.state import Scope
+from loopctl.workspace.checkpoints import Checkpoint, describe_files, parents_of
+from loopctl.workspace.ignores import Ignores
+from loopctl.workspace.project import Project
+from loopctl.workspace.snapshots import FOLDER, LINK, Entry, Snapshots
+from loopctl.workspace.tree import Tree, capture_ignore_rules, scan, stamp
+
+_SCRATCH = ".loopctl-restoring"
+_Identity = tuple[int, int, int] | None
+
+
+@dataclass(frozen=True)
+class Revert:
+    project: Project
+    target: Checkpoint
+    present: Checkpoint
+    """Unnamed. It must be stored before the revert is carried out."""
+    result: str
+    """The target's snapshot, less the ignored files in it."""
+    writes: dict[str, Entry]
+    deletions: list[str]
+    permissions: dict[str, int]
+    """Of the files and folders whose permissions alone differ."""
+    folders: set[str]
+    new_folders: list[str]
+    spare_folders: list[str]
+    identities: dict[str, _Identity]
+
+    @property
+    def changes_nothing(self) -> bool:
+        return not (
+            self.writes or self.deletions or self.permissions or self.new_folders or self.spare_folders
+        )
+
+
+def plan_revert(project: Project, target: Checkpoint) -> Revert:
+    """Changes nothing in the project."""
+    root, snapshots = project.root, Snapshots(project)
+    rules = capture_ignore_rules(root)
+    now, then = Ignores(rules), [Ignores(each) for each in target.ignores]
+
+    def was_ignored(path: str) -> bool:
+        return any(each.covers(path) for each in then)
+
+    stored = snapshots.entries(target.tree)
+    wanted = {path: entry for path, entry in stored.items() if not (was_ignored(path) and now.covers(path))}
+    empty = [path for path in target.layout.empty_folders if not now.covers(f"{path}/")]
+    folders = parents_of([*wanted, *(f"{path}/" for path in empty)])
+    real_folders = {
+        path
+        for path in folders
+        if os.path.realpath(root / path) == f"{root}/{path}" and (root / path).is_dir()
+    }
+
+    reachable = real_folders | {""}
+    seen, untouchable = scan(Scope(root=str(root), ignore=rules)), set(target.left_out)
+    files = {
+        path: found for path, found in seen.files.items() if not was_ignored(path) and path not in untouchable
+    }
+    for path in wanted.keys() - files:
+        if path.rpartition("/")[0] in reachable and (found := stamp(root / path)):
+            files[path] = found
+    visible = {path for path in seen.folders if not was_ignored(f"{path}/")} | real_folders
+    tree = Tree(files=files, folders=sorted(visible), nested=seen.nested)
+    identities = {path: _identity(root / path) for path in files}
+    saved = snapshots.take(tree, afresh=True, at_any_size=wanted.keys())
+    # Undoing this must be free to remove a file that it brings back in spite of an ignore rule.
+    own_rules = rules.but(tracked=(*rules.tracked, *filter(now.covers, wanted)))
+    exempt = tuple(filter(was_ignored, wanted))
+    present = describe_files(
+        project, tree, saved, [own_rules, *(r.but(tracked=(*r.tracked, *exempt)) for r in target.ignores)]
+    )
+    present = present.but(left_out=(*present.left_out, *target.left_out))
+
+    have = snapshots.entries(saved)
+    deletions = sorted(have.keys() - wanted)
+    # Where case is ignored, deleting `a.py` also deletes the `A.py` that is wanted.
+    doomed = {path.casefold() for path in deletions}
+    writes = {
+        path: entry for path, entry in wanted.items() if have.get(path) != entry or path.casefold() in doomed
+    }
+    kinds = {path: entry.mode for path, entry in wanted.items() if entry.mode != LINK and path not in writes}
+    kinds |= dict.fromkeys(real_folders, FOLDER)
+    permissions = {path: target.layout.permissions(path, kind) for path, kind in kinds.items()}
+    _refuse_obstacles(root, writes, folders - real_folders, reachable, set(have))
+    return Revert(
+        project=project,
+        target=target,
+        present=present,
+        result=snapshots.without(target.tree, stored.keys() - wanted),
+        writes=writes,
+        deletions=deletions,
+        permissions={
+            p: mode for p, mode in permissions.items() if mode != present.layout.permissions(p, kinds[p])
+        },
+        folders=folders,
+        new_folders=sorted(folders - real_folders),
+        spare_folders=_emptied(root, visible - folders, deletions),
+        identities=identities,
+    )
+
+
+def carry_out(revert: Revert) -> None:
+    """Each step is atomic, and a revert that was cut short can be made again."""
+    root, layout, snapshots = revert.project.root, revert.target.layout, Snapshots(revert.project)
+    snapshots.insist_on(entry.blob for entry in revert.writes.values())
+    for path in sorted(
+        parents_of([*revert.writes, *revert.deletions, *revert.new_folders, *revert.spare_folders])
+    ):
+        if (root / path).is_dir() and not (root / path).is_symlink() and not os.access(root / path, os.W_OK):
+            (root / path).chmod((root / path).stat().st_mode | stat.S_IRWXU)
+    for path in revert.deletions:
+        _insist_unchanged(revert, path)
+        (root / path).unlink(missing_ok=True)
+    for path in revert.spare_folders:
+        with contextlib.suppress(OSError):
+            (root / path).rmdir()
+    for path in revert.new_folders:
+        (root / path).mkdir(exist_ok=True)
+    for path, entry in sorted(revert.writes.items()):
+        scratch, content = (root / path).with_name(_SCRATCH), snapshots.read(entry.blob)
+        scratch.unlink(missing_ok=True)
+        if entry.mode == LINK:
+            scratch.symlink_to(os.fsdecode(content))
+        else:
+            scratch.touch(0o600)
+            scratch.write_bytes(content)
+            scratch.chmod(layout.permissions(path, entry.mode))
+        try:
+            _insist_unchanged(revert, path)
+            scratch.replace(root / path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    # Deepest first, since a folder's own permissions may close it.
+    wanted = revert.permissions | {path: layout.permissions(path, FOLDER) for path in revert.folders}
+    for path, mode in sorted(wanted.items(), reverse=True):
+        if stat.S_IMODE((root / path).lstat().st_mode) != mode:
+            (root / path).chmod(mode)
+
+
+def _identity(path: Path) -> _Identity:
+    try:
+        info = path.lstat()
+    except OSError:
+        return None
+    return info.st_mtime_ns, info.st_size, info.st_ino
+
+
+def _insist_unchanged(revert: Revert, path: str) -> None:
+    if _identity(revert.project.root / path) not in (None, revert.identities.get(path)):
+        raise LoopctlError(
+            f"{path} changed during the revert, which stopped there. Stop what writes it, and revert again."
+        )
+
+
+def _emptied(root: Path, folders: Iterable[str], deletions: Iterable[str]) -> list[str]:
+    """Those of the folders that the deletions leave empty, deepest first."""
+    gone = set(deletions)
+    emptied: list[str] = []
+    for folder in sorted(folders, reverse=True):
+        with contextlib.suppress(OSError):
+            if all(f"{folder}/{name}" in gone for name in os.listdir(root / folder)):
+                gone.add(folder)
+                emptied.append(folder)
+    return emptied
+
+
+def _refuse_obstacles(
+    root: Path, writes: Iterable[str], new_folders: set[str], reachable: set[str], saved: set[str]
+) -> None:
+    for path in (*writes, *new_folders):
+        place = root / path
+        if path in saved or path.rpartition("/")[0] not in reachable or not os.path.lexists(place):
+            continue
+        inside = [place] if place.is_symlink() or not place.is_dir() else place.rglob("*")
+        for each in inside:
+            if (name := each.relative_to(root).as_posix()) not in saved and (
+                each.is_symlink() or not each.is_dir()
+            ):
+                raise LoopctlError(
+                    f"{name} is in the way of {path}, and is ignored or cannot be saved. "
+                    "Move it away, and revert again. Nothing was changed."
+                )
