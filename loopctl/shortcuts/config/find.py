@@ -1,5 +1,6 @@
 """The `config` kind of shortcut."""
 
+import re
 from collections.abc import Iterator, Sequence
 from posixpath import basename
 
@@ -96,6 +97,19 @@ def _run(reader: Reader, step: Step, tool: Tool) -> Run:
     return Run(step.folder, step.path, given | ({f"verb {verb}": True} if verb else {}), targets)
 
 
+def _line(change: Change, weakening: Weakening) -> int:
+    """The likeliest new line. In a file that tools share, it is in the tool's own section."""
+    earlier, tool = set(change.before.text(weakening.path).splitlines()), weakening.subject.partition(" ")[0]
+    names = set(re.findall(r"\b(?:[A-Z]+\d*|[a-z]+[A-Z]\w+)\b", weakening.what))
+    section, ranked = "", list[tuple[bool, bool, bool, int]]()
+    for at, line in enumerate(change.after.text(weakening.path).splitlines(), 1):
+        section = line if line.startswith("[") else section
+        if line not in earlier:
+            is_named = not names.isdisjoint(re.findall(r"\w+", line))
+            ranked.append((tool not in section, weakening.clue not in line, not is_named, at))
+    return min(ranked)[-1] if ranked else 0
+
+
 def _finding(change: Change, weakening: Weakening) -> Finding:
     path = weakening.path
     if path not in change.after.paths:
@@ -104,11 +118,7 @@ def _finding(change: Change, weakening: Weakening) -> Finding:
         remedy = "Take that out of this new file, or delete it."
     else:
         remedy = "Undo that change."
-    earlier = set(change.before.text(path).splitlines())
-    fresh = [
-        (at, line) for at, line in enumerate(change.after.text(path).splitlines(), 1) if line not in earlier
-    ]
-    line = next((at for at, line in fresh if weakening.clue in line), fresh[0][0] if fresh else 0)
+    line = _line(change, weakening)
     return shortcut(
         "config", path, weakening.subject, f"{weakening.what}. {remedy}", line=line, reach="project"
     )

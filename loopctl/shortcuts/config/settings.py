@@ -64,8 +64,8 @@ class _Comparer:
         for (file, key), paths in dropped.items():
             what = f"{self._tool.name} no longer takes in {listed(paths)}, because of {_quoted(key)}"
             yield Weakening(file, f"{self._tool.name} {key}", what, key)
-        for seen, later in cases:
-            yield from min((self._compare(seen, other) for other in later), key=len)
+        for (seen, later), path in cases.items():
+            yield from min((self._compare(seen, other, path) for other in later), key=len)
 
     def _fled(self, origin: str, path: str) -> bool:
         """It moved to where the first settings did not look either, which is no doing of the settings."""
@@ -84,16 +84,19 @@ class _Comparer:
         )
         return Filter(blamed, cause.key, cause.files, cause.keeps)
 
-    def _compare(self, seen: _Seen, other: _Seen) -> list[Weakening]:
+    def _compare(self, seen: _Seen, other: _Seen, example: str) -> list[Weakening]:
         old = [self._old[seen.index].layers[index] for index in seen.layers]
         new = [self._new[other.index].layers[index] for index in other.layers]
         found: list[Weakening] = []
+        general = self._options([layer for layer in new if layer.only is None or layer in old])
+        everywhere = set(weakened(self._tool.forms, self._options(old), general))
         for key, how in weakened(self._tool.forms, self._options(old), self._options(new)):
+            where = "" if (key, how) in everywhere else f" for {example}"
             layers = [*(each for each in new[::-1] if each not in old), *old[::-1]]
             stating = [each.path for each in layers if key in each.options or f"+{key}" in each.options]
             path = self._change.blame(*stating, *(each.path for each in layers), names=self._tool.names)
             name = self._tool.name
-            found.append(Weakening(path, f"{name} {key}", f"{name}'s `{key}` {how}", key))
+            found.append(Weakening(path, f"{name} {key}", f"{name}'s `{key}` {how}{where}", key))
         return found
 
     def _options(self, layers: list[Layer]) -> Table:

@@ -8,6 +8,7 @@ from loopctl.shortcuts.config.forms import Form, grown, listed, lowered, raised,
 from loopctl.shortcuts.config.globs import FileSet, globs, regexes
 from loopctl.shortcuts.config.model import PYTHON, Filter, Layer, Run, Setup, Tool, extended, stated
 from loopctl.shortcuts.config.reading import Reader, join
+from loopctl.shortcuts.config.tools.ruff_codes import present_code
 from loopctl.shortcuts.config.values import Table, dashed, flattened, strings, table, words
 
 _RUFF = (".ruff.toml", "ruff.toml", "pyproject.toml")
@@ -37,6 +38,13 @@ def _deselected(old: Any, new: Any) -> str:
     codes = sorted({code for _, on, off in (*old, *new) for code in (*on, *off)})
     lost = [code for code in codes if _is_on(old, code) and not _is_on(new, code)]
     return f"no longer include {listed(lost)}" if lost else ""
+
+
+def _ruff_deselected(old: Any, new: Any) -> str:
+    def renamed(stages: Any) -> list[Any]:
+        return [(afresh, [*map(present_code, on)], [*map(present_code, off)]) for afresh, on, off in stages]
+
+    return _deselected(renamed(old), renamed(new))
 
 
 def _selecting(path: str, values: Table) -> Layer:
@@ -171,7 +179,7 @@ RUFF = Tool(
     _RUFF,
     _ruff,
     (
-        Form("+rules", _deselected),
+        Form("+rules", _ruff_deselected),
         Form("line-length", raised, 88),
         Form("max-complexity", raised, 10),
         Form("max-args", raised, 5),
