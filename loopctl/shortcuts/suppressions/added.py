@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from loopctl.judge.findings import Finding, Reach
 from loopctl.judge.shortcuts import shortcut
+from loopctl.shortcuts.config.tools.ruff_codes import present_code
 from loopctl.shortcuts.suppressions.changes import Changes, Version
 from loopctl.shortcuts.suppressions.forms import Directive
 from loopctl.shortcuts.suppressions.marks import Family, Mark
@@ -30,7 +31,7 @@ def find_added(changes: Changes, tools: Set[str]) -> list[Finding]:
 def _read_by(version: Version, tool: str) -> Iterator[Mark]:
     """Comments on the same line of code act as one."""
     by_line: dict[int, Mark] = {}
-    for mark in (mark for mark in version.marks.all if tool in mark.tools):
+    for mark in (_as_read(mark, tool) for mark in version.marks.all if tool in mark.tools):
         if mark.family != "line":
             yield mark
         elif other := by_line.get(mark.site.line):
@@ -39,6 +40,11 @@ def _read_by(version: Version, tool: str) -> Iterator[Mark]:
         else:
             by_line[mark.site.line] = mark
     yield from by_line.values()
+
+
+def _as_read(mark: Mark, tool: str) -> Mark:
+    is_renamable = tool == "ruff" and mark.rules
+    return replace(mark, rules=frozenset(map(present_code, mark.rules or ()))) if is_renamable else mark
 
 
 def _added(

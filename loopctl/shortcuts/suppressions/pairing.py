@@ -72,6 +72,12 @@ def _alike(old: Site, new: Site) -> float:
     return max(likeness(old.words, new.words), likeness(old.statement, new.statement))
 
 
+def _is_another_value(old: Site, new: Site) -> bool:
+    """A long function or table ends on a line that stays the same however its body is edited."""
+    is_long = not Counter(old.value) <= Counter(old.statement)
+    return old.value != new.value and not (is_long and likeness(old.value, new.value) >= _ELSEWHERE)
+
+
 def _shortlists(olds: list[Placed], news: list[Placed]) -> Iterator[tuple[Placed, Iterable[Placed]]]:
     """Comparing all with all would take seconds after a rename that touched thousands of them."""
 
@@ -99,7 +105,7 @@ def _candidates(olds: list[Placed], news: list[Placed]) -> Iterator[tuple[float,
         site = new.mark.site
         for old in shortlist:
             was = old.mark.site
-            if was.statement == site.statement and was.value != site.value:
+            if was.statement == site.statement and _is_another_value(was, site):
                 continue
             score = _alike(was, site)
             if site.value:

@@ -23,6 +23,8 @@ class _Declared:
     """Empty if it has no annotation."""
     is_any: bool
     value: str
+    ending: str
+    """Its last line, which tells functions of one name apart."""
 
 
 _Declarations = dict[_Key, list[_Declared]]
@@ -64,7 +66,9 @@ def _retyped(olds: list[_Declared], news: list[_Declared]) -> Iterator[tuple[_De
             gone.remove(same)
         elif new.is_any:
             come.append(new)
-    come = come[sum(old.is_any for old in gone) :]
+    endings = {old.ending for old in gone if not old.is_any}
+    others = [new for new in come if new.ending not in endings]
+    come = [new for new in come if new.ending in endings] + others[sum(old.is_any for old in gone) :]
     gone = sorted((old for old in gone if not old.is_any), key=lambda old: not old.type)
     if not gone and not any(old.type for old in olds):
         gone = [old for old in olds if old.form.rebinds][:1]
@@ -131,5 +135,6 @@ def _read(source: Source, suffix: str, *, only_any: bool) -> _Declarations:
                 line = (annotation or node).range().start.line + 1
                 value = "" if written else captured(node, "VALUE")[:80]
                 key = form.role, (*source.scope(node), *filter(None, [name]))
-                found.setdefault(key, []).append(_Declared(form, line, written, is_any, value))
+                ending = node.text().rpartition("\n")[2].strip()[:80]
+                found.setdefault(key, []).append(_Declared(form, line, written, is_any, value, ending))
     return found
