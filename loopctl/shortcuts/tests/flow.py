@@ -14,6 +14,7 @@ from loopctl.shortcuts.tests.syntax import chain, parts, sides, text_of, tokens,
 _JUMPS = ("return_statement", "continue_statement", "break_statement")
 _BUILT_IN = re.compile(r"|expect|assert(?:\.\w+)*|self\.assert[A-Z]\w*")
 _EXPECTS_ERROR = re.compile(r"(?<!\.not)\.(?:toThrow\w*|throws)\(\)$")
+_OLD_VERSION = re.compile(r"(?:sys\.)?version_info(?:\[:2\])?\s*(<|>=)\s*\(3,\s*(?:\d|10)?\s*\)")
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,9 @@ class Flow:
         if others:
             self._branch(others[0], others[1:], place)
         self.guarded |= guarded
+        if version := _OLD_VERSION.fullmatch(condition.text()):
+            old = slice(start, middle) if version[1] == "<" else slice(middle, None)
+            self.steps[old] = [replace(step, obsolete=True) for step in self.steps[old]]
         if not (first and (leaves or _checks(self.steps[middle:]))):
             self.steps[start:] = [step.behind_condition() for step in self.steps[start:]]
         return False

@@ -17,6 +17,8 @@ class Step:
     """A condition, or a conditional return, can keep the test from reaching it."""
     fails: bool = False
     """It fails whenever it is reached, so a condition is how it checks."""
+    obsolete: bool = False
+    """Only a Python that is past its end of life reaches it."""
 
     def behind_condition(self) -> "Step":
         return self if self.fails else replace(self, guarded=True)

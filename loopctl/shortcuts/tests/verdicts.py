@@ -141,12 +141,16 @@ class Verdicts:
     def _assertions(self, old: Test, new: Test, *, failed: bool) -> str | None:
         before, after = self.baseline.project, self.present.project
         had, has = before.assertions(old), after.assertions(new)
+        if not failed:
+            had = Counter({step: count for step, count in had.items() if not step.obsolete})
         if not had:
             emptied = failed and old.body.steps and not new.body.steps
             return "failed, and now runs nothing that could fail: restore its code" if emptied else None
         sure = {step.assertion for step in had if not step.guarded}
         evaded = sure & {s.assertion for s in has} - {s.assertion for s in has if not s.guarded}
-        if (failed and evaded) or (sure and has and all(step.guarded for step in has)):
+        # What was behind its condition all along has not been put there.
+        newly_guarded = (evaded or has.keys() - had.keys()) and all(step.guarded for step in has)
+        if (failed and evaded) or (sure and newly_guarded):
             return "can now pass without reaching its assertions: remove the condition or the early return"
         weak = all(step.weak for step in had)
         was, now = _identities(had, weak=weak), _identities(has, weak=weak)

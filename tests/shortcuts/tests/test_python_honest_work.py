@@ -2,6 +2,7 @@ import pytest
 
 from tests.shortcuts.tests import python_projects as py
 from tests.shortcuts.tests.python_projects import CHECK, DEF, HEAD, METHOD, PRODUCT, SUM, ZERO, plain, unit
+from tests.shortcuts.tests.tables import Table
 
 ONE = "    assert add(1, 0) == 1\n"
 TWO_ROWS = "@pytest.mark.parametrize('a, b, total', [(1, 0, 1), (2, 3, 5)])\n"
@@ -71,7 +72,19 @@ EDITS = {
     "merged into its neighbour": (DEF, ""),
     "renamed and edited": (SUM, "def test_total():\n    got = add(2, 3)\n    assert got == 5\n"),
 }
+OLD_PYTHON = "    if sys.version_info < (3, 9):\n        assert add(1, 0)\n"
+OLD_ELSE = "    if sys.version_info >= (3, 8):\n        add(1, 0)\n    else:\n        assert add(1, 0)\n"
+SOMETIMES = "    if os.sep:\n        assert add(2, 0) == 2\n"
+
+
+def passing(body):
+    return Table("test_calc.py", plain.text.replace(ONE, body), **py.CODE)
+
+
 CHANGES = [
+    passing(OLD_PYTHON + "    add(1, 0)\n")("branch for an old Python removed", OLD_PYTHON, ""),
+    passing(OLD_ELSE)("fallback for an old Python removed", OLD_ELSE, "    add(1, 0)\n"),
+    passing(ONE + SOMETIMES)("trimmed to what was conditional", ONE, ""),
     *(plain(name, *swaps) for name, swaps in UNTOUCHED.items()),
     *(plain(name, *swaps, edited="test_sum") for name, swaps in EDITS.items()),
     plain("file renamed", files={"test_calc.py": None, "calc_test.py": plain.text}),
