@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs on every hook event of every session, so it starts no process unless a loop concerns this session.
-# Usage: hook.sh start | command | tool | turn | session | clear
+# Usage: hook.sh start | command | guard | tool | turn | session | clear
 
 kind=$1
 home=${LOOPCTL_HOME:-${XDG_STATE_HOME:-$HOME/.local/state}/loopctl}
@@ -37,7 +37,7 @@ wake() {
         [ "$kind" = turn ] && echo '{"systemMessage": "loopctl: the Python environment that started this loop is gone, so nothing is judged. Reinstall loopctl, and run loopctl resume."}'
         exit 0
     fi
-    [ "$kind" = tool ] && exec "$python" -I -S "$relay" "$state_folder"
+    case $kind in guard | tool) exec "$python" -I -S "$relay" "$state_folder" "$kind" ;; esac
     exec "$python" -E -P -m loopctl hook
 }
 

@@ -1,5 +1,7 @@
 """`loopctl hook`: one event from Claude Code. It never fails, since exit code 2 would trap the session."""
 
+import os
+
 from loopctl.daemon.client import Daemon
 from loopctl.errors import explain
 from loopctl.plugin import events
@@ -22,6 +24,10 @@ def run_hook(data: bytes) -> bytes:
             return encode(_slash_command(payload))
         if (store := events.store_for(payload)) is None:
             return b""
+        if event == "PreToolUse":
+            from loopctl.plugin.guarding import on_tool_request
+
+            return encode(on_tool_request(store, payload, os.environ))
         if event in ("PostToolUse", "PostToolUseFailure"):
             return Daemon(store.project).ask("tool", data, _TOOL_SECONDS)
         if event == "Stop":

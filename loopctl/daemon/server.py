@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from loopctl.daemon.worker import Worker
 from loopctl.errors import explain
 from loopctl.loop.lifecycle import latest
 from loopctl.plugin.events import on_tool
+from loopctl.plugin.guarding import on_tool_request
 from loopctl.plugin.payload import encode, read_payload
 from loopctl.workspace.project import Project
 from loopctl.workspace.store import Store
@@ -47,10 +48,11 @@ def serve(project: Project, on_ready: Callable[[], None]) -> None:
         # Servers that are killed leave their temporary files behind.
         shutil.rmtree(_SCRATCH, ignore_errors=True)
         os.makedirs(_SCRATCH, exist_ok=True)
+        environment = dict(os.environ)
         os.environ["TMPDIR"] = os.path.abspath(_SCRATCH)
         on_ready()
         try:
-            _Server(project).run(listener)
+            _Server(project, environment).run(listener)
         except Exception:
             traceback.print_exc()
         finally:
@@ -59,10 +61,12 @@ def serve(project: Project, on_ready: Callable[[], None]) -> None:
 
 
 class _Server:
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, project: Project, environment: Mapping[str, str]) -> None:
+        self._project, self._environment = project, environment
         self._worker = Worker(project)
         self._tool_store, self._tool_lock = Store(project), threading.Lock()
+        # The guard has its own, so that it never waits for an edit's check.
+        self._guard_store, self._guard_lock = Store(project), threading.Lock()
         self._requests: list[threading.Thread] = []
         self._outdated = False
 
@@ -89,10 +93,21 @@ class _Server:
             verb, _, body = stream.read().partition(b"\n")
             if verb == b"tool":
                 connection.sendall(self._after_tool(body))
+            elif verb == b"guard":
+                # The line break tells "nothing to say" from a daemon that died.
+                connection.sendall(self._before_tool(body) + b"\n")
             elif verb == b"measure":
                 connection.sendall(self._measure(MeasureRequest.model_validate(json.loads(body))))
             elif verb == b"discard":
                 self._worker.discard()
+
+    def _before_tool(self, body: bytes) -> bytes:
+        try:
+            with self._guard_lock:
+                return encode(on_tool_request(self._guard_store, read_payload(body), self._environment))
+        except Exception as error:
+            traceback.print_exc()
+            return encode({"systemMessage": f"loopctl: {explain(error)}"})
 
     def _after_tool(self, body: bytes) -> bytes:
         asked = time.monotonic()

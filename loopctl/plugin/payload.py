@@ -19,6 +19,22 @@ class BackgroundTask(Record):
     status: str = ""
 
 
+class Replacement(Record):
+    new_string: str = ""
+
+
+class ToolInput(Replacement):
+    """The arguments of the tools that the guard watches."""
+
+    command: str = ""
+    skill: str = ""
+    file_path: str = ""
+    notebook_path: str = ""
+    content: str = ""
+    new_source: str = ""
+    edits: tuple[Replacement, ...] = ()
+
+
 class Payload(Record):
     """The fields that loopctl reads. Others are passed over, since the client keeps adding them."""
 
@@ -35,8 +51,19 @@ class Payload(Record):
     command_name: str = ""
     command_args: str | None = None
     tool_name: str = ""
+    tool_input: object = None
     last_assistant_message: str | None = None
     background_tasks: tuple[BackgroundTask, ...] | None = None
+
+    def arguments(self) -> ToolInput:
+        """Read only on demand, since other tools have arguments of the same names and other types."""
+        try:
+            return ToolInput.model_validate(self.tool_input)
+        except ValidationError as error:
+            raise LoopctlError(
+                f"the guard could not read this {self.tool_name:.40} call, and let it through. "
+                "If this goes on, update Claude Code and loopctl."
+            ) from error
 
     def session(self, *, in_turn: bool = True) -> Owner:
         """For use in the hook's own process, whose environment names the client."""

@@ -70,6 +70,9 @@ class _Parser:
         # The parser takes neither lone surrogates nor NUL.
         source = source.encode(errors="replace").decode().replace("\0", "")
         root, self._source, self._documents = documents.lift(source)
+        if "\n\\" in source and root.find(kind="word", regex="\n"):
+            # The grammar joins a line such as `\rm x` to the one before it.
+            root, self._source, self._documents = documents.lift(re.sub(r"\n\\(?=\w)", "\n", source))
         if root.kind() == "ERROR" or root.find(kind="ERROR"):
             self._output.understood = False
         return self._visit(root, place)

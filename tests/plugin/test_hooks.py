@@ -35,13 +35,13 @@ def spy_on_python(box):
 
 def test_with_no_loop_no_hook_needs_any_program(box):
     """With an empty PATH, starting anything would show on standard error."""
-    for kind in ("tool", "turn", "session", "clear"):
+    for kind in ("guard", "tool", "turn", "session", "clear"):
         assert box.hook(kind, "Stop", env={"PATH": "/nowhere"}) == {}
 
 
 def test_python_starts_only_for_the_session_that_owns_the_loop(running):
     started = spy_on_python(running)
-    for kind in ("tool", "turn", "session"):
+    for kind in ("guard", "tool", "turn", "session"):
         running.hook(kind, "Stop", session="second")
     assert not started.exists()
     running.hook("turn", "Stop")

@@ -27,6 +27,9 @@ def lost_steps(change: Change, before: Sequence[Step], after: Sequence[Step]) ->
         later = new.get(name, [])
         step = next((each for each in earlier if all(each.argv != o.argv for o in later)), earlier[0])
         shown = listed([" ".join(step.argv)])
+        # The loop's own commands are frozen. One that is no longer a step has been given a script to run.
+        if not any(each.scripts for each in earlier):
+            continue
         if not _weight(name, later) < _weight(name, earlier) or _was_inlined(change, step):
             continue
         if hindered := next((each for each in later if each.hindrance), None):

@@ -1,0 +1,62 @@
+"""PreToolUse: puts Claude Code's tool calls to the guard."""
+
+import os
+from collections.abc import Mapping
+
+import psutil
+
+from loopctl.guard.calls import ALLOW, Call, Decision, Run, Write
+from loopctl.guard.control import check_slash_command
+from loopctl.loop.guarding import policy_for, vet
+from loopctl.plugin.folders import added_folders, own_notes
+from loopctl.plugin.payload import Output, Payload, ToolInput
+from loopctl.workspace.store import Store
+
+
+def on_tool_request(store: Store, payload: Payload, environment: Mapping[str, str]) -> Output:
+    """`environment` stands in for the client's, if that cannot be read."""
+    loop = store.load()
+    if not loop or not loop.is_watched or not loop.owner or loop.owner.session != payload.session_id:
+        return {}
+    given, client, transcript = payload.arguments(), loop.owner.pid, payload.transcript_path
+    if payload.tool_name in ("Skill", "SlashCommand"):
+        return _answer(check_slash_command(f"/{(given.skill or given.command).lstrip('/')}"))
+    policy = policy_for(
+        store,
+        loop,
+        _environment_of(client) or environment,
+        notes=own_notes(transcript),
+        added=lambda: added_folders(transcript, client),
+    )
+    call = _call(payload, given)
+    return _answer(vet(store, loop, policy, call) if call else ALLOW)
+
+
+def _call(payload: Payload, given: ToolInput) -> Call | None:
+    if payload.tool_name in ("Bash", "Monitor"):
+        return Run(given.command, payload.cwd)
+    path = given.file_path or given.notebook_path
+    if not path or payload.tool_name not in ("Write", "Edit", "MultiEdit", "NotebookEdit"):
+        return None
+    texts = [given.content, given.new_string, given.new_source, *(edit.new_string for edit in given.edits)]
+    return Write(path if path.startswith("~") else os.path.join(payload.cwd, path), "\n".join(texts))
+
+
+def _environment_of(client: int | None) -> Mapping[str, str]:
+    try:
+        return psutil.Process(client).environ() if client else {}
+    except psutil.Error:
+        return {}
+
+
+def _answer(decision: Decision) -> Output:
+    """Saying "allow" would override the user's own permission rules, so nothing is said."""
+    if decision.action not in ("deny", "ask"):
+        return {}
+    return {
+        "hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": decision.action,
+            "permissionDecisionReason": f"loopctl: {decision.reason}",
+        }
+    }
