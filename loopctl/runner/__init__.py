@@ -1,0 +1,1 @@
+"""The fresh-context loop: a new agent process for every iteration."""

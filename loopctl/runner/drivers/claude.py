@@ -1,0 +1,128 @@
+"""Claude Code, through `claude -p --output-format stream-json`."""
+
+from collections.abc import Iterator
+
+from loopctl.runner.drivers.allowing import rules_of
+from loopctl.runner.drivers.claude_refusals import Refusals
+from loopctl.runner.drivers.data import Data
+from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Notice, Request
+from loopctl.runner.drivers.failures import Kind, classify, moment
+from loopctl.runner.drivers.stream import StreamDriver, subject_of
+
+_KINDS: dict[str, Kind] = {
+    "authentication_failed": "account",
+    "billing_error": "account",
+    "rate_limit": "limit",
+    "overloaded": "limit",
+    "server_error": "limit",
+}
+_LIVE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_FINAL = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
+_WORKERS = ("agent", "workflow", "teammate")
+
+
+class Claude(StreamDriver):
+    program = "claude"
+    reports_cost = True
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._refusals = Refusals(request)
+        self._tokens = 0
+        self._counted: dict[str, int] = {}
+        self._error = ""
+        self._usage_limit: Data | None = None
+        self._has_subagents = False
+
+    def invocation(self) -> Invocation:
+        request = self.request
+        # --allowedTools takes any number of values, so another option has to follow it.
+        argv = ["claude", "-p", "--allowedTools", *map(str, rules_of(request))]
+        argv += ["--output-format", "stream-json", "--verbose", "--session-id", request.session]
+        argv += ["--plugin-dir", str(request.plugin)]
+        if request.skip_permissions:
+            argv += ["--dangerously-skip-permissions"]
+        else:
+            argv += ["--permission-mode", "acceptEdits"]
+        if request.model:
+            argv += ["--model", request.model]
+        if request.cost_left is not None:
+            argv += ["--max-budget-usd", f"{max(request.cost_left, 0.0001):.4f}"]
+        return Invocation([*argv, *request.arguments])
+
+    def _read(self, event: Data) -> Iterator[Event]:
+        yield from self._refusals.read(event)
+        match event["type"].text, event["subtype"].text:
+            case "assistant", _:
+                yield from self._assistant(event)
+            case "result", _:
+                yield from self._result(event)
+            case "rate_limit_event", _:
+                info = event["rate_limit_info"]
+                self._usage_limit = info if info["status"].text == "rejected" else None
+            case "system", "api_retry":
+                yield from self._retry(event)
+            case "system", "informational" if event["content"].text:
+                yield Notice(event["content"].text)
+            case "system", "background_tasks_changed":
+                kinds = [task["task_type"].text for task in event["tasks"].items]
+                self._has_subagents = any(word in kind for kind in kinds for word in _WORKERS)
+            case _:
+                pass
+
+    def _assistant(self, event: Data) -> Iterator[Event]:
+        message, is_main = event["message"], not event["parent_tool_use_id"].text
+        if event["is_api_error_message"].value is True or message["model"].text == "<synthetic>":
+            if is_main:
+                self._error = event["error"].text
+            return
+        for block in message["content"].items:
+            if block["type"].text == "text" and is_main:
+                yield from self._say(block["text"].text)
+            elif block["type"].text == "tool_use":
+                yield Called(block["name"].text, subject_of(block["input"]))
+        # Each block comes as an event of its own, with the usage of the whole message.
+        name, tokens = message["id"].text, message["usage"].total(*_LIVE)
+        if (more := tokens - self._counted.get(name, 0)) > 0:
+            self._counted[name] = tokens
+            self._tokens += more
+            yield from self._spend(self._tokens)
+
+    def _retry(self, event: Data) -> Iterator[Event]:
+        error, status = event["error"].text, event["error_status"].number
+        cause = f"{error.replace('_', ' ') or 'error'} ({f'HTTP {status:.0f}' if status else 'no answer'})"
+        if self._kind(error, status, "") == "account":
+            yield from self._fail(Failed("account", f"Claude Code's request was rejected: {cause}."))
+        else:
+            yield Notice(f"Claude Code retries in {event['retry_delay_ms'].number / 1000:.0f} s: {cause}.")
+
+    def _result(self, event: Data) -> Iterator[Event]:
+        if tokens := sum(Data(usage).total(*_FINAL) for usage in event["modelUsage"].table.values()):
+            self._tokens = tokens
+        yield from self._spend(self._tokens, event["total_cost_usd"].number)
+        if event["is_error"].value is True:
+            yield from self._fail(self._failure_in(event))
+        elif event["is_error"].value is False:
+            self._failure = None
+            if not self._messages:
+                yield from self._say(event["result"].text)
+        self._error = ""
+        if not self._has_subagents:
+            yield Ended()
+
+    def _failure_in(self, result: Data) -> Failed:
+        subtype, errors = result["subtype"].text, " ".join(each.text for each in result["errors"].items)
+        message = result["result"].text or errors or f"Claude Code failed ({subtype or 'no reason given'})."
+        if subtype == "error_max_budget_usd":
+            return Failed("budget", message)
+        if subtype.startswith("error_max"):
+            return Failed("other", message)
+        kind = self._kind(self._error, result["api_error_status"].number, message)
+        limit = self._usage_limit if kind == "limit" else None
+        return Failed(kind, message, moment(limit["resetsAt"].number) if limit else None)
+
+    def _kind(self, error: str, status: float, message: str) -> Kind:
+        # A subscription that has run out of extra usage too is still only waiting for its reset.
+        if self._usage_limit and (error in ("rate_limit", "billing_error") or not (error or status)):
+            return "limit"
+        return _KINDS.get(error) or classify(status, message)

@@ -1,0 +1,62 @@
+"""Finds the tool calls that Claude Code refused, and the rule that would allow each."""
+
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from loopctl.runner.drivers.allowing import Rule, flags, lacking
+from loopctl.runner.drivers.data import Data
+from loopctl.runner.drivers.driver import Refused, Request
+from loopctl.runner.drivers.stream import subject_of
+
+_FREE = ("cd", "cat", "echo", "grep", "head", "ls", "pwd", "sort", "tail", "true", "wc")
+"""Claude Code runs these without a rule."""
+
+
+class Refusals:
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._calls: dict[str, tuple[str, str]] = {}
+        self._reported: set[str] = set()
+
+    def read(self, event: Data) -> Iterator[Refused]:
+        """A refusal shows in up to three events, and the first says most about it."""
+        match event["type"].text:
+            case "assistant":
+                for block in event["message"]["content"].items:
+                    if block["type"].text == "tool_use":
+                        self._calls[block["id"].text] = block["name"].text, subject_of(block["input"])
+            case "system" if event["subtype"].text == "permission_denied":
+                yield from self._refuse(event["tool_use_id"].text, event["decision_reason_type"].text)
+            case "user":
+                for meta in event["tool_result_meta"].items:
+                    if (decision := meta["permission_decision"])["decision"].text == "reject":
+                        yield from self._refuse(meta["id"].text, decision["reason_type"].text)
+            case "result":
+                for denial in event["permission_denials"].items:
+                    call = denial["tool_use_id"].text
+                    self._calls[call] = denial["tool_name"].text, subject_of(denial["tool_input"])
+                    yield from self._refuse(call, "")
+            case _:
+                pass
+
+    def _refuse(self, call: str, reason: str) -> Iterator[Refused]:
+        if call in self._calls and call not in self._reported:
+            self._reported.add(call)
+            tool, subject = self._calls[call]
+            # No allow rule beats a hook, a deny rule or the client's own protected paths.
+            is_final = reason in ("hook", "rule", "safetyCheck")
+            yield Refused(tool, subject, "" if is_final else flags(self._rules(tool, subject)))
+
+    def _rules(self, tool: str, subject: str) -> list[Rule]:
+        if tool == "Bash":
+            return lacking(subject, self._request, _FREE)
+        if tool == "WebFetch" and (host := _host(subject)):
+            return [Rule(tool, f"domain:{host}")]
+        return [Rule(tool)] if tool else []
+
+
+def _host(url: str) -> str | None:
+    try:
+        return urlsplit(url).hostname
+    except ValueError:
+        return None

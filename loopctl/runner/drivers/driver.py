@@ -1,0 +1,122 @@
+"""What the runner asks of an agent program, and the events that its output is brought to."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: str
+    """The runner sends it on standard input."""
+    folder: Path
+    session: str
+    """A new UUID. Claude Code's hooks find the loop by it."""
+    scratch: Path
+    """An existing folder outside the project, for files that the program is to be given."""
+    plugin: Path
+    command: str = ""
+    """The shell line of --agent-command."""
+    model: str | None = None
+    arguments: Sequence[str] = ()
+    checks: Sequence[str] = ()
+    """Shell lines that the agent may run, with any further arguments. It may also edit, and read git."""
+    allowed_tools: Sequence[str] = ()
+    """The values of --allow-tool."""
+    skip_permissions: bool = False
+    cost_left: float | None = None
+
+
+@dataclass(frozen=True)
+class Invocation:
+    argv: Sequence[str]
+    env: Mapping[str, str] = field(default_factory=dict[str, str])
+    """Added to the runner's own."""
+
+
+@dataclass(frozen=True)
+class Said:
+    """The main agent's own words, to be shown."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Called:
+    tool: str
+    subject: str
+    """The command, path or pattern."""
+
+
+@dataclass(frozen=True)
+class Refused:
+    tool: str
+    subject: str
+    remedy: str
+    """The flags of `loopctl run` that would allow it, quoted for a shell. Empty if none would."""
+
+
+@dataclass(frozen=True)
+class Spent:
+    """Totals since this process started, which never fall. Tokens are input, cached or not, and output."""
+
+    tokens: int
+    cost: float = 0
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something for the user that decides nothing, such as a retry."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Failed:
+    """From a structured error or an exit code, and never from the agent's words or a tool's output.
+
+    `limit` is waited out: rate and usage limits, and a service that is overloaded or out of reach.
+    On `account`, a login or billing error, the runner ends the program at once.
+    """
+
+    kind: Literal["limit", "account", "budget", "other"]
+    message: str
+    resets_at: float | None = None
+
+
+@dataclass(frozen=True)
+class Ended:
+    """The result is in. The runner ends a program that lingers, unless it says or calls something more."""
+
+
+Event = Said | Called | Refused | Spent | Notice | Failed | Ended
+
+
+class Driver(ABC):
+    """For one process. It never raises on what the program prints, and passes over what it does not know."""
+
+    reports_cost = False
+    reports_tokens = True
+    reports_activity = True
+    """If not, silence and a lack of tool calls mean nothing."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+
+    @abstractmethod
+    def invocation(self) -> Invocation:
+        """Raises UsageError for a request that this program cannot honour."""
+
+    @abstractmethod
+    def read(self, line: str) -> Iterable[Event]:
+        """One line of standard output, without its line break."""
+
+    @abstractmethod
+    def close(self, code: int | None, errors: str) -> Iterable[Event]:
+        """`code` is None if the runner ended it. `errors` is the end of its standard error."""
+
+    @abstractmethod
+    def messages(self) -> list[str]:
+        """After `close`: the main agent's own texts, in order, which markers are read from."""

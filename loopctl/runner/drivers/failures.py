@@ -1,0 +1,53 @@
+"""Sorts the failures that agent programs report."""
+
+import re
+import signal
+from typing import Literal
+
+from loopctl.runner.drivers.driver import Failed
+
+Kind = Literal["limit", "account", "other"]
+
+_BILLING = re.compile(
+    r"insufficient[_ ](quota|balance|credits|funds)|credit balance is too low|payment required", re.I
+)
+_LOGIN = re.compile(
+    r"(invalid|incorrect|missing) api[ _-]?key|api[ _-]?key (is )?(not valid|invalid|missing|expired)"
+    r"|not logged in|(log|sign) in again",
+    re.I,
+)
+_PASSING = re.compile(
+    r"(rate|usage)[ _]limit|too many requests|overloaded|high demand|at capacity|resource[ _]exhausted"
+    r"|connection (error|failed|refused|reset|closed)|(unable to|cannot|could not) connect|fetch failed"
+    r"|stream disconnected|error sending request|timed out|\bE(CONN[A-Z]+|NOTFOUND|AI_AGAIN|TIMEDOUT)\b",
+    re.I,
+)
+
+
+def classify(status: float, message: str) -> Kind:
+    """`message` is from an error event. It decides only where the HTTP status, if any, does not."""
+    # OpenAI answers 429 to an empty account, and Google 400 to a wrong key.
+    if status in (401, 402, 403) or _BILLING.search(message):
+        return "account"
+    if status in (408, 429) or status >= 500:
+        return "limit"
+    if _LOGIN.search(message):
+        return "account"
+    return "limit" if not status and _PASSING.search(message) else "other"
+
+
+def moment(number: float) -> float | None:
+    """Seconds since the epoch, from seconds or milliseconds."""
+    return (number / 1000 if number > 1e11 else number) or None
+
+
+def exited(program: str, code: int, errors: str) -> Failed:
+    how = f"exited with code {code}"
+    if -code in set(signal.Signals):
+        how = f"was ended by {signal.Signals(-code).name}"
+    return Failed("other", with_errors(f"{program} {how}", errors))
+
+
+def with_errors(sentence: str, errors: str) -> str:
+    end = "\n".join(errors.strip().splitlines()[-10:])[-1000:]
+    return f"{sentence}: {end}" if end else f"{sentence}."
