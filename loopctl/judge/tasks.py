@@ -1,0 +1,57 @@
+"""A task as any plan format gives it."""
+
+from collections.abc import Iterable, Sequence
+
+from loopctl.judge.record import Record
+
+MANUAL = "manual-testing"
+NEEDS_INFO = "needs-info"
+
+
+class Task(Record):
+    key: str
+    """Unique within one reading of the plan. It need not be the same in the next."""
+    title: str
+    id: str = ""
+    """The plan's own name for it, such as T012. Ids may repeat."""
+    detail: str = ""
+    done: bool = False
+    optional: bool = False
+    line: int = 0
+    """In the plan's file. Where there is none, its place in the list."""
+    section: str = ""
+    priority: float | None = None
+    """Low first."""
+    needs: tuple[str, ...] = ()
+    """The keys of the open tasks that must be done first."""
+    labels: tuple[str, ...] = ()
+    tests_first: bool = False
+    """It asks for tests that are meant to fail until a later task is done."""
+
+    @property
+    def is_open(self) -> bool:
+        return not self.done and not self.optional
+
+    @property
+    def name(self) -> str:
+        return f"{self.id} {self.title}".strip()
+
+
+def in_order(tasks: Iterable[Task]) -> list[Task]:
+    return sorted(tasks, key=lambda task: (task.priority is None, task.priority or 0, task.line))
+
+
+def named(tasks: Sequence[Task], words: str) -> list[Task]:
+    """Those that a person or an agent may mean: by id, by title, by line, or else by a part of the title."""
+    if not (wanted := plain(words)):
+        return []
+    return (
+        [task for task in tasks if wanted in (plain(task.id), plain(task.title), plain(task.name))]
+        or [task for task in tasks if wanted == str(task.line)]
+        or [task for task in tasks if f" {wanted} " in f" {plain(task.name)} "]
+    )
+
+
+def plain(text: str) -> str:
+    """Without case, punctuation or markup."""
+    return " ".join("".join(c if c.isalnum() else " " for c in text.casefold()).split())

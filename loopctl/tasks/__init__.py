@@ -1,0 +1,1 @@
+"""Plans: Markdown checklists, prd.json and beads. A new format is one reader."""

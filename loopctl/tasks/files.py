@@ -1,0 +1,137 @@
+"""A plan's file, edited so that every other byte stays as it was."""
+
+import contextlib
+import fcntl
+import os
+import re
+import stat
+import tempfile
+from collections.abc import Generator, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from loopctl.errors import LoopctlError
+from loopctl.workspace.text import decode
+
+# For each encoding that `decode` knows: the bytes in a unit, and the handler that carries damage through.
+_ENCODINGS = {
+    "utf-8": (1, "surrogateescape"),
+    "cp1252": (1, "surrogateescape"),
+    "utf-16-le": (2, "surrogatepass"),
+    "utf-16-be": (2, "surrogatepass"),
+    "utf-32-le": (4, "surrogatepass"),
+    "utf-32-be": (4, "surrogatepass"),
+}
+_DAMAGE = re.compile("[\ud800-\udfff]")
+LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class Source:
+    """The text of a file, and the way back to its bytes."""
+
+    def __init__(self, name: str, data: bytes) -> None:
+        self.name = name
+        text = decode(data)
+        self.encoding = next(
+            (e for e in _ENCODINGS if data.decode(e, "replace").removeprefix("\ufeff") == text), "utf-8"
+        )
+        width, self._errors = _ENCODINGS[self.encoding]
+        whole = len(data) - len(data) % width
+        self._tail = data[whole:]
+        try:
+            exact = data[:whole].decode(self.encoding, self._errors)
+        except UnicodeDecodeError:
+            raise LoopctlError(f"{name} is binary or damaged. Save the plan as UTF-8 text.") from None
+        self._exact = exact.lstrip("\ufeff")
+        self._mark = exact[: len(exact) - len(self._exact)]
+        self.text = _DAMAGE.sub("\ufffd", self._exact)
+
+    def can_hold(self, text: str) -> bool:
+        try:
+            text.encode(self.encoding)
+        except UnicodeEncodeError:
+            return False
+        return True
+
+    def edited(self, edits: Iterable[Edit]) -> bytes:
+        """Offsets are into `text`. A newline in an edit becomes the file's last kind of line end."""
+        line_end = (LINE_END.findall(self.text) or ["\n"])[-1]
+        parts, position = [self._mark], 0
+        for start, end, text in sorted(set(edits)):
+            if not self.can_hold(text):
+                lacking = next(c for c in text if not self.can_hold(c))
+                raise LoopctlError(
+                    f"{self.name} is saved as {self.encoding}, which has no {lacking!r}. "
+                    "Leave that character out, or save the file as UTF-8."
+                )
+            parts += [self._exact[position:start], text.replace("\n", line_end)]
+            position = end
+        return "".join([*parts, self._exact[position:]]).encode(self.encoding, self._errors) + self._tail
+
+
+class PlanFile:
+    def __init__(self, folder: Path, name: str) -> None:
+        self.path = folder / name
+        self.name = name
+
+    def load(self, *, missing_ok: bool = False) -> Source:
+        try:
+            mode = self.path.stat().st_mode
+            if not stat.S_ISREG(mode):
+                kind = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
+                raise LoopctlError(f"The plan {self.name} is {kind}. Name the file that lists the tasks.")
+            return Source(self.name, self.path.read_bytes())
+        except FileNotFoundError:
+            if missing_ok:
+                return Source(self.name, b"")
+            raise LoopctlError(
+                f"The plan {self.name} does not exist. Check the name, or write one with `loopctl run plan`."
+            ) from None
+        except OSError as error:
+            raise LoopctlError(
+                f"Cannot read the plan {self.name}: {error.strerror}. Check the path and its permissions."
+            ) from None
+
+    @contextlib.contextmanager
+    def editing(self, *, create: bool = False) -> Generator[Source]:
+        """One writer at a time. The lock is on the folder, since the file itself is replaced."""
+        folder = Path(os.path.realpath(self.path)).parent
+        try:
+            with contextlib.ExitStack() as stack:
+                if create:
+                    folder.mkdir(parents=True, exist_ok=True)
+                # Some network file systems have no locks.
+                with contextlib.suppress(OSError):
+                    descriptor = os.open(folder, os.O_RDONLY)
+                    stack.callback(os.close, descriptor)
+                    fcntl.flock(descriptor, fcntl.LOCK_EX)
+                yield self.load(missing_ok=True)
+        except OSError as error:
+            raise LoopctlError(
+                f"Cannot write the plan {self.name}: {error.strerror}. "
+                "Check its folder's permissions and the free disk space."
+            ) from None
+
+    def save(self, data: bytes) -> None:
+        target = Path(os.path.realpath(self.path))
+        if not target.exists():
+            target.touch()  # So that its mode follows the umask.
+        before = target.stat()
+        descriptor, scratch = tempfile.mkstemp(dir=target.parent, prefix=".loopctl-plan-")
+        try:
+            with os.fdopen(descriptor, "wb") as stream:
+                stream.write(data)
+                stream.flush()
+                with contextlib.suppress(OSError):
+                    os.fchown(descriptor, before.st_uid, before.st_gid)
+                os.fchmod(descriptor, stat.S_IMODE(before.st_mode))
+                os.fsync(descriptor)
+            os.replace(scratch, target)
+        finally:
+            Path(scratch).unlink(missing_ok=True)

@@ -1,0 +1,170 @@
+"""Arranges a page's boxes under their headings and parents.
+
+Nesting goes by indentation rather than by CommonMark, since people indent by eye.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+from loopctl.tasks import wording
+from loopctl.tasks.markdown.boxes import BULLET, Box, box_at
+from loopctl.tasks.markdown.page import Page
+from loopctl.tasks.markdown.tables import is_checklist, row_boxes
+
+_HEADING = re.compile(r" *(#{1,6})(?:[ \t]+|(?<=##)|(?=\[)|$)(.*)")
+_ITEM = re.compile(rf"[ \t>]*{BULLET}[ \t]+(.*)")
+_CAPTION = re.compile(r"\*\*[^*]+\*\*:?|[^.:]{1,60}:")
+_RULE = re.compile(r"(?:[-*_=] *){3,}")
+_GATE = re.compile(r"\W*phase\s*[\d.]+\W+(?:project )?(?:set-?up|foundation(?:al|s)?)\b", re.I)
+_CAPTION_LEVEL = 7
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a box inherits from all that is above it."""
+
+    section: str = ""
+    optional: bool = False
+    labels: tuple[str, ...] = ()
+    tests_first: bool = False
+    gate: int | None = None
+    """The line of the Setup or Foundational heading."""
+    parent: "Entry | None" = None
+
+    def under(self, words: str) -> "Scope":
+        return replace(
+            self,
+            optional=self.optional or wording.is_optional_heading(words),
+            labels=(*self.labels, *wording.heading_labels(words)),
+            tests_first=self.tests_first or wording.says_tests_first(words),
+        )
+
+
+@dataclass(eq=False)
+class Entry:
+    box: Box
+    line: int
+    scope: Scope
+    told_tests_first: bool
+    """By its section's prose, which may be about only some of the tasks."""
+    detail: list[str] = field(default_factory=list[str])
+
+
+def outline(page: Page) -> list[Entry]:
+    walk = _Walk(page)
+    for number, line in enumerate(page.lines):
+        walk.take(number, line)
+    return walk.entries
+
+
+class _Walk:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.entries: list[Entry] = []
+        self.headings: list[tuple[int, Scope]] = [(0, Scope())]
+        self.items: list[tuple[int, Scope]] = []
+        self.told_tests_first = False
+        self.after_gap = True
+        rows = defaultdict[int, list[str]](list)
+        for number, header in page.tables.items():
+            rows[header].append(page.lines[number])
+        self.checklists = {header for header, table in rows.items() if is_checklist(table)}
+
+    @property
+    def scope(self) -> Scope:
+        return (self.items or self.headings)[-1][1]
+
+    def take(self, number: int, line: str) -> None:
+        words = line.lstrip(" \t>").rstrip()
+        indent = len(line[: len(line) - len(line.lstrip(" \t>"))].expandtabs(4))
+        if not words:
+            self._describe("")
+        elif number in self.page.fenced:
+            self._leave_items(indent, lazily=False)
+            self._describe(line)
+        elif _RULE.fullmatch(words):
+            self._leave_items(indent, lazily=False)
+            self._leave_caption()
+        elif (heading := _HEADING.match(line)) and not (self.items and indent > self.items[0][0] + 1):
+            self._heading(number, len(heading[1]), heading[2].rstrip().removesuffix(heading[1]).strip())
+            words = ""
+        elif words.startswith("|") or (number in self.page.tables and "|" in words):
+            self._row(number, line, indent)
+        elif (box := box_at(line)) or _ITEM.match(line):
+            self._item(number, line, indent, box)
+        elif number in self.page.underlined and (not self.items or (self.after_gap and not indent)):
+            self._heading(number, self.page.underlined[number], words)
+        else:
+            self._prose(line, words, indent)
+        self.after_gap = not words
+
+    def _heading(self, number: int, level: int, words: str) -> None:
+        self.items.clear()
+        self.told_tests_first = False
+        while self.headings[-1][0] >= level:
+            self.headings.pop()
+        box = box_at(self.page.lines[number])
+        words = box.text if box else words
+        scope = self.scope.under(words)
+        if level == 1:
+            # A title such as "Parser, tests first" names a method, not every task below it.
+            self.told_tests_first, scope = scope.tests_first, replace(scope, tests_first=False)
+        scope = replace(self._enter(box, number, scope) if box else scope, section=words)
+        self.headings.append((level, replace(scope, gate=number) if _GATE.match(words) else scope))
+
+    def _item(self, number: int, line: str, indent: int, box: Box | None) -> None:
+        self._leave_items(indent - 1, lazily=False)
+        if box:
+            scope = self._enter(box, number, self.scope)
+        else:
+            self._describe(line)
+            words = line.split(maxsplit=1)[-1].strip()
+            scope = self.scope.under(words) if _CAPTION.fullmatch(words) else self.scope
+        self.items.append((indent, scope))
+
+    def _row(self, number: int, line: str, indent: int) -> None:
+        self._leave_items(indent, lazily=False)
+        header = self.page.tables.get(number)
+        found: list[tuple[Box, list[str]]] = []
+        if is_checklist([line]) if header is None else header in self.checklists:
+            found = list(row_boxes(line, "" if header is None else self.page.lines[header]))
+        for box, detail in found:
+            self.entries.append(Entry(box, number, self.scope, self.told_tests_first, detail))
+        if not found:
+            self._describe(line)
+
+    def _prose(self, line: str, words: str, indent: int) -> None:
+        is_caption = bool(_CAPTION.fullmatch(words))
+        had_items = bool(self.items)
+        self._leave_items(indent, lazily=not self.after_gap and not is_caption)
+        self._describe(line)
+        if self.items:
+            return
+        self.told_tests_first |= wording.says_tests_first(words)
+        if is_caption or had_items:
+            self._leave_caption()
+        if is_caption:
+            self.headings.append((_CAPTION_LEVEL, self.scope.under(words)))
+
+    def _enter(self, box: Box, number: int, scope: Scope) -> Scope:
+        self.entries.append(entry := Entry(box, number, scope, self.told_tests_first))
+        return replace(
+            scope,
+            parent=entry,
+            optional=scope.optional or box.starred,
+            labels=(*scope.labels, *wording.tags(box.text)),
+            tests_first=scope.tests_first or wording.says_tests_first(box.text),
+        )
+
+    def _leave_items(self, indent: int, *, lazily: bool) -> None:
+        while self.items and not lazily and self.items[-1][0] >= indent:
+            self.items.pop()
+
+    def _leave_caption(self) -> None:
+        if self.headings[-1][0] == _CAPTION_LEVEL:
+            self.headings.pop()
+
+    def _describe(self, line: str) -> None:
+        if entry := self.scope.parent:
+            entry.detail.append(line.rstrip())

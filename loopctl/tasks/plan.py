@@ -1,0 +1,31 @@
+"""What every plan format can do. Each fault is a LoopctlError that names the cause and the remedy."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from loopctl.judge.tasks import Task
+
+
+class Plan(ABC):
+    how_to_tick: str
+    """Completes the sentence "When it is done, ...", for the agent."""
+    holds_questions: bool = False
+    """Whether parking shows in the plan itself, as the label `needs-info`, where a person may remove it."""
+
+    @abstractmethod
+    def read(self) -> list[Task]:
+        """Afresh each time, and never empty: a plan with no recognisable task is an error."""
+
+    @abstractmethod
+    def untick(self, tasks: Sequence[Task]) -> None:
+        """They are from a recent reading. One that the plan no longer has is passed over."""
+
+    @abstractmethod
+    def add(self, title: str, detail: str = "", labels: Sequence[str] = ()) -> None:
+        """An open task that is not optional. A missing file is created."""
+
+    def park(self, task: Task, question: str) -> None:  # noqa: B027
+        """A file is left as it is."""
+
+    def unpark(self, task: Task, answer: str) -> None:  # noqa: B027
+        """A file is left as it is."""

@@ -1,0 +1,92 @@
+"""What the words of a task or a heading say about it, in any format."""
+
+import re
+from collections.abc import Iterable
+
+from loopctl.errors import LoopctlError
+from loopctl.judge.tasks import MANUAL, NEEDS_INFO, plain
+
+_LABEL = r"(manual[-_ ]testing|needs[-_ ]info)"
+_TAG = re.compile(rf"[\[(`]\s*{_LABEL}\s*[\])`]|(?<![\w/(])#{_LABEL}(?![\w-])", re.I)
+_LABEL_LIST = re.compile(r"^\s*(?:[-*+] )?Labels: *([\w:./-]+(?:, *[\w:./-]+)*) *$", re.M)
+_NUMBERING = re.compile(r"^(?:(?:phase|priority|tier|stage|step|part|section|p) ?)?(?:\d+[a-z]?(?: |$))+")
+_OPTIONAL = re.compile(
+    r"(?:optional|future|nice to haves?)"
+    r"(?: (?:tasks?|items?|work|enhancements?|improvements?|features?|ideas?|extras?|steps?))?"
+)
+_FILLER = re.compile(r"|(?:low(?:est)? priority|backlog|later)")
+_MANUAL = re.compile(r"manual (?:test(?:s|ing)?|qa|verification)(?: (?:tasks|checklist|steps|required))?")
+_NOT_BEHAVIOUR = (
+    r"(?!\s+(?:when|on|with|if|for|unless|in|to|after|gracefully|fast|closed|cleanly|loudly|safely)\b)"
+)
+_TESTS_FIRST = re.compile(
+    rf"""
+    \b(?:write|writing|add|create)\s+(?:(?:an?|the|these|new|some|one|\d+)\s+)*
+        (?:failing|red),?\s+(?:[\w-]+\s+){{0,2}}(?:tests?|specs?)\b
+    | \b(?:write|writing|add|create)\s+(?:[\w-]+\s+){{0,3}}tests?\s+
+        (?:(?:for|of)\s[^.;\n]{{0,80}}?\sfirst(?!\s*[\w-])|first\b(?!-)|before\s+(?:\w+\s+)?(?:impl|cod))
+    | (?:^|[(\[:]|\s-)[^\w\n]{{0,6}}tests?[ -]first\b
+    | ^[^\w\n]{{0,6}}failing\s+(?:\w+\s+)?tests?\s+for\b
+    | \b(?:ensure|verify|confirm|check|make\s+sure|watch|see)\s+(?:that\s+)?
+        (?:they|them|(?:(?:the|these|all|new)\s+)*tests?)\s+(?:all\s+)?fails?\b{_NOT_BEHAVIOUR}
+    | \btests?\b[^.\n]{{0,120}}?\b(?:must|should|expected\s+to)\s+fail
+        (?:\s+(?:first|initially|at\s+first|before|until|for\s+now)\b|\s*\))
+    | \btests?\b[^\n]{{0,120}}?(?-i:\b(?:MUST|must|should|it)\ FAILS?\b){_NOT_BEHAVIOUR}
+    | \btdd\W{{1,4}}red\b(?!\W+green) | \bred\s+phase\b
+    | (?-i:[(\[]RED[)\]]|^[^\w\n]{{0,6}}RED\**\s?[:\u2013\u2014-])
+    """,
+    re.I | re.X | re.M,
+)
+_REFUSAL = re.compile(r"\b(?:not|don't|never|no\s+need\s+to)\s+$", re.I)
+
+
+def says_tests_first(text: str) -> bool:
+    text = text.replace("*", "")
+    return any(
+        not _REFUSAL.search(text[max(0, found.start() - 20) : found.start()])
+        for found in _TESTS_FIRST.finditer(text)
+    )
+
+
+def tags(title: str, detail: str = "") -> tuple[str, ...]:
+    """In the detail, a tag must end its line: elsewhere it is only being talked about."""
+    found = [*_TAG.finditer(title)]
+    for line in detail.split("\n"):
+        found += [tag for tag in _TAG.finditer(line) if not line[tag.end() :].strip(" *.")]
+    listed = [label for line in _LABEL_LIST.findall(detail) for label in line.split(",")]
+    return as_labels([*(tag[1] or tag[2] for tag in found), *listed])
+
+
+def as_labels(names: Iterable[str]) -> tuple[str, ...]:
+    """Without repeats, and with one spelling for the two that loopctl acts on."""
+    known = {plain(label): label for label in (MANUAL, NEEDS_INFO)}
+    return tuple(dict.fromkeys(known.get(plain(name), name.strip()) for name in names if name.strip()))
+
+
+def heading_labels(heading: str) -> tuple[str, ...]:
+    words = _bare(re.sub(r"\([^()]*\)", "", heading))
+    own = [MANUAL] if _MANUAL.fullmatch(words) else [NEEDS_INFO] if words == "needs info" else []
+    return as_labels([*own, *tags(heading)])
+
+
+def is_optional_heading(heading: str) -> bool:
+    """The whole name must say so: "Optional parameters support" is work like any other."""
+    asides: list[str] = re.findall(r"[(\[]([^()\[\]]*)[)\]]", heading)
+    name = re.sub(r"[(\[][^()\[\]]*[)\]]", "", heading)
+    for piece in (*asides, *re.split(r":|\s-+\s|[\u2013\u2014]", name)):
+        parts = [_bare(part) for part in re.split(r"[/&,]|\b(?:and|or)\b", piece)]
+        parts = [part for part in parts if not _FILLER.fullmatch(part)]
+        if parts and all(_OPTIONAL.fullmatch(part) for part in parts):
+            return True
+    return False
+
+
+def one_line(title: str) -> str:
+    """The title of a new task."""
+    if not (line := " ".join(title.replace("\0", " ").split())):
+        raise LoopctlError("The task has no title. Say in a line what is to be done.")
+    return line
+
+
+def _bare(words: str) -> str:
+    return _NUMBERING.sub("", plain(words))
