@@ -1,21 +1,88 @@
 """Finds a project's plan, and the reader for it."""
 
+import os
+import re
 from pathlib import Path
 
+from loopctl.tasks.bd import Bd
+from loopctl.tasks.beads import Beads
 from loopctl.tasks.files import PlanFile
 from loopctl.tasks.markdown.checklist import Checklist
 from loopctl.tasks.plan import Plan
+from loopctl.tasks.prd import Prd
+from loopctl.workspace.git import try_git
 
 BEADS = "beads"
 """Stands in place of a file's name."""
 DEFAULT_PLAN = "IMPLEMENTATION_PLAN.md"
+_STORE = ".beads"
+_USUAL = (
+    DEFAULT_PLAN,
+    "fix_plan.md",
+    ".ralph/fix_plan.md",
+    "@fix_plan.md",
+    "prd.json",
+    "scripts/ralph/prd.json",
+    "tasks/prd.json",
+)
 
 
 def open_plan(folder: Path, name: str) -> Plan:
     """`name` is relative to the folder, or absolute. Nothing is read yet."""
-    return Checklist(PlanFile(folder, name))
+    path = folder / name
+    if name.lower() in (BEADS, "bd"):
+        # bd finds its own store, from a worktree too, but only under the name in lower case.
+        stores = [store for store in _matching(folder, _STORE) if store.is_dir()]
+        return Beads(Bd(folder, stores[0] if stores and stores[0].name != _STORE else None))
+    if path.name.lower() == _STORE:
+        return Beads(Bd(folder, path))
+    if path.parent.name.lower() == _STORE and path.suffix in (".jsonl", ".db"):
+        return Beads(Bd(folder, path.parent))
+    file = PlanFile(folder, name)
+    return Prd(file) if path.suffix.lower() in (".json", ".jsonc") else Checklist(file)
 
 
 def usual_plan(folder: Path) -> str | None:
     """The name of the plan that the folder has under one of the usual names."""
-    return DEFAULT_PLAN if (folder / DEFAULT_PLAN).is_file() else None
+    files = (path for name in _USUAL for path in _matching(folder, name) if os.path.isfile(path))
+    if found := next(files, None) or _spec_kit_plan(folder):
+        return found.relative_to(folder).as_posix()
+    return BEADS if any(map(os.path.isdir, _matching(folder, _STORE))) else None
+
+
+def _spec_kit_plan(folder: Path) -> Path | None:
+    plans = [path for path in _matching(folder, "specs/*/tasks.md") if os.path.isfile(path)]
+    if len(plans) < 2:
+        return next(iter(plans), None)
+    branch = os.fsdecode(try_git(folder, "branch", "--show-current").stdout).strip().rpartition("/")[2]
+
+    def rank(plan: Path) -> tuple[bool, bool, int, str]:
+        feature = plan.parent.name
+        number = _number(feature)
+        return feature.lower() == branch.lower(), number == _number(branch) >= 0, number, feature
+
+    return max(plans, key=rank)
+
+
+def _number(name: str) -> int:
+    return int(found[0]) if (found := re.match(r"\d+", name)) else -1
+
+
+def _matching(folder: Path, pattern: str) -> list[Path]:
+    """In any letter case, the given one first."""
+    paths = [folder]
+    for part in pattern.split("/"):
+        paths = [
+            path / name
+            for path in paths
+            for name in sorted(_listed(path), key=lambda name: (name != part, name))
+            if part in ("*", name) or name.lower() == part.lower()
+        ]
+    return paths
+
+
+def _listed(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []

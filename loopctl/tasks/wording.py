@@ -25,7 +25,7 @@ _TESTS_FIRST = re.compile(
         (?:failing|red),?\s+(?:[\w-]+\s+){{0,2}}(?:tests?|specs?)\b
     | \b(?:write|writing|add|create)\s+(?:[\w-]+\s+){{0,3}}tests?\s+
         (?:(?:for|of)\s[^.;\n]{{0,80}}?\sfirst(?!\s*[\w-])|first\b(?!-)|before\s+(?:\w+\s+)?(?:impl|cod))
-    | (?:^|[(\[:]|\s-)[^\w\n]{{0,6}}tests?[ -]first\b
+    | (?:^|[(\[:]|\s-)[^\w\n]{{0,6}}(?:tests[ -]first\b(?!-)|test-first\b|test\ first(?!\ ?[\w-]))
     | ^[^\w\n]{{0,6}}failing\s+(?:\w+\s+)?tests?\s+for\b
     | \b(?:ensure|verify|confirm|check|make\s+sure|watch|see)\s+(?:that\s+)?
         (?:they|them|(?:(?:the|these|all|new)\s+)*tests?)\s+(?:all\s+)?fails?\b{_NOT_BEHAVIOUR}

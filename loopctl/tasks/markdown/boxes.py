@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-BULLET = r"(?:[-*+\u2022\u2013]|\d{1,9}(?:\.\d+)*[.)]|\d+(?:\.\d+)+)"
+BULLET = r"(?>[-*+\u2022\u2013]|\d++(?:\.\d++)*+[.)]|\d++(?:\.\d++)++)"
 _LEAD = re.compile(rf"[ \t>]*(?P<bullets>(?:{BULLET}[ \t]*)*?)(?:#{{1,6}}[ \t]*)?(?P<bold>\*\*|~~)?(?=\[)")
 _BOX = re.compile(r"\[[ \t]*(?:(?P<mark>[xX]|[^\w\s\[\]])\ufe0f?[ \t]*)?\]")
 _LINK = re.compile(r"\([^\s()]*(?: \"[^\"]*\")?\)|\[(?!P\]|US\d)[^\[\]]*\]")

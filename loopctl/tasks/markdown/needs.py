@@ -35,7 +35,7 @@ def with_needs(tasks: Sequence[Task], entries: Sequence[Entry]) -> list[Task]:
                     if task_of[other].is_open
                     and other not in (entry, *ancestors)
                     and asker not in _ancestors(other)
-                    and task.key not in (gates[other] if other.line > entry.line else ())
+                    and not _blocks(entry, task, other)
                 ]
     return [
         task.but(needs=tuple(dict.fromkeys([*gates[entry], *own])) if (own := needs[entry]) else gates[entry])
@@ -53,9 +53,18 @@ def _gates(task_of: dict[Entry, Task]) -> dict[Entry, tuple[str, ...]]:
         if entry.scope.gate != gate:
             gate, blocking, gathered = entry.scope.gate, tuple(gathered) or blocking, []
         gates[entry] = () if task.done else blocking
-        if gate is not None and task.is_open and re.match(r"T\d", task.id):
+        if _is_gate(entry, task):
             gathered.append(task.key)
     return gates
+
+
+def _is_gate(entry: Entry, task: Task) -> bool:
+    """The id tells Spec Kit from other plans with a first phase of that name."""
+    return entry.scope.gate is not None and task.is_open and bool(re.match(r"T\d", task.id))
+
+
+def _blocks(entry: Entry, task: Task, other: Entry) -> bool:
+    return _is_gate(entry, task) and other.line > entry.line and other.scope.gate != entry.scope.gate
 
 
 def _ancestors(entry: Entry) -> Iterator[Entry]:

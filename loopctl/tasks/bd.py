@@ -1,0 +1,79 @@
+"""Runs `bd`, and finds the JSON in its reply."""
+
+import json
+import re
+from pathlib import Path
+
+from loopctl.errors import LoopctlError
+from loopctl.printing import shorten
+from loopctl.tasks.fields import Fields, as_fields, words
+from loopctl.workspace.jsonc import items
+from loopctl.workspace.processes import run
+
+DEADLINE_SECONDS = 60
+_KEPT_BYTES = 1 << 28
+
+
+class Bd:
+    def __init__(self, folder: Path, store: Path | None) -> None:
+        self._folder = folder
+        self._env = {"BEADS_DIR": str(store)} if store else {}
+
+    def issues(self, *arguments: str) -> list[Fields]:
+        reply = self.call(*arguments)
+        if fields := as_fields(reply):
+            reply = fields.get("issues", fields)
+        issues = [as_fields(issue) or {} for issue in items(reply)]
+        if not all(issue.get("id") for issue in issues):
+            raise LoopctlError(
+                f"`bd {arguments[0]} --json` gave something other than issues: {shorten(words(reply), 200)}. "
+                "Check that `bd` is the beads tracker, and up to date."
+            )
+        return issues
+
+    def call(self, *arguments: str) -> object:
+        """The reply without its envelope, or its text if it holds no JSON."""
+        command = ["bd", *(words(argument).replace("\0", " ") for argument in arguments), "--json"]
+        name = f"`bd {arguments[0]}`"
+        try:
+            ended = run(
+                command, self._folder, DEADLINE_SECONDS, env=self._env, keep=_KEPT_BYTES, errors_apart=True
+            )
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) and self._folder.is_dir():
+                raise LoopctlError("bd was not found. Install beads and put it on PATH.") from None
+            raise LoopctlError(f"{name} could not start: {error}. Check that it runs by hand.") from None
+        if ended.code is None:
+            raise LoopctlError(f"{name} gave no answer in {DEADLINE_SECONDS} seconds. Run `bd doctor`.")
+        reply = _reply(ended.output)
+        fault = _error(reply)
+        if ended.code or fault:
+            said = fault or _error(_reply(ended.errors)) or f"{ended.errors} {ended.output}".strip()
+            said = " ".join(said[max(0, said.find("Error:")) :].split()) or f"exit code {ended.code}"
+            raise LoopctlError(
+                f"{name} failed: {shorten(said, 500).rstrip('.')}. Run it by hand to see more."
+            )
+        return reply
+
+
+def _reply(output: str) -> object:
+    """Warnings may come before and after, and may themselves begin with a bracket or be JSON."""
+    found: list[object] = []
+    position = 0
+    for start in re.finditer(r"^(?:[\[{]|null$)", output, re.M):
+        if start.start() < position:
+            continue
+        try:
+            value, position = json.JSONDecoder().raw_decode(output, start.start())
+        except ValueError:
+            continue
+        if output[position : position + 1] in ("", "\r", "\n"):
+            fields = as_fields(value) or {}
+            found.append(fields["data"] if "data" in fields and not fields.get("error") else value)
+    answers = [v for v in found if (f := as_fields(v)) is None or f.keys() & {"id", "issues", "error"}]
+    return (answers or found or [output])[-1]
+
+
+def _error(reply: object) -> str:
+    error: object = (as_fields(reply) or {}).get("error")
+    return words((as_fields(error) or {}).get("message", error))

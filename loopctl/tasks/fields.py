@@ -1,0 +1,48 @@
+"""The fields of a task in JSON, whose types nobody has checked."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Any, cast
+
+from loopctl.workspace.jsonc import items
+
+Fields = dict[str, Any]
+_RANKS = {"critical": 0.0, "highest": 0.0, "high": 1.0, "medium": 2.0, "normal": 2.0, "low": 3.0}
+
+
+def as_fields(value: object) -> Fields | None:
+    return cast("Fields", value) if isinstance(value, dict) else None
+
+
+def words(value: object) -> str:
+    text = value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+    # JSON can spell half a character, which could be neither stored nor printed.
+    return text.encode(errors="replace").decode().strip()
+
+
+def names(value: object) -> list[str]:
+    """A list, or one string with commas."""
+    listed = value.split(",") if isinstance(value, str) else items(value)
+    return [name for name in map(words, listed) if name]
+
+
+def priority(value: object) -> float | None:
+    text = words(value).lower()
+    if found := re.fullmatch(r"p?(-?\d+(?:\.\d+)?)", text):
+        return number if math.isfinite(number := float(found[1])) else None
+    return _RANKS.get(text)
+
+
+def described(fields: Fields, captions: Mapping[str, str]) -> str:
+    """Those of the fields that have a caption and say something, as paragraphs."""
+    paragraphs: list[str] = []
+    for key, caption in captions.items():
+        value: object = fields.get(key)
+        is_list = isinstance(value, list)
+        if text := "\n".join(
+            f"- {words(item)}" if is_list else words(item) for item in items(fields.get(key))
+        ):
+            paragraphs.append(f"{caption}:\n{text}" if caption else text)
+    return "\n\n".join(paragraphs)

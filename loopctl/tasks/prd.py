@@ -1,0 +1,186 @@
+"""prd.json as a plan: snarktank's, ralph-tui's, or a list of features with steps."""
+
+import bisect
+import json
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from loopctl.errors import LoopctlError
+from loopctl.judge.tasks import Task
+from loopctl.tasks import wording
+from loopctl.tasks.fields import Fields, as_fields, described, names, priority, words
+from loopctl.tasks.files import LINE_END, Edit, PlanFile, Source
+from loopctl.tasks.keys import found_again, keyed
+from loopctl.tasks.plan import Plan
+from loopctl.tasks.spans import Span, spans
+from loopctl.workspace.jsonc import items, parse_object
+
+_LISTS = ("userStories", "user_stories", "stories", "features", "tasks", "items")
+_DETAIL = {"description": "", "acceptanceCriteria": "Acceptance criteria", "steps": "Steps", "notes": "Notes"}
+_SHAPE = 'List the tasks under "userStories", each with "id", "title" and "passes".'
+_BLANK = '{\n  "name": "Plan",\n  "userStories": []\n}\n'
+
+
+@dataclass(frozen=True)
+class _Document:
+    stories: list[Fields]
+    span: Span
+    """Of the list of stories."""
+    tasks: list[Task]
+    is_bare_list: bool
+
+
+class Prd(Plan):
+    def __init__(self, file: PlanFile) -> None:
+        self._file = file
+        self.how_to_tick = f'set its "passes" to true in {file.name}'
+
+    def read(self) -> list[Task]:
+        if not (tasks := _read(self._file.load()).tasks):
+            raise LoopctlError(f"The plan {self._file.name} has an empty list of stories. {_SHAPE}")
+        return tasks
+
+    def untick(self, tasks: Sequence[Task]) -> None:
+        with self._file.editing() as source:
+            if not source.text.strip():
+                return
+            document = _read(source)
+            marks = [document.span.items[n].members["passes"] for n in found_again(tasks, document.tasks)]
+            edits = [
+                Edit(m.start, m.end, '"false"' if source.text[m.start] == '"' else "false") for m in marks
+            ]
+            if edits:
+                self._file.save(source.edited(edits))
+
+    def add(self, title: str, detail: str = "", labels: Sequence[str] = ()) -> None:
+        title = wording.one_line(title)
+        with self._file.editing(create=True) as source:
+            if not source.text.strip():
+                source = Source(source.name, source.edited([Edit(0, len(source.text), _BLANK)]))
+            document = _read(source)
+            story = _new_story(document, title, detail, wording.as_labels(labels))
+            self._file.save(source.edited(_appending(source, document.span, story)))
+
+
+def _read(source: Source) -> _Document:
+    top = _parse(source)
+    span = spans(source.text)
+    listed: object = top
+    if fields := as_fields(top):
+        lists = [key for key in _LISTS if isinstance(fields.get(key), list)]
+        key = next((key for key in lists if fields[key]), lists[0] if lists else None)
+        listed, span = (fields[key], span.members[key]) if key else (None, span)
+    if source.text[span.start] != "[":
+        raise LoopctlError(f"The plan {source.name} has no list of stories. {_SHAPE}")
+    ends = [end.end() for end in LINE_END.finditer(source.text)]
+    stories: list[Fields] = []
+    tasks: list[Task] = []
+    for value, place in zip(items(listed), span.items, strict=True):
+        line = bisect.bisect_right(ends, place.start) + 1
+        story = as_fields(value) or {}
+        if not (task := _task(story, line)).name:
+            raise LoopctlError(f"{source.name}:{line}: this story has no title, description or id. {_SHAPE}")
+        stories.append(story)
+        tasks.append(task)
+    return _Document(stories, span, _with_needs(keyed(tasks), stories), fields is None)
+
+
+def _parse(source: Source) -> object:
+    if not source.text.strip():
+        raise LoopctlError(f"The plan {source.name} is empty. {_SHAPE}")
+    if "\0" in source.text:
+        raise LoopctlError(
+            f"The plan {source.name} is a binary file. Name a Markdown checklist or a prd.json."
+        )
+    text = LINE_END.sub("\n", source.text)
+    try:
+        # Wrapped, since the top level may be a list.
+        return parse_object(f'{{"top": {text}\n}}')["top"]
+    except json.JSONDecodeError as error:
+        line, cause = min(error.lineno, text.rstrip().count("\n") + 1), error.msg
+    except (ValueError, RecursionError):
+        line, cause = 1, "a value is too long or too deep"
+    raise LoopctlError(f"{source.name}:{line}: the plan is not valid JSON ({cause}). Correct it there.")
+
+
+def _task(story: Fields, line: int) -> Task:
+    title = words(story.get("title")) or words(story.get("name"))
+    if not title:
+        title, _, rest = words(story.get("description")).partition("\n")
+        story = {**story, "description": rest}
+    title, detail = " ".join(title.split()), described(story, _DETAIL)
+    return Task(
+        key="",
+        id=words(story.get("id")),
+        title=title,
+        detail=detail,
+        done=words(story.get("passes")).lower() == "true",
+        line=line,
+        section=words(story.get("category")),
+        priority=priority(story.get("priority")),
+        labels=wording.as_labels([*names(story.get("labels")), *wording.tags(title)]),
+        tests_first=wording.says_tests_first(f"{title}\n{detail}"),
+    )
+
+
+def _with_needs(tasks: list[Task], stories: list[Fields]) -> list[Task]:
+    open_keys = defaultdict[str, list[str]](list)
+    for task in tasks:
+        if task.is_open:
+            open_keys[task.id.casefold()].append(task.key)
+
+    def needs(task: Task, story: Fields) -> tuple[str, ...]:
+        keys = (key for name in names(story.get("dependsOn")) for key in open_keys[name.casefold()])
+        return tuple(dict.fromkeys(key for key in keys if key != task.key))
+
+    return [task.but(needs=needs(task, story)) for task, story in zip(tasks, stories, strict=True)]
+
+
+def _new_story(document: _Document, title: str, detail: str, labels: Sequence[str]) -> Fields:
+    """In the shape of the others, and with no key that ralph-tui rejects."""
+    stories, tasks = document.stories, document.tasks
+    story: Fields = {}
+    has_titles = any("title" in other for other in stories) if stories else not document.is_bare_list
+    if has_titles or any(task.id for task in tasks):
+        story["id"] = _next_id(document)
+    if has_titles:
+        story |= {"title": title, "description": detail, "acceptanceCriteria": []}
+    else:
+        steps = [line.strip() for line in detail.splitlines() if line.strip()]
+        story |= {"category": "functional", "description": title, "steps": steps}
+    if ranks := [task.priority for task in tasks if task.priority is not None]:
+        story["priority"] = int(max(ranks)) + 1
+    story["passes"] = False
+    if labels:
+        story["labels"] = list(labels)
+    return story
+
+
+def _next_id(document: _Document) -> str | int:
+    numbered = [found for task in document.tasks if (found := re.fullmatch(r"(.*?)(\d{1,18})", task.id))]
+    if not numbered:
+        return "US-001"
+    number = max(int(found[2]) for found in numbered) + 1
+    if isinstance(document.stories[-1].get("id"), int):
+        return number
+    return f"{numbered[-1][1]}{number:0{len(numbered[-1][2])}}"
+
+
+def _appending(source: Source, stories: Span, story: Fields) -> list[Edit]:
+    text = source.text
+    escaped = not source.can_hold(json.dumps(story, ensure_ascii=False)) or source.encoding != "utf-8"
+    anchor = stories.items[-1] if stories.items else stories
+    before = LINE_END.split(text[: anchor.start])[-1]
+    margin = before[: len(before) - len(before.lstrip())]
+    inner = re.search(r"[\r\n]([ \t]*)\"", text[anchor.start : anchor.end])
+    if not stories.items:
+        body = textwrap.indent(json.dumps(story, indent=2, ensure_ascii=escaped), f"{margin}  ")
+        return [Edit(stories.start + 1, stories.start + 1, f"\n{body}\n{margin}")]
+    step = inner[1].removeprefix(margin) if inner else None
+    body = json.dumps(story, indent=step, ensure_ascii=escaped).replace("\n", f"\n{margin}")
+    return [
+        Edit(anchor.end, anchor.end, f", {body}" if before.strip() and not inner else f",\n{margin}{body}")
+    ]
