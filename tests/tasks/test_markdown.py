@@ -29,6 +29,17 @@ def test_every_bullet(read, bullet):
     assert [(t.title, t.done, t.line) for t in tasks] == [("One", False, 3), ("Two", True, 4)]
 
 
+@pytest.mark.parametrize(
+    "form",
+    ["\x1b[31m- {} One", "- \U0001f534 {} One", "\u2022 {} One", "- T1 {} One", "## 1. {} One", "## One {}"],
+)
+def test_a_box_later_in_the_line(plan_of, form):
+    plan = plan_of(form.format("[x]"))
+    assert [(t.title, t.done) for t in plan.read()] == [("One", True)]
+    plan.untick(plan.read())
+    assert [(t.title, t.done) for t in plan.read()] == [("One", False)]
+
+
 @pytest.mark.parametrize("box", ["[x]", "[X]", "[ x ]", "[x ]", "[\u2713]", "**[x]**"])
 def test_ticks(read, box):
     assert [(t.title, t.done) for t in read(f"- {box} One")] == [("One", True)]

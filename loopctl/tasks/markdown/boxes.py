@@ -1,10 +1,19 @@
 """Recognises a checkbox, and the id and tags that follow it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 BULLET = r"(?>[-*+\u2022\u2013]|\d++(?:\.\d++)*+[.)]|\d++(?:\.\d++)++)"
-_LEAD = re.compile(rf"[ \t>]*(?P<bullets>(?:{BULLET}[ \t]*)*?)(?:#{{1,6}}[ \t]*)?(?P<bold>\*\*|~~)?(?=\[)")
+# Colour codes, control characters, damaged bytes and emoji must not hide the box that follows them.
+_NOISE = r"(?:\x1b\[[\d;]*m|[ \t\0-\x08]|[^\w\0-\x7f])*+"
+_LEAD = re.compile(
+    rf"[ \t>]*+{_NOISE}(?P<bullets>(?:{BULLET}[ \t]*)*?)(?:#{{1,6}})?{_NOISE}(?P<bold>\*\*|~~)?(?=\[)"
+)
+_AFTER_NAME = re.compile(
+    rf"[ \t>]*+(?:{BULLET}|#{{1,6}}) +"
+    r"(\**(?:Task |Step |Phase )?[A-Z-]{0,10}\d[\d.]*[:.)*]*) +(?=\[[ xX]\])"
+)
+_ENDING_HEADING = re.compile(r" *+#{1,6} ++(.*\S) +(?=\[[ xX]\]\s*$)")
 _BOX = re.compile(r"\[[ \t]*(?:(?P<mark>[xX]|[^\w\s\[\]])\ufe0f?[ \t]*)?\]")
 _LINK = re.compile(r"\([^\s()]*(?: \"[^\"]*\")?\)|\[(?!P\]|US\d)[^\[\]]*\]")
 _TICKS = ("x", "X", "\u2713", "\u2714", "\u2705")
@@ -35,7 +44,16 @@ class Box:
 
 
 def box_at(line: str, start: int = 0) -> Box | None:
-    """The box that a line begins with, after any bullet, number or heading sign."""
+    """The box that a line begins with, or that follows an id, or that ends a heading."""
+    if box := _leading_box(line, start):
+        return box
+    late = _AFTER_NAME.match(line, start) or _ENDING_HEADING.match(line, start)
+    if late and (box := _leading_box(line, late.end())):
+        return replace(box, text=f"{late[1]} {box.text}".strip())
+    return None
+
+
+def _leading_box(line: str, start: int) -> Box | None:
     if not (lead := _LEAD.match(line, start)) or not (box := _BOX.match(line, lead.end())):
         return None
     mark, rest = box["mark"] or "", line[box.end() :]
