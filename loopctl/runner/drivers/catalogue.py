@@ -1,9 +1,18 @@
 """The drivers, by the name that --agent takes."""
 
 from loopctl.runner.drivers.claude import Claude
+from loopctl.runner.drivers.codex import Codex
 from loopctl.runner.drivers.command import Command
 from loopctl.runner.drivers.driver import Driver
+from loopctl.runner.drivers.gemini import Gemini
+from loopctl.runner.drivers.opencode import OpenCode
 
 COMMAND = "command"
 """The driver of --agent-command."""
-DRIVERS: dict[str, type[Driver]] = {"claude": Claude, COMMAND: Command}
+DRIVERS: dict[str, type[Driver]] = {
+    "claude": Claude,
+    "codex": Codex,
+    "gemini": Gemini,
+    "opencode": OpenCode,
+    COMMAND: Command,
+}

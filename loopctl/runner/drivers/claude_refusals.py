@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from loopctl.runner.drivers.allowing import Rule, flags, lacking
+from loopctl.runner.drivers.allowing import Rule, added_rules, flags, lacking
 from loopctl.runner.drivers.data import Data
 from loopctl.runner.drivers.driver import Refused, Request
 from loopctl.runner.drivers.stream import subject_of
@@ -26,7 +26,8 @@ class Refusals:
                     if block["type"].text == "tool_use":
                         self._calls[block["id"].text] = block["name"].text, subject_of(block["input"])
             case "system" if event["subtype"].text == "permission_denied":
-                yield from self._refuse(event["tool_use_id"].text, event["decision_reason_type"].text)
+                reason, words = event["decision_reason_type"].text, event["message"].text
+                yield from self._refuse(event["tool_use_id"].text, reason, words)
             case "user":
                 for meta in event["tool_result_meta"].items:
                     if (decision := meta["permission_decision"])["decision"].text == "reject":
@@ -39,17 +40,22 @@ class Refusals:
             case _:
                 pass
 
-    def _refuse(self, call: str, reason: str) -> Iterator[Refused]:
+    def _refuse(self, call: str, reason: str, words: str = "") -> Iterator[Refused]:
         if call in self._calls and call not in self._reported:
             self._reported.add(call)
             tool, subject = self._calls[call]
             # No allow rule beats a hook, a deny rule or the client's own protected paths.
-            is_final = reason in ("hook", "rule", "safetyCheck")
-            yield Refused(tool, subject, "" if is_final else flags(self._rules(tool, subject)))
+            is_final = reason in ("hook", "rule", "safetyCheck") or words.endswith("has been denied.")
+            yield Refused(tool, subject, "" if is_final else flags(self._rules(tool, subject, words)))
 
-    def _rules(self, tool: str, subject: str) -> list[Rule]:
+    def _rules(self, tool: str, subject: str, words: str) -> list[Rule]:
         if tool == "Bash":
-            return lacking(subject, self._request, _FREE)
+            # No pattern covers a line that the client cannot analyse, or a path outside the project.
+            is_beyond_patterns = "can't be checked" in words or "working directories" in words
+            rules = [] if is_beyond_patterns else lacking(subject, self._request, _FREE)
+            return rules or ([] if Rule(tool) in added_rules(self._request) else [Rule(tool)])
+        if tool in ("Read", "Edit", "Write", "NotebookEdit") and subject.startswith("/"):
+            return [Rule("Read" if tool == "Read" else "Edit", f"/{subject}")]
         if tool == "WebFetch" and (host := _host(subject)):
             return [Rule(tool, f"domain:{host}")]
         return [Rule(tool)] if tool else []

@@ -2,7 +2,10 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import cast
+
+from loopctl.workspace.jsonc import parse_object
 
 _LARGEST = 1e15
 
@@ -16,6 +19,21 @@ class Data:
         try:
             return Data(json.loads(text))
         except (ValueError, RecursionError):
+            return Data()
+
+    @staticmethod
+    def parse_commented(text: str) -> "Data":
+        """JSON with comments and trailing commas."""
+        try:
+            return Data(parse_object(text))
+        except (ValueError, RecursionError):
+            return Data()
+
+    @staticmethod
+    def load(settings: Path) -> "Data":
+        try:
+            return Data.parse_commented(settings.read_text("utf-8-sig", "replace"))
+        except OSError:
             return Data()
 
     def __getitem__(self, key: str) -> "Data":
@@ -39,8 +57,9 @@ class Data:
     def number(self) -> float:
         """Finite, and not below zero."""
         value = self.value
-        is_number = isinstance(value, int | float) and not isinstance(value, bool)
-        return value if is_number and 0 <= value < _LARGEST else 0
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            return 0
+        return value if 0 <= value < _LARGEST else 0
 
     def total(self, *keys: str) -> int:
         return sum(int(self[key].number) for key in keys)

@@ -1,0 +1,109 @@
+"""Codex, through `codex exec --json`. It confines commands in a sandbox, and has no allow-list."""
+
+import re
+import shlex
+from collections.abc import Iterator
+
+from loopctl.runner.drivers.allowing import Rule, added_rules, unsupported
+from loopctl.runner.drivers.data import Data
+from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Notice, Refused
+from loopctl.runner.drivers.failures import classify
+from loopctl.runner.drivers.stream import StreamDriver, subject_of
+
+_NETWORK = "--agent-arg=--config=sandbox_workspace_write.network_access=true"
+
+
+class Codex(StreamDriver):
+    program = "codex"
+
+    def invocation(self) -> Invocation:
+        request = self.request
+        argv = ["codex", "exec", "--json", "--ephemeral", "--skip-git-repo-check"]
+        if request.skip_permissions:
+            argv += ["--dangerously-bypass-approvals-and-sandbox"]
+        else:
+            argv += ["--sandbox", "workspace-write", "-c", "approval_policy=never"]
+            argv += [word for rule in added_rules(request) for word in _options(rule)]
+        if request.model:
+            argv += ["--model", request.model]
+        return Invocation([*argv, *request.arguments, "-"])
+
+    def _read(self, event: Data) -> Iterator[Event]:
+        match event["type"].text:
+            case "item.started":
+                yield from _calls(event["item"])
+            case "item.completed":
+                yield from self._completed(event["item"])
+            case "error" if message := event["message"].text:
+                failure = _failure(message)
+                yield from self._fail(failure) if failure.kind == "account" else [Notice(message)]
+            case "turn.completed":
+                tokens = event["usage"].total("input_tokens", "output_tokens")
+                yield from self._spend(self._spent.tokens + tokens)
+                yield Ended()
+            case "turn.failed":
+                yield from self._fail(_failure(event["error"]["message"].text or "Codex failed."))
+                yield Ended()
+            case _:
+                pass
+
+    def _completed(self, item: Data) -> Iterator[Event]:
+        match item["type"].text:
+            case "agent_message":
+                yield from self._say(item["text"].text)
+            case "error" if item["message"].text:
+                yield Notice(item["message"].text)
+            case "web_search":
+                yield Called("web_search", item["query"].text)
+            case "command_execution":
+                status, output = item["status"].text, item["aggregated_output"].text
+                # At best, the sandbox leaves the command's own complaint. Often there is no event at all.
+                if status == "declined" or (status == "failed" and "Read-only file system" in output):
+                    remedy = "--agent-arg=--add-dir=.git" if "/.git/index.lock" in output else ""
+                    yield Refused("shell", _command(item), remedy)
+            case _:
+                pass
+
+
+def _options(rule: Rule) -> list[str]:
+    if rule.mcp:
+        server, tool = rule.mcp
+        key = "default_tools_approval_mode" if tool == "*" else f"tools.{tool}.approval_mode"
+        return ["-c", f"mcp_servers.{server}.{key}=approve"]
+    if rule == Rule("WebSearch"):
+        return ["-c", "web_search=live"]
+    if str(rule) in ("Read", "Edit", "Write", "Glob", "Grep"):
+        return []
+    advice = f"It runs any command, in a sandbox. {_NETWORK} opens that to the network"
+    raise unsupported(rule, "Codex", f"{advice}, and --agent-arg=--add-dir=FOLDER to a folder.")
+
+
+def _calls(item: Data) -> Iterator[Called]:
+    match item["type"].text:
+        case "command_execution":
+            yield Called("shell", _command(item))
+        case "file_change":
+            yield Called("apply_patch", ", ".join(change["path"].text for change in item["changes"].items))
+        case "mcp_tool_call":
+            yield Called(f"mcp__{item['server'].text}__{item['tool'].text}", subject_of(item["arguments"]))
+        case "collab_tool_call":
+            yield Called(item["tool"].text, item["prompt"].text)
+        case _:
+            pass
+
+
+def _command(item: Data) -> str:
+    """Without the `/bin/bash -lc` around it."""
+    try:
+        words = shlex.split(item["command"].text)
+    except ValueError:
+        words = []
+    return words[2] if len(words) == 3 and words[1] in ("-lc", "-c") else item["command"].text
+
+
+def _failure(message: str) -> Failed:
+    """Codex gives the status only in its text."""
+    if message.startswith("Quota exceeded"):
+        return Failed("account", message)
+    status = re.search(r"\bstatus:? (\d{3})\b", message)
+    return Failed(classify(int(status[1]) if status else 0, message), message)
