@@ -55,7 +55,12 @@ class Gemini(StreamDriver):
                 yield call
             case "tool_result":
                 call = self._calls.pop(event["tool_id"].text, None)
-                if call and event["error"]["type"].text == "policy_violation":
+                error = event["error"]["type"].text
+                # An MCP tool without a rule is left out, as if it did not exist.
+                if call and (
+                    error == "policy_violation"
+                    or (error == "tool_not_registered" and call.tool.startswith("mcp_"))
+                ):
                     yield Refused(call.tool, call.subject, remedy(call, self.request))
             case "error" if event["message"].text:
                 self._error = event["message"].text

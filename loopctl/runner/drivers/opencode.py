@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 
 from loopctl.runner.drivers.data import Data
-from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Notice, Refused, Request
+from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Refused
 from loopctl.runner.drivers.failures import classify
 from loopctl.runner.drivers.opencode_permissions import permissions, remedy
 from loopctl.runner.drivers.stream import StreamDriver, subject_of
@@ -16,10 +16,6 @@ _REFUSALS = ("The user has specified a rule which prevents", "The user rejected 
 class OpenCode(StreamDriver):
     program = "opencode"
     reports_cost = True
-
-    def __init__(self, request: Request) -> None:
-        super().__init__(request)
-        self._is_price_in_doubt = request.cost_left is not None
 
     def invocation(self) -> Invocation:
         request = self.request
@@ -57,10 +53,6 @@ class OpenCode(StreamDriver):
         usage, cost = part["tokens"], part["cost"].number
         tokens = usage.total("input", "output", "reasoning") + usage["cache"].total("read", "write")
         yield from self._spend(self._spent.tokens + tokens, self._spent.cost + cost)
-        if tokens and self._is_price_in_doubt:
-            self._is_price_in_doubt = False
-            if not cost:
-                yield Notice("OpenCode reports no cost for this model, so --max-cost will not stop it.")
         if part["reason"].text == "stop":
             # It goes on after some errors, such as a full context.
             self._failure = None

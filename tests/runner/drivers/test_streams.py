@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from loopctl.runner.drivers.driver import Ended, Failed, Notice, Said, Spent
+from loopctl.runner.drivers.driver import Ended, Failed, Notice, Refused, Said, Spent
 from tests.runner.drivers.playing import play, recorded
 from tests.support.sandbox import DONE
 
@@ -113,12 +113,21 @@ def test_opencodes_429_may_have_a_reset_or_be_about_billing():
     assert play("opencode", [event], 1).of(Failed)[0].kind == "account"
 
 
-def test_opencode_sums_costs_and_warns_of_a_model_without_a_price():
-    events = recorded("opencode-write")
-    assert len(play("opencode", events, cost_left=5).of(Notice)) == 1
-    priced = [event | {"part": event["part"] | {"cost": 0.25}} for event in events]
-    played = play("opencode", priced, cost_left=5)
-    assert (played.of(Spent)[-1].cost, played.of(Notice)) == (0.5, [])
+def test_opencode_sums_costs():
+    priced = [event | {"part": event["part"] | {"cost": 0.25}} for event in recorded("opencode-write")]
+    assert play("opencode", priced).of(Spent)[-1].cost == 0.5
+
+
+def test_a_refused_mcp_tool_has_the_same_remedy_everywhere():
+    error = {"message": "MCP tool call requires approval, but approval policy is never"}
+    item = {"type": "mcp_tool_call", "server": "web", "tool": "click", "error": error}
+    codex = [{"type": "item.completed", "item": item}]
+    gemini = [
+        {"type": "tool_use", "tool_id": "1", "tool_name": "mcp_web_click"},
+        {"type": "tool_result", "tool_id": "1", "error": {"type": "tool_not_registered"}},
+    ]
+    for played in (play("codex", codex), play("gemini", gemini)):
+        assert [refused.remedy for refused in played.of(Refused)] == ["--allow-tool mcp__web__click"]
 
 
 def test_a_commands_lines_are_shown_and_make_one_message():
