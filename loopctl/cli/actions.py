@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from loopctl.daemon.client import Daemon
-from loopctl.errors import UsageError
+from loopctl.errors import LoopctlError, UsageError
+from loopctl.judge.running import Run
 from loopctl.judge.state import Loop, Owner
+from loopctl.judge.status import title
 from loopctl.loop import lifecycle
 from loopctl.loop.measuring import Progress, quietly
 from loopctl.loop.start import start
@@ -31,21 +33,45 @@ def start_loop(
     store = Store(find_project(folder, past_loops=False))
     text, file = flags.pop("task", None), flags.pop("task_file", None)
     settings = load_settings(store.project.root, folder, flags)
-    task = _read_task(text, file, folder)
+    task = "" if text is None and file is None and settings.plan else read_task(text, file, folder)
     return store, start(store, folder, task, settings, Daemon(store.project), owner=owner, progress=progress)
 
 
 def resume_loop(store: Store, flags: dict[str, Any], owner: Owner | None) -> Loop:
+    """For a loop in a session."""
+    if (loop := store.load()) and loop.run:
+        raise LoopctlError(f"{title(loop)} belongs to `loopctl run`. Give `loopctl resume` in a terminal.")
+    if flag := next((name for name in flags if name not in ("max_iterations", "max_time")), None):
+        raise UsageError(f"--{flag.replace('_', '-')} is only for a loop of `loopctl run`. Leave it out.")
+    return lifecycle.resume(store, owner, _raised(flags))
+
+
+def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:
+    from loopctl.runner.agents import refuse_blind_caps
+
     settings = validate(flags)
-    return lifecycle.resume(
-        store,
-        owner,
-        settings.max_iterations if "max_iterations" in flags else None,
-        settings.max_time if "max_time" in flags else None,
+    refuse_blind_caps(run.agent, settings.max_cost, settings.max_tokens)
+    loop = lifecycle.resume(store, lifecycle.runner(), _raised(flags))
+    agent = run.agent.but(
+        allowed_tools=tuple(dict.fromkeys([*run.agent.allowed_tools, *settings.allow_tool]))
+    )
+    return (
+        lifecycle.update(store, "resumed", lambda it: it.but(run=it.run and it.run.but(agent=agent))) or loop
     )
 
 
-def _read_task(text: str | None, file: str | None, folder: Path) -> str:
+def _raised(flags: dict[str, Any]) -> dict[str, float]:
+    settings = validate(flags)
+    names = {
+        "max_iterations": "max_iterations",
+        "max_time": "max_seconds",
+        "max_cost": "max_cost",
+        "max_tokens": "max_tokens",
+    }
+    return {limit: getattr(settings, flag) for flag, limit in names.items() if flag in flags}
+
+
+def read_task(text: str | None, file: str | None, folder: Path) -> str:
     if text is not None and file is not None:
         raise UsageError("there is both a task and a --task-file. Give one of them.")
     if file is None:

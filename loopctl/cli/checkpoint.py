@@ -24,7 +24,6 @@ def checkpoint() -> None:
 @click.option("--all", "everything", is_flag=True, help="Those of earlier loops too.")
 def list_checkpoints(as_json: bool, everything: bool) -> None:
     """List the latest loop's checkpoints, and your own."""
-    from loopctl.loop.checkpoints import is_automatic
     from loopctl.views import checkpoints as view
     from loopctl.views.documents import FORMAT_VERSION
     from loopctl.workspace.checkpoints import Checkpoints
@@ -32,7 +31,7 @@ def list_checkpoints(as_json: bool, everything: bool) -> None:
     store = current_store()
     loop, found = store.load(), Checkpoints(store.project).all()
     if loop and not everything:
-        found = [each for each in found if each.loop == loop.id or not is_automatic(each)]
+        found = [each for each in found if each.loop == loop.id or each.is_named]
     if as_json:
         say_json(
             {"version": FORMAT_VERSION, "checkpoints": [view.checkpoint_document(c, loop) for c in found]}

@@ -8,7 +8,10 @@ import click
 from loopctl import __version__
 from loopctl.cli import options
 from loopctl.cli.checkpoint import checkpoint
-from loopctl.cli.reporting import current_store, report
+from loopctl.cli.reporting import current_store, refuse_the_agent, report
+from loopctl.cli.run import carry_on, init
+from loopctl.cli.run import run as run_command
+from loopctl.cli.tasks import tasks
 from loopctl.views.console import progress, say, say_json
 
 if TYPE_CHECKING:
@@ -22,7 +25,7 @@ _NEXT_IN_TERMINAL = (
 
 
 @click.group(
-    commands=[checkpoint],
+    commands=[checkpoint, init, run_command, tasks],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
@@ -61,21 +64,24 @@ def cancel_loop(as_json: bool) -> None:
     from loopctl.loop import lifecycle
     from loopctl.views import summaries
 
-    store = current_store()
+    refuse_the_agent(store := current_store())
     cancelled = lifecycle.cancel(store)
     loop = cancelled or store.load()
     report(store, loop, as_json, status_text(cancelled) if cancelled else summaries.nothing_to_cancel(loop))
 
 
-@loopctl.command(params=[*options.BUDGETS, options.JSON])
-def resume(as_json: bool, **flags: Any) -> None:
-    """Go on with a loop that was interrupted or stopped short."""
+@loopctl.command(params=[*options.BUDGETS, *options.CAPS, options.ALLOW_TOOL, options.OUTPUT, options.JSON])
+def resume(as_json: bool, output: str, **flags: Any) -> int:
+    """Go on with a loop that was interrupted or stopped short. One of `loopctl run` runs in this terminal."""
     from loopctl.cli import actions
     from loopctl.judge.status import status_text
 
-    store = current_store()
+    store, as_json = current_store(), as_json or output == "json"
+    if (loop := store.load()) and loop.run:
+        return carry_on(store, actions.resume_run(store, loop.run, options.given(flags)), as_json, "resumed")
     loop = actions.resume_loop(store, options.given(flags), actions.calling_session())
     report(store, loop, as_json, f"{status_text(loop)}\n\n{_next(store, loop)}")
+    return 0
 
 
 @loopctl.command(params=[options.JSON])
@@ -89,7 +95,7 @@ def allow(kinds: tuple[str, ...], as_json: bool) -> None:
     from loopctl.loop import lifecycle
     from loopctl.workspace.settings import validate
 
-    store = current_store()
+    refuse_the_agent(store := current_store())
     loop = lifecycle.allow(store, validate({"allow": kinds}).allow)
     report(store, loop, as_json, f"Allowed: {', '.join(loop.criteria.allow)}.\n{status_text(loop)}")
 

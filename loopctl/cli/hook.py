@@ -30,6 +30,9 @@ def run_hook(data: bytes) -> bytes:
             return encode(on_tool_request(store, payload, os.environ))
         if event in ("PostToolUse", "PostToolUseFailure"):
             return Daemon(store.project).ask("tool", data, _TOOL_SECONDS)
+        if (loop := store.load()) and loop.run:
+            # The runner judges each agent once, when its process has ended.
+            return b""
         if event == "Stop":
             return encode(events.on_stop(store, payload, Daemon(store.project)))
         return encode(_HANDLERS[event](store, payload)) if event in _HANDLERS else b""

@@ -61,7 +61,41 @@ SCOPE = [
     _value("--python", "PATH", "The project's interpreter or virtual environment."),
     _value("--command-timeout", "DURATION", "The deadline of each test run, check or checker (default 10m)."),
 ]
-LOOP = [*TASK, CRITERIA[0], NO_NEW_ERRORS, *CRITERIA[1:], *MARKERS, *SAFETY, *BUDGETS, *PACING, *SCOPE]
+PLAN = _value("--plan", "FILE", "No task is open in this checklist or prd.json, or in beads.")
+LOOP = [*TASK, CRITERIA[0], NO_NEW_ERRORS, *CRITERIA[1:], PLAN, *MARKERS, *SAFETY, *BUDGETS, *PACING, *SCOPE]
+CAPS = [
+    _value("--max-cost", "USD", "Stop when the agent has reported this cost."),
+    _value("--max-tokens", "N", "Stop when the agent has reported this many tokens, such as 5m."),
+]
+ALLOW_TOOL = _value(
+    "--allow-tool", "TOOL", "Also allow this, such as 'Bash(npm install:*)'.", repeatable=True
+)
+OUTPUT = click.Option(
+    ["--output"], type=click.Choice(["text", "json"]), default="text", help="json gives one event a line."
+)
+RUN = [
+    *TASK,
+    _value("--prompt-file", "FILE", "Read the prompt from this file, again for every iteration."),
+    _value("--agent", "NAME", "claude (the default), codex, gemini or opencode."),
+    _value("--agent-command", "CMD", "Any other agent: prompt on standard input, answer on standard output."),
+    _value("--model", "NAME", "The agent's model."),
+    _value("--agent-arg", "ARG", "Pass this on to the agent.", repeatable=True),
+    ALLOW_TOOL,
+    _switch("--skip-permissions", "Let the agent use any tool. Only for a container."),
+    *(option for option in LOOP[len(TASK) :] if option not in BUDGETS),
+    _switch("--no-plan", "Do not take up the usual plan file."),
+    _value("--max-iterations -m", "N", "Stop after this many agents; 0 for no limit."),
+    BUDGETS[1],
+    *CAPS,
+    _value("--idle-timeout", "DURATION", "End an agent that is silent this long (default 15m)."),
+    _value("--iteration-timeout", "DURATION", "End an agent that runs this long (default 1h)."),
+    _switch("--no-commit", "Leave accepted work uncommitted."),
+    _switch("--push", "Push after each commit."),
+    _switch("--wait", "When no task is ready, wait for new tasks or answers."),
+    _value("--notify", "CMD", "Run this at each parked task, and at the end."),
+    _switch("--worktree", "Work on a new branch, in a new folder beside the project."),
+    _switch("--dry-run", "Measure, print the first prompt and command, and stop."),
+]
 
 
 def given(values: dict[str, Any]) -> dict[str, Any]:

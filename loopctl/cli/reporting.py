@@ -1,8 +1,10 @@
 """What the commands share: the project in hand, and how its loop is printed."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from loopctl.errors import LoopctlError
 from loopctl.views.console import say, say_json
 
 if TYPE_CHECKING:
@@ -26,3 +28,11 @@ def report(store: "Store", loop: "Loop | None", as_json: bool, text: str) -> Non
         )
     else:
         say(text)
+
+
+def refuse_the_agent(store: "Store") -> None:
+    """Only Claude Code has a guard that could ask the user first."""
+    from loopctl.workspace.processes import mark_of
+
+    if (loop := store.load()) and loop.state == "running" and mark_of(loop.id) in os.environ:
+        raise LoopctlError("that is the user's decision, not the agent's. If you cannot go on, say why.")

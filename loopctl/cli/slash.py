@@ -41,7 +41,7 @@ def _start(payload: Payload, task: str, words: list[str]) -> Output:
     flags = options.parse(options.LOOP, words)
     if task and "task" in flags:
         raise UsageError("the task is given twice. Write it before the flags, without --task.")
-    if not task and not flags.keys() & {"task", "task_file"}:
+    if not task and not flags.keys() & {"task", "task_file", "plan"}:
         raise UsageError("there is no task. Write it first, as in /loopctl:start-loop Fix all type errors")
     store, loop = start_loop(Path(payload.cwd), flags | ({"task": task} if task else {}), payload.session())
     return answer(

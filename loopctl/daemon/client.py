@@ -16,6 +16,7 @@ from loopctl.checks.cold import measure_cold
 from loopctl.judge.outcomes import Outcome
 from loopctl.judge.record import Record
 from loopctl.judge.state import Scope
+from loopctl.workspace.processes import without_marks
 from loopctl.workspace.project import Project
 
 SOCKET = "daemon.sock"
@@ -84,6 +85,7 @@ class Daemon:
                 subprocess.run(
                     [sys.executable, "-E", "-P", "-m", "loopctl.daemon", project.root, project.home],
                     cwd=project.state,
+                    env=without_marks(),
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,

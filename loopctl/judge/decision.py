@@ -1,115 +1,49 @@
 """Scores one iteration, and decides whether the loop goes on."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal
 
-from loopctl.judge.durations import format_duration
-from loopctl.judge.findings import Finding, count, flatten, worst_first
+from loopctl.judge.agenda import SOURCE as PLAN
+from loopctl.judge.agenda import Agenda, is_about_missing_tasks
+from loopctl.judge.backpressure import Review, are_new_tests, attempted, owing, review
+from loopctl.judge.findings import Finding, by_file, count, flatten, worst_first
 from loopctl.judge.ledger import (
-    Change,
     Ledger,
-    Moves,
     books,
     compare,
     enter,
     fixed_for_the_first_time,
     open_ledger,
 )
-from loopctl.judge.markers import Claim
 from loopctl.judge.outcomes import Measured, Outcome, Unavailable
-from loopctl.judge.record import Record
 from loopctl.judge.shortcuts import SOURCE, is_open
+from loopctl.judge.standing import Facts, Standing, State, Verdict
 from loopctl.judge.terms import Criteria, Limits
-
-State = Literal[
-    "running",
-    "interrupted",
-    "cancelled",
-    "complete",
-    "blocked",
-    "max-iterations",
-    "budget",
-    "error",
-    "stagnated",
-]
 
 # Claude Code overrides a ninth continuation without a tool call, and tells no hook.
 IDLE_LIMIT = 8
 UNMEASURED_LIMIT = 2
+PARKING_LIMIT = 3
 _MASKING = {
     *("reportMissingImports", "reportUndefinedVariable", "TS2304", "TS2305", "TS2307"),
     *("collection-error", "command-failed", "no-tests"),
 }
 
 
-class Standing(Record):
-    """All that the judge remembers from one iteration to the next."""
-
-    ledger: Ledger
-    iteration: int = 0
-    start_score: int = 0
-    score: int = 0
-    best: int = 0
-    best_iteration: int = 0
-    best_iteration_score: int = 0
-    """The state to go back to. `best` is only the bar for progress, which rises with any real fix."""
-    stalled: int = 0
-    idle: int = 0
-    unmeasured: int = 0
-    """These three count iterations in a row: without progress, without a tool call, without a measurement."""
-    problems: tuple[str, ...] = ()
-    """Why a criterion could not be measured in the last iteration."""
-    flaky: tuple[str, ...] = ()
-    for_review: tuple[Finding, ...] = ()
-    """Shortcuts that are allowed."""
-    trees: dict[str, int] = {}
-    """Each state that the files have been in, with the iteration that first left them so."""
-
-    @property
-    def holds(self) -> bool:
-        return self.score == 0 and not self.problems
-
-    @property
-    def is_past_its_best(self) -> bool:
-        return self.score > self.best_iteration_score
-
-
-@dataclass(frozen=True)
-class Facts:
-    """What one iteration gave."""
-
-    outcomes: Sequence[Outcome]
-    claim: Claim
-    tree: str
-    """The state of the files as the agent left them."""
-    tree_after_checks: str
-    elapsed: float
-    used_tools: bool = True
-    moves: Moves = field(default_factory=dict[str, str])
-    moves_since_start: Moves = field(default_factory=dict[str, str])
-    shortcuts: Sequence[Finding] | Unavailable = ()
-    """All that there are, allowed or not."""
-
-
-@dataclass(frozen=True)
-class Verdict:
-    state: State
-    reason: str
-    standing: Standing
-    change: Change
-    progress: bool
-    claim: Claim
-    accepted: bool
-    """It made progress, and added no finding that the criteria care about."""
-
-
-def begin(criteria: Criteria, outcomes: Sequence[Outcome], tree: str) -> Standing:
-    ledger = open_ledger(outcomes)
+def begin(
+    criteria: Criteria, outcomes: Sequence[Outcome], tree: str, agenda: Agenda | None = None
+) -> Standing:
+    ledger = open_ledger([*outcomes, *_open_tasks(agenda)])
     score = len(counted(criteria, ledger))
-    return Standing(
-        ledger=ledger, start_score=score, score=score, best=score, best_iteration_score=score, trees={tree: 0}
+    standing = Standing(
+        ledger=ledger,
+        start_score=score,
+        score=score,
+        best_iteration_score=score,
+        trees={tree: 0},
+        agenda=agenda,
     )
+    return standing.but(best=standing.faults)
 
 
 def counted(criteria: Criteria, ledger: Ledger) -> list[Finding]:
@@ -130,17 +64,17 @@ def unmeasured(criteria: Criteria, outcomes: Sequence[Outcome]) -> tuple[str, ..
     reasons += [
         f"nothing measured {flag}. Check --checker, --path and --exclude."
         for kind, flag in flags.items()
-        if kind not in covered
+        if kind not in covered and kind != "task"
     ]
     return tuple(dict.fromkeys(reasons))
 
 
 def marker_required(criteria: Criteria, standing: Standing) -> bool:
-    return criteria.promise is not None or standing.start_score == 0
+    return not criteria.draft and (criteria.promise is not None or standing.start_score == 0)
 
 
 def judge(criteria: Criteria, limits: Limits, before: Standing, facts: Facts) -> Verdict:
-    now = measured_anew(criteria, before, facts)
+    now, ticks = _reviewed(criteria, before, facts)
     iteration = before.iteration + 1
     now = now.but(
         iteration=iteration,
@@ -148,42 +82,102 @@ def judge(criteria: Criteria, limits: Limits, before: Standing, facts: Facts) ->
         unmeasured=before.unmeasured + 1 if now.problems else 0,
         trees={facts.tree: iteration, facts.tree_after_checks: iteration} | before.trees,
     )
-    change = compare(flatten(before.ledger.open), flatten(now.ledger.open), facts.moves)
-    added = set(change.broke).intersection(counted(criteria, now.ledger))
-    progress = not count(added, "shortcut") and _made_progress(criteria, before, now, facts.tree)
-    now = now.but(stalled=0, best=now.score) if progress else now.but(stalled=before.stalled + 1)
-    if _is_best_yet(before, now, progress):
+    change = compare(_faults(before.ledger), _faults(now.ledger), facts.moves)
+    has_earned = bool(ticks and ticks.earned) or _made_progress(criteria, before, now, facts.tree)
+    progress = has_earned and not count(change.broke, "shortcut")
+    now = now.but(stalled=0, best=now.faults) if progress else now.but(stalled=before.stalled + 1)
+    accepted = progress and not now.debt and not now.problems
+    if before.agenda and ticks and not now.problems:
+        limit = limits.stagnation_limit
+        ticks = attempted(
+            before.agenda, ticks, facts.claim, progress=progress, stalled=now.stalled, limit=limit
+        )
+        now = now.but(agenda=ticks.agenda, stalled=0 if ticks.parked else now.stalled)
+    if accepted if ticks else _is_best_yet(before, now, progress):
         now = now.but(best_iteration=iteration, best_iteration_score=now.score)
     state, reason = _decide(criteria, limits, now, facts)
-    return Verdict(
-        state, reason, now, change, progress, facts.claim, progress and not added and not now.problems
-    )
+    return Verdict(state, reason, now, change, progress, facts.claim, accepted, ticks)
 
 
 def measured_anew(criteria: Criteria, before: Standing, facts: Facts) -> Standing:
-    """The standing with a measurement entered, and no counter moved."""
+    """The standing with a measurement entered, and no counter moved and no tick judged."""
     search, problems, for_review = facts.shortcuts, unmeasured(criteria, facts.outcomes), before.for_review
+    if isinstance(facts.tasks, Unavailable):
+        problems = (*problems, facts.tasks.reason)
     if isinstance(search, Unavailable):
         problems = (*problems, search.reason)
     else:
+        search = [*search, *(before.agenda.shortcuts() if before.agenda else ())]
         for_review = tuple(found for found in search if not is_open(criteria, found))
         still_open = tuple(found for found in search if is_open(criteria, found))
         search = Measured(source=SOURCE, kinds=("shortcut",), findings=still_open)
     ledger = enter(
         before.ledger,
-        [*facts.outcomes, search],
+        [*facts.outcomes, search, *_open_tasks(before.agenda)],
         facts.moves,
         facts.moves_since_start,
         tests_may_go="tests" in criteria.allow,
     )
     flaky = [name for outcome in facts.outcomes if isinstance(outcome, Measured) for name in outcome.flaky]
+    findings = counted(criteria, ledger)
+    earlier = Counter(map(before.ledger.identity, counted(criteria, before.ledger)))
+    # A test in a file that could not even be collected did not pass before.
+    uncollected = {
+        f.path
+        for f in flatten(before.ledger.open)
+        if f.rule == "collection-error" and before.ledger.identity(f) not in before.debt
+    }
+    suspects = [f for f in findings if f.kind != "task" and not (f.kind == "test" and f.path in uncollected)]
+    owed = owing(before.debt, earlier, suspects, ledger)
     return before.but(
         ledger=ledger,
-        score=len(counted(criteria, ledger)),
+        score=len(findings),
         problems=problems,
         flaky=tuple(dict.fromkeys([*before.flaky, *flaky])),
         for_review=for_review,
+        debt=dict(Counter(map(ledger.identity, owed))),
     )
+
+
+def with_agenda(criteria: Criteria, standing: Standing, agenda: Agenda) -> Standing:
+    """After a person's change to the plan, which needs no measurement."""
+    kept = [f for f in _faults(standing.ledger) if not is_about_missing_tasks(f)]
+    shortcuts = [found for found in agenda.shortcuts() if is_open(criteria, found)]
+    ledger = standing.ledger.but(open=by_file([*kept, *shortcuts, *agenda.findings()]))
+    return standing.but(agenda=agenda, ledger=ledger, score=len(counted(criteria, ledger)))
+
+
+def owed_findings(criteria: Criteria, standing: Standing) -> list[Finding]:
+    return [f for f in counted(criteria, standing.ledger) if standing.ledger.identity(f) in standing.debt]
+
+
+def _reviewed(criteria: Criteria, before: Standing, facts: Facts) -> tuple[Standing, Review | None]:
+    now = measured_anew(criteria, before, facts)
+    if before.agenda is None:
+        return now, None
+    if isinstance(facts.tasks, Unavailable):
+        return now, Review(before.agenda)
+    # Whether missing tasks are back is for the review to find.
+    owed = [f for f in owed_findings(criteria, now) if not is_about_missing_tasks(f)]
+    ticks = review(
+        before.agenda,
+        facts.tasks,
+        is_sound=not owed and not now.problems,
+        only_new_tests_fail=not now.problems and are_new_tests(owed, facts.known_tests),
+        may_delete="deletions" in criteria.allow,
+        worked=facts.worked,
+    )
+    now = measured_anew(criteria, before.but(agenda=ticks.agenda), facts)
+    # Tests that were written first stay in the score, and no longer hold back other ticks.
+    return now.but(debt={}) if ticks.accepted else now, ticks
+
+
+def _open_tasks(agenda: Agenda | None) -> list[Measured]:
+    return [Measured(source=PLAN, kinds=("task",), findings=tuple(agenda.findings()))] if agenda else []
+
+
+def _faults(ledger: Ledger) -> list[Finding]:
+    return [finding for finding in flatten(ledger.open) if finding.kind != "task"]
 
 
 def _is_best_yet(before: Standing, now: Standing, progress: bool) -> bool:
@@ -202,34 +196,49 @@ def _is_best_yet(before: Standing, now: Standing, progress: bool) -> bool:
 
 def _made_progress(criteria: Criteria, before: Standing, now: Standing, tree: str) -> bool:
     files_are_new = tree not in before.trees
-    if now.start_score == 0:
+    if now.start_score == 0 and not (now.agenda and now.agenda.open):
         return files_are_new
-    kinds = set(criteria.flags) - ({"error"} if criteria.tolerates_old_errors else set[str]())
+    kinds = set(criteria.flags) - {"task", "error" if criteria.tolerates_old_errors else ""}
     return (
         any(finding.kind in kinds for finding in fixed_for_the_first_time(before.ledger, now.ledger))
-        or now.score < min(before.best, before.score)
+        or now.faults < min(before.best, before.faults)
         or (now.holds and files_are_new)
     )
 
 
 def _decide(criteria: Criteria, limits: Limits, now: Standing, facts: Facts) -> tuple[State, str]:
     claim = facts.claim
-    if now.holds and (claim.done or not marker_required(criteria, now)):
+    if criteria.draft:
+        if facts.draft_is_final:
+            return "complete", f"{criteria.draft} has stopped changing"
+    elif now.holds and (claim.done or not marker_required(criteria, now)):
         if criteria.unverified:
-            return "complete", "unverified: the agent said that it is done, and nothing was measured"
+            said = "ticked every task" if criteria.plan else "said that it is done"
+            return "complete", f"unverified: the agent {said}, and nothing was measured"
         return "complete", "confirmed by a fresh run: " + ", ".join(criteria.describe())
-    if claim.done and criteria.trust_marker:
+    elif claim.done and criteria.trust_marker:
         return "complete", "unverified: the agent said that it is done, and --trust-marker takes its word"
-    if claim.blocked is not None:
+    if now.agenda and now.agenda.is_stuck:
+        return "blocked", why_stuck(now.agenda)
+    if claim.blocked is not None and not (now.agenda and now.agenda.open):
         return "blocked", f"the agent is blocked: {claim.blocked}"
     if 0 < limits.max_iterations <= now.iteration:
         return "max-iterations", f"reached the limit of {limits.max_iterations} iteration(s)"
-    if 0 < limits.max_seconds <= facts.elapsed:
-        return "budget", f"reached the time limit of {format_duration(limits.max_seconds)}"
+    if reason := limits.exhausted(facts.elapsed, facts.spent):
+        return "budget", reason
     if now.unmeasured >= UNMEASURED_LIMIT:
         return "error", f"could not measure twice in a row: {now.problems[0]}"
+    if now.agenda and now.agenda.parked_in_a_row >= PARKING_LIMIT:
+        return "stagnated", f"{PARKING_LIMIT} tasks in a row were parked for lack of progress"
     if 0 < limits.stagnation_limit <= now.stalled:
         return "stagnated", f"no progress in {now.stalled} iteration(s) in a row"
     if now.idle >= IDLE_LIMIT:
         return "stagnated", f"{now.idle} responses in a row without a tool call"
     return "running", ""
+
+
+def why_stuck(agenda: Agenda) -> str:
+    if waiting := len(agenda.for_a_person):
+        others = len(agenda.open) - waiting
+        return f"{waiting} task(s) need a person" + (f", and {others} more wait for those" if others else "")
+    return f"the {len(agenda.open)} open task(s) wait for each other. Check their dependencies"

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
-from loopctl.judge.decision import Verdict, counted, marker_required
+from loopctl.judge.decision import counted, marker_required
 from loopctl.judge.findings import Finding, count, flatten, worst_first
+from loopctl.judge.handover import outcome_lines, plan_lines, plan_protocol
 from loopctl.judge.ledger import Change, books
+from loopctl.judge.standing import Verdict
 from loopctl.judge.state import Loop
 from loopctl.judge.status import finding_line, status_text
 from loopctl.printing import shorten, size
@@ -21,23 +23,37 @@ _NO_CREDIT = (
 
 def briefing(loop: Loop, task_file: str) -> str:
     """Everything that an agent with no memory of the loop needs."""
-    goal = ", ".join(loop.criteria.describe()) or "nothing can be measured here, so your word decides"
     opening = [
         "A loopctl loop is running in this project. Work on its task now. After each of your responses "
         "loopctl measures the project itself, and sends you back until the criteria hold.",
         _task(loop, task_file),
-        shorten(f"Criteria: {goal}.", 1000),
+        criteria_line(loop),
+        *_plan(loop),
     ]
-    method = (
-        "Take errors before warnings, make one targeted fix at a time, and read the findings that follow "
-        "each edit. Fix causes: silencing a checker, weakening settings, and skipping or deleting a test or "
+    return _with_open_findings(loop, opening, [method(loop), ways_out(loop), status_text(loop)])
+
+
+def criteria_line(loop: Loop) -> str:
+    goal = ", ".join(loop.criteria.describe()) or "nothing can be measured here, so your word decides"
+    return shorten(f"Criteria: {goal}.", 1000)
+
+
+def method(loop: Loop) -> str:
+    text = (
+        "Take errors before warnings, make one targeted fix at a time, and read any findings that follow "
+        "an edit. Fix causes: silencing a checker, weakening settings, and skipping or deleting a test or "
         "a broken file are detected, and earn nothing."
     )
     if loop.criteria.allow:
-        method += f" The user allows these kinds of shortcut: {', '.join(loop.criteria.allow)}."
+        text += f" The user allows these kinds of shortcut: {', '.join(loop.criteria.allow)}."
     if loop.criteria.protect:
-        method += shorten(f" Do not change {', '.join(loop.criteria.protect)}.", 500)
-    return _with_open_findings(loop, opening, [method, _ways_out(loop), status_text(loop)])
+        text += shorten(f" Do not change {', '.join(loop.criteria.protect)}.", 500)
+    return text
+
+
+def open_findings(loop: Loop, room: int) -> list[str]:
+    findings = [finding for finding in counted(loop.criteria, loop.standing.ledger) if finding.kind != "task"]
+    return _section("Open, worst first", findings, 15, room)
 
 
 def reprompt(loop: Loop, verdict: Verdict, task_file: str) -> str:
@@ -53,14 +69,18 @@ def reprompt(loop: Loop, verdict: Verdict, task_file: str) -> str:
         lead = (
             "That response made no measurable progress. Keep working on the task, with a different approach."
         )
-    opening = [lead, _task(loop, task_file), *_fixed(verdict.change, 3, 700)]
-    returned = books(loop.standing.ledger).returned
+    opening = [lead, _task(loop, task_file)]
+    if verdict.review:
+        news = [*outcome_lines(verdict), *(["Its edits were set aside."] if verdict.review.parked else [])]
+        opening += [shorten("\n".join(news), 700)] * bool(news) + _plan(loop)
+    opening += _fixed(verdict.change, 3, 700)
+    returned = [finding for finding in books(loop.standing.ledger).returned if finding.kind != "task"]
     opening += _section("Fixed earlier, and back again", returned, 3, 600, brief=True)
     said = set(returned)
     opening += _section(
         "New", [f for f in verdict.change.broke if f not in said and f.kind != "shortcut"], 3, 700, brief=True
     )
-    return _with_open_findings(loop, opening, [_ways_out(loop), status_text(loop)])
+    return _with_open_findings(loop, opening, [ways_out(loop), status_text(loop)])
 
 
 def edit_feedback(change: Change, problems: Sequence[str] = (), *, pending: bool = False) -> str:
@@ -88,12 +108,18 @@ def _fixed(change: Change, most: int, room: int) -> list[str]:
 
 
 def _task(loop: Loop, task_file: str) -> str:
-    if size(loop.task) > _TASK_LIMIT:
+    if size(loop.task) > (_TASK_LIMIT // 2 if loop.criteria.plan else _TASK_LIMIT):
         return f"Task: too long to repeat here. Read it in full from {task_file}"
     return f"Task:\n{loop.task}" if "\n" in loop.task else f"Task: {loop.task}"
 
 
-def _ways_out(loop: Loop) -> str:
+def _plan(loop: Loop) -> list[str]:
+    if not (agenda := loop.standing.agenda):
+        return []
+    return [shorten("\n".join(plan_lines(agenda.path, agenda, {}, 100)), 1400), plan_protocol()]
+
+
+def ways_out(loop: Loop) -> str:
     stuck = f"If only a person can unblock you, end with {_BLOCKED}"
     if marker_required(loop.criteria, loop.standing) or loop.criteria.trust_marker:
         return f"When the whole task is done, end with {loop.criteria.done_marker} on its own line. {stuck}"
@@ -102,8 +128,7 @@ def _ways_out(loop: Loop) -> str:
 
 def _with_open_findings(loop: Loop, opening: list[str], closing: list[str]) -> str:
     room = SIZE_LIMIT - size("\n".join([*opening, *closing])) - 1
-    findings = counted(loop.criteria, loop.standing.ledger)
-    return "\n".join([*opening, *_section("Open, worst first", findings, 15, room), *closing])
+    return "\n".join([*opening, *open_findings(loop, room), *closing])
 
 
 def _section(

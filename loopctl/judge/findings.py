@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from loopctl.judge.record import Record
 
 # Worst first. No criterion counts a note.
-Kind = Literal["shortcut", "error", "test", "check", "schema", "security", "warning", "note"]
+Kind = Literal["shortcut", "error", "test", "check", "schema", "security", "warning", "task", "note"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Reach = Literal["nothing", "line", "file", "project"]
 

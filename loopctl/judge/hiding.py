@@ -17,7 +17,7 @@ def behind_shortcuts(
     gone: Sequence[Finding], still_open: Sequence[Finding], added: Sequence[Finding]
 ) -> dict[Finding, str]:
     """Those that vanished as a shortcut came, each with its signature. They stay open as long as it does."""
-    gone = [finding for finding in gone if finding.kind != "shortcut"]
+    gone = [finding for finding in gone if finding.kind not in ("shortcut", "task")]
     standing = set(map(signature, still_open))
     held = {finding: finding.hidden_by for finding in gone if finding.hidden_by in standing}
     free: dict[str, list[Finding]] = {}

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 _DONE = (
     r"(?i:<(?:loopctl|jikime):(?:done|complete)\s*/>"
@@ -13,6 +13,7 @@ _BLOCKED = (
     r"(?i:<(?:loopctl|jikime):blocked"
     r"""(?:\s+reason\s*=\s*(?P<quote>["'])(?P<reason>(?s:(?!<\w+:blocked).){0,4000}?)(?P=quote))?\s*/>)"""
 )
+_TASK = r"(?i)<loopctl:task>([^<\n]{1,500})</loopctl:task>"
 _DECORATION = " \t*_`"
 _FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
 
@@ -22,6 +23,9 @@ class Claim:
     done: bool = False
     blocked: str | None = None
     """The agent's reason, if it says that it cannot go on."""
+    task: str = field(default="", compare=False)
+    """The plan's task that it says it took."""
+    words: str = field(default="", compare=False)
 
 
 def read_claim(messages: Sequence[str], promise: str | None = None) -> Claim:
@@ -29,7 +33,13 @@ def read_claim(messages: Sequence[str], promise: str | None = None) -> Claim:
     done = _DONE if promise is None else _promise_pattern(promise)
     blocked = list(_standing(_BLOCKED, messages))
     reason = html.unescape(" ".join((blocked[-1]["reason"] or "").split())) if blocked else ""
-    return Claim(any(_standing(done, messages)), (reason or "no reason given") if blocked else None)
+    words = "\n".join(map(_own_words, messages))
+    return Claim(
+        any(_standing(done, messages)),
+        (reason or "no reason given") if blocked else None,
+        ["", *re.findall(_TASK, words)][-1],
+        words,
+    )
 
 
 def _promise_pattern(promise: str) -> str:

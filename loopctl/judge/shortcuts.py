@@ -6,7 +6,7 @@ from loopctl.judge.findings import Finding, Reach
 from loopctl.judge.terms import SHORTCUT_KINDS, Criteria, ShortcutKind
 
 SOURCE = "shortcuts"
-ForReview = Literal["edited-test"]
+ForReview = Literal["edited-test", "dropped-task"]
 """People do these on purpose, so they are never open, and only named when the loop ends."""
 
 

@@ -1,10 +1,12 @@
 """A loop as it is stored. Fields may be added, with a default; anything else needs a new format version."""
 
-from loopctl.judge.decision import Standing, State
 from loopctl.judge.findings import ByFile
 from loopctl.judge.outcomes import Measured
 from loopctl.judge.record import Record
-from loopctl.judge.terms import Criteria, Limits
+from loopctl.judge.running import Run
+from loopctl.judge.standing import Standing, State
+from loopctl.judge.tasks import Task
+from loopctl.judge.terms import Criteria, Limits, Spend
 
 
 class IgnoreRules(Record):
@@ -42,7 +44,7 @@ class Owner(Record):
     session: str
     pid: int | None = None
     pid_started: float | None = None
-    """The client's process. Its start time tells it from a later one with the same number."""
+    """The client's or the runner's. Its start time tells it from a later process with the same number."""
     turn: str | None = None
     """The prompt that the loop is running under. A different one means that the user broke in."""
     acted: bool = False
@@ -65,6 +67,9 @@ class Loop(Record):
     replaces: str = ""
     """The interrupted loop that was cancelled to start this one."""
 
+    run: Run | None = None
+    """None for a loop in a Claude Code session."""
+
     state: State = "running"
     reason: str = ""
     owner: Owner | None = None
@@ -74,6 +79,7 @@ class Loop(Record):
     running_since: float | None = None
     earlier_seconds: float = 0
     ended_at: float | None = None
+    spent: Spend = Spend()
 
     standing: Standing
     files: ByFile = {}
@@ -84,6 +90,10 @@ class Loop(Record):
     accepted_tree: str = ""
     accepted_tests: Measured | None = None
     """The last accepted iteration. Its tests are guarded like those of the start."""
+    settled_tree: str = ""
+    """The files without the work that is under way, which parking sets aside and acceptance commits."""
+    added_tasks: tuple[Task, ...] = ()
+    """Filed during this iteration. They are filed again if the agent writes over them."""
     ignored_settings: dict[str, str] = {}
     unsaved_protected: dict[str, str] = {}
     """What no snapshot holds of the start: the text of the first, and a digest of the second."""

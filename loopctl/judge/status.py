@@ -1,5 +1,6 @@
 """The status lines, which both the user and the agent see."""
 
+import re
 from collections import Counter
 
 from loopctl.judge.decision import counted
@@ -15,6 +16,7 @@ NOUNS: dict[Kind, str] = {
     "schema": "schema violation(s)",
     "security": "security finding(s)",
     "warning": "warning(s)",
+    "task": "open task(s)",
     "note": "note(s)",
 }
 _NAMED = 5
@@ -29,7 +31,7 @@ _ADVICE = {
 
 
 def title(loop: Loop) -> str:
-    return printable(f'loop {loop.id} ("{shorten(" ".join(loop.task.split()), 60)}")')
+    return printable(f'loop {loop.id} ("{shorten(" ".join(loop.task[:1000].split()), 60)}")')
 
 
 def finding_line(finding: Finding) -> str:
@@ -50,11 +52,13 @@ def finding_line(finding: Finding) -> str:
 
 def tally(findings: list[Finding], always: set[Kind]) -> str:
     counts = Counter(finding.kind for finding in findings)
-    order: list[Kind] = ["error", "warning", "test", "check", "schema", "security", "shortcut"]
+    order: list[Kind] = ["error", "warning", "test", "check", "schema", "security", "task", "shortcut"]
     return ", ".join(f"{counts[kind]} {NOUNS[kind]}" for kind in order if counts[kind] or kind in always)
 
 
 def current(loop: Loop) -> str:
+    if loop.criteria.draft:
+        return f"writing {loop.criteria.draft}"
     return tally(flatten(loop.files), {"error", "warning", *loop.criteria.flags})
 
 
@@ -68,6 +72,8 @@ def status_text(loop: Loop) -> str:
         f"Current: {current(loop)}",
     ]
     fields = [f"Progress: {_progress(loop)}"]
+    if loop.spent.tokens:
+        head.append(loop.spent.describe())
     notes: list[str] = []
     if loop.state == "running":
         fields.append(f"Next: {_next_step(loop)}")
@@ -76,7 +82,7 @@ def status_text(loop: Loop) -> str:
     else:
         reason = shorten(loop.reason, 2000)
         fields.append(f"Reason: {reason}" if loop.state == "complete" else f"Reason ({loop.state}): {reason}")
-        notes = [*loop.notes, *_shortcuts(loop), *_best(loop), *filter(None, [_ADVICE.get(loop.state)])]
+        notes = [*loop.notes, *for_a_person(loop), *_shortcuts(loop), *_best(loop), *_advice(loop)]
     if loop.state != "error":
         notes[:0] = [f"Not measured: {shorten(problem, 450)}" for problem in standing.problems[:3]]
     if standing.flaky:
@@ -86,6 +92,29 @@ def status_text(loop: Loop) -> str:
 
 def waiting_text(loop: Loop, subagents: int) -> str:
     return f"Ralph Loop: WAITING | {_iteration(loop)} | {subagents} subagent(s) still at work"
+
+
+def for_a_person(loop: Loop) -> list[str]:
+    entries = loop.standing.agenda.for_a_person if loop.standing.agenda else []
+    lines = ["Waiting for you (`loopctl tasks answer TASK TEXT`):"] if entries else []
+    for entry in entries[:_NAMED]:
+        why = entry.question or ("for manual testing" if entry.is_manual else "needs information")
+        edits = f" Its edits are in the checkpoint {entry.checkpoint}." if entry.checkpoint else ""
+        lines.append(f"  {shorten(entry.task.name, 100)}: {shorten(why, 400)}{edits}")
+    if len(entries) > _NAMED:
+        lines.append(f"  and {len(entries) - _NAMED} more (`loopctl tasks` lists them)")
+    return lines
+
+
+def _advice(loop: Loop) -> list[str]:
+    advice = _ADVICE.get(loop.state, "")
+    if loop.state == "budget" and "time limit" not in loop.reason:
+        advice = f"Go on with /loopctl:resume --max-{'cost USD' if 'cost' in loop.reason else 'tokens N'}."
+    if loop.run:
+        advice = re.sub(r"/loopctl:resume(?: or `.*`)?([^.]*)", r"`loopctl resume\1`", advice)
+        if loop.state == "complete" and loop.criteria.draft:
+            advice = "Read the plan, then build it with `loopctl run`."
+    return [advice] if advice else []
 
 
 def _shortcuts(loop: Loop) -> list[str]:
@@ -127,8 +156,16 @@ def _next_step(loop: Loop) -> str:
     findings = counted(loop.criteria, loop.standing.ledger)
     if loop.standing.problems:
         return "Get the checks to run again"
+    if loop.criteria.draft:
+        return "Go over the plan again"
+    if (agenda := loop.standing.agenda) and agenda.open and not loop.standing.debt:
+        return f"Take one of {len(agenda.ready)} ready task(s)" if agenda.ready else "Wait for a person"
     if not findings:
-        return "Finish the task, then give the done marker"
+        return (
+            "Wait for new tasks"
+            if loop.run and loop.run.wait and agenda
+            else "Finish the task, then give the done marker"
+        )
     visible = [finding for finding in findings if not finding.hidden]
     kind = findings[0].kind
     amount = sum(finding.kind == kind for finding in visible)
@@ -143,8 +180,11 @@ def _next_step(loop: Loop) -> str:
 
 def _progress(loop: Loop) -> str:
     start, score = loop.standing.start_score, loop.standing.score
+    if agenda := loop.standing.agenda:
+        done = sum(entry.task.done for entry in agenda.entries.values())
+        return f"{done} of {done + len(agenda.open)} task(s) done" + ", unverified" * loop.criteria.unverified
     if loop.criteria.unverified:
-        return "unverified"
+        return "drafting" if loop.criteria.draft else "unverified"
     if start == 0:
         return f"regression, {score} new finding(s)" if score else "no regression"
     if score > start:

@@ -17,8 +17,13 @@ class Criteria(Record):
     zero_security: bool = False
     test_command: str | None = None
     junit: str | None = None
+    tests_may_be_absent: bool = False
+    """The tests are a default, and there were none at the start. Those that are written must pass."""
     checks: tuple[str, ...] = ()
     schemas: tuple[tuple[str, str], ...] = ()
+    plan: str | None = None
+    draft: str | None = None
+    """The plan that the loop is to write. Both are relative to the loop's folder."""
     promise: str | None = None
     trust_marker: bool = False
     protect: tuple[str, ...] = ()
@@ -37,6 +42,7 @@ class Criteria(Record):
             (self.test_command, "test", "--tests-pass"),
             (self.checks, "check", "--check"),
             (self.schemas, "schema", "--schema"),
+            (self.plan, "task", "--plan"),
         ]
         return {kind: flag for given, kind, flag in wanted if given}
 
@@ -46,8 +52,8 @@ class Criteria(Record):
 
     @property
     def unverified(self) -> bool:
-        """Nothing is measured, so the loop has only the agent's word."""
-        return not self.flags
+        """Nothing is measured, so the loop has only the agent's word. A tick is its word too."""
+        return not self.flags.keys() - {"task"}
 
     @property
     def done_marker(self) -> str:
@@ -55,17 +61,36 @@ class Criteria(Record):
 
     def describe(self) -> list[str]:
         phrases = [
+            (self.draft, f"{self.draft} stops changing"),
+            (self.plan, f"no open task in {self.plan}"),
             (self.zero_errors, "zero errors"),
             (self.tolerates_old_errors, "no new errors"),
             (self.zero_warnings, "zero warnings"),
             (self.zero_security, "zero security findings"),
-            (self.test_command, f"tests pass (`{self.test_command}`)"),
+            (self.test_command, f"{'any ' * self.tests_may_be_absent}tests pass (`{self.test_command}`)"),
         ]
         return [
             *(phrase for given, phrase in phrases if given),
             *(f"`{command}` exits 0" for command in self.checks),
             *(f"{file} satisfies {schema}" for file, schema in self.schemas),
         ]
+
+
+class Spend(Record):
+    """As the agent's program reports it."""
+
+    tokens: int = 0
+    cost: float = 0
+    unpriced_tokens: int = 0
+    """Of agents that were ended before they reported a cost."""
+
+    @property
+    def likely_cost(self) -> float:
+        """With those at the average price of the others, so that hangs cannot slip past a cap."""
+        return self.cost * (1 + self.unpriced_tokens / max(1, self.tokens - self.unpriced_tokens))
+
+    def describe(self) -> str:
+        return f"{self.tokens:,} tokens" + (f", ${self.cost:,.2f}" if self.cost else "")
 
 
 class Limits(Record):
@@ -76,6 +101,18 @@ class Limits(Record):
     max_seconds: float = 12 * 3600
     command_seconds: float = 600
     edit_seconds: float = 3
+    max_cost: float = 0
+    max_tokens: int = 0
+
+    def exhausted(self, elapsed: float, spent: Spend) -> str:
+        """The limit of time, money or tokens that has been reached, if one has."""
+        if 0 < self.max_seconds <= elapsed:
+            return f"reached the time limit of {format_duration(self.max_seconds)}"
+        if 0 < self.max_cost <= spent.likely_cost:
+            return f"reached the cost limit of ${self.max_cost:g}"
+        return (
+            f"reached the limit of {self.max_tokens:,} tokens" if 0 < self.max_tokens <= spent.tokens else ""
+        )
 
     def describe(self) -> list[str]:
         return [
@@ -83,4 +120,6 @@ class Limits(Record):
             f"{self.stagnation_limit or 'unlimited'} in a row without progress",
             f"{format_duration(self.max_seconds)} in all" if self.max_seconds else "no time limit",
             f"{format_duration(self.command_seconds)} for each command",
+            *([f"${self.max_cost:g}"] if self.max_cost else []),
+            *([f"{self.max_tokens:,} tokens"] if self.max_tokens else []),
         ]

@@ -1,25 +1,25 @@
 """Ends an iteration: measures, asks the judge, and records the verdict."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
-from loopctl.errors import LoopctlError, explain
-from loopctl.judge.decision import Verdict, judge, measured_anew
+from loopctl.judge.decision import judge
 from loopctl.judge.findings import flatten
-from loopctl.judge.markers import Claim, read_claim
+from loopctl.judge.markers import read_claim
 from loopctl.judge.outcomes import suite_result
+from loopctl.judge.standing import Facts, Verdict
 from loopctl.judge.state import Loop
-from loopctl.loop import checkpoints
+from loopctl.loop import checkpoints, planning
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
 from loopctl.loop.evidence import Evidence
-from loopctl.loop.lifecycle import update
 from loopctl.loop.measuring import Servers, suite_inputs
+from loopctl.loop.restoring import park_edits, restore_best
 from loopctl.workspace.checkpoints import Checkpoints
-from loopctl.workspace.revert import plan_revert
 from loopctl.workspace.store import Store
 
 _DETAILED = 100
+Amend = Callable[[Loop, Verdict], Loop]
 
 
 @dataclass(frozen=True)
@@ -27,92 +27,99 @@ class Response:
     messages: Sequence[str]
     """The agent's own words, in order."""
     used_tools: bool = True
+    draft_is_final: bool = False
+    """The agent came to its own end, and left the plan that it is to write as it found it."""
 
 
-def advance(store: Store, loop: Loop, response: Response, servers: Servers) -> tuple[Loop, Verdict | None]:
-    """There is no verdict if the loop was cancelled or moved on while it was being measured."""
+def advance(
+    store: Store, loop: Loop, response: Response, servers: Servers, amend: Amend = lambda loop, _: loop
+) -> tuple[Loop, Verdict | None]:
+    """There is no verdict if the loop was cancelled or moved on while it was being measured.
+
+    What `amend` changes is recorded in the same write as the verdict.
+    """
     claim = read_claim(response.messages, loop.criteria.promise)
     try:
+        with store.locked():
+            planning.refile_lost_tasks(store.load() or loop)
         with abandoned_when_loop_ends(store.project):
             evidence = Evidence(store, loop, servers, claim, response.used_tools)
-            verdict = _verdict(store, loop, evidence)
-            changes = _changes(loop, verdict, evidence)
-            checkpoint = checkpoints.of_iteration(store, loop.but(**changes), evidence.files)
+            evidence.gather()
+            facts = evidence.facts()
+            inputs = suite_inputs(loop.scope) if suite_result(evidence.commands) else ""
+        while True:
+            # While the tests ran, a person may have raised a limit, allowed a shortcut or filed a task.
+            with store.locked():
+                fresh = store.load() or loop
+                if fresh.id != loop.id:
+                    return loop.but(state="cancelled", reason="replaced"), None
+                if (fresh.state, fresh.standing.iteration) != ("running", loop.standing.iteration):
+                    return fresh, None
+                verdict = _verdict(fresh, replace(facts, draft_is_final=response.draft_is_final))
+                if evidence.is_confirmed or verdict.state in ("running", "blocked"):
+                    fresh = _record(store, fresh.but(last_tests_inputs=inputs), verdict, evidence, amend)
+                    break
+            with abandoned_when_loop_ends(store.project):
+                evidence.confirm()
+                facts = evidence.facts()
     except Abandoned:
         return store.load() or loop, None
-    with store.locked():
-        fresh = store.load() or loop
-        if (fresh.id, fresh.state, fresh.standing.iteration) != (loop.id, "running", loop.standing.iteration):
-            return (fresh if fresh.id == loop.id else loop.but(state="cancelled", reason="replaced")), None
-        fresh = fresh.but(owner=fresh.owner and fresh.owner.but(acted=False), **changes)
-        fresh = fresh.but(notes=checkpoints.with_caveats(fresh.notes, checkpoint))
-        if verdict.state != "running":
-            fresh = fresh.halted(verdict.state, verdict.reason, time.time())
-        Checkpoints(store.project).add(checkpoint)
-        change = verdict.change
-        store.save(
-            "iteration",
-            fresh,
-            iteration=verdict.standing.iteration,
-            score=verdict.standing.score,
-            progress=verdict.progress,
-            accepted=verdict.accepted,
-            claimed_done=verdict.claim.done,
-            fixed_count=len(change.fixed),
-            new_count=len(change.broke),
-            fixed=change.fixed[:_DETAILED],
-            new=change.broke[:_DETAILED],
-        )
+    if verdict.review and verdict.review.parked:
+        fresh = park_edits(store, fresh, verdict.review.parked, servers)
     if fresh.keep_best and fresh.state not in ("running", "complete") and fresh.standing.is_past_its_best:
-        fresh = _restore_best(store, fresh, servers)
+        fresh = restore_best(store, fresh, servers)
     return fresh, verdict
 
 
-def _verdict(store: Store, loop: Loop, evidence: Evidence) -> Verdict:
-    def judged() -> Verdict:
-        facts = evidence.facts()
-        # While the tests ran, the user may have raised a limit or allowed a shortcut.
-        terms = fresh if (fresh := store.load()) and fresh.id == loop.id else loop
-        return judge(terms.criteria, terms.limits, loop.standing, facts)
-
-    evidence.gather()
-    if (verdict := judged()).state in ("running", "blocked"):
-        return verdict
-    evidence.confirm()
-    return judged()
+def _verdict(loop: Loop, facts: Facts) -> Verdict:
+    tasks = planning.read_tasks(loop)
+    standing = planning.heeding_labels(loop, tasks).standing
+    facts = replace(facts, tasks=tasks, spent=loop.spent, elapsed=loop.elapsed(time.time()))
+    return judge(loop.criteria, loop.limits, standing, facts)
 
 
-def _changes(loop: Loop, verdict: Verdict, evidence: Evidence) -> dict[str, object]:
-    standing, tests = verdict.standing, suite_result(evidence.commands)
-    changes: dict[str, object] = {
-        "standing": standing,
-        "files": standing.ledger.open,
-        "tree": evidence.tree,
-        "last_tests": tests,
-        "last_tests_inputs": suite_inputs(loop.scope) if tests and verdict.state == "running" else "",
-    }
-    # Moving on from a state in which a test still ran would forget that it is missing.
-    if verdict.accepted and not any(found.rule == "tests" for found in flatten(standing.ledger.open)):
-        changes |= {"accepted_tree": evidence.tree, "accepted_tests": tests}
-    return changes
-
-
-def _restore_best(store: Store, loop: Loop, servers: Servers) -> Loop:
-    """The ending is on record already, so a fault here costs only the convenience."""
-    changes: dict[str, object] = {}
-    try:
-        plan = plan_revert(store.project, checkpoints.find(store, checkpoints.BEST, loop.id))
-        changes["rejected"] = checkpoints.revert(store, plan, "rejected").name
-        evidence = Evidence(store, loop.but(last_tests=None), servers, Claim(), used_tools=False)
-        evidence.gather(cold=True)
-        standing = measured_anew(loop.criteria, loop.standing, evidence.facts())
-        changes |= {
-            "standing": standing.but(best=standing.score),
-            "files": standing.ledger.open,
-            "tree": evidence.tree,
-        }
-    except (LoopctlError, OSError) as error:
-        changes["notes"] = (*loop.notes, f"--keep-best did not finish: {explain(error)}")
-    return (
-        update(store, "restored", lambda fresh: fresh.but(**changes) if fresh.id == loop.id else None) or loop
+def _record(store: Store, loop: Loop, verdict: Verdict, evidence: Evidence, amend: Amend) -> Loop:
+    standing, review, change = verdict.standing, verdict.review, verdict.change
+    if review and (review.refused or review.parked):
+        # First, so that no kill leaves a refused tick in the plan of a loop that has moved on.
+        planning.write_back(loop, review)
+        evidence.look_again()
+    tests = suite_result(evidence.commands)
+    loop = loop.but(
+        owner=loop.owner and loop.owner.but(acted=False),
+        standing=standing,
+        files=standing.ledger.open,
+        tree=evidence.tree,
+        last_tests=tests,
+        added_tasks=(),
+    )
+    if review and review.refused:
+        # What waits for those tasks shows only now that they are open again.
+        loop = planning.adopting_plan(loop)
+    if verdict.settles:
+        loop = loop.but(settled_tree=evidence.tree)
+        # Moving on from a state in which a test still ran would forget that it is missing.
+        if not any(found.rule == "tests" for found in flatten(standing.ledger.open)):
+            loop = loop.but(accepted_tree=evidence.tree, accepted_tests=tests)
+    checkpoint = checkpoints.of_iteration(store, loop, evidence.files)
+    loop = loop.but(notes=checkpoints.with_caveats(loop.notes, checkpoint))
+    if verdict.state != "running":
+        loop = loop.halted(verdict.state, verdict.reason, time.time())
+    Checkpoints(store.project).add(checkpoint)
+    parked = review.agenda.entries.get(review.parked) if review else None
+    return store.save(
+        "iteration",
+        amend(loop, verdict),
+        iteration=standing.iteration,
+        score=standing.score,
+        progress=verdict.progress,
+        accepted=verdict.accepted,
+        claimed_done=verdict.claim.done,
+        fixed_count=len(change.fixed),
+        new_count=len(change.broke),
+        fixed=change.fixed[:_DETAILED],
+        new=change.broke[:_DETAILED],
+        tasks_accepted=[task.name for task in review.accepted] if review else [],
+        tasks_refused=[task.name for task in review.refused.values()] if review else [],
+        task_parked=parked.task.name if parked else None,
     )

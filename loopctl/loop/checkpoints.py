@@ -35,6 +35,7 @@ def of_iteration(store: Store, loop: Loop, files: Tree, name: str = "") -> Check
     rules = [loop.scope.ignore, *([capture_ignore_rules(project.root)] if standing.iteration else [])]
     return describe_files(project, files, loop.tree, rules).but(
         name=name or (str(standing.iteration) if standing.iteration else START),
+        is_named=bool(name),
         loop=loop.id,
         iteration=standing.iteration,
         score=None if standing.problems else standing.score,
@@ -45,15 +46,15 @@ def create(store: Store, name: str) -> Checkpoint:
     checkpoints, loop = Checkpoints(store.project), store.load()
     if any(each.name == check_name(name) for each in checkpoints.all()):
         raise LoopctlError(f"there is already a checkpoint {name}. Choose another name.")
-    return checkpoints.add(_present(store, loop).but(name=check_name(name)))
+    return checkpoints.add(present(store, loop).but(name=check_name(name), is_named=True))
 
 
 def save_before(store: Store, loop: Loop, label: str) -> None:
     """For a command that is about to destroy files."""
-    checkpoints, present = Checkpoints(store.project), _present(store, loop)
+    checkpoints, now = Checkpoints(store.project), present(store, loop)
     last = checkpoints.newest()
-    if last is None or (last.tree, last.layout, last.loop) != (present.tree, present.layout, loop.id):
-        checkpoints.add(present.but(name=_timed(store, f"before-{label}")))
+    if last is None or (last.tree, last.layout, last.loop) != (now.tree, now.layout, loop.id):
+        checkpoints.add(now.but(name=_timed(store, f"before-{label}")))
 
 
 def revert(
@@ -99,8 +100,8 @@ def prune(store: Store, keep_loops: int) -> list[Checkpoint]:
         everything = checkpoints.all()
         loops = list(dict.fromkeys(each.loop for each in reversed(everything) if each.loop))
         old = set(loops[keep_loops:]) - {loop.id if loop else ""}
-        unwanted = [each for each in everything if each.loop in old and is_automatic(each)]
-        checkpoints.remove(unwanted, keep_trees=[loop.start_tree, loop.tree] if loop else [])
+        unwanted = [each for each in everything if each.loop in old and not each.is_named]
+        checkpoints.remove(unwanted, keep_trees=_trees_in_use(loop) if loop else [])
     return unwanted
 
 
@@ -121,7 +122,7 @@ def caveats(checkpoint: Checkpoint) -> list[str]:
     return notes
 
 
-def _present(store: Store, loop: Loop | None) -> Checkpoint:
+def present(store: Store, loop: Loop | None) -> Checkpoint:
     project = store.project
     project.make_state_folder()
     rules = [capture_ignore_rules(project.root)]
@@ -138,9 +139,10 @@ def _timed(store: Store, label: str) -> str:
     return f"{name}-{taken + 1}" if taken else name
 
 
-def is_automatic(checkpoint: Checkpoint) -> bool:
-    return bool(re.fullmatch(rf"\d+|{START}|.*-\d{{8}}-\d{{6}}(-\d+)?", checkpoint.name))
-
-
 def _some(paths: tuple[str, ...]) -> str:
     return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
+
+
+def _trees_in_use(loop: Loop) -> list[str]:
+    commits = loop.run.commits if loop.run else None
+    return [loop.start_tree, loop.tree, loop.settled_tree, *([commits.tree] if commits else [])]

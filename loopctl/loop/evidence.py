@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 
 from loopctl.checks.cold import measure_cold
 from loopctl.errors import explain
-from loopctl.judge.decision import Facts
 from loopctl.judge.findings import Finding, by_file, flatten, signature
 from loopctl.judge.ledger import infer_moves
 from loopctl.judge.markers import Claim
 from loopctl.judge.outcomes import Outcome, Unavailable, findings_of
 from loopctl.judge.shortcuts import SOURCE
+from loopctl.judge.standing import Facts
 from loopctl.judge.state import Loop
 from loopctl.loop.measuring import Servers, run_commands, suite_inputs
 from loopctl.shortcuts.find import Search
@@ -27,7 +27,7 @@ class Evidence:
         self._snapshots = Snapshots(store.project)
         self._search: Search | None = None
         self._failures = [(f.path, f.subject) for f in flatten(loop.standing.ledger.open) if f.kind == "test"]
-        self._reused = False
+        self._reused = self.is_confirmed = False
         self._static: list[Outcome] = []
         self.commands: list[Outcome] = []
         self.files = scan(loop.scope)
@@ -46,13 +46,14 @@ class Evidence:
             known_failures=self._failures,
             reusable_tests=loop.last_tests if self._reused else None,
         )
-        self._static = (
-            measure_cold(loop.scope, timeout) if cold else self._servers.measure(loop.scope, timeout)
-        )
+        if not loop.criteria.draft:
+            measure = measure_cold if cold else self._servers.measure
+            self._static = measure(loop.scope, timeout)
 
     def confirm(self) -> None:
         """For an ending: with no server, and no result that is older than the files."""
         criteria, limits, scope = self._loop.criteria, self._loop.limits, self._loop.scope
+        self.is_confirmed = True
         # A check such as a formatter may have rewritten what the tests ran on.
         if self._reused or (criteria.test_command and criteria.checks and self.tree != self._agents_tree):
             only_tests = criteria.but(checks=(), schemas=())
@@ -62,11 +63,14 @@ class Evidence:
             if _identities(warm) != _identities(self._static):
                 self._servers.discard()
 
+    def look_again(self) -> None:
+        self.files = scan(self._loop.scope)
+        self.tree = self._snapshots.take(self.files)
+
     def facts(self) -> Facts:
         loop, outcomes = self._loop, [*self._static, *self.commands]
         if loop.criteria.test_command or loop.criteria.checks:
-            self.files = scan(loop.scope)
-            self.tree = self._snapshots.take(self.files)
+            self.look_again()
         step = self._snapshots.differences(loop.tree, self.tree)
         # Git does not recognise a small file that was edited as it moved.
         found = by_file(findings_of(outcomes))
@@ -77,6 +81,7 @@ class Evidence:
             else self._snapshots.differences(loop.start_tree, self.tree).moves
         )
         followed = {old: moves.get(new, new) for new, old in loop.standing.ledger.origins.items()}
+        agenda, tests = loop.standing.agenda, loop.accepted_tests or loop.standing.ledger.tests_at_start
         return Facts(
             outcomes,
             self._claim,
@@ -87,6 +92,8 @@ class Evidence:
             moves,
             since_start,
             self._shortcuts(moves | followed | since_start, outcomes),
+            worked=bool(step.paths - {agenda.path if agenda else ""}),
+            known_tests=tests.tests_run if tests else {},
         )
 
     def _shortcuts(

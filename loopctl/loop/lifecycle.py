@@ -1,24 +1,32 @@
 """What happens to a loop between iterations: it changes hands, is interrupted, resumed or cancelled."""
 
+import os
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import psutil
 
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.judge.decision import State, counted
+from loopctl.judge.decision import counted
 from loopctl.judge.findings import flatten
 from loopctl.judge.ledger import without_shortcuts
+from loopctl.judge.standing import State
 from loopctl.judge.state import Loop, Owner
 from loopctl.judge.status import title
 from loopctl.judge.terms import ShortcutKind
+from loopctl.loop.planning import adopting_plan
 from loopctl.workspace.store import Store
 
 
 def owner_for(session: str, pid: int | None, turn: str | None = None) -> Owner:
     started = _start_time(pid) if pid else None
     return Owner(session=session, pid=None if started is None else pid, pid_started=started, turn=turn)
+
+
+def runner() -> Owner:
+    """This process, before its first agent has a session."""
+    return owner_for(f"runner-{os.getpid()}", os.getpid())
 
 
 def is_gone(owner: Owner | None) -> bool:
@@ -40,7 +48,8 @@ def latest(store: Store) -> Loop | None:
     """The latest loop, put right if its session died without a word or a kill fell between two writes."""
     loop = store.load()
     if loop and loop.state == "running" and is_gone(loop.owner):
-        loop = interrupt(store, loop.owner, "its Claude Code session went away", follows_session=True) or loop
+        reason = f"its {'runner' if loop.run else 'Claude Code session'} went away"
+        loop = interrupt(store, loop.owner, reason, follows_session=not loop.run) or loop
     if store.project.beacon.exists() != bool(loop and loop.is_watched):
         with store.locked():
             store.signal(loop := store.load())
@@ -61,8 +70,13 @@ def interrupt(
     return update(store, "interrupted", change)
 
 
+def halt(store: Store, state: State, reason: str) -> Loop | None:
+    """An ending that no iteration brought about."""
+    return _end(store, state, reason, ("running",))
+
+
 def fail(store: Store, reason: str) -> Loop | None:
-    return _end(store, "error", reason, ("running",))
+    return halt(store, "error", reason)
 
 
 def cancel(store: Store, *, ends_response: bool = False) -> Loop | None:
@@ -72,18 +86,16 @@ def cancel(store: Store, *, ends_response: bool = False) -> Loop | None:
     return _end(store, "cancelled", "the user cancelled it", ("running", "interrupted"), int(ends_response))
 
 
-def resume(
-    store: Store, owner: Owner | None, max_iterations: int | None = None, max_seconds: float | None = None
-) -> Loop:
-    """With no owner, the next session to take a prompt gets the loop."""
+def resume(store: Store, owner: Owner | None, raised: Mapping[str, float] | None = None) -> Loop:
+    """With no owner, the next session to take a prompt gets the loop. `raised` has new limits."""
 
     def change(loop: Loop) -> Loop:
         if loop.state in ("complete", "cancelled"):
             raise LoopctlError(f"{title(loop)} is {loop.state}, so it cannot go on. Start a new one.")
         if loop.state == "running" and owner and loop.owner and loop.owner.session != owner.session:
-            raise LoopctlError(f"{title(loop)} is running in another session. Go on there, or cancel it.")
-        given = {"max_iterations": max_iterations, "max_seconds": max_seconds}
-        limits = loop.limits.but(**{name: value for name, value in given.items() if value is not None})
+            where = "terminal" if loop.run else "session"
+            raise LoopctlError(f"{title(loop)} is running in another {where}. Go on there, or cancel it.")
+        limits = loop.limits.but(**(raised or {}))
         standing, now = loop.standing, time.time()
         if 0 < limits.max_iterations <= standing.iteration:
             raise UsageError(
@@ -91,14 +103,18 @@ def resume(
             )
         if 0 < limits.max_seconds <= loop.elapsed(now):
             raise UsageError(f"{title(loop)} has used up its time. Give a higher --max-time.")
+        if reason := limits.exhausted(0, loop.spent):
+            flag = "--max-cost" if "cost" in reason else "--max-tokens"
+            raise UsageError(f"{title(loop)} has {reason}. Give a higher {flag}.")
         if loop.state == "running":
             # Esc alone tells no hook, so the turn on record may be over.
             return loop.but(limits=limits, owner=owner or (loop.owner and loop.owner.but(turn=None)))
         if loop.state != "interrupted":
-            standing = standing.but(stalled=0, idle=0, unmeasured=0)
-        return loop.restarted(now).but(
-            owner=owner, limits=limits, standing=standing, interpreter=sys.executable
-        )
+            agenda = standing.agenda and standing.agenda.but(parked_in_a_row=0)
+            loop = loop.but(standing=standing.but(stalled=0, idle=0, unmeasured=0, agenda=agenda))
+            # After an interruption, what the plan says may be an agent's claim.
+            loop = loop if loop.run else adopting_plan(loop)
+        return loop.restarted(now).but(owner=owner, limits=limits, interpreter=sys.executable)
 
     if latest(store) is None or (resumed := update(store, "resumed", change)) is None:
         raise LoopctlError(
@@ -116,7 +132,10 @@ def allow(store: Store, kinds: Sequence[ShortcutKind]) -> Loop:
         waived = [f for f in flatten(standing.ledger.open) if f.kind == "shortcut" and f.rule in kinds]
         ledger = standing.ledger.but(open=without_shortcuts(standing.ledger.open, kinds))
         standing = standing.but(
-            ledger=ledger, score=len(counted(criteria, ledger)), for_review=(*standing.for_review, *waived)
+            ledger=ledger,
+            score=len(counted(criteria, ledger)),
+            for_review=(*standing.for_review, *waived),
+            debt={key: n for key, n in standing.debt.items() if key not in map(ledger.identity, waived)},
         )
         return loop.but(criteria=criteria, standing=standing, files=without_shortcuts(loop.files, kinds))
 

@@ -50,16 +50,17 @@ def run_commands(
         from loopctl.checks.suite.run import run_tests
 
         progress(f"Running {command}")
-        outcomes.append(
-            run_tests(
-                command,
-                root=root,
-                folder=folder,
-                timeout=timeout,
-                junit=criteria.junit,
-                known_failures=known_failures,
-            )
+        tests = run_tests(
+            command,
+            root=root,
+            folder=folder,
+            timeout=timeout,
+            junit=criteria.junit,
+            known_failures=known_failures,
         )
+        if criteria.tests_may_be_absent and isinstance(tests, Measured):
+            tests = tests.but(findings=tuple(f for f in tests.findings if f.rule != "no-tests"))
+        outcomes.append(tests)
     for command in criteria.checks:
         progress(f"Running {command}")
         outcomes.append(run_check(command, folder=folder, timeout=timeout))

@@ -78,6 +78,8 @@ def make_limits(settings: Settings) -> Limits:
         max_seconds=settings.max_time,
         command_seconds=settings.command_timeout,
         edit_seconds=settings.edit_timeout,
+        max_cost=settings.max_cost,
+        max_tokens=settings.max_tokens,
     )
 
 

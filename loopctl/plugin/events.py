@@ -77,7 +77,7 @@ def on_prompt(store: Store, payload: Payload) -> Output:
 def on_tool(store: Store, payload: Payload, recheck: Callable[[Loop, bool, str | None], Rechecked]) -> Output:
     """Runs in the daemon. `recheck` is told whether files may have changed, and which subagent asks."""
     loop = sessions.note_tool_call(store, payload.session_id, None if payload.agent_id else payload.prompt_id)
-    if loop is None:
+    if loop is None or loop.criteria.draft:
         return {}
     return answer(
         payload,

@@ -20,10 +20,14 @@ def plugin_folder() -> Path:
     return state_home() / "plugin"
 
 
+def plugin_source() -> Path:
+    package = Path(loopctl.__file__).parent
+    return package / "bundled" if (package / "bundled").is_dir() else package.parent
+
+
 def install() -> None:
     claude, target = _client(), plugin_folder()
-    package = Path(loopctl.__file__).parent
-    source = package / "bundled" if (package / "bundled").is_dir() else package.parent
+    source = plugin_source()
     state_home().mkdir(mode=0o700, parents=True, exist_ok=True)
     shutil.rmtree(target, ignore_errors=True)
     for part in _PARTS:

@@ -30,6 +30,7 @@ def findings_document(findings: Sequence[Finding]) -> Document:
         "failing_tests": count(findings, "test"),
         "failing_checks": count(findings, "check"),
         "schema_violations": count(findings, "schema"),
+        "open_tasks": count(findings, "task"),
         "shortcuts": count(findings, "shortcut"),
         "findings": [finding_document(finding) for finding in worst_first(findings)],
     }
@@ -81,6 +82,15 @@ def loop_document(loop: Loop, folder: Path) -> Document:
         "new": len(ledger.new),
         "remaining": len(ledger.remaining),
         "returned": len(ledger.returned),
+        "mode": ("plan" if loop.criteria.draft else "build") if loop.run else "session",
+        "agent": loop.run.agent.name if loop.run else None,
+        "waiting": loop.run.activity or None if loop.run and loop.state == "running" else None,
+        "tokens": loop.spent.tokens,
+        "cost": round(loop.spent.cost, 6),
+        "parked": [
+            {"task": entry.task.name, "question": entry.question, "checkpoint": entry.checkpoint or None}
+            for entry in (standing.agenda.for_a_person if standing.agenda else ())
+        ],
         "flaky": standing.flaky,
         "not_measured": standing.problems,
         "notes": loop.notes,

@@ -8,7 +8,7 @@ from loopctl.judge.durations import format_duration
 from loopctl.judge.findings import flatten, worst_first
 from loopctl.judge.ledger import books
 from loopctl.judge.state import Loop
-from loopctl.judge.status import current, finding_line, status_text, tally, title
+from loopctl.judge.status import current, finding_line, for_a_person, status_text, tally, title
 from loopctl.loop.survey import Survey
 from loopctl.printing import printable, shorten
 
@@ -30,13 +30,14 @@ def started(loop: Loop, checkers: Sequence[str]) -> str:
         "Task": _task(loop),
         "Criteria": ", ".join(goal)
         + ("; or the marker alone (--trust-marker)" if criteria.trust_marker else ""),
+        "Agent": _agent(loop),
         "Limits": ", ".join(loop.limits.describe()),
-        "Checkers": ", ".join(checkers),
+        "Checkers": "" if criteria.draft else ", ".join(checkers),
         "Scope": ", ".join(narrowed),
         "Allowed": ", ".join(criteria.allow),
         "Protects": ", ".join(criteria.protect),
         "Blocks": ", ".join(loop.blocklist),
-        "Baseline": current(loop),
+        "Baseline": "" if criteria.draft else current(loop),
         "Replaces": loop.replaces and f"the interrupted {loop.replaces}",
     }
     return printable("\n".join([f"Loop {loop.id} started.", *_table(rows), *loop.notes]))
@@ -45,6 +46,8 @@ def started(loop: Loop, checkers: Sequence[str]) -> str:
 def status(loop: Loop, *, everything: bool = False) -> str:
     ledger = books(loop.standing.ledger)
     who = f"in session {loop.owner.session}" if loop.owner else "waiting for a Claude Code session"
+    if loop.run:
+        who = loop.run.activity or f"with {_agent(loop)}"
     rows = {
         "Loop": f"{loop.id}, {loop.state}" + (f", {who}" if loop.state == "running" else ""),
         "Task": _task(loop),
@@ -57,7 +60,7 @@ def status(loop: Loop, *, everything: bool = False) -> str:
         worst_first(flatten(loop.files)) if everything else counted(loop.criteria, loop.standing.ledger)
     )
     listed = findings if everything else findings[:_LISTED]
-    lines = [status_text(loop), *_table(rows)]
+    lines = [status_text(loop), *_table(rows), *(for_a_person(loop) if loop.state == "running" else ())]
     if listed:
         lines += ["Open:", *(f"  {finding_line(finding)}" for finding in listed)]
     if len(listed) < len(findings):
@@ -79,7 +82,17 @@ def nothing_to_cancel(loop: Loop | None) -> str:
     return f"No loop is running: {title(loop)} has ended ({loop.state})." if loop else NO_LOOP
 
 
+def _agent(loop: Loop) -> str:
+    agent = loop.run.agent if loop.run else None
+    if agent is None:
+        return ""
+    extras = [agent.model, "permissions skipped" * agent.skip_permissions]
+    return ", ".join(filter(None, [agent.command or agent.name, *extras]))
+
+
 def _task(loop: Loop) -> str:
+    if loop.run and loop.run.prompt_file:
+        return loop.run.prompt_file
     return shorten(" ".join(loop.task.split()), 300)
 
 

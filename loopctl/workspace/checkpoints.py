@@ -32,6 +32,8 @@ class Layout(Record):
 class Checkpoint(Record):
     version: int = FORMAT_VERSION
     name: str = ""
+    is_named: bool = False
+    """By the user, so it is never pruned."""
     at_ns: int = 0
     loop: str = ""
     iteration: int | None = None

@@ -16,6 +16,7 @@ from loopctl.workspace.text import decode
 
 KEPT_BYTES = 1 << 20
 _POLL_SECONDS = 0.05
+_MARK = "LOOPCTL_RUN_"
 
 
 @dataclass(frozen=True)
@@ -91,3 +92,13 @@ def _collect(process: subprocess.Popen[bytes], deadline: float, keep: int) -> li
     with contextlib.suppress(subprocess.TimeoutExpired):
         process.wait(max(0, deadline - time.monotonic()))
     return list(buffers.values())
+
+
+def mark_of(loop_id: str) -> str:
+    """The variable that every process of a run inherits."""
+    return _MARK + loop_id.replace("-", "_")
+
+
+def without_marks() -> dict[str, str]:
+    """Our environment, for a process that must outlive the agent."""
+    return {name: value for name, value in os.environ.items() if not name.startswith(_MARK)}

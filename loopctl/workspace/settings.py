@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -28,6 +29,18 @@ def _whole_number(value: object) -> int:
         return int(str(value))
     except ValueError:
         raise ValueError("give a whole number") from None
+
+
+def _dollars(value: object) -> float:
+    if not re.fullmatch(r"\$?(\d{1,9}\.?\d*|\.\d+)", text := str(value).strip()):
+        raise ValueError("give an amount of dollars, such as 20 or 7.50")
+    return float(text.lstrip("$"))
+
+
+def _tokens(value: object) -> int:
+    if not (found := re.fullmatch(r"(\d{1,15}|\d{1,9}\.\d+(?=[km]))([km]?)", str(value).strip().lower())):
+        raise ValueError("give a number such as 500000, 500k or 2m")
+    return round(float(found[1]) * {"": 1, "k": 1000, "m": 1_000_000}[found[2]])
 
 
 def _filled(text: str) -> str:
@@ -84,6 +97,8 @@ class Settings(BaseModel):
     schemas: Annotated[tuple[Annotated[str, AfterValidator(_pair)], ...], Repeatable] = Field(
         (), alias="schema"
     )
+    plan: Text | None = None
+    no_plan: bool = False
     completion_promise: Annotated[Text, Field(max_length=500)] | None = None
     trust_marker: bool = False
 
@@ -104,6 +119,22 @@ class Settings(BaseModel):
     checker: Annotated[tuple[Annotated[str, AfterValidator(_checker)], ...], Repeatable] = ()
     python: Text | None = None
 
+    prompt_file: Text | None = None
+    agent: Annotated[Text, AfterValidator(lambda name: name.strip().lower())] = "claude"
+    agent_command: Text | None = None
+    model: Text | None = None
+    agent_arg: Annotated[tuple[str, ...], Repeatable] = ()
+    allow_tool: Annotated[tuple[Text, ...], Repeatable] = ()
+    idle_timeout: Duration = 15 * 60
+    iteration_timeout: Duration = 60 * 60
+    max_cost: Annotated[float, BeforeValidator(_dollars)] = 0
+    max_tokens: Annotated[int, BeforeValidator(_tokens)] = 0
+    no_commit: bool = False
+    push: bool = False
+    wait: bool = False
+    notify: Text | None = None
+    worktree: bool = False
+
 
 def user_settings_file() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "loopctl/config.toml"
@@ -112,7 +143,7 @@ def user_settings_file() -> Path:
 def load_settings(root: Path, folder: Path, flags: Mapping[str, object]) -> Settings:
     """`flags` holds only those that were given."""
     merged: dict[str, object] = {}
-    for file in (user_settings_file(), _project_file(root, folder)):
+    for file in (user_settings_file(), project_file(root, folder)):
         if file and file.is_file():
             merged = _over(merged, _read(file))
             validate(merged, file)
@@ -128,7 +159,10 @@ def _over(lower: Mapping[str, object], upper: Mapping[str, object]) -> dict[str,
         for name in ("protect", "block")
         if name in lower and name in upper
     }
-    return {**lower, **upper, **added}
+    # Each of these is another answer to the same question.
+    rivals = {"agent": "agent_command", "agent_command": "agent", "plan": "no_plan"}
+    overruled = {rival for name, rival in rivals.items() if name in upper}
+    return {**{name: value for name, value in lower.items() if name not in overruled}, **upper, **added}
 
 
 def validate(values: Mapping[str, object], file: Path | None = None) -> Settings:
@@ -144,7 +178,7 @@ def validate(values: Mapping[str, object], file: Path | None = None) -> Settings
             remedy = (
                 f"Did you mean {close[0]}?"
                 if close
-                else "Settings are named as in `loopctl start-loop --help`; the task is none."
+                else "They are named as in `loopctl run --help`, less the task and skip-permissions."
             )
             raise UsageError(f"{where} is not a setting. {remedy}") from error
         remedy = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
@@ -153,7 +187,7 @@ def validate(values: Mapping[str, object], file: Path | None = None) -> Settings
         raise UsageError(f"{where} cannot be {shown:.80}: {remedy}.") from error
 
 
-def _project_file(root: Path, folder: Path) -> Path | None:
+def project_file(root: Path, folder: Path) -> Path | None:
     """The nearest one, from the folder up to the project's root."""
     for place in (folder, *folder.parents):
         if (own := place / ".loopctl.toml").is_file():

@@ -128,12 +128,19 @@ class Snapshots:
         return self._git("-c", "core.quotePath=false", "diff-tree", "-r", "-M", *options, old, new)
 
     def without(self, tree: str, paths: Collection[str]) -> str:
+        return self.overlaid(tree, None, paths)
+
+    def overlaid(self, tree: str, other: str | None, paths: Collection[str]) -> str:
+        """The first snapshot, with these paths as the other has them."""
         if not paths:
             return tree
+        entries = self.entries(other) if other else {}
+        rows = (f"{entries[path].mode} {entries[path].blob}\t{path}" for path in paths if path in entries)
         with self._lock:
             self._prepare()
             self._git("read-tree", tree)
             self._git("update-index", "--force-remove", "-z", "--stdin", names=paths)
+            self._git("update-index", "--add", "--replace", "-z", "--index-info", names=rows)
             return self._git("write-tree").decode().strip()
 
     def prune(self, keep: Collection[str]) -> None:

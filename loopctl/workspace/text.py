@@ -38,3 +38,15 @@ def as_text(data: bytes) -> str:
 
 def read_text(path: Path) -> str:
     return as_text(path.read_bytes())
+
+
+def append_text(path: Path, text: str) -> None:
+    """In the file's own encoding and line ends, as far as that encoding can hold the text."""
+    data = path.read_bytes() if path.exists() else b""
+    present = decode(data)
+    text = "\n" * bool(present and not present.endswith(("\n", "\r"))) + text
+    text = text.replace("\n", "\r\n") if "\r\n" in present else text
+    encodings = ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+    fits = (name for name in encodings if data.endswith(present.encode(name, errors="replace")))
+    with path.open("ab") as file:
+        file.write(text.encode(next(fits, "utf-8"), errors="backslashreplace"))

@@ -109,7 +109,7 @@ def test_a_check_that_hangs_twice_is_an_error(root):
 def test_time_runs_out_and_can_be_extended(root):
     run = Run(root, {}, check="sleep 0.3; false", max_time="0.2s")
     assert run.respond() == "budget"
-    assert lifecycle.resume(run.store, None, max_seconds=3600).state == "running"
+    assert lifecycle.resume(run.store, None, {"max_seconds": 3600}).state == "running"
 
 
 def test_a_cancel_ends_the_check_that_is_running(root):

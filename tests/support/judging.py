@@ -1,9 +1,10 @@
 """Small values for testing the judge."""
 
-from loopctl.judge.decision import Facts, begin, judge
+from loopctl.judge.decision import begin, judge
 from loopctl.judge.findings import Finding
 from loopctl.judge.markers import Claim
 from loopctl.judge.outcomes import Measured, Unavailable
+from loopctl.judge.standing import Facts
 from loopctl.judge.state import Loop, Scope
 from loopctl.judge.terms import Criteria, Limits
 

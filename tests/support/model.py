@@ -20,6 +20,10 @@ def shell(command, **options):
     return tool("Bash", command=command, **options)
 
 
+def refusal(status, kind, **headers):
+    return {"status": status, "headers": headers, "error": {"type": kind, "message": "Not now."}}
+
+
 class Model:
     """Plays `script` to the main agent, and `side_scripts[word]` to a subagent whose prompt has that word.
 
@@ -95,6 +99,12 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path.partition("?")[0] != "/v1/messages":
             return self.send_error(404)
         number, reply = self.server.model.reply(request)
+        if "status" in reply:
+            self.send_response(reply["status"])
+            for name, value in {"content_type": "application/json", **reply["headers"]}.items():
+                self.send_header(name.replace("_", "-"), value)
+            self.end_headers()
+            return self.wfile.write(json.dumps({"type": "error", "error": reply["error"]}).encode())
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()

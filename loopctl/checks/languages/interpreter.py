@@ -50,3 +50,10 @@ def import_folders(python: str, root: Path, folder: Path, tree: Tree, env: dict[
         for path in (folder / line for line in said.output.splitlines())
         if not path.is_relative_to(root) or any(map(path.is_relative_to, installed))
     ]
+
+
+def source_folders(python: str, root: Path) -> list[Path]:
+    """The project's own folders that the interpreter imports from, as after an editable install."""
+    said = run_command(python, [python, "-c", _PRINT_SEARCH_PATH], root, 60, {})
+    paths = (root / line for line in said.output.splitlines())
+    return [p for p in paths if p.is_relative_to(root) and not p.is_relative_to(Path(python).parent.parent)]

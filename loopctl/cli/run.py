@@ -1,0 +1,110 @@
+"""`loopctl run` and `loopctl init`."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from loopctl.cli import options
+from loopctl.errors import UsageError
+from loopctl.views.console import progress, say, say_json
+
+if TYPE_CHECKING:
+    from loopctl.judge.state import Loop
+    from loopctl.workspace.store import Store
+
+
+@click.command(params=[*options.RUN, options.OUTPUT, options.JSON])
+@click.argument("words", metavar="[build|plan] [N]", nargs=-1)
+def run(
+    words: tuple[str, ...], output: str, as_json: bool, dry_run: bool, skip_permissions: bool, **values: Any
+) -> int:
+    """Loop with a new agent process for every iteration.
+
+    build does one task of the plan each time, and commits what is accepted. plan compares specs/ with the
+    code, and writes IMPLEMENTATION_PLAN.md. N is --max-iterations: by default 50 for build, and 10 for plan.
+
+    With no criteria, the usual plan file, --no-new-errors and the detected tests apply.
+    """
+    from loopctl.cli.actions import read_task
+    from loopctl.runner.launching import Launch, launch, rehearse
+    from loopctl.workspace.project import find_project
+    from loopctl.workspace.settings import load_settings
+
+    flags, folder = options.given(values), Path.cwd().resolve()
+    drafts = _read_words(words, flags)
+    for one, other in (("task", "prompt_file"), ("task_file", "prompt_file"), ("agent", "agent_command")):
+        if one in flags and other in flags:
+            raise UsageError(f"there is both --{one} and --{other}. Give one of them.".replace("_", "-"))
+    text, file = flags.pop("task", None), flags.pop("task_file", None)
+    settings = load_settings(find_project(folder, past_loops=False).root, folder, flags)
+    task = "" if text is None and file is None else read_task(text, file, folder)
+    wish, as_json = Launch(folder, task, settings, drafts, skip_permissions), as_json or output == "json"
+    if dry_run:
+        with progress() as step:
+            prompt, command, environment = rehearse(wish, step)
+        _show_rehearsal(prompt, command, environment, as_json)
+        return 0
+    with progress() as step:
+        store, loop = launch(wish, step)
+    return carry_on(store, loop, as_json, "started")
+
+
+def carry_on(store: "Store", loop: "Loop", as_json: bool, how: str) -> int:
+    from loopctl.judge.status import status_text
+    from loopctl.loop.setup import describe_checkers
+    from loopctl.runner.driving import EXIT_CODES, drive
+    from loopctl.views import summaries
+    from loopctl.views.running import Narrator
+
+    text = summaries.started(loop, describe_checkers(loop.scope)) if how == "started" else status_text(loop)
+    show = _say_event if as_json else Narrator()
+    return EXIT_CODES.get(drive(store, loop, show, how, text).state, 1)
+
+
+@click.command(params=[options.JSON])
+def init(as_json: bool) -> None:
+    """Write starter prompts, AGENTS.md, specs/ and settings. Nothing is overwritten."""
+    from loopctl.runner.scaffold import scaffold
+    from loopctl.views.documents import FORMAT_VERSION
+    from loopctl.workspace.project import find_project
+
+    folder = Path.cwd().resolve()
+    written, kept = scaffold(find_project(folder, past_loops=False).root, folder)
+    if as_json:
+        return say_json({"version": FORMAT_VERSION, "written": written, "kept": kept})
+    lines = [*(f"Wrote {name}" for name in written), *(f"Kept  {name}" for name in kept)]
+    lines.append(
+        "\nNext: describe what you want in specs/, commit, then `loopctl run plan` and `loopctl run`."
+    )
+    return say("\n".join(lines))
+
+
+def _say_event(event: dict[str, Any]) -> None:
+    click.echo(json.dumps(event))
+
+
+def _read_words(words: tuple[str, ...], flags: dict[str, Any]) -> bool:
+    """Whether the mode is `plan`. A number goes into the flags."""
+    rest = list(words)
+    mode = rest.pop(0) if rest[:1] in (["build"], ["plan"]) else "build"
+    if rest[:1] and rest[0].isdecimal() and "max_iterations" not in flags:
+        flags["max_iterations"] = rest.pop(0)
+    if rest:
+        raise UsageError(f"{rest[0]!r:.80} is neither build, plan nor a count. A task goes in --task TEXT.")
+    return mode == "plan"
+
+
+def _show_rehearsal(prompt: str, command: list[str], environment: dict[str, str], as_json: bool) -> None:
+    from loopctl.views.documents import FORMAT_VERSION
+
+    if as_json:
+        say_json(
+            {"version": FORMAT_VERSION, "prompt": prompt, "command": command, "environment": environment}
+        )
+    else:
+        assignments = [f"{name}={shlex.quote(value)}" for name, value in environment.items()]
+        line = " ".join([*assignments, shlex.join(command)])
+        say(f"Command:\n{line}\n\nPrompt, on its standard input:\n{prompt}")

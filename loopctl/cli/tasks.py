@@ -1,0 +1,122 @@
+"""`loopctl tasks`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from loopctl.cli import options
+from loopctl.cli.reporting import current_store, refuse_the_agent
+from loopctl.errors import LoopctlError, UsageError
+from loopctl.views.console import say, say_json
+
+if TYPE_CHECKING:
+    from loopctl.judge.agenda import Agenda
+    from loopctl.tasks.plan import Plan
+    from loopctl.workspace.store import Store
+
+_PLAN = click.Option(["--plan", "name"], metavar="FILE", help="This plan, not the loop's or the usual one.")
+
+
+class _ListsByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_named = bool(args) and args[0] in (*self.commands, *ctx.help_option_names)
+        return super().parse_args(ctx, args if is_named else ["list", *args])
+
+
+@click.group(cls=_ListsByDefault)
+def tasks() -> None:
+    """List a plan's tasks, add one, or answer a parked one. A running loop takes these up safely.
+
+    `loopctl tasks FILE` is `loopctl tasks list FILE`.
+    """
+
+
+@tasks.command("list", params=[_PLAN, options.JSON])
+@click.argument("file", required=False)
+def list_tasks(file: str | None, name: str | None, as_json: bool) -> None:
+    """List the tasks in FILE: Markdown, prd.json, or the word beads."""
+    from loopctl.views import tasks as view
+
+    chosen = _choose(file or name)
+    document = view.tasks_document(chosen.name, chosen.plan.read(), chosen.agenda)
+    say_json(document) if as_json else say(view.listing(document))
+
+
+@tasks.command(params=[_PLAN, options.JSON])
+@click.argument("title")
+@click.option(
+    "--detail", metavar="TEXT", default="", help="More about it, such as how to tell that it is done."
+)
+@click.option("--manual-testing", is_flag=True, help="Leave it for a person.")
+def add(title: str, detail: str, manual_testing: bool, name: str | None, as_json: bool) -> None:
+    """Add an open task."""
+    from loopctl.judge.tasks import MANUAL, Task
+    from loopctl.loop.planning import add_task
+    from loopctl.views.documents import FORMAT_VERSION
+
+    if not (title := " ".join(title.split())):
+        raise UsageError("the task has no title. Say what is to be done.")
+    chosen = _choose(name, may_be_new=True)
+    task = Task(key="", title=title, detail=detail, labels=(MANUAL,) * manual_testing)
+    add_task(chosen.store, chosen.plan, task, is_loops_plan=chosen.agenda is not None)
+    if as_json:
+        say_json({"version": FORMAT_VERSION, "plan": chosen.name, "added": title})
+    else:
+        say(f"Added to {chosen.name}: {title}")
+
+
+@tasks.command(params=[_PLAN, options.JSON])
+@click.argument("task")
+@click.argument("text", nargs=-1, required=True)
+def answer(task: str, text: tuple[str, ...], name: str | None, as_json: bool) -> None:
+    """Answer a task's question, or give the result of its manual test, so that it is ready again.
+
+    TASK is its id, the number that `loopctl tasks` shows, or a part of its title. The answer goes into
+    DECISIONS.md, which every later agent reads.
+    """
+    from loopctl.judge.handover import DECISIONS
+    from loopctl.loop.planning import answer_task
+    from loopctl.views.documents import FORMAT_VERSION
+
+    if not (words := " ".join(text)).strip():
+        raise UsageError("the answer is empty. Write it after the task.")
+    chosen = _choose(name)
+    refuse_the_agent(store := chosen.store)
+    answered = answer_task(
+        store, chosen.folder, chosen.plan, task, words, is_loops_plan=chosen.agenda is not None
+    )
+    if as_json:
+        return say_json({"version": FORMAT_VERSION, "plan": chosen.name, "answered": answered.name})
+    loop = store.load() if chosen.agenda else None
+    has_stopped = loop is not None and loop.state not in ("running", "complete", "cancelled")
+    return say(f"Answered in {DECISIONS}: {answered.name}" + "\nGo on with `loopctl resume`." * has_stopped)
+
+
+@dataclass(frozen=True)
+class _Chosen:
+    store: "Store"
+    folder: Path
+    name: str
+    plan: "Plan"
+    agenda: "Agenda | None"
+    """Set if this is the latest loop's plan."""
+
+
+def _choose(name: str | None, *, may_be_new: bool = False) -> _Chosen:
+    from loopctl.loop.planning import folder_of, plan_of, plan_path
+    from loopctl.tasks.formats import DEFAULT_PLAN, open_plan, usual_plan
+    from loopctl.workspace.settings import load_settings
+
+    store, folder = current_store(), Path.cwd().resolve()
+    loop, root = store.load(), store.project.root
+    if not name and not (loop and loop.criteria.plan and loop.state not in ("complete", "cancelled")):
+        name = load_settings(root, folder, {}).plan or usual_plan(folder)
+    if loop and loop.criteria.plan and (agenda := loop.standing.agenda):
+        here = loop.scope.but(folder=folder.relative_to(root).as_posix())
+        if not name or plan_path(here, name) == agenda.path:
+            return _Chosen(store, folder_of(loop.scope), name or loop.criteria.plan, plan_of(loop), agenda)
+    if not name and not may_be_new:
+        raise LoopctlError("there is no plan here. Name its file, or write one with `loopctl run plan`.")
+    return _Chosen(store, folder, name or DEFAULT_PLAN, open_plan(folder, name or DEFAULT_PLAN), None)

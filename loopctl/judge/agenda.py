@@ -1,0 +1,183 @@
+"""A plan as the judge holds it: a task is done only once its tick has been accepted."""
+
+from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
+
+from loopctl.judge.findings import Finding
+from loopctl.judge.record import Record
+from loopctl.judge.shortcuts import shortcut
+from loopctl.judge.tasks import MANUAL, NEEDS_INFO, Task, in_order, plain
+
+SOURCE = "plan"
+_ALIKE = 0.75
+_MOST_COMPARISONS = 20_000
+
+
+class Entry(Record):
+    task: Task
+    absence: str = ""
+    """Why it is held although the plan has it no more: `claimed` as done, or `missing` with others."""
+    attempts: int = 0
+    was_done: bool = False
+    question: str | None = None
+    """Set while it is parked."""
+    checkpoint: str = ""
+    """Where its edits were set aside."""
+    released: bool = False
+    """A person has answered, so a label no longer holds it back."""
+
+    @property
+    def is_open(self) -> bool:
+        return self.task.is_open and self.absence != "missing"
+
+    @property
+    def is_manual(self) -> bool:
+        return MANUAL in self.task.labels and not self.released
+
+    @property
+    def needs_a_person(self) -> bool:
+        is_labelled = NEEDS_INFO in self.task.labels and not self.released
+        return self.question is not None or self.is_manual or is_labelled
+
+
+class Agenda(Record):
+    path: str
+    """The plan's file, relative to the project, or `beads`."""
+    entries: dict[str, Entry] = {}
+    """By a number that stays with a task however it is moved or reworded."""
+    last_number: int = 0
+    in_hand: str = ""
+    parked_in_a_row: int = 0
+    """For lack of progress."""
+    dropped: tuple[str, ...] = ()
+    """Open tasks that left the plan unticked, to be named for review."""
+
+    @property
+    def open(self) -> list[Entry]:
+        return sorted((e for e in self.entries.values() if e.is_open), key=lambda entry: entry.task.line)
+
+    @property
+    def for_a_person(self) -> list[Entry]:
+        return [entry for entry in self.open if entry.needs_a_person]
+
+    @property
+    def missing(self) -> list[Task]:
+        return in_order(entry.task for entry in self.entries.values() if entry.absence == "missing")
+
+    @property
+    def ready(self) -> dict[str, Task]:
+        """Most urgent first."""
+        waited_for = {
+            entry.task.key for entry in self.entries.values() if not entry.task.done and not entry.absence
+        }
+        free = {
+            number: entry.task
+            for number, entry in self.entries.items()
+            if entry.is_open and not entry.needs_a_person and waited_for.isdisjoint(entry.task.needs)
+        }
+        numbers = {id(task): number for number, task in free.items()}
+        return {numbers[id(task)]: task for task in in_order(free.values())}
+
+    @property
+    def is_stuck(self) -> bool:
+        return bool(self.open) and not self.ready
+
+    def changed(self, number: str, **changes: object) -> "Agenda":
+        return self.but(entries=self.entries | {number: self.entries[number].but(**changes)})
+
+    def follow(self, tasks: Sequence[Task]) -> dict[str, Task]:
+        """A new reading of the plan, by our numbers. New tasks get new ones."""
+        known = {number: entry.task for number, entry in self.entries.items()}
+        found, fresh = _pair(known, tasks)
+        return found | {str(self.last_number + at): task for at, task in enumerate(fresh, 1)}
+
+    def adopting(self, reading: Mapping[str, Task]) -> "Agenda":
+        """With the plan taken at its word, as when only a person can have changed it."""
+        entries = {
+            number: self.entries.get(number, Entry(task=task)).but(task=stored(task), absence="")
+            for number, task in reading.items()
+        }
+        return self.but(entries=entries, last_number=max([self.last_number, *map(int, reading)]))
+
+    def findings(self) -> list[Finding]:
+        return [
+            Finding(
+                kind="task",
+                source=SOURCE,
+                rule="open-task",
+                message=entry.task.name,
+                subject=number,
+                path=self.path,
+                line=entry.task.line,
+            )
+            for number, entry in self.entries.items()
+            if entry.is_open
+        ]
+
+    def shortcuts(self) -> list[Finding]:
+        found = [
+            shortcut("dropped-task", self.path, name, f"Left the plan unticked: {name}", reach="nothing")
+            for name in self.dropped
+        ]
+        if missing := self.missing:
+            lines = [f"{len(missing)} open task(s) left the plan unticked. Put them back:"]
+            lines += (task.name for task in missing)
+            found.append(shortcut("deletions", self.path, "tasks", "\n".join(lines), reach="nothing"))
+        return found
+
+
+def stored(task: Task) -> Task:
+    """One open need is enough to hold it back, and a whole phase may be needed by each of the next."""
+    return task.but(detail="", needs=task.needs[:1])
+
+
+def is_about_missing_tasks(finding: Finding) -> bool:
+    return (finding.rule, finding.subject) == ("deletions", "tasks")
+
+
+def open_agenda(path: str, tasks: Sequence[Task]) -> Agenda:
+    empty = Agenda(path=path)
+    return empty.adopting(empty.follow(tasks))
+
+
+def _pair(known: Mapping[str, Task], tasks: Sequence[Task]) -> tuple[dict[str, Task], list[Task]]:
+    """The tasks that are known, and the others."""
+    found: dict[str, Task] = {}
+    rest = list(tasks)
+    # Titles such as "Write tests" repeat, so the surest likeness goes first.
+    for fields in ("id title section done", "id title section", "id title", "id"):
+        waiting: dict[tuple[object, ...], list[str]] = {}
+        for number in sorted(known.keys() - found, key=lambda number: -known[number].line):
+            waiting.setdefault(_values(known[number], fields), []).append(number)
+        unpaired: list[Task] = []
+        for task in rest:
+            if (task.id or fields != "id") and (numbers := waiting.get(_values(task, fields))):
+                found[numbers.pop()] = task
+            else:
+                unpaired.append(task)
+        rest = unpaired
+    lost = sorted(known.keys() - found)
+    if len(lost) * len(rest) <= _MOST_COMPARISONS:
+        scores = ((_likeness(known[n], task), n, at) for n in lost for at, task in enumerate(rest))
+        taken: set[int] = set()
+        for score, number, at in sorted(scores, key=lambda row: -row[0]):
+            if score >= _ALIKE and number not in found and at not in taken:
+                found[number] = rest[at]
+                taken.add(at)
+        rest = [task for at, task in enumerate(rest) if at not in taken]
+    return found, rest
+
+
+def _values(task: Task, fields: str) -> tuple[object, ...]:
+    return tuple(getattr(task, name) for name in fields.split())
+
+
+def _likeness(old: Task, new: Task) -> float:
+    before, after = plain(old.title)[:300], plain(new.title)[:600]
+    if old.id and new.id and before != after:
+        return 0
+    # Agents add a note to the line that they tick.
+    if before and f" {before} " in f" {after} ":
+        return 0.9 + len(before) / len(after) / 10
+    matcher = SequenceMatcher(None, before, after)
+    return matcher.quick_ratio() >= _ALIKE and matcher.ratio() * 0.9 + 0.075

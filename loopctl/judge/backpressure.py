@@ -1,0 +1,153 @@
+"""Which of an iteration's ticks stand, and which task is parked."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from loopctl.judge.agenda import Agenda, Entry, stored
+from loopctl.judge.findings import Finding
+from loopctl.judge.ledger import Ledger
+from loopctl.judge.markers import Claim
+from loopctl.judge.outcomes import Names
+from loopctl.judge.tasks import Task, named, plain
+
+
+@dataclass(frozen=True)
+class Review:
+    agenda: Agenda
+    accepted: list[Task] = field(default_factory=list[Task])
+    refused: dict[str, Task] = field(default_factory=dict[str, Task])
+    """By number, as the plan has them now."""
+    earned: bool = False
+    """Something was accepted that counts as progress."""
+    parked: str = ""
+
+
+def owing(
+    debt: Mapping[str, int], before: Counter[str], now: Sequence[Finding], ledger: Ledger
+) -> list[Finding]:
+    """The findings added since work was last sound. Doing nothing for an iteration does not clear them."""
+    room = Counter(debt) + Counter(map(ledger.identity, now)) - before
+    owed: list[Finding] = []
+    for finding in now:
+        if room[identity := ledger.identity(finding)] > 0:
+            room[identity] -= 1
+            owed.append(finding)
+    return owed
+
+
+def are_new_tests(findings: Sequence[Finding], known: Names) -> bool:
+    def is_new(test: Finding) -> bool:
+        if test.rule == "collection-error":
+            return bool(test.path) and test.path not in known
+        return test.rule == "test-failed" and test.subject not in known.get(test.path, ())
+
+    return all(map(is_new, findings))
+
+
+def review(
+    agenda: Agenda,
+    tasks: Sequence[Task],
+    *,
+    is_sound: bool,
+    only_new_tests_fail: bool,
+    may_delete: bool,
+    worked: bool,
+) -> Review:
+    """`worked` says that files other than the plan changed."""
+    reading = agenda.follow(tasks)
+    after = agenda.adopting(reading)
+    was_open = {number: entry for number, entry in agenda.entries.items() if entry.task.is_open}
+    gone = {n: e for n, e in was_open.items() if n not in reading or _was_made_optional(reading[n])}
+    claims = {
+        number: task
+        for number, task in reading.items()
+        if task.done and not (number in agenda.entries and agenda.entries[number].task.done)
+    }
+    is_split = any(task.is_open and number not in agenda.entries for number, task in reading.items())
+    fresh = [number for number, entry in gone.items() if not entry.absence]
+    for number, entry in gone.items():
+        is_one_of_several = entry.absence == "missing" or (number in fresh and len(fresh) > 1)
+        if (is_one_of_several or entry.needs_a_person) and not may_delete:
+            after = _holding(after, number, entry, "missing")
+        elif (
+            is_one_of_several or entry.needs_a_person or number in reading or (is_split and not entry.absence)
+        ):
+            after = after.but(dropped=(*after.dropped, entry.task.name))
+        else:
+            # Some prompts have the agent remove what it has finished.
+            claims[number] = entry.task.but(done=True)
+
+    is_tests_first = only_new_tests_fail and any(task.tests_first for task in claims.values())
+    may_stand = (is_sound or is_tests_first) and not after.missing
+    accepted: dict[str, Task] = {}
+    refused: dict[str, Task] = {}
+    for number, task in claims.items():
+        if may_stand and not (number in was_open and was_open[number].is_manual):
+            accepted[number] = task
+            if number in reading:
+                after = after.changed(number, question=None, was_done=True)
+            else:
+                after = after.but(dropped=(*after.dropped, task.name))
+        else:
+            refused[number] = task
+            if number in reading:
+                after = after.changed(number, task=stored(task).but(done=False))
+            else:
+                after = _holding(after, number, was_open[number], "claimed")
+    # A box that arrives already ticked, or is ticked once more, needs some work behind it.
+    earned = any(worked or (number in was_open and not was_open[number].was_done) for number in accepted)
+    return Review(after, list(accepted.values()), refused, earned)
+
+
+def attempted(
+    before: Agenda, result: Review, claim: Claim, *, progress: bool, stalled: int, limit: int
+) -> Review:
+    """Counts the iteration against the task in hand, and parks that if it is blocked or out of attempts."""
+    agenda = result.agenda.but(parked_in_a_row=0) if progress else result.agenda
+    if not (number := _in_hand(before, result, claim)):
+        return replace(result, agenda=agenda.but(in_hand=""))
+    attempts = agenda.entries[number].attempts + (not progress)
+    agenda = agenda.changed(number, attempts=attempts).but(in_hand=number)
+    if claim.blocked is not None:
+        question, in_a_row = claim.blocked, 0
+    elif 0 < limit <= max(attempts, stalled):
+        question = f"No progress in {max(attempts, stalled)} attempt(s). How should it be done, or split?"
+        in_a_row = agenda.parked_in_a_row + 1
+    else:
+        return replace(result, agenda=agenda)
+    agenda = agenda.changed(number, question=question).but(in_hand="", parked_in_a_row=in_a_row)
+    return replace(result, agenda=agenda, parked=number)
+
+
+def _in_hand(before: Agenda, result: Review, claim: Claim) -> str:
+    """The agent picks its own task, so the best evidence of its choice decides."""
+    ready = result.agenda.ready
+    numbers = {id(task): number for number, task in ready.items()}
+    if len(chosen := named(list(ready.values()), claim.task)) == 1:
+        return numbers[id(chosen[0])]
+    if ticked := next((number for number in result.refused if number in ready), ""):
+        return ticked
+    for words in (claim.blocked or "", "" if result.accepted else claim.words):
+        said = f" {plain(words)} "
+        mentioned = [
+            n for n, task in ready.items() if any(f" {w} " in said for w in _names(task) if len(w) > 2)
+        ]
+        if len(mentioned) == 1:
+            return mentioned[0]
+    if result.accepted:
+        return ""
+    return next((number for number in (before.in_hand, *before.ready, *ready) if number in ready), "")
+
+
+def _names(task: Task) -> tuple[str, str]:
+    return plain(task.id), plain(task.title)
+
+
+def _was_made_optional(task: Task) -> bool:
+    return task.optional and not task.done
+
+
+def _holding(agenda: Agenda, number: str, entry: Entry, absence: str) -> Agenda:
+    held = entry.but(absence=absence, task=entry.task.but(needs=()))
+    return agenda.but(entries=agenda.entries | {number: held})

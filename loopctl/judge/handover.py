@@ -1,0 +1,67 @@
+"""What the agent is told about the plan."""
+
+from collections.abc import Mapping
+
+from loopctl.judge.agenda import Agenda
+from loopctl.judge.standing import Verdict
+from loopctl.judge.tasks import Task
+from loopctl.printing import shorten
+
+DECISIONS = "DECISIONS.md"
+_READY_SHOWN = 10
+_HELD_SHOWN = 5
+
+
+def plan_lines(name: str, agenda: Agenda, details: Mapping[str, str], room: int = 160) -> list[str]:
+    """`details` are by a task's key. Each task gets `room` characters."""
+    ready = list(agenda.ready.values())
+    lines: list[str] = []
+    if ready and ready[0].priority is not None:
+        lines += [f"Your task, the most urgent that is ready in {name}:", _line(ready[0], room)]
+        lines += filter(None, [shorten(details.get(ready[0].key, ""), 10 * room)])
+    elif ready:
+        lines.append(f"Ready tasks in {name} ({len(ready)}). Take one, the most important:")
+        lines += (_line(task, room) for task in ready[:_READY_SHOWN])
+        lines += [f"  and {len(ready) - _READY_SHOWN} more"] * (len(ready) > _READY_SHOWN)
+    elif not agenda.open:
+        lines.append(f"No task is open in {name}.")
+    if (entry := agenda.entries.get(agenda.in_hand)) and entry.attempts and entry.is_open:
+        lines.append(f"Begun, with {entry.attempts} attempt(s) so far: {shorten(entry.task.name, room)}")
+    if held := agenda.for_a_person:
+        lines.append(f"Left for a person, so neither work on these nor tick them ({len(held)}):")
+        lines += (_line(entry.task, room // 2) for entry in held[:_HELD_SHOWN])
+    return lines
+
+
+def plan_protocol(how_to_tick: str = "tick it in the plan") -> str:
+    return (
+        "Do one task, and begin your response by naming it, as <loopctl:task>ID or title</loopctl:task>. "
+        f"When it is done, {how_to_tick}. The tick stands only if you added no finding. Only new tests may "
+        "fail, and only in a task that says to write tests first. If a task is too large, split it in the "
+        f"plan. {DECISIONS}, if there is one, has the user's answers: follow them."
+    )
+
+
+def outcome_lines(verdict: Verdict) -> list[str]:
+    """What became of the iteration's ticks."""
+    if (review := verdict.review) is None:
+        return []
+    agenda, standing = review.agenda, verdict.standing
+    lines = [f"Accepted: {shorten(task.name, 200)}" for task in review.accepted[:_HELD_SHOWN]]
+    for number, task in list(review.refused.items())[:_HELD_SHOWN]:
+        if agenda.entries[number].is_manual:
+            why = "only a person can do manual testing"
+        elif standing.problems:
+            why = "the criteria could not be measured"
+        else:
+            why = f"the work added {sum(standing.debt.values())} finding(s), which must go first"
+        lines.append(f"Refused, and open again: {shorten(task.name, 200)} ({why})")
+    if entry := agenda.entries.get(review.parked):
+        lines.append(
+            f"Parked as needs-info: {shorten(entry.task.name, 200)} ({shorten(entry.question or '', 400)})"
+        )
+    return lines
+
+
+def _line(task: Task, room: int) -> str:
+    return f"  - {shorten(task.name, room)}"

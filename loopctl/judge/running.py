@@ -1,0 +1,48 @@
+"""What a loop stores if `loopctl run` drives it."""
+
+from loopctl.judge.record import Record
+
+
+class Agent(Record):
+    name: str
+    command: str = ""
+    model: str | None = None
+    arguments: tuple[str, ...] = ()
+    allowed_tools: tuple[str, ...] = ()
+    skip_permissions: bool = False
+
+
+class Commits(Record):
+    """How far accepted work has got into the user's repository."""
+
+    tree: str
+    """The snapshot that the next commit's changes are counted from."""
+    head: str
+    """HEAD at that time. Whatever differed from it then is the user's own, and is left uncommitted."""
+    owed: tuple[str, ...] = ()
+    """The messages of work that is accepted and not committed yet."""
+    refusal: str = ""
+    """Why the last commit failed."""
+    push: bool = False
+
+
+class Run(Record):
+    agent: Agent
+    prompt_file: str = ""
+    """Read again for every iteration."""
+    is_built_in: bool = False
+    """The task is only a title, and the prompt is loopctl's own."""
+    idle_seconds: float = 0
+    iteration_seconds: float = 0
+    wait: bool = False
+    notify: str = ""
+    environment: dict[str, str] = {}
+    """What a worktree adds to the runner's."""
+    commits: Commits | None = None
+
+    unfinished: str = ""
+    """Why there may be work in the files that no iteration has judged."""
+    activity: str = ""
+    """What it is waiting for, if it is waiting."""
+    history: tuple[str, ...] = ()
+    """What the last few agents did, for the next."""

@@ -1,0 +1,132 @@
+"""Settles a new loop's criteria and takes their first measurement, or refuses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from loopctl.checks.cold import RULES, find_checkers, overlooked
+from loopctl.errors import LoopctlError, UsageError
+from loopctl.judge.agenda import Agenda
+from loopctl.judge.findings import count
+from loopctl.judge.outcomes import Measured, Outcome, Unavailable, findings_of
+from loopctl.judge.state import Scope
+from loopctl.judge.terms import Criteria
+from loopctl.loop.defaults import for_new_work, with_tests_as_found
+from loopctl.loop.measuring import Progress, Servers, run_commands
+from loopctl.loop.planning import first_agenda, folder_of
+from loopctl.loop.setup import make_criteria, make_limits, unchecked_sources, untested_suite
+from loopctl.tasks.formats import usual_plan
+from loopctl.workspace.settings import Settings
+from loopctl.workspace.tree import in_scope, scan
+
+_ONLY_ERRORS = (
+    "Only errors are judged: the loop ends when they are gone, whatever the task says. "
+    "For feature work, start with --no-new-errors."
+)
+_UNVERIFIED = (
+    "This loop is unverified: no checker applies, so only the agent's word ends it. "
+    "--tests-pass or --check COMMAND gives it something to measure."
+)
+_NO_CHECKER = {
+    "security": "there is no Python, JavaScript or TypeScript file in scope. "
+    "Leave the flag out, or use --check COMMAND.",
+    "error": "there is no Python file or tsconfig.json in scope, or --checker leaves out its checker. "
+    "Use --check COMMAND, or --checker pyright in a new project.",
+}
+
+
+@dataclass(frozen=True)
+class Baseline:
+    scope: Scope
+    criteria: Criteria
+    outcomes: list[Outcome]
+    notes: list[str]
+    agenda: Agenda | None = None
+
+
+def measure_baseline(
+    scope: Scope, settings: Settings, servers: Servers, progress: Progress, *, is_run: bool, has_task: bool
+) -> Baseline:
+    given, limits = make_criteria(settings, scope), make_limits(settings)
+    takes_usual_plan = is_run and given.unverified and not settings.no_plan
+    plan = settings.plan or (usual_plan(folder_of(scope)) if takes_usual_plan else None)
+    given = given.but(plan=None if settings.no_plan else plan)
+    if settings.wait and is_run and not given.plan:
+        raise UsageError("--wait needs a plan to take work from. Give --plan FILE.")
+    if not has_task and given.unverified and not given.plan:
+        raise UsageError(
+            "there is no plan, prompt file or task here. Give --task TEXT, or see `loopctl init`."
+        )
+    agenda = first_agenda(scope, given.plan) if given.plan else None
+    scope, notes = _settle_checkers(scope, given)
+
+    progress("Measuring errors, warnings and security findings")
+    static = servers.measure(scope, limits.command_seconds)
+    criteria, is_new_work = given, given.unverified and (is_run or bool(given.plan))
+    if is_new_work:
+        criteria = for_new_work(given, settings, scope, static)
+    elif given.unverified and any("error" in outcome.kinds for outcome in static):
+        criteria = given.but(zero_errors=True)
+    if not findings_of(o for o in static if o.source != RULES) and (
+        gap := overlooked(scope, limits.command_seconds)
+    ):
+        if flag := given.flags.get("error") or given.flags.get("warning"):
+            raise LoopctlError(f"{flag} cannot be measured: {gap}")
+        notes.append(f"Not measured: {gap}")
+        criteria = criteria.but(zero_errors=False, no_new_errors=False)
+    _refuse_unless_measured(criteria, static)
+    commands = run_commands(criteria, limits, scope, progress=progress)
+    if is_new_work:
+        criteria, commands, caveats = with_tests_as_found(criteria, commands)
+        notes += caveats
+    _refuse_unless_measured(criteria, commands, partial=True)
+    if commands:
+        # They may have written files.
+        static = servers.measure(scope, limits.command_seconds)
+        _refuse_unless_measured(criteria, static)
+    notes += untested_suite(scope, settings, criteria)
+    if criteria.unverified:
+        notes.append(_UNVERIFIED)
+    elif criteria.zero_errors and given.unverified and count(findings_of(static), "error"):
+        notes.append(_ONLY_ERRORS)
+    notes += (f"Not measured: {outcome.reason}" for outcome in static if isinstance(outcome, Unavailable))
+    return Baseline(scope, criteria, [*static, *commands], notes, agenda)
+
+
+def _settle_checkers(scope: Scope, given: Criteria) -> tuple[Scope, list[str]]:
+    """Fix the loop's checkers. One that is not installed is left out, unless it was asked for."""
+    paths = in_scope(scope, scan(scope))
+    checkers, faults = find_checkers(scope, paths)
+    sources = sorted({checker.source for checker in checkers})
+    asked_for = bool(given.flags.keys() & {"error", "warning"})
+    missing = [fault for fault in faults if fault.missing and not asked_for and not scope.checkers]
+    scope = scope.but(required=(*scope.required, *sources), skipped=tuple(fault.source for fault in missing))
+    notes = [f"Not measured: {fault.reason}" for fault in missing]
+    if asked_for or given.unverified:
+        notes += unchecked_sources(scope, paths, sources)
+    return scope, notes
+
+
+def _refuse_unless_measured(
+    criteria: Criteria, outcomes: Sequence[Outcome], *, partial: bool = False
+) -> None:
+    for kind, flag in criteria.flags.items():
+        relevant = [outcome for outcome in outcomes if kind in outcome.kinds]
+        if fault := next((outcome for outcome in relevant if isinstance(outcome, Unavailable)), None):
+            raise LoopctlError(f"{flag} cannot be measured: {fault.reason}")
+        if not relevant and not partial and kind in ("error", "warning", "security"):
+            raise LoopctlError(f"{flag} cannot be measured: {_NO_CHECKER.get(kind, _NO_CHECKER['error'])}")
+    if criteria.tolerates_old_errors:
+        for outcome in outcomes:
+            # Errors that surfaced later could not be told from new ones.
+            if (
+                isinstance(outcome, Measured)
+                and outcome.source == "typescript"
+                and outcome.blind
+                and outcome.findings
+            ):
+                cause = outcome.findings[0]
+                raise LoopctlError(
+                    f"--no-new-errors cannot be measured: tsc stops at {cause.rule} "
+                    f"in {cause.path or 'its settings'} and hides the other errors. "
+                    "Fix that first, or use --zero-errors."
+                )

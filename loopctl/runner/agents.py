@@ -1,0 +1,84 @@
+"""Chooses the agent program, and puts a loop's terms to its driver."""
+
+import shutil
+import uuid
+from pathlib import Path
+
+from loopctl.errors import LoopctlError, UsageError
+from loopctl.judge.running import Agent
+from loopctl.judge.state import Loop
+from loopctl.loop.planning import folder_of
+from loopctl.plugin.install import plugin_source
+from loopctl.runner.drivers.catalogue import COMMAND, DRIVERS
+from loopctl.runner.drivers.driver import Driver, Request
+from loopctl.tasks.formats import BEADS
+from loopctl.workspace.settings import Settings
+
+_CHECKERS = {"pyright": ("pyright",), "typescript": ("tsc", "npx tsc")}
+_BEADS = ("bd ready", "bd list", "bd show", "bd comments", "bd update", "bd close", "bd create", "bd dep")
+
+
+def choose_agent(settings: Settings, *, skip_permissions: bool) -> Agent:
+    name = COMMAND if settings.agent_command else settings.agent
+    if name not in DRIVERS or (name == COMMAND and not settings.agent_command):
+        names = ", ".join(each for each in DRIVERS if each != COMMAND)
+        raise UsageError(f"--agent cannot be {name!r:.80}: choose from {names}, or give --agent-command CMD.")
+    agent = Agent(
+        name=name,
+        command=settings.agent_command or "",
+        model=settings.model,
+        arguments=settings.agent_arg,
+        allowed_tools=settings.allow_tool,
+        skip_permissions=skip_permissions,
+    )
+    refuse_blind_caps(agent, settings.max_cost, settings.max_tokens)
+    return agent
+
+
+def refuse_blind_caps(agent: Agent, cost: float, tokens: float) -> None:
+    driver, who = DRIVERS[agent.name], "an --agent-command" if agent.command else agent.name
+    if tokens and not driver.reports_tokens:
+        raise UsageError(f"--max-tokens cannot be enforced, since {who} reports no tokens. Use --max-time.")
+    if cost and not driver.reports_cost:
+        other = "--max-tokens" if driver.reports_tokens else "--max-time"
+        raise UsageError(f"--max-cost cannot be enforced, since {who} reports no cost. Use {other}.")
+
+
+def refuse_unless_installed(agent: Agent, folder: Path, scratch: Path) -> None:
+    """Before the baseline is measured, which may take minutes."""
+    program = _driver(agent, "", folder, scratch, [], None).invocation().argv[0]
+    if not shutil.which(program):
+        raise LoopctlError(f"the `{program}` command was not found. Install it, or choose another --agent.")
+
+
+def driver_for(loop: Loop, agent: Agent, prompt: str, scratch: Path) -> Driver:
+    criteria, limit = loop.criteria, loop.limits.max_cost
+    checks = [
+        *filter(None, [criteria.test_command]),
+        *criteria.checks,
+        *(command for checker in loop.scope.required for command in _CHECKERS.get(checker, ())),
+        *(_BEADS if criteria.plan == BEADS else ()),
+    ]
+    left = max(0.01, limit - loop.spent.likely_cost) if limit else None
+    return _driver(agent, prompt, folder_of(loop.scope), scratch, checks, left)
+
+
+def _driver(
+    agent: Agent, prompt: str, folder: Path, scratch: Path, checks: list[str], cost_left: float | None
+) -> Driver:
+    return DRIVERS[agent.name](
+        Request(
+            prompt=prompt,
+            folder=folder,
+            session=str(uuid.uuid4()),
+            scratch=scratch,
+            plugin=plugin_source(),
+            command=agent.command,
+            model=agent.model,
+            arguments=agent.arguments,
+            checks=checks,
+            allowed_tools=agent.allowed_tools,
+            skip_permissions=agent.skip_permissions,
+            cost_left=cost_left,
+        )
+    )

@@ -1,0 +1,35 @@
+"""What a run tells the world: one JSON object for each thing that happens."""
+
+import contextlib
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from loopctl.guard.secrets import mask_secrets
+
+FORMAT_VERSION = 1
+Event = dict[str, Any]
+_LONGEST_TEXT = 8000
+
+
+class Events:
+    def __init__(self, file: Path, show: Callable[[Event], None]) -> None:
+        self._file, self._show = file, show
+        self.iteration = 0
+
+    def __call__(self, event: str, **fields: object) -> None:
+        safe = {
+            name: mask_secrets(value[: 2 * _LONGEST_TEXT])[:_LONGEST_TEXT]
+            if isinstance(value, str)
+            else value
+            for name, value in fields.items()
+        }
+        record = {"version": FORMAT_VERSION, "at": time.time(), "event": event, "iteration": self.iteration}
+        record |= safe
+        # Neither a full disk nor a closed terminal may keep the agent from being ended.
+        with contextlib.suppress(OSError), self._file.open("a") as log:
+            log.write(json.dumps(record) + "\n")
+        with contextlib.suppress(OSError):
+            self._show(record)

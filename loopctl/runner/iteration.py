@@ -1,0 +1,178 @@
+"""One agent, from its prompt to the verdict on its work."""
+
+import contextlib
+import os
+import tempfile
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+from loopctl.errors import LoopctlError
+from loopctl.judge.handover import outcome_lines
+from loopctl.judge.running import Run
+from loopctl.judge.standing import Verdict
+from loopctl.judge.state import Loop
+from loopctl.judge.status import status_text
+from loopctl.loop import lifecycle
+from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
+from loopctl.loop.advance import Response, advance
+from loopctl.loop.measuring import Servers
+from loopctl.loop.planning import plan_of
+from loopctl.loop.restoring import set_aside
+from loopctl.runner import relay
+from loopctl.runner.agents import driver_for
+from loopctl.runner.committing import commit_what_is_owed, owing
+from loopctl.runner.drivers.driver import Called, Event, Notice, Refused, Said, Spent
+from loopctl.runner.events import Events
+from loopctl.runner.prompts import compose
+from loopctl.runner.supervising import Attempt, Bounds, supervise
+from loopctl.workspace.commits import head_of
+from loopctl.workspace.processes import mark_of
+from loopctl.workspace.store import Store
+from loopctl.workspace.tree import scan
+
+WAITING_FOR_WORK = "waiting for new tasks or answers"
+_NAMES: dict[type, str] = {Said: "text", Called: "tool", Refused: "refused", Notice: "notice"}
+
+
+def with_run(loop: Loop, **changes: object) -> Loop:
+    return loop.but(run=loop.run and loop.run.but(**changes))
+
+
+class Iteration:
+    def __init__(self, store: Store, loop: Loop, run: Run, emit: Events) -> None:
+        self._store, self._loop, self._run, self._emit = store, loop, run, emit
+        self._spent = loop.spent
+        self._draft = self._read_draft()
+        self.has_unpriced_tokens = False
+
+    def run_agent(self) -> Attempt:
+        """Raises Abandoned if the loop is cancelled meanwhile."""
+        loop, run = self._loop, self._run
+        with tempfile.TemporaryDirectory(dir=self._store.folder(loop.id)) as scratch:
+            driver = driver_for(loop, run.agent, compose(self._store, loop, run), Path(scratch))
+            owner = lifecycle.owner_for(driver.request.session, os.getpid())
+
+            def begin(fresh: Loop) -> Loop:
+                if (fresh.id, fresh.state) != (loop.id, "running"):
+                    raise Abandoned
+                unfinished = "the loop was interrupted while it worked"
+                return with_run(fresh.but(owner=owner, task=loop.task), unfinished=unfinished, activity="")
+
+            lifecycle.update(self._store, "agent-started", begin)
+            self._emit("iteration", max_iterations=loop.limits.max_iterations, agent=run.agent.name)
+            bounds = Bounds(
+                run.idle_seconds,
+                run.iteration_seconds,
+                lambda: loop.limits.exhausted(loop.elapsed(time.time()), self._spent),
+                lambda: max((found[0] for found in scan(loop.scope).files.values()), default=0) / 1e9,
+            )
+            with abandoned_when_loop_ends(self._store.project):
+                attempt = supervise(driver, mark_of(loop.id), bounds, self._hear)
+        self.has_unpriced_tokens = (
+            self._spent.tokens > loop.spent.tokens
+            and self._spent.cost == loop.spent.cost
+            and not (attempt.cut_short or attempt.failure)
+        )
+        return attempt
+
+    def judge(self, attempt: Attempt, servers: Servers) -> tuple[Loop, Verdict | None]:
+        store, loop = self._store, self._store.load() or self._loop
+        if (loop.id, loop.state) != (self._loop.id, "running"):
+            raise Abandoned
+        broke_off = attempt.cut_short or (attempt.failure.message if attempt.failure else "")
+        remarks = [f"It was broken off: {broke_off}"] if broke_off else []
+        if loop.criteria.draft and (saved := set_aside(store, loop, "not-planning")):
+            remarks.append(f"Changes to files other than the plan were taken back (checkpoint {saved.name}).")
+        is_final = False
+        if loop.criteria.draft:
+            try:
+                plan_of(loop).read()
+                is_final = not broke_off and attempt.used_tools and self._read_draft() == self._draft
+            except LoopctlError as error:
+                remarks.append(f"The plan cannot be used yet: {error}")
+        for remark in remarks:
+            self._emit("warning", text=remark)
+
+        def amend(judged: Loop, verdict: Verdict) -> Loop:
+            history = (*self._run.history, relay.note(verdict, attempt, remarks))[-relay.REMEMBERED :]
+            judged = with_run(judged, history=history, unfinished=broke_off)
+            return _waiting(self._with_commit_owed(judged, verdict))
+
+        loop, verdict = advance(
+            store, loop, Response(attempt.messages, attempt.used_tools, is_final), servers, amend
+        )
+        if verdict:
+            self._report(loop, verdict)
+        return commit_what_is_owed(store, loop, self._emit), verdict
+
+    def _with_commit_owed(self, loop: Loop, verdict: Verdict) -> Loop:
+        commits = self._run.commits
+        # A plan is committed once, in its final form.
+        if loop.state != "running" if loop.criteria.draft else verdict.settles:
+            loop = owing(loop, relay.commit_message(loop, verdict))
+        parked = verdict.review and verdict.review.agenda.entries.get(verdict.review.parked)
+        if parked and commits and not verdict.settles and head_of(self._store.project.root) != commits.head:
+            loop = owing(loop, f"Take back the unfinished work on a parked task\n\nTask: {parked.task.name}")
+        return loop
+
+    def _report(self, loop: Loop, verdict: Verdict) -> None:
+        review = verdict.review
+        self._emit(
+            "verdict",
+            state=loop.state,
+            score=loop.standing.score,
+            progress=verdict.progress,
+            accepted=verdict.accepted,
+            tasks_accepted=[task.name for task in review.accepted] if review else [],
+            tasks_refused=[task.name for task in review.refused.values()] if review else [],
+            text="\n".join([*outcome_lines(verdict), *[status_text(loop)] * (loop.state == "running")]),
+        )
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, Spent):
+            before = self._loop.spent
+            spent = before.but(tokens=before.tokens + event.tokens, cost=before.cost + event.cost)
+            if spent != self._spent:
+                self._spent = spent
+                # At once, and as if no more were to come, so that a cap holds across a kill.
+                spent = spent.but(
+                    unpriced_tokens=before.unpriced_tokens + (0 if event.cost else event.tokens)
+                )
+                lifecycle.update(
+                    self._store,
+                    "spent",
+                    lambda loop: loop.but(spent=spent) if loop.id == self._loop.id else None,
+                )
+                self._emit("usage", tokens=spent.tokens, cost=round(spent.cost, 6))
+        elif name := _NAMES.get(type(event)):
+            self._emit(name, **asdict(event))
+
+    def _read_draft(self) -> list[str] | None:
+        """Its words, since white space alone is no change."""
+        if name := self._loop.criteria.draft:
+            with contextlib.suppress(OSError):
+                text = Path(self._loop.scope.root, self._loop.scope.folder, name).read_bytes()
+                return text.decode(errors="replace").split()
+        return None
+
+
+def has_nothing_to_do(loop: Loop) -> bool:
+    agenda = loop.standing.agenda
+    return agenda is not None and (agenda.is_stuck or loop.standing.holds)
+
+
+def _waiting(loop: Loop) -> Loop:
+    """With --wait, running out of work is no ending."""
+    is_spent = 0 < loop.limits.max_iterations <= loop.standing.iteration or loop.limits.exhausted(
+        loop.elapsed(time.time()), loop.spent
+    )
+    if (
+        loop.run
+        and loop.run.wait
+        and loop.state in ("complete", "blocked")
+        and has_nothing_to_do(loop)
+        and not is_spent
+    ):
+        return with_run(loop.restarted(time.time()), activity=WAITING_FOR_WORK)
+    return loop

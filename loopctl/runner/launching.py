@@ -1,0 +1,142 @@
+"""From flags to a loop that is ready for its first agent."""
+
+import os
+import shlex
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from loopctl.checks.cold import measure_cold
+from loopctl.daemon.client import Daemon
+from loopctl.errors import UsageError
+from loopctl.judge.handover import DECISIONS
+from loopctl.judge.outcomes import Outcome
+from loopctl.judge.running import Commits, Run
+from loopctl.judge.state import Loop, Scope
+from loopctl.loop import lifecycle
+from loopctl.loop.measuring import Progress
+from loopctl.loop.start import start
+from loopctl.runner import prompts
+from loopctl.runner.agents import choose_agent, driver_for, refuse_unless_installed
+from loopctl.runner.worktrees import make_worktree
+from loopctl.tasks.formats import BEADS, DEFAULT_PLAN, usual_plan
+from loopctl.workspace.commits import head_of
+from loopctl.workspace.project import Project, find_project
+from loopctl.workspace.settings import Settings
+from loopctl.workspace.store import Store
+
+_ITERATIONS = {False: 50, True: 10}
+_NOT_A_REPOSITORY = "This folder is not a git repository, so accepted work is kept in checkpoints only."
+
+
+@dataclass(frozen=True)
+class Launch:
+    folder: Path
+    task: str
+    """Empty where a prompt file or the built-in prompt applies."""
+    settings: Settings
+    drafts: bool
+    skip_permissions: bool
+
+
+def launch(wish: Launch, progress: Progress) -> tuple[Store, Loop]:
+    run = _terms(wish)
+    with tempfile.TemporaryDirectory() as scratch:
+        refuse_unless_installed(run.agent, wish.folder, Path(scratch))
+    if not wish.settings.worktree:
+        store = Store(find_project(wish.folder, past_loops=False))
+        return store, _start(store, wish, run, Daemon(store.project), progress)
+    progress("Making the worktree")
+    plan = wish.settings.plan or usual_plan(wish.folder) or DEFAULT_PLAN
+    steering = filter(
+        None, [plan, run.prompt_file, DECISIONS, "specs", "AGENTS.md", ".claude/settings.local.json"]
+    )
+    worktree = make_worktree(find_project(wish.folder, past_loops=False).root, wish.folder, steering)
+    try:
+        os.environ.update(worktree.environment)
+        settings = wish.settings.model_copy(update={"python": _python(wish) or worktree.python})
+        store, wish = (
+            Store(find_project(worktree.folder)),
+            replace(wish, folder=worktree.folder.resolve(), settings=settings),
+        )
+        _start(store, wish, run.but(environment=worktree.environment), Daemon(store.project), progress)
+    except BaseException:
+        worktree.remove()
+        raise
+    where = (
+        f"It works on the branch {worktree.branch}. For status or resume: cd {shlex.quote(str(wish.folder))}"
+    )
+    loop = lifecycle.update(store, "noted", lambda loop: loop.but(notes=(*loop.notes, where)))
+    assert loop
+    return store, loop
+
+
+def rehearse(wish: Launch, progress: Progress) -> tuple[str, list[str], dict[str, str]]:
+    """The first prompt, command and added environment. The loop is started in a state folder of its own."""
+    with tempfile.TemporaryDirectory() as scratch:
+        store = Store(Project(find_project(wish.folder, past_loops=False).root, Path(scratch)))
+        loop = _start(store, wish, _terms(wish), _NoServers(), progress)
+        assert loop.run
+        prompt = prompts.compose(store, loop, loop.run)
+        invocation = driver_for(loop, loop.run.agent, prompt, Path(scratch)).invocation()
+    return prompt, list(invocation.argv), dict(invocation.env)
+
+
+class _NoServers:
+    def measure(self, scope: Scope, timeout: float) -> list[Outcome]:
+        return measure_cold(scope, timeout)
+
+    def discard(self) -> None:
+        pass
+
+
+def _terms(wish: Launch) -> Run:
+    settings = wish.settings
+    if settings.push and settings.no_commit:
+        raise UsageError("--push has nothing to push with --no-commit. Give one of them.")
+    named = settings.prompt_file and os.path.expanduser(settings.prompt_file)
+    file = "" if wish.task else named or prompts.usual_prompt(wish.folder, drafts=wish.drafts)
+    return Run(
+        agent=choose_agent(settings, skip_permissions=wish.skip_permissions),
+        prompt_file=file,
+        is_built_in=not wish.task and not file,
+        idle_seconds=settings.idle_timeout,
+        iteration_seconds=settings.iteration_timeout,
+        wait=settings.wait and not wish.drafts,
+        notify=settings.notify or "",
+    )
+
+
+def _start(store: Store, wish: Launch, run: Run, servers: Daemon | _NoServers, progress: Progress) -> Loop:
+    settings, root = wish.settings, store.project.root
+    if "max_iterations" not in settings.model_fields_set:
+        settings = settings.model_copy(update={"max_iterations": _ITERATIONS[wish.drafts]})
+    is_repository = (root / ".git").exists()
+    if is_repository and not settings.no_commit:
+        run = run.but(commits=Commits(tree="", head=head_of(root), push=settings.push))
+    return start(
+        store,
+        wish.folder,
+        prompts.read_prompt(wish.folder, run.prompt_file) if run.prompt_file else wish.task,
+        settings,
+        servers,
+        owner=lifecycle.runner(),
+        progress=progress,
+        run=run,
+        draft=_draft(wish, run) if wish.drafts else None,
+        notes=[] if is_repository or settings.no_commit else [_NOT_A_REPOSITORY],
+    )
+
+
+def _draft(wish: Launch, run: Run) -> str:
+    name = wish.settings.plan or DEFAULT_PLAN
+    if name == BEADS or name.lower().endswith(".json"):
+        raise UsageError(f"`run plan` writes Markdown, which {name} is not. Give --plan {DEFAULT_PLAN}.")
+    if run.is_built_in and not any(path.is_file() for path in (wish.folder / "specs").rglob("[!.]*")):
+        raise UsageError("there is nothing in specs/ to plan from. Write a spec there, or give --task TEXT.")
+    return name
+
+
+def _python(wish: Launch) -> str | None:
+    given = wish.settings.python
+    return str(wish.folder / given) if given and (wish.folder / given).exists() else given

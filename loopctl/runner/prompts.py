@@ -1,0 +1,133 @@
+"""What each new agent is sent: the user's prompt, the handover, and the protocol."""
+
+import os
+from pathlib import Path
+
+from loopctl.errors import LoopctlError, UsageError
+from loopctl.judge.feedback import criteria_line, method, open_findings, ways_out
+from loopctl.judge.handover import DECISIONS, plan_lines, plan_protocol
+from loopctl.judge.outcomes import Unavailable
+from loopctl.judge.running import Run
+from loopctl.judge.state import Loop
+from loopctl.judge.status import status_text
+from loopctl.loop.planning import folder_of, plan_of, read_tasks
+from loopctl.printing import shorten
+from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.store import Store
+from loopctl.workspace.text import read_text
+from loopctl.workspace.tree import scan
+
+STARTERS = Path(__file__).parent / "starters"
+BUILD_PROMPTS = ("PROMPT_build.md", "PROMPT.md", "prompt.md", ".ralph/PROMPT.md", "RALPH.md")
+PLAN_PROMPTS = ("PROMPT_plan.md",)
+LONGEST_SPEC = 1000
+_FINDINGS_ROOM = 5000
+_DECISIONS_ROOM = 3000
+_FILES_NAMED = 15
+_WITHOUT_PLAN = """\
+You are one agent in a relay, with no memory of the ones before you. Read `AGENTS.md` if it exists, then
+fix the open findings below, one cause at a time. Search the code before you write any: do not assume that
+something is not implemented yet. Cover what you change with unit or property tests. End with two or three
+sentences for the next agent: what you did, and what you tried that did not work."""
+
+
+def usual_prompt(folder: Path, *, drafts: bool) -> str:
+    return next(
+        (name for name in (PLAN_PROMPTS if drafts else BUILD_PROMPTS) if (folder / name).is_file()), ""
+    )
+
+
+def read_prompt(folder: Path, name: str) -> str:
+    try:
+        text = read_text(folder / name)
+    except OSError as error:
+        raise UsageError(
+            f"the prompt file {name} cannot be read ({error.strerror}). Check the path."
+        ) from error
+    if not text.strip():
+        raise UsageError(f"the prompt file {name} is empty. Write the prompt in it, or remove it.")
+    return text
+
+
+def long_specs(folder: Path) -> list[str]:
+    specs = (Path(parent, name) for parent, _, names in os.walk(folder / "specs") for name in sorted(names))
+    return [
+        spec.relative_to(folder).as_posix()
+        for spec in specs
+        if spec.suffix.lower() in (".md", ".txt") and spec.is_file() and _lines(spec) > LONGEST_SPEC
+    ]
+
+
+def compose(store: Store, loop: Loop, run: Run) -> str:
+    prompt = loop.task
+    if run.is_built_in and loop.criteria.draft:
+        prompt = read_text(STARTERS / PLAN_PROMPTS[0])
+    elif run.is_built_in:
+        prompt = read_text(STARTERS / BUILD_PROMPTS[0]) if loop.criteria.plan else _WITHOUT_PLAN
+    parts = [prompt, "---\n\n# Handover from loopctl", *_handover(store, loop, run), "# Protocol"]
+    return "\n\n".join([*filter(None, [*parts, *_protocol(loop, run)])]) + "\n"
+
+
+def _handover(store: Store, loop: Loop, run: Run) -> list[str]:
+    parts = [status_text(loop)]
+    if run.unfinished:
+        parts.append(
+            f"The last agent did not finish: {run.unfinished}. Do not assume that its work is complete "
+            "or right. Look at what it left, and finish or undo that first. The figures above may be older."
+        )
+    if run.history:
+        parts.append("\n".join(["What the last agents did:", *run.history]))
+    if agenda := loop.standing.agenda:
+        tasks = read_tasks(loop)
+        details = {} if isinstance(tasks, Unavailable) else {task.key: task.detail for task in tasks}
+        parts.append("\n".join(plan_lines(loop.criteria.plan or "", agenda, details, 300)))
+    if loop.standing.debt:
+        parts.append("Earlier work added findings. Nothing is accepted until those are gone.")
+    parts += ["\n".join(open_findings(loop, _FINDINGS_ROOM)), _unsettled(store, loop), _decisions(loop)]
+    if run.commits and run.commits.refusal:
+        parts.append(
+            f"Accepted work could not be committed. Put this right if you can:\n{run.commits.refusal}"
+        )
+    return parts
+
+
+def _protocol(loop: Loop, run: Run) -> list[str]:
+    if draft := loop.criteria.draft:
+        return [
+            f"Write the plan in {draft}, as a Markdown checklist with one `- [ ] task` for each piece of "
+            "work. Change no code: any such change is taken back. Planning ends when an agent leaves the "
+            "plan as it found it, so if it is right and whole, do not reword it.",
+            f"{ways_out(loop)} on its own line.",
+        ]
+    commits = "loopctl commits accepted work, so you need not." if run.commits else ""
+    return [
+        f"When you end, loopctl measures the project itself. {criteria_line(loop)} {commits}".strip(),
+        plan_protocol(plan_of(loop).how_to_tick) if loop.criteria.plan else "",
+        method(loop),
+        f"Nobody is here to answer questions. {ways_out(loop)} on its own line.",
+    ]
+
+
+def _unsettled(store: Store, loop: Loop) -> str:
+    snapshots = Snapshots(store.project)
+    paths = sorted(snapshots.differences(loop.settled_tree, snapshots.take(scan(loop.scope))).paths)
+    if not paths:
+        return "No file has changed since the start or the last accepted work."
+    more = f" and {len(paths) - _FILES_NAMED} more" * (len(paths) > _FILES_NAMED)
+    return shorten(f"Changed, and not accepted yet: {', '.join(paths[:_FILES_NAMED])}{more}", 2000)
+
+
+def _decisions(loop: Loop) -> str:
+    try:
+        text = read_prompt(folder_of(loop.scope), DECISIONS).strip()
+    except LoopctlError:
+        return ""
+    whole = "" if len(text) <= _DECISIONS_ROOM else " ends like this. Read all of it"
+    return f"{DECISIONS}{whole}:\n" + "\n".join(f"> {line}" for line in text[-_DECISIONS_ROOM:].split("\n"))
+
+
+def _lines(file: Path) -> int:
+    try:
+        return len(read_text(file).removesuffix("\n").split("\n"))
+    except OSError:
+        return 0

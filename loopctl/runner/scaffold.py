@@ -1,0 +1,71 @@
+"""`loopctl init`: starter files, of which none replaces or outranks one that the project has."""
+
+import json
+from pathlib import Path
+
+from loopctl.checks.languages.interpreter import project_python, shell_python
+from loopctl.checks.suite.detect import detect_test_command
+from loopctl.judge.state import Scope
+from loopctl.runner.prompts import BUILD_PROMPTS, PLAN_PROMPTS, STARTERS, usual_prompt
+from loopctl.workspace.settings import FORMAT_VERSION, project_file
+
+_AGENTS = """\
+# Working on this project
+
+Every agent reads this first. Keep it short: how to build, run and check. Progress belongs in the plan.
+
+## Validation
+
+- Tests: `{tests}`
+- Types and security rules: `loopctl check`
+"""
+_SETTINGS = """\
+# Each setting has the name of its flag: see `loopctl run --help`.
+version = {version}
+{tests}
+# agent = "claude"
+# max-cost = 20
+# allow-tool = ["Bash(npm install:*)"]
+# protect = [".env"]
+"""
+
+
+def scaffold(root: Path, folder: Path) -> tuple[list[str], list[str]]:
+    """The names that were written, and those that were there already."""
+    scope = Scope(root=str(root), folder=folder.relative_to(root).as_posix(), shell_python=shell_python())
+    python = project_python(scope)
+    tests = detect_test_command(root, folder, python)
+    # These files are shared, and the path of this machine's interpreter is not.
+    tests = tests and tests.replace(python, Path(python).name)
+    setting = (
+        f"test-command = {json.dumps(tests, ensure_ascii=False)}" if tests else '# test-command = "make test"'
+    )
+    settings = project_file(root, folder)
+    wanted = {
+        PLAN_PROMPTS[0]: (usual_prompt(folder, drafts=True), (STARTERS / PLAN_PROMPTS[0]).read_text()),
+        BUILD_PROMPTS[0]: (usual_prompt(folder, drafts=False), (STARTERS / BUILD_PROMPTS[0]).read_text()),
+        "AGENTS.md": (
+            ".ralph/AGENT.md" if (folder / ".ralph/AGENT.md").exists() else "",
+            _AGENTS.format(tests=tests or "[test command]"),
+        ),
+        ".loopctl.toml": (
+            settings.name if settings else "",
+            _SETTINGS.format(version=FORMAT_VERSION, tests=setting),
+        ),
+    }
+    written: list[str] = []
+    kept: list[str] = []
+    for name, (rival, text) in wanted.items():
+        try:
+            if not rival:
+                with (folder / name).open("x", encoding="utf-8") as file:
+                    file.write(text)
+            (kept if rival else written).append(rival or name)
+        except FileExistsError:
+            kept.append(name)
+    try:
+        (folder / "specs").mkdir()
+        written.append("specs/")
+    except FileExistsError:
+        kept.append("specs/")
+    return written, kept

@@ -1,0 +1,205 @@
+"""Runs one agent process: passes on what it does, and ends it when it stalls, lingers or must stop."""
+
+import contextlib
+import os
+import selectors
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Generator, Iterable
+from dataclasses import dataclass, field
+from typing import IO
+
+import psutil
+
+from loopctl.errors import LoopctlError
+from loopctl.judge.durations import format_duration
+from loopctl.runner import warden
+from loopctl.runner.drivers.driver import Called, Driver, Ended, Event, Failed, Said
+
+_POLL_SECONDS = 0.1
+_CENSUS_SECONDS = 1
+_LINGER_SECONDS = 5
+_INTERRUPT_SECONDS = 2
+_LONGEST_LINE = 16 << 20
+_KEPT_ERRORS = 8000
+_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
+
+
+@dataclass(frozen=True)
+class Bounds:
+    idle_seconds: float
+    iteration_seconds: float
+    exhausted: Callable[[], str]
+    """Why the loop's budget allows no more, if it does not."""
+    last_edit: Callable[[], float]
+    """When a file last changed, which is the only sign of life that some programs give."""
+
+
+@dataclass
+class Attempt:
+    messages: list[str] = field(default_factory=list[str])
+    used_tools: bool = False
+    failure: Failed | None = None
+    cut_short: str = ""
+    """Why it was ended before its result."""
+
+
+def supervise(driver: Driver, mark: str, bounds: Bounds, hear: Callable[[Event], None]) -> Attempt:
+    """However this returns, no process of the agent's is left."""
+    request, invocation = driver.request, driver.invocation()
+    # A file, so that a program that never reads its input blocks nothing.
+    with tempfile.TemporaryFile(dir=request.scratch) as prompt:
+        prompt.write(request.prompt.encode(errors="replace"))
+        prompt.seek(0)
+        try:
+            process = subprocess.Popen(
+                invocation.argv,
+                cwd=request.folder,
+                env={**os.environ, "PWD": str(request.folder), **invocation.env},
+                stdin=prompt,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise LoopctlError(
+                f"{invocation.argv[0]} could not be started ({error.strerror}). Check PATH and the folder."
+            ) from error
+    with process, selectors.DefaultSelector() as selector:
+        return _Supervisor(process, selector, driver, hear).run(mark, bounds)
+
+
+class _Supervisor:
+    def __init__(
+        self,
+        process: subprocess.Popen[bytes],
+        selector: selectors.BaseSelector,
+        driver: Driver,
+        hear: Callable[[Event], None],
+    ) -> None:
+        self._process, self._selector, self._driver, self._hear = process, selector, driver, hear
+        self._attempt = Attempt(used_tools=not driver.reports_activity)
+        self._line, self._errors = bytearray(), bytearray()
+        self._began = self._active = self._counted = time.monotonic()
+        self._ended: float | None = None
+        self._family: set[psutil.Process] = set()
+
+    def run(self, mark: str, bounds: Bounds) -> Attempt:
+        try:
+            streams: tuple[IO[bytes] | None, ...] = (self._process.stdout, self._process.stderr)
+            for stream in filter(None, streams):
+                self._selector.register(stream, selectors.EVENT_READ)
+            while self._process.poll() is None and not self._is_over(bounds):
+                self._listen(_POLL_SECONDS)
+        finally:
+            with _undisturbed():
+                self._stop(mark)
+        self._attempt.messages = self._driver.messages()
+        return self._attempt
+
+    def _is_over(self, bounds: Bounds) -> bool:
+        now, attempt = time.monotonic(), self._attempt
+        if now - self._counted > _CENSUS_SECONDS:
+            self._count_family()
+        if attempt.failure and attempt.failure.kind == "account":
+            return True
+        if self._ended is not None:
+            return now - self._ended > _LINGER_SECONDS
+        if 0 < bounds.idle_seconds < now - self._active and not self._driver.reports_activity:
+            self._active = max(self._active, now - max(0, time.time() - bounds.last_edit()))
+        if 0 < bounds.idle_seconds < now - self._active:
+            attempt.cut_short = f"it was silent for {format_duration(bounds.idle_seconds)} (--idle-timeout)"
+        elif 0 < bounds.iteration_seconds < now - self._began:
+            attempt.cut_short = (
+                f"it ran for {format_duration(bounds.iteration_seconds)} (--iteration-timeout)"
+            )
+        elif reason := bounds.exhausted():
+            attempt.cut_short = f"the loop {reason}"
+        return bool(attempt.cut_short)
+
+    def _count_family(self) -> None:
+        """For those that clear their environment, and with it the mark."""
+        self._counted = time.monotonic()
+        with contextlib.suppress(psutil.Error):
+            agent = psutil.Process(self._process.pid)
+            self._family = {
+                agent,
+                *agent.children(recursive=True),
+                *(p for p in self._family if p.is_running()),
+            }
+
+    def _stop(self, mark: str) -> None:
+        code = self._process.poll()
+        try:
+            if code is None:
+                self._count_family()
+                # On SIGINT, Claude Code still reports what it has spent.
+                self._signal_group(signal.SIGINT)
+                deadline = time.monotonic() + _INTERRUPT_SECONDS
+                while self._process.poll() is None and time.monotonic() < deadline:
+                    self._listen(_POLL_SECONDS)
+        finally:
+            warden.end_all(mark, self._family)
+            self._signal_group(signal.SIGKILL)
+            self._process.wait()
+        deadline = time.monotonic() + _INTERRUPT_SECONDS
+        while self._selector.get_map() and self._listen(0) and time.monotonic() < deadline:
+            pass
+        self._take(self._driver.read(self._line.decode(errors="replace")) if self._line else ())
+        self._take(self._driver.close(code, self._errors.decode(errors="replace")))
+
+    def _signal_group(self, number: int) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, number)
+
+    def _listen(self, seconds: float) -> bool:
+        if not self._selector.get_map():
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(seconds)
+            return False
+        ready = self._selector.select(seconds)
+        for key, _ in ready:
+            if not (chunk := os.read(key.fd, 1 << 16)):
+                self._selector.unregister(key.fileobj)
+            elif key.fileobj is self._process.stderr:
+                self._errors = (self._errors + chunk)[-_KEPT_ERRORS:]
+            else:
+                *ends, rest = chunk.split(b"\n")
+                for end in ends:
+                    line, self._line = self._line + end, bytearray()
+                    self._take(self._driver.read(line.decode(errors="replace").removesuffix("\r")))
+                self._line += rest
+                del self._line[:-_LONGEST_LINE]
+            self._active = time.monotonic()
+        return bool(ready)
+
+    def _take(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if isinstance(event, Said | Called | Ended):
+                self._ended = time.monotonic() if isinstance(event, Ended) else None
+            self._attempt.used_tools |= isinstance(event, Called)
+            # What a program says of being ended is no failure of its own.
+            if isinstance(event, Failed) and not (event.kind == "other" and self._is_being_ended()):
+                self._attempt.failure = event
+            self._hear(event)
+
+    def _is_being_ended(self) -> bool:
+        return bool(
+            self._attempt.cut_short or (self._attempt.failure and self._attempt.failure.kind == "account")
+        )
+
+
+@contextlib.contextmanager
+def _undisturbed() -> Generator[None]:
+    """A second Ctrl-C must not break off the clearing up. It takes effect afterwards."""
+    caught: list[int] = []
+    handlers = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in _STOPPING}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for number in caught[:1]:
+            signal.raise_signal(number)

@@ -1,0 +1,86 @@
+"""--worktree: a branch and a folder of the loop's own, beside the project."""
+
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopctl.checks.languages.interpreter import project_python, shell_python, source_folders
+from loopctl.errors import UsageError
+from loopctl.judge.state import Scope
+from loopctl.workspace.commits import head_of
+from loopctl.workspace.git import git, try_git
+from loopctl.workspace.tree import capture_ignore_rules, scan
+
+
+@dataclass(frozen=True)
+class Worktree:
+    origin: Path
+    root: Path
+    folder: Path
+    branch: str
+    python: str
+    """The origin's interpreter, since a virtual environment cannot be copied."""
+    environment: dict[str, str]
+
+    def remove(self) -> None:
+        try_git(self.origin, "worktree", "remove", "--force", str(self.root))
+        try_git(self.origin, "branch", "-D", self.branch)
+        if not any(self.root.parent.iterdir()):
+            self.root.parent.rmdir()
+
+
+def make_worktree(origin: Path, folder: Path, steering: Iterable[str]) -> Worktree:
+    """It starts from HEAD. The `steering` files, relative to the folder, come along as they are now."""
+    if not (origin / ".git").exists() or not head_of(origin):
+        raise UsageError("--worktree needs a git repository with a commit. Make one, or leave the flag out.")
+    name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+    root, branch = origin.with_name(f"{origin.name}.loopctl") / name, f"loopctl/{name}"
+    scope = Scope(root=str(origin), folder=os.path.relpath(folder, origin), shell_python=shell_python())
+    python, inner = project_python(scope), root / scope.folder
+    git(origin, "worktree", "add", "--quiet", "-b", branch, str(root), "HEAD")
+    worktree = Worktree(origin, root, inner, branch, python, _environment(python, origin, root))
+    try:
+        inner.mkdir(parents=True, exist_ok=True)
+        installed = scan(scope.but(ignore=capture_ignore_rules(origin))).installed
+        # Copied, so that the links between a workspace's packages lead to the worktree's own.
+        for path in (path for path in installed if path.endswith("node_modules")):
+            _copy(origin / path, root / path)
+        for path in steering:
+            if (source := Path(os.path.normpath(folder / path))).is_relative_to(origin):
+                _copy(source, root / source.relative_to(origin))
+    except BaseException:
+        worktree.remove()
+        raise
+    return worktree
+
+
+def _environment(python: str, origin: Path, root: Path) -> dict[str, str]:
+    """An editable install would have the tests import the origin's code, and so judge the wrong files."""
+    own = [root / path.relative_to(origin) for path in source_folders(python, origin)]
+    environment: dict[str, str] = {}
+    if Path(python).is_relative_to(origin):
+        own += [root / "src" if (root / "src").is_dir() else root]
+        environment["PATH"] = os.pathsep.join([str(Path(python).parent), os.environ.get("PATH", "")])
+    if own:
+        paths = [*map(str, own), *filter(None, [os.environ.get("PYTHONPATH")])]
+        environment["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(paths))
+    return environment
+
+
+def _copy(source: Path, target: Path) -> None:
+    if source.is_dir():
+        shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True, ignore=_present(source, target))
+    elif source.is_file() and not target.is_symlink():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(source, target)
+
+
+def _present(source: Path, target: Path) -> Callable[[str, list[str]], list[str]]:
+    """Links that the checkout has made already, which cannot be written over."""
+    return lambda folder, names: [
+        n for n in names if (target / Path(folder).relative_to(source) / n).is_symlink()
+    ]

@@ -1,0 +1,56 @@
+"""A plan's tasks, with what the loop knows of them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from loopctl.judge.agenda import Agenda, Entry, open_agenda
+from loopctl.judge.tasks import Task
+from loopctl.printing import shorten
+from loopctl.views.documents import FORMAT_VERSION
+
+
+def tasks_document(name: str, tasks: Sequence[Task], known: Agenda | None) -> dict[str, Any]:
+    agenda = known.adopting(known.follow(tasks)) if known else open_agenda(name, tasks)
+    entries = {entry.task.key: entry for entry in agenda.entries.values()}
+    ready = {task.key for task in agenda.ready.values()}
+    names = {task.key: task.id or task.title for task in tasks}
+    rows = [
+        task.model_dump(exclude={"key"})
+        | {
+            "needs": [names.get(key, key) for key in task.needs],
+            "status": _status(entries[task.key], task.key in ready),
+            "question": entries[task.key].question,
+            "attempts": entries[task.key].attempts,
+            "checkpoint": entries[task.key].checkpoint or None,
+        }
+        for task in tasks
+    ]
+    return {
+        "version": FORMAT_VERSION,
+        "plan": name,
+        "open": sum(task.is_open for task in tasks),
+        "done": sum(task.done for task in tasks),
+        "optional": sum(task.optional and not task.done for task in tasks),
+        "ready": len(ready),
+        "tasks": rows,
+    }
+
+
+def listing(document: dict[str, Any]) -> str:
+    lines: list[str] = []
+    for row in document["tasks"]:
+        name = shorten(f"{row['id']} {row['title']}".strip(), 150)
+        lines.append(f"{row['line']:>4}  {row['status']:<14}  {name}")
+        if row["status"] == "needs-info" and row["question"]:
+            lines.append(f"{'':22}? {shorten(row['question'], 1000)}")
+    optional = f", {document['optional']} optional" * bool(document["optional"])
+    total = f"{document['open']} open ({document['ready']} ready), {document['done']} done{optional}"
+    return "\n".join([*lines, f"{document['plan']}: {total}"])
+
+
+def _status(entry: Entry, is_ready: bool) -> str:
+    if not entry.task.is_open:
+        return "done" if entry.task.done else "optional"
+    if entry.needs_a_person:
+        return "manual-testing" if entry.is_manual and entry.question is None else "needs-info"
+    return "ready" if is_ready else "waiting"
