@@ -38,6 +38,9 @@ def run(
     for one, other in (("task", "prompt_file"), ("task_file", "prompt_file"), ("agent", "agent_command")):
         if one in flags and other in flags:
             raise UsageError(f"there is both --{one} and --{other}. Give one of them.".replace("_", "-"))
+    criteria = (option.name for option in (*options.CRITERIA, options.NO_NEW_ERRORS, *options.MARKERS))
+    if drafts and (name := next((name for name in criteria if name in flags), None)):
+        raise UsageError(f"`run plan` has no criteria. Leave out --{name.replace('_', '-')}.")
     text, file = flags.pop("task", None), flags.pop("task_file", None)
     settings = load_settings(find_project(folder, past_loops=False).root, folder, flags)
     task = "" if text is None and file is None else read_task(text, file, folder)

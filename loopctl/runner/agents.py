@@ -15,6 +15,8 @@ from loopctl.tasks.formats import BEADS
 from loopctl.workspace.settings import Settings
 
 _CHECKERS = {"pyright": ("pyright",), "typescript": ("tsc", "npx tsc")}
+# The detected command names an interpreter by its path, which no agent would type.
+_PYTEST = ("pytest", "python -m pytest", "python3 -m pytest")
 _BEADS = ("bd ready", "bd list", "bd show", "bd comments", "bd update", "bd close", "bd create", "bd dep")
 
 
@@ -55,6 +57,7 @@ def driver_for(loop: Loop, agent: Agent, prompt: str, scratch: Path) -> Driver:
     criteria, limit = loop.criteria, loop.limits.max_cost
     checks = [
         *filter(None, [criteria.test_command]),
+        *(_PYTEST if "pytest" in (criteria.test_command or "") else ()),
         *criteria.checks,
         *(command for checker in loop.scope.required for command in _CHECKERS.get(checker, ())),
         *(_BEADS if criteria.plan == BEADS else ()),

@@ -81,7 +81,9 @@ class Iteration:
         if (loop.id, loop.state) != (self._loop.id, "running"):
             raise Abandoned
         broke_off = attempt.cut_short or (attempt.failure.message if attempt.failure else "")
-        remarks = [f"It was broken off: {broke_off}"] if broke_off else []
+        remarks = (
+            [f"The agent was broken off, so its work may be unfinished: {broke_off}"] if broke_off else []
+        )
         if loop.criteria.draft and (saved := set_aside(store, loop, "not-planning")):
             remarks.append(f"Changes to files other than the plan were taken back (checkpoint {saved.name}).")
         is_final = False
@@ -96,7 +98,7 @@ class Iteration:
 
         def amend(judged: Loop, verdict: Verdict) -> Loop:
             history = (*self._run.history, relay.note(verdict, attempt, remarks))[-relay.REMEMBERED :]
-            judged = with_run(judged, history=history, unfinished=broke_off)
+            judged = with_run(judged, history=history, unfinished="")
             return _waiting(self._with_commit_owed(judged, verdict))
 
         loop, verdict = advance(

@@ -15,6 +15,7 @@ CAT = ("--agent-command", "cat")
     [
         ({}, CAT, 2, "there is no plan, prompt file or task"),
         ({}, ("plan", *CAT), 2, "nothing in specs/"),
+        ({}, ("plan", "--tests-pass", *CAT), 2, "has no criteria"),
         ({}, ("Fix it", *CAT), 2, "A task goes in --task"),
         ({}, ("-t", "Go", "--agent", "clod"), 2, "choose from claude, codex"),
         ({}, ("-t", "Go", "--wait", *CAT), 2, "--wait needs a plan"),
