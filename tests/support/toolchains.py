@@ -1,0 +1,55 @@
+"""Finds the compilers and language servers that scripts/install-tools provides, or else those on PATH."""
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.files import TOOLS
+
+_FOLDERS = [TOOLS / name / "bin" for name in ("rust-analyzer", "rust", "go", "clang", "ty")]
+_PATH = os.pathsep.join([*map(str, _FOLDERS), str(Path(sys.executable).parent), os.environ["PATH"]])
+# Tests have a scratch HOME. Without these, rustup finds no toolchain and Go compiles its library each time.
+_SHARED = {
+    "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")),
+    "GOCACHE": str(TOOLS / "cache/go"),
+    "GOPLSCACHE": str(TOOLS / "cache/gopls"),
+    "GOTOOLCHAIN": "local",
+    "GOPROXY": "off",
+}
+
+
+def require(*programs):
+    """The variables under which the programs run. Skips the test if one does not."""
+    for program in programs:
+        if not _works(program):
+            reason = f"{program} is not installed: see what scripts/install-tools says"
+            (pytest.fail if os.environ.get("LOOPCTL_REQUIRE_TOOLS") == "1" else pytest.skip)(reason)
+    return {"PATH": _PATH, **_SHARED}
+
+
+def use(monkeypatch, *programs):
+    """Puts them in this process's environment."""
+    for name, value in require(*programs).items():
+        monkeypatch.setenv(name, value)
+
+
+def equip(box, *programs):
+    """Puts them in a sandbox's environment."""
+    variables = require(*programs)
+    folders = [*map(str, _FOLDERS), box.env["PATH"]]
+    box.env |= variables | {"PATH": os.pathsep.join(folders)}
+
+
+@functools.cache
+def _works(program):
+    """Being on PATH proves nothing: rustup puts a proxy there for what it has not installed."""
+    if not (found := shutil.which(program, path=_PATH)):
+        return False
+    command = [found, "version" if program in ("go", "gopls") else "--version"]
+    env = os.environ | _SHARED | {"PATH": _PATH}
+    return subprocess.run(command, env=env, capture_output=True, check=False).returncode == 0
