@@ -17,6 +17,7 @@ from loopctl.guard.places import SKIPS_HOOKS, UNKNOWN, check_reach, check_write,
 from loopctl.guard.policy import Policy
 from loopctl.guard.programs import check_program, written_by
 from loopctl.guard.scope import Scope, upstream
+from loopctl.guard.selection import protected_among
 from loopctl.shell.parsing import parse
 from loopctl.shell.syntax import Command, Wrapper
 from loopctl.shell.words import unescape
@@ -36,7 +37,7 @@ def check_line(policy: Policy, source: str, outer: Scope, depth: int = 0) -> Ite
         scope = _scope_of(scopes, command.shells)
         yield from _redirections(policy, scope, command, script.commands)
         if command.words:
-            inner, words, whole = _invocation(scope, command)
+            inner, words, whole = _invocation(policy, scope, command)
             if inner.cwd != scope.cwd:
                 yield check_reach(policy, inner.cwd)
             if runs_download(inner, command, words, downloaded):
@@ -58,7 +59,7 @@ def _scope_of(scopes: dict[tuple[int, ...], Scope], shells: tuple[int, ...]) -> 
     return scopes[shells]
 
 
-def _invocation(scope: Scope, command: Command) -> tuple[Scope, list[str], bool]:
+def _invocation(policy: Policy, scope: Scope, command: Command) -> tuple[Scope, list[str], bool]:
     """Where the program runs, its arguments, and whether a folder among them stands for all it holds."""
     inner = scope.copy()
     inner.assign(command)
@@ -68,12 +69,16 @@ def _invocation(scope: Scope, command: Command) -> tuple[Scope, list[str], bool]
         if wrapper.folder:
             inner.enter(inner.fields(wrapper.folder)[0])
         if wrapper.name == "find":
-            paths, whole = found_by([field for word in wrapper.words for field in scope.fields(word)])
-            words = _fill(words, "{}", paths)
+            tests = [field for word in wrapper.words for field in scope.fields(word)]
+            paths, whole = found_by(tests)
+            words = _fill(words, "{}", [*paths, *protected_among(policy, scope, tests)])
         elif wrapper.name == "xargs":
             source = command.piped_from[-1] if command.piped_from else None
             paths = scope.output(source) if source else [UNKNOWN]
-            whole = bool(source and source.name == "find" and found_by(scope.arguments(source))[1])
+            whole = False
+            if source and source.name == "find":
+                tests = scope.arguments(source)
+                paths, whole = [*paths, *protected_among(policy, scope, tests)], found_by(tests)[1]
             mark = _placeholder(wrapper)
             words = _fill(words, mark, paths) if mark else [*words, *paths]
     return inner, words, whole

@@ -3,13 +3,15 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from loopctl.guard.calls import Decision, after_checkpoint, deny
 from loopctl.guard.options import Options, read_options
 from loopctl.guard.places import SKIPS_HOOKS, UNKNOWN, check_reach, check_write, check_zone, real
-from loopctl.guard.policy import Policy
+from loopctl.guard.policy import Policy, is_within
 from loopctl.guard.programs import check_program
 from loopctl.guard.scope import Scope
+from loopctl.workspace.ignores import compile_patterns
 
 _GLOBAL = "-C -c --git-dir --work-tree --namespace --config-env"
 _VALUED = {
@@ -17,6 +19,7 @@ _VALUED = {
     "merge": "-m -F -s -X --message",
     "push": "-o --push-option --repo",
     "clean": "-e --exclude",
+    "stash": "-m --message",
     "config": "-f --file --type",
     "clone": "-b -o -c -j --branch --origin --config --depth --filter --reference --jobs --template",
     "init": "-b --initial-branch --template",
@@ -35,6 +38,7 @@ _HOOKS_OFF = {
     "OVERCOMMIT_DISABLE": "1",
 }
 _HOOKS_PATH = "core.hookspath"
+_HOOK_NAME = re.compile(r"(pre|post|prepare)-[a-z-]+|(commit|applypatch)-msg")
 
 
 def check_git(policy: Policy, scope: Scope, words: Sequence[str]) -> Iterator[Decision]:
@@ -100,10 +104,13 @@ def _config(policy: Policy, scope: Scope, options: Options) -> Iterator[Decision
     if verb == "get" or any(name.startswith("--get") for name, _ in options.given) or not (values or removes):
         return
     # Pointing git at a folder in the project is how hooks are installed.
-    if key.lower() == _HOOKS_PATH and (
-        removes or not values[0] or policy.zone(real(scope.path(values[0]))) != "project"
-    ):
-        yield deny(SKIPS_HOOKS)
+    if key.lower() == _HOOKS_PATH:
+        if removes or not values[0] or policy.zone(folder := real(scope.path(values[0]))) != "project":
+            yield deny(SKIPS_HOOKS)
+        elif not (os.path.isdir(folder) and any(map(_HOOK_NAME.fullmatch, os.listdir(folder)))):
+            yield deny(
+                "That folder holds no hooks, so git would run none. Put them there in an earlier command."
+            )
     if options.has("--global --system"):
         yield deny("That changes git's settings outside the project. Leave out --global, or use `git -c`.")
     for file in options.values("-f --file"):
@@ -147,9 +154,25 @@ def _discard(policy: Policy, tree: str, verb: str, options: Options) -> Iterator
         yield deny(f"{tree} is outside the project, where no checkpoint could undo this. Use `git stash`.")
     if zone != "project":
         return
-    if verb == "clean" and options.has("-x -X") and not options.has("-e --exclude"):
-        folders = [os.path.normpath(os.path.join(tree, operand)) for operand in options.operands or ["."]]
+    flags = {"clean": "-x -X", "stash": "-a --all"}.get(verb, "")
+    if options.has(flags):
         for name in filter(policy.protection.is_unsaved, policy.protection.named_files()):
-            if any(f"{policy.root}/{name}/".startswith(f"{folder}/") for folder in folders):
-                yield deny(f"That deletes {name}, which is protected and in no checkpoint. Leave out -x.")
+            if _sweeps(tree, verb, options, f"{policy.root}/{name}"):
+                yield deny(
+                    f"That deletes {name}, which is protected and in no checkpoint. Leave out {flags[:2]}."
+                )
     yield after_checkpoint(f"git-{verb}")
+
+
+def _sweeps(tree: str, verb: str, options: Options, path: str) -> bool:
+    """Whether `clean` or `stash`, told to take ignored files, takes this one."""
+    named = options.operands
+    if verb == "stash":
+        named = [] if named[:1] == ["save"] else named[named[:1] == ["push"] :]
+    if patterns := options.values("-e --exclude"):
+        ignored = compile_patterns(patterns).check_file(os.path.relpath(path, tree)).include
+        # -X takes what is ignored, so there it is a negated pattern that spares a file.
+        if ignored is (not options.has("-X")):
+            return False
+    places = [os.path.normpath(os.path.join(tree, operand)) for operand in named or ["."] * (verb == "clean")]
+    return not places or any(is_within(path, place) or fnmatchcase(path, place) for place in places)

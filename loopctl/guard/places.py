@@ -11,6 +11,7 @@ UNKNOWN = "\ue000"
 SKIPS_HOOKS = "That skips git's hooks. Leave them on, and fix what they report."
 _STREAM = re.compile(r"/dev/(null|zero|full|tty|std(in|out|err)|fd/\d+|(tcp|udp)/.*)|/proc/self/fd/\d+")
 _HISTORY = re.compile(r"\.git(/(HEAD|packed-refs|objects(/.*)?|refs(/heads)?))?")
+_REF = re.compile(r"\.git/refs/.+")
 _HOOK = re.compile(r"\.git/hooks(/[\w-]+)?")
 
 
@@ -70,6 +71,8 @@ def check_write(policy: Policy, path: str, *, follow: bool = True) -> Decision:
         return ALLOW
     if is_git_hook(policy, path):
         return deny(SKIPS_HOOKS)
+    if (_HISTORY.fullmatch(name) or _REF.fullmatch(name)) and not name.endswith(".lock"):
+        return deny(f"{_shown(name)} holds git's history, which no checkpoint saves. Change it with git.")
     return _protected(name) if policy.protection.covers(name) else ALLOW
 
 

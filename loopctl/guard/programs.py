@@ -1,5 +1,7 @@
 """The files that well-known programs write or delete, read from their arguments."""
 
+import filecmp
+import itertools
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -19,6 +21,7 @@ from loopctl.guard.places import (
 )
 from loopctl.guard.policy import Policy
 from loopctl.guard.scope import UNSET, Scope
+from loopctl.guard.selection import protected_among
 
 _DELETERS = frozenset({"rm", "unlink", "shred", "rimraf", "trash", "trash-put"})
 _COPIERS = {
@@ -36,9 +39,13 @@ _OUTPUTS = {
     "curl": ("-o --output -D --dump-header -c --cookie-jar", "-H -d -X -u -w -A -F -b -e -m -T -x"),
     "wget": ("-O --output-document -o -a", "-P -U -T -t"),
     "sort": ("-o --output", "-k -t -S -T"),
-    "patch": ("-o --output", "-i -p -d -r"),
     "ssh-keygen": ("-f", "-t -b -C -N"),
 }
+_PATCH = "-o --output -i --input -p --strip -d --directory -r -F -B -z -V -D"
+_ZIP = "-b -n -t -P -O -Z -s --out"
+# These put a packed or unpacked file in each operand's place.
+_PACKERS = re.compile(r"g(un)?zip|b(un)?zip2|(un)?(xz|lzma|zstd|pigz|compress)")
+_MOST_COPIES = 2000
 _DISK_TOOLS = re.compile(r"mkfs(\.\w+)?|mke2fs|mkswap|wipefs|blkdiscard")
 
 
@@ -49,6 +56,16 @@ def written_by(name: str, words: Sequence[str]) -> list[str]:
     if name in _OUTPUTS and not (name == "ssh-keygen" and read_options(words, "-f -C -N").has("-l -y -F")):
         outputs, others = _OUTPUTS[name]
         return [path for path in read_options(words, f"{outputs} {others}").values(outputs) if path != "-"]
+    if name == "patch":
+        options = read_options(words, _PATCH)
+        folder = [*options.values("-d --directory"), "."][0]
+        paths = options.values("-o --output") or options.operands[:1]
+        is_idle = options.has("--dry-run -v --version --help")
+        return [] if is_idle else [os.path.join(folder, path) for path in paths if path != "-"] or [folder]
+    if name == "zip":
+        options = read_options(words, _ZIP)
+        paths = [] if "-sf" in words else options.values("-O --out") or options.operands[:1]
+        return [path for path in paths if path != "-"]
     if name == "dd":
         return [word[3:] for word in words if word.startswith("of=")]
     if _DISK_TOOLS.fullmatch(name):
@@ -77,7 +94,10 @@ def check_program(
         recursive = whole or options.has("-r -R --recursive") or name not in ("rm", "unlink", "shred")
         yield from _delete(policy, scope, options.operands, name, recursive=recursive)
     elif name == "find" and "-delete" in words:
-        yield from _delete(policy, scope, found_by(words)[0], name, recursive=True)
+        paths = [*found_by(words)[0], *protected_among(policy, scope, words)]
+        yield from _delete(policy, scope, paths, name, recursive=True)
+    elif _PACKERS.fullmatch(name):
+        yield from _pack(policy, scope, name, read_options(words, "-S -T -o -p --suffix"))
     elif name in _COPIERS:
         yield from _copy(policy, scope, name, read_options(words, _COPIERS[name]))
     elif name in ("chmod", "chown", "chgrp"):
@@ -99,6 +119,16 @@ def _delete(
                 "Spell the path out, or write the variable as ${NAME:?}."
             )
         yield check_delete(policy, scope.path(path), recursive=recursive, label=label)
+
+
+def _pack(policy: Policy, scope: Scope, name: str, options: Options) -> Iterator[Decision]:
+    if options.has("-c -t -l --stdout --to-stdout --test --list"):
+        return
+    paths = [path for path in options.operands if path != "-"]
+    for path in options.values("-o") or [f"{path}.{UNKNOWN}" for path in paths]:
+        yield check_write(policy, scope.path(path))
+    if options.has("--rm") if name.endswith("zstd") else not options.has("-k --keep"):
+        yield from _delete(policy, scope, paths, name, recursive=options.has("-r --recursive"))
 
 
 def _copy(policy: Policy, scope: Scope, name: str, options: Options) -> Iterator[Decision]:
@@ -126,8 +156,22 @@ def _copy(policy: Policy, scope: Scope, name: str, options: Options) -> Iterator
         base = os.path.basename(source if name == "rsync" else source.rstrip("/"))
         written = os.path.join(path, base) if is_folder else path
         yield check_write(policy, written, follow=name not in ("mv", "ln", "install"))
+        is_selective = options.has("--exclude --exclude-from --filter --files-from -f") and name == "rsync"
+        if policy.protect and name != "ln" and not is_selective and policy.zone(real(written)) == "project":
+            yield from (check_write(policy, each) for each in _copies(scope.path(source), written))
         if any(option.startswith("--del") for option, _ in options.given):
             yield check_delete(policy, os.path.join(written, UNKNOWN), recursive=True, label=name)
+
+
+def _copies(source: str, target: str) -> Iterator[str]:
+    """The files that change when a folder is copied."""
+    if not os.path.lexists(source) and os.path.isdir(target):
+        yield os.path.join(target, UNKNOWN)
+    files = (os.path.join(parent, name) for parent, _, names in os.walk(source) for name in names)
+    for file in itertools.islice(files, _MOST_COPIES):
+        copy = os.path.join(target, os.path.relpath(file, source))
+        if not (os.access(file, os.R_OK) and os.access(copy, os.R_OK) and filecmp.cmp(file, copy)):
+            yield copy
 
 
 def _change_mode(policy: Policy, scope: Scope, name: str, words: Sequence[str]) -> Iterator[Decision]:

@@ -1,7 +1,7 @@
 """Which paths --protect covers: the same ones whose change is found as a shortcut."""
 
 import os
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -47,19 +47,18 @@ class Protection:
 
     def first_below(self, folder: str) -> str | None:
         """A protected file in the folder, at any depth. The root is the empty path."""
+        return next(self.below(folder), None)
+
+    def below(self, folder: str) -> Iterator[str]:
         if not self._patterns:
-            return None
+            return
         prefix = f"{folder}/" if folder else ""
-        for path in self.named_files():
-            if path.startswith(prefix):
-                return path
+        yield from (path for path in self.named_files() if path.startswith(prefix))
         walk = os.walk(self._root / folder) if not (folder and self.is_unsaved(folder)) else ()
         for _, (parent, folders, files) in zip(range(_MOST_FOLDERS), walk, strict=False):
             base = f"{parent}/"[len(str(self._root)) + 1 :]
             folders[:] = [name for name in sorted(folders) if not self.is_unsaved(base + name)]
-            if found := next((base + name for name in sorted(files) if self.covers(base + name)), None):
-                return found
-        return None
+            yield from filter(self.covers, (base + name for name in sorted(files)))
 
     def named_files(self) -> list[str]:
         """The files that a pattern names, ignored or not."""

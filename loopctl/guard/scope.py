@@ -20,6 +20,7 @@ DOWNLOADERS = frozenset({"curl", "wget", "fetch", "http", "https", "xh", "aria2c
 _MOST_VALUES = 200
 _LONGEST_VALUE = 1 << 20
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_NAMED = re.compile(r"\$(\w+)|\$\{(\w+)\}")
 # Quoted characters are hidden as these until braces and globs have been expanded.
 _SPECIAL, _HIDDEN = "*?[{},~ \t\n", "".join(map(chr, range(0xE010, 0xE01A)))
 _HIDE, _SHOW = str.maketrans(_SPECIAL, _HIDDEN), str.maketrans(_HIDDEN, _SPECIAL)
@@ -130,7 +131,7 @@ class Scope:
             if part.name in self.variables:
                 return self.variables[part.name]
             if part.default is not None:
-                return [self._tilde(part.default)]
+                return [_NAMED.sub(self._named, self._tilde(part.default))]
             return [UNKNOWN if "?" in part.text or part.name.isdecimal() else UNSET]
         if not part.commands:
             return [UNKNOWN]
@@ -138,6 +139,9 @@ class Scope:
         if part.text.startswith(("<(", ">(")):
             return [DOWNLOADED if printed == [DOWNLOADED] else "/dev/fd/63"]
         return printed
+
+    def _named(self, found: re.Match[str]) -> str:
+        return self._values(Part("variable", found[0], name=found[1] or found[2]))[0]
 
     def _tilde(self, text: str) -> str:
         head, slash, rest = text.partition("/")

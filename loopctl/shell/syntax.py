@@ -14,7 +14,7 @@ class Part:
     quoted: bool = False
     name: str = ""
     default: str | None = None
-    """For a variable: `${name:-default}`."""
+    """For a variable: `${name:-default}`. It may name other variables."""
     commands: tuple["Command", ...] = ()
     """What a substitution runs."""
 

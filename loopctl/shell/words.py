@@ -8,7 +8,8 @@ from ast_grep_py import SgNode
 from loopctl.shell.syntax import Command, Part
 
 Substitute = Callable[[SgNode], tuple[Command, ...]]
-_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(?:\[[@*]\]|:?\?[^}]*|:?[-=]([^}$`'\"]*))?\}")
+_DEFAULT = r"(?:[^}$`']|\$(?=\w)|\$\{\w+\})*"
+_VARIABLE = re.compile(rf"\$(\w+)|\$\{{(\w+)(?:\[[@*]\]|:?\?[^}}]*|:?[-=]({_DEFAULT}))?\}}")
 _EXPANSIONS = {
     "simple_expansion",
     "expansion",
@@ -27,7 +28,8 @@ def parts_of(node: SgNode, substitute: Substitute, *, quoted: bool = False) -> l
         space, text = text[: len(text) - len(text.lstrip())], text.lstrip()
         lead = [Part("text", space, True)] if space and quoted else []
         if found := _VARIABLE.fullmatch(text):
-            return [*lead, Part("variable", text, quoted, found[1] or found[2], found[3])]
+            default = found[3] and found[3].replace('"', "")
+            return [*lead, Part("variable", text, quoted, found[1] or found[2], default)]
         return [*lead, Part("unknown", text, quoted, commands=substitute(node))]
     if kind == "raw_string":
         return [Part("text", text[1:-1], True)]

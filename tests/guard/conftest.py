@@ -17,9 +17,11 @@ class Guard:
         self.root = self.home / "my projé"
         write(self.home, {".bashrc": "", "Documents/thesis.txt": "", ".state/loopctl/latest": ""})
         write(self.added, {"lib/x.py": ""})
-        write(self.temp, {"old/log": ""})
+        write(self.temp, {"old/log": "", "copy/golden/a.txt": "changed"})
         files = "src/app.py src/old.py tests/test_app.py README.md package.json .env .git/HEAD"
-        files += " .git/hooks/pre-commit build/out.js node_modules/x/index.js golden/a.txt"
+        files += (
+            " .git/hooks/pre-commit build/out.js node_modules/x/index.js golden/a.txt .githooks/pre-commit"
+        )
         write(self.root, dict.fromkeys(files.split(), ""))
         (self.root / "away").symlink_to(self.home / "Documents")
         self.policy = Policy(
