@@ -11,6 +11,8 @@ from loopctl.workspace.revert import Revert
 from loopctl.workspace.snapshots import Snapshots
 
 _MOST_PATCH_LINES = 400
+_MOST_PATHS = 20
+_EXPOSED = "Warning: {} stops being ignored. Git could then commit it, and another revert could change it."
 
 
 def checkpoint_document(checkpoint: Checkpoint, loop: Loop | None) -> Document:
@@ -50,8 +52,10 @@ def heading(checkpoint: Checkpoint) -> str:
 
 def preview(plan: Revert, *, whole: bool) -> str:
     """From the files as they are to the files as they would be. The summary comes last, by the question."""
+    spared = _some(" leave {}, which is ignored now", plan.spared, whole=whole)
     if plan.changes_nothing:
-        return "The files are as the checkpoint has them."
+        but = ", but for these:" if spared else "."
+        return "\n".join([f"The files are as the checkpoint has them{but}", *spared])
     snapshots = Snapshots(plan.project)
 
     def diff(*options: str) -> list[str]:
@@ -72,7 +76,16 @@ def preview(plan: Revert, *, whole: bool) -> str:
         *(f" create folder {path}" for path in plan.new_folders),
         *(f" delete folder {path}" for path in plan.spare_folders),
         *(f" leave {path}, which is too large to save or cannot be read" for path in stay),
+        *spared,
+        *_some(_EXPOSED, plan.exposed, whole=whole),
     ])  # fmt: skip
+
+
+def _some(line: str, paths: Sequence[str], *, whole: bool) -> list[str]:
+    lines = [line.format(path) for path in paths]
+    if not whole and (rest := len(lines) - _MOST_PATHS) > 0:
+        lines[_MOST_PATHS:] = [f" ... and {rest} more, which `loopctl checkpoint show` names."]
+    return lines
 
 
 def _is_best(checkpoint: Checkpoint, loop: Loop | None) -> bool:

@@ -3,16 +3,17 @@
 import contextlib
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.state import Scope
+from loopctl.judge.state import IgnoreRules, Scope
 from loopctl.workspace.checkpoints import Checkpoint, describe_files, parents_of
-from loopctl.workspace.ignores import Ignores
+from loopctl.workspace.ignores import Ignores, repository_ignores
 from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import FOLDER, LINK, Entry, Snapshots
+from loopctl.workspace.text import as_text
 from loopctl.workspace.tree import Tree, capture_ignore_rules, scan, stamp
 
 _SCRATCH = ".loopctl-restoring"
@@ -35,6 +36,10 @@ class Revert:
     new_folders: list[str]
     spare_folders: list[str]
     identities: dict[str, _Identity]
+    spared: list[str]
+    """Files that the target holds, and that are left as they are because they are ignored now."""
+    exposed: list[str]
+    """Files and folders that stop being ignored."""
 
     @property
     def changes_nothing(self) -> bool:
@@ -53,7 +58,9 @@ def plan_revert(project: Project, target: Checkpoint) -> Revert:
         return any(each.covers(path) for each in then)
 
     stored = snapshots.entries(target.tree)
-    wanted = {path: entry for path, entry in stored.items() if not (was_ignored(path) and now.covers(path))}
+    # Git ignores no tracked file, so a new line in .gitignore does not shield one.
+    spared = {p for p in stored if now.covers(p) and (was_ignored(p) or os.path.lexists(root / p))}
+    wanted = {path: entry for path, entry in stored.items() if path not in spared}
     empty = [path for path in target.layout.empty_folders if not now.covers(f"{path}/")]
     folders = parents_of([*wanted, *(f"{path}/" for path in empty)])
     real_folders = {
@@ -107,6 +114,8 @@ def plan_revert(project: Project, target: Checkpoint) -> Revert:
         new_folders=sorted(folders - real_folders),
         spare_folders=_emptied(root, visible - folders, deletions),
         identities=identities,
+        spared=sorted(path for path in spared if not was_ignored(path)),
+        exposed=_exposed(root, rules, snapshots, dict.fromkeys(deletions) | writes),
     )
 
 
@@ -146,6 +155,27 @@ def carry_out(revert: Revert) -> None:
     for path, mode in sorted(wanted.items(), reverse=True):
         if stat.S_IMODE((root / path).lstat().st_mode) != mode:
             (root / path).chmod(mode)
+
+
+def _exposed(
+    root: Path, rules: IgnoreRules, snapshots: Snapshots, changes: Mapping[str, Entry | None]
+) -> list[str]:
+    changed = {p.removesuffix(".gitignore"): e for p, e in changes.items() if Path(p).name == ".gitignore"}
+    if not changed:
+        return []
+    patterns, outer = dict(rules.patterns), repository_ignores(root).rules.patterns
+    for folder, entry in changed.items():
+        text = as_text(snapshots.read(entry.blob)) if entry else ""
+        patterns[folder] = (*outer.get(folder, ()), *text.split("\n"))
+    now, later = Ignores(rules), Ignores(rules.but(patterns=patterns))
+    tree = scan(Scope(root=str(root), ignore=rules), thorough=True)
+    exposed: set[str] = set()
+    for path in (*tree.ignored, *(f"{folder}/" for folder in tree.installed)):
+        if now.covers(path) and not later.covers(path):
+            # A folder that was ignored as a whole stands for all that is in it.
+            folders = (f"{folder}/" for folder in sorted(parents_of([path])))
+            exposed.add(next(filter(now.covers, folders), path))
+    return sorted(exposed)
 
 
 def _identity(path: Path) -> _Identity:

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from loopctl.errors import LoopctlError
 from loopctl.loop import checkpoints
+from loopctl.views.checkpoints import preview
 from loopctl.workspace import snapshots
 from loopctl.workspace.checkpoints import Checkpoints
 from loopctl.workspace.project import find_project
@@ -135,13 +136,40 @@ def test_an_ignored_file_survives_the_loss_of_its_rule(root, rules):
     }
 
 
-def test_a_file_that_was_ignored_later_comes_back_and_its_new_content_is_saved(root):
-    store = saved(root, {"m.py": "old"})
-    write(root, {".gitignore": "m.py\n", "m.py": "new"})
+def shown(store):
+    return preview(plan_revert(store.project, checkpoints.find(store, "saved")), whole=False)
+
+
+def test_a_saved_file_that_is_ignored_now_is_named_and_left_alone(root):
+    store = saved(root, {".env": "old"})
+    write(root, {".gitignore": ".env\n", ".env": "new"})
+    before = picture(root)
+    assert "leave .env, which is ignored now" in shown(store)
     undo = revert(store, "saved")
-    assert (root / "m.py").read_text() == "old"
+    assert (root / ".env").read_text() == "new"
     revert(store, undo.name)
-    assert (root / "m.py").read_text() == "new"
+    assert picture(root) == before
+
+
+def test_ignoring_a_tracked_or_deleted_file_does_not_keep_it_from_coming_back(root):
+    dirty_repository(root)
+    store, before = saved(root, {"untracked.py": "old"}), picture(root)
+    write(root, {".gitignore": "*.txt\n*.py\n", "tracked.txt": "wrecked", "untracked.py": None})
+    wrecked = picture(root)
+    assert "ignored" not in shown(store)
+    undo = revert(store, "saved")
+    assert picture(root) == before
+    revert(store, undo.name)
+    assert picture(root) == wrecked
+
+
+@pytest.mark.parametrize("rules", [{".gitignore": "*.log\n"}, {}])
+def test_the_preview_names_what_stops_being_ignored(root, rules):
+    store = saved(root, rules | {"sub/.gitignore": "*.db\n"})
+    write(root, {".gitignore": "*.log\n.env\ndata/\n*.db\n"})
+    write(root, dict.fromkeys([".env", "data/a", "data/b/c", "sub/x.db"], ""))
+    warned = [line.split()[1] for line in shown(store).split("\n") if "stops being ignored" in line]
+    assert warned == [".env", "data/"]
 
 
 def test_nothing_is_written_through_a_link_that_replaced_a_folder(root):
