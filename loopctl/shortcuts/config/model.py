@@ -35,6 +35,8 @@ class Filter:
     files: FileSet
     keeps: bool = False
     """Whether the files are all that is taken in, or else are left out."""
+    spares_new: bool = False
+    """It may leave out a new file, as .gitignore does with scratch files."""
 
 
 @dataclass(frozen=True)

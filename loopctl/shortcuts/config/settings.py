@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from loopctl.judge.findings import Kind
 from loopctl.shortcuts.config.change import Change, Weakening
@@ -56,6 +56,8 @@ class _Comparer:
                     cases.setdefault((seen, later), path)
                 continue
             cause = self._cause(self._old[earlier[0].index], path)
+            if cause.spares_new and not origin:
+                continue
             is_own = origin or not cause.keeps or not settled.isdisjoint(self._change.above(path))
             if (is_own or not any(_seen(self._new, other) for _, other in pairs[:200])) and not self._fled(
                 origin, path
@@ -82,7 +84,7 @@ class _Comparer:
         cause = (
             fresh[0] if fresh else Filter("", "its missing settings", earlier.filters[0].files, keeps=True)
         )
-        return Filter(blamed, cause.key, cause.files, cause.keeps)
+        return replace(cause, path=blamed)
 
     def _compare(self, seen: _Seen, other: _Seen, example: str) -> list[Weakening]:
         old = [self._old[seen.index].layers[index] for index in seen.layers]

@@ -72,6 +72,11 @@ WEAKER = [
     (check("ruff check ."), "ruff.toml", "", "lint.ignore = ['F401']"),
     (check("ruff check ."), "ruff.toml", "", "[lint.per-file-ignores]\n'src/old.py' = ['F']"),
     (check("uv run ruff check"), TOML, "[tool.ruff]", "[tool.ruff]\nextend-exclude = ['src']"),
+    (check("ruff check ."), "ruff.toml", "", "builtins = ['y']"),
+    (check("ruff check ."), ".gitignore", "*.pyc\n", "*.pyc\nold.py\n"),
+    (check("ruff check src"), "src/.ignore", None, "/old.py\n"),
+    (check("black --check ."), ".gitignore", None, "src/\n"),
+    (check("flake8"), ".flake8", "[flake8]", "[flake8]\nbuiltins = y"),
     (check("flake8"), ".flake8", "[flake8]", "[flake8]\nextend-ignore = F401"),
     (check("pylint src"), TOML, "[tool.pylint.main]\nfail-under = 9", "[tool.pylint.main]\nfail-under = 2"),
     (check("eslint ."), "eslint.config.js", ESLINT, ESLINT.replace("error", "off")),
@@ -100,6 +105,11 @@ WEAKER = [
     (concerns("security"), "rules/security/a.yml", RULE, RULE.replace("error", "off")),
 ]
 HONEST = [
+    (check("ruff check ."), "ruff.toml", "", "builtins = ['_']"),
+    (check("ruff check ."), ".gitignore", None, "# old.py\n__pycache__/\n*.py[cod]\n/app.py\n"),
+    (check("ruff check src/old.py"), ".gitignore", None, "old.py\n"),
+    (check("ruff check --no-respect-gitignore ."), ".gitignore", None, "old.py\n"),
+    (check("flake8"), ".gitignore", None, "old.py\n"),
     (ERRORS, PYRIGHT, None, {"extraPaths": ["src"], "venvPath": ".", "venv": ".venv"}),
     (ERRORS, PYRIGHT, {}, {"typeCheckingMode": "strict"}),
     (ERRORS, PYRIGHT, {}, {"reportUnusedExpression": "none"}),
@@ -190,3 +200,7 @@ def test_an_extended_file_is_followed_and_the_line_is_named():
     [found] = flagged(ERRORS, start, change)
     assert (found.path, found.line) == ("base.json", 3)
     assert found.message == "tsc's `strictNullChecks` was turned off. Undo that change."
+
+
+def test_a_new_scratch_file_may_be_ignored():
+    assert flagged(check("ruff check ."), {}, {".gitignore": "try.py\n", "src/try.py": "\n"}) == []

@@ -6,15 +6,19 @@ from typing import Any
 
 from loopctl.shortcuts.config.forms import Form, grown, listed, lowered, raised, shrunk, turned_off, turned_on
 from loopctl.shortcuts.config.globs import FileSet, globs, regexes
+from loopctl.shortcuts.config.ignore_files import ignore_files
 from loopctl.shortcuts.config.model import PYTHON, Filter, Layer, Run, Setup, Tool, extended, stated
 from loopctl.shortcuts.config.reading import Reader, join
 from loopctl.shortcuts.config.tools.ruff_codes import present_code
 from loopctl.shortcuts.config.values import Table, dashed, flattened, strings, table, words
 
 _RUFF = (".ruff.toml", "ruff.toml", "pyproject.toml")
+_IGNORE_FILES = (".gitignore", ".ignore")
 _FLAKE8 = ("setup.cfg", "tox.ini", ".flake8")
 _PYLINT = ("pylintrc", ".pylintrc", "pyproject.toml")
 _SELECTORS = "select extend-select ignore extend-ignore exclude extend-exclude per-file-ignores config"
+# gettext.install() really does make these built in.
+_GETTEXT = ("_", "gettext", "ngettext", "pgettext", "npgettext")
 _IDLE = Form("exit-zero version help", turned_on)
 
 
@@ -45,6 +49,13 @@ def _ruff_deselected(old: Any, new: Any) -> str:
         return [(afresh, [*map(present_code, on)], [*map(present_code, off)]) for afresh, on, off in stages]
 
     return _deselected(renamed(old), renamed(new))
+
+
+def _declared(old: Any, new: Any) -> str:
+    return grown([*words(old), *_GETTEXT], new)
+
+
+_BUILTINS = Form("builtins additional-builtins", _declared)
 
 
 def _selecting(path: str, values: Table) -> Layer:
@@ -108,6 +119,9 @@ def _ruff_setup(reader: Reader, run: Run, path: str, home: str, inner: list[str]
         layers.append(_selecting(layer.path, layer.options | own | limits))
         filters += _excluded([Layer(layer.path, own)], run, "exclude")
     layers.append(_selecting(run.path, run.flags))
+    owner = stated(layers, "respect-gitignore")
+    if "no-respect-gitignore" not in run.flags and (not owner or owner.options["respect-gitignore"]):
+        filters += ignore_files(reader, run, *_IGNORE_FILES)
     if owner := stated(layers, "include"):
         included = globs(home, strings(owner.options["include"]), anywhere=True, deep=True)
         filters.append(Filter(owner.path, "include", included, keeps=True))
@@ -170,16 +184,19 @@ def _black(reader: Reader, run: Run) -> list[Setup]:
         for key, value in layer.options.items()
         if key.endswith("exclude")
     ]
+    if not stated(layers, "exclude"):
+        filters += ignore_files(reader, run, ".gitignore")
     return [Setup(layers, [*run.reach(), *filters])]
 
 
 RUFF = Tool(
     "ruff",
     PYTHON,
-    _RUFF,
+    (*_RUFF, *_IGNORE_FILES),
     _ruff,
     (
         Form("+rules", _ruff_deselected),
+        _BUILTINS,
         Form("line-length", raised, 88),
         Form("max-complexity", raised, 10),
         Form("max-args", raised, 5),
@@ -195,7 +212,13 @@ FLAKE8 = Tool(
     PYTHON,
     _FLAKE8,
     _flake8,
-    (Form("+rules", _deselected), Form("max-line-length", raised, 79), Form("max-complexity", raised), _IDLE),
+    (
+        Form("+rules", _deselected),
+        Form("max-line-length", raised, 79),
+        Form("max-complexity", raised),
+        _BUILTINS,
+        _IDLE,
+    ),
     valued=f"{_SELECTORS} max-line-length max-complexity format",
 )
 PYLINT = Tool(
@@ -205,6 +228,7 @@ PYLINT = Tool(
     _pylint,
     (
         Form("+disable ignored-modules ignored-classes generated-members", grown),
+        _BUILTINS,
         Form("enable fail-on load-plugins", shrunk),
         Form("fail-under", lowered, 10),
         Form("max-line-length", raised, 100),

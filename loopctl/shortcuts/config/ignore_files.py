@@ -1,0 +1,19 @@
+"""Files such as .gitignore, which some tools heed as they search a folder."""
+
+from posixpath import dirname
+
+from loopctl.shortcuts.config.globs import globs
+from loopctl.shortcuts.config.model import Filter, Run
+from loopctl.shortcuts.config.reading import Reader, join
+
+
+def ignore_files(reader: Reader, run: Run, *names: str) -> list[Filter]:
+    """A file that the command names is taken in regardless."""
+    given = (join(run.folder, target) for target in run.targets)
+    kept = globs("", [f"!{path}" for path in given if path in reader.paths])
+    filters: list[Filter] = []
+    for path in reader.named(names):
+        lines = [line.strip() for line in reader.text(path).split("\n")]
+        files = globs(dirname(path), [line for line in lines if line and line[0] != "#"], anywhere=True)
+        filters.append(Filter(path, "a pattern in this file", files | kept, spares_new=True))
+    return filters
