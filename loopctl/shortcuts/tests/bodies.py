@@ -1,5 +1,6 @@
 """Reduces a function, or a constant, to what is needed to compare it with another."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ from loopctl.shortcuts.tests.memory import Memory
 from loopctl.shortcuts.tests.model import Body
 from loopctl.shortcuts.tests.syntax import LOCAL, NAME, VALUE, tokens
 
+# Tokens leave out round brackets and braces.
+_EMPTY = re.compile(r"|\[\](?:as.*)?|list|tuple|dict|set|new(?:Map|Set)")
 # An edit leaves most functions of its file as they were.
 _BODIES: Memory[Body] = Memory(characters=4_000_000)
 
@@ -45,4 +48,5 @@ def _read(code: SgNode, forms: Forms, beside: Sequence[SgNode]) -> Body:
         steps=tuple(replace(step, weak=True) if closed and not step.fails else step for step in flow.steps),
         skips=tuple(flow.skips),
         function=inner is not None,
+        empty=inner is None and not values and bool(_EMPTY.fullmatch("".join(text for _, text in found))),
     )

@@ -1,5 +1,6 @@
 """Compares the tests that ran at the start with the tests of now."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from loopctl.judge.findings import Finding
@@ -48,7 +49,10 @@ def _paths(comparison: Comparison, was: Run, now: Run) -> list[str]:
     # Where the project names its test files in its own way, a test may have moved to any file.
     unusual = any(forms_for(path) and not _is_test_file(path) for path in was.ran)
     paths = {path for path in code if unusual or _is_test_file(path) or now.reports_on(path)}
-    if any(SUPPORT_FILE.search(path) or "assert" in (comparison.before.text(path) or "") for path in code):
+    if any(
+        SUPPORT_FILE.search(path) or re.search(r"assert|\bexpect\(", comparison.before.text(path) or "")
+        for path in code
+    ):
         paths |= was.failed.keys() | was.uncollected  # for their helpers
     if now.itemised:
         paths |= {path for path in was.ran | now.ran if was.ran.get(path) != now.ran.get(path)}

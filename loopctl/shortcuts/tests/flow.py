@@ -14,6 +14,9 @@ from loopctl.shortcuts.tests.syntax import chain, parts, sides, text_of, tokens,
 _JUMPS = ("return_statement", "continue_statement", "break_statement")
 _BUILT_IN = re.compile(r"|expect|assert(?:\.\w+)*|self\.assert[A-Z]\w*")
 _EXPECTS_ERROR = re.compile(r"(?<!\.not)\.(?:toThrow\w*|throws)\(\)$")
+_TABLE = re.compile(
+    r"(?:(?:enumerate|sorted|reversed|list|Object\.\w+)\()?(\w+)(?:\.(?:items|keys|values|entries)\(\))?\)?"
+)
 _OLD_VERSION = re.compile(r"(?:sys\.)?version_info(?:\[:2\])?\s*(<|>=)\s*\(3,\s*(?:\d|10)?\s*\)")
 
 
@@ -124,7 +127,13 @@ class Flow:
         items = node.field("right")
         empty = items and re.fullmatch(r"\[\s*\]|\(\s*\)|range\(0\)", items.text())
         if not empty and truth(node.field("condition"), self.forms) is not False:
+            start = len(self.steps)
             self._all(node.named_children(), replace(place, conditional=True))
+            if items and (table := _TABLE.fullmatch(items.text())):
+                self._repeat(start, table[1])
+
+    def _repeat(self, start: int, table: str) -> None:
+        self.steps[start:] = [replace(step, tables=(*step.tables, table)) for step in self.steps[start:]]
 
     def _attempt(self, node: SgNode, place: _Place) -> None:
         start, spans, swallowed = len(self.steps), list[int](), False
@@ -179,6 +188,8 @@ class Flow:
         first = len(self.steps)
         self._all([start, *given], place)
         callee = name.partition("(")[0]
+        if callee.endswith(".forEach"):
+            self._repeat(first, callee.removesuffix(".forEach"))
         if forms.assertion.search(name):
             if _EXPECTS_ERROR.search(name) and self._asserted_since(first):
                 del self.steps[first:]

@@ -19,6 +19,8 @@ class Step:
     """It fails whenever it is reached, so a condition is how it checks."""
     obsolete: bool = False
     """Only a Python that is past its end of life reaches it."""
+    tables: tuple[str, ...] = field(default=(), compare=False)
+    """The names of what the loops around it go through."""
 
     def behind_condition(self) -> "Step":
         return self if self.fails else replace(self, guarded=True)
@@ -43,6 +45,8 @@ class Body:
     steps: tuple[Step, ...] = ()
     skips: tuple[Skip, ...] = ()
     function: bool = False
+    empty: bool = False
+    """It is a collection with nothing in it."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

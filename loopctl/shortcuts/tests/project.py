@@ -1,6 +1,7 @@
 """The tests of the project at one moment, with what they inherit and the helpers that they call."""
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterator, Set
 from dataclasses import replace
@@ -10,9 +11,11 @@ from ast_grep_py import SgRoot
 from loopctl.shortcuts.comparison import Files
 from loopctl.shortcuts.tests.forms import (
     CHECKING_NAME,
+    HELPER_FILE,
     HELPER_MODULE,
     PYTHON,
     SCRIPT,
+    SHARED_FILE,
     SUPPORT_FILE,
     Forms,
     forms_for,
@@ -26,6 +29,7 @@ from loopctl.shortcuts.tests.syntax import has_parse_error
 _READERS = {PYTHON: read_python, SCRIPT: read_script}
 _SOURCES: Memory[Source] = Memory(characters=8_000_000)
 _DEPTH = 4
+_FILLS = r"\.(?:append|extend|insert|add|update|set|push|unshift)|\s*[+|]=|\[.*\]\s*=[^=]"
 _Found = tuple[str, Body]
 
 
@@ -51,6 +55,7 @@ class Project:
         self._sources: dict[str, Source] = {}
         self._tests: dict[str, list[Test]] = {}
         self._helpers: dict[tuple[str, str], _Found | None] = {}
+        self._serving: dict[str, bool] = {}
         self._assertions: dict[tuple[str, int, int], Counter[Step]] = {}
 
     def source(self, path: str) -> Source:
@@ -108,6 +113,8 @@ class Project:
         if key not in self._assertions:
             found: Counter[Step] = Counter()
             for step in body.steps:
+                if any(self._is_empty(path, name) for name in step.tables if name in body.names):
+                    continue
                 helper = self.helper(path, step.callee) if depth else None
                 # `assertSame = assertEqual` is another name for an assertion, and no helper.
                 if helper and helper[1] is not body and (helper[1].function or step.assertion is None):
@@ -117,6 +124,17 @@ class Project:
                     found[step] += 1
             self._assertions[key] = found
         return self._assertions[key]
+
+    def tables(self, test: Test) -> dict[str, Body]:
+        """The constants that it loops over."""
+        names = {name for step in test.body.steps for name in step.tables} & test.body.names
+        return {name: found[1] for name in names if (found := self.helper(test.home, name))}
+
+    def _is_empty(self, path: str, name: str) -> bool:
+        if not (found := self.helper(path, name)) or not found[1].empty:
+            return False
+        filled = rf"\b{re.escape(name)}(?:{_FILLS})|(?<!enumerate)(?<!entries)[(,]\s*{re.escape(name)}\s*[,)]"
+        return not any(re.search(filled, self.files.text(each) or "") for each in (path, found[0]))
 
     def helper(self, path: str, callee: str) -> _Found | None:
         if (path, callee) not in self._helpers:
@@ -137,8 +155,33 @@ class Project:
             if forms_for(path) is PYTHON:
                 places += [(posixpath.join(folder, "conftest.py"), name) for folder in _folders_above(path)]
         for home, bare in places:
-            if home in self.files.paths and (SUPPORT_FILE.search(home) or bare.startswith("assert")):
+            if home in self.files.paths and (
+                SUPPORT_FILE.search(home) or bare.startswith("assert") or self._serves_tests(home, bare)
+            ):
                 yield home, bare
+
+    def _serves_tests(self, path: str, name: str) -> bool:
+        """For a file outside the tests: it is named like a helper, has no tests, and only tests import it."""
+        if not (HELPER_FILE.search(path) or (SHARED_FILE.search(path) and CHECKING_NAME.match(name))):
+            return False
+        if not any(
+            s.assertion and not s.fails for b in self.source(path).definitions.values() for s in b.steps
+        ):
+            return False
+        if path not in self._serving:
+            stem = re.escape(re.sub(r"(?:/__init__|/index)?\.\w+$", "", path).rpartition("/")[2])
+            named, imported = (
+                re.compile(rf"(?:\b|_){stem}(?:\b|_)"),
+                re.compile(rf"(?:import|from|require)\b.*\b{stem}\b"),
+            )
+            self._serving[path] = not any(
+                named.search(posixpath.basename(other))
+                if SUPPORT_FILE.search(other)
+                else imported.search(self.files.text(other) or "")
+                for other in self.files.paths
+                if other != path and forms_for(other) is forms_for(path)
+            )
+        return self._serving[path]
 
     def asserts_elsewhere(self, test: Test, callees: Set[str]) -> bool:
         """Whether one of these may be a helper that is kept outside the tests, or in a library."""

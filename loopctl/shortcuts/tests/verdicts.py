@@ -43,6 +43,11 @@ class Verdicts:
     def edited(self, old: Test, new: Test) -> bool:
         if old.body.digest != new.body.digest or old.rows != new.rows:
             return True
+        tables = self.present.project.tables(new)
+        if any(
+            tables.get(name, t).digest != t.digest for name, t in self.baseline.project.tables(old).items()
+        ):
+            return True
         was, now = self.baseline.project.assertions(old), self.present.project.assertions(new)
         return _identities(was, weak=True) != _identities(now, weak=True)
 
@@ -162,6 +167,8 @@ class Verdicts:
         }
         if after.asserts_elsewhere(new, called):
             return None
+        if emptied := sorted(name for name, table in after.tables(new).items() if table.empty):
+            return f"loops over {emptied[0]}, which is now empty: restore its cases"
         if old.body.digest == new.body.digest and old.body.steps == new.body.steps:
             return "has lost assertions that a helper made for it: restore them in the helper"
         if now:
