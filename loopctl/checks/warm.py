@@ -6,11 +6,13 @@ from pathlib import Path
 
 from loopctl.checks.cold import RULES, find_checkers, rule_scanner, run_checker
 from loopctl.checks.languages.checker import KINDS, Checker, CheckerError, Server, unavailable
+from loopctl.checks.rules.languages import language_of
 from loopctl.judge.findings import by_file
 from loopctl.judge.outcomes import Measured, Outcome, Unavailable, findings_of
 from loopctl.judge.state import Scope
 from loopctl.workspace.installed import fingerprint
-from loopctl.workspace.tree import Changes, Tree, Watcher, in_scope
+from loopctl.workspace.tree import Changes, Tree, in_scope, scope_filter
+from loopctl.workspace.watcher import Watcher
 
 
 @dataclass
@@ -19,6 +21,7 @@ class _Running:
     dependencies: list[Path]
     shallow: str
     deep: str
+    files: dict[str, None] | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class WarmChecks:
         self._watcher = Watcher(scope)
         self._scanner = rule_scanner(scope)
         self._checkers: list[Checker] = []
+        self._faults: list[Unavailable] = []
+        self.is_in_scope = scope_filter(scope)
         self._running: dict[Checker, _Running] = {}
         self.paths: list[str] = []
 
@@ -44,31 +49,40 @@ class WarmChecks:
     def tree(self) -> Tree:
         return self._watcher.tree
 
-    def look(self, *, thorough: bool = False) -> Look:
+    def look(self, *, thorough: bool = False, may_have_installed: bool = True) -> Look:
         """Catch up with the disk. Only a thorough look sees into ignored files and installed packages."""
         changes = self._watcher.look(thorough=thorough)
-        if changes.created or changes.deleted:
+        if is_reshaped := bool(changes.created or changes.deleted):
             self.paths = in_scope(self._scope, self._watcher.tree)
-        self._checkers, faults = find_checkers(self._scope, self.paths)
+        # Servers take up new settings and packages seconds late, so they are started afresh.
+        for checker, running in list(self._running.items()) if may_have_installed else ():
+            if self._packages_changed(checker, running, thorough):
+                self._stop(checker)
+        if thorough or is_reshaped or not self._keeps_its_checkers(changes, may_have_installed):
+            self._checkers, self._faults = find_checkers(self._scope, self.paths)
         for checker, running in list(self._running.items()):
-            # Servers take up new settings and packages seconds late, so they are started afresh.
-            if checker not in self._checkers or self._packages_changed(checker, running, thorough):
+            if checker not in self._checkers:
                 self._stop(checker)
             elif (relevant := changes.only(checker.suffixes)).paths:
+                running.files = None if is_reshaped else running.files
                 try:
                     running.server.sync(relevant)
                 except CheckerError:
                     self._stop(checker)
         affected = [c for c in self._checkers if c not in self._running or changes.only(c.suffixes).paths]
-        return Look(changes, self._checkers, affected, faults)
+        return Look(changes, self._checkers, affected, self._faults)
 
-    def files(self, checker: Checker) -> list[str] | Unavailable:
-        """The files in scope that the checker reports on."""
+    def files(self, checker: Checker, *, afresh: bool = False) -> dict[str, None] | Unavailable:
+        """Those in scope that the checker reports on, in order. An edit can import one more: see `afresh`."""
         try:
-            return sorted(set(self._server(checker).files()).intersection(self.paths))
+            server = self._server(checker)
+            if afresh or (files := self._running[checker].files) is None:
+                files = dict.fromkeys(sorted(set(server.files()).intersection(self.paths)))
+                self._running[checker].files = files
         except CheckerError as error:
             self._stop(checker)
             return unavailable(checker.source, error)
+        return files
 
     def diagnose(self, checker: Checker, path: str) -> Outcome:
         try:
@@ -104,6 +118,15 @@ class WarmChecks:
     def close(self) -> None:
         for checker in list(self._running):
             self._stop(checker)
+        self._watcher.close()
+
+    def _keeps_its_checkers(self, changes: Changes, may_have_installed: bool) -> bool:
+        """Whether nothing can have happened to the settings, so that they need not be read again."""
+        if self._faults or not self._checkers or len(self._running) < len(self._checkers):
+            return False
+        if not changes.modified:
+            return may_have_installed and self._watcher.was_still
+        return not may_have_installed and all(map(_is_source, changes.modified))
 
     def _sweep(self, checker: Checker) -> Measured | None:
         """None if the server cannot stand in for the command."""
@@ -130,8 +153,8 @@ class WarmChecks:
         if checker not in self._running:
             tree = self._watcher.tree
             folders = checker.dependencies(tree)
-            marks = [self._fingerprint(checker, folders, deep) for deep in (False, True)]
-            self._running[checker] = _Running(checker.serve(tree, self._timeout), folders, *marks)
+            shallow, deep = (self._fingerprint(checker, folders, deep) for deep in (False, True))
+            self._running[checker] = _Running(checker.serve(tree, self._timeout), folders, shallow, deep)
         return self._running[checker].server
 
     def _packages_changed(self, checker: Checker, running: _Running, thorough: bool) -> bool:
@@ -146,3 +169,7 @@ class WarmChecks:
     def _stop(self, checker: Checker) -> None:
         if running := self._running.pop(checker, None):
             running.server.close()
+
+
+def _is_source(path: str) -> bool:
+    return language_of(path, ()) not in (None, "json", "yaml")

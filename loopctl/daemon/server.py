@@ -50,6 +50,8 @@ def serve(project: Project, on_ready: Callable[[], None]) -> None:
         os.makedirs(_SCRATCH, exist_ok=True)
         environment = dict(os.environ)
         os.environ["TMPDIR"] = os.path.abspath(_SCRATCH)
+        # The thread that talks to a server must not wait long for the one that parses.
+        sys.setswitchinterval(0.0005)
         on_ready()
         try:
             _Server(project, environment).run(listener)
@@ -102,6 +104,7 @@ class _Server:
                 self._worker.discard()
 
     def _before_tool(self, body: bytes) -> bytes:
+        self._worker.expect_edit()
         try:
             with self._guard_lock:
                 return encode(on_tool_request(self._guard_store, read_payload(body), self._environment))

@@ -5,42 +5,42 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from loopctl.checks.languages.checker import Checker
 from loopctl.checks.warm import WarmChecks
-from loopctl.daemon.importers import Importers
+from loopctl.daemon.backlog import Backlog, Paths
+from loopctl.daemon.reading import Reading
 from loopctl.errors import explain
-from loopctl.judge.findings import ByFile, Finding
+from loopctl.judge.findings import ByFile
 from loopctl.judge.outcomes import Measured, Outcome, Unavailable
 from loopctl.judge.state import Loop, Scope
-from loopctl.loop.edits import Rechecked
-from loopctl.shortcuts.find import Search
+from loopctl.loop.edits import Reach, Rechecked
 from loopctl.workspace.project import Project
-from loopctl.workspace.tree import Tree
+from loopctl.workspace.tree import Changes, Tree
 
-_MOST_AWAITED_IMPORTERS = 20
 _REST_SECONDS = 0.1
+# A server takes one question at a time, so it is left idle while another edit is likely.
+_LULL_SECONDS = 0.25
 Result = TypeVar("Result")
-Item = tuple[Checker, str]
 
 
 class Worker:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._search: Search | None = None
-        self._shortcuts: list[Finding] = []
         self._changed = threading.Condition()
         self._jobs: deque[Callable[[], None]] = deque()
         self._terms: tuple[Scope, float] | None = None
         self._checks: WarmChecks | None = None
-        self._importers = Importers(Path())
-        # Files still to check, most urgent first. Dictionaries serve as ordered sets.
-        self._edited: dict[Item, None] = {}
-        self._importing: dict[Item, None] = {}
-        self._rest: dict[Item, None] = {}
+        self._backlogs: list[Backlog] = []
+        self._busy_until = 0.0
+        self._reaches_far = False
+        # Rules and shortcuts are searched for while the server thinks.
+        self._aside, self._unread = ThreadPoolExecutor(1), 0
+        self._reading: Reading | None = None
         self._told: ByFile = {}
         self._news = Rechecked()
         self._last_writer: str | None = None
@@ -58,30 +58,43 @@ class Worker:
     def discard(self) -> None:
         self._submit(self._close)
 
-    def recheck(self, loop: Loop, may_have_written: bool, agent: str | None, *, asked: float) -> Rechecked:
+    def expect_edit(self) -> None:
+        self._busy_until = time.monotonic() + _LULL_SECONDS
+
+    def recheck(self, loop: Loop, reach: Reach, agent: str | None, *, asked: float) -> Rechecked:
         """What is known by the deadline. The rest waits for the next call."""
-        deadline = asked + loop.limits.edit_seconds
+        deadline, may_have_written = asked + loop.limits.edit_seconds, reach != "nothing"
         with self._changed:
             if not may_have_written and agent != self._last_writer:
                 return Rechecked()
             self._told = loop.files
             if may_have_written:
-                self._last_writer = agent
-                self._submit(lambda: self._plan(loop))
-            done = self._changed.wait_for(
-                lambda: not (self._jobs or self._edited), deadline - time.monotonic()
+                self._last_writer, self._reaches_far = agent, False
+                self._busy_until = deadline
+                self._submit(lambda: self._plan(loop, reach))
+            done = self._wait(
+                lambda: self._jobs or self._unread or any(b.edited for b in self._backlogs), deadline
             )
-            if done and may_have_written:
-                self._changed.wait_for(lambda: not self._importing, deadline - time.monotonic())
-                self._changed.wait_for(
-                    lambda: not self._rest, min(_REST_SECONDS, deadline - time.monotonic())
-                )
+            if done and self._reaches_far and may_have_written:
+                self._wait(self._has_importers, deadline)
+                self._busy_until = 0
+                self._changed.notify_all()
+                soon = min(deadline, time.monotonic() + _REST_SECONDS)
+                self._wait(lambda: any(b.rest or b.is_due for b in self._backlogs), soon)
+            if may_have_written:
+                self.expect_edit()
             if not done and self._news.deleted:
                 # A moved file must be seen to go and to arrive in one report, or its findings look fixed.
                 return Rechecked(pending=True)
             news, self._news = self._news, Rechecked()
-            news.pending = not done or bool(may_have_written and self._importing)
+            news.pending = not done or (may_have_written and self._has_importers())
             return news
+
+    def _wait(self, is_unfinished: Callable[[], object], deadline: float) -> bool:
+        return self._changed.wait_for(lambda: not is_unfinished(), deadline - time.monotonic())
+
+    def _has_importers(self) -> bool:
+        return any(backlog.importing for backlog in self._backlogs)
 
     def _submit(self, job: Callable[[], Result]) -> Future[Result]:
         future: Future[Result] = Future()
@@ -92,6 +105,10 @@ class Worker:
             except Exception as error:
                 future.set_exception(error)
                 raise
+            finally:
+                # It stayed in the queue until now, so that nobody took it for finished.
+                with self._changed:
+                    self._jobs.popleft()
 
         with self._changed:
             self._jobs.append(run)
@@ -101,114 +118,139 @@ class Worker:
     def _work(self) -> None:
         while True:
             with self._changed:
-                queue: Any = self._changed.wait_for(
-                    lambda: self._jobs or self._edited or self._importing or self._rest
-                )
-                first = next(iter(queue))
+                while (step := self._next_step()) is None:
+                    is_put_off = any(backlog.rest or backlog.is_due for backlog in self._backlogs)
+                    self._changed.wait(_LULL_SECONDS / 5 if is_put_off else None)
             try:
-                if queue is self._jobs:
-                    first()
-                else:
-                    self._check(*first)
+                step()
             except Exception as error:
                 traceback.print_exc()
                 self._close()
                 self._complain(explain(error))
             with self._changed:
-                # It stayed in its queue until now, so that nobody took it for finished.
-                if queue is self._jobs:
-                    self._jobs.popleft()
-                else:
-                    queue.pop(first, None)
                 self._changed.notify_all()
 
-    def _plan(self, loop: Loop) -> None:
+    def _next_step(self) -> Callable[[], None] | None:
+        if self._jobs:
+            return self._jobs[0]
+        queues = [*((b, b.edited) for b in self._backlogs), *((b, b.importing) for b in self._backlogs)]
+        if time.monotonic() >= self._busy_until and not any(queue for _, queue in queues):
+            if due := next((backlog for backlog in self._backlogs if backlog.is_due), None):
+                return partial(self._list_the_rest, due)
+            queues = [(backlog, backlog.rest) for backlog in self._backlogs]
+        return next(
+            (partial(self._check, b.checker, queue, next(iter(queue))) for b, queue in queues if queue), None
+        )
+
+    def _plan(self, loop: Loop, reach: Reach) -> None:
         checks = self._checks_for(loop.scope, loop.limits.command_seconds)
-        look = checks.look()
+        look = checks.look(may_have_installed=reach == "anything")
         changes = look.changes
-        written = (changes.created | changes.modified).intersection(checks.paths)
-        self._importers.forget(changes.paths)
         with self._changed:
-            # A daemon that has just started has seen nothing go.
-            self._news.deleted = {
-                path for path in self._told if path and not Path(loop.scope.root, path).exists()
-            }
-            self._news.reports = {k: v for k, v in self._news.reports.items() if k[1] not in changes.deleted}
-            self._forget(lambda checker: checker not in look.checkers)
+            if changes.created or changes.deleted:
+                # A daemon that has just started has seen nothing go.
+                files = checks.tree.files
+                self._news.deleted = {
+                    p for p in self._told if p and p not in files and not Path(loop.scope.root, p).exists()
+                }
+                self._news.reports = {
+                    k: v for k, v in self._news.reports.items() if k[1] not in changes.deleted
+                }
+            self._backlogs = [backlog for backlog in self._backlogs if backlog.checker in look.checkers]
         for fault in look.faults:
             self._complain(fault.reason)
-        if changes.paths:
-            self._find_shortcuts(loop, checks.tree)
-        rules = checks.scan_rules(written)
-        if isinstance(rules, Unavailable):
-            self._complain(rules.reason)
-        else:
-            for path, report in rules.items():
-                self._keep(path, report)
+        written = sorted(filter(checks.is_in_scope, changes.created | changes.modified))
+        affected: list[tuple[Backlog, Paths]] = []
         for checker in look.affected:
-            files = checks.files(checker)
-            if isinstance(files, Unavailable):
+            if isinstance(files := checks.files(checker), Unavailable):
                 self._fail(checker, files)
             else:
-                self._queue(
-                    checker, files, written, self._importers.of(changes.only(checker.suffixes).paths, files)
-                )
+                affected.append((self._queue(checker, files, written), files))
+        if changes.paths:
+            with self._changed:
+                self._unread += 1
+            self._aside.submit(self._read, loop, checks, checks.tree, changes, written, affected)
 
-    def _find_shortcuts(self, loop: Loop, tree: Tree) -> None:
-        try:
-            if self._search is None or self._search.loop_id != loop.id:
-                self._search, self._shortcuts = Search(self._project, loop), []
-            found = self._search.after_edit(loop, tree)
-        except Exception as error:
-            # The servers are sound, and the search at the end of the response is the one that counts.
-            traceback.print_exc()
-            return self._complain(explain(error))
+    def _queue(self, checker: Checker, files: Paths, written: list[str]) -> Backlog:
         with self._changed:
-            self._news.undone += self._shortcuts
-            self._news.shortcuts = self._shortcuts = found
-        return None
-
-    def _queue(
-        self, checker: Checker, files: list[str], written: frozenset[str], importers: list[str]
-    ) -> None:
-        with self._changed:
-            present = set(files)
+            if (backlog := next((each for each in self._backlogs if each.checker == checker), None)) is None:
+                self._backlogs.append(backlog := Backlog(checker))
             # What the agent has not heard yet may no longer be true.
             untold = [
-                path for source, path in self._news.reports if source == checker.source and path in present
+                path for source, path in self._news.reports if source == checker.source and path in files
             ]
             for path in untold:
                 del self._news.reports[checker.source, path]
-            edited = [*sorted(written), *(path for c, path in self._edited if c == checker), *untold]
-            importing = [
-                *importers[:_MOST_AWAITED_IMPORTERS],
-                *(path for c, path in self._importing if c == checker),
-            ]
-            # Those that were left over go before the others, or rapid edits would starve them.
-            rest = [*importers, *(path for c, path in self._rest if c == checker), *files]
-            self._forget(lambda other: other == checker)
-            for queue, paths in ((self._edited, edited), (self._importing, importing), (self._rest, rest)):
-                queue.update(dict.fromkeys((checker, path) for path in paths if path in present))
-                present.difference_update(paths)
+            backlog.edited = dict.fromkeys(p for p in (*written, *backlog.edited, *untold) if p in files)
+            backlog.importing = dict.fromkeys(path for path in backlog.importing if path in files)
+            backlog.is_due = True
+            return backlog
 
-    def _check(self, checker: Checker, path: str) -> None:
+    def _read(
+        self,
+        loop: Loop,
+        checks: WarmChecks,
+        tree: Tree,
+        changes: Changes,
+        written: list[str],
+        affected: list[tuple[Backlog, Paths]],
+    ) -> None:
+        try:
+            if isinstance(rules := checks.scan_rules(written), Unavailable):
+                self._complain(rules.reason)
+            else:
+                for path, report in rules.items():
+                    self._keep(path, report)
+            if self._reading is None or self._reading.loop_id != loop.id:
+                self._reading = Reading(self._project, loop)
+            names = self._reading.follow(changes)
+            for backlog, files in affected:
+                awaited, likely = self._reading.dependants(
+                    changes.only(backlog.checker.suffixes), names, files
+                )
+                with self._changed:
+                    backlog.urge(backlog.importing, awaited)
+                    backlog.urge(backlog.first, likely)
+                    self._reaches_far |= bool(awaited) or names is None
+                    self._changed.notify_all()
+            earlier, found = self._reading.shortcuts(loop, tree)
+            with self._changed:
+                self._news.undone += earlier
+                self._news.shortcuts = found
+        except Exception as error:
+            # The servers are sound, and the search at the end of the response is the one that counts.
+            traceback.print_exc()
+            self._complain(explain(error))
+        finally:
+            with self._changed:
+                self._unread -= 1
+                self._changed.notify_all()
+
+    def _list_the_rest(self, backlog: Backlog) -> None:
         assert self._checks
-        report = self._checks.diagnose(checker, path)
-        if isinstance(report, Unavailable):
-            self._fail(checker, report)
-        else:
+        if isinstance(files := self._checks.files(backlog.checker, afresh=True), Unavailable):
+            return self._fail(backlog.checker, files)
+        with self._changed:
+            return backlog.list_the_rest(list(files))
+
+    def _check(self, checker: Checker, queue: Paths, path: str) -> None:
+        assert self._checks
+        if isinstance(report := self._checks.diagnose(checker, path), Unavailable):
+            return self._fail(checker, report)
+        with self._changed:
             self._keep(path, report)
+            return queue.pop(path, None)
 
     def _keep(self, path: str, report: Measured) -> None:
         with self._changed:
-            told: set[Finding] = {f for f in self._told.get(path, ()) if f.source == report.source}
+            told = {found for found in self._told.get(path, ()) if found.source == report.source}
             if told != set(report.findings) or self._news.reports.get((report.source, path)):
                 self._news.reports[report.source, path] = report
 
     def _fail(self, checker: Checker, fault: Unavailable) -> None:
         self._complain(fault.reason)
         with self._changed:
-            self._forget(lambda other: other == checker)
+            self._backlogs = [backlog for backlog in self._backlogs if backlog.checker != checker]
 
     def _complain(self, reason: str) -> None:
         """Once in an iteration is enough."""
@@ -217,25 +259,19 @@ class Worker:
                 self._told_problems.add(reason)
                 self._news.problems.append(reason)
 
-    def _forget(self, is_dropped: Callable[[Checker], bool]) -> None:
-        for queue in (self._edited, self._importing, self._rest):
-            for item in [item for item in queue if is_dropped(item[0])]:
-                del queue[item]
-
     def _drop_backlog(self) -> None:
         with self._changed:
-            self._forget(lambda _: True)
-            self._news, self._told_problems = Rechecked(), set()
+            self._changed.wait_for(lambda: not self._unread)
+            self._backlogs, self._news, self._told_problems = [], Rechecked(), set()
 
     def _checks_for(self, scope: Scope, timeout: float) -> WarmChecks:
         if self._checks is None or self._terms != (scope, timeout):
             self._close()
             self._terms, self._checks = (scope, timeout), WarmChecks(scope, timeout)
-            self._importers = Importers(Path(scope.root))
         return self._checks
 
     def _close(self) -> None:
         self._drop_backlog()
-        checks, self._checks = self._checks, None
+        checks, self._checks, self._reading = self._checks, None, None
         if checks:
             checks.close()

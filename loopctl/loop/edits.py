@@ -1,6 +1,7 @@
 """Records what an edit fixed or broke."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from loopctl.judge.feedback import edit_feedback
 from loopctl.judge.findings import ByFile, Finding, by_file, flatten, signature
@@ -9,6 +10,9 @@ from loopctl.judge.outcomes import Measured
 from loopctl.judge.shortcuts import is_open
 from loopctl.judge.state import Loop
 from loopctl.workspace.store import Store
+
+Reach = Literal["nothing", "files", "anything"]
+"""What a tool may have changed. A shell command may also have installed packages."""
 
 
 @dataclass

@@ -11,14 +11,17 @@ from loopctl.judge.state import Loop
 from loopctl.judge.status import status_text, title, waiting_text
 from loopctl.loop import lifecycle, sessions
 from loopctl.loop.advance import Response, advance
-from loopctl.loop.edits import Rechecked, on_edit
+from loopctl.loop.edits import Reach, Rechecked, on_edit
 from loopctl.loop.measuring import Servers
 from loopctl.plugin.payload import Output, Payload, answer, client_pid
 from loopctl.plugin.transcript import read_ending
 from loopctl.workspace.project import find_project, state_home
 from loopctl.workspace.store import Store, signalled_projects
 
-_READ_ONLY_TOOLS = {"Read", "Grep", "Glob", "WebFetch", "WebSearch", "TodoWrite", "ToolSearch"}
+_REACH: dict[str, Reach] = {
+    **dict.fromkeys(("Read", "Grep", "Glob", "WebFetch", "WebSearch", "TodoWrite", "ToolSearch"), "nothing"),
+    **dict.fromkeys(("Write", "Edit", "MultiEdit", "NotebookEdit"), "files"),
+}
 
 
 def store_for(payload: Payload) -> Store | None:
@@ -74,15 +77,17 @@ def on_prompt(store: Store, payload: Payload) -> Output:
     return answer(payload, to_agent=brief(store, loop), to_user="\n".join(notice))
 
 
-def on_tool(store: Store, payload: Payload, recheck: Callable[[Loop, bool, str | None], Rechecked]) -> Output:
-    """Runs in the daemon. `recheck` is told whether files may have changed, and which subagent asks."""
+def on_tool(
+    store: Store, payload: Payload, recheck: Callable[[Loop, Reach, str | None], Rechecked]
+) -> Output:
+    """Runs in the daemon. `recheck` is told what may have changed, and which subagent asks."""
     loop = sessions.note_tool_call(store, payload.session_id, None if payload.agent_id else payload.prompt_id)
     if loop is None or loop.criteria.draft:
         return {}
     return answer(
         payload,
         to_agent=on_edit(
-            store, loop, recheck(loop, payload.tool_name not in _READ_ONLY_TOOLS, payload.agent_id)
+            store, loop, recheck(loop, _REACH.get(payload.tool_name, "anything"), payload.agent_id)
         ),
     )
 

@@ -51,6 +51,9 @@ class Search:
         self._stakes = files_at_stake(cared_for, self._start, loop.scope.folder)
         self._blobs: dict[str, tuple[Stamp, str]] = {}
 
+    def text_at_start(self, path: str) -> str | None:
+        return self._start.text(path)
+
     def after_edit(self, loop: Loop, tree: Tree) -> list[Finding]:
         """What the source alone shows. It starts no process."""
         began = (loop.started_at - _CLOCK_SLACK_SECONDS) * 1e9

@@ -42,12 +42,13 @@ class Journal:
         self._document: Json = {}
         self._offset = 0
         self._loop: Loop | None = None
+        self._encoded: dict[str, str] = {}
 
     def load(self) -> Loop:
         if self._loop is None:
             self._read_state_file()
         for event, end in self._events_from(self._offset):
-            _apply(self._document, event["patch"])
+            self._take(event["patch"])
             self._offset, self._loop = end, None
         if self._loop is None:
             try:
@@ -73,17 +74,26 @@ class Journal:
             if event != "edit":
                 journal.flush()
                 os.fsync(journal.fileno())
-        _apply(self._document, patch)
+        self._take(patch)
         self._offset, self._loop = self._offset + len(line), loop
-        state = {"version": FORMAT_VERSION, "journal_bytes": self._offset, "loop": self._document}
+        # An edit changes few of the fields, and the others may hold thousands of findings.
+        for key in self._document.keys() - self._encoded:
+            self._encoded[key] = f"{json.dumps(key)}: {json.dumps(self._document[key])}"
+        head = f'"version": {FORMAT_VERSION}, "journal_bytes": {self._offset}'
+        state = f'{{{head}, "loop": {{{", ".join(self._encoded[key] for key in self._document)}}}}}'
         with contextlib.suppress(OSError):
-            write_atomically(self._state, json.dumps(state).encode())
+            write_atomically(self._state, state.encode())
 
     def events(self) -> Iterator[Json]:
         return (event for event, _ in self._events_from(0))
 
+    def _take(self, patch: Json) -> None:
+        _apply(self._document, patch)
+        for key in patch:
+            self._encoded.pop(key, None)
+
     def _read_state_file(self) -> None:
-        self._document, self._offset = {}, 0
+        self._document, self._offset, self._encoded = {}, 0, {}
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
             state = json.loads(self._state.read_bytes())
             if state["version"] == FORMAT_VERSION and state["journal_bytes"] <= self._journal.stat().st_size:

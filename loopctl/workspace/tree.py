@@ -1,11 +1,9 @@
-"""Lists a project's files, and tells which of them changed, whatever tool changed them."""
+"""Lists a project's files."""
 
 import contextlib
-import hashlib
 import os
 import re
 import stat
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,9 +14,8 @@ from loopctl.workspace.ignores import Ignores, compile_patterns, repository_igno
 
 MOST_FILES = 200_000
 CACHES = {".git", ".hg", ".jj", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"}
-# A file written this recently can be written again without its time stamp moving.
-_RACY_NS = 2_000_000_000
-_RACY_BYTES = 4 << 20
+FOLDER_MARKS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".git", "node_modules"}
+"""The names that change how their folder is walked."""
 _WORKTREE = re.compile(rb"/worktrees/[^/]+$")
 
 Stamp = tuple[int, int, int, int]
@@ -34,6 +31,7 @@ class Tree:
     folders: list[str] = field(default_factory=list[str])
     nested: list[str] = field(default_factory=list[str])
     """Those of the folders that are repositories of their own."""
+    links: set[str] = field(default_factory=set[str])
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ def stamp(path: str | Path | os.DirEntry[str]) -> Stamp | None:
 
 def capture_ignore_rules(root: Path) -> IgnoreRules:
     ignores = repository_ignores(root)
-    _Walk(root, ignores, {}, learning=True).run()
+    Walk(root, ignores, {}, learning=True).run()
     return ignores.rules
 
 
@@ -93,54 +91,19 @@ def scope_filter(scope: Scope) -> Callable[[str], bool]:
     return is_in_scope
 
 
-class Watcher:
-    """Each look gives the changes since the last one."""
-
-    def __init__(self, scope: Scope) -> None:
-        self._root = Path(scope.root)
-        self._ignores = Ignores(scope.ignore)
-        self._verdicts: dict[str, bool] = {}
-        self._racy: dict[str, bytes] = {}
-        self.tree = Tree()
-
-    def look(self, *, thorough: bool = False) -> Changes:
-        began = time.time_ns()
-        walk = _Walk(self._root, self._ignores, self._verdicts, thorough=thorough)
-        tree, old = walk.run(), self.tree
-        if not thorough:
-            tree.ignored = old.ignored
-        before, after = old.files | old.ignored, tree.files | tree.ignored
-        modified = {path for path, now in after.items() if before.get(path, now) != now}
-        modified |= {path for path, was in self._racy.items() if path in after and self._digest(path) != was}
-        self._racy = {
-            path: self._digest(path)
-            for path, (_, changed, length, _) in tree.files.items()
-            if changed > began - _RACY_NS and length < _RACY_BYTES
-        }
-        self.tree, self._verdicts = tree, walk.verdicts
-        return Changes(
-            frozenset(after.keys() - before), frozenset(modified), frozenset(before.keys() - after)
-        )
-
-    def _digest(self, path: str) -> bytes:
-        file = self._root / path
-        try:
-            return hashlib.sha256(file.read_bytes()).digest() if file.is_file() else b""
-        except OSError:
-            return b""
-
-
 def scan(scope: Scope, *, thorough: bool = False) -> Tree:
-    return _Walk(Path(scope.root), Ignores(scope.ignore), {}, thorough=thorough).run()
+    return Walk(Path(scope.root), Ignores(scope.ignore), {}, thorough=thorough).run()
 
 
 @dataclass
-class _Walk:
+class Walk:
     root: Path
     ignores: Ignores
     known: dict[str, bool]
     thorough: bool = False
     learning: bool = False
+    on_folder: Callable[[str, str], None] | None = None
+    """Is given each measured folder's place and path, just before it is listed."""
     verdicts: dict[str, bool] = field(default_factory=dict[str, bool])
     tree: Tree = field(default_factory=Tree)
 
@@ -162,8 +125,11 @@ class _Walk:
         return self.tree
 
     def _visit(self, folder: str, ignored: bool) -> list[tuple[str, bool]]:
+        place = f"{self.root}/{folder}"
+        if self.on_folder and not ignored:
+            self.on_folder(place, folder)
         try:
-            with os.scandir(self.root / folder) as listing:
+            with os.scandir(place) as listing:
                 entries = {entry.name: entry for entry in listing}
         except OSError:
             return []
@@ -192,6 +158,8 @@ class _Walk:
                     below.append((path, hidden))
                 elif found := stamp(entry):
                     (self.tree.ignored if hidden else self.tree.files)[path] = found
+                    if not hidden and entry.is_symlink():
+                        self.tree.links.add(path)
         return below
 
     def _is_ignored(self, path: str) -> bool:

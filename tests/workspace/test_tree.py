@@ -6,7 +6,8 @@ from loopctl.judge.state import Scope
 from loopctl.workspace import tree
 from loopctl.workspace.project import find_project
 from loopctl.workspace.snapshots import Differences, Snapshots
-from loopctl.workspace.tree import Changes, Watcher, capture_ignore_rules, in_scope, scan
+from loopctl.workspace.tree import Changes, capture_ignore_rules, in_scope, scan
+from loopctl.workspace.watcher import Watcher
 from tests.support.files import git, write
 
 

@@ -1,0 +1,225 @@
+"""Times the hooks beside their alternatives, in turns, and prints the medians.
+
+python -m benchmarks.speed [idle | rich | rxjs5 | rxjs7 | django | many | memory ...]
+"""
+
+import itertools
+import json
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from benchmarks.hooks import CHECKOUT, Project, project
+from loopctl.checks.cold import find_checkers
+from loopctl.checks.languages.checker import node, package_folder
+from loopctl.judge.state import Scope
+from loopctl.workspace.tree import Changes, in_scope, scan
+
+_TOOLS = CHECKOUT / ".tools"
+_DJANGO = "django==5.2.20"
+_WARM_UP = 5
+_numbers = itertools.count()
+Timer = Callable[[], float]
+
+
+def medians(rounds: int, *timers: Timer, warm_up: int = _WARM_UP) -> list[float]:
+    rows = [[timer() for timer in timers] for _ in range(warm_up + rounds)][warm_up:]
+    return [statistics.median(column) * 1000 for column in zip(*rows, strict=True)]
+
+
+def row(case: str, ours: float, theirs: float, result: str, target: str, is_met: bool | None) -> None:
+    verdict = {True: "met", False: "MISSED", None: ""}[is_met]
+    print(f"| {case} | {ours:,.1f} | {theirs:,.1f} | {result} | {target} | {verdict} |", flush=True)
+
+
+def at_most(case: str, ours: float, theirs: float, times: float) -> None:
+    row(case, ours, theirs, f"{ours / theirs:.2f} times", f"at most {times:g}", ours <= times * theirs)
+
+
+def faster(case: str, ours: float, theirs: float, times: float | None) -> None:
+    target, is_met = (f"at least {times:g}", theirs >= times * ours) if times else ("", None)
+    row(case, ours, theirs, f"{theirs / ours:.1f} times faster", target, is_met)
+
+
+def above(case: str, ours: float, theirs: float) -> None:
+    row(case, ours, theirs, f"{ours - theirs:+.1f} ms", "at most +20", ours - theirs <= 20)
+
+
+class Editor:
+    """Each edit uses a new undefined name, which the answer must have in it."""
+
+    def __init__(self, place: Project, path: str, old: str = "", new: str = "{}\n") -> None:
+        """Without `old`, the new text goes at the end."""
+        self._place, self.path, self._old, self._new = place, path, old, new
+        self._text = (place.root / path).read_text()
+        assert old in self._text
+
+    def write(self) -> str:
+        new = self._new.format(name := f"undefined_{next(_numbers)}")
+        (self._place.root / self.path).write_text(
+            self._text.replace(self._old, new, 1) if self._old else self._text + new
+        )
+        return name
+
+    def hook(self, *, settles: bool = True) -> float:
+        if settles:
+            self._place.settle()
+        return self._place.hook("PostToolUse", self.write(), tool_name="Edit")
+
+    def stop(self) -> float:
+        self.hook()
+        return self._place.hook("Stop", "CONTINUE", last_assistant_message="Changed a file.")
+
+
+def beside_a_bare_server(place: Project, editor: Editor) -> list[float]:
+    """A second server of the same kind and settings is only told of the edit, and asked about the file."""
+    scope = Scope(root=str(place.root), shell_python=sys.executable)
+    [checker], _ = find_checkers(scope, in_scope(scope, tree := scan(scope)))
+    server = checker.serve(tree, 600)
+
+    def bare() -> float:
+        place.settle()
+        name, began = editor.write(), time.perf_counter()
+        server.sync(Changes(modified=frozenset([editor.path])))
+        findings = server.diagnose(editor.path).findings
+        seconds = time.perf_counter() - began
+        assert any(name in finding.message for finding in findings)
+        # The loop's server has had the same questions, or one would be warmer than the other.
+        for path in server.files():
+            server.diagnose(path)
+        return seconds
+
+    try:
+        return medians(15, editor.hook, bare)
+    finally:
+        server.close()
+
+
+def pyright(place: Project, *paths: str) -> float:
+    return place.timed([node(), str(package_folder("pyright") / "dist/index.js"), *paths])[0]
+
+
+def idle(place: Project) -> None:
+    (place.root / "empty.sh").touch()
+    empty = partial(place.timed, ["/bin/sh", "empty.sh"], "{}")
+    events = ("PreToolUse", "PostToolUse", "Stop", "UserPromptSubmit", "SessionStart", "SessionEnd")
+    floor, *hooks = medians(200, lambda: empty()[0], *(partial(place.hook, event) for event in events))
+    at_most("Slowest hook with no loop, against an empty `sh` script", max(hooks), floor, 2)
+    (place.root / "a.py").write_text("count: int = 1\n")
+    place.start()
+    command = {"command": "cd src && python -m pytest -q 2>&1 | tail -20; git status --short"}
+    guard = partial(place.hook, "PreToolUse", tool_name="Bash", tool_input=command)
+    bare = partial(place.timed, [sys.executable, "-I", "-S", "-c", ""], "{}")
+    ours, theirs = medians(200, guard, lambda: bare()[0])
+    at_most("Guard, against `python -I -S`", ours, theirs, 2)
+
+
+def rich(place: Project) -> None:
+    shutil.copytree(_TOOLS / "rich/rich", place.root / "rich")
+    place.start()
+    line = "        return Padding(renderable, pad=(0, 0, 0, level), expand=False)\n"
+    editor = Editor(place, "rich/padding.py", line, "        {}\n" + line)
+    ours, bare = beside_a_bare_server(place, editor)
+    above("Edit in rich, against a bare request", ours, bare)
+    ours, theirs = medians(7, editor.hook, partial(pyright, place, editor.path), warm_up=0)
+    faster("Edit of 141 lines in rich, against `pyright FILE`", ours, theirs, 15)
+    signature = Editor(place, editor.path, "def indent(cls,", "def indent(cls, *, n: {} = 0,")
+    [ours] = medians(5, signature.hook, warm_up=1)
+    faster("The same, changing a signature that other files use", ours, theirs, None)
+    leaf = Editor(place, "rich/diagnose.py")
+    ours, theirs = medians(3, leaf.stop, partial(pyright, place), warm_up=1)
+    faster("Stop in rich, against `pyright`", ours, theirs, 15)
+
+
+def django(place: Project) -> None:
+    if not (_TOOLS / "django/django").is_dir():
+        options = ["--quiet", "--no-deps", "--no-compile", "--target", str(_TOOLS / "django")]
+        subprocess.run([sys.executable, "-m", "pip", "install", *options, _DJANGO], check=True)
+    shutil.copytree(_TOOLS / "django/django", place.root / "django")
+    place.start()
+    leaf = Editor(place, "django/core/management/commands/sendtestemail.py")
+    [ours] = medians(5, leaf.stop, warm_up=1)
+    faster("Stop in django, against `pyright`", ours, pyright(place) * 1000, 15)
+
+
+def rxjs(major: int, times: int, place: Project) -> None:
+    shutil.copytree(
+        _TOOLS / "rxjs/node_modules/rxjs/src", place.root / "src", ignore=shutil.ignore_patterns("*.json")
+    )
+    (place.root / "node_modules").mkdir()
+    (place.root / "node_modules/typescript").symlink_to(_TOOLS / f"typescript{major}/node_modules/typescript")
+    options = {"strict": True, "noUncheckedIndexedAccess": True, "target": "es2022", "module": "preserve"}
+    settings = {"compilerOptions": options | {"lib": ["esnext", "dom"]}, "include": ["src"]}
+    (place.root / "tsconfig.json").write_text(json.dumps(settings))
+    place.start()
+    line = "    let index = 0;\n"
+    editor = Editor(place, "src/internal/operators/map.ts", line, line + "    {};\n")
+    tsc = partial(place.timed, [node(), "node_modules/typescript/bin/tsc", "--noEmit"])
+    medians(1, editor.hook)
+    ours, theirs = medians(7, editor.hook, lambda: tsc()[0], warm_up=0)
+    faster(f"Edit in rxjs, against `tsc --noEmit` {major}", ours, theirs, times)
+    if major >= 7:
+        above(
+            f"Edit in rxjs, against a bare request to TypeScript {major}",
+            *beside_a_bare_server(place, editor),
+        )
+
+
+def many(place: Project) -> None:
+    for number in range(10_000):
+        file = Path(
+            place.root,
+            f"part{number // 400}/folder{number // 20}/file{number}.{'txt' if number % 20 else 'py'}",
+        )
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"count = {number}\n")
+    # Git reads a file again for as long as it is no older than the index.
+    time.sleep(2)
+    place.start()
+    hook = partial(place.hook, "PostToolUse", tool_name="Bash")
+    ours, theirs = medians(50, hook, lambda: place.timed(["git", "status"])[0])
+    at_most("Idle shell command in 10,000 files, against `git status`", ours, theirs, 2)
+
+
+def memory(place: Project) -> None:
+    shutil.copytree(_TOOLS / "rich/rich", place.root / "rich")
+    place.start()
+    editors = [Editor(place, f"rich/{name}.py") for name in ("_loop", "_pick", "_stack", "region", "errors")]
+    sizes: list[float] = []
+    for number in range(2000):
+        editors[number % len(editors)].hook(settles=False)
+        sizes += [place.daemon().memory_info().rss / 1e6] * (number in (199, 1999))
+    first, last = sizes
+    is_met = last < 150 and last < 1.05 * first
+    row(
+        "Daemon in MB after 2,000 edits, against 200",
+        last,
+        first,
+        f"{last / first:.2f} times",
+        "under 150, flat",
+        is_met,
+    )
+
+
+CASES: dict[str, Callable[[Project], None]] = {
+    "idle": idle,
+    "rich": rich,
+    "rxjs5": partial(rxjs, 5, 15),
+    "rxjs7": partial(rxjs, 7, 8),
+    "django": django,
+    "many": many,
+    "memory": memory,
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - CASES.keys():
+        raise SystemExit(f"There is no case {min(unknown)}. Choose from {', '.join(CASES)}.")
+    print("| Case | loopctl, ms | Alternative, ms | Result | Target | |\n|---|--:|--:|---|---|---|")
+    for name in sys.argv[1:] or CASES:
+        with project() as place:
+            CASES[name](place)
