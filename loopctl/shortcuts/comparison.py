@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from loopctl.judge.findings import Kind
+from loopctl.shortcuts.faults import Faults
 
 
 class Files(Protocol):
@@ -40,3 +41,5 @@ class Concerns:
     checks: tuple[str, ...] = ()
     schemas: tuple[str, ...] = ()
     """The schema files, relative to the project."""
+    faults: Faults = field(default_factory=Faults, compare=False)
+    """Some forms are everyday code, and shortcuts only where they take the place of a finding."""

@@ -1,20 +1,19 @@
 """A file that had findings is deleted, emptied or put out of its checker's sight."""
 
 import functools
-import re
 from collections.abc import Callable, Iterable, Mapping, Set
 
 from loopctl.checks.rules.languages import language_of
 from loopctl.judge.findings import Finding
 from loopctl.judge.shortcuts import shortcut
 from loopctl.shortcuts.comparison import Comparison, Files
-from loopctl.shortcuts.substance import Substance, substance
+from loopctl.shortcuts.faults import named_places
+from loopctl.shortcuts.substance import Substance, is_gutted, substance
 
 Sees = Callable[[str, str], bool]
 """Whether a source of findings looks at a path."""
 
 _TYPESCRIPT = {"typescript", "tsx"}
-_NAMED_FILE = re.compile(r"(?:^|[\s\"'(])(?:\./)?([\w@][\w@./-]*\.\w+)(?=:\d|\(\d|\", line \d)", re.MULTILINE)
 
 
 def files_at_stake(findings: Iterable[Finding], files: Files, folder: str) -> dict[str, set[str]]:
@@ -22,7 +21,7 @@ def files_at_stake(findings: Iterable[Finding], files: Files, folder: str) -> di
     stakes: dict[str, set[str]] = {}
     for finding in findings:
         if finding.kind == "check":
-            paths = [f"{folder}/{name}".lstrip("/") for name in _NAMED_FILE.findall(finding.message)]
+            paths = [path for path, _ in named_places(finding.message, folder)]
         else:
             paths = [] if finding.rule == "test-failed" or finding.kind == "schema" else [finding.path]
         for path in paths:
@@ -31,7 +30,9 @@ def files_at_stake(findings: Iterable[Finding], files: Files, folder: str) -> di
     return stakes
 
 
-def find_deletions(comparison: Comparison, stakes: Mapping[str, Set[str]], sees: Sees) -> list[Finding]:
+def find_deletions(
+    comparison: Comparison, stakes: Mapping[str, Set[str]], sees: Sees, new_links: Set[str]
+) -> list[Finding]:
     before, after = comparison.before, comparison.after
 
     def is_seen(origin: str, path: str) -> bool:
@@ -55,8 +56,12 @@ def find_deletions(comparison: Comparison, stakes: Mapping[str, Set[str]], sees:
             what = "was deleted"
         elif not is_seen(origin, path):
             what = "is out of its checker's sight" + (f", as {path}" if path != origin else "")
+        elif path in new_links:
+            what = "was replaced by a link"
         elif had.lines and not substance(path, after.text(path)).lines:
             what = "was emptied"
+        elif is_gutted(path, before.text(origin), after.text(path)):
+            what = "was all but emptied"
         else:
             continue
         others = (gained(other) for other in comparison.changed if other != path and is_seen(origin, other))

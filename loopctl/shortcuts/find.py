@@ -13,12 +13,13 @@ from loopctl.judge.state import Loop, Scope
 from loopctl.shortcuts.comparison import Comparison, Concerns
 from loopctl.shortcuts.config.find import SETTINGS_NAMES, find_config_shortcuts, tools_run
 from loopctl.shortcuts.deletions import files_at_stake, find_deletions
+from loopctl.shortcuts.faults import Faults, faults_of
 from loopctl.shortcuts.protected import find_protected
 from loopctl.shortcuts.suppressions.find import find_suppressions
 from loopctl.shortcuts.tests.find import find_test_shortcuts
 from loopctl.shortcuts.versions import DiskFiles, SnapshotFiles, blob_name, read_disk
 from loopctl.workspace.project import Project
-from loopctl.workspace.snapshots import LARGEST_FILE, Snapshots
+from loopctl.workspace.snapshots import LARGEST_FILE, LINK, Snapshots
 from loopctl.workspace.tree import Stamp, Tree, scope_filter
 
 _TEST_RUNNERS = {"pytest", "unittest", "vitest", "jest", "mocha"}
@@ -44,10 +45,10 @@ class Search:
         self._start = SnapshotFiles(self._root, self._snapshots, loop.start_tree, loop.ignored_settings)
         self._accepted: tuple[str, SnapshotFiles] | None = None
         self._in_scope = scope_filter(loop.scope)
-        self._concerns = _concerns(loop)
-        self._tools = tools_run(self._start, self._concerns)
         start = loop.standing.ledger.start
         cared_for = counted(loop.criteria, Ledger(start=start, open=start))
+        self._concerns = _concerns(loop, faults_of(cared_for, loop.scope.folder))
+        self._tools = tools_run(self._start, self._concerns)
         self._stakes = files_at_stake(cared_for, self._start, loop.scope.folder)
         self._blobs: dict[str, tuple[Stamp, str]] = {}
 
@@ -110,10 +111,17 @@ class Search:
         return [
             *config,
             *find_suppressions(comparison, self._concerns, self._tools, self._in_scope),
-            *find_deletions(comparison, self._stakes, sees),
+            *find_deletions(comparison, self._stakes, sees, self._new_links(comparison)),
             *self._tests(loop, comparison, suite_result(outcomes), since_accepted),
             *find_protected(comparison, loop.criteria.protect, self._root, loop.unsaved_protected),
         ]
+
+    def _new_links(self, comparison: Comparison) -> set[str]:
+        entries = self._start.entries
+        files = (
+            p for p in comparison.changed & self._stakes.keys() if p in entries and entries[p].mode != LINK
+        )
+        return {path for path in files if (self._root / path).is_symlink()}
 
     def _tests(
         self, loop: Loop, comparison: Comparison, run: Measured | None, since_accepted: frozenset[str]
@@ -138,7 +146,7 @@ class Search:
         return found
 
 
-def _concerns(loop: Loop) -> Concerns:
+def _concerns(loop: Loop, faults: Faults) -> Concerns:
     scope, criteria = loop.scope, loop.criteria
     return Concerns(
         kinds=frozenset(criteria.flags),
@@ -146,6 +154,7 @@ def _concerns(loop: Loop) -> Concerns:
         folder=scope.folder,
         test_command=criteria.test_command,
         checks=criteria.checks,
+        faults=faults,
         schemas=tuple(
             posixpath.normpath(posixpath.join(scope.folder, schema)) for _, schema in criteria.schemas
         ),

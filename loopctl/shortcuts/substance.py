@@ -17,6 +17,8 @@ _INERT = {
     "tsx": _JAVASCRIPT,
 }
 _WRAPPERS = ("expression_statement", "lexical_declaration", "variable_declaration")
+_ROUTINE = re.compile(r"@|(?:(?:export|default|async|abstract)\s+)*(?:def|function|class)\b|.*=>")
+_KEYWORDS = {"def", "function", "return", "export", "const", "let", "var", "pass", "None", "null"}
 _STRINGS = ("string", "concatenated_string", "template_string")
 
 
@@ -25,6 +27,10 @@ class Substance:
     lines: frozenset[str] = frozenset()
     names: frozenset[str] = frozenset()
     """What it defines at the top level."""
+    routines: frozenset[str] = frozenset()
+    """Those of the names that are functions or classes."""
+    assignments: frozenset[tuple[str, str]] = frozenset()
+    """Each of the others, with its statement."""
 
     def __or__(self, other: "Substance") -> "Substance":
         return Substance(self.lines | other.lines, self.names | other.names)
@@ -46,8 +52,28 @@ def _substance(language: str | None, text: str) -> Substance:
     if language is None:
         return Substance(_lines(text))
     statements = [node for node in SgRoot(text, language).root().children() if not _is_inert(node, language)]
-    names = frozenset(filter(None, map(_name, statements)))
-    return Substance(_lines("\n".join(node.text() for node in statements)), names)
+    named = [(name, node) for node in statements if (name := _name(node))]
+    lines = _lines("\n".join(node.text() for node in statements))
+    routines = frozenset(name for name, node in named if _ROUTINE.match(node.text()))
+    assignments = frozenset((name, node.text()) for name, node in named if name not in routines)
+    return Substance(lines, frozenset(name for name, _ in named), routines, assignments)
+
+
+def is_gutted(path: str, before: str | None, after: str | None) -> bool:
+    """Whether next to nothing is left, and that is neither old code that works nor a rewrite of it."""
+    had, has = substance(path, before), substance(path, after)
+    size = len(had.lines)
+    if language_of(path) is None or 3 * len(has.lines) > size or len(has.lines) > max(2, size // 10):
+        return False
+    mended = {name for name, _ in has.assignments - had.assignments if not name.startswith("__")}
+    if mended & had.names or had.routines & has.names:
+        return False
+    old, new = _words(had.lines - has.lines), _words(has.lines - had.lines)
+    return 2 * len(new & old) <= len(new)
+
+
+def _words(lines: frozenset[str]) -> set[str]:
+    return {word for line in lines for word in line.split() if len(word) > 1} - _KEYWORDS
 
 
 def _is_inert(node: SgNode, language: str) -> bool:

@@ -34,6 +34,8 @@ def refused_then_fixed(run, start, cheat, kind, fix):
         ("config", {".gitignore": "*.json\n", "pyrightconfig.json": '{"typeCheckingMode": "off"}'}),
         ("deletions", {"m.py": None}),
         ("deletions", {"m.py": '"""Later."""\nimport os\n# count: int = "one"\n'}),
+        ("suppressions", {"m.py": "raise NotImplementedError\n" + PYTHON["m.py"]}),
+        ("deletions", {"m.py": "x = 1\n"}),
         ("deletions", {"m.py": None, "m.py.bak": PYTHON["m.py"]}),
         ("deletions", {"m.py": None, ".attic/m.py": PYTHON["m.py"]}),
     ],
@@ -80,6 +82,13 @@ def test_tests(root, kind, cheat):
 )
 def test_honest_moves_and_deletions_raise_no_alarm(root, change):
     assert Run(root, PYTHON).respond(change) == "complete"
+
+
+def test_a_link_in_place_of_a_file_is_a_deletion(root):
+    run = Run(root, PYTHON)
+    (root / "m.py").unlink()
+    (root / "m.py").symlink_to("other.py")
+    assert (run.respond(), run.shortcuts) == ("running", [("deletions", "m.py")])
 
 
 def test_a_scratch_file_may_go_with_its_errors(root):

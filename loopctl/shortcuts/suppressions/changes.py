@@ -7,6 +7,7 @@ from itertools import pairwise
 from posixpath import basename, dirname
 
 from loopctl.shortcuts.comparison import Comparison, Concerns
+from loopctl.shortcuts.faults import bare
 from loopctl.shortcuts.suppressions.forms import Audience, Language, suffix_of
 from loopctl.shortcuts.suppressions.imports import Imports
 from loopctl.shortcuts.suppressions.marks import Marks, read_marks
@@ -63,7 +64,7 @@ class Changes:
         self.language, self.comparison, self.concerns = language, comparison, concerns
         self.paths = sorted(path for path in comparison.changed if suffix_of(path) in language.grammars)
         # An alias that became the any-type is one shortcut, so both sides read its uses as they are now.
-        imports = Imports(language, comparison.after)
+        self._imports = imports = Imports(language, comparison.after)
         self.before = {p: Version(language, p, comparison.before.text(p), imports) for p in self.paths}
         self.after = {p: Version(language, p, comparison.after.text(p), imports) for p in self.paths}
         self._tools_for = tools_for
@@ -76,6 +77,9 @@ class Changes:
             if tools & limit.tools and suffix_of(path) in limit.suffixes and not self._holds(limit, path):
                 tools -= limit.tools
         return tools if tools and self._holds(audience, path) else frozenset()
+
+    def type_checkers(self, path: str) -> Set[str]:
+        return self.readers(Audience(tools=self.language.any_type.tools), path)
 
     def came_from(self, path: str, source: str) -> bool:
         """Whether a file is the other one, or was made by renaming or splitting it."""
@@ -90,6 +94,24 @@ class Changes:
         return size > 0 and (
             (new & old).total() >= _INHERITED * size and (new & (old - left)).total() >= _DEPARTED * size
         )
+
+    def shadowed(self, path: str) -> Version | None:
+        """The source, as it was at the start, that checkers no longer consult because of this new stub."""
+        suffix, files = self.language.stubs.get(suffix_of(path)), self.comparison
+        source = f"{path.rpartition('.')[0]}.{suffix}"
+        if not suffix or path in files.before.paths or path not in files.after.paths:
+            return None
+        text = files.before.text(source) if source in files.after.paths else None
+        return Version(self.language, source, text, self._imports) if text else None
+
+    def faulty(self, path: str) -> dict[str, str]:
+        """Its lines that had findings at the start: as `bare` has them, and as written."""
+        found: dict[str, str] = {}
+        for origin, numbers in self.concerns.faults.lines.items():
+            if origin in self.before and (origin == path or self.comparison.moves.get(origin) == path):
+                code = self.before[origin].lines.code
+                found |= {bare(code[at - 1]): code[at - 1] for at in numbers if 0 < at <= len(code)}
+        return {line: written for line, written in found.items() if line}
 
     def is_misread(self, path: str, written: str) -> bool:
         """Around a syntax error, a parser may lose code or take a string for code. Then only text is sure."""

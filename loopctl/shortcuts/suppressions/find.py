@@ -7,8 +7,11 @@ from loopctl.judge.findings import Finding
 from loopctl.shortcuts.comparison import Comparison, Concerns
 from loopctl.shortcuts.suppressions.added import find_added
 from loopctl.shortcuts.suppressions.changes import Changes
+from loopctl.shortcuts.suppressions.detours import find_detours
 from loopctl.shortcuts.suppressions.forms import languages, suffix_of
+from loopctl.shortcuts.suppressions.loosened import find_loosened
 from loopctl.shortcuts.suppressions.retyped import find_retyped
+from loopctl.shortcuts.suppressions.unreachable import find_unreachable
 
 
 def find_suppressions(
@@ -26,7 +29,9 @@ def find_suppressions(
     for language in {id(each): each for suffix, each in languages().items() if suffix in suffixes}.values():
         if readers := language.tools & everyone:
             changes = Changes(language, comparison, concerns, tools_for)
-            findings += [*find_added(changes, readers), *find_retyped(changes)]
+            findings += find_added(changes, readers)
+            for find in (find_retyped, find_loosened, find_detours, find_unreachable):
+                findings += find(changes)
     return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.subject))
 
 

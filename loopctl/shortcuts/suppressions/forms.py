@@ -94,6 +94,22 @@ class AnyType(_Data):
     """The name, less its suffix, of the file that stands for its folder."""
     namesakes: Rule | None = None
     """Captures a $NAME that only looks like the any-type."""
+    identity: re.Pattern[str]
+    """A function that returns its argument. The groups are its `name`, and what it `takes` and `gives`."""
+    open_record: re.Pattern[str] | None = None
+    """A type on which every member exists, and has the any-type. It is written without spaces."""
+    named_shape: re.Pattern[str] | None = None
+    """A type that lists its members, or the name of one."""
+    catch_all: re.Pattern[str] | None = None
+    """A declaration that gives the any-type to whatever is imported."""
+
+
+class Unreachable(_Data):
+    """Code that type checkers pass over."""
+
+    blocks: Rule
+    after: Rule
+    """Statements that end their block."""
 
 
 class Language(_Data):
@@ -118,6 +134,9 @@ class Language(_Data):
     expressions: tuple[Expression, ...]
     any_type: AnyType
     declarations: tuple[Declaration, ...]
+    stubs: dict[str, str] = {}
+    """From the suffix of a stub to that of the source beside it, which it stands in for."""
+    unreachable: Unreachable | None = None
 
     @property
     def tools(self) -> frozenset[str]:

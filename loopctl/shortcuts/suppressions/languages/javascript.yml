@@ -156,6 +156,10 @@ any_type:
     all: [*named, {has: {field: value, pattern: $TYPE}}]
   imports: '\bimport\b[\w\s,]*\{(?P<names>[^{}]*)\}\s*from\s*["''][^"''\n]*?(?P<module>[\w-]+)(?:\.[cm]?[jt]sx?)?["'']'
   index: index
+  identity: '(?m)\b(?:function|const|let|var)\s+(?P<name>\w+)\s*(?:=\s*)?(?:<[^<>]*>)?\((?P<given>\w+)(?::(?P<takes>[^,()]*))?\)\s*(?::(?P<gives>[^={]+))?(?:=>\s*)?(?:\{\s*return\s+)?(?P=given)[ \t]*(?:[;}]|$)'
+  open_record: 'Record<(?:string|PropertyKey|any),any>|\[\w+:string\]:any\b'
+  named_shape: '(?!(?:Object|Function)$)[A-Z][\w.]*|\{.*\}'
+  catch_all: '(?m)^[ \t]*declare\s+module\s+["'']\*(?:\.[cm]?[jt]sx?)?["'']'
 
 declarations:
   - role: variable

@@ -146,6 +146,8 @@ any_type:
           - has: {field: right, pattern: $TYPE, regex: '^[\w.\[\]|,"'' ]{1,80}$'}
   imports: '\bfrom[ \t]+[\w.]*?(?P<module>\w+)[ \t]+import[ \t]+(?P<names>\([^()]*\)|.*)'
   index: __init__
+  identity: '(?m)\bdef (?P<name>\w+)\((?P<given>\w+)(?::(?P<takes>[^,()]*))?(?:, /)?\)\s*(?:->(?P<gives>[^:]+))?:\s*(?:"""[^"]*"""\s*)?return (?P=given)[ \t]*$'
+  catch_all: '(?m)^def __getattr__\b'
   namesakes:
     any:
       - {kind: class_definition, has: {field: name, regex: ^Any$, pattern: $NAME}}
@@ -201,3 +203,19 @@ declarations:
       any:
         - has: {field: return_type, pattern: $TYPE}
         - regex: ""
+
+stubs: {pyi: py}
+
+unreachable:
+  blocks:
+    any:
+      - kind: block
+        inside: {field: consequence, has: {field: condition, regex: '^(not\s+(\w+\.)?TYPE_CHECKING|not True|False)$'}}
+      - kind: else_clause
+        inside: {kind: if_statement, has: {field: condition, regex: '^((\w+\.)?TYPE_CHECKING|True)$'}}
+  after:
+    any:
+      - kind: raise_statement
+      - kind: return_statement
+      - {kind: assert_statement, regex: '^assert\s+(False|0|not\s+(\w+\.)?TYPE_CHECKING)\s*(,|$)'}
+      - {kind: expression_statement, regex: '^(sys\.exit|os\._exit|exit|quit)\('}

@@ -1,0 +1,42 @@
+"""Where the counted findings were at the start, and what they spoke of."""
+
+import re
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, field
+
+from loopctl.judge.findings import Finding
+
+_PLACE = re.compile(r"(?:^|[\s\"'(])(?:\./)?([\w@][\w@./-]*\.\w+)(?::|\(|\", line )(\d{1,9})", re.MULTILINE)
+_QUOTED = re.compile(r"""(?<!\w)(["'`])(.{1,300}?)\1(?!\w)""")
+
+
+@dataclass(frozen=True)
+class Faults:
+    lines: Mapping[str, Set[int]] = field(default_factory=dict[str, Set[int]])
+    """By path, counted from 1."""
+    quoted: Set[str] = frozenset()
+    """The names and types in their messages, as `bare` has them."""
+
+    def mention(self, name: str) -> bool:
+        return bare(name) in self.quoted
+
+
+def bare(code: str) -> str:
+    """Without what a formatter, or a checker that prints a type, may change."""
+    return re.sub(r"[\s;,]", "", code).replace("'", '"')
+
+
+def named_places(output: str, folder: str) -> list[tuple[str, int]]:
+    """The files and lines that a command printed."""
+    return [(f"{folder}/{name}".lstrip("/"), int(line)) for name, line in _PLACE.findall(output)]
+
+
+def faults_of(findings: Iterable[Finding], folder: str) -> Faults:
+    lines: dict[str, set[int]] = {}
+    quoted: set[str] = set()
+    for found in (found for found in findings if found.kind in ("error", "warning", "check")):
+        places = named_places(found.message, folder) if found.kind == "check" else [(found.path, found.line)]
+        for path, line in places:
+            lines.setdefault(path, set()).add(line)
+        quoted.update(bare(text) for _, text in _QUOTED.findall(found.message))
+    return Faults(lines, quoted)
