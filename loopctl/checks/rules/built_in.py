@@ -12,7 +12,10 @@ from loopctl.checks.rules.rule import Query, Rule, Yaml, references
 
 _FOLDER = Path(__file__).parent / "security"
 _MOST_TERMS = 100
-_FAMILIES = {"python": "python", "javascript": "javascript", "typescript": "javascript", "tsx": "javascript"}
+_FAMILIES = {
+    **dict.fromkeys(("javascript", "typescript", "tsx"), "javascript"),
+    **{language: language for language in ("python", "go", "rust")},
+}
 
 
 @cache

@@ -17,7 +17,8 @@ _PROMISIFIED = re.compile(r"(?:\w+\.)?promisify\(\s*(.*?)\s*\)", re.DOTALL)
 
 def read_bindings(tree: SgNode, language: str) -> Bindings:
     bindings: Bindings = {}
-    pairs = _python(tree) if language == "python" else _javascript(tree, bindings)
+    reader = {"python": _python, "go": _go, "rust": _rust}.get(language)
+    pairs = reader(tree) if reader else _javascript(tree, bindings)
     for local, qualified in pairs:
         bindings.setdefault(local, set()).add(qualified)
     return bindings
@@ -53,6 +54,30 @@ def _python(tree: SgNode) -> Iterator[tuple[str, str]]:
     for definition in tree.children():
         if definition.kind() == "function_definition":
             yield _text(definition, "name"), ""
+
+
+def _go(tree: SgNode) -> Iterator[tuple[str, str]]:
+    for item in tree.find_all(kind="import_spec"):
+        package = _module(re.sub(r"/v\d+$", "", _text(item, "path")[1:-1]))
+        alias = _text(item, "name")
+        yield "*" if alias == "." else alias or package.rpartition(".")[2], package
+
+
+def _rust(tree: SgNode) -> Iterator[tuple[str, str]]:
+    waiting = [("", each.field("argument")) for each in tree.find_all(kind="use_declaration")]
+    while waiting:
+        prefix, node = waiting.pop()
+        if node is None:
+            continue
+        if node.kind() == "use_list":
+            waiting += [(prefix, each) for each in node.named_children()]
+        elif node.kind() == "scoped_use_list":
+            waiting.append((f"{prefix}{_text(node, 'path')}::", node.field("list")))
+        else:
+            alias = _text(node, "alias")
+            written = prefix + (_text(node, "path") if alias else node.text())
+            path = written.replace("::", ".").strip(".").removesuffix(".self")
+            yield alias or path.rpartition(".")[2], path.removesuffix(".*")
 
 
 def _javascript(tree: SgNode, known: Bindings) -> Iterator[tuple[str, str]]:

@@ -37,7 +37,8 @@ def configure(query: Query, tree: SgNode, bindings: Bindings) -> Yaml:
 
 def _spelling_regex(spelling: str) -> str:
     # A formatter may break the line before a dot, and either quote may surround a module's name.
-    return re.escape(spelling).replace(r"\.", r"[[:space:]]*\??\.").replace("'", "['\"]")
+    # Rust's `::` is written as a dot in the rules.
+    return re.escape(spelling).replace(r"\.", r"[[:space:]]*(?:\??\.|::)").replace("'", "['\"]")
 
 
 def _exactly(node: SgNode) -> Yaml:

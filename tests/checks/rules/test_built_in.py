@@ -4,13 +4,20 @@ import pytest
 
 from loopctl.checks.rules.built_in import built_in_rules
 from loopctl.checks.rules.scanner import RuleScanner
+from tests.checks.rules.go_cases import CASES as GO
 from tests.checks.rules.javascript_cases import CASES as JAVASCRIPT
 from tests.checks.rules.python_cases import CASES as PYTHON
+from tests.checks.rules.rust_cases import CASES as RUST
 from tests.support.files import CHECKOUT, write
 
 
 def examples(side):
-    for cases, suffixes in ((PYTHON, ["py"]), (JAVASCRIPT, ["js", "ts", "tsx"])):
+    for cases, suffixes in (
+        (PYTHON, ["py"]),
+        (JAVASCRIPT, ["js", "ts", "tsx"]),
+        (GO, ["go"]),
+        (RUST, ["rs"]),
+    ):
         for rule, sides in cases.items():
             for index, code in enumerate(sides[side]):
                 yield pytest.param(rule, code, suffixes, id=f"{rule}-{index}")
@@ -36,7 +43,9 @@ def test_a_look_alike_is_not_found(root, rule, code, suffixes):
     assert (outcome.findings, outcome.blind) == ((), ())
 
 
-@pytest.mark.parametrize(("language", "cases"), [("python", PYTHON), ("javascript", JAVASCRIPT)])
+@pytest.mark.parametrize(
+    ("language", "cases"), [("python", PYTHON), ("javascript", JAVASCRIPT), ("go", GO), ("rust", RUST)]
+)
 def test_every_rule_has_both_sorts_of_case_and_is_in_the_manual(language, cases):
     ids = [rule.id for rule in built_in_rules(language)]
     manual = (CHECKOUT / "docs/rules.md").read_text()
@@ -45,7 +54,7 @@ def test_every_rule_has_both_sorts_of_case_and_is_in_the_manual(language, cases)
     assert [name for name in ids if f"`{name}`" not in manual] == []
 
 
-@pytest.mark.parametrize("language", ["python", "javascript"])
+@pytest.mark.parametrize("language", ["python", "javascript", "go", "rust"])
 def test_no_message_can_quote_the_code(language):
     assert [rule.id for rule in built_in_rules(language) if "$" in rule.message] == []
 
@@ -84,3 +93,12 @@ def test_a_very_long_concatenation_does_not_overflow_the_stack(root):
     chain = " + ".join(["name", *["'a'"] * 20_000])
     files = {"a.py": f"eval({chain})", "a.js": f"eval({chain}); res.send(req.query.a + {chain})"}
     assert {f.rule for f in scan(root, files).findings} >= {"py-code-injection", "js-code-injection"}
+
+
+def test_nor_does_one_in_go_or_rust(root):
+    chain = " + ".join(['"select a from "', "name", *['"a"'] * 20_000])
+    files = {
+        "a.go": f"package a\nfunc f(name string) {{ db.Query({chain}) }}",
+        "a.rs": f"fn f() {{ db.query({chain} + name); }}",
+    }
+    assert {f.rule for f in scan(root, files).findings} == {"go-sql-injection", "rs-sql-injection"}
