@@ -6,7 +6,7 @@ from pathlib import Path
 
 from loopctl.checks.suite.cases import Report
 from loopctl.checks.suite.junit import read_junit, stamp_reports
-from loopctl.checks.suite.reporters import attach
+from loopctl.checks.suite.reporters import attach, stand_ins
 from loopctl.checks.suite.shell import Exited, NoVerdict, execute, not_runnable, quoted
 from loopctl.checks.suite.summaries import count_run, missing_runner
 
@@ -48,17 +48,23 @@ def _run_with_reporters(
 ) -> Attempt | NoVerdict:
     # Even beside a report of the user's own, the Node reporter is what keeps watch mode off.
     node = attach.node_environment(scratch)
+    others = node if own_report else node | stand_ins.environment(scratch, node.get("PATH"))
     python = {} if own_report else attach.pytest_environment(scratch)
     script = attach.keep_plugin_path(command) if python else command
-    exited = execute(command, root=root, folder=folder, timeout=timeout, env=node | python, script=script)
+    exited = execute(command, root=root, folder=folder, timeout=timeout, env=others | python, script=script)
     fallback = scratch / "pytest.xml"
     if isinstance(exited, Exited) and attach.plugin_was_lost(exited.output):
-        for file in scratch.glob("*.jsonl"):
+        for file in (*scratch.glob("*.jsonl"), *scratch.glob("*/*-log")):
             file.unlink()
         python = attach.pytest_junit_environment(fallback, root=root, folder=folder)
-        exited = execute(command, root=root, folder=folder, timeout=timeout, env=node | python)
+        exited = execute(command, root=root, folder=folder, timeout=timeout, env=others | python)
     if isinstance(exited, NoVerdict):
         return exited
     report = attach.read_reports(scratch, root)
     extra, _ = read_junit(str(fallback), {}, root=root, folder=folder)
-    return Attempt(exited, Report(report.cases + extra.cases, report.given or extra.given, report.cut_short))
+    report = Report(report.cases + extra.cases, report.given or extra.given, report.cut_short)
+    for other in stand_ins.read_reports(scratch, root):
+        report.cases += other.cases
+        report.given |= other.given
+        report.cut_short |= other.cut_short
+    return Attempt(exited, report)

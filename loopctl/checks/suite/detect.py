@@ -8,9 +8,8 @@ import shutil
 from pathlib import Path
 from typing import Any, cast
 
-from loopctl.checks.suite.folders import upwards, walk
+from loopctl.checks.suite.folders import source_text, upwards, walk
 from loopctl.workspace.processes import run
-from loopctl.workspace.text import read_text
 
 _AGENTS_FILES = ("AGENTS.md", ".ralph/AGENT.md")
 _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -51,7 +50,7 @@ def script_command(root: Path, place: Path) -> str | None:
 
 
 def _from_agents_file(place: Path) -> str | None:
-    for text in filter(None, (_read(place / name) for name in _AGENTS_FILES)):
+    for text in filter(None, (source_text(place / name) for name in _AGENTS_FILES)):
         from loopctl.checks.suite.agents_file import named_test_command  # markdown_it is slow to import
 
         if command := named_test_command(text, place):
@@ -104,7 +103,7 @@ def _has_python_tests(top: Path) -> bool:
 
 def _configures_pytest(place: Path) -> bool:
     return _holds(place, "pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py") or any(
-        section in _read(place / name) for name, section in _PYTEST_SECTIONS.items()
+        section in source_text(place / name) for name, section in _PYTEST_SECTIONS.items()
     )
 
 
@@ -127,7 +126,7 @@ def _package_manager(places: list[Path]) -> str:
 
 def _package(place: Path) -> dict[str, Any]:
     try:
-        return _mapping(json.loads(_read(place / "package.json")))
+        return _mapping(json.loads(source_text(place / "package.json")))
     except (ValueError, RecursionError):
         return {}
 
@@ -138,10 +137,3 @@ def _mapping(value: object) -> dict[str, Any]:
 
 def _holds(place: Path, *names: str) -> bool:
     return any(os.path.isfile(place / name) for name in names)
-
-
-def _read(file: Path) -> str:
-    try:
-        return read_text(file)
-    except OSError:
-        return ""

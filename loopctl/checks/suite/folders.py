@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from loopctl.workspace.text import read_text
+
 _FOREIGN = {"node_modules", "site-packages", "__pycache__"}
 # Marks a virtual environment, a conda environment, and a build cache such as cargo's target.
 _FOREIGN_MARKS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
@@ -23,6 +25,14 @@ def walk(top: Path) -> Iterator[tuple[Path, list[str]]]:
 def upwards(folder: Path, root: Path) -> list[Path]:
     """The folder and its parents, as far as the root."""
     return [folder, *(parent for parent in folder.parents if parent.is_relative_to(root))]
+
+
+def source_text(file: Path) -> str:
+    """Empty if it cannot be read."""
+    try:
+        return read_text(file)
+    except OSError:
+        return ""
 
 
 def project_path(file: Path, root: Path) -> str:

@@ -11,29 +11,6 @@ def rules(outcome):
     return [finding.rule for finding in outcome.findings]
 
 
-@pytest.mark.skipif(not shutil.which("cargo"), reason="cargo is not installed")
-def test_cargo(root, measure):
-    manifest = '[package]\nname = "demo"\nversion = "0.1.0"\nedition = "2021"\n'
-    write(root, {"Cargo.toml": manifest, "src/lib.rs": "#[test]\n#[ignore]\nfn adds() {}\n"})
-    assert rules(measure("cargo test")) == ["no-tests"]
-    write(root, {"src/lib.rs": "#[test]\nfn adds() { assert_eq!(1 + 1, 3); }\n"})
-    [finding] = measure("cargo test").findings
-    assert finding.rule == "command-failed"
-    assert "adds" in finding.message
-    write(root, {"src/lib.rs": "#[test]\nfn adds() {}\n"})
-    assert rules(measure("cargo test")) == []
-
-
-@pytest.mark.skipif(not shutil.which("go"), reason="go is not installed")
-def test_go(root, measure):
-    write(root, {"go.mod": "module demo\n\ngo 1.20\n", "a.go": "package demo\n", "b/b.go": "package b\n"})
-    assert rules(measure("go test ./...")) == ["no-tests"]
-    for body, expected in (("t.Fail()", ["command-failed"]), ("", [])):
-        write(root, {"a_test.go": f'package demo\nimport "testing"\nfunc TestA(t *testing.T) {{ {body} }}\n'})
-        assert rules(measure("go test ./...")) == expected
-    assert rules(measure("go test -run Nothing ./...")) == ["no-tests"]
-
-
 @pytest.mark.parametrize(
     ("body", "expected"),
     [

@@ -1,0 +1,141 @@
+"""Reads what `cargo test` prints, which on a stable toolchain is the only report that there is."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from loopctl.checks.suite.cases import Case, Report, Status
+from loopctl.checks.suite.folders import project_path
+from loopctl.checks.suite.output import encodable, plain
+from loopctl.checks.suite.rust_modules import Modules
+
+_TARGET = re.compile(r" {3,5}(?:Running|Doc-tests) ")
+_EXECUTABLE = re.compile(r"[\w-]+-[0-9a-f]{16}\b")
+_RESULT = re.compile(
+    r"test (\S+|.+? - .*?\(line \d+\))(?: - (?:should panic|compile(?: fail)?))? \.\.\. ?(.*)"
+)
+_SUMMARY = re.compile(r"test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+) measured")
+_DOC_TEST = re.compile(r"(.+?) - (.*?) ?\(line (\d+)\)")
+_ERROR = re.compile(r"^(error(?:\[\w+\])?: .*)\n *--> (.+?):(\d+):\d+\n(?:.+\n)*", re.MULTILINE)
+_PANIC = re.compile(r"^thread '.*' (?:\(\d+\) )?panicked at (.+:\d+):\d+:\n(.*)", re.MULTILINE)
+_OVERFLOW = re.compile(r"thread '(\S+)' (?:\(\d+\) )?has overflowed its stack")
+_NOISE = re.compile(r"^(?:note: run with `RUST_BACKTRACE.*|stack backtrace:(?s:.*))", re.MULTILINE)
+_STATUSES: dict[str, Status] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
+_LONGEST_RESULT = 2000
+
+
+@dataclass
+class _Run:
+    """One test program, from `running 3 tests` to its summary."""
+
+    source: Path | None
+    expected: int
+    statuses: dict[str, Status | None] = field(default_factory=dict[str, Status | None])
+    """None where other output came between a test's name and its result."""
+    details: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
+    section: str | None = None
+    """Once the results are over, the test whose output this is."""
+    listed: set[str] = field(default_factory=set[str])
+    has_ended: bool = False
+
+    def read(self, line: str) -> None:
+        if (summary := _SUMMARY.search(line)) and sum(map(int, summary.groups())) == self.expected:
+            self.has_ended = True
+        elif line in ("failures:", "successes:"):
+            self.section = "" if line == "failures:" else line
+        elif self.section is None:
+            if result := _RESULT.search(line[-_LONGEST_RESULT:]):
+                self.statuses[result[1]] = _STATUSES.get(result[2].partition(",")[0])
+            if overflow := _OVERFLOW.search(line):
+                self.statuses[overflow[1]], self.details[overflow[1]] = "failed", ["it overflowed its stack"]
+        elif line.startswith("---- ") and line.endswith(" stdout ----"):
+            self.section = line.removeprefix("---- ").removesuffix(" stdout ----")
+        elif self.section:
+            self.details.setdefault(self.section, []).append(line)
+        else:
+            self.listed.add(line.strip())
+
+    def results(self) -> Iterator[tuple[str, Status, str]]:
+        for name in dict.fromkeys([*self.statuses, *(name for name in self.listed if name in self.details)]):
+            status = self.statuses.get(name) or (
+                "passed" if self.has_ended and name not in self.listed else "failed"
+            )
+            unfinished = "" if self.has_ended else "the run ended before its output was printed"
+            yield name, status, "\n".join(self.details.get(name, [unfinished])) if status == "failed" else ""
+
+
+def read_cargo(lines: Iterable[str], facts: Mapping[str, Any], root: Path) -> Report:
+    workspace, sources, runs, building = (
+        Path(facts["workspace"]),
+        dict[str, Path](),
+        list[_Run](),
+        list[str](),
+    )
+    source: Path | None = None
+    run: _Run | None = None
+    for line in (plain(each).rstrip("\n") for each in lines):
+        if run and not run.has_ended and (run.section is not None or not _TARGET.match(line)):
+            run.read(line)
+        elif _TARGET.match(line):
+            run, source = None, next((sources[n] for n in _EXECUTABLE.findall(line) if n in sources), None)
+        elif count := re.fullmatch(r"running (\d{1,9}) tests?", line):
+            runs.append(run := _Run(source, int(count[1])))
+        elif line.startswith('{"reason":'):
+            sources |= _artifact(line)
+        elif not runs:
+            building.append(line)
+    cases = _cases(runs, workspace, root) if runs else _broken("\n".join([*building, ""]), workspace, root)
+    return Report(cases, given=bool(runs or cases), cut_short=any(not run.has_ended for run in runs))
+
+
+def _artifact(line: str) -> dict[str, Path]:
+    try:
+        message = json.loads(line)
+        return {Path(message["executable"]).stem: Path(message["target"]["src_path"])}
+    except (ValueError, KeyError, TypeError):
+        return {}
+
+
+def _broken(output: str, workspace: Path, root: Path) -> list[Case]:
+    """Each file with a compiler error. Cargo runs no test at all until every target builds."""
+    cases: dict[str, Case] = {}
+    for error in _ERROR.finditer(output):
+        path = encodable(project_path(workspace / error[2], root))
+        cases.setdefault(path, Case(path, path, "broken", error[1], error[0], int(error[3])))
+    return list(cases.values())
+
+
+def _cases(runs: list[_Run], workspace: Path, root: Path) -> list[Case]:
+    modules, cases = Modules(), list[Case]()
+    documented: list[tuple[str, int, str, Status, str]] = []
+    for run in runs:
+        for name, status, output in run.results():
+            if doc := _DOC_TEST.fullmatch(name):
+                documented.append(
+                    (project_path(workspace / doc[1], root), int(doc[3]), doc[2], status, output)
+                )
+                continue
+            file, title, line = modules.find(run.source, name) if run.source else (None, name, 0)
+            path = encodable(project_path(file, root)) if file else ""
+            cases.append(Case(path, title, status, *_explained(output, is_placed=True), line))
+    # A doc test is named after its line, which any edit above it changes.
+    seen: Counter[tuple[str, str]] = Counter()
+    for path, line, item, status, output in sorted(documented):
+        seen[path, item] += 1
+        title = f"{item or 'crate'} (doc test)" + (f"[{seen[path, item]}]" if seen[path, item] > 1 else "")
+        cases.append(Case(encodable(path), title, status, *_explained(output, is_placed=False), line))
+    # A module of both the library and a program is tested twice.
+    return list(dict.fromkeys(cases))
+
+
+def _explained(output: str, *, is_placed: bool) -> tuple[str, str]:
+    """The cause and the detail. A doc test's panic names a line of the code that rustdoc made of it."""
+    output = _NOISE.sub("", output)
+    if not (panic := _PANIC.search(output)):
+        return "", output
+    place = f"at {panic[1]}" if is_placed else ""
+    return panic[2], "\n".join([output[panic.end() :], place, output[: panic.start()] if is_placed else ""])
