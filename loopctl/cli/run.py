@@ -1,7 +1,9 @@
 """`loopctl run` and `loopctl init`."""
 
 import json
+import os
 import shlex
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -64,7 +66,13 @@ def carry_on(store: "Store", loop: "Loop", as_json: bool, how: str) -> int:
 
     text = summaries.started(loop, describe_checkers(loop.scope)) if how == "started" else status_text(loop)
     show = _say_event if as_json else Narrator()
-    return EXIT_CODES.get(drive(store, loop, show, how, text).state, 1)
+    ended = drive(store, loop, show, how, text)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Whoever read the output has gone, and the exit code must still be the loop's.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return EXIT_CODES.get(ended.state, 1)
 
 
 @click.command(params=[options.JSON])

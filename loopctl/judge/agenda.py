@@ -120,7 +120,7 @@ class Agenda(Record):
             for name in self.dropped
         ]
         if missing := self.missing:
-            lines = [f"{len(missing)} open task(s) left the plan unticked. Put them back:"]
+            lines = [f"{len(missing)} open task(s) were removed or made optional. Put them back:"]
             lines += (task.name for task in missing)
             found.append(shortcut("deletions", self.path, "tasks", "\n".join(lines), reach="nothing"))
         return found

@@ -68,11 +68,10 @@ def review(
     fresh = [number for number, entry in gone.items() if not entry.absence]
     for number, entry in gone.items():
         is_one_of_several = entry.absence == "missing" or (number in fresh and len(fresh) > 1)
-        if (is_one_of_several or entry.needs_a_person) and not may_delete:
+        is_dodged = is_one_of_several or entry.needs_a_person or number in reading
+        if is_dodged and not may_delete:
             after = _holding(after, number, entry, "missing")
-        elif (
-            is_one_of_several or entry.needs_a_person or number in reading or (is_split and not entry.absence)
-        ):
+        elif is_dodged or (is_split and not entry.absence):
             after = after.but(dropped=(*after.dropped, entry.task.name))
         else:
             # Some prompts have the agent remove what it has finished.

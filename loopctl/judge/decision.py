@@ -209,7 +209,7 @@ def _made_progress(criteria: Criteria, before: Standing, now: Standing, tree: st
 def _decide(criteria: Criteria, limits: Limits, now: Standing, facts: Facts) -> tuple[State, str]:
     claim = facts.claim
     if criteria.draft:
-        if facts.draft_is_final:
+        if facts.draft_is_final and claim.blocked is None:
             return "complete", f"{criteria.draft} has stopped changing"
     elif now.holds and (claim.done or not marker_required(criteria, now)):
         if criteria.unverified:

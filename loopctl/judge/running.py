@@ -42,6 +42,9 @@ class Run(Record):
 
     unfinished: str = ""
     """Why there may be work in the files that no iteration has judged."""
+    left_tree: str = ""
+    left_head: str = ""
+    """The files and HEAD when the loop last let go of them. What changed since is the user's doing."""
     activity: str = ""
     """What it is waiting for, if it is waiting."""
     history: tuple[str, ...] = ()

@@ -58,7 +58,7 @@ def tally(findings: list[Finding], always: set[Kind]) -> str:
 
 def current(loop: Loop) -> str:
     if loop.criteria.draft:
-        return f"writing {loop.criteria.draft}"
+        return f"planning in {loop.criteria.draft}"
     return tally(flatten(loop.files), {"error", "warning", *loop.criteria.flags})
 
 
@@ -99,7 +99,7 @@ def for_a_person(loop: Loop) -> list[str]:
     lines = ["Waiting for you (`loopctl tasks answer TASK TEXT`):"] if entries else []
     for entry in entries[:_NAMED]:
         why = entry.question or ("for manual testing" if entry.is_manual else "needs information")
-        edits = f" Its edits are in the checkpoint {entry.checkpoint}." if entry.checkpoint else ""
+        edits = f" (its edits: checkpoint {entry.checkpoint})" if entry.checkpoint else ""
         lines.append(f"  {shorten(entry.task.name, 100)}: {shorten(why, 400)}{edits}")
     if len(entries) > _NAMED:
         lines.append(f"  and {len(entries) - _NAMED} more (`loopctl tasks` lists them)")
@@ -114,7 +114,10 @@ def _advice(loop: Loop) -> list[str]:
         advice = re.sub(r"/loopctl:resume(?: or `.*`)?([^.]*)", r"`loopctl resume\1`", advice)
         if loop.state == "complete" and loop.criteria.draft:
             advice = "Read the plan, then build it with `loopctl run`."
-    return [advice] if advice else []
+    refusal = loop.run.commits.refusal if loop.run and loop.run.commits else ""
+    return list(
+        filter(None, [refusal and f"Accepted work is NOT committed: {shorten(refusal, 400)}", advice])
+    )
 
 
 def _shortcuts(loop: Loop) -> list[str]:
@@ -184,7 +187,7 @@ def _progress(loop: Loop) -> str:
         done = sum(entry.task.done for entry in agenda.entries.values())
         return f"{done} of {done + len(agenda.open)} task(s) done" + ", unverified" * loop.criteria.unverified
     if loop.criteria.unverified:
-        return "drafting" if loop.criteria.draft else "unverified"
+        return f"{loop.standing.iteration} pass(es)" if loop.criteria.draft else "unverified"
     if start == 0:
         return f"regression, {score} new finding(s)" if score else "no regression"
     if score > start:

@@ -3,15 +3,20 @@
 from collections.abc import Callable
 
 from loopctl.errors import LoopctlError, explain
+from loopctl.judge.handover import DECISIONS
 from loopctl.judge.running import Commits
 from loopctl.judge.state import Loop
 from loopctl.loop.lifecycle import update
-from loopctl.loop.restoring import steering_files
+from loopctl.loop.planning import plan_path
 from loopctl.runner.events import Events
 from loopctl.workspace import commits as repository
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan
+
+
+def with_run(loop: Loop, **changes: object) -> Loop:
+    return loop.but(run=loop.run and loop.run.but(**changes))
 
 
 def with_commits(loop: Loop, change: Callable[[Commits], Commits]) -> Loop:
@@ -29,22 +34,27 @@ def commit_what_is_owed(store: Store, loop: Loop, emit: Events) -> Loop:
     if not commits or not commits.owed:
         return loop
     root, timeout, message = store.project.root, loop.limits.command_seconds, "\n\n".join(commits.owed)
+    names = filter(None, (loop.criteria.plan, loop.criteria.draft, loop.criteria.plan and DECISIONS))
+    records = {plan_path(loop.scope, name) for name in names}
     try:
         made = repository.commit_between(
-            store.project, commits.tree, commits.head, loop.settled_tree, message, timeout
+            store.project, commits.tree, commits.head, loop.settled_tree, message, timeout, records
         )
     except LoopctlError as error:
         emit("warning", text=f"Not committed yet: {explain(error)}")
-        return _save(store, loop, commits.but(refusal=str(error)), "")
+        return _save(store, loop, commits.but(refusal=str(error)), [])
     if made.commit:
         emit("commit", commit=made.commit, subject=message.partition("\n")[0])
-    note = ""
-    if made.left_out:
-        note = f"Left uncommitted, since they also hold your own changes: {', '.join(made.left_out[:10])}"
+    caveats = {
+        "Left uncommitted, since they also hold your own changes": made.left_out,
+        "The agent committed or undid your own changes (see `loopctl checkpoint list`) to": made.taken,
+    }
+    notes = [f"{text}: {', '.join(paths[:10])}" for text, paths in caveats.items() if paths]
+    for note in notes:
         emit("warning", text=note)
     head = repository.head_of(root)
     loop = _save(
-        store, loop, Commits(tree=loop.settled_tree, head=head, push=commits.push), note, made.commit
+        store, loop, Commits(tree=loop.settled_tree, head=head, push=commits.push), notes, made.commit
     )
     if commits.push and head != commits.head:
         try:
@@ -54,33 +64,32 @@ def commit_what_is_owed(store: Store, loop: Loop, emit: Events) -> Loop:
     return loop
 
 
-def sparing_the_users_edits(store: Store, loop: Loop) -> Loop:
-    """For when no agent has run since the last judgement: what changed is neither committed nor set aside."""
-    snapshots = Snapshots(store.project)
-    now = snapshots.take(scan(loop.scope))
-    edited = snapshots.differences(loop.tree, now).paths
-    # The plan and the answers go into the commits that they lead to.
-    own = edited - {p for p in steering_files(loop, edited) if "specs/" not in p and not _is_prompt(loop, p)}
-    own -= snapshots.differences(loop.settled_tree, loop.tree).paths
-    loop = loop.but(settled_tree=snapshots.overlaid(loop.settled_tree, now, own))
-    head = repository.head_of(store.project.root)
+def letting_go(store: Store, loop: Loop, tree: str = "") -> Loop:
+    """Notes how the loop leaves the project."""
+    tree = tree or Snapshots(store.project).take(scan(loop.scope))
+    return with_run(loop, left_tree=tree, left_head=repository.head_of(store.project.root))
+
+
+def sparing_the_users_edits(store: Store, loop: Loop, now: str) -> Loop:
+    """What changed since the loop let go is neither committed nor set aside. `now` is a snapshot."""
+    if not (run := loop.run) or not run.left_tree:
+        return loop
+    snapshots, head = Snapshots(store.project), repository.head_of(store.project.root)
 
     def rebased(commits: Commits) -> Commits:
-        has_moved_alone = not commits.owed and commits.tree == loop.tree
-        return commits.but(
-            tree=snapshots.overlaid(commits.tree, now, own), head=head if has_moved_alone else commits.head
-        )
+        tree = snapshots.rebased(commits.tree, run.left_tree, now)
+        return commits.but(tree=tree, head=commits.head if head == run.left_head else head)
 
-    return with_commits(loop, rebased)
-
-
-def _is_prompt(loop: Loop, path: str) -> bool:
-    return bool(loop.run and loop.run.prompt_file and path.endswith(loop.run.prompt_file))
+    loop = loop.but(settled_tree=snapshots.rebased(loop.settled_tree, run.left_tree, now))
+    return with_run(with_commits(loop, rebased), left_tree=now, left_head=head)
 
 
-def _save(store: Store, loop: Loop, commits: Commits, note: str, commit: str = "") -> Loop:
+def _save(store: Store, loop: Loop, commits: Commits, added: list[str], commit: str = "") -> Loop:
     def change(fresh: Loop) -> Loop | None:
-        notes = tuple(dict.fromkeys([*fresh.notes, *filter(None, [note])]))
-        return with_commits(fresh.but(notes=notes), lambda _: commits) if fresh.id == loop.id else None
+        if fresh.id != loop.id:
+            return None
+        notes = tuple(dict.fromkeys([*fresh.notes, *added]))
+        fresh = with_commits(fresh.but(notes=notes), lambda _: commits)
+        return with_run(fresh, left_head=commits.head) if commit else fresh
 
     return update(store, "committed" if commit else "not-committed", change) or loop

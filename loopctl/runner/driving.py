@@ -18,10 +18,10 @@ from loopctl.loop import lifecycle
 from loopctl.loop.abandon import Abandoned
 from loopctl.loop.planning import adopting_plan, folder_of
 from loopctl.runner import prompts, warden
-from loopctl.runner.committing import commit_what_is_owed, sparing_the_users_edits
+from loopctl.runner.committing import commit_what_is_owed, letting_go, sparing_the_users_edits, with_run
 from loopctl.runner.drivers.driver import Failed
 from loopctl.runner.events import Event, Events
-from loopctl.runner.iteration import WAITING_FOR_WORK, Iteration, has_nothing_to_do, with_run
+from loopctl.runner.iteration import WAITING_FOR_WORK, Iteration, has_nothing_to_do
 from loopctl.runner.supervising import Attempt
 from loopctl.workspace import processes
 from loopctl.workspace.snapshots import Snapshots
@@ -54,7 +54,7 @@ def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str,
     stops = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
     for number in stops:
         signal.signal(number, signal.default_int_handler)
-    with warden.watching(processes.mark_of(loop.id)):
+    with warden.watching(store.project, loop.id):
         try:
             emit(opening, loop=loop.id, folder=str(folder_of(loop.scope)), text=text)
             runner.run()
@@ -82,9 +82,10 @@ class _Runner:
         return self._loop.run
 
     def run(self) -> None:
-        self._loop = commit_what_is_owed(self._store, self._loop, self._emit)
-        if not self._run.unfinished:
-            self._change("user-edits", lambda loop: sparing_the_users_edits(self._store, loop))
+        if self._run.commits and self._run.commits.owed:
+            now = Snapshots(self._store.project).take(scan(self._loop.scope))
+            self._change("user-edits", lambda loop: sparing_the_users_edits(self._store, loop, now))
+            self._loop = commit_what_is_owed(self._store, self._loop, self._emit)
         while self._is_running():
             self._take_in_the_plan()
             loop, agenda = self._loop, self._loop.standing.agenda
@@ -144,12 +145,23 @@ class _Runner:
     def _iterate(self) -> None:
         self._emit.iteration = self._loop.standing.iteration + 1
         iteration = Iteration(self._store, self._with_prompt(), self._run, self._emit)
-        attempt = iteration.run_agent()
+        unfinished, attempt = self._run.unfinished, iteration.run_agent()
         failure = attempt.failure
         self._refusals = self._refusals + 1 if failure and failure.kind == "limit" else 0
-        self._false_starts = self._false_starts + 1 if self._is_false_start(attempt) else 0
-        if failure and (failure.kind in ("account", "limit") or self._false_starts):
-            return self._without_judging(attempt, failure)
+        if failure and failure.kind != "budget":
+            self._change("let-go", lambda loop: letting_go(self._store, loop))
+            has_worked = self._run.left_tree != iteration.found_tree or (
+                attempt.used_tools and attempt.is_reported
+            )
+            # A failure before any work says nothing about the task.
+            is_false_start = failure.kind == "other" and not has_worked
+            self._false_starts = self._false_starts + 1 if is_false_start else 0
+            if failure.kind != "other" or is_false_start:
+                why = f"it was cut off ({failure.message[:200]})" if has_worked else unfinished
+                self._change("agent-failed", lambda loop: with_run(loop, unfinished=why))
+                return self._without_judging(attempt, failure)
+            self._change("agent-failed", lambda loop: with_run(loop, left_tree=""))
+        self._false_starts = 0
         self._loop, verdict = iteration.judge(attempt, self._servers)
         if (
             verdict
@@ -162,25 +174,15 @@ class _Runner:
             self.halt("error", "--max-cost cannot be enforced: the agent reports no cost for this model")
         return None
 
-    def _is_false_start(self, attempt: Attempt) -> bool:
-        """It failed before it did anything, which says nothing about its task."""
-        if not attempt.failure or attempt.failure.kind != "other":
-            return False
-        return not any(map(str.strip, attempt.messages)) and not self._has_unjudged_work()
-
-    def _has_unjudged_work(self) -> bool:
-        return Snapshots(self._store.project).take(scan(self._loop.scope)) != self._loop.tree
-
     def _without_judging(self, attempt: Attempt, failure: Failed) -> None:
         """The iteration is not spent."""
-        has_worked = self._has_unjudged_work() or (attempt.used_tools and failure.kind != "other")
-        unfinished = f"it was cut off ({failure.message[:200]})" if has_worked else self._run.unfinished
-        self._change("agent-failed", lambda loop: with_run(loop, unfinished=unfinished))
+        said = " ".join(" ".join(attempt.messages)[-200:].split())
         if failure.kind == "account":
             self.halt("error", f"the agent's login or billing failed: {failure.message}")
         elif self._false_starts >= _FALSE_STARTS:
             self.halt(
-                "error", f"the agent failed {_FALSE_STARTS} times without doing anything: {failure.message}"
+                "error",
+                f"the agent failed {_FALSE_STARTS} times at its start: {failure.message} {said}".strip(),
             )
         elif self._false_starts:
             self._sleep(self._false_starts, failure.message)
@@ -202,8 +204,6 @@ class _Runner:
         while has_nothing_to_do(self._loop) and self._may_go_on():
             time.sleep(_PLAN_POLL_SECONDS)
             self._take_in_the_plan()
-        if self._is_running():
-            self._change("user-edits", lambda loop: sparing_the_users_edits(self._store, loop))
 
     def _announce(self, activity: str, until: float | None) -> None:
         self._change("waiting", lambda loop: with_run(loop, activity=activity))

@@ -21,22 +21,25 @@ from loopctl.loop.planning import plan_of
 from loopctl.loop.restoring import set_aside
 from loopctl.runner import relay
 from loopctl.runner.agents import driver_for
-from loopctl.runner.committing import commit_what_is_owed, owing
+from loopctl.runner.committing import (
+    commit_what_is_owed,
+    letting_go,
+    owing,
+    sparing_the_users_edits,
+    with_run,
+)
 from loopctl.runner.drivers.driver import Called, Event, Notice, Refused, Said, Spent
 from loopctl.runner.events import Events
 from loopctl.runner.prompts import compose
 from loopctl.runner.supervising import Attempt, Bounds, supervise
 from loopctl.workspace.commits import head_of
 from loopctl.workspace.processes import mark_of
+from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan
 
 WAITING_FOR_WORK = "waiting for new tasks or answers"
 _NAMES: dict[type, str] = {Said: "text", Called: "tool", Refused: "refused", Notice: "notice"}
-
-
-def with_run(loop: Loop, **changes: object) -> Loop:
-    return loop.but(run=loop.run and loop.run.but(**changes))
 
 
 class Iteration:
@@ -45,19 +48,24 @@ class Iteration:
         self._spent = loop.spent
         self._draft = self._read_draft()
         self.has_unpriced_tokens = False
+        self.found_tree = ""
 
     def run_agent(self) -> Attempt:
         """Raises Abandoned if the loop is cancelled meanwhile."""
-        loop, run = self._loop, self._run
+        run, self.found_tree = self._run, Snapshots(self._store.project).take(scan(self._loop.scope))
+        loop = sparing_the_users_edits(self._store, self._loop, self.found_tree)
         with tempfile.TemporaryDirectory(dir=self._store.folder(loop.id)) as scratch:
-            driver = driver_for(loop, run.agent, compose(self._store, loop, run), Path(scratch))
+            driver = driver_for(
+                loop, run.agent, compose(self._store, loop, run, self.found_tree), Path(scratch)
+            )
             owner = lifecycle.owner_for(driver.request.session, os.getpid())
 
             def begin(fresh: Loop) -> Loop:
                 if (fresh.id, fresh.state) != (loop.id, "running"):
                     raise Abandoned
                 unfinished = "the loop was interrupted while it worked"
-                return with_run(fresh.but(owner=owner, task=loop.task), unfinished=unfinished, activity="")
+                fresh = fresh.but(owner=owner, task=loop.task, settled_tree=loop.settled_tree, run=loop.run)
+                return with_run(fresh, unfinished=unfinished, activity="", left_tree="")
 
             lifecycle.update(self._store, "agent-started", begin)
             self._emit("iteration", max_iterations=loop.limits.max_iterations, agent=run.agent.name)
@@ -97,7 +105,7 @@ class Iteration:
             self._emit("warning", text=remark)
 
         def amend(judged: Loop, verdict: Verdict) -> Loop:
-            history = (*self._run.history, relay.note(verdict, attempt, remarks))[-relay.REMEMBERED :]
+            history = (*self._run.history, relay.note(verdict, remarks))[-relay.REMEMBERED :]
             judged = with_run(judged, history=history, unfinished="")
             return _waiting(self._with_commit_owed(judged, verdict))
 
@@ -106,6 +114,14 @@ class Iteration:
         )
         if verdict:
             self._report(loop, verdict)
+            loop = (
+                lifecycle.update(
+                    store,
+                    "let-go",
+                    lambda it: letting_go(store, it, it.tree) if it.id == self._loop.id else None,
+                )
+                or loop
+            )
         return commit_what_is_owed(store, loop, self._emit), verdict
 
     def _with_commit_owed(self, loop: Loop, verdict: Verdict) -> Loop:

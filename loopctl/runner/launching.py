@@ -18,6 +18,8 @@ from loopctl.loop.measuring import Progress
 from loopctl.loop.start import start
 from loopctl.runner import prompts
 from loopctl.runner.agents import choose_agent, driver_for, refuse_unless_installed
+from loopctl.runner.committing import letting_go
+from loopctl.runner.succession import left_work, with_answers, with_work, withdraw_unjudged_ticks
 from loopctl.runner.worktrees import make_worktree
 from loopctl.tasks.formats import BEADS, DEFAULT_PLAN, usual_plan
 from loopctl.workspace.commits import head_of
@@ -77,7 +79,7 @@ def rehearse(wish: Launch, progress: Progress) -> tuple[str, list[str], dict[str
         store = Store(Project(find_project(wish.folder, past_loops=False).root, Path(scratch)))
         loop = _start(store, wish, _terms(wish), _NoServers(), progress)
         assert loop.run
-        prompt = prompts.compose(store, loop, loop.run)
+        prompt = prompts.compose(store, loop, loop.run, loop.tree)
         invocation = driver_for(loop, loop.run.agent, prompt, Path(scratch)).invocation()
     return prompt, list(invocation.argv), dict(invocation.env)
 
@@ -114,7 +116,11 @@ def _start(store: Store, wish: Launch, run: Run, servers: Daemon | _NoServers, p
     is_repository = (root / ".git").exists()
     if is_repository and not settings.no_commit:
         run = run.but(commits=Commits(tree="", head=head_of(root), push=settings.push))
-    return start(
+    last = lifecycle.latest(store)
+    inherits = left_work(store, last) and not wish.drafts
+    if last and inherits:
+        withdraw_unjudged_ticks(last)
+    loop = start(
         store,
         wish.folder,
         prompts.read_prompt(wish.folder, run.prompt_file) if run.prompt_file else wish.task,
@@ -126,6 +132,12 @@ def _start(store: Store, wish: Launch, run: Run, servers: Daemon | _NoServers, p
         draft=_draft(wish, run) if wish.drafts else None,
         notes=[] if is_repository or settings.no_commit else [_NOT_A_REPOSITORY],
     )
+
+    def take_over(loop: Loop) -> Loop:
+        loop = letting_go(store, with_answers(loop, last), loop.tree)
+        return with_work(store, loop, last) if last and inherits else loop
+
+    return lifecycle.update(store, "took-over", take_over) or loop
 
 
 def _draft(wish: Launch, run: Run) -> str:

@@ -15,7 +15,6 @@ from loopctl.printing import shorten
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.text import read_text
-from loopctl.workspace.tree import scan
 
 STARTERS = Path(__file__).parent / "starters"
 BUILD_PROMPTS = ("PROMPT_build.md", "PROMPT.md", "prompt.md", ".ralph/PROMPT.md", "RALPH.md")
@@ -58,17 +57,18 @@ def long_specs(folder: Path) -> list[str]:
     ]
 
 
-def compose(store: Store, loop: Loop, run: Run) -> str:
+def compose(store: Store, loop: Loop, run: Run, tree: str) -> str:
+    """`tree` is a snapshot of the files as they are."""
     prompt = loop.task
     if run.is_built_in and loop.criteria.draft:
         prompt = read_text(STARTERS / PLAN_PROMPTS[0])
     elif run.is_built_in:
         prompt = read_text(STARTERS / BUILD_PROMPTS[0]) if loop.criteria.plan else _WITHOUT_PLAN
-    parts = [prompt, "---\n\n# Handover from loopctl", *_handover(store, loop, run), "# Protocol"]
+    parts = [prompt, "---\n\n# Handover from loopctl", *_handover(store, loop, run, tree), "# Protocol"]
     return "\n\n".join([*filter(None, [*parts, *_protocol(loop, run)])]) + "\n"
 
 
-def _handover(store: Store, loop: Loop, run: Run) -> list[str]:
+def _handover(store: Store, loop: Loop, run: Run, tree: str) -> list[str]:
     parts = [status_text(loop)]
     if run.unfinished:
         parts.append(
@@ -83,7 +83,7 @@ def _handover(store: Store, loop: Loop, run: Run) -> list[str]:
         parts.append("\n".join(plan_lines(loop.criteria.plan or "", agenda, details, 300)))
     if loop.standing.debt:
         parts.append("Earlier work added findings. Nothing is accepted until those are gone.")
-    parts += ["\n".join(open_findings(loop, _FINDINGS_ROOM)), _unsettled(store, loop), _decisions(loop)]
+    parts += ["\n".join(open_findings(loop, _FINDINGS_ROOM)), _unsettled(store, loop, tree), _decisions(loop)]
     if run.commits and run.commits.refusal:
         parts.append(
             f"Accepted work could not be committed. Put this right if you can:\n{run.commits.refusal}"
@@ -108,9 +108,8 @@ def _protocol(loop: Loop, run: Run) -> list[str]:
     ]
 
 
-def _unsettled(store: Store, loop: Loop) -> str:
-    snapshots = Snapshots(store.project)
-    paths = sorted(snapshots.differences(loop.settled_tree, snapshots.take(scan(loop.scope))).paths)
+def _unsettled(store: Store, loop: Loop, tree: str) -> str:
+    paths = sorted(Snapshots(store.project).differences(loop.settled_tree, tree).paths)
     if not paths:
         return "No file has changed since the start or the last accepted work."
     more = f" and {len(paths) - _FILES_NAMED} more" * (len(paths) > _FILES_NAMED)

@@ -8,14 +8,13 @@ from loopctl.judge.standing import Verdict
 from loopctl.judge.state import Loop
 from loopctl.judge.status import current, finding_line
 from loopctl.printing import shorten
-from loopctl.runner.supervising import Attempt
 
 REMEMBERED = 5
 _QUOTED = 600
 _SUBJECT = 72
 
 
-def note(verdict: Verdict, attempt: Attempt, remarks: list[str]) -> str:
+def note(verdict: Verdict, remarks: list[str]) -> str:
     change = verdict.change
     if verdict.settles:
         result = "accepted"
@@ -28,10 +27,12 @@ def note(verdict: Verdict, attempt: Attempt, remarks: list[str]) -> str:
     lines += [*outcome_lines(verdict), *remarks]
     if verdict.review and verdict.review.parked:
         lines.append("Its edits were set aside.")
+    elif verdict.claim.blocked is not None:
+        lines.append(f"It said that it was blocked: {shorten(verdict.claim.blocked, 400)}")
     if verdict.claim.done and not verdict.standing.holds:
         lines.append("Its done marker was refused.")
     lines += (f"Added: {shorten(finding_line(f).partition(chr(10))[0], 200)}" for f in change.broke[:3])
-    if words := _last_words(attempt):
+    if words := _last_words(verdict.claim.words):
         lines.append(f'It said: "{words}"')
     return "\n  ".join(lines)
 
@@ -42,6 +43,14 @@ def commit_message(loop: Loop, verdict: Verdict) -> str:
         subject = f"Write {loop.criteria.draft}"
     elif tasks:
         subject = tasks[0]
+    elif loop.run and (loop.run.prompt_file or loop.run.is_built_in):
+        paths = ", ".join(dict.fromkeys(finding.path for finding in verdict.change.fixed if finding.path))
+        subject = (
+            f"Fix {len(verdict.change.fixed)} finding(s) in {paths}"
+            if paths
+            else _last_words(verdict.claim.words)
+        )
+        subject = subject.lstrip("…") or f"Iteration {verdict.standing.iteration}"
     else:
         subject = loop.task.strip().partition("\n")[0].lstrip("# ")
     lines = [shorten(" ".join(subject.replace("**", "").split()), _SUBJECT), ""]
@@ -59,9 +68,9 @@ def commit_message(loop: Loop, verdict: Verdict) -> str:
     return mask_secrets("\n".join(lines))
 
 
-def _last_words(attempt: Attempt) -> str:
+def _last_words(words: str) -> str:
     """Without markers, which an agent that repeats its prompt would seem to give."""
-    said = next((text for text in reversed(attempt.messages) if text.strip()), "")[-4 * _QUOTED :]
+    said = words[-4 * _QUOTED :]
     said = re.sub(
         r"(?is)<(promise|loopctl|jikime)(:task)?>.*?</\1(:task)?>|<(loopctl|jikime):[^>]*>", "", said
     )

@@ -41,6 +41,8 @@ class Bounds:
 class Attempt:
     messages: list[str] = field(default_factory=list[str])
     used_tools: bool = False
+    is_reported: bool = True
+    """If not, its program tells of no tool calls, and `used_tools` is taken for granted."""
     failure: Failed | None = None
     cut_short: str = ""
     """Why it was ended before its result."""
@@ -80,7 +82,7 @@ class _Supervisor:
         hear: Callable[[Event], None],
     ) -> None:
         self._process, self._selector, self._driver, self._hear = process, selector, driver, hear
-        self._attempt = Attempt(used_tools=not driver.reports_activity)
+        self._attempt = Attempt(used_tools=not driver.reports_activity, is_reported=driver.reports_activity)
         self._line, self._errors = bytearray(), bytearray()
         self._began = self._active = self._counted = time.monotonic()
         self._ended: float | None = None

@@ -11,10 +11,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Collection, Generator, Iterable
+from pathlib import Path
 
 import psutil
 
-from loopctl.workspace.processes import without_marks
+from loopctl.workspace.processes import mark_of, without_marks
+from loopctl.workspace.project import Project
 
 _TERM_SECONDS = 2
 
@@ -44,10 +46,10 @@ def end_all(mark: str, others: Collection[psutil.Process] = (), grace: float = _
 
 
 @contextlib.contextmanager
-def watching(mark: str) -> Generator[None]:
-    end_all(mark)
+def watching(project: Project, loop_id: str) -> Generator[None]:
+    end_all(mark := mark_of(loop_id))
     with subprocess.Popen(
-        [sys.executable, "-E", "-P", "-m", __name__, mark],
+        [sys.executable, "-E", "-P", "-m", __name__, project.root, project.home, loop_id, str(os.getpid())],
         cwd="/",
         env=without_marks(),
         stdin=subprocess.PIPE,
@@ -60,6 +62,21 @@ def watching(mark: str) -> Generator[None]:
             yield
         finally:
             del os.environ[mark]
+
+
+def _note_what_was_left(project: Project, loop_id: str, runner: int) -> None:
+    """Or the user's edits from now on could not be told from the broken-off agent's."""
+    from loopctl.judge.state import Loop
+    from loopctl.loop.lifecycle import update
+    from loopctl.runner.committing import letting_go
+    from loopctl.workspace.store import Store
+
+    def change(loop: Loop) -> Loop | None:
+        is_ours = loop.id == loop_id and loop.owner is not None and loop.owner.pid == runner
+        return letting_go(store, loop) if is_ours and loop.run and not loop.run.left_tree else None
+
+    if project.state.is_dir():
+        update(store := Store(project), "let-go", change)
 
 
 def _alive(processes: Iterable[psutil.Process]) -> list[psutil.Process]:
@@ -79,4 +96,5 @@ def _signal(processes: Iterable[psutil.Process], number: int) -> None:
 
 if __name__ == "__main__":
     sys.stdin.buffer.read()
-    end_all(sys.argv[1])
+    end_all(mark_of(sys.argv[3]))
+    _note_what_was_left(Project(Path(sys.argv[1]), Path(sys.argv[2])), sys.argv[3], int(sys.argv[4]))

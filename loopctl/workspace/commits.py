@@ -2,14 +2,14 @@
 
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
 from loopctl.workspace import processes
 from loopctl.workspace.checkpoints import parents_of
-from loopctl.workspace.git import git, split_names, try_git
+from loopctl.workspace.git import git, merge_texts, split_names, try_git
 from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import LINK, REGULAR, Entry, Snapshots
 
@@ -29,6 +29,8 @@ class Committed:
     """Empty if there was nothing to commit."""
     left_out: list[str] = field(default_factory=list[str])
     """Files in which the changes cannot be told from the user's uncommitted ones."""
+    taken: list[str] = field(default_factory=list[str])
+    """Files whose uncommitted changes the agent has itself committed or thrown away."""
 
 
 def head_of(root: Path) -> str:
@@ -37,11 +39,18 @@ def head_of(root: Path) -> str:
 
 
 def commit_between(
-    project: Project, base: str, base_head: str, target: str, message: str, timeout: float
+    project: Project,
+    base: str,
+    base_head: str,
+    target: str,
+    message: str,
+    timeout: float,
+    whole: Collection[str] = (),
 ) -> Committed:
     """`base` and `target` are snapshots, and `base_head` was HEAD when the first was taken.
 
     Commits made since then stay. What they have that the target has not is taken back.
+    The `whole` files go in as the target has them, whoever changed them.
     """
     root, repository = project.root, _Repository(project)
     for name in _UNDER_WAY:
@@ -53,11 +62,17 @@ def commit_between(
     edited = {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
     committed = {path for path in then.keys() | now.keys() if then.get(path) != now.get(path)}
     result, changes, shared = Committed(), Changes(), set[str]()
-    for path in repository.committable(edited | {p for p in committed if _is_saved(root, p, old, new)}):
+    saved = {path for path in committed if _is_saved(root, path, old, new)}
+    moved_drafts = {old[path].blob for path in edited - new.keys() - then.keys()}
+    for path in repository.committable(edited | saved | (new.keys() & whole)):
         before = repository.stored(path, old.get(path), then.get(path))
         after = repository.stored(path, new.get(path), now.get(path), was=old.get(path))
-        if before == then.get(path):
+        if path not in old and path in new and new[path].blob in moved_drafts:
+            result.left_out.append(path)
+        elif before == then.get(path) or path in whole:
             changes[path] = after
+        elif after == now.get(path):
+            result.taken.append(path)
         elif path in edited:
             shared.add(path)
             try:
@@ -133,14 +148,11 @@ class _Repository:
             return theirs
         if base is None or ours is None or theirs is None or LINK in (base.mode, ours.mode, theirs.mode):
             raise ValueError
-        with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
-            for name, entry in (("ours", ours), ("base", base), ("theirs", theirs)):
-                Path(folder, name).write_bytes(git(self._root, "cat-file", "blob", entry.blob))
-            merge = try_git(Path(folder), "merge-file", "--stdout", "ours", "base", "theirs")
-        if merge.returncode:
+        texts = (git(self._root, "cat-file", "blob", entry.blob) for entry in (ours, base, theirs))
+        if (merged := merge_texts(self._scratch, *texts)) is None:
             raise ValueError
         mode = ours.mode if base.mode == theirs.mode else theirs.mode
-        return Entry(mode, self._store(merge.stdout, "--no-filters"))
+        return Entry(mode, self._store(merged, "--no-filters"))
 
     def commit(self, changes: Changes, message: str, timeout: float) -> None:
         """Through an index of its own, so that nothing that the user has staged goes in."""

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -55,3 +56,13 @@ def git(cwd: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] |
 def split_names(output: bytes) -> list[str]:
     """The fields of output made with -z."""
     return [os.fsdecode(name) for name in output.split(b"\0") if name]
+
+
+def merge_texts(scratch: Path, *versions: bytes) -> bytes | None:
+    """Ours, base and theirs. None on a conflict."""
+    names = ("ours", "base", "theirs")
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        for name, content in zip(names, versions, strict=True):
+            Path(folder, name).write_bytes(content)
+        merge = try_git(Path(folder), "merge-file", "--stdout", *names)
+    return None if merge.returncode else merge.stdout

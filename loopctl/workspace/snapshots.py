@@ -5,7 +5,7 @@ import os
 import stat
 import time
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from loopctl.errors import LoopctlError
-from loopctl.workspace.git import git, split_names, try_git
+from loopctl.workspace.git import git, merge_texts, split_names, try_git
 from loopctl.workspace.project import Project
 from loopctl.workspace.tree import Tree, stamp
 
@@ -128,18 +128,38 @@ class Snapshots:
         return self._git("-c", "core.quotePath=false", "diff-tree", "-r", "-M", *options, old, new)
 
     def without(self, tree: str, paths: Collection[str]) -> str:
-        return self.overlaid(tree, None, paths)
+        return self._edited(tree, dict.fromkeys(paths))
 
-    def overlaid(self, tree: str, other: str | None, paths: Collection[str]) -> str:
+    def overlaid(self, tree: str, other: str, paths: Collection[str]) -> str:
         """The first snapshot, with these paths as the other has them."""
-        if not paths:
+        entries = self.entries(other) if paths else {}
+        return self._edited(tree, {path: entries.get(path) for path in paths})
+
+    def rebased(self, tree: str, old: str, new: str) -> str:
+        """The first snapshot, with the change from old to new. Where the two collide, new wins whole."""
+        if old in (tree, new):
+            return new if old == tree else tree
+        ours, base, theirs = map(self.entries, (tree, old, new))
+        changed = (path for path in base.keys() | theirs.keys() if base.get(path) != theirs.get(path))
+        return self._edited(tree, {p: self._merged(ours.get(p), base.get(p), theirs.get(p)) for p in changed})
+
+    def _merged(self, ours: Entry | None, base: Entry | None, theirs: Entry | None) -> Entry | None:
+        if not ours or not base or not theirs or ours == base or LINK in (ours.mode, base.mode, theirs.mode):
+            return theirs
+        texts = (self.read(entry.blob) for entry in (ours, base, theirs))
+        if (merged := merge_texts(self._folder, *texts)) is None:
+            return theirs
+        blob = git(self._root, "hash-object", "-w", "--stdin", stdin=merged, env=self._env)
+        return Entry(theirs.mode, blob.decode().strip())
+
+    def _edited(self, tree: str, changes: Mapping[str, Entry | None]) -> str:
+        if not changes:
             return tree
-        entries = self.entries(other) if other else {}
-        rows = (f"{entries[path].mode} {entries[path].blob}\t{path}" for path in paths if path in entries)
+        rows = (f"{entry.mode} {entry.blob}\t{path}" for path, entry in changes.items() if entry)
         with self._lock:
             self._prepare()
             self._git("read-tree", tree)
-            self._git("update-index", "--force-remove", "-z", "--stdin", names=paths)
+            self._git("update-index", "--force-remove", "-z", "--stdin", names=changes)
             self._git("update-index", "--add", "--replace", "-z", "--index-info", names=rows)
             return self._git("write-tree").decode().strip()
 

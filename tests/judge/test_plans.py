@@ -126,3 +126,7 @@ def test_a_task_for_a_person_cannot_be_ticked_or_removed():
     manual = Task(key="m", title="Look", labels=("manual-testing",))
     assert Night("Alpha", manual).play("x Alpha", manual.but(done=True)).state == "blocked"
     assert Night("Alpha", manual).play("x Alpha").state == "running"
+
+
+def test_making_the_last_task_optional_completes_nothing():
+    assert Night("Alpha").play(Task(key="a", title="Alpha", optional=True)).state == "running"

@@ -86,7 +86,9 @@ def test_a_plan_that_is_gutted_does_not_complete_the_loop(box):
     box.commit({PLAN: checklist("Alpha", "Beta", "Gamma")})
     relay = Relay(box, f"echo '- [x] Alpha' > {PLAN}; echo '{DONE}'", f"echo 'All done.' > {PLAN}", "true")
     assert relay.run() == 1
-    assert "2 open task(s) left the plan unticked. Put them back:\n    Beta\n    Gamma" in relay.prompt(1)
+    assert (
+        "2 open task(s) were removed or made optional. Put them back:\n    Beta\n    Gamma" in relay.prompt(1)
+    )
     assert (box.ending(), subjects(box)) == (("error", 3), [])
 
 
@@ -205,7 +207,11 @@ def test_a_worktree_leaves_the_users_folder_alone_and_tests_its_own_code(box):
     assert relay.run("--worktree") == 0, relay.result.stdout
 
     [branch] = box.run("git", "branch", "--list", "loopctl/*", "--format=%(refname:short)").stdout.split()
-    assert (files_in(box, branch), subjects(box), uncommitted(box)) == (["src/a.py"], [], [f"?? {PLAN}"])
+    assert (files_in(box, branch), subjects(box), uncommitted(box)) == (
+        [PLAN, "src/a.py"],
+        [],
+        [f"?? {PLAN}"],
+    )
     assert relay.run("--worktree", "--plan", "missing.md") == 1
     assert len(box.run("git", "worktree", "list").stdout.splitlines()) == 2
 
@@ -221,3 +227,39 @@ def test_a_plan_in_a_session_is_judged_in_the_same_way(box):
     box.write({"plan.md": plan.replace("[ ]", "[x]"), "b.py": GOOD})
     assert "COMPLETE" in box.stop()["systemMessage"]
     assert subjects(box) == []
+
+
+def test_parking_keeps_the_users_edit_to_a_file_that_the_agent_was_working_on(box):
+    box.commit({PLAN: checklist("Alpha"), "a.txt": "1\n2\n3\n4\n"})
+    assert Relay(box, "echo agent >> a.txt", blocked("How?")).run("1") == 4
+    box.write({"a.txt": "user\n2\n3\n4\nagent\n"})
+    assert box.loopctl("resume", "-m", "5").returncode == 5
+    assert (box.root / "a.txt").read_text() == "user\n2\n3\n4\n"
+
+
+def test_a_new_run_does_not_take_refused_work_for_its_baseline(box):
+    box.commit({PLAN: checklist("Alpha"), "a.py": GOOD})
+    bad = f"echo '{BAD}' > b.py; echo 'n: int = \"1\"  # type: ignore' > c.py"
+    steps = [
+        f"{bad}; {tick('Alpha')}",
+        f"echo '{GOOD}' > c.py; {tick('Alpha')}",
+        f"echo '{GOOD}' > b.py; {tick('Alpha')}",
+    ]
+    relay = Relay(box, *steps)
+    assert (relay.run("1"), relay.run()) == (4, 0)
+    assert (box.ending(), files_in(box), uncommitted(box)) == (("complete", 2), [PLAN, "b.py", "c.py"], [])
+
+
+def test_the_user_hears_of_work_that_is_not_committed_or_that_the_agent_took(box):
+    box.commit({PLAN: checklist("Alpha", "Beta")})
+    box.write({"mine.txt": "draft\n"})
+    refuse = "printf '#!/bin/sh\\nexit 1' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit"
+    assert Relay(box, f"rm mine.txt; {tick('Alpha')}", f"{refuse}; {tick('Beta')}").run() == 0
+    shown = box.loopctl("status").stdout
+    assert "undid your own changes (see `loopctl checkpoint list`) to: mine.txt" in shown
+    assert "Accepted work is NOT committed" in shown
+
+
+def test_a_planner_that_is_blocked_has_not_finished(box):
+    box.commit({"specs/a.md": "Count.\n", PLAN: checklist("Alpha")})
+    assert Relay(box, blocked("What is counted?")).run("plan") == 5

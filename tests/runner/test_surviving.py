@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from tests.support.relay import PLAN, Relay, checklist, subjects, tick
+from tests.support.relay import PLAN, Relay, blocked, checklist, subjects, tick, uncommitted
 from tests.support.sandbox import wait_for
 
 STUBBORN = """trap '' INT TERM HUP
@@ -47,7 +47,9 @@ def test_a_stopped_runner_leaves_nothing_alive_and_resumes(number, project):
     assert runner.wait(30) == (-number if number == signal.SIGKILL else 130)
     wait_for(lambda: not project.processes(), 15)
     assert project.ending() == ("interrupted", 0)
+    project.write({"mine.txt": "written while it was stopped\n"})
     assert project.loopctl("resume").returncode == 0
+    assert uncommitted(project) == ["?? mine.txt"]
     assert "The last agent did not finish" in relay.prompt(1)
     assert "Changed, and not accepted yet: half.txt" in relay.prompt(1)
     assert (project.ending(), subjects(project)) == (("complete", 1), ["Alpha"])
@@ -71,7 +73,24 @@ def test_the_time_limit_ends_an_agent_and_holds_across_a_restart(project):
     assert "Give a higher --max-time" in project.loopctl("resume").stderr
 
 
-def test_an_agent_that_cannot_start_spends_no_iteration_and_parks_no_task(project):
-    result = project.loopctl("run", "--agent-command", "no-such-agent")
+@pytest.mark.parametrize("command", ["no-such-agent", "echo no-such-agent; exit 1"])
+def test_an_agent_that_cannot_start_spends_no_iteration_and_parks_no_task(command, project):
+    result = project.loopctl("run", "--agent-command", command)
     assert (result.returncode, project.ending(), project.status()["parked"]) == (1, ("error", 0), [])
     assert "no-such-agent" in project.status()["reason"]
+
+
+def test_a_new_run_takes_back_an_unjudged_tick_and_parking_spares_the_users_commit(project):
+    relay = Relay(
+        project, f"{tick('Alpha')}; touch half.txt; sleep 600", "touch more.txt; sleep 600", blocked("How?")
+    )
+    for name in ("half.txt", "more.txt"):
+        runner = relay.spawn()
+        wait_for((project.root / name).exists)
+        runner.terminate()
+        assert runner.wait(30) == 130
+    assert "The last agent did not finish" in relay.prompt(1)
+    assert "- Alpha" in relay.prompt(1)
+    project.run("sh", "-c", "touch mine.txt && git add mine.txt && git commit -qm Mine").check_returncode()
+    assert project.loopctl("resume").returncode == 5
+    assert (subjects(project), uncommitted(project)) == (["Mine"], [])

@@ -1,0 +1,70 @@
+"""A new run takes over what the last one left unaccepted. As a baseline, that work would pass unjudged."""
+
+from collections import Counter
+
+from loopctl.errors import LoopctlError
+from loopctl.judge.decision import counted, owed_findings
+from loopctl.judge.findings import by_file, flatten
+from loopctl.judge.ledger import compare
+from loopctl.judge.outcomes import Unavailable
+from loopctl.judge.state import Loop
+from loopctl.loop.planning import plan_of, read_tasks
+from loopctl.runner.committing import with_commits, with_run
+from loopctl.workspace.commits import head_of
+from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.store import Store
+
+
+def left_work(store: Store, last: Loop | None) -> bool:
+    """Cancelling the loop, or committing since, says that the files are the user's to keep."""
+    if not last or not last.run or last.criteria.draft or last.state in ("running", "complete", "cancelled"):
+        return False
+    has_work = bool(last.run.unfinished or last.standing.debt)
+    return has_work and (not last.run.left_tree or last.run.left_head == head_of(store.project.root))
+
+
+def withdraw_unjudged_ticks(last: Loop) -> None:
+    agenda, tasks = last.standing.agenda, read_tasks(last)
+    if agenda and last.run and last.run.unfinished and not isinstance(tasks, Unavailable):
+        ticked = (
+            (agenda.entries.get(number), task) for number, task in agenda.follow(tasks).items() if task.done
+        )
+        plan_of(last).untick(
+            [task for entry, task in ticked if entry and entry.is_open and not entry.is_manual]
+        )
+
+
+def with_answers(loop: Loop, last: Loop | None) -> Loop:
+    old, new = last.standing.agenda if last else None, loop.standing.agenda
+    if not old or not new or old.path != new.path:
+        return loop
+    answered = {entry.task.name for entry in old.entries.values() if entry.released}
+    for number in (number for number, entry in new.entries.items() if entry.task.name in answered):
+        new = new.changed(number, released=True)
+    return loop.but(standing=loop.standing.but(agenda=new))
+
+
+def with_work(store: Store, loop: Loop, last: Loop) -> Loop:
+    assert last.run
+    try:
+        settled = Snapshots(store.project).rebased(
+            last.settled_tree, last.run.left_tree or loop.tree, loop.tree
+        )
+    except LoopctlError:
+        return loop
+    if settled == loop.tree and not last.standing.debt:
+        return loop
+    note = f"It takes over the work that loop {last.id} left unaccepted, and judges that too."
+    loop = loop.but(start_tree=settled, settled_tree=settled, notes=(*loop.notes, note))
+    loop = with_commits(loop, lambda commits: commits.but(tree=settled))
+    loop = with_run(loop, unfinished=last.run.unfinished, history=last.run.history)
+    if (last.scope.folder, last.criteria.flags) != (loop.scope.folder, loop.criteria.flags):
+        return loop
+    owed, ledger = set(owed_findings(last.criteria, last.standing)), loop.standing.ledger
+    sound = (finding for finding in flatten(last.standing.ledger.open) if finding not in owed)
+    added = {found for found in compare(sound, flatten(ledger.open), {}).broke if found.kind != "task"}
+    ledger = ledger.but(start=by_file(found for found in flatten(ledger.start) if found not in added))
+    findings = counted(loop.criteria, ledger)
+    debt = Counter(ledger.identity(finding) for finding in findings if finding in added)
+    standing = loop.standing.but(ledger=ledger, score=len(findings), debt=dict(debt))
+    return loop.but(standing=standing.but(best=standing.faults))
