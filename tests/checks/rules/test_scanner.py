@@ -33,12 +33,12 @@ def found(outcome):
 @pytest.mark.parametrize(
     ("rules", "paths", "kinds"),
     [
-        ("", ["a.md", "a.go", "a.html"], ()),
+        ("", ["a.md", "a.java", "a.html"], ()),
         ("", ["a.md", "a.mts"], ("security",)),
         (rule("severity: error") + rule("severity: off", name="q"), ["a.md"], ("error",)),
         (rule("severity: warning") + rule(name="q"), ["a.py"], ("security", "warning", "note")),
         (rule("metadata: {category: security}", language="rust"), ["a.md"], ()),
-        (rule("metadata: {category: security}", language="rust"), ["a.rs"], ("security",)),
+        (rule("metadata: {category: security}", language="ruby"), ["a.rb"], ("security",)),
     ],
 )
 def test_kinds_follow_the_rules_and_all_the_paths(root, scanner, rules, paths, kinds):
@@ -111,7 +111,7 @@ def test_any_encoding(root, scanner, encoding):
 
 def test_files_that_do_not_parse_are_blind(root, scanner):
     files = {"error.py": FLAW + "x = = 1", "missing.py": "def f(:\n  pass", "missing.ts": "if (a) { f()"}
-    files |= {"empty.py": "", "sound.js": "f('', ``)", "uncovered.go": "func {"}
+    files |= {"empty.py": "", "sound.js": "f('', ``)", "uncovered.java": "class {"}
     write(root, files)
     outcome = scanner.scan(list(files))
     assert outcome.blind == ("error.py", "missing.py", "missing.ts")
