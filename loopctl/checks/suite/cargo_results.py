@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,7 @@ from loopctl.checks.suite.rust_modules import Modules
 
 _TARGET = re.compile(r" {3,5}(?:Running|Doc-tests) ")
 _EXECUTABLE = re.compile(r"[\w-]+-[0-9a-f]{16}\b")
-_RESULT = re.compile(
-    r"test (\S+|.+? - .*?\(line \d+\))(?: - (?:should panic|compile(?: fail)?))? \.\.\. ?(.*)"
-)
+_RESULT = re.compile(r"test (\S+|.+? - .*?\(line \d+\))(?: - (should panic|compile(?: fail)?))? \.\.\. ?(.*)")
 _SUMMARY = re.compile(r"test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+) measured")
 _DOC_TEST = re.compile(r"(.+?) - (.*?) ?\(line (\d+)\)")
 _ERROR = re.compile(r"^(error(?:\[\w+\])?: .*)\n *--> (.+?):(\d+):\d+\n(?:.+\n)*", re.MULTILINE)
@@ -40,6 +38,8 @@ class _Run:
     section: str | None = None
     """Once the results are over, the test whose output this is."""
     listed: set[str] = field(default_factory=set[str])
+    unrun: set[str] = field(default_factory=set[str])
+    """Doc tests that are only compiled."""
     has_ended: bool = False
 
     def read(self, line: str) -> None:
@@ -49,7 +49,8 @@ class _Run:
             self.section = "" if line == "failures:" else line
         elif self.section is None:
             if result := _RESULT.search(line[-_LONGEST_RESULT:]):
-                self.statuses[result[1]] = _STATUSES.get(result[2].partition(",")[0])
+                self.statuses[result[1]] = _STATUSES.get(result[3].partition(",")[0])
+                self.unrun.update([result[1]] if result[2] == "compile" else [])
             if overflow := _OVERFLOW.search(line):
                 self.statuses[overflow[1]], self.details[overflow[1]] = "failed", ["it overflowed its stack"]
         elif line.startswith("---- ") and line.endswith(" stdout ----"):
@@ -110,26 +111,34 @@ def _broken(output: str, workspace: Path, root: Path) -> list[Case]:
 
 
 def _cases(runs: list[_Run], workspace: Path, root: Path) -> list[Case]:
-    modules, cases = Modules(), list[Case]()
-    documented: list[tuple[str, int, str, Status, str]] = []
+    modules, cases, documented = Modules(), list[Case](), list[Case]()
     for run in runs:
         for name, status, output in run.results():
             if doc := _DOC_TEST.fullmatch(name):
-                documented.append(
-                    (project_path(workspace / doc[1], root), int(doc[3]), doc[2], status, output)
+                path, item = encodable(project_path(workspace / doc[1], root)), doc[2] or "crate"
+                case = Case(
+                    path, f"{item} (doc test)", status, *_explained(output, is_placed=False), int(doc[3])
                 )
-                continue
-            file, title, line = modules.find(run.source, name) if run.source else (None, name, 0)
-            path = encodable(project_path(file, root)) if file else ""
-            cases.append(Case(path, title, status, *_explained(output, is_placed=True), line))
-    # A doc test is named after its line, which any edit above it changes.
-    seen: Counter[tuple[str, str]] = Counter()
-    for path, line, item, status, output in sorted(documented):
-        seen[path, item] += 1
-        title = f"{item or 'crate'} (doc test)" + (f"[{seen[path, item]}]" if seen[path, item] > 1 else "")
-        cases.append(Case(encodable(path), title, status, *_explained(output, is_placed=False), line))
+                if name in run.unrun:
+                    # That it compiles does not show that it would pass.
+                    documented.append(replace(case, name=f"{item} (doc build)"))
+                    case = replace(case, status="skipped")
+                documented.append(case)
+            else:
+                file, title, line = modules.find(run.source, name) if run.source else (None, name, 0)
+                path = encodable(project_path(file, root)) if file else ""
+                cases.append(Case(path, title, status, *_explained(output, is_placed=True), line))
     # A module of both the library and a program is tested twice.
-    return list(dict.fromkeys(cases))
+    return [*dict.fromkeys(cases), *_numbered(documented)]
+
+
+def _numbered(documented: list[Case]) -> Iterator[Case]:
+    """Cargo names a doc test after its line, which any edit above it changes."""
+    seen: Counter[tuple[str, str]] = Counter()
+    for case in sorted(documented, key=lambda case: (case.status == "skipped", case.line)):
+        seen[case.path, case.name] += 1
+        number = seen[case.path, case.name]
+        yield replace(case, name=f"{case.name}[{number}]") if number > 1 else case
 
 
 def _explained(output: str, *, is_placed: bool) -> tuple[str, str]:
