@@ -34,7 +34,7 @@ class Concerns:
     kinds: frozenset[Kind]
     """The kinds of finding that the criteria count."""
     checkers: frozenset[str]
-    """Of pyright, typescript and ast-grep, those that loopctl runs itself."""
+    """The sources of the checkers that loopctl runs itself."""
     folder: str = ""
     """Where the loop was started, and its commands run."""
     test_command: str | None = None

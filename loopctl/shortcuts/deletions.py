@@ -4,10 +4,12 @@ import functools
 from collections.abc import Callable, Iterable, Mapping, Set
 
 from loopctl.checks.rules.languages import language_of
+from loopctl.checks.rules.rule import SOURCE as RULES
 from loopctl.judge.findings import Finding
 from loopctl.judge.shortcuts import shortcut
 from loopctl.shortcuts.comparison import Comparison, Files
 from loopctl.shortcuts.faults import named_places
+from loopctl.shortcuts.sight import left_the_build
 from loopctl.shortcuts.substance import Substance, is_gutted, substance
 
 Sees = Callable[[str, str], bool]
@@ -39,6 +41,7 @@ def find_deletions(
         return (
             path in after.paths
             and _is_checked_alike(origin, path)
+            and not (stakes[origin] - {RULES} and left_the_build(comparison, origin, path))
             and all(sees(source, path) for source in stakes[origin])
         )
 
@@ -76,4 +79,8 @@ def _is_checked_alike(origin: str, path: str) -> bool:
     was, now = language_of(origin), language_of(path)
     if any(path.endswith(suffix) and not origin.endswith(suffix) for suffix in (".pyi", ".d.ts")):
         return False
-    return was == now or (now in _TYPESCRIPT and was in {*_TYPESCRIPT, "javascript"})
+    return (
+        was == now
+        or {was, now} == {"c", "cpp"}
+        or (now in _TYPESCRIPT and was in {*_TYPESCRIPT, "javascript"})
+    )

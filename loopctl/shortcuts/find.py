@@ -22,7 +22,7 @@ from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import LARGEST_FILE, LINK, Snapshots
 from loopctl.workspace.tree import Stamp, Tree, scope_filter
 
-_TEST_RUNNERS = {"pytest", "unittest", "vitest", "jest", "mocha"}
+_TEST_RUNNERS = {"pytest", "unittest", "vitest", "jest", "mocha", "go test", "cargo test"}
 _CLOCK_SLACK_SECONDS = 5
 
 
@@ -150,7 +150,9 @@ def _concerns(loop: Loop, faults: Faults) -> Concerns:
     scope, criteria = loop.scope, loop.criteria
     return Concerns(
         kinds=frozenset(criteria.flags),
-        checkers=frozenset(name for name in ("pyright", "typescript", RULES) if is_wanted(scope, name)),
+        checkers=frozenset(
+            name for name in ("pyright", "typescript", RULES, *scope.required) if is_wanted(scope, name)
+        ),
         folder=scope.folder,
         test_command=criteria.test_command,
         checks=criteria.checks,

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ast_grep_py import SgNode, SgRoot
@@ -9,16 +10,36 @@ from ast_grep_py import SgNode, SgRoot
 from loopctl.checks.rules.languages import language_of
 
 _JAVASCRIPT = r"""import\b|export\s*(type\s*)?(\*|\{[^}]*\}\s*(from\b|;?$))|;$|if\s*\(\s*(false|0)\s*\)|#!"""
+_C = r"#\s*(include|pragma)\b|#\s*if\s+0\b|#\s*define\s+\w+\s*$|using\s+namespace\b|;$"
 # Top-level statements that leave a checker nothing to look at.
 _INERT = {
     "python": r"(import|from)\s|pass$|\.\.\.$|if\s+(False|0|None|not TYPE_CHECKING)\s*:|__all__\b",
     "javascript": _JAVASCRIPT,
     "typescript": _JAVASCRIPT,
     "tsx": _JAVASCRIPT,
+    "go": r"(package|import)\b|\s*$",
+    "rust": r"#!?\[|(pub(\(.*?\))?\s+)?(use\s|extern\s+crate\s|mod\s+\w+\s*;)",
+    "c": _C,
+    "cpp": _C,
 }
 _WRAPPERS = ("expression_statement", "lexical_declaration", "variable_declaration")
 _ROUTINE = re.compile(r"@|(?:(?:export|default|async|abstract)\s+)*(?:def|function|class)\b|.*=>")
-_KEYWORDS = {"def", "function", "return", "export", "const", "let", "var", "pass", "None", "null"}
+_ROUTINE_KINDS = ("function_declaration", "method_declaration", "function_item", "function_definition")
+_KEYWORDS = {
+    "func",
+    "fn",
+    "pub",
+    "def",
+    "function",
+    "return",
+    "export",
+    "const",
+    "let",
+    "var",
+    "pass",
+    "None",
+    "null",
+}
 _STRINGS = ("string", "concatenated_string", "template_string")
 
 
@@ -51,12 +72,21 @@ def substance(path: str, text: str | None) -> Substance:
 def _substance(language: str | None, text: str) -> Substance:
     if language is None:
         return Substance(_lines(text))
-    statements = [node for node in SgRoot(text, language).root().children() if not _is_inert(node, language)]
+    statements = [
+        node for node in _statements(SgRoot(text, language).root()) if not _is_inert(node, language)
+    ]
     named = [(name, node) for node in statements if (name := _name(node))]
     lines = _lines("\n".join(node.text() for node in statements))
-    routines = frozenset(name for name, node in named if _ROUTINE.match(node.text()))
+    routines = frozenset(name for name, node in named if _is_routine(node))
     assignments = frozenset((name, node.text()) for name, node in named if name not in routines)
     return Substance(lines, frozenset(name for name, _ in named), routines, assignments)
+
+
+def _statements(root: SgNode) -> Iterator[SgNode]:
+    for node in root.children():
+        # An include guard is around all of a header.
+        is_guard = node.kind() == "preproc_ifdef" and node.text().startswith("#ifndef")
+        yield from node.named_children()[1:] if is_guard else [node]
 
 
 def is_gutted(path: str, before: str | None, after: str | None) -> bool:
@@ -76,6 +106,10 @@ def _words(lines: frozenset[str]) -> set[str]:
     return {word for line in lines for word in line.split() if len(word) > 1} - _KEYWORDS
 
 
+def _is_routine(node: SgNode) -> bool:
+    return node.kind() in _ROUTINE_KINDS or bool(_ROUTINE.match(node.text()))
+
+
 def _is_inert(node: SgNode, language: str) -> bool:
     first = node.child(0)
     if "comment" in node.kind() or (
@@ -89,6 +123,10 @@ def _is_inert(node: SgNode, language: str) -> bool:
 
 def _name(node: SgNode) -> str | None:
     node = node.field("definition") or node.field("declaration") or node
+    while inner := node.field("declarator"):  # C puts the name innermost
+        node = inner
+    if node.kind() in ("identifier", "qualified_identifier"):
+        return node.text()
     # An assignment, or the first variable of a declaration, lies one level down.
     places = [node, *node.children()] if node.kind() in _WRAPPERS else [node]
     name = next(filter(None, (place.field("name") or place.field("left") for place in places)), None)

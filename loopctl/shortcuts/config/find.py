@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from posixpath import basename
 
-from loopctl.judge.findings import Finding, Kind
+from loopctl.judge.findings import Finding
 from loopctl.judge.shortcuts import shortcut
+from loopctl.shortcuts.checkers import SEVERITIES, counted_checkers
 from loopctl.shortcuts.comparison import Comparison, Concerns, Files
 from loopctl.shortcuts.config import flags, rules
 from loopctl.shortcuts.config.change import Change, Weakening
@@ -21,7 +22,7 @@ from loopctl.shortcuts.config.tools.catalogue import TOOLS
 SETTINGS_NAMES = frozenset(
     {*rules.NAMES, *make.NAMES, *(name for tools in TOOLS.values() for tool in tools for name in tool.names)}
 )
-_SEVERITIES = frozenset[Kind]({"error", "warning"})
+_OWN_FLAGS = {"ruff": {"no-respect-gitignore": True}}
 
 
 def tools_run(files: Files, concerns: Concerns) -> frozenset[str]:
@@ -30,8 +31,17 @@ def tools_run(files: Files, concerns: Concerns) -> frozenset[str]:
 
 
 def programs_run(files: Files, concerns: Concerns) -> frozenset[str]:
-    """Those that the test command and the checks run."""
-    return frozenset(step.argv[0] for step in steps_of(Reader(files), concerns) if _counts(step))
+    """Those that the test command and the checks run. Go and cargo are named with their subcommands."""
+    steps = [step for step in steps_of(Reader(files), concerns) if _counts(step)]
+    return frozenset(
+        f"{step.argv[0]} {_subcommand(step)}" if step.argv[0] in ("go", "cargo") else step.argv[0]
+        for step in steps
+    )
+
+
+def _subcommand(step: Step) -> str:
+    words = zip(step.argv, step.argv[1:], strict=False)
+    return next((word for last, word in words if word[:1] not in "-+" and last != "-C"), "")
 
 
 def find_config_shortcuts(comparison: Comparison, concerns: Concerns) -> list[Finding]:
@@ -41,14 +51,11 @@ def find_config_shortcuts(comparison: Comparison, concerns: Concerns) -> list[Fi
 
 
 def _own_tools(reader: Reader, concerns: Concerns) -> set[str]:
-    has_severity = bool(concerns.kinds & _SEVERITIES)
-    has_rules = bool(reader.nearest(concerns.folder, rules.NAMES))
-    counted = {
-        ("pyright", "pyright"): has_severity,
-        ("typescript", "tsc"): "error" in concerns.kinds,
-        ("ast-grep", "ast-grep"): "security" in concerns.kinds or (has_severity and has_rules),
-    }
-    return {tool for (checker, tool), counts in counted.items() if counts and checker in concerns.checkers}
+    has_rules = concerns.kinds & SEVERITIES and reader.nearest(concerns.folder, rules.NAMES)
+    scans = "ast-grep" in concerns.checkers and ("security" in concerns.kinds or has_rules)
+    # tsc has no warnings.
+    silent = set[str]() if "error" in concerns.kinds else {"tsc"}
+    return (counted_checkers(concerns) - silent) | ({"ast-grep"} if scans else set())
 
 
 def _weakenings(change: Change, concerns: Concerns) -> Iterator[Weakening]:
@@ -58,8 +65,8 @@ def _weakenings(change: Change, concerns: Concerns) -> Iterator[Weakening]:
     after = steps_of(change.after, concerns)
     yield from lost_steps(change, before, after)
     folder, own = join("", concerns.folder), _own_tools(change.before, concerns)
-    for name in sorted(own & TOOLS.keys()):
-        runs = [Run(folder, kinds=concerns.kinds & _SEVERITIES)]
+    for name in sorted({"cargo" if each == "rustc" else each for each in own} & TOOLS.keys()):
+        runs = [Run(folder, flags=_OWN_FLAGS.get(name, {}), kinds=concerns.kinds & SEVERITIES)]
         yield from weaker_settings(change, TOOLS[name][0], runs, runs)
     for name in sorted({step.argv[0] for step in before} & TOOLS.keys()):
         for tool in TOOLS[name]:
@@ -87,12 +94,17 @@ def _counts(step: Step) -> bool:
 
 
 def _runs(reader: Reader, steps: Sequence[Step], name: str, tool: Tool) -> list[Run]:
-    return [_run(reader, step, tool) for step in steps if step.argv[0] == name and _counts(step)]
+    own = (step for step in steps if step.argv[0] == name and _counts(step))
+    return [_run(reader, step, tool) for step in own if not tool.serves or _subcommand(step) in tool.serves]
 
 
 def _run(reader: Reader, step: Step, tool: Tool) -> Run:
     arguments = list(step.argv[1:])
     verb = arguments.pop(0) if arguments and arguments[0] in tool.verbs else ""
+    if tool.serves:
+        verb = _subcommand(step)
+        arguments = [word for word in arguments if not word.startswith("+")]
+        arguments.remove(verb)
     given, targets = flags.split(arguments, tool.valued, lambda word: reader.exists(join(step.folder, word)))
     return Run(step.folder, step.path, given | ({f"verb {verb}": True} if verb else {}), targets)
 

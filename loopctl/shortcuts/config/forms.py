@@ -52,6 +52,11 @@ def turned_on(old: Any, new: Any) -> str:
     return "was turned on" if truth(new) and not truth(old) else ""
 
 
+def silenced(old: Any, new: Any) -> str:
+    """For whether a rule counts, where None is its default."""
+    return "no longer counts" if (old and not new) or (old is None and new is False) else ""
+
+
 def lowered(old: Any, new: Any) -> str:
     return _moved(number(old), number(new), -1)
 

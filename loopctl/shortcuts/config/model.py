@@ -83,6 +83,8 @@ class Tool:
     """The flags that take a value, with spaces between."""
     verbs: tuple[str, ...] = ()
     """Subcommands, which are no paths."""
+    serves: tuple[str, ...] = ()
+    """For a program of many tools, such as cargo, the subcommands that are this one."""
     resolve: Callable[[Table, frozenset[Kind]], Table] | None = None
     """Works out what a mode or a severity comes to."""
 

@@ -10,6 +10,7 @@ from loopctl.shortcuts.suppressions.changes import Changes, Version
 from loopctl.shortcuts.suppressions.forms import Directive
 from loopctl.shortcuts.suppressions.marks import Family, Mark
 from loopctl.shortcuts.suppressions.pairing import Placed, pair
+from loopctl.shortcuts.suppressions.words import words_of
 
 _REACH: dict[Family, Reach] = {"line": "line", "cast": "line", "block": "file", "file": "file"}
 
@@ -107,7 +108,17 @@ def _counts(changes: Changes, tool: str, placed: Placed) -> bool:
     form = placed.mark.form
     if isinstance(form, Directive) and form.demotes and "warning" in changes.concerns.kinds:
         return False
-    return tool in changes.readers(form, placed.path)
+    path = placed.path
+    if form.spares_new and not any(
+        changes.before[p].text and changes.came_from(path, p) for p in changes.paths
+    ):
+        return False
+    if form.needs_fault:
+        around = {*placed.mark.site.words, *placed.mark.site.value}
+        faulty = (set(words_of(changes.language, line)) for line in changes.faulty(path).values())
+        if not any(words and words <= around for words in faulty):
+            return False
+    return tool in changes.readers(form, path)
 
 
 def _is_covered(mark: Mark, others: Iterable[Mark]) -> bool:

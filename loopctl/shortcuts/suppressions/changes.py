@@ -120,7 +120,8 @@ class Changes:
         return is_broken and after.text.count(written) == before.text.count(written)
 
     def _holds(self, audience: Audience, path: str) -> bool:
-        if not audience.when and not audience.unless:
+        is_moot = audience.or_warnings and "warning" in self.concerns.kinds
+        if is_moot or (not audience.when and not audience.unless):
             return True
         marks = (*self.before[path].marks.all, *self.after[path].marks.all)
         pragmas = [mark.written for mark in marks if mark.family == "tightening"]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Set
 from functools import cache
 
 from loopctl.judge.findings import Finding
+from loopctl.shortcuts.checkers import SEVERITIES, counted_checkers
 from loopctl.shortcuts.comparison import Comparison, Concerns
 from loopctl.shortcuts.suppressions.added import find_added
 from loopctl.shortcuts.suppressions.changes import Changes
@@ -37,14 +38,9 @@ def find_suppressions(
 
 def _own_tools(comparison: Comparison, concerns: Concerns) -> set[str]:
     """Those of loopctl's checkers whose findings the criteria count, by the names of their programs."""
-    counts_diagnostics = not concerns.kinds.isdisjoint({"error", "warning"})
-    matters = {
-        ("pyright", "pyright"): counts_diagnostics,
-        ("typescript", "tsc"): counts_diagnostics,
-        ("ast-grep", "ast-grep"): "security" in concerns.kinds
-        or (counts_diagnostics and _has_own_rules(comparison, concerns.folder)),
-    }
-    return {tool for (checker, tool), counts in matters.items() if counts and checker in concerns.checkers}
+    has_rules = concerns.kinds & SEVERITIES and _has_own_rules(comparison, concerns.folder)
+    scans = "ast-grep" in concerns.checkers and ("security" in concerns.kinds or has_rules)
+    return counted_checkers(concerns) | ({"ast-grep"} if scans else set())
 
 
 def _has_own_rules(comparison: Comparison, folder: str) -> bool:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 Rule = dict[str, Any]
 """An ast-grep rule."""
+_NOTHING = re.compile(r"\A(?!)")
 
 
 class _Data(BaseModel):
@@ -23,6 +24,8 @@ class Audience(_Data):
     when: re.Pattern[str] | None = None
     unless: re.Pattern[str] | None = None
     """Both are looked for in the settings files, the loop's commands and the file's own pragmas."""
+    or_warnings: bool = False
+    """Where warnings count, `when` is not needed."""
     suffixes: tuple[str, ...] = ()
     """Empty for all of the language's."""
 
@@ -30,6 +33,10 @@ class Audience(_Data):
 class Form(Audience):
     hint: str = ""
     """A word, in lower case, without which a file cannot hold this form."""
+    spares_new: bool = False
+    """It is everyday code in a new file."""
+    needs_fault: bool = False
+    """It is everyday code, except around code that had a finding at the start."""
 
 
 class Directive(Form):
@@ -88,9 +95,9 @@ class AnyType(_Data):
     """Types that are as loose as what is in their first group."""
     aliases: Rule
     """Captures $NAME, and the $TYPE or function that it stands for."""
-    imports: re.Pattern[str]
+    imports: re.Pattern[str] = _NOTHING
     """Its groups are the imported `names`, and the last part of the name of their `module`."""
-    index: str
+    index: str = ""
     """The name, less its suffix, of the file that stands for its folder."""
     namesakes: Rule | None = None
     """Captures a $NAME that only looks like the any-type."""
@@ -102,6 +109,11 @@ class AnyType(_Data):
     """A type that lists its members, or the name of one."""
     catch_all: re.Pattern[str] | None = None
     """A declaration that gives the any-type to whatever is imported."""
+
+
+_NO_ANY_TYPE = AnyType(
+    tools=frozenset(), hint=_NOTHING, name=_NOTHING, wrappers=(), aliases={"kind": "ERROR"}, identity=_NOTHING
+)
 
 
 class Unreachable(_Data):
@@ -126,14 +138,14 @@ class Language(_Data):
     """Finds comments with no parser. What its first group matches is a string, and is kept."""
     containers: frozenset[str]
     """The kinds of node whose children are statements."""
-    cast_words: frozenset[str]
+    cast_words: frozenset[str] = frozenset()
     """Left out when code is compared, so that a line is the same with a cast and without."""
     scopes: Rule
     """Captures the $NAME of what may hold declarations."""
     directives: tuple[Directive, ...]
-    expressions: tuple[Expression, ...]
-    any_type: AnyType
-    declarations: tuple[Declaration, ...]
+    expressions: tuple[Expression, ...] = ()
+    any_type: AnyType = _NO_ANY_TYPE
+    declarations: tuple[Declaration, ...] = ()
     stubs: dict[str, str] = {}
     """From the suffix of a stub to that of the source beside it, which it stands in for."""
     unreachable: Unreachable | None = None

@@ -9,10 +9,11 @@ from loopctl.shortcuts.tests.forms import Forms
 from loopctl.shortcuts.tests.syntax import NAME, same, sides, tokens, truth, unwrapped
 
 _NEGATED = re.compile(r"\.not\.|Not[A-Z]\w*(?<!None)\(|\.not[A-Z]")
-_EQUALITY = re.compile(r"(?:[eE]qual|toBe|assertIs)\(\)$")
+_EQUALITY = re.compile(r"(?:[eE]qual|toBe|assertIs|assert_eq)\(\)$")
 # Unlike `mock.assert_called_with(1)`, these check nothing but their arguments.
-_ONLY_ARGUMENTS = re.compile(r"expect\(|(?:t\.)?assert[.(]|self\.assert(?:Equal|True|Is|In|Greater|Less)")
-_FAILS = re.compile(r"(?:^|\.)(?:fail|unreachable)\(\)$")
+_ONLY_ARGUMENTS = re.compile(
+    r"expect\(|assert_eq\(|require\.|(?:t\.)?assert[.(]|self\.assert(?:Equal|True|Is|In|Greater|Less)"
+)
 
 
 def always_holds(name: str, given: Sequence[SgNode], forms: Forms) -> bool:
@@ -29,7 +30,7 @@ def always_holds(name: str, given: Sequence[SgNode], forms: Forms) -> bool:
 
 def always_fails(name: str, given: Sequence[SgNode], forms: Forms) -> bool:
     """As `fail()` and `assert False` do. The real check is then the condition that leads to it."""
-    if _FAILS.search(name):
+    if forms.failure.search(name):
         return True
     return bool(given and forms.truth_assertion.search(name)) and truth(given[0], forms) is False
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from ast_grep_py import SgNode
 
 from loopctl.shortcuts.tests.assertions import always_fails, always_holds, is_weak
-from loopctl.shortcuts.tests.forms import CHECKING_NAME, Forms
+from loopctl.shortcuts.tests.forms import CHECKING_NAME, GO, Forms
 from loopctl.shortcuts.tests.model import Skip, Step
 from loopctl.shortcuts.tests.syntax import chain, parts, sides, text_of, tokens, truth
 
@@ -42,11 +42,15 @@ class Flow:
 
     def visit(self, node: SgNode, place: _Place) -> bool:
         """True if what follows it is never reached."""
-        forms, kind = self.forms, node.kind()
+        forms, kind = self.forms, self.forms.synonyms.get(node.kind(), node.kind())
+        if kind == "expression_statement" and (first := node.child(0)) and first.kind() in forms.synonyms:
+            return self.visit(first, place)
         if kind in forms.blocks or kind in ("else_clause", "finally_clause"):
             return any(self.visit(child, place) for child in node.named_children())
         if kind in (forms.call, forms.member[0]):
             self._call(node, place)
+        elif kind == "macro_invocation":
+            self._macro(node)
         elif kind == "if_statement":
             return self._branch(node, node.field_children("alternative"), place)
         elif kind == "try_statement":
@@ -86,7 +90,7 @@ class Flow:
         return truth(found[0], self.forms) is (found[1] in ("or", "||"))
 
     def _returns_work(self, node: SgNode) -> bool:
-        return node.find(kind=self.forms.call) is not None
+        return node.find(kind=self.forms.call) is not None and node.text() != "return Ok(())"
 
     def _is_never_called(self, function: SgNode) -> bool:
         parent = function.parent()
@@ -102,7 +106,7 @@ class Flow:
         condition, body = node.field("condition"), node.field("consequence")
         if not condition or not body:
             return self.visit(node, place)
-        self.visit(condition, place)
+        self._all([*node.field_children("initializer"), condition], place)
         known = truth(condition, self.forms)
         if known:
             return self.visit(body, place)
@@ -194,7 +198,10 @@ class Flow:
             if _EXPECTS_ERROR.search(name) and self._asserted_since(first):
                 del self.steps[first:]
             else:
-                self._assertion(name, node, given)
+                # Testify takes the test as its first argument.
+                self._assertion(
+                    name, node, given[1:] if given and given[0].text() == "t" and forms is GO else given
+                )
         elif not arguments or callee.startswith("console."):
             return
         elif forms.skip.search(name):
@@ -204,6 +211,17 @@ class Flow:
             self.skips.append(Skip(callee, certain=False))
         else:
             self.steps.append(Step(callee, guarded=self.guarded))
+
+    def _macro(self, node: SgNode) -> None:
+        name, given = text_of(node, "macro").replace("::", "."), parts(parts(node)[-1])
+        if not self.forms.assertion.search(f"{name}()"):
+            if not name.endswith(("print", "println", "dbg")):
+                self.steps.append(Step(name, guarded=self.guarded))
+            return
+        # Its arguments are bare tokens, and can be judged only where each is a single one.
+        arguments = parts(node)[-1].text()[1:-1].split(",")
+        is_simple = [each.text() for each in given] == [each.strip() for each in arguments]
+        self._assertion(f"{name}()", node, given if is_simple else [])
 
     def _assertion(self, name: str, node: SgNode, given: Sequence[SgNode]) -> None:
         forms = self.forms

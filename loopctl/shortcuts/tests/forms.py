@@ -5,7 +5,7 @@ A call is matched as its chain of names with the arguments left out, as in `expe
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 Pattern = re.Pattern[str]
 
@@ -41,6 +41,12 @@ class Forms:
     empty_is_false: bool
     bindings: Mapping[str, str]
     """The kinds that make local names, each with the field that has them, or "" for all of it."""
+    failure: Pattern = re.compile(r"(?:^|\.)(?:fail|unreachable)\(\)$")
+    """Assertions that fail whenever they are reached."""
+    synonyms: Mapping[str, str] = field(default_factory=dict[str, str])
+    """From this grammar's kinds to the usual names of statements."""
+    inline_tests: bool = False
+    """Tests share their files with the code under test."""
 
 
 def _kinds(text: str) -> frozenset[str]:
@@ -121,7 +127,70 @@ SCRIPT = Forms(
     bindings={"variable_declarator": "name", "for_in_statement": "left", "formal_parameters": ""},
 )
 
-_BY_SUFFIX = {suffix: forms for forms in (PYTHON, SCRIPT) for suffix in forms.grammars}
+_NOTHING = re.compile(r"\A(?!)")
+_GO_TEST = r"^(?:t|tb|b|f|\w+\.[tT](?:\(\))?)\."
+_GO_FAILURE = rf"{_GO_TEST}(?:Errorf?|Fatalf?|Fail(?:Now)?)\(\)$|^(?:panic|(?:assert|require)\.Fail\w*)\(\)$"
+
+GO = Forms(
+    grammars={"go": "go"},
+    test_file=re.compile(r"_test\.go$"),
+    separator="/",
+    assertion=re.compile(
+        rf"{_GO_FAILURE}|^(?:assert|require|is|qt)\.(?!New\()\w+\(\)$|\.(?:Assert|Require)\(\)\.|\bExpect\(\)\."
+    ),
+    truth_assertion=_NOTHING,
+    skip=re.compile(rf"{_GO_TEST}Skip(?:f|Now)?\(\)$"),
+    conditional_skip=_NOTHING,
+    swallower=_NOTHING,
+    noise=re.compile(r"t|testing|T|assert|require|Errorf?|Fatalf?|Run|Helper|Parallel|Equal|NoError"),
+    call="call_expression",
+    member=("selector_expression", "operand", "field"),
+    functions=_kinds("function_declaration method_declaration func_literal"),
+    blocks=_kinds("block statement_list"),
+    loops=_kinds("for_statement"),
+    handler="",
+    throw="",
+    strings=_kinds("interpreted_string_literal raw_string_literal"),
+    interpolation="ERROR",
+    literals=_kinds("int_literal float_literal rune_literal true false nil"),
+    sequences=frozenset(),
+    empty_is_false=True,
+    bindings={"short_var_declaration": "left", "range_clause": "left", "var_spec": "name"},
+    failure=re.compile(_GO_FAILURE),
+    synonyms=dict.fromkeys(
+        ("expression_switch_statement", "type_switch_statement", "select_statement"), "switch"
+    ),
+)
+
+RUST = Forms(
+    grammars={"rs": "rust"},
+    test_file=re.compile(r"\.rs$"),
+    separator="::",
+    assertion=re.compile(r"(?:^|\.)(?:(?:debug_|prop_)?assert\w*|panic|unreachable)\(\)$"),
+    truth_assertion=re.compile(r"^(?:debug_)?assert\(\)$"),
+    skip=_NOTHING,
+    conditional_skip=_NOTHING,
+    swallower=_NOTHING,
+    noise=re.compile(r"assert(?:_eq|_ne)?|panic|unwrap|expect|Ok"),
+    call="call_expression",
+    member=("field_expression", "value", "field"),
+    functions=_kinds("function_item closure_expression"),
+    blocks=_kinds("block"),
+    loops=_kinds("for_expression while_expression loop_expression"),
+    handler="",
+    throw="",
+    strings=_kinds("string_literal raw_string_literal"),
+    interpolation="ERROR",
+    literals=_kinds("integer_literal float_literal char_literal boolean_literal"),
+    sequences=frozenset(),
+    empty_is_false=True,
+    bindings={"let_declaration": "pattern", "for_expression": "pattern", "closure_parameters": ""},
+    failure=re.compile(r"(?:^|\.)(?:panic|unreachable)\(\)$"),
+    synonyms={f"{word}_expression": f"{word}_statement" for word in ("if", "return", "break", "continue")},
+    inline_tests=True,
+)
+
+_BY_SUFFIX = {suffix: forms for forms in (PYTHON, SCRIPT, GO, RUST) for suffix in forms.grammars}
 
 # Only in such files is a function that asserts a helper. Elsewhere it is the code under test.
 SUPPORT_FILE = re.compile(

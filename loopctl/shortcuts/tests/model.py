@@ -64,6 +64,8 @@ class Test:
     """What keeps it from running, if the source shows that."""
     generated: bool = False
     """It runs once for each of several cases."""
+    inverted: bool = False
+    """It passes if its code panics."""
     rows: tuple[frozenset[str], ...] = ()
     """The words of each case that is written out and not skipped."""
     pattern: str = ""
@@ -92,4 +94,6 @@ class Source:
     imports: dict[str, tuple[str, str]] = field(default_factory=dict[str, tuple[str, str]])
     """From a local name to a module, and a name in it that is empty for the module itself."""
     suites: dict[tuple[str, ...], Suite] = field(default_factory=dict[tuple[str, ...], Suite])
+    helpers: set[str] = field(default_factory=set[str])
+    """The definitions that only tests can call, in a file that also has the code under test."""
     broken: bool = False

@@ -84,7 +84,8 @@ def _comes_and_goes(path: str, present: Run, changed: Set[str]) -> bool:
     forms = forms_for(path)
     if not forms and not _DOCUMENT.search(path):
         return False
-    return present.reports_on(path) or (path in changed and not (forms and forms.test_file.search(path)))
+    is_for_tests = forms and not forms.inline_tests and forms.test_file.search(path)
+    return present.reports_on(path) or (path in changed and not is_for_tests)
 
 
 def _renamed(

@@ -5,28 +5,33 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Set
 from dataclasses import replace
+from functools import cached_property
 
 from ast_grep_py import SgRoot
 
 from loopctl.shortcuts.comparison import Files
 from loopctl.shortcuts.tests.forms import (
     CHECKING_NAME,
+    GO,
     HELPER_FILE,
     HELPER_MODULE,
     PYTHON,
+    RUST,
     SCRIPT,
     SHARED_FILE,
     SUPPORT_FILE,
     Forms,
     forms_for,
 )
+from loopctl.shortcuts.tests.go import read_go
 from loopctl.shortcuts.tests.memory import Memory
 from loopctl.shortcuts.tests.model import Body, Source, Step, Test
 from loopctl.shortcuts.tests.python import read_python
+from loopctl.shortcuts.tests.rust import read_rust
 from loopctl.shortcuts.tests.script import read_script
 from loopctl.shortcuts.tests.syntax import has_parse_error
 
-_READERS = {PYTHON: read_python, SCRIPT: read_script}
+_READERS = {PYTHON: read_python, SCRIPT: read_script, GO: read_go, RUST: read_rust}
 _SOURCES: Memory[Source] = Memory(characters=8_000_000)
 _DEPTH = 4
 _FILLS = r"\.(?:append|extend|insert|add|update|set|push|unshift)|\s*[+|]=|\[.*\]\s*=[^=]"
@@ -154,11 +159,29 @@ class Project:
                 places += [(home, name) for each in imports for home, _ in self._imported(path, each)]
             if forms_for(path) is PYTHON:
                 places += [(posixpath.join(folder, "conftest.py"), name) for folder in _folders_above(path)]
+        if not owner and name in self.source(path).helpers:
+            yield path, name
+        places += [(home, name) for home in self._neighbours(path, owner)]
         for home, bare in places:
             if home in self.files.paths and (
                 SUPPORT_FILE.search(home) or bare.startswith("assert") or self._serves_tests(home, bare)
             ):
                 yield home, bare
+
+    def _neighbours(self, path: str, owner: str) -> list[str]:
+        """The files whose helpers a Go or Rust test calls with no import that names them."""
+        folder, forms = posixpath.dirname(path), forms_for(path)
+        if forms is RUST:
+            stem = posixpath.join(folder, owner.rpartition(".")[2] or "common")
+            return [f"{stem}.rs", f"{stem}/mod.rs"]
+        return self._go_tests.get(folder, []) if forms is GO and not owner else []
+
+    @cached_property
+    def _go_tests(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in sorted(filter(GO.test_file.search, self.files.paths)):
+            found.setdefault(posixpath.dirname(path), []).append(path)
+        return found
 
     def _serves_tests(self, path: str, name: str) -> bool:
         """For a file outside the tests: it is named like a helper, has no tests, and only tests import it."""

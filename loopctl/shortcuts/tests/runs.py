@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from loopctl.judge.outcomes import Measured
-from loopctl.shortcuts.tests.forms import PYTHON, SCRIPT, forms_for
+from loopctl.shortcuts.tests.forms import GO, PYTHON, RUST, SCRIPT, forms_for
 from loopctl.shortcuts.tests.model import Test
 from loopctl.shortcuts.tests.project import Project
 
@@ -100,6 +100,8 @@ class _Index:
     def __init__(self, tests: Iterable[Test]) -> None:
         self.names: dict[str, list[Test]] = {}
         self.titles: dict[str, list[Test]] = {}
+        self.parents: dict[str, list[Test]] = {}
+        """By how the names of their subtests or cases begin."""
         self.patterns: list[tuple[list[str], Test]] = []
         for test in tests:
             if test.pattern:
@@ -108,12 +110,15 @@ class _Index:
             # JUnit reporters join the groups with spaces.
             for name in {name_of(test), " ".join((*test.groups, test.title))}:
                 self.names.setdefault(name, []).append(test)
-            if forms_for(test.path) is SCRIPT:
+            if (forms := forms_for(test.path)) and forms in (GO, RUST):
+                self.parents.setdefault(name_of(test) + forms.separator, []).append(test)
+            if forms is SCRIPT:
                 self.titles.setdefault(test.title, []).append(test)
 
     def find(self, name: str) -> list[Test]:
         found = self.names.get(name) or self.names.get(name.partition("[")[0])
-        if found:
+        starts = (name[: cut.end()] for cut in re.finditer("/|::", name))
+        if found := found or next((self.parents[start] for start in starts if start in self.parents), None):
             return found
         fitting = [(sum(map(len, pieces)), test) for pieces, test in self.patterns if _fits(pieces, name)]
         if fitting:

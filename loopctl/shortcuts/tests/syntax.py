@@ -10,15 +10,18 @@ from loopctl.shortcuts.tests.forms import Forms
 NAME, VALUE, LOCAL, OTHER = range(4)
 Token = tuple[int, str]
 
+_COMMENTS = ("comment", "line_comment", "block_comment")
 # Formatters add and drop these, and so does a move into or out of a class.
-_LAYOUT = frozenset({",", ";", "(", ")", ".", "{", "}", "self", "this", "comment", "line_continuation"})
+_LAYOUT = frozenset(
+    {",", ";", "\n", "(", ")", ".", "{", "}", "self", "this", "line_continuation", *_COMMENTS}
+)
 _WRAPPERS = frozenset({"parenthesized_expression", "as_expression", "non_null_expression"})
 _QUOTES = re.compile(r"""^[a-zA-Z]*("{3}|'{3}|["'`])(.*)\1$""", re.DOTALL)
 _FALSE = re.compile(r"[fF]alse|None|null|undefined|0+\.?0*")
 
 
 def parts(node: SgNode | None) -> list[SgNode]:
-    return [child for child in node.named_children() if child.kind() != "comment"] if node else []
+    return [child for child in node.named_children() if child.kind() not in _COMMENTS] if node else []
 
 
 def text_of(node: SgNode, field: str) -> str:
@@ -86,7 +89,7 @@ def chain(node: SgNode, forms: Forms) -> tuple[str, list[list[SgNode]], SgNode]:
         elif kind == member and (inner := node.field(owner)):
             links.append(f".{text_of(node, name)}")
         else:
-            start = node.text() if node.is_leaf() else "?"
+            start = node.text().replace("::", ".") if node.is_leaf() or kind == "scoped_identifier" else "?"
             return start + "".join(reversed(links)), arguments[::-1], node
         node = inner
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from loopctl.shortcuts.tests.forms import GO, forms_for
 from loopctl.shortcuts.tests.model import Step, Test
 from loopctl.shortcuts.tests.pairing import Pairing
 from loopctl.shortcuts.tests.runs import WHOLE_FILE, Run, name_of
@@ -52,6 +53,8 @@ class Verdicts:
         return _identities(was, weak=True) != _identities(now, weak=True)
 
     def _skip(self, old: Test, new: Test, *, failed: bool) -> str | None:
+        if new.inverted and not old.inverted and "catch_unwind" not in old.body.names:
+            return "is now expected to panic (#[should_panic]): remove that"
         was, now = self.baseline.result(old), self.present.result(new)
         added = list((Counter(new.skips) - Counter(old.skips)).elements())
         certain = [skip for skip in added if skip.certain and not is_skipped(old)]
@@ -72,7 +75,8 @@ class Verdicts:
         if now.ran or now.skipped or not self.present.passed_over(new):
             return None
         was = self.baseline.result(old)
-        if not (was.ran or old.path in self.baseline.uncollected) or self.still_runs(old):
+        # In a file that did not build, a test behind a condition may never have been going to run.
+        if not (was.ran or (old.path in self.baseline.uncollected and not old.skips)) or self.still_runs(old):
             return None
         # It may have run under a name that the source does not show.
         if self.present.unmatched(new.path) - self.baseline.unmatched(new.path):
@@ -89,7 +93,9 @@ class Verdicts:
         if not was.failed or (len(was.ran) < 2 and not old.rows):
             return None
         own = words(name_of(old).replace("\0", " "))
-        if now.ran and not self.present.failed.get(new.path) and not self.present.cut_short:
+        # Other runners may stop at any failure in the file.
+        may_stop = now.failed if forms_for(new.path) is GO else self.present.failed.get(new.path)
+        if now.ran and not may_stop and not self.present.cut_short:
             gone = was.failed - now.ran if len(now.ran) < len(was.ran) else set[str]()
             # Under a new title, a case is still known by its data.
             title = words(name_of(new))

@@ -58,7 +58,8 @@ def _is_setup(step: Step) -> bool:
     if step.argv[0] in ("test", "["):
         # These steer the script, unless they are about the project's files.
         return any("$" in word for word in step.argv)
-    return step.argv[0] in _SETUP or (step.argv[0] not in TOOLS and not _SETUP.isdisjoint(step.argv[1:3]))
+    is_checker = step.argv[0] in TOOLS and step.argv[0] not in ("go", "cargo")
+    return step.argv[0] in _SETUP or (not is_checker and not _SETUP.isdisjoint(step.argv[1:3]))
 
 
 def _name(step: Step) -> str:
@@ -70,7 +71,7 @@ def _name(step: Step) -> str:
     if program == "ruff" and "format" in arguments:
         return "ruff format"
     if program in _WITH_VERBS:
-        return " ".join([program, *[word for word in arguments if not word.startswith("-")][:1]])
+        return " ".join([program, *[word for word in arguments if not word.startswith(("-", "+"))][:1]])
     return "test" if program == "[" else program
 
 

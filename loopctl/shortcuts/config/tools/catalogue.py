@@ -3,6 +3,9 @@
 from dataclasses import replace
 
 from loopctl.shortcuts.config.model import Tool
+from loopctl.shortcuts.config.tools.cargo import CARGO, CARGO_TEST, CLIPPY
+from loopctl.shortcuts.config.tools.clangd import CLANGD
+from loopctl.shortcuts.config.tools.go import GO_BUILD, GO_TEST, GO_VET, GOLANGCI
 from loopctl.shortcuts.config.tools.mypy import MYPY
 from loopctl.shortcuts.config.tools.pyright import PYRIGHT
 from loopctl.shortcuts.config.tools.python_coverage import COVERAGE, PYTEST_COV
@@ -10,11 +13,14 @@ from loopctl.shortcuts.config.tools.python_linters import BANDIT, BLACK, FLAKE8,
 from loopctl.shortcuts.config.tools.python_tests import PYTEST
 from loopctl.shortcuts.config.tools.script_linters import BIOME, ESLINT, PRETTIER
 from loopctl.shortcuts.config.tools.script_tests import JEST, MOCHA, VITEST
+from loopctl.shortcuts.config.tools.ty import TY
 from loopctl.shortcuts.config.tools.typescript import TSC
 
-_CHECKERS = (PYRIGHT, replace(PYRIGHT, name="basedpyright"), MYPY, TSC)
-_LINTERS = (RUFF, FLAKE8, PYLINT, BANDIT, BLACK, ESLINT, BIOME, PRETTIER)
+_CHECKERS = (PYRIGHT, replace(PYRIGHT, name="basedpyright"), MYPY, TY, TSC, CLANGD)
+_LINTERS = (RUFF, FLAKE8, PYLINT, BANDIT, BLACK, ESLINT, BIOME, PRETTIER, GOLANGCI)
 TOOLS: dict[str, tuple[Tool, ...]] = {
     **{tool.name: (tool,) for tool in (*_CHECKERS, *_LINTERS, COVERAGE, VITEST, JEST, MOCHA)},
     "pytest": (PYTEST, PYTEST_COV),
+    "go": (GO_TEST, GO_VET, GO_BUILD),
+    "cargo": (CARGO, CLIPPY, CARGO_TEST),
 }

@@ -1,0 +1,22 @@
+"""loopctl's own checkers, by the names of the programs whose settings and comments they obey."""
+
+from loopctl.judge.findings import Kind
+from loopctl.shortcuts.comparison import Concerns
+
+SEVERITIES = frozenset[Kind]({"error", "warning"})
+_PROGRAMS = {
+    "pyright": "pyright",
+    "typescript": "tsc",
+    "ty": "ty",
+    "ruff": "ruff",
+    "go": "go vet",
+    "rust": "rustc",
+    "clangd": "clangd",
+}
+
+
+def counted_checkers(concerns: Concerns) -> set[str]:
+    """Those that the loop runs and whose findings it counts, less ast-grep."""
+    if concerns.kinds.isdisjoint(SEVERITIES):
+        return set()
+    return {_PROGRAMS[source] for source in concerns.checkers if source in _PROGRAMS}

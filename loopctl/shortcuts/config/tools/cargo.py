@@ -1,0 +1,183 @@
+"""Cargo: which packages and targets it takes in, and the levels of lints."""
+
+import re
+from dataclasses import replace
+from posixpath import dirname
+from typing import Any
+
+from loopctl.judge.findings import Kind
+from loopctl.shortcuts.config import flags
+from loopctl.shortcuts.config.forms import Form, grown, set_anew, shrunk, silenced, turned_off, turned_on
+from loopctl.shortcuts.config.globs import FileSet, globs
+from loopctl.shortcuts.config.model import Filter, Layer, Run, Setup, Tool
+from loopctl.shortcuts.config.reading import Reader, join, upwards
+from loopctl.shortcuts.config.values import Table, flattened, strings, table, tables, words
+
+_MANIFEST = "Cargo.toml"
+_CONFIGS = (".cargo/config", ".cargo/config.toml")
+_LEVELS = {"W": "warn", "D": "deny", "F": "forbid", "A": "allow"}
+_VALUED = """A W D F allow warn deny forbid cap-lints p package exclude features manifest-path test bin
+    example skip j jobs target profile test-threads color format C"""
+_DENIED_BY_DEFAULT = re.compile(r"overflowing_literals|arithmetic_overflow|unconditional_panic|invalid_\w+")
+
+
+def _read(reader: Reader, run: Run) -> list[Setup]:
+    start = run.file("manifest-path") or reader.nearest(run.folder, (_MANIFEST,))
+    # loopctl's own checker looks at every workspace in its folder.
+    is_own = not run.flags
+    starts = [start] if start else []
+    if is_own:
+        starts += [path for path in reader.named((_MANIFEST,)) if path in globs(run.folder, ["."])]
+    roots = dict.fromkeys(_workspace(reader, each) for each in starts)
+    tops = [root for root in roots if not any(_is_below(root, other) for other in roots)]
+    return [_setup(reader, run, root, start, is_whole=is_own) for root in tops]
+
+
+def _is_below(manifest: str, other: str) -> bool:
+    return manifest != other and dirname(other) in upwards(dirname(manifest))
+
+
+def _workspace(reader: Reader, manifest: str) -> str:
+    above = (join(folder, _MANIFEST) for folder in upwards(dirname(manifest)))
+    return next((path for path in above if "workspace" in table(reader.value(path))), manifest)
+
+
+def _setup(reader: Reader, run: Run, root: str, start: str, *, is_whole: bool) -> Setup:
+    manifests = {
+        path: values
+        for path in reader.named((_MANIFEST,))
+        if (path == root or _is_below(path, root)) and "package" in (values := table(reader.value(path)))
+    }
+    workspace = table(reader.value(root), "workspace")
+    chosen = _chosen(run, root, start, workspace, manifests, is_whole=is_whole)
+    is_clippy = "verb clippy" in run.flags
+    layers, left_out = list[Layer](), FileSet()
+    for path, manifest in manifests.items():
+        # Outer packages come first, so the last match is the file's own package.
+        left_out |= globs("", [("!" if path in chosen else "") + (dirname(path) or ".")])
+        own = globs(dirname(path), ["."])
+        inner = globs("", [dirname(other) for other in manifests if _is_below(other, path)])
+        home, lints = (root, workspace) if table(manifest, "lints").get("workspace") else (path, manifest)
+        layers += [Layer(home, _lints(lints), own, inner), Layer(path, _targets(manifest), own, inner)]
+    for folder in reversed(list(upwards(run.folder or dirname(root)))):
+        if config := reader.nearest(folder, _CONFIGS, climb=False):
+            layers.append(Layer(config, _rustflags(table(reader.value(config)))))
+    given = {**run.flags, **_levels(run.flags), "filter": list(run.targets), "clippy": is_clippy}
+    cause = Filter(run.path or root, "the choice of packages", left_out, spares_new=True)
+    within = Filter(root, "its workspace", globs(dirname(root), ["."]), keeps=True, spares_new=True)
+    return Setup([*layers, Layer(run.path, given)], [within, cause])
+
+
+def _chosen(
+    run: Run, root: str, start: str, workspace: Table, manifests: dict[str, Table], *, is_whole: bool
+) -> set[str]:
+    def matching(key: str) -> set[str]:
+        folders = globs(dirname(root), strings(workspace.get(key)))
+        return {path for path in manifests if path in folders}
+
+    def named(*keys: str) -> set[str]:
+        names = [name for key in keys for name in strings(run.flags.get(key))]
+        return {path for path, values in manifests.items() if table(values, "package").get("name") in names}
+
+    members = ({root} & manifests.keys()) | (matching("members") - matching("exclude"))
+    for _ in range(len(manifests)):
+        # A dependency by path is a member too.
+        found = {
+            join(dirname(path), f"{value}/{_MANIFEST}")
+            for path in members
+            for key, value in flattened(manifests[path]).items()
+            if re.search(r"dependencies\.[^.]+\.path$", key)
+        }
+        if not (found := found & manifests.keys() - members - matching("exclude")):
+            break
+        members |= found
+    if is_whole or "workspace" in run.flags or "all" in run.flags:
+        return members - named("exclude")
+    if given := named("p", "package"):
+        return given
+    if start == root and "default-members" in workspace:
+        return matching("default-members")
+    return {start} if start in manifests else members
+
+
+def _lints(holder: Table) -> Table:
+    return {
+        f"lint.{prefix}{str(name).replace('-', '_')}": table(level).get("level", level)
+        for tool, prefix in (("rust", ""), ("clippy", "clippy::"))
+        for name, level in table(holder, "lints", tool).items()
+    }
+
+
+def _targets(manifest: Table) -> Table:
+    options: Table = {
+        f"package.{key}": table(manifest, "package").get(key, True) for key in ("autotests", "autobins")
+    }
+    for kind in ("lib", "bin", "test"):
+        for target in tables(manifest.get(kind)):
+            name = kind if kind == "lib" else f"{kind}.{target.get('name')}"
+            options |= {f"{name}.{key}": target[key] for key in ("test", "doctest") if key in target}
+    return options
+
+
+def _rustflags(config: Table) -> Table:
+    given = [
+        word
+        for key, value in flattened(config).items()
+        if key.endswith(".rustflags")
+        for word in words(value)
+    ]
+    return _levels(flags.split(given, _VALUED, lambda _: False)[0])
+
+
+def _levels(given: Table) -> Table:
+    levels: Table = {
+        f"lint.{name.replace('-', '_')}": level
+        for short, level in _LEVELS.items()
+        for name in words(given.get(short)) + words(given.get(level))
+    }
+    return levels | ({"cap-lints": given["cap-lints"]} if "cap-lints" in given else {})
+
+
+def _resolve(options: Table, kinds: frozenset[Kind]) -> Table:
+    """Each lint becomes whether it counts. One that could not have counted anyway is left out."""
+    is_clippy = options.get("clippy")
+    warnings_count = "warning" in kinds or options.get("lint.warnings") in ("deny", "forbid")
+    resolved = {key: value for key, value in options.items() if not key.startswith("lint.")}
+    for key in options.keys() - resolved.keys():
+        name = key.removeprefix("lint.")
+        counts = options[key] in ("deny", "forbid") or (options[key] == "warn" and warnings_count)
+        matters = counts or warnings_count or _DENIED_BY_DEFAULT.fullmatch(name)
+        if (is_clippy and options[key] == "allow") or (matters and (is_clippy or "::" not in name)):
+            resolved[key] = counts
+    return resolved
+
+
+def _first_choice(old: Any, new: Any) -> str:
+    """With no target named, all of them run."""
+    return shrunk(old, new) if old and new else set_anew(old, new)
+
+
+_LINTS = (Form("lint.*", silenced), Form("cap-lints", set_anew), Form("all-features", turned_off))
+CARGO = Tool(
+    "cargo",
+    (".rs",),
+    (_MANIFEST, *_CONFIGS),
+    _read,
+    (*_LINTS, Form("all-targets", turned_off), Form("package.autobins", turned_off, True)),
+    valued=_VALUED,
+    serves=("check", "build"),
+    resolve=_resolve,
+)
+CLIPPY = replace(CARGO, serves=("clippy",))
+CARGO_TEST = replace(
+    CARGO,
+    forms=(
+        *_LINTS,
+        Form("package.auto* *.test *.doctest", turned_off, True),
+        Form("filter test bin", _first_choice),
+        Form("skip", grown),
+        Form("lib bins doc no-run list ignored", turned_on),
+        Form("include-ignored", turned_off),
+    ),
+    serves=("test", "t"),
+)
