@@ -7,6 +7,7 @@ from hypothesis import settings
 from tests.support.sandbox import Sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile("fuzz", deadline=None, database=None, max_examples=10_000)
 settings.load_profile("seeded")
 
 

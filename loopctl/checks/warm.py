@@ -1,12 +1,17 @@
 """Keeps a project's servers running and in step with the disk. For use by one thread at a time."""
 
+import contextlib
+import os
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from loopctl.checks.cold import RULES, find_checkers, rule_scanner, run_checker
 from loopctl.checks.languages.checker import KINDS, Checker, CheckerError, Server, unavailable
 from loopctl.checks.rules.languages import language_of
+from loopctl.checks.sizes import oversized, refusing
 from loopctl.judge.findings import by_file
 from loopctl.judge.outcomes import Measured, Outcome, Unavailable, findings_of
 from loopctl.judge.state import Scope
@@ -21,7 +26,15 @@ class _Running:
     dependencies: list[Path]
     shallow: str
     deep: str
+    processes: set[psutil.Process]
     files: dict[str, None] | None = None
+
+    def megabytes(self) -> float:
+        total = 0
+        for process in self.processes:
+            with contextlib.suppress(psutil.Error):
+                total += sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
+        return total / 1e6
 
 
 @dataclass(frozen=True)
@@ -58,8 +71,11 @@ class WarmChecks:
         for checker, running in list(self._running.items()) if may_have_installed else ():
             if self._packages_changed(checker, running, thorough):
                 self._stop(checker)
-        if thorough or is_reshaped or not self._keeps_its_checkers(changes, may_have_installed):
-            self._checkers, self._faults = find_checkers(self._scope, self.paths)
+        has_grown = bool(oversized(self.tree, (p for p in changes.modified if p in self.tree.files)))
+        if thorough or is_reshaped or has_grown or not self._keeps_its_checkers(changes, may_have_installed):
+            found, faults = find_checkers(self._scope, self.paths)
+            self._checkers, refusals = refusing(found, oversized(self.tree, self.paths))
+            self._faults = [*faults, *refusals]
         for checker, running in list(self._running.items()):
             if checker not in self._checkers:
                 self._stop(checker)
@@ -115,6 +131,13 @@ class WarmChecks:
         outcomes += (self._sweep(c) or run_checker(c, self.paths, self._timeout) for c in self._checkers)
         return [*outcomes, *([self._scanner.scan(self.paths)] if self._scanner else [])]
 
+    def end_swollen_servers(self) -> None:
+        """They start again when they are next needed."""
+        given = os.environ.get("LOOPCTL_SERVER_MB", "")
+        cap = int(given) if given.isdecimal() else psutil.virtual_memory().total / 2e6
+        for checker in [checker for checker, running in self._running.items() if running.megabytes() > cap]:
+            self._stop(checker)
+
     def close(self) -> None:
         for checker in list(self._running):
             self._stop(checker)
@@ -154,7 +177,10 @@ class WarmChecks:
             tree = self._watcher.tree
             folders = checker.dependencies(tree)
             shallow, deep = (self._fingerprint(checker, folders, deep) for deep in (False, True))
-            self._running[checker] = _Running(checker.serve(tree, self._timeout), folders, shallow, deep)
+            others, server = set(psutil.Process().children()), checker.serve(tree, self._timeout)
+            self._running[checker] = _Running(
+                server, folders, shallow, deep, set(psutil.Process().children()) - others
+            )
         return self._running[checker].server
 
     def _packages_changed(self, checker: Checker, running: _Running, thorough: bool) -> bool:

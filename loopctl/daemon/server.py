@@ -17,6 +17,7 @@ from pathlib import Path
 import psutil
 from filelock import FileLock, Timeout
 
+import loopctl
 from loopctl import __version__
 from loopctl.daemon.client import SOCKET, MeasureAnswer, MeasureRequest
 from loopctl.daemon.worker import Worker
@@ -27,6 +28,7 @@ from loopctl.plugin.guarding import on_tool_request
 from loopctl.plugin.payload import encode, read_payload
 from loopctl.workspace.project import Project
 from loopctl.workspace.store import Store
+from loopctl.workspace.tree import stamp
 
 _SCRATCH = "daemon-tmp"
 _POLL_SECONDS = 0.5
@@ -73,7 +75,7 @@ class _Server:
         self._outdated = False
 
     def run(self, listener: socket.socket) -> None:
-        store = Store(self._project)
+        store, release = Store(self._project), stamp(loopctl.__file__)
         began = last_busy = checked = time.monotonic()
         while not self._outdated:
             with contextlib.suppress(TimeoutError):
@@ -87,6 +89,9 @@ class _Server:
             if now - checked >= _POLL_SECONDS and now - began >= _GRACE_SECONDS:
                 checked = now
                 if now - last_busy > _IDLE_SECONDS or not _is_needed(store):
+                    return
+                # After an upgrade, its late imports would mix two releases.
+                if stamp(loopctl.__file__) != release:
                     return
 
     def _respond(self, connection: socket.socket) -> None:

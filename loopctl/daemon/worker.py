@@ -25,6 +25,7 @@ from loopctl.workspace.tree import Changes, Tree
 _REST_SECONDS = 0.1
 # A server takes one question at a time, so it is left idle while another edit is likely.
 _LULL_SECONDS = 0.25
+_WEIGHING_SECONDS = 5
 Result = TypeVar("Result")
 
 
@@ -36,7 +37,10 @@ class Worker:
         self._terms: tuple[Scope, float] | None = None
         self._checks: WarmChecks | None = None
         self._backlogs: list[Backlog] = []
+        # Edited files whose server failed. Its successor checks them first.
+        self._owed: set[str] = set()
         self._busy_until = 0.0
+        self._weigh_at: float | None = None
         self._reaches_far = False
         # Rules and shortcuts are searched for while the server thinks.
         self._aside, self._unread = ThreadPoolExecutor(1), 0
@@ -119,7 +123,9 @@ class Worker:
         while True:
             with self._changed:
                 while (step := self._next_step()) is None:
-                    is_put_off = any(backlog.rest or backlog.is_due for backlog in self._backlogs)
+                    is_put_off = self._weigh_at or any(
+                        backlog.rest or backlog.is_due for backlog in self._backlogs
+                    )
                     self._changed.wait(_LULL_SECONDS / 5 if is_put_off else None)
             try:
                 step()
@@ -135,6 +141,9 @@ class Worker:
             return self._jobs[0]
         queues = [*((b, b.edited) for b in self._backlogs), *((b, b.importing) for b in self._backlogs)]
         if time.monotonic() >= self._busy_until and not any(queue for _, queue in queues):
+            if self._checks and self._weigh_at is not None and time.monotonic() > self._weigh_at:
+                self._weigh_at = None
+                return self._checks.end_swollen_servers
             if due := next((backlog for backlog in self._backlogs if backlog.is_due), None):
                 return partial(self._list_the_rest, due)
             queues = [(backlog, backlog.rest) for backlog in self._backlogs]
@@ -161,11 +170,13 @@ class Worker:
             self._complain(fault.reason)
         written = sorted(filter(checks.is_in_scope, changes.created | changes.modified))
         affected: list[tuple[Backlog, Paths]] = []
+        owed, self._owed = [*written, *sorted(self._owed)], set()
         for checker in look.affected:
             if isinstance(files := checks.files(checker), Unavailable):
                 self._fail(checker, files)
+                self._owed.update(owed)
             else:
-                affected.append((self._queue(checker, files, written), files))
+                affected.append((self._queue(checker, files, owed), files))
         if changes.paths:
             with self._changed:
                 self._unread += 1
@@ -250,6 +261,7 @@ class Worker:
     def _fail(self, checker: Checker, fault: Unavailable) -> None:
         self._complain(fault.reason)
         with self._changed:
+            self._owed |= {path for each in self._backlogs if each.checker == checker for path in each.edited}
             self._backlogs = [backlog for backlog in self._backlogs if backlog.checker != checker]
 
     def _complain(self, reason: str) -> None:
@@ -262,9 +274,10 @@ class Worker:
     def _drop_backlog(self) -> None:
         with self._changed:
             self._changed.wait_for(lambda: not self._unread)
-            self._backlogs, self._news, self._told_problems = [], Rechecked(), set()
+            self._backlogs, self._news, self._told_problems, self._owed = [], Rechecked(), set(), set()
 
     def _checks_for(self, scope: Scope, timeout: float) -> WarmChecks:
+        self._weigh_at = self._weigh_at or time.monotonic() + _WEIGHING_SECONDS
         if self._checks is None or self._terms != (scope, timeout):
             self._close()
             self._terms, self._checks = (scope, timeout), WarmChecks(scope, timeout)
@@ -273,5 +286,6 @@ class Worker:
     def _close(self) -> None:
         self._drop_backlog()
         checks, self._checks, self._reading = self._checks, None, None
+        self._weigh_at = None
         if checks:
             checks.close()

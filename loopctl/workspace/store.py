@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Generator
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from loopctl.workspace.project import Project
 
 _LOCK_SECONDS = 30
 _BEACON_VERSION = "1"
+_LOOP_ID = re.compile(r"\d{8}-\d{6}-\w{4}")
 
 
 class Store:
@@ -45,9 +47,13 @@ class Store:
     def load(self) -> Loop | None:
         """The latest loop, ended or not."""
         try:
-            folder = self.folder(self._latest.read_text().strip())
+            name = self._latest.read_text(errors="replace").strip()
         except FileNotFoundError:
             return None
+        if not _LOOP_ID.fullmatch(name):
+            # A crash can leave the pointer empty. Ids begin with the time.
+            name = max((each.name for each in self.project.state.glob("loops/*")), default="none")
+        folder = self.folder(name)
         if self._journal is None or self._journal.folder != folder:
             self._journal = Journal(folder)
         return self._journal.load() if folder.is_dir() else None
@@ -68,6 +74,7 @@ class Store:
         write_atomically(self._latest, loop.id.encode())
         self.signal(loop)
         # For slash commands that come after the loop has ended.
+        (self.project.home / "interpreter").touch(0o600)
         (self.project.home / "interpreter").write_bytes(os.fsencode(loop.interpreter) + b"\n")
 
     def save(self, event: str, loop: Loop, **detail: object) -> Loop:

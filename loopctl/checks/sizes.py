@@ -1,0 +1,25 @@
+"""The size past which no checker is asked: some would take hours, and some pass over the file in silence."""
+
+from collections.abc import Iterable, Sequence
+
+from loopctl.checks.languages.checker import KINDS, Checker
+from loopctl.judge.outcomes import Unavailable
+from loopctl.workspace.snapshots import LARGEST_FILE
+from loopctl.workspace.tree import Tree
+
+
+def oversized(tree: Tree, paths: Iterable[str]) -> set[str]:
+    """JSON is among some checkers' files, and is mostly data that they never read."""
+    return {path for path in paths if tree.files[path][2] > LARGEST_FILE and not path.endswith(".json")}
+
+
+def refusing(checkers: Sequence[Checker], large: Iterable[str]) -> tuple[list[Checker], list[Unavailable]]:
+    """Those that can still be asked, and a refusal for the others."""
+    causes = {c.source: path for path in sorted(large) for c in checkers if path.endswith(c.suffixes)}
+    remedy = (
+        f"is too large to check, at over {LARGEST_FILE >> 20} MB. Remove it, or leave it out with --exclude."
+    )
+    refusals = [
+        Unavailable(source=name, kinds=KINDS, reason=f"{path} {remedy}") for name, path in causes.items()
+    ]
+    return [checker for checker in checkers if checker.source not in causes], refusals
