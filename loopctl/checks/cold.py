@@ -1,37 +1,62 @@
 """Finds the checkers that apply to a project, and runs each one's own command from scratch."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from loopctl.checks.languages import pyright, typescript
+from loopctl.checks.languages import custom, package_checker, pyright, typescript
+from loopctl.checks.languages.astral import RUFF, TY
 from loopctl.checks.languages.checker import Checker, CheckerError, unavailable
+from loopctl.checks.languages.clangd import CLANGD
+from loopctl.checks.languages.go import GO
+from loopctl.checks.languages.package_checker import PackageChecker
+from loopctl.checks.languages.rust import RUST
+from loopctl.checks.languages.shares import Share
 from loopctl.checks.rules.scanner import RuleScanner
 from loopctl.judge.outcomes import Outcome, Unavailable
 from loopctl.judge.state import Scope
 from loopctl.workspace.tree import in_scope, scan
 
 RULES = "ast-grep"
-_LANGUAGES: dict[str, Callable[[Scope, Sequence[str]], Sequence[Checker]]] = {
-    pyright.SOURCE: pyright.find,
-    typescript.SOURCE: typescript.find,
-}
+LANGUAGES = (GO, RUST, CLANGD, TY, RUFF)
+COMPILED = frozenset(row.source for row in LANGUAGES if row.is_compiled)
+NOTHING_TO_CHECK = (
+    "there is no Python file, tsconfig.json, go.mod, Cargo.toml, compile_commands.json "
+    "or file for a named server in scope"
+)
+_ONLY_IF_CHOSEN = (TY.source, RUFF.source)
+_Finder = Callable[[Scope, Sequence[str]], Sequence[Checker]]
 
 
 def is_wanted(scope: Scope, source: str) -> bool:
-    return source not in scope.skipped and (not scope.checkers or source in scope.checkers)
+    is_default = not scope.checkers and source not in _ONLY_IF_CHOSEN
+    return source not in scope.skipped and (is_default or source in scope.checkers)
 
 
 def find_checkers(scope: Scope, paths: Sequence[str]) -> tuple[list[Checker], list[Unavailable]]:
+    rows = (*LANGUAGES, *map(custom.language_of, scope.servers))
+    finders: dict[str, _Finder] = {pyright.SOURCE: pyright.find, typescript.SOURCE: typescript.find}
+    finders |= {row.source: functools.partial(package_checker.find, row) for row in rows}
     checkers: list[Checker] = []
     faults: list[Unavailable] = []
-    for source, find in _LANGUAGES.items():
+    for source, find in finders.items():
         if is_wanted(scope, source):
             try:
                 checkers += find(scope, paths)
             except CheckerError as error:
                 faults.append(unavailable(source, error))
     return checkers, faults
+
+
+def packages_of(checkers: Sequence[Checker]) -> dict[str, tuple[str, ...]]:
+    """By source, the folders that they stand for."""
+    homes: dict[str, tuple[str, ...]] = {}
+    for checker in checkers:
+        assert isinstance(checker, Share | PackageChecker)
+        home = checker.home if isinstance(checker, Share) else checker.package.name
+        homes[checker.source] = (*homes.get(checker.source, ()), home)
+    return homes
 
 
 def overlooked(scope: Scope, timeout: float) -> str | None:

@@ -57,7 +57,12 @@ PACING = [
 SCOPE = [
     _value("--path", "PATH", "Measure only this file, folder or glob.", repeatable=True),
     _value("--exclude", "GLOB", "Leave these files out, as in .gitignore.", repeatable=True),
-    _value("--checker", "NAME", "Use only pyright, typescript or ast-grep.", repeatable=True),
+    _value(
+        "--checker",
+        "NAME",
+        "Use only pyright, ty, ruff, typescript, go, rust, clangd, ast-grep or a server from the settings.",
+        repeatable=True,
+    ),
     _value("--python", "PATH", "The project's interpreter or virtual environment."),
     _value("--command-timeout", "DURATION", "The deadline of each test run, check or checker (default 10m)."),
 ]

@@ -1,5 +1,7 @@
 """A loop as it is stored. Fields may be added, with a default; anything else needs a new format version."""
 
+from typing import Any
+
 from loopctl.judge.findings import ByFile
 from loopctl.judge.outcomes import Measured
 from loopctl.judge.record import Record
@@ -16,6 +18,20 @@ class IgnoreRules(Record):
     """By folder: empty for the project's root, and otherwise ending in a slash."""
     tracked: tuple[str, ...] = ()
     """Files that git tracks although a pattern matches them."""
+
+
+class LanguageServer(Record):
+    """One that the settings or .lsp.json name."""
+
+    name: str
+    command: tuple[str, ...]
+    languages: dict[str, str]
+    """The protocol's name for the language, by the ending of a file's name."""
+    env: dict[str, str] = {}
+    initialization_options: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
+    settle: float = 0.5
+    """Seconds of silence after which a server that only pushes is taken to have finished."""
 
 
 class Scope(Record):
@@ -37,6 +53,11 @@ class Scope(Record):
     shell_python: str | None = None
     shell_python_path: str = ""
     """The starting shell's interpreter and PYTHONPATH, so that every process resolves imports alike."""
+    shell_path: str = ""
+    """Its PATH, so that every process finds the same compilers and servers."""
+    servers: tuple[LanguageServer, ...] = ()
+    packages: dict[str, tuple[str, ...]] | None = None
+    """By checker, the folders that had settings of their own at the start. None until that is settled."""
     ignore: IgnoreRules = IgnoreRules()
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from loopctl.checks.cold import RULES, find_checkers, overlooked
+from loopctl.checks.cold import COMPILED, NOTHING_TO_CHECK, RULES, find_checkers, overlooked, packages_of
+from loopctl.checks.languages.gaps import unchecked_sources
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.agenda import Agenda
 from loopctl.judge.findings import count
@@ -13,7 +14,7 @@ from loopctl.judge.terms import Criteria
 from loopctl.loop.defaults import for_new_work, with_tests_as_found
 from loopctl.loop.measuring import Progress, Servers, run_commands
 from loopctl.loop.planning import first_agenda, folder_of
-from loopctl.loop.setup import make_criteria, make_limits, unchecked_sources, untested_suite
+from loopctl.loop.setup import make_criteria, make_limits, untested_suite, with_compile_errors
 from loopctl.tasks.formats import usual_plan
 from loopctl.workspace.settings import Settings
 from loopctl.workspace.tree import in_scope, scan
@@ -27,10 +28,10 @@ _UNVERIFIED = (
     "--tests-pass or --check COMMAND gives it something to measure."
 )
 _NO_CHECKER = {
-    "security": "there is no Python, JavaScript or TypeScript file in scope. "
+    "security": "no file in scope is in a language that has security rules. "
     "Leave the flag out, or use --check COMMAND.",
-    "error": "there is no Python file or tsconfig.json in scope, or --checker leaves out its checker. "
-    "Use --check COMMAND, or --checker pyright in a new project.",
+    "error": f"{NOTHING_TO_CHECK}, or --checker leaves out its checker. "
+    "Use --check COMMAND, or name the checker in a new project, as in --checker pyright.",
 }
 
 
@@ -61,6 +62,11 @@ def measure_baseline(
 
     progress("Measuring errors, warnings and security findings")
     static = servers.measure(scope, limits.command_seconds)
+    if given.unverified or given.flags.keys() & {"error", "warning"}:
+        paths = in_scope(scope, scan(scope))
+        notes += unchecked_sources(scope, paths, *find_checkers(scope, paths), static)
+    given, caveats = with_compile_errors(given, static)
+    notes += caveats
     criteria, is_new_work = given, given.unverified and (is_run or bool(given.plan))
     if is_new_work:
         criteria = for_new_work(given, settings, scope, static)
@@ -99,11 +105,12 @@ def _settle_checkers(scope: Scope, given: Criteria) -> tuple[Scope, list[str]]:
     sources = sorted({checker.source for checker in checkers})
     asked_for = bool(given.flags.keys() & {"error", "warning"})
     missing = [fault for fault in faults if fault.missing and not asked_for and not scope.checkers]
-    scope = scope.but(required=(*scope.required, *sources), skipped=tuple(fault.source for fault in missing))
-    notes = [f"Not measured: {fault.reason}" for fault in missing]
-    if asked_for or given.unverified:
-        notes += unchecked_sources(scope, paths, sources)
-    return scope, notes
+    scope = scope.but(
+        required=(*scope.required, *sources),
+        skipped=tuple(fault.source for fault in missing),
+        packages=packages_of(checkers),
+    )
+    return scope, [f"Not measured: {fault.reason}" for fault in missing]
 
 
 def _refuse_unless_measured(
@@ -120,13 +127,15 @@ def _refuse_unless_measured(
             # Errors that surfaced later could not be told from new ones.
             if (
                 isinstance(outcome, Measured)
-                and outcome.source == "typescript"
+                and outcome.source in ("typescript", *COMPILED)
                 and outcome.blind
                 and outcome.findings
             ):
-                cause = outcome.findings[0]
+                cause = min(outcome.findings, key=lambda f: (f.kind != "error", f.rule != "syntax"))
+                name = {"typescript": "tsc", "rust": "cargo"}.get(outcome.source, outcome.source)
+                what = f"a {cause.rule} error" if cause.rule.islower() else cause.rule
                 raise LoopctlError(
-                    f"--no-new-errors cannot be measured: tsc stops at {cause.rule} "
+                    f"--no-new-errors cannot be measured: {name} stops at {what} "
                     f"in {cause.path or 'its settings'} and hides the other errors. "
                     "Fix that first, or use --zero-errors."
                 )

@@ -2,30 +2,17 @@
 
 import os
 import shutil
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from loopctl.checks.cold import RULES, find_checkers
+from loopctl.checks.cold import COMPILED, RULES, find_checkers
 from loopctl.checks.languages.interpreter import project_python, shell_python
-from loopctl.checks.languages.typescript import unbuilt_settings
 from loopctl.errors import LoopctlError, UsageError
+from loopctl.judge.outcomes import Outcome
 from loopctl.judge.state import Scope
 from loopctl.judge.terms import Criteria, Limits
 from loopctl.workspace.settings import Settings
 from loopctl.workspace.tree import capture_ignore_rules, in_scope, scan
-
-_LANGUAGE_OF = {
-    **dict.fromkeys((".ts", ".tsx", ".mts", ".cts"), "TypeScript"),
-    **dict.fromkeys((".c", ".cc", ".cpp"), "C/C++"),
-    ".go": "Go",
-    ".rs": "Rust",
-    ".java": "Java",
-    ".rb": "Ruby",
-    ".cs": "C#",
-    ".vue": "Vue",
-    ".svelte": "Svelte",
-}
 
 
 def make_scope(root: Path, folder: Path, settings: Settings) -> Scope:
@@ -39,6 +26,8 @@ def make_scope(root: Path, folder: Path, settings: Settings) -> Scope:
         python=_chosen_python(settings.python, folder) if settings.python else None,
         shell_python=shell_python(),
         shell_python_path=os.environ.get("PYTHONPATH", ""),
+        shell_path=os.environ.get("PATH", ""),
+        servers=settings.servers,
         ignore=capture_ignore_rules(root),
     )
     paths = [os.path.relpath(os.path.realpath(folder / path), folder) for path in settings.path]
@@ -88,16 +77,12 @@ def describe_checkers(scope: Scope) -> list[str]:
     return [checker.describe() for checker in checkers]
 
 
-def unchecked_sources(scope: Scope, paths: Sequence[str], sources: Sequence[str]) -> list[str]:
-    """Caveats for source files that "zero errors" will say nothing about."""
-    notes = _unchecked_languages(scope, paths, sources)
-    if unbuilt := unbuilt_settings(Path(scope.root), find_checkers(scope, paths)[0], paths):
-        more = f" and {len(unbuilt) - 1} more" * (len(unbuilt) > 1)
-        notes.append(
-            f"Not checked, since no build references it: {unbuilt[0]}{more}. "
-            f"Start the loop in its folder, or add --check 'npx tsc --noEmit -p {unbuilt[0]}'."
-        )
-    return notes
+def with_compile_errors(criteria: Criteria, outcomes: Sequence[Outcome]) -> tuple[Criteria, list[str]]:
+    """Otherwise breaking the build would be a way to have no warnings."""
+    if criteria.zero_errors or not criteria.zero_warnings or COMPILED.isdisjoint(o.source for o in outcomes):
+        return criteria, []
+    note = "Errors are judged too, since Go and Rust give their warnings only for code that compiles."
+    return criteria.but(zero_errors=True), [note]
 
 
 def untested_suite(scope: Scope, settings: Settings, criteria: Criteria) -> list[str]:
@@ -125,18 +110,6 @@ def _anchored(pattern: str, folder: Path) -> str:
     return next(
         (f"/{pattern[len(lead) :]}" for lead in ("./", f"{folder}/") if pattern.startswith(lead)), pattern
     )
-
-
-def _unchecked_languages(scope: Scope, paths: Sequence[str], sources: Sequence[str]) -> list[str]:
-    counts = Counter(_LANGUAGE_OF.get(os.path.splitext(path)[1]) for path in paths)
-    del counts[None]
-    if "typescript" in (*sources, *scope.skipped):
-        del counts["TypeScript"]
-    if scope.checkers or not counts:
-        return []
-    listed = ", ".join(f"{amount} {language}" for language, amount in counts.most_common())
-    remedy = "Add a tsconfig.json, or judge them" if "TypeScript" in counts else "Judge them"
-    return [f"No checker covers {listed} file(s). {remedy} with --check COMMAND."]
 
 
 def _detected_tests(scope: Scope) -> str:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopctl.checks.cold import measure_cold, overlooked
+from loopctl.checks.cold import NOTHING_TO_CHECK, find_checkers, measure_cold, overlooked
+from loopctl.checks.languages.gaps import unchecked_sources
 from loopctl.judge.decision import unmeasured
 from loopctl.judge.findings import Finding, worst_first
 from loopctl.judge.outcomes import Unavailable, findings_of
@@ -13,15 +14,13 @@ from loopctl.loop.setup import (
     make_criteria,
     make_limits,
     make_scope,
-    unchecked_sources,
     untested_suite,
+    with_compile_errors,
 )
 from loopctl.workspace.settings import Settings
 from loopctl.workspace.tree import in_scope, scan
 
-_NOTHING_APPLIES = (
-    "there is no Python file or tsconfig.json in scope. Judge other projects with --check COMMAND."
-)
+_NOTHING_APPLIES = f"{NOTHING_TO_CHECK}. Judge other projects with --check COMMAND."
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,7 @@ def survey(root: Path, folder: Path, settings: Settings, progress: Progress) -> 
     progress("Measuring errors, warnings and security findings")
     outcomes = [*measure_cold(scope, limits.command_seconds), *commands]
 
+    criteria, caveats = with_compile_errors(criteria, outcomes)
     findings = worst_first(findings_of(outcomes))
     faults = [outcome.reason for outcome in outcomes if isinstance(outcome, Unavailable)]
     if criteria.unverified:
@@ -51,13 +51,14 @@ def survey(root: Path, folder: Path, settings: Settings, progress: Progress) -> 
         kinds, decisive = set(criteria.flags), unmeasured(criteria, outcomes)
     if kinds & {"error", "warning"} and not findings and (gap := overlooked(scope, limits.command_seconds)):
         decisive = [*decisive, gap]
-    sources = [outcome.source for outcome in outcomes]
+    paths = in_scope(scope, scan(scope))
     return Survey(
         findings=findings,
         checkers=describe_checkers(scope),
         problems=list(dict.fromkeys([*faults, *decisive])),
         notes=[
-            *unchecked_sources(scope, in_scope(scope, scan(scope)), sources),
+            *unchecked_sources(scope, paths, *find_checkers(scope, paths), outcomes),
+            *caveats,
             *untested_suite(scope, settings, criteria),
         ],
         clean=not decisive and not any(finding.kind in kinds for finding in findings),

@@ -4,20 +4,29 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, cast
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+)
 
 from loopctl.errors import UsageError
 from loopctl.judge.durations import parse_duration
+from loopctl.judge.state import LanguageServer
 from loopctl.judge.terms import SHORTCUT_KINDS, ShortcutKind
 from loopctl.workspace.jsonc import items
+from loopctl.workspace.servers import ALIASES, CHECKERS, from_lsp_json, from_tables
 from loopctl.workspace.text import read_text
 
 FORMAT_VERSION = 1
-CHECKERS = ("pyright", "typescript", "ast-grep")
 
 
 def _duration(value: object) -> float:
@@ -49,10 +58,10 @@ def _filled(text: str) -> str:
     return text
 
 
-def _checker(name: str) -> str:
-    name = name.strip().lower()
-    if (name := "typescript" if name == "tsc" else name) not in CHECKERS:
-        raise ValueError(f"choose from {', '.join(CHECKERS)}")
+def _checker(name: str, info: ValidationInfo) -> str:
+    name, known = name.strip().lower(), [*CHECKERS, *(info.context or ())]
+    if (name := ALIASES.get(name, name)) not in known:
+        raise ValueError(f"choose from {', '.join(known)}")
     return name
 
 
@@ -118,6 +127,8 @@ class Settings(BaseModel):
     exclude: Annotated[tuple[Text, ...], Repeatable] = ()
     checker: Annotated[tuple[Annotated[str, AfterValidator(_checker)], ...], Repeatable] = ()
     python: Text | None = None
+    servers: tuple[LanguageServer, ...] = ()
+    """From the files alone."""
 
     prompt_file: Text | None = None
     agent: Annotated[Text, AfterValidator(lambda name: name.strip().lower())] = "claude"
@@ -142,14 +153,21 @@ def user_settings_file() -> Path:
 
 def load_settings(root: Path, folder: Path, flags: Mapping[str, object]) -> Settings:
     """`flags` holds only those that were given."""
-    merged: dict[str, object] = {}
-    for file in (user_settings_file(), project_file(root, folder)):
-        if file and file.is_file():
-            merged = _over(merged, _read(file))
-            validate(merged, file)
+    files = [file for file in (user_settings_file(), project_file(root, folder)) if file and file.is_file()]
+    layers = [(file, _read(file)) for file in files]
+    servers = {
+        server.name: server
+        for file, values in layers
+        for server in from_tables(values.pop("servers", {}), file)
+    }
+    servers = {server.name: server for server in from_lsp_json(root, folder, servers.values())} | servers
+    merged: dict[str, object] = {"servers": tuple(servers.values())} if servers else {}
+    for file, values in layers:
+        merged = _over(merged, values)
+        validate(merged, file, servers)
     # Naming the command now means wanting it run. In a file it only says how tests are run here.
     implied = {"tests_pass": True} if flags.keys() & {"test_command", "junit"} else {}
-    return validate(_over(merged | implied, flags))
+    return validate(_over(merged | implied, flags), None, servers)
 
 
 def _over(lower: Mapping[str, object], upper: Mapping[str, object]) -> dict[str, object]:
@@ -165,9 +183,11 @@ def _over(lower: Mapping[str, object], upper: Mapping[str, object]) -> dict[str,
     return {**{name: value for name, value in lower.items() if name not in overruled}, **upper, **added}
 
 
-def validate(values: Mapping[str, object], file: Path | None = None) -> Settings:
+def validate(
+    values: Mapping[str, object], file: Path | None = None, servers: Collection[str] = ()
+) -> Settings:
     try:
-        return Settings.model_validate(values)
+        return Settings.model_validate(values, context=servers)
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0]).replace("_", "-")

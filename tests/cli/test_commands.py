@@ -177,11 +177,11 @@ def test_what_is_left_unjudged_is_named(box):
     install_typescript(box.root, 7)
     box.write({
         "tsconfig.json": tsconfig(include=["src"]), "src/a.ts": "export {};\n",
-        "server/tsconfig.json": tsconfig(),
+        "examples/tsconfig.json": tsconfig(),
         "package.json": '{"scripts": {"test": "vitest"}}', "test_a.py": "def test_a():\n    assert 1\n",
     })  # fmt: skip
     said = box.start("--zero-errors", "--tests-pass", "--checker", "typescript")
-    assert "no build references it: server/tsconfig.json" in said
+    assert "an example, and not used: examples/tsconfig.json" in said
     assert "`npm test` is not run" in said
 
 

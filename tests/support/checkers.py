@@ -1,9 +1,12 @@
 """The checkers' own commands, run and read without any of loopctl's code, as the measure of truth."""
 
 import json
+import os
 import re
+import shutil
 import subprocess
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -56,3 +59,54 @@ def places(outcomes, source):
     chosen = [outcome for outcome in outcomes if outcome.source == source]
     assert [outcome.status for outcome in chosen] == ["measured"] * max(1, len(chosen)), chosen
     return Counter((f.path, f.line, f.rule) for outcome in chosen for f in outcome.findings)
+
+
+def _says(root, command, pattern, **env):
+    """Counts of (path, line, error or warning)."""
+    done = subprocess.run(
+        command, cwd=root, env=os.environ | env, capture_output=True, text=True, check=False
+    )
+    lines = dict.fromkeys((done.stdout + done.stderr).splitlines())
+    found = filter(None, (re.match(pattern, line) for line in lines))
+    return Counter((os.path.normpath(m["path"]), int(m["line"]), m["kind"]) for m in found)
+
+
+def go_says(root):
+    pattern = r"(?P<path>\S+\.go):(?P<line>\d+):\d+: (?P<kind>)"
+    errors = _says(root, ["go", "test", "-vet=off", "-run=^$", "-gcflags=-e", "./..."], pattern)
+    warnings = _says(root, ["go", "vet", "./..."], pattern)
+    return Counter({(path, line, "error"): n for (path, line, _), n in errors.items()}) + Counter(
+        {(path, line, "warning"): n for (path, line, _), n in (warnings - errors).items()}
+    )
+
+
+def cargo_says(root):
+    """From a copy, since cargo writes where it runs."""
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = shutil.copytree(root, Path(scratch, "copy"))
+        command = ["cargo", "check", "--workspace", "--all-targets", "--keep-going", "--message-format=short"]
+        return _says(copy, command, r"(?P<path>\S+\.rs):(?P<line>\d+):\d+: (?P<kind>error|warning)")
+
+
+def clang_says(root):
+    flags = (root / "compile_flags.txt").read_text().split()
+    pattern = r"(?P<path>\S+):(?P<line>\d+):\d+: (?:fatal )?(?P<kind>error|warning)"
+    units = [str(path.relative_to(root)) for path in root.rglob("*") if path.suffix in (".c", ".cpp")]
+    return _says(root, ["clang-22", "-fsyntax-only", "-ferror-limit=0", *flags, *units], pattern)
+
+
+def ty_says(root):
+    command = ["ty", "check", "--output-format=concise", "--python", sys.executable]
+    return _says(root, command, r"(?P<path>\S+):(?P<line>\d+):\d+: (?P<kind>error|warning)")
+
+
+def ruff_says(root):
+    command = ["ruff", "check", "--no-cache", "--no-fix", "--output-format=concise"]
+    found = _says(root, command, r"(?P<path>\S+):(?P<line>\d+):\d+: (?P<kind>)")
+    return Counter({(path, line, "error"): amount for (path, line, _), amount in found.items()})
+
+
+def kinds(outcomes, source):
+    """The findings of one source, in the form that the readers just above give."""
+    places(outcomes, source)
+    return Counter((f.path, f.line, f.kind) for o in outcomes if o.source == source for f in o.findings)

@@ -24,6 +24,10 @@ class NotInstalledError(CheckerError):
     pass
 
 
+class RefusedError(CheckerError):
+    """The server is alive, and answered a request with an error."""
+
+
 class Server(Protocol):
     """All paths are relative to the project. Any method may raise CheckerError."""
 

@@ -1,12 +1,16 @@
 """Finds the project's Python interpreter. Pyright does not look in ./.venv by itself."""
 
 import os
+import re
 import shutil
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from loopctl.checks.languages.checker import run_command
+from loopctl.checks.languages.folders import nested
 from loopctl.judge.state import Scope
+from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Tree
 
 _ENVIRONMENT_NAMES = (".venv", "venv", "env", ".env")
@@ -28,17 +32,37 @@ def shell_python() -> str | None:
     return os.path.abspath(found) if found else None
 
 
-def project_python(scope: Scope) -> str:
+def project_python(scope: Scope, package: str | None = None) -> str:
     """Looked for every time, since the agent may create the environment. Links are not resolved."""
     if scope.python:
         return scope.python
     root = Path(scope.root)
-    folder = root / scope.folder
+    folder = root / (scope.folder if package is None else package)
     for place in (place for place in (folder, *folder.parents) if place.is_relative_to(root)):
         for name in _ENVIRONMENT_NAMES:
             if (python := place / name / "bin/python").is_file():
                 return str(python)
     return scope.shell_python or sys.executable
+
+
+def python_packages(scope: Scope, tool: str, file: str, sources: Iterable[str]) -> list[str]:
+    """The folders below the loop's that have settings for the tool, or an environment, of their own."""
+    return [
+        name
+        for name in nested(scope, tool, sources, (file, "pyproject.toml", "setup.py", "requirements.txt"))
+        if own_settings(folder := Path(scope.root, name), tool, file)
+        or any((folder / environment / "bin/python").is_file() for environment in _ENVIRONMENT_NAMES)
+    ]
+
+
+def own_settings(folder: Path, tool: str, file: str) -> Path | None:
+    if (folder / file).is_file():
+        return folder / file
+    try:
+        has_table = re.search(rf"^\s*\[+tool\.{tool}[].]", read_text(folder / "pyproject.toml"), re.MULTILINE)
+    except OSError:
+        return None
+    return folder / "pyproject.toml" if has_table else None
 
 
 def import_folders(python: str, root: Path, folder: Path, tree: Tree, env: dict[str, str]) -> list[Path]:

@@ -5,12 +5,13 @@ import json
 import os
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from loopctl.checks.languages.checker import (
     KINDS,
+    Checker,
     CheckerError,
     Server,
     failure,
@@ -21,9 +22,11 @@ from loopctl.checks.languages.checker import (
     tidy,
 )
 from loopctl.checks.languages.connection import Connection
-from loopctl.checks.languages.interpreter import import_folders, project_python
+from loopctl.checks.languages.folders import is_within, one_per_folder, owner
+from loopctl.checks.languages.interpreter import import_folders, own_settings, project_python, python_packages
 from loopctl.checks.languages.lsp import LanguageClient
 from loopctl.checks.languages.pyright_settings import PyrightSettings, read_settings
+from loopctl.checks.languages.shares import share_out
 from loopctl.judge.findings import Finding, Kind
 from loopctl.judge.outcomes import Measured
 from loopctl.judge.state import Scope
@@ -31,26 +34,32 @@ from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Changes, Tree
 
 SOURCE = "pyright"
+_CONFIG = "pyrightconfig.json"
 _SOURCES = (".py", ".pyi")
 _SEVERITIES: dict[str, Kind] = {"error": "error", "warning": "warning", "information": "note"}
 _NO_RULE = "pyright"
 _FILE_COUNT = re.compile(r"Found (\d+) source files?|No source files found")
 
 
-def find(scope: Scope, paths: Sequence[str]) -> list["Pyright"]:
-    if SOURCE not in scope.required and not any(path.endswith(_SOURCES) for path in paths):
+def find(scope: Scope, paths: Sequence[str]) -> list[Checker]:
+    sources = one_per_folder(path for path in paths if path.endswith(_SOURCES))
+    if SOURCE not in scope.required and not sources:
         return []
-    root = Path(scope.root)
-    python = project_python(scope)
+    homes = {scope.folder, *python_packages(scope, SOURCE, _CONFIG, sources)}
+    used = {home for path in sources if (home := owner(path, homes)) is not None} or {scope.folder}
+    return share_out({home: _checker(scope, home) for home in used})
+
+
+def _checker(scope: Scope, home: str) -> "Pyright":
+    root, python = Path(scope.root), project_python(scope, home)
     if not os.access(python, os.X_OK):
         raise CheckerError(
             f"the interpreter {python} cannot be run. Restore it, or name another with --python."
         )
-    return [
-        Pyright(
-            root, root / scope.folder, python, scope.shell_python_path, read_settings(root / scope.folder)
-        )
-    ]
+    # Left to itself, it would prefer a pyrightconfig.json above to the package's own pyproject.toml.
+    named = own_settings(root / home, SOURCE, _CONFIG) if home != scope.folder else None
+    settings = read_settings(root / home, named)
+    return Pyright(root, root / home, python, scope.shell_python_path, settings, named, home != scope.folder)
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,8 @@ class Pyright:
     python: str
     python_path: str
     settings: PyrightSettings
+    project: Path | None
+    is_nested: bool
 
     source = SOURCE
     suffixes = (*_SOURCES, "py.typed", ".pth")
@@ -69,7 +80,12 @@ class Pyright:
         return {"PYTHONPATH": self.python_path}
 
     def describe(self) -> str:
-        return f"pyright with {self.python.removeprefix(f'{self.root}/')}"
+        where = f" in {relative(self.folder, self.root)}" * self.is_nested
+        return f"pyright{where} with {self.python.removeprefix(f'{self.root}/')}"
+
+    def claims(self, home: str, timeout: float) -> Callable[[str], bool]:
+        """All of its folder: what a package's own settings exclude is not for those above to check."""
+        return lambda path: is_within(path, home)
 
     def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
         sources = [path for path in paths if path.endswith(_SOURCES)]
@@ -82,6 +98,7 @@ class Pyright:
 
     def run(self, paths: Sequence[str], timeout: float) -> Measured:
         command = [node(), _script("index.js"), "--outputjson", "--pythonpath", self.python]
+        command += ["--project", str(self.project)] if self.project else []
         result = run_command("pyright", command, self.folder, timeout, self.env)
         wanted = set(paths)
         findings: list[Finding] = []

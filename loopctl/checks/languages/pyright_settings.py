@@ -33,8 +33,9 @@ class PyrightSettings:
         return bool(re.match(self.include, str(path))) and not re.match(self.exclude, str(path))
 
 
-def read_settings(folder: Path) -> PyrightSettings:
-    file = _nearest(folder)
+def read_settings(folder: Path, named: Path | None = None) -> PyrightSettings:
+    """`named` is the file that --project gives."""
+    file = named or _nearest(folder)
     home = file.parent if file else folder
     chain = _chain(file)
     if file and not chain:

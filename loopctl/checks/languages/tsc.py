@@ -46,6 +46,8 @@ class Build:
     needs_build: bool
     """Some project reads another's declarations, which only `tsc --build` produces."""
     settings: tuple[tuple[Path, Stamp | None], ...]
+    configs: frozenset[Path]
+    """The entry and all that it references, with or without sources."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,7 @@ def read_build(entry: Path) -> Build:
         tuple(sorted(projects)),
         any(references[project] for project in projects),
         tuple((file, stamp(file)) for file in sorted(files)),
+        frozenset(references),
     )
 
 

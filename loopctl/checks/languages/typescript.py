@@ -1,11 +1,13 @@
 """TypeScript: the project's own compiler, since other versions give other counts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from loopctl.checks.languages import tsc
-from loopctl.checks.languages.checker import KINDS, CheckerError, NotInstalledError, Server, relative
+from loopctl.checks.languages.checker import KINDS, Checker, CheckerError, NotInstalledError, Server, relative
+from loopctl.checks.languages.folders import nested, one_per_folder, owner
+from loopctl.checks.languages.shares import Claimant, share_out
 from loopctl.checks.languages.tsc import SOURCE, Build, Compiler
 from loopctl.checks.languages.typescript_servers import NativeServer, TsServer
 from loopctl.judge.outcomes import Measured
@@ -16,35 +18,26 @@ _CONFIG = "tsconfig.json"
 _SOURCES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 
 
-def find(scope: Scope, paths: Sequence[str]) -> list["TypeScript"]:
+def find(scope: Scope, paths: Sequence[str]) -> list[Checker]:
     root = Path(scope.root)
-    sources = [path for path in paths if path.endswith(_SOURCES)]
-    entries = _entries(root, root / scope.folder, sources)
+    sources = one_per_folder(path for path in paths if path.endswith(_SOURCES))
+    entries = _entries(scope, sources)
     if not entries and SOURCE in scope.required:
         raise CheckerError(
             f"there is no {_CONFIG}, so TypeScript is not checked. Restore it, or run `npx tsc --init`."
         )
-    manifests = tuple((path, stamp(root / path)) for path in paths if Path(path).name == "package.json")
-    checkers: list[TypeScript] = []
-    for entry in entries:
+    manifests = tuple((p, stamp(root / p)) for p in paths if f"/{p}".endswith("/package.json"))
+    builds = {entry: tsc.read_build(entry) for entry in entries}
+    checkers: dict[str, Claimant] = {}
+    for entry, build in builds.items():
+        # A project that another one references is checked with that one, and not twice.
+        if any(entry in other.configs and other.entry not in build.configs for other in builds.values()):
+            continue
         if not (compiler := tsc.find_compiler(entry.parent)):
             raise _not_installed(root, entry, entries)
-        checkers.append(TypeScript(root, compiler, tsc.read_build(entry), manifests))
-    # A project that another one references is checked with that one, and not twice.
-    return [
-        checker
-        for checker in checkers
-        if not any(
-            checker.build.entry in other.build.projects and other.build.entry not in checker.build.projects
-            for other in checkers
-        )
-    ]
-
-
-def unbuilt_settings(root: Path, checkers: Sequence[object], paths: Sequence[str]) -> list[str]:
-    """The tsconfig.json files in scope that no checker's build takes in."""
-    built = {p for checker in checkers if isinstance(checker, TypeScript) for p in checker.build.projects}
-    return [path for path in paths if built and Path(path).name == _CONFIG and root / path not in built]
+        home = "" if entry.parent == root else relative(entry.parent, root)
+        checkers[home] = TypeScript(root, compiler, build, manifests)
+    return share_out(checkers)
 
 
 def _not_installed(root: Path, entry: Path, entries: Sequence[Path]) -> CheckerError:
@@ -55,18 +48,21 @@ def _not_installed(root: Path, entry: Path, entries: Sequence[Path]) -> CheckerE
     return NotInstalledError(f"{cause}, or `npm install --save-dev typescript`.")
 
 
-def _entries(root: Path, folder: Path, sources: Sequence[str]) -> list[Path]:
-    """The settings that `tsc` finds from the folder, or else the outermost ones below it."""
-    for place in (folder, *folder.parents):
-        if place.is_relative_to(root) and (place / _CONFIG).is_file():
-            return [place / _CONFIG] if sources or place == folder else []
-    places = {
-        root / parent
-        for path in {path.rpartition("/")[0] + "/-" for path in sources}
-        for parent in Path(path).parents
-    }
-    found = {place for place in places if (place / _CONFIG).is_file()}
-    return sorted(place / _CONFIG for place in found if found.isdisjoint(place.parents))
+def _entries(scope: Scope, sources: Sequence[str]) -> list[Path]:
+    """The settings that `tsc` finds from the loop's folder, and those below it."""
+    root = Path(scope.root)
+    folder = root / scope.folder
+    homes = nested(scope, SOURCE, sources, [_CONFIG])
+    places = (place for place in (folder, *folder.parents) if place.is_relative_to(root))
+    if outer := next((place for place in places if (place / _CONFIG).is_file()), None):
+        own = [outer / _CONFIG] if sources or outer == folder else []
+        return [*own, *(root / home / _CONFIG for home in homes)]
+    # Settings that are new take no file from others, if there are none above them.
+    present = (
+        nested(scope.but(packages=None), SOURCE, sources, [_CONFIG]) if scope.packages is not None else []
+    )
+    outermost = [home for home in present if owner(home, present) is None]
+    return [root / home / _CONFIG for home in sorted({*homes, *outermost})]
 
 
 @dataclass(frozen=True)
@@ -82,6 +78,10 @@ class TypeScript:
 
     def describe(self) -> str:
         return f"TypeScript {self.compiler.version} with {relative(self.build.entry, self.root)}"
+
+    def claims(self, home: str, timeout: float) -> Callable[[str], bool]:
+        listings = (tsc.list_files(self.compiler, p, self.root, timeout) for p in self.build.projects)
+        return {path for listing in listings for path in listing.files}.__contains__
 
     def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
         sources = {path for path in paths if path.endswith(_SOURCES)}

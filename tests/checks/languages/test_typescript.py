@@ -135,9 +135,9 @@ def test_references_with_names_of_their_own(root, scope, warm_checks, cold_runs)
     assert not cold_runs
 
 
-def test_a_nested_tsconfig_does_not_change_what_the_outer_one_says(root, scope, warm_checks):
+def test_a_tsconfig_that_came_later_does_not_change_what_the_outer_one_says(root, scope, warm_checks):
     write(root, {"sub/tsconfig.json": tsconfig({"strict": False}), "sub/a.ts": "export function f(x) {}\n"})
-    assert found(warm_checks(scope)) == tsc_says(root) == {("sub/a.ts", 1, "TS7006"): 1}
+    assert found(warm_checks(scope.but(packages={}))) == tsc_says(root) == {("sub/a.ts", 1, "TS7006"): 1}
 
 
 def test_installed_packages_and_extended_settings_are_watched(root, scope, warm_checks, cold_runs):

@@ -1,0 +1,72 @@
+"""C and C++: clangd, with the project's compile_commands.json or compile_flags.txt."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+
+from loopctl.checks.languages.checker import CheckerError
+from loopctl.checks.languages.connection import Message
+from loopctl.checks.languages.language import Dialect, Language, Launch, Package
+from loopctl.judge.findings import Finding
+from loopctl.workspace.text import read_text
+
+_REMEDY = "Install clangd, or leave it out with --checker or --exclude."
+# In the order in which clangd looks.
+_DATABASES = ("compile_commands.json", "build/compile_commands.json")
+_UNITS = {".c": "c", ".cc": "cpp", ".cpp": "cpp", ".cxx": "cpp"}
+_HEADERS = {".h": "c", ".hh": "cpp", ".hpp": "cpp", ".hxx": "cpp"}
+_HIDING = re.compile(r"expected|pp_file_not_found|fatal_|unterminated|pp_unterminated|extraneous_clos")
+
+
+def _built(package: Package, sources: Sequence[str]) -> Sequence[str]:
+    """For a unit that the build leaves out, as on this platform, clangd would guess the flags."""
+    database = next(filter(os.path.isfile, (package.folder / name for name in _DATABASES)), None)
+    if not database:
+        return sources
+    try:
+        entries: list[dict[str, str]] = json.loads(read_text(database))
+        listed = {os.path.realpath(os.path.join(entry["directory"], entry["file"])) for entry in entries}
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise CheckerError(f"{database} cannot be read ({error}). Generate it again.") from error
+    units = {path for path in sources if path.endswith(tuple(_UNITS))}
+    built = {path for path in units if os.path.realpath(package.root / path) in listed}
+    return [path for path in sources if path in built or path not in units] if built or not units else []
+
+
+def _launch(package: Package) -> Launch:
+    # The index would go into the project. With the usual limit, fixing one of many errors shows another.
+    home = package.scratch("clangd")
+    (home / "clangd").mkdir(exist_ok=True)
+    if not (config := home / "clangd/config.yaml").is_file():
+        config.write_text("CompileFlags:\n  Add: [-ferror-limit=0]\n")
+    command = [package.program("clangd", _REMEDY), "--background-index=false", "--pch-storage=memory"]
+    return Launch([*command, "--log=error"], {"XDG_CONFIG_HOME": str(home)})
+
+
+def _read(finding: Finding, item: Message) -> Finding | None:
+    # Advice on includes is clangd's own, and no compiler gives it.
+    if item.get("source") == "clangd":
+        return None
+    return finding.but(message=re.sub(r" \(fix(es)? available\)", "", finding.message))
+
+
+CLANGD = Language(
+    source="clangd",
+    title="C/C++",
+    program="clangd",
+    remedy=_REMEDY,
+    files=_UNITS | _HEADERS,
+    also_reads=(".inc", ".inl", ".ipp", ".tpp", ".def"),
+    markers=(*_DATABASES, "compile_flags.txt"),
+    settings=(*_DATABASES, "compile_flags.txt", ".clangd", ".clang-tidy"),
+    builds=_built,
+    dialect=Dialect(
+        _launch,
+        _read,
+        hides=lambda finding: finding.kind == "error" and bool(_HIDING.match(finding.rule)),
+        pulls=False,
+        stands_alone=lambda path: path.endswith(tuple(_UNITS)),
+    ),
+    is_repeatable=True,
+)

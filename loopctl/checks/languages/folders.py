@@ -1,0 +1,67 @@
+"""Which folders of a repository are packages with settings of their own, and whose a file is."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+from loopctl.judge.state import Scope
+
+# What lies in these is often broken on purpose, or has nothing installed.
+_ASIDE = re.compile(
+    r"(^|/)(test[-_]?data|(__|test-)?fixtures?(__)?|examples?|samples?|templates?|vendor|third[-_]party)(/|$)",
+    re.IGNORECASE,
+)
+
+
+def above(path: str) -> list[str]:
+    """The folders that hold the path, nearest first. The project's root is the empty one."""
+    folders: list[str] = []
+    while path:
+        folders.append(path := path.rpartition("/")[0])
+    return folders
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(f"{folder}/")
+
+
+def owner(path: str, folders: Collection[str]) -> str | None:
+    return next((folder for folder in above(path) if folder in folders), None)
+
+
+def one_per_folder(paths: Iterable[str]) -> list[str]:
+    return list({path.rpartition("/")[0]: path for path in paths}.values())
+
+
+def marked(scope: Scope, sources: Iterable[str], markers: Sequence[str]) -> list[str]:
+    """The folders around the sources that hold one of these files, which may itself be out of scope."""
+    folders = {folder for path in one_per_folder(sources) for folder in above(path)}
+    return sorted(
+        folder
+        for folder in folders
+        if any(os.path.isfile(f"{scope.root}/{folder}/{marker}") for marker in markers)
+    )
+
+
+def is_aside(scope: Scope, folder: str) -> bool:
+    """Whether it is a fixture or an example, unless the loop was pointed at it."""
+    if not is_within(folder, scope.folder):
+        return False
+    inner = folder[len(scope.folder) :].lstrip("/")
+    return bool(_ASIDE.search(inner)) and not any(
+        is_within(path, inner) or (is_within(inner, path) and _ASIDE.search(path)) for path in scope.paths
+    )
+
+
+def nested(scope: Scope, source: str, sources: Iterable[str], markers: Sequence[str]) -> list[str]:
+    """The marked folders below the loop's. Settings that are added during a loop take no file away."""
+    if scope.packages is not None:
+        sources = [f"{folder}/-" for folder in scope.packages.get(source, ())]
+    return [
+        folder
+        for folder in marked(scope, sources, markers)
+        if folder != scope.folder
+        and is_within(folder, scope.folder)
+        and not is_aside(scope, folder)
+        and (scope.packages is None or folder in scope.packages.get(source, ()))
+    ]
