@@ -1,5 +1,6 @@
 """The one place where an exception becomes a line and an exit code."""
 
+import gc
 import io
 import os
 import signal
@@ -22,10 +23,13 @@ def main() -> NoReturn:
             stream.reconfigure(errors="backslashreplace")
     try:
         if sys.argv[1:] == ["hook"]:
+            # A hook is short and is mostly imports: collecting garbage and tearing down would add a tenth.
+            gc.set_threshold(200_000)
             from loopctl.cli.hook import run_hook
 
             sys.stdout.buffer.write(run_hook(sys.stdin.buffer.read()))
-            sys.exit(0)
+            sys.stdout.flush()
+            os._exit(0)
         from loopctl.cli.commands import run
 
         sys.exit(run(sys.argv[1:]))

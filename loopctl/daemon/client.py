@@ -36,16 +36,23 @@ class MeasureAnswer(Record):
 class Daemon:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._expected: socket.socket | None = None
 
-    def measure(self, scope: Scope, timeout: float) -> list[Outcome]:
+    def expect(self, scope: Scope, timeout: float) -> None:
         request = MeasureRequest(version=__version__, scope=scope, timeout=timeout)
-        try:
-            answer = self.ask(
+        with contextlib.suppress(OSError):
+            self._expected = self._send(
                 "measure", json.dumps(request.model_dump()).encode(), 2 * timeout + _START_SECONDS
             )
-            return MeasureAnswer.model_validate(json.loads(answer)).outcomes
-        except (OSError, ValueError):
-            return measure_cold(scope, timeout)
+
+    def measure(self, scope: Scope, timeout: float) -> list[Outcome]:
+        if self._expected is None:
+            self.expect(scope, timeout)
+        connection, self._expected = self._expected, None
+        with contextlib.suppress(OSError, ValueError):
+            if connection:
+                return MeasureAnswer.model_validate(json.loads(_answer(connection))).outcomes
+        return measure_cold(scope, timeout)
 
     def discard(self) -> None:
         with contextlib.suppress(OSError):
@@ -53,12 +60,14 @@ class Daemon:
 
     def ask(self, verb: str, body: bytes, timeout: float) -> bytes:
         """Raises OSError if no daemon can be had."""
-        with self._connect() or self._start() as connection:
-            connection.settimeout(timeout)
-            connection.sendall(verb.encode() + b"\n" + body)
-            connection.shutdown(socket.SHUT_WR)
-            with connection.makefile("rb") as stream:
-                return stream.read()
+        return _answer(self._send(verb, body, timeout))
+
+    def _send(self, verb: str, body: bytes, timeout: float) -> socket.socket:
+        connection = self._connect() or self._start()
+        connection.settimeout(timeout)
+        connection.sendall(verb.encode() + b"\n" + body)
+        connection.shutdown(socket.SHUT_WR)
+        return connection
 
     def _connect(self) -> socket.socket | None:
         connection = socket.socket(socket.AF_UNIX)
@@ -96,3 +105,8 @@ class Daemon:
             if connection := self._connect():
                 return connection
         raise OSError(0, "the daemon did not start", str(project.state / "daemon.log"))
+
+
+def _answer(connection: socket.socket) -> bytes:
+    with connection, connection.makefile("rb") as stream:
+        return stream.read()

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from loopctl.checks.cold import measure_cold
 from loopctl.errors import explain
@@ -14,10 +15,12 @@ from loopctl.judge.shortcuts import SOURCE
 from loopctl.judge.standing import Facts
 from loopctl.judge.state import Loop
 from loopctl.loop.measuring import Servers, run_commands, suite_inputs
-from loopctl.shortcuts.find import Search
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan
+
+if TYPE_CHECKING:
+    from loopctl.shortcuts.find import Search
 
 
 class Evidence:
@@ -46,9 +49,16 @@ class Evidence:
             known_failures=self._failures,
             reusable_tests=loop.last_tests if self._reused else None,
         )
-        if not loop.criteria.draft:
-            measure = measure_cold if cold else self._servers.measure
-            self._static = measure(loop.scope, timeout)
+        if loop.criteria.draft:
+            return
+        if cold:
+            self._static = measure_cold(loop.scope, timeout)
+            return
+        self._servers.expect(loop.scope, timeout)
+        # Most of the search is loading and parsing, which it remembers, so a first pass fills the wait.
+        if self.tree != loop.start_tree and self._search is None:
+            self._shortcuts({}, self.commands)
+        self._static = self._servers.measure(loop.scope, timeout)
 
     def confirm(self) -> None:
         """For an ending: with no server, and no result that is older than the files."""
@@ -99,6 +109,8 @@ class Evidence:
     def _shortcuts(
         self, moves: Mapping[str, str], outcomes: Sequence[Outcome]
     ) -> list[Finding] | Unavailable:
+        from loopctl.shortcuts.find import Search
+
         try:
             self._search = self._search or Search(self._project, self._loop)
             return self._search.after_response(self._loop, self.files, self.tree, moves, outcomes)

@@ -22,6 +22,9 @@ Progress = Callable[[str], None]
 class Servers(Protocol):
     """Warm checkers. They only save time: a loop never ends on their word."""
 
+    def expect(self, scope: Scope, timeout: float) -> None:
+        """Lets them begin on the next `measure`, while the caller does something else."""
+
     def measure(self, scope: Scope, timeout: float) -> list[Outcome]: ...
 
     def discard(self) -> None:

@@ -85,6 +85,9 @@ def rehearse(wish: Launch, progress: Progress) -> tuple[str, list[str], dict[str
 
 
 class _NoServers:
+    def expect(self, scope: Scope, timeout: float) -> None:
+        pass
+
     def measure(self, scope: Scope, timeout: float) -> list[Outcome]:
         return measure_cold(scope, timeout)
 

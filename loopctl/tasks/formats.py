@@ -4,12 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from loopctl.tasks.bd import Bd
-from loopctl.tasks.beads import Beads
-from loopctl.tasks.files import PlanFile
-from loopctl.tasks.markdown.checklist import Checklist
 from loopctl.tasks.plan import Plan
-from loopctl.tasks.prd import Prd
 from loopctl.workspace.git import try_git
 
 BEADS = "beads"
@@ -29,6 +24,13 @@ _USUAL = (
 
 def open_plan(folder: Path, name: str) -> Plan:
     """`name` is relative to the folder, or absolute. Nothing is read yet."""
+    # Late, since every Stop hook imports this module, and few loops have a plan.
+    from loopctl.tasks.bd import Bd
+    from loopctl.tasks.beads import Beads
+    from loopctl.tasks.files import PlanFile
+    from loopctl.tasks.markdown.checklist import Checklist
+    from loopctl.tasks.prd import Prd
+
     path = folder / name
     if name.lower() in (BEADS, "bd"):
         # bd finds its own store, from a worktree too, but only under the name in lower case.

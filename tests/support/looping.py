@@ -22,6 +22,9 @@ class ColdServers:
         self.meanwhile = lambda: None
         self.discarded = False
 
+    def expect(self, scope, timeout):
+        pass
+
     def measure(self, scope, timeout):
         self.meanwhile()
         return self.wrong_answer or measure_cold(scope, timeout)
