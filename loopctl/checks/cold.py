@@ -14,6 +14,7 @@ from loopctl.checks.languages.package_checker import PackageChecker
 from loopctl.checks.languages.rust import RUST
 from loopctl.checks.languages.shares import Share
 from loopctl.checks.rules.scanner import RuleScanner
+from loopctl.checks.sizes import oversized, refusing
 from loopctl.judge.outcomes import Outcome, Unavailable
 from loopctl.judge.state import Scope
 from loopctl.workspace.tree import in_scope, scan
@@ -83,11 +84,13 @@ def run_checker(checker: Checker, paths: Sequence[str], timeout: float) -> Outco
 
 
 def measure_cold(scope: Scope, timeout: float) -> list[Outcome]:
-    paths = in_scope(scope, scan(scope))
-    checkers, faults = find_checkers(scope, paths)
+    paths = in_scope(scope, tree := scan(scope))
+    found, faults = find_checkers(scope, paths)
+    checkers, refusals = refusing(found, oversized(tree, paths))
     scanner = rule_scanner(scope)
     return [
         *faults,
+        *refusals,
         *(run_checker(checker, paths, timeout) for checker in checkers),
         *([scanner.scan(paths)] if scanner else []),
     ]
