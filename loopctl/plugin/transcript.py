@@ -4,6 +4,7 @@ The format is Claude Code's own and may change, so whatever is not understood is
 """
 
 import contextlib
+import itertools
 import json
 import mmap
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from typing import Any, cast
 from loopctl.workspace.jsonc import items
 
 _MOST_BYTES = 64 << 20
+_MOST_TEXT = 1 << 20
 # A command typed while a Stop hook ran lies before that Stop's record.
 _RESPONSES_SEARCHED = 3
 _CANCEL = "/loopctl:cancel-loop"
@@ -32,7 +34,7 @@ def read_ending(path: str | None, last_block: str | None, since: float) -> Endin
     ending = Ending()
     blocks: list[tuple[object, str]] = []
     queue_events: list[Entry] = []
-    boundaries = 0
+    boundaries, room = 0, _MOST_TEXT
     for entry in _entries_backwards(path) if path else ():
         if entry.get("type") == "queue-operation":
             queue_events.append(entry)
@@ -43,15 +45,11 @@ def read_ending(path: str | None, last_block: str | None, since: float) -> Endin
         elif entry.get("type") == "assistant" and not boundaries and not entry.get("isSidechain"):
             for block in reversed(_blocks(entry)):
                 ending.used_tools |= block.get("type") == "tool_use"
-                if block.get("type") == "text":
+                if block.get("type") == "text" and room > 0:
                     blocks.append((entry["message"].get("id"), str(block.get("text", ""))))
-    previous: object = None
-    for message, text in reversed(blocks):
-        if ending.messages and message == previous:
-            ending.messages[-1] += "\n" + text
-        else:
-            ending.messages.append(text)
-        previous = message
+                    room -= len(blocks[-1][1])
+    for _, group in itertools.groupby(reversed(blocks), key=lambda block: block[0]):
+        ending.messages.append("\n".join(text for _, text in group))
     if last_block and not (ending.messages and ending.messages[-1].rstrip().endswith(last_block.strip())):
         # The transcript is absent or behind, so what it has may be an earlier response.
         ending.messages = [last_block]
