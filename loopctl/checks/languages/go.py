@@ -79,7 +79,9 @@ def _files(package: Package, unit: Message) -> set[str]:
 
 
 def _errors(package: Package, problem: Message, fallback: str) -> list[Finding]:
-    text, position = problem["Err"], problem.get("Pos")
+    # That flag is ours, and no help to the reader.
+    text = problem["Err"].replace(": import lookup disabled by -mod=readonly", "; add it with `go get`")
+    position = problem.get("Pos")
     if position:
         return [_finding(package, "error", _COMPILE, f"{position}: {text}")]
     entries = re.split(r"\n(?=\S)", text.strip())[1:] if text.startswith("# ") else []
