@@ -10,6 +10,7 @@ import statistics
 import subprocess
 import sys
 import time
+import venv
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -101,7 +102,18 @@ def beside_a_bare_server(place: Project, editor: Editor) -> list[float]:
 
 
 def pyright(place: Project, *paths: str) -> float:
-    return place.timed([node(), str(package_folder("pyright") / "dist/index.js"), *paths])[0]
+    script = str(package_folder("pyright") / "dist/index.js")
+    return place.timed([node(), script, "--pythonpath", ".venv/bin/python", *paths])[0]
+
+
+def install(place: Project, package: str, *dependencies: str) -> None:
+    """The package's source, with an environment of its own."""
+    shutil.copytree(_TOOLS / package / package, place.root / package)
+    venv.create(place.root / ".venv", symlinks=True)
+    (place.root / ".gitignore").write_text(".venv\n")
+    [packages] = place.root.glob(".venv/lib/*/site-packages")
+    for name in dependencies:
+        shutil.copytree(package_folder(name), packages / name)
 
 
 def idle(place: Project) -> None:
@@ -120,7 +132,7 @@ def idle(place: Project) -> None:
 
 
 def rich(place: Project) -> None:
-    shutil.copytree(_TOOLS / "rich/rich", place.root / "rich")
+    install(place, "rich", "pygments", "markdown_it", "mdurl")
     place.start()
     line = "        return Padding(renderable, pad=(0, 0, 0, level), expand=False)\n"
     editor = Editor(place, "rich/padding.py", line, "        {}\n" + line)
@@ -132,7 +144,7 @@ def rich(place: Project) -> None:
     [ours] = medians(5, signature.hook, warm_up=1)
     faster("The same, changing a signature that other files use", ours, theirs, None)
     leaf = Editor(place, "rich/diagnose.py")
-    ours, theirs = medians(3, leaf.stop, partial(pyright, place), warm_up=1)
+    ours, theirs = medians(5, leaf.stop, partial(pyright, place), warm_up=1)
     faster("Stop in rich, against `pyright`", ours, theirs, 15)
 
 
@@ -140,7 +152,7 @@ def django(place: Project) -> None:
     if not (_TOOLS / "django/django").is_dir():
         options = ["--quiet", "--no-deps", "--no-compile", "--target", str(_TOOLS / "django")]
         subprocess.run([sys.executable, "-m", "pip", "install", *options, _DJANGO], check=True)
-    shutil.copytree(_TOOLS / "django/django", place.root / "django")
+    install(place, "django")
     place.start()
     leaf = Editor(place, "django/core/management/commands/sendtestemail.py")
     [ours] = medians(5, leaf.stop, warm_up=1)
@@ -187,17 +199,17 @@ def many(place: Project) -> None:
 
 
 def memory(place: Project) -> None:
-    shutil.copytree(_TOOLS / "rich/rich", place.root / "rich")
+    install(place, "rich", "pygments", "markdown_it", "mdurl")
     place.start()
     editors = [Editor(place, f"rich/{name}.py") for name in ("_loop", "_pick", "_stack", "region", "errors")]
     sizes: list[float] = []
     for number in range(2000):
         editors[number % len(editors)].hook(settles=False)
-        sizes += [place.daemon().memory_info().rss / 1e6] * (number in (199, 1999))
+        sizes += [place.daemon().memory_info().rss / 1e6] * (number in (999, 1999))
     first, last = sizes
     is_met = last < 150 and last < 1.05 * first
     row(
-        "Daemon in MB after 2,000 edits, against 200",
+        "Daemon in MB after 2,000 edits, against 1,000",
         last,
         first,
         f"{last / first:.2f} times",

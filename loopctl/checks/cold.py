@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from loopctl.checks.choosing import RULES, is_wanted
 from loopctl.checks.languages import custom, package_checker, pyright, typescript
 from loopctl.checks.languages.astral import RUFF, TY
 from loopctl.checks.languages.checker import Checker, CheckerError, unavailable
@@ -19,20 +20,13 @@ from loopctl.judge.outcomes import Outcome, Unavailable
 from loopctl.judge.state import Scope
 from loopctl.workspace.tree import in_scope, scan
 
-RULES = "ast-grep"
 LANGUAGES = (GO, RUST, CLANGD, TY, RUFF)
 COMPILED = frozenset(row.source for row in LANGUAGES if row.is_compiled)
 NOTHING_TO_CHECK = (
     "there is no Python file, tsconfig.json, go.mod, Cargo.toml, compile_commands.json "
     "or file for a named server in scope"
 )
-_ONLY_IF_CHOSEN = (TY.source, RUFF.source)
 _Finder = Callable[[Scope, Sequence[str]], Sequence[Checker]]
-
-
-def is_wanted(scope: Scope, source: str) -> bool:
-    is_default = not scope.checkers and source not in _ONLY_IF_CHOSEN
-    return source not in scope.skipped and (is_default or source in scope.checkers)
 
 
 def find_checkers(scope: Scope, paths: Sequence[str]) -> tuple[list[Checker], list[Unavailable]]:

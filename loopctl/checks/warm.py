@@ -8,7 +8,8 @@ from pathlib import Path
 
 import psutil
 
-from loopctl.checks.cold import RULES, find_checkers, rule_scanner, run_checker
+from loopctl.checks.choosing import RULES
+from loopctl.checks.cold import find_checkers, rule_scanner, run_checker
 from loopctl.checks.languages.checker import KINDS, Checker, CheckerError, Server, unavailable
 from loopctl.checks.rules.languages import language_of
 from loopctl.checks.sizes import oversized, refusing

@@ -12,7 +12,6 @@ import sys
 from filelock import FileLock
 
 from loopctl import __version__
-from loopctl.checks.cold import measure_cold
 from loopctl.judge.outcomes import Outcome
 from loopctl.judge.record import Record
 from loopctl.judge.state import Scope
@@ -52,6 +51,8 @@ class Daemon:
         with contextlib.suppress(OSError, ValueError):
             if connection:
                 return MeasureAnswer.model_validate(json.loads(_answer(connection))).outcomes
+        from loopctl.checks.cold import measure_cold
+
         return measure_cold(scope, timeout)
 
     def discard(self) -> None:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from loopctl.checks.cold import COMPILED, NOTHING_TO_CHECK, RULES, find_checkers, overlooked, packages_of
+from loopctl.checks.choosing import RULES
+from loopctl.checks.cold import COMPILED, NOTHING_TO_CHECK, find_checkers, overlooked, packages_of
 from loopctl.checks.languages.gaps import unchecked_sources
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.agenda import Agenda

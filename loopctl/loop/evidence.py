@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from loopctl.checks.cold import measure_cold
 from loopctl.errors import explain
 from loopctl.judge.findings import Finding, by_file, flatten, signature
 from loopctl.judge.ledger import infer_moves
@@ -13,7 +12,7 @@ from loopctl.judge.markers import Claim
 from loopctl.judge.outcomes import Outcome, Unavailable, findings_of
 from loopctl.judge.shortcuts import SOURCE
 from loopctl.judge.standing import Facts
-from loopctl.judge.state import Loop
+from loopctl.judge.state import Loop, Scope
 from loopctl.loop.measuring import Servers, run_commands, suite_inputs
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
@@ -52,7 +51,7 @@ class Evidence:
         if loop.criteria.draft:
             return
         if cold:
-            self._static = measure_cold(loop.scope, timeout)
+            self._static = _measure_cold(loop.scope, timeout)
             return
         self._servers.expect(loop.scope, timeout)
         # Most of the search is loading and parsing, which it remembers, so a first pass fills the wait.
@@ -69,7 +68,7 @@ class Evidence:
             only_tests = criteria.but(checks=(), schemas=())
             self.commands[:1] = run_commands(only_tests, limits, scope, known_failures=self._failures)
         if criteria.flags.keys() & {"error", "warning", "security"}:
-            warm, self._static = self._static, measure_cold(scope, limits.command_seconds)
+            warm, self._static = self._static, _measure_cold(scope, limits.command_seconds)
             if _identities(warm) != _identities(self._static):
                 self._servers.discard()
 
@@ -125,3 +124,9 @@ class Evidence:
 
 def _identities(outcomes: Sequence[Outcome]) -> Counter[tuple[str, str]]:
     return Counter((finding.path, signature(finding)) for finding in findings_of(outcomes))
+
+
+def _measure_cold(scope: Scope, timeout: float) -> list[Outcome]:
+    from loopctl.checks.cold import measure_cold
+
+    return measure_cold(scope, timeout)

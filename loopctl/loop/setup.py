@@ -5,7 +5,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from loopctl.checks.cold import COMPILED, RULES, find_checkers
+from loopctl.checks.choosing import RULES
+from loopctl.checks.cold import COMPILED, find_checkers
 from loopctl.checks.languages.interpreter import project_python, shell_python
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.outcomes import Outcome

@@ -14,7 +14,14 @@ from loopctl.runner.drivers.driver import Driver, Request
 from loopctl.tasks.formats import BEADS
 from loopctl.workspace.settings import Settings
 
-_CHECKERS = {"pyright": ("pyright",), "typescript": ("tsc", "npx tsc")}
+_CHECKERS = {
+    "pyright": ("pyright",),
+    "typescript": ("tsc", "npx tsc"),
+    "go": ("go build", "go vet"),
+    "rust": ("cargo check", "cargo build"),
+    "ty": ("ty check",),
+    "ruff": ("ruff check",),
+}
 # The detected command names an interpreter by its path, which no agent would type.
 _PYTEST = ("pytest", "python -m pytest", "python3 -m pytest")
 _BEADS = ("bd ready", "bd list", "bd show", "bd comments", "bd update", "bd close", "bd create", "bd dep")

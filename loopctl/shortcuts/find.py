@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from loopctl.checks.cold import RULES, is_wanted
+from loopctl.checks.choosing import RULES, is_wanted
 from loopctl.judge.decision import counted
 from loopctl.judge.findings import Finding
 from loopctl.judge.ledger import Ledger
@@ -16,7 +16,6 @@ from loopctl.shortcuts.deletions import files_at_stake, find_deletions
 from loopctl.shortcuts.faults import Faults, faults_of
 from loopctl.shortcuts.protected import find_protected
 from loopctl.shortcuts.suppressions.find import find_suppressions
-from loopctl.shortcuts.tests.find import find_test_shortcuts
 from loopctl.shortcuts.versions import DiskFiles, SnapshotFiles, blob_name, read_disk
 from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import LARGEST_FILE, LINK, Snapshots
@@ -128,6 +127,8 @@ class Search:
     ) -> list[Finding]:
         if not loop.criteria.test_command and not self._tools & _TEST_RUNNERS:
             return []
+        from loopctl.shortcuts.tests.find import find_test_shortcuts
+
         found = find_test_shortcuts(comparison, loop.standing.ledger.tests_at_start, run)
         if loop.accepted_tree:
             if self._accepted is None or self._accepted[0] != loop.accepted_tree:

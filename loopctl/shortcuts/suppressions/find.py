@@ -27,7 +27,7 @@ def find_suppressions(
 
     suffixes = {suffix_of(path) for path in comparison.changed}
     findings: list[Finding] = []
-    for language in {id(each): each for suffix, each in languages().items() if suffix in suffixes}.values():
+    for language in {id(each): each for each in languages(suffixes).values()}.values():
         if readers := language.tools & everyone:
             changes = Changes(language, comparison, concerns, tools_for)
             findings += find_added(changes, readers)

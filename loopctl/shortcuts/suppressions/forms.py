@@ -1,6 +1,7 @@
 """The shape of a file in `languages`, which holds all that is known about one language."""
 
 import re
+from collections.abc import Set
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -159,13 +160,21 @@ def suffix_of(path: str) -> str:
     return path.rpartition(".")[2] if "." in path else ""
 
 
+def languages(suffixes: Set[str] | None = None) -> dict[str, Language]:
+    """By suffix. Loading one takes a while, so a hook asks only for those that it needs."""
+    wanted = (file for file, own in _files().items() if suffixes is None or not suffixes.isdisjoint(own))
+    return {suffix: language for language in map(_load, wanted) for suffix in language.grammars}
+
+
 @cache
-def languages() -> dict[str, Language]:
-    """By suffix."""
-    found: dict[str, Language] = {}
-    for path in sorted((Path(__file__).parent / "languages").glob("*.yml")):
-        document = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-        document.pop("anchors", None)
-        language = Language.model_validate(document)
-        found |= dict.fromkeys(language.grammars, language)
-    return found
+def _files() -> dict[Path, list[str]]:
+    files = sorted((Path(__file__).parent / "languages").glob("*.yml"))
+    grammars = ((file, file.read_text().partition("\ngrammars: {")[2].partition("}")[0]) for file in files)
+    return {file: re.findall(r"(\w+):", text) for file, text in grammars}
+
+
+@cache
+def _load(file: Path) -> Language:
+    document = yaml.load(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    document.pop("anchors", None)
+    return Language.model_validate(document)

@@ -24,7 +24,7 @@ class Text(NamedTuple):
 class Source:
     def __init__(self, given: Text) -> None:
         suffix, text, self.loose_names = given
-        self.language = languages()[suffix]
+        self.language = languages({suffix})[suffix]
         if embedded := self.language.embedded.get(suffix):
             # Every line stays where it is in the page.
             parts = embedded.split(text)
@@ -71,6 +71,9 @@ class Source:
 
     def is_any(self, written: str) -> bool:
         any_type = self.language.any_type
+        # Finding the aliases is slow, and one of the any-type must name it.
+        if not (self.loose_names or any_type.name.search(written) or self._names_any):
+            return False
         waiting, seen = [written], set[str]()
         while waiting:
             for member in set(_members(waiting.pop())) - seen:
@@ -85,6 +88,10 @@ class Source:
                 else:
                     waiting += [found[1] for each in any_type.wrappers if (found := each.fullmatch(member))]
         return False
+
+    @cached_property
+    def _names_any(self) -> bool:
+        return bool(self.language.any_type.name.search(re.sub(r"""[\s"']""", "", self.text)))
 
     @cached_property
     def _scopes(self) -> dict[tuple[str, int, int], str]:
