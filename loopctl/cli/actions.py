@@ -47,8 +47,9 @@ def resume_loop(store: Store, flags: dict[str, Any], owner: Owner | None) -> Loo
 
 
 def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:
-    from loopctl.runner.agents import refuse_blind_caps
+    from loopctl.runner.agents import keep_keys_for, refuse_blind_caps
 
+    keep_keys_for(run.agent)
     settings = validate(flags)
     refuse_blind_caps(run.agent, settings.max_cost, settings.max_tokens)
     loop = lifecycle.resume(store, lifecycle.runner(), _raised(flags))

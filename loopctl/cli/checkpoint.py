@@ -1,13 +1,20 @@
 """`loopctl checkpoint`."""
 
+import contextlib
 import shlex
 import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from loopctl.cli import options
 from loopctl.cli.reporting import current_store
 from loopctl.views.console import say, say_diff, say_json
+
+if TYPE_CHECKING:
+    from loopctl.workspace.checkpoints import Checkpoint
 
 _LOOP = click.Option(["--loop", "loop_id"], metavar="ID", help="Look in this loop, not in the latest.")
 
@@ -31,7 +38,7 @@ def list_checkpoints(as_json: bool, everything: bool) -> None:
     store = current_store()
     loop, found = store.load(), Checkpoints(store.project).all()
     if loop and not everything:
-        found = [each for each in found if each.loop == loop.id or each.is_named]
+        found = [each for each in found if each.loop in (loop.id, "") or each.is_named]
     if as_json:
         say_json(
             {"version": FORMAT_VERSION, "checkpoints": [view.checkpoint_document(c, loop) for c in found]}
@@ -69,7 +76,17 @@ def create(name: str, as_json: bool) -> None:
     from loopctl.views import checkpoints as view
     from loopctl.views.documents import FORMAT_VERSION
 
-    made = checkpoints.create(current_store(), name)
+    store = current_store()
+
+    def with_conversation(files: "Checkpoint") -> "Checkpoint":
+        from loopctl.agent import rewinding
+        from loopctl.agent.sessions import Sessions
+
+        sessions = Sessions(store.project.home)
+        latest = (rewinding.present_of(sessions, each) for each in sessions.names(Path.cwd().resolve())[:1])
+        return rewinding.holding(store.project, files, session) if (session := next(latest, None)) else files
+
+    made = checkpoints.create(store, name, with_conversation)
     if as_json:
         say_json({"version": FORMAT_VERSION, **view.checkpoint_document(made, None)})
     else:
@@ -78,22 +95,32 @@ def create(name: str, as_json: bool) -> None:
 
 @checkpoint.command(params=[_LOOP])
 @click.argument("name")
-def revert(name: str, loop_id: str | None) -> int:
+@click.option("--files-only", is_flag=True, help="Leave the built-in agent's conversation as it is.")
+def revert(name: str, loop_id: str | None, files_only: bool) -> int:
     """Put the files back as a checkpoint has them.
 
     It shows the diff and asks on standard input. The present state is saved first, so this can be undone.
     """
+    from loopctl.agent import rewinding
+    from loopctl.agent.sessions import Sessions
     from loopctl.errors import LoopctlError
     from loopctl.loop import checkpoints
     from loopctl.views import checkpoints as view
-    from loopctl.workspace.checkpoints import Checkpoint
     from loopctl.workspace.revert import plan_revert
 
     store = current_store()
     shown = plan_revert(store.project, checkpoints.find(store, name, loop_id))
     say(view.heading(shown.target))
     say_diff(view.preview(shown, whole=False))
-    if shown.changes_nothing:
+    sessions, past = (
+        Sessions(store.project.home),
+        None if files_only else rewinding.held_by(store.project, shown.target),
+    )
+    if past and (now := rewinding.present_of(sessions, past.id)) and now.messages == past.messages:
+        past = None
+    if past:
+        say(f"Session {past.id} goes back to its turn {past.turns}. --files-only leaves it as it is.")
+    elif shown.changes_nothing:
         return 0
     if (loop := store.load()) and loop.state == "running":
         say("A loop is running here, and its agent may be changing these files.")
@@ -108,10 +135,12 @@ def revert(name: str, loop_id: str | None) -> int:
     if (plan.writes, plan.deletions) != (shown.writes, shown.deletions):
         raise LoopctlError("the files changed while you were asked. Nothing was reverted: run this again.")
 
-    def announce(undo: Checkpoint) -> None:
+    def announce(undo: "Checkpoint") -> None:
         say(f"Saved the present state. To undo: loopctl checkpoint revert {shlex.quote(undo.name)}")
 
-    checkpoints.revert(store, plan, on_saved=announce)
+    with rewinding.rewinding(sessions, past) if past else contextlib.nullcontext() as present:
+        saved = rewinding.holding(store.project, plan.present, present) if present else plan.present
+        checkpoints.revert(store, replace(plan, present=saved), on_saved=announce)
     say(f"Reverted to {plan.target.name}.")
     return 0
 

@@ -7,10 +7,12 @@ import click
 
 from loopctl import __version__
 from loopctl.cli import options
+from loopctl.cli.agent import agent
 from loopctl.cli.checkpoint import checkpoint
 from loopctl.cli.reporting import current_store, refuse_the_agent, report
 from loopctl.cli.run import carry_on, init
 from loopctl.cli.run import run as run_command
+from loopctl.cli.sessions import sessions
 from loopctl.cli.tasks import tasks
 from loopctl.views.console import progress, say, say_json
 
@@ -25,7 +27,7 @@ _NEXT_IN_TERMINAL = (
 
 
 @click.group(
-    commands=[checkpoint, init, run_command, tasks],
+    commands=[agent, checkpoint, init, run_command, sessions, tasks],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )

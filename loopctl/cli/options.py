@@ -78,10 +78,48 @@ ALLOW_TOOL = _value(
 OUTPUT = click.Option(
     ["--output"], type=click.Choice(["text", "json"]), default="text", help="json gives one event a line."
 )
+PROVIDERS = ("deepseek", "anthropic", "openai", "gemini")
+PROVIDER = [
+    _value("--provider", "NAME", "The built-in agent's: deepseek, anthropic, openai or gemini."),
+    *(_switch(f"--{name}", f"--provider {name}") for name in PROVIDERS),
+    _value(
+        "--base-url", "URL", "Its server. With no provider: one that speaks OpenAI's API and needs no key."
+    ),
+]
+AGENT = [
+    *PROVIDER,
+    _value("--model", "NAME", "The model, in place of the provider's default."),
+    _value("--workspace", "FOLDER", "Work here, and not in the present folder."),
+    _value("--context", "FILE", "Show the model this file first.", repeatable=True),
+    _value("--max-turns", "N", "Stop after this many responses; 0 for no limit (default 50)."),
+    click.Option(["--max-tokens", "--token-budget"], metavar="N", help="The session's budget, such as 2m."),
+    _value("--allow-command", "WORDS", "Run commands that begin like this without asking.", repeatable=True),
+    _value("--allow-env", "NAME", "Pass this variable on to commands.", repeatable=True),
+    _switch("--no-confirm", "Ask nothing. What the guard blocks stays blocked."),
+    *(
+        option
+        for option in (*SAFETY, *SCOPE, *CRITERIA)
+        if option.name in ("protect", "block", "checkpoint", "command_timeout", "test_command")
+    ),
+    _switch("--auto-checkpoint", "Take a checkpoint before every write or deletion."),
+    click.Option(
+        ["--resume"],
+        is_flag=False,
+        flag_value="",
+        metavar="[ID]",
+        help="Go on with the last session, or this one.",
+    ),
+    _switch("--new-session", "Do not offer to resume."),
+    _switch("--dry-run", "Show the calls, and touch nothing."),
+    _switch("--check", "Validate the settings and the key, and run nothing."),
+    _switch("--verbose", "Also show results, reasoning and usage."),
+    click.Option(["--loop-session"], hidden=True),
+]
 RUN = [
     *TASK,
     _value("--prompt-file", "FILE", "Read the prompt from this file, again for every iteration."),
-    _value("--agent", "NAME", "claude (the default), codex, gemini or opencode."),
+    _value("--agent", "NAME", "claude (the default), codex, gemini, opencode or builtin."),
+    *PROVIDER,
     _value("--agent-command", "CMD", "Any other agent: prompt on standard input, answer on standard output."),
     _value("--model", "NAME", "The agent's model."),
     _value("--agent-arg", "ARG", "Pass this on to the agent.", repeatable=True),
@@ -110,6 +148,15 @@ def given(values: dict[str, Any]) -> dict[str, Any]:
         for name, value in values.items()
         if value is not None and value is not False and value != ()
     }
+
+
+def with_provider(flags: dict[str, Any]) -> dict[str, Any]:
+    """`--deepseek` as `--provider deepseek`."""
+    named = {name for name in PROVIDERS if name in flags} | set(filter(None, [flags.get("provider")]))
+    if len(named) > 1:
+        raise UsageError(f"there are several providers: {', '.join(sorted(named))}. Give one of them.")
+    others = {name: value for name, value in flags.items() if name not in PROVIDERS}
+    return others | ({"provider": named.pop()} if named else {})
 
 
 def parse(options: Sequence[click.Option], words: list[str]) -> dict[str, Any]:

@@ -35,11 +35,15 @@ def run(
     from loopctl.workspace.project import find_project
     from loopctl.workspace.settings import load_settings
 
-    flags, folder = options.given(values), Path.cwd().resolve()
+    flags, folder = options.with_provider(options.given(values)), Path.cwd().resolve()
     drafts = _read_words(words, flags)
     for one, other in (("task", "prompt_file"), ("task_file", "prompt_file"), ("agent", "agent_command")):
         if one in flags and other in flags:
             raise UsageError(f"there is both --{one} and --{other}. Give one of them.".replace("_", "-"))
+    if flags.keys() & {"provider", "base_url"} and (
+        flags.setdefault("agent", "builtin") != "builtin" or "agent_command" in flags
+    ):
+        raise UsageError("--provider and --base-url are for --agent builtin. Leave them out.")
     criteria = (option.name for option in (*options.CRITERIA, options.NO_NEW_ERRORS, *options.MARKERS))
     if drafts and (name := next((name for name in criteria if name in flags), None)):
         raise UsageError(f"`run plan` has no criteria. Leave out --{name.replace('_', '-')}.")

@@ -42,11 +42,13 @@ def of_iteration(store: Store, loop: Loop, files: Tree, name: str = "") -> Check
     )
 
 
-def create(store: Store, name: str) -> Checkpoint:
+def create(
+    store: Store, name: str, amend: Callable[[Checkpoint], Checkpoint] = lambda same: same
+) -> Checkpoint:
     checkpoints, loop = Checkpoints(store.project), store.load()
     if any(each.name == check_name(name) for each in checkpoints.all()):
         raise LoopctlError(f"there is already a checkpoint {name}. Choose another name.")
-    return checkpoints.add(present(store, loop).but(name=check_name(name), is_named=True))
+    return checkpoints.add(amend(present(store, loop)).but(name=check_name(name), is_named=True))
 
 
 def save_before(store: Store, loop: Loop, label: str) -> None:
@@ -54,7 +56,7 @@ def save_before(store: Store, loop: Loop, label: str) -> None:
     checkpoints, now = Checkpoints(store.project), present(store, loop)
     last = checkpoints.newest()
     if last is None or (last.tree, last.layout, last.loop) != (now.tree, now.layout, loop.id):
-        checkpoints.add(now.but(name=_timed(store, f"before-{label}")))
+        checkpoints.add(now.but(name=timed(store, f"before-{label}")))
 
 
 def revert(
@@ -66,7 +68,7 @@ def revert(
     """Returns the checkpoint that undoes it."""
     loop = store.load()
     undo = Checkpoints(store.project).add(
-        plan.present.but(name=_timed(store, label), loop=loop.id if loop else "")
+        plan.present.but(name=timed(store, label), loop=loop.id if loop else "")
     )
     if on_saved:
         on_saved(undo)
@@ -133,7 +135,7 @@ def present(store: Store, loop: Loop | None) -> Checkpoint:
     return checkpoint.but(loop=loop.id if loop else "")
 
 
-def _timed(store: Store, label: str) -> str:
+def timed(store: Store, label: str) -> str:
     name = f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
     taken = sum(each.name.startswith(name) for each in Checkpoints(store.project).since(time.time() - 2))
     return f"{name}-{taken + 1}" if taken else name

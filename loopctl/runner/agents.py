@@ -9,9 +9,11 @@ from loopctl.judge.running import Agent
 from loopctl.judge.state import Loop
 from loopctl.loop.planning import folder_of
 from loopctl.plugin.install import plugin_source
-from loopctl.runner.drivers.catalogue import COMMAND, DRIVERS
+from loopctl.runner.drivers.catalogue import BUILTIN, COMMAND, DRIVERS
 from loopctl.runner.drivers.driver import Driver, Request
 from loopctl.tasks.formats import BEADS
+from loopctl.workspace import processes
+from loopctl.workspace.keys import withhold_keys
 from loopctl.workspace.settings import Settings
 
 _CHECKERS = {
@@ -32,16 +34,24 @@ def choose_agent(settings: Settings, *, skip_permissions: bool) -> Agent:
     if name not in DRIVERS or (name == COMMAND and not settings.agent_command):
         names = ", ".join(each for each in DRIVERS if each != COMMAND)
         raise UsageError(f"--agent cannot be {name!r:.80}: choose from {names}, or give --agent-command CMD.")
+    named = {"--provider": settings.provider, "--base-url": settings.base_url} if name == BUILTIN else {}
     agent = Agent(
         name=name,
         command=settings.agent_command or "",
         model=settings.model,
-        arguments=settings.agent_arg,
+        arguments=(*(f"{flag}={value}" for flag, value in named.items() if value), *settings.agent_arg),
         allowed_tools=settings.allow_tool,
         skip_permissions=skip_permissions,
     )
+    keep_keys_for(agent)
     refuse_blind_caps(agent, settings.max_cost, settings.max_tokens)
     return agent
+
+
+def keep_keys_for(agent: Agent) -> None:
+    """The built-in agent is handed them. Tests, checks and hooks, which run its code, are not."""
+    if agent.name == BUILTIN:
+        withhold_keys()
 
 
 def refuse_blind_caps(agent: Agent, cost: float, tokens: float) -> None:
@@ -55,8 +65,12 @@ def refuse_blind_caps(agent: Agent, cost: float, tokens: float) -> None:
 
 def refuse_unless_installed(agent: Agent, folder: Path, scratch: Path) -> None:
     """Before the baseline is measured, which may take minutes."""
-    program = _driver(agent, "", folder, scratch, [], None).invocation().argv[0]
-    if not shutil.which(program):
+    invocation = _driver(agent, "", folder, scratch, [], None).invocation()
+    if agent.name == BUILTIN:
+        checked = processes.run([*invocation.argv, "--check"], folder, 60, env=invocation.secrets)
+        if checked.code != 0:
+            raise UsageError(checked.output.strip().removeprefix("loopctl: "))
+    if not shutil.which(program := invocation.argv[0]):
         raise LoopctlError(f"the `{program}` command was not found. Install it, or choose another --agent.")
 
 

@@ -59,7 +59,7 @@ def supervise(driver: Driver, mark: str, bounds: Bounds, hear: Callable[[Event],
             process = subprocess.Popen(
                 invocation.argv,
                 cwd=request.folder,
-                env={**os.environ, "PWD": str(request.folder), **invocation.env},
+                env={**os.environ, "PWD": str(request.folder), **invocation.env, **invocation.secrets},
                 stdin=prompt,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

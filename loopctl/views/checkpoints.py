@@ -23,6 +23,7 @@ def checkpoint_document(checkpoint: Checkpoint, loop: Loop | None) -> Document:
         "score": checkpoint.score,
         "best": _is_best(checkpoint, loop),
         "created_at": checkpoint.at_ns / 1e9,
+        "session": checkpoint.session or None,
         "left_out": checkpoint.left_out,
         "nested_repositories": checkpoint.nested,
     }

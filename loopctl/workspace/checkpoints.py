@@ -39,6 +39,9 @@ class Checkpoint(Record):
     iteration: int | None = None
     score: int | None = None
     """Both are None for a checkpoint that no measurement goes with."""
+    session: str = ""
+    conversation: str = ""
+    """The built-in agent's session, and the file that has it as it was then."""
     tree: str
     layout: Layout = Layout()
     ignores: tuple[IgnoreRules, ...] = ()
@@ -101,9 +104,13 @@ class Checkpoints:
     def newest(self) -> Checkpoint | None:
         return next(filter(None, map(self._read, reversed(self._names()))), None)
 
-    def remove(self, unwanted: Sequence[Checkpoint], *, keep_trees: Iterable[str]) -> None:
+    def discard(self, unwanted: Sequence[Checkpoint]) -> None:
+        """Their files stay in the snapshots until the next pruning."""
         for checkpoint in unwanted:
             self._file(checkpoint).unlink(missing_ok=True)
+
+    def remove(self, unwanted: Sequence[Checkpoint], *, keep_trees: Iterable[str]) -> None:
+        self.discard(unwanted)
         Snapshots(self._project).prune({*keep_trees, *(checkpoint.tree for checkpoint in self.all())})
 
     def _file(self, checkpoint: Checkpoint) -> Path:

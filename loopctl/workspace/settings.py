@@ -23,6 +23,7 @@ from loopctl.judge.durations import parse_duration
 from loopctl.judge.state import LanguageServer
 from loopctl.judge.terms import SHORTCUT_KINDS, ShortcutKind
 from loopctl.workspace.jsonc import items
+from loopctl.workspace.keys import PROVIDER_KEYS
 from loopctl.workspace.servers import ALIASES, CHECKERS, from_lsp_json, from_tables
 from loopctl.workspace.text import read_text
 
@@ -50,6 +51,18 @@ def _tokens(value: object) -> int:
     if not (found := re.fullmatch(r"(\d{1,15}|\d{1,9}\.\d+(?=[km]))([km]?)", str(value).strip().lower())):
         raise ValueError("give a number such as 500000, 500k or 2m")
     return round(float(found[1]) * {"": 1, "k": 1000, "m": 1_000_000}[found[2]])
+
+
+def _provider(name: str) -> str:
+    if (name := name.strip().lower()) not in PROVIDER_KEYS:
+        raise ValueError(f"choose from {', '.join(PROVIDER_KEYS)}")
+    return name
+
+
+def _url(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/@]+(/\S*)?", text := text.strip()):
+        raise ValueError("give a URL with no password in it, such as http://localhost:11434/v1")
+    return text
 
 
 def _filled(text: str) -> str:
@@ -88,6 +101,33 @@ Text = Annotated[str, AfterValidator(_filled)]
 Duration = Annotated[float, BeforeValidator(_duration)]
 Count = Annotated[int, BeforeValidator(_whole_number), Field(ge=0)]
 Repeatable = BeforeValidator(_listed)
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class SessionSettings(_Section):
+    auto_resume: bool = True
+    clean_after_days: Annotated[float, Field(ge=0)] = 30
+
+
+class CompactionSettings(_Section):
+    enabled: bool = True
+    threshold: Annotated[float, Field(gt=0, le=1)] = 0.8
+    keep_turns: Count = 4
+    context_limit: Annotated[int, BeforeValidator(_tokens)] = 0
+
+
+class CheckpointSettings(_Section):
+    auto: bool = False
+
+
+_SECTIONS: dict[str, type[_Section]] = {
+    "session": SessionSettings,
+    "compaction": CompactionSettings,
+    "checkpoints": CheckpointSettings,
+}
 
 
 class Settings(BaseModel):
@@ -146,6 +186,16 @@ class Settings(BaseModel):
     notify: Text | None = None
     worktree: bool = False
 
+    provider: Annotated[str, AfterValidator(_provider)] | None = None
+    base_url: Annotated[str, AfterValidator(_url)] | None = None
+    max_turns: Count = 50
+    allow_command: Annotated[tuple[Text, ...], Repeatable] = ()
+    allow_env: Annotated[tuple[Text, ...], Repeatable] = ()
+    build_command: Text | None = None
+    session: SessionSettings = Field(default_factory=SessionSettings)
+    compaction: CompactionSettings = Field(default_factory=CompactionSettings)
+    checkpoints: CheckpointSettings = Field(default_factory=CheckpointSettings)
+
 
 def user_settings_file() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "loopctl/config.toml"
@@ -170,6 +220,11 @@ def load_settings(root: Path, folder: Path, flags: Mapping[str, object]) -> Sett
     return validate(_over(merged | implied, flags), None, servers)
 
 
+def _table(value: object) -> dict[str, object]:
+    pairs = cast("dict[str, object]", value).items() if isinstance(value, dict) else ()
+    return {key.lower().replace("-", "_"): each for key, each in pairs}
+
+
 def _over(lower: Mapping[str, object], upper: Mapping[str, object]) -> dict[str, object]:
     """Protecting one more file must not lift the protection of the others."""
     added = {
@@ -177,10 +232,20 @@ def _over(lower: Mapping[str, object], upper: Mapping[str, object]) -> dict[str,
         for name in ("protect", "block")
         if name in lower and name in upper
     }
+    sections = {
+        name: {**_table(lower[name]), **_table(upper[name])}
+        for name in _SECTIONS
+        if name in lower and _table(upper.get(name))
+    }
     # Each of these is another answer to the same question.
     rivals = {"agent": "agent_command", "agent_command": "agent", "plan": "no_plan"}
     overruled = {rival for name, rival in rivals.items() if name in upper}
-    return {**{name: value for name, value in lower.items() if name not in overruled}, **upper, **added}
+    return {
+        **{name: value for name, value in lower.items() if name not in overruled},
+        **upper,
+        **added,
+        **sections,
+    }
 
 
 def validate(
@@ -190,11 +255,15 @@ def validate(
         return Settings.model_validate(values, context=servers)
     except ValidationError as error:
         problem = error.errors()[0]
-        name = str(problem["loc"][0]).replace("_", "-")
+        section = _SECTIONS.get(str(problem["loc"][0])) if problem["loc"][1:] else None
+        name = ".".join(map(str, problem["loc"][: 2 if section else 1])).replace("_", "-")
         where = f"{name} in {file}" if file else f"--{name}"
         if problem["type"] == "extra_forbidden":
-            known = [(field.alias or key).replace("_", "-") for key, field in Settings.model_fields.items()]
-            close = difflib.get_close_matches(name, known, n=1)
+            known = [
+                (field.alias or key).replace("_", "-")
+                for key, field in (section or Settings).model_fields.items()
+            ]
+            close = difflib.get_close_matches(name.rpartition(".")[2], known, n=1)
             remedy = (
                 f"Did you mean {close[0]}?"
                 if close
@@ -239,6 +308,7 @@ def _read(file: Path) -> dict[str, object]:
         key.lower().replace("-", "_"): value
         for key, value in (beside | cast("dict[str, object]", table)).items()
     }
+    values |= {name: _table(values[name]) for name in _SECTIONS if isinstance(values.get(name), dict)}
     if (version := values.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise UsageError(f"{file} has settings version {version!r}. Upgrade loopctl, or write version = 1.")
     return values

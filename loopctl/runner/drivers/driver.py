@@ -34,6 +34,8 @@ class Invocation:
     argv: Sequence[str]
     env: Mapping[str, str] = field(default_factory=dict[str, str])
     """Added to the runner's own."""
+    secrets: Mapping[str, str] = field(default_factory=dict[str, str], repr=False)
+    """More variables, which are never shown."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from tests.support.sandbox import DONE
 WROTE = "Wrote hello.txt. <promise>DONE</promise>"
 SUCCESS = {
     "claude": ("claude-pretooluse-deny", "done", Spent(2200, 0.012), ["/project/deny"]),
+    "builtin": ("builtin-write", "Wrote hello.txt.", Spent(220), ["hello.txt"]),
     "codex": ("codex-write", WROTE, Spent(360), ["/project/hello.txt", "cat hello.txt"]),
     "gemini": ("gemini-write", WROTE, Spent(240), ["hello.txt"]),
     "opencode": ("opencode-write", WROTE, Spent(240), ["hello.txt"]),
@@ -32,6 +33,7 @@ def saying(agent, words):
         "codex": {"type": "item.completed", "item": {"type": "agent_message", "text": words}},
         "gemini": {"type": "message", "role": "assistant", "content": words, "delta": True},
         "opencode": {"type": "text", "part": {"text": words}},
+        "builtin": {"event": "plan", "text": words},
         "command": words,
     }[agent]
 
@@ -58,6 +60,7 @@ def overhearing(agent, words):
             {"type": "tool_use", "part": {"tool": "bash", "state": {"output": words, "error": words}}},
             {"type": "reasoning", "part": {"text": words}},
         ],
+        "builtin": [{"event": event, "text": words} for event in ("result", "thinking", "verify", "warning")],
         "command": words.split("\n"),
     }[agent]
 
@@ -86,6 +89,8 @@ def test_a_successful_run(agent):
         ("claude-400-prompt-too-long", 1, "other", "too long"),
         ("claude-max-budget", 1, "budget", "$0.01"),
         ("claude-max-turns", 1, "other", "turns"),
+        ("builtin-401", 1, "account", "Invalid API key"),
+        ("builtin-429", 1, "limit", "Rate limit"),
         ("codex-401", 1, "account", "Invalid API key"),
         ("codex-429", 1, "limit", "429"),
         ("codex-quota", 1, "account", "billing"),

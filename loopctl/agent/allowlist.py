@@ -1,0 +1,104 @@
+"""The commands that the agent may run without asking, and the environment that they get."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from loopctl.guard.policy import is_within
+from loopctl.guard.scope import Scope
+from loopctl.shell.parsing import parse
+from loopctl.shell.syntax import Command
+from loopctl.shell.wrappers import is_python
+
+_READERS = ("ls", "cat", "head", "tail", "wc", "grep", "diff", "stat")
+_BUILT_IN = (
+    *_READERS,
+    *("cd", "pwd", "echo", "true", "which", "pytest", "unittest", "compileall", "mypy", "pyright", "tsc"),
+    *("vitest", "jest", "mocha", "eslint", "ruff check", "loopctl check", "loopctl status"),
+    *(f"git {verb}" for verb in ("status", "diff", "log", "show", "blame", "ls-files")),
+    *(f"{tool} {verb}" for tool in ("cargo", "go") for verb in ("build", "test", "check", "vet", "clippy")),
+    *(f"{tool} {verb}" for tool in ("make", "pnpm", "yarn") for verb in ("build", "test", "check", "lint")),
+    *(
+        f"{tool} run {verb}"
+        for tool in ("npm", "pnpm", "yarn")
+        for verb in ("build", "test", "lint", "typecheck")
+    ),
+    "npm test",
+)
+_PLAIN_WRAPPERS = {"python -m", "uv run", "poetry run", "npx", "pnpm exec", "npm exec", "timeout", "time"}
+_ENVIRONMENT = (
+    *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TZ", "LANG", "LC_*", "TMPDIR", "CI", "XDG_*_HOME"),
+    *("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "PYENV_*", "NODE_PATH", "NVM_DIR", "JAVA_HOME"),
+    *("GOPATH", "GOROOT", "GOCACHE", "GOFLAGS", "CARGO_HOME", "RUSTUP_HOME", "LOOPCTL_HOME", "LOOPCTL_RUN_*"),
+)
+
+
+def unlisted(line: str, added: Sequence[str]) -> list[str]:
+    """Its commands that are not on the list. Each of `added` allows its own commands, with more arguments."""
+    if "*" in added:
+        return []
+    script = parse(line)
+    if not script.understood:
+        return [line]
+    prefixes = [
+        *(tuple(entry.split()) for entry in _BUILT_IN),
+        *(_words(c) for e in added for c in parse(e).commands),
+    ]
+    return [
+        " ".join(_words(command)) or line
+        for command in script.commands
+        if not _is_plain(command, added) or not any(p and _words(command)[: len(p)] == p for p in prefixes)
+    ]
+
+
+def read_outside(line: str, cwd: Path, root: Path) -> str | None:
+    """A path outside the workspace that a listed command would print."""
+    scope = Scope(str(cwd), {"HOME": [str(Path.home())]})
+    for command in parse(line).commands:
+        words = scope.arguments(command) if command.name in (*_READERS, "git") else []
+        inputs = [scope.text(each.target) for each in command.redirections if each.operator == "<"]
+        # What grep is to look for may well read like a path.
+        is_searching = command.name == "grep" and not any(
+            re.match(r"-\w*[ef]|--(file|regexp)", w) for w in words
+        )
+        operands = [word.partition("=")[2] if word.startswith("--") else word for word in words]
+        for word in [*[each for each in operands if each and each[0] != "-"][is_searching:], *inputs]:
+            path = os.path.realpath(scope.path(word))
+            if os.path.exists(path) and path != os.devnull and not is_within(path, str(root)):
+                return path
+        scope.follow(command)
+    return None
+
+
+def environment(added: Iterable[str]) -> dict[str, str]:
+    patterns = (*_ENVIRONMENT, *added)
+    return {name: value for name, value in os.environ.items() if any(fnmatchcase(name, p) for p in patterns)}
+
+
+def _words(command: Command) -> tuple[str, ...]:
+    return ("python", *command.argv[1:]) if is_python(command.name) else command.argv
+
+
+def _is_plain(command: Command, added: Sequence[str]) -> bool:
+    """It is what its first words say: it writes no file, and no variable or wrapper turns it into more."""
+    named = {part for entry in added for c in parse(entry).commands for part in _extras(c)}
+    writes = any(each.writes and each.target.text != os.devnull for each in command.redirections)
+    is_known = all(word.known for word in command.words)
+    has_output = any(word.startswith("--output=") for word in command.argv) and command.name == "git"
+    return is_known and not writes and not has_output and _extras(command) <= named | _PLAIN_WRAPPERS
+
+
+def _extras(command: Command) -> set[str]:
+    program = command.words[0].text if command.words else ""
+    return {
+        *(wrapper.name for wrapper in command.wrappers),
+        *(assignment.name for assignment in command.assignments),
+        # `./ls` is not ls.
+        *(
+            [program]
+            if "/" in program and not re.search(r"(venv/|node_modules/\.)bin/[^/]+$", program)
+            else []
+        ),
+    }

@@ -1,0 +1,185 @@
+"""Carries out the model's calls on the workspace."""
+
+import difflib
+import json
+import os
+import shlex
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from loopctl.agent import allowlist, calls, files
+from loopctl.agent.files import ToolError
+from loopctl.agent.permission import Permission, Refused
+from loopctl.agent.verifying import Verifier
+from loopctl.agent.web import search_web
+from loopctl.checks.languages.interpreter import project_python
+from loopctl.checks.suite.detect import detect_test_command
+from loopctl.guard.calls import Delete, Read, Run, Write
+from loopctl.judge.durations import format_duration
+from loopctl.judge.state import Scope
+from loopctl.workspace import processes
+from loopctl.workspace.keys import WITHHELD, without_keys
+from loopctl.workspace.settings import Settings
+from loopctl.workspace.text import as_text, read_text
+
+_NOT_DONE = "Dry run: this would be done, and nothing was changed. Go on as if it had been."
+
+
+@dataclass
+class Tools:
+    scope: Scope
+    settings: Settings
+    permission: Permission
+    verifier: Verifier
+    is_dry: bool
+    is_in_loop: bool
+
+    @cached_property
+    def root(self) -> Path:
+        return Path(self.scope.root, self.scope.folder)
+
+    def use(self, call: calls.Call) -> str:
+        """Raises ToolError or OSError."""
+        if any("\0" in value for name, value in call if name in ("path", "cwd", "cmd", "pattern")):
+            raise ToolError("That has a NUL character in it.")
+        match call:
+            case calls.ReadFile():
+                return files.read_part(self._readable(call.path), call.start_line)
+            case calls.ListDir():
+                return files.list_folder(self._readable(call.path))
+            case calls.SearchCodebase():
+                return files.search(self.root, call.pattern, self._readable(call.path))
+            case calls.SearchWeb():
+                return search_web(call.query)
+            case calls.WriteFile():
+                return self._write(call.path, call.content, None)
+            case calls.EditFile():
+                return self._write(call.path, call.new_string, call.old_string)
+            case calls.DeleteFile():
+                return self._delete(call.path)
+            case calls.RunCommand():
+                return self._run(call.cmd, call.cwd, may_ask=True)
+            case calls.RunTest():
+                return self._run(call.cmd or self._usual(self._test_command, "test"), ".", may_ask=False)
+            case calls.RunBuild():
+                return self._run(call.cmd or self._usual(self._build_command, "build"), ".", may_ask=False)
+            case _:
+                raise AssertionError(call)
+
+    def _place(self, path: str) -> Path:
+        return self.root / os.path.expanduser(path)
+
+    def _readable(self, path: str) -> Path:
+        self.permission.guard(Read(str(place := self._place(path))))
+        return place
+
+    def _write(self, path: str, new: str, old: str | None) -> str:
+        place = self._readable(path)
+        self.permission.guard(Write(str(place), new))
+        if new != without_keys(new):
+            raise Refused("The text holds an API key. Read it from the environment instead.")
+        if WITHHELD in new:
+            raise Refused(f"{WITHHELD} stands for a key that you were not shown. Edit around that line.")
+        before = files.read_bytes(place) if old is not None or place.exists() else None
+        after = new.encode() if old is None or before is None else files.edited(before, old, new)
+        if self.is_dry:
+            self.permission.output("tool", _diff(path, before or b"", after))
+            return _NOT_DONE
+        if old is None and before not in (None, after) and not self.is_in_loop:
+            self.permission.confirm(f"Overwrite {path}?", lambda: _diff(path, before or b"", after))
+        self._prepare("write", Path(os.path.realpath(place)))
+        files.write(place, after)
+        return f"{'Created' if before is None else 'Changed'} {path}."
+
+    def _delete(self, path: str) -> str:
+        place = self._readable(os.path.dirname(path) or ".") / os.path.basename(path)
+        label = self.permission.guard(Delete(str(place)))
+        if not place.is_symlink() and not place.is_file():
+            raise ToolError(
+                "That is a folder. Delete its files one by one."
+                if place.is_dir()
+                else "There is no such file."
+            )
+        if self.is_dry:
+            return _NOT_DONE
+        if not self.is_in_loop:
+            self.permission.confirm(
+                f"Delete {path}?", lambda: _diff(path, b"" if place.is_symlink() else place.read_bytes(), b"")
+            )
+        self._prepare("delete", Path(os.path.realpath(place.parent), place.name), label)
+        place.unlink()
+        return f"Deleted {path}."
+
+    def _run(self, line: str, cwd: str, *, may_ask: bool) -> str:
+        folder = self._readable(cwd)
+        label = self.permission.guard(Run(line, str(folder)))
+        if outside := allowlist.read_outside(line, folder, self.root):
+            raise Refused(f"{outside} is outside the workspace. Use only what is in {self.root}.")
+        listed = [*self.settings.allow_command, *filter(None, [self._test_command, self._build_command])]
+        if (unlisted := allowlist.unlisted(line, listed)) and not may_ask:
+            raise Refused(f"`{unlisted[0]:.200}` is no listed test or build command. Use run_command for it.")
+        if self.is_dry:
+            return _NOT_DONE
+        if unlisted:
+            head = " ".join(unlisted[0].split()[:2])
+            remedy = (
+                f"--allow-tool {shlex.quote(f'Bash({head}:*)')}"
+                if self.is_in_loop
+                else f"--allow-command {shlex.quote(head)}"
+            )
+            self.permission.confirm(
+                f"Run `{line}`?", lambda: f"In {os.path.realpath(folder)}:\n{line}", remedy
+            )
+        self._prepare("command" if unlisted else "", None, label)
+        variables = (
+            f"{name}={value}" for name, value in allowlist.environment(self.settings.allow_env).items()
+        )
+        timeout = self.settings.command_timeout
+        with self.permission.output.waiting(line[:80]):
+            ran = processes.run(["env", "-i", *variables, "/bin/sh", "-c", line], folder, timeout)
+        ending = (
+            f"It was ended after {format_duration(timeout)}."
+            if ran.code is None
+            else f"Exit code {ran.code}."
+        )
+        return f"{ending}\n{files.bounded(ran.output)}".strip()
+
+    def _prepare(self, action: str, file: Path | None, required: str = "") -> None:
+        if required or (action and self.settings.checkpoints.auto):
+            self.permission.checkpoint(required or action)
+        with self.permission.output.waiting("Checking"):
+            self.verifier.before(file)
+
+    def _usual(self, command: str | None, what: str) -> str:
+        if not command:
+            raise ToolError(f"No {what} command was found for this project. Give cmd.")
+        return command
+
+    @property
+    def _test_command(self) -> str | None:
+        """Looked for each time, since the agent may have just written the first test."""
+        root = Path(self.scope.root)
+        return self.settings.test_command or detect_test_command(root, self.root, project_python(self.scope))
+
+    @property
+    def _build_command(self) -> str | None:
+        try:
+            has_script = "build" in json.loads(read_text(self.root / "package.json"))["scripts"]
+        except (OSError, ValueError, KeyError, TypeError):
+            has_script = False
+        usual = {
+            "Cargo.toml": "cargo build",
+            "go.mod": "go build ./...",
+            "tsconfig.json": "npx --no tsc",
+            "Makefile": "make build",
+        }
+        found = (command for name, command in usual.items() if (self.root / name).is_file())
+        return self.settings.build_command or ("npm run build" if has_script else next(found, None))
+
+
+def _diff(path: str, before: bytes, after: bytes) -> str:
+    lines = difflib.unified_diff(
+        as_text(before).splitlines(), as_text(after).splitlines(), path, path, lineterm=""
+    )
+    return files.bounded("\n".join(lines)) or "No text changes."

@@ -1,0 +1,133 @@
+"""What each edit fixed or broke: from servers of the agent's own, or in a loop from its daemon."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from loopctl.checks.warm import Look, WarmChecks
+from loopctl.daemon.client import Daemon
+from loopctl.daemon.importers import Importers
+from loopctl.judge.feedback import edit_feedback
+from loopctl.judge.findings import ByFile, Finding, flatten
+from loopctl.judge.ledger import compare, revise
+from loopctl.judge.outcomes import Measured, Unavailable
+from loopctl.judge.state import Scope
+from loopctl.workspace.project import Project
+
+_MOST_IMPORTERS = 20
+_DAEMON_SECONDS = 100
+
+
+class Verifier(Protocol):
+    def before(self, file: Path | None) -> None:
+        """A tool is about to change this file, or a command any."""
+
+    def after(self) -> str: ...
+
+    def new_errors(self) -> list[Finding]: ...
+
+    def close(self) -> None: ...
+
+
+class OwnServers:
+    """Only the files that the agent touches are checked, and those that import them."""
+
+    def __init__(self, scope: Scope, timeout: float) -> None:
+        self._root, self._checks = Path(scope.root), WarmChecks(scope, timeout)
+        self._importers = Importers(self._root)
+        self._files: ByFile = {}
+        self._start: list[Finding] = []
+        self._watched: set[str] = set()
+        self._in_hand: list[str] = []
+        self._told: set[str] = set()
+
+    def before(self, file: Path | None) -> None:
+        self._importers.forget((look := self._checks.look()).changes.paths)
+        if file is None:
+            self._in_hand = sorted(self._watched)
+        else:
+            path = file.relative_to(self._root).as_posix()
+            kin = [other for other in self._checks.paths if Path(other).suffix == file.suffix]
+            self._in_hand = [path, *self._importers.of([path], kin)[:_MOST_IMPORTERS]]
+        self._files, _ = revise(self._files, self._reports(look, self._in_hand)[0], set())
+        self._start += (f for path in set(self._in_hand) - self._watched for f in self._files.get(path, ()))
+        self._watched.update(self._in_hand)
+
+    def after(self) -> str:
+        look = self._checks.look()
+        self._importers.forget(look.changes.paths)
+        if not look.changes.paths:
+            return ""
+        paths = list(dict.fromkeys([*self._in_hand, *sorted(look.changes.created)[:_MOST_IMPORTERS]]))
+        self._watched.update(paths)
+        reports, problems = self._reports(look, paths)
+        self._files, change = revise(self._files, reports, look.changes.deleted)
+        untold = [problem for problem in dict.fromkeys(problems) if problem not in self._told]
+        self._told.update(untold)
+        return edit_feedback(change, untold)
+
+    def new_errors(self) -> list[Finding]:
+        return [
+            found for found in compare(self._start, flatten(self._files), {}).broke if found.kind == "error"
+        ]
+
+    def close(self) -> None:
+        self._checks.close()
+
+    def _reports(self, look: Look, paths: Sequence[str]) -> tuple[dict[tuple[str, str], Measured], list[str]]:
+        checks = self._checks
+        reports: dict[tuple[str, str], Measured] = {}
+        problems = [fault.reason for fault in look.faults]
+        rules = checks.scan_rules([path for path in paths if path in checks.tree.files])
+        if isinstance(rules, Unavailable):
+            problems.append(rules.reason)
+        else:
+            reports |= {(report.source, path): report for path, report in rules.items()}
+        for checker in (
+            each for each in look.checkers if any(path.endswith(each.suffixes) for path in paths)
+        ):
+            files = checks.files(checker)
+            for path in paths:
+                outcome = (
+                    files
+                    if isinstance(files, Unavailable)
+                    else checks.diagnose(checker, path)
+                    if path in files
+                    else None
+                )
+                if isinstance(outcome, Unavailable):
+                    problems.append(outcome.reason)
+                    break
+                if outcome:
+                    reports[checker.source, path] = outcome
+        return reports, problems
+
+
+class LoopServers:
+    """Asks as Claude Code's hook does, so shortcuts are reported too."""
+
+    def __init__(self, project: Project, session: str) -> None:
+        self._daemon = Daemon(project)
+        self._request = {"session_id": session, "hook_event_name": "PostToolUse"}
+
+    def before(self, file: Path | None) -> None:
+        self._request["tool_name"] = "Write" if file else "Bash"
+
+    def after(self) -> str:
+        try:
+            answer = json.loads(
+                self._daemon.ask("tool", json.dumps(self._request).encode(), _DAEMON_SECONDS) or "{}"
+            )
+        except (OSError, ValueError):
+            return "Not measured: the checkers did not answer."
+        return answer.get("hookSpecificOutput", {}).get("additionalContext") or answer.get(
+            "systemMessage", ""
+        )
+
+    def new_errors(self) -> list[Finding]:
+        """That is for the loop's judge."""
+        return []
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,202 @@
+"""Puts the agent together for one command, and sees its session through to a status."""
+
+import contextlib
+import signal
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from loopctl.agent import rewinding
+from loopctl.agent.choice import Choice
+from loopctl.agent.conversation import Conversation
+from loopctl.agent.cycle import Cycle, Ending
+from loopctl.agent.observing import observe
+from loopctl.agent.output import Output
+from loopctl.agent.permission import Permission, path_variables
+from loopctl.agent.providers import Provider
+from loopctl.agent.sessions import Corrupt, Session, Sessions, new_id
+from loopctl.agent.tools import Tools
+from loopctl.agent.verifying import LoopServers, OwnServers
+from loopctl.errors import explain
+from loopctl.guard.policy import Policy
+from loopctl.judge.state import Loop
+from loopctl.loop import checkpoints
+from loopctl.loop.guarding import policy_for
+from loopctl.loop.setup import make_scope
+from loopctl.workspace.checkpoints import Checkpoints
+from loopctl.workspace.project import find_project
+from loopctl.workspace.settings import Settings
+from loopctl.workspace.store import Store
+
+_EXIT_CODES = {"done": 0, "answered": 0, "turns": 4, "budget": 4, "blocked": 5}
+
+
+@dataclass(frozen=True)
+class Job:
+    workspace: Path
+    prompt: str
+    choice: Choice
+    settings: Settings
+    context: Sequence[str] = ()
+    resumed: str = ""
+    is_dry: bool = False
+    asks: bool = True
+    loop_session: str = ""
+    """Set by `loopctl run`, whose daemon knows the agent by it."""
+
+
+def work(job: Job, sessions: Sessions, output: Output) -> int:
+    """Raises Corrupt before anything is done, if the session to resume cannot be read."""
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with contextlib.ExitStack() as stack:
+        if job.resumed and not job.is_dry:
+            stack.callback(sessions.lock(job.resumed).release)
+        return _Work(job, sessions, output, stack).run()
+
+
+class _Work:
+    def __init__(self, job: Job, sessions: Sessions, output: Output, stack: contextlib.ExitStack) -> None:
+        self._job, self._sessions, self._output = job, sessions, output
+        self._store = Store(find_project(job.workspace, past_loops=False))
+        loop = self._store.load() if job.loop_session else None
+        self._loop = loop if loop and loop.owner and loop.owner.session == job.loop_session else None
+        scope = (
+            self._loop.scope
+            if self._loop
+            else make_scope(self._store.project.root, job.workspace, job.settings)
+        )
+        session, conversation = self._open()
+        if job.settings.checkpoint:
+            checkpoints.check_name(job.settings.checkpoint)
+        observed, self._summary = observe(scope, job.prompt, job.context)
+        if not job.resumed:
+            conversation.say(f"{job.prompt}\n\n---\n\nThe workspace as you find it:\n\n{observed}")
+        elif job.prompt or job.context or session.status != "interrupted":
+            conversation.say(f"{job.prompt or 'Go on.'}" + f"\n\n---\n\n{observed}" * bool(job.context))
+        else:
+            conversation.say("You were interrupted. Go on, after checking how far you had got.")
+        output.session = session.id
+        if not job.is_dry:
+            sessions.create(session)
+            output.log = sessions.folder(session.id) / "log.jsonl"
+            if not job.resumed:
+                stack.callback(sessions.lock(session.id).release)
+        provider = Provider(job.choice, lambda text: output("warning", text))
+        verifier = (
+            LoopServers(self._store.project, job.loop_session)
+            if self._loop
+            else OwnServers(scope, job.settings.command_timeout)
+        )
+        stack.callback(provider.close)
+        stack.callback(verifier.close)
+        strict = Policy(
+            job.workspace, Path.home(), self._store.project.home, variables=path_variables(), strict=True
+        )
+        own = replace(strict, protect=job.settings.protect, blocklist=job.settings.block)
+        if job.workspace == self._store.project.root:
+            own = replace(own, ignore=scope.ignore)
+        policies = (
+            [replace(strict, ignore=own.ignore), policy_for(self._store, self._loop, path_variables())]
+            if self._loop
+            else [own]
+        )
+        permission = Permission(policies, output, self._checkpoint, job.asks)
+        tools = Tools(scope, job.settings, permission, verifier, job.is_dry, is_in_loop=bool(self._loop))
+        session = session.but(
+            status="in_progress", summary="", provider=job.choice.provider, model=job.choice.model
+        )
+        self._cycle = Cycle(
+            session, conversation, provider, tools, job.settings, output, self._save, self._archive
+        )
+
+    def run(self) -> int:
+        job, cycle, output = self._job, self._cycle, self._output
+        try:
+            self._save(cycle.present)
+            how = (
+                "Dry run"
+                if job.is_dry
+                else f"{'Resuming session' if job.resumed else 'Session'} {cycle.session.id}"
+            )
+            output("observe", f"{how}, with {job.choice.describe()}: {self._summary}")
+            if job.settings.checkpoint and not job.is_dry and not self._loop:
+                self._checkpoint("", job.settings.checkpoint)
+            ending = cycle.run()
+        except KeyboardInterrupt:
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                signal.signal(number, signal.SIG_IGN)
+            self._save(cycle.present.but(status="interrupted"))
+            output(
+                "failed",
+                f"Interrupted. Go on with `loopctl agent --resume {cycle.session.id}`.",
+                cause="interrupted",
+            )
+            return 130
+        except Exception as error:
+            ending = Ending("other", explain(error))
+        is_done = ending.cause in ("done", "answered")
+        self._save(cycle.present.but(status="done" if is_done else "failed", summary=ending.text))
+        text = (
+            f"Blocked, since nobody is there to answer: {ending.text}"
+            if ending.cause == "blocked"
+            else ending.text
+        )
+        output(
+            "done" if is_done else "failed",
+            "The model has answered." if ending.cause == "answered" else text,
+            cause=ending.cause,
+            marker=_marker(self._loop, ending),
+            retry_after=ending.retry_after,
+            turns=cycle.session.turns,
+            tokens=cycle.session.tokens,
+        )
+        return _EXIT_CODES.get(ending.cause, 1)
+
+    def _open(self) -> tuple[Session, Conversation]:
+        job = self._job
+        if job.resumed:
+            session = self._sessions.load(job.resumed)
+            try:
+                return session, Conversation(session.messages)
+            except ValueError as error:
+                raise Corrupt(f"session {job.resumed} is damaged.") from error
+        session = Session(
+            id=new_id(),
+            workspace=str(job.workspace),
+            prompt=job.prompt,
+            provider=job.choice.provider,
+            model=job.choice.model,
+            base_url=job.settings.base_url,
+            has_key=bool(job.choice.key),
+            loop=self._loop.id if self._loop else "",
+            started_at=time.time(),
+        )
+        return session, Conversation()
+
+    def _save(self, session: Session) -> None:
+        if not self._job.is_dry:
+            self._sessions.save(session)
+
+    def _archive(self, messages: list[dict[str, object]]) -> None:
+        if not self._job.is_dry:
+            self._sessions.archive(self._output.session, messages)
+
+    def _checkpoint(self, label: str, name: str = "") -> None:
+        store = self._store
+        present = rewinding.holding(
+            store.project, checkpoints.present(store, self._loop), self._cycle.present
+        )
+        name = name or checkpoints.timed(store, f"before-{label}")
+        Checkpoints(store.project).add(present.but(name=name, is_named=not label))
+        self._output("checkpoint", name, name=name)
+
+
+def _marker(loop: Loop | None, ending: Ending) -> str:
+    """In a loop, an ending is only a claim, and is made as any agent makes one."""
+    if loop and ending.cause == "done":
+        return loop.criteria.done_marker
+    question = " ".join(ending.text.replace('"', "&quot;").split())[:2000]
+    return f'<loopctl:blocked reason="{question}" />' if loop and ending.cause == "blocked" else ""

@@ -1,0 +1,153 @@
+"""`loopctl agent`."""
+
+import importlib.util
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from loopctl.cli import options
+from loopctl.errors import LoopctlError, UsageError
+from loopctl.views.console import say, say_json
+
+if TYPE_CHECKING:
+    from loopctl.agent.choice import Choice
+    from loopctl.agent.sessions import Session
+    from loopctl.workspace.settings import Settings
+
+_LIKE_AN_ID = re.compile(r"[\d-]{4,}[0-9a-f]*|[0-9a-f]{4}|")
+_DIRECT = (
+    "workspace",
+    "context",
+    "resume",
+    "new_session",
+    "dry_run",
+    "check",
+    "no_confirm",
+    "verbose",
+    "loop_session",
+)
+
+
+@click.command(params=[*options.AGENT, options.OUTPUT, options.JSON])
+@click.argument("prompt", required=False, default="")
+def agent(prompt: str, output: str, as_json: bool, **values: Any) -> int:
+    """Have the built-in agent do one job, with nothing but an API key. PROMPT may be - for standard input."""
+    from loopctl.agent import opening
+    from loopctl.agent.output import Output
+    from loopctl.agent.sessions import Corrupt, Sessions
+    from loopctl.workspace.keys import withhold_keys
+    from loopctl.workspace.project import state_home
+    from loopctl.workspace.text import decode
+
+    withhold_keys()
+    own = {name: values.pop(name) for name in _DIRECT}
+    flags, resume = options.with_provider(options.given(values)), own["resume"]
+    if resume is not None and not prompt and not _LIKE_AN_ID.fullmatch(resume):
+        prompt, resume = resume, ""
+    if resume is not None and own["new_session"]:
+        raise UsageError("there is both --resume and --new-session. Give one of them.")
+    workspace, sessions = Path(own["workspace"] or ".").expanduser().resolve(), Sessions(state_home())
+    if not workspace.is_dir():
+        raise UsageError(f"--workspace {own['workspace']} is not a folder. Check the path.")
+    settings, as_json = _settings(workspace, flags, None), as_json or output == "json"
+    if own["check"]:
+        return _report_check(_choose(settings), as_json)
+    screen = Output(as_json=as_json, is_verbose=own["verbose"], is_attended=prompt != "-")
+    prompt = decode(
+        sys.stdin.buffer.read() if prompt == "-" else prompt.encode(errors="surrogateescape")
+    ).strip()
+
+    past = None
+    if resume is not None:
+        name = opening.asked_for(sessions, workspace, resume)
+        try:
+            past = sessions.load(name)
+        except Corrupt:
+            prompt = opening.start_afresh(sessions, name, prompt, screen)
+    elif settings.session.auto_resume and not (own["new_session"] or own["loop_session"] or own["dry_run"]):
+        past = opening.offered(sessions, workspace, screen)
+    if past:
+        if own["workspace"] and str(workspace) != past.workspace:
+            raise UsageError(f"session {past.id} works in {past.workspace}. Leave out --workspace.")
+        settings = _settings(workspace := Path(past.workspace), flags, past)
+    elif not prompt:
+        raise UsageError(
+            'there is no prompt. Say what is to be done, as in loopctl agent "Fix the failing test".'
+        )
+    choice = _choose(settings)
+
+    from loopctl.agent.working import Job, work
+
+    resumed, asks = past.id if past else "", not own["no_confirm"]
+    job = Job(
+        workspace,
+        prompt,
+        choice,
+        settings,
+        own["context"],
+        resumed,
+        own["dry_run"],
+        asks,
+        own["loop_session"] or "",
+    )
+    try:
+        return work(job, sessions, screen)
+    except Corrupt:
+        return work(
+            replace(job, prompt=opening.start_afresh(sessions, resumed, prompt, screen), resumed=""),
+            sessions,
+            screen,
+        )
+
+
+def _settings(workspace: Path, flags: dict[str, Any], past: "Session | None") -> "Settings":
+    from loopctl.workspace.project import find_project
+    from loopctl.workspace.settings import load_settings
+
+    flags, root = dict(flags), find_project(workspace, past_loops=False).root
+    is_automatic, stored = flags.pop("auto_checkpoint", False), load_settings(root, workspace, {})
+    if past and "provider" not in flags:
+        provider = past.provider if past.has_key else None
+        flags = {"provider": provider, "model": past.model, "base_url": past.base_url} | flags
+    settings = load_settings(root, workspace, flags)
+    changes: dict[str, object] = {"allow_command": (*stored.allow_command, *flags.get("allow_command", ()))}
+    # A model or server in the settings is for the provider or agent that is named there.
+    is_ours = stored.provider or stored.base_url or stored.agent == "builtin"
+    if not is_ours or stored.provider not in (None, settings.provider):
+        changes |= {name: flags.get(name) for name in ("model", "base_url")}
+    if is_automatic:
+        changes["checkpoints"] = settings.checkpoints.model_copy(update={"auto": True})
+    return settings.model_copy(update=changes)
+
+
+def _choose(settings: "Settings") -> "Choice":
+    from loopctl.agent.choice import choose
+
+    choice = choose(settings.provider, settings.model, settings.base_url)
+    if importlib.util.find_spec("pydantic_ai") is None:
+        raise LoopctlError(
+            "the built-in agent is an extra. Install loopctl again, as `pipx install '.[agent]'`."
+        )
+    return choice
+
+
+def _report_check(choice: "Choice", as_json: bool) -> int:
+    from loopctl.views.documents import FORMAT_VERSION
+
+    if as_json:
+        say_json(
+            {
+                "version": FORMAT_VERSION,
+                "provider": choice.provider,
+                "model": choice.model,
+                "has_key": bool(choice.key),
+            }
+        )
+    else:
+        key = "Its key is set, and was not tried." if choice.key else "It is sent no key."
+        say(f"The settings are valid: {choice.describe()}. {key}")
+    return 0
