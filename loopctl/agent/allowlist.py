@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -26,6 +26,10 @@ _BUILT_IN = (
         for verb in ("build", "test", "lint", "typecheck")
     ),
     "npm test",
+)
+# Options with which a listed program writes, deletes, or follows links.
+_WIDENING = re.compile(
+    r"\S+ --(output|basetemp|dereference)[\w-]*(=.*)?|grep -\w*R\w*|diff (-\w*r\w*|--recursive)"
 )
 _PLAIN_WRAPPERS = {"python -m", "uv run", "poetry run", "npx", "pnpm exec", "npm exec", "timeout", "time"}
 _ENVIRONMENT = (
@@ -53,23 +57,22 @@ def unlisted(line: str, added: Sequence[str]) -> list[str]:
     ]
 
 
-def read_outside(line: str, cwd: Path, root: Path) -> str | None:
-    """A path outside the workspace that a listed command would print."""
+def outside(line: str, cwd: Path, root: Path) -> Iterator[tuple[str, bool]]:
+    """The paths that it names outside the workspace, and for each whether it is sure to print that."""
     scope = Scope(str(cwd), {"HOME": [str(Path.home())]})
     for command in parse(line).commands:
-        words = scope.arguments(command) if command.name in (*_READERS, "git") else []
+        words = scope.arguments(command) if command.name != "echo" else []
         inputs = [scope.text(each.target) for each in command.redirections if each.operator == "<"]
+        operands = [word for word in words if not word.startswith("-")]
         # What grep is to look for may well read like a path.
-        is_searching = command.name == "grep" and not any(
-            re.match(r"-\w*[ef]|--(file|regexp)", w) for w in words
-        )
-        operands = [word.partition("=")[2] if word.startswith("--") else word for word in words]
-        for word in [*[each for each in operands if each and each[0] != "-"][is_searching:], *inputs]:
+        if command.name == "grep" and not any(re.match(r"-\w*[ef]|--(file|regexp)", word) for word in words):
+            operands = operands[1:]
+        values = [word.partition("=")[2] for word in words if word.startswith("-")]
+        for word in filter(None, [*operands, *values, *inputs]):
             path = os.path.realpath(scope.path(word))
-            if os.path.exists(path) and path != os.devnull and not is_within(path, str(root)):
-                return path
+            if path != os.devnull and not is_within(path, str(root)):
+                yield path, os.path.exists(path) and (command.name in (*_READERS, "git") or word in inputs)
         scope.follow(command)
-    return None
 
 
 def environment(added: Iterable[str]) -> dict[str, str]:
@@ -86,7 +89,7 @@ def _is_plain(command: Command, added: Sequence[str]) -> bool:
     named = {part for entry in added for c in parse(entry).commands for part in _extras(c)}
     writes = any(each.writes and each.target.text != os.devnull for each in command.redirections)
     is_known = all(word.known for word in command.words)
-    has_output = any(word.startswith("--output=") for word in command.argv) and command.name == "git"
+    has_output = any(_WIDENING.fullmatch(f"{command.name} {word}") for word in command.argv[1:])
     return is_known and not writes and not has_output and _extras(command) <= named | _PLAIN_WRAPPERS
 
 

@@ -138,7 +138,7 @@ class Cycle:
         if not summary:
             raise ModelFailed("other", "The model gave no summary, so the conversation cannot be compacted.")
         self.archive(conversation.stored())
-        conversation.compact(cut, self.session.prompt, summary)
+        conversation.compact(cut, self.session.brief, summary)
         self.session = self.session.but(compactions=self.session.compactions + 1)
         self.save(self.present)
         self.output(

@@ -6,6 +6,7 @@ import stat
 from pathlib import Path
 
 from loopctl.workspace import processes
+from loopctl.workspace.keys import without_keys
 from loopctl.workspace.text import decode
 
 MOST_OUTPUT = 30_000
@@ -44,7 +45,7 @@ def text_of(data: bytes) -> str:
 
 
 def read_part(file: Path, start_line: int = 1) -> str:
-    lines = text_of(read_bytes(file)).replace("\r\n", "\n").split("\n")
+    lines = without_keys(text_of(read_bytes(file))).replace("\r\n", "\n").split("\n")
     text = "\n".join(lines[start_line - 1 :])
     if len(text) <= MOST_OUTPUT:
         return text or f"[nothing: the file has {len(lines) - (not lines[-1])} line(s)]"
@@ -111,7 +112,10 @@ def search(root: Path, pattern: str, path: Path) -> str:
             ["git", "-c", "core.quotePath=false", "grep", *options, *where], root, _SEARCH_SECONDS
         )
         if ran.code in (0, 1):
-            return _some([line[:300] for line in ran.output.splitlines()], "matches") or "No line matches."
+            return (
+                _some([line[:300] for line in without_keys(ran.output).splitlines()], "matches")
+                or "No line matches."
+            )
         if ran.code is None or "USE_LIBPCRE" not in ran.output:
             raise ToolError(f"The search failed: {ran.output.strip()[:300] or 'it took too long'}")
     raise ToolError("The search failed.")

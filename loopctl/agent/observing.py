@@ -1,5 +1,6 @@
 """What the agent is told before its first turn."""
 
+import contextlib
 import os
 import re
 from collections import Counter
@@ -42,7 +43,7 @@ def observe(scope: Scope, prompt: str, context: Sequence[str]) -> tuple[str, str
         parts.append("# git status\n\n" + "\n".join(status.stdout.decode(errors="replace").splitlines()[:60]))
     shown, room = list[str](), _ROOM
     for name in dict.fromkeys([*context, *(["AGENTS.md"] * ("AGENTS.md" in paths)), *_named(prompt, paths)]):
-        file = Path(name).expanduser().absolute() if name in context else workspace / name
+        file = Path(os.path.expanduser(name)).absolute() if name in context else workspace / name
         file = file if file.exists() else workspace / name
         # The user may hand over any file. One that the prompt only mentions must be the workspace's own.
         if name in context or (room > 0 and is_within(os.path.realpath(file), str(workspace))):
@@ -56,6 +57,14 @@ def observe(scope: Scope, prompt: str, context: Sequence[str]) -> tuple[str, str
                     raise UsageError(f"--context {name} cannot be read ({cause}). Check the path.") from error
     summary = f"{len(paths):,} file(s) in {workspace}" + (f"; read {', '.join(shown)}" if shown else "")
     return "\n\n".join(parts), summary
+
+
+def standing_rules(workspace: Path) -> str:
+    file = workspace / "AGENTS.md"
+    with contextlib.suppress(OSError, ToolError):
+        if is_within(os.path.realpath(file), str(workspace)):
+            return f"\n\n# AGENTS.md\n\n{read_part(file)}"
+    return ""
 
 
 def _tree(paths: Sequence[str]) -> str:

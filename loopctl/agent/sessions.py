@@ -25,6 +25,8 @@ class Session(Record):
     id: str
     workspace: str
     prompt: str
+    brief: str = ""
+    """What compaction keeps word for word: every prompt so far, and AGENTS.md."""
     provider: str
     model: str
     base_url: str | None = None

@@ -3,6 +3,7 @@
 import difflib
 import json
 import os
+import re
 import shlex
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ from loopctl.guard.calls import Delete, Read, Run, Write
 from loopctl.judge.durations import format_duration
 from loopctl.judge.state import Scope
 from loopctl.workspace import processes
+from loopctl.workspace.ignores import Ignores
 from loopctl.workspace.keys import WITHHELD, without_keys
 from loopctl.workspace.settings import Settings
 from loopctl.workspace.text import as_text, read_text
@@ -77,6 +79,7 @@ class Tools:
     def _write(self, path: str, new: str, old: str | None) -> str:
         place = self._readable(path)
         self.permission.guard(Write(str(place), new))
+        self._refuse_gits_own(real := Path(os.path.realpath(place)))
         if new != without_keys(new):
             raise Refused("The text holds an API key. Read it from the environment instead.")
         if WITHHELD in new:
@@ -86,15 +89,22 @@ class Tools:
         if self.is_dry:
             self.permission.output("tool", _diff(path, before or b"", after))
             return _NOT_DONE
-        if old is None and before not in (None, after) and not self.is_in_loop:
-            self.permission.confirm(f"Overwrite {path}?", lambda: _diff(path, before or b"", after))
-        self._prepare("write", Path(os.path.realpath(place)))
+        if _changes_settings(real, before or b"", after):
+            self.permission.confirm(
+                f"Change loopctl's settings in {path}?", lambda: _diff(path, before or b"", after)
+            )
+        elif old is None and before not in (None, after) and not self.is_in_loop:
+            self.permission.confirm(
+                f"Overwrite {path}{self._caveat(real)}?", lambda: _diff(path, before or b"", after)
+            )
+        self._prepare("write", real)
         files.write(place, after)
         return f"{'Created' if before is None else 'Changed'} {path}."
 
     def _delete(self, path: str) -> str:
         place = self._readable(os.path.dirname(path) or ".") / os.path.basename(path)
         label = self.permission.guard(Delete(str(place)))
+        self._refuse_gits_own(real := Path(os.path.realpath(place.parent), place.name))
         if not place.is_symlink() and not place.is_file():
             raise ToolError(
                 "That is a folder. Delete its files one by one."
@@ -105,19 +115,22 @@ class Tools:
             return _NOT_DONE
         if not self.is_in_loop:
             self.permission.confirm(
-                f"Delete {path}?", lambda: _diff(path, b"" if place.is_symlink() else place.read_bytes(), b"")
+                f"Delete {path}{self._caveat(real)}?",
+                lambda: _diff(path, b"" if place.is_symlink() else place.read_bytes(), b""),
             )
-        self._prepare("delete", Path(os.path.realpath(place.parent), place.name), label)
+        self._prepare("delete", real, label)
         place.unlink()
         return f"Deleted {path}."
 
     def _run(self, line: str, cwd: str, *, may_ask: bool) -> str:
         folder = self._readable(cwd)
         label = self.permission.guard(Run(line, str(folder)))
-        if outside := allowlist.read_outside(line, folder, self.root):
-            raise Refused(f"{outside} is outside the workspace. Use only what is in {self.root}.")
+        beyond = dict(allowlist.outside(line, folder, self.root))
+        if printed := next((path for path, is_printed in beyond.items() if is_printed), None):
+            raise Refused(f"{printed} is outside the workspace. Use only what is in {self.root}.")
         listed = [*self.settings.allow_command, *filter(None, [self._test_command, self._build_command])]
-        if (unlisted := allowlist.unlisted(line, listed)) and not may_ask:
+        is_unusual = bool(beyond) and line not in listed and "*" not in listed
+        if (unlisted := allowlist.unlisted(line, listed) or [line] * is_unusual) and not may_ask:
             raise Refused(f"`{unlisted[0]:.200}` is no listed test or build command. Use run_command for it.")
         if self.is_dry:
             return _NOT_DONE
@@ -143,7 +156,16 @@ class Tools:
             if ran.code is None
             else f"Exit code {ran.code}."
         )
-        return f"{ending}\n{files.bounded(ran.output)}".strip()
+        return f"{ending}\n{files.bounded(without_keys(ran.output))}".strip()
+
+    def _refuse_gits_own(self, file: Path) -> None:
+        """Its settings and hooks name programs, which even `git status` would then run."""
+        if ".git" in (part.lower() for part in file.relative_to(self.root).parts):
+            raise Refused("That is one of git's own files. Use a git command.")
+
+    def _caveat(self, file: Path) -> str:
+        is_ignored = Ignores(self.scope.ignore).covers(file.relative_to(self.scope.root).as_posix())
+        return " (git ignores it, so NO checkpoint can bring it back)" * is_ignored
 
     def _prepare(self, action: str, file: Path | None, required: str = "") -> None:
         if required or (action and self.settings.checkpoints.auto):
@@ -183,3 +205,9 @@ def _diff(path: str, before: bytes, after: bytes) -> str:
         as_text(before).splitlines(), as_text(after).splitlines(), path, path, lineterm=""
     )
     return files.bounded("\n".join(lines)) or "No text changes."
+
+
+def _changes_settings(file: Path, before: bytes, after: bytes) -> bool:
+    """They decide what the next session may run."""
+    old, new = (re.findall(r"(?ms)^\[tool\.loopctl.*?(?=^\[|\Z)", as_text(data)) for data in (before, after))
+    return file.name in (".loopctl.toml", ".lsp.json") or (file.name == "pyproject.toml" and old != new)

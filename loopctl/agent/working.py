@@ -11,7 +11,7 @@ from loopctl.agent import rewinding
 from loopctl.agent.choice import Choice
 from loopctl.agent.conversation import Conversation
 from loopctl.agent.cycle import Cycle, Ending
-from loopctl.agent.observing import observe
+from loopctl.agent.observing import observe, standing_rules
 from loopctl.agent.output import Output
 from loopctl.agent.permission import Permission, path_variables
 from loopctl.agent.providers import Provider
@@ -69,8 +69,8 @@ class _Work:
             else make_scope(self._store.project.root, job.workspace, job.settings)
         )
         session, conversation = self._open()
-        if job.settings.checkpoint:
-            checkpoints.check_name(job.settings.checkpoint)
+        if job.settings.checkpoint and not self._loop:
+            checkpoints.check_unused(self._store, job.settings.checkpoint)
         observed, self._summary = observe(scope, job.prompt, job.context)
         if not job.resumed:
             conversation.say(f"{job.prompt}\n\n---\n\nThe workspace as you find it:\n\n{observed}")
@@ -160,13 +160,15 @@ class _Work:
         if job.resumed:
             session = self._sessions.load(job.resumed)
             try:
-                return session, Conversation(session.messages)
+                later = f"\n\n# The user said later\n\n{job.prompt}" if job.prompt else ""
+                return session.but(brief=session.brief + later), Conversation(session.messages)
             except ValueError as error:
                 raise Corrupt(f"session {job.resumed} is damaged.") from error
         session = Session(
             id=new_id(),
             workspace=str(job.workspace),
             prompt=job.prompt,
+            brief=job.prompt + standing_rules(job.workspace),
             provider=job.choice.provider,
             model=job.choice.model,
             base_url=job.settings.base_url,

@@ -1,6 +1,7 @@
 """`loopctl agent`."""
 
 import importlib.util
+import os
 import re
 import sys
 from dataclasses import replace
@@ -35,7 +36,10 @@ _DIRECT = (
 @click.command(params=[*options.AGENT, options.OUTPUT, options.JSON])
 @click.argument("prompt", required=False, default="")
 def agent(prompt: str, output: str, as_json: bool, **values: Any) -> int:
-    """Have the built-in agent do one job, with nothing but an API key. PROMPT may be - for standard input."""
+    """Have the built-in agent do one job.
+
+    It needs nothing but an API key. PROMPT may be - for standard input.
+    """
     from loopctl.agent import opening
     from loopctl.agent.output import Output
     from loopctl.agent.sessions import Corrupt, Sessions
@@ -50,7 +54,7 @@ def agent(prompt: str, output: str, as_json: bool, **values: Any) -> int:
         prompt, resume = resume, ""
     if resume is not None and own["new_session"]:
         raise UsageError("there is both --resume and --new-session. Give one of them.")
-    workspace, sessions = Path(own["workspace"] or ".").expanduser().resolve(), Sessions(state_home())
+    workspace, sessions = Path(os.path.expanduser(own["workspace"] or ".")).resolve(), Sessions(state_home())
     if not workspace.is_dir():
         raise UsageError(f"--workspace {own['workspace']} is not a folder. Check the path.")
     settings, as_json = _settings(workspace, flags, None), as_json or output == "json"

@@ -45,10 +45,13 @@ def of_iteration(store: Store, loop: Loop, files: Tree, name: str = "") -> Check
 def create(
     store: Store, name: str, amend: Callable[[Checkpoint], Checkpoint] = lambda same: same
 ) -> Checkpoint:
-    checkpoints, loop = Checkpoints(store.project), store.load()
-    if any(each.name == check_name(name) for each in checkpoints.all()):
+    check_unused(store, name)
+    return Checkpoints(store.project).add(amend(present(store, store.load())).but(name=name, is_named=True))
+
+
+def check_unused(store: Store, name: str) -> None:
+    if check_name(name) in (each.name for each in Checkpoints(store.project).all()):
         raise LoopctlError(f"there is already a checkpoint {name}. Choose another name.")
-    return checkpoints.add(amend(present(store, loop)).but(name=check_name(name), is_named=True))
 
 
 def save_before(store: Store, loop: Loop, label: str) -> None:

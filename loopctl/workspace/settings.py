@@ -28,6 +28,7 @@ from loopctl.workspace.servers import ALIASES, CHECKERS, from_lsp_json, from_tab
 from loopctl.workspace.text import read_text
 
 FORMAT_VERSION = 1
+_LOCAL = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")
 
 
 def _duration(value: object) -> float:
@@ -60,7 +61,7 @@ def _provider(name: str) -> str:
 
 
 def _url(text: str) -> str:
-    if not re.fullmatch(r"https?://[^\s/@]+(/\S*)?", text := text.strip()):
+    if not re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]{2,}\])(:\d{1,5})?(/\S*)?", text := text.strip()):
         raise ValueError("give a URL with no password in it, such as http://localhost:11434/v1")
     return text
 
@@ -215,6 +216,11 @@ def load_settings(root: Path, folder: Path, flags: Mapping[str, object]) -> Sett
     for file, values in layers:
         merged = _over(merged, values)
         validate(merged, file, servers)
+        # A cloned project must not say where the user's API key is sent.
+        if file != user_settings_file() and not _LOCAL.match(
+            str(values.get("base_url", "http://localhost")).strip()
+        ):
+            raise UsageError(f"base-url in {file} may only name this machine. Give --base-url instead.")
     # Naming the command now means wanting it run. In a file it only says how tests are run here.
     implied = {"tests_pass": True} if flags.keys() & {"test_command", "junit"} else {}
     return validate(_over(merged | implied, flags), None, servers)

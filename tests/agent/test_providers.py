@@ -60,7 +60,12 @@ def test_150_kb_of_history_is_compacted_near_the_limit_and_archived(box):
     box.write({f"{n}.txt": f"file {n} " * 2200 for n in range(12)})
     box.write({".loopctl.toml": "[compaction]\ncontext-limit = '55k'\nkeep_turns = 2\n"})
     script = [*(call("read_file", path=f"{n}.txt") for n in range(12)), HELLO, DONE]
-    api = run_agent(box, script, "Read them all.")
+    box.write({"AGENTS.md": "Use tabs."})
+    run_agent(box, [DONE], "Look around.")
+    api = run_agent(box, script, "--resume", "Read them all.")
+    assert all(
+        words in json.dumps(api.requests[-1]) for words in ("Look around.", "Read them all.", "Use tabs.")
+    )
     assert (api.shown.count("[compact]"), len(api.summaries), (box.root / "hello.txt").exists()) == (
         1,
         1,
@@ -108,6 +113,9 @@ def test_a_local_server_is_sent_nobodys_key_and_plain_words_can_end_the_work(box
         (("--check", "--deepseek"), "", "DEEPSEEK_API_KEY is not set"),
         (("Go.", "--openai", "--gemini"), "", "several providers"),
         (("Go.", "--base-url", "localhost"), "", "give a URL"),
+        (("--check", "--base-url", "http://[bad"), "", "give a URL"),
+        (("--check", "--workspace", "~nobody-here/x"), "", "is not a folder"),
+        (("--check",), "base-url = 'https://localhost.example.com'", "may only name this machine"),
         ((), "", "there is no prompt"),
         (("Go.", "--context", "gone.md"), "", "gone.md cannot be read"),
         (("--check",), "[session]\nauto-resum = true", "Did you mean auto-resume?"),

@@ -66,6 +66,10 @@ def test_nothing_leaves_the_workspace_and_no_flag_lifts_a_hard_block(box):
             for tool, more in (("list_dir", {}), ("search_codebase", {"pattern": "p"}))
         ),
         call("run_command", cmd="ls", cwd=".."),
+        call("run_command", cmd='grep "" ../outside.txt'),
+        call("run_test", cmd="pytest --junitxml=../outside.txt"),
+        call("run_test", cmd="pytest --basetemp=."),
+        call("write_file", path=".git/config", content="[core]"),
         call("run_command", cmd="git push --force"),
         call("run_command", cmd="make deploy"),
         call("run_test", cmd="touch sneaked"),
@@ -82,8 +86,9 @@ def test_nothing_leaves_the_workspace_and_no_flag_lifts_a_hard_block(box):
 
 
 def test_commands_get_few_variables_a_deadline_and_bounded_output(box):
-    box.write({".env": f"KEY={KEY}\n"})
+    box.write({".env": f"KEY={KEY}\n", "cut.txt": "x" * 275 + KEY})
     script = [call("run_command", cmd=line) for line in ("env", "seq 500000", "sleep 600", "cat .env")]
+    script.append(call("search_codebase", pattern="xxx"))
     flags = [
         "--no-confirm",
         "--command-timeout",
@@ -103,7 +108,7 @@ def test_commands_get_few_variables_a_deadline_and_bounded_output(box):
     assert ("500000" in api.heard(2), len(api.heard(2)) < 40_000) == (True, True)
     assert "ended after 2s" in api.heard(3)
     stored = "".join(file.read_text() for file in box.state.glob("sessions/*/*"))
-    assert KEY not in json.dumps(api.requests) + api.shown + stored
+    assert KEY[:10] not in json.dumps(api.requests) + api.shown + stored
 
 
 def test_overwriting_deleting_and_unlisted_commands_ask(box):
@@ -166,6 +171,9 @@ def test_a_dry_run_shows_the_calls_and_changes_nothing(box):
         ("sudo ls", False),
         ("PATH=. ls", False),
         ("git diff --output=a", False),
+        ("git log --output a", False),
+        ("grep -nR x .", False),
+        ("grep -rn x .", True),
         ("python -c 'print(1)'", False),
         ("npm install", False),
     ],
@@ -226,3 +234,15 @@ def test_each_reply_of_the_search_services(service, status, body, words, monkeyp
         answer = web.search_web("what")
         server.shutdown()
     assert (words in answer, "T5" in answer, KEY in answer) == (True, False, False), answer
+
+
+def test_settings_and_ignored_files_get_their_own_questions_and_a_checkpoints_name_is_not_reused(box):
+    box.commit({".gitignore": ".env\n", ".env": "mine"})
+    script = [
+        call("write_file", path=".loopctl.toml", content='allow-command = "*"'),
+        call("delete_file", path=".env"),
+    ]
+    shown = run_agent(box, [*script, DONE], "Go.", "--checkpoint", "first", stdin="n\nn\n").shown
+    assert ("Change loopctl's settings" in shown, "NO checkpoint can bring it back" in shown) == (True, True)
+    assert sorted(path.name for path in box.root.iterdir()) == [".env", ".git", ".gitignore"]
+    assert "already a checkpoint first" in run_agent(box, [], "Go.", "--checkpoint", "first", code=1).shown
