@@ -100,7 +100,8 @@ def edit_feedback(change: Change, problems: Sequence[str] = (), *, pending: bool
 
 def _fixed(change: Change, most: int, room: int) -> list[str]:
     undone = count(change.fixed, "shortcut")
-    fixed = [finding for finding in change.fixed if finding.kind != "shortcut"]
+    # One that was hidden until now still carries the mark.
+    fixed = [f.but(hidden=False, hidden_by="") for f in change.fixed if f.kind != "shortcut"]
     return [
         *([f"{undone} shortcut(s) undone."] if undone else []),
         *_section("Fixed", fixed, most, room, brief=True),

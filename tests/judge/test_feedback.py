@@ -90,3 +90,9 @@ def test_everything_fits_the_clients_limit_and_the_task_is_whole_or_in_a_file(
 )
 def test_durations(text, seconds):
     assert (parse_duration(text), format_duration(seconds)) == (seconds, text)
+
+
+def test_a_fixed_finding_is_not_called_hidden():
+    plain = error()
+    for hidden in (plain.but(hidden=True), plain.but(hidden=True, hidden_by="a shortcut")):
+        assert edit_feedback(Change([hidden], [])) == edit_feedback(Change([plain], []))

@@ -3,6 +3,7 @@
 The command's last findings stand. The server is asked only what has changed since that run.
 """
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,6 +32,8 @@ class _Memory:
     """A run of the command that no server has taken up yet."""
     told: dict[str, list[Finding]] = field(default_factory=dict[str, list[Finding]])
     """Findings that were given out in the server's words since the last measurement."""
+    broken: dict[str, float] = field(default_factory=dict[str, float])
+    """For each file with an error that the command has not seen, the time of the edit that brought it."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ _memories: dict[tuple[str, Path], _Memory] = {}
 
 def note_measurement(language: Language, package: Package, result: Measured) -> None:
     memory = _memory(language, package)
-    memory.measured, memory.told = result, {}
+    memory.measured, memory.told, memory.broken = result, {}, {}
 
 
 def _memory(language: Language, package: Package) -> _Memory:
@@ -62,10 +65,13 @@ class AnchoredServer:
         self._view: dict[str, Measured] | None = None
         self._failing: set[str] = set()
         self._unparsed: set[str] = set()
+        self._last_edit = 0.0
+        self._edited: dict[str, float] = {}
 
     def sync(self, changes: Changes) -> None:
         self._take_up_measurement()
-        self._view = None
+        self._view, self._last_edit = None, time.monotonic()
+        self._edited |= dict.fromkeys(changes.paths, self._last_edit)
         if changes.deleted:
             # Only the command can word a moved file's findings as they were.
             self._anchor = None
@@ -86,6 +92,7 @@ class AnchoredServer:
                 # All else that has changed may only follow from the syntax error.
                 after = [*(f for f in after if f.rule == SYNTAX), *(f for f in before if f.rule != SYNTAX)]
             exact = self._revised(path, exact, before, after)
+            is_blind |= self._may_follow_new_error(path)
         return Measured(
             source=self._language.source, kinds=KINDS, findings=exact, blind=(path,) if is_blind else ()
         )
@@ -112,7 +119,21 @@ class AnchoredServer:
         unseen = [f for number, f in enumerate(exact) if number not in twins]
         late = set(map(id, _pair(unseen, step.broke).values()))
         self._memory.told[path] = new = [finding for finding in step.broke if id(finding) not in late]
+        if any(finding.kind == "error" for finding in new) and not self._language.dialect.stands_alone(path):
+            self._memory.broken.setdefault(path, self._last_edit)
+        else:
+            self._memory.broken.pop(path, None)
         return (*kept, *new)
+
+    def _may_follow_new_error(self, path: str) -> bool:
+        """Whether another file broke after this one's last edit. Uses of what is broken raise no errors."""
+        root, edited = self._package.root, self._edited.get(path, 0.0)
+        return any(
+            since > edited and other != path and (root / other).exists()
+            for (source, folder), memory in list(_memories.items())
+            if source == self._language.source and folder.is_relative_to(root)
+            for other, since in memory.broken.items()
+        )
 
     def _note_faults(self, path: str, now: Measured, then: Measured | None) -> bool:
         """Whether the server's findings for the file may be hidden, by a fault there or elsewhere."""

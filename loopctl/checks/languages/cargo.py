@@ -108,10 +108,7 @@ def _run(
                 (copy / _LOCK).replace(home / _LOCK)
         finally:
             shutil.rmtree(top, ignore_errors=True)
-    false, true = (
-        json.dumps(str(p), ensure_ascii=False)[1:-1].rstrip("/") for p in (top, package.root.parent)
-    )
-    return result, result.output.replace(false, true)
+    return result, result.output.replace(json.dumps(str(top), ensure_ascii=False)[1:-1], "")
 
 
 def _has_backdated_files(package: Package, paths: Sequence[str], last_run: Path) -> bool:
@@ -123,10 +120,10 @@ def _has_backdated_files(package: Package, paths: Sequence[str], last_run: Path)
 
 
 def _mirror(package: Package, copy: Path) -> Path:
-    """Links to the workspace's files and its neighbours, around a Cargo.lock that is a copy."""
-    place = package.root.parent
+    """Links to the workspace's files and all that `..` can reach, around a Cargo.lock that is a copy."""
+    place = Path(package.folder.anchor)
     for name in (*package.folder.relative_to(place).parts, _LOCK):
-        for entry in os.listdir(place):
+        for entry in os.listdir(place) if os.access(place, os.R_OK) else ():
             if entry != name:
                 (copy / entry).symlink_to(place / entry)
         place, copy = place / name, copy / name

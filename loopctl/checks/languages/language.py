@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,6 +32,7 @@ class Package:
     python: str = ""
     python_path: str = ""
     settings: tuple[tuple[str, Stamp | None], ...] = ()
+    variant: str = ""
 
     @property
     def folder(self) -> Path:
@@ -82,6 +83,8 @@ class Dialect:
     """Its answers are empty until it says that it has loaded the project."""
     stranger: str = "(?!)"
     """Matches its refusal of a file that is in no build."""
+    prologue: str = ""
+    """Whole lines that it is shown before each file's text."""
     stands_alone: Callable[[str], bool] = lambda _: False
     """Whether an edit to this file can only affect those that mention its name."""
 
@@ -108,6 +111,8 @@ class Language:
     """Endings of other files that can change the findings."""
     builds: Callable[[Package, Sequence[str]], Sequence[str]] = lambda _, sources: sources
     """Those of the sources that its settings take in."""
+    variant: Callable[[Iterable[str]], str] = lambda _: ""
+    """What a package's paths say about how to start its server."""
     is_compiled: bool = False
     """An error hides warnings, and a syntax error hides findings in other files."""
     is_repeatable: bool = False

@@ -59,10 +59,20 @@ class LiveServer:
         return {path: self._reports[path] for path in files}
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
+        """It is first asked with nothing found, as a measurement begins."""
+        if self._language.is_repeatable and not found:
+            self._forget_doubtful_reports()
         return self._language.is_repeatable
 
     def close(self) -> None:
         self._session.close()
+
+    def _forget_doubtful_reports(self) -> None:
+        """No change is announced for a file outside the project, or for one with an unknown ending."""
+        watched = (*self._language.files, *self._language.also_reads)
+        if any("." in name and not name.endswith(watched) for name in self._included):
+            self._reports.clear()
+        self._reports = {path: report for path, report in self._reports.items() if not report.findings}
 
     def _ask(self, paths: Sequence[str]) -> None:
         dialect = self._language.dialect

@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopctl.checks.languages.anchored import AnchoredServer, note_measurement
@@ -35,7 +35,11 @@ def find(language: Language, scope: Scope, paths: Sequence[str]) -> list["Packag
         used = [scope.folder]
     settings = [p for p in paths if p.endswith(language.settings)] if used and language.settings else []
     active = frozenset(name for name in names if name in used or is_aside(scope, name)).union(used)
-    return [PackageChecker(language, _package(language, scope, name, active, settings)) for name in used]
+    packages = (_package(language, scope, name, active, settings) for name in used)
+    return [
+        PackageChecker(language, replace(package, variant=language.variant(filter(package.owns, paths))))
+        for package in packages
+    ]
 
 
 def _refuse_orphans(language: Language, scope: Scope, orphans: Sequence[str], names: frozenset[str]) -> None:

@@ -131,6 +131,8 @@ class Session:
         was_open, version = path in self._open, next(self._versions)
         self._open[path] = version
         self._pushed.pop(path, None)
+        if self._dialect.prologue:
+            text = self._dialect.prologue + text.removeprefix("\ufeff")
         if was_open:
             document = {"uri": (self._root / path).as_uri(), "version": version}
             self._client.notify(
@@ -164,9 +166,9 @@ class Session:
             self._ailment = said if params.get("health") == "error" else ""
 
     def _read(self, path: str, items: list[Message]) -> list[Finding]:
-        source = self._language.source
+        source, added = self._language.source, self._dialect.prologue.count("\n")
         found = (
-            self._dialect.read(finding, item)
+            self._dialect.read(finding.but(line=max(finding.line - added, 1)), item)
             for item in items
             if (finding := self._client.finding(item, path, source, str(item.get("code") or source)))
         )

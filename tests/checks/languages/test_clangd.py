@@ -63,3 +63,46 @@ def test_a_loop(box):
     assert "Fixed (1)" in box.edit({"compile_flags.txt": "-Wall\n", "a.c": GOOD})
     box.stop()
     assert box.ending() == ("complete", 2)
+
+
+@pytest.mark.parametrize("part", ["v.inl", "v.tcc"])
+def test_an_error_in_an_included_function_body(root, scope_of, part):
+    write(
+        root, {"compile_flags.txt": "-Wall\n-pedantic\n", "a.cpp": f'\ufeff\n#include "{part}"\n', part: BAD}
+    )
+    assert kinds(measure_cold(scope_of(root, checkers=("clangd",)), 60), "clangd") == {
+        ("a.cpp", 2, "error"): 1
+    }
+
+
+def test_a_measurement_sees_changes_that_are_not_announced(root, scope_of, warm_checks, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("sdk")
+    write(root, {"compile_flags.txt": f"-I{outside}\n", "a.c": "#include <sdk.h>\n"})
+    checks = warm_checks(scope_of(root, checkers=("clangd",)))
+    assert checks.measure()[0].findings
+    write(outside, {"sdk.h": GOOD})
+    assert not checks.measure()[0].findings
+    write(root, {"b.c": '#include "t.tbl"\n'})
+    for text in (BAD, GOOD, BAD):
+        write(root, {"t.tbl": text})
+        assert bool(checks.measure()[0].findings) == (text == BAD)
+
+
+@pytest.mark.parametrize(
+    ("flags", "unit", "header"),
+    [
+        ("-std=c++17\n", "a.cpp", "namespace n { class S {}; }\n"),
+        ("-Wall\n", "a.cpp", "namespace n { class S {}; }\n"),
+        ("-Wall\n", "a.c", "extern int new;\n"),
+    ],
+)
+def test_a_header_is_in_its_packages_language(root, scope_of, flags, unit, header):
+    write(root, {"compile_flags.txt": flags, unit: '#include "h.h"\n', "h.h": "#pragma once\n" + header})
+    assert not measure_cold(scope_of(root, checkers=("clangd",)), 60)[0].findings
+
+
+def test_flags_that_only_gcc_knows(root, scope_of):
+    command = "gcc -Werror -Wlogical-op -fconserve-stack -fno-tree-vrp -c a.c"
+    entry = {"directory": str(root), "file": "a.c", "command": command}
+    write(root, {"compile_commands.json": json.dumps([entry]), "a.c": "\n" + BAD})
+    assert kinds(measure_cold(scope_of(root, checkers=("clangd",)), 60), "clangd") == {("a.c", 2, "error"): 1}

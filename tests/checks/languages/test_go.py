@@ -96,3 +96,11 @@ def test_a_loop(box):
     assert "Fixed (1)" in box.edit({"b.go": "package m\n\nvar B int = 1\n"})
     box.stop()
     assert box.ending() == ("complete", 2)
+
+
+def test_what_a_new_error_in_a_dependency_hides_is_not_fixed(referee):
+    files = {"go.mod": MODULE, "lib/lib.go": SIZE.format("string", '""'), "app/app.go": APP}
+    go = referee(files, "go", go_says)
+    go.measure()
+    assert go.edit({"lib/lib.go": SIZE.format("Unknown", 1)}) == ([], ["lib/lib.go:3"])
+    assert go.edit({"lib/lib.go": SIZE.format("int", 1)}) == (["app/app.go:5", "lib/lib.go:3"], [])

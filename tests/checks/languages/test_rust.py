@@ -111,3 +111,12 @@ def test_a_loop(box):
     box.stop()
     assert box.ending() == ("complete", 2)
     assert box.run("git", "status", "--short").stdout == " M src/lib.rs\n"
+
+
+def test_a_dependency_far_above_the_project_needs_no_lock_file(root, scope_of):
+    manifest = CRATE.format("one") + '[dependencies]\nfar = { path = "../../far" }\n'
+    write(root, {"far/Cargo.toml": CRATE.format("far"), "far/src/lib.rs": GOOD})
+    write(root, {"in/one/Cargo.toml": manifest, "in/one/src/lib.rs": BAD})
+    outcomes = measure_cold(scope_of(root / "in/one", checkers=("rust",)), 300)
+    assert kinds(outcomes, "rust") == {("src/lib.rs", 1, "error"): 1}
+    assert not list(root.rglob("Cargo.lock"))
