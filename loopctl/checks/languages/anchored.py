@@ -93,6 +93,9 @@ class AnchoredServer:
                 after = [*(f for f in after if f.rule == SYNTAX), *(f for f in before if f.rule != SYNTAX)]
             exact = self._revised(path, exact, before, after)
             is_blind |= self._may_follow_new_error(path)
+            if not is_blind and self._needs_confirming(path, before, after):
+                self._run_command()
+                return self.diagnose(path)
         return Measured(
             source=self._language.source, kinds=KINDS, findings=exact, blind=(path,) if is_blind else ()
         )
@@ -124,6 +127,11 @@ class AnchoredServer:
         else:
             self._memory.broken.pop(path, None)
         return (*kept, *new)
+
+    def _needs_confirming(self, path: str, then: list[Finding], now: list[Finding]) -> bool:
+        if not self._language.misses_errors or path in self._edited:
+            return False
+        return any(finding.kind == "error" for finding in compare(then, now, {}).fixed)
 
     def _may_follow_new_error(self, path: str) -> bool:
         """Whether another file broke after this one's last edit. Uses of what is broken raise no errors."""
@@ -174,7 +182,7 @@ class AnchoredServer:
     ) -> _Anchor:
         self._anchor = _Anchor(by_file(findings), frozenset(blind), view)
         self._failing = {f.path for report in view.values() for f in report.findings if f.kind == "error"}
-        self._unparsed = set()
+        self._unparsed, self._edited = set(), {}
         return self._anchor
 
 

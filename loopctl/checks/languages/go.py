@@ -167,7 +167,9 @@ def _read(finding: Finding, item: Message) -> Finding | None:
     # It repeats an error at each place that the error mentions.
     if finding.kind != "error" or re.search(r"\((see details|this error: .*)\)$", finding.message):
         return None
-    return None if origin == "go list" else finding.but(rule=SYNTAX if origin == "syntax" else _COMPILE)
+    # A file with the wrong package clause is read no further.
+    is_unread = origin == "syntax" or re.match(r"package \w+; expected ", finding.message)
+    return None if origin == "go list" else finding.but(rule=SYNTAX if is_unread else _COMPILE)
 
 
 GO = Language(

@@ -115,6 +115,8 @@ class Language:
     """What a package's paths say about how to start its server."""
     is_compiled: bool = False
     """An error hides warnings, and a syntax error hides findings in other files."""
+    misses_errors: bool = False
+    """Its server overlooks some errors, so the command confirms a fix in a file that was not edited."""
     is_repeatable: bool = False
     """With no command: a warm server is known to say what a fresh one would."""
     uses_python: bool = False

@@ -87,4 +87,5 @@ RUST = Language(
         _launch, _read, reads_disk=True, reads_late=True, reports_status=True, stranger="file not found"
     ),
     is_compiled=True,
+    misses_errors=True,
 )

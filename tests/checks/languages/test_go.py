@@ -104,3 +104,6 @@ def test_what_a_new_error_in_a_dependency_hides_is_not_fixed(referee):
     go.measure()
     assert go.edit({"lib/lib.go": SIZE.format("Unknown", 1)}) == ([], ["lib/lib.go:3"])
     assert go.edit({"lib/lib.go": SIZE.format("int", 1)}) == (["app/app.go:5", "lib/lib.go:3"], [])
+    go.edit({"app/b.go": BAD.format("app")})
+    go.measure()
+    assert go.edit({"app/0.go": "package other\n"})[0] == []

@@ -120,3 +120,17 @@ def test_a_dependency_far_above_the_project_needs_no_lock_file(root, scope_of):
     outcomes = measure_cold(scope_of(root / "in/one", checkers=("rust",)), 300)
     assert kinds(outcomes, "rust") == {("src/lib.rs", 1, "error"): 1}
     assert not list(root.rglob("Cargo.lock"))
+
+
+def test_an_error_that_the_server_misses_does_not_fix_a_dependant(referee, monkeypatch):
+    toolchains.use(monkeypatch, "cargo", "rust-analyzer")
+    files = {
+        "Cargo.toml": '[workspace]\nmembers = ["a", "b"]\nresolver = "2"\n',
+        "a/Cargo.toml": CRATE.format("a"),
+        "a/src/lib.rs": GOOD,
+        "b/Cargo.toml": CRATE.format("b") + '[dependencies]\na = { path = "../a" }\n',
+        "b/src/lib.rs": "pub fn user() -> bool { a::count() }\n",
+    }
+    rust = referee(files, "rust", cargo_says)
+    rust.measure()
+    assert rust.edit({"a/src/lib.rs": GOOD.replace("i32", "Unknown")})[0] == []
