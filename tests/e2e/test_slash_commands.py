@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.client import converse, terminal
 from tests.support.model import shell, text
-from tests.support.sandbox import BAD, wait_for
+from tests.support.sandbox import BAD, command_line, wait_for
 
 FIX = shell("echo 'count = 1' > m.py")
 needs_tmux = pytest.mark.skipif(
@@ -97,11 +97,7 @@ def test_escape_then_another_subject_interrupts_and_clear_does_not(box):
     script = [text("One."), shell("sleep 60"), text("It is noon."), shell("sleep 61"), FIX, text("Fixed.")]
 
     def escape_from(seconds):
-        wait_for(
-            lambda: any(
-                process.name() == "sleep" and seconds in process.cmdline() for process in box.processes()
-            )
-        )
+        wait_for(lambda: ["sleep", seconds] in map(command_line, box.processes()))
         window.tmux("send-keys", "Escape")
 
     with terminal(box, script) as (window, model):

@@ -22,6 +22,11 @@ from tests.support.sandbox import DONE, told, wait_for
 def test_fifty_kills_at_random_instants(seed, project):
     journal, chance = begin(project), random.Random(seed)
     kills = 0
+
+    def recorded():
+        project.edit({"b.ts": (project.root / "b.ts").read_text() + "\n"})
+        return len(json.loads(journal.with_name("state.json").read_text())["loop"]["files"].get("b.ts", ()))
+
     while kills < 50:
         errors = chance.randint(0, 3)
         project.write({"b.ts": "".join(WRONG.replace(" n:", f" n{at}:") for at in range(errors)) + RIGHT})
@@ -40,11 +45,8 @@ def test_fifty_kills_at_random_instants(seed, project):
         assert "Traceback" not in output
         if is_stop and hook.returncode == 0:
             assert f"Current: {errors + 1} error(s)" in output
-        # The next edit brings back whatever was killed, and misses nothing.
-        if "Not measured" in project.edit({"b.ts": (project.root / "b.ts").read_text() + "\n"}):
-            project.edit({})
-        files = json.loads(journal.with_name("state.json").read_text())["loop"]["files"]
-        assert len(files.get("b.ts", ())) == errors
+        # Later edits bring back whatever was killed. The first may still meet it dying.
+        wait_for(lambda: recorded() == errors, 30)  # noqa: B023
     finish(project, journal)
 
 
@@ -136,7 +138,7 @@ def test_a_daemon_leaves_when_loopctl_is_upgraded_under_it(project):
 
     (packages / "loopctl/__init__.py").write_text('__version__ = "99.0"\n')
 
-    wait_for(lambda: not old.is_running() or old.status() == psutil.STATUS_ZOMBIE, 10)
+    wait_for(lambda: old not in project.daemons(), 10)
     assert "Current: 2 error(s)" in project.stop()["systemMessage"]
     journal = Path(project.status()["journal"])
     assert (len(project.daemons()), judged(journal)) == (1, [1])

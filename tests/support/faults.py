@@ -1,8 +1,11 @@
 """What the tests of faults share."""
 
+import contextlib
 import json
 import subprocess
 from pathlib import Path
+
+import psutil
 
 from tests.support.files import CHECKOUT
 from tests.support.sandbox import wait_for
@@ -40,7 +43,11 @@ def answer_of(hook):
 
 
 def servers(box):
-    return [child for daemon in box.daemons() for child in daemon.children()]
+    found = []
+    for daemon in box.daemons():
+        with contextlib.suppress(psutil.Error):
+            found += daemon.children()
+    return found
 
 
 def judged(journal):

@@ -104,7 +104,7 @@ class Sandbox:
         return found
 
     def daemons(self):
-        return [process for process in self.processes() if "loopctl.daemon" in _command_line(process)]
+        return [process for process in self.processes() if "loopctl.daemon" in command_line(process)]
 
     def close(self):
         for process in self.processes():
@@ -116,7 +116,7 @@ def told(answer):
     return answer.get("hookSpecificOutput", {}).get("additionalContext", "")
 
 
-def _command_line(process):
+def command_line(process):
     try:
         return process.cmdline()
     except psutil.Error:
