@@ -92,9 +92,8 @@ def test_a_server_that_sends_garbage_is_replaced(garbage, project):
 
 def test_a_server_past_its_memory_cap_is_restarted(project):
     journal = begin(project, LOOPCTL_SERVER_MB="1")
-    project.edit({"a.ts": WRONG + "\n"})
-    [server] = servers(project)
-    wait_for(lambda: not server.is_running())
+    assert "Fixed (1):\n  b.ts" in project.edit({"b.ts": RIGHT})
+    wait_for(lambda: not servers(project))
     assert "Fixed (1):\n  a.ts" in project.edit({"a.ts": RIGHT})
     finish(project, journal)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.files import CHECKOUT
-from tests.support.sandbox import BAD, DONE, GOOD, told, wait_for
+from tests.support.sandbox import BAD, DONE, GOOD, command_line, told, wait_for
 
 PATIENT = ("--edit-timeout", "60s")
 
@@ -176,7 +176,9 @@ def test_a_stop_that_is_killed_takes_its_check_with_it_and_spends_nothing(box):
     with subprocess.Popen(command, cwd=box.root, env=box.env, stdin=subprocess.PIPE) as hook:
         hook.stdin.write(payload.encode())
         hook.stdin.close()
-        [sleep] = wait_for(lambda: [process for process in box.processes() if process.name() == "sleep"])
+        [sleep] = wait_for(
+            lambda: [process for process in box.processes() if command_line(process)[:1] == ["sleep"]]
+        )
         hook.terminate()
     wait_for(lambda: sleep not in box.processes())
     assert box.ending() == ("running", 0)

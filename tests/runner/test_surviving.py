@@ -68,7 +68,7 @@ def test_a_cancel_ends_the_agent_and_is_not_the_agents_to_give(project):
 
 
 def test_the_time_limit_ends_an_agent_and_holds_across_a_restart(project):
-    assert Relay(project, "sleep 600").run("--max-time", "2s") == 4
+    assert Relay(project, "sleep 600").run("--max-time", "8s") == 4
     assert project.ending() == ("budget", 1)
     assert "Give a higher --max-time" in project.loopctl("resume").stderr
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 
 from tests.support.files import CHECKOUT
-from tests.support.sandbox import wait_for
+from tests.support.sandbox import command_line, wait_for
 
 WRONG, RIGHT = 'export const n: number = "1";\n', "export const n: number = 1;\n"
 ENDLESS = ("-m", "0", "--stagnation-limit", "0", "--edit-timeout", "60s")
@@ -46,7 +46,7 @@ def servers(box):
     found = []
     for daemon in box.daemons():
         with contextlib.suppress(psutil.Error):
-            found += daemon.children()
+            found += (child for child in daemon.children() if "--lsp" in command_line(child))
     return found
 
 
