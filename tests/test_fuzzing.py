@@ -4,7 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from loopctl.errors import LoopctlError
@@ -78,6 +78,7 @@ def check_plan(name, content):
         assert [task.done for task in plan.read()] == [False] * len(tasks)
 
 
+@example(b"[~]\n  - [ ] a")
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join).map(str.encode) | st.binary())
 def test_any_markdown_is_refused_or_read_and_can_be_unticked(content):
     check_plan("plan.md", content)

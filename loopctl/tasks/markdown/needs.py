@@ -21,7 +21,8 @@ def with_needs(tasks: Sequence[Task], entries: Sequence[Entry]) -> list[Task]:
     gates = _gates(task_of)
     needs = defaultdict[Entry, list[str]](list)
     for entry, task in task_of.items():
-        ancestors = list(_ancestors(entry))
+        # A box with no text is no task, though it may have some below it.
+        ancestors = [ancestor for ancestor in _ancestors(entry) if ancestor in task_of]
         for ancestor in ancestors if task.is_open else ():
             needs[ancestor].append(task.key)
             if task_of[ancestor].is_open:
