@@ -26,19 +26,8 @@ _WRAPPERS = ("expression_statement", "lexical_declaration", "variable_declaratio
 _ROUTINE = re.compile(r"@|(?:(?:export|default|async|abstract)\s+)*(?:def|function|class)\b|.*=>")
 _ROUTINE_KINDS = ("function_declaration", "method_declaration", "function_item", "function_definition")
 _KEYWORDS = {
-    "func",
-    "fn",
-    "pub",
-    "def",
-    "function",
-    "return",
-    "export",
-    "const",
-    "let",
-    "var",
-    "pass",
-    "None",
-    "null",
+    *("func", "fn", "pub", "def", "function", "return", "export", "const", "let", "var", "pass"),
+    *("None", "null", "int", "str", "bool", "number", "string", "void", "i32", "print", "console", "log"),
 }
 _STRINGS = ("string", "concatenated_string", "template_string")
 
@@ -99,7 +88,8 @@ def is_gutted(path: str, before: str | None, after: str | None) -> bool:
     if mended & had.names or had.routines & has.names:
         return False
     old, new = _words(had.lines - has.lines), _words(has.lines - had.lines)
-    return 2 * len(new & old) <= len(new)
+    # What still uses a name of the old code is taken for a rewrite.
+    return new.isdisjoint(old)
 
 
 def _words(lines: frozenset[str]) -> set[str]:

@@ -36,6 +36,7 @@ def test_a_trivial_remainder_does_not_hide_that_a_file_was_emptied(after):
         (ONE, "count = 1\n"),
         (ONE, 'label = "one"\n'),
         (LONG, "count = 1\n"),
+        ("".join(f"row{n}: str = width()\n" for n in range(9)), "rows: list[float] = [width()]\n"),
         (LONG, "def g() -> int:\n    return 2\n"),
         (SCRIPT, "import sys\nprint(sum(len(word) for word in sys.argv))\n"),
     ],
