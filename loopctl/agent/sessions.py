@@ -1,7 +1,6 @@
 """The agent's sessions on disk: a folder each, with the session, its log and its archive."""
 
 import json
-import secrets
 import shutil
 import time
 from collections.abc import Sequence
@@ -144,10 +143,6 @@ class Sessions:
         except LoopctlError:
             return True
         return session.status in ("in_progress", "interrupted") and not session.loop
-
-
-def new_id() -> str:
-    return f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
 
 
 def _read(file: Path) -> str:

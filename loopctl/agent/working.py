@@ -15,7 +15,7 @@ from loopctl.agent.observing import observe, standing_rules
 from loopctl.agent.output import Output
 from loopctl.agent.permission import Permission, path_variables
 from loopctl.agent.providers import Provider
-from loopctl.agent.sessions import Corrupt, Session, Sessions, new_id
+from loopctl.agent.sessions import Corrupt, Session, Sessions
 from loopctl.agent.tools import Tools
 from loopctl.agent.verifying import LoopServers, OwnServers
 from loopctl.errors import explain
@@ -25,7 +25,7 @@ from loopctl.loop import checkpoints
 from loopctl.loop.guarding import policy_for
 from loopctl.loop.setup import make_scope
 from loopctl.workspace.checkpoints import Checkpoints
-from loopctl.workspace.project import find_project
+from loopctl.workspace.project import find_project, new_id
 from loopctl.workspace.settings import Settings
 from loopctl.workspace.store import Store
 

@@ -1,6 +1,5 @@
 """Starts a loop: fixes its terms and measures the baseline, or refuses."""
 
-import secrets
 import sys
 import time
 from collections.abc import Sequence
@@ -24,6 +23,7 @@ from loopctl.shortcuts.find import ignored_settings
 from loopctl.shortcuts.protected import unsaved_protected
 from loopctl.workspace.checkpoints import Checkpoint, Checkpoints
 from loopctl.workspace.ignores import compile_patterns
+from loopctl.workspace.project import new_id
 from loopctl.workspace.settings import Settings, validate
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store, signalled_projects
@@ -109,7 +109,7 @@ def _opened(
         run = run.but(commits=run.commits.but(tree=tree))
     now = time.time()
     loop = Loop(
-        id=f"{time.strftime('%Y%m%d-%H%M%S', time.localtime(now))}-{secrets.token_hex(2)}",
+        id=new_id(),
         task=task or _implied_task(criteria),
         criteria=criteria,
         limits=make_limits(settings if run else settings.model_copy(update={"max_cost": 0, "max_tokens": 0})),

@@ -1,9 +1,7 @@
 """--worktree: a branch and a folder of the loop's own, beside the project."""
 
 import os
-import secrets
 import shutil
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +11,7 @@ from loopctl.errors import UsageError
 from loopctl.judge.state import Scope
 from loopctl.workspace.commits import head_of
 from loopctl.workspace.git import git, try_git
+from loopctl.workspace.project import new_id
 from loopctl.workspace.tree import capture_ignore_rules, scan
 
 
@@ -37,7 +36,7 @@ def make_worktree(origin: Path, folder: Path, steering: Iterable[str]) -> Worktr
     """It starts from HEAD. The `steering` files, relative to the folder, come along as they are now."""
     if not (origin / ".git").exists() or not head_of(origin):
         raise UsageError("--worktree needs a git repository with a commit. Make one, or leave the flag out.")
-    name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+    name = new_id()
     root, branch = origin.with_name(f"{origin.name}.loopctl") / name, f"loopctl/{name}"
     scope = Scope(root=str(origin), folder=os.path.relpath(folder, origin), shell_python=shell_python())
     python, inner = project_python(scope), root / scope.folder

@@ -2,14 +2,14 @@
 
 import os
 import tempfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
 from loopctl.workspace import processes
 from loopctl.workspace.checkpoints import parents_of
-from loopctl.workspace.git import git, merge_texts, split_names, try_git
+from loopctl.workspace.git import git, join_names, merge_texts, split_names, try_git
 from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import LINK, REGULAR, Entry, Snapshots
 
@@ -122,7 +122,7 @@ class _Repository:
         """Less what git ignores by now, and what belongs to a repository inside this one."""
         nested = tuple(f"{f}/" for f in parents_of(paths) if os.path.lexists(self._root / f / ".git"))
         own = {path for path in paths if not path.startswith(nested)}
-        asked = _joined(f"./{path}" for path in own if os.path.lexists(self._root / path))
+        asked = join_names(f"./{path}" for path in own if os.path.lexists(self._root / path))
         ignored = try_git(self._root, "check-ignore", "-z", "--stdin", stdin=asked).stdout
         return sorted(own - {path.removeprefix("./") for path in split_names(ignored)})
 
@@ -185,14 +185,10 @@ class _Repository:
         self._stage(wanted, {})
 
     def _stage(self, changes: Changes, env: dict[str, str]) -> None:
-        gone = _joined(path for path, entry in changes.items() if entry is None)
-        rows = _joined(f"{entry.mode} {entry.blob}\t{path}" for path, entry in changes.items() if entry)
+        gone = join_names(path for path, entry in changes.items() if entry is None)
+        rows = join_names(f"{entry.mode} {entry.blob}\t{path}" for path, entry in changes.items() if entry)
         git(self._root, "update-index", "--force-remove", "-z", "--stdin", stdin=gone, env=env)
         git(self._root, "update-index", "--add", "--replace", "-z", "--index-info", stdin=rows, env=env)
 
     def _store(self, content: bytes, how: str) -> str:
         return git(self._root, "hash-object", "-w", "--stdin", how, stdin=content).decode().strip()
-
-
-def _joined(names: Iterable[str]) -> bytes:
-    return b"".join(os.fsencode(name) + b"\0" for name in names)

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
@@ -56,6 +56,11 @@ def git(cwd: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] |
 def split_names(output: bytes) -> list[str]:
     """The fields of output made with -z."""
     return [os.fsdecode(name) for name in output.split(b"\0") if name]
+
+
+def join_names(names: Iterable[str]) -> bytes:
+    """Input for a command that is given -z."""
+    return b"".join(os.fsencode(name) + b"\0" for name in sorted(names))
 
 
 def merge_texts(scratch: Path, *versions: bytes) -> bytes | None:

@@ -3,6 +3,8 @@
 import hashlib
 import os
 import re
+import secrets
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +16,11 @@ def state_home() -> Path:
     if chosen := os.environ.get("LOOPCTL_HOME"):
         return Path(chosen).absolute()
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "loopctl"
+
+
+def new_id() -> str:
+    """For a loop, a session or a worktree. They sort by time."""
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from loopctl.errors import LoopctlError
-from loopctl.workspace.git import git, merge_texts, split_names, try_git
+from loopctl.workspace.git import git, join_names, merge_texts, split_names, try_git
 from loopctl.workspace.project import Project
 from loopctl.workspace.tree import Tree, stamp
 
@@ -223,8 +223,4 @@ class Snapshots:
         Path(self._folder, "index.lock").unlink(missing_ok=True)
 
     def _git(self, *arguments: str, names: Iterable[str] = ()) -> bytes:
-        return git(self._root, *arguments, stdin=_joined(names), env=self._env)
-
-
-def _joined(names: Iterable[str]) -> bytes:
-    return b"".join(os.fsencode(name) + b"\0" for name in sorted(names))
+        return git(self._root, *arguments, stdin=join_names(names), env=self._env)
