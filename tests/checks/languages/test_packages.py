@@ -54,9 +54,9 @@ def test_a_packages_pyproject_counts_under_a_pyrightconfig(root, scope_of, warm_
 @pytest.mark.parametrize(("outer", "inner"), [(5, 7), (7, 5)])
 def test_typescript_packages_have_their_own_compilers(root, scope_of, warm_checks, outer, inner):
     write(root, {
-        "tsconfig.json": tsconfig(), "top.ts": UNTYPED_TS, "shared.ts": BAD_TS,
+        "tsconfig.json": tsconfig(), "top.ts": UNTYPED_TS, "common.ts": BAD_TS,
         "sub/tsconfig.json": tsconfig({"strict": False}, include=["src"]),
-        "sub/src/a.ts": BAD_TS + UNTYPED_TS + "import '../../shared';\n", "sub/script.ts": UNTYPED_TS,
+        "sub/src/a.ts": BAD_TS + UNTYPED_TS + "import '../../common';\n", "sub/script.ts": UNTYPED_TS,
         "examples/one/tsconfig.json": "{ broken",
     })  # fmt: skip
     install_typescript(root, outer)
