@@ -3,7 +3,7 @@
 import json
 
 from loopctl.judge.feedback import SIZE_LIMIT
-from tests.support.faults import RIGHT, WRONG, begin, finish
+from tests.support.faults import WRONG, begin, finish
 from tests.support.sandbox import BAD, DONE, GOOD, told, wait_for
 
 
@@ -43,11 +43,12 @@ def test_fifty_thousand_findings_are_counted_and_the_agent_gets_a_few(project):
     names = [f"many/f{number}.ts" for number in range(500)]
     project.write(dict.fromkeys(names, errors))
     journal = begin(project)
-    assert "Fixed (100):" in project.edit({names[0]: RIGHT})
+    mended = errors.replace('"1"', "1")
+    assert "Fixed (100):" in project.edit({names[0]: mended})
     answer = project.stop()
     assert "Current: 49902 error(s)" in answer["systemMessage"]
     assert len(told(answer)) < SIZE_LIMIT
-    project.write(dict.fromkeys(names, errors.replace('"1"', "1")))
+    project.write(dict.fromkeys(names, mended))
     finish(project, journal)
 
 
