@@ -9,7 +9,9 @@ from loopctl import __version__
 from loopctl.cli import options
 from loopctl.cli.agent import agent
 from loopctl.cli.checkpoint import checkpoint
+from loopctl.cli.doctor import completion, doctor
 from loopctl.cli.reporting import current_store, refuse_the_agent, report
+from loopctl.cli.review import review
 from loopctl.cli.run import carry_on, init
 from loopctl.cli.run import run as run_command
 from loopctl.cli.sessions import sessions
@@ -27,7 +29,7 @@ _NEXT_IN_TERMINAL = (
 
 
 @click.group(
-    commands=[agent, checkpoint, init, run_command, sessions, tasks],
+    commands=[agent, checkpoint, completion, doctor, init, review, run_command, sessions, tasks],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )

@@ -1,0 +1,9 @@
+import click
+
+
+@click.command()
+def doctor() -> None: ...
+
+
+@click.command()
+def completion() -> None: ...

@@ -1,0 +1,1 @@
+"""Checks an installation and a project, and gives the remedy for each problem."""
