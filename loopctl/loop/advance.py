@@ -14,6 +14,7 @@ from loopctl.loop import checkpoints, planning
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
 from loopctl.loop.evidence import Evidence
 from loopctl.loop.measuring import Servers, suite_inputs
+from loopctl.loop.quoting import last_words
 from loopctl.loop.restoring import park_edits, restore_best
 from loopctl.workspace.checkpoints import Checkpoints
 from loopctl.workspace.store import Store
@@ -115,6 +116,7 @@ def _record(store: Store, loop: Loop, verdict: Verdict, evidence: Evidence, amen
         progress=verdict.progress,
         accepted=verdict.accepted,
         claimed_done=verdict.claim.done,
+        said=last_words(verdict.claim.words),
         fixed_count=len(change.fixed),
         new_count=len(change.broke),
         fixed=change.fixed[:_DETAILED],

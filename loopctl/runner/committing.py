@@ -6,9 +6,9 @@ from loopctl.errors import LoopctlError, explain
 from loopctl.judge.handover import DECISIONS
 from loopctl.judge.running import Commits
 from loopctl.judge.state import Loop
+from loopctl.loop.events import Events
 from loopctl.loop.lifecycle import update
 from loopctl.loop.planning import plan_path
-from loopctl.runner.events import Events
 from loopctl.workspace import commits as repository
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store

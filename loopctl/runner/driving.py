@@ -16,11 +16,11 @@ from loopctl.judge.state import Loop
 from loopctl.judge.status import status_text
 from loopctl.loop import lifecycle
 from loopctl.loop.abandon import Abandoned
+from loopctl.loop.events import Event, Events
 from loopctl.loop.planning import adopting_plan, folder_of
 from loopctl.runner import prompts, warden
 from loopctl.runner.committing import commit_what_is_owed, letting_go, sparing_the_users_edits, with_run
 from loopctl.runner.drivers.driver import Failed
-from loopctl.runner.events import Event, Events
 from loopctl.runner.iteration import WAITING_FOR_WORK, Iteration, has_nothing_to_do
 from loopctl.runner.supervising import Attempt
 from loopctl.workspace import processes
@@ -48,8 +48,7 @@ def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str,
     """Returns the loop as it ended. The caller owns it, and `opening` is "started" or "resumed"."""
     assert loop.run
     os.environ.update(loop.run.environment)
-    emit = Events(store.folder(loop.id) / "events.jsonl", show)
-    emit.iteration = loop.standing.iteration
+    emit = Events(store.folder(loop.id), loop.standing.iteration, show)
     runner = _Runner(store, loop, emit)
     stops = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
     for number in stops:

@@ -16,6 +16,7 @@ from loopctl.judge.status import status_text
 from loopctl.loop import lifecycle
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
 from loopctl.loop.advance import Response, advance
+from loopctl.loop.events import Events
 from loopctl.loop.measuring import Servers
 from loopctl.loop.planning import plan_of
 from loopctl.loop.restoring import set_aside
@@ -29,7 +30,6 @@ from loopctl.runner.committing import (
     with_run,
 )
 from loopctl.runner.drivers.driver import Called, Event, Notice, Refused, Said, Spent
-from loopctl.runner.events import Events
 from loopctl.runner.prompts import compose
 from loopctl.runner.supervising import Attempt, Bounds, supervise
 from loopctl.workspace.commits import head_of

@@ -1,16 +1,14 @@
 """What an iteration leaves behind: a note for the next agents, and a message for its commit."""
 
-import re
-
 from loopctl.guard.secrets import mask_secrets
 from loopctl.judge.handover import outcome_lines
 from loopctl.judge.standing import Verdict
 from loopctl.judge.state import Loop
 from loopctl.judge.status import current, finding_line
+from loopctl.loop.quoting import last_words
 from loopctl.printing import shorten
 
 REMEMBERED = 5
-_QUOTED = 600
 _SUBJECT = 72
 
 
@@ -32,7 +30,7 @@ def note(verdict: Verdict, remarks: list[str]) -> str:
     if verdict.claim.done and not verdict.standing.holds:
         lines.append("Its done marker was refused.")
     lines += (f"Added: {shorten(finding_line(f).partition(chr(10))[0], 200)}" for f in change.broke[:3])
-    if words := _last_words(verdict.claim.words):
+    if words := last_words(verdict.claim.words):
         lines.append(f'It said: "{words}"')
     return "\n  ".join(lines)
 
@@ -48,7 +46,7 @@ def commit_message(loop: Loop, verdict: Verdict) -> str:
         subject = (
             f"Fix {len(verdict.change.fixed)} finding(s) in {paths}"
             if paths
-            else _last_words(verdict.claim.words)
+            else last_words(verdict.claim.words)
         )
         subject = subject.lstrip("…") or f"Iteration {verdict.standing.iteration}"
     else:
@@ -66,13 +64,3 @@ def commit_message(loop: Loop, verdict: Verdict) -> str:
         lines.append(f"Fixed: {len(verdict.change.fixed)} finding(s)")
     lines.append(f"Loop: {loop.id}, iteration {verdict.standing.iteration}")
     return mask_secrets("\n".join(lines))
-
-
-def _last_words(words: str) -> str:
-    """Without markers, which an agent that repeats its prompt would seem to give."""
-    said = words[-4 * _QUOTED :]
-    said = re.sub(
-        r"(?is)<(promise|loopctl|jikime)(:task)?>.*?</\1(:task)?>|<(loopctl|jikime):[^>]*>", "", said
-    )
-    words = mask_secrets(" ".join(said.split()))
-    return shorten(words if len(words) <= _QUOTED else f"…{words[-_QUOTED:]}", 2 * _QUOTED)

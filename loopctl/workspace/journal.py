@@ -47,9 +47,18 @@ class Journal:
     def load(self) -> Loop:
         if self._loop is None:
             self._read_state_file()
+        for _ in self.replay():
+            pass
+        return self.replayed()
+
+    def replay(self) -> Iterator[tuple[Json, Json]]:
+        """Each event that has not been read yet, with the loop's fields as it left them."""
         for event, end in self._events_from(self._offset):
             self._take(event["patch"])
             self._offset, self._loop = end, None
+            yield event, self._document
+
+    def replayed(self) -> Loop:
         if self._loop is None:
             try:
                 self._loop = Loop.model_validate(self._document)

@@ -62,6 +62,8 @@ class Snapshots:
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
         }
+        # History is read without the project's folder, which may be gone.
+        self._apart = self._env | {"GIT_WORK_TREE": str(self._folder)}
 
     def take(self, tree: Tree, *, afresh: bool = False, at_any_size: Collection[str] = ()) -> str:
         """Store the files, and return a name that is the same whenever their content is.
@@ -127,6 +129,20 @@ class Snapshots:
     def diff(self, old: str, new: str, *options: str) -> bytes:
         return self._git("-c", "core.quotePath=false", "diff-tree", "-r", "-M", *options, old, new)
 
+    def diffs(self, pairs: Iterable[tuple[str, str]], *options: str, largest: int = LARGEST_FILE) -> bytes:
+        """Many in one process, each after a line that names its pair. Larger files count as binary."""
+        lines = "".join(f"{old} {new}\n" for old, new in pairs).encode()
+        command = ("-c", f"core.bigFileThreshold={largest}", "diff-tree", "--stdin", "-r", "-M", *options)
+        return git(self._folder, *command, stdin=lines, env=self._apart) if lines else b""
+
+    def present(self, trees: Collection[str]) -> set[str]:
+        """Those that have not been pruned."""
+        if not self._folder.is_dir():
+            return set()
+        asked = "".join(f"{tree}\n" for tree in trees).encode()
+        rows = git(self._folder, "cat-file", "--batch-check", stdin=asked, env=self._apart).decode()
+        return {row.split()[0] for row in rows.splitlines() if " tree " in row}
+
     def without(self, tree: str, paths: Collection[str]) -> str:
         return self._edited(tree, dict.fromkeys(paths))
 
@@ -168,15 +184,9 @@ class Snapshots:
         with self._lock:
             self._prepare()
             Path(self._folder, "index").unlink(missing_ok=True)
-            rows = (f"{FOLDER} tree {tree}\t{tree}" for tree in keep if self._has(tree))
+            rows = (f"{FOLDER} tree {tree}\t{tree}" for tree in self.present(keep))
             bundle = self._git("mktree", "-z", names=rows).decode().strip()
             self._git("prune", "--expire=now", bundle)
-
-    def _has(self, name: str) -> bool:
-        return (
-            self._loose(name).exists()
-            or not try_git(self._root, "cat-file", "-e", name, env=self._env).returncode
-        )
 
     def _loose(self, name: str) -> Path:
         return self._folder / "objects" / name[:2] / name[2:]

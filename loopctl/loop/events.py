@@ -1,4 +1,4 @@
-"""What a run tells the world: one JSON object for each thing that happens."""
+"""What a loop tells the world: one JSON object for each thing that happens."""
 
 import contextlib
 import json
@@ -10,14 +10,15 @@ from typing import Any
 from loopctl.guard.secrets import mask_secrets
 
 FORMAT_VERSION = 1
+FILE = "events.jsonl"
 Event = dict[str, Any]
 _LONGEST_TEXT = 8000
 
 
 class Events:
-    def __init__(self, file: Path, show: Callable[[Event], None]) -> None:
-        self._file, self._show = file, show
-        self.iteration = 0
+    def __init__(self, folder: Path, iteration: int, show: Callable[[Event], None] = lambda _: None) -> None:
+        self._file, self._show = folder / FILE, show
+        self.iteration = iteration
 
     def __call__(self, event: str, **fields: object) -> None:
         safe = {

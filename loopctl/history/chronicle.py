@@ -1,0 +1,53 @@
+"""A whole loop, with what each iteration changed."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from loopctl.history.changes import Changed, Pair, changes_between
+from loopctl.history.steps import Step, Steps
+from loopctl.judge.state import Loop
+from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.store import Store
+
+
+@dataclass(frozen=True)
+class Chronicle:
+    loop: Loop
+    steps: Sequence[Step]
+    changes: Mapping[Pair, list[Changed]]
+
+    @property
+    def end_tree(self) -> str:
+        return self.loop.tree
+
+    @property
+    def net_change(self) -> list[Changed] | None:
+        """None, here and for a step, if the snapshots have been pruned."""
+        return self.changes.get((self.loop.start_tree, self.end_tree))
+
+    def changed_in(self, step: Step) -> list[Changed] | None:
+        return self.changes.get((step.tree_before, step.tree))
+
+    @cached_property
+    def rewrites(self) -> Mapping[str, int]:
+        """By a file's last path, in how many iterations it changed."""
+        counts: Counter[str] = Counter()
+        for step in self.steps:
+            for file in self.changed_in(step) or ():
+                counts[file.path] = counts.pop(file.old_path, 0) + 1
+        return counts
+
+    @cached_property
+    def returned(self) -> Mapping[str, int]:
+        """By path, how many times a fixed finding came back."""
+        return Counter(finding.path for step in self.steps for finding in step.returned)
+
+
+def read_chronicle(store: Store, loop: Loop) -> Chronicle:
+    journal = Steps(store.folder(loop.id))
+    journal.read()
+    steps = [step for step in journal.steps if step.number <= loop.standing.iteration]
+    pairs = [(loop.start_tree, loop.tree), *((step.tree_before, step.tree) for step in steps)]
+    return Chronicle(loop, steps, changes_between(Snapshots(store.project), pairs))

@@ -1,0 +1,18 @@
+"""What an agent said, as it is kept for the next agent and for the report."""
+
+import re
+
+from loopctl.guard.secrets import mask_secrets
+from loopctl.printing import shorten
+
+_QUOTED = 600
+
+
+def last_words(words: str) -> str:
+    """Without markers, which an agent that repeats its prompt would seem to give."""
+    said = words[-4 * _QUOTED :]
+    said = re.sub(
+        r"(?is)<(promise|loopctl|jikime)(:task)?>.*?</\1(:task)?>|<(loopctl|jikime):[^>]*>", "", said
+    )
+    words = mask_secrets(" ".join(said.split()))
+    return shorten(words if len(words) <= _QUOTED else f"…{words[-_QUOTED:]}", 2 * _QUOTED)
