@@ -1,0 +1,68 @@
+"""What the shell offers for a value.
+
+A key press waits for this, so it reads the state folder directly: loading the models would double the time.
+"""
+
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+Completer = Callable[[click.Context, click.Parameter, str], "list[str] | list[CompletionItem]"]
+
+
+def one_of(*values: str) -> Completer:
+    return lambda _context, _parameter, incomplete: _matching(values, incomplete)
+
+
+complete_files: Completer = click.Path().shell_complete
+complete_folders: Completer = click.Path(file_okay=False).shell_complete
+complete_agents = one_of("claude", "codex", "gemini", "opencode", "builtin")
+complete_checkers = one_of("pyright", "ty", "ruff", "typescript", "go", "rust", "clangd", "ast-grep")
+complete_shortcut_kinds = one_of("suppressions", "config", "deletions", "tests", "protected")
+
+
+def complete_loop_ids(_context: click.Context, _parameter: click.Parameter, incomplete: str) -> list[str]:
+    """This project's, newest first."""
+    return _quietly(_loop_ids, incomplete)
+
+
+def complete_checkpoints(context: click.Context, _parameter: click.Parameter, incomplete: str) -> list[str]:
+    return _quietly(lambda state: _checkpoint_names(state, context.params.get("loop_id")), incomplete)
+
+
+def _loop_ids(state: Path) -> list[str]:
+    return sorted((journal.parent.name for journal in state.glob("loops/*/journal.jsonl")), reverse=True)
+
+
+def _checkpoint_names(state: Path, loop_id: str | None) -> Iterable[str]:
+    latest = state / "latest"
+    loop_id = loop_id or (latest.read_text().strip() if latest.exists() else "")
+    for file in sorted(state.glob("checkpoints/*.json"), reverse=True):
+        try:
+            checkpoint = json.loads(file.read_bytes())
+        except ValueError:
+            continue
+        if checkpoint["loop"] == loop_id or checkpoint["iteration"] is None or checkpoint["is_named"]:
+            yield checkpoint["name"]
+        if checkpoint["loop"] == loop_id and checkpoint["iteration"] == 0:
+            yield from ("start", "best")
+
+
+def _quietly(read: Callable[[Path], Iterable[str]], incomplete: str) -> list[str]:
+    """An error would be printed into the line that is being typed."""
+    from loopctl.workspace.project import find_project
+
+    try:
+        return _matching(read(find_project(Path.cwd()).state), incomplete)
+    except Exception:
+        return []
+
+
+def _matching(values: Iterable[str], incomplete: str) -> list[str]:
+    return [value for value in dict.fromkeys(values) if value.startswith(incomplete) and value.isprintable()]
