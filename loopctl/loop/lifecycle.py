@@ -36,6 +36,10 @@ def is_gone(owner: Owner | None) -> bool:
     return started is None or abs(started - owner.pid_started) > 2
 
 
+def why_gone(loop: Loop) -> str:
+    return f"its {'runner' if loop.run else 'Claude Code session'} went away"
+
+
 def update(store: Store, event: str, change: Callable[[Loop], Loop | None]) -> Loop | None:
     """Apply a change to the latest loop, under the lock. The change may decline, with None."""
     with store.locked():
@@ -48,8 +52,7 @@ def latest(store: Store) -> Loop | None:
     """The latest loop, put right if its session died without a word or a kill fell between two writes."""
     loop = store.load()
     if loop and loop.state == "running" and is_gone(loop.owner):
-        reason = f"its {'runner' if loop.run else 'Claude Code session'} went away"
-        loop = interrupt(store, loop.owner, reason, follows_session=not loop.run) or loop
+        loop = interrupt(store, loop.owner, why_gone(loop), follows_session=not loop.run) or loop
     if store.project.beacon.exists() != bool(loop and loop.is_watched):
         with store.locked():
             store.signal(loop := store.load())
