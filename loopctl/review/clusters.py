@@ -1,0 +1,68 @@
+"""Divides code that no single entry point owns into sets that can be read in one sitting."""
+
+import posixpath
+from collections.abc import Callable, Collection, Iterable
+from typing import TypeVar
+
+from loopctl.review.graph import Graph
+from loopctl.review.roles import language_name
+
+LARGEST = 12
+_Key = TypeVar("_Key")
+
+
+def clusters(graph: Graph, files: Collection[str]) -> list[list[str]]:
+    """Files that import each other stay together while they are few. Folders divide the rest."""
+    found: list[list[str]] = []
+    for whole in _joined(graph, files, len(files)):
+        if len(whole) <= LARGEST:
+            found.append(whole)
+        else:
+            for folder in partition(whole, posixpath.dirname).values():
+                found += [folder] if len(folder) <= LARGEST else _joined(graph, folder, LARGEST)
+    return found
+
+
+def by_folder(files: Iterable[str]) -> list[list[str]]:
+    """The fewest folders that keep each set small. A folder's own files are never divided."""
+    found: list[list[str]] = []
+    waiting = [sorted(files)]
+    for some in waiting:
+        depth = len(common_folder(some).split("/")) if common_folder(some) else 0
+        parts = partition(some, lambda path, depth=depth: "/".join(path.split("/")[:-1][: depth + 1]))
+        large = [part for part in parts.values() if len(part) > 2]
+        if len(some) <= LARGEST or len(parts) == 1 or not large:
+            found.append(some)
+        else:
+            waiting += large
+            found.append([path for part in parts.values() if len(part) <= 2 for path in part])
+    return [each for each in found if each]
+
+
+def family_of(path: str) -> str:
+    language = language_name(path)
+    return "TypeScript" if language in ("JavaScript", "Vue", "Svelte", "Astro") else language
+
+
+def partition(files: Iterable[str], key: Callable[[str], _Key]) -> dict[_Key, list[str]]:
+    parts: dict[_Key, list[str]] = {}
+    for path in sorted(files):
+        parts.setdefault(key(path), []).append(path)
+    return parts
+
+
+def common_folder(files: Iterable[str]) -> str:
+    return posixpath.commonpath([posixpath.dirname(path) for path in files] or [""])
+
+
+def _joined(graph: Graph, files: Collection[str], limit: int) -> list[list[str]]:
+    """Joins files along their imports, the most telling first: one of a module that few others use."""
+    sets = {path: [path] for path in sorted(files)}
+    pairs = [(path, target) for path in sets for target in graph.used_by(path) if target in sets]
+    pairs.sort(key=lambda p: (len(graph.links[p[0]][p[1]].through), len(graph.importers[p[1]]), p))
+    for importer, imported in pairs:
+        one, other = sets[importer], sets[imported]
+        if one is not other and len(one) + len(other) <= limit:
+            one += other
+            sets.update(dict.fromkeys(other, one))
+    return [sorted(members) for path, members in sets.items() if members[0] == path]

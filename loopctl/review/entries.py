@@ -1,0 +1,114 @@
+"""Finds entry points: in a file's code, by its place, and in the manifests."""
+
+import contextlib
+import posixpath
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+
+from ast_grep_py import SgNode
+
+from loopctl.review import entry_forms as forms
+from loopctl.review.diffs import Diff
+from loopctl.review.entry_forms import Form
+from loopctl.review.imports.packages import ScriptModules
+from loopctl.review.imports.python import PythonModules
+from loopctl.review.imports.syntax import arguments, field_text, literal
+from loopctl.review.model import EntryPoint
+from loopctl.shortcuts.config.reading import upwards
+from loopctl.shortcuts.config.values import strings, table
+
+_HANDLER = re.compile(r"^export (?:async function|function|const) (GET|POST|PUT|PATCH|DELETE)\b", re.M)
+_PLACES = [(place, re.compile(rf"(?:^|/){place.path}\Z")) for place in forms.PLACES]
+_LONGEST_CALLEE = 200
+
+
+def in_code(path: str, text: str, tree: SgNode, *, is_python: bool) -> Iterator[EntryPoint]:
+    decorators = forms.PYTHON_DECORATORS if is_python else forms.SCRIPT_DECORATORS
+    calls = forms.PYTHON_CALLS if is_python else forms.SCRIPT_CALLS
+    uses: list[tuple[Sequence[Form], SgNode, str]] = []
+    if "@" in text and (possible := _possible(decorators, text)):
+        for decorator in tree.find_all(kind="decorator"):
+            holder = decorator.parent()
+            defined = (holder and holder.field("definition")) or decorator.next()
+            if expression := decorator.child(1):
+                uses.append((possible, expression, field_text(defined, "name") if defined else ""))
+    if possible := _possible(calls, text):
+        kinds = ("call",) if is_python else ("call_expression", "new_expression")
+        uses += [(possible, call, "") for call in tree.find_all(any=[{"kind": kind} for kind in kinds])]
+    found = re.search(forms.ROUTE_PREFIX, text) if uses else None
+    for possible, node, function in uses:
+        callee = field_text(node, "function") or field_text(node, "constructor") or node.text()
+        for form in possible:
+            match = re.fullmatch(form.callee, callee[-_LONGEST_CALLEE:], re.S)
+            if match and (name := _name(form, match, node, function, found[1] if found else "")) is not None:
+                yield EntryPoint(kind=form.kind, name=name or _stem(path), path=path)
+                break
+
+
+def by_place(path: str, text: str, scripts: ScriptModules) -> Iterator[EntryPoint]:
+    for place, pattern in _PLACES:
+        if not (match := pattern.search(path)) or not re.search(place.needs, text):
+            continue
+        if place.frameworks and _dependencies(path, scripts).isdisjoint(place.frameworks):
+            continue
+        name = match.groupdict().get("name")
+        if place.kind in ("route", "page"):
+            # Folders in brackets only organise the files.
+            name = "/" + re.sub(r"\([^/]*\)/|(?:^|/)index$", "", name or "").strip("/")
+        for verb in (place.kind == "route" and _HANDLER.findall(text)) or [""]:
+            yield EntryPoint(kind=place.kind, name=f"{verb} {name or _stem(path)}".strip(), path=path)
+        return
+
+
+def in_manifests(diff: Diff, python: PythonModules, scripts: ScriptModules) -> Iterator[EntryPoint]:
+    """The programs that the packages around the changed files install."""
+    for folder in sorted({above for path in diff.changes for above in upwards(posixpath.dirname(path))}):
+        project = posixpath.join(folder, "pyproject.toml")
+        with contextlib.suppress(tomllib.TOMLDecodeError, RecursionError):
+            settings = tomllib.loads(diff.text(project) or "")
+            programs = table(settings, "project", "scripts") | table(settings, "tool", "poetry", "scripts")
+            for name, target in programs.items():
+                if found := python.locate(project, str(target).partition(":")[0].strip(), ""):
+                    yield EntryPoint(kind="command", name=name, path=found[0])
+        manifest = scripts.settings(posixpath.join(folder, "package.json"))
+        programs = table(manifest, "bin") or {str(manifest.get("name", "bin")): manifest.get("bin")}
+        for name, targets in programs.items():
+            for file in filter(None, (scripts.source_of(folder, target) for target in strings(targets))):
+                yield EntryPoint(kind="command", name=name, path=file)
+
+
+def _possible(candidates: Sequence[Form], text: str) -> list[Form]:
+    return [form for form in candidates if re.search(form.needs, text)]
+
+
+def _name(form: Form, match: re.Match[str], call: SgNode, function: str, prefix: str) -> str | None:
+    """None if the call is not of this form after all."""
+    given = arguments(call)
+    first = literal(given[0]) if given else None
+    if len(given) < form.fewest_arguments or (form.unless and re.search(form.unless, call.text())):
+        return None
+    if form.argument and (first is None or not re.fullmatch(form.argument, first)):
+        return None
+    if not form.is_named_by_argument:
+        return "" if form.kind == "startup" else function
+    if form.kind != "route":
+        return (first or function).partition(" ")[0]
+    verb = match.groupdict().get("verb") or ""
+    if first is None and not verb:
+        return function
+    route = "/".join(filter(None, (prefix.strip("/"), (first or "").strip("^$/"))))
+    return f"{verb.upper()} /{route}".strip()
+
+
+def _dependencies(path: str, scripts: ScriptModules) -> set[str]:
+    manifests = (
+        scripts.settings(posixpath.join(f, "package.json")) for f in upwards(posixpath.dirname(path))
+    )
+    return {
+        name for each in manifests for key in ("dependencies", "devDependencies") for name in table(each, key)
+    }
+
+
+def _stem(path: str) -> str:
+    return posixpath.splitext(posixpath.basename(path))[0]

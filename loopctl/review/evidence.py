@@ -1,0 +1,58 @@
+"""What is known against each changed file: from a loop's measurements, or else from the security rules."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from loopctl.checks.rules.built_in import built_in_rules
+from loopctl.checks.rules.languages import language_of
+from loopctl.checks.rules.source import Plan, scan_source
+from loopctl.history.chronicle import Chronicle
+from loopctl.judge.findings import ByFile, Finding, by_file, flatten
+from loopctl.judge.ledger import compare
+from loopctl.review.diffs import Diff
+from loopctl.review.roles import role_of
+
+
+@dataclass(frozen=True)
+class Evidence:
+    findings: ByFile = field(default_factory=ByFile)
+    """Those that are open, but for the inherited ones."""
+    inherited: ByFile = field(default_factory=ByFile)
+    """Security findings that were there before the change."""
+    allowed: ByFile = field(default_factory=ByFile)
+    """Shortcuts that the loop let through for a person to judge."""
+    rewrites: Mapping[str, int] = field(default_factory=dict[str, int])
+    returned: Mapping[str, int] = field(default_factory=dict[str, int])
+    has_history: bool = False
+
+
+def from_loop(chronicle: Chronicle, diff: Diff) -> Evidence:
+    loop = chronicle.loop
+    findings, inherited = _new_and_inherited(flatten(loop.standing.ledger.start), flatten(loop.files), diff)
+    allowed = by_file(loop.standing.for_review)
+    return Evidence(findings, inherited, allowed, chronicle.rewrites, chronicle.returned, has_history=True)
+
+
+def from_rules(diff: Diff) -> Evidence:
+    before: list[Finding] = []
+    after: list[Finding] = []
+    for path, change in diff.changes.items():
+        if change.after and role_of(path) != "generated" and (found := _scan(path, diff, earlier=False)):
+            after += found
+            before += _scan(path, diff, earlier=True)
+    return Evidence(*_new_and_inherited(before, after, diff))
+
+
+def _scan(path: str, diff: Diff, *, earlier: bool) -> Sequence[Finding]:
+    language = language_of(path)
+    if not language or not (rules := built_in_rules(language)):
+        return ()
+    text = diff.earlier_text(path) if earlier else diff.text(path)
+    return scan_source(path, text, Plan(language, rules, None)).findings if text else ()
+
+
+def _new_and_inherited(before: list[Finding], after: list[Finding], diff: Diff) -> tuple[ByFile, ByFile]:
+    moves = {change.old_path: path for path, change in diff.changes.items() if change.old_path}
+    new = {id(finding) for finding in compare(before, after, moves).broke}
+    old = {id(finding) for finding in after if finding.kind == "security"} - new
+    return by_file(f for f in after if id(f) not in old), by_file(f for f in after if id(f) in old)

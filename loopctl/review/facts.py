@@ -1,0 +1,164 @@
+"""Gathers what is known of each changed file, and says it in a few words."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from loopctl.judge.findings import Finding, count
+from loopctl.review.diffs import SUBMODULE, Change, Diff
+from loopctl.review.evidence import Evidence
+from loopctl.review.graph import Graph
+from loopctl.review.imports.outline import Outline
+from loopctl.review.model import File, Role
+from loopctl.review.roles import is_lock_file
+from loopctl.review.sources import Sources, grammar_of
+from loopctl.review.subjects import Cover, cover_of
+from loopctl.review.wording import counted, listed
+from loopctl.workspace.snapshots import EXECUTABLE, LINK
+
+MANY_REWRITES = 3
+_MOST_LINES_TO_COMPARE = 5000
+
+
+@dataclass(frozen=True)
+class Facts:
+    change: Change
+    role: Role
+    findings: Sequence[Finding]
+    inherited: Sequence[Finding]
+    allowed: Sequence[Finding]
+    rewrites: int
+    returned: int
+    cover: Cover | None
+    """None where no test is to be expected."""
+    new_names: Sequence[str]
+    lost_names: Sequence[str]
+    altered_names: Sequence[str]
+    """Public names that came, went, or have another signature."""
+    obstacle: str
+    """Why it could not be read, if it could not."""
+
+    @property
+    def path(self) -> str:
+        return self.change.path
+
+    def as_file(self) -> File:
+        change = self.change
+        return File(
+            path=change.path,
+            old_path=change.old_path,
+            status=change.status,
+            added=change.added,
+            removed=change.removed,
+            role=self.role,
+            notes=tuple(self._notes()),
+        )
+
+    def _notes(self) -> Iterator[str]:
+        counts = {
+            "security finding": count(self.findings, "security"),
+            "older security finding": len(self.inherited),
+            "shortcut": count(self.findings, "shortcut"),
+            "allowed shortcut": len(self.allowed),
+            "open error": count(self.findings, "error"),
+            "failing test": count(self.findings, "test"),
+            "returned finding": self.returned,
+        }
+        yield from (counted(number, noun) for noun, number in counts.items() if number)
+        if self.rewrites >= MANY_REWRITES:
+            yield f"rewritten in {self.rewrites} iterations"
+        if self.lost_names and self.change.after:
+            yield f"removes {listed(self.lost_names, 2)}"
+        if self.altered_names:
+            yield f"new signature of {listed(self.altered_names, 2)}"
+        if self.cover == "none":
+            yield "no test nearby"
+        yield from filter(None, (self.obstacle, _form(self.change)))
+
+
+def gather(
+    diff: Diff, sources: Sources, graph: Graph, subjects: dict[str, str], evidence: Evidence
+) -> dict[str, Facts]:
+    cover = cover_of(diff, graph, subjects)
+    found: dict[str, Facts] = {}
+    for path, role in graph.roles.items():
+        change = _with_lines_counted(diff, diff.changes[path])
+        is_code = role in ("entry", "code")
+        before, after = _public_names(sources, change) if is_code else ({}, {})
+        outline = None if role == "generated" else sources.outline(path)
+        has_logic = change.lines > 0 and (outline is None or not _only_passes_on(outline))
+        found[path] = Facts(
+            change=change,
+            role=role,
+            findings=evidence.findings.get(path, ()),
+            inherited=evidence.inherited.get(path, ()),
+            allowed=evidence.allowed.get(path, ()),
+            rewrites=evidence.rewrites.get(path, 0),
+            returned=evidence.returned.get(path, 0),
+            cover=cover.get(path) if has_logic and change.is_plain_file else None,
+            new_names=_outermost(after.keys() - before.keys()),
+            lost_names=_outermost(before.keys() - after.keys()),
+            altered_names=sorted(
+                n for n in before if before[n] and after.get(n) not in (None, "", before[n])
+            ),
+            obstacle=_obstacle(change, role, outline),
+        )
+    return found
+
+
+def _public_names(sources: Sources, change: Change) -> tuple[dict[str, str], dict[str, str]]:
+    before = sources.earlier_outline(change.path) if change.before else Outline()
+    after = sources.outline(change.path) if change.after else Outline()
+    if before is None or after is None or (after.is_broken and not before.is_broken):
+        return {}, {}
+    old, new = (
+        {each.offered_as: "" for each in outline.imports if each.offered_as.isidentifier()}
+        | {**outline.public}
+        for outline in (before, after)
+    )
+    return old, new
+
+
+def _outermost(names: set[str]) -> list[str]:
+    """A class that comes or goes counts once, and not again for each method."""
+    return sorted(name for name in names if "." not in name or name.partition(".")[0] not in names)
+
+
+def _only_passes_on(outline: Outline) -> bool:
+    return bool(outline.imports) and not outline.public and not any(each.is_used for each in outline.imports)
+
+
+def _obstacle(change: Change, role: Role, outline: Outline | None) -> str:
+    if change.is_binary:
+        return "binary"
+    if not change.after or not change.is_plain_file or role == "generated" or not grammar_of(change.path):
+        return ""
+    return "too large to parse" if outline is None else "does not parse" if outline.is_broken else ""
+
+
+def _form(change: Change) -> str:
+    if not change.is_plain_file:
+        return {LINK: "link", SUBMODULE: "submodule"}[change.mode]
+    if change.before and change.after and change.before.mode != change.after.mode:
+        was_special = change.before.mode in (LINK, SUBMODULE)
+        return (
+            "now a plain file"
+            if was_special
+            else f"{'now' if change.mode == EXECUTABLE else 'not'} executable"
+        )
+    return "lock file" if is_lock_file(change.path) else ""
+
+
+def _with_lines_counted(diff: Diff, change: Change) -> Change:
+    """Git takes UTF-16 for binary."""
+    if not change.is_binary:
+        return change
+    before = diff.earlier_text(change.path) if change.before else ""
+    after = diff.text(change.path) if change.after else ""
+    if before is None or after is None or "\ufffd" in before + after:
+        return change
+    old, new = before.splitlines(), after.splitlines()
+    kept = len(set(old) & set(new))
+    if len(old) + len(new) <= _MOST_LINES_TO_COMPARE:
+        kept = sum(block.size for block in difflib.SequenceMatcher(None, old, new).get_matching_blocks())
+    return replace(change, added=len(new) - kept, removed=len(old) - kept, is_binary=False)

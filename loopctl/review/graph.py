@@ -1,0 +1,145 @@
+"""The graph of imports among the changed files, and the entry points that lead into it."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from loopctl.review.diffs import Diff
+from loopctl.review.entry_forms import LIKELY_ENTRY
+from loopctl.review.model import EntryPoint, Role
+from loopctl.review.roles import role_of
+from loopctl.review.sources import Sources, grammar_of
+from loopctl.shortcuts.config.reading import upwards
+
+_MOST_BETWEEN = 2
+_MOST_UNCHANGED_ENTRIES = 200
+
+
+@dataclass(frozen=True)
+class Link:
+    through: tuple[str, ...] = ()
+    """The unchanged files in between."""
+    is_used: bool = True
+    """False for a re-export: whoever imports the index does not thereby reach all that it lists."""
+
+
+@dataclass(frozen=True)
+class Graph:
+    roles: Mapping[str, Role]
+    """Of every changed file, in the order of their paths."""
+    links: Mapping[str, Mapping[str, Link]]
+    """From each changed file and each entry point's file, to the changed files that it imports."""
+    entries: Mapping[str, Sequence[EntryPoint]]
+
+    def used_by(self, path: str) -> list[str]:
+        return [target for target, link in self.links[path].items() if link.is_used]
+
+    @cached_property
+    def importers(self) -> dict[str, list[str]]:
+        """For each changed file, the changed files that import it or pass it on."""
+        found: dict[str, list[str]] = {path: [] for path in self.roles}
+        for path in self.roles:
+            for target in self.links[path]:
+                found[target].append(path)
+        return found
+
+    def reach(self, starts: Iterable[str], within: Iterable[str]) -> list[str]:
+        """The files that the starts use, however indirectly, by way of those given. The nearest come first."""
+        queue, unseen, found = list(starts), set(within), list[str]()
+        for path in queue:
+            fresh = [target for target in self.used_by(path) if target in unseen]
+            unseen.difference_update(fresh)
+            queue += fresh
+            found += fresh
+        return found
+
+
+def build_graph(diff: Diff, sources: Sources) -> Graph:
+    roles: dict[str, Role] = {
+        path: role_of(path) if change.is_plain_file or role_of(path) != "data" else "settings"
+        for path, change in sorted(diff.changes.items())
+    }
+    linker = _Linker(diff, sources)
+    links = {path: {} if role == "generated" else linker.links(path) for path, role in roles.items()}
+    imported = {target for path in roles if roles[path] != "test" for target in links[path]}
+    entries: dict[str, Sequence[EntryPoint]] = {}
+    for path in roles:
+        if roles[path] == "code" and (found := _entry_points(path, sources, is_imported=path in imported)):
+            entries[path], roles[path] = found, "entry"
+    for path in _likely_entries(diff, sources):
+        if (found := _entry_points(path, sources, is_imported=True)) and (reached := linker.links(path)):
+            entries[path], links[path] = found, reached
+    return Graph(roles, links, entries)
+
+
+def _entry_points(path: str, sources: Sources, *, is_imported: bool) -> list[EntryPoint]:
+    outline = sources.outline(path)
+    declared = list(outline.entries) if outline else []
+    installed = sources.installed.get(path, [])
+    if proper := [entry for entry in declared if entry.kind != "startup"]:
+        return proper
+    if installed:
+        return [entry.but(kind="startup") for entry in installed] if declared else installed
+    if outline and outline.is_script and not declared and not is_imported:
+        return [EntryPoint(kind="command", name=posixpath.basename(path), path=path)]
+    return declared[:1]
+
+
+def _likely_entries(diff: Diff, sources: Sources) -> list[str]:
+    """Opening every file would be slow, so these are chosen by name, and by how near they are to a change."""
+    folders = {
+        above for path in diff.changes if grammar_of(path) for above in upwards(posixpath.dirname(path))
+    }
+    pattern = re.compile(LIKELY_ENTRY)
+
+    def distance(path: str) -> tuple[int, int, str]:
+        steps, shared = next((n, f) for n, f in enumerate(upwards(posixpath.dirname(path))) if f in folders)
+        return -len(shared.split("/")) if shared else 0, steps, path
+
+    named = (path for path in diff.files if path in sources.installed or pattern.search(path))
+    found = [p for p in named if folders and p not in diff.changes and grammar_of(p) and role_of(p) == "code"]
+    return sorted(sorted(found, key=distance)[:_MOST_UNCHANGED_ENTRIES])
+
+
+class _Linker:
+    def __init__(self, diff: Diff, sources: Sources) -> None:
+        self._changes = diff.changes
+        self._sources = sources
+        self._direct = cache(self._imported)
+        self._has_deletions = any(change.status == "deleted" for change in diff.changes.values())
+
+    def links(self, path: str) -> dict[str, Link]:
+        direct = self._direct(path)
+        found = {file: Link(is_used=is_used) for file, is_used in direct.items() if file in self._changes}
+        trails = [(file,) for file, is_used in direct.items() if is_used and file not in self._changes]
+        seen = {path, *direct}
+        for trail in trails:
+            for file, is_used in self._direct(trail[-1]).items():
+                if file in seen or not is_used:
+                    continue
+                seen.add(file)
+                if file in self._changes:
+                    found[file] = Link(trail)
+                elif len(trail) < _MOST_BETWEEN:
+                    trails.append((*trail, file))
+        return found
+
+    def _imported(self, path: str) -> dict[str, bool]:
+        """Each file that it imports, and whether it uses that itself."""
+        found: dict[str, bool] = {}
+        outline = self._sources.outline(path)
+        for each in outline.imports if outline else ():
+            for file in self._sources.targets(path, each):
+                found[file] = found.get(file, False) or each.is_used
+        # A deleted file is read with the code that used to import it.
+        earlier = (
+            self._sources.earlier_outline(path) if self._has_deletions and path in self._changes else None
+        )
+        for each in earlier.imports if earlier else ():
+            for file in self._sources.targets(path, each):
+                if file in self._changes and self._changes[file].status == "deleted":
+                    found[file] = found.get(file, False) or each.is_used
+        found.pop(path, None)
+        return found

@@ -1,0 +1,156 @@
+"""Puts each changed file in exactly one group, and each group's files in reading order."""
+
+import posixpath
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from loopctl.review.clusters import by_folder, clusters, family_of, partition
+from loopctl.review.flow import flow_order
+from loopctl.review.graph import Graph
+from loopctl.review.model import GroupKind
+from loopctl.review.roles import is_lock_file, language_name, topic_of
+
+_FEWEST_TO_POOL = 4
+
+
+@dataclass(eq=False)
+class Bundle:
+    kind: GroupKind
+    files: list[str]
+    heads: list[str] = field(default_factory=list[str])
+    """The files of its entry points. For shared code, those of the entry points that reach it."""
+
+
+def group_files(graph: Graph, subjects: Mapping[str, str]) -> list[Bundle]:
+    imported = {
+        target for path in graph.links if graph.roles.get(path) != "test" for target in graph.used_by(path)
+    }
+    # A style sheet or a table of data is read with the code that imports it.
+    free = {
+        path
+        for path, role in graph.roles.items()
+        if role == "code" or (path in imported and role in ("asset", "data"))
+    }
+    heads = [path for path in graph.entries if graph.entries[path][0].kind != "startup"]
+    startups = [path for path in graph.entries if path not in heads and path in graph.roles]
+    bundles: list[Bundle] = []
+    # Start-up code reaches nearly everything, and so has only what the others leave.
+    for tier in (
+        [h for h in heads if h in graph.roles],
+        startups,
+        [h for h in heads if h not in graph.roles],
+    ):
+        bundles += _reached(graph, tier, free)
+        free.difference_update(path for bundle in bundles for path in bundle.files)
+    bundles += [Bundle("code", files) for files in clusters(graph, free)]
+    bundles = _pooled(graph, _with_wiring_joined(graph, bundles))
+    for bundle in bundles:
+        bundle.files = flow_order(graph, bundle.files)
+    bundles += _add_tests(graph, subjects, bundles)
+    placed = _homes(bundles)
+    return bundles + _chores(graph, [path for path in graph.roles if path not in placed])
+
+
+def _reached(graph: Graph, heads: list[str], free: set[str]) -> list[Bundle]:
+    """A bundle for each entry point, and others for what several of them share."""
+    reachers: dict[str, list[str]] = {}
+    for head in heads:
+        for path in graph.reach([head], free):
+            reachers.setdefault(path, []).append(head)
+    owners: dict[str, str | None] = {head: head for head in heads}
+    users = {path: [head for head in reachers[path] if path in graph.links[head]] for path in reachers}
+    for path in flow_order(graph, reachers):
+        users[path] += [p for p in graph.importers[path] if p in reachers and graph.links[p][path].is_used]
+        owners[path] = _owner(path, reachers[path], {owners.get(user) for user in users[path]})
+    owned = partition((path for path in owners if path in graph.roles), owners.__getitem__)
+    shared = [
+        Bundle("shared", files, sorted({head for path in files for head in reachers[path]}))
+        for files in clusters(graph, owned.get(None, []))
+    ]
+    return [Bundle(graph.entries[h][0].kind, owned[h], [h]) for h in heads if h in owned] + shared
+
+
+def _owner(path: str, reachers: list[str], owners_of_users: set[str | None]) -> str | None:
+    """The only entry point that reaches it, or that has all its users, or that has its name."""
+    if len(reachers) == 1:
+        return reachers[0]
+    if len(owners_of_users) == 1:
+        return next(iter(owners_of_users))
+    namesakes = [head for head in reachers if topic_of(path) and topic_of(head) == topic_of(path)]
+    return namesakes[0] if len(namesakes) == 1 else None
+
+
+def _with_wiring_joined(graph: Graph, bundles: list[Bundle]) -> list[Bundle]:
+    """Code that only mounts, calls or re-exports one other group's files belongs to that group."""
+    homes = _homes(bundles)
+    for bundle in bundles:
+        if bundle.kind == "startup" or (bundle.kind == "code" and len(bundle.files) <= 2):
+            used = {homes[t] for path in bundle.files for t in graph.links[path] if t in homes} - {bundle}
+            hosts = [each for each in used if each.kind != "shared"]
+            if len(hosts) == 1:
+                hosts[0].files += bundle.files
+                homes.update(dict.fromkeys(bundle.files, hosts[0]))
+                bundle.files = []
+    return [bundle for bundle in bundles if bundle.files]
+
+
+def _pooled(graph: Graph, bundles: list[Bundle]) -> list[Bundle]:
+    """A group for each stray file would be the flat list again, so neighbours of one kind are put together."""
+    lone = {bundle.files[0]: bundle for bundle in bundles if len(bundle.files) == 1}
+    kept = [bundle for bundle in bundles if len(bundle.files) > 1]
+
+    def sort(path: str) -> tuple[GroupKind, str]:
+        is_behind = lone[path].kind != "shared" and graph.roles[path] != "entry"
+        return "code" if is_behind else lone[path].kind, family_of(path)
+
+    for (kind, _), strays in partition(lone, sort).items():
+        for files in by_folder(strays):
+            members = [lone[path] for path in files]
+            if len(files) < _FEWEST_TO_POOL and kind != "shared":
+                kept += [each for each in members if each.heads]
+                members = [each for each in members if not each.heads]
+            if members:
+                heads = [] if kind == "code" else sorted({head for each in members for head in each.heads})
+                kept.append(Bundle(kind, [each.files[0] for each in members], heads))
+    return kept
+
+
+def _add_tests(graph: Graph, subjects: Mapping[str, str], bundles: list[Bundle]) -> list[Bundle]:
+    """Appends tests to the bundles of their subjects, and returns bundles for those that have none."""
+    homes = _homes(bundles)
+    tests = [path for path, role in graph.roles.items() if role == "test"]
+    support = {path for path in tests if _is_support(graph, path)}
+    placed = [test for test in tests if test in subjects and test not in support]
+    for test in sorted(placed, key=lambda test: homes[subjects[test]].files.index(subjects[test])):
+        homes[test] = homes[subjects[test]]
+        homes[test].files.append(test)
+    for path in flow_order(graph, support):
+        below = posixpath.join(posixpath.dirname(path), "")
+        users = graph.importers[path] or [t for t in tests if t.startswith(below) and t not in support]
+        hosts = {homes.get(user) for user in users or [subjects.get(path, "")]}
+        if len(hosts) == 1 and (host := hosts.pop()):
+            homes[path] = host
+            host.files.append(path)
+    return [
+        Bundle("test", flow_order(graph, files)) for files in by_folder(t for t in tests if t not in homes)
+    ]
+
+
+def _is_support(graph: Graph, path: str) -> bool:
+    is_imported = any(graph.roles[importer] == "test" for importer in graph.importers[path])
+    return is_imported or (
+        posixpath.basename(path) in ("conftest.py", "__init__.py") and bool(language_name(path))
+    )
+
+
+def _chores(graph: Graph, files: list[str]) -> list[Bundle]:
+    return [
+        Bundle(role, sorted(some, key=lambda path: (is_lock_file(path), path.count("/") > 0, path)))
+        for role, alike in partition(files, graph.roles.__getitem__).items()
+        if role != "entry"
+        for some in (by_folder(alike) if role in ("asset", "data") else [alike])
+    ]
+
+
+def _homes(bundles: Iterable[Bundle]) -> dict[str, Bundle]:
+    return {path: bundle for bundle in bundles for path in bundle.files}

@@ -1,0 +1,1 @@
+"""Reads Python, TypeScript and JavaScript, and works out which file imports which."""

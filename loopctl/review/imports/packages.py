@@ -1,0 +1,138 @@
+"""The files that TypeScript's and JavaScript's module names stand for."""
+
+import contextlib
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import cache, cached_property
+
+from loopctl.shortcuts.config.reading import join, upwards
+from loopctl.shortcuts.config.values import Table, strings, table
+from loopctl.workspace import jsonc
+
+_SUFFIXES = (
+    ".ts",
+    ".tsx",
+    ".js",
+    ".jsx",
+    ".mts",
+    ".mjs",
+    ".cts",
+    ".cjs",
+    ".d.ts",
+    ".vue",
+    ".svelte",
+    ".json",
+)
+_COMPILED = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
+_OUTPUT = re.compile(r"(?:^|(?<=/))(?:dist|build|lib|out)/(?:(?:esm|cjs|types)/)?(?!.*(?:dist|build|lib)/)")
+_PACKAGE = re.compile(r"((?:@[^/]+/)?[^/]+)(.*)", re.S)
+# What the frameworks' generated settings, which are seldom committed, make of these.
+_USUAL_ALIASES: Table = {"@/*": ["src/*", "*"], "~/*": ["src/*", "app/*", "*"], "$lib/*": ["src/lib/*"]}
+_LONGEST_CHAIN = 8
+
+
+class ScriptModules:
+    def __init__(self, paths: Collection[str], text: Callable[[str], str | None]) -> None:
+        self._paths = paths
+        self._text = text
+        self.settings = cache(self._settings)
+        self._find = cache(self._search)
+
+    def locate(self, importer: str, module: str, name: str) -> tuple[str, str] | None:
+        file = self._find(posixpath.dirname(importer), module.partition("?")[0])
+        return (file, name) if file else None
+
+    def source_of(self, folder: str, target: str) -> str | None:
+        """For a path in a package.json, which often names the compiler's output."""
+        stems = (_OUTPUT.sub("src/", target), target, _OUTPUT.sub("", target))
+        return next(filter(None, (self._file(join(folder, stem)) for stem in stems)), None)
+
+    def _search(self, folder: str, module: str) -> str | None:
+        if module.startswith("."):
+            return self._file(join(folder, module))
+        return next(filter(None, self._candidates(folder, module)), None)
+
+    def _candidates(self, folder: str, module: str) -> Iterator[str | None]:
+        if config := self._nearest(folder, "tsconfig.json", "jsconfig.json"):
+            chain = self._chain(config)
+            base = next(
+                (join(at, url) for at, options in chain for url in strings(options.get("baseUrl"))), None
+            )
+            for at, options in chain:
+                for target in _mapped(table(options, "paths"), module):
+                    yield self._file(join(at if base is None else base, target))
+            if base is not None:
+                yield self._file(join(base, module))
+        manifest = self._nearest(folder, "package.json")
+        home = posixpath.dirname(manifest)
+        for aliases in (table(self.settings(manifest), "imports"), _USUAL_ALIASES):
+            yield from (self.source_of(home, target) for target in _mapped(aliases, module))
+        if (parts := _PACKAGE.fullmatch(module)) and (manifest := self._workspace.get(parts[1])):
+            targets = _exported(self.settings(manifest), parts[2])
+            yield from (self.source_of(posixpath.dirname(manifest), target) for target in targets)
+
+    def _chain(self, config: str) -> list[tuple[str, Table]]:
+        """The compiler's options, each with its folder: the file's own, and those that it draws on."""
+        files = [config]
+        for file in files:
+            settings = self.settings(file)
+            references = (table(each).get("path") for each in jsonc.items(settings.get("references")))
+            for name in [*strings(settings.get("extends"))[::-1], *strings(list(references))]:
+                stem = join(posixpath.dirname(file), name)
+                found = [each for each in (stem, f"{stem}.json") if each in self._paths and each not in files]
+                files += found[: len(files) < _LONGEST_CHAIN]
+        return [(posixpath.dirname(file), table(self.settings(file), "compilerOptions")) for file in files]
+
+    @cached_property
+    def _workspace(self) -> dict[str, str]:
+        """Each package's manifest by its name. Of two with one name, that nearer the root."""
+        manifests = [
+            p for p in self._paths if posixpath.basename(p) == "package.json" and "node_modules/" not in p
+        ]
+        manifests.sort(key=lambda path: (-path.count("/"), path))
+        return {name: path for path in manifests for name in strings(self.settings(path).get("name"))}
+
+    def _file(self, path: str) -> str | None:
+        # The source comes before a compiled file of the same name.
+        stems = (_COMPILED.sub("", path), posixpath.join(path, "index"))
+        first = [] if path.endswith((".js", ".jsx")) else [path]
+        files = (*first, *(stem + suffix for stem in stems for suffix in _SUFFIXES))
+        return next((file for file in files if file in self._paths), None)
+
+    def _nearest(self, folder: str, *names: str) -> str:
+        files = (posixpath.join(above, name) for above in upwards(folder) for name in names)
+        return next((file for file in files if file in self._paths), "")
+
+    def _settings(self, path: str) -> Table:
+        with contextlib.suppress(ValueError, RecursionError):
+            return jsonc.parse_object(self._text(path) or "")
+        return {}
+
+
+def _exported(manifest: Table, subpath: str) -> Iterator[str]:
+    exports = manifest.get("exports")
+    by_subpath = table(exports) if any(key.startswith(".") for key in table(exports)) else {".": exports}
+    yield from _mapped(by_subpath, f".{subpath}")
+    if not subpath:
+        yield from strings([manifest.get(key) for key in ("source", "module", "main", "types")])
+    yield from (f"src{subpath}", f".{subpath}")
+
+
+def _mapped(patterns: Table, module: str) -> Iterator[str]:
+    """The targets of the keys that match. An exact key comes first, then the longest start before a star."""
+    for key in sorted(patterns, key=lambda key: ("*" in key, -key.find("*"))):
+        start, star, end = key.partition("*")
+        if key == module or (star and module.startswith(start) and module[len(start) :].endswith(end)):
+            middle = module[len(start) : len(module) - len(end)]
+            yield from (target.replace("*", middle) for target in _leaves(patterns[key]))
+
+
+def _leaves(value: object) -> Iterator[str]:
+    waiting = [value]
+    for each in waiting:
+        for item in jsonc.items(each):
+            if isinstance(item, str):
+                yield item
+            else:
+                waiting += table(item).values()

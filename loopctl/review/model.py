@@ -1,0 +1,85 @@
+"""A review order. Paths, titles and explanations hold other people's text, which a view must make safe."""
+
+from typing import Literal
+
+from loopctl.judge.record import Record
+
+Status = Literal["added", "modified", "renamed", "deleted"]
+EntryKind = Literal["route", "page", "command", "job", "startup"]
+Chore = Literal["migration", "dependencies", "build", "settings", "docs", "asset", "data", "generated"]
+Role = Literal["entry", "code", "test", Chore]
+GroupKind = Literal[EntryKind, "shared", "code", "test", Chore]
+FactorName = Literal["risk", "centrality", "surface area", "uncertainty"]
+
+WEIGHTS: dict[FactorName, float] = {
+    "risk": 0.35,
+    "centrality": 0.25,
+    "surface area": 0.20,
+    "uncertainty": 0.20,
+}
+
+
+class EntryPoint(Record):
+    kind: EntryKind
+    name: str
+    path: str
+    """The file that declares it, which need not have changed."""
+
+
+class File(Record):
+    path: str
+    old_path: str | None = None
+    status: Status
+    added: int
+    removed: int
+    role: Role
+    notes: tuple[str, ...] = ()
+
+
+class Edge(Record):
+    importer: str
+    imported: str
+    through: tuple[str, ...] = ()
+    """The unchanged files in between. Empty for a direct import."""
+
+
+class Factor(Record):
+    name: FactorName
+    weight: float
+    value: float
+    """From 0 to 1."""
+    why: str
+
+
+class Group(Record):
+    title: str
+    kind: GroupKind
+    score: float
+    factors: tuple[Factor, ...]
+    entry_points: tuple[EntryPoint, ...] = ()
+    files: tuple[File, ...]
+    """In reading order."""
+    edges: tuple[Edge, ...] = ()
+    uses: tuple[str, ...] = ()
+    """The files of other groups that this one imports."""
+
+    @property
+    def added(self) -> int:
+        return sum(file.added for file in self.files)
+
+    @property
+    def removed(self) -> int:
+        return sum(file.removed for file in self.files)
+
+
+class Review(Record):
+    subject: str = ""
+    """What was compared, in words."""
+    groups: tuple[Group, ...]
+    """The highest score first."""
+    notes: tuple[str, ...] = ()
+    """What the order could not take into account."""
+
+    @property
+    def files(self) -> list[File]:
+        return [file for group in self.groups for file in group.files]

@@ -1,0 +1,95 @@
+"""Makes the review order of a loop, or of a range of commits."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from loopctl.history.chronicle import Chronicle
+from loopctl.review import factors
+from loopctl.review.diffs import Diff, snapshot_diff
+from loopctl.review.evidence import Evidence, from_loop, from_rules
+from loopctl.review.facts import gather
+from loopctl.review.graph import Graph, build_graph
+from loopctl.review.grouping import Bundle, group_files
+from loopctl.review.model import Edge, Group, Review
+from loopctl.review.ranges import open_range
+from loopctl.review.sources import Sources
+from loopctl.review.subjects import subjects_of
+from loopctl.review.titles import entry_points, titles_of
+from loopctl.workspace.project import Project
+
+_EXHAUSTED = "Only some of the unchanged files were read, so links that pass through others may be missing."
+
+
+def review_loop(project: Project, chronicle: Chronicle) -> Review:
+    diff = snapshot_diff(project, chronicle.loop.start_tree, chronicle.end_tree)
+    return review_diff(diff, from_loop(chronicle, diff), f"loop {chronicle.loop.id}")
+
+
+def review_range(root: Path, revisions: str | None) -> Review:
+    """`revisions` is BASE, BASE..HEAD or BASE...HEAD, or None for the uncommitted work."""
+    subject = revisions or "the uncommitted work"
+    if revisions and ".." not in revisions:
+        subject = f"the working tree against {revisions}"
+    with open_range(root, revisions) as (diff, caveats):
+        return review_diff(diff, from_rules(diff), subject, caveats)
+
+
+def review_diff(diff: Diff, evidence: Evidence, subject: str, caveats: Sequence[str] = ()) -> Review:
+    sources = Sources(diff)
+    graph = build_graph(diff, sources)
+    subjects = subjects_of(graph)
+    facts = gather(diff, sources, graph, subjects, evidence)
+    bundles = group_files(graph, subjects)
+    homes = {path: bundle for bundle in bundles for path in bundle.files}
+    dependents = _dependents(graph)
+    groups: list[Group] = []
+    for bundle, title in zip(bundles, titles_of(graph, bundles), strict=True):
+        files, entries = [facts[path] for path in bundle.files], entry_points(graph, bundle)
+        users = {homes[p] for path in bundle.files for p in _users(graph, path)} - {bundle}
+        four = (
+            factors.risk(
+                files,
+                has_routes=any(entry.kind == "route" for entry in entries),
+                has_history=evidence.has_history,
+            ),
+            factors.centrality({path: dependents[path] for path in bundle.files}, len(users)),
+            factors.surface_area(files, sum(entry.path in bundle.files for entry in entries)),
+            factors.uncertainty(files, has_history=evidence.has_history),
+        )
+        edges = _edges(graph, bundle)
+        groups.append(
+            Group(
+                title=title,
+                kind=bundle.kind,
+                score=factors.score(four),
+                factors=four,
+                entry_points=tuple(entries),
+                files=tuple(file.as_file() for file in files),
+                edges=tuple(edge for edge in edges if homes[edge.imported] is bundle),
+                uses=tuple(
+                    sorted({e.imported for e in edges if homes[e.imported] is not bundle and not e.through})
+                ),
+            )
+        )
+    groups.sort(key=lambda group: (-group.score, group.files[0].path))
+    return Review(
+        subject=subject, groups=tuple(groups), notes=(*caveats, *[_EXHAUSTED] * sources.is_exhausted)
+    )
+
+
+def _edges(graph: Graph, bundle: Bundle) -> list[Edge]:
+    return [
+        Edge(importer=path, imported=target, through=link.through)
+        for path in bundle.files
+        for target, link in sorted(graph.links[path].items())
+    ]
+
+
+def _users(graph: Graph, path: str) -> list[str]:
+    return [p for p in graph.importers[path] if graph.roles[p] != "test" and graph.links[p][path].is_used]
+
+
+def _dependents(graph: Graph) -> Counter[str]:
+    code = {path for path, role in graph.roles.items() if role != "test"}
+    return Counter(target for path in code for target in graph.reach([path], code) if target != path)

@@ -1,0 +1,109 @@
+"""Parses a diff's files as they are needed, and follows an import to the file that defines the name."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from ast_grep_py import SgRoot
+
+from loopctl.checks.rules.languages import language_of
+from loopctl.review import entries
+from loopctl.review.diffs import Diff
+from loopctl.review.entry_forms import RUNNABLE
+from loopctl.review.imports import python, script
+from loopctl.review.imports.outline import ALL, WHOLE, Import, Outline
+from loopctl.review.imports.packages import ScriptModules
+from loopctl.review.model import EntryPoint
+
+MOST_UNCHANGED_BYTES = 6_000_000
+_COMPONENTS = (".vue", ".svelte", ".astro")
+_COMPONENT_CODE = re.compile(r"<script\b[^<>]*>(.*?)(?:</script>|\Z)|\A---\n(.*?)\n---", re.S)
+_MOST_REEXPORTS = 8
+
+
+def grammar_of(path: str) -> str | None:
+    if path.endswith(_COMPONENTS):
+        return "typescript"
+    language = language_of(path)
+    return language if language in ("python", "javascript", "typescript", "tsx") else None
+
+
+class Sources:
+    def __init__(self, diff: Diff) -> None:
+        self._diff = diff
+        self._python = python.PythonModules(diff.files)
+        self._scripts = ScriptModules(diff.files, diff.text)
+        self._allowance = MOST_UNCHANGED_BYTES
+        self.installed: dict[str, list[EntryPoint]] = {}
+        """By file, the programs that a manifest makes of it."""
+        for entry in entries.in_manifests(diff, self._python, self._scripts):
+            self.installed.setdefault(entry.path, []).append(entry)
+        self.outline = cache(self._outline)
+        self.earlier_outline = cache(self._earlier_outline)
+        self._origin = cache(self._trace)
+
+    @property
+    def is_exhausted(self) -> bool:
+        """Whether unchanged files are no longer opened."""
+        return self._allowance < 0
+
+    def targets(self, path: str, wanted: Import) -> Iterator[str]:
+        """The files that define what is imported, and the changed ones that pass it on."""
+        if not (found := self._locate(path, wanted.module, wanted.name)):
+            return
+        file, name = found
+        for each in (name,) if name else wanted.members or (WHOLE,):
+            *passing, last = self._origin(file, each, _MOST_REEXPORTS) or (file,)
+            yield from (step for step in passing if step in self._diff.changes)
+            yield last
+
+    def _trace(self, file: str, name: str, depth: int) -> tuple[str, ...]:
+        """The files from this one to the one that defines the name. Empty if none is known to."""
+        outline = self.outline(file) if name and depth else None
+        if outline is None:
+            return ()
+        if name in outline.public:
+            return (file,)
+        for each in outline.imports:
+            if each.offered_as == name and (found := self._locate(file, each.module, each.name)):
+                return (file, *(self._origin(*found, depth - 1) or found[:1]))
+        for each in outline.imports:
+            found = self._locate(file, each.module, WHOLE) if each.offered_as == ALL else None
+            if found and (rest := self._origin(found[0], name, depth - 1)):
+                return (file, *rest)
+        return ()
+
+    def _locate(self, importer: str, module: str, name: str) -> tuple[str, str] | None:
+        modules = self._python if grammar_of(importer) == "python" else self._scripts
+        return modules.locate(importer, module, name)
+
+    def _outline(self, path: str) -> Outline | None:
+        is_changed = path in self._diff.changes
+        if not grammar_of(path) or (self.is_exhausted and not is_changed):
+            return None
+        text = self._diff.text(path)
+        self._allowance -= 0 if is_changed else len(text or "")
+        return self._parse(path, text)
+
+    def _earlier_outline(self, path: str) -> Outline | None:
+        return self._parse(path, self._diff.earlier_text(path))
+
+    def _parse(self, path: str, text: str | None) -> Outline | None:
+        if text is None or not (grammar := grammar_of(path)):
+            return None
+        if posixpath.splitext(path)[1] in _COMPONENTS:
+            text = "\n".join(map("".join, _COMPONENT_CODE.findall(text)))
+        tree, is_python = SgRoot(text, grammar).root(), grammar == "python"
+        imports = python.read_imports(path, text, tree) if is_python else script.read_imports(text, tree)
+        declared = [
+            *entries.by_place(path, text, self._scripts),
+            *entries.in_code(path, text, tree, is_python=is_python),
+        ]
+        return Outline(
+            imports=list(dict.fromkeys(imports)),
+            public=python.read_public(tree) if is_python else script.read_public(text, tree),
+            entries=list({(each.kind, each.name): each for each in declared}.values()),
+            is_script=bool(re.search(RUNNABLE, text, re.M)),
+            is_broken=path in self._diff.changes and tree.find(kind="ERROR") is not None,
+        )

@@ -1,0 +1,73 @@
+"""Names the groups."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from loopctl.review.clusters import common_folder
+from loopctl.review.graph import Graph
+from loopctl.review.grouping import Bundle
+from loopctl.review.model import EntryPoint, GroupKind
+from loopctl.review.roles import language_name
+from loopctl.review.sources import grammar_of
+from loopctl.review.wording import counted, listed, short_name
+
+_FIXED: dict[GroupKind, str] = {
+    "migration": "Database migrations",
+    "dependencies": "Dependencies and packaging",
+    "build": "Build, CI and deployment",
+    "settings": "Settings",
+    "docs": "Documentation",
+    "generated": "Generated and vendored files",
+}
+_BY_FOLDER: dict[GroupKind, str] = {
+    "test": "Other tests",
+    "asset": "Templates, styles and assets",
+    "data": "Data and other files",
+}
+
+
+def titles_of(graph: Graph, bundles: Sequence[Bundle]) -> list[str]:
+    titles = [_title(graph, bundle) for bundle in bundles]
+    uses = Counter(titles)
+    return [t if uses[t] == 1 else f"{t}, from {b.files[0]}" for t, b in zip(titles, bundles, strict=True)]
+
+
+def entry_points(graph: Graph, bundle: Bundle) -> list[EntryPoint]:
+    return [entry for head in bundle.heads for entry in graph.entries[head]]
+
+
+def _title(graph: Graph, bundle: Bundle) -> str:
+    if bundle.kind in _FIXED:
+        return _FIXED[bundle.kind]
+    if bundle.kind in _BY_FOLDER:
+        return _BY_FOLDER[bundle.kind] + _within(bundle.files)
+    code = [path for path in bundle.files if graph.roles[path] != "test"]
+    if bundle.kind == "shared":
+        return f"Shared by {counted(len(bundle.heads), 'entry point')}: {_described(graph, code)}"
+    if bundle.kind == "code":
+        language = "" if any(map(grammar_of, code)) else language_name(code[0])
+        return f"{language} code: {_described(graph, code)}".strip().removeprefix("code: ")
+    if bundle.kind == "startup":
+        return f"Start-up: {listed([short_name(head) for head in bundle.heads], 2)}"
+    names = list(dict.fromkeys(e.name for e in entry_points(graph, bundle) if e.kind == bundle.kind))
+    title = f"{bundle.kind}{'s' * (len(names) > 1)} {listed(names, 2)}"
+    # A router's own paths, such as /:id, do not say what it is for.
+    if bundle.kind == "route" and len(bundle.heads) == 1 and re.match(r"[A-Z ]*/(?:[:{<]|$)", names[0]):
+        title += f" in {short_name(bundle.heads[0])}"
+    return title[0].upper() + title[1:] if bundle.heads[0] in graph.roles else f"Behind the {title}"
+
+
+def _described(graph: Graph, code: list[str]) -> str:
+    """By the files that have the most to do with the others."""
+    if len(code) == 1:
+        return code[0]
+    inside = set(code)
+    ranked = sorted(code, key=lambda p: -len(inside.intersection([*graph.used_by(p), *graph.importers[p]])))
+    names = [posixpath.relpath(f"/{path}", f"/{common_folder(code)}") for path in ranked]
+    return listed(names, 2) + _within(code)
+
+
+def _within(files: list[str]) -> str:
+    return f" in {folder}/" if (folder := common_folder(files)) else ""

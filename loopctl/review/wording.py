@@ -1,0 +1,18 @@
+"""Counts and lists, in words."""
+
+from collections.abc import Sequence
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def listed(items: Sequence[str], most: int = 3) -> str:
+    if len(items) > most:
+        return f"{', '.join(items[:most])} and {len(items) - most} more"
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def short_name(path: str) -> str:
+    """With its folder, since many files are called index or models."""
+    return "/".join(path.split("/")[-2:])

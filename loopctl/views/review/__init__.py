@@ -1,0 +1,1 @@
+"""The review order as text, JSON, Mermaid and a drawing."""

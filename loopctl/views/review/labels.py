@@ -1,0 +1,25 @@
+"""What the views of a review say alike."""
+
+from loopctl.review.model import File, Group, Review
+from loopctl.review.wording import counted
+from loopctl.views.safety import one_line, shown
+
+_LONGEST = 2000
+
+
+def plain(text: str, limit: int = _LONGEST) -> str:
+    """Safe, and on one line. A line break in a file's name stays visible."""
+    return one_line(shown(text).replace("\n", "\\n").replace("\t", "\\t"), limit)
+
+
+def size_of(part: File | Group) -> str:
+    return f"+{part.added} -{part.removed}"
+
+
+def summary(review: Review) -> str:
+    if not review.groups:
+        return f"No file changed in {plain(review.subject)}." if review.subject else "No file changed."
+    added, removed = (sum(getattr(group, side) for group in review.groups) for side in ("added", "removed"))
+    files, groups = counted(len(review.files), "file"), counted(len(review.groups), "group")
+    subject = f" for {plain(review.subject)}" if review.subject else ""
+    return f"Review order{subject}: {files} in {groups}, +{added} -{removed}."

@@ -1,0 +1,71 @@
+"""The review order as a Mermaid flowchart."""
+
+import re
+from collections.abc import Iterator
+
+from loopctl.review.model import Group, Review
+from loopctl.review.wording import counted
+from loopctl.views.review.arrows import telling_edges
+from loopctl.views.review.labels import plain, size_of, summary
+
+# Mermaid's own defaults, which GitHub keeps.
+MOST_CHARACTERS = 50_000
+MOST_EDGES = 500
+_FILES_PER_GROUP = (60, 30, 15, 8, 4)
+_LONGEST_LABEL = 90
+_SHAPES = {"entry": '(["{}"])', "test": '{{{{"{}"}}}}'}
+
+
+def mermaid(review: Review) -> str:
+    """If it is too large, each group loses its last files, and then the last groups go."""
+    groups = len(review.groups)
+    plans = [(groups, files) for files in _FILES_PER_GROUP]
+    while groups > 1:
+        groups = groups * 3 // 4
+        plans.append((groups, _FILES_PER_GROUP[-1]))
+    charts = ("\n".join(_chart(review, *plan)) + "\n" for plan in plans)
+    return next(chart for chart in charts if _fits(chart))
+
+
+def _fits(chart: str) -> bool:
+    return len(chart) < MOST_CHARACTERS and len(re.findall(r" (?:-->|-\.->|~~~) ", chart)) < MOST_EDGES
+
+
+def _chart(review: Review, most_groups: int, most_files: int) -> Iterator[str]:
+    yield "flowchart TB"
+    groups = review.groups[:most_groups]
+    if not groups:
+        yield f'  none["{_label(summary(review))}"]'
+    for rank, group in enumerate(groups, 1):
+        yield from _subgraph(f"g{rank}", rank, group, most_files)
+    # Links that are not drawn keep the groups one below the other, in their order.
+    yield from (f"  g{rank} ~~~ g{rank + 1}" for rank in range(1, len(groups)))
+    if files := len(review.files) - sum(len(group.files[:most_files]) for group in groups):
+        whole = len(review.groups) - len(groups)
+        what = counted(files, "file") + f", with {counted(whole, 'whole group')}," * bool(whole)
+        yield f'  folded["Folded to fit: {what} left out. The text and the JSON have them all."]'
+        yield f"  g{len(groups)} ~~~ folded"
+
+
+def _subgraph(name: str, rank: int, group: Group, most_files: int) -> Iterator[str]:
+    yield f'  subgraph {name}["{rank}#58; {_label(group.title, 60)} #40;{group.score:.2f}#41;"]'
+    edges = telling_edges(group, most_files)
+    yield f"    direction {'LR' if edges or len(group.files) > 4 else 'TB'}"
+    for place, file in enumerate(group.files[:most_files]):
+        status = "" if file.status == "modified" else f"{file.status}, "
+        label = f"{place + 1}#58; {_label(file.path)}<br>{status}{size_of(file)}"
+        yield f"    {name}f{place}" + _SHAPES.get(file.role, '["{}"]').format(label)
+    if (rest := len(group.files) - most_files) > 0:
+        yield f'    {name}rest["and {counted(rest, "more file")}"]'
+    for start, end, edge in edges:
+        yield f"    {name}f{start} {'-.->' if edge.through else '-->'} {name}f{end}"
+    yield "  end"
+
+
+def _label(text: str, limit: int = _LONGEST_LABEL) -> str:
+    """Only what means nothing to Mermaid, Markdown or HTML is left as it is. The rest goes by its number."""
+    return re.sub(
+        r"[^A-Za-z0-9 ,./_-]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|(?<=www)\.|(?<=direction) ",
+        lambda found: f"#{ord(found[0])};",
+        plain(text, limit),
+    )

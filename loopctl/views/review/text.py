@@ -1,0 +1,59 @@
+"""The review order for a terminal."""
+
+import textwrap
+
+from loopctl.review.model import File, Group, Review
+from loopctl.review.wording import listed
+from loopctl.views.review.labels import plain, size_of, summary
+
+_WIDTH = 80
+_INDENT = " " * 3
+_LETTERS = {"added": "A", "modified": "M", "renamed": "R", "deleted": "D"}
+
+
+def review_lines(review: Review) -> list[str]:
+    lines = _wrapped("", summary(review))
+    for note in review.notes:
+        lines += _wrapped("", plain(note))
+    ranks = {file.path: rank for rank, group in enumerate(review.groups, 1) for file in group.files}
+    for rank, group in enumerate(review.groups, 1):
+        lines += ["", *_wrapped(f"{rank}. ", plain(group.title)), *_group_lines(group, ranks)]
+    return lines
+
+
+def _group_lines(group: Group, ranks: dict[str, int]) -> list[str]:
+    terms = " + ".join(f"{factor.weight:.2f} x {factor.value:.2f}" for factor in group.factors)
+    lines = [f"{_INDENT}{'score':<13}{group.score:.2f}  = {terms}"]
+    for factor in group.factors:
+        lines += _wrapped(f"{_INDENT}{factor.name:<13}{factor.value:.2f}  ", plain(factor.why))
+    lines.append("")
+    digits = len(str(len(group.files)))
+    for number, file in enumerate(group.files, 1):
+        lines += _file_lines(f"{_INDENT}{number:>{digits}} {_LETTERS[file.status]} ", file)
+    if group.uses:
+        others = [
+            f"{plain(path)} (group {ranks[path]})" for path in sorted(group.uses, key=ranks.__getitem__)
+        ]
+        lines += _wrapped(f"{_INDENT}Also uses ", f"{listed(others, 4)}.")
+    return lines
+
+
+def _file_lines(lead: str, file: File) -> list[str]:
+    """A path is never cut, so that it can be copied."""
+    start = lead + plain(file.path)
+    end = f"{file.role if file.role in ('entry', 'test') else ''} {size_of(file):>9}"
+    notes = [f"was {file.old_path}", *file.notes] if file.old_path else file.notes
+    fits = len(start) + len(end) < _WIDTH
+    lines = [start + end.rjust(_WIDTH - len(start))] if fits else [start, end.rjust(_WIDTH)]
+    return lines + _wrapped(" " * (len(lead) + 2), "; ".join(map(plain, notes)))
+
+
+def _wrapped(lead: str, text: str) -> list[str]:
+    return textwrap.wrap(
+        text,
+        _WIDTH,
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
