@@ -8,18 +8,19 @@ from loopctl.review.graph import Graph
 from loopctl.review.roles import language_name
 
 LARGEST = 12
+_SCRAP = 2
 _Key = TypeVar("_Key")
 
 
 def clusters(graph: Graph, files: Collection[str]) -> list[list[str]]:
     """Files that import each other stay together while they are few. Folders divide the rest."""
     found: list[list[str]] = []
-    for whole in _joined(graph, files, len(files)):
-        if len(whole) <= LARGEST:
-            found.append(whole)
-        else:
-            for folder in partition(whole, posixpath.dirname).values():
-                found += [folder] if len(folder) <= LARGEST else _joined(graph, folder, LARGEST)
+    for whole in _joined(graph, [[path] for path in files], len(files)):
+        parts: list[list[str]] = []
+        for folder in [whole] if len(whole) <= LARGEST else partition(whole, posixpath.dirname).values():
+            parts += [folder] if len(folder) <= LARGEST else _joined(graph, [[p] for p in folder], LARGEST)
+        # A file on its own is better read with its neighbour, even if that is full.
+        found += _joined(graph, parts, LARGEST + _SCRAP, smaller=1)
     return found
 
 
@@ -30,12 +31,12 @@ def by_folder(files: Iterable[str]) -> list[list[str]]:
     for some in waiting:
         depth = len(common_folder(some).split("/")) if common_folder(some) else 0
         parts = partition(some, lambda path, depth=depth: "/".join(path.split("/")[:-1][: depth + 1]))
-        large = [part for part in parts.values() if len(part) > 2]
+        large = [part for part in parts.values() if len(part) > _SCRAP]
         if len(some) <= LARGEST or len(parts) == 1 or not large:
             found.append(some)
         else:
             waiting += large
-            found.append([path for part in parts.values() if len(part) <= 2 for path in part])
+            found.append([path for part in parts.values() if len(part) <= _SCRAP for path in part])
     return [each for each in found if each]
 
 
@@ -55,14 +56,21 @@ def common_folder(files: Iterable[str]) -> str:
     return posixpath.commonpath([posixpath.dirname(path) for path in files] or [""])
 
 
-def _joined(graph: Graph, files: Collection[str], limit: int) -> list[list[str]]:
-    """Joins files along their imports, the most telling first: one of a module that few others use."""
-    sets = {path: [path] for path in sorted(files)}
+def _joined(graph: Graph, parts: list[list[str]], limit: int, smaller: int | None = None) -> list[list[str]]:
+    """Joins the parts along their imports, the most telling first: one of a module that few others use.
+
+    Two are joined if together they are within the limit, and one of them is within `smaller`.
+    """
+    sets = {path: part for part in map(list, parts) for path in part}
     pairs = [(path, target) for path in sets for target in graph.used_by(path) if target in sets]
     pairs.sort(key=lambda p: (len(graph.links[p[0]][p[1]].through), len(graph.importers[p[1]]), p))
     for importer, imported in pairs:
         one, other = sets[importer], sets[imported]
-        if one is not other and len(one) + len(other) <= limit:
+        if (
+            one is not other
+            and len(one) + len(other) <= limit
+            and min(len(one), len(other)) <= (smaller or limit)
+        ):
             one += other
             sets.update(dict.fromkeys(other, one))
-    return [sorted(members) for path, members in sets.items() if members[0] == path]
+    return sorted(sorted(members) for path, members in sets.items() if members[0] == path)

@@ -79,7 +79,7 @@ def in_manifests(diff: Diff, python: PythonModules, scripts: ScriptModules) -> I
 
 
 def _possible(candidates: Sequence[Form], text: str) -> list[Form]:
-    return [form for form in candidates if re.search(form.needs, text)]
+    return [form for form in candidates if not form.needs or any(map(text.__contains__, form.needs.split()))]
 
 
 def _name(form: Form, match: re.Match[str], call: SgNode, function: str, prefix: str) -> str | None:
@@ -90,8 +90,8 @@ def _name(form: Form, match: re.Match[str], call: SgNode, function: str, prefix:
         return None
     if form.argument and (first is None or not re.fullmatch(form.argument, first)):
         return None
-    if not form.is_named_by_argument:
-        return "" if form.kind == "startup" else function
+    if form.kind == "startup" or not form.is_named_by_argument:
+        return function
     if form.kind != "route":
         return (first or function).partition(" ")[0]
     verb = match.groupdict().get("verb") or ""

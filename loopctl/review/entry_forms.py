@@ -11,7 +11,7 @@ class Form:
     callee: str
     """Matches all of what is called. Its group `verb` is put before the name."""
     needs: str = ""
-    """Must be found in the file, where the callee alone would say too little."""
+    """Words of which the file must hold one, where the callee alone would say too little."""
     argument: str = ""
     """If given, the first argument must be a string that matches it."""
     fewest_arguments: int = 0
@@ -20,68 +20,78 @@ class Form:
     is_named_by_argument: bool = True
 
 
+def _packages(names: str) -> str:
+    """As TypeScript and JavaScript spell them in an import."""
+    return " ".join(
+        f"{quote}{name}{end}" for name in names.split() for quote in "'\"" for end in (quote, "/")
+    )
+
+
 _VERB = "(?P<verb>get|post|put|patch|delete|head|options|all|websocket)"
 _ANY = r"(?:.*\.)?"
-_SERVERS = r"""["'](?:express|fastify|hono|elysia|restify|polka|(?:@koa/|koa-)router)["'/]"""
-_COMMANDS = r"""["'](?:commander|@commander-js|yargs|cac|sade)["'/]"""
+_SERVERS = _packages("express fastify hono elysia restify polka @koa/router koa-router")
+_COMMANDS = _packages("commander @commander-js yargs cac sade")
+_SCHEDULERS = "celery prefect airflow dagster dramatiq"
 
 PYTHON_DECORATORS = (
-    Form("route", rf"(?!mock\b).+\.{_VERB}", argument=r"/.*|"),
-    Form("route", _VERB, needs=r"\b(?:litestar|bottle)\b", argument=r"/.*"),
-    Form("route", rf"{_ANY}(?:route|api_route|websocket_route)", argument=r"/.*|"),
-    Form("route", "api_view", needs="rest_framework"),
-    Form("command", rf"{_ANY}command", needs=r"click|typer|cyclopts|\bcli\b|\bapp\b"),
-    Form("startup", rf"{_ANY}group", needs="click"),
+    Form("route", rf"(?!mock\b).+\.{_VERB}", argument="/.*|"),
+    Form("route", _VERB, "litestar bottle", argument="/.*"),
+    Form("route", rf"{_ANY}(?:route|api_route|websocket_route)", argument="/.*|"),
+    Form("route", "api_view", "rest_framework"),
+    Form("command", r".+\.command"),
+    Form("command", "command", "click"),
+    Form("startup", rf"{_ANY}group", "click"),
     Form(
         "job", r"shared_task|.+\.(?:task|periodic_task|actor|scheduled_job|cron)", is_named_by_argument=False
     ),
-    Form(
-        "job",
-        "task|flow|dag|job|actor",
-        r"celery|prefect|airflow|dagster|dramatiq|\brq\b",
-        is_named_by_argument=False,
-    ),
-    Form("job", r".+\.(?:subscriber|agent|consumer)", needs="faststream|faust|kafka"),
+    Form("job", "task|flow|dag|job|actor", _SCHEDULERS, is_named_by_argument=False),
+    Form("job", r".+\.(?:subscriber|agent|consumer)", "faststream faust kafka"),
 )
 PYTHON_CALLS = (
-    Form("route", "path|re_path|url", r"\burlpatterns\b", ".*", 2, unless=r"include\(|\.urls\b"),
+    Form("route", "path|re_path|url", "urlpatterns", ".*", 2, unless=r"include\(|\.urls\b"),
     Form("route", r"\w*router\.register", "rest_framework", ".*", 2),
-    Form("route", r".+\.(?:add_url_rule|add_api_route|add_route)",
-         r"\.add_(?:url_rule|(?:api_)?route)", "/.*", 2),
-    Form("route", rf".+\.(?:add_)?{_VERB}", r"\baiohttp\b.*\bweb\b", "/.*", 2),
+    Form("route", r".+\.add_(?:url_rule|(?:api_)?route)", "add_url_rule add_route add_api_route", "/.*", 2),
+    Form("route", rf"(?:web\.|.+\.add_){_VERB}", "aiohttp", "/.*", 2),
     Form("route", "Route|WebSocketRoute", "starlette", "/.*", 2),
     Form("command", r".+\.add_parser", "add_parser", ".+"),
-    Form("startup", "include", r"\burlpatterns\b", is_named_by_argument=False),
-    Form("startup", rf"{_ANY}(?:FastAPI|Flask|Starlette|Litestar|Sanic|Quart)",
-         "fastapi|flask|starlette|litestar|sanic|quart", is_named_by_argument=False),
-)  # fmt: skip
+    Form("startup", "include", "urlpatterns"),
+    Form("startup", rf"{_ANY}(?:FastAPI|Flask|Starlette|Litestar)", "FastAPI( Flask( Starlette( Litestar("),
+)
 SCRIPT_DECORATORS = (
-    Form("route", "(?P<verb>Get|Post|Put|Patch|Delete|All)", needs=r"Controller\("),
-    Form("job", "Cron|Interval|Process|Processor|EventPattern|MessagePattern", needs="@nestjs/"),
+    Form("route", "(?P<verb>Get|Post|Put|Patch|Delete|All)", "Controller("),
+    Form("job", "Cron|Interval", "@nestjs/", is_named_by_argument=False),
+    Form("job", "Process|Processor|EventPattern|MessagePattern", "@nestjs/"),
 )
 SCRIPT_CALLS = (
-    Form("route", rf"(?:this\.)?(?:app|server|fastify|\w*[rR]outer|\w*[rR]outes)\.{_VERB}",
-         r"(?:app|server|fastify|outer|outes)\.(?:get|p[oua]|delete|all)", "/.*", 2),
+    Form(
+        "route",
+        rf"(?:this\.)?(?:app|server|fastify|\w*[rR]outer|\w*[rR]outes)\.{_VERB}",
+        "app. server. fastify. outer. outes.",
+        "/.*",
+        2,
+    ),
     Form("route", rf"(?!axios|client|http).+\.{_VERB}", _SERVERS, "/.*", 2),
-    Form("route", r"\w*[rR]outer\.route", r"outer\.route\(", "/.*"),
-    Form("route", "createTRPCRouter|router", r"[pP]rocedure\s*\.", is_named_by_argument=False),
-    Form("command", r".+\.command", _COMMANDS, ".+"),
-    Form("command", "Command", _COMMANDS, ".+"),
-    Form("job", rf"{_ANY}(?:schedule|scheduleJob|CronJob)", r"""["'](?:node-)?(?:cron|schedule)["']""",
-         is_named_by_argument=False),
-    Form("job", r"Worker|.+\.(?:process|define)", r"""["'](?:bullmq|bull|bee-queue|agenda)["']"""),
-    Form("startup", r"express|[fF]astify|Koa|NestFactory\.create|(?:http\.)?createServer|(?:app|server)\.listen",
-         r"express\(|astify\(|Koa\(|NestFactory\.|createServer\(|\.listen\(", is_named_by_argument=False),
-    Form("startup", rf"{_ANY}(?:createRoot|hydrateRoot|createApp)", r"""["'](?:react-dom/client|vue)["']""",
-         is_named_by_argument=False),
-)  # fmt: skip
+    Form("route", r"\w*[rR]outer\.route", "outer.route(", "/.*"),
+    Form(
+        "route", "createTRPCRouter|router", "publicProcedure protectedProcedure", is_named_by_argument=False
+    ),
+    Form("command", r".+\.command|Command", _COMMANDS, ".+"),
+    Form(
+        "job",
+        rf"{_ANY}(?:schedule|scheduleJob|CronJob)",
+        _packages("cron node-cron node-schedule"),
+        is_named_by_argument=False,
+    ),
+    Form("job", r"Worker|.+\.(?:process|define)", _packages("bullmq bull bee-queue agenda")),
+    Form("startup", r"express|[fF]astify|Koa|NestFactory\.create", "express( astify( Koa( NestFactory."),
+    Form("startup", r"(?:app|server)\.listen", ".listen("),
+    Form("startup", rf"{_ANY}(?:createRoot|hydrateRoot|createApp)", _packages("react-dom vue")),
+)
 
 ROUTE_PREFIX = (
     r"""(?:(?:APIRouter|Blueprint|Router)\([^()]{0,200}?prefix\s*[=:]\s*|@Controller\()["']([^"'\n]*)["']"""
 )
-RUNNABLE = (
-    r"""\A#!|^if\s*\(?\s*(?:__name__\s*==\s*["']__main__|require\.main\s*===?\s*module|import\.meta\.main)"""
-)
+RUNNABLE = r"\A#!|^if[ (]*(?:__name__ ?== ?.__main__|require\.main ?==|import\.meta\.main)"
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """What is known against each changed file: from a loop's measurements, or else from the security rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from loopctl.checks.choosing import RULES, is_wanted
 from loopctl.checks.rules.built_in import built_in_rules
 from loopctl.checks.rules.languages import language_of
 from loopctl.checks.rules.source import Plan, scan_source
@@ -11,6 +12,7 @@ from loopctl.judge.findings import ByFile, Finding, by_file, flatten
 from loopctl.judge.ledger import compare
 from loopctl.review.diffs import Diff
 from loopctl.review.roles import role_of
+from loopctl.workspace.tree import scope_filter
 
 
 @dataclass(frozen=True)
@@ -28,19 +30,31 @@ class Evidence:
 
 def from_loop(chronicle: Chronicle, diff: Diff) -> Evidence:
     loop = chronicle.loop
-    findings, inherited = _new_and_inherited(flatten(loop.standing.ledger.start), flatten(loop.files), diff)
+    # The agent may have changed files that the loop was not asked to scan.
+    is_in_scope, is_scanned = scope_filter(loop.scope), is_wanted(loop.scope, RULES)
+    before, after = _scan_both(
+        diff, (path for path in diff.changes if not (is_scanned and is_in_scope(path)))
+    )
+    before += flatten(loop.standing.ledger.start)
+    findings, inherited = _new_and_inherited(before, [*after, *flatten(loop.files)], diff)
     allowed = by_file(loop.standing.for_review)
     return Evidence(findings, inherited, allowed, chronicle.rewrites, chronicle.returned, has_history=True)
 
 
 def from_rules(diff: Diff) -> Evidence:
+    return Evidence(*_new_and_inherited(*_scan_both(diff, diff.changes), diff))
+
+
+def _scan_both(diff: Diff, paths: Iterable[str]) -> tuple[list[Finding], list[Finding]]:
+    """The findings before and after, of the files that have any after."""
     before: list[Finding] = []
     after: list[Finding] = []
-    for path, change in diff.changes.items():
-        if change.after and role_of(path) != "generated" and (found := _scan(path, diff, earlier=False)):
+    for path in paths:
+        is_written = diff.changes[path].after and role_of(path) != "generated"
+        if is_written and (found := _scan(path, diff, earlier=False)):
             after += found
             before += _scan(path, diff, earlier=True)
-    return Evidence(*_new_and_inherited(before, after, diff))
+    return before, after
 
 
 def _scan(path: str, diff: Diff, *, earlier: bool) -> Sequence[Finding]:

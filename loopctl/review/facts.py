@@ -79,7 +79,7 @@ class Facts:
 def gather(
     diff: Diff, sources: Sources, graph: Graph, subjects: dict[str, str], evidence: Evidence
 ) -> dict[str, Facts]:
-    cover = cover_of(diff, graph, subjects)
+    cover = cover_of(diff, sources, graph, subjects)
     found: dict[str, Facts] = {}
     for path, role in graph.roles.items():
         change = _with_lines_counted(diff, diff.changes[path])

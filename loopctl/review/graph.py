@@ -4,25 +4,17 @@ import posixpath
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 from loopctl.review.diffs import Diff
 from loopctl.review.entry_forms import LIKELY_ENTRY
+from loopctl.review.links import Link, Linker, drop_back_references
 from loopctl.review.model import EntryPoint, Role
 from loopctl.review.roles import role_of
 from loopctl.review.sources import Sources, grammar_of
 from loopctl.shortcuts.config.reading import upwards
 
-_MOST_BETWEEN = 2
 _MOST_UNCHANGED_ENTRIES = 200
-
-
-@dataclass(frozen=True)
-class Link:
-    through: tuple[str, ...] = ()
-    """The unchanged files in between."""
-    is_used: bool = True
-    """False for a re-export: whoever imports the index does not thereby reach all that it lists."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +24,15 @@ class Graph:
     links: Mapping[str, Mapping[str, Link]]
     """From each changed file and each entry point's file, to the changed files that it imports."""
     entries: Mapping[str, Sequence[EntryPoint]]
+    packages: frozenset[str] = frozenset()
+    """The folders that have a manifest."""
+
+    def package_of(self, path: str) -> str:
+        return next((folder for folder in upwards(posixpath.dirname(path)) if folder in self.packages), "")
+
+    def users(self, path: str) -> list[str]:
+        """The changed files, other than tests, that use it."""
+        return [p for p in self.importers[path] if self.roles[p] != "test" and self.links[p][path].is_used]
 
     def used_by(self, path: str) -> list[str]:
         return [target for target, link in self.links[path].items() if link.is_used]
@@ -46,7 +47,7 @@ class Graph:
         return found
 
     def reach(self, starts: Iterable[str], within: Iterable[str]) -> list[str]:
-        """The files that the starts use, however indirectly, by way of those given. The nearest come first."""
+        """The files that the starts use, however indirectly, by way of those given. The nearest first."""
         queue, unseen, found = list(starts), set(within), list[str]()
         for path in queue:
             fresh = [target for target in self.used_by(path) if target in unseen]
@@ -61,8 +62,9 @@ def build_graph(diff: Diff, sources: Sources) -> Graph:
         path: role_of(path) if change.is_plain_file or role_of(path) != "data" else "settings"
         for path, change in sorted(diff.changes.items())
     }
-    linker = _Linker(diff, sources)
+    linker = Linker(diff, sources)
     links = {path: {} if role == "generated" else linker.links(path) for path, role in roles.items()}
+    drop_back_references(links)
     imported = {target for path in roles if roles[path] != "test" for target in links[path]}
     entries: dict[str, Sequence[EntryPoint]] = {}
     for path in roles:
@@ -71,7 +73,8 @@ def build_graph(diff: Diff, sources: Sources) -> Graph:
     for path in _likely_entries(diff, sources):
         if (found := _entry_points(path, sources, is_imported=True)) and (reached := linker.links(path)):
             entries[path], links[path] = found, reached
-    return Graph(roles, links, entries)
+    manifests = (path for path in diff.files if path.endswith(("package.json", "pyproject.toml")))
+    return Graph(roles, links, entries, frozenset(map(posixpath.dirname, manifests)))
 
 
 def _entry_points(path: str, sources: Sources, *, is_imported: bool) -> list[EntryPoint]:
@@ -101,45 +104,3 @@ def _likely_entries(diff: Diff, sources: Sources) -> list[str]:
     named = (path for path in diff.files if path in sources.installed or pattern.search(path))
     found = [p for p in named if folders and p not in diff.changes and grammar_of(p) and role_of(p) == "code"]
     return sorted(sorted(found, key=distance)[:_MOST_UNCHANGED_ENTRIES])
-
-
-class _Linker:
-    def __init__(self, diff: Diff, sources: Sources) -> None:
-        self._changes = diff.changes
-        self._sources = sources
-        self._direct = cache(self._imported)
-        self._has_deletions = any(change.status == "deleted" for change in diff.changes.values())
-
-    def links(self, path: str) -> dict[str, Link]:
-        direct = self._direct(path)
-        found = {file: Link(is_used=is_used) for file, is_used in direct.items() if file in self._changes}
-        trails = [(file,) for file, is_used in direct.items() if is_used and file not in self._changes]
-        seen = {path, *direct}
-        for trail in trails:
-            for file, is_used in self._direct(trail[-1]).items():
-                if file in seen or not is_used:
-                    continue
-                seen.add(file)
-                if file in self._changes:
-                    found[file] = Link(trail)
-                elif len(trail) < _MOST_BETWEEN:
-                    trails.append((*trail, file))
-        return found
-
-    def _imported(self, path: str) -> dict[str, bool]:
-        """Each file that it imports, and whether it uses that itself."""
-        found: dict[str, bool] = {}
-        outline = self._sources.outline(path)
-        for each in outline.imports if outline else ():
-            for file in self._sources.targets(path, each):
-                found[file] = found.get(file, False) or each.is_used
-        # A deleted file is read with the code that used to import it.
-        earlier = (
-            self._sources.earlier_outline(path) if self._has_deletions and path in self._changes else None
-        )
-        for each in earlier.imports if earlier else ():
-            for file in self._sources.targets(path, each):
-                if file in self._changes and self._changes[file].status == "deleted":
-                    found[file] = found.get(file, False) or each.is_used
-        found.pop(path, None)
-        return found

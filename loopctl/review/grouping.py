@@ -1,14 +1,16 @@
 """Puts each changed file in exactly one group, and each group's files in reading order."""
 
 import posixpath
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from loopctl.review.clusters import by_folder, clusters, family_of, partition
 from loopctl.review.flow import flow_order
 from loopctl.review.graph import Graph
-from loopctl.review.model import GroupKind
-from loopctl.review.roles import is_lock_file, language_name, topic_of
+from loopctl.review.model import GroupKind, Role
+from loopctl.review.ownership import owners_of, reachers_of
+from loopctl.review.roles import is_lock_file, language_name
 
 _FEWEST_TO_POOL = 4
 
@@ -31,6 +33,8 @@ def group_files(graph: Graph, subjects: Mapping[str, str]) -> list[Bundle]:
         for path, role in graph.roles.items()
         if role == "code" or (path in imported and role in ("asset", "data"))
     }
+    indexes = {path for path in free if graph.links[path] and not graph.used_by(path)}
+    free -= indexes
     heads = [path for path in graph.entries if graph.entries[path][0].kind != "startup"]
     startups = [path for path in graph.entries if path not in heads and path in graph.roles]
     bundles: list[Bundle] = []
@@ -43,6 +47,7 @@ def group_files(graph: Graph, subjects: Mapping[str, str]) -> list[Bundle]:
         bundles += _reached(graph, tier, free)
         free.difference_update(path for bundle in bundles for path in bundle.files)
     bundles += [Bundle("code", files) for files in clusters(graph, free)]
+    bundles += _add_indexes(graph, indexes, bundles)
     bundles = _pooled(graph, _with_wiring_joined(graph, bundles))
     for bundle in bundles:
         bundle.files = flow_order(graph, bundle.files)
@@ -53,15 +58,8 @@ def group_files(graph: Graph, subjects: Mapping[str, str]) -> list[Bundle]:
 
 def _reached(graph: Graph, heads: list[str], free: set[str]) -> list[Bundle]:
     """A bundle for each entry point, and others for what several of them share."""
-    reachers: dict[str, list[str]] = {}
-    for head in heads:
-        for path in graph.reach([head], free):
-            reachers.setdefault(path, []).append(head)
-    owners: dict[str, str | None] = {head: head for head in heads}
-    users = {path: [head for head in reachers[path] if path in graph.links[head]] for path in reachers}
-    for path in flow_order(graph, reachers):
-        users[path] += [p for p in graph.importers[path] if p in reachers and graph.links[p][path].is_used]
-        owners[path] = _owner(path, reachers[path], {owners.get(user) for user in users[path]})
+    reachers = reachers_of(graph, heads, free)
+    owners = owners_of(graph, heads, reachers)
     owned = partition((path for path in owners if path in graph.roles), owners.__getitem__)
     shared = [
         Bundle("shared", files, sorted({head for path in files for head in reachers[path]}))
@@ -70,14 +68,17 @@ def _reached(graph: Graph, heads: list[str], free: set[str]) -> list[Bundle]:
     return [Bundle(graph.entries[h][0].kind, owned[h], [h]) for h in heads if h in owned] + shared
 
 
-def _owner(path: str, reachers: list[str], owners_of_users: set[str | None]) -> str | None:
-    """The only entry point that reaches it, or that has all its users, or that has its name."""
-    if len(reachers) == 1:
-        return reachers[0]
-    if len(owners_of_users) == 1:
-        return next(iter(owners_of_users))
-    namesakes = [head for head in reachers if topic_of(path) and topic_of(head) == topic_of(path)]
-    return namesakes[0] if len(namesakes) == 1 else None
+def _add_indexes(graph: Graph, indexes: set[str], bundles: list[Bundle]) -> list[Bundle]:
+    """A file that only re-exports goes where most of what it lists is. Returns bundles for the others."""
+    homes = _homes(bundles)
+    homeless: list[Bundle] = []
+    for path in reversed(flow_order(graph, indexes)):
+        hosts = Counter(homes[target] for target in sorted(graph.links[path]) if target in homes)
+        if not hosts:
+            homeless.append(Bundle("code", []))
+        homes[path] = hosts.most_common(1)[0][0] if hosts else homeless[-1]
+        homes[path].files.append(path)
+    return homeless
 
 
 def _with_wiring_joined(graph: Graph, bundles: list[Bundle]) -> list[Bundle]:
@@ -95,7 +96,7 @@ def _with_wiring_joined(graph: Graph, bundles: list[Bundle]) -> list[Bundle]:
 
 
 def _pooled(graph: Graph, bundles: list[Bundle]) -> list[Bundle]:
-    """A group for each stray file would be the flat list again, so neighbours of one kind are put together."""
+    """A group for each stray file would be the flat list again, so neighbours of one kind are pooled."""
     lone = {bundle.files[0]: bundle for bundle in bundles if len(bundle.files) == 1}
     kept = [bundle for bundle in bundles if len(bundle.files) > 1]
 
@@ -144,9 +145,10 @@ def _is_support(graph: Graph, path: str) -> bool:
 
 
 def _chores(graph: Graph, files: list[str]) -> list[Bundle]:
+    by_role: dict[Role, list[str]] = partition(files, graph.roles.__getitem__)
     return [
-        Bundle(role, sorted(some, key=lambda path: (is_lock_file(path), path.count("/") > 0, path)))
-        for role, alike in partition(files, graph.roles.__getitem__).items()
+        Bundle(role, sorted(some, key=lambda path: (is_lock_file(path), "/" in path, path)))
+        for role, alike in by_role.items()
         if role != "entry"
         for some in (by_folder(alike) if role in ("asset", "data") else [alike])
     ]

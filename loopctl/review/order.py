@@ -44,9 +44,9 @@ def review_diff(diff: Diff, evidence: Evidence, subject: str, caveats: Sequence[
     homes = {path: bundle for bundle in bundles for path in bundle.files}
     dependents = _dependents(graph)
     groups: list[Group] = []
-    for bundle, title in zip(bundles, titles_of(graph, bundles), strict=True):
+    for bundle, title in zip(bundles, titles_of(diff, graph, bundles), strict=True):
         files, entries = [facts[path] for path in bundle.files], entry_points(graph, bundle)
-        users = {homes[p] for path in bundle.files for p in _users(graph, path)} - {bundle}
+        users = {homes[p] for path in bundle.files for p in graph.users(path)} - {bundle}
         four = (
             factors.risk(
                 files,
@@ -67,9 +67,7 @@ def review_diff(diff: Diff, evidence: Evidence, subject: str, caveats: Sequence[
                 entry_points=tuple(entries),
                 files=tuple(file.as_file() for file in files),
                 edges=tuple(edge for edge in edges if homes[edge.imported] is bundle),
-                uses=tuple(
-                    sorted({e.imported for e in edges if homes[e.imported] is not bundle and not e.through})
-                ),
+                uses=_uses(graph, bundle, edges),
             )
         )
     groups.sort(key=lambda group: (-group.score, group.files[0].path))
@@ -86,8 +84,12 @@ def _edges(graph: Graph, bundle: Bundle) -> list[Edge]:
     ]
 
 
-def _users(graph: Graph, path: str) -> list[str]:
-    return [p for p in graph.importers[path] if graph.roles[p] != "test" and graph.links[p][path].is_used]
+def _uses(graph: Graph, bundle: Bundle, edges: list[Edge]) -> tuple[str, ...]:
+    """What a test imports to set the scene is left out, unless tests are all that there is."""
+    direct = (
+        e for e in edges if not e.through and (bundle.kind == "test" or graph.roles[e.importer] != "test")
+    )
+    return tuple(sorted({edge.imported for edge in direct}.difference(bundle.files)))
 
 
 def _dependents(graph: Graph) -> Counter[str]:

@@ -66,7 +66,9 @@ _ROLES: tuple[tuple[Role, str], ...] = (
     ("settings", r"^[^/]*\.jsonc?|[^/]*(?:config|settings)[^/]*\.jsonc?|config/.*"),
     ("code", r"(?:bin|scripts)/[^/.]*"),
 )
-_PATTERNS = [(role, re.compile(rf"(?:^|/)(?:{rule})\Z", re.I | re.S)) for role, rule in _ROLES]
+_PATTERNS: list[tuple[Role, re.Pattern[str]]] = [
+    (role, re.compile(rf"(?:^|/)(?:{rule})\Z", re.I | re.S)) for role, rule in _ROLES
+]
 _LOCK = re.compile(r"(?:\.lockb?|-lock\.(?:json|yaml)|go\.sum)\Z")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 
@@ -81,21 +83,27 @@ def vocabulary(text: str) -> frozenset[str]:
 
 # The layers that data passes through. They order files that no import orders.
 _STAGES = (
-    vocabulary("routes router urls api endpoints pages views controllers handlers commands cli jobs tasks"),
-    vocabulary("middleware components forms schemas serializers validators dto hooks"),
+    vocabulary("routes router urls api endpoints pages commands cli jobs tasks"),
+    vocabulary("middleware guards"),
+    vocabulary("views controllers handlers"),
+    vocabulary("components forms schemas serializers validators dto hooks"),
     vocabulary("services"),
     vocabulary("repository repo store dao crud queries client"),
     vocabulary("models entity db database"),
     vocabulary("types constants config settings errors exceptions utils helpers"),
 )
-_UNKNOWN_STAGE = 2
+_UNKNOWN_STAGE = 4
 _TEST_WORDS = vocabulary("tests spec cy unit integration snap snapshots d")
 _PLACE_WORDS = vocabulary("src lib app apps packages index init main mod core common shared module layout v")
 _PLAIN = _TEST_WORDS.union(_PLACE_WORDS, *_STAGES)
 
 
+@lru_cache(maxsize=50_000)
 def role_of(path: str) -> Role:
-    return next((role for role, pattern in _PATTERNS if pattern.search(path)), "data")
+    for role, pattern in _PATTERNS:
+        if pattern.search(path):
+            return role
+    return "data"
 
 
 def language_name(path: str) -> str:

@@ -19,6 +19,9 @@ from loopctl.review.model import EntryPoint
 MOST_UNCHANGED_BYTES = 6_000_000
 _COMPONENTS = (".vue", ".svelte", ".astro")
 _COMPONENT_CODE = re.compile(r"<script\b[^<>]*>(.*?)(?:</script>|\Z)|\A---\n(.*?)\n---", re.S)
+_FILE_NAME = re.compile(
+    r"""["'](?:\.{0,2}/)*+([\w./-]{1,200}\.(?:html|jinja2?|j2|hbs|ejs|sql|json|ya?ml|csv))["']"""
+)
 _MOST_REEXPORTS = 8
 
 
@@ -103,6 +106,7 @@ class Sources:
         return Outline(
             imports=list(dict.fromkeys(imports)),
             public=python.read_public(tree) if is_python else script.read_public(text, tree),
+            mentions=list(dict.fromkeys(_FILE_NAME.findall(text))),
             entries=list({(each.kind, each.name): each for each in declared}.values()),
             is_script=bool(re.search(RUNNABLE, text, re.M)),
             is_broken=path in self._diff.changes and tree.find(kind="ERROR") is not None,

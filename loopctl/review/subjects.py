@@ -1,15 +1,19 @@
 """Pairs tests with the code that they test."""
 
 import posixpath
-from collections.abc import Iterable
+import re
 from typing import Literal
 
 from loopctl.review.clusters import family_of
 from loopctl.review.diffs import Diff
 from loopctl.review.graph import Graph
 from loopctl.review.roles import name_of, path_words, role_of, topic_of
+from loopctl.review.sources import Sources, grammar_of
 
 Cover = Literal["changed", "nearby", "none"]
+# Far quicker than asking for the role of every file in a large repository.
+_TEST_HINT = re.compile(r"[tT]est|spec|e2e|cy")
+_MOST_TESTS_READ = 200
 
 
 def subjects_of(graph: Graph) -> dict[str, str]:
@@ -17,11 +21,11 @@ def subjects_of(graph: Graph) -> dict[str, str]:
     code = [path for path, role in graph.roles.items() if role in ("entry", "code")]
     by_name: dict[tuple[str, ...], list[str]] = {}
     for path in code:
-        for name in {name_of(path), tuple(sorted(topic_of(path)))} - {()}:
+        for name in _names(path):
             by_name.setdefault(name, []).append(path)
     found: dict[str, str] = {}
     for test in (path for path, role in graph.roles.items() if role == "test"):
-        namesakes = [*by_name.get(name_of(test), ()), *by_name.get(tuple(sorted(topic_of(test))), ())]
+        namesakes = [path for name in _names(test) for path in by_name.get(name, ())]
         imported = [path for path in graph.links[test] if graph.roles[path] in ("entry", "code")]
         candidates = [
             *(path for path in namesakes if family_of(test) in ("", family_of(path))),
@@ -32,25 +36,42 @@ def subjects_of(graph: Graph) -> dict[str, str]:
     return found
 
 
-def cover_of(diff: Diff, graph: Graph, subjects: dict[str, str]) -> dict[str, Cover]:
+def cover_of(diff: Diff, sources: Sources, graph: Graph, subjects: dict[str, str]) -> dict[str, Cover]:
     """For each changed file of code: a test of it changed too, or one is near it, or neither."""
-    tests = [p for p, role in graph.roles.items() if role == "test" and diff.changes[p].status != "deleted"]
-    direct = {path for test in tests for path, link in graph.links[test].items() if not link.through}
-    direct.update(subjects[test] for test in tests if test in subjects)
-    reached = set(graph.reach([*tests, *direct], graph.roles))
-    names = _test_names(p for p in diff.files if p not in diff.changes or diff.changes[p].after)
-    found: dict[str, Cover] = {}
-    for path, role in graph.roles.items():
-        if role in ("entry", "code") and diff.changes[path].after:
-            is_near = path in reached or not names.isdisjoint({name_of(path), tuple(sorted(topic_of(path)))})
-            found[path] = "changed" if path in direct else "nearby" if is_near else "none"
-    return found
+    code = [p for p, role in graph.roles.items() if role in ("entry", "code") and diff.changes[p].after]
+    changed = [p for p, role in graph.roles.items() if role == "test" and diff.changes[p].after]
+    hinted = (path for path in diff.files if path not in diff.changes and _TEST_HINT.search(path))
+    unchanged = [path for path in hinted if role_of(path) == "test"]
+    direct = {path for test in changed for path, link in graph.links[test].items() if not link.through}
+    direct.update(subjects[test] for test in changed if test in subjects)
+    names = {name for test in (*changed, *unchanged) for name in _names(test)}
+    near = {*graph.reach([*changed, *direct], graph.roles), *(path for path in code if names & _names(path))}
+    near |= _imported_by(unchanged, set(code) - direct - near, diff, sources)
+    return {path: "changed" if path in direct else "nearby" if path in near else "none" for path in code}
 
 
-def _test_names(paths: Iterable[str]) -> set[tuple[str, ...]]:
-    hints = ("test", "spec", "e2e", "cy")
-    tests = [p for p in paths if any(map(p.lower().__contains__, hints)) and role_of(p) == "test"]
-    return {name for test in tests for name in (name_of(test), tuple(sorted(topic_of(test))))} - {()}
+def _imported_by(tests: list[str], files: set[str], diff: Diff, sources: Sources) -> set[str]:
+    """Those of the files that these tests import. Only tests with paths most like theirs are read."""
+    words = {word for path in files for word in path_words(path)}
+    stems = {_module_name(path) for path in files if grammar_of(path)}
+    likely = sorted(
+        filter(grammar_of, tests if stems else ()), key=lambda t: (-len(words & path_words(t)), t)
+    )
+    found: set[str] = set()
+    for test in likely[:_MOST_TESTS_READ]:
+        text = diff.text(test) or ""
+        if any(stem in text for stem in stems) and (outline := sources.outline(test)):
+            found.update(file for each in outline.imports for file in sources.targets(test, each))
+    return found & files
+
+
+def _names(path: str) -> set[tuple[str, ...]]:
+    return {name_of(path), tuple(sorted(topic_of(path)))} - {()}
+
+
+def _module_name(path: str) -> str:
+    folder, name = posixpath.split(posixpath.splitext(path)[0])
+    return posixpath.basename(folder) if name in ("__init__", "index") else name
 
 
 def _akin(test: str, path: str) -> bool:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from loopctl.review.clusters import common_folder
+from loopctl.review.diffs import Diff
 from loopctl.review.graph import Graph
 from loopctl.review.grouping import Bundle
 from loopctl.review.model import EntryPoint, GroupKind
@@ -28,8 +29,8 @@ _BY_FOLDER: dict[GroupKind, str] = {
 }
 
 
-def titles_of(graph: Graph, bundles: Sequence[Bundle]) -> list[str]:
-    titles = [_title(graph, bundle) for bundle in bundles]
+def titles_of(diff: Diff, graph: Graph, bundles: Sequence[Bundle]) -> list[str]:
+    titles = [_title(diff, graph, bundle) for bundle in bundles]
     uses = Counter(titles)
     return [t if uses[t] == 1 else f"{t}, from {b.files[0]}" for t, b in zip(titles, bundles, strict=True)]
 
@@ -38,17 +39,17 @@ def entry_points(graph: Graph, bundle: Bundle) -> list[EntryPoint]:
     return [entry for head in bundle.heads for entry in graph.entries[head]]
 
 
-def _title(graph: Graph, bundle: Bundle) -> str:
+def _title(diff: Diff, graph: Graph, bundle: Bundle) -> str:
     if bundle.kind in _FIXED:
         return _FIXED[bundle.kind]
     if bundle.kind in _BY_FOLDER:
         return _BY_FOLDER[bundle.kind] + _within(bundle.files)
     code = [path for path in bundle.files if graph.roles[path] != "test"]
     if bundle.kind == "shared":
-        return f"Shared by {counted(len(bundle.heads), 'entry point')}: {_described(graph, code)}"
+        return f"Shared by {counted(len(bundle.heads), 'entry point')}: {_described(diff, code)}"
     if bundle.kind == "code":
         language = "" if any(map(grammar_of, code)) else language_name(code[0])
-        return f"{language} code: {_described(graph, code)}".strip().removeprefix("code: ")
+        return f"{f'{language} code' if language else 'Code'}: {_described(diff, code)}"
     if bundle.kind == "startup":
         return f"Start-up: {listed([short_name(head) for head in bundle.heads], 2)}"
     names = list(dict.fromkeys(e.name for e in entry_points(graph, bundle) if e.kind == bundle.kind))
@@ -59,13 +60,16 @@ def _title(graph: Graph, bundle: Bundle) -> str:
     return title[0].upper() + title[1:] if bundle.heads[0] in graph.roles else f"Behind the {title}"
 
 
-def _described(graph: Graph, code: list[str]) -> str:
-    """By the files that have the most to do with the others."""
+def _described(diff: Diff, code: list[str]) -> str:
+    """By the files that changed most."""
     if len(code) == 1:
         return code[0]
-    inside = set(code)
-    ranked = sorted(code, key=lambda p: -len(inside.intersection([*graph.used_by(p), *graph.importers[p]])))
-    names = [posixpath.relpath(f"/{path}", f"/{common_folder(code)}") for path in ranked]
+    ranked = sorted(code, key=lambda path: -diff.changes[path].lines)
+    bare = Counter(map(posixpath.basename, code))
+    names = [
+        name if bare[name] == 1 and not name.startswith(("index.", "__init__.")) else short_name(path)
+        for path, name in zip(ranked, map(posixpath.basename, ranked), strict=True)
+    ]
     return listed(names, 2) + _within(code)
 
 

@@ -21,6 +21,8 @@ class Import:
     """False if it is only passed on."""
     members: tuple[str, ...] = ()
     """What is taken from it with a dot."""
+    is_deferred: bool = False
+    """It is only for the type checker, or is made inside a function."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Outline:
     imports: Sequence[Import] = ()
     public: Mapping[str, str] = field(default_factory=dict[str, str])
     """The names that it defines for others, each with its signature if it has one."""
+    mentions: Sequence[str] = ()
+    """Strings that look like the name of a template or a file of data."""
     entries: Sequence[EntryPoint] = ()
     is_script: bool = False
     """It can be run, which makes it an entry point only if nothing imports it."""

@@ -5,6 +5,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cache
 
 from ast_grep_py import SgNode
@@ -27,16 +28,20 @@ def read_imports(path: str, text: str, tree: SgNode) -> Iterator[Import]:
         module = "".join(field_text(statement, "module_name").split())
         if any(child.kind() == "wildcard_import" for child in statement.children()):
             yield Import(module, WHOLE, ALL, is_used=not is_package)
+        is_deferred = _is_deferred(statement)
         for each in statement.field_children("name"):
             name = field_text(each, "name") or each.text()
             local = field_text(each, "alias") or name
-            if not module:
-                yield Import(name, members=members.get(local, ()))
-            elif is_package:
+            taken = Import(
+                module or name,
+                name if module else WHOLE,
+                members=members.get(local, ()),
+                is_deferred=is_deferred,
+            )
+            if module and is_package:
                 is_used = mentions[local] > (2 if each.text() == f"{name} as {name}" else 1)
-                yield Import(module, name, local, is_used, members.get(local, ()))
-            else:
-                yield Import(module, name, members=members.get(local, ()))
+                taken = replace(taken, offered_as=local, is_used=is_used)
+            yield taken
     if any(word in text for word in ("include(", "import_module(", "__import__(")):
         for call in tree.find_all(kind="call", has={"field": "function", "regex": _LOADERS}):
             if module := literal(next(iter(arguments(call)), None)):
@@ -50,6 +55,13 @@ def read_public(tree: SgNode) -> dict[str, str]:
         if node.kind() == "class_definition" and (body := node.field("body")):
             found |= {f"{name}.{method}": signature(each) for method, each in _definitions(body)}
     return found
+
+
+def _is_deferred(statement: SgNode) -> bool:
+    return any(
+        above.kind() == "function_definition" or "TYPE_CHECKING" in field_text(above, "condition")
+        for above in statement.ancestors()
+    )
 
 
 def _definitions(block: SgNode) -> Iterator[tuple[str, SgNode]]:

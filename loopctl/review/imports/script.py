@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ast_grep_py import SgNode
 
 from loopctl.review.imports.outline import ALL, WHOLE, Import, members_by_owner
 from loopctl.review.imports.syntax import arguments, field_text, literal, signature
 
+_LOADERS = "^(require|import)$"
 _COMMON_EXPORT = re.compile(r"^(?:module\.)?exports\.([\w$]+) *=|^module\.exports *=", re.M)
 
 
@@ -19,8 +21,7 @@ def read_imports(text: str, tree: SgNode) -> Iterator[Import]:
         elif statement.kind() == "export_statement" and (module := literal(statement.field("source"))):
             yield from _passed_on(statement, module)
     if "require(" in text or "import(" in text:
-        loader = {"field": "function", "regex": "^(require|import)$"}
-        for call in tree.find_all(kind="call_expression", has={**loader}):
+        for call in tree.find_all(kind="call_expression", has={"field": "function", "regex": _LOADERS}):
             if module := literal(next(iter(arguments(call)), None)):
                 yield from _loaded(call, module, members)
 
@@ -53,7 +54,8 @@ def _imported(statement: SgNode, members: dict[str, tuple[str, ...]]) -> Iterato
             imports.append(Import(module, members=members.get(part.text().split()[-1], ())))
         elif part.kind() == "identifier" and clause.kind() == "import_clause":
             imports.append(Import(module, "default"))
-    yield from imports or [Import(module)]
+    is_type = any(child.kind() == "type" for child in statement.children())
+    yield from (replace(each, is_deferred=is_type) for each in imports or [Import(module)])
 
 
 def _passed_on(statement: SgNode, module: str) -> Iterator[Import]:
