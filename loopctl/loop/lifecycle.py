@@ -1,5 +1,6 @@
 """What happens to a loop between iterations: it changes hands, is interrupted, resumed or cancelled."""
 
+import math
 import os
 import sys
 import time
@@ -15,6 +16,7 @@ from loopctl.judge.standing import State
 from loopctl.judge.state import Loop, Owner
 from loopctl.judge.status import title
 from loopctl.judge.terms import ShortcutKind
+from loopctl.loop import presence
 from loopctl.loop.planning import adopting_plan
 from loopctl.workspace.store import Store
 
@@ -36,6 +38,14 @@ def is_gone(owner: Owner | None) -> bool:
     return started is None or abs(started - owner.pid_started) > 2
 
 
+def is_abandoned(store: Store, loop: Loop) -> bool:
+    """On record as running, though its session or its runner has died."""
+    if loop.state != "running":
+        return False
+    is_present = presence.is_present(store.folder(loop.id)) if loop.run else None
+    return is_gone(loop.owner) if is_present is None else not is_present
+
+
 def why_gone(loop: Loop) -> str:
     return f"its {'runner' if loop.run else 'Claude Code session'} went away"
 
@@ -51,8 +61,10 @@ def update(store: Store, event: str, change: Callable[[Loop], Loop | None]) -> L
 def latest(store: Store) -> Loop | None:
     """The latest loop, put right if its session died without a word or a kill fell between two writes."""
     loop = store.load()
-    if loop and loop.state == "running" and is_gone(loop.owner):
-        loop = interrupt(store, loop.owner, why_gone(loop), follows_session=not loop.run) or loop
+    if loop and is_abandoned(store, loop):
+        # Or the hours for which a killed runner lay dead would come out of its time.
+        died = presence.last_seen(store.folder(loop.id))
+        loop = interrupt(store, loop.owner, why_gone(loop), follows_session=not loop.run, at=died) or loop
     if store.project.beacon.exists() != bool(loop and loop.is_watched):
         with store.locked():
             store.signal(loop := store.load())
@@ -60,14 +72,14 @@ def latest(store: Store) -> Loop | None:
 
 
 def interrupt(
-    store: Store, owner: Owner | None, reason: str, *, follows_session: bool = False
+    store: Store, owner: Owner | None, reason: str, *, follows_session: bool = False, at: float | None = None
 ) -> Loop | None:
     def change(loop: Loop) -> Loop | None:
         if loop.state != "running" or not owner or not loop.owner:
             return None
         if (loop.owner.session, loop.owner.pid) != (owner.session, owner.pid):
             return None
-        halted = loop.halted("interrupted", reason, time.time())
+        halted = loop.halted("interrupted", reason, min(at or math.inf, time.time()))
         return halted.but(follows_session=follows_session, owner=loop.owner.but(turn=None))
 
     return update(store, "interrupted", change)
@@ -80,6 +92,18 @@ def halt(store: Store, state: State, reason: str) -> Loop | None:
 
 def fail(store: Store, reason: str) -> Loop | None:
     return halt(store, "error", reason)
+
+
+def end_at_limit(store: Store) -> Loop | None:
+    """For a loop that was broken off with nothing left to spend. None if it has something left."""
+    loop = store.load()
+    if loop is None:
+        return None
+    most, broken_off = loop.limits.max_iterations, ("interrupted", "error")
+    if 0 < most <= loop.standing.iteration:
+        return _end(store, "max-iterations", f"reached the limit of {most} iteration(s)", broken_off)
+    reason = loop.limits.exhausted(loop.elapsed(time.time()), loop.spent)
+    return _end(store, "budget", reason, broken_off) if reason else None
 
 
 def cancel(store: Store, *, ends_response: bool = False) -> Loop | None:
@@ -95,7 +119,9 @@ def resume(store: Store, owner: Owner | None, raised: Mapping[str, float] | None
     def change(loop: Loop) -> Loop:
         if loop.state in ("complete", "cancelled"):
             raise LoopctlError(f"{title(loop)} is {loop.state}, so it cannot go on. Start a new one.")
-        if loop.state == "running" and owner and loop.owner and loop.owner.session != owner.session:
+        is_anothers = owner and loop.owner and loop.owner.session != owner.session
+        # Runners in two containers may have the same pid, and so the same name.
+        if loop.state == "running" and (is_anothers or loop.run):
             where = "terminal" if loop.run else "session"
             raise LoopctlError(f"{title(loop)} is running in another {where}. Go on there, or cancel it.")
         limits = loop.limits.but(**(raised or {}))
@@ -117,6 +143,8 @@ def resume(store: Store, owner: Owner | None, raised: Mapping[str, float] | None
             loop = loop.but(standing=standing.but(stalled=0, idle=0, unmeasured=0, agenda=agenda))
             # After an interruption, what the plan says may be an agent's claim.
             loop = loop if loop.run else adopting_plan(loop)
+        if loop.run:
+            presence.announce(store.folder(loop.id))
         return loop.restarted(now).but(owner=owner, limits=limits, interpreter=sys.executable)
 
     if latest(store) is None or (resumed := update(store, "resumed", change)) is None:

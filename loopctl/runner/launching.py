@@ -13,7 +13,7 @@ from loopctl.judge.handover import DECISIONS
 from loopctl.judge.outcomes import Outcome
 from loopctl.judge.running import Commits, Run
 from loopctl.judge.state import Loop, Scope
-from loopctl.loop import lifecycle
+from loopctl.loop import lifecycle, presence
 from loopctl.loop.measuring import Progress
 from loopctl.loop.start import start
 from loopctl.runner import prompts
@@ -135,6 +135,7 @@ def _start(store: Store, wish: Launch, run: Run, servers: Daemon | _NoServers, p
         draft=_draft(wish, run) if wish.drafts else None,
         notes=[] if is_repository or settings.no_commit else [_NOT_A_REPOSITORY],
     )
+    presence.announce(store.folder(loop.id))
 
     def take_over(loop: Loop) -> Loop:
         loop = letting_go(store, with_answers(loop, last), loop.tree)
