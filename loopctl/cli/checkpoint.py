@@ -10,13 +10,19 @@ from typing import TYPE_CHECKING
 import click
 
 from loopctl.cli import options
+from loopctl.cli.completing import complete_checkpoints, complete_loop_ids
 from loopctl.cli.reporting import current_store
 from loopctl.views.console import say, say_diff, say_json
 
 if TYPE_CHECKING:
     from loopctl.workspace.checkpoints import Checkpoint
 
-_LOOP = click.Option(["--loop", "loop_id"], metavar="ID", help="Look in this loop, not in the latest.")
+_LOOP = click.Option(
+    ["--loop", "loop_id"],
+    metavar="ID",
+    help="Look in this loop, not in the latest.",
+    shell_complete=complete_loop_ids,
+)
 
 
 @click.group()
@@ -48,7 +54,7 @@ def list_checkpoints(as_json: bool, everything: bool) -> None:
 
 
 @checkpoint.command(params=[_LOOP, options.JSON])
-@click.argument("name")
+@click.argument("name", shell_complete=complete_checkpoints)
 def show(name: str, loop_id: str | None, as_json: bool) -> None:
     """Show a checkpoint, and what reverting to it would change."""
     from loopctl.loop import checkpoints
@@ -94,7 +100,7 @@ def create(name: str, as_json: bool) -> None:
 
 
 @checkpoint.command(params=[_LOOP])
-@click.argument("name")
+@click.argument("name", shell_complete=complete_checkpoints)
 @click.option("--files-only", is_flag=True, help="Leave the built-in agent's conversation as it is.")
 def revert(name: str, loop_id: str | None, files_only: bool) -> int:
     """Put the files back as a checkpoint has them.

@@ -6,7 +6,19 @@ from typing import Any
 
 import click
 
+from loopctl.cli import completing
 from loopctl.errors import UsageError
+
+PROVIDERS = ("deepseek", "anthropic", "openai", "gemini")
+# By a flag's name, or else by what its value is called.
+_COMPLETERS = {
+    "--agent": completing.complete_agents,
+    "--provider": completing.one_of(*PROVIDERS),
+    "--checker": completing.complete_checkers,
+    "--allow": completing.complete_shortcut_kinds,
+    "FOLDER": completing.complete_folders,
+    **dict.fromkeys(("FILE", "PATH", "GLOB", "FILE=SCHEMA"), completing.complete_files),
+}
 
 
 def _switch(name: str, text: str) -> click.Option:
@@ -15,7 +27,11 @@ def _switch(name: str, text: str) -> click.Option:
 
 def _value(names: str, metavar: str, text: str, *, repeatable: bool = False) -> click.Option:
     return click.Option(
-        names.split(), metavar=metavar, multiple=repeatable, help=text + " Repeatable." * repeatable
+        names.split(),
+        metavar=metavar,
+        multiple=repeatable,
+        help=text + " Repeatable." * repeatable,
+        shell_complete=_COMPLETERS.get(names) or _COMPLETERS.get(metavar),
     )
 
 
@@ -78,7 +94,6 @@ ALLOW_TOOL = _value(
 OUTPUT = click.Option(
     ["--output"], type=click.Choice(["text", "json"]), default="text", help="json gives one event a line."
 )
-PROVIDERS = ("deepseek", "anthropic", "openai", "gemini")
 PROVIDER = [
     _value("--provider", "NAME", "The built-in agent's: deepseek, anthropic, openai or gemini."),
     *(_switch(f"--{name}", f"--provider {name}") for name in PROVIDERS),
@@ -137,6 +152,7 @@ RUN = [
     _switch("--wait", "When no task is ready, wait for new tasks or answers."),
     _value("--notify", "CMD", "Run this at each parked task, and at the end."),
     _switch("--worktree", "Work on a new branch, in a new folder beside the project."),
+    _switch("--continue", "If a run was started here, go on with it, or repeat its ending. For restarts."),
     _switch("--dry-run", "Measure, print the first prompt and command, and stop."),
 ]
 

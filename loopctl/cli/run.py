@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from loopctl.cli import options
+from loopctl.cli.completing import one_of
 from loopctl.errors import UsageError
 from loopctl.views.console import progress, say, say_json
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @click.command(params=[*options.RUN, options.OUTPUT, options.JSON])
-@click.argument("words", metavar="[build|plan] [N]", nargs=-1)
+@click.argument("words", metavar="[build|plan] [N]", nargs=-1, shell_complete=one_of("build", "plan"))
 def run(
     words: tuple[str, ...], output: str, as_json: bool, dry_run: bool, skip_permissions: bool, **values: Any
 ) -> int:
@@ -31,10 +32,13 @@ def run(
     With no criteria, the usual plan file, --no-new-errors and the detected tests apply.
     """
     from loopctl.cli.actions import read_task
+    from loopctl.runner.continuing import take_up
     from loopctl.runner.launching import Launch, launch, rehearse
     from loopctl.workspace.project import find_project
     from loopctl.workspace.settings import load_settings
+    from loopctl.workspace.store import Store
 
+    continues = values.pop("continue")
     flags, folder = options.with_provider(options.given(values)), Path.cwd().resolve()
     drafts = _read_words(words, flags)
     for one, other in (("task", "prompt_file"), ("task_file", "prompt_file"), ("agent", "agent_command")):
@@ -48,9 +52,17 @@ def run(
     if drafts and (name := next((name for name in criteria if name in flags), None)):
         raise UsageError(f"`run plan` has no criteria. Leave out --{name.replace('_', '-')}.")
     text, file = flags.pop("task", None), flags.pop("task_file", None)
-    settings = load_settings(find_project(folder, past_loops=False).root, folder, flags)
+    as_json, store = as_json or output == "json", Store(find_project(folder, past_loops=False))
+    if continues:
+        _refuse_to_continue(drafts=drafts, dry_run=dry_run, worktree="worktree" in flags)
+        # Before the settings are read: the loop has its own, and an agent may have broken the file.
+        if loop := take_up(store):
+            return carry_on(store, loop, as_json, "resumed")
+    settings = load_settings(store.project.root, folder, flags)
+    if continues:
+        _refuse_to_continue(worktree=settings.worktree)
     task = "" if text is None and file is None else read_task(text, file, folder)
-    wish, as_json = Launch(folder, task, settings, drafts, skip_permissions), as_json or output == "json"
+    wish = Launch(folder, task, settings, drafts, skip_permissions)
     if dry_run:
         with progress() as step:
             prompt, command, environment = rehearse(wish, step)
@@ -64,13 +76,17 @@ def run(
 def carry_on(store: "Store", loop: "Loop", as_json: bool, how: str) -> int:
     from loopctl.judge.status import status_text
     from loopctl.loop.setup import describe_checkers
+    from loopctl.runner.continuing import repeat_ending
     from loopctl.runner.driving import EXIT_CODES, drive
     from loopctl.views import summaries
     from loopctl.views.running import Narrator
 
     text = summaries.started(loop, describe_checkers(loop.scope)) if how == "started" else status_text(loop)
     show = _say_event if as_json else Narrator()
-    ended = drive(store, loop, show, how, text)
+    if how == "resumed" and loop.state != "running":
+        ended = repeat_ending(store, loop, show)
+    else:
+        ended = drive(store, loop, show, how, text)
     try:
         sys.stdout.flush()
     except OSError:
@@ -95,6 +111,12 @@ def init(as_json: bool) -> None:
         "\nNext: describe what you want in specs/, commit, then `loopctl run plan` and `loopctl run`."
     )
     return say("\n".join(lines))
+
+
+def _refuse_to_continue(*, drafts: bool = False, dry_run: bool = False, worktree: bool = False) -> None:
+    for name, is_given in (("`run plan`", drafts), ("--dry-run", dry_run), ("--worktree", worktree)):
+        if is_given:
+            raise UsageError(f"--continue does not go with {name}. Leave out one of them.")
 
 
 def _say_event(event: dict[str, Any]) -> None:

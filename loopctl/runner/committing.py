@@ -64,6 +64,17 @@ def commit_what_is_owed(store: Store, loop: Loop, emit: Events) -> Loop:
     return loop
 
 
+def catch_up(store: Store, loop: Loop, emit: Events) -> Loop:
+    """Makes the commit that an earlier runner was kept from."""
+    if not (loop.run and loop.run.commits and loop.run.commits.owed):
+        return loop
+    now = Snapshots(store.project).take(scan(loop.scope))
+    spared = update(
+        store, "user-edits", lambda it: sparing_the_users_edits(store, it, now) if it.id == loop.id else None
+    )
+    return commit_what_is_owed(store, spared or loop, emit)
+
+
 def letting_go(store: Store, loop: Loop, tree: str = "") -> Loop:
     """Notes how the loop leaves the project."""
     tree = tree or Snapshots(store.project).take(scan(loop.scope))

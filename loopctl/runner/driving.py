@@ -19,14 +19,12 @@ from loopctl.loop.abandon import Abandoned
 from loopctl.loop.events import Event, Events
 from loopctl.loop.planning import adopting_plan, folder_of
 from loopctl.runner import prompts, warden
-from loopctl.runner.committing import commit_what_is_owed, letting_go, sparing_the_users_edits, with_run
+from loopctl.runner.committing import catch_up, letting_go, with_run
 from loopctl.runner.drivers.driver import Failed
 from loopctl.runner.iteration import WAITING_FOR_WORK, Iteration, has_nothing_to_do
 from loopctl.runner.supervising import Attempt
 from loopctl.workspace import processes
-from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
-from loopctl.workspace.tree import scan
 
 EXIT_CODES = {
     "complete": 0,
@@ -68,6 +66,18 @@ def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str,
         return runner.finish()
 
 
+def ending_of(loop: Loop) -> Event:
+    """The fields of the `ended` event."""
+    return {
+        "state": loop.state,
+        "reason": loop.reason,
+        "exit_code": EXIT_CODES.get(loop.state, 1),
+        "tokens": loop.spent.tokens,
+        "cost": round(loop.spent.cost, 6),
+        "text": status_text(loop),
+    }
+
+
 class _Runner:
     def __init__(self, store: Store, loop: Loop, emit: Events) -> None:
         self._store, self._loop, self._emit = store, loop, emit
@@ -81,10 +91,7 @@ class _Runner:
         return self._loop.run
 
     def run(self) -> None:
-        if self._run.commits and self._run.commits.owed:
-            now = Snapshots(self._store.project).take(scan(self._loop.scope))
-            self._change("user-edits", lambda loop: sparing_the_users_edits(self._store, loop, now))
-            self._loop = commit_what_is_owed(self._store, self._loop, self._emit)
+        self._loop = catch_up(self._store, self._loop, self._emit)
         while self._is_running():
             self._take_in_the_plan()
             loop, agenda = self._loop, self._loop.standing.agenda
@@ -110,15 +117,7 @@ class _Runner:
             self.halt("cancelled", "its state was removed")
         loop = self._loop
         self._emit.iteration = loop.standing.iteration
-        self._emit(
-            "ended",
-            state=loop.state,
-            reason=loop.reason,
-            exit_code=EXIT_CODES.get(loop.state, 1),
-            tokens=loop.spent.tokens,
-            cost=round(loop.spent.cost, 6),
-            text=status_text(loop),
-        )
+        self._emit("ended", **ending_of(loop))
         self._notify("ended", f"{loop.state}: {loop.reason}")
         return loop
 
