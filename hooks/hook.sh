@@ -5,6 +5,12 @@
 kind=$1
 home=${LOOPCTL_HOME:-${XDG_STATE_HOME:-$HOME/.local/state}/loopctl}
 
+# `loopctl doctor` started this session to see a hook run. It is told of no loop, and takes none.
+if [ -n "${LOOPCTL_PROBE-}" ]; then
+    printf %s "$home" >"$LOOPCTL_PROBE"
+    exit 0
+fi
+
 case $kind in
 start)
     # Exit code 2 stops the command, and shows what the launcher printed.

@@ -1,0 +1,64 @@
+"""Which checkers the project gets. Each is really run, since being on PATH proves nothing."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from loopctl.checks.choosing import RULES
+from loopctl.checks.cold import NOTHING_TO_CHECK, find_checkers, overlooked, rule_scanner, run_checker
+from loopctl.checks.languages.checker import Checker, CheckerError
+from loopctl.checks.languages.gaps import unchecked_sources
+from loopctl.checks.languages.package_checker import PackageChecker
+from loopctl.doctor.diagnosis import Diagnosis, explained
+from loopctl.judge.outcomes import Outcome, Unavailable
+from loopctl.judge.state import Scope
+from loopctl.loop.measuring import Progress
+from loopctl.workspace.tree import Tree, in_scope
+
+_TOPIC = "checker"
+# Long enough to fail. Whether a large project is clean is for `loopctl check` to say.
+_PATIENCE_SECONDS = 20
+
+
+def examine_checkers(scope: Scope, tree: Tree, progress: Progress) -> Iterator[Diagnosis]:
+    paths = in_scope(scope, tree)
+    checkers, faults = find_checkers(scope, paths)
+    outcomes: list[Outcome] = []
+    for checker in checkers:
+        progress(f"Trying {checker.describe()}")
+        began = time.monotonic()
+        outcomes.append(outcome := run_checker(checker, paths, _PATIENCE_SECONDS))
+        if not isinstance(outcome, Unavailable):
+            yield Diagnosis(_TOPIC, "ok", checker.describe())
+            yield from _server(checker, tree)
+        elif time.monotonic() - began < _PATIENCE_SECONDS:
+            yield explained(_TOPIC, "problem", outcome.reason)
+        else:
+            text = f"{checker.describe()} started, and had not finished after {_PATIENCE_SECONDS} seconds"
+            yield Diagnosis(_TOPIC, "warning", text, "`loopctl check` waits for it.")
+    yield from (explained(_TOPIC, "problem", fault.reason) for fault in faults)
+    if not checkers and not faults:
+        remedy = "Judge the project with --tests-pass or --check COMMAND."
+        yield Diagnosis(_TOPIC, "warning", f"none applies: {NOTHING_TO_CHECK}", remedy)
+    if not any(isinstance(outcome, Unavailable) for outcome in outcomes):
+        gaps = unchecked_sources(scope, paths, checkers, faults, outcomes)
+        for gap in filter(None, [overlooked(scope, _PATIENCE_SECONDS), *gaps]):
+            yield explained(_TOPIC, "warning", gap)
+    yield from _rules(scope, paths)
+
+
+def _server(checker: Checker, tree: Tree) -> Iterator[Diagnosis]:
+    """The servers of pyright and TypeScript come with their commands. The others are installed apart."""
+    if isinstance(checker, PackageChecker) and checker.language.command:
+        try:
+            checker.serve(tree, _PATIENCE_SECONDS).close()
+        except CheckerError as error:
+            yield explained(_TOPIC, "warning", f"{checker.source} has no language server: {error}")
+
+
+def _rules(scope: Scope, paths: Sequence[str]) -> Iterator[Diagnosis]:
+    if scanner := rule_scanner(scope):
+        outcome = scanner.scan(paths, only=())
+        if isinstance(outcome, Unavailable):
+            yield explained(_TOPIC, "problem", outcome.reason)
+        elif outcome.kinds:
+            yield Diagnosis(_TOPIC, "ok", f"{RULES}, with {' and '.join(outcome.kinds)} rules")

@@ -1,0 +1,90 @@
+"""Looks at everything in turn. A fault in one part is a finding, and the other parts go on."""
+
+import contextlib
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from loopctl.doctor.agent import examine_agent
+from loopctl.doctor.checkers import examine_checkers
+from loopctl.doctor.diagnosis import Diagnosis, Level, explained
+from loopctl.doctor.interpreter import examine_interpreter
+from loopctl.doctor.plugin import examine_plugin
+from loopctl.doctor.storage import examine_beacons, examine_git, examine_loop, examine_state_folder
+from loopctl.doctor.suite import examine_tests
+from loopctl.errors import LoopctlError, explain
+from loopctl.judge.state import Loop
+from loopctl.loop.measuring import Progress
+from loopctl.loop.setup import make_scope
+from loopctl.workspace.project import Project, find_project, state_home
+from loopctl.workspace.settings import Settings, load_settings, project_file, user_settings_file, validate
+from loopctl.workspace.store import Store
+from loopctl.workspace.tree import in_scope, scan
+
+
+def examine(folder: Path, flags: Mapping[str, object], progress: Progress) -> Iterator[Diagnosis]:
+    has_git = shutil.which("git") is not None
+    project = find_project(folder) if has_git else Project(folder, state_home())
+    settings, read = _settings(project, folder, flags)
+
+    last = _latest(project)
+    is_chosen = not settings.model_fields_set.isdisjoint({"agent", "agent_command"})
+    last_agent = last.run.agent.name if last and last.run else None
+    # With nothing to go by, a user is taken to loop inside Claude Code.
+    for_sessions = not last.run if last else not is_chosen
+    wants_agent = is_chosen or last_agent in (None, settings.agent)
+    for_run = wants_agent and settings.agent == "claude" and not settings.agent_command
+
+    progress("Asking Claude Code")
+    plugin = examine_plugin(project, folder, for_sessions=for_sessions, for_run=for_run)
+    yield from _surviving("claude", plugin, "problem" if for_sessions or for_run else "warning")
+    agent = _surviving("agent", examine_agent(settings, folder, is_wanted=wants_agent))
+    # The built-in agent reads the settings too, and would only repeat what is wrong with them.
+    yield from (found for found in agent if found.text != read.text)
+    yield from _surviving("state", examine_state_folder(project))
+    yield from _surviving("state", examine_beacons(project))
+    yield from _surviving("loop", examine_loop(project))
+    yield read
+    if has_git:
+        yield from _surviving("git", examine_git(project, folder))
+        yield from _surviving("project", _examine_project(project, folder, settings, progress))
+    else:
+        text = "git was not found, and no project can be looked at without it"
+        yield Diagnosis("git", "problem", text, "Install it, and put it on PATH.")
+
+
+def _settings(project: Project, folder: Path, flags: Mapping[str, object]) -> tuple[Settings, Diagnosis]:
+    """A wrong flag is raised. A wrong file is a finding, and the flags then apply by themselves."""
+    try:
+        load_settings(project.root, folder, {})
+    except (LoopctlError, OSError) as error:
+        return validate(flags), explained("settings", "problem", explain(error))
+    files = [file for file in (project_file(project.root, folder), user_settings_file()) if file]
+    text = " over ".join(str(file).removeprefix(f"{project.root}/") for file in files if file.is_file())
+    found = Diagnosis("settings", "ok", text or "no file, so the defaults apply")
+    return load_settings(project.root, folder, flags), found
+
+
+def _latest(project: Project) -> Loop | None:
+    # `examine_loop` reports the damage.
+    with contextlib.suppress(LoopctlError, OSError):
+        return Store(project).load()
+    return None
+
+
+def _examine_project(
+    project: Project, folder: Path, settings: Settings, progress: Progress
+) -> Iterator[Diagnosis]:
+    progress("Looking at the project")
+    scope = make_scope(project.root, folder, settings)
+    paths = in_scope(scope, tree := scan(scope))
+    yield from _surviving("python", examine_interpreter(scope, paths))
+    yield from _surviving("checker", examine_checkers(scope, tree, progress))
+    yield from _surviving("tests", examine_tests(scope, settings, paths))
+
+
+def _surviving(topic: str, found: Iterable[Diagnosis], level: Level = "problem") -> Iterator[Diagnosis]:
+    try:
+        yield from found
+    except Exception as error:
+        yield explained(topic, level, explain(error))
