@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.contracts import check_events
 from tests.support.sandbox import Sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -39,3 +40,4 @@ def box():
         sandbox = Sandbox(Path(scratch).resolve())
         yield sandbox
         sandbox.close()
+        check_events(sandbox.state)

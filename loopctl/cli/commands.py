@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from loopctl import __version__
-from loopctl.cli import options
+from loopctl.cli import looking, options
 from loopctl.cli.agent import agent
 from loopctl.cli.checkpoint import checkpoint
 from loopctl.cli.doctor import completion, doctor
@@ -16,6 +16,7 @@ from loopctl.cli.run import carry_on, init
 from loopctl.cli.run import run as run_command
 from loopctl.cli.sessions import sessions
 from loopctl.cli.tasks import tasks
+from loopctl.errors import UsageError
 from loopctl.views.console import progress, say, say_json
 
 if TYPE_CHECKING:
@@ -24,12 +25,15 @@ if TYPE_CHECKING:
 
 _NEXT_IN_TERMINAL = (
     'Next: run `claude` in this folder and say "go". The first session to take a prompt gets the loop.\n'
-    "It needs the plugin (`loopctl install`). Watch with `loopctl status`; end with `loopctl cancel-loop`."
+    "It needs the plugin (`loopctl install`). Follow it with `loopctl watch`; end with `loopctl cancel-loop`."
 )
 
 
 @click.group(
-    commands=[agent, checkpoint, completion, doctor, init, review, run_command, sessions, tasks],
+    commands=[
+        *(agent, checkpoint, completion, doctor, init, review, run_command, sessions, tasks),
+        *(looking.history, looking.report, looking.verify, looking.watch),
+    ],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
@@ -106,14 +110,28 @@ def allow(kinds: tuple[str, ...], as_json: bool) -> None:
 
 @loopctl.command(params=[options.JSON])
 @click.option("--all", "everything", is_flag=True, help="List every open finding.")
-def status(as_json: bool, everything: bool) -> None:
+@click.option("--line", is_flag=True, help="One short line for a status bar, or none if no loop has run.")
+def status(as_json: bool, everything: bool, line: bool) -> None:
     """Show this project's latest loop, ended or not."""
+    if line and (as_json or everything):
+        raise UsageError("--line goes with no other flag. Leave one out.")
+    if line:
+        return _status_line()
     from loopctl.loop import lifecycle
     from loopctl.views import summaries
 
     store = current_store()
     loop = lifecycle.latest(store)
-    report(store, loop, as_json, summaries.status(loop, everything=everything) if loop else summaries.NO_LOOP)
+    text = summaries.status(loop, everything=everything) if loop else summaries.NO_LOOP
+    return report(store, loop, as_json, text)
+
+
+def _status_line() -> None:
+    from loopctl.history.loops import as_it_stands
+    from loopctl.views.phrases import status_line
+
+    if loop := (store := current_store()).load():
+        say(status_line(as_it_stands(loop, store.folder(loop.id))))
 
 
 @loopctl.command(params=[*options.CRITERIA, *options.SCOPE, options.JSON])

@@ -35,6 +35,12 @@ _NAMED = re.compile(
     r"""["']?(?:: ?\w+)?[ \t]*[:=][ \t]*["']?([A-Za-z0-9+/_-]{32,}+)=*(?![.(])""",
     re.IGNORECASE | re.ASCII,
 )
+_WRITTEN = re.compile(
+    r"""(?:pass(?:w(?:or)?d|phrase)|secret|(?:api|secret|access|private)[_-]?key|(?P<token>token))"""
+    r"""["'\]]{0,2}(?::? [\w&'|\[\] ]{1,30}?)?\s{0,20}(?::=|[!=]?==?|:)[\s(]{0,40}[a-z]{0,2}"""
+    r"""(?P<quote>["'`])(?P<value>(?:(?!(?P=quote))[!-~]){6,500}+)(?P=quote)""",
+    re.IGNORECASE | re.ASCII,
+)
 _IN_URL = re.compile(r"://[\w.-]{1,64}:([A-Za-z0-9_-]{16,128})@(?!localhost|127\.|[\w.-]*example)")
 _MADE_UP = re.compile(
     r"example|fake|dummy|test|sample|mock|placeholder|redacted|your|change.?me|not.?(a.?)?real|invalid",
@@ -57,15 +63,27 @@ def find_secrets(text: str) -> list[Secret]:
     return [secret for secret in _candidates(text) if not secret.is_made_up]
 
 
-def mask_secrets(text: str) -> str:
+def mask_secrets(text: str, *, keep_lines: bool = False) -> str:
     """Masks what only looks like a credential too, since that costs nothing."""
+    spans = [(secret.start, secret.end) for secret in _candidates(text)]
     pieces: list[str] = []
     position = 0
-    for secret in sorted(_candidates(text), key=lambda secret: secret.start):
-        if secret.start >= position:
-            pieces += [text[position : secret.start], MASK]
-        position = max(position, secret.end)
+    for start, end in sorted([*spans, *_written_passwords(text)]):
+        if start >= position:
+            pieces += [text[position:start], MASK]
+        if keep_lines:
+            pieces.append(f"\n{MASK}" * text.count("\n", max(start, position), end))
+        position = max(position, end)
     return "".join([*pieces, text[position:]])
+
+
+def _written_passwords(text: str) -> Iterator[tuple[int, int]]:
+    """What the security rules call a hard-coded credential. It is too unsure a shape to deny a write for."""
+    for found in _WRITTEN.finditer(text):
+        value = found["value"]
+        is_mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
+        if is_mixed or (not found["token"] and re.fullmatch("[a-z][a-z-]{7,}", value)):
+            yield found.span("value")
 
 
 def _candidates(text: str) -> Iterator[Secret]:

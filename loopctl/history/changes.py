@@ -57,7 +57,9 @@ def _raw(field: str, rest: Iterator[bytes]) -> Changed:
 def _with_counts(file: Changed, field: bytes, rest: Iterator[bytes]) -> Changed:
     added, removed, path = field.split(b"\t", 2)
     if not path:
-        next(rest), next(rest)
+        # A move gives both paths as fields of their own.
+        next(rest)
+        next(rest)
     if added == b"-":
         return replace(file, is_binary=True)
     return replace(file, added=int(added), removed=int(removed))

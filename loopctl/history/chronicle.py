@@ -37,7 +37,9 @@ class Chronicle:
         for step in self.steps:
             for file in self.changed_in(step) or ():
                 counts[file.path] = counts.pop(file.old_path, 0) + 1
-        return counts
+        # A tick is no rewrite.
+        agenda = self.loop.standing.agenda
+        return {path: count for path, count in counts.items() if not agenda or path != agenda.path}
 
     @cached_property
     def returned(self) -> Mapping[str, int]:

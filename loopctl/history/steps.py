@@ -38,6 +38,14 @@ class Step:
     tree_before: str
     tree: str
 
+    @property
+    def findings(self) -> list[tuple[str, Finding]]:
+        """Each with what became of it, the worst news first."""
+        changes = {"returned": self.returned, "new": self.new, "fixed": self.fixed}
+        return [
+            (change_word(change, finding), finding) for change, found in changes.items() for finding in found
+        ]
+
 
 class Steps:
     """Each `read` takes in only what the journal has gained, so that it can follow a running loop."""
@@ -45,7 +53,6 @@ class Steps:
     def __init__(self, folder: Path) -> None:
         self._journal = Journal(folder)
         self.steps: list[Step] = []
-        self.last_written = 0.0
         self._tree = ""
         self._seconds, self._tokens, self._cost = 0.0, 0, 0.0
         self._fixed: Counter[tuple[str, str]] = Counter()
@@ -55,7 +62,7 @@ class Steps:
             if event["event"] == "iteration":
                 self.steps.append(self._step(event, fields))
             # Between iterations it moves when work is set aside.
-            self._tree, self.last_written = fields.get("tree", ""), event["at"]
+            self._tree = fields.get("tree", "")
         return self._journal.replayed()
 
     def _step(self, event: Json, fields: Json) -> Step:
@@ -99,6 +106,10 @@ class Steps:
         if was_fixed := self._fixed[key] > 0:
             self._fixed[key] -= 1
         return was_fixed
+
+
+def change_word(change: str, finding: Finding) -> str:
+    return "undone" if (change, finding.kind) == ("fixed", "shortcut") else change
 
 
 def _in_hand(standing: Json) -> str:

@@ -39,6 +39,10 @@ class Entry(Record):
         is_labelled = NEEDS_INFO in self.task.labels and not self.released
         return self.question is not None or self.is_manual or is_labelled
 
+    @property
+    def question_put(self) -> str:
+        return self.question or ("for manual testing" if self.is_manual else "needs information")
+
 
 class Agenda(Record):
     path: str

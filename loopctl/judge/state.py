@@ -128,6 +128,10 @@ class Loop(Record):
         """Whether the hooks have anything to do for it."""
         return self.state == "running" or self.follows_session
 
+    @property
+    def is_unverified(self) -> bool:
+        return self.criteria.unverified or (self.state == "complete" and not self.standing.holds)
+
     def elapsed(self, now: float) -> float:
         """Time spent running. An interruption stops the clock."""
         return self.earlier_seconds + (0 if self.running_since is None else max(0, now - self.running_since))

@@ -82,7 +82,7 @@ def status_text(loop: Loop) -> str:
     else:
         reason = shorten(loop.reason, 2000)
         fields.append(f"Reason: {reason}" if loop.state == "complete" else f"Reason ({loop.state}): {reason}")
-        notes = [*loop.notes, *for_a_person(loop), *_shortcuts(loop), *_best(loop), *_advice(loop)]
+        notes = [*loop.notes, *for_a_person(loop), *_shortcuts(loop), *best_lines(loop), *advice(loop)]
     if loop.state != "error":
         notes[:0] = [f"Not measured: {shorten(problem, 450)}" for problem in standing.problems[:3]]
     if standing.flaky:
@@ -98,26 +98,23 @@ def for_a_person(loop: Loop) -> list[str]:
     entries = loop.standing.agenda.for_a_person if loop.standing.agenda else []
     lines = ["Waiting for you (`loopctl tasks answer TASK TEXT`):"] if entries else []
     for entry in entries[:_NAMED]:
-        why = entry.question or ("for manual testing" if entry.is_manual else "needs information")
         edits = f" (its edits: checkpoint {entry.checkpoint})" if entry.checkpoint else ""
-        lines.append(f"  {shorten(entry.task.name, 100)}: {shorten(why, 400)}{edits}")
+        lines.append(f"  {shorten(entry.task.name, 100)}: {shorten(entry.question_put, 400)}{edits}")
     if len(entries) > _NAMED:
         lines.append(f"  and {len(entries) - _NAMED} more (`loopctl tasks` lists them)")
     return lines
 
 
-def _advice(loop: Loop) -> list[str]:
-    advice = _ADVICE.get(loop.state, "")
+def advice(loop: Loop) -> list[str]:
+    words = _ADVICE.get(loop.state, "")
     if loop.state == "budget" and "time limit" not in loop.reason:
-        advice = f"Go on with /loopctl:resume --max-{'cost USD' if 'cost' in loop.reason else 'tokens N'}."
+        words = f"Go on with /loopctl:resume --max-{'cost USD' if 'cost' in loop.reason else 'tokens N'}."
     if loop.run:
-        advice = re.sub(r"/loopctl:resume(?: or `.*`)?([^.]*)", r"`loopctl resume\1`", advice)
+        words = re.sub(r"/loopctl:resume(?: or `.*`)?([^.]*)", r"`loopctl resume\1`", words)
         if loop.state == "complete" and loop.criteria.draft:
-            advice = "Read the plan, then build it with `loopctl run`."
+            words = "Read the plan, then build it with `loopctl run`."
     refusal = loop.run.commits.refusal if loop.run and loop.run.commits else ""
-    return list(
-        filter(None, [refusal and f"Accepted work is NOT committed: {shorten(refusal, 400)}", advice])
-    )
+    return list(filter(None, [refusal and f"Accepted work is NOT committed: {shorten(refusal, 400)}", words]))
 
 
 def _shortcuts(loop: Loop) -> list[str]:
@@ -136,7 +133,7 @@ def _shortcuts(loop: Loop) -> list[str]:
     return lines
 
 
-def _best(loop: Loop) -> list[str]:
+def best_lines(loop: Loop) -> list[str]:
     standing = loop.standing
     best = f"iteration {standing.best_iteration}" if standing.best_iteration else "the start"
     if loop.rejected:

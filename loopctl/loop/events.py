@@ -11,6 +11,11 @@ from loopctl.guard.secrets import mask_secrets
 
 FORMAT_VERSION = 1
 FILE = "events.jsonl"
+SUBJECTS = (
+    *("command", "file_path", "filePath", "notebook_path", "url", "pattern", "query", "path", "dir_path"),
+    *("skill", "description"),
+)
+"""The arguments that say what a tool was called on, the most telling first."""
 Event = dict[str, Any]
 _LONGEST_TEXT = 8000
 

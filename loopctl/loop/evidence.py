@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 
 
 class Evidence:
-    def __init__(self, store: Store, loop: Loop, servers: Servers, claim: Claim, used_tools: bool) -> None:
+    def __init__(
+        self, store: Store, loop: Loop, servers: Servers | None, claim: Claim, used_tools: bool
+    ) -> None:
+        """With no servers, the checkers' own commands measure."""
         self._project, self._loop, self._servers = store.project, loop, servers
         self._claim, self._used_tools = claim, used_tools
         self._snapshots = Snapshots(store.project)
@@ -35,7 +38,7 @@ class Evidence:
         self.files = scan(loop.scope)
         self.tree = self._agents_tree = self._snapshots.take(self.files)
 
-    def gather(self, *, cold: bool = False) -> None:
+    def gather(self) -> None:
         """As cheaply as is sound for a loop that goes on."""
         loop, timeout = self._loop, self._loop.limits.command_seconds
         # Tests can depend on what no file shows, such as a database, so a claim always runs them.
@@ -50,7 +53,7 @@ class Evidence:
         )
         if loop.criteria.draft:
             return
-        if cold:
+        if self._servers is None:
             self._static = _measure_cold(loop.scope, timeout)
             return
         self._servers.expect(loop.scope, timeout)
@@ -69,7 +72,7 @@ class Evidence:
             self.commands[:1] = run_commands(only_tests, limits, scope, known_failures=self._failures)
         if criteria.flags.keys() & {"error", "warning", "security"}:
             warm, self._static = self._static, _measure_cold(scope, limits.command_seconds)
-            if _identities(warm) != _identities(self._static):
+            if self._servers and _identities(warm) != _identities(self._static):
                 self._servers.discard()
 
     def look_again(self) -> None:

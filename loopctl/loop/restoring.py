@@ -79,8 +79,9 @@ def restore_best(store: Store, loop: Loop, servers: Servers) -> Loop:
 def _measured_again(
     store: Store, loop: Loop, servers: Servers, parked: tuple[str, str] | None = None
 ) -> Loop:
-    evidence = Evidence(store, loop.but(last_tests=None), servers, Claim(), used_tools=False)
-    evidence.gather(cold=loop.state != "running")
+    warm = servers if loop.state == "running" else None
+    evidence = Evidence(store, loop.but(last_tests=None), warm, Claim(), used_tools=False)
+    evidence.gather()
     facts = evidence.facts()
 
     def change(fresh: Loop) -> Loop | None:

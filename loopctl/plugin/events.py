@@ -12,6 +12,7 @@ from loopctl.judge.status import status_text, title, waiting_text
 from loopctl.loop import lifecycle, sessions
 from loopctl.loop.advance import Response, advance
 from loopctl.loop.edits import Reach, Rechecked, on_edit
+from loopctl.loop.events import Events
 from loopctl.loop.measuring import Servers
 from loopctl.plugin.payload import Output, Payload, answer, client_pid
 from loopctl.plugin.transcript import read_ending
@@ -82,6 +83,10 @@ def on_tool(
 ) -> Output:
     """Runs in the daemon. `recheck` is told what may have changed, and which subagent asks."""
     loop = sessions.note_tool_call(store, payload.session_id, None if payload.agent_id else payload.prompt_id)
+    if loop and not loop.run:
+        # A runner hears of these from the agent's own stream.
+        log = Events(store.folder(loop.id), loop.standing.iteration + 1)
+        log("tool", tool=payload.tool_name, subject=payload.subject())
     if loop is None or loop.criteria.draft:
         return {}
     return answer(

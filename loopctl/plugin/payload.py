@@ -2,13 +2,14 @@
 
 import json
 import os
-from typing import Any
+from typing import Any, cast
 
 from pydantic import ValidationError
 
 from loopctl.errors import LoopctlError
 from loopctl.judge.record import Record
 from loopctl.judge.state import Owner
+from loopctl.loop.events import SUBJECTS
 from loopctl.loop.lifecycle import owner_for
 
 Output = dict[str, Any]
@@ -64,6 +65,12 @@ class Payload(Record):
                 f"the guard could not read this {self.tool_name:.40} call, and let it through. "
                 "If this goes on, update Claude Code and loopctl."
             ) from error
+
+    def subject(self) -> str:
+        """What the tool was called on."""
+        arguments = self.tool_input
+        given = cast("Output", arguments) if isinstance(arguments, dict) else {}
+        return next((given[name] for name in SUBJECTS if isinstance(given.get(name), str)), "")
 
     def session(self, *, in_turn: bool = True) -> Owner:
         """For use in the hook's own process, whose environment names the client."""

@@ -5,35 +5,45 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from loopctl.history.loops import Unreadable
 from loopctl.judge.findings import Finding, count, flatten, worst_first
 from loopctl.judge.ledger import books
 from loopctl.judge.state import Loop
 from loopctl.loop.survey import Survey
+from loopctl.loop.verifying import Verification
+from loopctl.views import shapes
 
 FORMAT_VERSION = 1
 Document = dict[str, Any]
-_SEVERITIES = {"error": "error", "warning": "warning", "security": "security", "note": "info"}
-
-
-def finding_document(finding: Finding) -> Document:
-    fields = ("source", "rule", "kind", "path", "line", "column", "message", "hidden")
-    return {name: getattr(finding, name) for name in fields} | {
-        "severity": _SEVERITIES.get(finding.kind, "failure")
-    }
+_SEVERITIES: dict[str, shapes.Severity] = {
+    "error": "error",
+    "warning": "warning",
+    "security": "security",
+    "note": "info",
+}
 
 
 def findings_document(findings: Sequence[Finding]) -> Document:
-    return {
-        "errors": count(findings, "error"),
-        "warnings": count(findings, "warning"),
-        "security": count(findings, "security"),
-        "failing_tests": count(findings, "test"),
-        "failing_checks": count(findings, "check"),
-        "schema_violations": count(findings, "schema"),
-        "open_tasks": count(findings, "task"),
-        "shortcuts": count(findings, "shortcut"),
-        "findings": [finding_document(finding) for finding in worst_first(findings)],
-    }
+    return _findings(findings).model_dump()
+
+
+def _finding(finding: Finding) -> shapes.Finding:
+    fields = {name: getattr(finding, name) for name in shapes.Finding.model_fields if name != "severity"}
+    return shapes.Finding(**fields, severity=_SEVERITIES.get(finding.kind, "failure"))
+
+
+def _findings(findings: Sequence[Finding]) -> shapes.Findings:
+    return shapes.Findings(
+        errors=count(findings, "error"),
+        warnings=count(findings, "warning"),
+        security=count(findings, "security"),
+        failing_tests=count(findings, "test"),
+        failing_checks=count(findings, "check"),
+        schema_violations=count(findings, "schema"),
+        open_tasks=count(findings, "task"),
+        shortcuts=count(findings, "shortcut"),
+        findings=[_finding(finding) for finding in worst_first(findings)],
+    )
 
 
 def survey_document(survey: Survey) -> Document:
@@ -47,57 +57,78 @@ def survey_document(survey: Survey) -> Document:
 
 
 def no_loop_document() -> Document:
-    basics = {
-        "state": "none",
-        "reason": "no loop has run in this project",
-        "iteration": 0,
-        "max_iterations": 0,
-    }
-    return {"version": FORMAT_VERSION, **basics, "task": "", **findings_document([])}
+    return _counts_last(shapes.NoLoop(**dict(_findings([])), reason="no loop has run in this project"))
 
 
 def loop_document(loop: Loop, folder: Path) -> Document:
-    standing, ledger = loop.standing, books(loop.standing.ledger)
-    return {
-        "version": FORMAT_VERSION,
-        "id": loop.id,
-        "state": loop.state,
-        "reason": loop.reason,
-        "iteration": standing.iteration,
-        "max_iterations": loop.limits.max_iterations,
-        "task": loop.task,
-        "project": loop.scope.root,
-        "session": loop.owner.session if loop.owner else None,
-        "criteria": loop.criteria.model_dump(),
-        "limits": loop.limits.model_dump(),
-        "unverified": loop.criteria.unverified or (loop.state == "complete" and not standing.holds),
-        "score": standing.score,
-        "start_score": standing.start_score,
-        "best_iteration": standing.best_iteration,
-        "best_score": standing.best_iteration_score,
-        "rejected_checkpoint": loop.rejected or None,
-        "for_review": [finding_document(finding) for finding in standing.for_review],
-        "no_progress": standing.stalled,
-        "fixed": len(ledger.fixed),
-        "new": len(ledger.new),
-        "remaining": len(ledger.remaining),
-        "returned": len(ledger.returned),
-        "mode": ("plan" if loop.criteria.draft else "build") if loop.run else "session",
-        "agent": loop.run.agent.name if loop.run else None,
-        "waiting": loop.run.activity or None if loop.run and loop.state == "running" else None,
-        "tokens": loop.spent.tokens,
-        "cost": round(loop.spent.cost, 6),
-        "parked": [
-            {"task": entry.task.name, "question": entry.question, "checkpoint": entry.checkpoint or None}
+    standing, ledger, run = loop.standing, books(loop.standing.ledger), loop.run
+    status = shapes.Status(
+        id=loop.id,
+        state=loop.state,
+        reason=loop.reason,
+        iteration=standing.iteration,
+        max_iterations=loop.limits.max_iterations,
+        task=loop.task,
+        project=loop.scope.root,
+        session=loop.owner.session if loop.owner else None,
+        criteria=loop.criteria,
+        limits=loop.limits,
+        unverified=loop.is_unverified,
+        score=standing.score,
+        start_score=standing.start_score,
+        best_iteration=standing.best_iteration,
+        best_score=standing.best_iteration_score,
+        rejected_checkpoint=loop.rejected or None,
+        for_review=[_finding(finding) for finding in standing.for_review],
+        no_progress=standing.stalled,
+        fixed=len(ledger.fixed),
+        new=len(ledger.new),
+        remaining=len(ledger.remaining),
+        returned=len(ledger.returned),
+        mode=("plan" if loop.criteria.draft else "build") if run else "session",
+        agent=run.agent.name if run else None,
+        waiting=run.activity or None if run and loop.state == "running" else None,
+        tokens=loop.spent.tokens,
+        cost=round(loop.spent.cost, 6),
+        parked=[
+            shapes.Parked(task=entry.task.name, question=entry.question, checkpoint=entry.checkpoint or None)
             for entry in (standing.agenda.for_a_person if standing.agenda else ())
         ],
-        "flaky": standing.flaky,
-        "not_measured": standing.problems,
-        "notes": loop.notes,
-        "started_at": loop.started_at,
-        "ended_at": loop.ended_at,
-        "elapsed_seconds": round(loop.elapsed(time.time()), 1),
-        "state_file": str(folder / "state.json"),
-        "journal": str(folder / "journal.jsonl"),
-        **findings_document(flatten(loop.files)),
+        flaky=standing.flaky,
+        not_measured=standing.problems,
+        notes=loop.notes,
+        started_at=loop.started_at,
+        ended_at=loop.ended_at,
+        elapsed_seconds=round(loop.elapsed(time.time()), 1),
+        state_file=str(folder / "state.json"),
+        journal=str(folder / "journal.jsonl"),
+        **dict(_findings(flatten(loop.files))),
+    )
+    return _counts_last(status)
+
+
+def _counts_last(status: shapes.Findings) -> Document:
+    """The list of findings may be long, and a person reads from the top."""
+    return dict(
+        sorted(status.model_dump().items(), key=lambda field: field[0] in shapes.Findings.model_fields)
+    )
+
+
+def history_document(loops: Sequence[tuple[Path, Loop | Unreadable]], total: int) -> Document:
+    entries = [
+        {"id": loop.id, "state": "unreadable", "reason": loop.reason}
+        if isinstance(loop, Unreadable)
+        else {name: value for name, value in loop_document(loop, folder).items() if name != "findings"}
+        for folder, loop in loops
+    ]
+    return {"version": FORMAT_VERSION, "total": total, "loops": entries}
+
+
+def verification_document(loop: Loop, result: Verification) -> Document:
+    basics = {
+        "id": loop.id,
+        "holds": result.holds,
+        "not_measured": result.problems,
+        "changed": result.changed,
     }
+    return {"version": FORMAT_VERSION, **basics, **findings_document(result.findings)}

@@ -10,7 +10,9 @@ from loopctl.judge.ledger import books
 from loopctl.judge.state import Loop
 from loopctl.judge.status import current, finding_line, for_a_person, status_text, tally, title
 from loopctl.loop.survey import Survey
+from loopctl.loop.verifying import Verification
 from loopctl.printing import printable, shorten
+from loopctl.views.safety import one_line, shown
 
 NO_LOOP = "No loop has run in this project."
 _LISTED = 10
@@ -67,7 +69,7 @@ def status(loop: Loop, *, everything: bool = False) -> str:
         lines.append(f"  and {len(findings) - len(listed)} more (`loopctl status --all` lists them)")
     if everything and loop.standing.for_review:
         lines += ["Allowed shortcuts:", *(f"  {finding_line(found)}" for found in loop.standing.for_review)]
-    return printable("\n".join(lines))
+    return shown("\n".join(lines))
 
 
 def surveyed(survey: Survey) -> str:
@@ -76,6 +78,20 @@ def surveyed(survey: Survey) -> str:
         total += ", in what could be measured"
     checkers = [f"Checked by {', '.join(survey.checkers)}."] if survey.checkers else []
     return "\n".join([*map(finding_line, survey.findings), total, *checkers, *survey.notes])
+
+
+def verified(loop: Loop, result: Verification) -> str:
+    terms = ", ".join([*loop.criteria.describe(), "no shortcut"])
+    lines = [*map(finding_line, result.findings), *(f"Not measured: {why}" for why in result.problems)]
+    if changed := result.changed:
+        lines.append(f"{len(changed)} file(s) changed since loop {loop.id} measured, such as {changed[0]}.")
+    if result.holds:
+        lines.append(f"Holds: {terms}.")
+    else:
+        lines.append(
+            f"Does NOT hold: {tally(result.findings, set()) or 'not all was measured'}. Wanted: {terms}."
+        )
+    return shown("\n".join(lines))
 
 
 def nothing_to_cancel(loop: Loop | None) -> str:
@@ -93,7 +109,7 @@ def _agent(loop: Loop) -> str:
 def _task(loop: Loop) -> str:
     if loop.run and loop.run.prompt_file:
         return loop.run.prompt_file
-    return shorten(" ".join(loop.task.split()), 300)
+    return one_line(loop.task, 300)
 
 
 def _table(rows: dict[str, str]) -> list[str]:

@@ -6,196 +6,19 @@ import re
 import tomllib
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Any, cast
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
     ValidationError,
-    ValidationInfo,
 )
 
 from loopctl.errors import UsageError
-from loopctl.judge.durations import parse_duration
-from loopctl.judge.state import LanguageServer
-from loopctl.judge.terms import SHORTCUT_KINDS, ShortcutKind
-from loopctl.workspace.jsonc import items
-from loopctl.workspace.keys import PROVIDER_KEYS
-from loopctl.workspace.servers import ALIASES, CHECKERS, from_lsp_json, from_tables
+from loopctl.workspace.servers import from_lsp_json, from_tables
+from loopctl.workspace.setting_values import SECTIONS, Settings, listed
 from loopctl.workspace.text import read_text
 
 FORMAT_VERSION = 1
 _LOCAL = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")
-
-
-def _duration(value: object) -> float:
-    return parse_duration(str(value))
-
-
-def _whole_number(value: object) -> int:
-    try:
-        return int(str(value))
-    except ValueError:
-        raise ValueError("give a whole number") from None
-
-
-def _dollars(value: object) -> float:
-    if not re.fullmatch(r"\$?(\d{1,9}\.?\d*|\.\d+)", text := str(value).strip()):
-        raise ValueError("give an amount of dollars, such as 20 or 7.50")
-    return float(text.lstrip("$"))
-
-
-def _tokens(value: object) -> int:
-    if not (found := re.fullmatch(r"(\d{1,15}|\d{1,9}\.\d+(?=[km]))([km]?)", str(value).strip().lower())):
-        raise ValueError("give a number such as 500000, 500k or 2m")
-    return round(float(found[1]) * {"": 1, "k": 1000, "m": 1_000_000}[found[2]])
-
-
-def _provider(name: str) -> str:
-    if (name := name.strip().lower()) not in PROVIDER_KEYS:
-        raise ValueError(f"choose from {', '.join(PROVIDER_KEYS)}")
-    return name
-
-
-def _url(text: str) -> str:
-    if not re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]{2,}\])(:\d{1,5})?(/\S*)?", text := text.strip()):
-        raise ValueError("give a URL with no password in it, such as http://localhost:11434/v1")
-    return text
-
-
-def _filled(text: str) -> str:
-    if not text.strip():
-        raise ValueError("give a value that is not empty")
-    return text
-
-
-def _checker(name: str, info: ValidationInfo) -> str:
-    name, known = name.strip().lower(), [*CHECKERS, *(info.context or ())]
-    if (name := ALIASES.get(name, name)) not in known:
-        raise ValueError(f"choose from {', '.join(known)}")
-    return name
-
-
-def _pair(text: str) -> str:
-    file, _, schema = text.partition("=")
-    if not file or not schema:
-        raise ValueError("write FILE=SCHEMA, as in config.json=config.schema.json")
-    return text
-
-
-def _listed(value: object) -> list[Any]:
-    return list(cast("tuple[Any]", value)) if isinstance(value, tuple) else items(value)
-
-
-def _kinds(value: object) -> list[str]:
-    names = [name.lower() for item in _listed(value) for name in str(item).replace(",", " ").split()]
-    kinds = [name if name in SHORTCUT_KINDS else f"{name}s" for name in names]
-    if not set(kinds) <= set(SHORTCUT_KINDS):
-        raise ValueError(f"choose from {', '.join(SHORTCUT_KINDS)}")
-    return list(dict.fromkeys(kinds))
-
-
-Text = Annotated[str, AfterValidator(_filled)]
-Duration = Annotated[float, BeforeValidator(_duration)]
-Count = Annotated[int, BeforeValidator(_whole_number), Field(ge=0)]
-Repeatable = BeforeValidator(_listed)
-
-
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-
-class SessionSettings(_Section):
-    auto_resume: bool = True
-    clean_after_days: Annotated[float, Field(ge=0)] = 30
-
-
-class CompactionSettings(_Section):
-    enabled: bool = True
-    threshold: Annotated[float, Field(gt=0, le=1)] = 0.8
-    keep_turns: Count = 4
-    context_limit: Annotated[int, BeforeValidator(_tokens)] = 0
-
-
-class CheckpointSettings(_Section):
-    auto: bool = False
-
-
-_SECTIONS: dict[str, type[_Section]] = {
-    "session": SessionSettings,
-    "compaction": CompactionSettings,
-    "checkpoints": CheckpointSettings,
-}
-
-
-class Settings(BaseModel):
-    """Each has the name of its flag."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-    zero_errors: bool = False
-    zero_warnings: bool = False
-    no_new_errors: bool = False
-    zero_security: bool = False
-    tests_pass: bool = False
-    test_command: Text | None = None
-    junit: Text | None = None
-    check: Annotated[tuple[Text, ...], Repeatable] = ()
-    schemas: Annotated[tuple[Annotated[str, AfterValidator(_pair)], ...], Repeatable] = Field(
-        (), alias="schema"
-    )
-    plan: Text | None = None
-    no_plan: bool = False
-    completion_promise: Annotated[Text, Field(max_length=500)] | None = None
-    trust_marker: bool = False
-
-    allow: Annotated[tuple[ShortcutKind, ...], BeforeValidator(_kinds)] = ()
-    protect: Annotated[tuple[Text, ...], Repeatable] = ()
-    block: Annotated[tuple[Text, ...], Repeatable] = ()
-    checkpoint: Text | None = None
-    keep_best: bool = False
-
-    max_iterations: Count = 10
-    stagnation_limit: Count = 3
-    max_time: Duration = 12 * 3600
-    command_timeout: Annotated[Duration, Field(gt=0)] = 600
-    edit_timeout: Duration = 3
-
-    path: Annotated[tuple[Text, ...], Repeatable] = ()
-    exclude: Annotated[tuple[Text, ...], Repeatable] = ()
-    checker: Annotated[tuple[Annotated[str, AfterValidator(_checker)], ...], Repeatable] = ()
-    python: Text | None = None
-    servers: tuple[LanguageServer, ...] = ()
-    """From the files alone."""
-
-    prompt_file: Text | None = None
-    agent: Annotated[Text, AfterValidator(lambda name: name.strip().lower())] = "claude"
-    agent_command: Text | None = None
-    model: Text | None = None
-    agent_arg: Annotated[tuple[str, ...], Repeatable] = ()
-    allow_tool: Annotated[tuple[Text, ...], Repeatable] = ()
-    idle_timeout: Duration = 15 * 60
-    iteration_timeout: Duration = 60 * 60
-    max_cost: Annotated[float, BeforeValidator(_dollars)] = 0
-    max_tokens: Annotated[int, BeforeValidator(_tokens)] = 0
-    no_commit: bool = False
-    push: bool = False
-    wait: bool = False
-    notify: Text | None = None
-    worktree: bool = False
-
-    provider: Annotated[str, AfterValidator(_provider)] | None = None
-    base_url: Annotated[str, AfterValidator(_url)] | None = None
-    max_turns: Count = 50
-    allow_command: Annotated[tuple[Text, ...], Repeatable] = ()
-    allow_env: Annotated[tuple[Text, ...], Repeatable] = ()
-    build_command: Text | None = None
-    session: SessionSettings = Field(default_factory=SessionSettings)
-    compaction: CompactionSettings = Field(default_factory=CompactionSettings)
-    checkpoints: CheckpointSettings = Field(default_factory=CheckpointSettings)
 
 
 def user_settings_file() -> Path:
@@ -234,13 +57,13 @@ def _table(value: object) -> dict[str, object]:
 def _over(lower: Mapping[str, object], upper: Mapping[str, object]) -> dict[str, object]:
     """Protecting one more file must not lift the protection of the others."""
     added = {
-        name: [*_listed(lower[name]), *_listed(upper[name])]
+        name: [*listed(lower[name]), *listed(upper[name])]
         for name in ("protect", "block")
         if name in lower and name in upper
     }
     sections = {
         name: {**_table(lower[name]), **_table(upper[name])}
-        for name in _SECTIONS
+        for name in SECTIONS
         if name in lower and _table(upper.get(name))
     }
     # Each of these is another answer to the same question.
@@ -261,7 +84,7 @@ def validate(
         return Settings.model_validate(values, context=servers)
     except ValidationError as error:
         problem = error.errors()[0]
-        section = _SECTIONS.get(str(problem["loc"][0])) if problem["loc"][1:] else None
+        section = SECTIONS.get(str(problem["loc"][0])) if problem["loc"][1:] else None
         name = ".".join(map(str, problem["loc"][: 2 if section else 1])).replace("_", "-")
         where = f"{name} in {file}" if file else f"--{name}"
         if problem["type"] == "extra_forbidden":
@@ -314,7 +137,7 @@ def _read(file: Path) -> dict[str, object]:
         key.lower().replace("-", "_"): value
         for key, value in (beside | cast("dict[str, object]", table)).items()
     }
-    values |= {name: _table(values[name]) for name in _SECTIONS if isinstance(values.get(name), dict)}
+    values |= {name: _table(values[name]) for name in SECTIONS if isinstance(values.get(name), dict)}
     if (version := values.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise UsageError(f"{file} has settings version {version!r}. Upgrade loopctl, or write version = 1.")
     return values

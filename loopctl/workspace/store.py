@@ -60,9 +60,7 @@ class Store:
 
     def load_by_id(self, loop_id: str) -> Loop:
         if "/" in loop_id or not (self.folder(loop_id) / "journal.jsonl").is_file():
-            raise LoopctlError(
-                f"this project has no loop {loop_id:.80}. See `loopctl checkpoint list --all`."
-            )
+            raise LoopctlError(f"this project has no loop {loop_id:.80}. See `loopctl history`.")
         return Journal(self.folder(loop_id)).load()
 
     def create(self, loop: Loop) -> None:

@@ -51,11 +51,11 @@ def rewrite(box, name, content):
 
 
 class Terminal:
-    def __init__(self, box):
-        self._box = box
+    def __init__(self, box, name="tmux"):
+        self._box, self._name = box, name
 
     def tmux(self, *arguments):
-        command = ["tmux", "-u", "-S", self._box.base / "tmux", *arguments]
+        command = ["tmux", "-u", "-S", self._box.base / self._name, *arguments]
         return subprocess.run(command, env=self._box.env, capture_output=True, text=True, check=False).stdout
 
     def screen(self):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 
+from tests.support.contracts import check_status
 from tests.support.files import CHECKOUT, write
 
 CLIENT = Path(sysconfig.get_path("purelib"), "claude_agent_sdk/_bundled/claude")
@@ -68,7 +69,7 @@ class Sandbox:
         return result.stdout
 
     def status(self, **options):
-        return json.loads(self.loopctl("status", "--json", **options).stdout)
+        return check_status(json.loads(self.loopctl("status", "--json", **options).stdout))
 
     def ending(self):
         status = self.status()

@@ -3,11 +3,10 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 
+from loopctl.loop.events import SUBJECTS
 from loopctl.runner.drivers.data import Data
 from loopctl.runner.drivers.driver import Driver, Event, Failed, Request, Said, Spent
 from loopctl.runner.drivers.failures import exited
-
-_SUBJECTS = "command file_path filePath notebook_path url pattern query path dir_path skill description"
 
 
 class StreamDriver(Driver):
@@ -56,4 +55,4 @@ class StreamDriver(Driver):
 
 
 def subject_of(arguments: Data) -> str:
-    return next(filter(None, (arguments[key].text for key in _SUBJECTS.split())), "")
+    return next(filter(None, (arguments[key].text for key in SUBJECTS)), "")

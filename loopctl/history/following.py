@@ -1,0 +1,76 @@
+"""Follows loops as they run."""
+
+from collections import deque
+from pathlib import Path
+
+from loopctl.errors import LoopctlError
+from loopctl.history.activity import Tail
+from loopctl.history.loops import as_it_stands, latest_folders
+from loopctl.history.steps import Step, Steps
+from loopctl.judge.markers import read_claim
+from loopctl.judge.state import Loop
+from loopctl.judge.tasks import named
+from loopctl.loop.events import Event
+from loopctl.workspace.project import Project
+
+_REMEMBERED = 100
+
+
+class Followed:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._steps, self._tail = folder, Steps(folder), Tail(folder)
+        self._named = (0, "")
+        self.events: deque[Event] = deque(maxlen=_REMEMBERED)
+        self.news: list[Event] = []
+        """The events that the last refresh brought."""
+        self.refresh()
+
+    @property
+    def steps(self) -> list[Step]:
+        return self._steps.steps
+
+    def refresh(self) -> None:
+        # The journal first, so that no verdict is seen before the actions that led to it.
+        self.loop: Loop = as_it_stands(self._steps.read(), self._folder)
+        self.news = self._tail.read()
+        self.events += self.news
+        for event in self.news:
+            if event["event"] == "text" and (task := read_claim([event["text"]]).task):
+                self._named = (event["iteration"], task)
+
+    def task_in_hand(self) -> tuple[str, str] | None:
+        """A label and the task. The agent picks its own, so until it says which, the first is only ready."""
+        agenda = self.loop.standing.agenda
+        if self.loop.state != "running" or not agenda or not (ready := agenda.ready):
+            return None
+        iteration, words = self._named
+        said = named(list(ready.values()), words) if iteration > self.loop.standing.iteration else []
+        numbers = [*(n for n, task in ready.items() if [task] == said), agenda.in_hand]
+        if number := next((n for n in numbers if n in ready), ""):
+            attempts = agenda.entries[number].attempts
+            return "In hand", ready[number].name + f" (attempt {attempts + 1})" * bool(attempts)
+        first = next(iter(ready.values()))
+        return "Ready" if first.priority is None else "In hand", first.name
+
+
+class Following:
+    """The latest loop of one project, or of each."""
+
+    def __init__(self, home: Path, project: Project | None) -> None:
+        self._home, self._project = home, project
+        self._followed: dict[Path, Followed] = {}
+        self.faults: list[str] = []
+
+    def refresh(self) -> list[Followed]:
+        """Those that run come first, and then the newest."""
+        known, self._followed, self.faults = self._followed, {}, []
+        for folder in latest_folders(self._home, self._project):
+            try:
+                if followed := known.get(folder):
+                    followed.refresh()
+                self._followed[folder] = followed or Followed(folder)
+            except LoopctlError as error:
+                # A journal is empty for an instant while its loop starts.
+                if (folder / "state.json").exists():
+                    self.faults.append(str(error))
+        return sorted(self._followed.values(), key=lambda f: (f.loop.state != "running", -f.loop.started_at))

@@ -1,0 +1,71 @@
+"""Finds loops, in this project or in any. It writes nothing, and takes no lock."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopctl.errors import LoopctlError
+from loopctl.judge.state import Loop
+from loopctl.loop.lifecycle import is_gone, why_gone
+from loopctl.workspace.journal import Journal
+from loopctl.workspace.project import Project
+from loopctl.workspace.store import Store
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    id: str
+    reason: str
+
+
+def as_it_stands(loop: Loop, folder: Path) -> Loop:
+    """A loop whose session or runner was killed is still on record as running."""
+    if loop.state != "running" or not is_gone(loop.owner):
+        return loop
+    return loop.halted("interrupted", why_gone(loop), last_written(folder))
+
+
+def last_written(folder: Path) -> float:
+    return max((file.stat().st_mtime for file in folder.glob("*.jsonl")), default=0)
+
+
+def loop_folders(home: Path, project: Project | None = None) -> list[Path]:
+    """Newest first."""
+    journals = home.glob(f"projects/{project.key if project else '*'}/loops/*/journal.jsonl")
+    # Ids tell the time only to the second.
+    return sorted((journal.parent for journal in journals), key=_began, reverse=True)
+
+
+def latest_folders(home: Path, project: Project | None = None) -> list[Path]:
+    """One for each project."""
+    return list({folder.parent: folder for folder in reversed(loop_folders(home, project))}.values())
+
+
+def read_loops(folders: list[Path]) -> Iterator[tuple[Path, Loop | Unreadable]]:
+    for folder in folders:
+        try:
+            yield folder, as_it_stands(Journal(folder).load(), folder)
+        except LoopctlError as error:
+            yield folder, Unreadable(folder.name, str(error))
+
+
+def find_loop(store: Store, name: str | None) -> tuple[Store, Loop]:
+    """The project's latest, or the loop of any project whose id is, or ends in, `name`."""
+    if name is None:
+        if (loop := store.load()) is None:
+            raise LoopctlError("no loop has run in this project. `loopctl history --all` lists the others.")
+        return store, as_it_stands(loop, store.folder(loop.id))
+    home = store.project.home
+    found = [folder for folder in loop_folders(home) if f"-{folder.name}".endswith(f"-{name}")]
+    if len(found) != 1:
+        count = "several loops end in" if found else "there is no loop"
+        raise LoopctlError(f"{count} {name:.80}. Give an id from `loopctl history --all`.")
+    loop = as_it_stands(Journal(found[0]).load(), found[0])
+    return Store(Project(Path(loop.scope.root), home)), loop
+
+
+def _began(folder: Path) -> tuple[str, float]:
+    with contextlib.suppress(OSError):
+        return folder.name[:15], (folder / "task.md").stat().st_mtime
+    return folder.name[:15], 0

@@ -1,0 +1,56 @@
+"""Measures the files again on a loop's terms, and records nothing."""
+
+from dataclasses import dataclass
+
+from loopctl.errors import LoopctlError
+from loopctl.judge.decision import counted, measured_anew, with_agenda
+from loopctl.judge.findings import Finding
+from loopctl.judge.markers import Claim
+from loopctl.judge.outcomes import Unavailable
+from loopctl.judge.state import Loop
+from loopctl.judge.status import title
+from loopctl.loop.evidence import Evidence
+from loopctl.loop.planning import folder_of, read_tasks
+from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.store import Store
+from loopctl.workspace.tree import scan
+
+
+@dataclass(frozen=True)
+class Verification:
+    findings: list[Finding]
+    """Those that the criteria count."""
+    problems: tuple[str, ...]
+    changed: list[str]
+    """The files that differ from what the loop last measured."""
+
+    @property
+    def holds(self) -> bool:
+        return not self.findings and not self.problems
+
+
+def changed_since(store: Store, loop: Loop) -> list[str]:
+    snapshots = Snapshots(store.project)
+    return sorted(snapshots.differences(loop.tree, snapshots.take(scan(loop.scope))).paths)
+
+
+def verify(store: Store, loop: Loop) -> Verification:
+    if loop.state == "running":
+        raise LoopctlError(f"{title(loop)} is running, and measures for itself. See `loopctl watch`.")
+    if loop.criteria.unverified:
+        raise LoopctlError(f"{title(loop)} measured nothing, so there is nothing to verify. Review its diff.")
+    if not folder_of(loop.scope).is_dir():
+        raise LoopctlError(f"the folder {folder_of(loop.scope)} is gone. Put it back, and retry.")
+    if not Snapshots(store.project).present([loop.start_tree]):
+        raise LoopctlError(f"the snapshots of {title(loop)} were pruned. Measure with `loopctl check`.")
+    changed = changed_since(store, loop)
+    evidence = Evidence(store, loop.but(last_tests=None), None, Claim(), used_tools=False)
+    evidence.gather()
+    standing = measured_anew(loop.criteria, loop.standing, evidence.facts())
+    problems = standing.problems
+    if isinstance(tasks := read_tasks(loop), Unavailable):
+        problems = (*problems, tasks.reason)
+    elif (agenda := standing.agenda) and agenda.path in changed:
+        # Otherwise the judge's own record stands, which knows of tasks that the agent took out.
+        standing = with_agenda(loop.criteria, standing, agenda.adopting(agenda.follow(tasks)))
+    return Verification(counted(loop.criteria, standing.ledger), problems, changed)

@@ -1,0 +1,51 @@
+"""`loopctl history`: loops at one line each."""
+
+import time
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from loopctl.history.loops import Unreadable
+from loopctl.judge.state import Loop
+from loopctl.views import phrases
+from loopctl.views.safety import one_line
+from loopctl.views.styled import STYLES, clipped
+
+_HEADINGS = ("Loop", "Project", "State", "Iter", "Score", "Time", "Cost", "Task")
+_FIGURES = ("Iter", "Time", "Cost")
+_LEAST_TASK = 10
+
+
+def history_lines(loops: Sequence[Loop | Unreadable], width: int, *, everywhere: bool) -> list[Text]:
+    rows = [{name: Text(name, "bold") for name in _HEADINGS}, *map(_cells, loops)]
+    names = [
+        n for n in _HEADINGS[:-1] if (everywhere or n != "Project") and any(n in row for row in rows[1:])
+    ]
+    widths = {name: max(row.get(name, Text()).cell_len for row in rows) for name in names}
+    for name in ("Time", "Score", "Iter"):
+        if sum(widths.values()) + 2 * len(widths) + _LEAST_TASK > width:
+            widths.pop(name, None)
+    lines: list[Text] = []
+    for row in rows:
+        cells = {name: row.get(name, Text()) for name in widths}
+        for name, cell in cells.items():
+            cell.align("right" if name in _FIGURES else "left", widths[name])
+        lines.append(clipped(Text("  ").join([*cells.values(), row["Task"]]), width))
+    return lines
+
+
+def _cells(loop: Loop | Unreadable) -> dict[str, Text]:
+    if isinstance(loop, Unreadable):
+        reason = Text(f"see `loopctl report {one_line(loop.id, 40)}`")
+        return {"Loop": Text(one_line(loop.id, 40)), "State": Text("Unreadable", "red"), "Task": reason}
+    word, tone = phrases.state_of(loop)
+    spent = phrases.spending(loop.spent.tokens, loop.spent.cost)
+    return {
+        "Loop": Text(loop.id),
+        "Project": clipped(Text(phrases.project_name(loop)), 16),
+        "State": Text(word.replace("Complete, unverified", "Unverified"), STYLES[tone]),
+        "Iter": Text(str(loop.standing.iteration)),
+        "Score": Text(f"{loop.standing.start_score}→{loop.standing.score}"),
+        "Time": Text(phrases.duration(loop.elapsed(time.time()))),
+        "Task": Text(phrases.task_of(loop)),
+    } | ({"Cost": Text(spent)} if spent else {})

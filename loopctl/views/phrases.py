@@ -1,0 +1,148 @@
+"""How a loop's state, figures and findings are worded, the same in every view."""
+
+import re
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from loopctl.history.steps import Step
+from loopctl.judge.durations import format_duration
+from loopctl.judge.findings import Finding
+from loopctl.judge.ledger import Books, books
+from loopctl.judge.state import Loop
+from loopctl.views.safety import one_line
+
+Tone = Literal["good", "warn", "bad", "busy", "plain"]
+_STATES: dict[str, tuple[str, Tone]] = {
+    "running": ("Running", "busy"),
+    "complete": ("Complete", "good"),
+    "interrupted": ("Interrupted", "warn"),
+    "cancelled": ("Cancelled", "warn"),
+    "blocked": ("Blocked", "warn"),
+    "max-iterations": ("Out of iterations", "warn"),
+    "budget": ("Out of budget", "warn"),
+    "stagnated": ("Stagnated", "bad"),
+    "error": ("Error", "bad"),
+}
+
+
+def state_of(loop: Loop) -> tuple[str, Tone]:
+    if loop.state == "complete" and loop.is_unverified and not loop.criteria.draft:
+        return "Complete, unverified", "warn"
+    if loop.state == "running" and loop.run and loop.run.activity:
+        return "Waiting", "warn"
+    return _STATES[loop.state]
+
+
+def outcome_of(step: Step) -> tuple[str, Tone]:
+    if step.score is None:
+        return "not measured", "bad"
+    if step.task_parked:
+        return "parked", "warn"
+    if any(finding.kind == "shortcut" for finding in (*step.new, *step.returned)):
+        return "shortcut", "bad"
+    if step.tasks_refused:
+        return "tick refused", "bad"
+    if step.false_claim:
+        return "claim refused", "bad"
+    if step.accepted or step.tasks_accepted:
+        return "accepted", "good"
+    return ("progress", "busy") if step.progress else ("no progress", "plain")
+
+
+def status_line(loop: Loop) -> str:
+    standing, (done, tasks) = loop.standing, tasks_done(loop)
+    waiting = len(standing.agenda.for_a_person) if standing.agenda else 0
+    is_scored = not tasks and not loop.criteria.unverified
+    parts = [
+        f"loop {state_of(loop)[0].lower()} {iterations_of(loop)}",
+        f"{done}/{tasks} tasks" * bool(tasks),
+        f"score {standing.start_score}→{standing.score}" * is_scored,
+        "not measured" * bool(standing.problems),
+        f"{waiting} for you" * bool(waiting),
+        duration(loop.elapsed(time.time())),
+        spending(loop.spent.tokens, loop.spent.cost),
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def project_name(loop: Loop) -> str:
+    root = Path(loop.scope.root)
+    # A worktree's own folder is only an id.
+    name = f"{root.parent.stem}@{root.name[-4:]}" if root.parent.suffix == ".loopctl" else root.name
+    return one_line(name or str(root), 60)
+
+
+def reason_of(loop: Loop) -> str:
+    """The judge writes "1 task(s)", which a headline should not."""
+    reason = re.sub(
+        r"\b1 ([a-z ]{1,20})\(s\)( need)?", lambda m: f"1 {m[1]}{' needs' * bool(m[2])}", loop.reason
+    )
+    return one_line(re.sub(r"(\d [a-z ]{1,20})\(s\)", r"\1s", reason), 2000)
+
+
+def task_of(loop: Loop, limit: int = 300) -> str:
+    return one_line((loop.run and loop.run.prompt_file) or loop.task, limit)
+
+
+def iterations_of(loop: Loop) -> str:
+    return f"{loop.standing.iteration}/{loop.limits.max_iterations or '∞'}"
+
+
+def scores_of(loop: Loop, steps: Sequence[Step]) -> list[int | None]:
+    return [loop.standing.start_score, *(step.score for step in steps)]
+
+
+def books_of(loop: Loop) -> Books:
+    """As of the last edit, and without tasks and notes, which are no faults."""
+    entered = books(loop.standing.ledger.but(open=loop.files))
+    groups = (entered.remaining, entered.fixed, entered.new, entered.returned)
+    return Books(*([f for f in group if f.kind not in ("task", "note")] for group in groups))
+
+
+def tasks_done(loop: Loop) -> tuple[int, int]:
+    """And how many there are."""
+    agenda = loop.standing.agenda
+    done = sum(entry.task.done for entry in agenda.entries.values()) if agenda else 0
+    return done, done + (len(agenda.open) if agenda else 0)
+
+
+def place_of(finding: Finding) -> str:
+    return one_line(finding.path + f":{finding.line}" * bool(finding.path and finding.line), 200)
+
+
+def rule_of(finding: Finding) -> str:
+    return one_line(f"shortcut({finding.rule})" if finding.kind == "shortcut" else finding.rule, 80)
+
+
+def message_of(finding: Finding) -> str:
+    return one_line(finding.message.strip().partition("\n")[0], 300)
+
+
+def duration(seconds: float) -> str:
+    """To the two largest units."""
+    return format_duration(max(1, round(seconds / 60) * 60 if seconds >= 3600 else round(seconds)))
+
+
+def money(dollars: float) -> str:
+    return "<$0.01" if 0 < dollars < 0.005 else f"${dollars:,.2f}"
+
+
+def amount(tokens: int) -> str:
+    if tokens >= 999_500:
+        return f"{tokens / 1e6:.1f}M"
+    return f"{tokens / 1e3:.0f}k" if tokens >= 1000 else str(tokens)
+
+
+def spending(tokens: int, cost: float) -> str:
+    """Empty where the agent reports neither, as in a session: that is not free."""
+    return money(cost) if cost > 0 else f"{amount(tokens)} tokens" * (tokens > 0)
+
+
+def counting(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def clock(moment: float, form: str = "%H:%M:%S") -> str:
+    return time.strftime(form, time.localtime(moment))

@@ -1,0 +1,95 @@
+"""What needs a person."""
+
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from loopctl.judge.agenda import Entry
+from loopctl.judge.findings import Finding, flatten, worst_first
+from loopctl.judge.state import Loop
+from loopctl.review.model import Review
+from loopctl.views.phrases import books_of, counting, message_of, place_of, rule_of
+from loopctl.views.safety import one_line
+
+_LISTED = 50
+
+
+@dataclass(frozen=True)
+class Item:
+    subject: str
+    text: str = ""
+    command: str = ""
+
+
+@dataclass(frozen=True)
+class Concern:
+    heading: str
+    count: int
+    items: list[Item]
+    """The first few of `count`."""
+    advice: str
+
+
+def concerns_of(loop: Loop, review: Review | None) -> list[Concern]:
+    standing, present = loop.standing, flatten(loop.files)
+    waiting = standing.agenda.for_a_person if standing.agenda else []
+
+    def noted(*rules: str) -> list[Item]:
+        return _items(found for found in standing.for_review if found.rule in rules)
+
+    every = [
+        ("Parked tasks", [_question(entry) for entry in waiting], "Each waits for your answer."),
+        (
+            "Not measured",
+            [Item("", one_line(problem, 1000)) for problem in standing.problems],
+            "There may be findings that this report does not show.",
+        ),
+        (
+            "Open shortcuts",
+            _items(found for found in present if found.kind == "shortcut"),
+            "They earned nothing, and are still in the files.",
+        ),
+        ("Allowed shortcuts", noted(*loop.criteria.allow), "--allow let these through. Is each one right?"),
+        (
+            "Edited tests",
+            [*noted("edited-test"), *_rewritten_tests(loop, review)],
+            "Do they still test what they should?",
+        ),
+        ("Tasks that left the plan", noted("dropped-task"), "Were they done, split or dropped?"),
+        (
+            "Flaky tests",
+            [Item(one_line(name, 300)) for name in standing.flaky],
+            "They failed, passed when run again, and were not counted.",
+        ),
+        ("New security findings", _items(_new_security(loop)), "The loop's work brought these in."),
+    ]
+    return [Concern(name, len(items), items[:_LISTED], advice) for name, items, advice in every if items]
+
+
+def _question(entry: Entry) -> Item:
+    edits = f" Its edits are in checkpoint {entry.checkpoint}." * bool(entry.checkpoint)
+    which = entry.task.id if entry.task.id.replace("-", "").isalnum() else str(entry.task.line)
+    question = entry.question_put.rstrip()
+    return Item(
+        one_line(entry.task.name, 200),
+        one_line(question + "." * bool(edits and question[-1:].isalnum()), 1000) + edits,
+        one_line(shlex.join(["loopctl", "tasks", "answer", which, "YOUR ANSWER"]), 200),
+    )
+
+
+def _rewritten_tests(loop: Loop, review: Review | None) -> list[Item]:
+    """The judge names only those that failed at the start. One that passed can be loosened too."""
+    named = {found.path for found in loop.standing.for_review}
+    return [
+        Item(one_line(file.path, 200), f"{counting(file.removed, 'old line')} changed or removed.")
+        for file in sorted(review.files if review else (), key=lambda file: file.path)
+        if file.role == "test" and file.removed and file.path not in named
+    ]
+
+
+def _new_security(loop: Loop) -> list[Finding]:
+    return [finding for finding in books_of(loop).new if finding.kind == "security"]
+
+
+def _items(findings: Iterable[Finding]) -> list[Item]:
+    return [Item(place_of(f) or rule_of(f), message_of(f)) for f in worst_first(findings)]

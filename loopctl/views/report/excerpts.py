@@ -1,0 +1,80 @@
+"""As much of each diff as a page has room for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from loopctl.history.changes import Changed, Pair
+from loopctl.history.patches import Line, Patches
+from loopctl.printing import shorten
+from loopctl.views.report.content import Report
+from loopctl.views.safety import one_line
+
+_LONGEST_LINE = 400
+_FEWEST_LINES = 16
+_CONTEXT = 6
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    path: str
+    moved_from: str
+    status: str
+    added: int
+    removed: int
+    lines: list[Line]
+    is_cut: bool
+    gap: str
+    """Says what is not shown."""
+
+
+class Excerpts:
+    def __init__(self, report: Report, numbers: Sequence[int], *, with_net: bool = False) -> None:
+        """`numbers` are the iterations whose diffs will be asked for."""
+        chronicle, wanted = report.chronicle, set(numbers)
+        pairs: list[Pair] = [(s.tree_before, s.tree) for s in chronicle.steps if s.number in wanted]
+        pairs += [(chronicle.loop.start_tree, chronicle.end_tree)] * with_net
+        self._patches = Patches(report.snapshots, (pair for pair in pairs if chronicle.changes.get(pair)))
+
+    def of(self, files: Sequence[Changed], room: int) -> list[Excerpt]:
+        """Small diffs are whole, and the large ones share the lines that are left."""
+        each = max(_FEWEST_LINES, fair_share([size_of([file]) for file in files], room))
+        excerpts: list[Excerpt] = []
+        for file in files:
+            excerpts.append(self._excerpt(file, each if room > 0 else 0))
+            room -= len(excerpts[-1].lines)
+        return excerpts
+
+    def _excerpt(self, file: Changed, room: int) -> Excerpt:
+        lines = [
+            line._replace(text=shorten(line.text, _LONGEST_LINE))
+            for line in islice(self._patches.lines(file), room)
+        ]
+        missing = file.added + file.removed - sum(line.mark in "+-" for line in lines)
+        gap = f"{missing:,} {'more ' * bool(lines)}changed line{'s' * (missing > 1)} not shown" * (
+            missing > 0
+        )
+        return Excerpt(
+            one_line(file.path, 300),
+            one_line(file.old_path, 300) * (file.status == "renamed"),
+            file.status,
+            file.added,
+            file.removed,
+            lines,
+            missing > 0,
+            "Binary" if file.is_binary else gap or "No line changed" * (not lines),
+        )
+
+
+def size_of(files: Sequence[Changed]) -> int:
+    """About how many lines their diffs have."""
+    return sum(2 * (file.added + file.removed) + _CONTEXT for file in files)
+
+
+def fair_share(sizes: Sequence[int], room: int) -> int:
+    """The most that any one may take, so that all of them fit."""
+    for taken, size in enumerate(sorted(sizes)):
+        if size * (len(sizes) - taken) > room:
+            return room // (len(sizes) - taken)
+        room -= size
+    return max(sizes, default=0) + room

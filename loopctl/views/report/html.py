@@ -1,0 +1,47 @@
+"""The report as one page, with no script and nothing to fetch."""
+
+from importlib.resources import files
+from typing import cast
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from loopctl import __version__
+from loopctl.views import phrases
+from loopctl.views.report.content import PRUNED, Report
+from loopctl.views.report.excerpts import Excerpts, fair_share, size_of
+from loopctl.views.report.plot import plot
+from loopctl.views.review.drawing import draw
+from loopctl.views.safety import one_line
+
+_PACKAGE = "loopctl.views.report"
+# Lines of diff, for the review and again for the iterations. They decide how fast the page opens.
+_ROOM = 25_000
+_FILES_AN_ITERATION = 40
+_FINDINGS = 5000
+
+
+def html(report: Report) -> str:
+    iterations, net = report.iterations, report.chronicle.net_change or []
+    excerpts = Excerpts(report, [each.number for each in iterations], with_net=True)
+    listed = {each.number: (each.files or [])[:_FILES_AN_ITERATION] for each in iterations}
+    room = fair_share([size_of(some) for some in listed.values()], _ROOM)
+    environment = Environment(
+        loader=PackageLoader(_PACKAGE, "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    filters = cast("dict[str, object]", environment.filters)
+    filters.update(one_line=one_line, counting=phrases.counting, clock=phrases.clock)
+    return environment.get_template("page.html").render(
+        report=report,
+        style=files(_PACKAGE).joinpath("templates/page.css").read_text("utf-8"),
+        plot=plot(report.chronicle.loop.standing.start_score, iterations),
+        draw=draw,
+        net=dict(zip((file.path for file in net), excerpts.of(net, _ROOM), strict=True)),
+        diffs={number: excerpts.of(some, room) for number, some in listed.items()},
+        findings_each=max(5, fair_share([len(each.findings) for each in iterations], _FINDINGS)),
+        pruned=PRUNED,
+        version=__version__,
+    )

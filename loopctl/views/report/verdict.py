@@ -1,0 +1,127 @@
+"""How the loop ended, on what evidence, and how to measure that again."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from loopctl.judge.decision import counted, marker_required
+from loopctl.judge.findings import Kind, count, flatten
+from loopctl.judge.state import Loop
+from loopctl.judge.status import advice, best_lines
+from loopctl.views import phrases
+from loopctl.views.phrases import Tone
+from loopctl.views.safety import one_line, shown
+
+
+@dataclass(frozen=True)
+class Criterion:
+    words: str
+    holds: bool | None
+    """None if it may not have been measured."""
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    word: str
+    tone: Tone
+    reason: str
+    criteria: list[Criterion]
+    verify: str
+    """Measures again on the loop's own terms, where its state is kept."""
+    check: str
+    """Measures as much of that as needs no state, in any clone."""
+    caveats: list[str]
+
+
+def verdict_of(loop: Loop, drifted: Sequence[str]) -> Verdict:
+    """`drifted` are the files that have changed since the last measurement."""
+    reason = phrases.reason_of(loop) or "it has not ended, so this is no verdict yet"
+    caveats = [*_drift(drifted), *best_lines(loop), *advice(loop), *loop.notes]
+    can_verify = not loop.criteria.unverified and loop.state != "running"
+    return Verdict(
+        *phrases.state_of(loop),
+        reason if loop.criteria.draft and loop.state == "complete" else reason[:1].upper() + reason[1:],
+        list(_criteria(loop)),
+        f"loopctl verify {loop.id}" * can_verify,
+        shown(_check_command(loop)),
+        [one_line(caveat, 1000) for caveat in caveats],
+    )
+
+
+def _criteria(loop: Loop) -> Iterator[Criterion]:
+    terms, standing = loop.criteria, loop.standing
+    if terms.draft:
+        return
+    now, start = counted(terms, standing.ledger), flatten(standing.ledger.start)
+    commands = ", ".join(f"`{command}`" for command in terms.checks)
+    words: dict[Kind, str] = {
+        "task": f"No open task in {terms.plan}",
+        "error": "Zero errors" if terms.zero_errors else "No new errors",
+        "warning": "Zero warnings",
+        "security": "Zero security findings",
+        "test": f"Tests pass: `{terms.test_command}`",
+        "check": f"Checks exit 0: {commands}",
+        "schema": f"Schemas are satisfied: {', '.join(file for file, _ in terms.schemas)}",
+        "shortcut": "No shortcut",
+    }
+    for kind in words:
+        if kind not in terms.flags and kind != "shortcut":
+            continue
+        left = count(now, kind)
+        holds = False if left else None if standing.problems else True
+        evidence = "not measured" if holds is None else _evidence(loop, kind, count(start, kind), left)
+        yield Criterion(one_line(words[kind], 500), holds, evidence)
+    if marker_required(terms, standing) and loop.state != "complete":
+        yield Criterion("The agent says that it is done", False, "not while the rest held")
+
+
+def _evidence(loop: Loop, kind: Kind, before: int, left: int) -> str:
+    tests = loop.last_tests or (None if loop.standing.iteration else loop.standing.ledger.tests_at_start)
+    if kind == "task":
+        return "{} of {} done".format(*phrases.tasks_done(loop))
+    if kind == "test" and tests and (ran := sum(map(len, tests.tests_run.values()))):
+        skipped = sum(map(len, tests.tests_skipped.values()))
+        return f"{ran:,} run, {left:,} failing" + f", {skipped:,} skipped" * bool(skipped)
+    if kind == "test" and not left and loop.criteria.tests_may_be_absent:
+        return "no test was counted"
+    if kind == "shortcut":
+        allowed = sum(found.rule in loop.criteria.allow for found in loop.standing.for_review)
+        return f"{left:,} open" + f", {allowed:,} allowed" * bool(allowed)
+    if kind == "error" and loop.criteria.tolerates_old_errors:
+        old = count(flatten(loop.standing.ledger.open), kind) - left
+        return f"{left:,} new" + f", {old:,} left from before" * bool(old)
+    return f"{before:,} → {left:,}"
+
+
+def _check_command(loop: Loop) -> str:
+    terms, scope = loop.criteria, loop.scope
+    # With no error at the start, none may be there at all. Otherwise that takes the start to compare with.
+    had_errors = count(flatten(loop.standing.ledger.start), "error")
+    switches = {
+        "--zero-errors": terms.zero_errors or (terms.no_new_errors and not had_errors),
+        "--zero-warnings": terms.zero_warnings,
+        "--zero-security": terms.zero_security,
+    }
+    has_tests = not terms.tests_may_be_absent or (loop.last_tests and loop.last_tests.tests_run)
+    values = {
+        "--test-command": [terms.test_command] if has_tests else [],
+        "--junit": [terms.junit] if has_tests else [],
+        "--check": terms.checks,
+        "--schema": ["=".join(pair) for pair in terms.schemas],
+    }
+    words = [*(flag for flag, is_on in switches.items() if is_on), *_flags(values)]
+    narrowing = _flags({"--path": scope.paths, "--exclude": scope.excludes, "--checker": scope.checkers})
+    move = f"cd {shlex.quote(f'./{scope.folder}')} && " * bool(scope.folder)
+    return move + shlex.join(["loopctl", "check", *words, *narrowing]) if words else ""
+
+
+def _flags(values: Mapping[str, Sequence[str | None]]) -> list[str]:
+    return [word for flag, given in values.items() for value in given if value for word in (flag, value)]
+
+
+def _drift(paths: Sequence[str]) -> list[str]:
+    if not paths:
+        return []
+    some = ", ".join(paths[:3]) + f" and {len(paths) - 3} more" * (len(paths) > 3)
+    return [f"Changed since the last measurement, and not covered by this report: {some}."]

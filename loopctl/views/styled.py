@@ -1,0 +1,65 @@
+"""Lines with colour, which say the same without it."""
+
+import os
+import sys
+from collections.abc import Iterable
+
+from rich.console import Console
+from rich.text import Text
+
+from loopctl.judge.findings import Finding
+from loopctl.views.phrases import Tone, message_of, place_of, rule_of
+
+STYLES: dict[Tone, str] = {"good": "green", "warn": "yellow", "bad": "red", "busy": "cyan", "plain": ""}
+CHANGES = {"fixed": "green", "undone": "green", "new": "red", "returned": "magenta", "open": "yellow"}
+_PLAIN_CHARACTERS = str.maketrans("▁▂▃▄▅▆▇█■·─│┤└→…∞✓✗\N{MINUS SIGN}", "..::||###.-|++>~-+x-")
+_PIPED_WIDTH = 100
+
+
+def terminal() -> Console:
+    width = None if sys.stdout.isatty() or "COLUMNS" in os.environ else _PIPED_WIDTH
+    return Console(highlight=False, markup=False, emoji=False, width=width)
+
+
+def encodable(line: Text) -> Text:
+    """For a terminal that is not set to UTF-8. Each character is replaced by one, so the layout holds."""
+    encoding = (sys.stdout.encoding or "utf-8").lower()
+    if not encoding.startswith("utf"):
+        line.plain = line.plain.translate(_PLAIN_CHARACTERS).encode(encoding, "replace").decode(encoding)
+    return line
+
+
+def show(console: Console, lines: Iterable[Text]) -> None:
+    console.print(Text("\n").join(map(encodable, lines)), soft_wrap=True)
+
+
+def clipped(line: Text, width: int, *, pad: bool = False) -> Text:
+    line.truncate(max(1, width), overflow="ellipsis", pad=pad)
+    return line
+
+
+def apart(left: Text, right: Text, width: int) -> Text:
+    return clipped(Text.assemble(clipped(left, width - right.cell_len - 1, pad=True), " ", right), width)
+
+
+def heading(words: str, width: int, style: str = "bold") -> Text:
+    return clipped(Text.assemble((words, style), " ", ("─" * (width - len(words) - 1), "dim")), width)
+
+
+def badge(word: str, tone: Tone) -> Text:
+    return Text(f" {word.upper()} ", style=f"bold reverse {STYLES[tone]} on black")
+
+
+def finding_row(change: str, finding: Finding) -> Text:
+    place = f"{place_of(finding)} ".lstrip()
+    return Text.assemble(
+        (f"{change:<9}", CHANGES[change]), place, (rule_of(finding), "dim"), f" {message_of(finding)}"
+    )
+
+
+def painted(row: str, style: str = "cyan") -> Text:
+    """A row of a chart."""
+    line = Text(row)
+    line.highlight_regex("[▁-█]+", style)
+    line.highlight_regex("[^▁-█]+", "dim")
+    return line

@@ -1,0 +1,1 @@
+"""`loopctl watch`: a screen for a terminal, and plain lines for a pipe."""

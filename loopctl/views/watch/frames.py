@@ -1,0 +1,138 @@
+"""Lays the panels out on a screen of any size."""
+
+import time
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from rich.text import Text
+
+from loopctl.history.following import Followed
+from loopctl.judge.state import Loop
+from loopctl.views import phrases
+from loopctl.views.bars import chart, sparkline
+from loopctl.views.safety import one_line
+from loopctl.views.styled import STYLES, apart, badge, clipped, heading, painted
+from loopctl.views.watch import panels
+
+_GAUGES = 38
+_SIDE_BY_SIDE = 70
+_ROOMY, _TALL = 28, 36
+_SILENCE = 60
+
+
+class Frames:
+    def __init__(self) -> None:
+        self._findings: tuple[Loop, Text, list[Text]] | None = None
+
+    def one(self, followed: Followed, width: int, height: int) -> list[Text]:
+        loop = followed.loop
+        # Going through thousands of findings twice a second would take a core from the agent.
+        if not self._findings or self._findings[0] is not loop:
+            self._findings = (loop, panels.totals(phrases.books_of(loop)), panels.findings(followed))
+        _, totals, findings = self._findings
+        lines = [*_head(followed, width), Text(), *_figures(followed, width, 7 if height >= _TALL else 4)]
+        questions, actions = panels.questions(loop), panels.actions(followed)
+        gap = [Text()] * (height >= _ROOMY)
+        headings = (2 + bool(questions)) * (1 + len(gap))
+        asked, found, done = _shares(height - len(lines) - headings, questions, findings, actions)
+        if questions:
+            title = f"Needs you ({len(questions)}): loopctl tasks answer TASK TEXT"
+            lines += [*gap, heading(title, width, "bold yellow"), *questions[:asked]]
+        lines += [*gap, Text.assemble(("Findings ", "bold"), totals, " ")]
+        lines[-1].append("─" * (width - lines[-1].cell_len), "dim")
+        lines += [*(row.copy() for row in findings[:found]), *gap, heading(_agent(followed), width)]
+        lines += actions[len(actions) - done :]
+        return [clipped(line, width) for line in lines[:height]]
+
+    def every(self, loops: Sequence[Followed], width: int, height: int) -> list[Text]:
+        running = sum(followed.loop.state == "running" for followed in loops)
+        lines = [Text(f"{running} running, in {phrases.counting(len(loops), 'project')}", "bold")]
+        for place, followed in enumerate(loops):
+            block = [Text(), *_block(followed, width)]
+            if len(lines) + len(block) + (place < len(loops) - 1) > height:
+                lines.append(Text(f"and {len(loops) - place} more: loopctl history --all", "dim"))
+                break
+            lines += block
+        return [clipped(line, width) for line in lines]
+
+
+def _head(followed: Followed, width: int) -> list[Text]:
+    loop = followed.loop
+    name = Text.assemble(badge(*phrases.state_of(loop)), " ", (phrases.project_name(loop), "bold"))
+    rows = {
+        "Task": phrases.task_of(loop),
+        "Until": one_line(", ".join(loop.criteria.describe()), 300) or "the agent says so (unverified)",
+    }
+    if situation := _situation(followed):
+        rows[situation[0]] = situation[1]
+    return [
+        apart(name, Text(f"loop {loop.id}", "dim"), width) if width >= _SIDE_BY_SIDE else name,
+        *(Text.assemble((f"{label:<8}", "dim"), value) for label, value in rows.items()),
+    ]
+
+
+def _situation(followed: Followed) -> tuple[str, str] | None:
+    loop = followed.loop
+    if loop.state != "running":
+        return "Why", phrases.reason_of(loop)
+    if loop.run and loop.run.activity:
+        return "Now", one_line(loop.run.activity, 300)
+    if not loop.owner:
+        return "Now", "waiting for a Claude Code session to take the loop"
+    if loop.standing.problems:
+        return "Fault", one_line(f"not measured: {loop.standing.problems[0]}", 300)
+    task = followed.task_in_hand()
+    return task and (task[0], one_line(task[1], 300))
+
+
+def _figures(followed: Followed, width: int, rows: int) -> list[Text]:
+    loop = followed.loop
+    scores, gauges = phrases.scores_of(loop, followed.steps), panels.gauges(loop)
+    title = Text.assemble(("Score ", "dim"), (f"{scores[0]:,} → {loop.standing.score:,}", "bold"))
+    if width < _SIDE_BY_SIDE:
+        return [Text.assemble(title, " ", painted(sparkline(scores, width - title.cell_len - 1))), *gauges]
+    room = width - _GAUGES - 2
+    left = [title, *map(painted, chart(scores, room, rows))]
+    return [
+        Text.assemble(clipped(bars or Text(), room + 2, pad=True), gauge or "")
+        for bars, gauge in zip_longest(left, gauges)
+    ]
+
+
+def _agent(followed: Followed) -> str:
+    loop = followed.loop
+    quiet = time.time() - max(followed.events[-1]["at"] if followed.events else 0, loop.running_since or 0)
+    is_silent = loop.state == "running" and loop.owner and quiet >= _SILENCE
+    return f"Agent, last heard {phrases.duration(quiet)} ago" if is_silent else "Agent"
+
+
+def _shares(rows: int, *sections: Sequence[Text]) -> list[int]:
+    """Rows are dealt out in turn, so what one section does not need goes to the others."""
+    shares = [0] * len(sections)
+    while rows > 0 and (wanting := [at for at, lines in enumerate(sections) if shares[at] < len(lines)]):
+        for at in [*wanting, wanting[-1]]:
+            if rows > 0 and shares[at] < len(sections[at]):
+                shares[at], rows = shares[at] + 1, rows - 1
+    return shares
+
+
+def _block(followed: Followed, width: int) -> list[Text]:
+    loop = followed.loop
+    word, tone = phrases.state_of(loop)
+    scores, limits = phrases.scores_of(loop, followed.steps), loop.limits
+    name = Text.assemble((phrases.project_name(loop), "bold"), "  ", (word, STYLES[tone]))
+    score = Text.assemble(painted(sparkline(scores, 20)), f" score {scores[0]:,} → {loop.standing.score:,}")
+    elapsed, spent = loop.elapsed(time.time()), phrases.spending(loop.spent.tokens, loop.spent.cost)
+    figures = [
+        f"iteration {phrases.iterations_of(loop)}",
+        phrases.duration(elapsed) + f" of {phrases.duration(limits.max_seconds)}" * bool(limits.max_seconds),
+        spent and spent + f" of {phrases.money(limits.max_cost)}" * bool(limits.max_cost),
+    ]
+    label, words = _situation(followed) or ("Task", phrases.task_of(loop))
+    rows = [
+        Text(" · ".join(filter(None, figures)), "dim"),
+        Text(f"{label}: {words}"),
+        *(Text.assemble(("Needs you: ", "yellow"), question) for question in panels.questions(loop)[:2]),
+        *(panels.actions(followed)[-1:] if loop.state == "running" else ()),
+    ]
+    return [apart(name, score, width), *(Text.assemble("  ", row) for row in rows)]

@@ -1,0 +1,68 @@
+"""For a pipe or a log: a line for each thing that happens, until no loop is running."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from loopctl.history.following import Followed, Following
+from loopctl.views import phrases
+from loopctl.views.safety import one_line
+from loopctl.views.styled import finding_row
+from loopctl.views.watch import panels
+from loopctl.views.watch.happenings import event_line, step_line
+from loopctl.views.watch.live import PAUSE_SECONDS
+
+_LISTED = 10
+
+
+def stream(following: Following, write: Callable[[str], None], *, everywhere: bool) -> None:
+    tellers: dict[Followed, _Teller] = {}
+    has_run = False
+    while True:
+        loops = following.refresh()
+        for followed in loops:
+            name = f"{phrases.project_name(followed.loop)}: " * everywhere
+            for at, line in tellers.setdefault(followed, _Teller()).news(followed):
+                write(f"{phrases.clock(at)} {name}{line}")
+        is_running = any(followed.loop.state == "running" for followed in loops)
+        if not is_running and not has_run:
+            break
+        # One more look after the end, for the commit that follows it.
+        has_run = is_running
+        time.sleep(PAUSE_SECONDS)
+    for line in following.faults or ([] if tellers else ["No loop has run yet."]):
+        write(one_line(line, 2000))
+
+
+class _Teller:
+    def __init__(self) -> None:
+        self._steps: int | None = None
+        self._said: set[str] = set()
+        self._standing: object = None
+
+    def news(self, followed: Followed) -> Iterator[tuple[float, str]]:
+        loop, now = followed.loop, time.time()
+        if self._steps is None:
+            yield now, f"Loop {loop.id}: {phrases.task_of(loop)}"
+        else:
+            yield from sorted(self._happenings(followed), key=lambda moment: moment[0])
+        self._steps = len(followed.steps)
+        if self._standing != (standing := (loop.state, loop.standing.iteration)):
+            self._standing = standing
+            yield now, f"{phrases.status_line(loop)} · {panels.totals(phrases.books_of(loop)).plain}"
+            if loop.state != "running":
+                yield now, f"{phrases.state_of(loop)[0]}: {phrases.reason_of(loop)}"
+        task = followed.task_in_hand()
+        current = [
+            *(f"Needs you: {question.plain}" for question in panels.questions(loop)),
+            *([f"{task[0]}: {one_line(task[1], 300)}"] if task else []),
+        ]
+        yield from ((now, line) for line in current if line not in self._said)
+        self._said = set(current)
+
+    def _happenings(self, followed: Followed) -> Iterator[tuple[float, str]]:
+        for event in followed.news:
+            if line := event_line(event, followed.loop):
+                yield event["at"], line.plain
+        for step in followed.steps[self._steps :]:
+            yield step.at, step_line(step).plain
+            yield from ((step.at, f"  {finding_row(*change).plain}") for change in step.findings[:_LISTED])

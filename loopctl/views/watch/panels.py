@@ -1,0 +1,97 @@
+"""The parts of the screen for one loop."""
+
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from rich.text import Text
+
+from loopctl.history.following import Followed
+from loopctl.history.steps import change_word
+from loopctl.judge.findings import Finding, flatten
+from loopctl.judge.ledger import Books, compare
+from loopctl.judge.state import Loop
+from loopctl.views import phrases
+from loopctl.views.bars import meter
+from loopctl.views.safety import one_line
+from loopctl.views.styled import CHANGES, finding_row
+from loopctl.views.watch.happenings import event_line, step_line
+
+_METER = 10
+_NEARLY = 0.8
+_MOST = 100
+
+
+def gauges(loop: Loop) -> list[Text]:
+    limits, spent, standing = loop.limits, loop.spent, loop.standing
+    elapsed, (done, tasks) = loop.elapsed(time.time()), phrases.tasks_done(loop)
+    rows = [
+        _gauge("Iteration", standing.iteration, limits.max_iterations, "{}".format),
+        _gauge("Time", elapsed, limits.max_seconds, phrases.duration),
+    ]
+    if spent.cost or limits.max_cost:
+        rows.append(_gauge("Cost", spent.cost, limits.max_cost, phrases.money))
+    if spent.tokens or limits.max_tokens:
+        rows.append(_gauge("Tokens", spent.tokens, limits.max_tokens, lambda n: phrases.amount(int(n))))
+    if len(rows) == 2:
+        rows.append(Text(f"{'Cost':<10}not reported", "dim"))
+    if tasks:
+        rows.append(_gauge("Tasks", done, tasks, "{}".format, "green"))
+    if standing.stalled and loop.state == "running":
+        rows.append(_gauge("Stalled", standing.stalled, limits.stagnation_limit, "{}".format, "yellow"))
+    return rows
+
+
+def totals(books: Books) -> Text:
+    counts = {"fixed": books.fixed, "new": books.new, "returned": books.returned, "open": books.remaining}
+    parts = (
+        Text(f"{len(found):,} {name.replace('open', 'remaining')}", CHANGES[name] if found else "dim")
+        for name, found in counts.items()
+    )
+    return Text(" · ").join(parts)
+
+
+def questions(loop: Loop) -> list[Text]:
+    waiting = loop.standing.agenda.for_a_person if loop.standing.agenda else []
+    return [
+        Text.assemble((f"{one_line(entry.task.name, 36)}: ", "bold"), one_line(entry.question_put, 300))
+        for entry in waiting
+    ]
+
+
+def findings(followed: Followed) -> list[Text]:
+    """The latest changes, newest first. Before there is any, what is open."""
+    rows = [
+        Text.assemble((f"{number:>3} ", "dim"), finding_row(change, finding))
+        for number, change, finding in islice(_changes(followed), _MOST)
+    ]
+    still_open = (f for f in flatten(followed.loop.files) if f.kind not in ("task", "note"))
+    return rows or [Text.assemble("    ", finding_row("open", f)) for f in islice(still_open, _MOST)]
+
+
+def actions(followed: Followed) -> list[Text]:
+    """Oldest first."""
+    moments = [(event["at"], event_line(event, followed.loop)) for event in followed.events]
+    moments += ((step.at, step_line(step)) for step in followed.steps[-_MOST:])
+    return [
+        Text.assemble((f"{phrases.clock(at)} ", "dim"), line)
+        for at, line in sorted(moments, key=lambda moment: moment[0])
+        if line
+    ]
+
+
+def _changes(followed: Followed) -> Iterator[tuple[int, str, Finding]]:
+    loop = followed.loop
+    unjudged = compare(flatten(loop.standing.ledger.open), flatten(loop.files), {})
+    for change, found in (("new", unjudged.broke), ("fixed", unjudged.fixed)):
+        yield from ((loop.standing.iteration + 1, change_word(change, f), f) for f in found)
+    for step in reversed(followed.steps):
+        yield from ((step.number, change, finding) for change, finding in step.findings)
+
+
+def _gauge(name: str, used: float, limit: float, word: Callable[[float], str], style: str = "") -> Text:
+    if not limit:
+        return Text.assemble((f"{name:<10}", "dim"), word(used), (", no limit", "dim"))
+    bar = Text(meter(used, limit, _METER), "dim")
+    bar.highlight_regex("■+", f"not dim {style or ('yellow' if used >= _NEARLY * limit else 'cyan')}")
+    return Text.assemble((f"{name:<10}", "dim"), bar, f" {word(used)}", (f" of {word(limit)}", "dim"))

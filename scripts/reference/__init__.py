@@ -1,0 +1,1 @@
+"""Generates the command reference and the JSON Schemas in docs/."""

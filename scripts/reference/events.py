@@ -1,0 +1,68 @@
+"""The schema of a loop's events. Every event that any test brings about is checked against it."""
+
+from typing import get_args
+
+from loopctl.judge.standing import State
+from loopctl.loop.events import FORMAT_VERSION
+from scripts.reference.plain import Schema
+
+
+def _a(kind: str | list[str], description: str = "") -> Schema:
+    return {"type": kind, "description": description} if description else {"type": kind}
+
+
+_TEXT, _WHOLE, _TRUTH = _a("string"), _a("integer"), _a("boolean")
+_TASKS: Schema = {"type": "array", "items": _TEXT}
+_STATE: Schema = {"enum": list(get_args(State))}
+_TOTALS = {
+    "tokens": _a("integer", "The loop's total."),
+    "cost": _a("number", "The loop's total, in US dollars."),
+}
+_OPENING = {"loop": _a("string", "Its id."), "folder": _TEXT, "text": _TEXT}
+_CALL = {"tool": _TEXT, "subject": _a("string", "The command, path or pattern.")}
+_EVENTS: dict[str, tuple[str, dict[str, Schema]]] = {
+    "started": ("The baseline has been measured.", _OPENING),
+    "resumed": ("The loop goes on.", _OPENING),
+    "iteration": ("An agent starts.", {"max_iterations": _a("integer", "0 for no limit."), "agent": _TEXT}),
+    "text": ("The agent said something.", {"text": _TEXT}),
+    "notice": ("The agent's program said something.", {"text": _TEXT}),
+    "warning": ("loopctl said something.", {"text": _TEXT}),
+    "tool": ("The agent called a tool. A loop in a Claude Code session logs only these.", _CALL),
+    "refused": ("A call was refused.", _CALL | {"remedy": _a("string", "How to allow it; may be empty.")}),
+    "usage": ("The agent reported what it spent.", _TOTALS),
+    "waiting": ("The loop waits.", {"text": _TEXT, "until": _a(["number", "null"], "Unix time, if known.")}),
+    "verdict": (
+        "An iteration was judged.",
+        {"state": _STATE, "score": _WHOLE, "progress": _TRUTH, "accepted": _TRUTH}
+        | {"tasks_accepted": _TASKS, "tasks_refused": _TASKS, "text": _TEXT},
+    ),
+    "commit": ("Accepted work was committed.", {"commit": _a("string", "Its hash."), "subject": _TEXT}),
+    "parked": ("A task waits for a person.", {"task": _TEXT, "question": _TEXT}),
+    "ended": (
+        "The runner stops.",
+        {"state": _STATE, "reason": _TEXT, "exit_code": _WHOLE, **_TOTALS, "text": _TEXT},
+    ),
+}
+
+
+def schema() -> Schema:
+    return {
+        "title": "loopctl events",
+        "description": "One line of `loopctl run --output json`, or of events.jsonl. "
+        "Later releases may add fields and events.",
+        "type": "object",
+        "required": ["version", "at", "event", "iteration"],
+        "properties": {
+            "version": {"const": FORMAT_VERSION},
+            "at": _a("number", "Unix time."),
+            "event": _TEXT | {"examples": list(_EVENTS)},
+            "iteration": _a("integer", "The one under way, or else the last."),
+        },
+        "allOf": [
+            {
+                "if": {"properties": {"event": {"const": name}}},
+                "then": {"description": description, "required": list(fields), "properties": fields},
+            }
+            for name, (description, fields) in _EVENTS.items()
+        ],
+    }
