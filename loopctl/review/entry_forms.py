@@ -92,6 +92,8 @@ ROUTE_PREFIX = (
     r"""(?:(?:APIRouter|Blueprint|Router)\([^()]{0,200}?prefix\s*[=:]\s*|@Controller\()["']([^"'\n]*)["']"""
 )
 RUNNABLE = r"\A#!|^if[ (]*(?:__name__ ?== ?.__main__|require\.main ?==|import\.meta\.main)"
+# Inside a package, a module that can be run without any of these is only showing itself off.
+PROGRAM = r"argparse|sys\.argv|import (?:click|typer|fire)|\bmain\("
 
 
 @dataclass(frozen=True)

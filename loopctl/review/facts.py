@@ -58,7 +58,7 @@ class Facts:
         counts = {
             "security finding": count(self.findings, "security"),
             "older security finding": len(self.inherited),
-            "shortcut": count(self.findings, "shortcut"),
+            "open shortcut": count(self.findings, "shortcut"),
             "allowed shortcut": len(self.allowed),
             "open error": count(self.findings, "error"),
             "failing test": count(self.findings, "test"),

@@ -15,6 +15,7 @@ from loopctl.review.sources import Sources, grammar_of
 from loopctl.shortcuts.config.reading import upwards
 
 _MOST_UNCHANGED_ENTRIES = 200
+_EXERCISES = re.compile(r"(?:^|/)(?:benchmarks?|scripts|examples?)/|\.stories\.")
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ def build_graph(diff: Diff, sources: Sources) -> Graph:
     linker = Linker(diff, sources)
     links = {path: {} if role == "generated" else linker.links(path) for path, role in roles.items()}
     drop_back_references(links)
+    _recognise_code(roles, links)
     imported = {target for path in roles if roles[path] != "test" for target in links[path]}
     entries: dict[str, Sequence[EntryPoint]] = {}
     for path in roles:
@@ -75,6 +77,16 @@ def build_graph(diff: Diff, sources: Sources) -> Graph:
             entries[path], links[path] = found, reached
     manifests = (path for path in diff.files if path.endswith(("package.json", "pyproject.toml")))
     return Graph(roles, links, entries, frozenset(map(posixpath.dirname, manifests)))
+
+
+def _recognise_code(roles: dict[str, Role], links: Mapping[str, Mapping[str, Link]]) -> None:
+    """What the code imports is code, even in a folder called tests or docs."""
+    code = [path for path, role in roles.items() if role == "code"]
+    for path in code:
+        for target in links[path]:
+            if roles[target] in ("test", "docs") and grammar_of(target) and not _EXERCISES.search(path):
+                roles[target] = "code"
+                code.append(target)
 
 
 def _entry_points(path: str, sources: Sources, *, is_imported: bool) -> list[EntryPoint]:

@@ -46,6 +46,7 @@ def group_files(graph: Graph, subjects: Mapping[str, str]) -> list[Bundle]:
     ):
         bundles += _reached(graph, tier, free)
         free.difference_update(path for bundle in bundles for path in bundle.files)
+    free -= _add_registrars(graph, free, bundles)
     bundles += [Bundle("code", files) for files in clusters(graph, free)]
     bundles += _add_indexes(graph, indexes, bundles)
     bundles = _pooled(graph, _with_wiring_joined(graph, bundles))
@@ -66,6 +67,19 @@ def _reached(graph: Graph, heads: list[str], free: set[str]) -> list[Bundle]:
         for files in clusters(graph, owned.get(None, []))
     ]
     return [Bundle(graph.entries[h][0].kind, owned[h], [h]) for h in heads if h in owned] + shared
+
+
+def _add_registrars(graph: Graph, free: set[str], bundles: list[Bundle]) -> set[str]:
+    """Adds the files that import just one entry point, which lies beside them, and returns them."""
+    homes = _homes(bundles)
+    added: set[str] = set()
+    for path in sorted(free):
+        heads = [target for target in graph.used_by(path) if graph.roles[target] == "entry"]
+        is_beside = len(heads) == 1 and posixpath.dirname(heads[0]) == posixpath.dirname(path)
+        if is_beside and free.isdisjoint(graph.used_by(path)):
+            homes[heads[0]].files.append(path)
+            added.add(path)
+    return added
 
 
 def _add_indexes(graph: Graph, indexes: set[str], bundles: list[Bundle]) -> list[Bundle]:

@@ -29,7 +29,7 @@ class Linker:
         self._deleted = {path for path, change in diff.changes.items() if change.status == "deleted"}
         self._resources: dict[str, list[str]] = {}
         for path in sorted(diff.changes):
-            if role_of(path) in ("asset", "data", "code"):
+            if role_of(path) in ("asset", "data", "code", "test"):
                 self._resources.setdefault(posixpath.basename(path), []).append(path)
 
     def links(self, path: str) -> dict[str, Link]:

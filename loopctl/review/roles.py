@@ -44,7 +44,10 @@ _ROLES: tuple[tuple[Role, str], ...] = (
     ("generated", r"[^/]*\.(?:gen|generated)\.\w+"),
     ("test", r"(?:tests?|__tests__|__mocks__|__snapshots__|__fixtures__|e2e|cypress|testdata)/.*"),
     ("test", rf"spec/{_CODE}|(?:test_[^/]*|tests|conftest)\.py|[^/]*_(?:test|spec)\.(?:py|go|rb|exs|cc|cpp)"),
-    ("test", r"[^/]*\.(?:test|spec|test-d|cy)\.[cm]?[jt]sx?|[^/]*(?-i:Tests?)\.(?:java|kt|cs|swift|php)"),
+    (
+        "test",
+        r"[^/]*\.(?:test|spec|test-d|e2e-spec|cy)\.[cm]?[jt]sx?|[^/]*(?-i:Tests?)\.(?:java|kt|cs|swift|php)",
+    ),
     ("migration", r"(?:migrations?|migrate|alembic)/.*\.(?:py|sql|[cm]?[jt]s|rb)|schema\.(?:sql|prisma)"),
     ("dependencies", r"(?:package|composer|deno)\.json|pyproject\.toml|setup\.(?:py|cfg)|Cargo\.toml"),
     ("dependencies", r"(?:requirements|constraints)[^/]*(?:/[^/]*)?\.(?:txt|in)|Pipfile|Gemfile|pom\.xml"),
@@ -116,7 +119,7 @@ def is_lock_file(path: str) -> bool:
 
 @lru_cache(maxsize=50_000)
 def words_of(text: str) -> tuple[str, ...]:
-    return tuple(singular(word.lower()) for word in _WORD.findall(text))
+    return tuple(singular(word.lower()) for word in _WORD.findall(text.replace("e2e", "")))
 
 
 def path_words(path: str) -> frozenset[str]:

@@ -10,7 +10,7 @@ from ast_grep_py import SgRoot
 from loopctl.checks.rules.languages import language_of
 from loopctl.review import entries
 from loopctl.review.diffs import Diff
-from loopctl.review.entry_forms import RUNNABLE
+from loopctl.review.entry_forms import PROGRAM, RUNNABLE
 from loopctl.review.imports import python, script
 from loopctl.review.imports.outline import ALL, WHOLE, Import, Outline
 from loopctl.review.imports.packages import ScriptModules
@@ -108,6 +108,10 @@ class Sources:
             public=python.read_public(tree) if is_python else script.read_public(text, tree),
             mentions=list(dict.fromkeys(_FILE_NAME.findall(text))),
             entries=list({(each.kind, each.name): each for each in declared}.values()),
-            is_script=bool(re.search(RUNNABLE, text, re.M)),
+            is_script=self._is_script(path, text),
             is_broken=path in self._diff.changes and tree.find(kind="ERROR") is not None,
         )
+
+    def _is_script(self, path: str, text: str) -> bool:
+        is_in_package = posixpath.join(posixpath.dirname(path), "__init__.py") in self._diff.files
+        return bool(re.search(RUNNABLE, text, re.M) and (not is_in_package or re.search(PROGRAM, text)))

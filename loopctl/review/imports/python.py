@@ -69,7 +69,8 @@ def _definitions(block: SgNode) -> Iterator[tuple[str, SgNode]]:
         node = statement.field("definition") or statement
         if node.kind() in ("function_definition", "class_definition"):
             name = field_text(node, "name")
-            if name == "__init__" or not name.startswith("_"):
+            is_public = name == "__init__" or not name.startswith("_")
+            if is_public and not statement.text().startswith(f"@{name}.setter"):
                 yield name, node
 
 

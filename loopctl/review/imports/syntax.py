@@ -1,5 +1,7 @@
 """Small questions about ast-grep's nodes."""
 
+import re
+
 from ast_grep_py import SgNode
 
 
@@ -23,6 +25,13 @@ def arguments(call: SgNode) -> list[SgNode]:
 
 
 def signature(function: SgNode) -> str:
-    """Without the white space and commas that a formatter moves."""
-    text = field_text(function, "parameters") + field_text(function, "return_type")
-    return "".join(text.split()).replace(",)", ")")
+    """The parameters' names, and which have a default. A loop that mends types changes none of this."""
+    if not (listed := function.field("parameters")):
+        return ""
+    parameters = (each for each in listed.children() if each.is_named() and each.kind() != "comment")
+    names = (re.split(r"[\s:=?]", each.text())[0] + "=" * _is_optional(each) for each in parameters)
+    return f"({','.join('{' if name.startswith('{') else name for name in names)})"
+
+
+def _is_optional(parameter: SgNode) -> bool:
+    return parameter.kind() in ("optional_parameter", "assignment_pattern") or bool(parameter.field("value"))
