@@ -46,7 +46,7 @@ def examine_loop(project: Project) -> Iterator[Diagnosis]:
     # Loading trusts the state file, and never sees damage in the lines that it stands for.
     for _ in Journal(store.folder(loop.id)).events():
         pass
-    if is_abandoned(store, loop):
+    if is_abandoned(loop, store.folder(loop.id)):
         text = f"loop {loop.id} is on record as running, but what ran it has gone"
         yield Diagnosis("loop", "warning", text, "Run `loopctl resume`, or `loopctl cancel-loop`.")
     elif loop.is_watched and not os.access(loop.interpreter, os.X_OK):

@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 import psutil
 
@@ -38,11 +39,11 @@ def is_gone(owner: Owner | None) -> bool:
     return started is None or abs(started - owner.pid_started) > 2
 
 
-def is_abandoned(store: Store, loop: Loop) -> bool:
-    """On record as running, though its session or its runner has died."""
+def is_abandoned(loop: Loop, folder: Path) -> bool:
+    """On record as running, though its session or its runner has died. `folder` is the loop's."""
     if loop.state != "running":
         return False
-    is_present = presence.is_present(store.folder(loop.id)) if loop.run else None
+    is_present = presence.is_present(folder) if loop.run else None
     return is_gone(loop.owner) if is_present is None else not is_present
 
 
@@ -61,7 +62,7 @@ def update(store: Store, event: str, change: Callable[[Loop], Loop | None]) -> L
 def latest(store: Store) -> Loop | None:
     """The latest loop, put right if its session died without a word or a kill fell between two writes."""
     loop = store.load()
-    if loop and is_abandoned(store, loop):
+    if loop and is_abandoned(loop, store.folder(loop.id)):
         # Or the hours for which a killed runner lay dead would come out of its time.
         died = presence.last_seen(store.folder(loop.id))
         loop = interrupt(store, loop.owner, why_gone(loop), follows_session=not loop.run, at=died) or loop
