@@ -1,0 +1,69 @@
+"""`loopctl run --continue`, in the corners that a restart in a new container can fall into."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from loopctl.loop import lifecycle
+from loopctl.workspace.project import Project
+from loopctl.workspace.store import Store
+from tests.support.relay import PLAN, Relay, checklist, subjects, tick
+from tests.support.sandbox import wait_for
+
+DAY = 86400
+
+
+@pytest.fixture
+def project(box):
+    box.commit({PLAN: checklist("Alpha")})
+    return box
+
+
+def killed(project, relay, *flags):
+    runner = relay.spawn("--continue", *flags)
+    relay.wait_for_agent(0)
+    assert "running in another terminal" in project.loopctl("run", "--continue").stderr
+    runner.kill()
+    runner.wait()
+    wait_for(lambda: not project.processes())
+    return Store(Project(project.root, project.state))
+
+
+def test_a_dead_runner_is_not_taken_for_a_process_with_its_pid_and_its_clock_has_stopped(project):
+    relay = Relay(project, "sleep 600", tick("Alpha"))
+    store = killed(project, relay, "--max-time", "1h")
+    # As if it had died a day ago, and its pid and start time were those of this process.
+    loop = lifecycle.update(
+        store, "aged", lambda it: it.restarted(it.started_at - DAY).but(owner=lifecycle.runner())
+    )
+    for file in store.folder(loop.id).iterdir():
+        os.utime(file, (file.stat().st_mtime - DAY,) * 2)
+
+    assert relay.run("--continue") == 0
+    assert (project.status()["id"], subjects(project)) == (loop.id, ["Alpha"])
+
+
+def test_a_loop_that_died_with_nothing_left_ends_at_its_limit(project):
+    relay = Relay(project, "sleep 600")
+    store = killed(project, relay, "--max-time", "1h")
+    lifecycle.update(store, "aged", lambda it: it.but(earlier_seconds=3600))
+    assert (relay.run("--continue"), relay.agents, project.ending()) == (4, 1, ("budget", 0))
+
+
+def test_an_ended_loop_gets_the_commit_that_it_is_owed_and_no_agent(project):
+    refusing = Path(project.root, ".git/hooks/pre-commit")
+    refusing.symlink_to("/usr/bin/false")
+    relay = Relay(project, tick("Alpha"))
+    assert (relay.run("--continue"), subjects(project)) == (0, [])
+    refusing.unlink()
+    project.write({".loopctl.toml": "broken"})
+
+    assert (relay.run("--continue", "--json"), relay.agents, subjects(project)) == (0, 1, ["Alpha"])
+    assert [event["event"] for event in relay.events] == ["commit", "ended"]
+
+
+@pytest.mark.parametrize("word", ["plan", "--worktree", "--dry-run"])
+def test_what_cannot_be_continued_is_refused(word, project):
+    result = project.loopctl("run", "--continue", word)
+    assert (result.returncode, "--continue does not go with" in result.stderr) == (2, True)
