@@ -2,12 +2,14 @@
 
 python -m benchmarks.review [--show] [APPLICATION ...]
 python -m benchmarks.review --releases pip|npm PACKAGE OLD NEW
+python -m benchmarks.review --speed FOLDER
 
 In an application's files, a line that begins with + is only in the new version, and with - only in the old.
 """
 
 import argparse
 import itertools
+import random
 import tempfile
 import time
 import tomllib
@@ -20,8 +22,10 @@ from loopctl.review.model import Review
 from loopctl.review.order import review_range
 from loopctl.views.review.text import review_lines
 from loopctl.workspace.git import git
+from loopctl.workspace.text import read_text
 
 APPLICATIONS = {path.stem: path for path in sorted(Path(__file__).with_name("applications").glob("*.toml"))}
+_CHANGED = 300
 Groups = Sequence[Sequence[str]]
 
 
@@ -90,6 +94,20 @@ def _show_releases(client: str, name: str, old: str, new: str) -> None:
     print(*review_lines(review), f"\nMade in {seconds:.1f} s.", sep="\n")
 
 
+def _show_speed(source: Path) -> None:
+    """Takes the folder's source files for a repository, and adds a line to a fixed sample of them."""
+    files = sorted(path for path in source.rglob("*") if path.suffix in (".py", ".ts") and path.is_file())
+    old = {str(path.relative_to(source)): read_text(path) for path in files}
+    changed = random.Random(0).sample(list(old), min(len(old), _CHANGED))
+    with tempfile.TemporaryDirectory() as folder:
+        revisions = _stored(Path(folder), old, old | {path: f"{old[path]}\nedited = 1\n" for path in changed})
+        started, working = time.perf_counter(), time.process_time()
+        groups = review_range(Path(folder), revisions).groups
+        seconds, busy = time.perf_counter() - started, time.process_time() - working
+    print(f"{len(changed)} changed files of {len(old):,}, in {len(groups)} groups.")
+    print(f"Made in {seconds:.1f} s, with {busy:.1f} s of processor time besides git's.")
+
+
 def _show_scores(names: Sequence[str], *, with_reviews: bool) -> None:
     print(f"{'':18}files  groups  expected  grouping  within  among")
     for name in names:
@@ -108,11 +126,14 @@ def main() -> None:
     parser.add_argument("applications", nargs="*", help=", ".join(APPLICATIONS))
     parser.add_argument("--show", action="store_true", help="print each review too")
     parser.add_argument("--releases", nargs=4, metavar=("CLIENT", "PACKAGE", "OLD", "NEW"))
+    parser.add_argument("--speed", type=Path, metavar="FOLDER")
     options = parser.parse_args()
     if unknown := set(options.applications) - APPLICATIONS.keys():
         parser.error(f"there is no application {min(unknown)}")
     if options.releases:
         _show_releases(*options.releases)
+    elif options.speed:
+        _show_speed(options.speed)
     else:
         _show_scores(options.applications or list(APPLICATIONS), with_reviews=options.show)
 

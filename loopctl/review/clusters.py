@@ -25,18 +25,21 @@ def clusters(graph: Graph, files: Collection[str]) -> list[list[str]]:
 
 
 def by_folder(files: Iterable[str]) -> list[list[str]]:
-    """The fewest folders that keep each set small. A folder's own files are never divided."""
+    """Divides many files by folder, but never a folder's own. Folders with only a file or two are pooled."""
     found: list[list[str]] = []
     waiting = [sorted(files)]
     for some in waiting:
         depth = len(common_folder(some).split("/")) if common_folder(some) else 0
         parts = partition(some, lambda path, depth=depth: "/".join(path.split("/")[:-1][: depth + 1]))
-        large = [part for part in parts.values() if len(part) > _SCRAP]
-        if len(some) <= LARGEST or len(parts) == 1 or not large:
+        if len(some) <= LARGEST or len(parts) == 1:
             found.append(some)
-        else:
-            waiting += large
-            found.append([path for part in parts.values() if len(part) <= _SCRAP for path in part])
+            continue
+        waiting += [part for part in parts.values() if len(part) > _SCRAP]
+        found.append([])
+        for scrap in (part for part in parts.values() if len(part) <= _SCRAP):
+            if len(found[-1]) >= LARGEST:
+                found.append([])
+            found[-1] += scrap
     return [each for each in found if each]
 
 

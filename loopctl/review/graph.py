@@ -15,6 +15,8 @@ from loopctl.review.sources import Sources, grammar_of
 from loopctl.shortcuts.config.reading import upwards
 
 _MOST_UNCHANGED_ENTRIES = 200
+_CHARACTERS_FOR_LINKS = 2_500_000
+_CHARACTERS_FOR_ENTRIES = 1_000_000
 _EXERCISES = re.compile(r"(?:^|/)(?:benchmarks?|scripts|examples?)/|\.stories\.")
 
 
@@ -63,6 +65,7 @@ def build_graph(diff: Diff, sources: Sources) -> Graph:
         path: role_of(path) if change.is_plain_file or role_of(path) != "data" else "settings"
         for path, change in sorted(diff.changes.items())
     }
+    sources.allow(_CHARACTERS_FOR_LINKS)
     linker = Linker(diff, sources)
     links = {path: {} if role == "generated" else linker.links(path) for path, role in roles.items()}
     drop_back_references(links)
@@ -72,6 +75,7 @@ def build_graph(diff: Diff, sources: Sources) -> Graph:
     for path in roles:
         if roles[path] == "code" and (found := _entry_points(path, sources, is_imported=path in imported)):
             entries[path], roles[path] = found, "entry"
+    sources.allow(_CHARACTERS_FOR_ENTRIES)
     for path in _likely_entries(diff, sources):
         if (found := _entry_points(path, sources, is_imported=True)) and (reached := linker.links(path)):
             entries[path], links[path] = found, reached
@@ -115,4 +119,4 @@ def _likely_entries(diff: Diff, sources: Sources) -> list[str]:
 
     named = (path for path in diff.files if path in sources.installed or pattern.search(path))
     found = [p for p in named if folders and p not in diff.changes and grammar_of(p) and role_of(p) == "code"]
-    return sorted(sorted(found, key=distance)[:_MOST_UNCHANGED_ENTRIES])
+    return sorted(found, key=distance)[:_MOST_UNCHANGED_ENTRIES]

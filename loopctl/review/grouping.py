@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from loopctl.review.clusters import by_folder, clusters, family_of, partition
+from loopctl.review.clusters import LARGEST, by_folder, clusters, family_of, partition
 from loopctl.review.flow import flow_order
 from loopctl.review.graph import Graph
 from loopctl.review.model import GroupKind, Role
@@ -102,7 +102,7 @@ def _with_wiring_joined(graph: Graph, bundles: list[Bundle]) -> list[Bundle]:
         if bundle.kind == "startup" or (bundle.kind == "code" and len(bundle.files) <= 2):
             used = {homes[t] for path in bundle.files for t in graph.links[path] if t in homes} - {bundle}
             hosts = [each for each in used if each.kind != "shared"]
-            if len(hosts) == 1:
+            if len(hosts) == 1 and (bundle.kind == "startup" or len(hosts[0].files) < LARGEST):
                 hosts[0].files += bundle.files
                 homes.update(dict.fromkeys(bundle.files, hosts[0]))
                 bundle.files = []

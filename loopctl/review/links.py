@@ -31,6 +31,10 @@ class Linker:
         for path in sorted(diff.changes):
             if role_of(path) in ("asset", "data", "code", "test"):
                 self._resources.setdefault(posixpath.basename(path), []).append(path)
+        # Direct imports matter most, so they are followed before the allowance can run out.
+        for path in sorted(diff.changes):
+            if role_of(path) != "generated":
+                self._direct(path)
 
     def links(self, path: str) -> dict[str, Link]:
         found: dict[str, Link] = {}

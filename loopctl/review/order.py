@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from loopctl.errors import LoopctlError
 from loopctl.history.chronicle import Chronicle
 from loopctl.review import factors
 from loopctl.review.diffs import Diff, snapshot_diff
@@ -18,10 +19,12 @@ from loopctl.review.subjects import subjects_of
 from loopctl.review.titles import entry_points, titles_of
 from loopctl.workspace.project import Project
 
-_EXHAUSTED = "Only some of the unchanged files were read, so links that pass through others may be missing."
+_PARTIAL = "Not all the unchanged files nearby were read, so some links and tests may have been missed."
 
 
 def review_loop(project: Project, chronicle: Chronicle) -> Review:
+    if chronicle.net_change is None:
+        raise LoopctlError(f"the snapshots of loop {chronicle.loop.id} are gone. Review a git range instead.")
     diff = snapshot_diff(project, chronicle.loop.start_tree, chronicle.end_tree)
     return review_diff(diff, from_loop(chronicle, diff), f"loop {chronicle.loop.id}")
 
@@ -71,9 +74,7 @@ def review_diff(diff: Diff, evidence: Evidence, subject: str, caveats: Sequence[
             )
         )
     groups.sort(key=lambda group: (-group.score, group.files[0].path))
-    return Review(
-        subject=subject, groups=tuple(groups), notes=(*caveats, *[_EXHAUSTED] * sources.is_exhausted)
-    )
+    return Review(subject=subject, groups=tuple(groups), notes=(*caveats, *[_PARTIAL] * sources.is_partial))
 
 
 def _edges(graph: Graph, bundle: Bundle) -> list[Edge]:

@@ -16,7 +16,6 @@ from loopctl.review.imports.outline import ALL, WHOLE, Import, Outline
 from loopctl.review.imports.packages import ScriptModules
 from loopctl.review.model import EntryPoint
 
-MOST_UNCHANGED_BYTES = 6_000_000
 _COMPONENTS = (".vue", ".svelte", ".astro")
 _COMPONENT_CODE = re.compile(r"<script\b[^<>]*>(.*?)(?:</script>|\Z)|\A---\n(.*?)\n---", re.S)
 _FILE_NAME = re.compile(
@@ -37,19 +36,31 @@ class Sources:
         self._diff = diff
         self._python = python.PythonModules(diff.files)
         self._scripts = ScriptModules(diff.files, diff.text)
-        self._allowance = MOST_UNCHANGED_BYTES
+        self._allowance = 0
+        self._outlines: dict[str, Outline | None] = {}
+        self.is_partial = False
+        """An unchanged file was wanted, and was not opened."""
         self.installed: dict[str, list[EntryPoint]] = {}
         """By file, the programs that a manifest makes of it."""
         for entry in entries.in_manifests(diff, self._python, self._scripts):
             self.installed.setdefault(entry.path, []).append(entry)
-        self.outline = cache(self._outline)
         self.earlier_outline = cache(self._earlier_outline)
         self._origin = cache(self._trace)
 
-    @property
-    def is_exhausted(self) -> bool:
-        """Whether unchanged files are no longer opened."""
-        return self._allowance < 0
+    def allow(self, characters: int) -> None:
+        """How much of the unchanged files the next step may parse. This bounds the time in any repository."""
+        self._allowance = characters
+
+    def outline(self, path: str) -> Outline | None:
+        if path not in self._outlines and grammar_of(path):
+            is_changed = path in self._diff.changes
+            if self._allowance <= 0 and not is_changed:
+                self.is_partial = True
+                return None
+            text = self._diff.text(path)
+            self._allowance -= 0 if is_changed else len(text or "")
+            self._outlines[path] = self._parse(path, text)
+        return self._outlines.get(path)
 
     def targets(self, path: str, wanted: Import) -> Iterator[str]:
         """The files that define what is imported, and the changed ones that pass it on."""
@@ -81,14 +92,6 @@ class Sources:
         modules = self._python if grammar_of(importer) == "python" else self._scripts
         return modules.locate(importer, module, name)
 
-    def _outline(self, path: str) -> Outline | None:
-        is_changed = path in self._diff.changes
-        if not grammar_of(path) or (self.is_exhausted and not is_changed):
-            return None
-        text = self._diff.text(path)
-        self._allowance -= 0 if is_changed else len(text or "")
-        return self._parse(path, text)
-
     def _earlier_outline(self, path: str) -> Outline | None:
         return self._parse(path, self._diff.earlier_text(path))
 
@@ -108,7 +111,7 @@ class Sources:
             public=python.read_public(tree) if is_python else script.read_public(text, tree),
             mentions=list(dict.fromkeys(_FILE_NAME.findall(text))),
             entries=list({(each.kind, each.name): each for each in declared}.values()),
-            is_script=self._is_script(path, text),
+            is_script=path in self._diff.changes and self._is_script(path, text),
             is_broken=path in self._diff.changes and tree.find(kind="ERROR") is not None,
         )
 

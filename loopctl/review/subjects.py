@@ -14,6 +14,7 @@ Cover = Literal["changed", "nearby", "none"]
 # Far quicker than asking for the role of every file in a large repository.
 _TEST_HINT = re.compile(r"[tT]est|spec|e2e|cy")
 _MOST_TESTS_READ = 200
+_CHARACTERS_FOR_TESTS = 750_000
 
 
 def subjects_of(graph: Graph) -> dict[str, str]:
@@ -57,6 +58,7 @@ def _imported_by(tests: list[str], files: set[str], diff: Diff, sources: Sources
     likely = sorted(
         filter(grammar_of, tests if stems else ()), key=lambda t: (-len(words & path_words(t)), t)
     )
+    sources.allow(_CHARACTERS_FOR_TESTS)
     found: set[str] = set()
     for test in likely[:_MOST_TESTS_READ]:
         text = diff.text(test) or ""

@@ -107,3 +107,16 @@ def test_a_large_library_is_divided_by_folder(review_of):
         ["ui"],
     ]
     assert max(map(len, groups)) <= LARGEST
+
+
+def test_scattered_files_make_neither_one_heap_nor_a_group_each(review_of):
+    groups = paths_of(review_of({f"folder{n:02}/a.py": "\n" for n in range(30)}))
+    assert sorted(map(len, groups)) == [6, 12, 12]
+
+
+def test_reading_unchanged_files_has_a_bound_and_the_review_says_when_it_was_met(review_of):
+    bulky = {f"u{n}.py": f"import b{n}\n#{'x' * 900_000}" for n in range(4)}
+    changed = {"a.py": "import u0, u1, u2, u3", **{f"b{n}.py": "\n" for n in range(4)}}
+    review = review_of(changed, bulky)
+    assert [edge.imported for group in review.groups for edge in group.edges] == ["b0.py", "b1.py", "b2.py"]
+    assert "may have been missed" in review.notes[0]

@@ -95,3 +95,10 @@ def test_a_large_group_is_wrapped_and_folded():
     drawing = draw(group_of(100, [(0, n) for n in range(1, 100)], "漢" * 60 + "{}.py"))
     assert drawing.width <= WIDEST
     assert (len(drawing.boxes), drawing.left_out, drawing.note) == (40, 60, "Not drawn: the last 60 files.")
+
+
+def test_mermaid_is_given_nothing_that_it_would_read_as_an_icon_or_a_formula():
+    chart = mermaid(Review(groups=[group_of(1, name="fa:fa-user $$x$$ \\n")]))
+    decoded = re.sub(r"#(\d+);", lambda code: chr(int(code[1])), chart)
+    assert not re.search(r"fa:fa|\$\$|\\n", decoded)
+    assert "fa:fa-user $$x$$ \\n" in decoded.replace("\u2060", "")

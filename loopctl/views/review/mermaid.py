@@ -13,6 +13,9 @@ MOST_CHARACTERS = 50_000
 MOST_EDGES = 500
 _FILES_PER_GROUP = (60, 30, 15, 8, 4)
 _LONGEST_LABEL = 90
+# Mermaid looks for icons, formulas, line breaks and its own placeholders after it has decoded a label.
+# A character that does not show keeps these from starting one.
+_READ_AGAIN, _JOINER = ":$\\\ufb02\xb6", "#8288;"
 _SHAPES = {"entry": '(["{}"])', "test": '{{{{"{}"}}}}'}
 
 
@@ -53,7 +56,7 @@ def _subgraph(name: str, rank: int, group: Group, most_files: int) -> Iterator[s
     yield f"    direction {'LR' if edges or len(group.files) > 4 else 'TB'}"
     for place, file in enumerate(group.files[:most_files]):
         status = "" if file.status == "modified" else f"{file.status}, "
-        label = f"{place + 1}#58; {_label(file.path)}<br>{status}{size_of(file)}"
+        label = f"{place + 1}#58;#160;{_label(file.path)}<br>{status}{size_of(file)}"
         yield f"    {name}f{place}" + _SHAPES.get(file.role, '["{}"]').format(label)
     if (rest := len(group.files) - most_files) > 0:
         yield f'    {name}rest["and {counted(rest, "more file")}"]'
@@ -66,6 +69,6 @@ def _label(text: str, limit: int = _LONGEST_LABEL) -> str:
     """Only what means nothing to Mermaid, Markdown or HTML is left as it is. The rest goes by its number."""
     return re.sub(
         r"[^A-Za-z0-9 ,./_-]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|(?<=www)\.|(?<=direction) ",
-        lambda found: f"#{ord(found[0])};",
+        lambda found: f"#{ord(found[0])};" + _JOINER * (found[0] in _READ_AGAIN),
         plain(text, limit),
     )
