@@ -25,7 +25,8 @@ turn = int(counter.read_text()) if counter.exists() else 0
 counter.write_text(str(turn + 1))
 n = turn % int(sys.argv[1])
 head = f"from app import part{n + 1}\\n\\n" * (n % 10 < 9) + f'@web.get("/{n}")\\n' * (n % 10 == 0)
-body = "".join(f"def step{k}(text):\\n    return int(text) + {k * (turn if k % 3 else 1)}\\n\\n" for k in range(40))
+terms = [k * (turn if k % 3 else 1) for k in range(40)]
+body = "".join(f"def step{k}(text):\\n    return int(text) + {term}\\n\\n" for k, term in enumerate(terms))
 pathlib.Path(f"app/part{n}.py").write_text(head + body + "eval(head)\\n" * (turn % 7 == 0))
 print(f"Rewrote part {n}.")
 """

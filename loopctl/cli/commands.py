@@ -17,7 +17,7 @@ from loopctl.cli.run import run as run_command
 from loopctl.cli.sessions import sessions
 from loopctl.cli.tasks import tasks
 from loopctl.errors import UsageError
-from loopctl.views.console import progress, say, say_json
+from loopctl.views.console import for_this_terminal, progress, say, say_json
 
 if TYPE_CHECKING:
     from loopctl.judge.state import Loop
@@ -131,7 +131,7 @@ def _status_line() -> None:
     from loopctl.views.phrases import status_line
 
     if loop := (store := current_store()).load():
-        say(status_line(as_it_stands(loop, store.folder(loop.id))))
+        say(for_this_terminal(status_line(as_it_stands(loop, store.folder(loop.id)))))
 
 
 @loopctl.command(params=[*options.CRITERIA, *options.SCOPE, options.JSON])

@@ -11,7 +11,7 @@ from loopctl.cli import options
 from loopctl.cli.completing import complete_files, complete_loop_ids
 from loopctl.cli.reporting import current_store
 from loopctl.errors import UsageError
-from loopctl.views.console import progress, say, say_json
+from loopctl.views.console import for_this_terminal, progress, say, say_json
 
 if TYPE_CHECKING:
     from loopctl.views.report.content import Report
@@ -40,7 +40,7 @@ def watch(everywhere: bool, once: bool) -> None:
     elif sys.stdout.isatty() and not console.is_dumb_terminal:
         screen.run()
     else:
-        stream(following, click.echo, everywhere=everywhere)
+        stream(following, lambda line: say(for_this_terminal(line)), everywhere=everywhere)
 
 
 @click.command(params=[options.JSON])

@@ -1,4 +1,4 @@
-"""Finds loops, in this project or in any. It writes nothing, and takes no lock."""
+"""Finds loops, in this project or in any. It writes nothing."""
 
 import contextlib
 from collections.abc import Iterator
@@ -7,7 +7,8 @@ from pathlib import Path
 
 from loopctl.errors import LoopctlError
 from loopctl.judge.state import Loop
-from loopctl.loop.lifecycle import is_gone, why_gone
+from loopctl.loop.lifecycle import is_abandoned, why_gone
+from loopctl.loop.presence import last_seen
 from loopctl.workspace.journal import Journal
 from loopctl.workspace.project import Project
 from loopctl.workspace.store import Store
@@ -21,12 +22,12 @@ class Unreadable:
 
 def as_it_stands(loop: Loop, folder: Path) -> Loop:
     """A loop whose session or runner was killed is still on record as running."""
-    if loop.state != "running" or not is_gone(loop.owner):
+    if not is_abandoned(loop, folder):
         return loop
-    return loop.halted("interrupted", why_gone(loop), last_written(folder))
+    return loop.halted("interrupted", why_gone(loop), last_seen(folder) or _last_written(folder))
 
 
-def last_written(folder: Path) -> float:
+def _last_written(folder: Path) -> float:
     return max((file.stat().st_mtime for file in folder.glob("*.jsonl")), default=0)
 
 

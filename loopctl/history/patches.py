@@ -27,9 +27,7 @@ class Patches:
     def __init__(self, snapshots: Snapshots, pairs: Iterable[Pair]) -> None:
         self._snapshots = snapshots
         self._masked = functools.lru_cache(maxsize=64)(self._read)
-        text = snapshots.diffs(
-            dict.fromkeys(pairs), "--patch", "--full-index", "--histogram", largest=LARGEST
-        )
+        text = snapshots.diffs(dict.fromkeys(pairs), "--patch", "--full-index", largest=LARGEST)
         _, *parts = _FILE.split(text)
         triples = zip(parts[::3], parts[1::3], parts[2::3], strict=True)
         self._bodies = {(old.decode(), new.decode()): body for old, new, body in triples}

@@ -100,8 +100,8 @@ def end_at_limit(store: Store) -> Loop | None:
     loop = store.load()
     if loop is None:
         return None
-    most, broken_off = loop.limits.max_iterations, ("interrupted", "error")
-    if 0 < most <= loop.standing.iteration:
+    broken_off: tuple[State, ...] = ("interrupted", "error")
+    if 0 < (most := loop.limits.max_iterations) <= loop.standing.iteration:
         return _end(store, "max-iterations", f"reached the limit of {most} iteration(s)", broken_off)
     reason = loop.limits.exhausted(loop.elapsed(time.time()), loop.spent)
     return _end(store, "budget", reason, broken_off) if reason else None

@@ -13,6 +13,15 @@ from loopctl.printing import printable
 
 _COLOURS = {"CONTINUE": "cyan", "COMPLETE": "green", "STOPPED": "yellow"}
 _QUIET_SECONDS = 2
+_PLAIN_CHARACTERS = str.maketrans("▁▂▃▄▅▆▇█■·─│┤└→…∞✓✗", "..::||###.-|++>~-+x")
+
+
+def for_this_terminal(text: str) -> str:
+    """Where it is not set to UTF-8, each character is replaced by one that it has, so a layout holds."""
+    encoding = (sys.stdout.encoding or "utf-8").lower()
+    if encoding.startswith("utf"):
+        return text
+    return text.translate(_PLAIN_CHARACTERS).encode(encoding, "replace").decode(encoding)
 
 
 def say(text: str, *, as_error: bool = False) -> None:

@@ -8,11 +8,12 @@ from rich.console import Console
 from rich.text import Text
 
 from loopctl.judge.findings import Finding
+from loopctl.views.console import for_this_terminal
 from loopctl.views.phrases import Tone, message_of, place_of, rule_of
 
 STYLES: dict[Tone, str] = {"good": "green", "warn": "yellow", "bad": "red", "busy": "cyan", "plain": ""}
 CHANGES = {"fixed": "green", "undone": "green", "new": "red", "returned": "magenta", "open": "yellow"}
-_PLAIN_CHARACTERS = str.maketrans("▁▂▃▄▅▆▇█■·─│┤└→…∞✓✗\N{MINUS SIGN}", "..::||###.-|++>~-+x-")
+
 _PIPED_WIDTH = 100
 
 
@@ -22,10 +23,7 @@ def terminal() -> Console:
 
 
 def encodable(line: Text) -> Text:
-    """For a terminal that is not set to UTF-8. Each character is replaced by one, so the layout holds."""
-    encoding = (sys.stdout.encoding or "utf-8").lower()
-    if not encoding.startswith("utf"):
-        line.plain = line.plain.translate(_PLAIN_CHARACTERS).encode(encoding, "replace").decode(encoding)
+    line.plain = for_this_terminal(line.plain)
     return line
 
 

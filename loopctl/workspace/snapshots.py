@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+import subprocess
 import time
 import zlib
 from collections.abc import Collection, Iterable, Mapping
@@ -105,7 +106,7 @@ class Snapshots:
         return found
 
     def entries(self, tree: str) -> dict[str, Entry]:
-        listing = try_git(self._root, "ls-tree", "-r", "-z", "--full-tree", tree, env=self._env)
+        listing = self._ask("ls-tree", "-r", "-z", "--full-tree", tree)
         if listing.returncode:
             raise self._lost()
         rows = (row.partition("\t") for row in split_names(listing.stdout))
@@ -116,7 +117,7 @@ class Snapshots:
             # Nothing here is ever packed, and a process for each file would be slow.
             return zlib.decompress(self._loose(blob).read_bytes()).partition(b"\0")[2]
         except (OSError, zlib.error):
-            found = try_git(self._root, "cat-file", "blob", blob, env=self._env)
+            found = self._ask("cat-file", "blob", blob)
         if found.returncode:
             raise self._lost()
         return found.stdout
@@ -127,7 +128,8 @@ class Snapshots:
                 self.read(blob)
 
     def diff(self, old: str, new: str, *options: str) -> bytes:
-        return self._git("-c", "core.quotePath=false", "diff-tree", "-r", "-M", *options, old, new)
+        command = ("-c", "core.quotePath=false", "diff-tree", "-r", "-M", *options, old, new)
+        return git(self._folder, *command, env=self._apart)
 
     def diffs(self, pairs: Iterable[tuple[str, str]], *options: str, largest: int = LARGEST_FILE) -> bytes:
         """Many in one process, each after a line that names its pair. Larger files count as binary."""
@@ -187,6 +189,11 @@ class Snapshots:
             rows = (f"{FOLDER} tree {tree}\t{tree}" for tree in self.present(keep))
             bundle = self._git("mktree", "-z", names=rows).decode().strip()
             self._git("prune", "--expire=now", bundle)
+
+    def _ask(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+        if not self._folder.is_dir():
+            raise self._lost()
+        return try_git(self._folder, *arguments, env=self._apart)
 
     def _loose(self, name: str) -> Path:
         return self._folder / "objects" / name[:2] / name[2:]

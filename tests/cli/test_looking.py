@@ -118,8 +118,8 @@ def test_all_that_needs_a_person_is_listed_and_the_answer_command_works(box):
         ("needs you", [2]),
     ]
     for flags in ((), ("--markdown",), ("--html", "-")):
-        page = box.loopctl("report", *flags).stdout
-        order = ["Blocked", "loopctl verify", "Parked tasks", "test_moody", "Review order"]
+        page = box.loopctl("report", *flags).stdout.lower()
+        order = ["blocked", "loopctl verify", "parked tasks", "test_moody", "review order"]
         assert sorted(order, key=page.index) == order
     box.run("sh", "-c", found["Parked tasks"][0]["command"]).check_returncode()
     assert "Parked tasks" not in concerns(box)

@@ -16,14 +16,15 @@ from loopctl.views.safety import one_line
 _PACKAGE = "loopctl.views.report"
 # Lines of diff, for the review and again for the iterations. They decide how fast the page opens.
 _ROOM = 25_000
-_FILES_AN_ITERATION = 40
-_FINDINGS = 5000
+# Likewise, the files and the findings that the iterations list in all.
+_FILES = _FINDINGS = 4000
 
 
 def html(report: Report) -> str:
     iterations, net = report.iterations, report.chronicle.net_change or []
     excerpts = Excerpts(report, [each.number for each in iterations], with_net=True)
-    listed = {each.number: (each.files or [])[:_FILES_AN_ITERATION] for each in iterations}
+    files_each = max(5, fair_share([len(each.files or ()) for each in iterations], _FILES))
+    listed = {each.number: (each.files or [])[:files_each] for each in iterations}
     room = fair_share([size_of(some) for some in listed.values()], _ROOM)
     environment = Environment(
         loader=PackageLoader(_PACKAGE, "templates"),

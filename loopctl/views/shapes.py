@@ -1,0 +1,129 @@
+"""The shape of `loopctl status --json`, from which its published JSON Schema is made."""
+
+from typing import Literal
+
+from pydantic import ConfigDict
+
+from loopctl.judge.findings import Kind
+from loopctl.judge.record import Record
+from loopctl.judge.standing import State
+from loopctl.judge.terms import Criteria, Limits
+
+Severity = Literal["error", "warning", "security", "info", "failure"]
+
+
+class _Shape(Record):
+    model_config = ConfigDict(use_attribute_docstrings=True, json_schema_serialization_defaults_required=True)
+
+
+class Finding(_Shape):
+    source: str
+    """The checker, or `tests`, `check`, `schema`, `plan` or `shortcuts`."""
+    rule: str
+    kind: Kind
+    path: str
+    """Relative to the project. Empty if it belongs to no file."""
+    line: int
+    """From 1, like the column; 0 if unknown."""
+    column: int
+    message: str
+    hidden: bool
+    """Seen earlier, and out of its checker's sight now. It still counts."""
+    severity: Severity
+    """`failure` for a test, check, schema, task or shortcut."""
+
+
+class Findings(_Shape):
+    errors: int
+    warnings: int
+    security: int
+    failing_tests: int
+    failing_checks: int
+    schema_violations: int
+    open_tasks: int
+    shortcuts: int
+    findings: list[Finding]
+    """All that are open, worst first, as of the last edit or response. The fields before count them."""
+
+
+class Parked(_Shape):
+    task: str
+    question: str | None
+    """Null where a label in the plan holds it for a person."""
+    checkpoint: str | None
+    """Where its edits were set aside."""
+
+
+class NoLoop(Findings):
+    """No loop has run in this project."""
+
+    version: Literal[1] = 1
+    state: Literal["none"] = "none"
+    reason: str
+    iteration: int = 0
+    max_iterations: int = 0
+    task: str = ""
+
+
+class Status(Findings):
+    """A loop, ended or not."""
+
+    version: Literal[1] = 1
+    id: str
+    state: State
+    reason: str
+    """Why it stopped. Empty while it runs."""
+    iteration: int
+    """The responses that have ended."""
+    max_iterations: int
+    """0 for no limit."""
+    task: str
+    project: str
+    """The project's root folder."""
+    session: str | None
+    """The session that owns it."""
+    criteria: Criteria
+    limits: Limits
+    unverified: bool
+    """Only the agent's word counts."""
+    score: int
+    """The number of findings that the criteria count, as of the last response."""
+    start_score: int
+    best_iteration: int
+    """The one that the checkpoint `best` names."""
+    best_score: int
+    rejected_checkpoint: str | None
+    """The work that --keep-best set aside."""
+    for_review: list[Finding]
+    """Allowed shortcuts, edited tests and tasks that left the plan."""
+    no_progress: int
+    """Iterations in a row without progress."""
+    fixed: int
+    """Findings of the start that are gone. Like the next three, as of the last response."""
+    new: int
+    remaining: int
+    returned: int
+    """Findings of the start that were fixed, and are back."""
+    mode: Literal["session", "build", "plan"]
+    agent: str | None
+    """The program that `loopctl run` drives."""
+    waiting: str | None
+    """What a run is waiting for."""
+    tokens: int
+    """Like the cost, as a run's agent reports it. 0 in a session."""
+    cost: float
+    """In US dollars."""
+    parked: list[Parked]
+    """Tasks that wait for a person."""
+    flaky: tuple[str, ...]
+    """Tests that failed, and then passed."""
+    not_measured: tuple[str, ...]
+    """Why a criterion could not be measured in the last iteration."""
+    notes: tuple[str, ...]
+    started_at: float
+    """Unix time, like `ended_at`."""
+    ended_at: float | None
+    elapsed_seconds: float
+    """Spent running: an interruption stops the clock."""
+    state_file: str
+    journal: str
