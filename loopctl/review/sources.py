@@ -93,6 +93,9 @@ class Sources:
         return modules.locate(importer, module, name)
 
     def _earlier_outline(self, path: str) -> Outline | None:
+        change = self._diff.changes[path]
+        if change.before and change.before.blob == self._diff.files[path].blob:
+            return self.outline(path)
         return self._parse(path, self._diff.earlier_text(path))
 
     def _parse(self, path: str, text: str | None) -> Outline | None:

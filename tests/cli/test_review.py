@@ -53,6 +53,7 @@ def test_it_reviews_a_loop_with_what_the_loop_measured(box):
     box.start()
     assert notes(box) == {}
     assert notes(box, "--loop", first) == expected
+    box.loopctl("cancel-loop")
     box.loopctl("checkpoint", "prune", "--keep", "1")
     assert "are gone" in box.loopctl("review", "--loop", first).stderr
 

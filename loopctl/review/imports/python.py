@@ -16,6 +16,7 @@ from loopctl.shortcuts.config.reading import join, upwards
 
 # Django's include() and importlib name a module in a string.
 _LOADERS = r"(^|\.)(include|import_module|__import__)$"
+_IMPORTS = ("import_statement", "import_from_statement")
 _ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 
 
@@ -24,7 +25,7 @@ def read_imports(path: str, text: str, tree: SgNode) -> Iterator[Import]:
     is_package = posixpath.basename(path).startswith("__init__.")
     # A name in quotes is one in __all__, which is no use of it.
     mentions = Counter(re.findall(r"(?<![\w.\"'])\w+", text) if is_package else ())
-    for statement in tree.find_all(any=[{"kind": "import_statement"}, {"kind": "import_from_statement"}]):
+    for statement in _import_statements(text, tree):
         module = "".join(field_text(statement, "module_name").split())
         if any(child.kind() == "wildcard_import" for child in statement.children()):
             yield Import(module, WHOLE, ALL, is_used=not is_package)
@@ -55,6 +56,14 @@ def read_public(tree: SgNode) -> dict[str, str]:
         if node.kind() == "class_definition" and (body := node.field("body")):
             found |= {f"{name}.{method}": signature(each) for method, each in _definitions(body)}
     return found
+
+
+def _import_statements(text: str, tree: SgNode) -> list[SgNode]:
+    """A search of the whole tree costs as much as the parse, and most files have every import at the top."""
+    outermost = [child for child in tree.children() if child.kind() in _IMPORTS]
+    if text.count("import") <= len(outermost):
+        return outermost
+    return tree.find_all(any=[{"kind": kind} for kind in _IMPORTS])
 
 
 def _is_deferred(statement: SgNode) -> bool:
