@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.files import TOOLS, git
 from tests.support.model import text, tool
-from tests.support.sandbox import BAD, GOOD
+from tests.support.sandbox import GOOD
 
 TOKEN = "the-token-of-the-repositories"
 
@@ -20,7 +20,8 @@ TOKEN = "the-token-of-the-repositories"
 @contextmanager
 def git_server(box):
     """Serves YOU/api.git, which has an error in each of two files."""
-    box.commit({"a.py": BAD, "b.py": BAD})
+    # ruff answers at once, and these tests are not about the checker.
+    box.commit({"a.py": "count = one\n", "b.py": "count = two\n", ".loopctl.toml": 'checker = "ruff"\n'})
     served = box.base / "served"
     git(box.base, "clone", "--quiet", "--bare", str(box.root), str(served / "YOU/api.git"))
     git(served / "YOU/api.git", "update-server-info")
