@@ -45,6 +45,8 @@ def test_links_lead_somewhere_and_commands_and_flags_exist(page):
         words, command = shlex.split(re.split(r" [|&>] ?", line.rstrip("\\"))[0], comments=True), loopctl
         while isinstance(command, click.Group) and words and words[0] in command.commands:
             command = command.commands[words.pop(0)]
+        if command.name == "tasks":
+            command = command.commands["list"]
         assert command is not loopctl or words[0] in ("--version", "--help", "hook"), line
         flags = {"--help", *(flag for parameter in command.params for flag in parameter.opts)}
         assert {word.partition("=")[0] for word in words if word.startswith("--")} <= flags, line

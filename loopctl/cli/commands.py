@@ -9,6 +9,7 @@ from loopctl import __version__
 from loopctl.cli import looking, options
 from loopctl.cli.agent import agent
 from loopctl.cli.checkpoint import checkpoint
+from loopctl.cli.completing import complete_shortcut_kinds
 from loopctl.cli.doctor import completion, doctor
 from loopctl.cli.reporting import current_store, refuse_the_agent, report
 from loopctl.cli.review import review
@@ -93,7 +94,7 @@ def resume(as_json: bool, output: str, **flags: Any) -> int:
 
 
 @loopctl.command(params=[options.JSON])
-@click.argument("kinds", metavar="KIND...", nargs=-1, required=True)
+@click.argument("kinds", metavar="KIND...", nargs=-1, required=True, shell_complete=complete_shortcut_kinds)
 def allow(kinds: tuple[str, ...], as_json: bool) -> None:
     """Accept a kind of shortcut in this project's loop.
 

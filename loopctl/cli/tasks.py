@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from loopctl.cli import options
+from loopctl.cli.completing import complete_files
 from loopctl.cli.reporting import current_store, refuse_the_agent
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.views.console import say, say_json
@@ -34,7 +35,7 @@ def tasks() -> None:
 
 
 @tasks.command("list", params=[_PLAN, options.JSON])
-@click.argument("file", required=False)
+@click.argument("file", required=False, shell_complete=complete_files)
 def list_tasks(file: str | None, name: str | None, as_json: bool) -> None:
     """List the tasks in FILE: Markdown, prd.json, or the word beads."""
     from loopctl.views import tasks as view

@@ -42,6 +42,8 @@ _WRITTEN = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _IN_URL = re.compile(r"://[\w.-]{1,64}:([A-Za-z0-9_-]{16,128})@(?!localhost|127\.|[\w.-]*example)")
+# What ends in a letter or a digit and is none: a colour code, or an escaped character.
+_NO_LETTER = re.compile(r"(?:\[[\d;]*[mK]|\\[nrt]|\\(?:x|u00)[\da-f]{2}|%[\dA-F]{2})\Z", re.IGNORECASE)
 _MADE_UP = re.compile(
     r"example|fake|dummy|test|sample|mock|placeholder|redacted|your|change.?me|not.?(a.?)?real|invalid",
     re.IGNORECASE,
@@ -94,15 +96,17 @@ def _candidates(text: str) -> Iterator[Secret]:
     for kind, shape in _SHAPES.items():
         for found in shape.finditer(text):
             # Checked here, because a pattern that opens with \b is searched for far more slowly.
-            if not text[found.start() - 1 : found.start()].isalnum() or text.endswith(
-                "\\n", 0, found.start()
-            ):
+            if _begins_a_word(text, found.start()):
                 is_prose = len(found[1]) >= 32 and _jumpiness(found[1]) < 0.15
                 yield Secret(kind, *found.span(), found[0], is_prose or _is_made_up(found[1]))
     for kind, shape in (("a secret", _NAMED), ("a password in a URL", _IN_URL)):
         for found in shape.finditer(text):
             if _looks_random(found[1]):
                 yield Secret(kind, *found.span(1), found[1], _is_made_up(found[1]))
+
+
+def _begins_a_word(text: str, at: int) -> bool:
+    return not text[at - 1 : at].isalnum() or bool(_NO_LETTER.search(text, max(0, at - 40), at))
 
 
 def _is_made_up(value: str) -> bool:

@@ -18,9 +18,10 @@ _NAMES = (
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
 _COLOURS = ["0f1217", "ff8580", "52c97a", "e5b046", "74aaff", "d2a0f5", "5cc8de", "e4e8ee"]
-_WINDOW = """<meta charset="utf-8"><body style="margin:0">
+_WINDOW = """<meta charset="utf-8"><body style="margin:0;background:{background}">
+<style>[style*="background-color: {background}"] {{background:none!important}}</style>
 <pre style="display:inline-block;margin:0;padding:18px 22px;background:{background};color:{foreground};
-font:15px/18px 'DejaVu Sans Mono',Menlo,monospace">{code}</pre>"""
+font:15px/17px 'DejaVu Sans Mono',Menlo,monospace">{code}</pre>"""
 
 
 def program(*names):

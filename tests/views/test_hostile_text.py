@@ -103,6 +103,11 @@ def test_escaped_markdown_reads_back_as_it_was(words):
     assert [block.content for block in GITHUB.parse(fenced(words, "text"))] == [f"{words}\n"]
 
 
+@pytest.mark.parametrize("lead", ["\x1b[31m", "\x1b[1;38;5;9m\x1b[K", "\\x1b[0m", "\\t", "\\u0022", "key%3D"])
+def test_a_token_is_masked_after_a_colour_code_or_an_escape(lead):
+    assert mask_secrets(lead + TOKEN) == f"{lead}[masked]"
+
+
 def test_a_secret_that_straddles_a_cut_is_masked():
     assert one_line(f"{'x ' * 20}{TOKEN}", 60).endswith("x [masked]")
 
