@@ -1,4 +1,4 @@
-"""Makes other people's text safe to show."""
+"""Text for people: what others wrote is made safe and short."""
 
 import re
 
@@ -20,3 +20,7 @@ def shorten(text: str, limit: int) -> str:
     if size(text := printable(text[: 2 * limit])) <= limit:
         return text
     return text.encode("utf-16-le")[: 2 * (limit - 1)].decode("utf-16-le", "ignore") + "…"
+
+
+def counting(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,65 +1,89 @@
-"""Which files differ between snapshots, for hundreds of pairs at once."""
+"""Which files differ between trees, for hundreds of pairs at once."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
-from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.snapshots import LINK, REGULAR, Entry, Snapshots
 
 Pair = tuple[str, str]
-Status = Literal["added", "deleted", "renamed", "modified"]
-_STATUS: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
-_PAIR_LINE = 82
+Status = Literal["added", "modified", "renamed", "deleted"]
+SUBMODULE = "160000"
+# The limit on renames is given, so that the user's settings do not change the result.
+MOVES = "-l5000"
+LISTING = ("-z", "--raw", "--numstat", "--no-abbrev", MOVES, "--ignore-submodules=none")
+_STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
+_PAIR = re.compile(r"(\w{40}) (\w{40})\n")
 
 
 @dataclass(frozen=True)
-class Changed:
+class Change:
     path: str
-    old_path: str
+    old_path: str | None
     status: Status
-    blobs: Pair
-    """Before and after. All zeros where there is no file."""
-    added: int = 0
-    removed: int = 0
-    is_binary: bool = False
+    before: Entry | None
+    after: Entry | None
+    added: int
+    removed: int
+    is_binary: bool
+
+    @property
+    def lines(self) -> int:
+        return self.added + self.removed
+
+    @property
+    def mode(self) -> str:
+        entry = self.after or self.before
+        return entry.mode if entry else REGULAR
+
+    @property
+    def is_plain_file(self) -> bool:
+        return self.mode not in (LINK, SUBMODULE)
 
 
-def changes_between(snapshots: Snapshots, pairs: Iterable[Pair]) -> dict[Pair, list[Changed]]:
+def changes_between(snapshots: Snapshots, pairs: Iterable[Pair]) -> dict[Pair, list[Change]]:
     """A pair whose snapshots have been pruned is left out."""
     wanted = dict.fromkeys(pairs)
     present = snapshots.present({tree for pair in wanted for tree in pair})
-    found: dict[Pair, list[Changed]] = {pair: [] for pair in wanted if present.issuperset(pair)}
-    listing = snapshots.diffs((pair for pair in found if pair[0] != pair[1]), "-z", "--raw", "--numstat")
-    fields = iter(listing.split(b"\0")[:-1])
-    files: list[Changed] = []
-    counted = 0
-    for field in fields:
-        # The line that names a pair ends in no NUL, so it leads the pair's first field.
-        while field[_PAIR_LINE - 1 : _PAIR_LINE] == b"\n" and b"\t" not in field[:_PAIR_LINE]:
-            old, new = field[:_PAIR_LINE].decode().split()
-            files, counted, field = found[old, new], 0, field[_PAIR_LINE:]
-        if field.startswith(b":"):
-            files.append(_raw(field.decode(), fields))
-        else:
-            files[counted] = _with_counts(files[counted], field, fields)
-            counted += 1
+    found: dict[Pair, list[Change]] = {pair: [] for pair in wanted if present.issuperset(pair)}
+    for pair, change in _read(snapshots.diffs((pair for pair in found if pair[0] != pair[1]), *LISTING)):
+        found[pair].append(change)
     return found
 
 
-def _raw(field: str, rest: Iterator[bytes]) -> Changed:
-    _, _, old, new, letter = field.split()
-    old_path = os.fsdecode(next(rest))
-    path = os.fsdecode(next(rest)) if letter[0] == "R" else old_path
-    return Changed(path, old_path, _STATUS.get(letter[0], "modified"), (old, new))
+def changes_in(listing: bytes) -> list[Change]:
+    """From what `git diff-tree` prints with LISTING."""
+    return [change for _, change in _read(listing)]
 
 
-def _with_counts(file: Changed, field: bytes, rest: Iterator[bytes]) -> Changed:
-    added, removed, path = field.split(b"\t", 2)
-    if not path:
-        # A move gives both paths as fields of their own.
-        next(rest)
-        next(rest)
-    if added == b"-":
-        return replace(file, is_binary=True)
-    return replace(file, added=int(added), removed=int(removed))
+def _read(listing: bytes) -> Iterator[tuple[Pair, Change]]:
+    fields = map(os.fsdecode, listing.split(b"\0")[:-1])
+    pair: Pair = ("", "")
+    rows: dict[str, tuple[str | None, list[str]]] = {}
+    for field in fields:
+        # The line that names a pair ends in no NUL, so it leads the pair's first field.
+        while named := _PAIR.match(field):
+            pair, field = (named[1], named[2]), field[named.end() :]
+        # All of a pair's modes and blobs come first, and then its counts.
+        if field.startswith(":"):
+            head = field[1:].split()
+            old_path = next(fields) if head[-1].startswith("R") else None
+            rows[next(fields)] = old_path, head
+            continue
+        added, removed, path = field.split("\t", 2)
+        if not path:
+            _, path = next(fields), next(fields)
+        old_path, (old_mode, new_mode, old_blob, new_blob, letter) = rows.pop(path)
+        change = Change(
+            path=path,
+            old_path=old_path,
+            status=_STATUSES.get(letter[0], "modified"),
+            before=None if letter == "A" else Entry(old_mode, old_blob),
+            after=None if letter == "D" else Entry(new_mode, new_blob),
+            added=int(added.replace("-", "0")),
+            removed=int(removed.replace("-", "0")),
+            is_binary=added == "-",
+        )
+        yield pair, change

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from loopctl.history.changes import Changed, Pair, changes_between
+from loopctl.history.changes import Change, Pair, changes_between
 from loopctl.history.steps import Step, Steps
 from loopctl.judge.state import Loop
 from loopctl.workspace.snapshots import Snapshots
@@ -16,18 +16,18 @@ from loopctl.workspace.store import Store
 class Chronicle:
     loop: Loop
     steps: Sequence[Step]
-    changes: Mapping[Pair, list[Changed]]
+    changes: Mapping[Pair, list[Change]]
 
     @property
     def end_tree(self) -> str:
         return self.loop.tree
 
     @property
-    def net_change(self) -> list[Changed] | None:
+    def net_change(self) -> list[Change] | None:
         """None, here and for a step, if the snapshots have been pruned."""
         return self.changes.get((self.loop.start_tree, self.end_tree))
 
-    def changed_in(self, step: Step) -> list[Changed] | None:
+    def changed_in(self, step: Step) -> list[Change] | None:
         return self.changes.get((step.tree_before, step.tree))
 
     @cached_property
@@ -36,7 +36,7 @@ class Chronicle:
         counts: Counter[str] = Counter()
         for step in self.steps:
             for file in self.changed_in(step) or ():
-                counts[file.path] = counts.pop(file.old_path, 0) + 1
+                counts[file.path] = counts.pop(file.old_path or file.path, 0) + 1
         # A tick is no rewrite.
         agenda = self.loop.standing.agenda
         return {path: count for path, count in counts.items() if not agenda or path != agenda.path}

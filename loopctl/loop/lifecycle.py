@@ -59,6 +59,11 @@ def update(store: Store, event: str, change: Callable[[Loop], Loop | None]) -> L
         return store.save(event, changed) if changed and changed != loop else changed
 
 
+def amend(store: Store, loop: Loop, event: str, change: Callable[[Loop], Loop]) -> Loop:
+    """Apply a change to this loop as it is stored now. If another has replaced it, nothing changes."""
+    return update(store, event, lambda stored: change(stored) if stored.id == loop.id else None) or loop
+
+
 def latest(store: Store) -> Loop | None:
     """The latest loop, put right if its session died without a word or a kill fell between two writes."""
     loop = store.load()

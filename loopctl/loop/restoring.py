@@ -11,7 +11,7 @@ from loopctl.judge.markers import Claim
 from loopctl.judge.state import Loop
 from loopctl.loop import checkpoints
 from loopctl.loop.evidence import Evidence
-from loopctl.loop.lifecycle import update
+from loopctl.loop.lifecycle import amend
 from loopctl.loop.measuring import Servers
 from loopctl.loop.planning import plan_path
 from loopctl.workspace.checkpoints import Checkpoint
@@ -70,7 +70,7 @@ def restore_best(store: Store, loop: Loop, servers: Servers) -> Loop:
             saved = checkpoints.revert(store, plan, "rejected")
         if saved is None:
             return loop
-        loop = update(store, "restored", lambda fresh: fresh.but(rejected=saved.name)) or loop
+        loop = amend(store, loop, "restored", lambda fresh: fresh.but(rejected=saved.name))
         return _measured_again(store, loop, servers)
     except (LoopctlError, OSError) as error:
         return _noted(store, loop, f"--keep-best did not finish: {explain(error)}")
@@ -84,9 +84,7 @@ def _measured_again(
     evidence.gather()
     facts = evidence.facts()
 
-    def change(fresh: Loop) -> Loop | None:
-        if fresh.id != loop.id:
-            return None
+    def change(fresh: Loop) -> Loop:
         standing = measured_anew(fresh.criteria, fresh.standing, facts)
         if parked and standing.agenda and parked[0] in standing.agenda.entries:
             standing = standing.but(agenda=standing.agenda.changed(parked[0], checkpoint=parked[1]))
@@ -94,15 +92,8 @@ def _measured_again(
         standing = standing.but(best=standing.faults, debt={})
         return fresh.but(standing=standing, files=standing.ledger.open, tree=evidence.tree, last_tests=None)
 
-    return update(store, "restored", change) or loop
+    return amend(store, loop, "restored", change)
 
 
 def _noted(store: Store, loop: Loop, note: str) -> Loop:
-    return (
-        update(
-            store,
-            "noted",
-            lambda fresh: fresh.but(notes=(*fresh.notes, note)) if fresh.id == loop.id else None,
-        )
-        or loop
-    )
+    return amend(store, loop, "noted", lambda fresh: fresh.but(notes=(*fresh.notes, note)))

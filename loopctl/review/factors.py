@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from loopctl.judge.findings import count
+from loopctl.printing import counting
 from loopctl.review.facts import MANY_REWRITES, Facts
 from loopctl.review.model import WEIGHTS, Factor, FactorName, Role
 from loopctl.review.roles import is_lock_file, path_words, vocabulary
-from loopctl.review.wording import counted, listed, short_name
+from loopctl.review.wording import listed, short_name
 
 Reason = tuple[float, str]
 """How much it weighs, from 0 to 1, and its words."""
@@ -57,8 +58,8 @@ def centrality(dependents: Mapping[str, int], using_groups: int) -> Factor:
     hub = max(dependents, key=dependents.__getitem__)
     most = dependents[hub]
     clauses = [
-        *[f"{counted(most, 'changed file')} depend{'s' * (most == 1)} on {short_name(hub)}"] * bool(most),
-        *[f"it is used by {counted(using_groups, 'other group')}"] * bool(using_groups),
+        *[f"{counting(most, 'changed file')} depend{'s' * (most == 1)} on {short_name(hub)}"] * bool(most),
+        *[f"it is used by {counting(using_groups, 'other group')}"] * bool(using_groups),
     ]
     value = 0.6 * _towards_one(most, 4) + 0.4 * _towards_one(using_groups, 2)
     return _factor("centrality", value, clauses or ["no other changed code is known to import it"])
@@ -73,13 +74,13 @@ def surface_area(files: Sequence[Facts], entry_points: int) -> Factor:
         + 0.15 * _towards_one(sum(shares), 5)
         + 0.25 * _towards_one(names + entry_points, 6)
     )
-    size = f"{counted(sum(lines), 'line')} changed in {counted(len(files), 'file')}"
+    size = f"{counting(sum(lines), 'line')} changed in {counting(len(files), 'file')}"
     if light := sum(number for number, share in zip(lines, shares, strict=True) if share < 1):
         size += f" ({'none' if light == sum(lines) else f'{sum(lines) - light:,}'} at full weight)"
     clauses = [
         size,
-        *[counted(entry_points, "entry point")] * bool(entry_points),
-        *[f"{counted(names, 'public name')} added, removed or altered"] * bool(names),
+        *[counting(entry_points, "entry point")] * bool(entry_points),
+        *[f"{counting(names, 'public name')} added, removed or altered"] * bool(names),
     ]
     return _factor("surface area", value, clauses)
 
@@ -118,7 +119,7 @@ def _hazards(files: Sequence[Facts]) -> Iterator[Reason]:
     for noun, number_in, each, most in _HAZARDS:
         if some := [file for file in files if number_in(file)]:
             total = sum(map(number_in, some))
-            yield min(most, 1 - (1 - each) ** total), f"{counted(total, noun)} in {_named(some, number_in)}"
+            yield min(most, 1 - (1 - each) ** total), f"{counting(total, noun)} in {_named(some, number_in)}"
 
 
 def _named(files: Sequence[Facts], size: Callable[[Facts], int]) -> str:

@@ -4,8 +4,10 @@ import difflib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from loopctl.history.changes import SUBMODULE, Change
 from loopctl.judge.findings import Finding, count
-from loopctl.review.diffs import SUBMODULE, Change, Diff
+from loopctl.printing import counting
+from loopctl.review.diffs import Diff
 from loopctl.review.evidence import Evidence
 from loopctl.review.graph import Graph
 from loopctl.review.imports.outline import Outline
@@ -13,7 +15,7 @@ from loopctl.review.model import File, Role
 from loopctl.review.roles import is_lock_file
 from loopctl.review.sources import Sources, grammar_of
 from loopctl.review.subjects import Cover, cover_of
-from loopctl.review.wording import counted, listed
+from loopctl.review.wording import listed
 from loopctl.workspace.snapshots import EXECUTABLE, LINK
 
 MANY_REWRITES = 3
@@ -64,7 +66,7 @@ class Facts:
             "failing test": count(self.findings, "test"),
             "returned finding": self.returned,
         }
-        yield from (counted(number, noun) for noun, number in counts.items() if number)
+        yield from (counting(number, noun) for noun, number in counts.items() if number)
         if self.rewrites >= MANY_REWRITES:
             yield f"rewritten in {self.rewrites} iterations"
         if self.lost_names and self.change.after:

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from loopctl.history.changes import Status
 from loopctl.judge.record import Record
 
-Status = Literal["added", "modified", "renamed", "deleted"]
 EntryKind = Literal["route", "page", "command", "job", "startup"]
 Chore = Literal["migration", "dependencies", "build", "settings", "docs", "asset", "data", "generated"]
 Role = Literal["entry", "code", "test", Chore]

@@ -7,7 +7,7 @@ from pathlib import Path
 from loopctl.errors import LoopctlError
 from loopctl.history.chronicle import Chronicle
 from loopctl.review import factors
-from loopctl.review.diffs import Diff, snapshot_diff
+from loopctl.review.diffs import Diff, diff_of
 from loopctl.review.evidence import Evidence, from_loop, from_rules
 from loopctl.review.facts import gather
 from loopctl.review.graph import Graph, build_graph
@@ -18,14 +18,18 @@ from loopctl.review.sources import Sources
 from loopctl.review.subjects import subjects_of
 from loopctl.review.titles import entry_points, titles_of
 from loopctl.workspace.project import Project
+from loopctl.workspace.snapshots import Snapshots
 
 _PARTIAL = "Not all the unchanged files nearby were read, so some links and tests may have been missed."
 
 
 def review_loop(project: Project, chronicle: Chronicle) -> Review:
-    if chronicle.net_change is None:
+    if (changes := chronicle.net_change) is None:
         raise LoopctlError(f"the snapshots of loop {chronicle.loop.id} are gone. Review a git range instead.")
-    diff = snapshot_diff(project, chronicle.loop.start_tree, chronicle.end_tree)
+    if (changes := chronicle.net_change) is None:
+        raise LoopctlError(f"the snapshots of loop {chronicle.loop.id} were pruned. Give a range of commits.")
+    snapshots = Snapshots(project)
+    diff = diff_of(changes, snapshots.entries(chronicle.end_tree), snapshots.read)
     return review_diff(diff, from_loop(chronicle, diff), f"loop {chronicle.loop.id}")
 
 

@@ -9,7 +9,8 @@ from collections.abc import Callable, Generator, Mapping
 from pathlib import Path
 
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.review.diffs import LARGEST_TEXT, LISTING, Diff, read_diff
+from loopctl.history.changes import LISTING, changes_in
+from loopctl.review.diffs import LARGEST_TEXT, Diff, diff_of
 from loopctl.workspace.git import git, split_names, try_git
 from loopctl.workspace.snapshots import Entry
 
@@ -33,7 +34,7 @@ def open_range(root: Path, revisions: str | None) -> Generator[tuple[Diff, list[
         rows = (row.partition("\t") for row in names)
         entries = {path: Entry(head[:6], head.rpartition(" ")[2]) for head, _, path in rows}
         with _blobs(root, env) as read:
-            yield read_diff(listing, entries, read), caveats
+            yield diff_of(changes_in(listing), entries, read), caveats
 
 
 def _ends(root: Path, revisions: str | None) -> tuple[str, str | None]:

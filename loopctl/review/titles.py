@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from loopctl.printing import counting
 from loopctl.review.clusters import common_folder
 from loopctl.review.diffs import Diff
 from loopctl.review.graph import Graph
@@ -12,7 +13,7 @@ from loopctl.review.grouping import Bundle
 from loopctl.review.model import EntryPoint, GroupKind
 from loopctl.review.roles import language_name
 from loopctl.review.sources import grammar_of
-from loopctl.review.wording import counted, listed, short_name
+from loopctl.review.wording import listed, short_name
 
 _FIXED: dict[GroupKind, str] = {
     "migration": "Database migrations",
@@ -46,7 +47,7 @@ def _title(diff: Diff, graph: Graph, bundle: Bundle) -> str:
         return _BY_FOLDER[bundle.kind] + _within(bundle.files)
     code = [path for path in bundle.files if graph.roles[path] != "test"]
     if bundle.kind == "shared":
-        return f"Shared by {counted(len(bundle.heads), 'entry point')}: {_described(diff, code)}"
+        return f"Shared by {counting(len(bundle.heads), 'entry point')}: {_described(diff, code)}"
     if bundle.kind == "code":
         language = "" if any(map(grammar_of, code)) else language_name(code[0])
         return f"{f'{language} code' if language else 'Code'}: {_described(diff, code)}"

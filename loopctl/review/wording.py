@@ -1,10 +1,6 @@
-"""Counts and lists, in words."""
+"""Lists and paths, in words."""
 
 from collections.abc import Sequence
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def listed(items: Sequence[str], most: int = 3) -> str:

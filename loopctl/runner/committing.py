@@ -7,7 +7,7 @@ from loopctl.judge.handover import DECISIONS
 from loopctl.judge.running import Commits
 from loopctl.judge.state import Loop
 from loopctl.loop.events import Events
-from loopctl.loop.lifecycle import update
+from loopctl.loop.lifecycle import amend
 from loopctl.loop.planning import plan_path
 from loopctl.workspace import commits as repository
 from loopctl.workspace.snapshots import Snapshots
@@ -69,10 +69,8 @@ def catch_up(store: Store, loop: Loop, emit: Events) -> Loop:
     if not (loop.run and loop.run.commits and loop.run.commits.owed):
         return loop
     now = Snapshots(store.project).take(scan(loop.scope))
-    spared = update(
-        store, "user-edits", lambda it: sparing_the_users_edits(store, it, now) if it.id == loop.id else None
-    )
-    return commit_what_is_owed(store, spared or loop, emit)
+    loop = amend(store, loop, "user-edits", lambda it: sparing_the_users_edits(store, it, now))
+    return commit_what_is_owed(store, loop, emit)
 
 
 def letting_go(store: Store, loop: Loop, tree: str = "") -> Loop:
@@ -96,11 +94,9 @@ def sparing_the_users_edits(store: Store, loop: Loop, now: str) -> Loop:
 
 
 def _save(store: Store, loop: Loop, commits: Commits, added: list[str], commit: str = "") -> Loop:
-    def change(fresh: Loop) -> Loop | None:
-        if fresh.id != loop.id:
-            return None
+    def change(fresh: Loop) -> Loop:
         notes = tuple(dict.fromkeys([*fresh.notes, *added]))
         fresh = with_commits(fresh.but(notes=notes), lambda _: commits)
         return with_run(fresh, left_head=commits.head) if commit else fresh
 
-    return update(store, "committed" if commit else "not-committed", change) or loop
+    return amend(store, loop, "committed" if commit else "not-committed", change)

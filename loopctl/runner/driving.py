@@ -131,10 +131,7 @@ class _Runner:
         return self._loop.state == "running"
 
     def _change(self, event: str, change: Callable[[Loop], Loop]) -> None:
-        changed = lifecycle.update(
-            self._store, event, lambda loop: change(loop) if loop.id == self._loop.id else None
-        )
-        self._loop = changed or self._loop
+        self._loop = lifecycle.amend(self._store, self._loop, event, change)
 
     def _take_in_the_plan(self) -> None:
         if self._loop.criteria.plan and not self._run.unfinished:

@@ -114,14 +114,7 @@ class Iteration:
         )
         if verdict:
             self._report(loop, verdict)
-            loop = (
-                lifecycle.update(
-                    store,
-                    "let-go",
-                    lambda it: letting_go(store, it, it.tree) if it.id == self._loop.id else None,
-                )
-                or loop
-            )
+            loop = lifecycle.amend(store, loop, "let-go", lambda it: letting_go(store, it, it.tree))
         return commit_what_is_owed(store, loop, self._emit), verdict
 
     def _with_commit_owed(self, loop: Loop, verdict: Verdict) -> Loop:
@@ -157,11 +150,7 @@ class Iteration:
                 spent = spent.but(
                     unpriced_tokens=before.unpriced_tokens + (0 if event.cost else event.tokens)
                 )
-                lifecycle.update(
-                    self._store,
-                    "spent",
-                    lambda loop: loop.but(spent=spent) if loop.id == self._loop.id else None,
-                )
+                lifecycle.amend(self._store, self._loop, "spent", lambda loop: loop.but(spent=spent))
                 self._emit("usage", tokens=spent.tokens, cost=round(spent.cost, 6))
         elif name := _NAMES.get(type(event)):
             self._emit(name, **asdict(event))

@@ -140,9 +140,5 @@ def spending(tokens: int, cost: float) -> str:
     return money(cost) if cost > 0 else f"{amount(tokens)} tokens" * (tokens > 0)
 
 
-def counting(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def clock(moment: float, form: str = "%H:%M:%S") -> str:
     return time.strftime(form, time.localtime(moment))

@@ -1,7 +1,6 @@
 """Completion, by pressing Tab in the real shells."""
 
 import json
-import shutil
 
 import pytest
 
@@ -11,6 +10,7 @@ from loopctl.runner.drivers.catalogue import COMMAND, DRIVERS
 from loopctl.workspace.keys import PROVIDER_KEYS
 from loopctl.workspace.servers import CHECKERS
 from tests.support.client import Terminal
+from tests.support.toolchains import from_the_system
 
 SHELLS = {
     "bash": ("bash --norc", 'eval "$(loopctl completion bash)"'),
@@ -36,8 +36,7 @@ def offered(box, line, **env):
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_completes_commands_values_files_and_checkpoints(shell, box):
     for program in (shell, "tmux"):
-        if not shutil.which(program):
-            pytest.skip(f"{program} is not installed")
+        from_the_system(program)
     box.commit({"PROMPT.md": "", "specs/idea.md": "", "spare.txt": ""})
     box.loopctl("checkpoint", "create", "before-upgrade").check_returncode()
     command, setup = SHELLS[shell]

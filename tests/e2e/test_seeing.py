@@ -8,10 +8,11 @@ import subprocess
 from pathlib import Path
 
 from tests.support import night
-from tests.support.browser import browser, photograph_terminal, program, visit
+from tests.support.browser import browser, photograph_terminal, visit
 from tests.support.client import Terminal, converse, rewrite
 from tests.support.model import Model, text
 from tests.support.sandbox import BAD, GOOD
+from tests.support.toolchains import from_the_system
 
 # The lowest contrast of any text against what lies behind it, as WCAG reckons it.
 CONTRAST = """() => {
@@ -39,7 +40,7 @@ def watch(box, name, columns, rows, prefix=""):
 
 
 def test_a_night_is_watched_and_then_reported(box, tmp_path):
-    program("tmux")
+    from_the_system("tmux")
     pictures = Path(os.environ.get("LOOPCTL_PICTURES") or tmp_path).absolute()
     box.root = box.root.rename(box.base / "shop")
     box.commit(night.FILES)

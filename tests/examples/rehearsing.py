@@ -8,11 +8,10 @@ import threading
 from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
-
 from tests.support.files import TOOLS, git
 from tests.support.model import text, tool
 from tests.support.sandbox import GOOD
+from tests.support.toolchains import lacking
 
 TOKEN = "the-token-of-the-repositories"
 
@@ -59,10 +58,6 @@ def at_great_cost():
 
 def files_with_token(folder):
     return [path for path in folder.rglob("*") if path.is_file() and TOKEN.encode() in path.read_bytes()]
-
-
-def lacking(reason):
-    (pytest.fail if os.environ.get("LOOPCTL_REQUIRE_TOOLS") == "1" else pytest.skip)(reason)
 
 
 def linter(name):

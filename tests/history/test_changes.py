@@ -49,9 +49,9 @@ def test_many_pairs_are_told_apart_whatever_the_files_are_called(root):
         (f.path, f.old_path, f.status, f.added, f.removed, f.is_binary) for f in found[first, second]
     } == {
         ("new", "old", "renamed", 1, 0, False),
-        ("gone", "gone", "deleted", 0, 2, False),
-        ("blob", "blob", "modified", 0, 0, True),
-        *((name, name, "added", 1, 0, False) for name in odd),
+        ("gone", None, "deleted", 0, 2, False),
+        ("blob", None, "modified", 0, 0, True),
+        *((name, None, "added", 1, 0, False) for name in odd),
     }
     assert (found[second, second], len(found[second, third]), len(found)) == ([], 7, 3)
 

@@ -8,7 +8,8 @@ import sys
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loopctl.review.diffs import Change, Diff
+from loopctl.history.changes import Change
+from loopctl.review.diffs import Diff
 from loopctl.review.evidence import Evidence
 from loopctl.review.order import review_diff
 from loopctl.views.review.drawing import CHARACTER, WIDEST, draw

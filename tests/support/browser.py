@@ -2,14 +2,13 @@
 
 import contextlib
 import io
-import os
-import shutil
 
-import pytest
 from playwright.sync_api import sync_playwright
 from rich.console import Console
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
+
+from tests.support.toolchains import from_the_system
 
 _NAMES = (
     "chromium",
@@ -24,18 +23,9 @@ _WINDOW = """<meta charset="utf-8"><body style="margin:0;background:{background}
 font:15px/17px 'DejaVu Sans Mono',Menlo,monospace">{code}</pre>"""
 
 
-def program(*names):
-    """Skips the test if none is installed, unless every tool is required."""
-    if found := next(filter(None, map(shutil.which, names)), None):
-        return found
-    return (pytest.fail if os.environ.get("LOOPCTL_REQUIRE_TOOLS") == "1" else pytest.skip)(
-        f"{names[0]} is not installed"
-    )
-
-
 @contextlib.contextmanager
 def browser():
-    executable = program(*_NAMES)
+    executable = from_the_system(*_NAMES)
     with sync_playwright() as playwright:
         flags = ["--disable-gpu", "--disable-quic"]
         with contextlib.closing(

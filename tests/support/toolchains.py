@@ -23,12 +23,20 @@ _SHARED = {
 }
 
 
+def lacking(reason):
+    (pytest.fail if os.environ.get("LOOPCTL_REQUIRE_TOOLS") == "1" else pytest.skip)(reason)
+
+
+def from_the_system(*names):
+    """The path of the first that is installed."""
+    return next(filter(None, map(shutil.which, names)), None) or lacking(f"{names[0]} is not installed")
+
+
 def require(*programs):
     """The variables under which the programs run. Skips the test if one does not."""
     for program in programs:
         if not _works(program):
-            reason = f"{program} is not installed: see what scripts/install-tools says"
-            (pytest.fail if os.environ.get("LOOPCTL_REQUIRE_TOOLS") == "1" else pytest.skip)(reason)
+            lacking(f"{program} is not installed: see what scripts/install-tools says")
     return {"PATH": _PATH, **_SHARED}
 
 

@@ -42,7 +42,7 @@ def test_500_iterations_over_300_files_take_a_few_processes_and_give_bounded_pag
         f'<span class="what"><code>part{n}.py</code>' in page.partition('id="iterations"')[0]
         for n in range(300)
     )
-    assert page.count("data-n=") < 60_000
+    assert page.count("data-n=") < 85_000
     assert len(page) < 6_000_000
     words = markdown(report)
     assert len(words.encode()) <= LONGEST

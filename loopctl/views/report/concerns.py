@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from loopctl.judge.agenda import Entry
 from loopctl.judge.findings import Finding, flatten, worst_first
 from loopctl.judge.state import Loop
+from loopctl.printing import counting
 from loopctl.review.model import Review
-from loopctl.views.phrases import books_of, counting, message_of, place_of, rule_of
+from loopctl.views.phrases import books_of, message_of, place_of, rule_of
 from loopctl.views.safety import one_line
 
-_LISTED = 50
+_LISTED = 300
 
 
 @dataclass(frozen=True)

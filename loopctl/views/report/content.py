@@ -10,6 +10,7 @@ from loopctl.history.chronicle import Chronicle, read_chronicle
 from loopctl.judge.decision import counted
 from loopctl.judge.state import Loop
 from loopctl.loop.verifying import changed_since
+from loopctl.printing import counting
 from loopctl.review.model import Review
 from loopctl.review.order import review_loop
 from loopctl.views import phrases
@@ -59,7 +60,9 @@ def make_report(store: Store, loop: Loop) -> Report:
         title=phrases.task_of(loop, 140),
         task=shown(loop.task).strip()[:_LONGEST_TASK],
         began=phrases.clock(loop.started_at, "%Y-%m-%d %H:%M %Z"),
-        agent=one_line(" ".join(filter(None, [agent.name, agent.model])), 80) if agent else "Claude Code",
+        agent=one_line(" ".join(filter(None, [agent.command or agent.name, agent.model])), 80)
+        if agent
+        else "Claude Code",
         verdict=verdict_of(loop, _drifted(store, loop)),
         figures=_figures(chronicle),
         concerns=concerns_of(loop, review),
@@ -90,7 +93,7 @@ def _figures(chronicle: Chronicle) -> dict[str, str]:
     }
     if files is not None:
         added, removed = sum(file.added for file in files), sum(file.removed for file in files)
-        figures["Changed"] = f"{phrases.counting(len(files), 'file')}, +{added:,} -{removed:,}"
+        figures["Changed"] = f"{counting(len(files), 'file')}, +{added:,} -{removed:,}"
     return {name: value for name, value in figures.items() if value}
 
 

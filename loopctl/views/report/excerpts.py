@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from loopctl.history.changes import Changed, Pair
+from loopctl.history.changes import Change, Pair
 from loopctl.history.patches import Line, Patches
 from loopctl.printing import shorten
 from loopctl.views.report.content import Report
@@ -36,7 +36,7 @@ class Excerpts:
         pairs += [(chronicle.loop.start_tree, chronicle.end_tree)] * with_net
         self._patches = Patches(report.snapshots, (pair for pair in pairs if chronicle.changes.get(pair)))
 
-    def of(self, files: Sequence[Changed], room: int) -> list[Excerpt]:
+    def of(self, files: Sequence[Change], room: int) -> list[Excerpt]:
         """Small diffs are whole, and the large ones share the lines that are left."""
         each = max(_FEWEST_LINES, fair_share([size_of([file]) for file in files], room))
         excerpts: list[Excerpt] = []
@@ -45,18 +45,18 @@ class Excerpts:
             room -= len(excerpts[-1].lines)
         return excerpts
 
-    def _excerpt(self, file: Changed, room: int) -> Excerpt:
+    def _excerpt(self, file: Change, room: int) -> Excerpt:
         lines = [
             line._replace(text=shorten(line.text, _LONGEST_LINE))
             for line in islice(self._patches.lines(file), room)
         ]
-        missing = file.added + file.removed - sum(line.mark in "+-" for line in lines)
+        missing = file.lines - sum(line.mark in "+-" for line in lines)
         gap = f"{missing:,} {'more ' * bool(lines)}changed line{'s' * (missing > 1)} not shown" * (
             missing > 0
         )
         return Excerpt(
             one_line(file.path, 300),
-            one_line(file.old_path, 300) * (file.status == "renamed"),
+            one_line(file.old_path or "", 300),
             file.status,
             file.added,
             file.removed,
@@ -66,9 +66,9 @@ class Excerpts:
         )
 
 
-def size_of(files: Sequence[Changed]) -> int:
+def size_of(files: Sequence[Change]) -> int:
     """About how many lines their diffs have."""
-    return sum(2 * (file.added + file.removed) + _CONTEXT for file in files)
+    return sum(2 * file.lines + _CONTEXT if file.before and file.after else file.lines for file in files)
 
 
 def fair_share(sizes: Sequence[int], room: int) -> int:

@@ -6,6 +6,7 @@ from typing import cast
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from loopctl import __version__
+from loopctl.printing import counting
 from loopctl.views import phrases
 from loopctl.views.report.content import PRUNED, Report
 from loopctl.views.report.excerpts import Excerpts, fair_share, size_of
@@ -14,8 +15,8 @@ from loopctl.views.review.drawing import draw
 from loopctl.views.safety import one_line
 
 _PACKAGE = "loopctl.views.report"
-# Lines of diff, for the review and again for the iterations. They decide how fast the page opens.
-_ROOM = 25_000
+# Lines of diff. They decide how fast the page opens.
+_REVIEW_LINES, _ITERATION_LINES = 50_000, 25_000
 # Likewise, the files and the findings that the iterations list in all.
 _FILES = _FINDINGS = 4000
 
@@ -25,7 +26,7 @@ def html(report: Report) -> str:
     excerpts = Excerpts(report, [each.number for each in iterations], with_net=True)
     files_each = max(5, fair_share([len(each.files or ()) for each in iterations], _FILES))
     listed = {each.number: (each.files or [])[:files_each] for each in iterations}
-    room = fair_share([size_of(some) for some in listed.values()], _ROOM)
+    room = fair_share([size_of(some) for some in listed.values()], _ITERATION_LINES)
     environment = Environment(
         loader=PackageLoader(_PACKAGE, "templates"),
         autoescape=True,
@@ -34,13 +35,13 @@ def html(report: Report) -> str:
         lstrip_blocks=True,
     )
     filters = cast("dict[str, object]", environment.filters)
-    filters.update(one_line=one_line, counting=phrases.counting, clock=phrases.clock)
+    filters.update(one_line=one_line, counting=counting, clock=phrases.clock)
     return environment.get_template("page.html").render(
         report=report,
         style=files(_PACKAGE).joinpath("templates/page.css").read_text("utf-8"),
         plot=plot(report.chronicle.loop.standing.start_score, iterations),
         draw=draw,
-        net=dict(zip((file.path for file in net), excerpts.of(net, _ROOM), strict=True)),
+        net=dict(zip((file.path for file in net), excerpts.of(net, _REVIEW_LINES), strict=True)),
         diffs={number: excerpts.of(some, room) for number, some in listed.items()},
         findings_each=max(5, fair_share([len(each.findings) for each in iterations], _FINDINGS)),
         pruned=PRUNED,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from loopctl.printing import counting
 from loopctl.review.model import Review
 from loopctl.views.bars import chart
-from loopctl.views.phrases import counting
 from loopctl.views.report.content import PRUNED, Report
 from loopctl.views.report.escaping import code, fenced, prose, text
 from loopctl.views.report.excerpts import Excerpts

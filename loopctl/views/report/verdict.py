@@ -117,7 +117,13 @@ def _check_command(loop: Loop) -> str:
 
 
 def _flags(values: Mapping[str, Sequence[str | None]]) -> list[str]:
-    return [word for flag, given in values.items() for value in given if value for word in (flag, value)]
+    return [
+        word
+        for flag, given in values.items()
+        for value in dict.fromkeys(given)
+        if value
+        for word in (flag, value)
+    ]
 
 
 def _drift(paths: Sequence[str]) -> list[str]:

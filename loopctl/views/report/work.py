@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from loopctl.history.changes import Changed
+from loopctl.history.changes import Change
 from loopctl.history.chronicle import Chronicle
 from loopctl.history.steps import Step
 from loopctl.judge.findings import Finding
@@ -53,7 +53,7 @@ class Iteration:
     commit: str
     effort: Effort
     findings: list[Remark]
-    files: list[Changed] | None = field(repr=False)
+    files: list[Change] | None = field(repr=False)
     """None if its snapshots were pruned."""
 
     @property

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from loopctl.printing import counting
 from loopctl.review.model import Group, Role, Status
-from loopctl.review.wording import counted
 from loopctl.views.review.arrows import telling_edges
 from loopctl.views.review.labels import plain
 from loopctl.views.review.layers import Layers, Slot, arrange
@@ -113,8 +113,8 @@ def _note(group: Group, boxes: int, arrows: int) -> str:
     drawn = {file.path for file in group.files[:boxes]}
     implied = sum(edge.importer in drawn and edge.imported in drawn for edge in group.edges) - arrows
     parts = [
-        *[f"the last {counted(len(group.files) - boxes, 'file')}"] * (len(group.files) > boxes),
-        *[f"{counted(implied, 'import')} that a chain of arrows implies"] * bool(implied),
+        *[f"the last {counting(len(group.files) - boxes, 'file')}"] * (len(group.files) > boxes),
+        *[f"{counting(implied, 'import')} that a chain of arrows implies"] * bool(implied),
     ]
     return f"Not drawn: {', and '.join(parts)}." if parts else ""
 

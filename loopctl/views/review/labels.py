@@ -1,7 +1,7 @@
 """What the views of a review say alike."""
 
+from loopctl.printing import counting
 from loopctl.review.model import File, Group, Review
-from loopctl.review.wording import counted
 from loopctl.views.safety import one_line, shown
 
 _LONGEST = 2000
@@ -20,6 +20,6 @@ def summary(review: Review) -> str:
     if not review.groups:
         return f"No file changed in {plain(review.subject)}." if review.subject else "No file changed."
     added, removed = (sum(getattr(group, side) for group in review.groups) for side in ("added", "removed"))
-    files, groups = counted(len(review.files), "file"), counted(len(review.groups), "group")
+    files, groups = counting(len(review.files), "file"), counting(len(review.groups), "group")
     subject = f" for {plain(review.subject)}" if review.subject else ""
     return f"Review order{subject}: {files} in {groups}, +{added} -{removed}."

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from loopctl.printing import counting
 from loopctl.review.model import Group, Review
-from loopctl.review.wording import counted
 from loopctl.views.review.arrows import telling_edges
 from loopctl.views.review.labels import plain, size_of, summary
 
@@ -45,7 +45,7 @@ def _chart(review: Review, most_groups: int, most_files: int) -> Iterator[str]:
     yield from (f"  g{rank} ~~~ g{rank + 1}" for rank in range(1, len(groups)))
     if files := len(review.files) - sum(len(group.files[:most_files]) for group in groups):
         whole = len(review.groups) - len(groups)
-        what = counted(files, "file") + f", with {counted(whole, 'whole group')}," * bool(whole)
+        what = counting(files, "file") + f", with {counting(whole, 'whole group')}," * bool(whole)
         yield f'  folded["Folded to fit: {what} left out. The text and the JSON have them all."]'
         yield f"  g{len(groups)} ~~~ folded"
 
@@ -59,7 +59,7 @@ def _subgraph(name: str, rank: int, group: Group, most_files: int) -> Iterator[s
         label = f"{place + 1}#58;#160;{_label(file.path)}<br>{status}{size_of(file)}"
         yield f"    {name}f{place}" + _SHAPES.get(file.role, '["{}"]').format(label)
     if (rest := len(group.files) - most_files) > 0:
-        yield f'    {name}rest["and {counted(rest, "more file")}"]'
+        yield f'    {name}rest["and {counting(rest, "more file")}"]'
     for start, end, edge in edges:
         yield f"    {name}f{start} {'-.->' if edge.through else '-->'} {name}f{end}"
     yield "  end"

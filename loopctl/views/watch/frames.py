@@ -8,6 +8,7 @@ from rich.text import Text
 
 from loopctl.history.following import Followed
 from loopctl.judge.state import Loop
+from loopctl.printing import counting
 from loopctl.views import phrases
 from loopctl.views.bars import chart, sparkline
 from loopctl.views.safety import one_line
@@ -46,7 +47,7 @@ class Frames:
 
     def every(self, loops: Sequence[Followed], width: int, height: int) -> list[Text]:
         running = sum(followed.loop.state == "running" for followed in loops)
-        lines = [Text(f"{running} running, in {phrases.counting(len(loops), 'project')}", "bold")]
+        lines = [Text(f"{running} running, in {counting(len(loops), 'project')}", "bold")]
         for place, followed in enumerate(loops):
             block = [Text(), *_block(followed, width)]
             if len(lines) + len(block) + (place < len(loops) - 1) > height:
