@@ -117,6 +117,9 @@ jobs:
           if [ -n "$(git rev-list origin/HEAD..HEAD)" ]; then
             git bundle create --quiet "$results/commits.bundle" origin/HEAD..HEAD
           fi
+          # What was not accepted, or what a git hook refused.
+          git add --all
+          git diff --cached --quiet || git diff --cached --binary >"$results/uncommitted.patch"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -43,7 +43,7 @@ def resume_loop(store: Store, flags: dict[str, Any], owner: Owner | None) -> Loo
         raise LoopctlError(f"{title(loop)} belongs to `loopctl run`. Give `loopctl resume` in a terminal.")
     if flag := next((name for name in flags if name not in ("max_iterations", "max_time")), None):
         raise UsageError(f"--{flag.replace('_', '-')} is only for a loop of `loopctl run`. Leave it out.")
-    return lifecycle.resume(store, owner, _raised(flags))
+    return lifecycle.resume(store, owner, raised_limits(flags))
 
 
 def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:
@@ -52,7 +52,7 @@ def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:
     keep_keys_for(run.agent)
     settings = validate(flags)
     refuse_blind_caps(run.agent, settings.max_cost, settings.max_tokens)
-    loop = lifecycle.resume(store, lifecycle.runner(), _raised(flags))
+    loop = lifecycle.resume(store, lifecycle.runner(), raised_limits(flags))
     agent = run.agent.but(
         allowed_tools=tuple(dict.fromkeys([*run.agent.allowed_tools, *settings.allow_tool]))
     )
@@ -61,14 +61,14 @@ def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:
     )
 
 
-def _raised(flags: dict[str, Any]) -> dict[str, float]:
-    settings = validate(flags)
+def raised_limits(flags: dict[str, Any]) -> dict[str, float]:
     names = {
         "max_iterations": "max_iterations",
         "max_time": "max_seconds",
         "max_cost": "max_cost",
         "max_tokens": "max_tokens",
     }
+    settings = validate({flag: flags[flag] for flag in names if flag in flags})
     return {limit: getattr(settings, flag) for flag, limit in names.items() if flag in flags}
 
 

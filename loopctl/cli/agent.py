@@ -134,7 +134,7 @@ def _choose(settings: "Settings") -> "Choice":
     choice = choose(settings.provider, settings.model, settings.base_url)
     if importlib.util.find_spec("pydantic_ai") is None:
         raise LoopctlError(
-            "the built-in agent is an extra. Install loopctl again, as `pipx install '.[agent]'`."
+            "the built-in agent is an extra. Install loopctl again, as `pipx install --force '.[agent]'`."
         )
     return choice
 

@@ -31,8 +31,8 @@ def run(
 
     With no criteria, the usual plan file, --no-new-errors and the detected tests apply.
     """
-    from loopctl.cli.actions import read_task
-    from loopctl.runner.continuing import take_up
+    from loopctl.cli.actions import raised_limits, read_task
+    from loopctl.runner.continuing import job_of, take_up
     from loopctl.runner.launching import Launch, launch, rehearse
     from loopctl.workspace.project import find_project
     from loopctl.workspace.settings import load_settings
@@ -48,21 +48,25 @@ def run(
         flags.setdefault("agent", "builtin") != "builtin" or "agent_command" in flags
     ):
         raise UsageError("--provider and --base-url are for --agent builtin. Leave them out.")
-    criteria = (option.name for option in (*options.CRITERIA, options.NO_NEW_ERRORS, *options.MARKERS))
+    criteria = [str(option.name) for option in (*options.CRITERIA, options.NO_NEW_ERRORS, *options.MARKERS)]
     if drafts and (name := next((name for name in criteria if name in flags), None)):
         raise UsageError(f"`run plan` has no criteria. Leave out --{name.replace('_', '-')}.")
     text, file = flags.pop("task", None), flags.pop("task_file", None)
+    job = job_of(
+        text or file or "",
+        {name: flags[name] for name in (*criteria, "plan", "prompt_file") if name in flags},
+    )
     as_json, store = as_json or output == "json", Store(find_project(folder, past_loops=False))
     if continues:
         _refuse_to_continue(drafts=drafts, dry_run=dry_run, worktree="worktree" in flags)
         # Before the settings are read: the loop has its own, and an agent may have broken the file.
-        if loop := take_up(store):
+        if loop := take_up(store, job, raised_limits(flags)):
             return carry_on(store, loop, as_json, "resumed")
     settings = load_settings(store.project.root, folder, flags)
     if continues:
         _refuse_to_continue(worktree=settings.worktree)
     task = "" if text is None and file is None else read_task(text, file, folder)
-    wish = Launch(folder, task, settings, drafts, skip_permissions)
+    wish = Launch(folder, task, settings, drafts, skip_permissions, job)
     if dry_run:
         with progress() as step:
             prompt, command, environment = rehearse(wish, step)
@@ -77,7 +81,7 @@ def carry_on(store: "Store", loop: "Loop", as_json: bool, how: str) -> int:
     from loopctl.judge.status import status_text
     from loopctl.loop.setup import describe_checkers
     from loopctl.runner.continuing import repeat_ending
-    from loopctl.runner.driving import EXIT_CODES, drive
+    from loopctl.runner.driving import drive, exit_code_of
     from loopctl.views import summaries
     from loopctl.views.running import Narrator
 
@@ -92,7 +96,7 @@ def carry_on(store: "Store", loop: "Loop", as_json: bool, how: str) -> int:
     except OSError:
         # Whoever read the output has gone, and the exit code must still be the loop's.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return EXIT_CODES.get(ended.state, 1)
+    return exit_code_of(ended)
 
 
 @click.command(params=[options.JSON])

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loopctl.doctor.diagnosis import Diagnosis
-from loopctl.doctor.programs import lack_of
+from loopctl.doctor.programs import lack_of, lost_interpreter
 from loopctl.runner.agents import choose_agent, refuse_unless_installed
 from loopctl.runner.drivers.catalogue import BUILTIN, COMMAND, DRIVERS
 from loopctl.workspace.settings import Settings
@@ -23,6 +23,9 @@ def examine_agent(settings: Settings, folder: Path, *, is_wanted: bool) -> Itera
             yield Diagnosis(_TOPIC, "problem", f"the agent-command cannot run: {lack[0]}", lack[1])
         else:
             yield Diagnosis(_TOPIC, "ok", "`loopctl run` starts your agent-command")
+    elif agent.name != BUILTIN and (gone := lost_interpreter(agent.name, folder)):
+        text = f"{agent.name} starts {gone}, which is gone"
+        yield Diagnosis(_TOPIC, "problem" if is_wanted else "warning", text, "Install it again.")
     elif agent.name == BUILTIN or shutil.which(agent.name):
         with tempfile.TemporaryDirectory() as scratch:
             refuse_unless_installed(agent, folder, Path(scratch))

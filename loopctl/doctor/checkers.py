@@ -19,7 +19,8 @@ _TOPIC = "checker"
 _PATIENCE_SECONDS = 20
 
 
-def examine_checkers(scope: Scope, tree: Tree, progress: Progress) -> Iterator[Diagnosis]:
+def examine_checkers(scope: Scope, tree: Tree, progress: Progress, *, is_needed: bool) -> Iterator[Diagnosis]:
+    """`is_needed` says that the settings ask for what only a checker can measure."""
     paths = in_scope(scope, tree)
     checkers, faults = find_checkers(scope, paths)
     outcomes: list[Outcome] = []
@@ -38,7 +39,9 @@ def examine_checkers(scope: Scope, tree: Tree, progress: Progress) -> Iterator[D
     yield from (explained(_TOPIC, "problem", fault.reason) for fault in faults)
     if not checkers and not faults:
         remedy = "Judge the project with --tests-pass or --check COMMAND."
-        yield Diagnosis(_TOPIC, "warning", f"none applies: {NOTHING_TO_CHECK}", remedy)
+        yield Diagnosis(
+            _TOPIC, "problem" if is_needed else "warning", f"none applies: {NOTHING_TO_CHECK}", remedy
+        )
     if not any(isinstance(outcome, Unavailable) for outcome in outcomes):
         gaps = unchecked_sources(scope, paths, checkers, faults, outcomes)
         for gap in filter(None, [overlooked(scope, _PATIENCE_SECONDS), *gaps]):

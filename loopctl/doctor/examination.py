@@ -1,6 +1,7 @@
 """Looks at everything in turn. A fault in one part is a finding, and the other parts go on."""
 
 import contextlib
+import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -16,6 +17,9 @@ from loopctl.errors import LoopctlError, explain
 from loopctl.judge.state import Loop
 from loopctl.loop.measuring import Progress
 from loopctl.loop.setup import make_scope
+from loopctl.printing import counting
+from loopctl.runner.prompts import read_prompt
+from loopctl.tasks.formats import open_plan
 from loopctl.workspace.project import Project, find_project, state_home
 from loopctl.workspace.settings import Settings, load_settings, project_file, user_settings_file, validate
 from loopctl.workspace.store import Store
@@ -79,8 +83,25 @@ def _examine_project(
     scope = make_scope(project.root, folder, settings)
     paths = in_scope(scope, tree := scan(scope))
     yield from _surviving("python", examine_interpreter(scope, paths))
-    yield from _surviving("checker", examine_checkers(scope, tree, progress))
+    is_needed = settings.zero_errors or settings.zero_warnings or settings.no_new_errors
+    yield from _surviving("checker", examine_checkers(scope, tree, progress, is_needed=is_needed))
     yield from _surviving("tests", examine_tests(scope, settings, paths))
+    yield from _surviving("prompt", _prompt(folder, settings))
+    yield from _surviving("plan", _plan(folder, settings))
+
+
+def _prompt(folder: Path, settings: Settings) -> Iterator[Diagnosis]:
+    if name := settings.prompt_file:
+        read_prompt(folder, os.path.expanduser(name))
+        yield Diagnosis("prompt", "ok", name)
+
+
+def _plan(folder: Path, settings: Settings) -> Iterator[Diagnosis]:
+    if name := settings.plan:
+        tasks = open_plan(folder, name).read()
+        yield Diagnosis(
+            "plan", "ok", f"{name}, with {counting(sum(task.is_open for task in tasks), 'open task')}"
+        )
 
 
 def _surviving(topic: str, found: Iterable[Diagnosis], level: Level = "problem") -> Iterator[Diagnosis]:

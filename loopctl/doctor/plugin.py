@@ -79,8 +79,8 @@ def _fault(plugin: Plugin | None, settings: ClientSettings) -> tuple[str, str] |
     update = _REINSTALL if is_our_copy else f"Run `claude plugin update {plugin.id}`, or upgrade the package."
     if (version := plugin.folder_version or plugin.version) != __version__:
         return f"it has version {version}, and this package has {__version__}", update
-    if _hook_files(plugin.folder) != _hook_files(plugin_source()):
-        return f"the hooks in {plugin.folder} are not this package's", update
+    if _own_files(plugin.folder) != _own_files(plugin_source()):
+        return f"the hooks or skills in {plugin.folder} are not this package's", update
     # Any other launcher might build an environment first.
     launcher = ["/bin/sh", str(plugin.folder / "bin/loopctl"), "--version"]
     if is_our_copy and processes.run(launcher, plugin.folder, 60).output.split()[-1:] != [__version__]:
@@ -88,8 +88,8 @@ def _fault(plugin: Plugin | None, settings: ClientSettings) -> tuple[str, str] |
     return None
 
 
-def _hook_files(folder: Path) -> list[bytes]:
-    files = (folder / "hooks" / name for name in ("hooks.json", "hook.sh"))
+def _own_files(folder: Path) -> list[bytes]:
+    files = [folder / "hooks/hooks.json", folder / "hooks/hook.sh", *sorted(folder.glob("skills/*/SKILL.md"))]
     return [file.read_bytes() for file in files if file.is_file()]
 
 

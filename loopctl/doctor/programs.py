@@ -4,6 +4,7 @@ import itertools
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -19,22 +20,42 @@ _FIND_MODULE = "import importlib.util, sys; sys.exit(not importlib.util.find_spe
 _ASSIGNMENT = re.compile(r"(?!PATH=|PYTHONPATH=)\w+=")
 _PLAIN = re.compile(r"[\w./@+ -]+")
 # After one of these, only running the line tells what a name means.
-_CHANGE_THE_SHELL = (".", "source", "export", "eval", "alias", "pushd", "cd")
+_CHANGE_THE_SHELL = (".", "source", "export", "eval", "alias", "pushd")
 
 
 def lack_of(line: str, folder: Path) -> Lack | None:
     for words, place in _steps(line, folder):
         if not _is_found(words[0], place):
             return f"{words[0]} was not found", "Install it, or name another command."
+        if gone := lost_interpreter(words[0], place):
+            return f"{words[0]} starts {gone}, which is gone", "Install it again."
         match words:
             case [python, "-m", module, *_] if is_python(os.path.basename(python)):
                 if _fails([python, "-c", _FIND_MODULE, module], place):
                     return f"that interpreter has no {module}", f"Install {module} in its environment."
-            case ["npm" | "pnpm" as manager, "test", *_] if name := _missing_from_test_script(place):
-                return f"{name} was not found", f"Run `{manager} install`."
+            case ["npm" | "pnpm" as manager, "test" as name, *_] | ["npm" | "pnpm" as manager, "run", name]:
+                if lack := _lack_of_script(manager, name, place):
+                    return lack
+            case ["cd" | "sh" | "bash", path] if _PLAIN.fullmatch(path) and path[0] != "-":
+                if not (place / path).exists():
+                    return f"there is no {path}", "Correct the command."
+            case ["make", *rest] if not any(word.startswith("-") for word in rest):
+                if not any((place / name).exists() for name in ("GNUmakefile", "makefile", "Makefile")):
+                    return "there is no Makefile", "Correct the command."
             case _:
                 pass
     return None
+
+
+def lost_interpreter(name: str, folder: Path) -> str | None:
+    """What a script's first line names, if that is gone, as it is once an environment has been moved."""
+    try:
+        with open(folder / name if "/" in name else shutil.which(name) or "", "rb") as file:
+            first = os.fsdecode(file.readline(500))
+    except OSError:
+        return None
+    named = first[2:].split()[:1] if first.startswith("#!") else []
+    return named[0] if named and not (folder / named[0]).exists() else None
 
 
 def _steps(line: str, folder: Path) -> Iterator[tuple[list[str], Path]]:
@@ -51,6 +72,9 @@ def _steps(line: str, folder: Path) -> Iterator[tuple[list[str], Path]]:
         words = [] if is_operator else list(itertools.dropwhile(_ASSIGNMENT.match, group))
         if len(words) == 2 and words[0] == "cd" and (folder / words[1]).is_dir():
             folder /= words[1]
+        elif words[:1] == ["cd"]:
+            yield words, folder
+            return
         elif words and (words[0] in _CHANGE_THE_SHELL or not _PLAIN.fullmatch(words[0])):
             return
         elif words:
@@ -70,11 +94,14 @@ def _fails(command: list[str], folder: Path, env: Mapping[str, str] | None = Non
         return True
 
 
-def _missing_from_test_script(folder: Path) -> str | None:
+def _lack_of_script(manager: str, name: str, folder: Path) -> Lack | None:
+    places = (folder, *folder.parents)
+    home = next((place for place in places if (place / "package.json").is_file()), folder)
     try:
-        script = str(jsonc.parse_object(read_text(folder / "package.json"))["scripts"]["test"])
+        script = str(jsonc.parse_object(read_text(home / "package.json"))["scripts"][name])
     except (OSError, ValueError, KeyError, TypeError):
-        return None
-    local = [str(place / "node_modules/.bin") for place in (folder, *folder.parents)]
+        return f"no package.json has a script {name}", "Add it, or name another command."
+    local = [str(place / "node_modules/.bin") for place in places]
     env = {"PATH": os.pathsep.join([*local, os.environ.get("PATH", os.defpath)])}
-    return next((words[0] for words, at in _steps(script, folder) if not _is_found(words[0], at, env)), None)
+    missing = next((words[0] for words, at in _steps(script, home) if not _is_found(words[0], at, env)), None)
+    return (f"{missing} was not found", f"Run `{manager} install`.") if missing else None

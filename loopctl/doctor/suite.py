@@ -33,4 +33,4 @@ def examine_tests(scope: Scope, settings: Settings, paths: Sequence[str]) -> Ite
 def _runnable(topic: str, command: str, origin: str, folder: Path, level: Level) -> Diagnosis:
     if lack := lack_of(command, folder):
         return Diagnosis(topic, level, f"`{command}` cannot run: {lack[0]}", lack[1])
-    return Diagnosis(topic, "ok", f"`{command}` ({origin})")
+    return Diagnosis(topic, "ok", f"`{command}` ({origin}), not run")

@@ -24,6 +24,13 @@ class Commits(Record):
     refusal: str = ""
     """Why the last commit failed."""
     push: bool = False
+    unpushed: str = ""
+    """Why the last push failed."""
+
+    @property
+    def failures(self) -> list[str]:
+        faults = {"Accepted work is NOT committed": self.refusal, "Commits are NOT pushed": self.unpushed}
+        return [f"{what}: {why}" for what, why in faults.items() if why]
 
 
 class Run(Record):
@@ -39,6 +46,8 @@ class Run(Record):
     environment: dict[str, str] = {}
     """What a worktree adds to the runner's."""
     commits: Commits | None = None
+    job: str = ""
+    """A digest of the task and the criteria on its command line, by which --continue knows it."""
 
     unfinished: str = ""
     """Why there may be work in the files that no iteration has judged."""

@@ -132,6 +132,11 @@ class Loop(Record):
     def is_unverified(self) -> bool:
         return self.criteria.unverified or (self.state == "complete" and not self.standing.holds)
 
+    @property
+    def undelivered(self) -> list[str]:
+        """Why accepted work has not got as far as the user asked."""
+        return self.run.commits.failures if self.run and self.run.commits else []
+
     def elapsed(self, now: float) -> float:
         """Time spent running. An interruption stops the clock."""
         return self.earlier_seconds + (0 if self.running_since is None else max(0, now - self.running_since))

@@ -82,7 +82,8 @@ def status_text(loop: Loop) -> str:
     else:
         reason = shorten(loop.reason, 2000)
         fields.append(f"Reason: {reason}" if loop.state == "complete" else f"Reason ({loop.state}): {reason}")
-        notes = [*loop.notes, *for_a_person(loop), *_shortcuts(loop), *best_lines(loop), *advice(loop)]
+        notes = [*loop.notes, *for_a_person(loop), *_shortcuts(loop), *best_lines(loop)]
+        notes += [*(shorten(failure, 450) for failure in loop.undelivered), *advice(loop)]
     if loop.state != "error":
         notes[:0] = [f"Not measured: {shorten(problem, 450)}" for problem in standing.problems[:3]]
     if standing.flaky:
@@ -113,8 +114,9 @@ def advice(loop: Loop) -> list[str]:
         words = re.sub(r"/loopctl:resume(?: or `.*`)?([^.]*)", r"`loopctl resume\1`", words)
         if loop.state == "complete" and loop.criteria.draft:
             words = "Read the plan, then build it with `loopctl run`."
-    refusal = loop.run.commits.refusal if loop.run and loop.run.commits else ""
-    return list(filter(None, [refusal and f"Accepted work is NOT committed: {shorten(refusal, 400)}", words]))
+    if loop.state == "complete" and loop.undelivered and not loop.criteria.draft:
+        words = "Once git will take the work, `loopctl run --continue` tries again."
+    return [words] if words else []
 
 
 def _shortcuts(loop: Loop) -> list[str]:

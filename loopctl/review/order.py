@@ -26,8 +26,6 @@ _PARTIAL = "Not all the unchanged files nearby were read, so some links and test
 def review_loop(project: Project, chronicle: Chronicle) -> Review:
     if (changes := chronicle.net_change) is None:
         raise LoopctlError(f"the snapshots of loop {chronicle.loop.id} are gone. Review a git range instead.")
-    if (changes := chronicle.net_change) is None:
-        raise LoopctlError(f"the snapshots of loop {chronicle.loop.id} were pruned. Give a range of commits.")
     snapshots = Snapshots(project)
     diff = diff_of(changes, snapshots.entries(chronicle.end_tree), snapshots.read)
     return review_diff(diff, from_loop(chronicle, diff), f"loop {chronicle.loop.id}")

@@ -54,19 +54,17 @@ def commit_what_is_owed(store: Store, loop: Loop, emit: Events) -> Loop:
         emit("warning", text=note)
     head = repository.head_of(root)
     loop = _save(
-        store, loop, Commits(tree=loop.settled_tree, head=head, push=commits.push), notes, made.commit
+        store, loop, commits.but(tree=loop.settled_tree, head=head, owed=(), refusal=""), notes, made.commit
     )
-    if commits.push and head != commits.head:
-        try:
-            repository.push(root, timeout)
-        except LoopctlError as error:
-            emit("warning", text=f"Not pushed: {explain(error)}")
-    return loop
+    return _push(store, loop, emit) if commits.push and head != commits.head else loop
 
 
 def catch_up(store: Store, loop: Loop, emit: Events) -> Loop:
-    """Makes the commit that an earlier runner was kept from."""
-    if not (loop.run and loop.run.commits and loop.run.commits.owed):
+    """Makes the commit or the push that an earlier runner was kept from."""
+    commits = loop.run.commits if loop.run else None
+    if commits and commits.unpushed:
+        loop = _push(store, loop, emit)
+    if not commits or not commits.owed:
         return loop
     now = Snapshots(store.project).take(scan(loop.scope))
     loop = amend(store, loop, "user-edits", lambda it: sparing_the_users_edits(store, it, now))
@@ -91,6 +89,16 @@ def sparing_the_users_edits(store: Store, loop: Loop, now: str) -> Loop:
 
     loop = loop.but(settled_tree=snapshots.rebased(loop.settled_tree, run.left_tree, now))
     return with_run(with_commits(loop, rebased), left_tree=now, left_head=head)
+
+
+def _push(store: Store, loop: Loop, emit: Events) -> Loop:
+    fault = ""
+    try:
+        repository.push(store.project.root, loop.limits.command_seconds)
+    except LoopctlError as error:
+        emit("warning", text=f"Not pushed: {(fault := explain(error))}")
+    event = "not-pushed" if fault else "pushed"
+    return amend(store, loop, event, lambda it: with_commits(it, lambda commits: commits.but(unpushed=fault)))
 
 
 def _save(store: Store, loop: Loop, commits: Commits, added: list[str], commit: str = "") -> Loop:

@@ -1,9 +1,12 @@
 """`loopctl run --continue`: for a supervisor that gives the same command again after every death."""
 
-from collections.abc import Callable
+import hashlib
+import math
+from collections.abc import Callable, Mapping
 
 from loopctl.errors import UsageError
 from loopctl.judge.state import Loop
+from loopctl.judge.status import title
 from loopctl.loop import lifecycle
 from loopctl.loop.events import Event, Events
 from loopctl.runner.agents import keep_keys_for
@@ -15,19 +18,32 @@ from loopctl.workspace.store import Store
 _UNFINISHED = ("running", "interrupted", "error")
 
 
-def take_up(store: Store) -> Loop | None:
+def job_of(task: str, criteria: Mapping[str, object]) -> str:
+    """Empty if the command line says nothing of either."""
+    said = ascii((task, sorted(criteria.items())))
+    return hashlib.sha256(said.encode()).hexdigest() if task or criteria else ""
+
+
+def take_up(store: Store, job: str, limits: Mapping[str, float]) -> Loop | None:
     """The project's build loop: running again if it was broken off, and else as it ended."""
     loop = lifecycle.latest(store)
     if loop is None or loop.run is None or loop.criteria.draft:
         return None
+    if job and job != loop.run.job:
+        raise UsageError(
+            f"{title(loop)} was started with another task or other criteria. "
+            "Leave out --continue to start a new loop, or leave those out to go on with it."
+        )
     keep_keys_for(loop.run.agent)
-    if loop.state not in _UNFINISHED:
+    higher = {name: new for name, new in limits.items() if 0 < getattr(loop.limits, name) < (new or math.inf)}
+    is_at_limit = loop.state in ("max-iterations", "budget")
+    if loop.state not in _UNFINISHED and not (is_at_limit and higher):
         return loop
     try:
-        return lifecycle.resume(store, lifecycle.runner())
+        return lifecycle.resume(store, lifecycle.runner(), higher)
     except UsageError:
-        # It reached a limit, and was broken off before it could say so.
-        if ended := lifecycle.end_at_limit(store):
+        # It is still at a limit, though it may have been broken off before it could say so.
+        if ended := (loop if is_at_limit else lifecycle.end_at_limit(store)):
             return ended
         raise
 
@@ -35,6 +51,7 @@ def take_up(store: Store) -> Loop | None:
 def repeat_ending(store: Store, loop: Loop, show: Callable[[Event], None]) -> Loop:
     """No agent is started. The last runner may have died between its verdict and its commit."""
     emit = Events(store.folder(loop.id), loop.standing.iteration, show)
+    emit("warning", text=f"Loop {loop.id} had already ended, so no agent is started.")
     loop = catch_up(store, loop, emit)
     emit("ended", **ending_of(loop))
     return loop

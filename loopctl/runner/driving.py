@@ -26,7 +26,7 @@ from loopctl.runner.supervising import Attempt
 from loopctl.workspace import processes
 from loopctl.workspace.store import Store
 
-EXIT_CODES = {
+_EXIT_CODES = {
     "complete": 0,
     "stagnated": 3,
     "max-iterations": 4,
@@ -66,12 +66,17 @@ def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str,
         return runner.finish()
 
 
+def exit_code_of(loop: Loop) -> int:
+    """A script that sees 0 may throw the working tree away."""
+    return 1 if loop.state == "complete" and loop.undelivered else _EXIT_CODES.get(loop.state, 1)
+
+
 def ending_of(loop: Loop) -> Event:
     """The fields of the `ended` event."""
     return {
         "state": loop.state,
         "reason": loop.reason,
-        "exit_code": EXIT_CODES.get(loop.state, 1),
+        "exit_code": exit_code_of(loop),
         "tokens": loop.spent.tokens,
         "cost": round(loop.spent.cost, 6),
         "text": status_text(loop),

@@ -39,6 +39,7 @@ class Launch:
     settings: Settings
     drafts: bool
     skip_permissions: bool
+    job: str = ""
 
 
 def launch(wish: Launch, progress: Progress) -> tuple[Store, Loop]:
@@ -109,6 +110,7 @@ def _terms(wish: Launch) -> Run:
         iteration_seconds=settings.iteration_timeout,
         wait=settings.wait and not wish.drafts,
         notify=settings.notify or "",
+        job=wish.job,
     )
 
 

@@ -35,10 +35,12 @@ def scaffold(root: Path, folder: Path) -> tuple[list[str], list[str]]:
     scope = Scope(root=str(root), folder=folder.relative_to(root).as_posix(), shell_python=shell_python())
     python = project_python(scope)
     tests = detect_test_command(root, folder, python)
-    # These files are shared, and the path of this machine's interpreter is not.
+    # These files are shared, and this machine's interpreter is not. A setting would also outlast it,
+    # while the command in AGENTS.md is run with whichever environment the project has by then.
+    is_settled = tests is not None and python not in tests
     tests = tests and tests.replace(python, Path(python).name)
     setting = (
-        f"test-command = {json.dumps(tests, ensure_ascii=False)}" if tests else '# test-command = "make test"'
+        "# " * (not is_settled) + f"test-command = {json.dumps(tests or 'make test', ensure_ascii=False)}"
     )
     settings = project_file(root, folder)
     wanted = {

@@ -24,3 +24,8 @@ def items(value: object) -> list[Any]:
     if isinstance(value, list):
         return cast("list[Any]", value)
     return [] if value is None else [value]
+
+
+def mapping(value: object) -> dict[str, Any]:
+    """Anything but an object reads as an empty one."""
+    return cast("dict[str, Any]", value) if isinstance(value, dict) else {}

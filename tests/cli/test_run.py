@@ -1,6 +1,7 @@
 """`run`, `init` and `tasks`, as far as they need no agent."""
 
 import json
+import venv
 
 import pytest
 
@@ -55,6 +56,14 @@ def test_init_writes_what_a_run_needs_and_outranks_nothing(box):
     assert str(box.base) not in (box.root / ".loopctl.toml").read_text()
     assert json.loads(box.loopctl("init", "--json").stdout)["written"] == []
     assert "tests pass" in box.loopctl("run", "--dry-run").stdout
+
+
+def test_an_environment_that_is_made_after_init_runs_the_tests(box):
+    box.commit({"test_a.py": "def test_a():\n    assert 1\n"})
+    box.loopctl("init").check_returncode()
+    venv.create(box.root / ".venv", symlinks=True)
+    doctor = box.loopctl("doctor", "--agent-command", "cat", "--checker", "ast-grep", COLUMNS="200")
+    assert "`.venv/bin/python" in doctor.stdout
 
 
 def test_tasks_need_no_loop(box):

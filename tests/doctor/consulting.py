@@ -35,7 +35,9 @@ def only_on_path(box, *names):
     box.env["PATH"] = str(folder)
 
 
-def program(box, name, script):
+def program(box, name, script, interpreter="/bin/sh"):
     file = box.base / "programs" / name
-    file.write_text(f"#!/bin/sh\n{script}\n")
+    # It may be a link to one of the machine's own, which writing would destroy.
+    file.unlink(missing_ok=True)
+    file.write_text(f"#!{interpreter}\n{script}\n")
     file.chmod(0o755)

@@ -109,3 +109,29 @@ def test_only_what_is_surely_missing_is_called_so(line, missing, root, monkeypat
     monkeypatch.setenv("PATH", str(root / "programs"))
     lack = lack_of(line, root)
     assert (lack and lack[0]) == (missing and f"{missing} was not found")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("moved/pytest -q", "starts /no/such/python"),
+        ("npm run unit", "no package.json has a script unit"),
+        ("make test", "no Makefile"),
+        ("cd nowhere && pytest", "there is no nowhere"),
+        ("sh gone.sh", "there is no gone.sh"),
+    ],
+)
+def test_a_program_that_is_there_may_still_lack_what_it_is_given(root, monkeypatch, line, cause):
+    write(root, {"moved/pytest": "#!/no/such/python\n", "bin/npm": "", "bin/make": ""})
+    for file in root.glob("*/*"):
+        file.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{root}/bin:/bin:/usr/bin")
+    assert cause in lack_of(line, root)[0]
+
+
+def test_what_would_keep_a_loop_from_starting_is_a_problem(machine):
+    settings = 'prompt-file = "gone.md"\nplan = "empty.md"\nzero-errors = true\nagent = "codex"\n'
+    machine.write({".loopctl.toml": settings, "empty.md": "No boxes.\n"})
+    program(machine, "codex", "", "/no/such/node")
+    problems = {found["topic"] for found in consult(machine) if found["level"] == "problem"}
+    assert problems == {"prompt", "plan", "checker", "agent"}

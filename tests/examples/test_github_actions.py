@@ -123,6 +123,16 @@ def test_a_loop_that_spends_its_budget_is_red_and_still_reported(fetched):
     assert sorted(os.listdir(fetched.base / "artifacts/results-api")) == ["report.html", "report.json"]
 
 
+def test_work_that_a_git_hook_refuses_is_red_and_kept(fetched):
+    job = Job(fetched, "loop", setup="ln -s /usr/bin/false .git/hooks/pre-commit")
+    project = job.workspace / "project"
+    with Model([*fix(project / "a.py"), *fix(project / "b.py"), text("Fixed.")]) as model:
+        assert job.run(ANTHROPIC_BASE_URL=model.url) == {"Run the loop": 1}
+    assert "NOT committed" in job.summary
+    git(fetched.root, "apply", str(fetched.base / "artifacts/results-api/uncommitted.patch"))
+    assert (fetched.root / "b.py").read_text() == GOOD
+
+
 def test_a_job_whose_loop_never_started_says_so(fetched):
     job = Job(fetched, "loop", setup="false; true")
     assert job.run() == {"Set up the project": 1, "Write the report": 1}

@@ -102,7 +102,8 @@ def test_the_manifests_fit_the_models_of_the_official_client(box):
     if not (package := TOOLS / "kubernetes/kubernetes").is_dir():
         lacking("the Kubernetes models are not installed: see what scripts/install-tools says")
     command = [sys.executable, "-c", VALIDATE, str(package)]
-    assert box.run(*command, stdin=FILE.read_text()).stderr == ""
+    for file in (FILE, FILE.with_name("reader.yaml")):
+        assert box.run(*command, stdin=file.read_text()).stderr == ""
     assert (
         "readOnlyRoot\n" in box.run(*command, stdin=FILE.read_text().replace("RootFilesystem", "Root")).stderr
     )

@@ -55,12 +55,39 @@ def test_an_ended_loop_gets_the_commit_that_it_is_owed_and_no_agent(project):
     refusing = Path(project.root, ".git/hooks/pre-commit")
     refusing.symlink_to("/usr/bin/false")
     relay = Relay(project, tick("Alpha"))
-    assert (relay.run("--continue"), subjects(project)) == (0, [])
+    assert (relay.run("--continue"), subjects(project)) == (1, [])
+    assert "Not delivered" in project.loopctl("report").stdout
     refusing.unlink()
     project.write({".loopctl.toml": "broken"})
 
     assert (relay.run("--continue", "--json"), relay.agents, subjects(project)) == (0, 1, ["Alpha"])
-    assert [event["event"] for event in relay.events] == ["commit", "ended"]
+    assert [event["event"] for event in relay.events] == ["warning", "commit", "ended"]
+
+
+def test_a_push_that_failed_is_reported_and_made_up_for(project):
+    project.run("git", "remote", "add", "origin", "../remote").check_returncode()
+    relay = Relay(project, tick("Alpha"))
+    assert relay.run("--continue", "--push") == 1
+    assert "Commits are NOT pushed" in project.loopctl("report", "--markdown").stdout
+    project.run("git", "init", "-q", "--bare", "../remote").check_returncode()
+    assert (relay.run("--continue", "--push"), subjects(project, "@{upstream}")) == (0, ["Alpha"])
+    assert "NOT pushed" not in project.loopctl("status").stdout
+
+
+def test_another_job_is_refused_and_a_higher_limit_is_taken(project):
+    relay, job = (
+        Relay(project, "true", "touch one"),
+        ("--continue", "--task", "One.", "--check", "test -e one"),
+    )
+    assert (relay.run(*job, "-m", "1"), relay.run(*job, "-m", "1", "--max-time", "0"), relay.agents) == (
+        4,
+        4,
+        1,
+    )
+    assert (relay.run(*job, "-m", "2"), project.ending()) == (0, ("complete", 2))
+    for other in (("--task", "Two."), ("--check", "test -e two"), ("--zero-errors",)):
+        assert (relay.run(*job, *other), "another task or other criteria" in relay.result.stderr) == (2, True)
+    assert (relay.run("--continue"), "had already ended" in relay.result.stdout) == (0, True)
 
 
 @pytest.mark.parametrize("word", ["plan", "--worktree", "--dry-run"])

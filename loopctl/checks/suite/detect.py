@@ -6,9 +6,10 @@ import re
 import shlex
 import shutil
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from loopctl.checks.suite.folders import source_text, upwards, walk
+from loopctl.workspace.jsonc import mapping
 from loopctl.workspace.processes import run
 
 _AGENTS_FILES = ("AGENTS.md", ".ralph/AGENT.md")
@@ -108,7 +109,7 @@ def _configures_pytest(place: Path) -> bool:
 
 
 def _has_test_script(place: Path) -> bool:
-    script = _mapping(_package(place).get("scripts")).get("test")
+    script = mapping(_package(place).get("scripts")).get("test")
     return isinstance(script, str) and bool(script.strip()) and "no test specified" not in script
 
 
@@ -126,13 +127,9 @@ def _package_manager(places: list[Path]) -> str:
 
 def _package(place: Path) -> dict[str, Any]:
     try:
-        return _mapping(json.loads(source_text(place / "package.json")))
+        return mapping(json.loads(source_text(place / "package.json")))
     except (ValueError, RecursionError):
         return {}
-
-
-def _mapping(value: object) -> dict[str, Any]:
-    return cast("dict[str, Any]", value) if isinstance(value, dict) else {}
 
 
 def _holds(place: Path, *names: str) -> bool:

@@ -39,6 +39,11 @@ def concerns_of(loop: Loop, review: Review | None) -> list[Concern]:
         return _items(found for found in standing.for_review if found.rule in rules)
 
     every = [
+        (
+            "Not delivered",
+            [Item("", one_line(failure, 1000)) for failure in loop.undelivered],
+            "The work is only in the project's folder.",
+        ),
         ("Parked tasks", [_question(entry) for entry in waiting], "Each waits for your answer."),
         (
             "Not measured",
