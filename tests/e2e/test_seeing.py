@@ -10,6 +10,7 @@ from pathlib import Path
 from tests.support import night
 from tests.support.browser import browser, photograph_terminal, visit
 from tests.support.client import Terminal, converse, rewrite
+from tests.support.files import CHECKOUT
 from tests.support.model import Model, text
 from tests.support.sandbox import BAD, GOOD
 from tests.support.toolchains import from_the_system
@@ -109,6 +110,21 @@ def look_at(chromium, file, theme, pictures):
     assert page.evaluate(CONTRAST) >= 4.5
     assert incidents == []
     return int(page.evaluate("getComputedStyle(document.body).backgroundColor")[4:].split(",")[0])
+
+
+def test_the_manuals_lines_for_tmux_put_the_loop_in_its_status_bar(box):
+    from_the_system("tmux")
+    box.root = box.root.rename(box.base / "the shop's (new) code")
+    box.commit({"a.py": BAD})
+    box.start()
+    settings = box.base / "tmux.conf"
+    manual = (CHECKOUT / "docs/watching.md").read_text().splitlines(keepends=True)
+    settings.write_text("".join(line for line in manual if line.startswith("set -g ")))
+    # A status bar is no part of a pane, so a second tmux looks at the first.
+    outer = Terminal(box, "outer")
+    inner = f"TMUX= tmux -u -S {box.base / 'inner'} -f {settings} new sleep 600"
+    outer.tmux("new", "-d", "-x", "120", "-y", "10", "-c", box.root, inner)
+    outer.expect("loop running 0/")
 
 
 def test_a_loop_in_a_session_can_be_followed_through_a_pipe(box):

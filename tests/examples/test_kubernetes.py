@@ -1,6 +1,7 @@
 """Runs the containers' commands, taken from the example's file, each as process 1 of a new pid namespace."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -98,6 +99,18 @@ def fails_the_job(code):
     return code in rule["onExitCodes"]["values"]
 
 
+def fetched_as_the_manual_says(volume):
+    manual = (CHECKOUT / "docs/many-repositories.md").read_text()
+    [export] = re.findall(r"^kubectl exec \S+ -- (git .*)", manual, re.MULTILINE)
+    [fetch] = re.findall(r"^git fetch .*", manual, re.MULTILINE)
+    clone = volume.box.base / "reviewer"
+    git(volume.box.base, "init", clone.name)
+    git(clone, "fetch", str(volume.project), "origin/HEAD")
+    commands = f"{export.replace('/work/', f'{volume.folder}/')} && {fetch}"
+    volume.box.run("sh", "-c", commands, cwd=clone).check_returncode()
+    return git(clone, "rev-parse", "loopctl-work")
+
+
 def test_the_manifests_fit_the_models_of_the_official_client(box):
     if not (package := TOOLS / "kubernetes/kubernetes").is_dir():
         lacking("the Kubernetes models are not installed: see what scripts/install-tools says")
@@ -151,6 +164,7 @@ def test_an_evicted_pod_is_followed_by_one_that_finishes_the_same_loop(number, v
     assert after["id"] in (volume.folder / "report.html").read_text()
     assert (volume.folder / "set-up").read_text() == "once\n"
     assert not files_with_token(volume.box.base)
+    assert fetched_as_the_manual_says(volume) == git(project, "rev-parse", "HEAD")
 
     assert volume.run_pod([]) == 0
     assert volume.status() == after
