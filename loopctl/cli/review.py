@@ -10,7 +10,9 @@ from loopctl.errors import UsageError
 from loopctl.views.console import say, say_json
 
 if TYPE_CHECKING:
+    from loopctl.judge.state import Loop
     from loopctl.review.model import Review
+    from loopctl.workspace.store import Store
 
 
 @click.command(params=[options.JSON])
@@ -46,9 +48,23 @@ def _made(revisions: str | None, loop_id: str | None) -> "Review":
 
     store = current_store()
     if revisions is None and (loop := store.load() if loop_id is None else store.load_by_id(loop_id)):
-        return review_loop(store.project, read_chronicle(store, loop))
+        made = review_loop(store.project, read_chronicle(store, loop))
+        return made.but(notes=(*_unmeasured(store, loop), *made.notes))
     if not git_root(store.project.root):
         if revisions is None:
             raise LoopctlError("no loop has run here, and this is no git repository. Start a loop first.")
-        raise LoopctlError("this is no git repository, so it has no revisions. Leave the range out.")
+        raise LoopctlError("this is in no git working tree. Run it in a clone, or leave the range out.")
     return review_range(store.project.root, revisions)
+
+
+def _unmeasured(store: "Store", loop: "Loop") -> list[str]:
+    from loopctl.history.loops import as_it_stands
+    from loopctl.loop.verifying import drifted
+    from loopctl.review.wording import listed
+
+    remedy = "`loopctl review HEAD` has the uncommitted work."
+    loop = as_it_stands(loop, store.folder(loop.id))
+    if loop.state == "running":
+        return [f"The loop is running, and this is as it last measured the files. {remedy}"]
+    paths = drifted(store, loop)
+    return [f"Changed since the loop last measured, and left out: {listed(paths)}. {remedy}"] * bool(paths)

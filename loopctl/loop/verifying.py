@@ -1,5 +1,6 @@
 """Measures the files again on a loop's terms, and records nothing."""
 
+import contextlib
 from dataclasses import dataclass
 
 from loopctl.errors import LoopctlError
@@ -54,3 +55,11 @@ def verify(store: Store, loop: Loop) -> Verification:
         # Otherwise the judge's own record stands, which knows of tasks that the agent took out.
         standing = with_agenda(loop.criteria, standing, agenda.adopting(agenda.follow(tasks)))
     return Verification(counted(loop.criteria, standing.ledger), problems, changed)
+
+
+def drifted(store: Store, loop: Loop) -> list[str]:
+    """The same for a view, which must not fail for a folder that has gone, or for read-only state."""
+    with contextlib.suppress(LoopctlError, OSError):
+        if loop.state != "running" and store.project.root.is_dir():
+            return changed_since(store, loop)
+    return []

@@ -25,6 +25,10 @@ class Diff:
     def earlier_text(self, path: str) -> str | None:
         return self._text(self.changes[path].before)
 
+    def is_too_large(self, path: str) -> bool:
+        data = self.read(self.files[path].blob)
+        return data is None or len(data) > LARGEST_TEXT
+
     def _text(self, entry: Entry | None) -> str | None:
         data = self.read(entry.blob) if entry and entry.mode in (REGULAR, EXECUTABLE) else None
         if data is None or len(data) > LARGEST_TEXT:

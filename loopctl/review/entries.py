@@ -1,10 +1,10 @@
-"""Finds entry points: in a file's code, by its place, and in the manifests."""
+"""Finds entry points: in a file's code, and in the manifests."""
 
 import contextlib
 import posixpath
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ast_grep_py import SgNode
 
@@ -13,13 +13,11 @@ from loopctl.review.diffs import Diff
 from loopctl.review.entry_forms import Form
 from loopctl.review.imports.packages import ScriptModules
 from loopctl.review.imports.python import PythonModules
-from loopctl.review.imports.syntax import arguments, field_text, literal
+from loopctl.review.imports.syntax import arguments, field_text, literal, option
 from loopctl.review.model import EntryPoint
 from loopctl.shortcuts.config.reading import upwards
 from loopctl.shortcuts.config.values import strings, table
 
-_HANDLER = re.compile(r"^export (?:async function|function|const) (GET|POST|PUT|PATCH|DELETE)\b", re.M)
-_PLACES = [(place, re.compile(rf"(?:^|/){place.path}\Z")) for place in forms.PLACES]
 _LONGEST_CALLEE = 200
 
 
@@ -36,29 +34,14 @@ def in_code(path: str, text: str, tree: SgNode, *, is_python: bool) -> Iterator[
     if possible := _possible(calls, text):
         kinds = ("call",) if is_python else ("call_expression", "new_expression")
         uses += [(possible, call, "") for call in tree.find_all(any=[{"kind": kind} for kind in kinds])]
-    found = re.search(forms.ROUTE_PREFIX, text) if uses else None
+    routers = _routers(tree, is_python=is_python) if uses and "prefix" in text else {}
     for possible, node, function in uses:
         callee = field_text(node, "function") or field_text(node, "constructor") or node.text()
         for form in possible:
             match = re.fullmatch(form.callee, callee[-_LONGEST_CALLEE:], re.S)
-            if match and (name := _name(form, match, node, function, found[1] if found else "")) is not None:
+            if match and (name := _name(form, match, node, function, routers)) is not None:
                 yield EntryPoint(kind=form.kind, name=name or _stem(path), path=path)
                 break
-
-
-def by_place(path: str, text: str, scripts: ScriptModules) -> Iterator[EntryPoint]:
-    for place, pattern in _PLACES:
-        if not (match := pattern.search(path)) or not re.search(place.needs, text):
-            continue
-        if place.frameworks and _dependencies(path, scripts).isdisjoint(place.frameworks):
-            continue
-        name = match.groupdict().get("name")
-        if place.kind in ("route", "page"):
-            # Folders in brackets only organise the files.
-            name = "/" + re.sub(r"\([^/]*\)/|(?:^|/)index$", "", name or "").strip("/")
-        for verb in (place.kind == "route" and _HANDLER.findall(text)) or [""]:
-            yield EntryPoint(kind=place.kind, name=f"{verb} {name or _stem(path)}".strip(), path=path)
-        return
 
 
 def in_manifests(diff: Diff, python: PythonModules, scripts: ScriptModules) -> Iterator[EntryPoint]:
@@ -82,10 +65,14 @@ def _possible(candidates: Sequence[Form], text: str) -> list[Form]:
     return [form for form in candidates if not form.needs or any(map(text.__contains__, form.needs.split()))]
 
 
-def _name(form: Form, match: re.Match[str], call: SgNode, function: str, prefix: str) -> str | None:
+def _name(
+    form: Form, match: re.Match[str], call: SgNode, function: str, routers: Mapping[str, str]
+) -> str | None:
     """None if the call is not of this form after all."""
     given = arguments(call)
     first = literal(given[0]) if given else None
+    if first is None and form.kind == "route":
+        first = option(call, "path", "rule")
     if len(given) < form.fewest_arguments or (form.unless and re.search(form.unless, call.text())):
         return None
     if form.argument and (first is None or not re.fullmatch(form.argument, first)):
@@ -95,19 +82,32 @@ def _name(form: Form, match: re.Match[str], call: SgNode, function: str, prefix:
     if form.kind != "route":
         return (first or function).partition(" ")[0]
     verb = match.groupdict().get("verb") or ""
+    if form.starts_with_verb:
+        verb, first = (first or "").strip("*"), literal(given[1])
     if first is None and not verb:
         return function
+    prefix = routers.get(match.string.rpartition(".")[0]) or _controller_path(call)
     route = "/".join(filter(None, (prefix.strip("/"), (first or "").strip("^$/"))))
     return f"{verb.upper()} /{route}".strip()
 
 
-def _dependencies(path: str, scripts: ScriptModules) -> set[str]:
-    manifests = (
-        scripts.settings(posixpath.join(f, "package.json")) for f in upwards(posixpath.dirname(path))
+def _routers(tree: SgNode, *, is_python: bool) -> dict[str, str]:
+    """Each router's prefix, by the variable that holds it."""
+    kind, left, right = (
+        ("assignment", "left", "right") if is_python else ("variable_declarator", "name", "value")
     )
-    return {
-        name for each in manifests for key in ("dependencies", "devDependencies") for name in table(each, key)
-    }
+    made = ((field_text(each, left), each.field(right)) for each in tree.find_all(kind=kind))
+    return {name: prefix for name, call in made if call and (prefix := option(call, "prefix", "url_prefix"))}
+
+
+def _controller_path(call: SgNode) -> str:
+    holder = next((each for each in call.ancestors() if each.kind().startswith("class_de")), None)
+    if holder is None:
+        return ""
+    # The decorators of an exported class belong to the export.
+    outer = holder.parent()
+    text = (outer if outer and outer.kind() == "export_statement" else holder).text()
+    return found[1] if (found := re.search(forms.CONTROLLER_PATH, text, re.M)) else ""
 
 
 def _stem(path: str) -> str:

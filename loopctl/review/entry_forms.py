@@ -18,6 +18,8 @@ class Form:
     unless: str = ""
     """Must not be found in the call."""
     is_named_by_argument: bool = True
+    starts_with_verb: bool = False
+    """The path is then the second argument."""
 
 
 def _packages(names: str) -> str:
@@ -35,7 +37,8 @@ _SCHEDULERS = "celery prefect airflow dagster dramatiq"
 
 PYTHON_DECORATORS = (
     Form("route", rf"(?!mock\b).+\.{_VERB}", argument="/.*|"),
-    Form("route", _VERB, "litestar bottle", argument="/.*"),
+    Form("route", _VERB, "bottle", argument="/.*"),
+    Form("route", _VERB, "litestar"),
     Form("route", rf"{_ANY}(?:route|api_route|websocket_route)", argument="/.*|"),
     Form("route", "api_view", "rest_framework"),
     Form("command", r".+\.command"),
@@ -51,7 +54,8 @@ PYTHON_CALLS = (
     Form("route", "path|re_path|url", "urlpatterns", ".*", 2, unless=r"include\(|\.urls\b"),
     Form("route", r"\w*router\.register", "rest_framework", ".*", 2),
     Form("route", r".+\.add_(?:url_rule|(?:api_)?route)", "add_url_rule add_route add_api_route", "/.*", 2),
-    Form("route", rf"(?:web\.|.+\.add_){_VERB}", "aiohttp", "/.*", 2),
+    Form("route", r".+\.add_route", "add_route", r"[A-Z]+|\*", 3, starts_with_verb=True),
+    Form("route", rf"(?:web\.|.+\.add_)(?:{_VERB}|view)", "aiohttp router.add_", "/.*", 2),
     Form("route", "Route|WebSocketRoute", "starlette", "/.*", 2),
     Form("command", r".+\.add_parser", "add_parser", ".+"),
     Form("startup", "include", "urlpatterns"),
@@ -72,9 +76,7 @@ SCRIPT_CALLS = (
     ),
     Form("route", rf"(?!axios|client|http).+\.{_VERB}", _SERVERS, "/.*", 2),
     Form("route", r"\w*[rR]outer\.route", "outer.route(", "/.*"),
-    Form(
-        "route", "createTRPCRouter|router", "publicProcedure protectedProcedure", is_named_by_argument=False
-    ),
+    Form("route", r"createTRPCRouter|(?:t\.)?router", "Procedure .procedure", is_named_by_argument=False),
     Form("command", r".+\.command|Command", _COMMANDS, ".+"),
     Form(
         "job",
@@ -88,9 +90,7 @@ SCRIPT_CALLS = (
     Form("startup", rf"{_ANY}(?:createRoot|hydrateRoot|createApp)", _packages("react-dom vue")),
 )
 
-ROUTE_PREFIX = (
-    r"""(?:(?:APIRouter|Blueprint|Router)\([^()]{0,200}?prefix\s*[=:]\s*|@Controller\()["']([^"'\n]*)["']"""
-)
+CONTROLLER_PATH = r"""(?:@Controller\((?:\{[^{}]{0,200}?\bpath:)?|^(?: {4}|\t)path =)\s*["']([^"'\n]*)["']"""
 RUNNABLE = r"\A#!|^if[ (]*(?:__name__ ?== ?.__main__|require\.main ?==|import\.meta\.main)"
 # Inside a package, a module that can be run without any of these is only showing itself off.
 PROGRAM = r"argparse|sys\.argv|import (?:click|typer|fire)|\bmain\("
@@ -102,27 +102,47 @@ class Place:
 
     kind: EntryKind
     path: str
-    """Matches the end of the path. Its group `name` is the route or the command."""
+    """Matches the end of the path. Its group `name` is the route or the command, and `verb` goes before."""
     frameworks: tuple[str, ...] = ()
     """If given, a package.json above the file must name one of them."""
     needs: str = ""
+    is_flat: bool = False
+    """Dots in the name part the route, as slashes do."""
+    unless_beside: str = ""
+    """A module that is the entry point in its stead, if it exists."""
 
 
 _JS = r"\.[cm]?[jt]sx?"
+_SVELTE_PAGE = "+page.svelte"
+# The framework loads these for a file of that name, with no import.
+COMPANIONS = {_SVELTE_PAGE: ("./+page", "./+page.server")}
+_NUXT_VERB = rf"(?:\.{_VERB})?{_JS}"
 PLACES = (
     Place("route", rf"app/(?P<name>(?:.*/)?)route{_JS}", ("next",)),
     Place("page", rf"app/(?P<name>(?:.*/)?)page{_JS}", ("next",)),
     Place("route", rf"pages/(?P<name>api/.*){_JS}", ("next", "astro")),
-    Place("page", rf"pages/(?P<name>(?!_).*)(?:{_JS}|\.vue|\.astro)", ("next", "nuxt", "astro")),
+    Place("page", rf"pages/(?P<name>(?!_).*)(?:{_JS}|\.astro)", ("next", "astro")),
+    Place("page", r"(?:app/)?pages/(?P<name>.*)\.vue", ("nuxt",)),
     Place("startup", rf"(?:app/layout|pages/_app|middleware){_JS}", ("next",)),
-    Place("route", rf"server/(?P<name>api/.*){_JS}", ("nuxt",)),
+    Place("route", rf"server/(?:routes/|(?=api/))(?P<name>.*?){_NUXT_VERB}", ("nuxt",)),
     Place("route", rf"routes/(?P<name>(?:.*/)?)\+server{_JS}", ("@sveltejs/kit",)),
-    Place("page", rf"routes/(?P<name>(?:.*/)?)\+page(?:\.svelte|(?:\.server)?{_JS})", ("@sveltejs/kit",)),
-    Place("page", rf"app/routes/(?P<name>.*){_JS}", ("@remix-run/react", "@react-router/dev")),
+    Place("page", r"routes/(?P<name>(?:.*/)?)\+page\.svelte", ("@sveltejs/kit",)),
+    Place(
+        "page",
+        rf"routes/(?P<name>(?:.*/)?)\+page(?:\.server)?{_JS}",
+        ("@sveltejs/kit",),
+        unless_beside=f"./{_SVELTE_PAGE}",
+    ),
+    Place(
+        "page",
+        rf"app/routes/(?P<name>[^/]*?)(?:/route)?(?<!\.server){_JS}",
+        ("@remix-run/react", "@react-router/dev"),
+        is_flat=True,
+    ),
     Place("command", r"management/commands/(?P<name>[^_/][^/]*)\.py"),
     Place("command", r"(?P<name>[^/]+)/__main__\.py"),
     Place("job", r"(?P<name>[^/]+)\.py", needs=r"(?m)^def (?:lambda_)?handler\(event\b"),
-    Place("job", rf"(?P<name>[^/]+){_JS}", needs=r"(?m)^(?:exports\.|export const )handler\b.*\(event\b"),
+    Place("job", rf"(?P<name>[^/]+){_JS}", needs=r"(?m)^export(?:s\.|[a-z ]* )handler\b.*\(event\b"),
 )
 
 # Unchanged files with such a path are opened too, in case they are the way in to changed code.

@@ -1,6 +1,6 @@
 """What is known against each changed file: from a loop's measurements, or else from the security rules."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from loopctl.checks.choosing import RULES, is_wanted
@@ -11,7 +11,8 @@ from loopctl.history.chronicle import Chronicle
 from loopctl.judge.findings import ByFile, Finding, by_file, flatten
 from loopctl.judge.ledger import compare
 from loopctl.review.diffs import Diff
-from loopctl.review.roles import role_of
+from loopctl.review.roles import language_name, role_of
+from loopctl.review.sources import code_in, grammar_of
 from loopctl.workspace.tree import scope_filter
 
 
@@ -25,6 +26,8 @@ class Evidence:
     """Shortcuts that the loop let through for a person to judge."""
     rewrites: Mapping[str, int] = field(default_factory=dict[str, int])
     returned: Mapping[str, int] = field(default_factory=dict[str, int])
+    unscanned: Collection[str] = ()
+    """Files of code that the security rules did not read."""
     has_history: bool = False
 
 
@@ -32,37 +35,47 @@ def from_loop(chronicle: Chronicle, diff: Diff) -> Evidence:
     loop = chronicle.loop
     # The agent may have changed files that the loop was not asked to scan.
     is_in_scope, is_scanned = scope_filter(loop.scope), is_wanted(loop.scope, RULES)
-    before, after = _scan_both(
-        diff, (path for path in diff.changes if not (is_scanned and is_in_scope(path)))
-    )
+    scanned = {path for path in diff.changes if is_scanned and is_in_scope(path) and _has_rules(path)}
+    before, after, unscanned = _scan_both(diff, (path for path in diff.changes if path not in scanned))
     before += flatten(loop.standing.ledger.start)
     findings, inherited = _new_and_inherited(before, [*after, *flatten(loop.files)], diff)
     allowed = by_file(loop.standing.for_review)
-    return Evidence(findings, inherited, allowed, chronicle.rewrites, chronicle.returned, has_history=True)
+    return Evidence(
+        findings, inherited, allowed, chronicle.rewrites, chronicle.returned, unscanned, has_history=True
+    )
 
 
 def from_rules(diff: Diff) -> Evidence:
-    return Evidence(*_new_and_inherited(*_scan_both(diff, diff.changes), diff))
+    before, after, unscanned = _scan_both(diff, diff.changes)
+    return Evidence(*_new_and_inherited(before, after, diff), unscanned=unscanned)
 
 
-def _scan_both(diff: Diff, paths: Iterable[str]) -> tuple[list[Finding], list[Finding]]:
-    """The findings before and after, of the files that have any after."""
+def _has_rules(path: str) -> bool:
+    return bool(built_in_rules(language_of(path) or ""))
+
+
+def _scan_both(diff: Diff, paths: Iterable[str]) -> tuple[list[Finding], list[Finding], set[str]]:
+    """The findings before and after, of the files that have any after; and the code that was not read."""
     before: list[Finding] = []
     after: list[Finding] = []
+    unscanned: set[str] = set()
     for path in paths:
-        is_written = diff.changes[path].after and role_of(path) != "generated"
-        if is_written and (found := _scan(path, diff, earlier=False)):
+        change = diff.changes[path]
+        if not change.after or not change.is_plain_file:
+            continue
+        language = grammar_of(path) or language_of(path) or ""
+        plan = Plan(language, built_in_rules(language), None)
+        text = diff.text(path) if plan.built_in and role_of(path) != "generated" else None
+        if text is None and language_name(path):
+            unscanned.add(path)
+        elif found := _scan(path, text, plan):
             after += found
-            before += _scan(path, diff, earlier=True)
-    return before, after
+            before += _scan(path, diff.earlier_text(path), plan)
+    return before, after, unscanned
 
 
-def _scan(path: str, diff: Diff, *, earlier: bool) -> Sequence[Finding]:
-    language = language_of(path)
-    if not language or not (rules := built_in_rules(language)):
-        return ()
-    text = diff.earlier_text(path) if earlier else diff.text(path)
-    return scan_source(path, text, Plan(language, rules, None)).findings if text else ()
+def _scan(path: str, text: str | None, plan: Plan) -> Sequence[Finding]:
+    return scan_source(path, code_in(path, text), plan).findings if text else ()
 
 
 def _new_and_inherited(before: list[Finding], after: list[Finding], diff: Diff) -> tuple[ByFile, ByFile]:

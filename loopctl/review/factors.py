@@ -7,7 +7,7 @@ from loopctl.judge.findings import count
 from loopctl.printing import counting
 from loopctl.review.facts import MANY_REWRITES, Facts
 from loopctl.review.model import WEIGHTS, Factor, FactorName, Role
-from loopctl.review.roles import is_lock_file, path_words, vocabulary
+from loopctl.review.roles import is_lock_file, language_name, path_words, vocabulary
 from loopctl.review.wording import listed, short_name
 
 Reason = tuple[float, str]
@@ -22,8 +22,9 @@ _HAZARDS: tuple[tuple[str, Callable[[Facts], int], float, float], ...] = (
     ("failing test", lambda file: count(file.findings, "test"), 0.2, 0.5),
     ("older security finding", lambda file: len(file.inherited), 0.15, 0.3),
     ("open error", lambda file: count(file.findings, "error"), 0.1, 0.4),
-    ("deleted test file", lambda file: file.role == "test" and not file.change.after, 0.15, 0.3),
+    ("lost test file", lambda file: file.is_lost_test, 0.15, 0.3),
     ("removed public name", lambda file: len(file.lost_names), 0.08, 0.25),
+    ("moved module", lambda file: file.has_moved_names, 0.04, 0.15),
     ("changed signature", lambda file: len(file.altered_names), 0.04, 0.15),
 )
 _SENSITIVE = vocabulary(
@@ -43,13 +44,18 @@ _LIGHT_ROLES: dict[Role, float] = {"test": 0.25, "docs": 0.25, "asset": 0.25, "d
 
 def risk(files: Sequence[Facts], *, has_routes: bool, has_history: bool) -> Factor:
     reasons = list(_hazards(files))
-    code = [file for file in files if file.role in ("entry", "code", "migration")]
+    code = [file for file in files if file.role in ("entry", "code", "migration", "settings")]
     if words := sorted({word for file in code for word in path_words(file.path) & _SENSITIVE}):
         reasons.append((_SENSITIVE_WEIGHT, f"its paths mention {listed(words)}"))
     reasons += [reason for role, reason in _RISKY_ROLES.items() if any(file.role == role for file in files)]
     if has_routes:
         reasons.append((_ROUTE_WEIGHT, "requests from outside reach it"))
-    nothing = "the loop left no finding here" if has_history else "the security rules found nothing"
+    has_code = any(language_name(file.path) and file.change.after for file in files)
+    nothing = "the security rules found nothing" if has_code else "no code is added or changed"
+    nothing = "the loop left no finding here" if has_history else nothing
+    if unscanned := [file for file in files if file.is_unscanned]:
+        caveat = f"the security rules did not read {_named(unscanned, lambda file: file.change.lines)}"
+        return _any_of("risk", reasons, "nothing is known against it", caveat)
     return _any_of("risk", reasons, nothing)
 
 

@@ -1,6 +1,7 @@
 """Gathers what is known of each changed file, and says it in a few words."""
 
 import difflib
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,7 +13,7 @@ from loopctl.review.evidence import Evidence
 from loopctl.review.graph import Graph
 from loopctl.review.imports.outline import Outline
 from loopctl.review.model import File, Role
-from loopctl.review.roles import is_lock_file
+from loopctl.review.roles import is_lock_file, is_named_as_a_test
 from loopctl.review.sources import Sources, grammar_of
 from loopctl.review.subjects import Cover, cover_of
 from loopctl.review.wording import listed
@@ -39,10 +40,20 @@ class Facts:
     """Public names that came, went, or have another signature."""
     obstacle: str
     """Why it could not be read, if it could not."""
+    is_unscanned: bool
+    """It is code that the security rules did not see."""
+    has_moved_names: bool
+    """Its importers must now look elsewhere."""
 
     @property
     def path(self) -> str:
         return self.change.path
+
+    @property
+    def is_lost_test(self) -> bool:
+        if old_path := self.change.old_path:
+            return is_named_as_a_test(old_path) and not is_named_as_a_test(self.path)
+        return self.role == "test" and not self.change.after
 
     def as_file(self) -> File:
         change = self.change
@@ -103,7 +114,9 @@ def gather(
             altered_names=sorted(
                 n for n in before if before[n] and after.get(n) not in (None, "", before[n])
             ),
-            obstacle=_obstacle(change, role, outline),
+            obstacle=_obstacle(diff, change, role, outline),
+            is_unscanned=path in evidence.unscanned,
+            has_moved_names=bool(before) and _module_of(change.old_path or path) != _module_of(path),
         )
     return found
 
@@ -118,6 +131,10 @@ def _public_names(sources: Sources, change: Change) -> tuple[dict[str, str], dic
         | {**outline.public}
         for outline in (before, after)
     )
+    if grammar_of(change.path) == "python":
+        # What moved elsewhere and is imported back can still be imported from here.
+        kept = {each.name for each in after.imports}
+        new = {name: given for name, given in old.items() if name.partition(".")[0] in kept} | new
     return old, new
 
 
@@ -130,12 +147,18 @@ def _only_passes_on(outline: Outline) -> bool:
     return bool(outline.imports) and not outline.public and not any(each.is_used for each in outline.imports)
 
 
-def _obstacle(change: Change, role: Role, outline: Outline | None) -> str:
+def _module_of(path: str) -> str:
+    return re.sub(r"(?:/index|/__init__)?\.\w+$", "", path)
+
+
+def _obstacle(diff: Diff, change: Change, role: Role, outline: Outline | None) -> str:
     if change.is_binary:
         return "binary"
     if not change.after or not change.is_plain_file or role == "generated" or not grammar_of(change.path):
         return ""
-    return "too large to parse" if outline is None else "does not parse" if outline.is_broken else ""
+    if outline is None:
+        return "too large to parse" if diff.is_too_large(change.path) else "binary"
+    return "only partly parsed" if outline.is_broken else ""
 
 
 def _form(change: Change) -> str:

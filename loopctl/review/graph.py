@@ -10,7 +10,7 @@ from loopctl.review.diffs import Diff
 from loopctl.review.entry_forms import LIKELY_ENTRY
 from loopctl.review.links import Link, Linker, drop_back_references
 from loopctl.review.model import EntryPoint, Role
-from loopctl.review.roles import role_of
+from loopctl.review.roles import is_named_as_a_test, role_of
 from loopctl.review.sources import Sources, grammar_of
 from loopctl.shortcuts.config.reading import upwards
 
@@ -61,10 +61,7 @@ class Graph:
 
 
 def build_graph(diff: Diff, sources: Sources) -> Graph:
-    roles: dict[str, Role] = {
-        path: role_of(path) if change.is_plain_file or role_of(path) != "data" else "settings"
-        for path, change in sorted(diff.changes.items())
-    }
+    roles: dict[str, Role] = {path: _role(diff, sources, path) for path in sorted(diff.changes)}
     sources.allow(_CHARACTERS_FOR_LINKS)
     linker = Linker(diff, sources)
     links = {path: {} if role == "generated" else linker.links(path) for path, role in roles.items()}
@@ -83,12 +80,21 @@ def build_graph(diff: Diff, sources: Sources) -> Graph:
     return Graph(roles, links, entries, frozenset(map(posixpath.dirname, manifests)))
 
 
+def _role(diff: Diff, sources: Sources, path: str) -> Role:
+    role = role_of(path)
+    # A route's folders are the parts of its address, and say nothing of what the file is.
+    if role in ("test", "docs", "migration") and not is_named_as_a_test(path) and sources.is_routed(path):
+        return "code"
+    return "settings" if role == "data" and not diff.changes[path].is_plain_file else role
+
+
 def _recognise_code(roles: dict[str, Role], links: Mapping[str, Mapping[str, Link]]) -> None:
     """What the code imports is code, even in a folder called tests or docs."""
     code = [path for path, role in roles.items() if role == "code"]
     for path in code:
         for target in links[path]:
-            if roles[target] in ("test", "docs") and grammar_of(target) and not _EXERCISES.search(path):
+            is_mislaid = roles[target] in ("test", "docs", "settings") and grammar_of(target)
+            if is_mislaid and not _EXERCISES.search(path):
                 roles[target] = "code"
                 code.append(target)
 

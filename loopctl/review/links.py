@@ -65,7 +65,7 @@ class Linker:
         # A deleted file is read with the code that used to import it.
         if self._deleted and path in self._changes and (earlier := self._sources.earlier_outline(path)):
             for each in earlier.imports:
-                for file in filter(self._deleted.__contains__, self._sources.targets(path, each)):
+                for file in filter(self._deleted.__contains__, self._sources.earlier_targets(path, each)):
                     ways.setdefault(file, []).append(each)
         return {
             file: Link((), any(each.is_used for each in imports), all(each.is_deferred for each in imports))

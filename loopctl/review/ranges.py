@@ -5,12 +5,14 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
 
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.history.changes import LISTING, changes_in
+from loopctl.guard.secrets import mask_secrets
+from loopctl.history.changes import LISTING, Change, changes_in
 from loopctl.review.diffs import LARGEST_TEXT, Diff, diff_of
+from loopctl.review.wording import listed
 from loopctl.workspace.git import git, split_names, try_git
 from loopctl.workspace.snapshots import Entry
 
@@ -33,8 +35,22 @@ def open_range(root: Path, revisions: str | None) -> Generator[tuple[Diff, list[
         names = split_names(git(root, "ls-tree", "-r", "-z", "--full-tree", new, env=env))
         rows = (row.partition("\t") for row in names)
         entries = {path: Entry(head[:6], head.rpartition(" ")[2]) for head, _, path in rows}
+        changes = changes_in(listing)
+        if revisions is None and not caveats:
+            caveats = _out_of_sight(root, changes)
         with _blobs(root, env) as read:
-            yield diff_of(changes_in(listing), entries, read), caveats
+            yield diff_of(changes, entries, read), caveats
+
+
+def _out_of_sight(root: Path, changes: Sequence[Change]) -> list[str]:
+    """What `git status` lists, and a comparison of the working tree's files with HEAD cannot show."""
+    flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=none")
+    rows = split_names(try_git(root, "--no-optional-locks", "status", *flags).stdout)
+    seen = {path for change in changes for path in (change.path, change.old_path)}
+    paths = listed([row[3:] for row in rows if row[3:] not in seen])
+    return [f"Changes that are only in the index, or inside a submodule, are left out: {paths}."] * bool(
+        paths
+    )
 
 
 def _ends(root: Path, revisions: str | None) -> tuple[str, str | None]:
@@ -61,7 +77,10 @@ def _required(root: Path, name: str, kind: str) -> str:
         return found
     if not _object(root, "HEAD", "commit"):
         raise UsageError("this branch has no commit yet. Leave the range out to review the files.")
-    raise UsageError(f"git knows no revision {name[:200]!r}. Give BASE, BASE..HEAD or BASE...HEAD.")
+    remedy = "Give BASE, BASE..HEAD or BASE...HEAD"
+    if _line(git(root, "rev-parse", "--is-shallow-repository")) == "true":
+        remedy = "This clone is shallow: `git fetch --unshallow` gets the rest"
+    raise UsageError(f"git knows no revision {mask_secrets(name)[:200]!r}. {remedy}.")
 
 
 def _object(root: Path, name: str, kind: str) -> str:
@@ -91,8 +110,9 @@ def _scratch_repository(root: Path, scratch: Path) -> dict[str, str]:
 def _working_tree(root: Path, env: Mapping[str, str]) -> tuple[str, list[str]]:
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     adding = try_git(root, *settings, "add", "--all", "--ignore-errors", env=env)
-    errors = [line for line in os.fsdecode(adding.stderr).split("\n") if line.startswith(("error", "fatal"))]
-    cause = " ".join(errors[:3]) or f"exit code {adding.returncode}"
+    said = [line for line in os.fsdecode(adding.stderr).splitlines() if not line.startswith("hint")]
+    errors = [line for line in said if line.startswith(("error", "fatal"))]
+    cause = " ".join(errors[:3] or said[:6]) or f"exit code {adding.returncode}"
     if adding.returncode > 1:
         raise LoopctlError(f"git cannot read the working tree ({cause}). Put that right, and retry.")
     caveats = [f"Files that git could not read are left out ({cause})."] if adding.returncode else []

@@ -37,18 +37,21 @@ LANGUAGES = {
     for suffix in suffixes.split()
 }
 _CODE = rf".*\.(?:{'|'.join(LANGUAGES)})"
+_TEST_FILE = (
+    r"(?:test_[^/]*|tests)\.py|[^/]*_(?:test|spec)\.(?:py|go|rb|exs|cc|cpp)"
+    r"|[^/]*\.(?:test|spec|test-d|e2e-spec|cy)\.[cm]?[jt]sx?|[^/]*(?-i:Tests?)\.(?:java|kt|cs|swift|php)"
+)
 # The first that matches the end of the path, from the start of any of its parts.
 _ROLES: tuple[tuple[Role, str], ...] = (
-    ("generated", r"(?:node_modules|vendor|__generated__|[^/]*\.egg-info)/.*|^dist/.*|PKG-INFO"),
+    ("generated", r"(?:node_modules|_vendor|__generated__|[^/]*\.egg-info)/.*|^(?:dist|vendor)/.*|PKG-INFO"),
+    # Further down, a folder called vendor is as likely to be about a shop's suppliers.
+    ("generated", r"(?:static|public|assets)/(?:.*/)?vendor/.*|vendor/(?:modules\.txt|[^/]*\.[a-z]+/.*)"),
     ("generated", r"[^/]*(?:\.min\.(?:js|css)|\.(?:js|css|ts)\.map|_pb2(?:_grpc)?\.pyi?|\.pb\.go)"),
     ("generated", r"[^/]*\.(?:gen|generated)\.\w+"),
     ("test", r"(?:tests?|__tests__|__mocks__|__snapshots__|__fixtures__|e2e|cypress|testdata)/.*"),
-    ("test", rf"spec/{_CODE}|(?:test_[^/]*|tests|conftest)\.py|[^/]*_(?:test|spec)\.(?:py|go|rb|exs|cc|cpp)"),
-    (
-        "test",
-        r"[^/]*\.(?:test|spec|test-d|e2e-spec|cy)\.[cm]?[jt]sx?|[^/]*(?-i:Tests?)\.(?:java|kt|cs|swift|php)",
-    ),
-    ("migration", r"(?:migrations?|migrate|alembic)/.*\.(?:py|sql|[cm]?[jt]s|rb)|schema\.(?:sql|prisma)"),
+    ("test", rf"spec/{_CODE}|conftest\.py|{_TEST_FILE}"),
+    ("migration", r"(?:migrations|alembic)/.*\.(?:py|sql|[cm]?[jt]s|rb)|schema\.(?:sql|prisma)"),
+    ("migration", r"(?:migration|migrate)/(?:.*\.sql|[^/]*\d[^/]*\.(?:py|[cm]?[jt]s|rb))"),
     ("dependencies", r"(?:package|composer|deno)\.json|pyproject\.toml|setup\.(?:py|cfg)|Cargo\.toml"),
     ("dependencies", r"(?:requirements|constraints)[^/]*(?:/[^/]*)?\.(?:txt|in)|Pipfile|Gemfile|pom\.xml"),
     ("dependencies", r"go\.(?:mod|sum)|[^/]*(?:\.lockb?|-lock\.(?:json|yaml))|\.gitmodules"),
@@ -60,7 +63,10 @@ _ROLES: tuple[tuple[Role, str], ...] = (
     ("build", r"(?:Make|Just|Jenkins|Proc)file|CMakeLists\.txt|noxfile\.py|[^/]*\.(?:tf|mk|gradle|nix|bzl)"),
     ("build", r"(?:helm|k8s|kubernetes|deploy)/.*\.ya?ml"),
     ("docs", r"^(?:docs?|man)/.*\.(?!tsx?$|jsx$)\w+|[^/]*\.(?:mdx?|rst|adoc)"),
-    ("docs", r"(?-i:README|LICEN[CS]E|CHANGE(?:S|LOG)|NOTICE|AUTHORS|COPYING|NEWS|HISTORY)[^/]*"),
+    (
+        "docs",
+        rf"(?!{_CODE}\Z)(?-i:README|LICEN[CS]E|CHANGE(?:S|LOG)|NOTICE|AUTHORS|COPYING|NEWS|HISTORY)[^/]*",
+    ),
     ("settings", r"\.[^/]*rc\.[cm]?js|(?!app\.)[\w-]*\.(?:config|conf)\.[cm]?[jt]s"),
     ("code", _CODE),
     ("asset", r"[^/]*\.(?:s?css|sass|less|html?|jinja2?|j2|hbs|ejs|pug|svg|png|jpe?g|gif|webp|avif|ico)"),
@@ -107,6 +113,10 @@ def role_of(path: str) -> Role:
         if pattern.search(path):
             return role
     return "data"
+
+
+def is_named_as_a_test(path: str) -> bool:
+    return bool(re.fullmatch(_TEST_FILE, posixpath.basename(path), re.I | re.S))
 
 
 def language_name(path: str) -> str:

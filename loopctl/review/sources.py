@@ -8,16 +8,20 @@ from functools import cache
 from ast_grep_py import SgRoot
 
 from loopctl.checks.rules.languages import language_of
-from loopctl.review import entries
+from loopctl.history.changes import Status
+from loopctl.review import entries, places
 from loopctl.review.diffs import Diff
 from loopctl.review.entry_forms import PROGRAM, RUNNABLE
 from loopctl.review.imports import python, script
 from loopctl.review.imports.outline import ALL, WHOLE, Import, Outline
 from loopctl.review.imports.packages import ScriptModules
+from loopctl.review.imports.syntax import is_broken
 from loopctl.review.model import EntryPoint
 
 _COMPONENTS = (".vue", ".svelte", ".astro")
-_COMPONENT_CODE = re.compile(r"<script\b[^<>]*>(.*?)(?:</script>|\Z)|\A---\n(.*?)\n---", re.S)
+_COMPONENT_CODE = re.compile(
+    r"""<script\b(?:[^<>"']|"[^"]{0,500}"|'[^']{0,500}')*+>(.*?)(?:</script>|\Z)|\A---\n(.*?)\n---""", re.S
+)
 _FILE_NAME = re.compile(
     r"""["'](?:\.{0,2}/)*+([\w./-]{1,200}\.(?:html|jinja2?|j2|hbs|ejs|sql|json|ya?ml|csv))["']"""
 )
@@ -31,18 +35,35 @@ def grammar_of(path: str) -> str | None:
     return language if language in ("python", "javascript", "typescript", "tsx") else None
 
 
+def code_in(path: str, text: str) -> str:
+    """Of a component, only its scripts."""
+    return "\n".join(map("".join, _COMPONENT_CODE.findall(text))) if path.endswith(_COMPONENTS) else text
+
+
+class _Modules:
+    def __init__(self, diff: Diff, left_out: Status) -> None:
+        absent = {path for path, change in diff.changes.items() if change.status == left_out}
+        paths = diff.files.keys() - absent
+        self.python, self.scripts = python.PythonModules(paths), ScriptModules(paths, diff.text)
+
+    def locate(self, importer: str, module: str, name: str) -> tuple[str, str] | None:
+        modules = self.python if grammar_of(importer) == "python" else self.scripts
+        return modules.locate(importer, module, name)
+
+
 class Sources:
     def __init__(self, diff: Diff) -> None:
         self._diff = diff
-        self._python = python.PythonModules(diff.files)
-        self._scripts = ScriptModules(diff.files, diff.text)
+        self._now = _Modules(diff, left_out="deleted")
+        has_deleted = any(change.status == "deleted" for change in diff.changes.values())
+        self._before = _Modules(diff, left_out="added") if has_deleted else self._now
         self._allowance = 0
         self._outlines: dict[str, Outline | None] = {}
         self.is_partial = False
         """An unchanged file was wanted, and was not opened."""
         self.installed: dict[str, list[EntryPoint]] = {}
         """By file, the programs that a manifest makes of it."""
-        for entry in entries.in_manifests(diff, self._python, self._scripts):
+        for entry in entries.in_manifests(diff, self._now.python, self._now.scripts):
             self.installed.setdefault(entry.path, []).append(entry)
         self.earlier_outline = cache(self._earlier_outline)
         self._origin = cache(self._trace)
@@ -72,6 +93,16 @@ class Sources:
             yield from (step for step in passing if step in self._diff.changes)
             yield last
 
+    def earlier_targets(self, path: str, wanted: Import) -> Iterator[str]:
+        """Those of an import that the file used to have."""
+        yield from self.targets(path, wanted)
+        if found := self._before.locate(path, wanted.module, wanted.name):
+            yield found[0]
+
+    def is_routed(self, path: str) -> bool:
+        """A framework serves it because of where it is."""
+        return any(entry.kind in ("route", "page") for entry in places.entries(path, "", self._now.scripts))
+
     def _trace(self, file: str, name: str, depth: int) -> tuple[str, ...]:
         """The files from this one to the one that defines the name. Empty if none is known to."""
         outline = self.outline(file) if name and depth else None
@@ -89,8 +120,8 @@ class Sources:
         return ()
 
     def _locate(self, importer: str, module: str, name: str) -> tuple[str, str] | None:
-        modules = self._python if grammar_of(importer) == "python" else self._scripts
-        return modules.locate(importer, module, name)
+        """A deleted file is found only where nothing has taken its place."""
+        return self._now.locate(importer, module, name) or self._before.locate(importer, module, name)
 
     def _earlier_outline(self, path: str) -> Outline | None:
         change = self._diff.changes[path]
@@ -101,21 +132,20 @@ class Sources:
     def _parse(self, path: str, text: str | None) -> Outline | None:
         if text is None or not (grammar := grammar_of(path)):
             return None
-        if posixpath.splitext(path)[1] in _COMPONENTS:
-            text = "\n".join(map("".join, _COMPONENT_CODE.findall(text)))
+        text = code_in(path, text)
         tree, is_python = SgRoot(text, grammar).root(), grammar == "python"
         imports = python.read_imports(path, text, tree) if is_python else script.read_imports(text, tree)
         declared = [
-            *entries.by_place(path, text, self._scripts),
+            *places.entries(path, text, self._now.scripts),
             *entries.in_code(path, text, tree, is_python=is_python),
         ]
         return Outline(
-            imports=list(dict.fromkeys(imports)),
+            imports=list(dict.fromkeys([*imports, *places.implied_imports(path)])),
             public=python.read_public(tree) if is_python else script.read_public(text, tree),
             mentions=list(dict.fromkeys(_FILE_NAME.findall(text))),
             entries=list({(each.kind, each.name): each for each in declared}.values()),
             is_script=path in self._diff.changes and self._is_script(path, text),
-            is_broken=path in self._diff.changes and tree.find(kind="ERROR") is not None,
+            is_broken=path in self._diff.changes and is_broken(tree),
         )
 
     def _is_script(self, path: str, text: str) -> bool:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from loopctl.guard.secrets import mask_secrets
+
 
 def listed(items: Sequence[str], most: int = 3) -> str:
     if len(items) > most:
@@ -11,4 +13,4 @@ def listed(items: Sequence[str], most: int = 3) -> str:
 
 def short_name(path: str) -> str:
     """With its folder, since many files are called index or models."""
-    return "/".join(path.split("/")[-2:])
+    return "/".join(mask_secrets(path).split("/")[-2:])

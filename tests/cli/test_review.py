@@ -79,4 +79,13 @@ def test_bad_input_gets_one_line(box, arguments, code, words):
 def test_a_plain_folder_without_a_loop_has_nothing_to_review(box, arguments):
     result = box.loopctl("review", *arguments)
     assert result.returncode == 1
-    assert "no git repository" in result.stderr
+    assert "no git " in result.stderr
+
+
+def test_a_loops_review_says_what_it_leaves_out(box):
+    box.commit({"a.py": BAD})
+    box.start()
+    box.write({"b.py": UNSAFE})
+    assert "The loop is running" in box.loopctl("review").stdout
+    box.loopctl("cancel-loop")
+    assert "last measured, and left out: b.py." in box.loopctl("review").stdout

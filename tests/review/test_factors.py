@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from loopctl.judge.findings import Finding, by_file
 from loopctl.review.evidence import Evidence
 from loopctl.review.order import review_diff
@@ -24,8 +26,8 @@ def test_a_new_security_finding_puts_its_group_first(review_of):
 def test_a_finding_that_was_there_before_weighs_less_even_after_a_move(review_of):
     (group,) = review_of({"a.py": None, "b.py": "\n" + UNSAFE}, {"a.py": UNSAFE}).groups
     assert (factor(group, "risk").value, factor(group, "risk").why) == (
-        0.15,
-        "1 older security finding in b.py.",
+        0.18,
+        "1 older security finding in b.py; 1 moved module in b.py.",
     )
 
 
@@ -76,3 +78,64 @@ def test_what_the_loop_measured_raises_the_score(root, commit):
             assert group.files[0].notes[0] == note
             assert any(note in each.why for each in group.factors)
             assert group.score > plain.score
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("vendor/a.py", UNSAFE),
+        ("huge.py", UNSAFE + "x = 1\n" * 200_000),
+        ("A.java", "class A {}"),
+    ],
+    ids=["vendored", "too large", "no rules"],
+)
+def test_code_that_was_not_scanned_is_not_called_clean(review_of, path, text):
+    (group,) = review_of({path: text}).groups
+    assert (
+        factor(group, "risk").why == f"Nothing is known against it; the security rules did not read {path}."
+    )
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("shop/vendor/a.py", UNSAFE),
+        ("a.vue", "<template><p/></template>\n<script>eval(location.hash)</script>"),
+        ("a.svelte", '<script lang="ts" generics="T extends Map<A, B>">eval(location.hash)</script>'),
+    ],
+)
+def test_components_and_a_shops_vendors_are_scanned(review_of, path, text):
+    assert "1 security finding" in review_of({path: text}).files[0].notes
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "why"),
+    [
+        ("tests/test_a.py", "tests/test_a.py.bak", "1 lost test file in tests/test_a.py.bak."),
+        ("tests/test_a.py", "tests/test_b.py", "The security rules found nothing."),
+        ("lib/a.py", "lib/b.py", "1 moved module in lib/b.py."),
+        ("lib/a.py", "lib/a/__init__.py", "The security rules found nothing."),
+    ],
+)
+def test_a_rename_is_a_risk_where_it_loses_a_test_or_moves_a_module(review_of, old, new, why):
+    text = "def test_it(): ...\n"
+    (group,) = review_of({old: None, new: text}, {old: text}).groups
+    assert factor(group, "risk").why == why
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "notes"),
+    [
+        ("a.py", "class C:\n    def m(self): ...", "from b import C", []),
+        ("a.js", "module.exports = { a, b: 1, c() {} }", "module.exports = { a }", ["removes b and c"]),
+        (
+            "a.ts",
+            "export class C { a(x) {} b() {} private c() {} }",
+            "export class C { a(x, y) {} }",
+            ["removes C.b", "new signature of C.a"],
+        ),
+    ],
+)
+def test_what_importers_lose_is_noted(review_of, path, before, after, notes):
+    (file,) = review_of({path: after}, {path: before}).files
+    assert [note for note in file.notes if note != "no test nearby"] == notes

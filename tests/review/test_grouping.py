@@ -120,3 +120,27 @@ def test_reading_unchanged_files_has_a_bound_and_the_review_says_when_it_was_met
     review = review_of(changed, bulky)
     assert [edge.imported for group in review.groups for edge in group.edges] == ["b0.py", "b1.py", "b2.py"]
     assert "may have been missed" in review.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("path", "role"),
+    [
+        ("src/NEWSletter.ts", "code"),
+        ("NEWS.txt", "docs"),
+        ("src/migration/service.ts", "code"),
+        ("src/migration/1700-AddUser.ts", "migration"),
+        ("db/migrate/2026_add_user.rb", "migration"),
+        ("shop/vendor/views.py", "code"),
+        ("shop/static/js/vendor/chart.js", "generated"),
+        ("api/vendor/golang.org/x/text/a.go", "generated"),
+    ],
+)
+def test_a_path_that_only_resembles_a_chore_is_code(review_of, path, role):
+    assert review_of({path: "\n"}).files[0].role == role
+
+
+def test_settings_that_the_code_imports_are_read_with_it(review_of):
+    (group,) = review_of(
+        {"a.ts": "import { b } from './auth.config'", "auth.config.ts": "export const b = 1"}
+    ).groups
+    assert "auth" in group.factors[0].why

@@ -121,3 +121,27 @@ def test_unchanged_files_in_between_are_named_up_to_two(links):
 def test_a_deferred_import_that_closes_a_cycle_is_dropped(links):
     text = "if TYPE_CHECKING:\n    import caller, types_"
     assert links("a.py", text, {"caller.py": "import a", "types_.py": "\n"}, {}) == {"types_.py": ()}
+
+
+@pytest.mark.parametrize(
+    ("importer", "text", "old", "new"),
+    [
+        ("a.ts", "import { b } from './b'\n", "b.ts", "b/index.ts"),
+        ("a.ts", "import { b } from './b'\n", "b.ts", "b.tsx"),
+        ("a.py", "from b import c\n", "b/__init__.py", "b.py"),
+    ],
+)
+def test_a_deleted_file_does_not_hide_the_one_in_its_place(links, importer, text, old, new):
+    assert links(importer, text + "\n", {old: None, new: "c = 2\n"}, {importer: text, old: CODE}) == {
+        old: (),
+        new: (),
+    }
+
+
+def test_settings_are_inherited_from_a_package_of_the_workspace(links):
+    unchanged = {
+        "base/package.json": '{"name": "@x/base"}',
+        "base/strict.json": '{"compilerOptions": {"paths": {"#/*": ["../lib/*"]}}}',
+        "app/tsconfig.json": '{"extends": "@x/base/strict.json"}',
+    }
+    assert links("app/a.ts", "import { b } from '#/b'", {"lib/b.ts": CODE}, unchanged) == {"lib/b.ts": ()}

@@ -91,7 +91,7 @@ def test_odd_files_each_appear_once_and_say_what_is_odd(root, commit):
         git(root / "module", *command.split())
     files = review_range(root, None).files
     assert sorted((f.path, f.status, f.old_path, *f.notes) for f in files) == [
-        ("bad.ts", "added", None, "no test nearby", "does not parse"),
+        ("bad.ts", "added", None, "no test nearby", "only partly parsed"),
         (odd_name, "added", None),
         ("huge.py", "added", None, "no test nearby", "too large to parse"),
         ("link.py", "added", None, "link"),
@@ -113,3 +113,44 @@ def test_what_git_cannot_add_is_named(root, commit):
     review = review_range(root, None)
     assert [file.path for file in review.files] == ["a.txt"]
     assert "inner" in review.notes[0]
+
+
+def test_what_only_the_index_or_a_submodule_holds_is_named(root, commit):
+    write(root, {"module/a.txt": "a"})
+    for command in ("init -q", "add a.txt", "commit -qm a"):
+        git(root / "module", *command.split())
+    commit({"a.py": "x = 1"})
+    write(root, {"a.py": "x = 2", "module/a.txt": "b"})
+    git(root, "add", "a.py")
+    write(root, {"a.py": "x = 1"})
+    review = review_range(root, None)
+    assert (review.files, review.notes[0].rpartition(": ")[2]) == ([], "a.py and module.")
+
+
+def test_a_file_outside_a_sparse_checkout_is_named(root, commit):
+    commit({"in/a.txt": "a", "out/a.txt": "a"})
+    git(root, "sparse-checkout", "set", "in")
+    write(root, {"out/b.txt": "b"})
+    assert "out/b.txt" in review_range(root, None).notes[0]
+
+
+def test_a_shallow_clone_is_told_to_fetch_more(root, commit):
+    commit({"a.txt": "a"})
+    commit({"a.txt": "b"})
+    git(root, "clone", "--quiet", "--depth=1", root.as_uri(), "../shallow")
+    with pytest.raises(UsageError, match="fetch --unshallow"):
+        review_range(root.parent / "shallow", "HEAD~1..HEAD")
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "obstacles"),
+    [
+        ("a.tsx", 'f(<a href="/x?a=1&b=2">Terms & Conditions</a>)\n', []),
+        ("a.js", "function f(a) { if (a) { return a }\n", ["only partly parsed"]),
+        ("a.py", "x = 1\n" * 2000 + "\0", ["binary"]),
+    ],
+    ids=["ampersands", "no closing brace", "a late NUL"],
+)
+def test_why_a_file_could_not_be_read_is_said_rightly(review_of, path, text, obstacles):
+    (file,) = review_of({path: text}).files
+    assert [note for note in file.notes if note != "no test nearby"] == obstacles

@@ -102,3 +102,13 @@ def test_mermaid_is_given_nothing_that_it_would_read_as_an_icon_or_a_formula():
     decoded = re.sub(r"#(\d+);", lambda code: chr(int(code[1])), chart)
     assert not re.search(r"fa:fa|\$\$|\\n", decoded)
     assert "fa:fa-user $$x$$ \\n" in decoded.replace("\u2060", "")
+
+
+def test_a_path_keeps_its_spaces_so_that_it_can_be_copied():
+    lines = review_lines(Review(groups=[group_of(1, name=" a  b\u2028.py")]))
+    assert any("A  a  b\\u2028.py" in line for line in lines)
+
+
+def test_a_secret_that_spans_folders_is_masked_before_the_path_is_shortened(review_of):
+    review = review_of({f"hooks.slack.com/services/T0AB12CD3/B0EF45GH6/{TOKEN[4:28]}/x.py": "x = 1"})
+    assert "aB3dE5" not in "".join(review_lines(review))

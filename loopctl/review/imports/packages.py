@@ -79,10 +79,15 @@ class ScriptModules:
             settings = self.settings(file)
             references = (table(each).get("path") for each in jsonc.items(settings.get("references")))
             for name in [*strings(settings.get("extends"))[::-1], *strings(list(references))]:
-                stem = join(posixpath.dirname(file), name)
+                stem = self._settings_named(posixpath.dirname(file), name)
                 found = [each for each in (stem, f"{stem}.json") if each in self._paths and each not in files]
                 files += found[: len(files) < _LONGEST_CHAIN]
         return [(posixpath.dirname(file), table(self.settings(file), "compilerOptions")) for file in files]
+
+    def _settings_named(self, folder: str, name: str) -> str:
+        if (parts := _PACKAGE.fullmatch(name)) and (manifest := self._workspace.get(parts[1])):
+            return join(posixpath.dirname(manifest), parts[2][1:] or "tsconfig")
+        return join(folder, name)
 
     @cached_property
     def _workspace(self) -> dict[str, str]:

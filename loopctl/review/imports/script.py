@@ -29,6 +29,8 @@ def read_imports(text: str, tree: SgNode) -> Iterator[Import]:
 def read_public(text: str, tree: SgNode) -> dict[str, str]:
     found = {name or "default": "" for name in _COMMON_EXPORT.findall(text)}
     for statement in tree.children():
+        if statement.text().startswith("module.exports"):
+            found |= dict.fromkeys(_exported_keys(statement), "")
         if statement.kind() != "export_statement" or statement.field("source"):
             continue
         declared = statement.field("declaration")
@@ -41,7 +43,29 @@ def read_public(text: str, tree: SgNode) -> dict[str, str]:
             for each in variables or [declared]:
                 if name := field_text(each, "name"):
                     found[name] = signature(each.field("value") or each)
+                    found |= {f"{name}.{method}": given for method, given in _methods(each)}
     return found
+
+
+def _exported_keys(statement: SgNode) -> list[str]:
+    assignment = statement.child(0)
+    value = (
+        assignment.field("right")
+        if assignment and field_text(assignment, "left") == "module.exports"
+        else None
+    )
+    members = value.children() if value and value.kind() == "object" else []
+    names = (field_text(each, "key") or field_text(each, "name") or each.text() for each in members)
+    return [name for name in names if name.isidentifier()]
+
+
+def _methods(declared: SgNode) -> Iterator[tuple[str, str]]:
+    body = declared.field("body")
+    for each in body.children() if body and body.kind() == "class_body" else ():
+        name = field_text(each, "name")
+        is_hidden = name.startswith(("#", "_")) or each.text().startswith(("private ", "protected ", "set "))
+        if each.kind() == "method_definition" and not is_hidden:
+            yield name, signature(each)
 
 
 def _imported(statement: SgNode, members: dict[str, tuple[str, ...]]) -> Iterator[Import]:

@@ -24,6 +24,32 @@ def arguments(call: SgNode) -> list[SgNode]:
     )
 
 
+def option(call: SgNode, *names: str) -> str | None:
+    """A string that is given by name: as a keyword in Python, and in an object elsewhere."""
+    for given in arguments(call):
+        for each in given.children() if given.kind() == "object" else [given]:
+            is_named = each.kind() in ("keyword_argument", "pair")
+            if is_named and (field_text(each, "name") or field_text(each, "key")) in names:
+                return literal(each.field("value"))
+    return None
+
+
+def is_broken(tree: SgNode) -> bool:
+    """The parser skipped something, or had to make up a closing bracket at the end."""
+    last = tree
+    while children := [child for child in last.children() if child.kind() != "comment"]:
+        last = children[-1]
+    is_cut_short = not last.is_named() and not last.text()
+    return is_cut_short or any(not _is_ampersand_in_markup(node) for node in tree.find_all(kind="ERROR"))
+
+
+def _is_ampersand_in_markup(error: SgNode) -> bool:
+    """The grammar takes one only as the start of an entity, which JSX does not demand."""
+    return error.text().startswith("&") and any(
+        each.kind().startswith("jsx_") for each in error.ancestors()[:2]
+    )
+
+
 def signature(function: SgNode) -> str:
     """The parameters' names, and which have a default. A loop that mends types changes none of this."""
     if not (listed := function.field("parameters")):

@@ -1,15 +1,13 @@
 """All that a report says."""
 
-import contextlib
 import time
 from dataclasses import dataclass
 
-from loopctl.errors import LoopctlError
 from loopctl.history.activity import commits_by_iteration
 from loopctl.history.chronicle import Chronicle, read_chronicle
 from loopctl.judge.decision import counted
 from loopctl.judge.state import Loop
-from loopctl.loop.verifying import changed_since
+from loopctl.loop.verifying import drifted
 from loopctl.printing import counting
 from loopctl.review.model import Review
 from loopctl.review.order import review_loop
@@ -63,7 +61,7 @@ def make_report(store: Store, loop: Loop) -> Report:
         agent=one_line(" ".join(filter(None, [agent.command or agent.name, agent.model])), 80)
         if agent
         else "Claude Code",
-        verdict=verdict_of(loop, _drifted(store, loop)),
+        verdict=verdict_of(loop, drifted(store, loop)),
         figures=_figures(chronicle),
         concerns=concerns_of(loop, review),
         scores=phrases.scores_of(loop, chronicle.steps),
@@ -95,11 +93,3 @@ def _figures(chronicle: Chronicle) -> dict[str, str]:
         added, removed = sum(file.added for file in files), sum(file.removed for file in files)
         figures["Changed"] = f"{counting(len(files), 'file')}, +{added:,} -{removed:,}"
     return {name: value for name, value in figures.items() if value}
-
-
-def _drifted(store: Store, loop: Loop) -> list[str]:
-    # The report must not fail for a folder that has gone, or for state that cannot be written to.
-    with contextlib.suppress(LoopctlError, OSError):
-        if loop.state != "running" and store.project.root.is_dir():
-            return changed_since(store, loop)
-    return []

@@ -1,15 +1,17 @@
 """What the views of a review say alike."""
 
-from loopctl.printing import counting
+import re
+
+from loopctl.printing import counting, shorten
 from loopctl.review.model import File, Group, Review
-from loopctl.views.safety import one_line, shown
+from loopctl.views.safety import shown
 
 _LONGEST = 2000
 
 
 def plain(text: str, limit: int = _LONGEST) -> str:
-    """Safe, and on one line. A line break in a file's name stays visible."""
-    return one_line(shown(text).replace("\n", "\\n").replace("\t", "\\t"), limit)
+    """Safe, and on one line. A file's name keeps its spaces, and its line breaks stay visible."""
+    return shorten(re.sub("[\n\t\u2028\u2029]", lambda found: ascii(found[0])[1:-1], shown(text)), limit)
 
 
 def size_of(part: File | Group) -> str:
