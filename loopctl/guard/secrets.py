@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from loopctl.guard.passwords import possible_passwords
+
 MASK = "[masked]"
 # In each, the one group is the part that is random.
 _TOKENS = {
@@ -33,12 +35,6 @@ _KEY = re.compile(
 _NAMED = re.compile(
     r"""(?:secret|passw(?:or)?d|(?:api|access|secret|private)[_-]?key|(?:api|access|auth)[_-]?token)"""
     r"""["']?(?:: ?\w+)?[ \t]*[:=][ \t]*["']?([A-Za-z0-9+/_-]{32,}+)=*(?![.(])""",
-    re.IGNORECASE | re.ASCII,
-)
-_WRITTEN = re.compile(
-    r"""(?:pass(?:w(?:or)?d|phrase)|secret|(?:api|secret|access|private)[_-]?key|(?P<token>token))"""
-    r"""["'\]]{0,2}(?::? [\w&'|\[\] ]{1,30}?)?\s{0,20}(?::=|[!=]?==?|:)[\s(]{0,40}[a-z]{0,2}"""
-    r"""(?P<quote>["'`])(?P<value>(?:(?!(?P=quote))[!-~]){6,500}+)(?P=quote)""",
     re.IGNORECASE | re.ASCII,
 )
 _IN_URL = re.compile(r"://[\w.-]{1,64}:([A-Za-z0-9_-]{16,128})@(?!localhost|127\.|[\w.-]*example)")
@@ -70,22 +66,13 @@ def mask_secrets(text: str, *, keep_lines: bool = False) -> str:
     spans = [(secret.start, secret.end) for secret in _candidates(text)]
     pieces: list[str] = []
     position = 0
-    for start, end in sorted([*spans, *_written_passwords(text)]):
+    for start, end in sorted([*spans, *possible_passwords(text)]):
         if start >= position:
             pieces += [text[position:start], MASK]
         if keep_lines:
             pieces.append(f"\n{MASK}" * text.count("\n", max(start, position), end))
         position = max(position, end)
     return "".join([*pieces, text[position:]])
-
-
-def _written_passwords(text: str) -> Iterator[tuple[int, int]]:
-    """What the security rules call a hard-coded credential. It is too unsure a shape to deny a write for."""
-    for found in _WRITTEN.finditer(text):
-        value = found["value"]
-        is_mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
-        if is_mixed or (not found["token"] and re.fullmatch("[a-z][a-z-]{7,}", value)):
-            yield found.span("value")
 
 
 def _candidates(text: str) -> Iterator[Secret]:

@@ -31,7 +31,9 @@ class Step:
     returned: tuple[Finding, ...]
     """The journal lists a hundred of each at most. One that returned is counted as new, and listed here."""
     tasks: tuple[str, ...]
-    """All that it worked on."""
+    """All that it worked on. Those that were accepted come first."""
+    task_numbers: tuple[str, ...]
+    """The agenda's, for each of them. Titles repeat, and are reworded."""
     tasks_accepted: tuple[str, ...]
     tasks_refused: tuple[str, ...]
     task_parked: str | None
@@ -73,7 +75,9 @@ class Steps:
         returned = [finding for finding in new if self._has_returned(finding)]
         self._fixed.update((finding.path, signature(finding)) for finding in fixed)
         accepted, refused, parked = event["tasks_accepted"], event["tasks_refused"], event["task_parked"]
-        named = [*accepted, *refused, parked, _in_hand(standing)]
+        named = [*accepted, *refused, parked]
+        worked = dict(zip(event.get("task_numbers", named), named, strict=False)) | _in_hand(standing)
+        tasks = {number: name for number, name in worked.items() if name}
         score = None if standing["problems"] else event["score"]
         step = Step(
             number=event["iteration"],
@@ -91,7 +95,8 @@ class Steps:
             fixed=fixed,
             new=tuple(finding for finding in new if finding not in returned),
             returned=tuple(returned),
-            tasks=tuple(dict.fromkeys(filter(None, named))),
+            tasks=tuple(tasks.values()),
+            task_numbers=tuple(tasks),
             tasks_accepted=tuple(accepted),
             tasks_refused=tuple(refused),
             task_parked=parked,
@@ -112,7 +117,7 @@ def change_word(change: str, finding: Finding) -> str:
     return "undone" if (change, finding.kind) == ("fixed", "shortcut") else change
 
 
-def _in_hand(standing: Json) -> str:
+def _in_hand(standing: Json) -> dict[str, str]:
     agenda: Json = standing.get("agenda") or {}
     entry = agenda.get("entries", {}).get(agenda.get("in_hand"))
-    return f"{entry['task']['id']} {entry['task']['title']}".strip() if entry else ""
+    return {agenda["in_hand"]: f"{entry['task']['id']} {entry['task']['title']}".strip()} if entry else {}

@@ -21,6 +21,7 @@ class Review:
     earned: bool = False
     """Something was accepted that counts as progress."""
     parked: str = ""
+    accepted_numbers: tuple[str, ...] = ()
 
 
 def owing(
@@ -96,7 +97,7 @@ def review(
                 after = _holding(after, number, was_open[number], "claimed")
     # A box that arrives already ticked, or is ticked once more, needs some work behind it.
     earned = any(worked or (number in was_open and not was_open[number].was_done) for number in accepted)
-    return Review(after, list(accepted.values()), refused, earned)
+    return Review(after, list(accepted.values()), refused, earned, accepted_numbers=tuple(accepted))
 
 
 def attempted(

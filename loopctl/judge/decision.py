@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from loopctl.judge.agenda import SOURCE as PLAN
 from loopctl.judge.agenda import Agenda, is_about_missing_tasks
 from loopctl.judge.backpressure import Review, are_new_tests, attempted, owing, review
-from loopctl.judge.findings import Finding, by_file, count, flatten, worst_first
+from loopctl.judge.findings import Finding, Kind, by_file, count, flatten, worst_first
 from loopctl.judge.ledger import (
     Ledger,
     books,
@@ -116,6 +116,7 @@ def measured_anew(criteria: Criteria, before: Standing, facts: Facts) -> Standin
         [*facts.outcomes, search, *_open_tasks(before.agenda)],
         facts.moves,
         facts.moves_since_start,
+        deleted=facts.deleted,
         tests_may_go="tests" in criteria.allow,
     )
     flaky = [name for outcome in facts.outcomes if isinstance(outcome, Measured) for name in outcome.flaky]
@@ -133,6 +134,7 @@ def measured_anew(criteria: Criteria, before: Standing, facts: Facts) -> Standin
         ledger=ledger,
         score=len(findings),
         problems=problems,
+        unmeasured_kinds=_unmeasured_kinds(criteria, facts),
         flaky=tuple(dict.fromkeys([*before.flaky, *flaky])),
         for_review=for_review,
         debt=dict(Counter(map(ledger.identity, owed))),
@@ -149,6 +151,14 @@ def with_agenda(criteria: Criteria, standing: Standing, agenda: Agenda) -> Stand
 
 def owed_findings(criteria: Criteria, standing: Standing) -> list[Finding]:
     return [f for f in counted(criteria, standing.ledger) if standing.ledger.identity(f) in standing.debt]
+
+
+def _unmeasured_kinds(criteria: Criteria, facts: Facts) -> tuple[Kind, ...]:
+    results = (*facts.outcomes, facts.tasks, facts.shortcuts)
+    failed = {kind for result in results if isinstance(result, Unavailable) for kind in result.kinds}
+    covered = {"task", "shortcut", *(kind for outcome in facts.outcomes for kind in outcome.kinds)}
+    wanted: list[Kind] = [*criteria.flags, "shortcut"]
+    return tuple(kind for kind in wanted if kind in failed or kind not in covered)
 
 
 def _reviewed(criteria: Criteria, before: Standing, facts: Facts) -> tuple[Standing, Review | None]:

@@ -1,7 +1,7 @@
 """Tells a finding that was fixed from one that is merely no longer reported."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from loopctl.judge.findings import Finding, signature
 from loopctl.judge.outcomes import Measured, Names
@@ -49,7 +49,11 @@ def _reached(shortcut: Finding, findings: Sequence[Finding]) -> Sequence[Finding
 
 
 def unrun_tests(
-    gone: Sequence[Finding], at_start: Names, origins: Mapping[str, str], measured: Sequence[Measured]
+    gone: Sequence[Finding],
+    at_start: Names,
+    origins: Mapping[str, str],
+    measured: Sequence[Measured],
+    deleted: Collection[str],
 ) -> set[Finding]:
     """Tests that failed before and did not run this time, which is not passing."""
     ran = {path: set(names) for outcome in measured for path, names in outcome.tests_run.items()}
@@ -72,7 +76,7 @@ def unrun_tests(
             return True
         if test.subject not in earlier(test.path):
             # The agent's own test, which it may have removed on purpose.
-            return may_be_cut_short
+            return may_be_cut_short and test.path not in deleted
         # Whether a new name really is this test's is for the search for shortcuts to say.
         if test.subject in new_names or (new_names and not may_be_cut_short):
             return False

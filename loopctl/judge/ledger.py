@@ -55,6 +55,7 @@ def enter(
     moves: Moves,
     since_start: Moves = _NO_MOVES,
     *,
+    deleted: Collection[str] = (),
     tests_may_go: bool = False,
 ) -> Ledger:
     """The ledger after a measurement of the whole scope."""
@@ -67,7 +68,7 @@ def enter(
     unseen = out_of_sight(gone, measured) | {finding for finding in gone if finding.source in failed}
     if not tests_may_go:
         at_start = ledger.tests_at_start.tests_run if ledger.tests_at_start else {}
-        unseen |= unrun_tests(gone, at_start, ledger.origins, measured)
+        unseen |= unrun_tests(gone, at_start, ledger.origins, measured, deleted)
     hidden = _hidden(
         gone, unseen, behind_shortcuts(gone, _shortcuts([*seen, *unseen]), _shortcuts(change.broke))
     )

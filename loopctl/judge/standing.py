@@ -1,12 +1,12 @@
 """What the judge remembers, what it is given, and what it answers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from loopctl.judge.agenda import Agenda
 from loopctl.judge.backpressure import Review
-from loopctl.judge.findings import Finding
+from loopctl.judge.findings import Finding, Kind
 from loopctl.judge.ledger import (
     Change,
     Ledger,
@@ -49,6 +49,8 @@ class Standing(Record):
     """These three count iterations in a row: without progress, without a tool call, without a measurement."""
     problems: tuple[str, ...] = ()
     """Why a criterion could not be measured in the last iteration."""
+    unmeasured_kinds: tuple[Kind, ...] = ()
+    """What those problems hide."""
     flaky: tuple[str, ...] = ()
     for_review: tuple[Finding, ...] = ()
     """Shortcuts that are allowed."""
@@ -93,6 +95,8 @@ class Facts:
     """Files other than the plan changed."""
     known_tests: Names = field(default_factory=Names)
     """Those that ran when work was last accepted, or at the start."""
+    deleted: Collection[str] = ()
+    """The files that have gone since the last measurement."""
     draft_is_final: bool = False
     spent: Spend = field(default_factory=Spend)
 

@@ -144,10 +144,11 @@ def best_lines(loop: Loop) -> list[str]:
         ]
     if not standing.is_past_its_best:
         return []
-    return [
-        f"This is worse than {best} (score {standing.score}, against {standing.best_iteration_score}). "
-        "Restore that with `loopctl checkpoint revert best`."
-    ]
+    # With a plan, fewer open tasks can make up in the score for what was broken.
+    why = f"score {standing.score}, against {standing.best_iteration_score}"
+    if standing.score <= standing.best_iteration_score:
+        why = f"{sum(standing.debt.values())} new finding(s)"
+    return [f"This is worse than {best} ({why}). Restore that with `loopctl checkpoint revert best`."]
 
 
 def _iteration(loop: Loop) -> str:

@@ -124,4 +124,5 @@ def _record(store: Store, loop: Loop, verdict: Verdict, evidence: Evidence, amen
         tasks_accepted=[task.name for task in review.accepted] if review else [],
         tasks_refused=[task.name for task in review.refused.values()] if review else [],
         task_parked=parked.task.name if parked else None,
+        task_numbers=[*review.accepted_numbers, *review.refused, review.parked] if review else [],
     )

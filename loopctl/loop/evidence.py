@@ -106,6 +106,7 @@ class Evidence:
             self._shortcuts(moves | followed | since_start, outcomes),
             worked=bool(step.paths - {agenda.path if agenda else ""}),
             known_tests=tests.tests_run if tests else {},
+            deleted=step.deleted,
         )
 
     def _shortcuts(

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 
 from loopctl.errors import LoopctlError, explain
 from loopctl.judge.decision import measured_anew
+from loopctl.judge.findings import by_file, flatten
 from loopctl.judge.handover import DECISIONS
 from loopctl.judge.markers import Claim
+from loopctl.judge.standing import Standing
 from loopctl.judge.state import Loop
 from loopctl.loop import checkpoints
 from loopctl.loop.evidence import Evidence
@@ -85,7 +87,7 @@ def _measured_again(
     facts = evidence.facts()
 
     def change(fresh: Loop) -> Loop:
-        standing = measured_anew(fresh.criteria, fresh.standing, facts)
+        standing = measured_anew(fresh.criteria, _without_owed_tests(fresh.standing), facts)
         if parked and standing.agenda and parked[0] in standing.agenda.entries:
             standing = standing.but(agenda=standing.agenda.changed(parked[0], checkpoint=parked[1]))
         # What comes back with the old files was there when they were accepted.
@@ -93,6 +95,13 @@ def _measured_again(
         return fresh.but(standing=standing, files=standing.ledger.open, tree=evidence.tree, last_tests=None)
 
     return amend(store, loop, "restored", change)
+
+
+def _without_owed_tests(standing: Standing) -> Standing:
+    """Those that came with the work went with it. The judge would take them for tests that did not run."""
+    ledger = standing.ledger
+    kept = (f for f in flatten(ledger.open) if f.kind != "test" or ledger.identity(f) not in standing.debt)
+    return standing.but(ledger=ledger.but(open=by_file(kept)))
 
 
 def _noted(store: Store, loop: Loop, note: str) -> Loop:

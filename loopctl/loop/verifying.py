@@ -1,17 +1,22 @@
 """Measures the files again on a loop's terms, and records nothing."""
 
 import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.decision import counted, measured_anew, with_agenda
+from loopctl.judge.agenda import is_about_missing_tasks
+from loopctl.judge.backpressure import review
+from loopctl.judge.decision import counted, measured_anew, owed_findings, with_agenda
 from loopctl.judge.findings import Finding
 from loopctl.judge.markers import Claim
 from loopctl.judge.outcomes import Unavailable
+from loopctl.judge.standing import Standing
 from loopctl.judge.state import Loop
 from loopctl.judge.status import title
+from loopctl.judge.tasks import Task
 from loopctl.loop.evidence import Evidence
-from loopctl.loop.planning import folder_of, read_tasks
+from loopctl.loop.planning import adopting_plan, folder_of, read_tasks
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan
@@ -51,10 +56,27 @@ def verify(store: Store, loop: Loop) -> Verification:
     problems = standing.problems
     if isinstance(tasks := read_tasks(loop), Unavailable):
         problems = (*problems, tasks.reason)
-    elif (agenda := standing.agenda) and agenda.path in changed:
-        # Otherwise the judge's own record stands, which knows of tasks that the agent took out.
-        standing = with_agenda(loop.criteria, standing, agenda.adopting(agenda.follow(tasks)))
+    else:
+        standing = _with_the_plan_as_it_is(loop.but(standing=standing), tasks)
     return Verification(counted(loop.criteria, standing.ledger), problems, changed)
+
+
+def _with_the_plan_as_it_is(loop: Loop, tasks: Sequence[Task]) -> Standing:
+    """As a resumed loop would take it: what an agent left in mid-iteration is only a claim."""
+    standing = loop.standing
+    is_midway = loop.run.unfinished if loop.run else loop.state in ("interrupted", "cancelled")
+    if not standing.agenda or not is_midway:
+        return adopting_plan(loop).standing
+    ticks = review(
+        standing.agenda,
+        tasks,
+        is_sound=not standing.problems
+        and all(map(is_about_missing_tasks, owed_findings(loop.criteria, standing))),
+        only_new_tests_fail=False,
+        may_delete="deletions" in loop.criteria.allow,
+        worked=True,
+    )
+    return with_agenda(loop.criteria, standing, ticks.agenda)
 
 
 def drifted(store: Store, loop: Loop) -> list[str]:

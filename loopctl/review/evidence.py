@@ -39,7 +39,7 @@ def from_loop(chronicle: Chronicle, diff: Diff) -> Evidence:
     before, after, unscanned = _scan_both(diff, (path for path in diff.changes if path not in scanned))
     before += flatten(loop.standing.ledger.start)
     findings, inherited = _new_and_inherited(before, [*after, *flatten(loop.files)], diff)
-    allowed = by_file(loop.standing.for_review)
+    allowed = by_file(found for found in loop.standing.for_review if found.rule in loop.criteria.allow)
     return Evidence(
         findings, inherited, allowed, chronicle.rewrites, chronicle.returned, unscanned, has_history=True
     )

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from loopctl.guard.secrets import mask_secrets
 from loopctl.history.loops import Unreadable
 from loopctl.judge.findings import Finding, count, flatten, worst_first
 from loopctl.judge.ledger import books
@@ -94,6 +96,7 @@ def loop_document(loop: Loop, folder: Path) -> Document:
             shapes.Parked(task=entry.task.name, question=entry.question, checkpoint=entry.checkpoint or None)
             for entry in (standing.agenda.for_a_person if standing.agenda else ())
         ],
+        undelivered=loop.undelivered,
         flaky=standing.flaky,
         not_measured=standing.problems,
         notes=loop.notes,
@@ -104,7 +107,7 @@ def loop_document(loop: Loop, folder: Path) -> Document:
         journal=str(folder / "journal.jsonl"),
         **dict(_findings(flatten(loop.files))),
     )
-    return _counts_last(status)
+    return _masked(_counts_last(status))
 
 
 def _counts_last(status: shapes.Findings) -> Document:
@@ -131,4 +134,18 @@ def verification_document(loop: Loop, result: Verification) -> Document:
         "not_measured": result.problems,
         "changed": result.changed,
     }
-    return {"version": FORMAT_VERSION, **basics, **findings_document(result.findings)}
+    return _masked({"version": FORMAT_VERSION, **basics, **findings_document(result.findings)})
+
+
+def _masked(document: Document) -> Document:
+    """Without secrets, since it ends up in logs."""
+    mask = cache(mask_secrets)
+
+    def walk(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: walk(each) for name, each in cast(Document, value).items()}
+        if isinstance(value, list | tuple):
+            return [walk(each) for each in cast(Sequence[Any], value)]
+        return mask(value) if isinstance(value, str) else value
+
+    return walk(document)

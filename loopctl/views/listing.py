@@ -43,9 +43,11 @@ def _cells(loop: Loop | Unreadable) -> dict[str, Text]:
     return {
         "Loop": Text(loop.id),
         "Project": clipped(Text(phrases.project_name(loop)), 16),
-        "State": Text(word.replace("Complete, unverified", "Unverified"), STYLES[tone]),
+        "State": Text(word.removeprefix("Complete, ").capitalize(), STYLES[tone]),
         "Iter": Text(str(loop.standing.iteration)),
-        "Score": Text(f"{loop.standing.start_score}→{loop.standing.score}"),
+        "Score": Text(
+            f"{loop.standing.start_score}→{'?' if loop.standing.problems else loop.standing.score}"
+        ),
         "Time": Text(phrases.duration(loop.elapsed(time.time()))),
         "Task": Text(phrases.task_of(loop)),
     } | ({"Cost": Text(spent)} if spent else {})

@@ -30,6 +30,8 @@ _STATES: dict[str, tuple[str, Tone]] = {
 def state_of(loop: Loop) -> tuple[str, Tone]:
     if loop.state == "complete" and loop.is_unverified and not loop.criteria.draft:
         return "Complete, unverified", "warn"
+    if loop.state == "complete" and loop.undelivered:
+        return "Complete, undelivered", "warn"
     if loop.state == "running" and loop.run and loop.run.activity:
         return "Waiting", "warn"
     return _STATES[loop.state]
@@ -105,7 +107,7 @@ def tasks_done(loop: Loop) -> tuple[int, int]:
     """And how many there are."""
     agenda = loop.standing.agenda
     done = sum(entry.task.done for entry in agenda.entries.values()) if agenda else 0
-    return done, done + (len(agenda.open) if agenda else 0)
+    return done, done + (len(agenda.open) + len(agenda.missing) if agenda else 0)
 
 
 def place_of(finding: Finding) -> str:
@@ -117,7 +119,8 @@ def rule_of(finding: Finding) -> str:
 
 
 def message_of(finding: Finding) -> str:
-    return one_line(finding.message.strip().partition("\n")[0], 300)
+    first, _, rest = finding.message.strip().partition("\n")
+    return one_line(f"{first} {'; '.join(rest.splitlines())}" if first.endswith(":") else first, 300)
 
 
 def duration(seconds: float) -> str:

@@ -115,6 +115,8 @@ class Status(Findings):
     """In US dollars."""
     parked: list[Parked]
     """Tasks that wait for a person."""
+    undelivered: list[str]
+    """Why accepted work was not committed, or not pushed."""
     flaky: tuple[str, ...]
     """Tests that failed, and then passed."""
     not_measured: tuple[str, ...]

@@ -56,6 +56,7 @@ def assert_harmless(output):
     [
         *("report", "report --full", "report --json", "report --markdown", "report --html -"),
         *("review", "review --mermaid", "review --json", "history --all", "status", "verify"),
+        *("status --json", "history --json"),
         *("watch", "watch --once", "watch --all --once"),
     ],
 )
@@ -130,6 +131,39 @@ def test_what_the_rules_call_a_hard_coded_credential_is_masked_and_not_denied(li
     assert find_secrets(line.format(PASSWORD)) == []
 
 
-@pytest.mark.parametrize("line", ['token = "identifier"', 'password = os.environ["PASSWORD"]', 'secret = ""'])
+@pytest.mark.parametrize(
+    ("line", "password"),
+    [
+        ("postgres://admin:{}@db.invalid/app", "s3cr3t"),
+        ("postgres://admin:{}@db.invalid/app", "Xk9#m@P2$vL"),
+        ("redis://:{}@localhost:6379", "hunter"),
+        ('password = "{}"', "CorrectHorse!Battery"),
+        ("DB_PASSWORD={}", "sword.fish"),
+        ("export API_KEY={} # live", "9f86d081884c7d65"),
+        ("  password: {}", "Xk9mP2vL"),
+        ("password = {}", "Xk9#mP2vL"),
+        ("mysql --password={} shop", "s3cr3tPass"),
+        ("curl 'https://a.invalid/?token={}'", "9f86d081884c7d65"),
+    ],
+)
+def test_a_password_is_masked_as_people_write_it_in_settings(line, password):
+    assert mask_secrets(line.format(password)) == line.format("[masked]")
+    assert find_secrets(line.format(password)) == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *('token = "identifier"', 'password = os.environ["PASSWORD"]', 'secret = ""', "password: SecretStr"),
+        *("password = form.password1", "secret = sha256(data)", "secret: Uint8Array", "MAX_TOKEN=100000"),
+        *(
+            "PASSWORD=$DB_PASSWORD",
+            'api_key: "${{API_KEY}}"',
+            '{"password": "Password"}',
+            'secret = "APP_SECRET"',
+        ),
+        *("postgres://{user}:{password}@db", "http://host:8080?to=a@b.invalid", "f(password=password)"),
+    ],
+)
 def test_ordinary_code_is_not_masked(line):
     assert mask_secrets(line) == line

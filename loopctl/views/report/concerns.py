@@ -85,10 +85,12 @@ def _question(entry: Entry) -> Item:
 
 def _rewritten_tests(loop: Loop, review: Review | None) -> list[Item]:
     """The judge names only those that failed at the start. One that passed can be loosened too."""
+    if review is None:
+        return [Item("", "Not all can be told, since this loop's snapshots were pruned.")]
     named = {found.path for found in loop.standing.for_review}
     return [
         Item(one_line(file.path, 200), f"{counting(file.removed, 'old line')} changed or removed.")
-        for file in sorted(review.files if review else (), key=lambda file: file.path)
+        for file in sorted(review.files, key=lambda file: file.path)
         if file.role == "test" and file.removed and file.path not in named
     ]
 

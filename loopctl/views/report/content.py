@@ -61,7 +61,7 @@ def make_report(store: Store, loop: Loop) -> Report:
         agent=one_line(" ".join(filter(None, [agent.command or agent.name, agent.model])), 80)
         if agent
         else "Claude Code",
-        verdict=verdict_of(loop, drifted(store, loop)),
+        verdict=verdict_of(loop, drifted(store, loop), is_pruned=review is None),
         figures=_figures(chronicle),
         concerns=concerns_of(loop, review),
         scores=phrases.scores_of(loop, chronicle.steps),

@@ -159,7 +159,7 @@ def _remark(found: Remark) -> str:
 
 def _effort(effort: Effort) -> tuple[str, ...]:
     findings = f"{effort.fixed} fixed, {effort.new} new" * bool(effort.fixed or effort.new)
-    return findings, f"+{effort.added} -{effort.removed}", effort.time, text(effort.spending)
+    return findings, effort.lines, effort.time, text(effort.spending)
 
 
 def _list(rows: Sequence[str], detail: _Detail, total: int, bullet: str = "-") -> str:

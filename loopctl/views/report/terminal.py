@@ -148,7 +148,7 @@ class Page:
         if effort:
             cost = effort.spending.replace(" tokens", " t")
             findings = f"{effort.fixed}/{effort.new}" * bool(effort.fixed or effort.new)
-            figures = self._figures(effort.time, cost, findings, f"+{effort.added} -{effort.removed}")
+            figures = self._figures(effort.time, cost, findings, effort.lines)
         return clipped(Text.assemble(head, (figures, "dim"), subject), self._width)
 
     def _remarks(self, remarks: Sequence[Remark], total: int) -> Iterator[Text]:

@@ -1,16 +1,20 @@
 """How the loop ended, on what evidence, and how to measure that again."""
 
+import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from loopctl.judge.decision import counted, marker_required
-from loopctl.judge.findings import Kind, count, flatten
+from loopctl.judge.findings import Finding, Kind, count, flatten
 from loopctl.judge.state import Loop
 from loopctl.judge.status import advice, best_lines
 from loopctl.views import phrases
 from loopctl.views.phrases import Tone
 from loopctl.views.safety import one_line, shown
+
+# A detected command names this machine's interpreter.
+_OWN_PYTHON = re.compile(r"(?<!\S)(?:'/[^']*/|/\S*/)(python[\d.]*)'?(?= -m )")
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,11 @@ class Verdict:
     caveats: list[str]
 
 
-def verdict_of(loop: Loop, drifted: Sequence[str]) -> Verdict:
+def verdict_of(loop: Loop, drifted: Sequence[str], *, is_pruned: bool) -> Verdict:
     """`drifted` are the files that have changed since the last measurement."""
     reason = phrases.reason_of(loop) or "it has not ended, so this is no verdict yet"
     caveats = [*_drift(drifted), *best_lines(loop), *advice(loop), *loop.notes]
-    can_verify = not loop.criteria.unverified and loop.state != "running"
+    can_verify = not loop.criteria.unverified and loop.state != "running" and not is_pruned
     return Verdict(
         *phrases.state_of(loop),
         reason if loop.criteria.draft and loop.state == "complete" else reason[:1].upper() + reason[1:],
@@ -53,7 +57,8 @@ def _criteria(loop: Loop) -> Iterator[Criterion]:
     terms, standing = loop.criteria, loop.standing
     if terms.draft:
         return
-    now, start = counted(terms, standing.ledger), flatten(standing.ledger.start)
+    # As of the last edit, like the rest of the report.
+    now, start = counted(terms, standing.ledger.but(open=loop.files)), flatten(standing.ledger.start)
     commands = ", ".join(f"`{command}`" for command in terms.checks)
     words: dict[Kind, str] = {
         "task": f"No open task in {terms.plan}",
@@ -68,28 +73,31 @@ def _criteria(loop: Loop) -> Iterator[Criterion]:
     for kind in words:
         if kind not in terms.flags and kind != "shortcut":
             continue
-        left = count(now, kind)
-        holds = False if left else None if standing.problems else True
+        left = [finding for finding in now if finding.kind == kind]
+        has_lost_tasks = kind == "task" and bool(standing.agenda and standing.agenda.missing)
+        holds = None if kind in standing.unmeasured_kinds else not left and not has_lost_tasks
         evidence = "not measured" if holds is None else _evidence(loop, kind, count(start, kind), left)
         yield Criterion(one_line(words[kind], 500), holds, evidence)
     if marker_required(terms, standing) and loop.state != "complete":
         yield Criterion("The agent says that it is done", False, "not while the rest held")
 
 
-def _evidence(loop: Loop, kind: Kind, before: int, left: int) -> str:
+def _evidence(loop: Loop, kind: Kind, before: int, findings: Sequence[Finding]) -> str:
+    left, hidden = len(findings), sum(finding.hidden for finding in findings)
     tests = loop.last_tests or (None if loop.standing.iteration else loop.standing.ledger.tests_at_start)
     if kind == "task":
         return "{} of {} done".format(*phrases.tasks_done(loop))
     if kind == "test" and tests and (ran := sum(map(len, tests.tests_run.values()))):
         skipped = sum(map(len, tests.tests_skipped.values()))
-        return f"{ran:,} run, {left:,} failing" + f", {skipped:,} skipped" * bool(skipped)
+        others = f", {skipped:,} skipped" * bool(skipped) + f", {hidden:,} held open" * bool(hidden)
+        return f"{ran:,} run, {left - hidden:,} failing{others}"
     if kind == "test" and not left and loop.criteria.tests_may_be_absent:
         return "no test was counted"
     if kind == "shortcut":
         allowed = sum(found.rule in loop.criteria.allow for found in loop.standing.for_review)
         return f"{left:,} open" + f", {allowed:,} allowed" * bool(allowed)
     if kind == "error" and loop.criteria.tolerates_old_errors:
-        old = count(flatten(loop.standing.ledger.open), kind) - left
+        old = count(flatten(loop.files), kind) - left
         return f"{left:,} new" + f", {old:,} left from before" * bool(old)
     return f"{before:,} → {left:,}"
 
@@ -105,7 +113,7 @@ def _check_command(loop: Loop) -> str:
     }
     has_tests = not terms.tests_may_be_absent or (loop.last_tests and loop.last_tests.tests_run)
     values = {
-        "--test-command": [terms.test_command] if has_tests else [],
+        "--test-command": [_OWN_PYTHON.sub(r"\1", terms.test_command or "")] if has_tests else [],
         "--junit": [terms.junit] if has_tests else [],
         "--check": terms.checks,
         "--schema": ["=".join(pair) for pair in terms.schemas],

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from loopctl.history.changes import Change
 from loopctl.history.chronicle import Chronicle
 from loopctl.history.steps import Step
+from loopctl.judge.agenda import Agenda
 from loopctl.judge.findings import Finding
 from loopctl.views import phrases
 from loopctl.views.phrases import Tone
@@ -28,9 +29,13 @@ class Effort:
     fixed: int
     new: int
     """Findings, with those that returned."""
-    added: int
-    removed: int
-    """Lines."""
+    added: int | None
+    removed: int | None
+    """Lines. None if the snapshots were pruned."""
+
+    @property
+    def lines(self) -> str:
+        return "" if self.added is None else f"+{self.added} -{self.removed}"
 
     @property
     def time(self) -> str:
@@ -72,7 +77,9 @@ class TaskWork:
 
 
 def remark(change: str, finding: Finding) -> Remark:
-    return Remark(change, phrases.place_of(finding), phrases.rule_of(finding), phrases.message_of(finding))
+    why_open = "Held open by a shortcut" if finding.hidden_by else "Out of its checker's sight"
+    message = f"{why_open}. It was: " * (finding.hidden and change == "open") + phrases.message_of(finding)
+    return Remark(change, phrases.place_of(finding), phrases.rule_of(finding), message)
 
 
 def iterations_of(chronicle: Chronicle, commits: dict[int, str]) -> list[Iteration]:
@@ -95,35 +102,55 @@ def iterations_of(chronicle: Chronicle, commits: dict[int, str]) -> list[Iterati
 
 def tasks_of(chronicle: Chronicle) -> list[TaskWork]:
     """In the order in which work on them began, and then those that nobody got to."""
-    agenda = chronicle.loop.standing.agenda
+    if not (agenda := chronicle.loop.standing.agenda):
+        return []
     worked: dict[str, list[Step]] = {}
+    names: dict[str, str] = {}
     for step in chronicle.steps:
-        for name in step.tasks:
-            worked.setdefault(name, []).append(step)
-    still_open = {entry.task.name: entry for entry in agenda.open} if agenda else {}
-    tasks: list[TaskWork] = []
-    for name, steps in (worked | {name: [] for name in still_open if name not in worked}).items():
-        outcome: tuple[str, Tone] = ("gone from the plan", "plain")
-        if entry := still_open.get(name):
-            outcome = ("needs you", "warn") if entry.needs_a_person else ("open", "plain")
-        elif any(name in step.tasks_accepted for step in steps):
-            outcome = ("done", "good")
-        numbers = [step.number for step in steps]
-        tasks.append(
-            TaskWork(one_line(name, 200), *outcome, numbers, _effort(chronicle, steps, is_shared=True))
+        for number, name in zip(step.task_numbers, step.tasks, strict=True):
+            worked.setdefault(number, []).append(step)
+            names[number] = name
+    for number, entry in sorted(agenda.entries.items(), key=lambda item: item[1].task.line):
+        names[number] = entry.task.name
+        if entry.task.is_open:
+            worked.setdefault(number, [])
+    return [
+        TaskWork(
+            one_line(names[number], 200),
+            *_fate(agenda, number, names[number], steps),
+            [step.number for step in steps],
+            _effort(chronicle, steps, is_shared=True),
         )
-    return tasks
+        for number, steps in worked.items()
+    ]
+
+
+def _fate(agenda: Agenda, number: str, name: str, steps: Sequence[Step]) -> tuple[str, Tone]:
+    if entry := agenda.entries.get(number):
+        if entry.is_open:
+            return ("needs you", "warn") if entry.needs_a_person else ("open", "plain")
+        return (
+            ("done", "good")
+            if entry.task.done
+            else ("gone from the plan", "bad" if entry.absence else "plain")
+        )
+    # The judge lets a removal pass as a tick, and leaves it to a person to say if it was one.
+    if name in agenda.dropped:
+        return "gone from the plan", "warn"
+    was_ticked = any(number in step.task_numbers[: len(step.tasks_accepted)] for step in steps)
+    return ("done", "good") if was_ticked else ("gone from the plan", "plain")
 
 
 def _effort(chronicle: Chronicle, steps: Sequence[Step], *, is_shared: bool) -> Effort:
     shares = [(step, 1 / len(step.tasks) if is_shared else 1) for step in steps]
     files = [file for step in steps for file in chronicle.changed_in(step) or ()]
+    is_known = all(chronicle.changed_in(step) is not None for step in steps)
     return Effort(
         round(sum(step.seconds * share for step, share in shares), 1),
         round(sum(step.tokens * share for step, share in shares)),
         round(sum(step.cost * share for step, share in shares), 6),
         sum(step.fixed_count for step in steps),
         sum(step.new_count for step in steps),
-        sum(file.added for file in files),
-        sum(file.removed for file in files),
+        sum(file.added for file in files) if is_known else None,
+        sum(file.removed for file in files) if is_known else None,
     )
