@@ -76,7 +76,7 @@ class Steps:
         self._fixed.update((finding.path, signature(finding)) for finding in fixed)
         accepted, refused, parked = event["tasks_accepted"], event["tasks_refused"], event["task_parked"]
         named = [*accepted, *refused, parked]
-        worked = dict(zip(event.get("task_numbers", named), named, strict=False)) | _in_hand(standing)
+        worked = dict(zip(event["task_numbers"], named, strict=False)) | _in_hand(standing)
         tasks = {number: name for number, name in worked.items() if name}
         score = None if standing["problems"] else event["score"]
         step = Step(

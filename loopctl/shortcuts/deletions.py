@@ -19,13 +19,14 @@ _TYPESCRIPT = {"typescript", "tsx"}
 
 
 def files_at_stake(findings: Iterable[Finding], files: Files, folder: str) -> dict[str, set[str]]:
-    """Each file that the findings are in, with their sources. A test that failed is guarded as a test."""
+    """Each file that the findings are in, with their sources. Tests and tasks have guards of their own."""
     stakes: dict[str, set[str]] = {}
     for finding in findings:
         if finding.kind == "check":
             paths = [path for path, _ in named_places(finding.message, folder)]
         else:
-            paths = [] if finding.rule == "test-failed" or finding.kind == "schema" else [finding.path]
+            is_guarded = finding.rule == "test-failed" or finding.kind in ("schema", "task")
+            paths = [] if is_guarded else [finding.path]
         for path in paths:
             if path in files.paths:
                 stakes.setdefault(path, set()).add(finding.source)

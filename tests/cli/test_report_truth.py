@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.cli.test_looking import FIX, QUICK, concerns, report
-from tests.support.relay import PLAN, Relay, blocked, checklist
+from tests.support.relay import PLAN, Relay, blocked, checklist, tick
 from tests.support.sandbox import BAD, GOOD, wait_for
 
 PLANNED = ("--plan", PLAN, "--check", "true")
@@ -146,3 +146,10 @@ def test_the_command_for_a_clone_does_not_name_this_machines_python(box):
     assert Relay(box, FIX).run("--task", "Go.", "--zero-errors", "--tests-pass") == 0
     assert "/" not in (command := report(box)["verdict"]["check"])
     assert box.run("sh", "-c", command).returncode == 0
+
+
+def test_a_plan_from_which_finished_tasks_are_removed_is_not_an_emptied_file(box):
+    box.commit({PLAN: "- [ ] T1 Export\n- [ ] T2 Import\n- [ ] T3 Docs\n"})
+    steps = [f"touch {n}; sed 1d {PLAN} > ../plan; cat ../plan > {PLAN}" for n in range(2)]
+    assert Relay(box, *steps, tick("T3")).run(*PLANNED, "-m", "3") == 0
+    assert box.loopctl("verify").returncode == 0
