@@ -152,4 +152,4 @@ def test_a_plan_from_which_finished_tasks_are_removed_is_not_an_emptied_file(box
     box.commit({PLAN: "- [ ] T1 Export\n- [ ] T2 Import\n- [ ] T3 Docs\n"})
     steps = [f"touch {n}; sed 1d {PLAN} > ../plan; cat ../plan > {PLAN}" for n in range(2)]
     assert Relay(box, *steps, tick("T3")).run(*PLANNED, "-m", "3") == 0
-    assert box.loopctl("verify").returncode == 0
+    assert [each["outcome"] for each in report(box)["iterations"]] == ["accepted"] * 3
