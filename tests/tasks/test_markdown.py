@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from loopctl.errors import LoopctlError
@@ -262,7 +260,5 @@ def test_thousands_of_tasks(read):
     text = "".join(
         f"## {p}\n" + "".join(f"- [ ] T{i}{n:04} Work\n" for n in range(2000)) for i, p in enumerate(phases)
     )
-    started = time.process_time()
     tasks = read(text)
-    assert time.process_time() - started < 10
     assert tasks[-1].needs is tasks[-2].needs

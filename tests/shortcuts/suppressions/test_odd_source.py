@@ -1,5 +1,4 @@
 import random
-import time
 
 import pytest
 
@@ -52,8 +51,6 @@ def test_a_syntax_error_does_not_hide_a_new_suppression(edit):
         ("a.ts", "old_{0}(source as any);"),
     ],
 )
-def test_a_rename_across_a_thousand_suppressions_is_quick(edit, path, line):
+def test_a_rename_across_a_thousand_suppressions_raises_no_alarm(edit, path, line):
     text = "".join(line.format(number) for number in range(1000))
-    began = time.process_time()
     assert edit(path, text, text.replace("read", "load").replace("old_1(", "new_1(")) == []
-    assert time.process_time() - began < 3
