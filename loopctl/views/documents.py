@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from loopctl.guard.secrets import mask_secrets
 from loopctl.history.loops import Unreadable
@@ -14,6 +14,7 @@ from loopctl.judge.state import Loop
 from loopctl.loop.survey import Survey
 from loopctl.loop.verifying import Verification
 from loopctl.views import shapes
+from loopctl.views.safety import with_each_text
 
 FORMAT_VERSION = 1
 Document = dict[str, Any]
@@ -139,13 +140,4 @@ def verification_document(loop: Loop, result: Verification) -> Document:
 
 def _masked(document: Document) -> Document:
     """Without secrets, since it ends up in logs."""
-    mask = cache(mask_secrets)
-
-    def walk(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: walk(each) for name, each in cast(Document, value).items()}
-        if isinstance(value, list | tuple):
-            return [walk(each) for each in cast(Sequence[Any], value)]
-        return mask(value) if isinstance(value, str) else value
-
-    return walk(document)
+    return with_each_text(document, cache(mask_secrets))

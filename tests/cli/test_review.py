@@ -79,7 +79,7 @@ def test_bad_input_gets_one_line(box, arguments, code, words):
 def test_a_plain_folder_without_a_loop_has_nothing_to_review(box, arguments):
     result = box.loopctl("review", *arguments)
     assert result.returncode == 1
-    assert "no git " in result.stderr
+    assert ("no git working tree" if arguments else "no git repository") in result.stderr
 
 
 def test_a_loops_review_says_what_it_leaves_out(box):
