@@ -11,8 +11,8 @@ from pathlib import Path
 
 import click
 
-from loopctl.guard.secrets import mask_secrets
 from loopctl.printing import printable
+from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.keys import without_keys
 
 FORMAT_VERSION = 1

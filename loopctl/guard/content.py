@@ -4,7 +4,7 @@ import os
 import re
 
 from loopctl.guard.calls import ALLOW, Decision, ask, deny
-from loopctl.guard.secrets import find_secrets
+from loopctl.secrets.tokens import find_secrets
 
 _MOST_BYTES = 8 << 20
 _CLIENT_SETTINGS = re.compile(r"/\.claude/settings[\w.]*\.json$")

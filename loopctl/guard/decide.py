@@ -9,7 +9,7 @@ from loopctl.guard.content import check_content
 from loopctl.guard.places import check_delete, check_reach, check_write
 from loopctl.guard.policy import Policy
 from loopctl.guard.scope import Scope
-from loopctl.guard.secrets import mask_secrets
+from loopctl.secrets.tokens import mask_secrets
 
 
 def decide(policy: Policy, call: Call) -> Decision:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from loopctl.guard.secrets import mask_secrets
 from loopctl.history.changes import MOVES, Change, Pair
+from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.snapshots import Snapshots
 
 LARGEST = 1 << 20

@@ -118,6 +118,8 @@ class Loop(Record):
     ignored_settings: dict[str, str] = {}
     unsaved_protected: dict[str, str] = {}
     """What no snapshot holds of the start: the text of the first, and a digest of the second."""
+    private_paths: tuple[str, ...] = ()
+    """Changed files that git ignored or stored encrypted at the time. No view shows their text."""
     rejected: str = ""
     """The checkpoint of the work that --keep-best set aside."""
     last_tests: Measured | None = None

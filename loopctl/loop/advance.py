@@ -93,6 +93,7 @@ def _record(store: Store, loop: Loop, verdict: Verdict, evidence: Evidence, amen
         tree=evidence.tree,
         last_tests=tests,
         added_tasks=(),
+        private_paths=tuple(sorted({*loop.private_paths, *evidence.private_paths})),
     )
     if review and review.refused:
         # What waits for those tasks shows only now that they are open again.

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from loopctl.guard.secrets import mask_secrets
+from loopctl.secrets.tokens import mask_secrets
 
 FORMAT_VERSION = 1
 FILE = "events.jsonl"

@@ -14,6 +14,7 @@ from loopctl.judge.shortcuts import SOURCE
 from loopctl.judge.standing import Facts
 from loopctl.judge.state import Loop, Scope
 from loopctl.loop.measuring import Servers, run_commands, suite_inputs
+from loopctl.workspace.attributes import private_paths
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan
@@ -35,6 +36,7 @@ class Evidence:
         self._reused = self.is_confirmed = False
         self._static: list[Outcome] = []
         self.commands: list[Outcome] = []
+        self.private_paths: set[str] = set()
         self.files = scan(loop.scope)
         self.tree = self._agents_tree = self._snapshots.take(self.files)
 
@@ -84,6 +86,7 @@ class Evidence:
         if loop.criteria.test_command or loop.criteria.checks:
             self.look_again()
         step = self._snapshots.differences(loop.tree, self.tree)
+        self.private_paths = private_paths(self._project.root, step.paths)
         # Git does not recognise a small file that was edited as it moved.
         found = by_file(findings_of(outcomes))
         moves = step.moves | infer_moves(loop.standing.ledger.open, found, step.deleted, step.created)

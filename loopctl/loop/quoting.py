@@ -2,8 +2,8 @@
 
 import re
 
-from loopctl.guard.secrets import mask_secrets
 from loopctl.printing import shorten
+from loopctl.secrets.tokens import mask_secrets
 
 _QUOTED = 600
 

@@ -9,10 +9,10 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
 
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.guard.secrets import mask_secrets
 from loopctl.history.changes import LISTING, Change, changes_in
 from loopctl.review.diffs import LARGEST_TEXT, Diff, diff_of
 from loopctl.review.wording import listed
+from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.git import git, split_names, try_git
 from loopctl.workspace.snapshots import Entry
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from loopctl.guard.secrets import mask_secrets
+from loopctl.secrets.tokens import mask_secrets
 
 
 def listed(items: Sequence[str], most: int = 3) -> str:

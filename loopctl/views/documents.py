@@ -6,13 +6,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from loopctl.guard.secrets import mask_secrets
 from loopctl.history.loops import Unreadable
 from loopctl.judge.findings import Finding, count, flatten, worst_first
 from loopctl.judge.ledger import books
 from loopctl.judge.state import Loop
 from loopctl.loop.survey import Survey
 from loopctl.loop.verifying import Verification
+from loopctl.secrets.tokens import mask_secrets
 from loopctl.views import shapes
 from loopctl.views.safety import with_each_text
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
-from loopctl.guard.secrets import mask_secrets
 from loopctl.printing import printable, shorten
+from loopctl.secrets.tokens import mask_secrets
 
 # A secret that straddles the cut must still be seen whole.
 _LONGEST_SECRET = 4000

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from loopctl.agent.sessions import Session, Sessions
-from loopctl.guard.secrets import mask_secrets
 from loopctl.printing import shorten
+from loopctl.secrets.tokens import mask_secrets
 
 _SPEAKERS = {"user-prompt": "user", "text": "agent", "tool-call": "call", "tool-return": "result"}
 

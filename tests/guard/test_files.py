@@ -5,7 +5,7 @@ import string
 import pytest
 
 from loopctl.guard.calls import Delete, Read, Run, Write
-from loopctl.guard.secrets import mask_secrets
+from loopctl.secrets.tokens import mask_secrets
 
 
 def noise(length, letters=string.ascii_letters + string.digits):

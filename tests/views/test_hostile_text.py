@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from loopctl.guard.secrets import find_secrets, mask_secrets
+from loopctl.secrets.tokens import find_secrets, mask_secrets
 from loopctl.views.report.escaping import code, fenced, text
 from loopctl.views.safety import one_line
 from tests.support.browser import browser, visit

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from loopctl.guard.passwords import possible_passwords
+from loopctl.secrets.passwords import possible_passwords
 
 MASK = "[masked]"
 # In each, the one group is the part that is random.

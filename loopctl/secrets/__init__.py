@@ -1,0 +1,1 @@
+"""Recognises credentials, in text and as whole files, so that they reach no output and no commit."""
