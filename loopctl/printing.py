@@ -1,6 +1,7 @@
 """Text for people: what others wrote is made safe and short."""
 
 import re
+from collections.abc import Sequence
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -24,3 +25,8 @@ def shorten(text: str, limit: int) -> str:
 
 def counting(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def some_of(names: Sequence[str], most: int = 3) -> str:
+    """List the first few, and count the rest."""
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)

@@ -52,6 +52,8 @@ def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:
     keep_keys_for(run.agent)
     settings = validate(flags)
     refuse_blind_caps(run.agent, settings.max_cost, settings.max_tokens)
+    if (loop := store.load()) and loop.state == "complete" and loop.undelivered:
+        return loop
     loop = lifecycle.resume(store, lifecycle.runner(), raised_limits(flags))
     agent = run.agent.but(
         allowed_tools=tuple(dict.fromkeys([*run.agent.allowed_tools, *settings.allow_tool]))
@@ -70,6 +72,10 @@ def raised_limits(flags: dict[str, Any]) -> dict[str, float]:
     }
     settings = validate({flag: flags[flag] for flag in names if flag in flags})
     return {limit: getattr(settings, flag) for flag, limit in names.items() if flag in flags}
+
+
+def commit_subject(flags: dict[str, Any]) -> str | None:
+    return validate({name: flags[name] for name in flags.keys() & {"commit_subject"}}).commit_subject
 
 
 def read_task(text: str | None, file: str | None, folder: Path) -> str:

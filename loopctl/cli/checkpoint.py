@@ -1,6 +1,7 @@
 """`loopctl checkpoint`."""
 
 import contextlib
+import os
 import shlex
 import sys
 from dataclasses import replace
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from loopctl.cli import options
-from loopctl.cli.completing import complete_checkpoints, complete_loop_ids
+from loopctl.cli.completing import complete_checkpoints, complete_files, complete_loop_ids
 from loopctl.cli.reporting import current_store
 from loopctl.views.console import say, say_diff, say_json
 
@@ -130,12 +131,7 @@ def revert(name: str, loop_id: str | None, files_only: bool) -> int:
         return 0
     if (loop := store.load()) and loop.state == "running":
         say("A loop is running here, and its agent may be changing these files.")
-    click.echo("Revert? [y/N] ", nl=False)
-    answer = sys.stdin.buffer.readline() if sys.stdin else b""
-    if not (answer.endswith(b"\n") and sys.stdin.isatty()):
-        click.echo()
-    if answer.strip().lower() not in (b"y", b"yes"):
-        say("Nothing was changed.")
+    if not _is_confirmed("Revert?"):
         return 1
     plan = plan_revert(store.project, shown.target)
     if (plan.writes, plan.deletions) != (shown.writes, shown.deletions):
@@ -149,6 +145,52 @@ def revert(name: str, loop_id: str | None, files_only: bool) -> int:
         checkpoints.revert(store, replace(plan, present=saved), on_saved=announce)
     say(f"Reverted to {plan.target.name}.")
     return 0
+
+
+@checkpoint.command(params=[_LOOP])
+@click.argument("name", shell_complete=complete_checkpoints)
+@click.argument("path", shell_complete=complete_files)
+def restore(name: str, path: str, loop_id: str | None) -> int:
+    """Bring back one file or folder, even one that git ignores, such as .env.
+
+    It asks on standard input. What it replaces is saved first.
+    """
+    from loopctl.loop import checkpoints
+    from loopctl.printing import some_of
+    from loopctl.workspace.checkpoints import Checkpoints
+    from loopctl.workspace.restore import saved_files, with_present_versions, write_back
+
+    store = current_store()
+    project, source = store.project, checkpoints.find(store, name, loop_id)
+    # Ignored files are saved once for each loop.
+    starts = [c for c in Checkpoints(project).all() if (c.loop, c.iteration) == (source.loop, 0)]
+    ignored = [start.but(tree="") for start in starts]
+    files = saved_files(
+        project, [source, *ignored], os.path.relpath(Path.cwd().resolve() / path, project.root)
+    )
+    if not files:
+        say(f"{path} is as checkpoint {source.name} has it.")
+        return 0
+    say(f"This puts back {some_of(sorted(files), 10)}, as of checkpoint {source.name}.")
+    if not _is_confirmed("Restore?"):
+        return 1
+    present = with_present_versions(project, checkpoints.present(store, store.load()), list(files))
+    undo = Checkpoints(project).add(present.but(name=checkpoints.timed(store, "before-restore")))
+    if any(os.path.lexists(project.root / each) for each in files):
+        say(f"Saved what is there now. To undo: loopctl checkpoint restore {undo.name} {shlex.quote(path)}")
+    write_back(project, files)
+    say(f"Restored {path}.")
+    return 0
+
+
+def _is_confirmed(question: str) -> bool:
+    click.echo(f"{question} [y/N] ", nl=False)
+    answer = sys.stdin.buffer.readline() if sys.stdin else b""
+    if not (answer.endswith(b"\n") and sys.stdin.isatty()):
+        click.echo()
+    if not (is_yes := answer.strip().lower() in (b"y", b"yes")):
+        say("Nothing was changed.")
+    return is_yes
 
 
 @checkpoint.command(params=[options.JSON])

@@ -148,6 +148,7 @@ RUN = [
     _value("--idle-timeout", "DURATION", "End an agent that is silent this long (default 15m)."),
     _value("--iteration-timeout", "DURATION", "End an agent that runs this long (default 1h)."),
     _switch("--no-commit", "Leave accepted work uncommitted."),
+    _value("--commit-subject", "TEMPLATE", "The form of each subject, with {task} and {type}."),
     _switch("--push", "Push after each commit."),
     _switch("--wait", "When no task is ready, wait for new tasks or answers."),
     _value("--notify", "CMD", "Run this at each parked task, and at the end."),

@@ -31,7 +31,7 @@ def run(
 
     With no criteria, the usual plan file, --no-new-errors and the detected tests apply.
     """
-    from loopctl.cli.actions import raised_limits, read_task
+    from loopctl.cli.actions import commit_subject, raised_limits, read_task
     from loopctl.runner.continuing import job_of, take_up
     from loopctl.runner.launching import Launch, launch, rehearse
     from loopctl.workspace.project import find_project
@@ -60,7 +60,7 @@ def run(
     if continues:
         _refuse_to_continue(drafts=drafts, dry_run=dry_run, worktree="worktree" in flags)
         # Before the settings are read: the loop has its own, and an agent may have broken the file.
-        if loop := take_up(store, job, raised_limits(flags)):
+        if loop := take_up(store, job, raised_limits(flags), commit_subject(flags)):
             return carry_on(store, loop, as_json, "resumed")
     settings = load_settings(store.project.root, folder, flags)
     if continues:
@@ -80,17 +80,13 @@ def run(
 def carry_on(store: "Store", loop: "Loop", as_json: bool, how: str) -> int:
     from loopctl.judge.status import status_text
     from loopctl.loop.setup import describe_checkers
-    from loopctl.runner.continuing import repeat_ending
     from loopctl.runner.driving import drive, exit_code_of
     from loopctl.views import summaries
     from loopctl.views.running import Narrator
 
     text = summaries.started(loop, describe_checkers(loop.scope)) if how == "started" else status_text(loop)
     show = _say_event if as_json else Narrator()
-    if how == "resumed" and loop.state != "running":
-        ended = repeat_ending(store, loop, show)
-    else:
-        ended = drive(store, loop, show, how, text)
+    ended = drive(store, loop, show, how, text)
     try:
         sys.stdout.flush()
     except OSError:

@@ -14,8 +14,11 @@ def main() -> None:
     os.close(ready_to_read)
 
     from loopctl.daemon.server import serve
+    from loopctl.workspace.processes import pass_on_limit
     from loopctl.workspace.project import Project
 
+    # It serves the project, and must outlive the agent whose hook may have started it.
+    pass_on_limit("")
     serve(Project(Path(sys.argv[1]), Path(sys.argv[2])), on_ready=lambda: os.close(ready_to_write))
 
 

@@ -27,7 +27,7 @@ def check_control(name: str, words: Sequence[str]) -> Decision:
     if _LOOPCTL.fullmatch(name) and operands:
         if operands[0] == "hook":
             return deny("Only the client sends events to `loopctl hook`. End your response to be judged.")
-        if operands[:2] == ["checkpoint", "revert"]:
+        if operands[:2] in (["checkpoint", "revert"], ["checkpoint", "restore"]):
             return _wants("revert the project to a checkpoint")
         if "--uninstall" in words:
             return _wants("remove loopctl")

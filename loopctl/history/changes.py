@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from loopctl.workspace.snapshots import LINK, REGULAR, Entry, Snapshots
+from loopctl.workspace.git_trees import LINK, REGULAR, Entry
+from loopctl.workspace.snapshots import Snapshots
 
 Pair = tuple[str, str]
 Status = Literal["added", "modified", "renamed", "deleted"]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from loopctl.judge.agenda import SOURCE as PLAN
 from loopctl.judge.agenda import Agenda, is_about_missing_tasks
 from loopctl.judge.backpressure import Review, are_new_tests, attempted, owing, review
-from loopctl.judge.findings import Finding, Kind, by_file, count, flatten, worst_first
+from loopctl.judge.findings import SECRETS, Finding, Kind, by_file, count, flatten, worst_first
 from loopctl.judge.ledger import (
     Ledger,
     books,
@@ -53,7 +53,9 @@ def counted(criteria: Criteria, ledger: Ledger) -> list[Finding]:
     if criteria.tolerates_old_errors:
         kinds.remove("error")
         new_errors = [finding for finding in books(ledger).new if finding.kind == "error"]
-    return worst_first([*new_errors, *(f for f in flatten(ledger.open) if f.kind in kinds)])
+    return worst_first(
+        [*new_errors, *(f for f in flatten(ledger.open) if f.kind in kinds or f.source == SECRETS)]
+    )
 
 
 def unmeasured(criteria: Criteria, outcomes: Sequence[Outcome]) -> tuple[str, ...]:
@@ -219,7 +221,7 @@ def _made_progress(criteria: Criteria, before: Standing, now: Standing, tree: st
 def _decide(criteria: Criteria, limits: Limits, now: Standing, facts: Facts) -> tuple[State, str]:
     claim = facts.claim
     if criteria.draft:
-        if facts.draft_is_final and claim.blocked is None:
+        if facts.draft_is_final and claim.blocked is None and not now.score:
             return "complete", f"{criteria.draft} has stopped changing"
     elif now.holds and (claim.done or not marker_required(criteria, now)):
         if criteria.unverified:

@@ -9,6 +9,8 @@ from loopctl.judge.record import Record
 # Worst first. No criterion counts a note.
 Kind = Literal["shortcut", "error", "test", "check", "schema", "security", "warning", "task", "note"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+SECRETS = "secrets"
+"""The source of findings about new credentials, which count whatever the criteria."""
 Reach = Literal["nothing", "line", "file", "project"]
 
 

@@ -2,6 +2,8 @@
 
 from loopctl.judge.record import Record
 
+NOT_YET = "the runner has not got that far"
+
 
 class Agent(Record):
     name: str
@@ -12,25 +14,80 @@ class Agent(Record):
     skip_permissions: bool = False
 
 
+class Head(Record):
+    commit: str
+    """Empty before the first commit."""
+    branch: str
+    """Empty if HEAD is detached."""
+    reflog_length: int
+
+
+class CommitAttempt(Record):
+    """A `git commit` that was started, and whose hooks may have changed the files or the commit."""
+
+    head: Head
+    tree: str
+    """What the commit is to hold."""
+    files: str
+    """The snapshot that the hooks were let loose on. Empty once only the user's index is left to update."""
+
+
 class Commits(Record):
-    """How far accepted work has got into the user's repository."""
+    """The agent's work, apart from everybody else's, and how far it has got into the user's repository.
+
+    The three snapshots differ from each other only in the files that have work waiting to be committed.
+    """
 
     tree: str
-    """The snapshot that the next commit's changes are counted from."""
+    """Those files as the agent found them."""
+    accepted: str = ""
+    """With the work that was accepted."""
+    work: str = ""
+    """With the work that is under way too."""
+    mixed: tuple[str, ...] = ()
+    """Files in which that work cannot be told from the user's edits any more."""
     head: str
-    """HEAD at that time. Whatever differed from it then is the user's own, and is left uncommitted."""
+    """The commit or tree that HEAD would have without the loop's own commits since the last delivery."""
     owed: tuple[str, ...] = ()
     """The messages of work that is accepted and not committed yet."""
+    subject: str = ""
+    """The template of --commit-subject."""
+    attempt: CommitAttempt | None = None
+    rewritten: tuple[str, str] | None = None
+    """The snapshots before and after git hooks rewrote files, until that has been measured."""
     refusal: str = ""
     """Why the last commit failed."""
+    repairs: tuple[str, ...] = ()
+    """Each state of a complete loop's work that went back to an agent, because a hook refused it."""
+    missing: dict[str, str] = {}
+    """The files whose accepted work is not in HEAD, each with the reason and the remedy."""
+    broken_clone: str = ""
+    """What fails without the user's uncommitted changes."""
     push: bool = False
     unpushed: str = ""
-    """Why the last push failed."""
+    """Why the remote lacks commits."""
 
     @property
     def failures(self) -> list[str]:
-        faults = {"Accepted work is NOT committed": self.refusal, "Commits are NOT pushed": self.unpushed}
+        refusal = self.refusal or (NOT_YET if self.owed else "")
+        faults = {
+            "Accepted work is NOT committed": refusal,
+            **{f"{path} is NOT committed": why for path, why in self.missing.items()},
+            "A fresh clone does NOT pass": self.broken_clone,
+            "Commits are NOT pushed": self.unpushed,
+        }
         return [f"{what}: {why}" for what, why in faults.items() if why]
+
+
+class Found(Record):
+    """The project as an agent found it."""
+
+    tree: str
+    branches: tuple[str, ...] = ()
+    staged: dict[str, str] = {}
+    """The index's entries that differed from HEAD, as `MODE BLOB`, or empty for a removal."""
+    edited_unsaved: tuple[str, ...] = ()
+    """Files that no snapshot holds, and that had uncommitted changes."""
 
 
 class Run(Record):
@@ -51,9 +108,21 @@ class Run(Record):
 
     unfinished: str = ""
     """Why there may be work in the files that no iteration has judged."""
+    unjudged: tuple[str, ...] | None = None
+    """The last agent's words, if it ended and a switch of branch kept its work from being judged."""
+    completion: str = ""
+    """Why the loop was complete, if it has been interrupted or has gone on since, to deliver its work."""
+    stopped_at: float | None = None
+    """When the loop had last stopped, as of its latest resumption."""
+    found: Found | None = None
+    by_products: tuple[str, ...] = ()
+    """Files that the checks wrote at the start."""
     left_tree: str = ""
     left_head: str = ""
-    """The files and HEAD when the loop last let go of them. What changed since is the user's doing."""
+    """The files and HEAD when the loop last let go of them. What changed since is the user's doing.
+
+    There is no `left_tree` while an agent works.
+    """
     activity: str = ""
     """What it is waiting for, if it is waiting."""
     history: tuple[str, ...] = ()

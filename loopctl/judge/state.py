@@ -1,11 +1,12 @@
 """A loop as it is stored. Fields may be added, with a default; anything else needs a new format version."""
 
+from collections.abc import Callable
 from typing import Any
 
 from loopctl.judge.findings import ByFile
 from loopctl.judge.outcomes import Measured
 from loopctl.judge.record import Record
-from loopctl.judge.running import Run
+from loopctl.judge.running import Commits, Head, Run
 from loopctl.judge.standing import Standing, State
 from loopctl.judge.tasks import Task
 from loopctl.judge.terms import Criteria, Limits, Spend
@@ -18,6 +19,8 @@ class IgnoreRules(Record):
     """By folder: empty for the project's root, and otherwise ending in a slash."""
     tracked: tuple[str, ...] = ()
     """Files that git tracks although a pattern matches them."""
+    outputs: tuple[str, ...] = ()
+    """Files that loopctl's own output goes to. They are left out, tracked or not."""
 
 
 class LanguageServer(Record):
@@ -112,7 +115,21 @@ class Loop(Record):
     accepted_tests: Measured | None = None
     """The last accepted iteration. Its tests are guarded like those of the start."""
     settled_tree: str = ""
-    """The files without the work that is under way, which parking sets aside and acceptance commits."""
+    """The files without the work that is under way, which parking sets aside."""
+    best_tree: str = ""
+    """The files as of the best iteration. Like the settled ones, they follow other people's changes."""
+    to_park: str = ""
+    """The number of a task that was parked, until its edits have been set aside."""
+    start_head: Head | None = None
+    head: Head | None = None
+    """Where HEAD was at the start, and when it was last looked at. None outside git."""
+    ignored_tree: str = ""
+    ignored_at: float = 0
+    """The snapshot of the files that git ignored at the start, and when it was taken."""
+    ignored_changes: dict[str, str] = {}
+    """What has become of those that are no longer as they were."""
+    cautions: dict[str, str] = {}
+    """By path or commit, what the user must know although no accepted work is missing."""
     added_tasks: tuple[Task, ...] = ()
     """Filed during this iteration. They are filed again if the agent writes over them."""
     ignored_settings: dict[str, str] = {}
@@ -135,9 +152,20 @@ class Loop(Record):
         return self.criteria.unverified or (self.state == "complete" and not self.standing.holds)
 
     @property
+    def commits(self) -> Commits | None:
+        """None unless it is a run that commits."""
+        return self.run.commits if self.run else None
+
+    @property
     def undelivered(self) -> list[str]:
         """Why accepted work has not got as far as the user asked."""
-        return self.run.commits.failures if self.run and self.run.commits else []
+        return self.commits.failures if self.commits else []
+
+    def with_run(self, **changes: object) -> "Loop":
+        return self.but(run=self.run and self.run.but(**changes))
+
+    def with_commits(self, change: Callable[[Commits], Commits]) -> "Loop":
+        return self.with_run(commits=change(self.commits)) if self.commits else self
 
     def elapsed(self, now: float) -> float:
         """Time spent running. An interruption stops the clock."""

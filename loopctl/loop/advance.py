@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from loopctl.judge.decision import judge
 from loopctl.judge.findings import flatten
-from loopctl.judge.markers import read_claim
+from loopctl.judge.markers import Claim, read_claim
 from loopctl.judge.outcomes import suite_result
 from loopctl.judge.standing import Facts, Verdict
 from loopctl.judge.state import Loop
@@ -14,9 +14,13 @@ from loopctl.loop import checkpoints, planning
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
 from loopctl.loop.evidence import Evidence
 from loopctl.loop.measuring import Servers, suite_inputs
+from loopctl.loop.ownership import Obstructed, Stock, crediting, is_written_by_tools, work_under_way
 from loopctl.loop.quoting import last_words
-from loopctl.loop.restoring import park_edits, restore_best
+from loopctl.loop.restoring import park_edits, restore_best, steering_files
+from loopctl.loop.stocktaking import record_stock_after_checks
 from loopctl.workspace.checkpoints import Checkpoints
+from loopctl.workspace.ignored_files import ignored_changes
+from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 
 _DETAILED = 100
@@ -37,16 +41,16 @@ def advance(
 ) -> tuple[Loop, Verdict | None]:
     """There is no verdict if the loop was cancelled or moved on while it was being measured.
 
-    What `amend` changes is recorded in the same write as the verdict.
+    What `amend` changes is recorded in the same write as the verdict. For a run, it raises Obstructed.
     """
     claim = read_claim(response.messages, loop.criteria.promise)
     try:
         with store.locked():
             planning.refile_lost_tasks(store.load() or loop)
         with abandoned_when_loop_ends(store.project):
-            evidence = Evidence(store, loop, servers, claim, response.used_tools)
-            evidence.gather()
-            facts = evidence.facts()
+            evidence, loop = _measure(store, loop, servers, claim, response.used_tools)
+            facts = evidence.facts(loop)
+            ignored = ignored_changes(store.project, loop)
             inputs = suite_inputs(loop.scope) if suite_result(evidence.commands) else ""
         while True:
             # While the tests ran, a person may have raised a limit, allowed a shortcut or filed a task.
@@ -58,18 +62,47 @@ def advance(
                     return fresh, None
                 verdict = _verdict(fresh, replace(facts, draft_is_final=response.draft_is_final))
                 if evidence.is_confirmed or verdict.state in ("running", "blocked"):
-                    fresh = _record(store, fresh.but(last_tests_inputs=inputs), verdict, evidence, amend)
+                    fresh = _record(
+                        store,
+                        fresh.but(last_tests_inputs=inputs, ignored_changes=ignored),
+                        verdict,
+                        evidence,
+                        amend,
+                    )
                     break
             with abandoned_when_loop_ends(store.project):
                 evidence.confirm()
-                facts = evidence.facts()
+                loop = _stock_after(store, loop, evidence).loop
+                facts = evidence.facts(loop)
     except Abandoned:
         return store.load() or loop, None
-    if verdict.review and verdict.review.parked:
-        fresh = park_edits(store, fresh, verdict.review.parked, servers)
+    fresh = park_edits(store, fresh, servers)
     if fresh.keep_best and fresh.state not in ("running", "complete") and fresh.standing.is_past_its_best:
         fresh = restore_best(store, fresh, servers)
     return fresh, verdict
+
+
+def _measure(
+    store: Store, loop: Loop, servers: Servers, claim: Claim, used_tools: bool, retries: int = 2
+) -> tuple[Evidence, Loop]:
+    """Measure, and do so again if meanwhile the user has changed the agent's files or pulled commits."""
+    evidence = Evidence(store, loop, servers, claim, used_tools)
+    work = work_under_way(store.project, loop, evidence.tree)
+    evidence.gather()
+    stock = _stock_after(store, loop, evidence)
+    at_stake = stock.by_user if stock.has_new_commits else stock.by_user & work
+    if retries and not all(is_written_by_tools(loop, path) for path in at_stake):
+        return _measure(store, stock.loop, servers, claim, used_tools, retries - 1)
+    return evidence, stock.loop
+
+
+def _stock_after(store: Store, loop: Loop, evidence: Evidence) -> Stock:
+    before = evidence.tree
+    evidence.look_after_commands()
+    stock = record_stock_after_checks(store, loop, evidence.tree, since=before)
+    if stock.obstacle:
+        raise Obstructed(stock.obstacle)
+    return stock
 
 
 def _verdict(loop: Loop, facts: Facts) -> Verdict:
@@ -79,12 +112,21 @@ def _verdict(loop: Loop, facts: Facts) -> Verdict:
     return judge(loop.criteria, loop.limits, standing, facts)
 
 
+def _with_the_plan_as_written(store: Store, loop: Loop, evidence: Evidence) -> Loop:
+    """Take loopctl's own change to the plan into the snapshot, and nothing that the user saved just then."""
+    snapshots, before = Snapshots(store.project), evidence.tree
+    evidence.look_again()
+    plan_files = steering_files(loop, snapshots.delta(before, evidence.tree))
+    evidence.tree = snapshots.overlaid(before, evidence.tree, plan_files)
+    return crediting(store.project, loop, before, evidence.tree).with_run(left_tree=evidence.tree)
+
+
 def _record(store: Store, loop: Loop, verdict: Verdict, evidence: Evidence, amend: Amend) -> Loop:
     standing, review, change = verdict.standing, verdict.review, verdict.change
     if review and (review.refused or review.parked):
         # First, so that no kill leaves a refused tick in the plan of a loop that has moved on.
         planning.write_back(loop, review)
-        evidence.look_again()
+        loop = _with_the_plan_as_written(store, loop, evidence)
     tests = suite_result(evidence.commands)
     loop = loop.but(
         owner=loop.owner and loop.owner.but(acted=False),
@@ -93,13 +135,16 @@ def _record(store: Store, loop: Loop, verdict: Verdict, evidence: Evidence, amen
         tree=evidence.tree,
         last_tests=tests,
         added_tasks=(),
+        to_park=review.parked if review else "",
         private_paths=tuple(sorted({*loop.private_paths, *evidence.private_paths})),
     )
     if review and review.refused:
         # What waits for those tasks shows only now that they are open again.
         loop = planning.adopting_plan(loop)
+    if standing.best_iteration == standing.iteration:
+        loop = loop.but(best_tree=evidence.tree)
     if verdict.settles:
-        loop = loop.but(settled_tree=evidence.tree)
+        loop = loop.but(settled_tree=evidence.tree).with_commits(lambda it: it.but(accepted=it.work))
         # Moving on from a state in which a test still ran would forget that it is missing.
         if not any(found.rule == "tests" for found in flatten(standing.ledger.open)):
             loop = loop.but(accepted_tree=evidence.tree, accepted_tests=tests)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.state import Loop, Scope
 from loopctl.judge.status import title
+from loopctl.printing import some_of
 from loopctl.workspace.checkpoints import Checkpoint, Checkpoints, describe_files
 from loopctl.workspace.revert import Revert, carry_out
 from loopctl.workspace.snapshots import LARGEST_FILE, Snapshots
@@ -119,10 +120,10 @@ def caveats(checkpoint: Checkpoint) -> list[str]:
     notes: list[str] = []
     if checkpoint.left_out:
         why = f"over {LARGEST_FILE >> 20} MB, or unreadable"
-        notes.append(f"Checkpoints leave out {_some(checkpoint.left_out)}: {why}.")
+        notes.append(f"Checkpoints leave out {some_of(checkpoint.left_out)}: {why}.")
     if checkpoint.nested:
         notes.append(
-            f"Checkpoints hold the files of {_some(checkpoint.nested)}, but not their own git history."
+            f"Checkpoints hold the files of {some_of(checkpoint.nested)}, but not their own git history."
         )
     return notes
 
@@ -144,10 +145,11 @@ def timed(store: Store, label: str) -> str:
     return f"{name}-{taken + 1}" if taken else name
 
 
-def _some(paths: tuple[str, ...]) -> str:
-    return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
-
-
 def _trees_in_use(loop: Loop) -> list[str]:
-    commits = loop.run.commits if loop.run else None
-    return [loop.start_tree, loop.tree, loop.settled_tree, *([commits.tree] if commits else [])]
+    trees = [loop.start_tree, loop.tree, loop.settled_tree, loop.best_tree, loop.ignored_tree]
+    if run := loop.run:
+        trees += [run.left_tree, run.found.tree if run.found else ""]
+    if commits := loop.commits:
+        trees += [commits.tree, commits.accepted, commits.work, *(commits.rewritten or ())]
+        trees += [commits.attempt.files] if commits.attempt else []
+    return trees

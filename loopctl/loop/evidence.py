@@ -14,6 +14,7 @@ from loopctl.judge.shortcuts import SOURCE
 from loopctl.judge.standing import Facts
 from loopctl.judge.state import Loop, Scope
 from loopctl.loop.measuring import Servers, run_commands, suite_inputs
+from loopctl.loop.new_secrets import find_new_secrets
 from loopctl.workspace.attributes import private_paths
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
@@ -38,7 +39,7 @@ class Evidence:
         self.commands: list[Outcome] = []
         self.private_paths: set[str] = set()
         self.files = scan(loop.scope)
-        self.tree = self._agents_tree = self._snapshots.take(self.files)
+        self.tree = self.agents_tree = self._snapshots.take(self.files)
 
     def gather(self) -> None:
         """As cheaply as is sound for a loop that goes on."""
@@ -69,7 +70,7 @@ class Evidence:
         criteria, limits, scope = self._loop.criteria, self._loop.limits, self._loop.scope
         self.is_confirmed = True
         # A check such as a formatter may have rewritten what the tests ran on.
-        if self._reused or (criteria.test_command and criteria.checks and self.tree != self._agents_tree):
+        if self._reused or (criteria.test_command and criteria.checks and self.tree != self.agents_tree):
             only_tests = criteria.but(checks=(), schemas=())
             self.commands[:1] = run_commands(only_tests, limits, scope, known_failures=self._failures)
         if criteria.flags.keys() & {"error", "warning", "security"}:
@@ -81,10 +82,16 @@ class Evidence:
         self.files = scan(self._loop.scope)
         self.tree = self._snapshots.take(self.files)
 
-    def facts(self) -> Facts:
-        loop, outcomes = self._loop, [*self._static, *self.commands]
-        if loop.criteria.test_command or loop.criteria.checks:
+    def look_after_commands(self) -> None:
+        if self._loop.criteria.test_command or self._loop.criteria.checks:
             self.look_again()
+
+    def facts(self, loop: Loop | None = None) -> Facts:
+        """`loop` is the loop after stock was taken of `tree`. Without one, the files are looked at again."""
+        if loop is None:
+            self.look_after_commands()
+        loop = loop or self._loop
+        outcomes = [*self._static, *self.commands, find_new_secrets(self._project, loop, self.tree)]
         step = self._snapshots.differences(loop.tree, self.tree)
         self.private_paths = private_paths(self._project.root, step.paths)
         # Git does not recognise a small file that was edited as it moved.
@@ -100,7 +107,7 @@ class Evidence:
         return Facts(
             outcomes,
             self._claim,
-            self._agents_tree,
+            self.agents_tree,
             self.tree,
             loop.elapsed(time.time()),
             self._used_tools,

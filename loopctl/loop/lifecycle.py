@@ -19,6 +19,7 @@ from loopctl.judge.status import title
 from loopctl.judge.terms import ShortcutKind
 from loopctl.loop import presence
 from loopctl.loop.planning import adopting_plan
+from loopctl.loop.stocktaking import take_in_users_edits
 from loopctl.workspace.store import Store
 
 
@@ -132,6 +133,9 @@ def resume(store: Store, owner: Owner | None, raised: Mapping[str, float] | None
             raise LoopctlError(f"{title(loop)} is running in another {where}. Go on there, or cancel it.")
         limits = loop.limits.but(**(raised or {}))
         standing, now = loop.standing, time.time()
+        if loop.state == "interrupted" and loop.run and loop.run.completion:
+            presence.announce(store.folder(loop.id))
+            return loop.restarted(now).but(owner=owner, limits=limits, interpreter=sys.executable)
         if 0 < limits.max_iterations <= standing.iteration:
             raise UsageError(
                 f"{title(loop)} has used {standing.iteration} iteration(s). Give a higher --max-iterations."
@@ -151,9 +155,12 @@ def resume(store: Store, owner: Owner | None, raised: Mapping[str, float] | None
             loop = loop if loop.run else adopting_plan(loop)
         if loop.run:
             presence.announce(store.folder(loop.id))
+        loop = loop.with_run(stopped_at=loop.ended_at)
         return loop.restarted(now).but(owner=owner, limits=limits, interpreter=sys.executable)
 
-    if latest(store) is None or (resumed := update(store, "resumed", change)) is None:
+    if (stopped := latest(store)) and stopped.state not in ("running", "complete", "cancelled"):
+        take_in_users_edits(store, stopped)
+    if stopped is None or (resumed := update(store, "resumed", change)) is None:
         raise LoopctlError(
             "no loop has run in this project. Start one with `loopctl start-loop --task TEXT`."
         )

@@ -9,17 +9,25 @@ from loopctl.judge.decision import measured_anew
 from loopctl.judge.findings import by_file, flatten
 from loopctl.judge.handover import DECISIONS
 from loopctl.judge.markers import Claim
+from loopctl.judge.outcomes import suite_result
 from loopctl.judge.standing import Standing
 from loopctl.judge.state import Loop
 from loopctl.loop import checkpoints
 from loopctl.loop.evidence import Evidence
-from loopctl.loop.lifecycle import amend
+from loopctl.loop.lifecycle import amend, halt
 from loopctl.loop.measuring import Servers
+from loopctl.loop.ownership import Obstructed, crediting
 from loopctl.loop.planning import plan_path
+from loopctl.loop.stocktaking import record_stock
+from loopctl.printing import some_of
+from loopctl.secrets.files import holds_credentials
 from loopctl.workspace.checkpoints import Checkpoint
+from loopctl.workspace.repository import Repository
 from loopctl.workspace.revert import plan_revert
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
+
+TAKE_BACK = "Take back"
 
 
 def steering_files(loop: Loop, paths: Iterable[str]) -> set[str]:
@@ -34,67 +42,137 @@ def steering_files(loop: Loop, paths: Iterable[str]) -> set[str]:
     }
 
 
-def set_aside(store: Store, loop: Loop, label: str) -> Checkpoint | None:
-    """Goes back to the settled files. Returns the checkpoint of what was taken out, if anything was."""
-    snapshots, present = Snapshots(store.project), checkpoints.present(store, loop)
-    changed = snapshots.differences(loop.settled_tree, present.tree).paths
-    if changed <= (kept := steering_files(loop, changed)):
-        return None
-    # The best iteration is the last that was accepted, and knows the permissions of deleted files.
-    base = present
-    with contextlib.suppress(LoopctlError):
-        base = checkpoints.find(store, checkpoints.BEST, loop.id)
-    layout = base.layout.but(
-        unusual=base.layout.unusual
-        | {p: m for p, m in present.layout.unusual.items() if p not in changed - kept}
+def set_aside(
+    store: Store, loop: Loop, label: str, *, to_best: bool = False
+) -> tuple[Loop, Checkpoint | None]:
+    """Take the agent's work back out of the files: what is under way, or all since the best iteration.
+
+    Return the checkpoint that keeps it, if there was any.
+    """
+    project, snapshots = store.project, Snapshots(store.project)
+    stock = record_stock(store, loop, since=loop.tree)
+    if stock.obstacle:
+        raise Obstructed(stock.obstacle)
+    loop = stock.loop
+    tree = (
+        (loop.best_tree or checkpoints.find(store, checkpoints.BEST, loop.id).tree)
+        if to_best
+        else loop.settled_tree
     )
-    target = present.but(tree=snapshots.overlaid(loop.settled_tree, present.tree, kept), layout=layout)
-    return checkpoints.revert(store, plan_revert(store.project, target), label)
+    delta = snapshots.delta(tree, stock.tree)
+    kept = steering_files(loop, delta) if loop.criteria.plan or loop.criteria.draft else set[str]()
+    # The user may have brought the key that the task was waiting for, and no commit takes such a file.
+    kept |= {p for p, (old, new) in delta.items() if not old and holds_credentials(p, snapshots.content(new))}
+    saved = None
+    if unwanted := delta.keys() - kept:
+        # The best iteration is the last that was accepted, and knows the permissions of deleted files.
+        target = checkpoints.present(store, loop).but(tree=tree, ignores=(loop.scope.ignore,), left_out=())
+        with contextlib.suppress(LoopctlError):
+            target = target.but(layout=checkpoints.find(store, checkpoints.BEST, loop.id).layout)
+        plan = plan_revert(project, target, loop.scope.ignore).only(unwanted)
+        saved = None if plan.changes_nothing else checkpoints.revert(store, plan, label)
+    return _without_the_work(store, loop, snapshots.overlaid(stock.tree, tree, unwanted), saved), saved
 
 
-def park_edits(store: Store, loop: Loop, number: str, servers: Servers) -> Loop:
-    """The parking is on record already, so a fault here only leaves the edits to the next agent."""
+def park_edits(store: Store, loop: Loop, servers: Servers) -> Loop:
+    """Set aside the edits of the task that was last parked, unless that has been done."""
+    if not (number := loop.to_park):
+        return loop
     try:
-        if (saved := set_aside(store, loop, "parked")) is None:
-            return loop
-        return _measured_again(store, loop, servers, parked=(number, saved.name))
+        loop, saved = set_aside(store, loop, "parked")
     except (LoopctlError, OSError) as error:
-        return _noted(store, loop, f"A parked task's edits were not set aside: {explain(error)}")
+        reason = f"a parked task's edits could not be set aside: {explain(error)}"
+        # Going on would commit them with the next task.
+        return halt(store, "error", reason) or _noted(store, loop, reason[:1].upper() + reason[1:])
+    if saved and (agenda := loop.standing.agenda) and number in agenda.entries:
+        loop = amend(store, loop, "restored", lambda fresh: _with_checkpoint(fresh, number, saved.name))
+    if saved or (loop.run and loop.run.left_tree != loop.tree):
+        loop = measure_again(store, loop, servers, is_restored=True)
+    return amend(store, loop, "restored", lambda fresh: fresh.but(to_park=""))
 
 
 def restore_best(store: Store, loop: Loop, servers: Servers) -> Loop:
     """The ending is on record already, so a fault here costs only the convenience."""
     try:
-        if loop.criteria.plan:
-            saved = set_aside(store, loop, "rejected")
-        else:
-            plan = plan_revert(store.project, checkpoints.find(store, checkpoints.BEST, loop.id))
-            saved = checkpoints.revert(store, plan, "rejected")
+        loop, saved = set_aside(store, loop, "rejected", to_best=not loop.criteria.plan)
         if saved is None:
             return loop
         loop = amend(store, loop, "restored", lambda fresh: fresh.but(rejected=saved.name))
-        return _measured_again(store, loop, servers)
-    except (LoopctlError, OSError) as error:
-        return _noted(store, loop, f"--keep-best did not finish: {explain(error)}")
+        return measure_again(store, loop, servers, is_restored=True)
+    except (LoopctlError, OSError, Obstructed) as error:
+        return _noted(
+            store,
+            loop,
+            f"--keep-best did not finish: {error if isinstance(error, Obstructed) else explain(error)}",
+        )
 
 
-def _measured_again(
-    store: Store, loop: Loop, servers: Servers, parked: tuple[str, str] | None = None
-) -> Loop:
+def measure_again(store: Store, loop: Loop, servers: Servers, *, is_restored: bool = False) -> Loop:
+    """Measure files that loopctl or a git hook has changed. It is no iteration, and no tick is judged."""
     warm = servers if loop.state == "running" else None
     evidence = Evidence(store, loop.but(last_tests=None), warm, Claim(), used_tools=False)
     evidence.gather()
     facts = evidence.facts()
 
     def change(fresh: Loop) -> Loop:
-        standing = measured_anew(fresh.criteria, _without_owed_tests(fresh.standing), facts)
-        if parked and standing.agenda and parked[0] in standing.agenda.entries:
-            standing = standing.but(agenda=standing.agenda.changed(parked[0], checkpoint=parked[1]))
-        # What comes back with the old files was there when they were accepted.
-        standing = standing.but(best=standing.faults, debt={})
-        return fresh.but(standing=standing, files=standing.ledger.open, tree=evidence.tree, last_tests=None)
+        before = _without_owed_tests(fresh.standing) if is_restored else fresh.standing
+        standing = measured_anew(fresh.criteria, before, facts)
+        if is_restored:
+            # What comes back with the old files was there when they were accepted.
+            standing = standing.but(best=standing.faults, debt={})
+        tests = None if is_restored else suite_result(evidence.commands)
+        return fresh.but(
+            standing=standing,
+            files=standing.ledger.open,
+            tree=evidence.tree,
+            last_tests=tests,
+            last_tests_inputs="",
+        )
 
-    return amend(store, loop, "restored", change)
+    return amend(store, loop, "restored" if is_restored else "measured", change)
+
+
+def _without_the_work(store: Store, loop: Loop, tree: str, saved: Checkpoint | None) -> Loop:
+    """Bring the books into line with the files, which have been put back as this snapshot has them."""
+    snapshots, before = Snapshots(store.project), saved.tree if saved else tree
+    notes = [_where_it_went(saved, set(snapshots.delta(before, tree)))] if saved else []
+    if commits := crediting(store.project, loop, loop.run.left_tree if loop.run else tree, tree).commits:
+        under_way = {*snapshots.delta(commits.accepted, commits.work), *commits.mixed}
+        # After the best iteration has been restored, some work may still be under way.
+        gone = under_way - snapshots.delta(loop.settled_tree, tree).keys()
+        waiting = snapshots.delta(commits.tree, commits.accepted)
+        was_mixed = loop.commits.mixed if loop.commits else ()
+        commits = commits.but(
+            work=snapshots.overlaid(commits.work, commits.accepted, gone),
+            mixed=tuple(p for p in commits.mixed if p not in gone or (p in waiting and p in was_mixed)),
+        )
+        has_commits = loop.head and Repository(store.project).between(commits.head, loop.head.commit)
+        if has_commits and not commits.owed and not loop.criteria.draft:
+            commits = commits.but(owed=(_taking_back(loop),))
+
+    def change(fresh: Loop) -> Loop:
+        return fresh.but(notes=(*fresh.notes, *notes)).with_run(left_tree=tree, commits=commits)
+
+    return amend(store, loop, "set-aside", change)
+
+
+def _taking_back(loop: Loop) -> str:
+    entry = loop.standing.agenda and loop.standing.agenda.entries.get(loop.to_park)
+    if entry:
+        return f"{TAKE_BACK} the unfinished work on a parked task\n\nTask: {entry.task.name}"
+    return f"{TAKE_BACK} the work that came after the best iteration"
+
+
+def _where_it_went(saved: Checkpoint, paths: set[str]) -> str:
+    return (
+        f"Changes to {some_of(sorted(paths), 10)} were set aside. If you made one while the agent "
+        f"worked, `loopctl checkpoint restore {saved.name} PATH` brings it back."
+    )
+
+
+def _with_checkpoint(loop: Loop, number: str, name: str) -> Loop:
+    agenda = loop.standing.agenda
+    return loop.but(standing=loop.standing.but(agenda=agenda and agenda.changed(number, checkpoint=name)))
 
 
 def _without_owed_tests(standing: Standing) -> Standing:

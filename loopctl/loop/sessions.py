@@ -4,6 +4,7 @@ import time
 
 from loopctl.judge.state import Loop, Owner
 from loopctl.loop.lifecycle import is_gone, update
+from loopctl.loop.stocktaking import take_in_users_edits
 from loopctl.workspace.store import Store
 
 
@@ -20,6 +21,9 @@ def attend(store: Store, session: Owner, *, may_claim: bool = False, acted: bool
             owner = owner.but(pid=session.pid, pid_started=session.pid_started)
         return loop.but(owner=owner.but(turn=session.turn, acted=owner.acted or acted))
 
+    waiting = store.load()
+    if waiting and waiting.follows_session and waiting.owner and waiting.owner.session == session.session:
+        take_in_users_edits(store, waiting)
     return update(store, "session", change)
 
 

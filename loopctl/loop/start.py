@@ -21,8 +21,11 @@ from loopctl.loop.measuring import Progress, Servers, quietly
 from loopctl.loop.setup import make_criteria, make_limits, make_scope
 from loopctl.shortcuts.find import ignored_settings
 from loopctl.shortcuts.protected import unsaved_protected
-from loopctl.workspace.checkpoints import Checkpoint, Checkpoints
+from loopctl.workspace.checkpoints import Checkpoint, Checkpoints, with_ignored
+from loopctl.workspace.head import is_repository, operation_under_way, read_head
+from loopctl.workspace.ignored_files import save_ignored
 from loopctl.workspace.ignores import compile_patterns
+from loopctl.workspace.own_output import own_output
 from loopctl.workspace.project import new_id
 from loopctl.workspace.settings import Settings, validate
 from loopctl.workspace.snapshots import Snapshots
@@ -54,9 +57,15 @@ def start(
             "another loop is starting in this project. See `loopctl status` in a moment."
         ) from error
     try:
-        _refuse_a_second_loop(store, latest(store), owner)
+        refuse_a_second_loop(store, latest(store), owner)
         name = checkpoints.check_name(settings.checkpoint) if settings.checkpoint else ""
-        scope = make_scope(store.project.root, folder, settings)
+        root, began = store.project.root, time.time_ns()
+        if is_repository(root) and (operation := operation_under_way(root)):
+            raise LoopctlError(f"a {operation} is under way in this repository. Finish or abort it first.")
+        scope = make_scope(root, folder, settings)
+        scope = scope.but(ignore=scope.ignore.but(outputs=own_output(root)))
+        # Before the tests run, since they may write to a local database.
+        ignored = with_ignored(store.project, Checkpoint(tree=""), save_ignored(store.project, scope))
         if draft:
             terms = make_criteria(validate({"protect": settings.protect}), scope).but(draft=draft)
             baseline = Baseline(scope, terms, [], [])
@@ -66,10 +75,18 @@ def start(
             )
         progress("Taking a snapshot")
         loop, files = _opened(store, task, settings, baseline, run)
-        checkpoint = checkpoints.of_iteration(store, loop, files, name)
+        written = tuple(
+            sorted(path for path, info in files.files.items() if began < info[0] < time.time_ns())
+        )
+        loop = loop.but(ignored_tree=ignored.ignored_tree, ignored_at=began / 1e9).with_run(
+            by_products=written
+        )
+        checkpoint = checkpoints.of_iteration(store, loop, files, name).but(
+            ignored_tree=ignored.ignored_tree, ignored_layout=ignored.ignored_layout
+        )
         loop = _with_safety(loop.but(owner=owner, notes=(*loop.notes, *notes)), settings, files, checkpoint)
         with store.locked():
-            _refuse_a_second_loop(store, previous := store.load(), owner)
+            refuse_a_second_loop(store, previous := store.load(), owner)
             if previous and previous.state == "interrupted":
                 loop = loop.but(replaces=title(previous))
                 store.save(
@@ -82,7 +99,7 @@ def start(
         lock.release()
 
 
-def _refuse_a_second_loop(store: Store, loop: Loop | None, starter: Owner | None) -> None:
+def refuse_a_second_loop(store: Store, loop: Loop | None, starter: Owner | None) -> None:
     remedy = "End it with `loopctl cancel-loop`."
     if loop and loop.state == "running":
         raise LoopctlError(f"{title(loop)} is already running in this project. {remedy}")
@@ -105,8 +122,11 @@ def _opened(
     unparsed = sorted({f.path for f in flatten(standing.ledger.start) if f.partial and f.source == "pyright"})
     if unparsed and criteria.tolerates_old_errors:
         notes.append(f"At the start {unparsed[0]} did not parse, so errors that this hid count as new.")
-    if run and run.commits:
-        run = run.but(commits=run.commits.but(tree=tree))
+    head = read_head(store.project.root)[0] if is_repository(store.project.root) else None
+    if run:
+        commit = head.commit if head else ""
+        commits = run.commits and run.commits.but(tree=tree, accepted=tree, work=tree, head=commit)
+        run = run.but(commits=commits, left_tree=tree, left_head=commit)
     now = time.time()
     loop = Loop(
         id=new_id(),
@@ -124,6 +144,9 @@ def _opened(
         start_tree=tree,
         tree=tree,
         settled_tree=tree,
+        best_tree=tree,
+        start_head=head,
+        head=head,
     )
     return loop, files
 

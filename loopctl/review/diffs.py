@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from loopctl.history.changes import Change
-from loopctl.workspace.snapshots import EXECUTABLE, REGULAR, Entry
+from loopctl.workspace.git_trees import EXECUTABLE, REGULAR, Entry
 from loopctl.workspace.text import as_text
 
 LARGEST_TEXT = 1_000_000

@@ -17,7 +17,7 @@ from loopctl.review.roles import is_lock_file, is_named_as_a_test
 from loopctl.review.sources import Sources, grammar_of
 from loopctl.review.subjects import Cover, cover_of
 from loopctl.review.wording import listed
-from loopctl.workspace.snapshots import EXECUTABLE, LINK
+from loopctl.workspace.git_trees import EXECUTABLE, LINK
 
 MANY_REWRITES = 3
 _MOST_LINES_TO_COMPARE = 5000

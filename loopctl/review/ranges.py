@@ -14,7 +14,7 @@ from loopctl.review.diffs import LARGEST_TEXT, Diff, diff_of
 from loopctl.review.wording import listed
 from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.git import git, split_names, try_git
-from loopctl.workspace.snapshots import Entry
+from loopctl.workspace.git_trees import Entry
 
 # Left as the user has them, these would write into .git, run a hook, or refuse a file.
 _SETTINGS = ("core.splitIndex=false", f"core.hooksPath={os.devnull}", "core.safecrlf=false")

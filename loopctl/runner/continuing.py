@@ -2,16 +2,13 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from loopctl.errors import UsageError
 from loopctl.judge.state import Loop
 from loopctl.judge.status import title
 from loopctl.loop import lifecycle
-from loopctl.loop.events import Event, Events
 from loopctl.runner.agents import keep_keys_for
-from loopctl.runner.committing import catch_up
-from loopctl.runner.driving import ending_of
 from loopctl.workspace.store import Store
 
 # Any other ending is a verdict on the work, or the user's own word.
@@ -24,7 +21,7 @@ def job_of(task: str, criteria: Mapping[str, object]) -> str:
     return hashlib.sha256(said.encode()).hexdigest() if task or criteria else ""
 
 
-def take_up(store: Store, job: str, limits: Mapping[str, float]) -> Loop | None:
+def take_up(store: Store, job: str, limits: Mapping[str, float], subject: str | None) -> Loop | None:
     """The project's build loop: running again if it was broken off, and else as it ended."""
     loop = lifecycle.latest(store)
     if loop is None or loop.run is None or loop.criteria.draft:
@@ -37,6 +34,10 @@ def take_up(store: Store, job: str, limits: Mapping[str, float]) -> Loop | None:
     keep_keys_for(loop.run.agent)
     higher = {name: new for name, new in limits.items() if 0 < getattr(loop.limits, name) < (new or math.inf)}
     is_at_limit = loop.state in ("max-iterations", "budget")
+    if subject:
+        loop = lifecycle.amend(
+            store, loop, "resumed", lambda it: it.with_commits(lambda c: c.but(subject=subject))
+        )
     if loop.state not in _UNFINISHED and not (is_at_limit and higher):
         return loop
     try:
@@ -46,12 +47,3 @@ def take_up(store: Store, job: str, limits: Mapping[str, float]) -> Loop | None:
         if ended := (loop if is_at_limit else lifecycle.end_at_limit(store)):
             return ended
         raise
-
-
-def repeat_ending(store: Store, loop: Loop, show: Callable[[Event], None]) -> Loop:
-    """No agent is started. The last runner may have died between its verdict and its commit."""
-    emit = Events(store.folder(loop.id), loop.standing.iteration, show)
-    emit("warning", text=f"Loop {loop.id} had already ended, so no agent is started.")
-    loop = catch_up(store, loop, emit)
-    emit("ended", **ending_of(loop))
-    return loop

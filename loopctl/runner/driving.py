@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable
 
 from loopctl.daemon.client import Daemon
+from loopctl.delivery.release import release_files
+from loopctl.delivery.step import deliver
 from loopctl.errors import LoopctlError, UsageError, explain
 from loopctl.judge.decision import why_stuck
 from loopctl.judge.durations import format_duration
@@ -17,13 +19,17 @@ from loopctl.judge.status import status_text
 from loopctl.loop import lifecycle
 from loopctl.loop.abandon import Abandoned
 from loopctl.loop.events import Event, Events
+from loopctl.loop.ownership import Obstructed
 from loopctl.loop.planning import adopting_plan, folder_of
+from loopctl.loop.restoring import park_edits
+from loopctl.loop.stocktaking import record_stock_after_checks
 from loopctl.runner import prompts, warden
-from loopctl.runner.committing import catch_up, letting_go, with_run
 from loopctl.runner.drivers.driver import Failed
 from loopctl.runner.iteration import WAITING_FOR_WORK, Iteration, has_nothing_to_do
 from loopctl.runner.supervising import Attempt
+from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace import processes
+from loopctl.workspace.own_output import own_output
 from loopctl.workspace.store import Store
 
 _EXIT_CODES = {
@@ -37,13 +43,17 @@ _EXIT_CODES = {
 }
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 5, 15 * 60
 _FALSE_STARTS = 3
+_MOST_REPAIRS = 2
 _POLL_SECONDS = 0.25
 _PLAN_POLL_SECONDS = 1
 _NOTIFY_SECONDS = 60
 
 
 def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str, text: str) -> Loop:
-    """Returns the loop as it ended. The caller owns it, and `opening` is "started" or "resumed"."""
+    """Returns the loop as it ended. The caller owns it, and `opening` is "started" or "resumed".
+
+    For a loop that has ended already, no agent is started, and only what it still owes is delivered.
+    """
     assert loop.run
     os.environ.update(loop.run.environment)
     emit = Events(store.folder(loop.id), loop.standing.iteration, show)
@@ -51,18 +61,30 @@ def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str,
     stops = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
     for number in stops:
         signal.signal(number, signal.default_int_handler)
-    with warden.watching(store.project, loop.id):
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        # Children would inherit that, and git hooks clean up on Ctrl-C. A handler is not inherited.
+        signal.signal(signal.SIGINT, _ignore)
+    with warden.watching(store.project, loop.id) as relieve_warden:
         try:
-            emit(opening, loop=loop.id, folder=str(folder_of(loop.scope)), text=text)
+            if loop.state == "running":
+                emit(opening, loop=loop.id, folder=str(folder_of(loop.scope)), text=text)
+            else:
+                emit("warning", text=f"Loop {loop.id} had already ended, so no agent is started.")
             runner.run()
         except Abandoned:
             pass
+        except Obstructed as obstacle:
+            runner.interrupt(str(obstacle))
         except KeyboardInterrupt:
             for number in (*stops, signal.SIGINT):
                 signal.signal(number, signal.SIG_IGN)
-            runner.halt("interrupted", "its runner was told to stop")
+            runner.interrupt("its runner was told to stop")
         except Exception as error:
             runner.halt("error", explain(error))
+        # If this fails, the warden tries again.
+        with contextlib.suppress(Exception), processes.undisturbed():
+            runner.release()
+            relieve_warden()
         return runner.finish()
 
 
@@ -83,12 +105,29 @@ def ending_of(loop: Loop) -> Event:
     }
 
 
+def _limit_reached(loop: Loop) -> tuple[State, str] | None:
+    if 0 < (most := loop.limits.max_iterations) <= loop.standing.iteration:
+        return "max-iterations", f"reached the limit of {most} iteration(s)"
+    reason = loop.limits.exhausted(loop.elapsed(time.time()), loop.spent)
+    return ("budget", reason) if reason else None
+
+
+def _ignore(_number: int, _frame: object) -> None:
+    pass
+
+
+def _leaving_out(loop: Loop, outputs: tuple[str, ...]) -> Loop:
+    rules = loop.scope.ignore
+    return loop.but(scope=loop.scope.but(ignore=rules.but(outputs=tuple(sorted({*rules.outputs, *outputs})))))
+
+
 class _Runner:
     def __init__(self, store: Store, loop: Loop, emit: Events) -> None:
         self._store, self._loop, self._emit = store, loop, emit
         self._servers = Daemon(store.project)
         self._refusals = self._false_starts = 0
         self._warned: set[str] = set()
+        self._had_ended = loop.state != "running"
 
     @property
     def _run(self) -> Run:
@@ -96,18 +135,20 @@ class _Runner:
         return self._loop.run
 
     def run(self) -> None:
-        self._loop = catch_up(self._store, self._loop, self._emit)
+        self._catch_up()
         while self._is_running():
             self._take_in_the_plan()
             loop, agenda = self._loop, self._loop.standing.agenda
-            if reason := loop.limits.exhausted(loop.elapsed(time.time()), loop.spent):
-                self.halt("budget", reason)
+            if limit := _limit_reached(loop):
+                self.halt(*limit)
             elif self._run.wait and has_nothing_to_do(loop) and not self._run.unfinished:
                 self._wait_for_work()
             elif agenda and agenda.is_stuck and not self._run.unfinished:
                 self.halt("blocked", why_stuck(agenda))
             else:
                 self._iterate()
+        if self._loop.state == "error":
+            self._complete_again()
 
     def halt(self, state: State, reason: str) -> None:
         if self._loop.state == "running":
@@ -117,14 +158,68 @@ class _Runner:
                 if (stored := self._store.load()) and stored.id == self._loop.id:
                     self._loop = lifecycle.halt(self._store, state, reason) or stored
 
+    def interrupt(self, reason: str) -> None:
+        """Stop so that `resume` goes on. A complete loop whose work is not delivered is not over yet."""
+        if (stored := self._store.load()) and stored.id == self._loop.id:
+            self._loop = stored
+        if self._loop.state == "complete" and self._loop.undelivered:
+            now = time.time()
+            self._change(
+                "interrupted", lambda it: it.with_run(completion=it.reason).halted("interrupted", reason, now)
+            )
+        elif self._loop.state != "running" and self._loop.undelivered:
+            self._emit("warning", text=f"Not committed yet: {reason}.")
+        self.halt("interrupted", reason)
+
+    def release(self) -> None:
+        """Take stock of what an agent, a check or a hook that was broken off has left."""
+        if (loop := self._store.load()) and loop.id == self._loop.id:
+            self._loop = release_files(self._store, loop)
+
     def finish(self) -> Loop:
         if self._loop.state == "running" and self._is_running():
             self.halt("cancelled", "its state was removed")
         loop = self._loop
         self._emit.iteration = loop.standing.iteration
         self._emit("ended", **ending_of(loop))
-        self._notify("ended", f"{loop.state}: {loop.reason}")
+        if not self._had_ended:
+            self._notify("ended", f"{loop.state}: {loop.reason}")
         return loop
+
+    def _catch_up(self) -> None:
+        """Finish whatever an earlier runner was kept from."""
+        store, outputs = self._store, own_output(self._store.project.root)
+        self._change("resumed", lambda loop: _leaving_out(loop, outputs))
+        if self._had_ended and not (self._loop.undelivered or self._loop.to_park):
+            return
+        self._loop = release_files(store, self._loop, self._run.stopped_at)
+        if self._run.unfinished:
+            self._loop = record_stock_after_checks(store, self._loop).loop
+        self._complete_again()
+        self._loop = park_edits(store, self._loop, self._servers)
+        self._deliver()
+
+    def _complete_again(self) -> None:
+        """End a loop that was complete, and went on only to deliver, unless an agent has changed its work."""
+        reason, commits, now = self._run.completion, self._loop.commits, time.time()
+        if reason and commits and commits.work == commits.accepted and self._loop.standing.holds:
+            self._change("complete", lambda it: it.halted("complete", reason, now).with_run(completion=""))
+
+    def _deliver(self) -> None:
+        self._loop, is_for_agent = deliver(self._store, self._loop, self._servers, self._emit)
+        loop, commits = self._loop, self._loop.commits
+        if not (is_for_agent and commits and loop.state == "complete"):
+            return
+        has_room = not (self._had_ended or loop.criteria.draft or _limit_reached(loop))
+        is_worth_a_try = commits.accepted not in commits.repairs and len(commits.repairs) < _MOST_REPAIRS
+        # If a hook's rewrite has broken the work, the loop is not complete, whatever comes next.
+        if not loop.standing.holds or (has_room and is_worth_a_try):
+            changed, now = commits.but(repairs=(*commits.repairs, commits.accepted)), time.time()
+            self._change(
+                "reopened", lambda it: it.restarted(now).with_run(commits=changed, completion=it.reason)
+            )
+            if self._had_ended:
+                self.halt("error", commits.refusal)
 
     def _is_running(self) -> bool:
         if self._loop.state == "running":
@@ -145,11 +240,12 @@ class _Runner:
     def _iterate(self) -> None:
         self._emit.iteration = self._loop.standing.iteration + 1
         iteration = Iteration(self._store, self._with_prompt(), self._run, self._emit)
-        unfinished, attempt = self._run.unfinished, iteration.run_agent()
+        unfinished, words = self._run.unfinished, self._run.unjudged
+        attempt = iteration.run_agent() if words is None else Attempt(list(words), used_tools=True)
+        self._loop = iteration.release()
         failure = attempt.failure
         self._refusals = self._refusals + 1 if failure and failure.kind == "limit" else 0
         if failure and failure.kind != "budget":
-            self._change("let-go", lambda loop: letting_go(self._store, loop))
             has_worked = self._run.left_tree != iteration.found_tree or (
                 attempt.used_tools and attempt.is_reported
             )
@@ -158,11 +254,19 @@ class _Runner:
             self._false_starts = self._false_starts + 1 if is_false_start else 0
             if failure.kind != "other" or is_false_start:
                 why = f"it was cut off ({failure.message[:200]})" if has_worked else unfinished
-                self._change("agent-failed", lambda loop: with_run(loop, unfinished=why))
+                self._change("agent-failed", lambda loop: loop.with_run(unfinished=why))
                 return self._without_judging(attempt, failure)
-            self._change("agent-failed", lambda loop: with_run(loop, left_tree=""))
         self._false_starts = 0
-        self._loop, verdict = iteration.judge(attempt, self._servers)
+        try:
+            self._loop, verdict = iteration.judge(attempt, self._servers)
+        except Obstructed:
+            said = tuple(map(mask_secrets, attempt.messages))
+            self._change(
+                "obstructed", lambda it: it.with_run(unjudged=said) if it.run and it.run.unfinished else it
+            )
+            raise
+        if verdict:
+            self._deliver()
         if (
             verdict
             and verdict.review
@@ -206,7 +310,7 @@ class _Runner:
             self._take_in_the_plan()
 
     def _announce(self, activity: str, until: float | None) -> None:
-        self._change("waiting", lambda loop: with_run(loop, activity=activity))
+        self._change("waiting", lambda loop: loop.with_run(activity=activity))
         self._emit("waiting", text=activity, until=until)
 
     def _may_go_on(self) -> bool:

@@ -7,6 +7,7 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
+from loopctl.delivery.release import release_files
 from loopctl.errors import LoopctlError
 from loopctl.judge.handover import outcome_lines
 from loopctl.judge.running import Run
@@ -16,25 +17,19 @@ from loopctl.judge.status import status_text
 from loopctl.loop import lifecycle
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
 from loopctl.loop.advance import Response, advance
+from loopctl.loop.checkpoints import save_before
 from loopctl.loop.events import Events
 from loopctl.loop.measuring import Servers
+from loopctl.loop.ownership import Obstructed, handed_to_agent
 from loopctl.loop.planning import plan_of
 from loopctl.loop.restoring import set_aside
+from loopctl.loop.stocktaking import record_stock
 from loopctl.runner import relay
 from loopctl.runner.agents import driver_for
-from loopctl.runner.committing import (
-    commit_what_is_owed,
-    letting_go,
-    owing,
-    sparing_the_users_edits,
-    with_run,
-)
 from loopctl.runner.drivers.driver import Called, Event, Notice, Refused, Said, Spent
 from loopctl.runner.prompts import compose
 from loopctl.runner.supervising import Attempt, Bounds, supervise
-from loopctl.workspace.commits import head_of
 from loopctl.workspace.processes import mark_of
-from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan
 
@@ -51,9 +46,15 @@ class Iteration:
         self.found_tree = ""
 
     def run_agent(self) -> Attempt:
-        """Raises Abandoned if the loop is cancelled meanwhile."""
-        run, self.found_tree = self._run, Snapshots(self._store.project).take(scan(self._loop.scope))
-        loop = sparing_the_users_edits(self._store, self._loop, self.found_tree)
+        """Raises Abandoned if the loop is cancelled meanwhile, and Obstructed if no agent may start."""
+        run, stock = self._run, record_stock(self._store, self._loop)
+        if stock.obstacle:
+            raise Obstructed(stock.obstacle)
+        loop, self.found_tree = stock.loop.but(task=self._loop.task), stock.tree
+        if self.found_tree != loop.tree:
+            # The agent may overwrite what the user has changed since.
+            save_before(self._store, loop, "agent")
+        handed = handed_to_agent(self._store.project, loop)
         with tempfile.TemporaryDirectory(dir=self._store.folder(loop.id)) as scratch:
             driver = driver_for(
                 loop, run.agent, compose(self._store, loop, run, self.found_tree), Path(scratch)
@@ -64,8 +65,8 @@ class Iteration:
                 if (fresh.id, fresh.state) != (loop.id, "running"):
                     raise Abandoned
                 unfinished = "the loop was interrupted while it worked"
-                fresh = fresh.but(owner=owner, task=loop.task, settled_tree=loop.settled_tree, run=loop.run)
-                return with_run(fresh, unfinished=unfinished, activity="", left_tree="")
+                fresh = fresh.but(owner=owner, task=loop.task, run=handed.run)
+                return fresh.with_run(unfinished=unfinished, activity="")
 
             lifecycle.update(self._store, "agent-started", begin)
             self._emit("iteration", max_iterations=loop.limits.max_iterations, agent=run.agent.name)
@@ -84,6 +85,16 @@ class Iteration:
         )
         return attempt
 
+    def release(self) -> Loop:
+        """Take stock as soon as the agent has gone. What changes from here on is the user's."""
+        loop = self._store.load() or self._loop
+        if loop.id != self._loop.id:
+            raise Abandoned
+        released = release_files(self._store, loop)
+        if loop.head and released.head and loop.head.branch != released.head.branch:
+            self._emit("warning", text=f"The loop follows the agent to the branch {released.head.branch}.")
+        return released
+
     def judge(self, attempt: Attempt, servers: Servers) -> tuple[Loop, Verdict | None]:
         store, loop = self._store, self._store.load() or self._loop
         if (loop.id, loop.state) != (self._loop.id, "running"):
@@ -92,7 +103,12 @@ class Iteration:
         remarks = (
             [f"The agent was broken off, so its work may be unfinished: {broke_off}"] if broke_off else []
         )
-        if loop.criteria.draft and (saved := set_aside(store, loop, "not-planning")):
+        if (stock := record_stock(store, loop)).obstacle:
+            raise Obstructed(stock.obstacle)
+        loop, saved = (
+            set_aside(store, stock.loop, "not-planning") if loop.criteria.draft else (stock.loop, None)
+        )
+        if saved:
             remarks.append(f"Changes to files other than the plan were taken back (checkpoint {saved.name}).")
         is_final = False
         if loop.criteria.draft:
@@ -106,7 +122,7 @@ class Iteration:
 
         def amend(judged: Loop, verdict: Verdict) -> Loop:
             history = (*self._run.history, relay.note(verdict, remarks))[-relay.REMEMBERED :]
-            judged = with_run(judged, history=history, unfinished="")
+            judged = judged.with_run(history=history, unfinished="", unjudged=None, completion="")
             return _waiting(self._with_commit_owed(judged, verdict))
 
         loop, verdict = advance(
@@ -114,17 +130,13 @@ class Iteration:
         )
         if verdict:
             self._report(loop, verdict)
-            loop = lifecycle.amend(store, loop, "let-go", lambda it: letting_go(store, it, it.tree))
-        return commit_what_is_owed(store, loop, self._emit), verdict
+        return loop, verdict
 
     def _with_commit_owed(self, loop: Loop, verdict: Verdict) -> Loop:
-        commits = self._run.commits
         # A plan is committed once, in its final form.
         if loop.state != "running" if loop.criteria.draft else verdict.settles:
-            loop = owing(loop, relay.commit_message(loop, verdict))
-        parked = verdict.review and verdict.review.agenda.entries.get(verdict.review.parked)
-        if parked and commits and not verdict.settles and head_of(self._store.project.root) != commits.head:
-            loop = owing(loop, f"Take back the unfinished work on a parked task\n\nTask: {parked.task.name}")
+            message = relay.commit_message(loop, verdict)
+            return loop.with_commits(lambda commits: commits.but(owed=(*commits.owed, message)))
         return loop
 
     def _report(self, loop: Loop, verdict: Verdict) -> None:
@@ -181,5 +193,5 @@ def _waiting(loop: Loop) -> Loop:
         and has_nothing_to_do(loop)
         and not is_spent
     ):
-        return with_run(loop.restarted(time.time()), activity=WAITING_FOR_WORK)
+        return loop.restarted(time.time()).with_run(activity=WAITING_FOR_WORK)
     return loop

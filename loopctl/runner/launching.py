@@ -1,5 +1,6 @@
 """From flags to a loop that is ready for its first agent."""
 
+import contextlib
 import os
 import shlex
 import tempfile
@@ -8,22 +9,28 @@ from pathlib import Path
 
 from loopctl.checks.cold import measure_cold
 from loopctl.daemon.client import Daemon
-from loopctl.errors import UsageError
+from loopctl.delivery.release import release_files
+from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.handover import DECISIONS
 from loopctl.judge.outcomes import Outcome
 from loopctl.judge.running import Commits, Run
 from loopctl.judge.state import Loop, Scope
 from loopctl.loop import lifecycle, presence
 from loopctl.loop.measuring import Progress
-from loopctl.loop.start import start
-from loopctl.runner import prompts
+from loopctl.loop.start import refuse_a_second_loop, start
+from loopctl.loop.stocktaking import record_stock
+from loopctl.runner import prompts, warden
 from loopctl.runner.agents import choose_agent, driver_for, refuse_unless_installed
-from loopctl.runner.committing import letting_go
-from loopctl.runner.succession import left_work, with_answers, with_work, withdraw_unjudged_ticks
+from loopctl.runner.succession import (
+    left_work,
+    with_answers,
+    with_undelivered,
+    with_work,
+    withdraw_unjudged_ticks,
+)
 from loopctl.runner.worktrees import make_worktree
 from loopctl.tasks.formats import BEADS, DEFAULT_PLAN, usual_plan
-from loopctl.workspace.commits import head_of
-from loopctl.workspace.project import Project, find_project
+from loopctl.workspace.project import Project, find_project, new_id
 from loopctl.workspace.settings import Settings
 from loopctl.workspace.store import Store
 
@@ -115,14 +122,34 @@ def _terms(wish: Launch) -> Run:
 
 
 def _start(store: Store, wish: Launch, run: Run, servers: Daemon | _NoServers, progress: Progress) -> Loop:
+    refuse_a_second_loop(store, lifecycle.latest(store), lifecycle.runner())
+    # The baseline's tests may leave processes too, and the loop has no id yet.
+    with warden.watching(store.project, new_id()) as relieve_warden:
+        relieve_warden()
+        return _start_watched(store, wish, run, servers, progress)
+
+
+def _start_watched(
+    store: Store, wish: Launch, run: Run, servers: Daemon | _NoServers, progress: Progress
+) -> Loop:
     settings, root = wish.settings, store.project.root
     if "max_iterations" not in settings.model_fields_set:
         settings = settings.model_copy(update={"max_iterations": _ITERATIONS[wish.drafts]})
     is_repository = (root / ".git").exists()
     if is_repository and not settings.no_commit:
-        run = run.but(commits=Commits(tree="", head=head_of(root), push=settings.push))
+        run = run.but(
+            commits=Commits(tree="", head="", push=settings.push, subject=settings.commit_subject or "")
+        )
     last = lifecycle.latest(store)
     inherits = left_work(store, last) and not wish.drafts
+    if last and (inherits or last.undelivered):
+        stock = None
+        with contextlib.suppress(LoopctlError):
+            stock = record_stock(store, release_files(store, last, last.ended_at))
+        # On another branch, what it left is the user's.
+        last, inherits = (
+            (stock.loop, inherits) if stock and not stock.obstacle else (last.with_run(commits=None), False)
+        )
     if last and inherits:
         withdraw_unjudged_ticks(last)
     loop = start(
@@ -139,11 +166,10 @@ def _start(store: Store, wish: Launch, run: Run, servers: Daemon | _NoServers, p
     )
     presence.announce(store.folder(loop.id))
 
-    def take_over(loop: Loop) -> Loop:
-        loop = letting_go(store, with_answers(loop, last), loop.tree)
-        return with_work(store, loop, last) if last and inherits else loop
-
-    return lifecycle.update(store, "took-over", take_over) or loop
+    taken = with_undelivered(with_answers(loop, last), last)
+    if last and inherits:
+        taken = with_work(store, taken, last)
+    return lifecycle.amend(store, loop, "took-over", lambda it: taken if it == loop else it)
 
 
 def _draft(wish: Launch, run: Run) -> str:

@@ -2,15 +2,13 @@
 
 from collections import Counter
 
-from loopctl.errors import LoopctlError
 from loopctl.judge.decision import counted, owed_findings
 from loopctl.judge.findings import by_file, flatten
 from loopctl.judge.ledger import compare
 from loopctl.judge.outcomes import Unavailable
 from loopctl.judge.state import Loop
 from loopctl.loop.planning import plan_of, read_tasks
-from loopctl.runner.committing import with_commits, with_run
-from loopctl.workspace.commits import head_of
+from loopctl.workspace.head import head_of
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 
@@ -44,20 +42,38 @@ def with_answers(loop: Loop, last: Loop | None) -> Loop:
     return loop.but(standing=loop.standing.but(agenda=new))
 
 
+def with_undelivered(loop: Loop, last: Loop | None) -> Loop:
+    """Take over accepted work that is not committed or pushed, which would otherwise pass for the user's."""
+    if not (last and last.commits and loop.commits and last.undelivered):
+        return loop
+    note = f"It also delivers the work that loop {last.id} could not."
+    loop = _with_books_of(loop, last).but(notes=(*loop.notes, note))
+    return loop.with_commits(lambda commits: commits.but(work=commits.accepted))
+
+
+def _with_books_of(loop: Loop, last: Loop) -> Loop:
+    if not (old := last.commits):
+        return loop
+    return loop.with_commits(
+        lambda new: old.but(
+            push=new.push, subject=new.subject, repairs=(), broken_clone="", unpushed=old.unpushed * new.push
+        )
+    )
+
+
 def with_work(store: Store, loop: Loop, last: Loop) -> Loop:
     assert last.run
-    try:
-        settled = Snapshots(store.project).rebased(
-            last.settled_tree, last.run.left_tree or loop.tree, loop.tree
-        )
-    except LoopctlError:
-        return loop
+    snapshots = Snapshots(store.project)
+    settled, _ = snapshots.carried(last.settled_tree, snapshots.delta(last.run.left_tree, loop.tree))
     if settled == loop.tree and not last.standing.debt:
         return loop
     note = f"It takes over the work that loop {last.id} left unaccepted, and judges that too."
-    loop = loop.but(start_tree=settled, settled_tree=settled, notes=(*loop.notes, note))
-    loop = with_commits(loop, lambda commits: commits.but(tree=settled))
-    loop = with_run(loop, unfinished=last.run.unfinished, history=last.run.history)
+    loop = loop.but(start_tree=settled, settled_tree=settled, best_tree=settled, notes=(*loop.notes, note))
+    loop = loop.with_run(unfinished=last.run.unfinished, history=last.run.history)
+    if loop.commits and not last.commits:
+        loop = loop.with_commits(lambda commits: commits.but(tree=settled, accepted=settled))
+    else:
+        loop = _with_books_of(loop, last)
     if (last.scope.folder, last.criteria.flags) != (loop.scope.folder, loop.criteria.flags):
         return loop
     owed, ledger = set(owed_findings(last.criteria, last.standing)), loop.standing.ledger

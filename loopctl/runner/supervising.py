@@ -7,7 +7,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import IO
 
@@ -17,6 +17,8 @@ from loopctl.errors import LoopctlError
 from loopctl.judge.durations import format_duration
 from loopctl.runner import warden
 from loopctl.runner.drivers.driver import Called, Driver, Ended, Event, Failed, Said
+from loopctl.workspace.head import AGENT_ACTION
+from loopctl.workspace.processes import undisturbed
 
 _POLL_SECONDS = 0.1
 _CENSUS_SECONDS = 1
@@ -24,7 +26,6 @@ _LINGER_SECONDS = 5
 _INTERRUPT_SECONDS = 2
 _LONGEST_LINE = 16 << 20
 _KEPT_ERRORS = 8000
-_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,13 @@ def supervise(driver: Driver, mark: str, bounds: Bounds, hear: Callable[[Event],
             process = subprocess.Popen(
                 invocation.argv,
                 cwd=request.folder,
-                env={**os.environ, "PWD": str(request.folder), **invocation.env, **invocation.secrets},
+                env={
+                    **os.environ,
+                    "PWD": str(request.folder),
+                    "GIT_REFLOG_ACTION": AGENT_ACTION,
+                    **invocation.env,
+                    **invocation.secrets,
+                },
                 stdin=prompt,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -96,7 +103,7 @@ class _Supervisor:
             while self._process.poll() is None and not self._is_over(bounds):
                 self._listen(_POLL_SECONDS)
         finally:
-            with _undisturbed():
+            with undisturbed():
                 self._stop(mark)
         self._attempt.messages = self._driver.messages()
         return self._attempt
@@ -143,7 +150,7 @@ class _Supervisor:
                 while self._process.poll() is None and time.monotonic() < deadline:
                     self._listen(_POLL_SECONDS)
         finally:
-            warden.end_all(mark, self._family)
+            warden.end_all(mark, self._family, interrupted=self._process.pid if code is None else None)
             self._signal_group(signal.SIGKILL)
             self._process.wait()
         deadline = time.monotonic() + _INTERRUPT_SECONDS
@@ -191,17 +198,3 @@ class _Supervisor:
         return bool(
             self._attempt.cut_short or (self._attempt.failure and self._attempt.failure.kind == "account")
         )
-
-
-@contextlib.contextmanager
-def _undisturbed() -> Generator[None]:
-    """A second Ctrl-C must not break off the clearing up. It takes effect afterwards."""
-    caught: list[int] = []
-    handlers = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in _STOPPING}
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        for number in caught[:1]:
-            signal.raise_signal(number)

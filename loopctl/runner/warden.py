@@ -1,24 +1,35 @@
 """Ends what a run started, even when the runner is killed.
 
-Every such process inherits a mark in its environment, which outlasts a new session or a lost parent.
-As a program, this waits for the runner's end of a pipe to close, and then ends all that have the mark.
+Every such process inherits a mark, which outlasts a new session or a lost parent. As a program, this waits
+for the runner's end of a pipe to close, ends all that have the mark, and takes stock of what they left.
 """
 
 import contextlib
+import fcntl
 import os
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Collection, Generator, Iterable
+from collections.abc import Callable, Collection, Generator
 from pathlib import Path
 
 import psutil
 
-from loopctl.workspace.processes import mark_of, without_marks
+from loopctl.errors import LoopctlError
+from loopctl.workspace.processes import (
+    CLEAN_UP_SECONDS,
+    alive,
+    has_mark,
+    mark_of,
+    pass_on_limit,
+    send,
+    without_marks,
+)
 from loopctl.workspace.project import Project
 
 _TERM_SECONDS = 2
+_HANDOVER_SECONDS = 30
 
 
 def marked(mark: str) -> list[psutil.Process]:
@@ -26,75 +37,111 @@ def marked(mark: str) -> list[psutil.Process]:
     spared = {own.pid, *(parent.pid for parent in own.parents())}
     found: list[psutil.Process] = []
     for pid in set(psutil.pids()) - spared:
-        with contextlib.suppress(psutil.Error, OSError):
-            if mark in (process := psutil.Process(pid)).environ():
+        with contextlib.suppress(psutil.Error):
+            if has_mark(process := psutil.Process(pid), mark):
                 found.append(process)
     return found
 
 
-def end_all(mark: str, others: Collection[psutil.Process] = (), grace: float = _TERM_SECONDS) -> None:
-    """TERM first, and then KILL until none is left, since one may start another as it goes."""
-    if doomed := _alive({*marked(mark), *others}):
-        _signal(doomed, signal.SIGTERM)
-        deadline = time.monotonic() + grace
-        while _alive(doomed) and time.monotonic() < deadline:
-            time.sleep(0.02)
+def end_all(mark: str, others: Collection[psutil.Process] = (), interrupted: int | None = None) -> None:
+    """TERM first, and then KILL until none is left, since one may start another as it goes.
+
+    Git hooks get Ctrl-C and more time before that, because pre-commit may be holding the user's unstaged
+    edits. `interrupted` is a process group that has had its Ctrl-C.
+    """
+    doomed = alive({*marked(mark), *others})
+    if hooks := [process for process in doomed if _is_git_hook(process)]:
+        send((process for process in hooks if _group_of(process) != interrupted), signal.SIGINT)
+        _wait_for(hooks, CLEAN_UP_SECONDS)
+    if doomed:
+        send(doomed, signal.SIGTERM)
+        _wait_for(doomed, _TERM_SECONDS)
         deadline = time.monotonic() + _TERM_SECONDS
-        while (doomed := _alive({*marked(mark), *doomed})) and time.monotonic() < deadline:
-            _signal(doomed, signal.SIGKILL)
+        while (doomed := alive({*marked(mark), *doomed})) and time.monotonic() < deadline:
+            send(doomed, signal.SIGKILL)
             time.sleep(0.02)
 
 
 @contextlib.contextmanager
-def watching(project: Project, loop_id: str) -> Generator[None]:
-    end_all(mark := mark_of(loop_id))
-    with subprocess.Popen(
-        [sys.executable, "-E", "-P", "-m", __name__, project.root, project.home, loop_id, str(os.getpid())],
-        cwd="/",
-        env=without_marks(),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    ):
-        os.environ[mark] = "1"
-        try:
-            yield
-        finally:
-            del os.environ[mark]
+def watching(project: Project, loop_id: str) -> Generator[Callable[[], None]]:
+    """Mark every process that is started in the block, and end them all after it.
+
+    Yield a function by which the runner says that it has taken stock itself.
+    """
+    with _sole_runner(project) as lock:
+        end_all(mark := mark_of(loop_id))
+        with subprocess.Popen(
+            [sys.executable, "-E", "-P", "-m", __name__, project.root, project.home, loop_id],
+            cwd="/",
+            env=without_marks(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            pass_fds=[lock],
+        ) as warden:
+
+            def relieve() -> None:
+                if warden.stdin:
+                    with contextlib.suppress(OSError):
+                        os.write(warden.stdin.fileno(), b"done")
+
+            os.environ[mark] = "1"
+            pass_on_limit(mark)
+            try:
+                yield relieve
+            finally:
+                del os.environ[mark]
+                pass_on_limit("")
 
 
-def _note_what_was_left(project: Project, loop_id: str, runner: int) -> None:
+@contextlib.contextmanager
+def _sole_runner(project: Project) -> Generator[int]:
+    """Hold a lock that the warden inherits, so that the next runner waits until that has cleared up."""
+    project.make_state_folder()
+    deadline = time.monotonic() + _HANDOVER_SECONDS
+    with (project.state / "warden.lock").open("w") as lock:
+        while True:
+            with contextlib.suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            if time.monotonic() > deadline:
+                raise LoopctlError(
+                    "another `loopctl run` is still at work in this project. Wait for it, and retry."
+                )
+            time.sleep(0.05)
+        yield lock.fileno()
+
+
+def _is_git_hook(process: psutil.Process) -> bool:
+    with contextlib.suppress(psutil.Error, OSError, SystemError):
+        return "GIT_INDEX_FILE" in process.environ()
+    return False
+
+
+def _group_of(process: psutil.Process) -> int:
+    with contextlib.suppress(OSError):
+        return os.getpgid(process.pid)
+    return 0
+
+
+def _wait_for(processes: Collection[psutil.Process], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while alive(processes) and time.monotonic() < deadline:
+        time.sleep(0.02)
+
+
+def _take_stock(project: Project, loop_id: str) -> None:
     """Or the user's edits from now on could not be told from the broken-off agent's."""
-    from loopctl.judge.state import Loop
-    from loopctl.loop.lifecycle import update
-    from loopctl.runner.committing import letting_go
+    from loopctl.delivery.release import release_files
     from loopctl.workspace.store import Store
 
-    def change(loop: Loop) -> Loop | None:
-        is_ours = loop.id == loop_id and loop.owner is not None and loop.owner.pid == runner
-        return letting_go(store, loop) if is_ours and loop.run and not loop.run.left_tree else None
-
-    if project.state.is_dir():
-        update(store := Store(project), "let-go", change)
-
-
-def _alive(processes: Iterable[psutil.Process]) -> list[psutil.Process]:
-    alive: list[psutil.Process] = []
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                alive.append(process)
-    return alive
-
-
-def _signal(processes: Iterable[psutil.Process], number: int) -> None:
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            process.send_signal(number)
+    if project.state.is_dir() and (loop := (store := Store(project)).load()) and loop.id == loop_id:
+        release_files(store, loop)
 
 
 if __name__ == "__main__":
-    sys.stdin.buffer.read()
+    is_relieved = sys.stdin.buffer.read()
     end_all(mark_of(sys.argv[3]))
-    _note_what_was_left(Project(Path(sys.argv[1]), Path(sys.argv[2])), sys.argv[3], int(sys.argv[4]))
+    if not is_relieved:
+        _take_stock(Project(Path(sys.argv[1]), Path(sys.argv[2])), sys.argv[3])

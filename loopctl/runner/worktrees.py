@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopctl.checks.languages.interpreter import project_python, shell_python, source_folders
+from loopctl.checks.languages.interpreter import environment_for_copy, project_python, shell_python
 from loopctl.errors import UsageError
 from loopctl.judge.state import Scope
-from loopctl.workspace.commits import head_of
 from loopctl.workspace.git import git, try_git
+from loopctl.workspace.head import head_of
 from loopctl.workspace.project import new_id
 from loopctl.workspace.tree import capture_ignore_rules, scan
 
@@ -41,7 +41,7 @@ def make_worktree(origin: Path, folder: Path, steering: Iterable[str]) -> Worktr
     scope = Scope(root=str(origin), folder=os.path.relpath(folder, origin), shell_python=shell_python())
     python, inner = project_python(scope), root / scope.folder
     git(origin, "worktree", "add", "--quiet", "-b", branch, str(root), "HEAD")
-    worktree = Worktree(origin, root, inner, branch, python, _environment(python, origin, root))
+    worktree = Worktree(origin, root, inner, branch, python, environment_for_copy(python, origin, root))
     try:
         inner.mkdir(parents=True, exist_ok=True)
         installed = scan(scope.but(ignore=capture_ignore_rules(origin))).installed
@@ -55,19 +55,6 @@ def make_worktree(origin: Path, folder: Path, steering: Iterable[str]) -> Worktr
         worktree.remove()
         raise
     return worktree
-
-
-def _environment(python: str, origin: Path, root: Path) -> dict[str, str]:
-    """An editable install would have the tests import the origin's code, and so judge the wrong files."""
-    own = [root / path.relative_to(origin) for path in source_folders(python, origin)]
-    environment: dict[str, str] = {}
-    if Path(python).is_relative_to(origin):
-        own += [root / "src" if (root / "src").is_dir() else root]
-        environment["PATH"] = os.pathsep.join([str(Path(python).parent), os.environ.get("PATH", "")])
-    if own:
-        paths = [*map(str, own), *filter(None, [os.environ.get("PYTHONPATH")])]
-        environment["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(paths))
-    return environment
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -16,9 +16,10 @@ from loopctl.shortcuts.deletions import files_at_stake, find_deletions
 from loopctl.shortcuts.faults import Faults, faults_of
 from loopctl.shortcuts.protected import find_protected
 from loopctl.shortcuts.suppressions.find import find_suppressions
-from loopctl.shortcuts.versions import DiskFiles, SnapshotFiles, blob_name, read_disk
+from loopctl.shortcuts.versions import DiskFiles, SnapshotFiles, read_disk
+from loopctl.workspace.git_trees import LINK
 from loopctl.workspace.project import Project
-from loopctl.workspace.snapshots import LARGEST_FILE, LINK, Snapshots
+from loopctl.workspace.snapshots import LARGEST_FILE, Snapshots, blob_name
 from loopctl.workspace.tree import Stamp, Tree, scope_filter
 
 _TEST_RUNNERS = {"pytest", "unittest", "vitest", "jest", "mocha", "go test", "cargo test"}

@@ -6,8 +6,8 @@ from pathlib import Path
 from loopctl.judge.findings import Finding
 from loopctl.judge.shortcuts import shortcut
 from loopctl.shortcuts.comparison import Comparison
-from loopctl.shortcuts.versions import blob_name
 from loopctl.workspace.ignores import compile_patterns
+from loopctl.workspace.snapshots import blob_name
 
 
 def naming_globs(patterns: Sequence[str]) -> list[str]:

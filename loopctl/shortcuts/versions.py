@@ -1,12 +1,12 @@
 """The project's files as the detectors read them: from a snapshot, or from the disk."""
 
-import hashlib
 import os
 import posixpath
 from collections.abc import Mapping, Set
 from pathlib import Path
 
-from loopctl.workspace.snapshots import LINK, Snapshots
+from loopctl.workspace.git_trees import LINK
+from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.text import as_text
 
 _LARGEST_TEXT = 8 << 20
@@ -58,21 +58,6 @@ def read_disk(file: Path) -> str | None:
         return _text(file.read_bytes()) if file.is_file() and file.stat().st_size <= _LARGEST_TEXT else None
     except (OSError, ValueError):
         return None
-
-
-def blob_name(file: Path) -> str:
-    """What a snapshot would call the file's content. Empty if it cannot be read."""
-    try:
-        if file.is_symlink():
-            target = os.fsencode(os.readlink(file))
-            return hashlib.sha1(b"blob %d\0%b" % (len(target), target), usedforsecurity=False).hexdigest()
-        if not file.is_file():
-            return ""
-        with file.open("rb") as stream:
-            digest = hashlib.sha1(b"blob %d\0" % file.stat().st_size, usedforsecurity=False)
-            return hashlib.file_digest(stream, lambda: digest).hexdigest()
-    except OSError:
-        return ""
 
 
 def _is_foreign(path: str) -> bool:

@@ -11,9 +11,10 @@ from pathlib import Path
 from loopctl.errors import LoopctlError
 from loopctl.judge.record import Record
 from loopctl.judge.state import IgnoreRules
+from loopctl.workspace.git_trees import EXECUTABLE, FOLDER, LINK, REGULAR
 from loopctl.workspace.journal import write_atomically
 from loopctl.workspace.project import Project
-from loopctl.workspace.snapshots import EXECUTABLE, FOLDER, LINK, REGULAR, Snapshots
+from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.tree import Tree
 
 FORMAT_VERSION = 1
@@ -50,6 +51,9 @@ class Checkpoint(Record):
     """Files that were too large, or could not be read."""
     nested: tuple[str, ...] = ()
     """Repositories inside the project. Their files are saved, and their history is not."""
+    ignored_tree: str = ""
+    ignored_layout: Layout = Layout()
+    """The small files that git ignored. A revert leaves those alone, and `restore` brings one back."""
 
 
 def describe_files(
@@ -68,6 +72,14 @@ def describe_files(
         left_out=tuple(sorted(p for p in files.files.keys() - entries if os.path.lexists(project.root / p))),
         nested=tuple(sorted(files.nested)),
     )
+
+
+def with_ignored(project: Project, checkpoint: Checkpoint, snapshot: str) -> Checkpoint:
+    """Return the checkpoint with a snapshot of ignored files, which was just taken."""
+    kinds = {
+        path: entry.mode for path, entry in Snapshots(project).entries(snapshot).items() if entry.mode != LINK
+    }
+    return checkpoint.but(ignored_tree=snapshot, ignored_layout=_layout(project.root, kinds))
 
 
 def parents_of(paths: Iterable[str]) -> set[str]:
@@ -111,7 +123,8 @@ class Checkpoints:
 
     def remove(self, unwanted: Sequence[Checkpoint], *, keep_trees: Iterable[str]) -> None:
         self.discard(unwanted)
-        Snapshots(self._project).prune({*keep_trees, *(checkpoint.tree for checkpoint in self.all())})
+        held = (tree for checkpoint in self.all() for tree in (checkpoint.tree, checkpoint.ignored_tree))
+        Snapshots(self._project).prune(set(filter(None, (*keep_trees, *held))))
 
     def _file(self, checkpoint: Checkpoint) -> Path:
         return self._folder / f"{checkpoint.at_ns:020}.json"

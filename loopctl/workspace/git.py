@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -61,13 +60,3 @@ def split_names(output: bytes) -> list[str]:
 def join_names(names: Iterable[str]) -> bytes:
     """Input for a command that is given -z."""
     return b"".join(os.fsencode(name) + b"\0" for name in sorted(names))
-
-
-def merge_texts(scratch: Path, *versions: bytes) -> bytes | None:
-    """Ours, base and theirs. None on a conflict."""
-    names = ("ours", "base", "theirs")
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        for name, content in zip(names, versions, strict=True):
-            Path(folder, name).write_bytes(content)
-        merge = try_git(Path(folder), "merge-file", "--stdout", *names)
-    return None if merge.returncode else merge.stdout

@@ -30,11 +30,11 @@ class Ignores:
     def __init__(self, rules: IgnoreRules) -> None:
         self._patterns = dict(rules.patterns)
         self._specs = {folder: compile_patterns(lines) for folder, lines in rules.patterns.items()}
-        self.tracked = rules.tracked
+        self.tracked, self.outputs = rules.tracked, rules.outputs
 
     @property
     def rules(self) -> IgnoreRules:
-        return IgnoreRules(patterns=self._patterns, tracked=self.tracked)
+        return IgnoreRules(patterns=self._patterns, tracked=self.tracked, outputs=self.outputs)
 
     def learn(self, folder: str, file: Path) -> None:
         """Add an ignore file's patterns, over those that the folder has already."""
@@ -47,13 +47,15 @@ class Ignores:
 
     def covers(self, path: str) -> bool:
         """For any path. A folder's ends in a slash."""
-        if not self._specs or path in self.tracked:
-            return False
+        if path in self.outputs or not self._specs or path in self.tracked:
+            return path in self.outputs
         folders = (path[: end + 1] for end, character in enumerate(path[:-1]) if character == "/")
         return any(map(self.matches, (*folders, path)))
 
     def matches(self, path: str) -> bool:
         """For a path whose parent is not ignored. A folder's ends in a slash."""
+        if path in self.outputs:
+            return True
         cut = len(path) - 1
         while cut >= 0:
             cut = path.rfind("/", 0, cut)

@@ -1,12 +1,15 @@
 """Child processes: each has a deadline, bounded output, and leaves nothing running behind it."""
 
 import contextlib
+import hashlib
 import os
+import resource
 import selectors
 import signal
 import subprocess
+import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +19,8 @@ from loopctl.workspace.text import decode
 
 KEPT_BYTES = 1 << 20
 _POLL_SECONDS = 0.05
+CLEAN_UP_SECONDS = 10
+_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
 _MARK = "LOOPCTL_RUN_"
 
 
@@ -27,6 +32,14 @@ class Finished:
     """The end of standard output, with standard error unless that was kept apart."""
     errors: str = ""
 
+    @property
+    def complaint(self) -> str:
+        """Why it failed, in its own last words if it had any."""
+        ending = (
+            "it timed out" if self.code is None else "" if self.output.strip() else f"exit code {self.code}"
+        )
+        return f"{self.output.strip()[-1500:]}\n{ending}".strip()
+
 
 def run(
     command: Sequence[str],
@@ -36,8 +49,12 @@ def run(
     env: Mapping[str, str] | None = None,
     keep: int = KEPT_BYTES,
     errors_apart: bool = False,
+    is_patient: bool = False,
 ) -> Finished:
-    """Run to the end or the deadline. `env` adds to our own. Raises OSError if it cannot start."""
+    """Run to the end or the deadline. `env` adds to our own. Raises OSError if it cannot start.
+
+    With `is_patient`, a command that is broken off gets Ctrl-C and time to clean up before it is killed.
+    """
     with subprocess.Popen(
         command,
         cwd=cwd,
@@ -51,7 +68,10 @@ def run(
             streams = _collect(process, time.monotonic() + timeout, keep)
             code = process.poll()
         finally:
-            end(process)
+            with undisturbed() if is_patient else contextlib.nullcontext():
+                if is_patient and process.poll() is None:
+                    _interrupt(process)
+                end(process)
     return Finished(code, *(decode(bytes(stream[-keep:])) for stream in streams))
 
 
@@ -71,6 +91,49 @@ def end(process: subprocess.Popen[bytes]) -> None:
         with contextlib.suppress(psutil.Error):
             descendant.kill()
     process.wait()
+
+
+@contextlib.contextmanager
+def undisturbed() -> Generator[None]:
+    """A second Ctrl-C must not break off the clearing up. It takes effect afterwards."""
+    caught: list[int] = []
+    handlers = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in _STOPPING}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for number in caught[:1]:
+            signal.raise_signal(number)
+
+
+def alive(processes: Iterable[psutil.Process]) -> list[psutil.Process]:
+    found: list[psutil.Process] = []
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
+    return found
+
+
+def send(processes: Iterable[psutil.Process], number: int) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.send_signal(number)
+
+
+def _interrupt(process: subprocess.Popen[bytes]) -> None:
+    family: list[psutil.Process] = []
+    with contextlib.suppress(psutil.Error):
+        family = [leader := psutil.Process(process.pid), *leader.children(recursive=True)]
+    for number, seconds in ((signal.SIGINT, CLEAN_UP_SECONDS), (signal.SIGTERM, 2)):
+        send(alive(family), number)
+        deadline = time.monotonic() + seconds
+        while alive(family) and time.monotonic() < deadline:
+            # Its output is read on, or a full pipe would hold it up.
+            _collect(process, time.monotonic() + _POLL_SECONDS, 1)
+            time.sleep(_POLL_SECONDS / 5)
+    send(alive(family), signal.SIGKILL)
 
 
 def _collect(process: subprocess.Popen[bytes], deadline: float, keep: int) -> list[bytearray]:
@@ -102,3 +165,26 @@ def mark_of(loop_id: str) -> str:
 def without_marks() -> dict[str, str]:
     """Our environment, for a process that must outlive the agent."""
     return {name: value for name, value in os.environ.items() if not name.startswith(_MARK)}
+
+
+def limit_of(mark: str) -> int:
+    """Return a second form of the mark, for processes that clear their environment.
+
+    They still inherit their resource limits, and Linux has not enforced the one on file locks since 2.4.
+    """
+    return 1 << 61 | int(hashlib.sha256(mark.encode()).hexdigest()[:14], 16)
+
+
+def pass_on_limit(mark: str) -> None:
+    """Give this process and its later children the mark's limit, or take it away if the mark is empty."""
+    if sys.platform == "linux":
+        hard = resource.getrlimit(psutil.RLIMIT_LOCKS)[1]
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(psutil.RLIMIT_LOCKS, (limit_of(mark) if mark else hard, hard))
+
+
+def has_mark(process: psutil.Process, mark: str) -> bool:
+    with contextlib.suppress(psutil.Error, OSError, SystemError):
+        is_limited = sys.platform == "linux" and process.rlimit(psutil.RLIMIT_LOCKS)[0] == limit_of(mark)
+        return is_limited or mark in process.environ()
+    return False

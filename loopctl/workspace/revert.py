@@ -3,16 +3,17 @@
 import contextlib
 import os
 import stat
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Generator, Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
 from loopctl.judge.state import IgnoreRules, Scope
 from loopctl.workspace.checkpoints import Checkpoint, describe_files, parents_of
+from loopctl.workspace.git_trees import FOLDER, LINK, Entry
 from loopctl.workspace.ignores import Ignores, repository_ignores
 from loopctl.workspace.project import Project
-from loopctl.workspace.snapshots import FOLDER, LINK, Entry, Snapshots
+from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.text import as_text
 from loopctl.workspace.tree import Tree, capture_ignore_rules, scan, stamp
 
@@ -47,11 +48,25 @@ class Revert:
             self.writes or self.deletions or self.permissions or self.new_folders or self.spare_folders
         )
 
+    def only(self, paths: set[str]) -> "Revert":
+        """Return the part of it that concerns these files."""
+        parents = parents_of(paths)
+        new_folders = [path for path in self.new_folders if path in parents]
+        return replace(
+            self,
+            writes={path: entry for path, entry in self.writes.items() if path in paths},
+            deletions=[path for path in self.deletions if path in paths],
+            permissions={},
+            folders=set(new_folders),
+            new_folders=new_folders,
+            spare_folders=[path for path in self.spare_folders if path in parents or path in paths],
+        )
 
-def plan_revert(project: Project, target: Checkpoint) -> Revert:
-    """Changes nothing in the project."""
+
+def plan_revert(project: Project, target: Checkpoint, rules: IgnoreRules | None = None) -> Revert:
+    """Work out a revert, and change nothing. `rules` say what is ignored, in place of git's present ones."""
     root, snapshots = project.root, Snapshots(project)
-    rules = capture_ignore_rules(root)
+    rules = rules or capture_ignore_rules(root)
     now, then = Ignores(rules), [Ignores(each) for each in target.ignores]
 
     def was_ignored(path: str) -> bool:
@@ -70,7 +85,8 @@ def plan_revert(project: Project, target: Checkpoint) -> Revert:
     }
 
     reachable = real_folders | {""}
-    seen, untouchable = scan(Scope(root=str(root), ignore=rules)), set(target.left_out)
+    unsaved = snapshots.listing(target.tree).keys() - stored.keys()
+    seen, untouchable = scan(Scope(root=str(root), ignore=rules)), {*target.left_out, *unsaved}
     files = {
         path: found for path, found in seen.files.items() if not was_ignored(path) and path not in untouchable
     }
@@ -81,15 +97,16 @@ def plan_revert(project: Project, target: Checkpoint) -> Revert:
     tree = Tree(files=files, folders=sorted(visible), nested=seen.nested)
     identities = {path: _identity(root / path) for path in files}
     saved = snapshots.take(tree, afresh=True, at_any_size=wanted.keys())
+    have = snapshots.entries(saved)
+    saved = snapshots.without(saved, files.keys() - have.keys())
     # Undoing this must be free to remove a file that it brings back in spite of an ignore rule.
     own_rules = rules.but(tracked=(*rules.tracked, *filter(now.covers, wanted)))
     exempt = tuple(filter(was_ignored, wanted))
     present = describe_files(
         project, tree, saved, [own_rules, *(r.but(tracked=(*r.tracked, *exempt)) for r in target.ignores)]
     )
-    present = present.but(left_out=(*present.left_out, *target.left_out))
+    present = present.but(left_out=(*present.left_out, *sorted(untouchable)))
 
-    have = snapshots.entries(saved)
     deletions = sorted(have.keys() - wanted)
     # Where case is ignored, deleting `a.py` also deletes the `A.py` that is wanted.
     doomed = {path.casefold() for path in deletions}
@@ -104,7 +121,7 @@ def plan_revert(project: Project, target: Checkpoint) -> Revert:
         project=project,
         target=target,
         present=present,
-        result=snapshots.without(target.tree, stored.keys() - wanted),
+        result=snapshots.without(target.tree, (stored.keys() - wanted) | unsaved),
         writes=writes,
         deletions=deletions,
         permissions={
@@ -137,24 +154,32 @@ def carry_out(revert: Revert) -> None:
     for path in revert.new_folders:
         (root / path).mkdir(exist_ok=True)
     for path, entry in sorted(revert.writes.items()):
-        scratch, content = (root / path).with_name(_SCRATCH), snapshots.read(entry.blob)
-        scratch.unlink(missing_ok=True)
-        if entry.mode == LINK:
-            scratch.symlink_to(os.fsdecode(content))
-        else:
-            scratch.touch(0o600)
-            scratch.write_bytes(content)
-            scratch.chmod(layout.permissions(path, entry.mode))
-        try:
+        content = snapshots.read(entry.blob)
+        with replacing(root / path, entry.mode, content, layout.permissions(path, entry.mode)):
             _insist_unchanged(revert, path)
-            scratch.replace(root / path)
-        finally:
-            scratch.unlink(missing_ok=True)
     # Deepest first, since a folder's own permissions may close it.
     wanted = revert.permissions | {path: layout.permissions(path, FOLDER) for path in revert.folders}
     for path, mode in sorted(wanted.items(), reverse=True):
         if stat.S_IMODE((root / path).lstat().st_mode) != mode:
             (root / path).chmod(mode)
+
+
+@contextlib.contextmanager
+def replacing(file: Path, git_mode: str, content: bytes, permissions: int) -> Generator[None]:
+    """Write a file or a link beside its place, and move it there in one step unless the block raises."""
+    scratch = file.with_name(_SCRATCH)
+    scratch.unlink(missing_ok=True)
+    try:
+        if git_mode == LINK:
+            scratch.symlink_to(os.fsdecode(content))
+        else:
+            scratch.touch(0o600)
+            scratch.write_bytes(content)
+            scratch.chmod(permissions)
+        yield
+        scratch.replace(file)
+    finally:
+        scratch.unlink(missing_ok=True)
 
 
 def _exposed(

@@ -61,6 +61,12 @@ def _checker(name: str, info: ValidationInfo) -> str:
     return name
 
 
+def _subject(template: str) -> str:
+    if "\n" in template or set(re.findall(r"\{(\w*)\}", template)) - {"task", "type"}:
+        raise ValueError("give one line, in which only {task} and {type} stand for something")
+    return template
+
+
 def _pair(text: str) -> str:
     file, _, schema = text.partition("=")
     if not file or not schema:
@@ -166,6 +172,7 @@ class Settings(BaseModel):
     max_cost: Annotated[float, BeforeValidator(_dollars, float | str)] = 0
     max_tokens: Tokens = 0
     no_commit: bool = False
+    commit_subject: Annotated[Text, AfterValidator(_subject)] | None = None
     push: bool = False
     wait: bool = False
     notify: Text | None = None

@@ -1,25 +1,25 @@
 """Snapshots of the project's files, in a git directory of our own. The user's repository is never touched."""
 
 import contextlib
+import hashlib
 import os
 import stat
-import subprocess
+import tempfile
 import time
 import zlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from filelock import FileLock
 
 from loopctl.errors import LoopctlError
-from loopctl.workspace.git import git, join_names, merge_texts, split_names, try_git
+from loopctl.workspace.git import git, join_names, split_names, try_git
+from loopctl.workspace.git_trees import EXECUTABLE, FOLDER, GITLINK, REGULAR, Entry, Trees
 from loopctl.workspace.project import Project
-from loopctl.workspace.tree import Tree, stamp
+from loopctl.workspace.tree import Stamp, Tree, stamp
 
 LARGEST_FILE = 50 << 20
-REGULAR, EXECUTABLE, LINK, FOLDER = "100644", "100755", "120000", "040000"
 _RETRIES = 2
 _BUSY_NS = 3_000_000_000
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n"
@@ -34,9 +34,28 @@ _CONFIG = """\
 """
 
 
-class Entry(NamedTuple):
-    mode: str
-    blob: str
+def stand_in(found: Stamp | None) -> Entry:
+    """Return the entry for a file whose bytes are not saved, so that it is never taken for deleted.
+
+    It is a gitlink, which needs no object, and changes with the file's size and time.
+    """
+    facts = repr(found and (found[0], found[2])).encode()
+    return Entry(GITLINK, hashlib.sha1(facts, usedforsecurity=False).hexdigest())
+
+
+def blob_name(file: Path) -> str:
+    """What a snapshot would call the file's content. Empty if it cannot be read."""
+    try:
+        if file.is_symlink():
+            target = os.fsencode(os.readlink(file))
+            return hashlib.sha1(b"blob %d\0%b" % (len(target), target), usedforsecurity=False).hexdigest()
+        if not file.is_file():
+            return ""
+        with file.open("rb") as stream:
+            digest = hashlib.sha1(b"blob %d\0" % file.stat().st_size, usedforsecurity=False)
+            return hashlib.file_digest(stream, lambda: digest).hexdigest()
+    except OSError:
+        return ""
 
 
 @dataclass(frozen=True)
@@ -52,7 +71,7 @@ class Differences:
         return frozenset({*self.moves, *self.moves.values(), *self.deleted, *self.created, *self.modified})
 
 
-class Snapshots:
+class Snapshots(Trees):
     def __init__(self, project: Project) -> None:
         self._root = project.root
         self._folder = project.state / "snapshots.git"
@@ -62,30 +81,37 @@ class Snapshots:
             "GIT_WORK_TREE": str(project.root),
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
+            # Snapshots hold secrets, so only their owner may read them.
+            "GIT_CONFIG_PARAMETERS": "'core.sharedRepository=0600'",
         }
         # History is read without the project's folder, which may be gone.
         self._apart = self._env | {"GIT_WORK_TREE": str(self._folder)}
+        super().__init__(self._folder, self._apart, project.state)
 
-    def take(self, tree: Tree, *, afresh: bool = False, at_any_size: Collection[str] = ()) -> str:
+    def take(
+        self, tree: Tree, *, afresh: bool = False, apart: bool = False, at_any_size: Collection[str] = ()
+    ) -> str:
         """Store the files, and return a name that is the same whenever their content is.
 
         `afresh` reads every file, where git would trust a time stamp that it keeps only to the second.
+        `apart` is for other files than the usual ones, whose time stamps git then keeps.
         """
         wanted = {
             path
             for path, (_, _, size, _) in tree.files.items()
             if size <= LARGEST_FILE or path in at_any_size or (self._root / path).is_symlink()
         }
+        index = self._folder / ("index-apart" if apart else "index")
         with self._lock:
             if afresh:
-                Path(self._folder, "index").unlink(missing_ok=True)
+                index.unlink(missing_ok=True)
             with contextlib.suppress(LoopctlError):
-                return self._store(wanted, set())
+                return self._take(index, tree, wanted, set())
             # Git dies on a file that shrinks under it, or that it cannot read.
             for _ in range(_RETRIES):
                 with contextlib.suppress(LoopctlError):
-                    return self._store(wanted, self._troublesome(wanted))
-            return self._store(wanted, self._troublesome(wanted))
+                    return self._take(index, tree, wanted, self._troublesome(wanted))
+            return self._take(index, tree, wanted, self._troublesome(wanted))
 
     def differences(self, old: str, new: str) -> Differences:
         found = Differences()
@@ -105,22 +131,29 @@ class Snapshots:
                     {"D": found.deleted, "A": found.created}.get(status, found.modified).add(path)
         return found
 
+    def listing(self, tree: str) -> dict[str, Entry]:
+        try:
+            return super().listing(tree)
+        except LoopctlError as error:
+            raise self._lost() from error
+
     def entries(self, tree: str) -> dict[str, Entry]:
-        listing = self._ask("ls-tree", "-r", "-z", "--full-tree", tree)
-        if listing.returncode:
-            raise self._lost()
-        rows = (row.partition("\t") for row in split_names(listing.stdout))
-        return {path: Entry(head[:6], head.rpartition(" ")[2]) for head, _, path in rows}
+        """Return the files whose bytes are saved."""
+        return {path: entry for path, entry in self.listing(tree).items() if entry.mode != GITLINK}
 
     def read(self, blob: str) -> bytes:
-        try:
-            # Nothing here is ever packed, and a process for each file would be slow.
+        # Nothing here is ever packed, and a process for each file would be slow.
+        with contextlib.suppress(OSError, zlib.error):
             return zlib.decompress(self._loose(blob).read_bytes()).partition(b"\0")[2]
-        except (OSError, zlib.error):
-            found = self._ask("cat-file", "blob", blob)
-        if found.returncode:
-            raise self._lost()
-        return found.stdout
+        try:
+            return super().read(blob)
+        except LoopctlError as error:
+            raise self._lost() from error
+
+    def unpack(self, tree: str, folder: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
+            self.git("read-tree", tree, index=(index := Path(scratch, "index")))
+            self.git("checkout-index", "--all", f"--prefix={folder}/", index=index)
 
     def insist_on(self, blobs: Iterable[str]) -> None:
         for blob in blobs:
@@ -146,40 +179,7 @@ class Snapshots:
         return {row.split()[0] for row in rows.splitlines() if " tree " in row}
 
     def without(self, tree: str, paths: Collection[str]) -> str:
-        return self._edited(tree, dict.fromkeys(paths))
-
-    def overlaid(self, tree: str, other: str, paths: Collection[str]) -> str:
-        """The first snapshot, with these paths as the other has them."""
-        entries = self.entries(other) if paths else {}
-        return self._edited(tree, {path: entries.get(path) for path in paths})
-
-    def rebased(self, tree: str, old: str, new: str) -> str:
-        """The first snapshot, with the change from old to new. Where the two collide, new wins whole."""
-        if old in (tree, new):
-            return new if old == tree else tree
-        ours, base, theirs = map(self.entries, (tree, old, new))
-        changed = (path for path in base.keys() | theirs.keys() if base.get(path) != theirs.get(path))
-        return self._edited(tree, {p: self._merged(ours.get(p), base.get(p), theirs.get(p)) for p in changed})
-
-    def _merged(self, ours: Entry | None, base: Entry | None, theirs: Entry | None) -> Entry | None:
-        if not ours or not base or not theirs or ours == base or LINK in (ours.mode, base.mode, theirs.mode):
-            return theirs
-        texts = (self.read(entry.blob) for entry in (ours, base, theirs))
-        if (merged := merge_texts(self._folder, *texts)) is None:
-            return theirs
-        blob = git(self._root, "hash-object", "-w", "--stdin", stdin=merged, env=self._env)
-        return Entry(theirs.mode, blob.decode().strip())
-
-    def _edited(self, tree: str, changes: Mapping[str, Entry | None]) -> str:
-        if not changes:
-            return tree
-        rows = (f"{entry.mode} {entry.blob}\t{path}" for path, entry in changes.items() if entry)
-        with self._lock:
-            self._prepare()
-            self._git("read-tree", tree)
-            self._git("update-index", "--force-remove", "-z", "--stdin", names=changes)
-            self._git("update-index", "--add", "--replace", "-z", "--index-info", names=rows)
-            return self._git("write-tree").decode().strip()
+        return self.edited(tree, dict.fromkeys(paths))
 
     def prune(self, keep: Collection[str]) -> None:
         """Delete every object that none of these snapshots needs."""
@@ -190,11 +190,6 @@ class Snapshots:
             bundle = self._git("mktree", "-z", names=rows).decode().strip()
             self._git("prune", "--expire=now", bundle)
 
-    def _ask(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-        if not self._folder.is_dir():
-            raise self._lost()
-        return try_git(self._folder, *arguments, env=self._apart)
-
     def _loose(self, name: str) -> Path:
         return self._folder / "objects" / name[:2] / name[2:]
 
@@ -203,20 +198,25 @@ class Snapshots:
             f"a snapshot is missing from {self._folder}. Restore that folder, or start a new loop."
         )
 
-    def _store(self, paths: set[str], by_hand: set[str]) -> str:
+    def _take(self, index: Path, tree: Tree, paths: set[str], by_hand: set[str]) -> str:
         self._prepare()
-        indexed = set(split_names(self._git("ls-files", "-z")))
-        self._git("update-index", "--force-remove", "-z", "--stdin", names=(indexed - paths) | by_hand)
-        self._git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", names=paths - by_hand)
+        indexed = set(split_names(self.git("ls-files", "-z", index=index)))
+        self.stage(dict.fromkeys((indexed - paths) | by_hand), index)
+        arguments = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        env = self._env | {"GIT_INDEX_FILE": str(index)}
+        git(self._root, *arguments, stdin=join_names(paths - by_hand), env=env)
+        rest = {path: stand_in(tree.files[path]) for path in tree.files.keys() - paths}
         for path in by_hand:
-            with contextlib.suppress(OSError):
+            try:
                 file = self._root / path
                 mode = EXECUTABLE if file.stat().st_mode & stat.S_IXUSR else REGULAR
-                blob = git(self._root, "hash-object", "-w", "--stdin", stdin=file.read_bytes(), env=self._env)
-                self._git(
-                    "update-index", "--add", "--replace", "--cacheinfo", mode, blob.decode().strip(), path
-                )
-        return self._git("write-tree").decode().strip()
+                rest[path] = Entry(mode, self.store(file.read_bytes()))
+            except FileNotFoundError:
+                continue
+            except OSError:
+                rest[path] = stand_in(tree.files[path])
+        self.stage(rest, index)
+        return self.git("write-tree", index=index).decode().strip()
 
     def _troublesome(self, paths: set[str]) -> set[str]:
         """Files that are being written, or cannot be read."""
@@ -236,8 +236,9 @@ class Snapshots:
                 config.write(_CONFIG)
             attributes.parent.mkdir(exist_ok=True)
             attributes.write_text(_ATTRIBUTES)
-        # We hold the real lock, so this one was left by a git that was killed.
-        Path(self._folder, "index.lock").unlink(missing_ok=True)
+        # We hold the real lock, so these were left by a git that was killed.
+        for name in ("index.lock", "index-apart.lock"):
+            Path(self._folder, name).unlink(missing_ok=True)
 
     def _git(self, *arguments: str, names: Iterable[str] = ()) -> bytes:
         return git(self._root, *arguments, stdin=join_names(names), env=self._env)

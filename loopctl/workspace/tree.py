@@ -26,6 +26,8 @@ class Tree:
     files: dict[str, Stamp] = field(default_factory=dict[str, Stamp])
     ignored: dict[str, Stamp] = field(default_factory=dict[str, Stamp])
     """Filled by a thorough scan only. They are not measured, but measured code may import them."""
+    hidden: list[str] = field(default_factory=list[str])
+    """Filled by a plain scan only: the outermost ignored paths. A folder's ends in a slash."""
     installed: list[str] = field(default_factory=list[str])
     """Folders of installed dependencies: node_modules and virtual environments."""
     folders: list[str] = field(default_factory=list[str])
@@ -122,6 +124,11 @@ class Walk:
             if found := stamp(self.root / path):
                 self.tree.files[path] = found
                 self.tree.ignored.pop(path, None)
+        for path in self.ignores.outputs:
+            self.tree.files.pop(path, None)
+            self.tree.ignored.pop(path, None)
+        unlisted = {*self.ignores.tracked, *self.ignores.outputs}
+        self.tree.hidden = [path for path in self.tree.hidden if path not in unlisted]
         return self.tree
 
     def _visit(self, folder: str, ignored: bool) -> list[tuple[str, bool]]:
@@ -153,6 +160,7 @@ class Walk:
                 path = f"{folder}{name}/" if is_folder else folder + name
                 hidden = ignored or self._is_ignored(path)
                 if hidden and not self.thorough:
+                    self.tree.hidden.append(path)
                     continue
                 if is_folder:
                     below.append((path, hidden))

@@ -13,7 +13,7 @@ from loopctl.review.diffs import Diff
 from loopctl.review.evidence import Evidence
 from loopctl.review.order import review_diff
 from loopctl.views.review.drawing import CHARACTER, WIDEST, draw
-from loopctl.workspace.snapshots import REGULAR, Entry
+from loopctl.workspace.git_trees import REGULAR, Entry
 from tests.support.files import CHECKOUT
 
 FOLDERS = ["", "api/", "shop/orders/", "shop/", "tests/", "examples/", "migrations/"]

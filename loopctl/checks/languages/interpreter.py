@@ -81,3 +81,19 @@ def source_folders(python: str, root: Path) -> list[Path]:
     said = run_command(python, [python, "-c", _PRINT_SEARCH_PATH], root, 60, {})
     paths = (root / line for line in said.output.splitlines())
     return [p for p in paths if p.is_relative_to(root) and not p.is_relative_to(Path(python).parent.parent)]
+
+
+def environment_for_copy(python: str, origin: Path, root: Path) -> dict[str, str]:
+    """Return the variables under which a copy of the project imports its own code.
+
+    An editable install would have the tests import the origin's, and so judge the wrong files.
+    """
+    own = [root / path.relative_to(origin) for path in source_folders(python, origin)]
+    environment: dict[str, str] = {}
+    if Path(python).is_relative_to(origin):
+        own += [root / "src" if (root / "src").is_dir() else root]
+        environment["PATH"] = os.pathsep.join([str(Path(python).parent), os.environ.get("PATH", "")])
+    if own:
+        paths = [*map(str, own), *filter(None, [os.environ.get("PYTHONPATH")])]
+        environment["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(paths))
+    return environment

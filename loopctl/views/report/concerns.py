@@ -1,7 +1,7 @@
 """What needs a person."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from loopctl.judge.agenda import Entry
@@ -44,6 +44,8 @@ def concerns_of(loop: Loop, review: Review | None) -> list[Concern]:
             [Item("", one_line(failure, 1000)) for failure in loop.undelivered],
             "The work is only in the project's folder.",
         ),
+        ("Secrets and your own changes", _by_path(loop.cautions), "Look at each before you commit or push."),
+        ("Ignored files", _by_path(loop.ignored_changes), "No commit holds these. Was each meant?"),
         ("Parked tasks", [_question(entry) for entry in waiting], "Each waits for your answer."),
         (
             "Not measured",
@@ -70,6 +72,10 @@ def concerns_of(loop: Loop, review: Review | None) -> list[Concern]:
         ("New security findings", _items(_new_security(loop)), "The loop's work brought these in."),
     ]
     return [Concern(name, len(items), items[:_LISTED], advice) for name, items, advice in every if items]
+
+
+def _by_path(texts: Mapping[str, str]) -> list[Item]:
+    return [Item(one_line(path, 300), one_line(text, 1000)) for path, text in sorted(texts.items())]
 
 
 def _question(entry: Entry) -> Item:

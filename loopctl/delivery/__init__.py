@@ -1,0 +1,1 @@
+"""Gets accepted work into the repository and its remote, and checks that it arrived as it was judged."""

@@ -1,0 +1,176 @@
+"""Works out what the next commit must hold: the accepted work, and nothing that is private or the user's."""
+
+import os
+from dataclasses import dataclass, field
+
+from loopctl.delivery.privacy import Privacy
+from loopctl.delivery.submodules import nested_repository, pointer_for
+from loopctl.errors import LoopctlError
+from loopctl.judge.handover import DECISIONS
+from loopctl.judge.state import Loop
+from loopctl.loop.ownership import is_written_by_tools
+from loopctl.loop.planning import plan_path
+from loopctl.workspace.attributes import attribute_of, ignored_by_git
+from loopctl.workspace.checkpoints import parents_of
+from loopctl.workspace.git_trees import GITLINK, REGULAR, Conflict, Edits, Entry
+from loopctl.workspace.project import Project
+from loopctl.workspace.repository import Repository
+from loopctl.workspace.snapshots import LARGEST_FILE, Snapshots
+
+_MIXED = "it also holds changes of yours that are not committed. Commit it yourself."
+_UNSAVED = f"it is over {LARGEST_FILE >> 20} MB, or cannot be read. Commit it yourself, or remove it."
+_IGNORED = "git ignores it. Take it out of .gitignore, or remove it."
+_OVERWRITTEN = "The agent overwrote changes that you had not committed. `loopctl checkpoint list` has them."
+
+
+@dataclass
+class Contents:
+    tree: str = ""
+    missing: dict[str, str] = field(default_factory=dict[str, str])
+    """The files whose accepted work cannot go in, each with the reason and the remedy."""
+    cautions: dict[str, str] = field(default_factory=dict[str, str])
+
+
+def records_of(loop: Loop) -> set[str]:
+    """Return the plan and the answers, which are committed whole, whoever changed them."""
+    names = (loop.criteria.plan, loop.criteria.draft, loop.criteria.plan and DECISIONS)
+    return {plan_path(loop.scope, name) for name in names if name}
+
+
+def contents_of(project: Project, loop: Loop) -> Contents:
+    """Stock has just been taken. Nothing changes but git's store of objects."""
+    return _Sorter(project, loop).sort()
+
+
+class _LeftOut(Exception):
+    """A file's accepted work cannot be committed, for the reason given."""
+
+
+class _Sorter:
+    def __init__(self, project: Project, loop: Loop) -> None:
+        assert loop.run
+        assert loop.commits
+        assert loop.head
+        self._loop, self._commits, self._head, self._root = loop, loop.commits, loop.head.commit, project.root
+        self._repository, self._snapshots = Repository(project), Snapshots(project)
+        self._base_tree = self._repository.tree_of(loop.commits.head)
+        self._base = self._repository.listing(self._base_tree)
+        self._now, self._settled = map(self._snapshots.listing, (loop.run.left_tree, loop.settled_tree))
+        self._privacy, self._result = Privacy(project, loop), Contents()
+
+    def sort(self) -> Contents:
+        commits, records = self._commits, records_of(self._loop)
+        work = self._snapshots.delta(commits.tree, commits.accepted)
+        under_way = self._snapshots.delta(commits.accepted, commits.work)
+        work |= {p: (None, self._now.get(p)) for p in commits.mixed if p not in work and p not in under_way}
+        work |= {path: (None, self._settled[path]) for path in records & self._settled.keys()}
+        edits = self._agents_own(work.keys() | records) | self._untracked()
+        ignored = ignored_by_git(self._root, work.keys() - self._base.keys())
+        moved_drafts = {
+            old.blob for path, (old, new) in work.items() if old and not new and path not in self._base
+        }
+        folders, nested = parents_of(self._base), dict[str, list[str]]()
+        for path, (old, new) in work.items():
+            try:
+                if folder := nested_repository(self._root, path, self._base, folders):
+                    nested.setdefault(folder, []).append(path)
+                elif not self._stays_out(path, old, new, is_ignored=path in ignored):
+                    if new and not old and path not in records and new.blob in moved_drafts:
+                        raise _LeftOut(_MIXED)
+                    edits[path] = self._entry(path, old, new, is_whole=path in records)
+            except _LeftOut as why:
+                self._result.missing[path] = str(why)
+        for folder, paths in nested.items():
+            try:
+                edits[folder] = pointer_for(self._root, folder, paths, self._base.get(folder))
+            except LoopctlError as why:
+                self._result.missing |= dict.fromkeys(paths, str(why))
+        self._result.tree = self._repository.edited(self._base_tree, edits)
+        return self._result
+
+    def _stays_out(self, path: str, old: Entry | None, new: Entry | None, *, is_ignored: bool) -> bool:
+        """Tell whether the file is no work at all. Raises _LeftOut for work that git will not take."""
+        if new is None or path in self._base:
+            return False
+        if what := self._privacy.kind_of_file(path, self._snapshots.content(new), new.blob):
+            self._result.cautions[path] = f"It is {what}, so it stays out of commits."
+            return True
+        if (is_ignored or old) and is_written_by_tools(self._loop, path):
+            return True
+        if is_ignored:
+            raise _LeftOut(_IGNORED)
+        return False
+
+    def _entry(self, path: str, old: Entry | None, new: Entry | None, *, is_whole: bool) -> Entry | None:
+        """Return the committed file with the agent's change, from `old` to `new`, and no other."""
+        repository, base = self._repository, self._base.get(path)
+        if path in self._commits.mixed and not is_whole:
+            if repository.stored(path, self._now.get(path), base) == base:
+                return base
+            raise _LeftOut(_MIXED)
+        if new is None and path not in self._now and self._may_exist(path):
+            raise _LeftOut("it is out of loopctl's sight, and may not have been deleted. Commit it yourself.")
+        if new and new.mode == GITLINK:
+            return self._large(path, old, new, base)
+        if what := self._privacy.secret_in(path, self._snapshots.content(new), base):
+            raise _LeftOut(f"it has what looks like {what}. Take that out, and commit it yourself.")
+        after = repository.stored(path, new, base, was=old)
+        if (
+            is_whole
+            or (old and old.mode == GITLINK)
+            or (before := repository.stored(path, old, base)) == base
+        ):
+            return after
+        try:
+            if repository.merged(base, after, before) != after:
+                self._result.cautions[path] = _OVERWRITTEN
+            return repository.merged(before, base, after)
+        except Conflict:
+            if after != base:
+                self._result.cautions.pop(path, None)
+                raise _LeftOut(_MIXED) from None
+            return base
+
+    def _large(self, path: str, old: Entry | None, new: Entry, base: Entry | None) -> Entry:
+        """A huge file is in history for ever, so it goes in only under LFS or if it was huge before."""
+        repository = self._repository
+        is_lfs = attribute_of(self._root, "filter", [path]).get(path) == "lfs" and repository.setting(
+            "filter.lfs.clean"
+        )
+        if old and old.mode != GITLINK and repository.stored(path, old, base) != base:
+            raise _LeftOut(_MIXED)
+        is_usual = is_lfs or (base and old and old.mode == GITLINK)
+        if not is_usual or self._now.get(path) != new or not os.access(self._root / path, os.R_OK):
+            raise _LeftOut(_UNSAVED)
+        return Entry(
+            base.mode if base else REGULAR, repository.git("hash-object", "-w", "--", path).decode().strip()
+        )
+
+    def _agents_own(self, decided: set[str]) -> Edits:
+        """Return what stays of the agent's own commits, outside the files that accepted work decides."""
+        kept: Edits = {}
+        for path, (old, new) in self._repository.between(self._base_tree, self._head).items():
+            settled = self._settled.get(path)
+            if path in decided or (new and self._privacy.leak_in(path, old, new)):
+                continue
+            is_unseen = not settled and path not in self._now and os.path.lexists(self._root / path)
+            if is_unseen or self._repository.stored(path, settled, new) == new:
+                kept[path] = new
+        return kept
+
+    def _untracked(self) -> Edits:
+        """Return the files that the agent has taken out of the index and had git ignore."""
+        staged = self._loop.run.found.staged if self._loop.run and self._loop.run.found else {}
+        removed = {path for path, (_, new) in self._repository.staged(self._base_tree).items() if new is None}
+        return dict.fromkeys(ignored_by_git(self._root, (removed & self._settled.keys()) - staged.keys()))
+
+    def _may_exist(self, path: str) -> bool:
+        try:
+            os.lstat(file := self._root / path)
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        except OSError:
+            return True
+        # A folder or a link to one may have taken its place, and where case is ignored, another spelling.
+        is_replaced = file.is_dir() or file.parent.resolve() != file.parent
+        return not is_replaced and path.casefold() not in map(str.casefold, self._now)

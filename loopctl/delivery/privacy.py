@@ -1,0 +1,74 @@
+"""Tells what must reach no commit: credentials, the user's ignored files, and loopctl's own log."""
+
+from functools import cached_property
+
+from loopctl.judge.state import Loop
+from loopctl.loop.new_secrets import added_secrets
+from loopctl.loop.planning import folder_of
+from loopctl.secrets.files import holds_credentials
+from loopctl.secrets.local import local_secrets
+from loopctl.secrets.tokens import find_secrets
+from loopctl.workspace.attributes import encrypted_by_git
+from loopctl.workspace.git_trees import GITLINK, Entry
+from loopctl.workspace.ignored_files import is_among
+from loopctl.workspace.project import Project
+from loopctl.workspace.repository import Repository
+from loopctl.workspace.snapshots import Snapshots
+
+
+class Privacy:
+    """Each question is answered with what the private thing is, or with nothing."""
+
+    def __init__(self, project: Project, loop: Loop) -> None:
+        self._loop, self._root = loop, project.root
+        self._repository, self._snapshots = Repository(project), Snapshots(project)
+        self._ignored = self._snapshots.listing(loop.ignored_tree) if loop.ignored_tree else {}
+        self._values = local_secrets(project.root, folder_of(loop.scope))
+
+    def kind_of_file(self, path: str, content: bytes, blob: str = "") -> str:
+        """For a file that is new to the repository."""
+        if path in self._loop.scope.ignore.outputs:
+            return "loopctl's own output"
+        if is_among(self._ignored, path):
+            return "a file of yours that git ignored"
+        if content.strip() and (original := self._only_copies.get(blob)):
+            return f"a copy of {original}, which git ignores"
+        if holds_credentials(path, content) and not encrypted_by_git(self._root, [path]):
+            return "a file of credentials"
+        return ""
+
+    def secret_in(self, path: str, content: bytes, earlier: Entry | None) -> str:
+        """For a file's new content. `earlier` is its committed version."""
+        start = self._loop.start_head.commit if self._loop.start_head else ""
+
+        def was_there(value: str) -> bool:
+            is_old = value.encode(errors="replace") in self._repository.content(earlier)
+            return is_old or bool(start and self._repository.has_text(start, value))
+
+        kind = next((kind for kind, _, _ in added_secrets(b"", content, self._values, was_there)), "")
+        return "" if kind and encrypted_by_git(self._root, [path]) else kind
+
+    def leak_in(self, path: str, old: Entry | None, new: Entry) -> str:
+        """For a change that has been committed."""
+        content = self._repository.content(new)
+        return (not old and self.kind_of_file(path, content, new.blob)) or self.secret_in(path, content, old)
+
+    def leak_in_commit(self, commit: str) -> str:
+        details = self._repository.git("log", "-1", "--no-show-signature", "--format=%P%n%B", commit)
+        parents, _, message = details.decode(errors="replace").partition("\n")
+        if secrets := find_secrets(message):
+            return f"{secrets[0].kind} in its message"
+        if " " in parents:
+            return ""
+        for path, (old, new) in self._repository.between(parents, commit).items():
+            if new and (what := self.leak_in(path, old, new)):
+                return f"{what} ({path})"
+        return ""
+
+    @cached_property
+    def _only_copies(self) -> dict[str, str]:
+        """The ignored files by content, less those of which the project had a copy in the open."""
+        public = {entry.blob for entry in self._snapshots.listing(self._loop.start_tree).values()}
+        return {
+            e.blob: path for path, e in self._ignored.items() if e.mode != GITLINK and e.blob not in public
+        }

@@ -1,0 +1,247 @@
+"""The one step by which accepted work reaches the repository.
+
+It has one invariant: HEAD's tree is the one that `contents_of` gives for the judged work. The step ends
+when that is seen to hold, or with the reason why it does not. It can be repeated after a kill at any instant.
+"""
+
+import os
+from collections.abc import Callable
+
+from loopctl.delivery import clone, hooks
+from loopctl.delivery.contents import Contents, contents_of
+from loopctl.delivery.pushing import push
+from loopctl.delivery.subjects import styled, uses_conventional_commits
+from loopctl.errors import LoopctlError, explain
+from loopctl.judge.running import NOT_YET, CommitAttempt, Commits, Head
+from loopctl.judge.state import Loop
+from loopctl.loop.events import Events
+from loopctl.loop.lifecycle import amend
+from loopctl.loop.measuring import Servers
+from loopctl.loop.ownership import Obstructed, crediting, is_written_by_tools
+from loopctl.loop.restoring import measure_again
+from loopctl.loop.stocktaking import record_stock
+from loopctl.printing import some_of
+from loopctl.secrets.files import holds_credentials
+from loopctl.workspace.git import git
+from loopctl.workspace.head import git_path, head_of, move_head
+from loopctl.workspace.repository import Repository
+from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.store import Store
+
+_MOST_ROUNDS = 8
+_LEFT_OUT = "Commit work that was left out earlier"
+_EXPOSED = "Git ignored this file of yours at the start, and no longer does. It stays out of commits."
+_EXPOSED_WORK = (
+    "git ignored it at the start, so it is yours. Commit it yourself, or have git ignore it again."
+)
+
+
+class HookRefusal(LoopctlError):
+    """A git hook will not have the work as it is, which an agent may be able to put right."""
+
+
+def deliver(store: Store, loop: Loop, servers: Servers, emit: Events) -> tuple[Loop, bool]:
+    """Commit and push what is owed. Also return whether an agent could help. Raises Obstructed."""
+    if not loop.commits or not loop.undelivered:
+        return loop, False
+    return _Delivery(store, loop, servers, emit).run()
+
+
+class _Delivery:
+    def __init__(self, store: Store, loop: Loop, servers: Servers, emit: Events) -> None:
+        self._store, self._loop, self._servers, self._emit = store, loop, servers, emit
+        self._repository, self._snapshots = Repository(store.project), Snapshots(store.project)
+        self._is_conventional: bool | None = None
+
+    @property
+    def _commits(self) -> Commits:
+        assert self._loop.commits
+        return self._loop.commits
+
+    @property
+    def _head(self) -> Head:
+        assert self._loop.head
+        return self._loop.head
+
+    def run(self) -> tuple[Loop, bool]:
+        commits, is_for_agent = self._commits, False
+        try:
+            self._loop, _ = hooks.clear_up(self._store, self._loop)
+            self._take_stock()
+            if (commits.owed or commits.missing or commits.broken_clone) and not self._is_being_reworked():
+                self._commit()
+        except (LoopctlError, OSError) as error:
+            is_for_agent = isinstance(error, HookRefusal)
+            self._emit("warning", text=f"Not committed yet: {explain(error)}")
+            reason = str(error) if isinstance(error, LoopctlError) else explain(error)
+            self._change("not-committed", lambda it: it.but(refusal=reason))
+        # The agent's own commits are not pushed before they are accepted.
+        if self._commits.unpushed and not self._repository.between(self._commits.head, self._head.commit):
+            self._push()
+        return self._loop, is_for_agent
+
+    def _is_being_reworked(self) -> bool:
+        """After a refusal, the hooks would judge and rewrite what the next agent has not finished."""
+        commits, delta = self._commits, self._snapshots.delta
+        is_shared = delta(commits.tree, commits.accepted).keys() & delta(commits.accepted, commits.work)
+        return self._loop.state == "running" and bool(commits.refusal and is_shared)
+
+    def _commit(self) -> None:
+        began, passed = self._head.commit, ""
+        for _ in range(_MOST_ROUNDS):
+            self._measure_rewrites()
+            contents = contents_of(self._store.project, self._loop)
+            if contents.tree == self._repository.tree_of(self._head.commit):
+                return self._record(contents, began)
+            hooks.refuse_while_locked(self._store.project.root)
+            assert self._loop.run
+            attempt = CommitAttempt(head=self._head, tree=contents.tree, files=self._loop.run.left_tree)
+            self._change("committing", lambda it, attempt=attempt: it.but(attempt=attempt))
+            passed = self._commit_again(passed, attempt) if passed else self._commit_with_hooks(attempt)
+            self._take_stock()
+        raise HookRefusal("the git hooks rewrite the files again each time, and never pass them.")
+
+    def _commit_with_hooks(self, attempt: CommitAttempt) -> str:
+        """Return the commit that the hooks passed, if it had to be undone because they changed something."""
+        store, root, commits = self._store, self._store.project.root, self._commits
+        if self._is_conventional is None:
+            self._is_conventional = uses_conventional_commits(root)
+        message = styled(
+            "\n\n".join(commits.owed) or _LEFT_OUT, commits.subject, is_conventional=self._is_conventional
+        )
+        tried = hooks.commit_with_hooks(store.project, self._loop, attempt, message)
+        if tried.ran.code is None:
+            hooks.roll_back_files(store, self._loop)
+        if is_rewritten := tried.rewritten != attempt.files:
+            loop = crediting(store.project, self._loop, attempt.files, tried.rewritten)
+            loop = loop.with_commits(lambda it: it.but(rewritten=(attempt.files, tried.rewritten)))
+            # From here on the rewrite is work, which a kill must not roll back.
+            loop = loop.with_commits(lambda it: it.but(attempt=attempt.but(files=tried.rewritten)))
+            self._loop = amend(
+                store,
+                loop,
+                "rewritten",
+                lambda it: it.with_run(commits=loop.commits, left_tree=tried.rewritten),
+            )
+        has_moved = head_of(root) != attempt.head.commit
+        self._loop, undone = hooks.clear_up(store, self._loop, undo=is_rewritten)
+        if tried.ran.code == 0 or (tried.ran.code and (is_rewritten or has_moved)):
+            return undone
+        fault = f"git commit failed: {tried.ran.complaint}"
+        if tried.ran.code != 1:
+            raise LoopctlError(fault)
+        if not (self._is_conventional or commits.subject) and os.access(
+            git_path(root, "hooks/commit-msg"), os.X_OK
+        ):
+            self._is_conventional = True
+            return ""
+        raise HookRefusal(fault)
+
+    def _commit_again(self, passed: str, attempt: CommitAttempt) -> str:
+        """Commit the judged tree under the message of a commit that the hooks have passed."""
+        repository, root, parent = self._repository, self._store.project.root, attempt.head.commit
+        message = repository.git("cat-file", "commit", passed).partition(b"\n\n")[2]
+        options = [
+            *["-p", parent] * bool(parent),
+            *["-S"] * (repository.setting("--bool", "commit.gpgSign") == "true"),
+        ]
+        commit = git(root, "commit-tree", *options, attempt.tree, stdin=message, env=hooks.identity(root))
+        move_head(root, parent, commit.decode().strip(), "commit what was judged")
+        self._loop, _ = hooks.clear_up(self._store, self._loop)
+        return ""
+
+    def _measure_rewrites(self) -> None:
+        """What a hook has rewritten is accepted only if it leaves the work as sound as it was."""
+        if not (rewritten := self._commits.rewritten):
+            return
+        delta = self._snapshots.delta(*rewritten)
+        names = some_of(sorted(delta), 10)
+        self._emit("notice", text=f"A git hook rewrote {names}, so that is measured again.")
+        before = self._loop.standing
+        self._loop = measure_again(self._store, self._loop, self._servers)
+        after = self._loop.standing
+        if after.problems or sum(after.debt.values()) > sum(before.debt.values()):
+            self._change("not-committed", lambda it: it.but(rewritten=None))
+            raise HookRefusal(f"a git hook rewrote {names}, and with that the work no longer passes.")
+        accepted, _ = self._snapshots.carried(self._commits.accepted, delta)
+        settled, best = (
+            self._snapshots.carried(t, delta)[0]
+            for t in (self._loop.settled_tree, self._loop.best_tree or self._loop.settled_tree)
+        )
+
+        def accept(loop: Loop) -> Loop:
+            loop = loop.but(settled_tree=settled, best_tree=loop.best_tree and best)
+            return loop.with_commits(lambda it: it.but(accepted=accepted, rewritten=None))
+
+        self._loop = amend(self._store, self._loop, "rewritten", accept)
+        self._take_stock()
+
+    def _record(self, contents: Contents, began: str) -> None:
+        commits, head, loop = self._commits, self._head.commit, self._loop
+        comparison = clone.compare_clone(
+            self._store.project, loop.with_commits(lambda it: it.but(missing=contents.missing))
+        )
+        exposed = [
+            path
+            for path in comparison.exposed
+            if not is_written_by_tools(loop, path) or path in loop.ignored_changes
+        ][:100]
+        changed = (
+            p
+            for p in exposed
+            if p in loop.ignored_changes and not is_written_by_tools(loop, p) and not holds_credentials(p)
+        )
+        missing = contents.missing | dict.fromkeys(changed, _EXPOSED_WORK)
+        cautions = contents.cautions | dict.fromkeys(exposed, _EXPOSED)
+        is_new = loop.start_head is None or head != loop.start_head.commit
+        delivered = commits.but(
+            tree=self._snapshots.overlaid(commits.accepted, commits.tree, set(contents.missing)),
+            mixed=tuple(
+                p
+                for p in commits.mixed
+                if p in missing or p in self._snapshots.delta(commits.accepted, commits.work)
+            ),
+            head=head,
+            owed=(),
+            refusal="",
+            missing=missing,
+            broken_clone=comparison.failure,
+            unpushed=NOT_YET if commits.push and is_new else "",
+        )
+
+        def change(fresh: Loop) -> Loop:
+            notes = (*(note for note in fresh.notes if not note.startswith(clone.NOTE)), comparison.note)
+            fresh = fresh.but(notes=tuple(filter(None, notes)), cautions=fresh.cautions | cautions)
+            return fresh.with_run(commits=delivered)
+
+        self._loop = amend(self._store, loop, "committed" if head != began else "not-committed", change)
+        if head != began:
+            subject = self._repository.git("log", "-1", "--no-show-signature", "--format=%s", head)
+            self._emit("commit", commit=head, subject=subject.decode(errors="replace").strip())
+        news = [f"{path}: {text}" for path, text in cautions.items() if path not in loop.cautions]
+        for text in [
+            *news,
+            *(
+                each
+                for each in self._loop.undelivered
+                if each not in loop.undelivered and NOT_YET not in each
+            ),
+        ][:10]:
+            self._emit("warning", text=text)
+
+    def _push(self) -> None:
+        fault = ""
+        try:
+            push(self._store.project, self._loop)
+        except LoopctlError as error:
+            self._emit("warning", text=f"Not pushed: {(fault := explain(error))}")
+        self._change("not-pushed" if fault else "pushed", lambda it: it.but(unpushed=fault))
+
+    def _take_stock(self) -> None:
+        stock = record_stock(self._store, self._loop)
+        self._loop = stock.loop
+        if stock.obstacle:
+            raise Obstructed(stock.obstacle)
+
+    def _change(self, event: str, change: Callable[[Commits], Commits]) -> None:
+        self._loop = amend(self._store, self._loop, event, lambda loop: loop.with_commits(change))

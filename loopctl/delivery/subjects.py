@@ -1,0 +1,55 @@
+"""Gives a commit's subject the form that the repository uses."""
+
+import re
+import textwrap
+from pathlib import Path
+
+from rich.cells import cell_len, chop_cells
+
+from loopctl.workspace.git import try_git
+
+_COLUMNS = 72
+_RECENT = 20
+_CONVENTIONAL = re.compile(r"(feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(\([^)]*\))?!?: ")
+_TYPES = {
+    "chore": r"take back|commit work|bump|upgrade",
+    "fix": r"fix|repair|correct|resolve",
+    "test": r"test|(add|write) (\w+ )?tests?",
+    "docs": r"document|(write|update) (the )?(\S+\.md|docs|readme)",
+    "refactor": r"refactor|rename|move|extract|split|simplify",
+}
+
+
+def uses_conventional_commits(root: Path) -> bool:
+    """Tell whether most of the recent commits do, leaving aside loopctl's own."""
+    options = ("--no-merges", "--no-show-signature", "--invert-grep", "--grep=^Loop: .*, iteration ")
+    subjects = (
+        try_git(root, "log", f"-{_RECENT}", "--format=%s", *options)
+        .stdout.decode(errors="replace")
+        .splitlines()
+    )
+    return 2 * sum(bool(_CONVENTIONAL.match(subject)) for subject in subjects) >= max(1, len(subjects))
+
+
+def styled(message: str, template: str, *, is_conventional: bool) -> str:
+    """Return the message with its subject in the template's form, or the history's, and within 72 columns."""
+    task, _, body = message.partition("\n")
+    if given := _CONVENTIONAL.match(task):
+        kind = given[1]
+    else:
+        kind = next(
+            (kind for kind, words in _TYPES.items() if re.match(rf"(?i)(\S*\d\S* )?({words})\b", task)),
+            "feat",
+        )
+    subject = task
+    if template:
+        subject = re.sub(r"\{(task|type)\}", lambda field: task if field[1] == "task" else kind, template)
+    elif is_conventional and not given:
+        # The usual linter wants no capital, no full stop, and no long line in the body.
+        subject = f"{kind}: " + re.sub(r"^\w+", lambda word: word[0].lower(), task).rstrip(".")
+    if is_conventional:
+        body = "\n".join(textwrap.fill(line, _COLUMNS, subsequent_indent="  ") for line in body.split("\n"))
+    if cell_len(subject) > _COLUMNS:
+        # Hooks that count bytes take the ellipsis for three.
+        subject = chop_cells(subject, _COLUMNS - 3)[0].rstrip() + "…"
+    return f"{subject}\n{body}"

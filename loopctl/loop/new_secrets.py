@@ -1,0 +1,82 @@
+"""Finds credentials that the work has put into files, whatever the criteria and whichever tool wrote them."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from loopctl.judge.findings import SECRETS, Finding, flatten
+from loopctl.judge.outcomes import Measured
+from loopctl.judge.state import Loop
+from loopctl.secrets.files import holds_credentials
+from loopctl.secrets.local import local_secrets
+from loopctl.secrets.tokens import find_secrets
+from loopctl.workspace.attributes import private_paths
+from loopctl.workspace.project import Project
+from loopctl.workspace.repository import Repository
+from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.text import decode
+
+
+def find_new_secrets(project: Project, loop: Loop, tree: str) -> Measured:
+    """Search the snapshot's unaccepted changes. Files that no commit shows in the clear are passed over."""
+    snapshots = Snapshots(project)
+    delta = snapshots.delta(loop.settled_tree if loop.run else loop.start_tree, tree)
+    if not loop.run:
+        still_open = {found.path for found in flatten(loop.standing.ledger.open) if found.source == SECRETS}
+        delta = {
+            path: delta[path] for path in delta.keys() & {*snapshots.delta(loop.tree, tree), *still_open}
+        }
+
+    def was_there(value: str) -> bool:
+        if loop.start_head is None:
+            return snapshots.has_text(loop.start_tree, value)
+        return bool(commit := loop.start_head.commit) and Repository(project).has_text(commit, value)
+
+    findings: list[Finding] = []
+    values = local_secrets(project.root, Path(loop.scope.root, loop.scope.folder)) if delta else set[str]()
+    for path, (old, new) in delta.items():
+        if not (content := snapshots.content(new)):
+            continue
+        if holds_credentials(path, content) and not _is_committed(project, loop, path):
+            continue
+        for kind, value, line in added_secrets(snapshots.content(old), content, values, was_there):
+            message = (
+                f"This looks like {kind}, and must not be committed. Read it from the environment instead. "
+                "In a test or an example, use a value that has EXAMPLE or FAKE in it."
+            )
+            subject = hashlib.sha256(value.encode(errors="replace")).hexdigest()[:8]
+            findings.append(
+                Finding(
+                    kind="security",
+                    source=SECRETS,
+                    rule="new-secret",
+                    message=message,
+                    path=path,
+                    line=line,
+                    subject=subject,
+                )
+            )
+    private = private_paths(project.root, {finding.path for finding in findings})
+    # With no kinds, it does not stand in for the security rules where those were asked for.
+    return Measured(source=SECRETS, kinds=(), findings=tuple(f for f in findings if f.path not in private))
+
+
+def added_secrets(
+    before: bytes, after: bytes, local_values: set[str], was_there: Callable[[str], bool]
+) -> Iterator[tuple[str, str, int]]:
+    """Yield the kind, value and line of each credential that a file has gained and that is new."""
+    if "\0" in (text := decode(after)):
+        return
+    found = {secret.value: secret.kind for secret in find_secrets(text)}
+    found = {
+        value: "a value from a local credentials file" for value in local_values if value in text
+    } | found
+    earlier = decode(before) if found else ""
+    for value, kind in found.items():
+        if value not in earlier and not was_there(value):
+            yield kind, value, text.count("\n", 0, text.index(value)) + 1
+
+
+def _is_committed(project: Project, loop: Loop, path: str) -> bool:
+    head = loop.start_head
+    return bool(head and head.commit and Repository(project).git("ls-tree", head.commit, "--", f"./{path}"))

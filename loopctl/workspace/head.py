@@ -1,0 +1,115 @@
+"""Where HEAD is, and who moved it.
+
+Git writes GIT_REFLOG_ACTION into the reflog and into no commit. With that set for the agent and for
+loopctl's own commits, the reflog shows which moves were theirs. A move that it does not show is the user's.
+"""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopctl.judge.running import Head
+from loopctl.workspace.git import git, try_git
+
+AGENT_ACTION, OWN_ACTION = "loopctl agent", "loopctl"
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "sequencer": "cherry-pick",
+    "BISECT_LOG": "bisect",
+}
+
+
+@dataclass(frozen=True)
+class Move:
+    """One line of HEAD's reflog."""
+
+    old: str
+    new: str
+    message: str = ""
+    is_merge: bool = False
+
+    @property
+    def is_by_loopctl(self) -> bool:
+        return self.message.startswith(f"{OWN_ACTION}: ")
+
+    @property
+    def is_agents_commit(self) -> bool:
+        """Whether the agent made the new commit. With a pull, merge or rebase, it brings other people's."""
+        action, _, what = self.message.partition(": ")
+        is_other = self.is_merge or what.lower().startswith(("fast-forward", "updating head"))
+        return action == AGENT_ACTION and bool(what) and not is_other
+
+
+def is_repository(root: Path) -> bool:
+    return (root / ".git").exists()
+
+
+def head_of(root: Path) -> str:
+    """Return HEAD's commit, which is empty before the first."""
+    return try_git(root, "rev-parse", "--quiet", "--verify", "HEAD").stdout.decode().strip()
+
+
+def read_head(root: Path, since: Head | None = None) -> tuple[Head, list[Move]]:
+    """Return where HEAD is, and its moves since then, oldest first."""
+    log, commit = reflog(root), head_of(root)
+    branch = os.fsdecode(try_git(root, "symbolic-ref", "--quiet", "HEAD").stdout.rstrip(b"\n"))
+    head = Head(commit=commit, branch=branch.removeprefix("refs/heads/"), reflog_length=len(log))
+    if since is None:
+        return head, []
+    moves = log[since.reflog_length :]
+    # The reflog may be turned off, or have expired meanwhile.
+    ends = (moves[0].old, moves[-1].new) if moves else (commit, commit)
+    return head, moves if ends == (since.commit, commit) else [Move(since.commit, commit)]
+
+
+def reflog(root: Path) -> list[Move]:
+    arguments = ("log", "--walk-reflogs", "--no-show-signature", "--format=%H%x00%P%x00%gs", "HEAD", "--")
+    moves: list[Move] = []
+    for row in reversed(try_git(root, *arguments).stdout.split(b"\n")[:-1]):
+        commit, parents, message = row.decode(errors="replace").split("\0")
+        moves.append(Move(moves[-1].new if moves else parents, commit, message, " " in parents))
+    return moves
+
+
+def by_others(root: Path, moves: list[Move]) -> list[Move]:
+    """Return the moves that the loop cannot show to be its own, with each unbroken run of them as one."""
+    spans: list[Move] = []
+    is_unbroken = False
+    for move in (move for move in moves if move.old != move.new):
+        is_agents_reset = move.message == f"{AGENT_ACTION}: updating HEAD" and is_ancestor(
+            root, move.new, move.old
+        )
+        is_ours = move.is_by_loopctl or move.is_agents_commit or is_agents_reset
+        if not is_ours:
+            spans.append(Move(spans.pop().old if is_unbroken else move.old, move.new))
+        is_unbroken = not is_ours
+    return spans
+
+
+def is_ancestor(root: Path, older: str, newer: str) -> bool:
+    return try_git(root, "merge-base", "--is-ancestor", older, newer).returncode == 0
+
+
+def branches(root: Path) -> tuple[str, ...]:
+    return tuple(os.fsdecode(git(root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).split())
+
+
+def git_path(root: Path, name: str) -> Path:
+    """Return where git keeps something of its own, such as `index` or `hooks`."""
+    return root / os.fsdecode(git(root, "rev-parse", "--git-path", name).rstrip(b"\n"))
+
+
+def operation_under_way(root: Path) -> str:
+    """Return the merge, rebase or the like that somebody has begun and not finished, if there is one."""
+    folder = git_path(root, "HEAD").parent
+    return next((operation for name, operation in _OPERATIONS.items() if (folder / name).exists()), "")
+
+
+def move_head(root: Path, old: str, new: str, why: str) -> None:
+    """Point the branch at another commit, unless somebody else has moved it. No file changes."""
+    change = ("HEAD", new, old) if new else ("-d", "HEAD", old)
+    git(root, "update-ref", "-m", f"{OWN_ACTION}: {why}", *change)

@@ -1,0 +1,105 @@
+"""The user's repository: its trees, its index, and how it stores a snapshot's files."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from loopctl.workspace.attributes import attribute_of
+from loopctl.workspace.git import join_names, split_names, try_git
+from loopctl.workspace.git_trees import GITLINK, LINK, REGULAR, Delta, Entry, Trees, read_delta
+from loopctl.workspace.head import git_path
+from loopctl.workspace.project import Project
+from loopctl.workspace.snapshots import Snapshots
+
+
+class Repository(Trees):
+    def __init__(self, project: Project) -> None:
+        # Reading must not take the index's lock from under the user.
+        super().__init__(project.root, {"GIT_OPTIONAL_LOCKS": "0"}, project.state)
+        self.root, self._snapshots = project.root, Snapshots(project)
+
+    def tree_of(self, commit: str) -> str:
+        """Return a commit's tree. With no commit, that is the empty tree."""
+        arguments = ("rev-parse", f"{commit}^{{tree}}") if commit else ("mktree",)
+        return self.git(*arguments).decode().strip()
+
+    def between(self, old: str, new: str) -> Delta:
+        """Return the difference between two commits or trees, of which either may be empty."""
+        return self.delta(old or self.tree_of(""), new or self.tree_of(""))
+
+    def setting(self, *arguments: str) -> str:
+        return os.fsdecode(try_git(self.root, "config", *arguments).stdout).strip()
+
+    def stored(
+        self, path: str, saved: Entry | None, like: Entry | None, was: Entry | None = None
+    ) -> Entry | None:
+        """Return a snapshot's file as `git add` would store it over `like`.
+
+        `was` is its earlier snapshot: a mode that has not changed since stays as it is committed.
+        """
+        if saved is None or saved == like or saved.mode == GITLINK:
+            return saved
+        blob = like.blob if like and saved.blob == like.blob else self._filtered(path, saved, like)
+        if LINK in (saved.mode, like and like.mode):
+            return Entry(saved.mode, blob)
+        keeps_mode = not self._has_modes or bool(like and was and was.mode == saved.mode)
+        return Entry((like.mode if like else REGULAR) if keeps_mode else saved.mode, blob)
+
+    def checked_out(self, path: str, entry: Entry | None, present: Entry | None) -> Entry | None:
+        """Return a committed file as a snapshot would hold it. `present` is the likeliest answer."""
+        if entry is None or (present and self.stored(path, present, entry) == entry):
+            return entry and present
+        how = ("blob",) if entry.mode == LINK else ("--filters", f"--path={path}")
+        # An LFS file that was never fetched is not fetched for this.
+        content = try_git(self.root, "cat-file", *how, entry.blob, env={"GIT_LFS_SKIP_SMUDGE": "1"}).stdout
+        return Entry(entry.mode, self._snapshots.store(content))
+
+    def staged(self, commit: str) -> Delta:
+        """Return how the index differs from a commit."""
+        options = ("--cached", "-z", "--no-renames", "--ita-invisible-in-index")
+        return read_delta(self.git("diff-index", *options, commit or self.tree_of(""), "--"))
+
+    def uncommitted(self) -> set[str]:
+        """Return the paths that `git status` lists."""
+        rows = split_names(self.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"))
+        return {row[3:].rstrip("/") for row in rows}
+
+    def restage(self, edits: Mapping[str, Entry | None], index: Path | None = None) -> None:
+        """Change entries of the index, and keep their skip-worktree and assume-unchanged flags."""
+        if not edits:
+            return
+        tags = {row[2:]: row[0] for row in split_names(self.git("ls-files", "-v", "-z", index=index))}
+        self.stage(edits, index)
+        kept = {path: tags[path] for path, entry in edits.items() if entry and path in tags}
+        for flag, paths in (
+            ("--skip-worktree", [path for path, tag in kept.items() if tag in "Ss"]),
+            ("--assume-unchanged", [path for path, tag in kept.items() if tag.islower()]),
+        ):
+            if paths:
+                self.git("update-index", flag, "-z", "--stdin", stdin=join_names(paths), index=index)
+
+    def copy_index(self, tree: str, index: Path) -> None:
+        """Write an index that holds the tree, with the flags and time stamps of the user's own."""
+        if (own := git_path(self.root, "index")).exists():
+            shutil.copy2(own, index)
+        delta = read_delta(self.git("diff-index", "--cached", "-z", "--no-renames", tree, "--", index=index))
+        self.restage({path: wanted for path, (wanted, _) in delta.items()}, index)
+
+    @cached_property
+    def _has_modes(self) -> bool:
+        return self.setting("--bool", "core.fileMode") != "false"
+
+    def _filtered(self, path: str, saved: Entry, like: Entry | None) -> str:
+        content = self._snapshots.read(saved.blob)
+        if saved.mode == LINK:
+            return self.store(content)
+        blob = self.store(content, f"--path={path}")
+        # Where git guesses what is text, it leaves the line ends of a file that was committed with CRLF.
+        if b"\r\n" in content and blob != saved.blob and b"\r\n" in self.content(like):
+            text, eol = (attribute_of(self.root, name, [path]).get(path) for name in ("text", "eol"))
+            is_guessed = text == "auto" or not (text or eol)
+            if is_guessed and self.read(blob) == content.replace(b"\r\n", b"\n"):
+                return self.store(content)
+        return blob
