@@ -26,6 +26,7 @@ class Project:
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
             "HOME": str(base),
             "LOOPCTL_HOME": str(base / "state"),
+            "CLAUDE_PLUGIN_ROOT": str(CHECKOUT),
             "CLAUDE_PROJECT_DIR": str(self.root),
             "CLAUDE_CODE_SESSION_ID": "benchmark",
         }
@@ -37,11 +38,7 @@ class Project:
 
     def hook(self, event: str, expected: str = "", **fields: object) -> float:
         """Its time. Its answer must match `expected`, or be empty, since a wrong answer can be fast."""
-        entry = _HOOKS[event][0]["hooks"][0]
-        command = [
-            word.replace("${CLAUDE_PLUGIN_ROOT}", str(CHECKOUT))
-            for word in (entry["command"], *entry["args"])
-        ]
+        command = ["/bin/sh", "-c", _HOOKS[event][0]["hooks"][0]["command"]]
         payload = {"session_id": "benchmark", "hook_event_name": event, "cwd": str(self.root), **fields}
         seconds, answer = self.timed(command, json.dumps(payload))
         if not (re.search(expected, answer) if expected else not answer):

@@ -117,11 +117,10 @@ def install(place: Project, package: str, *dependencies: str) -> None:
 
 
 def idle(place: Project) -> None:
-    (place.root / "empty.sh").touch()
-    empty = partial(place.timed, ["/bin/sh", "empty.sh"], "{}")
+    empty = partial(place.timed, ["/bin/sh", "-c", ""], "{}")
     events = ("PreToolUse", "PostToolUse", "Stop", "UserPromptSubmit", "SessionStart", "SessionEnd")
     floor, *hooks = medians(200, lambda: empty()[0], *(partial(place.hook, event) for event in events))
-    at_most("Slowest hook with no loop, against an empty `sh` script", max(hooks), floor, 2)
+    at_most("Slowest hook with no loop, against an empty shell", max(hooks), floor, 2)
     (place.root / "a.py").write_text("count: int = 1\n")
     place.start()
     command = {"command": "cd src && python -m pytest -q 2>&1 | tail -20; git status --short"}

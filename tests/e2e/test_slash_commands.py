@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.client import converse, terminal
+from tests.support.files import CHECKOUT
 from tests.support.model import shell, text
 from tests.support.sandbox import BAD, command_line, wait_for
 
@@ -39,6 +40,16 @@ def test_the_task_is_data_and_the_closing_flags_are_flags(box):
     assert "1 error(s), 0 warning(s)" in "".join(talk.notices)
     assert box.ending() == ("complete", 2)
     assert not list(box.base.rglob("pwned"))
+
+
+def test_the_name_of_the_plugins_folder_is_data(box):
+    plugin = box.base / """my $HOME `touch a` $(touch b) "it's" é"""
+    for part in (".claude-plugin", "bin", "hooks", "skills"):
+        shutil.copytree(CHECKOUT / part, plugin / part)
+    box.commit({"m.py": BAD})
+    talk = converse(box, [text("Hm."), FIX, text("Fixed.")], "/loopctl:start-loop Fix it", plugin=plugin)
+    assert "Ralph Loop: COMPLETE | Iteration: 2/10" in "".join(talk.notices)
+    assert not list(box.root.glob("[ab]"))
 
 
 def test_status_cancel_and_refusals_need_no_model(box):
@@ -89,6 +100,21 @@ def test_a_cancel_typed_in_mid_loop_takes_effect_at_the_next_stop(box):
         window.expect("Ralph Loop: STOPPED | Iteration: 2/10")
         window.expect("No loop is running")
     assert (box.ending(), model.overrun) == (("cancelled", 2), 0)
+
+
+@needs_tmux
+def test_escape_during_a_stop_ends_its_check_and_spends_nothing(box):
+    box.commit({"m.py": BAD})
+
+    def is_checking():
+        return ["sleep", "600"] in map(command_line, box.processes())
+
+    with terminal(box, [shell("touch hang"), text("One.")]) as (window, _):
+        window.type("/loopctl:start-loop Fix it --check 'test ! -e hang || sleep 600'")
+        wait_for(is_checking)
+        window.tmux("send-keys", "Escape")
+        wait_for(lambda: not is_checking())
+        assert box.ending() == ("running", 0)
 
 
 @needs_tmux

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.files import CHECKOUT
-from tests.support.sandbox import BAD, DONE, GOOD, command_line, told, wait_for
+from tests.support.sandbox import BAD, DONE, GOOD, HOOKS, command_line, hook_command, told, wait_for
 
 PATIENT = ("--edit-timeout", "60s")
 
@@ -31,6 +31,17 @@ def spy_on_python(box):
     lines = beacon.read_text().split("\n")
     beacon.write_text("\n".join([*lines[:3], str(spy), *lines[4:]]))
     return box.base / "started"
+
+
+def test_no_hook_has_args_which_a_client_may_drop():
+    assert [hook for hook in HOOKS if "args" in hook] == []
+
+
+@pytest.mark.parametrize("line", sorted({hook["command"] for hook in HOOKS}))
+def test_no_hook_runs_its_payload(line, box):
+    payload = json.dumps({"session_id": "first", "prompt": "What do `touch a` and $(touch b) do?"})
+    result = box.run("/bin/sh", "-c", line, stdin=payload, CLAUDE_PLUGIN_ROOT=str(CHECKOUT))
+    assert (result.returncode, result.stderr, list(box.root.iterdir())) == (0, "", [])
 
 
 def test_with_no_loop_no_hook_needs_any_program(box):
@@ -172,8 +183,7 @@ def test_a_stop_that_is_killed_takes_its_check_with_it_and_spends_nothing(box):
     box.start("--check", "test ! -e hang || sleep 600")
     box.write({"hang": ""})
     payload = json.dumps({"session_id": "first", "hook_event_name": "Stop", "cwd": str(box.root)})
-    command = ["/bin/sh", CHECKOUT / "hooks/hook.sh", "turn"]
-    with subprocess.Popen(command, cwd=box.root, env=box.env, stdin=subprocess.PIPE) as hook:
+    with subprocess.Popen(hook_command("turn"), cwd=box.root, env=box.env, stdin=subprocess.PIPE) as hook:
         hook.stdin.write(payload.encode())
         hook.stdin.close()
         [sleep] = wait_for(

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.files import CHECKOUT
-from tests.support.sandbox import command_line, wait_for
+from tests.support.sandbox import command_line, hook_command, wait_for
 
 WRONG, RIGHT = 'export const n: number = "1";\n', "export const n: number = 1;\n"
 ENDLESS = ("-m", "0", "--stagnation-limit", "0", "--edit-timeout", "60s")
@@ -22,7 +21,7 @@ def begin(box, *flags, **options):
 def spawn_hook(box, kind, event, *, prefix=(), **fields):
     payload = {"session_id": "first", "hook_event_name": event, "cwd": str(box.root), **fields}
     hook = subprocess.Popen(
-        [*prefix, "/bin/sh", CHECKOUT / "hooks/hook.sh", kind],
+        [*prefix, *hook_command(kind)],
         cwd=box.root if box.root.exists() else box.base,
         env=box.env | {"CLAUDE_CODE_SESSION_ID": "first"},
         stdin=subprocess.PIPE,

@@ -17,6 +17,18 @@ from tests.support.files import CHECKOUT, write
 CLIENT = Path(sysconfig.get_path("purelib"), "claude_agent_sdk/_bundled/claude")
 BAD, GOOD = 'count: int = "one"\n', "count: int = 1\n"
 DONE = "<loopctl:done />"
+HOOKS = [
+    hook
+    for groups in json.loads((CHECKOUT / "hooks/hooks.json").read_text())["hooks"].values()
+    for group in groups
+    for hook in group["hooks"]
+]
+
+
+def hook_command(kind):
+    """The line from hooks.json, in the shell and with the variable that the client gives it."""
+    [line] = {hook["command"] for hook in HOOKS if hook["command"].endswith(f" {kind}")}
+    return ["/usr/bin/env", f"CLAUDE_PLUGIN_ROOT={CHECKOUT}", "/bin/sh", "-c", line]
 
 
 def wait_for(condition, seconds=60):
@@ -80,7 +92,7 @@ class Sandbox:
         payload = {"session_id": session, "hook_event_name": event, "cwd": str(self.root), "prompt_id": "p1"}
         stdin = json.dumps(payload | fields) if raw is None else raw
         env = {"CLAUDE_CODE_SESSION_ID": session, "CLAUDE_PROJECT_DIR": str(self.root), **(env or {})}
-        result = self.run("/bin/sh", str(CHECKOUT / "hooks/hook.sh"), kind, stdin=stdin, **env)
+        result = self.run(*hook_command(kind), stdin=stdin, **env)
         assert (result.returncode, result.stderr) == (0, "")
         return json.loads(result.stdout or "{}")
 
