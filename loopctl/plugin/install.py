@@ -1,5 +1,6 @@
 """Registers the plugin that this package carries with Claude Code, through its own commands."""
 
+import contextlib
 import json
 import shlex
 import shutil
@@ -37,6 +38,9 @@ def install() -> None:
     launcher.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -E -P -m loopctl "$@"\n')
     launcher.chmod(0o755)
     _plugin_command(claude, "marketplace", "add", str(target))
+    # Or Claude Code would keep its cached copy of the same version. This fails if there is none.
+    with contextlib.suppress(LoopctlError):
+        _plugin_command(claude, "uninstall", PLUGIN)
     _plugin_command(claude, "install", PLUGIN)
 
 

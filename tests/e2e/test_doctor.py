@@ -94,6 +94,7 @@ def test_a_disabled_plugin_and_a_broken_settings_file(installed):
     [
         ({".claude-plugin/plugin.json": '{"name": "loopctl", "version": "0.0.1"}'}, "has version 0.0.1"),
         ({"hooks/hook.sh": "exit 0\n"}, "are not this package's"),
+        ({"hooks/hooks.json": '{"hooks": {}}'}, "are not this package's"),
         ({"bin/loopctl": "exec /gone/python -m loopctl\n"}, "environment that installed it is gone"),
         (None, "cannot load it"),
     ],

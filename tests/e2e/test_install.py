@@ -98,6 +98,14 @@ def test_as_a_package_from_a_git_url(box, clone):
     assert "not installed" in succeeds(box.run(loopctl, "install", "--uninstall"))
 
 
+def test_installing_again_replaces_the_clients_cached_copy(box):
+    succeeds(box.loopctl("install"))
+    [cached] = box.home.glob(".claude/plugins/cache/**/hooks.json")
+    cached.write_text('{"hooks": {}}')
+    succeeds(box.loopctl("install"))
+    assert cached.read_text() == (CHECKOUT / "hooks/hooks.json").read_text()
+
+
 def test_a_launcher_that_cannot_build_stops_the_command_and_says_why(box, clone):
     tools = box.base / "tools"
     tools.mkdir()
