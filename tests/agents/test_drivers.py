@@ -7,6 +7,7 @@ import pytest
 from loopctl.runner.drivers.driver import Failed, Refused, Spent
 from tests.agents.mock import INPUT, OUTPUT, Mock
 from tests.runner.drivers.playing import run_real
+from tests.support.files import write
 
 
 def converse(program, script, **fields):
@@ -44,3 +45,18 @@ def test_the_users_rules_stand_and_the_remedies_work(program, box):
     values = [value for refused in remediable for value in shlex.split(refused.remedy)[1::2]]
     assert converse(program, map(program.shell, lacking), allowed_tools=values).of(Refused) == []
     assert (box.root / "made").exists()
+
+
+@pytest.mark.parametrize("program", ["gemini"], indirect=True)
+def test_plan_mode_does_not_lift_the_allow_list(program, box):
+    rule = '[[rule]]\ntoolName = ["enter_plan_mode", "exit_plan_mode"]\ndecision = "allow"\npriority = 998\n'
+    write(box.home, {".gemini/policies/mine.toml": rule})
+    script = [
+        ("enter_plan_mode", {"reason": "To think."}),
+        program.create("plan.md", "Touch a file."),
+        ("exit_plan_mode", {"plan_filename": "plan.md"}),
+        program.shell("touch made"),
+    ]
+    played = converse(program, script)
+    assert not (box.root / "made").exists()
+    assert [refused.remedy for refused in played.of(Refused)] == ["--allow-tool 'Bash(touch:*)'"]

@@ -22,13 +22,18 @@ _TOOLS = {
     "WebSearch": "google_web_search",
     "Write": "write_file",
 }
+_MODE_TOOLS = ("enter_plan_mode", "exit_plan_mode")
+"""Headless, Gemini CLI approves both by itself, and leaves plan mode for YOLO, which allows every call."""
 
 
 def policy_options(request: Request) -> list[str]:
     path = request.scratch / "gemini-policy.toml"
     if "," in str(path):
         raise UsageError(f"Gemini CLI cannot read {path}. Set LOOPCTL_HOME to a path without a comma.")
-    path.write_text("\n".join(map(_table, rules_of(request))), encoding="utf-8", errors="replace")
+    # The lowest priority among the user's own rules, so that their denials stand.
+    rules = [_matcher(rule) | {"decision": "allow", "priority": 0} for rule in rules_of(request)]
+    rules.append({"toolName": _MODE_TOOLS, "decision": "deny", "priority": 999})
+    path.write_text("\n".join(map(_table, rules)), encoding="utf-8", errors="replace")
     return [word for each in (*_own_policies(request.folder), str(path)) for word in ("--policy", each)]
 
 
@@ -49,14 +54,14 @@ def _own_policies(folder: Path) -> list[str]:
     return list(filter(None, paths)) or ([str(home / "policies")] if os.path.isdir(home / "policies") else [])
 
 
-def _table(rule: Rule) -> str:
-    # The lowest priority among the user's own rules, so that their denials stand.
-    fields = _matcher(rule) | {"decision": "allow", "priority": 0}
+def _table(fields: dict[str, object]) -> str:
     lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items()]
     return "".join(["[[rule]]\n", *lines])
 
 
 def _matcher(rule: Rule) -> dict[str, object]:
+    if rule.tool in _MODE_TOOLS:
+        raise unsupported(rule, "Gemini CLI", "Leaving plan mode would allow every tool, so leave it out.")
     if rule.tool == "Bash" and rule.detail:
         # The commands in a substitution still need rules of their own.
         shell: dict[str, object] = {

@@ -90,6 +90,8 @@ def test_a_remedy_names_only_what_is_lacking(line, heads):
         ("codex", "WebFetch"),
         ("gemini", "WebFetch(domain:example.com)"),
         ("gemini", "NotebookEdit"),
+        ("gemini", "enter_plan_mode"),
+        ("gemini", "exit_plan_mode"),
         ("opencode", "Edit(src/**)"),
         ("opencode", "NotebookEdit"),
         ("command", "WebFetch"),
@@ -114,9 +116,10 @@ def test_geminis_policy(root, scratch_home):
     write(scratch_home, {".gemini/settings.json": '{"policyPaths": ["~/mine"]} // A comment'})
     argv = driver("gemini", root, allowed_tools=TOOLS, checks=['a "é😀"']).invocation().argv
     assert argv[1:5] == ["--policy", str(scratch_home / "mine"), "--policy", str(root / "gemini-policy.toml")]
-    first, *_, shell, fetch, mcp = tomllib.loads((root / "gemini-policy.toml").read_text())["rule"]
+    first, *_, shell, fetch, mcp, modes = tomllib.loads((root / "gemini-policy.toml").read_text())["rule"]
     assert (first["commandPrefix"], shell["commandPrefix"]) == ('a "é😀"', "npm install")
     assert (fetch["toolName"], mcp["mcpName"]) == ("web_fetch", "playwright")
+    assert modes == {"toolName": ["enter_plan_mode", "exit_plan_mode"], "decision": "deny", "priority": 999}
 
 
 def test_opencodes_permissions(root):
