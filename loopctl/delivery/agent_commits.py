@@ -6,9 +6,10 @@ from loopctl.delivery.contents import records_of
 from loopctl.delivery.privacy import Privacy
 from loopctl.errors import LoopctlError
 from loopctl.judge.state import Loop
+from loopctl.loop.ownership import obstacle_to
 from loopctl.workspace.git import split_names
 from loopctl.workspace.git_trees import Edits, Entry
-from loopctl.workspace.head import head_of, move_head, operation_under_way, read_head
+from loopctl.workspace.head import head_of, move_head, read_head
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import Snapshots
@@ -24,24 +25,22 @@ def withdraw_private_commits(project: Project, loop: Loop) -> dict[str, str]:
         return {}
     head, moves = read_head(project.root, loop.head)
     made = {move.new: move for move in moves if move.is_agents_commit}
-    repository, privacy, cautions = (
-        Repository(project),
-        Privacy(project, loop) if made else None,
-        dict[str, str](),
-    )
+    # On the user's other branch they wait, and are looked at when the loop is back on its own.
+    if not made or not head.commit or obstacle_to(project, loop, head, moves):
+        return {}
+    repository, privacy, cautions = Repository(project), Privacy(project, loop), dict[str, str]()
 
     def commits(*which: str) -> set[str]:
         return set(repository.git("rev-list", *which, "--").decode().split())
 
-    for commit, move in made.items() if privacy and head.commit else ():
-        assert privacy
+    for commit, move in made.items():
         leak = privacy.leak_in_commit(commit)
         if not (what := leak or _users_changes(project, loop, move.old, commit)):
             continue
         older = [f"^{move.old}"] * bool(move.old)
         later = commits(head.commit, *older)
         is_local = later == commits(head.commit, *older, "--not", "--remotes")
-        if commit in later and later <= made.keys() and is_local and not operation_under_way(project.root):
+        if commit in later and later <= made.keys() and is_local:
             move_head(project.root, head.commit, move.old, "withdraw the agent's commit")
             _unstage(repository, loop, set(repository.between(move.old, head.commit)), loop.head.commit)
             cautions[commit[:7]] = (

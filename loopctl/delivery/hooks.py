@@ -82,17 +82,23 @@ def clear_up(store: Store, loop: Loop, *, undo: bool = False) -> tuple[Loop, str
         return loop, ""
     repository, undone = Repository(store.project), ""
     head, moves = read_head(store.project.root, attempt.head)
-    ours = moves[next((at for at, move in enumerate(moves) if move.is_by_loopctl), len(moves)) :]
-    if attempt.files and ours and all(move.is_by_loopctl for move in ours) and ours[0].old != head.commit:
-        made = (ours[0].old, head.branch, repository.tree_of(head.commit))
-        if undo or made != (attempt.head.commit, attempt.head.branch, attempt.tree):
-            move_head(
-                store.project.root, undone := head.commit, ours[0].old, "undo a commit that was changed"
-            )
-    loop = _with_attempt(store, loop, attempt.but(files=""))
-    if ours and not undone and head.branch == attempt.head.branch:
-        _update_index(repository, ours[0].old, head_of(store.project.root))
-    return _with_attempt(store, loop, None), undone
+    ours = [move for move in moves if move.is_by_loopctl]
+    old, new = (ours[0].old, ours[-1].new) if ours else ("", "")
+    is_as_meant = (old, head.branch, repository.tree_of(new)) == (
+        attempt.head.commit,
+        attempt.head.branch,
+        attempt.tree,
+    )
+    with processes.undisturbed():
+        if attempt.files and old != new and moves[-len(ours) :] == ours and (undo or not is_as_meant):
+            move_head(store.project.root, undone := new, old, "undo a commit that was changed")
+        loop = _with_attempt(store, loop, attempt.but(files=""))
+        if old != new and not undone:
+            _update_index(repository, old, new)
+            # On a branch that lacks the commit, the index could not be put right.
+            if head.branch != attempt.head.branch:
+                return loop, ""
+        return _with_attempt(store, loop, None), undone
 
 
 def roll_back_files(store: Store, loop: Loop) -> None:
@@ -159,9 +165,9 @@ def _check_out_staged_fixes(
 
 def _update_index(repository: Repository, old: str, new: str) -> None:
     """Bring the user's index along from one commit to the next. What they have staged stays staged."""
-    staged, edits = repository.staged(new), Edits()
+    staged, edits = repository.staged(head_of(repository.root)), Edits()
     for path, (before, after) in repository.between(old, new).items():
-        if path in staged:
+        if path in staged and staged[path][0] == after:
             with contextlib.suppress(Conflict):
                 edits[path] = repository.merged(before, staged[path][1], after)
     if edits:

@@ -1,10 +1,14 @@
 """Lets go of the project once an agent or a commit has ended, however it ended."""
 
+import contextlib
+
 from loopctl.delivery import hooks
 from loopctl.delivery.agent_commits import unstage_agents_files, withdraw_private_commits
+from loopctl.errors import LoopctlError
 from loopctl.judge.state import Loop
 from loopctl.loop.lifecycle import amend
 from loopctl.loop.stocktaking import record_stock
+from loopctl.workspace.head import operation_under_way
 from loopctl.workspace.ignored_files import ignored_changes
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
@@ -19,20 +23,22 @@ def release_files(store: Store, loop: Loop, died_at: float | None = None) -> Loo
 
     `died_at` is when the last runner stopped, if nothing has watched the project since, as after a power cut.
     """
-    if loop.commits and loop.commits.attempt and loop.commits.attempt.files:
-        hooks.roll_back_files(store, loop)
+    hooks.roll_back_files(store, loop)
+    # While the index is locked, the delivery step tries again and says why it cannot.
+    with contextlib.suppress(LoopctlError):
         loop, _ = hooks.clear_up(store, loop)
-    if not (run := loop.run) or run.left_tree:
-        return loop
+    loop = amend(store, loop, "let-go", lambda stored: stored)
     if cautions := withdraw_private_commits(store.project, loop):
         loop = amend(store, loop, "withdrawn", lambda it: it.but(cautions=it.cautions | cautions))
+    if not (run := loop.run) or run.left_tree:
+        return loop
     left = ""
     if died_at and run.found:
         snapshots, files = Snapshots(store.project), scan(loop.scope)
         later = {path for path, info in files.files.items() if info[0] / 1e9 > died_at + _SLACK_SECONDS}
         left = snapshots.overlaid(snapshots.take(files), run.found.tree, later) if later else ""
     stock = record_stock(store, loop, left)
-    if not stock.obstacle:
+    if stock.loop.commits and not operation_under_way(store.project.root):
         unstage_agents_files(store.project, stock.loop, run.left_head)
     changes = ignored_changes(store.project, stock.loop)
     return amend(store, stock.loop, "let-go", lambda it: it.but(ignored_changes=changes))

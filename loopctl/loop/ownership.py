@@ -59,7 +59,7 @@ def take_stock(project: Project, loop: Loop, tree: str = "", since: str = "") ->
     head, moves = read_head(project.root, loop.head or _released_head(loop)) if in_git else (None, [])
     books = _Books(project, _with_released_work(loop), tree)
     run = books.loop.run
-    if run and head and (obstacle := _obstacle(project, books.loop, head, moves)):
+    if run and head and (obstacle := obstacle_to(project, books.loop, head, moves)):
         if not run.left_tree:
             books.enter_work(books.without_the_switch(head))
         return Stock(books.loop, tree, obstacle=obstacle)
@@ -259,7 +259,8 @@ def _mixing(commits: Commits, paths: set[str]) -> Commits:
     return commits.but(mixed=tuple(sorted({*commits.mixed, *paths})))
 
 
-def _obstacle(project: Project, loop: Loop, head: Head, moves: list[Move]) -> str:
+def obstacle_to(project: Project, loop: Loop, head: Head, moves: list[Move]) -> str:
+    """Return why a run cannot go on with HEAD where it is, and what to do about it."""
     if operation := operation_under_way(project.root):
         return f"a {operation} is under way in the repository. Finish or abort it"
     if loop.head is None or head.branch == loop.head.branch:

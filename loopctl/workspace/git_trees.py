@@ -1,5 +1,6 @@
 """Reads, compares and builds git trees, in the snapshots or in the user's repository."""
 
+import functools
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -33,8 +34,12 @@ class Trees:
         env = self._trees_env | ({"GIT_INDEX_FILE": str(index)} if index else {})
         return git(self._cwd, *arguments, stdin=stdin, env=env)
 
+    def about_objects(self, *arguments: str) -> bytes:
+        """Run a command that reads objects by their hashes. Those never change, so the answer is kept."""
+        return _remembered(self._cwd, tuple(self._trees_env.items()), arguments)
+
     def listing(self, tree: str) -> dict[str, Entry]:
-        listed = self.git("ls-tree", "-r", "-z", "--full-tree", tree)
+        listed = self.about_objects("ls-tree", "-r", "-z", "--full-tree", tree)
         rows = (row.partition("\t") for row in split_names(listed))
         return {path: Entry(head[:6], head.rpartition(" ")[2]) for head, _, path in rows}
 
@@ -42,7 +47,7 @@ class Trees:
         if old == new:
             return {}
         return read_delta(
-            self.git("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
+            self.about_objects("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
         )
 
     def read(self, blob: str) -> bytes:
@@ -116,6 +121,11 @@ class Trees:
                 edits[path] = new if fallback is None else fallback.get(path)
                 conflicts.add(path)
         return self.edited(tree, {p: e for p, e in edits.items() if e != files.get(p)}), conflicts
+
+
+@functools.lru_cache(maxsize=24)
+def _remembered(cwd: Path, env: tuple[tuple[str, str], ...], arguments: tuple[str, ...]) -> bytes:
+    return git(cwd, *arguments, env=dict(env))
 
 
 def read_delta(listing: bytes) -> Delta:

@@ -23,7 +23,7 @@ class Repository(Trees):
     def tree_of(self, commit: str) -> str:
         """Return a commit's tree. With no commit, that is the empty tree."""
         arguments = ("rev-parse", f"{commit}^{{tree}}") if commit else ("mktree",)
-        return self.git(*arguments).decode().strip()
+        return self.about_objects(*arguments).decode().strip()
 
     def between(self, old: str, new: str) -> Delta:
         """Return the difference between two commits or trees, of which either may be empty."""
