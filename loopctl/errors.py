@@ -1,9 +1,10 @@
 """Faults, and how they are put to the user: one line, with the cause and then the remedy."""
 
 import os
+import sys
 import traceback
 
-from loopctl.printing import shorten
+from loopctl.printing import printable, shorten
 
 
 class LoopctlError(Exception):
@@ -20,7 +21,7 @@ class UsageError(LoopctlError):
 
 def explain(error: Exception) -> str:
     if os.environ.get("LOOPCTL_DEBUG"):
-        traceback.print_exception(error)
+        sys.stderr.write(printable("".join(traceback.format_exception(error))))
     if isinstance(error, LoopctlError):
         text = str(error)
     elif isinstance(error, OSError):

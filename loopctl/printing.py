@@ -1,13 +1,21 @@
 """Text for people: what others wrote is made safe and short."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, cast
+
+from loopctl.secrets.tokens import LONGEST_SECRET, mask_secrets
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """Text that cannot steer a terminal: control characters are spelled out."""
+    """Return the text with its credentials masked and its control characters spelled out."""
+    return spell_out_controls(mask_secrets(text))
+
+
+def spell_out_controls(text: str) -> str:
+    """Return text that cannot steer a terminal."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -17,10 +25,27 @@ def size(text: str) -> int:
 
 
 def shorten(text: str, limit: int) -> str:
-    """Printable, and no longer than the limit."""
-    if size(text := printable(text[: 2 * limit])) <= limit:
+    """Return the text printable, and no longer than the limit.
+
+    It is masked first, because what a cut leaves of a token is no longer recognised.
+    """
+    return shorten_masked(mask_secrets(text[: 2 * limit + LONGEST_SECRET]), limit)
+
+
+def shorten_masked(text: str, limit: int) -> str:
+    """Shorten one of many lines of a text that was masked as a whole."""
+    if size(text := spell_out_controls(text[: 2 * limit])) <= limit:
         return text
     return text.encode("utf-16-le")[: 2 * (limit - 1)].decode("utf-16-le", "ignore") + "…"
+
+
+def with_each_text(value: object, change: Callable[[str], str]) -> Any:
+    """Return a JSON document with the change made to every text in it but the keys."""
+    if isinstance(value, dict):
+        return {key: with_each_text(item, change) for key, item in cast("dict[str, object]", value).items()}
+    if isinstance(value, list | tuple):
+        return [with_each_text(item, change) for item in cast("Sequence[object]", value)]
+    return change(value) if isinstance(value, str) else value
 
 
 def counting(number: int, noun: str) -> str:

@@ -58,12 +58,8 @@ def start_loop(as_json: bool, **flags: Any) -> None:
 
     with progress() as step:
         store, loop = actions.start_loop(Path.cwd(), options.given(flags), actions.calling_session(), step)
-    report(
-        store,
-        loop,
-        as_json,
-        f"{summaries.started(loop, describe_checkers(loop.scope))}\n\n{_next(store, loop)}",
-    )
+    text = summaries.started(loop, describe_checkers(loop.scope))
+    report(store, loop, as_json, text, then=_next(store, loop))
 
 
 @loopctl.command("cancel-loop", params=[options.JSON])
@@ -89,7 +85,7 @@ def resume(as_json: bool, output: str, **flags: Any) -> int:
     if (loop := store.load()) and loop.run:
         return carry_on(store, actions.resume_run(store, loop.run, options.given(flags)), as_json, "resumed")
     loop = actions.resume_loop(store, options.given(flags), actions.calling_session())
-    report(store, loop, as_json, f"{status_text(loop)}\n\n{_next(store, loop)}")
+    report(store, loop, as_json, status_text(loop), then=_next(store, loop))
     return 0
 
 

@@ -19,7 +19,8 @@ def current_store() -> "Store":
     return Store(find_project(Path.cwd()))
 
 
-def report(store: "Store", loop: "Loop | None", as_json: bool, text: str) -> None:
+def report(store: "Store", loop: "Loop | None", as_json: bool, text: str, *, then: str = "") -> None:
+    """Print the loop as JSON, or else the text. `then` follows the text, and is masked already."""
     from loopctl.views import documents
 
     if as_json:
@@ -28,6 +29,8 @@ def report(store: "Store", loop: "Loop | None", as_json: bool, text: str) -> Non
         )
     else:
         say(text)
+        if then:
+            say(f"\n{then}", is_masked=True)
 
 
 def refuse_the_agent(store: "Store") -> None:

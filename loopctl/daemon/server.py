@@ -1,6 +1,7 @@
 """Answers requests for as long as the project has a loop, and then leaves with all its servers."""
 
 import contextlib
+import io
 import json
 import os
 import shutil
@@ -26,6 +27,7 @@ from loopctl.loop.lifecycle import latest
 from loopctl.plugin.events import on_tool
 from loopctl.plugin.guarding import on_tool_request
 from loopctl.plugin.payload import encode, read_payload
+from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.project import Project
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import stamp
@@ -39,6 +41,7 @@ _GRACE_SECONDS = 1
 
 def serve(project: Project, on_ready: Callable[[], None]) -> None:
     """The working directory is the project's state folder."""
+    sys.stderr = _MaskedLog(sys.stderr.buffer, errors="backslashreplace", line_buffering=True)
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda _number, _frame: sys.exit(0))
     with FileLock("daemon.lock", timeout=10), socket.socket(socket.AF_UNIX) as listener:
@@ -62,6 +65,14 @@ def serve(project: Project, on_ready: Callable[[], None]) -> None:
         finally:
             Path(SOCKET).unlink(missing_ok=True)
             _leave()
+
+
+class _MaskedLog(io.TextIOWrapper):
+    """Masks what any thread writes to daemon.log, since a traceback quotes the data that caused it."""
+
+    def write(self, text: str, /) -> int:
+        super().write(mask_secrets(text))
+        return len(text)
 
 
 class _Server:

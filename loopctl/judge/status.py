@@ -6,7 +6,8 @@ from collections import Counter
 from loopctl.judge.decision import counted
 from loopctl.judge.findings import Finding, Kind, flatten
 from loopctl.judge.state import Loop
-from loopctl.printing import printable, shorten
+from loopctl.printing import printable, shorten, shorten_masked
+from loopctl.secrets.tokens import mask_secrets
 
 NOUNS: dict[Kind, str] = {
     "shortcut": "shortcut(s)",
@@ -37,17 +38,18 @@ def title(loop: Loop) -> str:
 def finding_line(finding: Finding) -> str:
     """`path:line:column rule message`, with any further lines of the message indented."""
     place = ":".join(str(part) for part in (finding.path, finding.line, finding.column) if part)
-    first, *details = [
-        shorten(line.strip(), 300) for line in finding.message.split("\n") if line.strip()
-    ] or [""]
+    # Masked as a whole, since one line of a private key is not recognised.
+    lines = mask_secrets(finding.message).split("\n")
+    first, *details = [shorten_masked(line.strip(), 300) for line in lines if line.strip()] or [""]
     rule = f"shortcut({finding.rule})" if finding.kind == "shortcut" else finding.rule
-    head = " ".join(part for part in (place.replace("\n", "\\n"), rule, first) if part)
+    label = printable(" ".join(filter(None, (place.replace("\n", "\\n"), rule))))
+    head = " ".join(filter(None, (label, first)))
     if finding.hidden_by:
-        return printable(f"{head} [not counted as fixed while the shortcut stands]")
+        return f"{head} [not counted as fixed while the shortcut stands]"
     if finding.hidden:
-        return printable(f"{head} [not fixed: out of its checker's sight]")
+        return f"{head} [not fixed: out of its checker's sight]"
     room = 2 if finding.kind in ("error", "warning") else 12
-    return printable("\n    ".join([head, *details[:room]]))
+    return "\n    ".join([head, *details[:room]])
 
 
 def tally(findings: list[Finding], always: set[Kind]) -> str:

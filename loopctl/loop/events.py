@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from loopctl.printing import with_each_text
 from loopctl.secrets.tokens import mask_secrets
 
 FORMAT_VERSION = 1
@@ -26,14 +27,8 @@ class Events:
         self.iteration = iteration
 
     def __call__(self, event: str, **fields: object) -> None:
-        safe = {
-            name: mask_secrets(value[: 2 * _LONGEST_TEXT])[:_LONGEST_TEXT]
-            if isinstance(value, str)
-            else value
-            for name, value in fields.items()
-        }
         record = {"version": FORMAT_VERSION, "at": time.time(), "event": event, "iteration": self.iteration}
-        record |= safe
+        record |= with_each_text(fields, lambda text: mask_secrets(text[: 2 * _LONGEST_TEXT])[:_LONGEST_TEXT])
         # Neither a full disk nor a closed terminal may keep the agent from being ended.
         with contextlib.suppress(OSError), self._file.open("a") as log:
             log.write(json.dumps(record) + "\n")

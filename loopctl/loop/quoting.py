@@ -3,16 +3,16 @@
 import re
 
 from loopctl.printing import shorten
-from loopctl.secrets.tokens import mask_secrets
+from loopctl.secrets.tokens import LONGEST_SECRET, mask_secrets
 
 _QUOTED = 600
 
 
 def last_words(words: str) -> str:
     """Without markers, which an agent that repeats its prompt would seem to give."""
-    said = words[-4 * _QUOTED :]
+    said = mask_secrets(words[-4 * _QUOTED - LONGEST_SECRET :])[-4 * _QUOTED :]
     said = re.sub(
         r"(?is)<(promise|loopctl|jikime)(:task)?>.*?</\1(:task)?>|<(loopctl|jikime):[^>]*>", "", said
     )
-    words = mask_secrets(" ".join(said.split()))
+    words = " ".join(said.split())
     return shorten(words if len(words) <= _QUOTED else f"…{words[-_QUOTED:]}", 2 * _QUOTED)

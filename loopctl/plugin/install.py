@@ -9,6 +9,7 @@ from pathlib import Path
 
 import loopctl
 from loopctl.errors import LoopctlError
+from loopctl.printing import shorten
 from loopctl.workspace import processes
 from loopctl.workspace.project import state_home
 
@@ -65,7 +66,7 @@ def _client() -> str:
 def _plugin_command(claude: str, *arguments: str) -> str:
     result = processes.run([claude, "plugin", *arguments], Path.home(), 120, errors_apart=True)
     if result.code != 0:
-        said = " ".join((result.errors or result.output).split())[:400] or "no answer"
+        said = shorten(" ".join((result.errors or result.output).split()), 400) or "no answer"
         command = shlex.join(["claude", "plugin", *arguments])
         raise LoopctlError(f"`{command}` failed ({said}). Put that right, and retry.")
     return result.output

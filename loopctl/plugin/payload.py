@@ -11,6 +11,7 @@ from loopctl.judge.record import Record
 from loopctl.judge.state import Owner
 from loopctl.loop.events import SUBJECTS
 from loopctl.loop.lifecycle import owner_for
+from loopctl.secrets.tokens import mask_secrets
 
 Output = dict[str, Any]
 
@@ -97,7 +98,7 @@ def read_payload(data: bytes) -> Payload:
 
 def answer(payload: Payload, *, to_agent: str = "", to_user: str = "") -> Output:
     """At Stop, context for the agent is what makes it go on."""
-    output: Output = {"systemMessage": to_user} if to_user else {}
+    output: Output = {"systemMessage": mask_secrets(to_user)} if to_user else {}
     if to_agent:
         output["hookSpecificOutput"] = {
             "hookEventName": payload.hook_event_name,
@@ -108,6 +109,7 @@ def answer(payload: Payload, *, to_agent: str = "", to_user: str = "") -> Output
 
 def answer_without_model(text: str) -> Output:
     """Ends a slash command with this text, and no request to the model."""
+    text = mask_secrets(text)
     # The client puts a heading of its own on the first line.
     return {"continue": False, "stopReason": f"\n{text}" if "\n" in text else text}
 

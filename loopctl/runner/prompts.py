@@ -12,6 +12,7 @@ from loopctl.judge.state import Loop
 from loopctl.judge.status import status_text
 from loopctl.loop.planning import folder_of, plan_of, read_tasks
 from loopctl.printing import shorten
+from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.text import read_text
@@ -58,13 +59,17 @@ def long_specs(folder: Path) -> list[str]:
 
 
 def compose(store: Store, loop: Loop, run: Run, tree: str) -> str:
-    """`tree` is a snapshot of the files as they are."""
+    """Write the next agent's prompt. `tree` is a snapshot of the files as they are.
+
+    Credentials are masked in all but the user's own words.
+    """
     prompt = loop.task
     if run.is_built_in and loop.criteria.draft:
         prompt = read_text(STARTERS / PLAN_PROMPTS[0])
     elif run.is_built_in:
         prompt = read_text(STARTERS / BUILD_PROMPTS[0]) if loop.criteria.plan else _WITHOUT_PLAN
-    parts = [prompt, "---\n\n# Handover from loopctl", *_handover(store, loop, run, tree), "# Protocol"]
+    handover = map(mask_secrets, _handover(store, loop, run, tree))
+    parts = [prompt, "---\n\n# Handover from loopctl", *handover, "# Protocol"]
     return "\n\n".join([*filter(None, [*parts, *_protocol(loop, run)])]) + "\n"
 
 
@@ -118,7 +123,7 @@ def _unsettled(store: Store, loop: Loop, tree: str) -> str:
 
 def _decisions(loop: Loop) -> str:
     try:
-        text = read_prompt(folder_of(loop.scope), DECISIONS).strip()
+        text = mask_secrets(read_prompt(folder_of(loop.scope), DECISIONS).strip())
     except LoopctlError:
         return ""
     whole = "" if len(text) <= _DECISIONS_ROOM else " ends like this. Read all of it"

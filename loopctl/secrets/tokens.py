@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from loopctl.secrets.passwords import possible_passwords
 
 MASK = "[masked]"
+LONGEST_SECRET = 4000
+"""How far past a cut a text must be masked, so that a secret which straddles the cut is seen whole."""
 # In each, the one group is the part that is random.
 _TOKENS = {
     "an AWS access key": r"A[KS]IA([A-Z0-9]{16})\b",

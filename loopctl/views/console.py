@@ -1,6 +1,7 @@
 """The terminal: results on standard output, and progress on standard error."""
 
 import contextlib
+import functools
 import json
 import re
 import sys
@@ -9,7 +10,8 @@ from collections.abc import Callable, Generator
 
 import click
 
-from loopctl.printing import printable
+from loopctl.printing import printable, spell_out_controls, with_each_text
+from loopctl.secrets.tokens import mask_secrets
 
 _COLOURS = {"CONTINUE": "cyan", "COMPLETE": "green", "STOPPED": "yellow"}
 _QUIET_SECONDS = 2
@@ -24,12 +26,14 @@ def for_this_terminal(text: str) -> str:
     return text.translate(_PLAIN_CHARACTERS).encode(encoding, "replace").decode(encoding)
 
 
-def say(text: str, *, as_error: bool = False) -> None:
+def say(text: str, *, as_error: bool = False, is_masked: bool = False) -> None:
+    """Print a text, with credentials masked.
+
+    `is_masked` is for what an agent is told: that is masked already, all but the user's own task.
+    """
+    text = spell_out_controls(text) if is_masked else printable(text)
     heading = rf"(?m)^ *Ralph Loop: ({'|'.join(_COLOURS)})"
-    click.echo(
-        re.sub(heading, lambda m: click.style(m[0], fg=_COLOURS[m[1]], bold=True), printable(text)),
-        err=as_error,
-    )
+    click.echo(re.sub(heading, lambda m: click.style(m[0], fg=_COLOURS[m[1]], bold=True), text), err=as_error)
 
 
 def say_diff(text: str) -> None:
@@ -38,8 +42,10 @@ def say_diff(text: str) -> None:
     click.echo("\n".join(click.style(line, fg=colours.get(line[:1])) for line in lines))
 
 
-def say_json(document: object) -> None:
-    click.echo(json.dumps(document, indent=2))
+def say_json(document: object, *, is_masked: bool = False) -> None:
+    """Print a JSON document, with credentials masked as `say` does it."""
+    masked = document if is_masked else with_each_text(document, functools.cache(mask_secrets))
+    click.echo(json.dumps(masked, indent=2))
 
 
 @contextlib.contextmanager

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,7 @@ from loopctl.judge.ledger import books
 from loopctl.judge.state import Loop
 from loopctl.loop.survey import Survey
 from loopctl.loop.verifying import Verification
-from loopctl.secrets.tokens import mask_secrets
 from loopctl.views import shapes
-from loopctl.views.safety import with_each_text
 
 FORMAT_VERSION = 1
 Document = dict[str, Any]
@@ -108,7 +105,7 @@ def loop_document(loop: Loop, folder: Path) -> Document:
         journal=str(folder / "journal.jsonl"),
         **dict(_findings(flatten(loop.files))),
     )
-    return _masked(_counts_last(status))
+    return _counts_last(status)
 
 
 def _counts_last(status: shapes.Findings) -> Document:
@@ -135,9 +132,4 @@ def verification_document(loop: Loop, result: Verification) -> Document:
         "not_measured": result.problems,
         "changed": result.changed,
     }
-    return _masked({"version": FORMAT_VERSION, **basics, **findings_document(result.findings)})
-
-
-def _masked(document: Document) -> Document:
-    """Without secrets, since it ends up in logs."""
-    return with_each_text(document, cache(mask_secrets))
+    return {"version": FORMAT_VERSION, **basics, **findings_document(result.findings)}

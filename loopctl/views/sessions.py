@@ -7,7 +7,6 @@ from typing import Any
 
 from loopctl.agent.sessions import Session, Sessions
 from loopctl.printing import shorten
-from loopctl.secrets.tokens import mask_secrets
 
 _SPEAKERS = {"user-prompt": "user", "text": "agent", "tool-call": "call", "tool-return": "result"}
 
@@ -27,7 +26,7 @@ def listing(rows: Sequence[dict[str, Any]]) -> str:
         for row in rows
     ]
     return (
-        mask_secrets("\n".join([f"{'ID':<20}  {'STATUS':<11}  TURNS  PROMPT", *lines]))
+        "\n".join([f"{'ID':<20}  {'STATUS':<11}  TURNS  PROMPT", *lines])
         if rows
         else "There is no session here."
     )
@@ -47,7 +46,5 @@ def transcript(document: dict[str, Any], session: Session) -> str:
             said = part.get("args") if speaker == "call" else part.get("content")
             tool = part.get("tool_name", "") if speaker == "call" else ""
             text = f"{tool} {said if isinstance(said, str) else json.dumps(said)}"
-            lines.append(
-                f"{speaker + ':':<8}" + shorten(mask_secrets(text.strip()), 600).replace("\n", "\n        ")
-            )
+            lines.append(f"{speaker + ':':<8}" + shorten(text.strip(), 600).replace("\n", "\n        "))
     return "\n".join(lines)

@@ -12,7 +12,7 @@ from loopctl.judge.status import current, finding_line, for_a_person, status_tex
 from loopctl.loop.survey import Survey
 from loopctl.loop.verifying import Verification
 from loopctl.printing import printable, shorten
-from loopctl.views.safety import one_line, shown
+from loopctl.views.safety import one_line
 
 NO_LOOP = "No loop has run in this project."
 _LISTED = 10
@@ -69,7 +69,7 @@ def status(loop: Loop, *, everything: bool = False) -> str:
         lines.append(f"  and {len(findings) - len(listed)} more (`loopctl status --all` lists them)")
     if everything and loop.standing.for_review:
         lines += ["Allowed shortcuts:", *(f"  {finding_line(found)}" for found in loop.standing.for_review)]
-    return shown("\n".join(lines))
+    return printable("\n".join(lines))
 
 
 def surveyed(survey: Survey) -> str:
@@ -91,7 +91,7 @@ def verified(loop: Loop, result: Verification) -> str:
         lines.append(
             f"Does NOT hold: {tally(result.findings, set()) or 'not all was measured'}. Wanted: {terms}."
         )
-    return shown("\n".join(lines))
+    return printable("\n".join(lines))
 
 
 def nothing_to_cancel(loop: Loop | None) -> str:

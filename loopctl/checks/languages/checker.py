@@ -9,6 +9,7 @@ from typing import Protocol
 from loopctl.judge.durations import format_duration
 from loopctl.judge.findings import Finding, Kind
 from loopctl.judge.outcomes import Measured, Unavailable
+from loopctl.printing import shorten
 from loopctl.workspace import processes
 from loopctl.workspace.tree import Changes, Tree
 
@@ -106,7 +107,7 @@ def run_command(
 
 
 def failure(name: str, result: processes.Finished, cwd: Path) -> CheckerError:
-    said = " ".join((result.errors.strip() or result.output).split())[:300]
+    said = shorten(" ".join((result.errors.strip() or result.output).split()), 300)
     return CheckerError(f"{name} failed with exit code {result.code} ({said}). Run it in {cwd} to see why.")
 
 

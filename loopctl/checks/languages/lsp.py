@@ -15,6 +15,7 @@ from typing import Any, cast
 from loopctl.checks.languages.checker import CheckerError, RefusedError, tidy
 from loopctl.checks.languages.connection import Connection, Message
 from loopctl.judge.findings import Finding, Kind
+from loopctl.printing import shorten
 from loopctl.workspace.tree import Changes
 
 # Severity 4 is an editor's hint, which no command prints.
@@ -140,7 +141,9 @@ class LanguageClient:
             if (error := message.get("error")) is None:
                 return message.get("result")
             if _section(error, ["code"]) not in _TRY_AGAIN:
-                raise RefusedError(str(self._connection.fault(f"refused {method} ({str(error)[:200]})")))
+                raise RefusedError(
+                    str(self._connection.fault(f"refused {method} ({shorten(str(error), 200)})"))
+                )
             self.listen(0.02)
 
     def _serve(self, message: Message) -> None:

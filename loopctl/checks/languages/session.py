@@ -12,6 +12,7 @@ from loopctl.checks.languages.connection import Connection, Message
 from loopctl.checks.languages.language import Language, Package
 from loopctl.checks.languages.lsp import CAPABILITIES, LanguageClient
 from loopctl.judge.findings import Finding
+from loopctl.printing import shorten
 from loopctl.workspace.tree import Changes
 
 _PULL, _CLOSE = "textDocument/diagnostic", "textDocument/didClose"
@@ -162,7 +163,7 @@ class Session:
             self._offers_pull |= any(entry["method"] == _PULL for entry in params["registrations"])
         elif method == "experimental/serverStatus":
             self._is_loaded = bool(params["quiescent"])
-            said = " ".join(str(params.get("message")).split())[:200]
+            said = shorten(" ".join(str(params.get("message")).split()), 200)
             self._ailment = said if params.get("health") == "error" else ""
 
     def _read(self, path: str, items: list[Message]) -> list[Finding]:

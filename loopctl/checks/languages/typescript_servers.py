@@ -15,6 +15,7 @@ from loopctl.checks.languages.lsp import LanguageClient
 from loopctl.checks.languages.tsc import SEVERITIES, SOURCE, Build, Compiler
 from loopctl.judge.findings import Finding
 from loopctl.judge.outcomes import Measured
+from loopctl.printing import shorten
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Changes
 
@@ -119,7 +120,7 @@ class TsServer:
             reply = self._connection.receive(deadline)
             if reply.get("request_seq") == number:
                 if not reply.get("success") and command != "projectInfo":
-                    cause = str(reply.get("message")).partition("\n")[0][:200]
+                    cause = shorten(str(reply.get("message")).partition("\n")[0], 200)
                     raise self._connection.fault(f"refused {command} ({cause})")
                 return reply.get("body")
         return None

@@ -7,6 +7,7 @@ from typing import Literal
 
 from loopctl.checks.suite.output import plain, shorten
 from loopctl.judge.findings import Finding
+from loopctl.secrets.tokens import mask_secrets
 
 # A file that could not be collected or imported is "broken".
 Status = Literal["passed", "failed", "skipped", "broken"]
@@ -39,8 +40,8 @@ class Report:
 
 def finding_for(case: Case) -> Finding:
     detail = plain(case.detail)
-    lines = _useful_lines(detail)
-    candidates = (*plain(case.cause).split("\n"), *filter(_ERROR.match, lines), *lines)
+    lines = mask_secrets("\n".join(_useful_lines(detail))).split("\n")
+    candidates = (*mask_secrets(plain(case.cause)).split("\n"), *filter(_ERROR.match, lines), *lines)
     cause = next((line.strip() for line in candidates if line.strip()), "failed")
     rest = textwrap.dedent("\n".join(line for line in lines if line.strip() != cause)).splitlines()
     broken = case.status == "broken"

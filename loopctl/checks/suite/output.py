@@ -2,11 +2,14 @@
 
 import re
 
+from loopctl.secrets.tokens import mask_secrets
+
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()]?.)")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 # What a wrapper adds after the program that it ran has said what went wrong.
 _EPILOGUE = re.compile(r"npm (notice|(ERR!|error) (A complete log|code |path |errno ))|info Visit https")
 _LINE_WIDTH = 240
+_LONGEST_KEY_LINES = 200
 
 
 def encodable(text: str) -> str:
@@ -21,9 +24,13 @@ def plain(text: str) -> str:
 
 
 def shorten(line: str, width: int = _LINE_WIDTH) -> str:
+    """Mask a line's credentials, and then cut out its middle if it is too long."""
+    line = mask_secrets(line)
     return line if len(line) <= width else f"{line[: width // 2]}…{line[-(width // 2 - 1) :]}"
 
 
 def ending(output: str, count: int = 20) -> list[str]:
     lines = [line for line in plain(output).split("\n") if line.strip() and not _EPILOGUE.match(line)]
-    return [shorten(line) for line in lines[-count:]]
+    # A private key is recognised by its first line, which may be among those that are left out.
+    masked = mask_secrets("\n".join(lines[-count - _LONGEST_KEY_LINES :]))
+    return [shorten(line) for line in masked.split("\n")[-count:] if line]

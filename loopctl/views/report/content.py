@@ -8,14 +8,14 @@ from loopctl.history.chronicle import Chronicle, read_chronicle
 from loopctl.judge.decision import counted
 from loopctl.judge.state import Loop
 from loopctl.loop.verifying import drifted
-from loopctl.printing import counting
+from loopctl.printing import counting, printable
 from loopctl.review.model import Review
 from loopctl.review.order import review_loop
 from loopctl.views import phrases
 from loopctl.views.report.concerns import Concern, concerns_of
 from loopctl.views.report.verdict import Verdict, verdict_of
 from loopctl.views.report.work import Iteration, Remark, TaskWork, iterations_of, remark, tasks_of
-from loopctl.views.safety import one_line, shown
+from loopctl.views.safety import one_line
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 
@@ -56,7 +56,7 @@ def make_report(store: Store, loop: Loop) -> Report:
         id=loop.id,
         project=phrases.project_name(loop),
         title=phrases.task_of(loop, 140),
-        task=shown(loop.task).strip()[:_LONGEST_TASK],
+        task=printable(loop.task).strip()[:_LONGEST_TASK],
         began=phrases.clock(loop.started_at, "%Y-%m-%d %H:%M %Z"),
         agent=one_line(" ".join(filter(None, [agent.command or agent.name, agent.model])), 80)
         if agent

@@ -2,11 +2,11 @@
 
 from dataclasses import asdict, replace
 
+from loopctl.printing import printable
 from loopctl.views.documents import FORMAT_VERSION, Document
 from loopctl.views.report.content import Report
 from loopctl.views.report.work import Iteration
 from loopctl.views.review.document import review_document
-from loopctl.views.safety import shown
 
 
 def report_document(report: Report) -> Document:
@@ -26,7 +26,7 @@ def report_document(report: Report) -> Document:
 
 def _iteration(each: Iteration) -> Document:
     files = each.files and [
-        {"path": shown(file.path), "status": file.status, "added": file.added, "removed": file.removed}
+        {"path": printable(file.path), "status": file.status, "added": file.added, "removed": file.removed}
         for file in each.files
     ]
     return asdict(replace(each, files=None)) | {"files": files}

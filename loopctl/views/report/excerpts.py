@@ -6,7 +6,7 @@ from itertools import islice
 
 from loopctl.history.changes import Change, Pair
 from loopctl.history.patches import Line, Patches
-from loopctl.printing import shorten
+from loopctl.printing import shorten_masked
 from loopctl.views.report.content import Report
 from loopctl.views.safety import one_line
 
@@ -47,7 +47,7 @@ class Excerpts:
 
     def _excerpt(self, file: Change, room: int) -> Excerpt:
         lines = [
-            line._replace(text=shorten(line.text, _LONGEST_LINE))
+            line._replace(text=shorten_masked(line.text, _LONGEST_LINE))
             for line in islice(self._patches.lines(file), room)
         ]
         missing = file.lines - sum(line.mark in "+-" for line in lines)

@@ -9,9 +9,10 @@ from loopctl.judge.decision import counted, marker_required
 from loopctl.judge.findings import Finding, Kind, count, flatten
 from loopctl.judge.state import Loop
 from loopctl.judge.status import advice, best_lines
+from loopctl.printing import printable
 from loopctl.views import phrases
 from loopctl.views.phrases import Tone
-from loopctl.views.safety import one_line, shown
+from loopctl.views.safety import one_line
 
 # A detected command names this machine's interpreter.
 _OWN_PYTHON = re.compile(r"(?<!\S)(?:'/[^']*/|/\S*/)(python[\d.]*)'?(?= -m )")
@@ -48,7 +49,7 @@ def verdict_of(loop: Loop, drifted: Sequence[str], *, is_pruned: bool) -> Verdic
         reason if loop.criteria.draft and loop.state == "complete" else reason[:1].upper() + reason[1:],
         list(_criteria(loop)),
         f"loopctl verify {loop.id}" * can_verify,
-        shown(_check_command(loop)),
+        printable(_check_command(loop)),
         [one_line(caveat, 1000) for caveat in caveats],
     )
 

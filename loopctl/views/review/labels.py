@@ -2,16 +2,17 @@
 
 import re
 
-from loopctl.printing import counting, shorten
+from loopctl.printing import counting, printable, shorten_masked
 from loopctl.review.model import File, Group, Review
-from loopctl.views.safety import shown
 
 _LONGEST = 2000
 
 
 def plain(text: str, limit: int = _LONGEST) -> str:
     """Safe, and on one line. A file's name keeps its spaces, and its line breaks stay visible."""
-    return shorten(re.sub("[\n\t\u2028\u2029]", lambda found: ascii(found[0])[1:-1], shown(text)), limit)
+    return shorten_masked(
+        re.sub("[\n\t\u2028\u2029]", lambda found: ascii(found[0])[1:-1], printable(text)), limit
+    )
 
 
 def size_of(part: File | Group) -> str:
