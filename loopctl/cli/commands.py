@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that --help and --version are instant."""
 
+import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from loopctl.cli.run import run as run_command
 from loopctl.cli.sessions import sessions
 from loopctl.cli.tasks import tasks
 from loopctl.errors import UsageError
+from loopctl.secrets.local import learn_secrets_around
 from loopctl.views.console import for_this_terminal, progress, say, say_json
 
 if TYPE_CHECKING:
@@ -44,6 +46,9 @@ def loopctl(context: click.Context) -> None:
     """The referee for coding agents in a loop: measures the work, then re-prompts or halts."""
     if context.invoked_subcommand is None:
         click.echo(context.get_help())
+    # The folder may have been deleted, and some commands need none.
+    with contextlib.suppress(OSError):
+        learn_secrets_around(Path.cwd())
 
 
 @loopctl.command("start-loop", params=[*options.LOOP, options.JSON])

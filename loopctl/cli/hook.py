@@ -1,11 +1,13 @@
 """`loopctl hook`: one event from Claude Code. It never fails, since exit code 2 would trap the session."""
 
 import os
+from pathlib import Path
 
 from loopctl.daemon.client import Daemon
 from loopctl.errors import explain
 from loopctl.plugin import events
 from loopctl.plugin.payload import Output, Payload, answer_without_model, encode, read_payload
+from loopctl.secrets.local import learn_secrets, learn_secrets_around
 
 _TOOL_SECONDS = 100
 _HANDLERS = {
@@ -33,6 +35,7 @@ def run_hook(data: bytes) -> bytes:
         if (loop := store.load()) and loop.run:
             # The runner judges each agent once, when its process has ended.
             return b""
+        learn_secrets(store.project.root, loop.scope.folder if loop else "")
         if event == "Stop":
             return encode(events.on_stop(store, payload, Daemon(store.project)))
         return encode(_HANDLERS[event](store, payload)) if event in _HANDLERS else b""
@@ -44,6 +47,7 @@ def _slash_command(payload: Payload) -> Output:
     try:
         from loopctl.cli.slash import run_slash_command
 
+        learn_secrets_around(Path(payload.cwd))
         return run_slash_command(payload)
     except Exception as error:
         return answer_without_model(f"loopctl: {explain(error)}")

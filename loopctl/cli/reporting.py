@@ -1,10 +1,12 @@
 """What the commands share: the project in hand, and how its loop is printed."""
 
+import contextlib
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from loopctl.errors import LoopctlError
+from loopctl.secrets.local import learn_secrets
 from loopctl.views.console import say, say_json
 
 if TYPE_CHECKING:
@@ -16,7 +18,12 @@ def current_store() -> "Store":
     from loopctl.workspace.project import find_project
     from loopctl.workspace.store import Store
 
-    return Store(find_project(Path.cwd()))
+    store = Store(find_project(Path.cwd()))
+    # Some commands must work on a damaged journal, and the others will report it.
+    with contextlib.suppress(LoopctlError, OSError):
+        if loop := store.load():
+            learn_secrets(loop.scope.root, loop.scope.folder)
+    return store
 
 
 def report(store: "Store", loop: "Loop | None", as_json: bool, text: str, *, then: str = "") -> None:

@@ -27,6 +27,7 @@ from loopctl.loop.lifecycle import latest
 from loopctl.plugin.events import on_tool
 from loopctl.plugin.guarding import on_tool_request
 from loopctl.plugin.payload import encode, read_payload
+from loopctl.secrets.local import learn_secrets
 from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.project import Project
 from loopctl.workspace.store import Store
@@ -42,6 +43,7 @@ _GRACE_SECONDS = 1
 def serve(project: Project, on_ready: Callable[[], None]) -> None:
     """The working directory is the project's state folder."""
     sys.stderr = _MaskedLog(sys.stderr.buffer, errors="backslashreplace", line_buffering=True)
+    learn_secrets(project.root)
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda _number, _frame: sys.exit(0))
     with FileLock("daemon.lock", timeout=10), socket.socket(socket.AF_UNIX) as listener:

@@ -9,6 +9,7 @@ from loopctl.errors import LoopctlError
 from loopctl.judge.state import Loop
 from loopctl.loop.lifecycle import is_abandoned, why_gone
 from loopctl.loop.presence import last_seen
+from loopctl.secrets.local import learn_secrets
 from loopctl.workspace.journal import Journal
 from loopctl.workspace.project import Project
 from loopctl.workspace.store import Store
@@ -21,7 +22,9 @@ class Unreadable:
 
 
 def as_it_stands(loop: Loop, folder: Path) -> Loop:
-    """A loop whose session or runner was killed is still on record as running."""
+    """Make a loop ready to be shown. One whose session or runner was killed is still on record as running."""
+    # It may belong to another project than the one that the command was given in.
+    learn_secrets(loop.scope.root, loop.scope.folder)
     if not is_abandoned(loop, folder):
         return loop
     return loop.halted("interrupted", why_gone(loop), last_seen(folder) or _last_written(folder))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from loopctl.printing import with_each_text
+from loopctl.secrets.local import refresh_secrets
 from loopctl.secrets.tokens import mask_secrets
 
 FORMAT_VERSION = 1
@@ -27,6 +28,8 @@ class Events:
         self.iteration = iteration
 
     def __call__(self, event: str, **fields: object) -> None:
+        # The agent may have just written the value that it now prints.
+        refresh_secrets()
         record = {"version": FORMAT_VERSION, "at": time.time(), "event": event, "iteration": self.iteration}
         record |= with_each_text(fields, lambda text: mask_secrets(text[: 2 * _LONGEST_TEXT])[:_LONGEST_TEXT])
         # Neither a full disk nor a closed terminal may keep the agent from being ended.

@@ -16,6 +16,7 @@ from loopctl.loop.events import Events
 from loopctl.loop.measuring import Servers
 from loopctl.plugin.payload import Output, Payload, answer, client_pid
 from loopctl.plugin.transcript import read_ending
+from loopctl.secrets.local import learn_secrets
 from loopctl.workspace.project import find_project, state_home
 from loopctl.workspace.store import Store, signalled_projects
 
@@ -83,6 +84,8 @@ def on_tool(
 ) -> Output:
     """Runs in the daemon. `recheck` is told what may have changed, and which subagent asks."""
     loop = sessions.note_tool_call(store, payload.session_id, None if payload.agent_id else payload.prompt_id)
+    if loop:
+        learn_secrets(loop.scope.root, loop.scope.folder)
     if loop and not loop.run:
         # A runner hears of these from the agent's own stream.
         log = Events(store.folder(loop.id), loop.standing.iteration + 1)

@@ -10,6 +10,7 @@ from loopctl.guard.control import check_slash_command
 from loopctl.loop.guarding import policy_for, vet
 from loopctl.plugin.folders import added_folders, own_notes
 from loopctl.plugin.payload import Output, Payload, ToolInput
+from loopctl.secrets.local import learn_secrets
 from loopctl.workspace.store import Store
 
 
@@ -18,6 +19,7 @@ def on_tool_request(store: Store, payload: Payload, environment: Mapping[str, st
     loop = store.load()
     if not loop or not loop.is_watched or not loop.owner or loop.owner.session != payload.session_id:
         return {}
+    learn_secrets(loop.scope.root, loop.scope.folder)
     given, client, transcript = payload.arguments(), loop.owner.pid, payload.transcript_path
     if payload.tool_name in ("Skill", "SlashCommand"):
         return _answer(check_slash_command(f"/{(given.skill or given.command).lstrip('/')}"))

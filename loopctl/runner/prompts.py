@@ -12,6 +12,7 @@ from loopctl.judge.state import Loop
 from loopctl.judge.status import status_text
 from loopctl.loop.planning import folder_of, plan_of, read_tasks
 from loopctl.printing import shorten
+from loopctl.secrets.local import learn_secrets
 from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
@@ -63,6 +64,7 @@ def compose(store: Store, loop: Loop, run: Run, tree: str) -> str:
 
     Credentials are masked in all but the user's own words.
     """
+    learn_secrets(loop.scope.root, loop.scope.folder)
     prompt = loop.task
     if run.is_built_in and loop.criteria.draft:
         prompt = read_text(STARTERS / PLAN_PROMPTS[0])

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from loopctl.secrets.local import known_secrets
 from loopctl.secrets.passwords import possible_passwords
 
 MASK = "[masked]"
@@ -64,11 +65,14 @@ def find_secrets(text: str) -> list[Secret]:
 
 
 def mask_secrets(text: str, *, keep_lines: bool = False) -> str:
-    """Masks what only looks like a credential too, since that costs nothing."""
+    """Replace each credential with a mask, whether it is known by its shape, its name or its value.
+
+    What only looks like one is masked too, since that costs little.
+    """
     spans = [(secret.start, secret.end) for secret in _candidates(text)]
     pieces: list[str] = []
     position = 0
-    for start, end in sorted([*spans, *possible_passwords(text)]):
+    for start, end in sorted([*spans, *possible_passwords(text), *known_secrets(text)]):
         if start >= position:
             pieces += [text[position:start], MASK]
         if keep_lines:

@@ -8,6 +8,7 @@ from pathlib import Path
 from loopctl.checks.suite.bytecode import fresh_caches
 from loopctl.checks.suite.output import ending, plain, shorten
 from loopctl.judge.durations import format_duration
+from loopctl.secrets.local import refresh_secrets
 from loopctl.workspace.processes import run_shell
 
 
@@ -41,6 +42,8 @@ def execute(
             finished = run_shell(script or command, folder, timeout, env=env)
     except (OSError, ValueError) as error:
         return NoVerdict(f"{quoted(command)} could not start ({error}): check the command and its folder.")
+    # The command may have written the credentials that it prints.
+    refresh_secrets()
     if finished.code is None:
         return NoVerdict(
             f"{quoted(command)} did not finish in {format_duration(timeout)}: "
