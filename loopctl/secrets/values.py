@@ -32,12 +32,18 @@ _ABOUT_A_SECRET = re.compile(
 )
 _IDENTITY_NAME = re.compile(r"\b(?:user|username|login|name|db|database|host)$")
 
+_EVERYDAY_WORDS = """
+    password passwd pass secret token key api jwt auth access admin root user guest default
+    true false none null undefined disabled enabled required optional
+    localhost local development dev testing test staging production prod
+    example sample dummy fake placeholder changeit change replace todo insecure secure
+    this me my your here goes super very some not so a in x
+    postgresql postgres mysql mariadb mongodb mongo redis rabbitmq minio elastic docker django app database db
+"""
+_LONGEST_FIRST = "|".join(sorted(_EVERYDAY_WORDS.split(), key=len, reverse=True))
+# A value that is made of nothing else, such as `change-me` or `Password123`.
 _EVERYDAY = re.compile(
-    r"(?:password|passwd|pass|secret|token|key|api|jwt|auth|access|admin|root|user|guest|default|true|false|none"
-    r"|null|undefined|disabled|enabled|required|optional|localhost|local|development|dev|testing|test|staging"
-    r"|production|prod|example|sample|dummy|fake|placeholder|changeit|change|replace|this|me|my|your|here|goes"
-    r"|super|very|some|not|so|an?|in|insecure|secure|postgresql|postgres|mysql|mariadb|mongodb|mongo|redis"
-    r"|rabbitmq|minio|elastic|docker|django|app|database|db|todo|x|[\W_]|\d{1,4}(?!\d)|12345\d*)*+",
+    rf"(?:{_LONGEST_FIRST}|[\W_]|\d{{1,4}}(?!\d)|12345\d*)*+",
     re.IGNORECASE,
 )
 # A path, a variable or a template's slot says where the secret is.
