@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from loopctl.workspace.git_trees import LINK, REGULAR, Entry
@@ -40,8 +40,17 @@ class Change:
         return entry.mode if entry else REGULAR
 
     @property
+    def has_gitlink(self) -> bool:
+        return any(entry and entry.mode == SUBMODULE for entry in (self.before, self.after))
+
+    @property
+    def is_unsaved(self) -> bool:
+        """Tell whether a snapshot has only a stand-in for the file, which was too large or unreadable."""
+        return self.is_binary and self.has_gitlink
+
+    @property
     def is_plain_file(self) -> bool:
-        return self.mode not in (LINK, SUBMODULE)
+        return self.is_unsaved or self.mode not in (LINK, SUBMODULE)
 
 
 def changes_between(snapshots: Snapshots, pairs: Iterable[Pair]) -> dict[Pair, list[Change]]:
@@ -50,7 +59,10 @@ def changes_between(snapshots: Snapshots, pairs: Iterable[Pair]) -> dict[Pair, l
     present = snapshots.present({tree for pair in wanted for tree in pair})
     found: dict[Pair, list[Change]] = {pair: [] for pair in wanted if present.issuperset(pair)}
     for pair, change in _read(snapshots.diffs((pair for pair in found if pair[0] != pair[1]), *LISTING)):
-        found[pair].append(change)
+        # A snapshot has no submodule. There a gitlink stands in for a file, and no object is behind it.
+        found[pair].append(
+            replace(change, added=0, removed=0, is_binary=True) if change.has_gitlink else change
+        )
     return found
 
 

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from loopctl.history.changes import Change, Pair, changes_between
 from loopctl.history.steps import Step, Steps
+from loopctl.history.withholding import KEPT_PRIVATE, withheld_files
 from loopctl.judge.state import Loop
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
@@ -29,6 +31,13 @@ class Chronicle:
 
     def changed_in(self, step: Step) -> list[Change] | None:
         return self.changes.get((step.tree_before, step.tree))
+
+    @cached_property
+    def withheld(self) -> Mapping[str, str]:
+        """By path, why a changed file's text is not shown."""
+        files = (file for step in self.changes.values() for file in step)
+        recorded = dict.fromkeys(self.loop.private_paths, KEPT_PRIVATE)
+        return withheld_files(Path(self.loop.scope.root), files, recorded)
 
     @cached_property
     def rewrites(self) -> Mapping[str, int]:

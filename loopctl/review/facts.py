@@ -152,6 +152,8 @@ def _module_of(path: str) -> str:
 
 
 def _obstacle(diff: Diff, change: Change, role: Role, outline: Outline | None) -> str:
+    if reason := diff.withheld.get(change.path):
+        return f"not read, because {reason}"
     if change.is_binary:
         return "binary"
     if not change.after or not change.is_plain_file or role == "generated" or not grammar_of(change.path):
@@ -162,6 +164,8 @@ def _obstacle(diff: Diff, change: Change, role: Role, outline: Outline | None) -
 
 
 def _form(change: Change) -> str:
+    if change.is_unsaved:
+        return "too large to save, or unreadable"
     if not change.is_plain_file:
         return {LINK: "link", SUBMODULE: "submodule"}[change.mode]
     if change.before and change.after and change.before.mode != change.after.mode:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from loopctl.errors import LoopctlError
 from loopctl.history.chronicle import Chronicle
+from loopctl.history.withholding import withheld_files
 from loopctl.review import factors
 from loopctl.review.diffs import Diff, diff_of
 from loopctl.review.evidence import Evidence, from_loop, from_rules
@@ -27,7 +28,9 @@ def review_loop(project: Project, chronicle: Chronicle) -> Review:
     if (changes := chronicle.net_change) is None:
         raise LoopctlError(f"the snapshots of loop {chronicle.loop.id} are gone. Review a git range instead.")
     snapshots = Snapshots(project)
-    diff = diff_of(changes, snapshots.entries(chronicle.end_tree), snapshots.read)
+    entries = snapshots.entries(chronicle.end_tree)
+    withheld = withheld_files(project.root, changes, chronicle.withheld, entries)
+    diff = diff_of(changes, entries, snapshots.read, withheld)
     return review_diff(diff, from_loop(chronicle, diff), f"loop {chronicle.loop.id}")
 
 

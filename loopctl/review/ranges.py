@@ -10,6 +10,7 @@ from pathlib import Path
 
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.history.changes import LISTING, Change, changes_in
+from loopctl.history.withholding import withheld_files
 from loopctl.review.diffs import LARGEST_TEXT, Diff, diff_of
 from loopctl.review.wording import listed
 from loopctl.secrets.tokens import mask_secrets
@@ -39,7 +40,7 @@ def open_range(root: Path, revisions: str | None) -> Generator[tuple[Diff, list[
         if revisions is None and not caveats:
             caveats = _out_of_sight(root, changes)
         with _blobs(root, env) as read:
-            yield diff_of(changes, entries, read), caveats
+            yield diff_of(changes, entries, read, withheld_files(root, changes, {}, entries)), caveats
 
 
 def _out_of_sight(root: Path, changes: Sequence[Change]) -> list[str]:

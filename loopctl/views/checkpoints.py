@@ -1,14 +1,21 @@
 """Checkpoints, and what a revert would do."""
 
+import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from loopctl.errors import LoopctlError
+from loopctl.history.changes import Change, changes_between
+from loopctl.history.chronicle import read_chronicle
+from loopctl.history.patches import Patches
+from loopctl.history.withholding import withheld_files
 from loopctl.judge.state import Loop
 from loopctl.loop.checkpoints import caveats
 from loopctl.views.documents import Document
 from loopctl.workspace.checkpoints import Checkpoint
 from loopctl.workspace.revert import Revert
 from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.store import Store
 
 _MOST_PATCH_LINES = 400
 _MOST_PATHS = 20
@@ -57,14 +64,13 @@ def preview(plan: Revert, *, whole: bool) -> str:
     if plan.changes_nothing:
         but = ", but for these:" if spared else "."
         return "\n".join([f"The files are as the checkpoint has them{but}", *spared])
-    snapshots = Snapshots(plan.project)
-
-    def diff(*options: str) -> list[str]:
-        return (
-            snapshots.diff(plan.present.tree, plan.result, *options).decode(errors="replace").split("\n")[:-1]
-        )
-
-    patch = diff("--patch")
+    snapshots, trees = Snapshots(plan.project), (plan.present.tree, plan.result)
+    files = changes_between(snapshots, [trees])[trees]
+    patches = Patches(snapshots, [trees], withheld_files(plan.project.root, files, _withheld_by_loops(plan)))
+    patch = [line for file in files for line in _patch_of(file, patches)]
+    # Git would count a line for each stand-in, and call it a submodule.
+    unsaved = [file.path for file in files if file.is_unsaved]
+    summary = snapshots.diff(*(snapshots.without(tree, unsaved) for tree in trees), "--stat=100", "--summary")
     if not whole and len(patch) > _MOST_PATCH_LINES:
         rest = len(patch) - _MOST_PATCH_LINES
         patch[_MOST_PATCH_LINES:] = [f"... and {rest} more lines, which `loopctl checkpoint show` prints."]
@@ -72,7 +78,7 @@ def preview(plan: Revert, *, whole: bool) -> str:
     return "\n".join([
         *patch,
         "",
-        *diff("--stat=100", "--summary"),
+        *summary.decode(errors="replace").split("\n")[:-1],
         *(f" permissions {mode:o} {path}" for path, mode in sorted(plan.permissions.items())),
         *(f" create folder {path}" for path in plan.new_folders),
         *(f" delete folder {path}" for path in plan.spare_folders),
@@ -80,6 +86,30 @@ def preview(plan: Revert, *, whole: bool) -> str:
         *spared,
         *_some(_EXPOSED, plan.exposed, whole=whole),
     ])  # fmt: skip
+
+
+def _withheld_by_loops(plan: Revert) -> dict[str, str]:
+    """Return what the reports of the checkpoint's loop and of the latest withhold, by path."""
+    store, reasons = Store(plan.project), dict[str, str]()
+    # A revert needs no loop, and must work when a journal is damaged.
+    with contextlib.suppress(LoopctlError):
+        if latest := store.load():
+            reasons |= read_chronicle(store, latest).withheld
+            if plan.target.loop not in ("", latest.id):
+                reasons |= read_chronicle(store, store.load_by_id(plan.target.loop)).withheld
+    return reasons
+
+
+def _patch_of(file: Change, patches: Patches) -> Iterator[str]:
+    old, new = (path.replace("\n", "\\n") for path in (file.old_path or file.path, file.path))
+    yield f"--- a/{old}" if file.before else "--- /dev/null"
+    yield f"+++ b/{new}" if file.after else "+++ /dev/null"
+    if reason := patches.why_withheld(file):
+        yield f"Not shown, because {reason}."
+    elif lines := [line.text if line.mark == "@" else line.mark + line.text for line in patches.lines(file)]:
+        yield from lines
+    elif file.is_binary or file.lines:
+        yield "Not shown, because it is binary, too large or of another kind now."
 
 
 def _some(line: str, paths: Sequence[str], *, whole: bool) -> list[str]:

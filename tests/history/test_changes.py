@@ -29,8 +29,8 @@ class Trees:
 
     def lines(self, before, after):
         pair = self.take(before), self.take(after)
-        patches = Patches(self.snapshots, [pair])
-        return {f.path: list(patches.lines(f)) for f in changes_between(self.snapshots, [pair])[pair]}
+        patches = Patches(self.snapshots, [pair], {})
+        return {f.path: list(patches.lines(f))[1:] for f in changes_between(self.snapshots, [pair])[pair]}
 
 
 def test_many_pairs_are_told_apart_whatever_the_files_are_called(root):
@@ -69,7 +69,7 @@ def test_each_line_of_a_patch_is_that_line_of_its_file(before, after):
         trees = Trees(Path(folder).resolve())
         pair = trees.take({"f": before}), trees.take({"f": after})
         for file in changes_between(trees.snapshots, [pair])[pair]:
-            lines = [line for line in Patches(trees.snapshots, [pair]).lines(file) if line.mark != "@"]
+            lines = [line for line in Patches(trees.snapshots, [pair], {}).lines(file) if line.mark != "@"]
             for mark, number, text in lines:
                 assert text == (before if mark == "-" else after).split("\n")[number - 1].removesuffix("\r")
             assert [sum(line.mark == mark for line in lines) for mark in "+-"] == [file.added, file.removed]
@@ -78,11 +78,14 @@ def test_each_line_of_a_patch_is_that_line_of_its_file(before, after):
 def test_a_key_is_masked_when_it_is_deleted_and_when_a_hunk_shows_only_its_middle(root):
     changed = [*KEY_LINES[:10], KEY_LINES[0][::-1], *KEY_LINES[11:]]
     found = Trees(root).lines(
-        {"deleted.pem": private_key(KEY_LINES[:5]), "edited.pem": private_key(KEY_LINES)},
-        {"edited.pem": private_key(changed)},
+        {
+            "deleted.md": f"A key:\n{private_key(KEY_LINES[:5])}",
+            "edited.md": f"A key:\n{private_key(KEY_LINES)}",
+        },
+        {"edited.md": f"A key:\n{private_key(changed)}"},
     )
-    assert [line.mark for line in found["edited.pem"]] == list("   -+   ")
-    assert {line.text for lines in found.values() for line in lines} == {"[masked]"}
+    assert [line.mark for line in found["edited.md"]] == list("   -+   ")
+    assert {line.text for lines in found.values() for line in lines} == {"A key:", "[masked]"}
 
 
 def test_a_large_file_has_no_lines_and_the_next_has_its_own(root):

@@ -34,7 +34,8 @@ class Excerpts:
         chronicle, wanted = report.chronicle, set(numbers)
         pairs: list[Pair] = [(s.tree_before, s.tree) for s in chronicle.steps if s.number in wanted]
         pairs += [(chronicle.loop.start_tree, chronicle.end_tree)] * with_net
-        self._patches = Patches(report.snapshots, (pair for pair in pairs if chronicle.changes.get(pair)))
+        changed = (pair for pair in pairs if chronicle.changes.get(pair))
+        self._patches = Patches(report.snapshots, changed, chronicle.withheld)
 
     def of(self, files: Sequence[Change], room: int) -> list[Excerpt]:
         """Small diffs are whole, and the large ones share the lines that are left."""
@@ -46,14 +47,18 @@ class Excerpts:
         return excerpts
 
     def _excerpt(self, file: Change, room: int) -> Excerpt:
+        # The first hunk has nothing above it to be set apart from.
+        after_first_heading = islice(self._patches.lines(file), 1, None)
         lines = [
             line._replace(text=shorten_masked(line.text, _LONGEST_LINE))
-            for line in islice(self._patches.lines(file), room)
+            for line in islice(after_first_heading, room)
         ]
         missing = file.lines - sum(line.mark in "+-" for line in lines)
         gap = f"{missing:,} {'more ' * bool(lines)}changed line{'s' * (missing > 1)} not shown" * (
             missing > 0
         )
+        if reason := self._patches.why_withheld(file):
+            missing, gap = 0, f"Not shown, because {reason}"
         return Excerpt(
             one_line(file.path, 300),
             one_line(file.old_path or "", 300),
