@@ -8,9 +8,10 @@ from urllib.parse import unquote
 from loopctl.secrets.passwords import has_letters_and_digits, passwords_in_urls
 
 _NAME = r"(?<![\w.-])([\w.-]++)"
-# As in .env, INI and JSON files.
+# As in .env, INI and JSON files. After a quoted name, what is not quoted is a number or more JSON.
 _SETTING = re.compile(
-    rf"""{_NAME}["']?[ \t]*+[=:][ \t]*+(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)'|(\S++(?:[ \t]++[^\s#]\S*+)*+))?"""
+    rf"""{_NAME}["']?[ \t]*+[=:][ \t]*+(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)')"""
+    rf"|{_NAME}[ \t]*+[=:][ \t]*+(\S++(?:[ \t]++[^\s#]\S*+)*+)"
 )
 # Within a value that is a URL or a connection string.
 _PARAMETER = re.compile(rf"[;?& ]{_NAME}=([^;&\s]+)")
@@ -65,11 +66,12 @@ def secret_values(text: str) -> frozenset[str]:
 
 def _settings(text: str) -> Iterator[tuple[str, str]]:
     """Yield each name, as words, with its value. A value of several lines comes a line at a time."""
-    for name, double_quoted, single_quoted, bare in _SETTING.findall(text):
+    for name_of_quoted, double_quoted, single_quoted, name_of_bare, bare in _SETTING.findall(text):
+        name = _words(name_of_quoted or name_of_bare)
         value = re.sub(r'\\(["\\$])', r"\1", double_quoted) or single_quoted or bare
         # A private key is recognised by its shape, and its first line is no secret.
         if "-----BEGIN " not in value:
-            yield from ((_words(name), line.strip()) for line in value.split("\n"))
+            yield from ((name, line.strip()) for line in value.split("\n"))
             yield from ((_words(inner), part) for inner, part in _PARAMETER.findall(value))
 
 
