@@ -12,6 +12,8 @@ import click
 from loopctl.cli import options
 from loopctl.cli.completing import one_of
 from loopctl.errors import UsageError
+from loopctl.printing import with_each_text
+from loopctl.secrets.tokens import mask_secrets
 from loopctl.views.console import progress, say, say_json
 
 if TYPE_CHECKING:
@@ -137,11 +139,12 @@ def _read_words(words: tuple[str, ...], flags: dict[str, Any]) -> bool:
 def _show_rehearsal(prompt: str, command: list[str], environment: dict[str, str], as_json: bool) -> None:
     from loopctl.views.documents import FORMAT_VERSION
 
+    # The prompt is masked already, all but the user's own words.
+    command, environment = with_each_text([command, environment], mask_secrets)
     if as_json:
-        say_json(
-            {"version": FORMAT_VERSION, "prompt": prompt, "command": command, "environment": environment}
-        )
+        document = {"prompt": prompt, "command": command, "environment": environment}
+        say_json({"version": FORMAT_VERSION, **document}, is_masked=True)
     else:
         assignments = [f"{name}={shlex.quote(value)}" for name, value in environment.items()]
         line = " ".join([*assignments, shlex.join(command)])
-        say(f"Command:\n{line}\n\nPrompt, on its standard input:\n{prompt}")
+        say(f"Command:\n{line}\n\nPrompt, on its standard input:\n{prompt}", is_masked=True)

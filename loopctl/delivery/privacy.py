@@ -1,16 +1,12 @@
 """Tells what must reach no commit: credentials, the user's ignored files, and loopctl's own log."""
 
-from functools import cached_property
-
 from loopctl.judge.state import Loop
 from loopctl.loop.new_secrets import added_secrets
-from loopctl.loop.planning import folder_of
 from loopctl.secrets.files import holds_credentials
-from loopctl.secrets.local import local_secrets
 from loopctl.secrets.tokens import find_secrets
 from loopctl.workspace.attributes import encrypted_by_git
-from loopctl.workspace.git_trees import GITLINK, Entry
-from loopctl.workspace.ignored_files import is_among
+from loopctl.workspace.git_trees import Entry
+from loopctl.workspace.ignored_files import is_among, only_copies, secret_values_of
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import Snapshots
@@ -23,7 +19,8 @@ class Privacy:
         self._loop, self._root = loop, project.root
         self._repository, self._snapshots = Repository(project), Snapshots(project)
         self._ignored = self._snapshots.listing(loop.ignored_tree) if loop.ignored_tree else {}
-        self._values = local_secrets(project.root, folder_of(loop.scope))
+        self._values = secret_values_of(project, loop)
+        self._only_copies = only_copies(project, loop)
 
     def kind_of_file(self, path: str, content: bytes, blob: str = "") -> str:
         """For a file that is new to the repository."""
@@ -64,11 +61,3 @@ class Privacy:
             if new and (what := self.leak_in(path, old, new)):
                 return f"{what} ({path})"
         return ""
-
-    @cached_property
-    def _only_copies(self) -> dict[str, str]:
-        """The ignored files by content, less those of which the project had a copy in the open."""
-        public = {entry.blob for entry in self._snapshots.listing(self._loop.start_tree).values()}
-        return {
-            e.blob: path for path, e in self._ignored.items() if e.mode != GITLINK and e.blob not in public
-        }

@@ -193,7 +193,6 @@ class _Delivery:
         )
         missing = contents.missing | dict.fromkeys(changed, _EXPOSED_WORK)
         cautions = contents.cautions | dict.fromkeys(exposed, _EXPOSED)
-        is_new = loop.start_head is None or head != loop.start_head.commit
         delivered = commits.but(
             tree=self._snapshots.overlaid(commits.accepted, commits.tree, set(contents.missing)),
             mixed=tuple(
@@ -206,7 +205,7 @@ class _Delivery:
             refusal="",
             missing=missing,
             broken_clone=comparison.failure,
-            unpushed=NOT_YET if commits.push and is_new else "",
+            unpushed=NOT_YET if commits.push and head else "",
         )
 
         def change(fresh: Loop) -> Loop:

@@ -84,7 +84,7 @@ def status_text(loop: Loop) -> str:
     else:
         reason = shorten(loop.reason, 2000)
         fields.append(f"Reason: {reason}" if loop.state == "complete" else f"Reason ({loop.state}): {reason}")
-        notes = [*loop.notes, *for_a_person(loop), *_shortcuts(loop), *best_lines(loop)]
+        notes = [*loop.notes, *for_a_person(loop), *_shortcuts(loop), *best_lines(loop), *_cautions(loop)]
         notes += [*(shorten(failure, 450) for failure in loop.undelivered), *advice(loop)]
     if loop.state != "error":
         notes[:0] = [f"Not measured: {shorten(problem, 450)}" for problem in standing.problems[:3]]
@@ -119,6 +119,14 @@ def advice(loop: Loop) -> list[str]:
     if loop.state == "complete" and loop.undelivered and not loop.criteria.draft:
         words = "Once git will take the work, `loopctl run --continue` tries again."
     return [words] if words else []
+
+
+def _cautions(loop: Loop) -> list[str]:
+    lines = [
+        shorten(f"{about}: {text}", 450) for about, text in (loop.cautions | loop.ignored_changes).items()
+    ]
+    more = [f"and {len(lines) - _NAMED} more (`loopctl report` lists them)"] * (len(lines) > _NAMED)
+    return [*lines[:_NAMED], *more]
 
 
 def _shortcuts(loop: Loop) -> list[str]:

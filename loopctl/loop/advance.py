@@ -14,6 +14,7 @@ from loopctl.loop import checkpoints, planning
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
 from loopctl.loop.evidence import Evidence
 from loopctl.loop.measuring import Servers, suite_inputs
+from loopctl.loop.new_secrets import private_changes
 from loopctl.loop.ownership import Obstructed, Stock, crediting, is_written_by_tools, work_under_way
 from loopctl.loop.quoting import last_words
 from loopctl.loop.restoring import park_edits, restore_best, steering_files
@@ -51,6 +52,9 @@ def advance(
             evidence, loop = _measure(store, loop, servers, claim, response.used_tools)
             facts = evidence.facts(loop)
             ignored = ignored_changes(store.project, loop)
+            private = tuple(
+                sorted({*loop.private_paths, *private_changes(store.project, loop, evidence.tree)})
+            )
             inputs = suite_inputs(loop.scope) if suite_result(evidence.commands) else ""
         while True:
             # While the tests ran, a person may have raised a limit, allowed a shortcut or filed a task.
@@ -64,7 +68,7 @@ def advance(
                 if evidence.is_confirmed or verdict.state in ("running", "blocked"):
                     fresh = _record(
                         store,
-                        fresh.but(last_tests_inputs=inputs, ignored_changes=ignored),
+                        fresh.but(last_tests_inputs=inputs, ignored_changes=ignored, private_paths=private),
                         verdict,
                         evidence,
                         amend,
@@ -136,7 +140,6 @@ def _record(store: Store, loop: Loop, verdict: Verdict, evidence: Evidence, amen
         last_tests=tests,
         added_tasks=(),
         to_park=review.parked if review else "",
-        private_paths=tuple(sorted({*loop.private_paths, *evidence.private_paths})),
     )
     if review and review.refused:
         # What waits for those tasks shows only now that they are open again.

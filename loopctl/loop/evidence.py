@@ -15,7 +15,6 @@ from loopctl.judge.standing import Facts
 from loopctl.judge.state import Loop, Scope
 from loopctl.loop.measuring import Servers, run_commands, suite_inputs
 from loopctl.loop.new_secrets import find_new_secrets
-from loopctl.workspace.attributes import private_paths
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan
@@ -37,7 +36,6 @@ class Evidence:
         self._reused = self.is_confirmed = False
         self._static: list[Outcome] = []
         self.commands: list[Outcome] = []
-        self.private_paths: set[str] = set()
         self.files = scan(loop.scope)
         self.tree = self.agents_tree = self._snapshots.take(self.files)
 
@@ -93,7 +91,6 @@ class Evidence:
         loop = loop or self._loop
         outcomes = [*self._static, *self.commands, find_new_secrets(self._project, loop, self.tree)]
         step = self._snapshots.differences(loop.tree, self.tree)
-        self.private_paths = private_paths(self._project.root, step.paths)
         # Git does not recognise a small file that was edited as it moved.
         found = by_file(findings_of(outcomes))
         moves = step.moves | infer_moves(loop.standing.ledger.open, found, step.deleted, step.created)

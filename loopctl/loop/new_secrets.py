@@ -2,15 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from loopctl.judge.findings import SECRETS, Finding, flatten
 from loopctl.judge.outcomes import Measured
 from loopctl.judge.state import Loop
 from loopctl.secrets.files import holds_credentials
-from loopctl.secrets.local import local_secrets
 from loopctl.secrets.tokens import find_secrets
 from loopctl.workspace.attributes import private_paths
+from loopctl.workspace.ignored_files import only_copies, secret_values_of
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import Snapshots
@@ -33,7 +32,7 @@ def find_new_secrets(project: Project, loop: Loop, tree: str) -> Measured:
         return bool(commit := loop.start_head.commit) and Repository(project).has_text(commit, value)
 
     findings: list[Finding] = []
-    values = local_secrets(project.root, Path(loop.scope.root, loop.scope.folder)) if delta else set[str]()
+    values = secret_values_of(project, loop) if delta else set[str]()
     for path, (old, new) in delta.items():
         if not (content := snapshots.content(new)):
             continue
@@ -59,6 +58,15 @@ def find_new_secrets(project: Project, loop: Loop, tree: str) -> Measured:
     private = private_paths(project.root, {finding.path for finding in findings})
     # With no kinds, it does not stand in for the security rules where those were asked for.
     return Measured(source=SECRETS, kinds=(), findings=tuple(f for f in findings if f.path not in private))
+
+
+def private_changes(project: Project, loop: Loop, tree: str) -> set[str]:
+    """Return the files changed since the start that git ignores or encrypts, or that copy an ignored one."""
+    delta = Snapshots(project).delta(loop.start_tree, tree)
+    originals = only_copies(project, loop) if delta else {}
+    return private_paths(project.root, delta) | {
+        p for p, (_, new) in delta.items() if new and new.blob in originals
+    }
 
 
 def added_secrets(

@@ -253,7 +253,7 @@ class _Runner:
             is_false_start = failure.kind == "other" and not has_worked
             self._false_starts = self._false_starts + 1 if is_false_start else 0
             if failure.kind != "other" or is_false_start:
-                why = f"it was cut off ({failure.message[:200]})" if has_worked else unfinished
+                why = f"it was cut off ({mask_secrets(failure.message)[:200]})" if has_worked else unfinished
                 self._change("agent-failed", lambda loop: loop.with_run(unfinished=why))
                 return self._without_judging(attempt, failure)
         self._false_starts = 0
@@ -280,7 +280,7 @@ class _Runner:
 
     def _without_judging(self, attempt: Attempt, failure: Failed) -> None:
         """The iteration is not spent."""
-        said = " ".join(" ".join(attempt.messages)[-200:].split())
+        said = " ".join(mask_secrets(" ".join(attempt.messages))[-200:].split())
         if failure.kind == "account":
             self.halt("error", f"the agent's login or billing failed: {failure.message}")
         elif self._false_starts >= _FALSE_STARTS:
@@ -341,10 +341,14 @@ class _Runner:
             return
         loop = self._loop
         facts = {"EVENT": event, "STATE": loop.state, "MESSAGE": message, "TASK": task, "LOOP": loop.id}
-        env = {f"LOOPCTL_{name}": value.replace("\0", "")[:4000] for name, value in facts.items()}
+        env = {
+            f"LOOPCTL_{name}": mask_secrets(value).replace("\0", "")[:4000] for name, value in facts.items()
+        }
         try:
             ran = processes.run_shell(self._run.notify, folder_of(loop.scope), _NOTIFY_SECONDS, env=env)
-            fault = "" if ran.code == 0 else ran.output.strip()[-300:] or f"exit code {ran.code}"
+            fault = (
+                "" if ran.code == 0 else mask_secrets(ran.output.strip())[-300:] or f"exit code {ran.code}"
+            )
         except (OSError, ValueError) as error:
             fault = str(error)
         if fault:

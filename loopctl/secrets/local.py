@@ -8,7 +8,7 @@ import functools
 import json
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
@@ -41,7 +41,12 @@ def local_secrets(root: Path, folder: Path) -> set[str]:
 def learn_secrets(root: Path | str, folder: Path | str = "") -> None:
     """Have this process mask the project's local secrets. `folder` may be relative to `root`."""
     _projects.add(project := (Path(root), Path(root, folder)))
-    for value in local_secrets(*project):
+    learn_values(local_secrets(*project))
+
+
+def learn_values(values: Iterable[str]) -> None:
+    """Have this process mask these values."""
+    for value in values:
         # Also as a program prints it within JSON or a URL.
         _known.update((value, json.dumps(value)[1:-1], quote(value, safe="")))
 

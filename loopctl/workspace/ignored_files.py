@@ -1,5 +1,6 @@
 """Saves the small files that git ignores, such as `.env`, of which there is often no other copy."""
 
+import hashlib
 import os
 import shlex
 from collections.abc import Iterator, Mapping
@@ -7,14 +8,19 @@ from itertools import islice
 from pathlib import Path
 
 from loopctl.judge.state import Loop, Scope
+from loopctl.secrets.files import holds_credentials
+from loopctl.secrets.local import local_secrets
+from loopctl.secrets.values import secret_values
 from loopctl.workspace.git_trees import GITLINK, Entry
 from loopctl.workspace.ignores import compile_patterns
 from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import Snapshots, blob_name, stand_in
+from loopctl.workspace.text import as_text
 from loopctl.workspace.tree import CACHES, FOLDER_MARKS, Stamp, Tree, scan, stamp
 
 LARGEST_IGNORED, MOST_IGNORED_BYTES, MOST_IN_A_FOLDER = 10 << 20, 200 << 20, 2000
 _MOST_NAMED = 50
+_EMPTY = hashlib.sha1(b"blob 0\0", usedforsecurity=False).hexdigest()
 _BUILT = compile_patterns(
     """
     node_modules bower_components vendor/ Pods/ build/ _build/ dist/ out/ target/ obj/ coverage/ htmlcov/
@@ -81,6 +87,24 @@ def ignored_changes(project: Project, loop: Loop) -> dict[str, str]:
     return changes | dict.fromkeys(
         islice(new, _MOST_NAMED), "It is new and git ignores it, so no clone has it."
     )
+
+
+def only_copies(project: Project, loop: Loop) -> dict[str, str]:
+    """Return the ignored files of the start by content, less empty ones and those that had a public copy."""
+    snapshots = Snapshots(project)
+    saved = snapshots.entries(loop.ignored_tree) if loop.ignored_tree else {}
+    public = {entry.blob for entry in snapshots.listing(loop.start_tree).values()} if saved else set[str]()
+    return {
+        entry.blob: path for path, entry in saved.items() if entry.blob not in public and entry.blob != _EMPTY
+    }
+
+
+def secret_values_of(project: Project, loop: Loop) -> set[str]:
+    """Return the secrets in the project's credential files, as those are now and as they were at the start."""
+    snapshots = Snapshots(project)
+    saved = snapshots.entries(loop.ignored_tree) if loop.ignored_tree else {}
+    texts = (as_text(snapshots.read(entry.blob)) for path, entry in saved.items() if holds_credentials(path))
+    return local_secrets(project.root, project.root / loop.scope.folder).union(*map(secret_values, texts))
 
 
 def is_among(saved: Mapping[str, Entry], path: str) -> bool:

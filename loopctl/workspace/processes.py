@@ -15,6 +15,7 @@ from pathlib import Path
 
 import psutil
 
+from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.text import decode
 
 KEPT_BYTES = 1 << 20
@@ -38,7 +39,7 @@ class Finished:
         ending = (
             "it timed out" if self.code is None else "" if self.output.strip() else f"exit code {self.code}"
         )
-        return f"{self.output.strip()[-1500:]}\n{ending}".strip()
+        return f"{mask_secrets(self.output.strip())[-1500:]}\n{ending}".strip()
 
 
 def run(

@@ -51,6 +51,8 @@ class Repository(Trees):
         """Return a committed file as a snapshot would hold it. `present` is the likeliest answer."""
         if entry is None or (present and self.stored(path, present, entry) == entry):
             return entry and present
+        if present and present.mode == GITLINK and self._hash_on_disk(path) == entry.blob:
+            return present
         how = ("blob",) if entry.mode == LINK else ("--filters", f"--path={path}")
         # An LFS file that was never fetched is not fetched for this.
         content = try_git(self.root, "cat-file", *how, entry.blob, env={"GIT_LFS_SKIP_SMUDGE": "1"}).stdout
@@ -90,6 +92,9 @@ class Repository(Trees):
     @cached_property
     def _has_modes(self) -> bool:
         return self.setting("--bool", "core.fileMode") != "false"
+
+    def _hash_on_disk(self, path: str) -> str:
+        return try_git(self.root, "hash-object", "--", path).stdout.decode().strip()
 
     def _filtered(self, path: str, saved: Entry, like: Entry | None) -> str:
         content = self._snapshots.read(saved.blob)

@@ -256,7 +256,7 @@ def test_the_user_hears_of_work_that_is_not_committed_or_that_the_agent_took(box
     refuse = "printf '#!/bin/sh\\nexit 1' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit"
     assert Relay(box, f"rm mine.txt; {tick('Alpha')}", f"{refuse}; {tick('Beta')}").run() == 1
     shown = box.loopctl("status").stdout
-    assert "undid your own changes (see `loopctl checkpoint list`) to: mine.txt" in shown
+    assert "mine.txt: The agent overwrote changes that you had not committed" in shown
     assert "Accepted work is NOT committed" in shown
 
 

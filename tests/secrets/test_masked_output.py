@@ -82,8 +82,17 @@ def test_a_value_that_the_agent_writes_and_prints_is_masked(box):
 @pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_a_dry_run_masks_the_handover_and_the_command(box, flags):
     commit(box, {})
-    words = ["--task", "Work.", "--check", f"{PRINT_LOCAL}; false", "--agent-command", f"true {TOKEN}"]
-    assert_masked(output(box.loopctl("run", "--dry-run", *flags, *words)))
+    words = ["--task", TASK, "--check", f"{PRINT_LOCAL}; false", "--agent-command", f"true {TOKEN}"]
+    text = output(box.loopctl("run", "--dry-run", *flags, *words))
+    assert text.count(TASK) == 1
+    assert_masked(text.replace(TASK, ""))
+
+
+def test_the_variables_of_notify_are_masked(box):
+    commit(box, {})
+    notify = 'echo "$LOOPCTL_MESSAGE" > $HOME/heard'
+    Relay(box, blocked(f"{TOKEN} {LOCAL}")).run("--task", "Work.", "--check", "false", "--notify", notify)
+    assert_masked((box.home / "heard").read_text())
 
 
 def test_a_session_is_told_its_task_as_it_is_and_all_else_masked(box):

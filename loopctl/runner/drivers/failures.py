@@ -5,6 +5,7 @@ import signal
 from typing import Literal
 
 from loopctl.runner.drivers.driver import Failed
+from loopctl.secrets.tokens import mask_secrets
 
 Kind = Literal["limit", "account", "other"]
 
@@ -49,5 +50,5 @@ def exited(program: str, code: int, errors: str) -> Failed:
 
 
 def with_errors(sentence: str, errors: str) -> str:
-    end = "\n".join(errors.strip().splitlines()[-10:])[-1000:]
+    end = "\n".join(mask_secrets(errors).strip().splitlines()[-10:])[-1000:]
     return f"{sentence}: {end}" if end else f"{sentence}."

@@ -1,8 +1,10 @@
 """All that a report says."""
 
+import contextlib
 import time
 from dataclasses import dataclass
 
+from loopctl.errors import LoopctlError
 from loopctl.history.activity import commits_by_iteration
 from loopctl.history.chronicle import Chronicle, read_chronicle
 from loopctl.judge.decision import counted
@@ -11,11 +13,13 @@ from loopctl.loop.verifying import drifted
 from loopctl.printing import counting, printable
 from loopctl.review.model import Review
 from loopctl.review.order import review_loop
+from loopctl.secrets.local import learn_values
 from loopctl.views import phrases
 from loopctl.views.report.concerns import Concern, concerns_of
 from loopctl.views.report.verdict import Verdict, verdict_of
 from loopctl.views.report.work import Iteration, Remark, TaskWork, iterations_of, remark, tasks_of
 from loopctl.views.safety import one_line
+from loopctl.workspace.ignored_files import secret_values_of
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 
@@ -48,6 +52,9 @@ class Report:
 
 
 def make_report(store: Store, loop: Loop) -> Report:
+    # The agent may have moved a value out of `.env`. After pruning there are no diffs to show it.
+    with contextlib.suppress(LoopctlError):
+        learn_values(secret_values_of(store.project, loop))
     chronicle = read_chronicle(store, loop)
     still_open = [f for f in counted(loop.criteria, loop.standing.ledger) if f.kind != "task"]
     agent = loop.run and loop.run.agent
