@@ -117,9 +117,12 @@ jobs:
           if [ -n "$(git rev-list origin/HEAD..HEAD)" ]; then
             git bundle create --quiet "$results/commits.bundle" origin/HEAD..HEAD
           fi
-          # What was not accepted, or what a git hook refused.
+          # What was not accepted, or what a git hook refused, unless that would publish a secret.
           git add --all
-          git diff --cached --quiet || git diff --cached --binary >"$results/uncommitted.patch"
+          if ! loopctl status --json | grep -q '"new-secret"' &&
+            ! loopctl checkpoint show start | grep -q '^Not shown, because it holds credentials'; then
+            git diff --cached --quiet || git diff --cached --binary >"$results/uncommitted.patch"
+          fi
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

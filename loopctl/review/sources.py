@@ -125,7 +125,7 @@ class Sources:
 
     def _earlier_outline(self, path: str) -> Outline | None:
         change = self._diff.changes[path]
-        if change.before and change.before.blob == self._diff.files[path].blob:
+        if change.before and change.after and change.before.blob == change.after.blob:
             return self.outline(path)
         return self._parse(path, self._diff.earlier_text(path))
 

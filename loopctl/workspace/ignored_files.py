@@ -100,7 +100,7 @@ def only_copies(project: Project, loop: Loop) -> dict[str, str]:
 
 
 def secret_values_of(project: Project, loop: Loop) -> set[str]:
-    """Return the secrets in the project's credential files, as those are now and as they were at the start."""
+    """Return the secrets in the project's credential files, both now and at the loop's start."""
     snapshots = Snapshots(project)
     saved = snapshots.entries(loop.ignored_tree) if loop.ignored_tree else {}
     texts = (as_text(snapshots.read(entry.blob)) for path, entry in saved.items() if holds_credentials(path))
