@@ -119,8 +119,8 @@ jobs:
           fi
           # What was not accepted, or what a git hook refused, unless that would publish a secret.
           git add --all
-          if ! loopctl status --json | grep -q '"new-secret"' &&
-            ! loopctl checkpoint show start | grep -q '^Not shown, because it holds credentials'; then
+          { loopctl status --all && loopctl checkpoint show start; } >"$RUNNER_TEMP/left"
+          if ! grep -qE ' new-secret |^Not shown, because it holds credentials' "$RUNNER_TEMP/left"; then
             git diff --cached --quiet || git diff --cached --binary >"$results/uncommitted.patch"
           fi
       - uses: actions/upload-artifact@v4

@@ -13,7 +13,7 @@ import yaml
 from loopctl import __version__
 from tests.examples.rehearsing import TOKEN, at_great_cost, files_with_token, fix, git_server, linter
 from tests.support.files import CHECKOUT, git
-from tests.support.model import Model, text
+from tests.support.model import Model, text, tool
 from tests.support.sandbox import GOOD
 
 FILE = CHECKOUT / "examples/github-actions/loops.yml"
@@ -123,10 +123,21 @@ def test_a_loop_that_spends_its_budget_is_red_and_still_reported(fetched):
     assert sorted(os.listdir(fetched.base / "artifacts/results-api")) == ["report.html", "report.json"]
 
 
+def test_no_artifact_has_a_credential_file(fetched):
+    job = Job(fetched, "loop", setup="true")
+    project = job.workspace / "project"
+    secret = tool("Write", file_path=str(project / "prod.env"), content="LOGIN=for-my-eyes\n")
+    with Model([secret, *fix(project / "a.py"), *fix(project / "b.py"), text("Fixed.")]) as model:
+        assert not job.run(ANTHROPIC_BASE_URL=model.url)
+    results = list((fetched.base / "artifacts/results-api").iterdir())
+    assert (project / "prod.env").exists()
+    assert [file.name for file in results if b"for-my-eyes" in file.read_bytes()] == []
+
+
 def test_work_that_a_git_hook_refuses_is_red_and_kept(fetched):
     job = Job(fetched, "loop", setup="ln -s /usr/bin/false .git/hooks/pre-commit")
     project = job.workspace / "project"
-    with Model([*fix(project / "a.py"), *fix(project / "b.py"), text("Fixed.")]) as model:
+    with Model([*fix(project / "a.py"), *fix(project / "b.py"), text("Fixed."), text("I cannot.")]) as model:
         assert job.run(ANTHROPIC_BASE_URL=model.url) == {"Run the loop": 1}
     assert "NOT committed" in job.summary
     git(fetched.root, "apply", str(fetched.base / "artifacts/results-api/uncommitted.patch"))
