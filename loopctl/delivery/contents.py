@@ -13,6 +13,7 @@ from loopctl.loop.planning import plan_path
 from loopctl.workspace.attributes import attribute_of, ignored_by_git
 from loopctl.workspace.checkpoints import parents_of
 from loopctl.workspace.git_trees import GITLINK, REGULAR, Conflict, Edits, Entry
+from loopctl.workspace.ignored_files import is_by_product
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import LARGEST_FILE, Snapshots
@@ -92,11 +93,17 @@ class _Sorter:
         """Tell whether the file is no work at all. Raises _LeftOut for work that git will not take."""
         if new is None or path in self._base:
             return False
-        if what := self._privacy.kind_of_file(path, self._snapshots.content(new), new.blob):
+        if what := self._privacy.kind_of_file(path, self._snapshots.content(new)):
             self._result.cautions[path] = f"It is {what}, so it stays out of commits."
             return True
-        if (is_ignored or old) and is_written_by_tools(self._loop, path):
+        if (is_ignored and is_by_product(path)) or (
+            (is_ignored or old) and is_written_by_tools(self._loop, path)
+        ):
             return True
+        if original := self._privacy.original_of(new.blob):
+            raise _LeftOut(
+                f"it is a copy of {original}, which git ignores. Commit it yourself, or remove it."
+            )
         if is_ignored:
             raise _LeftOut(_IGNORED)
         return False
@@ -122,6 +129,7 @@ class _Sorter:
         ):
             return after
         try:
+            # If the user's changes are still in the file, adding them to it changes nothing.
             if repository.merged(base, after, before) != after:
                 self._result.cautions[path] = _OVERWRITTEN
             return repository.merged(before, base, after)

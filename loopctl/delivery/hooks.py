@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import shutil
 import tempfile
 import time
+from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,14 +14,16 @@ from loopctl.judge.running import CommitAttempt
 from loopctl.judge.state import Loop
 from loopctl.loop import checkpoints
 from loopctl.loop.lifecycle import amend
-from loopctl.loop.rehearsal import rehearsing, reproduced
+from loopctl.loop.ownership import unedited
+from loopctl.loop.rehearsal import as_committed, rehearsing, reproduced
+from loopctl.printing import some_of
 from loopctl.workspace import processes
 from loopctl.workspace.git import join_names, try_git
-from loopctl.workspace.git_trees import Conflict, Edits
-from loopctl.workspace.head import OWN_ACTION, git_path, head_of, move_head, read_head
+from loopctl.workspace.git_trees import Conflict, Delta, Edits
+from loopctl.workspace.head import OWN_ACTION, by_others, git_path, head_of, move_head, read_head
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
-from loopctl.workspace.revert import plan_revert
+from loopctl.workspace.revert import plan_revert, replacing
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan
@@ -56,21 +60,20 @@ def commit_with_hooks(project: Project, loop: Loop, attempt: CommitAttempt, mess
         hook = git_path(project.root, "hooks/pre-commit")
         if ran.code is None or not os.access(hook, os.X_OK):
             return Tried(ran, attempt.files)
-        in_commit = repository.between(attempt.head.commit, attempt.tree).keys()
-        _check_out_staged_fixes(project, loop, attempt, set(in_commit), index)
+        in_commit = set(repository.between(attempt.head.commit, attempt.tree))
+        _check_out_staged_fixes(project, loop, attempt, in_commit, index)
     now = snapshots.take(scan(loop.scope))
-    changed = snapshots.delta(attempt.files, now).keys()
-    if read_head(project.root)[0].branch != attempt.head.branch:
-        return Tried(ran, attempt.files)
-    by_hook = changed & in_commit
-    if others := changed - in_commit:
-        # The user may have saved those just then.
-        with rehearsing(project, loop, attempt.files) as copy, contextlib.suppress(OSError):
-            processes.run_shell(
-                '"$LOOPCTL_HOOK"', copy, loop.limits.command_seconds, env={"LOOPCTL_HOOK": str(hook)}
-            )
-            by_hook |= reproduced(project, copy, now, others)
-    return Tried(ran, snapshots.overlaid(attempt.files, now, by_hook))
+    changed = snapshots.delta(attempt.files, now).keys() - _brought_by_others(project, attempt)
+    by_hook, before = changed & in_commit, snapshots.listing(attempt.files)
+    # The user may have saved the others just then, so the hook has to show that it writes them.
+    others = changed - in_commit
+    if others := unedited(project, loop, attempt.files, others) | (others - before.keys()):
+        with _after_the_hook(project, loop, attempt.files, hook) as copy:
+            by_hook |= others - reproduced(project, copy, attempt.files, others)
+    rewritten = snapshots.overlaid(attempt.files, now, by_hook)
+    if ran.code == 1 and not changed:
+        rewritten = _with_rolled_back_fixes(project, loop, attempt, in_commit, hook)
+    return Tried(ran, rewritten)
 
 
 def clear_up(store: Store, loop: Loop, *, undo: bool = False) -> tuple[Loop, str]:
@@ -109,15 +112,12 @@ def roll_back_files(store: Store, loop: Loop) -> None:
     if not (loop.commits and (attempt := loop.commits.attempt) and attempt.files):
         return
     project, repository = store.project, Repository(store.project)
-    head = read_head(project.root)[0]
-    if head.branch != attempt.head.branch:
-        return
     present = checkpoints.present(store, loop)
     staged, in_commit = (
         repository.listing(attempt.tree),
         repository.between(attempt.head.commit, attempt.tree),
     )
-    overtaken = repository.between(attempt.head.commit, head.commit).keys() - in_commit.keys()
+    overtaken = _brought_by_others(project, attempt)
     paths = {
         path
         for path, (_, now) in Snapshots(project).delta(attempt.files, present.tree).items()
@@ -126,7 +126,12 @@ def roll_back_files(store: Store, loop: Loop) -> None:
     }
     if paths:
         plan = plan_revert(project, present.but(tree=attempt.files), loop.scope.ignore)
-        checkpoints.revert(store, plan.only(paths), "broken-commit")
+        saved = checkpoints.revert(store, plan.only(paths), "broken-commit")
+        note = (
+            f"A commit was broken off, so {some_of(sorted(paths), 10)} went back to how it found them. "
+            f"If you had just saved one, `loopctl checkpoint restore {saved.name} PATH` brings that back."
+        )
+        amend(store, loop, "noted", lambda it: it.but(notes=(*it.notes, note)))
 
 
 def refuse_while_locked(root: Path) -> None:
@@ -143,6 +148,57 @@ def refuse_while_locked(root: Path) -> None:
 def identity(root: Path) -> dict[str, str]:
     """Return the variables that name a committer where the user has set none."""
     return dict(_NOBODY) if try_git(root, "var", "GIT_COMMITTER_IDENT").returncode else {}
+
+
+def _brought_by_others(project: Project, attempt: CommitAttempt) -> set[str]:
+    """Return the files that a commit, pull or switch of the user's has changed since the attempt began."""
+    repository, moves = Repository(project), read_head(project.root, attempt.head)[1]
+    return {
+        path for move in by_others(project.root, moves) for path in repository.between(move.old, move.new)
+    }
+
+
+@contextlib.contextmanager
+def _after_the_hook(project: Project, loop: Loop, tree: str, hook: Path) -> Generator[Path]:
+    """Yield a scratch copy of a snapshot, in which the pre-commit hook has run."""
+    with rehearsing(project, loop, tree) as copy:
+        with contextlib.suppress(OSError):
+            # A hook may find the project by its own path.
+            if hook.is_relative_to(project.root):
+                hook, folder = copy / hook.relative_to(project.root), hook.parent
+                shutil.copytree(folder, hook.parent, dirs_exist_ok=True)
+            processes.run_shell(
+                '"$LOOPCTL_HOOK"', copy, loop.limits.command_seconds, env={"LOOPCTL_HOOK": str(hook)}
+            )
+        yield copy
+
+
+def _with_rolled_back_fixes(
+    project: Project, loop: Loop, attempt: CommitAttempt, paths: set[str], hook: Path
+) -> str:
+    """Make the fixes that pre-commit gives up near the user's unstaged edits. Return the new snapshot."""
+    snapshots = Snapshots(project)
+    clean = as_committed(project, attempt.files, attempt.tree, paths)
+    if clean == attempt.files:
+        return attempt.files
+    files, fixes = snapshots.entries(clean), Delta()
+    with _after_the_hook(project, loop, clean, hook) as copy:
+        for path in paths - reproduced(project, copy, clean, paths):
+            if path in files and (copy / path).is_file():
+                fixes[path] = (
+                    files[path],
+                    files[path]._replace(blob=snapshots.store((copy / path).read_bytes())),
+                )
+    fixed, conflicts = snapshots.carried(attempt.files, fixes)
+    if conflicts or snapshots.take(scan(loop.scope)) != attempt.files:
+        return attempt.files
+    for path, (_, new) in snapshots.delta(attempt.files, fixed).items():
+        if new:
+            with replacing(
+                file := project.root / path, new.mode, snapshots.read(new.blob), file.stat().st_mode
+            ):
+                pass
+    return fixed
 
 
 def _with_attempt(store: Store, loop: Loop, attempt: CommitAttempt | None) -> Loop:

@@ -4,9 +4,8 @@ from loopctl.judge.state import Loop
 from loopctl.loop.new_secrets import added_secrets
 from loopctl.secrets.files import holds_credentials
 from loopctl.secrets.tokens import find_secrets
-from loopctl.workspace.attributes import encrypted_by_git
 from loopctl.workspace.git_trees import Entry
-from loopctl.workspace.ignored_files import is_among, only_copies, secret_values_of
+from loopctl.workspace.ignored_files import is_among, original_of, secret_values_of
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import Snapshots
@@ -20,17 +19,15 @@ class Privacy:
         self._repository, self._snapshots = Repository(project), Snapshots(project)
         self._ignored = self._snapshots.listing(loop.ignored_tree) if loop.ignored_tree else {}
         self._values = secret_values_of(project, loop)
-        self._only_copies = only_copies(project, loop)
+        self.original_of = original_of(project, loop)
 
-    def kind_of_file(self, path: str, content: bytes, blob: str = "") -> str:
+    def kind_of_file(self, path: str, content: bytes) -> str:
         """For a file that is new to the repository."""
         if path in self._loop.scope.ignore.outputs:
             return "loopctl's own output"
         if is_among(self._ignored, path):
             return "a file of yours that git ignored"
-        if content.strip() and (original := self._only_copies.get(blob)):
-            return f"a copy of {original}, which git ignores"
-        if holds_credentials(path, content) and not encrypted_by_git(self._root, [path]):
+        if holds_credentials(path, content) and not self._repository.conceals(path, content, content):
             return "a file of credentials"
         return ""
 
@@ -42,13 +39,19 @@ class Privacy:
             is_old = value.encode(errors="replace") in self._repository.content(earlier)
             return is_old or bool(start and self._repository.has_text(start, value))
 
-        kind = next((kind for kind, _, _ in added_secrets(b"", content, self._values, was_there)), "")
-        return "" if kind and encrypted_by_git(self._root, [path]) else kind
+        found = added_secrets(b"", content, self._values, was_there)
+        conceals = self._repository.conceals
+        return next(
+            (kind for kind, value, _ in found if not conceals(path, content, value.encode(errors="replace"))),
+            "",
+        )
 
     def leak_in(self, path: str, old: Entry | None, new: Entry) -> str:
         """For a change that has been committed."""
         content = self._repository.content(new)
-        return (not old and self.kind_of_file(path, content, new.blob)) or self.secret_in(path, content, old)
+        if not old and (original := self.original_of(new.blob)):
+            return f"a copy of {original}, which git ignores"
+        return (not old and self.kind_of_file(path, content)) or self.secret_in(path, content, old)
 
     def leak_in_commit(self, commit: str) -> str:
         details = self._repository.git("log", "-1", "--no-show-signature", "--format=%P%n%B", commit)

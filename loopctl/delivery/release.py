@@ -3,7 +3,7 @@
 import contextlib
 
 from loopctl.delivery import hooks
-from loopctl.delivery.agent_commits import unstage_agents_files, withdraw_private_commits
+from loopctl.delivery.agent_commits import unstage_agents_files, vet_agents_commits
 from loopctl.errors import LoopctlError
 from loopctl.judge.state import Loop
 from loopctl.loop.lifecycle import amend
@@ -28,8 +28,16 @@ def release_files(store: Store, loop: Loop, died_at: float | None = None) -> Loo
     with contextlib.suppress(LoopctlError):
         loop, _ = hooks.clear_up(store, loop)
     loop = amend(store, loop, "let-go", lambda stored: stored)
-    if cautions := withdraw_private_commits(store.project, loop):
-        loop = amend(store, loop, "withdrawn", lambda it: it.but(cautions=it.cautions | cautions))
+    if (
+        loop.run
+        and (found := loop.run.found)
+        and found.head
+        and (cautions := vet_agents_commits(store.project, loop)) is not None
+    ):
+        vetted = found.but(head=None)
+        loop = amend(
+            store, loop, "vetted", lambda it: it.but(cautions=it.cautions | cautions).with_run(found=vetted)
+        )
     if not (run := loop.run) or run.left_tree:
         return loop
     left = ""

@@ -17,11 +17,10 @@ from loopctl.judge.state import Loop
 from loopctl.loop.events import Events
 from loopctl.loop.lifecycle import amend
 from loopctl.loop.measuring import Servers
-from loopctl.loop.ownership import Obstructed, crediting, is_written_by_tools
+from loopctl.loop.ownership import Obstructed, crediting
 from loopctl.loop.restoring import measure_again
 from loopctl.loop.stocktaking import record_stock
 from loopctl.printing import some_of
-from loopctl.secrets.files import holds_credentials
 from loopctl.workspace.git import git
 from loopctl.workspace.head import git_path, head_of, move_head
 from loopctl.workspace.repository import Repository
@@ -29,11 +28,8 @@ from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 
 _MOST_ROUNDS = 8
+_MOST_WARNINGS = 10
 _LEFT_OUT = "Commit work that was left out earlier"
-_EXPOSED = "Git ignored this file of yours at the start, and no longer does. It stays out of commits."
-_EXPOSED_WORK = (
-    "git ignored it at the start, so it is yours. Commit it yourself, or have git ignore it again."
-)
 
 
 class HookRefusal(LoopctlError):
@@ -68,7 +64,8 @@ class _Delivery:
         try:
             self._loop, _ = hooks.clear_up(self._store, self._loop)
             self._take_stock()
-            if (commits.owed or commits.missing or commits.broken_clone) and not self._is_being_reworked():
+            is_due = commits.owed or commits.refusal or commits.missing or commits.broken_clone
+            if is_due and not self._is_being_reworked():
                 self._commit()
         except (LoopctlError, OSError) as error:
             is_for_agent = isinstance(error, HookRefusal)
@@ -87,10 +84,21 @@ class _Delivery:
         return self._loop.state == "running" and bool(commits.refusal and is_shared)
 
     def _commit(self) -> None:
-        began, passed = self._head.commit, ""
+        began, passed, contents, inputs = self._head.commit, "", Contents(), None
         for _ in range(_MOST_ROUNDS):
             self._measure_rewrites()
-            contents = contents_of(self._store.project, self._loop)
+            commits = self._commits
+            # Storing thousands of files takes a while, and loopctl's own commit changes none of this.
+            if inputs != (
+                inputs := (
+                    commits.head,
+                    commits.tree,
+                    commits.accepted,
+                    commits.mixed,
+                    self._loop.settled_tree,
+                )
+            ):
+                contents = contents_of(self._store.project, self._loop)
             if contents.tree == self._repository.tree_of(self._head.commit):
                 return self._record(contents, began)
             hooks.refuse_while_locked(self._store.project.root)
@@ -113,16 +121,7 @@ class _Delivery:
         if tried.ran.code is None:
             hooks.roll_back_files(store, self._loop)
         if is_rewritten := tried.rewritten != attempt.files:
-            loop = crediting(store.project, self._loop, attempt.files, tried.rewritten)
-            loop = loop.with_commits(lambda it: it.but(rewritten=(attempt.files, tried.rewritten)))
-            # From here on the rewrite is work, which a kill must not roll back.
-            loop = loop.with_commits(lambda it: it.but(attempt=attempt.but(files=tried.rewritten)))
-            self._loop = amend(
-                store,
-                loop,
-                "rewritten",
-                lambda it: it.with_run(commits=loop.commits, left_tree=tried.rewritten),
-            )
+            self._credit_rewrites(attempt, tried.rewritten)
         has_moved = head_of(root) != attempt.head.commit
         self._loop, undone = hooks.clear_up(store, self._loop, undo=is_rewritten)
         if tried.ran.code == 0 or (tried.ran.code and (is_rewritten or has_moved)):
@@ -130,12 +129,23 @@ class _Delivery:
         fault = f"git commit failed: {tried.ran.complaint}"
         if tried.ran.code != 1:
             raise LoopctlError(fault)
-        if not (self._is_conventional or commits.subject) and os.access(
-            git_path(root, "hooks/commit-msg"), os.X_OK
-        ):
+        has_message_hook = os.access(git_path(root, "hooks/commit-msg"), os.X_OK)
+        if has_message_hook and not (self._is_conventional or commits.subject):
             self._is_conventional = True
             return ""
         raise HookRefusal(fault)
+
+    def _credit_rewrites(self, attempt: CommitAttempt, tree: str) -> None:
+        """Count what the hooks wrote as work that is yet to be measured, so that no kill rolls it back."""
+        credited = crediting(self._store.project, self._loop, attempt.files, tree).with_commits(
+            lambda it: it.but(rewritten=(attempt.files, tree), attempt=attempt.but(files=tree))
+        )
+        self._loop = amend(
+            self._store,
+            credited,
+            "rewritten",
+            lambda it: it.with_run(commits=credited.commits, left_tree=tree),
+        )
 
     def _commit_again(self, passed: str, attempt: CommitAttempt) -> str:
         """Commit the judged tree under the message of a commit that the hooks have passed."""
@@ -178,28 +188,12 @@ class _Delivery:
 
     def _record(self, contents: Contents, began: str) -> None:
         commits, head, loop = self._commits, self._head.commit, self._loop
-        comparison = clone.compare_clone(
-            self._store.project, loop.with_commits(lambda it: it.but(missing=contents.missing))
-        )
-        exposed = [
-            path
-            for path in comparison.exposed
-            if not is_written_by_tools(loop, path) or path in loop.ignored_changes
-        ][:100]
-        changed = (
-            p
-            for p in exposed
-            if p in loop.ignored_changes and not is_written_by_tools(loop, p) and not holds_credentials(p)
-        )
-        missing = contents.missing | dict.fromkeys(changed, _EXPOSED_WORK)
-        cautions = contents.cautions | dict.fromkeys(exposed, _EXPOSED)
+        comparison = clone.compare_clone(self._store.project, loop, contents)
+        missing, cautions = contents.missing | comparison.missing, contents.cautions | comparison.cautions
+        still_open = {*missing, *self._snapshots.delta(commits.accepted, commits.work)}
         delivered = commits.but(
             tree=self._snapshots.overlaid(commits.accepted, commits.tree, set(contents.missing)),
-            mixed=tuple(
-                p
-                for p in commits.mixed
-                if p in missing or p in self._snapshots.delta(commits.accepted, commits.work)
-            ),
+            mixed=tuple(path for path in commits.mixed if path in still_open),
             head=head,
             owed=(),
             refusal="",
@@ -217,15 +211,13 @@ class _Delivery:
         if head != began:
             subject = self._repository.git("log", "-1", "--no-show-signature", "--format=%s", head)
             self._emit("commit", commit=head, subject=subject.decode(errors="replace").strip())
-        news = [f"{path}: {text}" for path, text in cautions.items() if path not in loop.cautions]
-        for text in [
-            *news,
-            *(
-                each
-                for each in self._loop.undelivered
-                if each not in loop.undelivered and NOT_YET not in each
-            ),
-        ][:10]:
+        news = [f"About {path}: {text}" for path, text in cautions.items() if path not in loop.cautions]
+        news += (
+            f"Not delivered: {text}"
+            for text in delivered.but(unpushed="").failures
+            if text not in loop.undelivered
+        )
+        for text in news[:_MOST_WARNINGS]:
             self._emit("warning", text=text)
 
     def _push(self) -> None:

@@ -46,10 +46,15 @@ def styled(message: str, template: str, *, is_conventional: bool) -> str:
         subject = re.sub(r"\{(task|type)\}", lambda field: task if field[1] == "task" else kind, template)
     elif is_conventional and not given:
         # The usual linter wants no capital, no full stop, and no long line in the body.
-        subject = f"{kind}: " + re.sub(r"^\w+", lambda word: word[0].lower(), task).rstrip(".")
+        subject = f"{kind}: " + re.sub(r"^\w+", _without_a_capital, task).rstrip(".")
     if is_conventional:
         body = "\n".join(textwrap.fill(line, _COLUMNS, subsequent_indent="  ") for line in body.split("\n"))
     if cell_len(subject) > _COLUMNS:
         # Hooks that count bytes take the ellipsis for three.
         subject = chop_cells(subject, _COLUMNS - 3)[0].rstrip() + "…"
     return f"{subject}\n{body}"
+
+
+def _without_a_capital(word: re.Match[str]) -> str:
+    is_a_name = any(letter.isupper() for letter in word[0][1:])
+    return f"`{word[0]}`" if is_a_name else word[0].lower()

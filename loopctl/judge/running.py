@@ -2,7 +2,7 @@
 
 from loopctl.judge.record import Record
 
-NOT_YET = "the runner has not got that far"
+NOT_YET = "that step has yet to finish"
 
 
 class Agent(Record):
@@ -83,6 +83,8 @@ class Found(Record):
     """The project as an agent found it."""
 
     tree: str
+    head: Head | None = None
+    """None once the commits that it made from there have been looked through."""
     branches: tuple[str, ...] = ()
     staged: dict[str, str] = {}
     """The index's entries that differed from HEAD, as `MODE BLOB`, or empty for a removal."""
@@ -116,7 +118,9 @@ class Run(Record):
     """When the loop had last stopped, as of its latest resumption."""
     found: Found | None = None
     by_products: tuple[str, ...] = ()
-    """Files that the checks wrote at the start."""
+    """Untracked files that the checks wrote at the start."""
+    new_ignored: tuple[str, ...] = ()
+    """Files that agents have made, and that git ignores."""
     left_tree: str = ""
     left_head: str = ""
     """The files and HEAD when the loop last let go of them. What changed since is the user's doing.

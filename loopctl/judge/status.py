@@ -117,7 +117,7 @@ def advice(loop: Loop) -> list[str]:
         if loop.state == "complete" and loop.criteria.draft:
             words = "Read the plan, then build it with `loopctl run`."
     if loop.state == "complete" and loop.undelivered and not loop.criteria.draft:
-        words = "Once git will take the work, `loopctl run --continue` tries again."
+        words = "Once that is put right, `loopctl run --continue` tries again."
     return [words] if words else []
 
 

@@ -8,8 +8,9 @@ from loopctl.judge.outcomes import Measured
 from loopctl.judge.state import Loop
 from loopctl.secrets.files import holds_credentials
 from loopctl.secrets.tokens import find_secrets
-from loopctl.workspace.attributes import private_paths
-from loopctl.workspace.ignored_files import only_copies, secret_values_of
+from loopctl.workspace.attributes import ignored_by_git, private_paths
+from loopctl.workspace.head import is_repository
+from loopctl.workspace.ignored_files import original_of, secret_values_of
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import Snapshots
@@ -39,6 +40,10 @@ def find_new_secrets(project: Project, loop: Loop, tree: str) -> Measured:
         if holds_credentials(path, content) and not _is_committed(project, loop, path):
             continue
         for kind, value, line in added_secrets(snapshots.content(old), content, values, was_there):
+            if is_repository(project.root) and Repository(project).conceals(
+                path, content, value.encode(errors="replace")
+            ):
+                continue
             message = (
                 f"This looks like {kind}, and must not be committed. Read it from the environment instead. "
                 "In a test or an example, use a value that has EXAMPLE or FAKE in it."
@@ -55,7 +60,7 @@ def find_new_secrets(project: Project, loop: Loop, tree: str) -> Measured:
                     subject=subject,
                 )
             )
-    private = private_paths(project.root, {finding.path for finding in findings})
+    private = ignored_by_git(project.root, {finding.path for finding in findings})
     # With no kinds, it does not stand in for the security rules where those were asked for.
     return Measured(source=SECRETS, kinds=(), findings=tuple(f for f in findings if f.path not in private))
 
@@ -63,9 +68,9 @@ def find_new_secrets(project: Project, loop: Loop, tree: str) -> Measured:
 def private_changes(project: Project, loop: Loop, tree: str) -> set[str]:
     """Return the files changed since the start that git ignores or encrypts, or that copy an ignored one."""
     delta = Snapshots(project).delta(loop.start_tree, tree)
-    originals = only_copies(project, loop) if delta else {}
+    original = original_of(project, loop) if delta else str
     return private_paths(project.root, delta) | {
-        p for p, (_, new) in delta.items() if new and new.blob in originals
+        p for p, (_, new) in delta.items() if new and original(new.blob)
     }
 
 

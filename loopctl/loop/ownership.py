@@ -5,7 +5,7 @@ other is the user's. The user's go into the snapshots that the loop may go back 
 keeps them. The agent's go into the snapshots that commits are made from, which get nothing else.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from loopctl.judge.running import Commits, Found, Head
@@ -21,11 +21,11 @@ from loopctl.workspace.head import (
     operation_under_way,
     read_head,
 )
-from loopctl.workspace.ignored_files import is_among, is_by_product
+from loopctl.workspace.ignored_files import is_among, is_tools_file, newly_ignored
 from loopctl.workspace.ignores import Ignores
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
-from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.snapshots import Snapshots, stand_in
 from loopctl.workspace.tree import CACHES, scan
 
 _FOLLOWED = "The agent moved to the branch "
@@ -57,22 +57,24 @@ def take_stock(project: Project, loop: Loop, tree: str = "", since: str = "") ->
         loop = _watching_what_git_no_longer_ignores(project, loop)
     tree = tree or Snapshots(project).take(scan(loop.scope))
     head, moves = read_head(project.root, loop.head or _released_head(loop)) if in_git else (None, [])
-    books = _Books(project, _with_released_work(loop), tree)
-    run = books.loop.run
-    if run and head and (obstacle := obstacle_to(project, books.loop, head, moves)):
-        if not run.left_tree:
-            books.enter_work(books.without_the_switch(head))
-        return Stock(books.loop, tree, obstacle=obstacle)
+    loop = _with_released_work(loop)
+    obstacle = obstacle_to(project, loop, head, moves) if loop.run and head else ""
+    if obstacle and head and loop.run:
+        if loop.run.left_tree or not loop.head:
+            return Stock(loop, tree, obstacle=obstacle)
+        head, moves, tree = _before_the_switch(project, loop, head, moves, tree)
+    books, run = _Books(project, loop, tree), loop.run
     by_user = books.enter_users_edits(run.left_tree if run else since)
     others = by_others(project.root, moves)
     for move in others:
         books.enter_others_commits(move)
-    if run and not run.left_tree:
-        books.enter_work(tree)
     loop = books.loop
+    if loop.run and loop.run.found and not loop.run.left_tree:
+        loop = crediting(project, loop, loop.run.found.tree, tree)
+        loop = loop.with_run(new_ignored=tuple(newly_ignored(project, loop)))
     if loop.run and head:
         loop = _following(loop, head).with_run(left_head=head.commit)
-    return Stock(loop.but(head=head).with_run(left_tree=tree), tree, by_user, bool(others))
+    return Stock(loop.but(head=head).with_run(left_tree=tree), tree, by_user, bool(others), obstacle)
 
 
 def with_stock(stored: Loop, loop: Loop) -> Loop:
@@ -90,7 +92,12 @@ def with_stock(stored: Loop, loop: Loop) -> Loop:
 def handed_to_agent(project: Project, loop: Loop) -> Loop:
     """Note the project as the next agent finds it. Stock has just been taken."""
     assert loop.run
-    found = Found(tree=loop.run.left_tree)
+    found = Found(tree=loop.run.left_tree, head=loop.head)
+    # An ignored file that has come since the last agent left is the user's, like those of the start.
+    theirs = set(newly_ignored(project, loop)).difference(loop.run.new_ignored)
+    loop = loop.but(
+        ignored_tree=Snapshots(project).edited(loop.ignored_tree, dict.fromkeys(theirs, stand_in(None)))
+    )
     if loop.head:
         repository = Repository(project)
         unsaved = {p for p, entry in Snapshots(project).listing(found.tree).items() if entry.mode == GITLINK}
@@ -103,7 +110,7 @@ def handed_to_agent(project: Project, loop: Loop) -> Loop:
 
 
 def crediting(project: Project, loop: Loop, before: str, after: str) -> Loop:
-    """Count a change as part of the agent's work, because a check or a git hook is shown to have made it."""
+    """Count a change as part of the agent's work: its own, or one that a check or a hook has made to it."""
     books = _Books(project, loop, after)
     books.add_to_work(Snapshots(project).delta(before, after))
     return books.loop
@@ -114,9 +121,22 @@ def work_under_way(project: Project, loop: Loop, tree: str) -> set[str]:
     return set(Snapshots(project).delta(loop.settled_tree, tree))
 
 
+def unedited(project: Project, loop: Loop, tree: str, paths: Iterable[str]) -> set[str]:
+    """Return those of the paths that are committed just as the snapshot has them."""
+    if not (loop.commits and loop.head):
+        return set()
+    repository, files = Repository(project), Snapshots(project).listing(tree)
+    committed = repository.listing(repository.tree_of(loop.head.commit))
+    return {
+        p
+        for p in paths
+        if p in committed and repository.stored(p, files.get(p), committed[p]) == committed[p]
+    }
+
+
 def is_written_by_tools(loop: Loop, path: str) -> bool:
     """Tell whether the file is a by-product of builds and tests, which is nobody's work."""
-    return is_by_product(path) or bool(loop.run and path in loop.run.by_products)
+    return is_tools_file(path) or bool(loop.run and path in loop.run.by_products)
 
 
 class _Books:
@@ -157,11 +177,12 @@ class _Books:
         if (run := self.loop.run) and run.found and not run.left_tree:
             found = run.found.but(tree=follow(run.found.tree))
             # In these the commit met other changes, and which of those are the agent's is lost.
+            before = snapshots.listing(run.found.tree)
             blurred = {
                 path
-                for path, (was, new) in snapshots.delta(run.found.tree, found.tree).items()
-                if new == now.get(path) != (pair := in_snapshot_terms(path))[1]
-                and not self._merges(pair, was)
+                for path in snapshots.delta(run.found.tree, found.tree)
+                if now.get(path) != in_snapshot_terms(path)[1]
+                and not self._merges(in_snapshot_terms(path), before.get(path))
             }
             self.loop = self.loop.with_run(found=found).with_commits(lambda it: _mixing(it, blurred))
         if commits := self.loop.commits:
@@ -169,11 +190,6 @@ class _Books:
             waiting = files.keys() & self._waiting(commits)
             taken_over = {path for path in waiting if in_snapshot_terms(path)[1] == now.get(path)}
             self.loop = self.loop.with_commits(lambda it: self._dropping(it.but(head=head), taken_over))
-
-    def enter_work(self, left: str) -> None:
-        if self.loop.run and self.loop.run.found:
-            self.add_to_work(self._snapshots.delta(self.loop.run.found.tree, left))
-        self.loop = self.loop.with_run(left_tree=left)
 
     def add_to_work(self, delta: Delta) -> None:
         if not (commits := self.loop.commits) or not delta:
@@ -187,14 +203,6 @@ class _Books:
         unsaved = self.loop.run.found.edited_unsaved if self.loop.run and self.loop.run.found else ()
         changed = commits.but(tree=base, accepted=accepted, work=work)
         self.loop = self.loop.with_commits(lambda _: _mixing(changed, conflicts | (delta.keys() & unsaved)))
-
-    def without_the_switch(self, head: Head) -> str:
-        """Return the present snapshot, less what it has from being on another commit."""
-        if not (self.loop.head and self.loop.run and self.loop.run.found):
-            return self._now
-        repository = Repository(self._project)
-        brought = repository.between(self.loop.head.commit, head.commit).keys() - repository.uncommitted()
-        return self._snapshots.overlaid(self._now, self.loop.run.found.tree, brought)
 
     def _weigh_edits_to_work(self, commits: Commits, delta: Delta) -> None:
         """Accepted work is committed as it was judged. Other work is judged with the user's edits in it."""
@@ -211,11 +219,10 @@ class _Books:
                 undone.add(path)
             elif path in stuck or not (self._merges((old, new), work[0]) or self._only_adds(old, new)):
                 mixed.add(path)
-        commits = commits.but(work=snapshots.overlaid(commits.work, commits.accepted, undone))
-        commits = self._dropping(
-            commits, undone & (stuck.keys() | (undone - self._waiting(commits, mixed=False)))
-        )
-        self.loop = self.loop.with_commits(lambda _: _mixing(commits, mixed))
+        # Only the unjudged part goes from a file that also has accepted work waiting.
+        partly = (undone - stuck.keys()) & snapshots.delta(commits.tree, commits.accepted).keys()
+        commits = commits.but(work=snapshots.overlaid(commits.work, commits.accepted, partly))
+        self.loop = self.loop.with_commits(lambda _: _mixing(self._dropping(commits, undone - partly), mixed))
 
     def _merges(self, change: tuple[Entry | None, Entry | None], entry: Entry | None) -> bool:
         try:
@@ -230,13 +237,13 @@ class _Books:
         lines = iter(self._snapshots.content(new).splitlines())
         return all(line in lines for line in self._snapshots.content(old).splitlines())
 
-    def _waiting(self, commits: Commits, *, mixed: bool = True) -> set[str]:
+    def _waiting(self, commits: Commits) -> set[str]:
         """Return the files that have work which is not committed yet."""
         delta = self._snapshots.delta
         return {
             *delta(commits.tree, commits.accepted),
             *delta(commits.accepted, commits.work),
-            *commits.mixed * mixed,
+            *commits.mixed,
         }
 
     def _dropping(self, commits: Commits, paths: set[str]) -> Commits:
@@ -266,10 +273,8 @@ def obstacle_to(project: Project, loop: Loop, head: Head, moves: list[Move]) -> 
     if loop.head is None or head.branch == loop.head.branch:
         return ""
     found = loop.run.found if loop.run and not loop.run.left_tree else None
-    switches = [
-        move.message for move in moves if move.message.startswith("checkout:") or move.message == AGENT_ACTION
-    ]
-    if found and head.branch and set(switches) == {AGENT_ACTION}:
+    switches = [move for move in moves if move.left_branch or move.message == AGENT_ACTION]
+    if found and head.branch and switches and not any(move.left_branch for move in switches):
         is_the_loops = loop.start_head is not None and head.branch == loop.start_head.branch
         if is_the_loops or head.branch not in found.branches:
             return ""
@@ -277,6 +282,36 @@ def obstacle_to(project: Project, loop: Loop, head: Head, moves: list[Move]) -> 
         f"the branch {each.branch}" if each.branch else "a detached HEAD" for each in (loop.head, head)
     )
     return f"the repository was switched from {was} to {now}. The files are kept uncommitted. Switch back"
+
+
+def _before_the_switch(
+    project: Project, loop: Loop, head: Head, moves: list[Move], tree: str
+) -> tuple[Head, list[Move], str]:
+    """Return HEAD, its moves and the snapshot as they would be if the agent's branch had not been left."""
+    assert loop.head
+    assert loop.run
+    cut = next((at for at, move in enumerate(moves) if move.left_branch or "(start)" in move.message), None)
+    branch = moves[cut].left_branch if cut is not None else ""
+    if not branch or not loop.run.found or branch in loop.run.found.branches:
+        # It is none of the agent's making, so the loop stays with its own.
+        agents = (at for at, move in enumerate(moves[:cut]) if move.message == AGENT_ACTION)
+        cut, branch = (
+            next(agents, cut if cut is not None or head.branch == loop.head.branch else 0),
+            loop.head.branch,
+        )
+    moves = moves[:cut]
+    length = head.reflog_length if cut is None else loop.head.reflog_length + len(moves)
+    tip = Head(commit=moves[-1].new if moves else loop.head.commit, branch=branch, reflog_length=length)
+    repository, snapshots = Repository(project), Snapshots(project)
+    delta, now = repository.between(head.commit, tip.commit), snapshots.listing(tree)
+    brought = (
+        p for p in delta.keys() - repository.uncommitted() if GITLINK not in (e.mode for e in delta[p] if e)
+    )
+    return (
+        tip,
+        moves,
+        snapshots.edited(tree, {p: repository.checked_out(p, delta[p][1], now.get(p)) for p in brought}),
+    )
 
 
 def _following(loop: Loop, head: Head) -> Loop:

@@ -2,22 +2,24 @@
 
 import contextlib
 import os
-from collections.abc import Generator
+from collections.abc import Collection, Generator
 from pathlib import Path
 
 from loopctl.checks.languages.interpreter import environment_for_copy, project_python
 from loopctl.judge.outcomes import Outcome
 from loopctl.judge.state import Loop
 from loopctl.loop.measuring import run_commands
+from loopctl.workspace.git_trees import GITLINK
 from loopctl.workspace.project import Project
+from loopctl.workspace.repository import Repository
 from loopctl.workspace.scratch_copy import scratch_copy
 from loopctl.workspace.snapshots import Snapshots, blob_name
 
 
 @contextlib.contextmanager
-def rehearsing(project: Project, loop: Loop, tree: str) -> Generator[Path]:
+def rehearsing(project: Project, loop: Loop, tree: str, without: Collection[str] = ()) -> Generator[Path]:
     """Yield a scratch copy of a snapshot. Until the block ends, child processes import the copy's code."""
-    with scratch_copy(project, loop.scope, tree) as copy:
+    with scratch_copy(project, loop.scope, tree, without) as copy:
         # Or `uv run` would point the user's own environment at the copy.
         added = environment_for_copy(project_python(loop.scope), project.root, copy) | {"UV_NO_SYNC": "1"}
         earlier = {name: os.environ.get(name) for name in added}
@@ -27,6 +29,16 @@ def rehearsing(project: Project, loop: Loop, tree: str) -> Generator[Path]:
         finally:
             for name, value in earlier.items():
                 os.environ.pop(name) if value is None else os.environ.update({name: value})
+
+
+def as_committed(project: Project, snapshot: str, tree: str, paths: set[str]) -> str:
+    """Return the snapshot with these paths as the repository's tree has them."""
+    repository, snapshots = Repository(project), Snapshots(project)
+    now, committed = snapshots.listing(snapshot), repository.listing(tree)
+    files = (path for path in paths if path not in committed or committed[path].mode != GITLINK)
+    return snapshots.edited(
+        snapshot, {p: repository.checked_out(p, committed.get(p), now.get(p)) for p in files}
+    )
 
 
 def run_commands_in(copy: Path, loop: Loop) -> list[Outcome]:

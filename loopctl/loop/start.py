@@ -27,6 +27,7 @@ from loopctl.workspace.ignored_files import save_ignored
 from loopctl.workspace.ignores import compile_patterns
 from loopctl.workspace.own_output import own_output
 from loopctl.workspace.project import new_id
+from loopctl.workspace.repository import Repository
 from loopctl.workspace.settings import Settings, validate
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store, signalled_projects
@@ -75,11 +76,12 @@ def start(
             )
         progress("Taking a snapshot")
         loop, files = _opened(store, task, settings, baseline, run)
-        written = tuple(
-            sorted(path for path, info in files.files.items() if began < info[0] < time.time_ns())
-        )
+        written = {path for path, info in files.files.items() if began < info[0] < time.time_ns()}
+        if written and loop.head:
+            repository = Repository(store.project)
+            written -= repository.listing(repository.tree_of(loop.head.commit)).keys()
         loop = loop.but(ignored_tree=ignored.ignored_tree, ignored_at=began / 1e9).with_run(
-            by_products=written
+            by_products=tuple(sorted(written))
         )
         checkpoint = checkpoints.of_iteration(store, loop, files, name).but(
             ignored_tree=ignored.ignored_tree, ignored_layout=ignored.ignored_layout

@@ -10,6 +10,7 @@ from loopctl.loop.ownership import (
     crediting,
     is_written_by_tools,
     take_stock,
+    unedited,
     with_stock,
     work_under_way,
 )
@@ -29,7 +30,7 @@ def record_stock(store: Store, loop: Loop, tree: str = "", since: str = "") -> S
 
 
 def record_stock_after_checks(store: Store, loop: Loop, tree: str = "", since: str = "") -> Stock:
-    """The same, where the checks may have rewritten the agent's files, as a formatter does.
+    """The same, where the checks may have rewritten files, as a formatter or a lock file's tool does.
 
     The user may have saved one just then. So a rewrite is the checks' only if they repeat it in a copy.
     """
@@ -37,7 +38,10 @@ def record_stock_after_checks(store: Store, loop: Loop, tree: str = "", since: s
     left = run.left_tree if run else since
     if left and (loop.criteria.test_command or loop.criteria.checks):
         now = tree or snapshots.take(scan(loop.scope))
-        touched = snapshots.delta(left, now).keys() & work_under_way(project, loop, left)
+        touched = snapshots.delta(left, now).keys()
+        touched = touched and (touched & work_under_way(project, loop, left)) | unedited(
+            project, loop, left, touched
+        )
         if suspects := {p for p in touched if not is_written_by_tools(loop, p)}:
             from loopctl.loop.rehearsal import rehearsing, reproduced, run_commands_in
 

@@ -65,7 +65,9 @@ class Iteration:
                 if (fresh.id, fresh.state) != (loop.id, "running"):
                     raise Abandoned
                 unfinished = "the loop was interrupted while it worked"
-                fresh = fresh.but(owner=owner, task=loop.task, run=handed.run)
+                fresh = fresh.but(
+                    owner=owner, task=loop.task, run=handed.run, ignored_tree=handed.ignored_tree
+                )
                 return fresh.with_run(unfinished=unfinished, activity="")
 
             lifecycle.update(self._store, "agent-started", begin)

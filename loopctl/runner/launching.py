@@ -30,6 +30,7 @@ from loopctl.runner.succession import (
 )
 from loopctl.runner.worktrees import make_worktree
 from loopctl.tasks.formats import BEADS, DEFAULT_PLAN, usual_plan
+from loopctl.workspace.head import is_repository
 from loopctl.workspace.project import Project, find_project, new_id
 from loopctl.workspace.settings import Settings
 from loopctl.workspace.store import Store
@@ -135,8 +136,7 @@ def _start_watched(
     settings, root = wish.settings, store.project.root
     if "max_iterations" not in settings.model_fields_set:
         settings = settings.model_copy(update={"max_iterations": _ITERATIONS[wish.drafts]})
-    is_repository = (root / ".git").exists()
-    if is_repository and not settings.no_commit:
+    if is_repository(root) and not settings.no_commit:
         run = run.but(
             commits=Commits(tree="", head="", push=settings.push, subject=settings.commit_subject or "")
         )
@@ -162,7 +162,7 @@ def _start_watched(
         progress=progress,
         run=run,
         draft=_draft(wish, run) if wish.drafts else None,
-        notes=[] if is_repository or settings.no_commit else [_NOT_A_REPOSITORY],
+        notes=[] if is_repository(root) or settings.no_commit else [_NOT_A_REPOSITORY],
     )
     presence.announce(store.folder(loop.id))
 

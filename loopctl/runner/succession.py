@@ -56,7 +56,11 @@ def _with_books_of(loop: Loop, last: Loop) -> Loop:
         return loop
     return loop.with_commits(
         lambda new: old.but(
-            push=new.push, subject=new.subject, repairs=(), broken_clone="", unpushed=old.unpushed * new.push
+            push=new.push,
+            subject=new.subject,
+            repairs=(),
+            broken_clone="",
+            unpushed=old.unpushed if new.push else "",
         )
     )
 

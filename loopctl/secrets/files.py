@@ -2,12 +2,16 @@
 
 import re
 
+from loopctl.secrets.passwords import possible_passwords
+
 _NAME = re.compile(
     r"\.env([._-].*)?|.*\.(env|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate(\.backup)?)|\.dev\.vars"
     r"|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|[._]netrc|\.(pgpass|pypirc|htpasswd|git-credentials)"
     r"|\.?credentials(\.json)?|client_secret.*\.json",
     re.IGNORECASE,
 )
+# These are often committed with no secret in them.
+_SETTINGS = re.compile(r"\.(envrc|npmrc|yarnrc\.yml)|\.?(secrets?|credentials)\.(ya?ml|json|toml|ini)")
 _TEMPLATE = re.compile(
     r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|defaults?|schema)(?:$|[._-])|\.(?:[cm]?[jt]s|md)$",
     re.IGNORECASE,
@@ -26,5 +30,8 @@ def holds_credentials(path: str, content: bytes = b"") -> bool:
     name = path.rpartition("/")[2]
     if _NAME.fullmatch(name) and not _TEMPLATE.search(name):
         return True
+    if _SETTINGS.fullmatch(name):
+        text = content.decode(errors="replace")
+        return any(possible_passwords(text))
     is_bare_key = content.startswith(b"-----BEGIN ") or _KEY_FILE.fullmatch(name)
     return bool(is_bare_key and _PRIVATE_KEY.search(content))

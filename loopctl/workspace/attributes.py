@@ -4,6 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from loopctl.workspace.git import join_names, split_names, try_git
+from loopctl.workspace.head import is_repository
 
 
 def attribute_of(root: Path, name: str, paths: Collection[str]) -> dict[str, str]:
@@ -35,4 +36,4 @@ def ignored_by_git(root: Path, paths: Collection[str]) -> set[str]:
 
 def private_paths(root: Path, paths: Collection[str]) -> set[str]:
     """Return the paths whose text the repository keeps from its readers: ignored or encrypted."""
-    return ignored_by_git(root, paths) | encrypted_by_git(root, paths) if (root / ".git").exists() else set()
+    return ignored_by_git(root, paths) | encrypted_by_git(root, paths) if is_repository(root) else set()

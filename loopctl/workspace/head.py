@@ -37,6 +37,15 @@ class Move:
         return self.message.startswith(f"{OWN_ACTION}: ")
 
     @property
+    def left_branch(self) -> str:
+        """For a switch by somebody other than the agent: the branch or commit that was left."""
+        return self.message.split()[3] if self.message.startswith("checkout: moving from ") else ""
+
+    @property
+    def is_agents_reset(self) -> bool:
+        return self.message == f"{AGENT_ACTION}: updating HEAD"
+
+    @property
     def is_agents_commit(self) -> bool:
         """Whether the agent made the new commit. With a pull, merge or rebase, it brings other people's."""
         action, _, what = self.message.partition(": ")
@@ -80,10 +89,8 @@ def by_others(root: Path, moves: list[Move]) -> list[Move]:
     spans: list[Move] = []
     is_unbroken = False
     for move in (move for move in moves if move.old != move.new):
-        is_agents_reset = move.message == f"{AGENT_ACTION}: updating HEAD" and is_ancestor(
-            root, move.new, move.old
-        )
-        is_ours = move.is_by_loopctl or move.is_agents_commit or is_agents_reset
+        is_step_back = move.is_agents_reset and is_ancestor(root, move.new, move.old)
+        is_ours = move.is_by_loopctl or move.is_agents_commit or is_step_back
         if not is_ours:
             spans.append(Move(spans.pop().old if is_unbroken else move.old, move.new))
         is_unbroken = not is_ours

@@ -1,9 +1,8 @@
 """Saves the small files that git ignores, such as `.env`, of which there is often no other copy."""
 
-import hashlib
 import os
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
@@ -20,23 +19,40 @@ from loopctl.workspace.tree import CACHES, FOLDER_MARKS, Stamp, Tree, scan, stam
 
 LARGEST_IGNORED, MOST_IGNORED_BYTES, MOST_IN_A_FOLDER = 10 << 20, 200 << 20, 2000
 _MOST_NAMED = 50
-_EMPTY = hashlib.sha1(b"blob 0\0", usedforsecurity=False).hexdigest()
-_BUILT = compile_patterns(
+_SMALLEST_ORIGINAL = 8
+_CACHES = compile_patterns(
     """
-    node_modules bower_components vendor/ Pods/ build/ _build/ dist/ out/ target/ obj/ coverage/ htmlcov/
-    cmake-build-*/ *.egg-info/ .eggs/ .tox/ .nox/ .gradle/ .terraform/ .next/ .nuxt/ .output/ .svelte-kit/
-    .turbo/ .yarn/ .nyc_output/ test-results/ playwright-report/ cache/ .*cache *_cache/
-    *.py[co] *.o *.so *.class *.tsbuildinfo .coverage .coverage.* coverage.xml junit.xml .DS_Store *.sw[op]
+    *.egg-info/ .eggs/ .tox/ .nox/ .gradle/ .terraform/ .next/ .nuxt/ .output/ .svelte-kit/ .turbo/ htmlcov/
+    .nyc_output/ test-results/ playwright-report/ cmake-build-*/ .*cache __pycache__/
+    *.py[co] *.o *.class *.tsbuildinfo .coverage .coverage.* coverage.xml junit.xml .DS_Store *.sw[op]
     """.split()  # noqa: SIM905
 )
-_WRITTEN_AT_RUN_TIME = compile_patterns(
-    ["*.log", "*.tmp", "*.pid", "*.db", "*.db-*", "*.sqlite*", "logs/", "tmp/", "nohup.out"]
-)
+_RUN_TIME_FILES = compile_patterns(["*.log", "*.tmp", "*.pid", "*.db", "*.db-*", "*.sqlite*", "nohup.out"])
+# People give these names to folders of their own too.
+_DEPENDENCY_FOLDERS = {"node_modules", "bower_components", "vendor", "Pods", ".yarn"}
+_BUILD_FOLDERS = {
+    *_DEPENDENCY_FOLDERS,
+    "build",
+    "_build",
+    "dist",
+    "out",
+    "target",
+    "obj",
+    "coverage",
+    "cache",
+}
+_RUN_TIME_FOLDERS = {"logs", "tmp", "site", "_site", "gen", "generated", "bin"}
+_SOURCE_FOLDERS = {"src", "lib", "app", "tests"}
+
+
+def is_tools_file(path: str) -> bool:
+    """Tell whether only a build, a test or a running program would write a file of this name."""
+    return _CACHES.match_file(path) or _RUN_TIME_FILES.match_file(path)
 
 
 def is_by_product(path: str) -> bool:
-    """Tell whether building, testing or running a project usually writes such a file."""
-    return _BUILT.match_file(path) or _WRITTEN_AT_RUN_TIME.match_file(path)
+    """Tell the same of a file that git ignores, for which a folder such as `dist` is evidence too."""
+    return is_tools_file(path) or _is_in(_BUILD_FOLDERS | _RUN_TIME_FOLDERS, path)
 
 
 def save_ignored(project: Project, scope: Scope) -> str:
@@ -53,24 +69,28 @@ def save_ignored(project: Project, scope: Scope) -> str:
 
 
 def ignored_in(root: Path, tree: Tree) -> Iterator[tuple[str, Stamp | None]]:
-    """Yield each ignored file with its stamp. A huge folder, and what tools build, comes whole with None."""
+    """Yield each ignored file with its stamp, or with None if tools build it. A huge folder comes whole."""
     for path in tree.hidden:
-        inside: list[tuple[str, Stamp | None]] = []
-        for found in _files_of(root, path):
-            inside.append(found)
-            if len(inside) > MOST_IN_A_FOLDER:
-                inside = [(path.rstrip("/"), None)]
-                break
-        yield from inside
+        inside = list(islice(_files_of(root, path), MOST_IN_A_FOLDER + 1))
+        yield from inside if len(inside) <= MOST_IN_A_FOLDER else [(path.rstrip("/"), None)]
+
+
+def newly_ignored(project: Project, loop: Loop) -> list[str]:
+    """Return the ignored files that are not in the loop's snapshot of those, and that are no by-products."""
+    if not loop.ignored_tree:
+        return []
+    saved, present = Snapshots(project).listing(loop.ignored_tree), ignored_in(project.root, scan(loop.scope))
+    return [path for path, info in present if info and not is_among(saved, path) and not is_by_product(path)]
 
 
 def ignored_changes(project: Project, loop: Loop) -> dict[str, str]:
     """Return what has become of the files that git ignored at the loop's start, each as a sentence."""
     root, saved = project.root, Snapshots(project).listing(loop.ignored_tree) if loop.ignored_tree else {}
+    expected = {*loop.scope.ignore.outputs, loop.standing.agenda and loop.standing.agenda.path}
     changes: dict[str, str] = {}
     for path, entry in saved.items():
         info, is_saved = stamp(root / path), entry.mode != GITLINK
-        if entry == stand_in(None) or path in loop.scope.ignore.outputs:
+        if entry == stand_in(None) or path in expected:
             continue
         # A second's margin, for file systems that keep no finer time.
         if info and info[1] / 1e9 < loop.ignored_at - 1:
@@ -82,21 +102,20 @@ def ignored_changes(project: Project, loop: Loop) -> dict[str, str]:
         changes[path] = (
             f"{what}. `{remedy}` brings it back." if is_saved else f"{what}. It was too large to save."
         )
-    present = ignored_in(root, scan(loop.scope)) if loop.ignored_tree and loop.commits else ()
-    new = (path for path, info in present if info and not is_among(saved, path) and not is_by_product(path))
-    return changes | dict.fromkeys(
-        islice(new, _MOST_NAMED), "It is new and git ignores it, so no clone has it."
-    )
+    new = loop.run.new_ignored[:_MOST_NAMED] if loop.run and loop.commits else ()
+    return changes | dict.fromkeys(new, "It is new and git ignores it, so no clone has it.")
 
 
-def only_copies(project: Project, loop: Loop) -> dict[str, str]:
-    """Return the ignored files of the start by content, less empty ones and those that had a public copy."""
+def original_of(project: Project, loop: Loop) -> Callable[[str], str]:
+    """Return a function from a blob to the ignored file of the start that was its only copy, if one was."""
     snapshots = Snapshots(project)
     saved = snapshots.entries(loop.ignored_tree) if loop.ignored_tree else {}
     public = {entry.blob for entry in snapshots.listing(loop.start_tree).values()} if saved else set[str]()
-    return {
-        entry.blob: path for path, entry in saved.items() if entry.blob not in public and entry.blob != _EMPTY
-    }
+    paths = {entry.blob: path for path, entry in saved.items() if entry.blob not in public}
+    # Two files that hold only `{}` are alike by chance.
+    return lambda blob: (
+        paths[blob] if blob in paths and len(snapshots.read(blob)) >= _SMALLEST_ORIGINAL else ""
+    )
 
 
 def secret_values_of(project: Project, loop: Loop) -> set[str]:
@@ -112,11 +131,16 @@ def is_among(saved: Mapping[str, Entry], path: str) -> bool:
     return path in saved or any(parent.as_posix() in saved for parent in Path(path).parents)
 
 
+def _is_in(names: set[str], path: str) -> bool:
+    """Tell whether the path is in a folder of one of these names, and that is in no source folder."""
+    return next((part for part in path.split("/")[:-1] if part in names | _SOURCE_FOLDERS), "") in names
+
+
 def _files_of(root: Path, path: str) -> Iterator[tuple[str, Stamp | None]]:
-    if _BUILT.match_file(path):
+    if _CACHES.match_file(path) or path.endswith("node_modules/"):
         yield path.rstrip("/"), None
     elif not path.endswith("/"):
-        yield path, stamp(root / path)
+        yield path, None if _is_in(_BUILD_FOLDERS, path) else stamp(root / path)
     elif not os.access(root / path, os.R_OK) or any(
         os.path.lexists(root / path / name) for name in FOLDER_MARKS - {"node_modules"}
     ):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from loopctl.workspace.attributes import attribute_of
+from loopctl.workspace.attributes import attribute_of, encrypted_by_git
 from loopctl.workspace.git import join_names, split_names, try_git
 from loopctl.workspace.git_trees import GITLINK, LINK, REGULAR, Delta, Entry, Trees, read_delta
 from loopctl.workspace.head import git_path
@@ -57,6 +57,18 @@ class Repository(Trees):
         # An LFS file that was never fetched is not fetched for this.
         content = try_git(self.root, "cat-file", *how, entry.blob, env={"GIT_LFS_SKIP_SMUDGE": "1"}).stdout
         return Entry(entry.mode, self._snapshots.store(content))
+
+    def conceals(self, path: str, content: bytes, secret: bytes) -> bool:
+        """Tell whether a filter, such as git-crypt, really keeps the secret out of what git stores."""
+        if not encrypted_by_git(self.root, [path]):
+            return False
+        return max(secret.splitlines() or [b""], key=len) not in self.read(
+            self.store(content, f"--path={path}")
+        )
+
+    def read(self, blob: str) -> bytes:
+        # Most blobs are in a snapshot too, which is read without a process.
+        return self._snapshots.read(blob) if self._snapshots.has(blob) else super().read(blob)
 
     def staged(self, commit: str) -> Delta:
         """Return how the index differs from a commit."""

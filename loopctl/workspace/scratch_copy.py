@@ -3,7 +3,7 @@
 import contextlib
 import shutil
 import tempfile
-from collections.abc import Generator
+from collections.abc import Collection, Generator
 from pathlib import Path
 
 from loopctl.judge.state import Scope
@@ -17,10 +17,11 @@ from loopctl.workspace.tree import scan
 
 
 @contextlib.contextmanager
-def scratch_copy(project: Project, scope: Scope, tree: str) -> Generator[Path]:
+def scratch_copy(project: Project, scope: Scope, tree: str, without: Collection[str] = ()) -> Generator[Path]:
     """Yield a folder with a snapshot's files, the small ignored ones, and links to the dependencies.
 
     If the project is a repository then so is the copy, with the same HEAD and every file staged.
+    `without` are ignored files to leave out.
     """
     root, snapshots, present = project.root, Snapshots(project), scan(scope)
     with tempfile.TemporaryDirectory(dir=project.state, ignore_cleanup_errors=True) as scratch:
@@ -34,7 +35,7 @@ def scratch_copy(project: Project, scope: Scope, tree: str) -> Generator[Path]:
         if is_repository(copy):
             try_git(copy, "add", "--all")
         small = [path for path, info in ignored_in(root, present) if info and info[2] <= LARGEST_IGNORED]
-        for path in (*small, *unsaved, *present.installed):
+        for path in {*small, *unsaved, *present.installed}.difference(without):
             with contextlib.suppress(OSError):
                 (copy / path).parent.mkdir(parents=True, exist_ok=True)
                 if path in present.installed:

@@ -150,6 +150,9 @@ class Snapshots(Trees):
         except LoopctlError as error:
             raise self._lost() from error
 
+    def has(self, blob: str) -> bool:
+        return self._loose(blob).exists()
+
     def unpack(self, tree: str, folder: Path) -> None:
         with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
             self.git("read-tree", tree, index=(index := Path(scratch, "index")))
@@ -157,7 +160,7 @@ class Snapshots(Trees):
 
     def insist_on(self, blobs: Iterable[str]) -> None:
         for blob in blobs:
-            if not self._loose(blob).exists():
+            if not self.has(blob):
                 self.read(blob)
 
     def diff(self, old: str, new: str, *options: str) -> bytes:

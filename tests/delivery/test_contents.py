@@ -30,7 +30,7 @@ def test_the_users_staged_unstaged_and_untracked_changes_stay_theirs(repo, box):
     assert uncommitted(box) == ["MM a", "M  b", "?? mine"]
     assert repo.sh("git diff -U0 | grep '^[-+][^-+]'").split() == ["-5", "+unstaged"]
     assert subjects(box) == ["#1 Alpha"]
-    assert "differs from what was measured in changes that are not the agent's: a, b, mine." in repo.said
+    assert "measured with changes that no commit holds: a, b, mine." in repo.said
 
 
 @pytest.mark.parametrize("path", ["tracked", "untracked"])
@@ -178,9 +178,25 @@ def test_work_that_needs_the_users_uncommitted_file_is_no_success(repo, box):
         repo.run(f"ln -s helper a; {TICK}", flags=["--plan", PLAN, "--check", "test ! -L a || test -e a"])
         == 1
     )
-    assert "A fresh clone does NOT pass: it lacks your changes to helper." in repo.said
+    assert "A fresh clone does NOT pass: it lacks the uncommitted changes to helper." in repo.said
     repo.sh("git add helper; git commit -qm Helper")
     assert repo.go_on() == 0
+
+
+def test_work_that_needs_a_new_file_under_an_old_ignore_rule_is_no_success(repo):
+    repo.start({".gitignore": "build/\n"})
+    work = f"mkdir -p src/build; touch src/build/steps; ln -s src/build/steps a; {TICK}"
+    assert repo.run(work, flags=["--plan", PLAN, "--check", "test ! -L a || test -e a"]) == 1
+    assert "it lacks the uncommitted changes to src/build/steps." in repo.said
+    repo.sh("git add -f src/build/steps; git commit -qm Steps")
+    assert repo.go_on() == 0
+
+
+def test_a_folders_name_does_not_make_work_a_by_product(repo, box):
+    repo.start({".gitignore": "build/\n"})
+    box.write({"build/old.o": "built", "cache/store": "mine\n"})
+    assert repo.run(f"echo '*.o' > .gitignore; touch build/release; echo more >> cache/store; {TICK}") == 1
+    assert (repo.committed("build/release"), box.status()["undelivered"][0].split()[0]) == ("", "cache/store")
 
 
 def test_a_new_run_delivers_what_the_last_one_could_not(repo, box):

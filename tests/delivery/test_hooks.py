@@ -58,6 +58,22 @@ def test_a_file_that_a_hook_generates_goes_in_and_one_that_the_user_saves_does_n
     assert (repo.let_go(), repo.committed("index"), uncommitted(box)) == (0, "a.txt\n", ["?? draft"])
 
 
+def test_a_stamp_that_a_hook_writes_by_its_own_path_goes_in(repo, box):
+    repo.start({"stamp": "0\n"})
+    repo.hook("pre-commit", 'cd "$(dirname "$0")/../.."; echo $$ > stamp; git add stamp')
+    assert (repo.run(TICK), uncommitted(box)) == (0, [])
+    assert repo.committed("stamp") != "0\n"
+
+
+def test_a_fix_that_pre_commit_rolls_back_beside_the_users_edit_costs_no_agent(repo, box):
+    repo.start({"a": LINES})
+    pre_commit(repo, TRIM)
+    box.write({"a": LINES.replace("2", "mine")})
+    assert repo.run(f"sed 's/5/five  /' a > $TMPDIR/b; cat $TMPDIR/b > a; {TICK}") == 0
+    fixed = LINES.replace("5", "five")
+    assert (repo.committed("a"), repo.read("a"), repo.relay.agents) == (fixed, fixed.replace("2", "mine"), 1)
+
+
 def test_a_rewrite_that_breaks_the_work_goes_back_to_the_agent(repo, box):
     repo.start()
     repo.hook("pre-commit", "if grep -q fragile a; then echo broken > a; git add a; fi")
@@ -153,6 +169,7 @@ def test_a_conventional_history_needs_no_hook(repo, box):
     ("task", "subject"),
     [
         ("T2 Write tests for the cart.", "test: t2 Write tests for the cart"),
+        ("HTTPClient retries", "feat: `HTTPClient` retries"),
         ("perf(db): Use an index", "perf(db): Use an index"),
         ("Take back the work", "chore: take back the work"),
         ("x" * 100, f"feat: {'x' * 63}…"),

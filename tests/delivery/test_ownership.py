@@ -48,6 +48,21 @@ def test_what_the_agent_pulls_is_not_its_work_and_it_may_build_on_that(repo, box
     )
 
 
+@pytest.mark.parametrize("command", ["git reset -q --hard HEAD~", "git commit -q --amend -m Agents"])
+def test_the_users_commit_that_the_agent_removes_is_put_back(command, repo, box):
+    repo.start()
+    repo.hold(f"{HOLD}; {command}; echo a > a; {TICK}")
+    repo.sh(COMMIT_MINE)
+    assert (repo.let_go(), subjects(box), repo.committed("mine")) == (0, ["Mine", "Alpha"], "mine\n")
+    assert (uncommitted(box), "it was put back" in repo.concerns()) == ([], True)
+
+
+def test_a_lock_file_that_a_check_updates_is_part_of_the_work(repo, box):
+    repo.start({"wanted": "a\n", "lock": "a\n"})
+    assert repo.run(f"echo b >> wanted; {TICK}", flags=["--plan", PLAN, "--check", "cp wanted lock"]) == 0
+    assert (repo.committed("lock"), uncommitted(box)) == ("a\nb\n", [])
+
+
 def test_without_a_reflog_no_commit_is_taken_back(repo, box):
     repo.start()
     repo.sh("git config core.logAllRefUpdates false; rm -r .git/logs")

@@ -38,7 +38,7 @@ def test_new_credential_files_stay_out_and_are_named(afterwards, repo, box):
 def test_a_file_that_git_ignored_at_the_start_reaches_no_commit(leak, repo, box):
     repo.start({".gitignore": "notes\n"})
     box.write({"notes": "for my eyes\n"})
-    assert (repo.run(f"echo a > a; {TICK}; {leak}"), repo.committed("a")) == (0, "a\n")
+    assert (repo.run(f"echo a > a; {TICK}; {leak}"), repo.committed("a")) == (int("copy" in leak), "a\n")
     assert "for my eyes" not in history(repo) + box.loopctl("report", "--full").stdout
     assert "notes" not in repo.sh("git ls-files")
 
@@ -62,6 +62,46 @@ def test_a_value_copied_from_the_users_env_file_is_a_finding(repo, box):
         ("new-secret", "a")
     ]
     assert "zebra7quartz" not in box.loopctl("report", "--full").stdout
+
+
+@pytest.mark.parametrize(
+    ("clean", "is_committed"), [("tr a-zA-Z n-za-mN-ZA-M", True), ("cat", False), ("", False)]
+)
+def test_only_a_filter_that_hides_a_secret_lets_it_be_committed(clean, is_committed, repo):
+    repo.start({".gitattributes": "*.env filter=crypt\nnotes filter=crypt\n"})
+    repo.sh(f"git config filter.crypt.clean '{clean}'" if clean else "true")
+    repo.run(f"echo SMTP_LOGIN=mine > a.env; {TICK}", flags=["-m", "1"])
+    assert (repo.committed("a.env") is not None) == is_committed
+    repo.run("true", f"echo {TOKEN} > notes; echo '{DONE}'", flags=["--task", "Go.", "--no-plan", "-m", "1"])
+    assert ((repo.committed("notes") is not None), TOKEN in history(repo)) == (is_committed, False)
+
+
+def test_settings_files_stay_out_only_with_a_secret_in_them(repo, box):
+    repo.start({".gitignore": "local.json\n"})
+    box.write({"local.json": "{}\n"})
+    work = (
+        "echo 'export SMTP_PASS=zebra7quartz' > .envrc; echo fund=false > .npmrc; echo '{}' > defaults.json"
+    )
+    assert (repo.run(f"{work}; {TICK}"), uncommitted(box)) == (0, ["?? .envrc"])
+
+
+def test_an_ignored_file_that_the_user_adds_between_agents_is_theirs(repo, box):
+    repo.start({".gitignore": "*.local\n"})
+    assert repo.run("touch agents.local", f": > .gitignore; {TICK}", flags=["-m", "1"]) == 4
+    box.write({"mine.local": "for my eyes\n"})
+    assert (repo.go_on("-m", "2"), repo.committed("agents.local"), uncommitted(box)) == (
+        0,
+        "",
+        ["?? mine.local"],
+    )
+
+
+def test_a_commit_with_a_token_is_withdrawn_after_the_agent_has_rebased_it(repo, box):
+    repo.start()
+    repo.add_remote()
+    repo.sh("touch theirs; git add theirs; git commit -qm Theirs; git push -q; git reset -q --hard HEAD~")
+    assert repo.run(f"echo {TOKEN} > a; {COMMIT_ALL}; git pull -q --rebase", f"echo none > a; {TICK}") == 0
+    assert (subjects(box), TOKEN in history(repo), uncommitted(box)) == (["Theirs", "Alpha"], False, [])
 
 
 def test_a_token_that_was_committed_before_may_move(repo, box):
