@@ -1,15 +1,12 @@
-"""Clears up after an agent that used git: withdraws commits that it should not have made, and unstages."""
-
-import contextlib
+"""Looks through the commits that an agent made, and withdraws those that it should not have."""
 
 from loopctl.delivery.contents import records_of
 from loopctl.delivery.privacy import Privacy
-from loopctl.errors import LoopctlError
+from loopctl.delivery.staging import unstage
 from loopctl.judge.running import Head
 from loopctl.judge.state import Loop
-from loopctl.loop.ownership import obstacle_to
+from loopctl.loop.switches import obstacle_to
 from loopctl.workspace.git import split_names, try_git
-from loopctl.workspace.git_trees import Edits, Entry
 from loopctl.workspace.head import AGENT_ACTION, Move, by_others, head_of, move_head, read_head, reflog
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
@@ -28,63 +25,60 @@ def vet_agents_commits(project: Project, loop: Loop) -> dict[str, str] | None:
         return {}
     if obstacle_to(project, loop, *read_head(project.root, loop.head)):
         return None
-    vetting = _Vetting(project, loop, loop.run.found.head)
-    return vetting.run() if any(move.message.startswith(AGENT_ACTION) for move in vetting.moves) else {}
+    head, moves = read_head(project.root, found := loop.run.found.head)
+    has_used_git = any(move.message.startswith(AGENT_ACTION) for move in moves)
+    return _Vetting(project, loop, found, head, moves).run() if has_used_git else {}
 
 
 class _Vetting:
-    def __init__(self, project: Project, loop: Loop, found: Head) -> None:
+    def __init__(self, project: Project, loop: Loop, found: Head, head: Head, moves: list[Move]) -> None:
         self._project, self._loop, self._found, self._repository = project, loop, found, Repository(project)
-        head, self.moves = read_head(project.root, found)
-        self._head = head.commit
-        subjects = {move.message.partition(": ")[2] for move in self.moves if move.is_agents_commit}
+        self._moves = moves
+        self._head, self._privacy, self._cautions = head.commit, Privacy(project, loop), dict[str, str]()
+        subjects = {move.message.partition(": ")[2] for move in self._moves if move.is_agents_commit}
         # After a rebase of its own, too.
         picks = {f"{AGENT_ACTION} (pick): {subject}" for subject in subjects}
-        self._made = {move.new for move in self.moves if move.is_agents_commit or move.message in picks}
+        self._made = {move.new for move in self._moves if move.is_agents_commit or move.message in picks}
 
     def run(self) -> dict[str, str]:
-        privacy, cautions = Privacy(self._project, self._loop), dict[str, str]()
-        for at, move in enumerate(self.moves):
-            if dropped := self._dropped_by(move):
-                is_last = not by_others(self._project.root, self.moves[at:])
-                if is_last and self._withdraw(move):
-                    self._check_out_again(move, dropped)
-                    cautions[dropped[0][:7]] = (
-                        "The agent took this commit off the branch, and it was put back."
-                    )
-                    break
-                cautions[dropped[0][:7]] = (
-                    f"The agent took this commit off the branch. `git branch saved {move.old[:7]}` keeps it."
-                )
-            elif (
-                move.new in self._made
-                and move.old != move.new
-                and move.new in self._commits(self._head, but=move.old)
-            ):
-                what = privacy.leak_in_commit(move.new) or _users_changes(
-                    self._project, self._loop, move.old, move.new
-                )
-                if what and self._withdraw(move):
-                    cautions[move.new[:7]] = (
-                        f"The agent committed {what}. That commit was withdrawn, and its files kept."
-                    )
-                    break
-                if what:
-                    cautions[move.new[:7]] = f"The agent committed {what}, and that could not be withdrawn."
-        head = head_of(self._project.root)
-        local = self._commits(head, "--not", "--remotes", "--not", but=self._found.commit) if head else []
-        for commit in {
-            *local,
-            *self._made.intersection(self._commits(head, but=self._found.commit) if head else ()),
-        }:
-            if what := privacy.leak_in_commit(commit):
-                cautions[commit[:7]] = (
-                    f"This commit holds {what}. Take it out of the history, and replace what was pushed."
-                )
-        return cautions
+        for at, move in enumerate(self._moves):
+            if self._puts_back(move, self._moves[at:]) or self._withdraws(move):
+                break
+        if head := head_of(self._project.root):
+            new, local = (
+                self._commits(head, but=self._found.commit, only_local=flag) for flag in (False, True)
+            )
+            for commit in self._made.intersection(new).union(local):
+                if what := self._privacy.leak_in_commit(commit):
+                    remedy = "Take it out of the history, and replace what was pushed."
+                    self._cautions[commit[:7]] = f"This commit holds {what}. {remedy}"
+        return self._cautions
 
-    def _commits(self, *which: str, but: str) -> list[str]:
-        return self._repository.git("rev-list", *which, *([f"^{but}"] if but else []), "--").decode().split()
+    def _puts_back(self, move: Move, rest: list[Move]) -> bool:
+        """Undo the move if it removed a commit that is not the agent's, and tell whether it was undone."""
+        if not (dropped := self._dropped_by(move)):
+            return False
+        if is_undone := not by_others(self._project.root, rest) and self._undo(move):
+            self._check_out_again(move, dropped)
+        outcome = ", and it was put back" if is_undone else f". `git branch saved {move.old[:7]}` keeps it"
+        self._cautions[dropped[0][:7]] = f"The agent took this commit off the branch{outcome}."
+        return is_undone
+
+    def _withdraws(self, move: Move) -> bool:
+        """Undo the move if its commit holds what is not the agent's, and tell whether it was undone."""
+        if move.new not in self._made.intersection(self._commits(self._head, but=move.old)):
+            return False
+        what = self._privacy.leak_in_commit(move.new)
+        if not (what := what or _users_changes(self._project, self._loop, move.old, move.new)):
+            return False
+        is_undone = self._undo(move)
+        outcome = "was withdrawn, and its files kept" if is_undone else "could not be withdrawn"
+        self._cautions[move.new[:7]] = f"The agent committed {what}. That commit {outcome}."
+        return is_undone
+
+    def _commits(self, tip: str, *, but: str, only_local: bool = False) -> list[str]:
+        excluded = filter(None, (but, "--remotes" if only_local else ""))
+        return self._repository.git("rev-list", tip, "--not", *excluded, "--").decode().split() if tip else []
 
     def _dropped_by(self, move: Move) -> list[str]:
         """Return other people's commits, and loopctl's, that the agent's reset or amendment has removed."""
@@ -97,15 +91,13 @@ class _Vetting:
             gone and gone - {each.new for each in reflog(self._project.root) if each.is_agents_commit}
         )
 
-    def _withdraw(self, move: Move) -> bool:
+    def _undo(self, move: Move) -> bool:
         """Put the branch back to before the move, if all since is the agent's and is not pushed."""
-        later = self._commits(self._head, but=move.old)
-        if not self._made.issuperset(later) or later != self._commits(
-            self._head, "--not", "--remotes", "--not", but=move.old
-        ):
+        later, local = (self._commits(self._head, but=move.old, only_local=flag) for flag in (False, True))
+        if later != local or not self._made.issuperset(later):
             return False
         move_head(self._project.root, self._head, move.old, "withdraw the agent's commit")
-        _unstage(
+        unstage(
             self._repository,
             self._loop,
             set(self._repository.between(move.old, self._head)),
@@ -131,46 +123,6 @@ class _Vetting:
                 try_git(repository.root, "checkout-index", "--force", "--", path)
             else:
                 (repository.root / path).unlink(missing_ok=True)
-
-
-def unstage_agents_files(project: Project, loop: Loop, found_head: str) -> None:
-    """Or the user's next commit would take in private files, or work that was never accepted."""
-    if not (loop.commits and loop.run and loop.run.found):
-        return
-    repository, head = Repository(project), head_of(project.root)
-    staged = {
-        p: pair
-        for p, pair in repository.staged(head).items()
-        if " ".join(pair[1] or ()) != loop.run.found.staged.get(p)
-    }
-    if not staged:
-        return
-    privacy = Privacy(project, loop)
-    private = {
-        p
-        for p, (old, new) in staged.items()
-        if new and not old and privacy.kind_of_file(p, repository.content(new))
-    }
-    # Without its entry, git would ignore such a file again.
-    forced = split_names(repository.git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard"))
-    worked_on = Snapshots(project).delta(loop.commits.tree, loop.commits.work).keys() - forced
-    _unstage(repository, loop, private | (staged.keys() & worked_on), found_head)
-
-
-def _unstage(repository: Repository, loop: Loop, paths: set[str], found_head: str) -> None:
-    """Put the index's entries back as the user had them when the agent began, at `found_head`."""
-    head = head_of(repository.root)
-    theirs = loop.run.found.staged if loop.run and loop.run.found else {}
-    committed = repository.listing(repository.tree_of(head))
-    overtaken = repository.between(found_head, head)
-    edits: Edits = {path: committed.get(path) for path in paths}
-    edits |= {
-        p: Entry(*theirs[p].split()) if theirs[p] else None
-        for p in (paths & theirs.keys()) - overtaken.keys()
-    }
-    # While the index is locked nothing is committed either, and the user is told of that.
-    with contextlib.suppress(LoopctlError):
-        repository.restage(edits)
 
 
 def _users_changes(project: Project, loop: Loop, parent: str, commit: str) -> str:

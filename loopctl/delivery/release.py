@@ -3,7 +3,8 @@
 import contextlib
 
 from loopctl.delivery import hooks
-from loopctl.delivery.agent_commits import unstage_agents_files, vet_agents_commits
+from loopctl.delivery.agent_commits import vet_agents_commits
+from loopctl.delivery.staging import unstage_agents_files
 from loopctl.errors import LoopctlError
 from loopctl.judge.state import Loop
 from loopctl.loop.lifecycle import amend

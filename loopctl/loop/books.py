@@ -1,0 +1,145 @@
+"""Enters each change in those of a loop's snapshots that belong to its owner."""
+
+from collections.abc import Callable
+
+from loopctl.judge.running import Commits
+from loopctl.judge.state import Loop
+from loopctl.workspace.git_trees import GITLINK, Conflict, Delta, Entry
+from loopctl.workspace.head import (
+    Move,
+)
+from loopctl.workspace.project import Project
+from loopctl.workspace.repository import Repository
+from loopctl.workspace.snapshots import Snapshots
+
+
+class Books:
+    """A loop's snapshots, while changes are entered in them. `now` is the snapshot of the present files."""
+
+    def __init__(self, project: Project, loop: Loop, now: str) -> None:
+        self.loop, self._now = loop, now
+        self._project, self._snapshots = project, Snapshots(project)
+
+    def enter_users_edits(self, since: str) -> frozenset[str]:
+        """Enter all that has changed since that snapshot as the user's, and return those files."""
+        if not since or not (delta := self._snapshots.delta(since, self._now)):
+            return frozenset()
+        self._change_baselines(lambda tree: self._snapshots.carried(tree, delta)[0])
+        if commits := self.loop.commits:
+            self._weigh_edits_to_work(commits, delta)
+        return frozenset(delta)
+
+    def enter_others_commits(self, move: Move) -> None:
+        """Enter what a commit, a pull or a reset of somebody else's has brought."""
+        repository, snapshots = Repository(self._project), self._snapshots
+        committed = repository.between(move.old, move.new)
+        files = {p: pair for p, pair in committed.items() if GITLINK not in (e.mode for e in pair if e)}
+        now, known = snapshots.listing(self._now), Delta()
+
+        def in_snapshot_terms(path: str) -> tuple[Entry | None, Entry | None]:
+            if path not in known:
+                old, new = (repository.checked_out(path, entry, now.get(path)) for entry in files[path])
+                known[path] = old, new
+            return known[path]
+
+        def follow(tree: str) -> str:
+            # Where the file is as the snapshot has it, the commit brought nothing that is there now.
+            differing = files.keys() & snapshots.delta(tree, self._now)
+            delta = {path: in_snapshot_terms(path) for path in differing}
+            return snapshots.carried(tree, delta, fallback=dict(now))[0]
+
+        self._change_baselines(follow)
+        if (run := self.loop.run) and run.found and not run.left_tree:
+            found = run.found.but(tree=follow(run.found.tree))
+            # In these the commit met other changes, and which of those are the agent's is lost.
+            before = snapshots.listing(run.found.tree)
+            blurred = {
+                path
+                for path in snapshots.delta(run.found.tree, found.tree)
+                if now.get(path) != in_snapshot_terms(path)[1]
+                and not self._merges(in_snapshot_terms(path), before.get(path))
+            }
+            self.loop = self.loop.with_run(found=found).with_commits(lambda it: _mixing(it, blurred))
+        if commits := self.loop.commits:
+            head = repository.carried(commits.head or repository.tree_of(""), committed)[0]
+            waiting = files.keys() & self._waiting(commits)
+            taken_over = {path for path in waiting if in_snapshot_terms(path)[1] == now.get(path)}
+            self.loop = self.loop.with_commits(lambda it: self._dropping(it.but(head=head), taken_over))
+
+    def add_to_work(self, delta: Delta) -> None:
+        """Enter a change as the agent's. Where it meets the user's edits, the file is marked as mixed."""
+        if not (commits := self.loop.commits) or not delta:
+            return
+        snapshots, waiting = self._snapshots, self._waiting(commits)
+        found = {path: old for path, (old, _) in delta.items() if path not in waiting}
+        base, accepted, work = (
+            snapshots.edited(t, found) for t in (commits.tree, commits.accepted, commits.work)
+        )
+        work, conflicts = snapshots.carried(work, delta)
+        unsaved = self.loop.run.found.edited_unsaved if self.loop.run and self.loop.run.found else ()
+        changed = commits.but(tree=base, accepted=accepted, work=work)
+        self.loop = self.loop.with_commits(lambda _: _mixing(changed, conflicts | (delta.keys() & unsaved)))
+
+    def _weigh_edits_to_work(self, commits: Commits, delta: Delta) -> None:
+        """Drop unjudged work that the user has undone, and mark what they have rewritten.
+
+        Accepted work is left alone, since it is committed as it was judged.
+        """
+        snapshots = self._snapshots
+        unjudged = snapshots.delta(commits.accepted, commits.work)
+        stuck = {
+            p: pair for p, pair in snapshots.delta(commits.tree, commits.work).items() if p in commits.missing
+        }
+        undone, mixed = set[str](), set[str]()
+        for path, (old, new) in delta.items():
+            if not (work := stuck.get(path) or unjudged.get(path)):
+                continue
+            if new is None or new == work[0]:
+                undone.add(path)
+            elif path in stuck or not (self._merges((old, new), work[0]) or self._only_adds(old, new)):
+                mixed.add(path)
+        # Only the unjudged part goes from a file that also has accepted work waiting.
+        partly = (undone - stuck.keys()) & snapshots.delta(commits.tree, commits.accepted).keys()
+        commits = commits.but(work=snapshots.overlaid(commits.work, commits.accepted, partly))
+        self.loop = self.loop.with_commits(lambda _: _mixing(self._dropping(commits, undone - partly), mixed))
+
+    def _merges(self, change: tuple[Entry | None, Entry | None], entry: Entry | None) -> bool:
+        try:
+            self._snapshots.merged(change[0], entry, change[1])
+        except Conflict:
+            return False
+        return True
+
+    def _only_adds(self, old: Entry | None, new: Entry) -> bool:
+        if not old or GITLINK in (old.mode, new.mode):
+            return False
+        lines = iter(self._snapshots.content(new).splitlines())
+        return all(line in lines for line in self._snapshots.content(old).splitlines())
+
+    def _waiting(self, commits: Commits) -> set[str]:
+        """Return the files that have work which is not committed yet."""
+        delta = self._snapshots.delta
+        return {
+            *delta(commits.tree, commits.accepted),
+            *delta(commits.accepted, commits.work),
+            *commits.mixed,
+        }
+
+    def _dropping(self, commits: Commits, paths: set[str]) -> Commits:
+        """Return the books without any work in these files, which the user has taken over."""
+        accepted, work = (
+            self._snapshots.overlaid(t, commits.tree, paths) for t in (commits.accepted, commits.work)
+        )
+        return commits.but(
+            accepted=accepted, work=work, mixed=tuple(p for p in commits.mixed if p not in paths)
+        )
+
+    def _change_baselines(self, change: Callable[[str], str]) -> None:
+        loop = self.loop
+        settled = change(loop.settled_tree)
+        best = settled if loop.best_tree == loop.settled_tree else loop.best_tree and change(loop.best_tree)
+        self.loop = loop.but(settled_tree=settled, best_tree=best)
+
+
+def _mixing(commits: Commits, paths: set[str]) -> Commits:
+    return commits.but(mixed=tuple(sorted({*commits.mixed, *paths})))
