@@ -2,11 +2,12 @@
 
 import contextlib
 import os
+import shlex
 import shutil
 import tempfile
 import time
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
@@ -42,24 +43,38 @@ class Tried:
     ran: processes.Finished
     rewritten: str
     """The snapshot from before, with what the hooks changed in the files."""
+    has_passed: bool = False
+    """The pre-commit hook let the work through, whether or not it was then committed."""
 
 
-def commit_with_hooks(project: Project, loop: Loop, attempt: CommitAttempt, message: str) -> Tried:
-    """Commit through an index of its own, so that nothing that the user has staged goes in."""
+def commit_with_hooks(
+    project: Project, loop: Loop, attempt: CommitAttempt, message: str, *, has_passed: bool
+) -> Tried:
+    """Commit through an index of its own, so that nothing that the user has staged goes in.
+
+    No commit is made if the pre-commit hook stages something else. With `has_passed`, it is not run again.
+    """
+    root, timeout = project.root, loop.limits.command_seconds
     repository, snapshots = Repository(project), Snapshots(project)
     with tempfile.TemporaryDirectory(dir=project.state) as folder:
-        repository.copy_index(attempt.tree, index := Path(folder, "index"))
-        Path(folder, "message").write_bytes(message.replace("\0", "").encode(errors="replace"))
-        command = ["git", "commit", "--quiet", "--cleanup=whitespace", f"--file={folder}/message"]
-        env = (
-            identity(project.root)
-            | NO_PROMPT
-            | {"GIT_INDEX_FILE": str(index), "GIT_REFLOG_ACTION": OWN_ACTION}
-        )
-        ran = processes.run(command, project.root, loop.limits.command_seconds, env=env, is_patient=True)
-        hook = git_path(project.root, "hooks/pre-commit")
-        if ran.code is None or not os.access(hook, os.X_OK):
-            return Tried(ran, attempt.files)
+        index, text, stopped = (Path(folder, name) for name in ("index", "message", "stopped"))
+        repository.copy_index(attempt.tree, index)
+        text.write_bytes(message.replace("\0", "").encode(errors="replace") + b"\n")
+        # The editor is the one program that git starts between that hook and the commit.
+        gate = f'[ "$(git write-tree)" = {attempt.tree} ] || {{ : >{shlex.quote(str(stopped))}; exit 1; }}; :'
+        env = _identity(root) | NO_PROMPT | {"GIT_INDEX_FILE": str(index), "GIT_REFLOG_ACTION": OWN_ACTION}
+        # --no-verify would skip this one too.
+        if has_passed and os.access(message_hook := git_path(root, "hooks/commit-msg"), os.X_OK):
+            command = ["/bin/sh", "-c", '"$0" "$1"', str(message_hook), str(text)]
+            if (ran := processes.run(command, root, timeout, env=env, is_patient=True)).code != 0:
+                return Tried(replace(ran, code=ran.code and 1), attempt.files)
+        command = ["git", "commit", "--quiet", "--cleanup=whitespace", f"--file={text}"]
+        command += ["--no-verify"] if has_passed else ["--edit", "--no-status", "--no-verbose"]
+        ran = processes.run(command, root, timeout, env=env | {"GIT_EDITOR": gate}, is_patient=True)
+        hook = git_path(root, "hooks/pre-commit")
+        if has_passed or ran.code is None or not os.access(hook, os.X_OK):
+            return Tried(ran, attempt.files, ran.code == 0)
+        has_passed = ran.code == 0 or stopped.exists()
         in_commit = set(repository.between(attempt.head.commit, attempt.tree))
         _check_out_staged_fixes(project, loop, attempt, in_commit, index)
     now = snapshots.take(scan(loop.scope))
@@ -71,19 +86,19 @@ def commit_with_hooks(project: Project, loop: Loop, attempt: CommitAttempt, mess
         with _after_the_hook(project, loop, attempt.files, hook) as copy:
             by_hook |= others - reproduced(project, copy, attempt.files, others)
     rewritten = snapshots.overlaid(attempt.files, now, by_hook)
-    if ran.code == 1 and not changed:
+    if ran.code == 1 and not changed and not has_passed:
         rewritten = _with_rolled_back_fixes(project, loop, attempt, in_commit, hook)
-    return Tried(ran, rewritten)
+    return Tried(ran, rewritten, has_passed)
 
 
-def clear_up(store: Store, loop: Loop, *, undo: bool = False) -> tuple[Loop, str]:
-    """End the attempt to commit, if there is one, however it went. Return any commit that was undone.
+def clear_up(store: Store, loop: Loop, *, undo: bool = False) -> Loop:
+    """End the attempt to commit, if there is one, however it went.
 
     A commit stays only if it is the one that was meant. `undo` takes back even that.
     """
     if not (loop.commits and (attempt := loop.commits.attempt)):
-        return loop, ""
-    repository, undone = Repository(store.project), ""
+        return loop
+    repository = Repository(store.project)
     head, moves = read_head(store.project.root, attempt.head)
     ours = [move for move in moves if move.is_by_loopctl]
     old, new = (ours[0].old, ours[-1].new) if ours else ("", "")
@@ -93,15 +108,16 @@ def clear_up(store: Store, loop: Loop, *, undo: bool = False) -> tuple[Loop, str
         attempt.tree,
     )
     with processes.undisturbed():
-        if attempt.files and old != new and moves[-len(ours) :] == ours and (undo or not is_as_meant):
-            move_head(store.project.root, undone := new, old, "undo a commit that was changed")
+        is_undone = attempt.files and old != new and moves[-len(ours) :] == ours and (undo or not is_as_meant)
+        if is_undone:
+            move_head(store.project.root, new, old, "undo a commit that was changed")
         loop = _with_attempt(store, loop, attempt.but(files=""))
-        if old != new and not undone:
+        if old != new and not is_undone:
             _update_index(repository, old, new)
             # On a branch that lacks the commit, the index could not be put right.
             if head.branch != attempt.head.branch:
-                return loop, ""
-        return _with_attempt(store, loop, None), undone
+                return loop
+        return _with_attempt(store, loop, None)
 
 
 def roll_back_files(store: Store, loop: Loop) -> None:
@@ -145,7 +161,7 @@ def refuse_while_locked(root: Path) -> None:
         time.sleep(0.05)
 
 
-def identity(root: Path) -> dict[str, str]:
+def _identity(root: Path) -> dict[str, str]:
     """Return the variables that name a committer where the user has set none."""
     return dict(_NOBODY) if try_git(root, "var", "GIT_COMMITTER_IDENT").returncode else {}
 

@@ -27,7 +27,7 @@ def release_files(store: Store, loop: Loop, died_at: float | None = None) -> Loo
     hooks.roll_back_files(store, loop)
     # While the index is locked, the delivery step tries again and says why it cannot.
     with contextlib.suppress(LoopctlError):
-        loop, _ = hooks.clear_up(store, loop)
+        loop = hooks.clear_up(store, loop)
     loop = amend(store, loop, "let-go", lambda stored: stored)
     if (
         loop.run

@@ -21,8 +21,7 @@ from loopctl.loop.ownership import Obstructed, crediting
 from loopctl.loop.restoring import measure_again
 from loopctl.loop.stocktaking import record_stock
 from loopctl.printing import some_of
-from loopctl.workspace.git import git
-from loopctl.workspace.head import git_path, head_of, move_head
+from loopctl.workspace.head import git_path, head_of
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
@@ -62,7 +61,7 @@ class _Delivery:
     def run(self) -> tuple[Loop, bool]:
         commits, is_for_agent = self._commits, False
         try:
-            self._loop, _ = hooks.clear_up(self._store, self._loop)
+            self._loop = hooks.clear_up(self._store, self._loop)
             self._take_stock()
             is_due = commits.owed or commits.refusal or commits.missing or commits.broken_clone
             if is_due and not self._is_being_reworked():
@@ -84,7 +83,7 @@ class _Delivery:
         return self._loop.state == "running" and bool(commits.refusal and is_shared)
 
     def _commit(self) -> None:
-        began, passed, contents, inputs = self._head.commit, "", Contents(), None
+        began, has_passed, contents, inputs = self._head.commit, False, Contents(), None
         for _ in range(_MOST_ROUNDS):
             self._measure_rewrites()
             commits = self._commits
@@ -105,34 +104,34 @@ class _Delivery:
             assert self._loop.run
             attempt = CommitAttempt(head=self._head, tree=contents.tree, files=self._loop.run.left_tree)
             self._change("committing", lambda it, attempt=attempt: it.but(attempt=attempt))
-            passed = self._commit_again(passed, attempt) if passed else self._commit_with_hooks(attempt)
+            has_passed = self._try(attempt, has_passed)
             self._take_stock()
         raise HookRefusal("the git hooks rewrite the files again each time, and never pass them.")
 
-    def _commit_with_hooks(self, attempt: CommitAttempt) -> str:
-        """Return the commit that the hooks passed, if it had to be undone because they changed something."""
+    def _try(self, attempt: CommitAttempt, has_passed: bool) -> bool:
+        """Run `git commit` once, and tell whether the pre-commit hook has let the work through."""
         store, root, commits = self._store, self._store.project.root, self._commits
         if self._is_conventional is None:
             self._is_conventional = uses_conventional_commits(root)
         message = styled(
             "\n\n".join(commits.owed) or _LEFT_OUT, commits.subject, is_conventional=self._is_conventional
         )
-        tried = hooks.commit_with_hooks(store.project, self._loop, attempt, message)
+        tried = hooks.commit_with_hooks(store.project, self._loop, attempt, message, has_passed=has_passed)
         if tried.ran.code is None:
             hooks.roll_back_files(store, self._loop)
         if is_rewritten := tried.rewritten != attempt.files:
             self._credit_rewrites(attempt, tried.rewritten)
         has_moved = head_of(root) != attempt.head.commit
-        self._loop, undone = hooks.clear_up(store, self._loop, undo=is_rewritten)
-        if tried.ran.code == 0 or (tried.ran.code and (is_rewritten or has_moved)):
-            return undone
+        self._loop = hooks.clear_up(store, self._loop, undo=is_rewritten)
+        if tried.has_passed or (tried.ran.code and (is_rewritten or has_moved)):
+            return tried.has_passed
         fault = f"git commit failed: {tried.ran.complaint}"
         if tried.ran.code != 1:
             raise LoopctlError(fault)
         has_message_hook = os.access(git_path(root, "hooks/commit-msg"), os.X_OK)
         if has_message_hook and not (self._is_conventional or commits.subject):
             self._is_conventional = True
-            return ""
+            return has_passed
         raise HookRefusal(fault)
 
     def _credit_rewrites(self, attempt: CommitAttempt, tree: str) -> None:
@@ -146,19 +145,6 @@ class _Delivery:
             "rewritten",
             lambda it: it.with_run(commits=credited.commits, left_tree=tree),
         )
-
-    def _commit_again(self, passed: str, attempt: CommitAttempt) -> str:
-        """Commit the judged tree under the message of a commit that the hooks have passed."""
-        repository, root, parent = self._repository, self._store.project.root, attempt.head.commit
-        message = repository.git("cat-file", "commit", passed).partition(b"\n\n")[2]
-        options = [
-            *["-p", parent] * bool(parent),
-            *["-S"] * (repository.setting("--bool", "commit.gpgSign") == "true"),
-        ]
-        commit = git(root, "commit-tree", *options, attempt.tree, stdin=message, env=hooks.identity(root))
-        move_head(root, parent, commit.decode().strip(), "commit what was judged")
-        self._loop, _ = hooks.clear_up(self._store, self._loop)
-        return ""
 
     def _measure_rewrites(self) -> None:
         """What a hook has rewritten is accepted only if it leaves the work as sound as it was."""

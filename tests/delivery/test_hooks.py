@@ -107,9 +107,14 @@ def test_a_refusal_that_no_agent_can_lift_is_delivered_later_without_one(repo, b
 def test_a_hook_that_stages_everything_commits_nothing_of_the_users(repo, box):
     repo.start({"mine": LINES})
     repo.hook("pre-commit", "git add -A")
+    repo.hook("commit-msg", 'echo "Change-Id: 1" >> "$1"')
+    repo.hook("post-commit", "git show --name-only --format= >> $TMPDIR/published")
+    repo.sh("git config commit.verbose true")
     box.write({"mine": "draft\n", "new": "draft\n"})
     assert repo.run(f"echo a > a; echo KEY=1 > .env; {TICK}") == 0
     assert (uncommitted(box), subjects(box)) == ([" M mine", "?? .env", "?? new"], ["Alpha"])
+    assert (box.base / "t/published").read_text().split() == [PLAN, "a"]
+    assert repo.sh("git log -1 --format=%b").split("\n")[-3:] == ["Change-Id: 1", "", ""]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
