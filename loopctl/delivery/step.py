@@ -132,7 +132,8 @@ class _Delivery:
         if has_message_hook and not (self._is_conventional or commits.subject):
             self._is_conventional = True
             return has_passed
-        raise HookRefusal(fault)
+        # An agent can do nothing about a refusal that gives no reason.
+        raise (HookRefusal if tried.ran.output.strip() else LoopctlError)(fault)
 
     def _credit_rewrites(self, attempt: CommitAttempt, tree: str) -> None:
         """Count what the hooks wrote as work that is yet to be measured, so that no kill rolls it back."""

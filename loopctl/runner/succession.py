@@ -17,7 +17,8 @@ def left_work(store: Store, last: Loop | None) -> bool:
     """Cancelling the loop, or committing since, says that the files are the user's to keep."""
     if not last or not last.run or last.criteria.draft or last.state in ("running", "complete", "cancelled"):
         return False
-    has_work = bool(last.run.unfinished or last.standing.debt)
+    is_under_way = last.commits is not None and last.commits.work != last.commits.accepted
+    has_work = bool(last.run.unfinished or last.standing.debt or is_under_way)
     return has_work and (not last.run.left_tree or last.run.left_head == head_of(store.project.root))
 
 

@@ -137,7 +137,7 @@ def test_no_artifact_has_a_credential_file(fetched):
 def test_work_that_a_git_hook_refuses_is_red_and_kept(fetched):
     job = Job(fetched, "loop", setup="ln -s /usr/bin/false .git/hooks/pre-commit")
     project = job.workspace / "project"
-    with Model([*fix(project / "a.py"), *fix(project / "b.py"), text("Fixed."), text("I cannot.")]) as model:
+    with Model([*fix(project / "a.py"), *fix(project / "b.py"), text("Fixed.")]) as model:
         assert job.run(ANTHROPIC_BASE_URL=model.url) == {"Run the loop": 1}
     assert "NOT committed" in job.summary
     git(fetched.root, "apply", str(fetched.base / "artifacts/results-api/uncommitted.patch"))
