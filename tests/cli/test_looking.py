@@ -128,7 +128,10 @@ def test_all_that_needs_a_person_is_listed_and_the_answer_command_works(box):
 def test_history_lists_old_loops_which_report_without_their_snapshots_or_folder(box):
     box.commit({"a.txt": "1\n"})
     relay = Relay(box, "echo 2 > a.txt", "echo 3 > a.txt; touch done")
-    assert (relay.run(*QUICK, "-m", "1"), relay.run(*QUICK)) == (4, 0)
+    assert relay.run(*QUICK, "-m", "1") == 4
+    # Or the next loop would take over that work, and with it the snapshots.
+    box.run("git", "commit", "-qam", "Mine").check_returncode()
+    assert relay.run(*QUICK) == 0
     new, old = json.loads(box.loopctl("history", "--json").stdout)["loops"]
     assert (new["state"], old["state"]) == ("complete", "max-iterations")
     rows = box.loopctl("history", COLUMNS="80").stdout.splitlines()

@@ -250,6 +250,12 @@ def test_a_new_run_does_not_take_refused_work_for_its_baseline(box):
     assert (box.ending(), files_in(box), uncommitted(box)) == (("complete", 2), [PLAN, "b.py", "c.py"], [])
 
 
+def test_a_new_run_takes_over_sound_work_that_was_not_finished(box):
+    box.commit({PLAN: checklist("Alpha"), "a.txt": "1\n"})
+    relay = Relay(box, "echo 2 > a.txt", f"echo 3 > a.txt; {tick('Alpha')}")
+    assert (relay.run("1"), relay.run(), files_in(box), uncommitted(box)) == (4, 0, [PLAN, "a.txt"], [])
+
+
 def test_the_user_hears_of_work_that_is_not_committed_or_that_the_agent_took(box):
     box.commit({PLAN: checklist("Alpha", "Beta")})
     box.write({"mine.txt": "draft\n"})
