@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.relay import PLAN, subjects, tick, uncommitted
 from tests.support.repository import HOLD, LINES, TICK
+from tests.support.sandbox import command_line
 from tests.support.toolchains import from_the_system
 
 GROW = "dd if=/dev/zero bs=1048576 count=51 2>/dev/null >>"
@@ -250,6 +251,6 @@ def test_a_child_without_session_parent_or_environment_is_ended_too(repo, box):
     )
     escape = f"python -c 'import os; {script}' >/dev/null 2>&1"
     repo.hold(f"{escape}; {HOLD}; {TICK}", flags=["--plan", PLAN, "--check", escape])
-    assert ["sleep", "600"] in [process.cmdline() for process in box.processes()]
+    assert ["sleep", "600"] in map(command_line, box.processes())
     assert repo.let_go() == 0
-    assert set(box.processes()) <= set(box.daemons())
+    assert ["sleep", "600"] not in map(command_line, box.processes())

@@ -1,8 +1,10 @@
 """The user goes on working while the loop runs."""
 
+import contextlib
 import os
 import time
 
+import psutil
 import pytest
 
 from tests.support.relay import PLAN, blocked, checklist, subjects, tick, uncommitted
@@ -215,7 +217,7 @@ def test_after_a_power_cut_later_edits_are_the_users(repo, box):
     repo.hold(f"echo half > half; {HOLD}", tick("Alpha"))
     for act in ("suspend", "kill"):
         for process in box.processes():
-            if "sleep" not in process.name():
+            with contextlib.suppress(psutil.NoSuchProcess):
                 getattr(process, act)()
     repo.runner.wait()
     box.write({"mine": "the next morning\n"})
