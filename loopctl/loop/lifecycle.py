@@ -104,13 +104,16 @@ def fail(store: Store, reason: str) -> Loop | None:
 def end_at_limit(store: Store) -> Loop | None:
     """For a loop that was broken off with nothing left to spend. None if it has something left."""
     loop = store.load()
-    if loop is None:
-        return None
-    broken_off: tuple[State, ...] = ("interrupted", "error")
+    limit = loop and limit_reached(loop)
+    return _end(store, *limit, ("interrupted", "error")) if limit else None
+
+
+def limit_reached(loop: Loop) -> tuple[State, str] | None:
+    """Return the ending and its reason, if the loop has used up its iterations, time or money."""
     if 0 < (most := loop.limits.max_iterations) <= loop.standing.iteration:
-        return _end(store, "max-iterations", f"reached the limit of {most} iteration(s)", broken_off)
+        return "max-iterations", f"reached the limit of {most} iteration(s)"
     reason = loop.limits.exhausted(loop.elapsed(time.time()), loop.spent)
-    return _end(store, "budget", reason, broken_off) if reason else None
+    return ("budget", reason) if reason else None
 
 
 def cancel(store: Store, *, ends_response: bool = False) -> Loop | None:

@@ -105,13 +105,6 @@ def ending_of(loop: Loop) -> Event:
     }
 
 
-def _limit_reached(loop: Loop) -> tuple[State, str] | None:
-    if 0 < (most := loop.limits.max_iterations) <= loop.standing.iteration:
-        return "max-iterations", f"reached the limit of {most} iteration(s)"
-    reason = loop.limits.exhausted(loop.elapsed(time.time()), loop.spent)
-    return ("budget", reason) if reason else None
-
-
 def _ignore(_number: int, _frame: object) -> None:
     pass
 
@@ -139,7 +132,7 @@ class _Runner:
         while self._is_running():
             self._take_in_the_plan()
             loop, agenda = self._loop, self._loop.standing.agenda
-            if limit := _limit_reached(loop):
+            if limit := lifecycle.limit_reached(loop):
                 self.halt(*limit)
             elif self._run.wait and has_nothing_to_do(loop) and not self._run.unfinished:
                 self._wait_for_work()
@@ -210,7 +203,7 @@ class _Runner:
         loop, commits = self._loop, self._loop.commits
         if not (is_for_agent and commits and loop.state == "complete"):
             return
-        has_room = not (self._had_ended or loop.criteria.draft or _limit_reached(loop))
+        has_room = not (self._had_ended or loop.criteria.draft or lifecycle.limit_reached(loop))
         is_worth_a_try = commits.accepted not in commits.repairs and len(commits.repairs) < _MOST_REPAIRS
         # If a hook's rewrite has broken the work, the loop is not complete, whatever comes next.
         if not loop.standing.holds or (has_room and is_worth_a_try):

@@ -11,7 +11,7 @@ from loopctl.judge.running import Run
 from loopctl.judge.state import Loop
 from loopctl.judge.status import status_text
 from loopctl.loop.planning import folder_of, plan_of, read_tasks
-from loopctl.printing import shorten
+from loopctl.printing import shorten, some_of
 from loopctl.secrets.local import learn_secrets
 from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.snapshots import Snapshots
@@ -119,8 +119,7 @@ def _unsettled(store: Store, loop: Loop, tree: str) -> str:
     paths = sorted(Snapshots(store.project).differences(loop.settled_tree, tree).paths)
     if not paths:
         return "No file has changed since the start or the last accepted work."
-    more = f" and {len(paths) - _FILES_NAMED} more" * (len(paths) > _FILES_NAMED)
-    return shorten(f"Changed, and not accepted yet: {', '.join(paths[:_FILES_NAMED])}{more}", 2000)
+    return shorten(f"Changed, and not accepted yet: {some_of(paths, _FILES_NAMED)}", 2000)
 
 
 def _decisions(loop: Loop) -> str:

@@ -10,7 +10,7 @@ from loopctl.checks.languages.interpreter import environment_for_copy, project_p
 from loopctl.errors import UsageError
 from loopctl.judge.state import Scope
 from loopctl.workspace.git import git, try_git
-from loopctl.workspace.head import head_of
+from loopctl.workspace.head import head_of, is_repository
 from loopctl.workspace.project import new_id
 from loopctl.workspace.tree import capture_ignore_rules, scan
 
@@ -34,7 +34,7 @@ class Worktree:
 
 def make_worktree(origin: Path, folder: Path, steering: Iterable[str]) -> Worktree:
     """It starts from HEAD. The `steering` files, relative to the folder, come along as they are now."""
-    if not (origin / ".git").exists() or not head_of(origin):
+    if not is_repository(origin) or not head_of(origin):
         raise UsageError("--worktree needs a git repository with a commit. Make one, or leave the flag out.")
     name = new_id()
     root, branch = origin.with_name(f"{origin.name}.loopctl") / name, f"loopctl/{name}"

@@ -9,7 +9,7 @@ from loopctl.judge.decision import counted, marker_required
 from loopctl.judge.findings import Finding, Kind, count, flatten
 from loopctl.judge.state import Loop
 from loopctl.judge.status import advice, best_lines
-from loopctl.printing import printable
+from loopctl.printing import printable, some_of
 from loopctl.views import phrases
 from loopctl.views.phrases import Tone
 from loopctl.views.safety import one_line
@@ -138,5 +138,4 @@ def _flags(values: Mapping[str, Sequence[str | None]]) -> list[str]:
 def _drift(paths: Sequence[str]) -> list[str]:
     if not paths:
         return []
-    some = ", ".join(paths[:3]) + f" and {len(paths) - 3} more" * (len(paths) > 3)
-    return [f"Changed since the last measurement, and not covered by this report: {some}."]
+    return [f"Changed since the last measurement, and not covered by this report: {some_of(paths)}."]
