@@ -123,6 +123,8 @@ def test_a_pruned_loop_does_not_pass_its_gaps_off_as_nothing(box):
     relay = Relay(box, "echo 2 > a.txt", "touch done")
     relay.run(*QUICK, "-m", "1")
     old = box.status()["id"]
+    # Or the next run would take that work over, and keep its snapshots.
+    box.run("git", "commit", "-qam", "mine").check_returncode()
     relay.run(*QUICK)
     box.loopctl("checkpoint", "prune", "--keep", "1").check_returncode()
     found = report(box, old)
