@@ -27,11 +27,12 @@ def main() -> None:
         connection.shutdown(_socket.SHUT_WR)
         while chunk := connection.recv(1 << 16):
             answer += chunk
-    except OSError:
-        # The next hook starts another daemon, which reports on this edit too.
-        answer = b""
-    if is_guard and not answer.endswith(b"\n"):
-        # Silence would let the call through, so a daemon that died must not have the last word.
+        has_died = is_guard and not answer.endswith(b"\n")
+    except OSError as error:
+        # A killed daemon takes connections for a moment longer. A slow one reports with the next hook.
+        answer, has_died = b"", is_guard or isinstance(error, ConnectionError)
+    if has_died:
+        # Silence would let a call through, or pass for a clean edit.
         import subprocess
 
         answer = subprocess.run(_WHOLE_HOOK, input=request, stdout=subprocess.PIPE, check=False).stdout

@@ -3,8 +3,10 @@
 import json
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.files import CHECKOUT
@@ -115,6 +117,17 @@ def test_a_killed_daemon_is_replaced_and_misses_nothing(running):
     running.daemons()[0].kill()
     running.write({"b.py": GOOD})
     assert "COMPLETE" in running.stop()["systemMessage"]
+
+
+def test_an_edit_that_reaches_a_dying_daemon_is_still_reported(running):
+    [daemon] = running.daemons()
+    daemon.suspend()
+    with ThreadPoolExecutor() as pool:
+        told_of_edit = pool.submit(running.edit, {"a.py": GOOD})
+        [relay] = wait_for(lambda: [p for p in running.processes() if "-S" in command_line(p)])
+        wait_for(lambda: relay.net_connections("unix") and relay.status() == psutil.STATUS_SLEEPING)
+        daemon.kill()
+        assert "Fixed (1):\n  a.py" in told_of_edit.result()
 
 
 def test_the_daemon_and_its_servers_leave_when_the_loop_is_cancelled(running):
