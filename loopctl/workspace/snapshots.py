@@ -203,11 +203,12 @@ class Snapshots(Trees):
 
     def _take(self, index: Path, tree: Tree, paths: set[str], by_hand: set[str]) -> str:
         self._prepare()
-        indexed = set(split_names(self.git("ls-files", "-z", index=index)))
-        self.stage(dict.fromkeys((indexed - paths) | by_hand), index)
+        # Whenever git writes the index, it must see the files: it rereads those whose stamps are too new.
+        files = Trees(self._root, self._env, self._scratch)
+        indexed = set(split_names(files.git("ls-files", "-z", index=index)))
+        files.stage(dict.fromkeys((indexed - paths) | by_hand), index)
         arguments = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-        env = self._env | {"GIT_INDEX_FILE": str(index)}
-        git(self._root, *arguments, stdin=join_names(paths - by_hand), env=env)
+        files.git(*arguments, stdin=join_names(paths - by_hand), index=index)
         rest = {path: stand_in(tree.files[path]) for path in tree.files.keys() - paths}
         for path in by_hand:
             try:
@@ -218,8 +219,8 @@ class Snapshots(Trees):
                 continue
             except OSError:
                 rest[path] = stand_in(tree.files[path])
-        self.stage(rest, index)
-        return self.git("write-tree", index=index).decode().strip()
+        files.stage(rest, index)
+        return files.git("write-tree", index=index).decode().strip()
 
     def _troublesome(self, paths: set[str]) -> set[str]:
         """Files that are being written, or cannot be read."""

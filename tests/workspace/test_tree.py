@@ -1,4 +1,5 @@
 import os
+import time
 
 import pytest
 
@@ -116,3 +117,16 @@ def test_snapshots_name_the_content_and_leave_the_repository_alone(root):
     last = take({"a.py": None, "z.py": long + "more\n", "b": None, "b/now a folder": ""})
     assert snapshots.differences(first, last) == Differences({"a.py": "z.py"}, {"b"}, {"b/now a folder"})
     assert sorted((root / ".git").rglob("*")) == repository
+
+
+def test_a_snapshot_sees_an_edit_of_the_same_size_in_the_same_second(root):
+    project, scope = find_project(root), scope_of(root)
+    project.make_state_folder()
+    snapshots = Snapshots(project)
+    snapshots.take(scan(scope))
+    time.sleep(1.02 - time.time() % 1)
+    write(root, {"a": "1", "b": "b"})
+    first = snapshots.take(scan(scope))
+    write(root, {"a": "2", "b": None})
+    time.sleep(1.02 - time.time() % 1)
+    assert snapshots.differences(first, snapshots.take(scan(scope))).paths == {"a", "b"}
