@@ -14,7 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.releases import Release
-from loopctl.judge.findings import Finding
+from loopctl.model.findings import Finding
 from loopctl.shortcuts.comparison import Comparison, Concerns
 from loopctl.shortcuts.config.find import find_config_shortcuts, tools_run
 from loopctl.shortcuts.suppressions.find import find_suppressions

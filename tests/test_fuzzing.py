@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.agenda import open_agenda
+from loopctl.model.plan_state import first_plan_state
 from loopctl.runner.drivers.catalogue import DRIVERS
 from loopctl.runner.drivers.driver import Failed, Request, Said, Spent
 from loopctl.tasks.formats import open_plan
@@ -73,7 +73,9 @@ def check_plan(name, content):
             tasks = plan.read()
         except LoopctlError:
             return
-        assert len(open_agenda(name, tasks).entries) == len({task.key for task in tasks}) == len(tasks) > 0
+        assert (
+            len(first_plan_state(name, tasks).entries) == len({task.key for task in tasks}) == len(tasks) > 0
+        )
         plan.untick([task for task in tasks if task.done])
         assert [task.done for task in plan.read()] == [False] * len(tasks)
 

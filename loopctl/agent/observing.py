@@ -10,7 +10,7 @@ from pathlib import Path
 from loopctl.agent.files import ToolError, read_part
 from loopctl.errors import UsageError
 from loopctl.guard.policy import is_within
-from loopctl.judge.state import Scope
+from loopctl.model.scope import Scope
 from loopctl.workspace.git import try_git
 from loopctl.workspace.tree import scan
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from filelock import FileLock, Timeout
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.record import Record
+from loopctl.model.record import Record
 from loopctl.workspace.journal import write_atomically
 from loopctl.workspace.keys import without_keys
 

@@ -17,8 +17,8 @@ from loopctl.agent.web import search_web
 from loopctl.checks.languages.interpreter import project_python
 from loopctl.checks.suite.detect import detect_test_command
 from loopctl.guard.calls import Delete, Read, Run, Write
-from loopctl.judge.durations import format_duration
-from loopctl.judge.state import Scope
+from loopctl.model.durations import format_duration
+from loopctl.model.scope import Scope
 from loopctl.workspace import processes
 from loopctl.workspace.ignores import Ignores
 from loopctl.workspace.keys import WITHHELD, without_keys

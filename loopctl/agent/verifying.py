@@ -9,10 +9,10 @@ from loopctl.checks.warm import Look, WarmChecks
 from loopctl.daemon.client import Daemon
 from loopctl.daemon.importers import Importers
 from loopctl.judge.feedback import edit_feedback
-from loopctl.judge.findings import ByFile, Finding, flatten
 from loopctl.judge.ledger import compare, revise
-from loopctl.judge.outcomes import Measured, Unavailable
-from loopctl.judge.state import Scope
+from loopctl.model.findings import ByFile, Finding, flatten
+from loopctl.model.outcomes import Measured, Unavailable
+from loopctl.model.scope import Scope
 from loopctl.workspace.project import Project
 
 _MOST_IMPORTERS = 20

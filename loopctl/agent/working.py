@@ -20,10 +20,10 @@ from loopctl.agent.tools import Tools
 from loopctl.agent.verifying import LoopServers, OwnServers
 from loopctl.errors import explain
 from loopctl.guard.policy import Policy
-from loopctl.judge.state import Loop
 from loopctl.loop import checkpoints
 from loopctl.loop.guarding import policy_for
 from loopctl.loop.setup import make_scope
+from loopctl.model.loop import Loop
 from loopctl.workspace.checkpoints import Checkpoints
 from loopctl.workspace.project import find_project, new_id
 from loopctl.workspace.settings import Settings

@@ -1,6 +1,6 @@
 """Which checkers a scope asks for. Apart from them, since loading them would slow every Stop hook."""
 
-from loopctl.judge.state import Scope
+from loopctl.model.scope import Scope
 
 RULES = "ast-grep"
 _ONLY_IF_CHOSEN = ("ty", "ruff")

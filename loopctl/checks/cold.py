@@ -16,8 +16,8 @@ from loopctl.checks.languages.rust import RUST
 from loopctl.checks.languages.shares import Share
 from loopctl.checks.rules.scanner import RuleScanner
 from loopctl.checks.sizes import oversized, refusing
-from loopctl.judge.outcomes import Outcome, Unavailable
-from loopctl.judge.state import Scope
+from loopctl.model.outcomes import Outcome, Unavailable
+from loopctl.model.scope import Scope
 from loopctl.workspace.tree import in_scope, scan
 
 LANGUAGES = (GO, RUST, CLANGD, TY, RUFF)

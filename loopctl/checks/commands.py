@@ -4,8 +4,8 @@ from pathlib import Path
 
 from loopctl.checks.suite.output import encodable
 from loopctl.checks.suite.shell import NoVerdict, describe_exit, execute
-from loopctl.judge.findings import Finding
-from loopctl.judge.outcomes import Measured, Outcome, Unavailable
+from loopctl.model.findings import Finding
+from loopctl.model.outcomes import Measured, Outcome, Unavailable
 
 
 def run_check(command: str, *, folder: Path, timeout: float) -> Outcome:

@@ -19,8 +19,8 @@ from referencing.jsonschema import specification_with
 
 from loopctl.checks.suite.folders import project_path
 from loopctl.checks.suite.output import encodable, shorten
-from loopctl.judge.findings import Finding
-from loopctl.judge.outcomes import Measured, Outcome, Unavailable
+from loopctl.model.findings import Finding
+from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.workspace.text import read_text
 
 _Steps = tuple[str | int, ...]

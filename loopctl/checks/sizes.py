@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from loopctl.checks.languages.checker import KINDS, Checker
-from loopctl.judge.outcomes import Unavailable
+from loopctl.model.outcomes import Unavailable
 from loopctl.workspace.snapshots import LARGEST_FILE
 from loopctl.workspace.tree import Tree
 

@@ -23,7 +23,7 @@ from loopctl.secrets.local import learn_secrets_around
 from loopctl.views.console import for_this_terminal, progress, say, say_json
 
 if TYPE_CHECKING:
-    from loopctl.judge.state import Loop
+    from loopctl.model.loop import Loop
     from loopctl.workspace.store import Store
 
 _NEXT_IN_TERMINAL = (

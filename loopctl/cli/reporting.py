@@ -10,7 +10,7 @@ from loopctl.secrets.local import learn_secrets
 from loopctl.views.console import say, say_json
 
 if TYPE_CHECKING:
-    from loopctl.judge.state import Loop
+    from loopctl.model.loop import Loop
     from loopctl.workspace.store import Store
 
 

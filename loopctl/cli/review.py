@@ -10,7 +10,7 @@ from loopctl.errors import UsageError
 from loopctl.views.console import say, say_json
 
 if TYPE_CHECKING:
-    from loopctl.judge.state import Loop
+    from loopctl.model.loop import Loop
     from loopctl.review.model import Review
     from loopctl.workspace.store import Store
 

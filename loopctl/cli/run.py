@@ -17,7 +17,7 @@ from loopctl.secrets.tokens import mask_secrets
 from loopctl.views.console import progress, say, say_json
 
 if TYPE_CHECKING:
-    from loopctl.judge.state import Loop
+    from loopctl.model.loop import Loop
     from loopctl.workspace.store import Store
 
 

@@ -13,7 +13,6 @@ from loopctl.errors import LoopctlError, UsageError
 from loopctl.views.console import say, say_json
 
 if TYPE_CHECKING:
-    from loopctl.judge.agenda import Agenda
     from loopctl.tasks.plan import Plan
     from loopctl.workspace.store import Store
 
@@ -53,8 +52,8 @@ def list_tasks(file: str | None, name: str | None, as_json: bool) -> None:
 @click.option("--manual-testing", is_flag=True, help="Leave it for a person.")
 def add(title: str, detail: str, manual_testing: bool, name: str | None, as_json: bool) -> None:
     """Add an open task."""
-    from loopctl.judge.tasks import MANUAL, Task
     from loopctl.loop.planning import add_task
+    from loopctl.model.tasks import MANUAL, Task
     from loopctl.views.documents import FORMAT_VERSION
 
     if not (title := " ".join(title.split())):

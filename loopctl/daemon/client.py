@@ -12,9 +12,9 @@ import sys
 from filelock import FileLock
 
 from loopctl import __version__
-from loopctl.judge.outcomes import Outcome
-from loopctl.judge.record import Record
-from loopctl.judge.state import Scope
+from loopctl.model.outcomes import Outcome
+from loopctl.model.record import Record
+from loopctl.model.scope import Scope
 from loopctl.workspace.processes import without_marks
 from loopctl.workspace.project import Project
 

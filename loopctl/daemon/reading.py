@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from loopctl.daemon.importers import Importers
 from loopctl.daemon.interfaces import changed_names
-from loopctl.judge.findings import Finding
-from loopctl.judge.state import Loop
+from loopctl.model.findings import Finding
+from loopctl.model.loop import Loop
 from loopctl.shortcuts.find import Search
 from loopctl.shortcuts.versions import read_disk
 from loopctl.workspace.project import Project

@@ -15,10 +15,11 @@ from loopctl.checks.warm import WarmChecks
 from loopctl.daemon.backlog import Backlog, Paths
 from loopctl.daemon.reading import Reading
 from loopctl.errors import explain
-from loopctl.judge.findings import ByFile
-from loopctl.judge.outcomes import Measured, Outcome, Unavailable
-from loopctl.judge.state import Loop, Scope
 from loopctl.loop.edits import Reach, Rechecked
+from loopctl.model.findings import ByFile
+from loopctl.model.loop import Loop
+from loopctl.model.outcomes import Measured, Outcome, Unavailable
+from loopctl.model.scope import Scope
 from loopctl.workspace.project import Project
 from loopctl.workspace.tree import Changes, Tree
 

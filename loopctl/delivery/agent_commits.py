@@ -3,9 +3,9 @@
 from loopctl.delivery.contents import records_of
 from loopctl.delivery.privacy import Privacy
 from loopctl.delivery.staging import unstage
-from loopctl.judge.running import Head
-from loopctl.judge.state import Loop
 from loopctl.loop.switches import obstacle_to
+from loopctl.model.loop import Loop
+from loopctl.model.run import Head
 from loopctl.workspace.git import split_names, try_git
 from loopctl.workspace.head import AGENT_ACTION, Move, by_others, head_of, move_head, read_head, reflog
 from loopctl.workspace.project import Project

@@ -11,12 +11,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.running import CommitAttempt
-from loopctl.judge.state import Loop
 from loopctl.loop import checkpoints
 from loopctl.loop.lifecycle import amend
 from loopctl.loop.ownership import unedited
 from loopctl.loop.rehearsal import as_committed, rehearsing, reproduced
+from loopctl.model.loop import Loop
+from loopctl.model.run import CommitAttempt
 from loopctl.printing import some_of
 from loopctl.workspace import processes
 from loopctl.workspace.git import join_names, try_git

@@ -1,7 +1,7 @@
 """Tells what must reach no commit: credentials, the user's ignored files, and loopctl's own log."""
 
-from loopctl.judge.state import Loop
 from loopctl.loop.new_secrets import added_secrets
+from loopctl.model.loop import Loop
 from loopctl.secrets.files import holds_credentials
 from loopctl.secrets.tokens import find_secrets
 from loopctl.workspace.git_trees import Entry

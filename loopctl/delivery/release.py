@@ -6,9 +6,9 @@ from loopctl.delivery import hooks
 from loopctl.delivery.agent_commits import vet_agents_commits
 from loopctl.delivery.staging import unstage_agents_files
 from loopctl.errors import LoopctlError
-from loopctl.judge.state import Loop
 from loopctl.loop.lifecycle import amend
 from loopctl.loop.stocktaking import record_stock
+from loopctl.model.loop import Loop
 from loopctl.workspace.head import operation_under_way
 from loopctl.workspace.ignored_files import ignored_changes
 from loopctl.workspace.snapshots import Snapshots

@@ -4,7 +4,7 @@ import contextlib
 
 from loopctl.delivery.privacy import Privacy
 from loopctl.errors import LoopctlError
-from loopctl.judge.state import Loop
+from loopctl.model.loop import Loop
 from loopctl.workspace.git import split_names
 from loopctl.workspace.git_trees import Edits, Entry
 from loopctl.workspace.head import head_of

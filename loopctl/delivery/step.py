@@ -12,14 +12,14 @@ from loopctl.delivery.contents import Contents, contents_of
 from loopctl.delivery.pushing import push
 from loopctl.delivery.subjects import styled, uses_conventional_commits
 from loopctl.errors import LoopctlError, explain
-from loopctl.judge.running import NOT_YET, CommitAttempt, Commits, Head
-from loopctl.judge.state import Loop
 from loopctl.loop.events import Events
 from loopctl.loop.lifecycle import amend
 from loopctl.loop.measuring import Servers
 from loopctl.loop.ownership import Obstructed, crediting
 from loopctl.loop.restoring import measure_again
 from loopctl.loop.stocktaking import record_stock
+from loopctl.model.loop import Loop
+from loopctl.model.run import NOT_YET, CommitAttempt, Commits, Head
 from loopctl.printing import some_of
 from loopctl.workspace.head import git_path, head_of
 from loopctl.workspace.repository import Repository

@@ -13,11 +13,11 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from loopctl.daemon.client import Daemon
-from loopctl.judge.state import Loop, Owner
 from loopctl.loop import lifecycle
 from loopctl.loop.measuring import Progress
 from loopctl.loop.setup import describe_checkers
 from loopctl.loop.start import start
+from loopctl.model.loop import Loop, Owner
 from loopctl.plugin.events import on_stop
 from loopctl.plugin.payload import Output, Payload
 from loopctl.views import summaries

@@ -9,9 +9,9 @@ from loopctl.checks.languages.checker import Checker, CheckerError
 from loopctl.checks.languages.gaps import unchecked_sources
 from loopctl.checks.languages.package_checker import PackageChecker
 from loopctl.doctor.diagnosis import Diagnosis, explained
-from loopctl.judge.outcomes import Outcome, Unavailable
-from loopctl.judge.state import Scope
 from loopctl.loop.measuring import Progress
+from loopctl.model.outcomes import Outcome, Unavailable
+from loopctl.model.scope import Scope
 from loopctl.workspace.tree import Tree, in_scope
 
 _TOPIC = "checker"

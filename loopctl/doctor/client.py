@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import Field, TypeAdapter, ValidationError
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.record import Record
+from loopctl.model.record import Record
 from loopctl.workspace import processes
 
 _SECONDS = 60

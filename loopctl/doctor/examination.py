@@ -14,9 +14,9 @@ from loopctl.doctor.plugin import examine_plugin
 from loopctl.doctor.storage import examine_beacons, examine_git, examine_loop, examine_state_folder
 from loopctl.doctor.suite import examine_tests
 from loopctl.errors import LoopctlError, explain
-from loopctl.judge.state import Loop
 from loopctl.loop.measuring import Progress
 from loopctl.loop.setup import make_scope
+from loopctl.model.loop import Loop
 from loopctl.printing import counting
 from loopctl.runner.prompts import read_prompt
 from loopctl.tasks.formats import open_plan

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from loopctl.checks.languages.interpreter import project_python
 from loopctl.doctor.diagnosis import Diagnosis
-from loopctl.judge.state import Scope
+from loopctl.model.scope import Scope
 from loopctl.workspace import processes
 
 _TOPIC = "python"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from loopctl.doctor.diagnosis import Diagnosis
 from loopctl.errors import LoopctlError
-from loopctl.judge.state import Loop
 from loopctl.loop.lifecycle import is_abandoned
+from loopctl.model.loop import Loop
 from loopctl.workspace.git import git, try_git
 from loopctl.workspace.journal import Journal
 from loopctl.workspace.project import Project

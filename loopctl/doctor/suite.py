@@ -8,7 +8,7 @@ from loopctl.checks.languages.interpreter import project_python
 from loopctl.checks.suite.detect import detect_test_command
 from loopctl.doctor.diagnosis import Diagnosis, Level
 from loopctl.doctor.programs import lack_of
-from loopctl.judge.state import Scope
+from loopctl.model.scope import Scope
 from loopctl.workspace.settings import Settings
 
 _PYTHON_TEST = re.compile(r"(^|/)test_[^/]*\.py$|_test\.py$")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from loopctl.guard.protection import Protection
-from loopctl.judge.state import IgnoreRules
+from loopctl.model.scope import IgnoreRules
 
 Zone = Literal["state", "project", "temporary", "added", "outside"]
 SYSTEM_TEMPORARY = (Path("/tmp"), Path("/var/tmp"), Path("/dev/shm"))

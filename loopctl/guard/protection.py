@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from loopctl.judge.state import IgnoreRules
+from loopctl.model.scope import IgnoreRules
 from loopctl.shortcuts.protected import naming_globs
 from loopctl.workspace.ignores import Ignores, compile_patterns
 

@@ -8,9 +8,9 @@ from loopctl.history.activity import Tail
 from loopctl.history.loops import as_it_stands, latest_folders
 from loopctl.history.steps import Step, Steps
 from loopctl.judge.markers import read_claim
-from loopctl.judge.state import Loop
-from loopctl.judge.tasks import named
 from loopctl.loop.events import Event
+from loopctl.model.loop import Loop
+from loopctl.model.tasks import named
 from loopctl.workspace.project import Project
 
 _REMEMBERED = 100

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.state import Loop
 from loopctl.loop.lifecycle import is_abandoned, why_gone
 from loopctl.loop.presence import last_seen
+from loopctl.model.loop import Loop
 from loopctl.secrets.local import learn_secrets
 from loopctl.workspace.journal import Journal
 from loopctl.workspace.project import Project

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopctl.judge.findings import Finding, signature
-from loopctl.judge.state import Loop
+from loopctl.model.findings import Finding, signature
+from loopctl.model.loop import Loop
 from loopctl.workspace.journal import Journal, Json
 
 

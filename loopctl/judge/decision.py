@@ -3,22 +3,22 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from loopctl.judge.agenda import SOURCE as PLAN
-from loopctl.judge.agenda import Agenda, is_about_missing_tasks
-from loopctl.judge.backpressure import Review, are_new_tests, attempted, owing, review
-from loopctl.judge.findings import SECRETS, Finding, Kind, by_file, count, flatten, worst_first
-from loopctl.judge.ledger import (
-    Ledger,
-    books,
-    compare,
-    enter,
-    fixed_for_the_first_time,
-    open_ledger,
+from loopctl.judge.ledger import books, compare, enter, fixed_for_the_first_time, open_ledger
+from loopctl.judge.task_acceptance import (
+    TaskDecisions,
+    are_new_tests,
+    count_attempt,
+    decide_ticks,
+    unfixed_new_findings,
 )
-from loopctl.judge.outcomes import Measured, Outcome, Unavailable
-from loopctl.judge.shortcuts import SOURCE, is_open
-from loopctl.judge.standing import Facts, Standing, State, Verdict
-from loopctl.judge.terms import Criteria, Limits
+from loopctl.judge.verdict import Facts, Verdict
+from loopctl.model.findings import SECRETS, Finding, Kind, by_file, count, flatten, worst_first
+from loopctl.model.judge_state import JudgeState, Ledger, State
+from loopctl.model.outcomes import Measured, Outcome, Unavailable
+from loopctl.model.plan_state import SOURCE as PLAN
+from loopctl.model.plan_state import PlanState, is_about_missing_tasks
+from loopctl.model.shortcuts import SOURCE, is_open
+from loopctl.model.terms import Criteria, Limits
 
 # Claude Code overrides a ninth continuation without a tool call, and tells no hook.
 IDLE_LIMIT = 8
@@ -31,11 +31,11 @@ _MASKING = {
 
 
 def begin(
-    criteria: Criteria, outcomes: Sequence[Outcome], tree: str, agenda: Agenda | None = None
-) -> Standing:
+    criteria: Criteria, outcomes: Sequence[Outcome], tree: str, agenda: PlanState | None = None
+) -> JudgeState:
     ledger = open_ledger([*outcomes, *_open_tasks(agenda)])
     score = len(counted(criteria, ledger))
-    standing = Standing(
+    standing = JudgeState(
         ledger=ledger,
         start_score=score,
         score=score,
@@ -71,11 +71,11 @@ def unmeasured(criteria: Criteria, outcomes: Sequence[Outcome]) -> tuple[str, ..
     return tuple(dict.fromkeys(reasons))
 
 
-def marker_required(criteria: Criteria, standing: Standing) -> bool:
+def marker_required(criteria: Criteria, standing: JudgeState) -> bool:
     return not criteria.draft and (criteria.promise is not None or standing.start_score == 0)
 
 
-def judge(criteria: Criteria, limits: Limits, before: Standing, facts: Facts) -> Verdict:
+def judge(criteria: Criteria, limits: Limits, before: JudgeState, facts: Facts) -> Verdict:
     now, ticks = _reviewed(criteria, before, facts)
     iteration = before.iteration + 1
     now = now.but(
@@ -91,7 +91,7 @@ def judge(criteria: Criteria, limits: Limits, before: Standing, facts: Facts) ->
     accepted = progress and not now.debt and not now.problems
     if before.agenda and ticks and not now.problems:
         limit = limits.stagnation_limit
-        ticks = attempted(
+        ticks = count_attempt(
             before.agenda, ticks, facts.claim, progress=progress, stalled=now.stalled, limit=limit
         )
         now = now.but(agenda=ticks.agenda, stalled=0 if ticks.parked else now.stalled)
@@ -101,7 +101,7 @@ def judge(criteria: Criteria, limits: Limits, before: Standing, facts: Facts) ->
     return Verdict(state, reason, now, change, progress, facts.claim, accepted, ticks)
 
 
-def measured_anew(criteria: Criteria, before: Standing, facts: Facts) -> Standing:
+def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> JudgeState:
     """The standing with a measurement entered, and no counter moved and no tick judged."""
     search, problems, for_review = facts.shortcuts, unmeasured(criteria, facts.outcomes), before.for_review
     if isinstance(facts.tasks, Unavailable):
@@ -131,7 +131,7 @@ def measured_anew(criteria: Criteria, before: Standing, facts: Facts) -> Standin
         if f.rule == "collection-error" and before.ledger.identity(f) not in before.debt
     }
     suspects = [f for f in findings if f.kind != "task" and not (f.kind == "test" and f.path in uncollected)]
-    owed = owing(before.debt, earlier, suspects, ledger)
+    owed = unfixed_new_findings(before.debt, earlier, suspects, ledger)
     return before.but(
         ledger=ledger,
         score=len(findings),
@@ -143,7 +143,7 @@ def measured_anew(criteria: Criteria, before: Standing, facts: Facts) -> Standin
     )
 
 
-def with_agenda(criteria: Criteria, standing: Standing, agenda: Agenda) -> Standing:
+def apply_plan(criteria: Criteria, standing: JudgeState, agenda: PlanState) -> JudgeState:
     """After a person's change to the plan, which needs no measurement."""
     kept = [f for f in _faults(standing.ledger) if not is_about_missing_tasks(f)]
     shortcuts = [found for found in agenda.shortcuts() if is_open(criteria, found)]
@@ -151,7 +151,7 @@ def with_agenda(criteria: Criteria, standing: Standing, agenda: Agenda) -> Stand
     return standing.but(agenda=agenda, ledger=ledger, score=len(counted(criteria, ledger)))
 
 
-def owed_findings(criteria: Criteria, standing: Standing) -> list[Finding]:
+def owed_findings(criteria: Criteria, standing: JudgeState) -> list[Finding]:
     return [f for f in counted(criteria, standing.ledger) if standing.ledger.identity(f) in standing.debt]
 
 
@@ -163,15 +163,17 @@ def _unmeasured_kinds(criteria: Criteria, facts: Facts) -> tuple[Kind, ...]:
     return tuple(kind for kind in wanted if kind in failed or kind not in covered)
 
 
-def _reviewed(criteria: Criteria, before: Standing, facts: Facts) -> tuple[Standing, Review | None]:
-    now = measured_anew(criteria, before, facts)
+def _reviewed(
+    criteria: Criteria, before: JudgeState, facts: Facts
+) -> tuple[JudgeState, TaskDecisions | None]:
+    now = apply_measurement(criteria, before, facts)
     if before.agenda is None:
         return now, None
     if isinstance(facts.tasks, Unavailable):
-        return now, Review(before.agenda)
+        return now, TaskDecisions(before.agenda)
     # Whether missing tasks are back is for the review to find.
     owed = [f for f in owed_findings(criteria, now) if not is_about_missing_tasks(f)]
-    ticks = review(
+    ticks = decide_ticks(
         before.agenda,
         facts.tasks,
         is_sound=not owed and not now.problems,
@@ -179,12 +181,12 @@ def _reviewed(criteria: Criteria, before: Standing, facts: Facts) -> tuple[Stand
         may_delete="deletions" in criteria.allow,
         worked=facts.worked,
     )
-    now = measured_anew(criteria, before.but(agenda=ticks.agenda), facts)
+    now = apply_measurement(criteria, before.but(agenda=ticks.agenda), facts)
     # Tests that were written first stay in the score, and no longer hold back other ticks.
     return now.but(debt={}) if ticks.accepted else now, ticks
 
 
-def _open_tasks(agenda: Agenda | None) -> list[Measured]:
+def _open_tasks(agenda: PlanState | None) -> list[Measured]:
     return [Measured(source=PLAN, kinds=("task",), findings=tuple(agenda.findings()))] if agenda else []
 
 
@@ -192,7 +194,7 @@ def _faults(ledger: Ledger) -> list[Finding]:
     return [finding for finding in flatten(ledger.open) if finding.kind != "task"]
 
 
-def _is_best_yet(before: Standing, now: Standing, progress: bool) -> bool:
+def _is_best_yet(before: JudgeState, now: JudgeState, progress: bool) -> bool:
     if now.problems:
         return False
     # A score that was taken while one finding hid others is too low to compare with.
@@ -206,7 +208,7 @@ def _is_best_yet(before: Standing, now: Standing, progress: bool) -> bool:
     )
 
 
-def _made_progress(criteria: Criteria, before: Standing, now: Standing, tree: str) -> bool:
+def _made_progress(criteria: Criteria, before: JudgeState, now: JudgeState, tree: str) -> bool:
     files_are_new = tree not in before.trees
     if now.start_score == 0 and not (now.agenda and now.agenda.open):
         return files_are_new
@@ -218,7 +220,7 @@ def _made_progress(criteria: Criteria, before: Standing, now: Standing, tree: st
     )
 
 
-def _decide(criteria: Criteria, limits: Limits, now: Standing, facts: Facts) -> tuple[State, str]:
+def _decide(criteria: Criteria, limits: Limits, now: JudgeState, facts: Facts) -> tuple[State, str]:
     claim = facts.claim
     if criteria.draft:
         if facts.draft_is_final and claim.blocked is None and not now.score:
@@ -249,7 +251,7 @@ def _decide(criteria: Criteria, limits: Limits, now: Standing, facts: Facts) -> 
     return "running", ""
 
 
-def why_stuck(agenda: Agenda) -> str:
+def why_stuck(agenda: PlanState) -> str:
     if waiting := len(agenda.for_a_person):
         others = len(agenda.open) - waiting
         return f"{waiting} task(s) need a person" + (f", and {others} more wait for those" if others else "")

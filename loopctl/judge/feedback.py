@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from loopctl.judge.decision import counted, marker_required
-from loopctl.judge.findings import Finding, count, flatten, worst_first
 from loopctl.judge.handover import outcome_lines, plan_lines, plan_protocol
 from loopctl.judge.ledger import Change, books
-from loopctl.judge.standing import Verdict
-from loopctl.judge.state import Loop
 from loopctl.judge.status import finding_line, status_text
+from loopctl.judge.verdict import Verdict
+from loopctl.model.findings import Finding, count, flatten, worst_first
+from loopctl.model.loop import Loop
 from loopctl.printing import shorten, size
 
 # Past 10,000 characters Claude Code delivers a short preview instead of the text.

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from loopctl.judge.agenda import Agenda
-from loopctl.judge.standing import Verdict
-from loopctl.judge.tasks import Task
+from loopctl.judge.verdict import Verdict
+from loopctl.model.plan_state import PlanState
+from loopctl.model.tasks import Task
 from loopctl.printing import shorten
 
 DECISIONS = "DECISIONS.md"
@@ -12,7 +12,7 @@ _READY_SHOWN = 10
 _HELD_SHOWN = 5
 
 
-def plan_lines(name: str, agenda: Agenda, details: Mapping[str, str], room: int = 160) -> list[str]:
+def plan_lines(name: str, agenda: PlanState, details: Mapping[str, str], room: int = 160) -> list[str]:
     """`details` are by a task's key. Each task gets `room` characters."""
     ready = list(agenda.ready.values())
     lines: list[str] = []

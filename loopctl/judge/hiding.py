@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from loopctl.judge.findings import Finding, signature
-from loopctl.judge.outcomes import Measured, Names
+from loopctl.model.findings import Finding, signature
+from loopctl.model.outcomes import Measured, Names
 
 
 def out_of_sight(gone: Sequence[Finding], measured: Sequence[Measured]) -> set[Finding]:

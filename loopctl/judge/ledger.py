@@ -4,27 +4,14 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
-from loopctl.judge.findings import ByFile, Finding, by_file, flatten, signature
 from loopctl.judge.hiding import behind_shortcuts, out_of_sight, unrun_tests
-from loopctl.judge.outcomes import Measured, Outcome, Unavailable, findings_of, suite_result
-from loopctl.judge.record import Record
+from loopctl.model.findings import ByFile, Finding, by_file, flatten, signature
+from loopctl.model.judge_state import Ledger, identity_of
+from loopctl.model.outcomes import Measured, Outcome, Unavailable, findings_of, suite_result
 
 Moves = Mapping[str, str]
 """From a file's old path to its new one."""
 _NO_MOVES: Moves = {}
-
-
-class Ledger(Record):
-    start: ByFile = {}
-    open: ByFile = {}
-    origins: dict[str, str] = {}
-    """For a moved file, the path that it had at the start."""
-    fewest: dict[str, int] = {}
-    """For a starting identity that was ever fixed, the lowest count that it has had."""
-    tests_at_start: Measured | None = None
-
-    def identity(self, finding: Finding) -> str:
-        return _identity(finding, self.origins)
 
 
 @dataclass(frozen=True)
@@ -120,7 +107,7 @@ def without_shortcuts(files: ByFile, kinds: Collection[str]) -> ByFile:
 def books(ledger: Ledger) -> Books:
     start, present = flatten(ledger.start), flatten(ledger.open)
     surplus, missing = _unmatched(
-        [(ledger.identity(f), f) for f in present], [(_identity(f, {}), f) for f in start]
+        [(ledger.identity(f), f) for f in present], [(identity_of(f, {}), f) for f in start]
     )
     new = {id(finding) for finding in surplus}
     never_fixed = _starting_counts(ledger)
@@ -137,13 +124,15 @@ def books(ledger: Ledger) -> Books:
 def fixed_for_the_first_time(before: Ledger, after: Ledger) -> list[Finding]:
     counts = _starting_counts(after)
     lowered = {key for key, lowest in after.fewest.items() if lowest < before.fewest.get(key, counts[key])}
-    return [finding for finding in flatten(after.start) if _identity(finding, {}) in lowered]
+    return [finding for finding in flatten(after.start) if identity_of(finding, {}) in lowered]
 
 
 def compare(before: Iterable[Finding], after: Iterable[Finding], moves: Moves) -> Change:
     """What is gone is given under its file's present path."""
     moved = [f.but(path=moves[f.path]) if f.path in moves else f for f in before]
-    broke, fixed = _unmatched([(_identity(f, {}), f) for f in after], [(_identity(f, {}), f) for f in moved])
+    broke, fixed = _unmatched(
+        [(identity_of(f, {}), f) for f in after], [(identity_of(f, {}), f) for f in moved]
+    )
     return Change(fixed, broke)
 
 
@@ -164,12 +153,8 @@ def infer_moves(
     return moves
 
 
-def _identity(finding: Finding, origins: Mapping[str, str]) -> str:
-    return f"{origins.get(finding.path, finding.path)}\t{signature(finding)}"
-
-
 def _starting_counts(ledger: Ledger) -> Counter[str]:
-    return Counter(_identity(finding, {}) for finding in flatten(ledger.start))
+    return Counter(identity_of(finding, {}) for finding in flatten(ledger.start))
 
 
 def _unmatched(
@@ -203,9 +188,9 @@ def _follow(origins: Mapping[str, str], moves: Moves, since_start: Moves) -> dic
 def _seen(measured: Sequence[Measured], earlier: Iterable[Finding] = ()) -> list[Finding]:
     blind = {(outcome.source, path) for outcome in measured for path in outcome.blind}
     # One that was there while its file still parsed is no syntax error, and can be hidden by one.
-    sound = {_identity(f, {}) for f in earlier if not f.partial and (f.source, f.path) in blind}
+    sound = {identity_of(f, {}) for f in earlier if not f.partial and (f.source, f.path) in blind}
     return [
-        f.but(partial=True) if (f.source, f.path) in blind and _identity(f, {}) not in sound else f
+        f.but(partial=True) if (f.source, f.path) in blind and identity_of(f, {}) not in sound else f
         for f in findings_of(measured)
     ]
 

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 
 from loopctl.judge.decision import counted
-from loopctl.judge.findings import Finding, Kind, flatten
-from loopctl.judge.state import Loop
+from loopctl.model.findings import Finding, Kind, flatten
+from loopctl.model.loop import Loop
 from loopctl.printing import printable, shorten, shorten_masked
 from loopctl.secrets.tokens import mask_secrets
 

@@ -5,11 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from loopctl.judge.decision import judge
-from loopctl.judge.findings import flatten
 from loopctl.judge.markers import Claim, read_claim
-from loopctl.judge.outcomes import suite_result
-from loopctl.judge.standing import Facts, Verdict
-from loopctl.judge.state import Loop
+from loopctl.judge.verdict import Facts, Verdict
 from loopctl.loop import checkpoints, planning
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
 from loopctl.loop.evidence import Evidence
@@ -19,6 +16,9 @@ from loopctl.loop.ownership import Obstructed, Stock, crediting, is_written_by_t
 from loopctl.loop.quoting import last_words
 from loopctl.loop.restoring import park_edits, restore_best, steering_files
 from loopctl.loop.stocktaking import record_stock_after_checks
+from loopctl.model.findings import flatten
+from loopctl.model.loop import Loop
+from loopctl.model.outcomes import suite_result
 from loopctl.workspace.checkpoints import Checkpoints
 from loopctl.workspace.ignored_files import ignored_changes
 from loopctl.workspace.snapshots import Snapshots

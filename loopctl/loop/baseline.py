@@ -7,15 +7,15 @@ from loopctl.checks.choosing import RULES
 from loopctl.checks.cold import COMPILED, NOTHING_TO_CHECK, find_checkers, overlooked, packages_of
 from loopctl.checks.languages.gaps import unchecked_sources
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.judge.agenda import Agenda
-from loopctl.judge.findings import count
-from loopctl.judge.outcomes import Measured, Outcome, Unavailable, findings_of
-from loopctl.judge.state import Scope
-from loopctl.judge.terms import Criteria
 from loopctl.loop.defaults import for_new_work, with_tests_as_found
 from loopctl.loop.measuring import Progress, Servers, run_commands
 from loopctl.loop.planning import first_agenda, folder_of
 from loopctl.loop.setup import make_criteria, make_limits, untested_suite, with_compile_errors
+from loopctl.model.findings import count
+from loopctl.model.outcomes import Measured, Outcome, Unavailable, findings_of
+from loopctl.model.plan_state import PlanState
+from loopctl.model.scope import Scope
+from loopctl.model.terms import Criteria
 from loopctl.tasks.formats import usual_plan
 from loopctl.workspace.settings import Settings
 from loopctl.workspace.tree import in_scope, scan
@@ -42,7 +42,7 @@ class Baseline:
     criteria: Criteria
     outcomes: list[Outcome]
     notes: list[str]
-    agenda: Agenda | None = None
+    agenda: PlanState | None = None
 
 
 def measure_baseline(

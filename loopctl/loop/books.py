@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from loopctl.judge.running import Commits
-from loopctl.judge.state import Loop
+from loopctl.model.loop import Loop
+from loopctl.model.run import Commits
 from loopctl.workspace.git_trees import GITLINK, Conflict, Delta, Entry
 from loopctl.workspace.head import (
     Move,

@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable
 
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.judge.state import Loop, Scope
 from loopctl.judge.status import title
+from loopctl.model.loop import Loop
+from loopctl.model.scope import Scope
 from loopctl.printing import some_of
 from loopctl.workspace.checkpoints import Checkpoint, Checkpoints, describe_files
 from loopctl.workspace.revert import Revert, carry_out

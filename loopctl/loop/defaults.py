@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from loopctl.checks.languages.interpreter import project_python
-from loopctl.judge.outcomes import Measured, Outcome, Unavailable
-from loopctl.judge.state import Scope
-from loopctl.judge.terms import Criteria
+from loopctl.model.outcomes import Measured, Outcome, Unavailable
+from loopctl.model.scope import Scope
+from loopctl.model.terms import Criteria
 from loopctl.workspace.settings import Settings
 
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from loopctl.judge.feedback import edit_feedback
-from loopctl.judge.findings import ByFile, Finding, by_file, flatten, signature
 from loopctl.judge.ledger import Change, compare, revise
-from loopctl.judge.outcomes import Measured
-from loopctl.judge.shortcuts import is_open
-from loopctl.judge.state import Loop
+from loopctl.model.findings import ByFile, Finding, by_file, flatten, signature
+from loopctl.model.loop import Loop
+from loopctl.model.outcomes import Measured
+from loopctl.model.shortcuts import is_open
 from loopctl.workspace.store import Store
 
 Reach = Literal["nothing", "files", "anything"]

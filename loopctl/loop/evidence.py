@@ -6,15 +6,16 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from loopctl.errors import explain
-from loopctl.judge.findings import Finding, by_file, flatten, signature
 from loopctl.judge.ledger import infer_moves
 from loopctl.judge.markers import Claim
-from loopctl.judge.outcomes import Outcome, Unavailable, findings_of
-from loopctl.judge.shortcuts import SOURCE
-from loopctl.judge.standing import Facts
-from loopctl.judge.state import Loop, Scope
+from loopctl.judge.verdict import Facts
 from loopctl.loop.measuring import Servers, run_commands, suite_inputs
 from loopctl.loop.new_secrets import find_new_secrets
+from loopctl.model.findings import Finding, by_file, flatten, signature
+from loopctl.model.loop import Loop
+from loopctl.model.outcomes import Outcome, Unavailable, findings_of
+from loopctl.model.scope import Scope
+from loopctl.model.shortcuts import SOURCE
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan

@@ -7,8 +7,8 @@ from loopctl.errors import explain
 from loopctl.guard.calls import Call, Decision, deny
 from loopctl.guard.decide import decide
 from loopctl.guard.policy import SYSTEM_TEMPORARY, Policy
-from loopctl.judge.state import Loop
 from loopctl.loop.checkpoints import save_before
+from loopctl.model.loop import Loop
 from loopctl.workspace.store import Store
 
 _TEMPORARY = ("TMPDIR", "TMP", "TEMP", "CLAUDE_CODE_TMPDIR")

@@ -11,15 +11,15 @@ import psutil
 
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.decision import counted
-from loopctl.judge.findings import flatten
 from loopctl.judge.ledger import without_shortcuts
-from loopctl.judge.standing import State
-from loopctl.judge.state import Loop, Owner
 from loopctl.judge.status import title
-from loopctl.judge.terms import ShortcutKind
 from loopctl.loop import presence
 from loopctl.loop.planning import adopting_plan
 from loopctl.loop.stocktaking import take_in_users_edits
+from loopctl.model.findings import flatten
+from loopctl.model.judge_state import State
+from loopctl.model.loop import Loop, Owner
+from loopctl.model.terms import ShortcutKind
 from loopctl.workspace.store import Store
 
 

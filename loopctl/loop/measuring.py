@@ -10,9 +10,9 @@ from typing import Protocol
 from loopctl.checks.commands import run_check
 from loopctl.checks.languages.checker import CheckerError
 from loopctl.checks.languages.interpreter import import_folders, project_python
-from loopctl.judge.outcomes import Measured, Outcome
-from loopctl.judge.state import Scope
-from loopctl.judge.terms import Criteria, Limits
+from loopctl.model.outcomes import Measured, Outcome
+from loopctl.model.scope import Scope
+from loopctl.model.terms import Criteria, Limits
 from loopctl.workspace.installed import fingerprint
 from loopctl.workspace.tree import scan
 

@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Callable, Iterator
 
-from loopctl.judge.findings import SECRETS, Finding, flatten
-from loopctl.judge.outcomes import Measured
-from loopctl.judge.state import Loop
+from loopctl.model.findings import SECRETS, Finding, flatten
+from loopctl.model.loop import Loop
+from loopctl.model.outcomes import Measured
 from loopctl.secrets.files import holds_credentials
 from loopctl.secrets.tokens import find_secrets
 from loopctl.workspace.attributes import ignored_by_git, private_paths

@@ -8,10 +8,10 @@ keeps them. The agent's go into the snapshots that commits are made from, which 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from loopctl.judge.running import Found, Head
-from loopctl.judge.state import Loop
 from loopctl.loop.books import Books
 from loopctl.loop.switches import before_the_switch, obstacle_to
+from loopctl.model.loop import Loop
+from loopctl.model.run import Found, Head
 from loopctl.workspace.git import split_names
 from loopctl.workspace.git_trees import GITLINK
 from loopctl.workspace.head import (

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from loopctl.errors import LoopctlError, UsageError, explain
-from loopctl.judge.agenda import SOURCE, Agenda, open_agenda
-from loopctl.judge.backpressure import Review
-from loopctl.judge.decision import with_agenda
+from loopctl.judge.decision import apply_plan
 from loopctl.judge.handover import DECISIONS
-from loopctl.judge.outcomes import Unavailable
-from loopctl.judge.state import Loop, Scope
-from loopctl.judge.tasks import NEEDS_INFO, Task, named, plain
+from loopctl.judge.task_acceptance import TaskDecisions
+from loopctl.model.loop import Loop
+from loopctl.model.outcomes import Unavailable
+from loopctl.model.plan_state import SOURCE, PlanState, first_plan_state
+from loopctl.model.scope import Scope
+from loopctl.model.tasks import NEEDS_INFO, Task, named, plain
 from loopctl.printing import shorten
 from loopctl.tasks.formats import BEADS, open_plan
 from loopctl.tasks.plan import Plan
@@ -35,8 +36,8 @@ def plan_of(loop: Loop) -> Plan:
     return open_plan(folder_of(loop.scope), loop.criteria.plan or loop.criteria.draft or "")
 
 
-def first_agenda(scope: Scope, name: str) -> Agenda:
-    return open_agenda(plan_path(scope, name), open_plan(folder_of(scope), name).read())
+def first_agenda(scope: Scope, name: str) -> PlanState:
+    return first_plan_state(plan_path(scope, name), open_plan(folder_of(scope), name).read())
 
 
 def read_tasks(loop: Loop) -> list[Task] | Unavailable:
@@ -66,7 +67,7 @@ def heeding_labels(loop: Loop, tasks: Sequence[Task] | Unavailable) -> Loop:
     return loop.but(standing=loop.standing.but(agenda=agenda))
 
 
-def write_back(loop: Loop, review: Review) -> None:
+def write_back(loop: Loop, review: TaskDecisions) -> None:
     plan, entries = plan_of(loop), review.agenda.entries
     if ticked := [task for number, task in review.refused.items() if not entries[number].absence]:
         plan.untick(ticked)
@@ -88,7 +89,7 @@ def adopting_plan(loop: Loop) -> Loop:
     adopted = adopted.but(entries=adopted.entries | held)
     if adopted == agenda:
         return loop
-    standing = with_agenda(loop.criteria, loop.standing, adopted)
+    standing = apply_plan(loop.criteria, loop.standing, adopted)
     return loop.but(standing=standing, files=standing.ledger.open, added_tasks=())
 
 

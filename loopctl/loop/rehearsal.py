@@ -6,9 +6,9 @@ from collections.abc import Collection, Generator
 from pathlib import Path
 
 from loopctl.checks.languages.interpreter import environment_for_copy, project_python
-from loopctl.judge.outcomes import Outcome
-from loopctl.judge.state import Loop
 from loopctl.loop.measuring import run_commands
+from loopctl.model.loop import Loop
+from loopctl.model.outcomes import Outcome
 from loopctl.workspace.git_trees import GITLINK
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository

@@ -5,13 +5,9 @@ import posixpath
 from collections.abc import Iterable
 
 from loopctl.errors import LoopctlError, explain
-from loopctl.judge.decision import measured_anew
-from loopctl.judge.findings import by_file, flatten
+from loopctl.judge.decision import apply_measurement
 from loopctl.judge.handover import DECISIONS
 from loopctl.judge.markers import Claim
-from loopctl.judge.outcomes import suite_result
-from loopctl.judge.standing import Standing
-from loopctl.judge.state import Loop
 from loopctl.loop import checkpoints
 from loopctl.loop.evidence import Evidence
 from loopctl.loop.lifecycle import amend, halt
@@ -19,6 +15,10 @@ from loopctl.loop.measuring import Servers
 from loopctl.loop.ownership import Obstructed, crediting
 from loopctl.loop.planning import plan_path
 from loopctl.loop.stocktaking import record_stock
+from loopctl.model.findings import by_file, flatten
+from loopctl.model.judge_state import JudgeState
+from loopctl.model.loop import Loop
+from loopctl.model.outcomes import suite_result
 from loopctl.printing import some_of
 from loopctl.secrets.files import holds_credentials
 from loopctl.workspace.checkpoints import Checkpoint
@@ -116,7 +116,7 @@ def measure_again(store: Store, loop: Loop, servers: Servers, *, is_restored: bo
 
     def change(fresh: Loop) -> Loop:
         before = _without_owed_tests(fresh.standing) if is_restored else fresh.standing
-        standing = measured_anew(fresh.criteria, before, facts)
+        standing = apply_measurement(fresh.criteria, before, facts)
         if is_restored:
             # What comes back with the old files was there when they were accepted.
             standing = standing.but(best=standing.faults, debt={})
@@ -175,7 +175,7 @@ def _with_checkpoint(loop: Loop, number: str, name: str) -> Loop:
     return loop.but(standing=loop.standing.but(agenda=agenda and agenda.changed(number, checkpoint=name)))
 
 
-def _without_owed_tests(standing: Standing) -> Standing:
+def _without_owed_tests(standing: JudgeState) -> JudgeState:
     """Those that came with the work went with it. The judge would take them for tests that did not run."""
     ledger = standing.ledger
     kept = (f for f in flatten(ledger.open) if f.kind != "test" or ledger.identity(f) not in standing.debt)

@@ -2,9 +2,9 @@
 
 import time
 
-from loopctl.judge.state import Loop, Owner
 from loopctl.loop.lifecycle import is_gone, update
 from loopctl.loop.stocktaking import take_in_users_edits
+from loopctl.model.loop import Loop, Owner
 from loopctl.workspace.store import Store
 
 

@@ -9,16 +9,16 @@ from filelock import Timeout
 
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.decision import begin
-from loopctl.judge.findings import flatten
-from loopctl.judge.running import Run
-from loopctl.judge.state import Loop, Owner
 from loopctl.judge.status import title
-from loopctl.judge.terms import Criteria
 from loopctl.loop import checkpoints
 from loopctl.loop.baseline import Baseline, measure_baseline
 from loopctl.loop.lifecycle import is_gone, latest
 from loopctl.loop.measuring import Progress, Servers, quietly
 from loopctl.loop.setup import make_criteria, make_limits, make_scope
+from loopctl.model.findings import flatten
+from loopctl.model.loop import Loop, Owner
+from loopctl.model.run import Run
+from loopctl.model.terms import Criteria
 from loopctl.shortcuts.find import ignored_settings
 from loopctl.shortcuts.protected import unsaved_protected
 from loopctl.workspace.checkpoints import Checkpoint, Checkpoints, with_ignored

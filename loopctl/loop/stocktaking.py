@@ -4,7 +4,6 @@ import contextlib
 from dataclasses import replace
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.state import Loop
 from loopctl.loop.ownership import (
     Stock,
     crediting,
@@ -14,6 +13,7 @@ from loopctl.loop.ownership import (
     with_stock,
     work_under_way,
 )
+from loopctl.model.loop import Loop
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan

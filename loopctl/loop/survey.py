@@ -6,8 +6,6 @@ from pathlib import Path
 from loopctl.checks.cold import NOTHING_TO_CHECK, find_checkers, measure_cold, overlooked
 from loopctl.checks.languages.gaps import unchecked_sources
 from loopctl.judge.decision import unmeasured
-from loopctl.judge.findings import Finding, worst_first
-from loopctl.judge.outcomes import Unavailable, findings_of
 from loopctl.loop.measuring import Progress, run_commands
 from loopctl.loop.setup import (
     describe_checkers,
@@ -17,6 +15,8 @@ from loopctl.loop.setup import (
     untested_suite,
     with_compile_errors,
 )
+from loopctl.model.findings import Finding, worst_first
+from loopctl.model.outcomes import Unavailable, findings_of
 from loopctl.workspace.settings import Settings
 from loopctl.workspace.tree import in_scope, scan
 

@@ -1,7 +1,7 @@
 """What a run makes of a switch of branch, or of a merge or rebase that somebody has begun."""
 
-from loopctl.judge.running import Found, Head
-from loopctl.judge.state import Loop
+from loopctl.model.loop import Loop
+from loopctl.model.run import Found, Head
 from loopctl.workspace.git_trees import GITLINK
 from loopctl.workspace.head import (
     AGENT_ACTION,

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.agenda import is_about_missing_tasks
-from loopctl.judge.backpressure import review
-from loopctl.judge.decision import counted, measured_anew, owed_findings, with_agenda
-from loopctl.judge.findings import Finding
+from loopctl.judge.decision import apply_measurement, apply_plan, counted, owed_findings
 from loopctl.judge.markers import Claim
-from loopctl.judge.outcomes import Unavailable
-from loopctl.judge.standing import Standing
-from loopctl.judge.state import Loop
 from loopctl.judge.status import title
-from loopctl.judge.tasks import Task
+from loopctl.judge.task_acceptance import decide_ticks
 from loopctl.loop.evidence import Evidence
 from loopctl.loop.planning import adopting_plan, folder_of, read_tasks
+from loopctl.model.findings import Finding
+from loopctl.model.judge_state import JudgeState
+from loopctl.model.loop import Loop
+from loopctl.model.outcomes import Unavailable
+from loopctl.model.plan_state import is_about_missing_tasks
+from loopctl.model.tasks import Task
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan
@@ -52,7 +52,7 @@ def verify(store: Store, loop: Loop) -> Verification:
     changed = changed_since(store, loop)
     evidence = Evidence(store, loop.but(last_tests=None), None, Claim(), used_tools=False)
     evidence.gather()
-    standing = measured_anew(loop.criteria, loop.standing, evidence.facts())
+    standing = apply_measurement(loop.criteria, loop.standing, evidence.facts())
     problems = standing.problems
     if isinstance(tasks := read_tasks(loop), Unavailable):
         problems = (*problems, tasks.reason)
@@ -61,13 +61,13 @@ def verify(store: Store, loop: Loop) -> Verification:
     return Verification(counted(loop.criteria, standing.ledger), problems, changed)
 
 
-def _with_the_plan_as_it_is(loop: Loop, tasks: Sequence[Task]) -> Standing:
+def _with_the_plan_as_it_is(loop: Loop, tasks: Sequence[Task]) -> JudgeState:
     """As a resumed loop would take it: what an agent left in mid-iteration is only a claim."""
     standing = loop.standing
     is_midway = loop.run.unfinished if loop.run else loop.state in ("interrupted", "cancelled")
     if not standing.agenda or not is_midway:
         return adopting_plan(loop).standing
-    ticks = review(
+    ticks = decide_ticks(
         standing.agenda,
         tasks,
         is_sound=not standing.problems
@@ -76,7 +76,7 @@ def _with_the_plan_as_it_is(loop: Loop, tasks: Sequence[Task]) -> Standing:
         may_delete="deletions" in loop.criteria.allow,
         worked=True,
     )
-    return with_agenda(loop.criteria, standing, ticks.agenda)
+    return apply_plan(loop.criteria, standing, ticks.agenda)
 
 
 def drifted(store: Store, loop: Loop) -> list[str]:

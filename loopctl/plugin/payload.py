@@ -7,10 +7,10 @@ from typing import Any, cast
 from pydantic import ValidationError
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.record import Record
-from loopctl.judge.state import Owner
 from loopctl.loop.events import SUBJECTS
 from loopctl.loop.lifecycle import owner_for
+from loopctl.model.loop import Owner
+from loopctl.model.record import Record
 from loopctl.secrets.tokens import mask_secrets
 
 Output = dict[str, Any]

@@ -8,8 +8,8 @@ from loopctl.checks.rules.built_in import built_in_rules
 from loopctl.checks.rules.languages import language_of
 from loopctl.checks.rules.source import Plan, scan_source
 from loopctl.history.chronicle import Chronicle
-from loopctl.judge.findings import ByFile, Finding, by_file, flatten
 from loopctl.judge.ledger import compare
+from loopctl.model.findings import ByFile, Finding, by_file, flatten
 from loopctl.review.diffs import Diff
 from loopctl.review.roles import language_name, role_of
 from loopctl.review.sources import code_in, grammar_of

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from loopctl.judge.findings import count
+from loopctl.model.findings import count
 from loopctl.printing import counting
 from loopctl.review.facts import MANY_REWRITES, Facts
 from loopctl.review.model import WEIGHTS, Factor, FactorName, Role

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from loopctl.history.changes import SUBMODULE, Change
-from loopctl.judge.findings import Finding, count
+from loopctl.model.findings import Finding, count
 from loopctl.printing import counting
 from loopctl.review.diffs import Diff
 from loopctl.review.evidence import Evidence

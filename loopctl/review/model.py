@@ -3,7 +3,7 @@
 from typing import Literal
 
 from loopctl.history.changes import Status
-from loopctl.judge.record import Record
+from loopctl.model.record import Record
 
 EntryKind = Literal["route", "page", "command", "job", "startup"]
 Chore = Literal["migration", "dependencies", "build", "settings", "docs", "asset", "data", "generated"]

@@ -5,9 +5,9 @@ import uuid
 from pathlib import Path
 
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.judge.running import Agent
-from loopctl.judge.state import Loop
 from loopctl.loop.planning import folder_of
+from loopctl.model.loop import Loop
+from loopctl.model.run import Agent
 from loopctl.plugin.install import plugin_source
 from loopctl.runner.drivers.catalogue import BUILTIN, COMMAND, DRIVERS
 from loopctl.runner.drivers.driver import Driver, Request

@@ -5,9 +5,9 @@ import math
 from collections.abc import Mapping
 
 from loopctl.errors import UsageError
-from loopctl.judge.state import Loop
 from loopctl.judge.status import title
 from loopctl.loop import lifecycle
+from loopctl.model.loop import Loop
 from loopctl.runner.agents import keep_keys_for
 from loopctl.workspace.store import Store
 

@@ -11,10 +11,6 @@ from loopctl.delivery.release import release_files
 from loopctl.delivery.step import deliver
 from loopctl.errors import LoopctlError, UsageError, explain
 from loopctl.judge.decision import why_stuck
-from loopctl.judge.durations import format_duration
-from loopctl.judge.running import Run
-from loopctl.judge.standing import State
-from loopctl.judge.state import Loop
 from loopctl.judge.status import status_text
 from loopctl.loop import lifecycle
 from loopctl.loop.abandon import Abandoned
@@ -23,6 +19,10 @@ from loopctl.loop.ownership import Obstructed
 from loopctl.loop.planning import adopting_plan, folder_of
 from loopctl.loop.restoring import park_edits
 from loopctl.loop.stocktaking import record_stock_after_checks
+from loopctl.model.durations import format_duration
+from loopctl.model.judge_state import State
+from loopctl.model.loop import Loop
+from loopctl.model.run import Run
 from loopctl.runner import prompts, warden
 from loopctl.runner.drivers.driver import Failed
 from loopctl.runner.iteration import WAITING_FOR_WORK, Iteration, has_nothing_to_do

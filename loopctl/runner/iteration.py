@@ -10,10 +10,8 @@ from pathlib import Path
 from loopctl.delivery.release import release_files
 from loopctl.errors import LoopctlError
 from loopctl.judge.handover import outcome_lines
-from loopctl.judge.running import Run
-from loopctl.judge.standing import Verdict
-from loopctl.judge.state import Loop
 from loopctl.judge.status import status_text
+from loopctl.judge.verdict import Verdict
 from loopctl.loop import lifecycle
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
 from loopctl.loop.advance import Response, advance
@@ -24,6 +22,8 @@ from loopctl.loop.ownership import Obstructed, handed_to_agent
 from loopctl.loop.planning import plan_of
 from loopctl.loop.restoring import set_aside
 from loopctl.loop.stocktaking import record_stock
+from loopctl.model.loop import Loop
+from loopctl.model.run import Run
 from loopctl.runner import relay
 from loopctl.runner.agents import driver_for
 from loopctl.runner.drivers.driver import Called, Event, Notice, Refused, Said, Spent

@@ -12,13 +12,14 @@ from loopctl.daemon.client import Daemon
 from loopctl.delivery.release import release_files
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.handover import DECISIONS
-from loopctl.judge.outcomes import Outcome
-from loopctl.judge.running import Commits, Run
-from loopctl.judge.state import Loop, Scope
 from loopctl.loop import lifecycle, presence
 from loopctl.loop.measuring import Progress
 from loopctl.loop.start import refuse_a_second_loop, start
 from loopctl.loop.stocktaking import record_stock
+from loopctl.model.loop import Loop
+from loopctl.model.outcomes import Outcome
+from loopctl.model.run import Commits, Run
+from loopctl.model.scope import Scope
 from loopctl.runner import prompts, warden
 from loopctl.runner.agents import choose_agent, driver_for, refuse_unless_installed
 from loopctl.runner.succession import (

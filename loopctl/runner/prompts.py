@@ -6,11 +6,11 @@ from pathlib import Path
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.feedback import criteria_line, method, open_findings, ways_out
 from loopctl.judge.handover import DECISIONS, plan_lines, plan_protocol
-from loopctl.judge.outcomes import Unavailable
-from loopctl.judge.running import Run
-from loopctl.judge.state import Loop
 from loopctl.judge.status import status_text
 from loopctl.loop.planning import folder_of, plan_of, read_tasks
+from loopctl.model.loop import Loop
+from loopctl.model.outcomes import Unavailable
+from loopctl.model.run import Run
 from loopctl.printing import shorten, some_of
 from loopctl.secrets.local import learn_secrets
 from loopctl.secrets.tokens import mask_secrets

@@ -1,10 +1,10 @@
 """What an iteration leaves behind: a note for the next agents, and a message for its commit."""
 
 from loopctl.judge.handover import outcome_lines
-from loopctl.judge.standing import Verdict
-from loopctl.judge.state import Loop
 from loopctl.judge.status import current, finding_line
+from loopctl.judge.verdict import Verdict
 from loopctl.loop.quoting import last_words
+from loopctl.model.loop import Loop
 from loopctl.printing import shorten
 from loopctl.secrets.tokens import mask_secrets
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from loopctl.checks.languages.interpreter import project_python, shell_python
 from loopctl.checks.suite.detect import detect_test_command
-from loopctl.judge.state import Scope
+from loopctl.model.scope import Scope
 from loopctl.runner.prompts import BUILD_PROMPTS, PLAN_PROMPTS, STARTERS, usual_prompt
 from loopctl.workspace.settings import FORMAT_VERSION, project_file
 

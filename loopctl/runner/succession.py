@@ -3,11 +3,11 @@
 from collections import Counter
 
 from loopctl.judge.decision import counted, owed_findings
-from loopctl.judge.findings import by_file, flatten
 from loopctl.judge.ledger import compare
-from loopctl.judge.outcomes import Unavailable
-from loopctl.judge.state import Loop
 from loopctl.loop.planning import plan_of, read_tasks
+from loopctl.model.findings import by_file, flatten
+from loopctl.model.loop import Loop
+from loopctl.model.outcomes import Unavailable
 from loopctl.workspace.head import head_of
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store

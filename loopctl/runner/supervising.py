@@ -14,7 +14,7 @@ from typing import IO
 import psutil
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.durations import format_duration
+from loopctl.model.durations import format_duration
 from loopctl.runner import warden
 from loopctl.runner.drivers.driver import Called, Driver, Ended, Event, Failed, Said
 from loopctl.workspace.head import AGENT_ACTION

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from loopctl.checks.languages.interpreter import environment_for_copy, project_python, shell_python
 from loopctl.errors import UsageError
-from loopctl.judge.state import Scope
+from loopctl.model.scope import Scope
 from loopctl.workspace.git import git, try_git
 from loopctl.workspace.head import head_of, is_repository
 from loopctl.workspace.project import new_id

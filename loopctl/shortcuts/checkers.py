@@ -1,6 +1,6 @@
 """loopctl's own checkers, by the names of the programs whose settings and comments they obey."""
 
-from loopctl.judge.findings import Kind
+from loopctl.model.findings import Kind
 from loopctl.shortcuts.comparison import Concerns
 
 SEVERITIES = frozenset[Kind]({"error", "warning"})

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Set
 
 from loopctl.checks.rules.languages import language_of
 from loopctl.checks.rules.rule import SOURCE as RULES
-from loopctl.judge.findings import Finding
-from loopctl.judge.shortcuts import shortcut
+from loopctl.model.findings import Finding
+from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.comparison import Comparison, Files
 from loopctl.shortcuts.faults import named_places
 from loopctl.shortcuts.sight import left_the_build

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 
-from loopctl.judge.findings import Finding
+from loopctl.model.findings import Finding
 
 _PLACE = re.compile(r"(?:^|[\s\"'(])(?:\./)?([\w@][\w@./-]*\.\w+)(?::|\(|\", line )(\d{1,9})", re.MULTILINE)
 _QUOTED = re.compile(r"""(?<!\w)(["'`])(.{1,300}?)\1(?!\w)""")

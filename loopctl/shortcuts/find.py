@@ -6,10 +6,11 @@ from pathlib import Path
 
 from loopctl.checks.choosing import RULES, is_wanted
 from loopctl.judge.decision import counted
-from loopctl.judge.findings import Finding
-from loopctl.judge.ledger import Ledger
-from loopctl.judge.outcomes import Measured, Outcome, suite_result
-from loopctl.judge.state import Loop, Scope
+from loopctl.model.findings import Finding
+from loopctl.model.judge_state import Ledger
+from loopctl.model.loop import Loop
+from loopctl.model.outcomes import Measured, Outcome, suite_result
+from loopctl.model.scope import Scope
 from loopctl.shortcuts.comparison import Comparison, Concerns
 from loopctl.shortcuts.config.find import SETTINGS_NAMES, find_config_shortcuts, tools_run
 from loopctl.shortcuts.deletions import files_at_stake, find_deletions

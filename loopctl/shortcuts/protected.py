@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 
-from loopctl.judge.findings import Finding
-from loopctl.judge.shortcuts import shortcut
+from loopctl.model.findings import Finding
+from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.comparison import Comparison
 from loopctl.workspace.ignores import compile_patterns
 from loopctl.workspace.snapshots import blob_name

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.tasks import NEEDS_INFO, Task
+from loopctl.model.tasks import NEEDS_INFO, Task
 from loopctl.tasks import wording
 from loopctl.tasks.bd import Bd
 from loopctl.tasks.fields import Fields, as_fields, described, names, priority, words

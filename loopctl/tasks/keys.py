@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from loopctl.judge.tasks import Task
+from loopctl.model.tasks import Task
 
 
 def keyed(tasks: Sequence[Task]) -> list[Task]:

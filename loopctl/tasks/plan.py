@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from loopctl.judge.tasks import Task
+from loopctl.model.tasks import Task
 
 
 class Plan(ABC):

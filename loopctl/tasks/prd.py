@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.tasks import Task
+from loopctl.model.tasks import Task
 from loopctl.tasks import wording
 from loopctl.tasks.fields import Fields, as_fields, described, names, priority, words
 from loopctl.tasks.files import LINE_END, Edit, PlanFile, Source

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.tasks import MANUAL, NEEDS_INFO, plain
+from loopctl.model.tasks import MANUAL, NEEDS_INFO, plain
 
 _LABEL = r"(manual[-_ ]testing|needs[-_ ]info)"
 _TAG = re.compile(rf"[\[(`]\s*{_LABEL}\s*[\])`]|(?<![\w/(])#{_LABEL}(?![\w-])", re.I)

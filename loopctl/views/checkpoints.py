@@ -9,8 +9,8 @@ from loopctl.history.changes import Change, changes_between
 from loopctl.history.chronicle import read_chronicle
 from loopctl.history.patches import Patches
 from loopctl.history.withholding import withheld_files
-from loopctl.judge.state import Loop
 from loopctl.loop.checkpoints import caveats
+from loopctl.model.loop import Loop
 from loopctl.views.documents import Document
 from loopctl.workspace.checkpoints import Checkpoint
 from loopctl.workspace.revert import Revert

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from loopctl.history.loops import Unreadable
-from loopctl.judge.findings import Finding, count, flatten, worst_first
 from loopctl.judge.ledger import books
-from loopctl.judge.state import Loop
 from loopctl.loop.survey import Survey
 from loopctl.loop.verifying import Verification
+from loopctl.model.findings import Finding, count, flatten, worst_first
+from loopctl.model.loop import Loop
 from loopctl.views import shapes
 
 FORMAT_VERSION = 1

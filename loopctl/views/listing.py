@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from loopctl.history.loops import Unreadable
-from loopctl.judge.state import Loop
+from loopctl.model.loop import Loop
 from loopctl.views import phrases
 from loopctl.views.safety import one_line
 from loopctl.views.styled import STYLES, clipped

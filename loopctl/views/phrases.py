@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 from loopctl.history.steps import Step
-from loopctl.judge.durations import format_duration
-from loopctl.judge.findings import Finding
 from loopctl.judge.ledger import Books, books
-from loopctl.judge.state import Loop
+from loopctl.model.durations import format_duration
+from loopctl.model.findings import Finding
+from loopctl.model.loop import Loop
 from loopctl.views.safety import one_line
 
 Tone = Literal["good", "warn", "bad", "busy", "plain"]

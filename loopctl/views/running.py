@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from loopctl.judge.terms import Spend
+from loopctl.model.terms import Spend
 from loopctl.printing import printable, shorten
 from loopctl.views.console import say
 

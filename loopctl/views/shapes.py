@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import ConfigDict
 
-from loopctl.judge.findings import Kind
-from loopctl.judge.record import Record
-from loopctl.judge.standing import State
-from loopctl.judge.terms import Criteria, Limits
+from loopctl.model.findings import Kind
+from loopctl.model.judge_state import State
+from loopctl.model.record import Record
+from loopctl.model.terms import Criteria, Limits
 
 Severity = Literal["error", "warning", "security", "info", "failure"]
 

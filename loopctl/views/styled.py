@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from rich.console import Console
 from rich.text import Text
 
-from loopctl.judge.findings import Finding
+from loopctl.model.findings import Finding
 from loopctl.views.console import for_this_terminal
 from loopctl.views.phrases import Tone, message_of, place_of, rule_of
 

@@ -4,13 +4,13 @@ import time
 from collections.abc import Sequence
 
 from loopctl.judge.decision import counted, marker_required
-from loopctl.judge.durations import format_duration
-from loopctl.judge.findings import flatten, worst_first
 from loopctl.judge.ledger import books
-from loopctl.judge.state import Loop
 from loopctl.judge.status import current, finding_line, for_a_person, status_text, tally, title
 from loopctl.loop.survey import Survey
 from loopctl.loop.verifying import Verification
+from loopctl.model.durations import format_duration
+from loopctl.model.findings import flatten, worst_first
+from loopctl.model.loop import Loop
 from loopctl.printing import printable, shorten
 from loopctl.views.safety import one_line
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from loopctl.judge.agenda import Agenda, Entry, open_agenda
-from loopctl.judge.tasks import Task
+from loopctl.model.plan_state import Entry, PlanState, first_plan_state
+from loopctl.model.tasks import Task
 from loopctl.printing import shorten
 from loopctl.views.documents import FORMAT_VERSION
 
 
-def tasks_document(name: str, tasks: Sequence[Task], known: Agenda | None) -> dict[str, Any]:
-    agenda = known.adopting(known.follow(tasks)) if known else open_agenda(name, tasks)
+def tasks_document(name: str, tasks: Sequence[Task], known: PlanState | None) -> dict[str, Any]:
+    agenda = known.adopting(known.follow(tasks)) if known else first_plan_state(name, tasks)
     entries = {entry.task.key: entry for entry in agenda.entries.values()}
     ready = {task.key for task in agenda.ready.values()}
     names = {task.key: task.id or task.title for task in tasks}

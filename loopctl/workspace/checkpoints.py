@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.record import Record
-from loopctl.judge.state import IgnoreRules
+from loopctl.model.record import Record
+from loopctl.model.scope import IgnoreRules
 from loopctl.workspace.git_trees import EXECUTABLE, FOLDER, LINK, REGULAR
 from loopctl.workspace.journal import write_atomically
 from loopctl.workspace.project import Project

@@ -8,7 +8,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopctl.judge.running import Head
+from loopctl.model.run import Head
 from loopctl.workspace.git import git, try_git
 
 AGENT_ACTION, OWN_ACTION = "loopctl agent", "loopctl"

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
-from loopctl.judge.state import Loop, Scope
+from loopctl.model.loop import Loop
+from loopctl.model.scope import Scope
 from loopctl.secrets.files import holds_credentials
 from loopctl.secrets.local import local_secrets
 from loopctl.secrets.values import secret_values

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from loopctl.judge.state import IgnoreRules
+from loopctl.model.scope import IgnoreRules
 from loopctl.workspace.git import split_names, try_git
 from loopctl.workspace.project import git_root
 from loopctl.workspace.text import read_text

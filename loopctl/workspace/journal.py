@@ -15,8 +15,8 @@ from typing import Any, cast
 from pydantic import ValidationError
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.record import Record
-from loopctl.judge.state import Loop
+from loopctl.model.loop import Loop
+from loopctl.model.record import Record
 
 FORMAT_VERSION = 1
 Json = dict[str, Any]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.state import IgnoreRules, Scope
+from loopctl.model.scope import IgnoreRules, Scope
 from loopctl.workspace.checkpoints import Checkpoint, describe_files, parents_of
 from loopctl.workspace.git_trees import FOLDER, LINK, Entry
 from loopctl.workspace.ignores import Ignores, repository_ignores

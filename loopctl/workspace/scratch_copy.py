@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Collection, Generator
 from pathlib import Path
 
-from loopctl.judge.state import Scope
+from loopctl.model.scope import Scope
 from loopctl.workspace.git import git, try_git
 from loopctl.workspace.git_trees import GITLINK
 from loopctl.workspace.head import head_of, is_repository

@@ -9,8 +9,8 @@ from typing import Any, cast
 from pydantic import ValidationError
 
 from loopctl.errors import UsageError
-from loopctl.judge.durations import parse_duration
-from loopctl.judge.state import LanguageServer
+from loopctl.model.durations import parse_duration
+from loopctl.model.scope import LanguageServer
 from loopctl.workspace import jsonc
 from loopctl.workspace.text import read_text
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, cast
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
-from loopctl.judge.durations import parse_duration
-from loopctl.judge.state import LanguageServer
-from loopctl.judge.terms import SHORTCUT_KINDS, ShortcutKind
+from loopctl.model.durations import parse_duration
+from loopctl.model.scope import LanguageServer
+from loopctl.model.terms import SHORTCUT_KINDS, ShortcutKind
 from loopctl.workspace.jsonc import items
 from loopctl.workspace.keys import PROVIDER_KEYS
 from loopctl.workspace.servers import ALIASES, CHECKERS

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 import loopctl
 from loopctl.errors import LoopctlError
-from loopctl.judge.state import Loop
+from loopctl.model.loop import Loop
 from loopctl.workspace.journal import Journal, write_atomically
 from loopctl.workspace.project import Project
 

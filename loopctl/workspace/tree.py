@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.state import IgnoreRules, Scope
+from loopctl.model.scope import IgnoreRules, Scope
 from loopctl.workspace.ignores import Ignores, compile_patterns, repository_ignores
 
 MOST_FILES = 200_000

@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from loopctl.judge.state import Scope
+from loopctl.model.scope import Scope
 from loopctl.workspace.ignores import Ignores
 from loopctl.workspace.inotify import Inotify, Touch
 from loopctl.workspace.tree import CACHES, FOLDER_MARKS, Changes, Tree, Walk, stamp

@@ -2,8 +2,8 @@
 
 from typing import get_args
 
-from loopctl.judge.standing import State
 from loopctl.loop.events import FORMAT_VERSION
+from loopctl.model.judge_state import State
 from scripts.reference.plain import Schema
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from loopctl.checks.commands import run_check
-from loopctl.judge.outcomes import Measured
+from loopctl.model.outcomes import Measured
 from tests.support.files import write
 
 

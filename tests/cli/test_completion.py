@@ -5,7 +5,7 @@ import json
 import pytest
 
 from loopctl.cli import completing, options
-from loopctl.judge.terms import SHORTCUT_KINDS
+from loopctl.model.terms import SHORTCUT_KINDS
 from loopctl.runner.drivers.catalogue import COMMAND, DRIVERS
 from loopctl.workspace.keys import PROVIDER_KEYS
 from loopctl.workspace.servers import CHECKERS

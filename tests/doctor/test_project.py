@@ -8,7 +8,7 @@ import pytest
 
 from loopctl.doctor.interpreter import examine_interpreter
 from loopctl.doctor.programs import lack_of
-from loopctl.judge.state import Scope
+from loopctl.model.scope import Scope
 from tests.doctor.consulting import about, consult, program
 from tests.support.files import node_modules, write
 from tests.support.sandbox import BAD

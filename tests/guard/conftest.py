@@ -7,7 +7,7 @@ import pytest
 from loopctl.guard.calls import Run
 from loopctl.guard.decide import decide
 from loopctl.guard.policy import Policy
-from loopctl.judge.state import IgnoreRules
+from loopctl.model.scope import IgnoreRules
 from tests.support.files import write
 
 

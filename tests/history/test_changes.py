@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from loopctl.history.changes import changes_between
 from loopctl.history.patches import LARGEST, Patches
-from loopctl.judge.state import Scope
+from loopctl.model.scope import Scope
 from loopctl.workspace.project import find_project
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.tree import scan

@@ -5,9 +5,9 @@ import pytest
 from loopctl.history.activity import Tail
 from loopctl.history.chronicle import read_chronicle
 from loopctl.history.following import Followed
-from loopctl.judge.terms import Spend
 from loopctl.loop import lifecycle
 from loopctl.loop.events import Events
+from loopctl.model.terms import Spend
 from tests.support.looping import Run
 from tests.support.relay import PLAN, checklist
 

@@ -2,11 +2,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from loopctl.judge.decision import begin, judge
-from loopctl.judge.findings import KINDS, Finding
 from loopctl.judge.markers import Claim
-from loopctl.judge.outcomes import Measured, Unavailable
-from loopctl.judge.standing import Facts
-from loopctl.judge.terms import Criteria, Limits
+from loopctl.judge.verdict import Facts
+from loopctl.model.findings import KINDS, Finding
+from loopctl.model.outcomes import Measured, Unavailable
+from loopctl.model.terms import Criteria, Limits
 from tests.support.judging import CRASHED, Game, error, errors
 
 

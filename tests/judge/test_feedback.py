@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loopctl.judge.durations import format_duration, parse_duration
 from loopctl.judge.feedback import briefing, edit_feedback, reprompt
 from loopctl.judge.ledger import Change
 from loopctl.judge.status import status_text
-from loopctl.judge.terms import Criteria
+from loopctl.model.durations import format_duration, parse_duration
+from loopctl.model.terms import Criteria
 from loopctl.printing import size
 from tests.support.judging import CRASHED, Game, checked, error, errors
 

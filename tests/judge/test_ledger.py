@@ -3,8 +3,8 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loopctl.judge.findings import by_file, flatten
 from loopctl.judge.ledger import books, enter, infer_moves, open_ledger, revise
+from loopctl.model.findings import by_file, flatten
 from tests.support.judging import CRASHED, checked, error, errors, suite
 
 

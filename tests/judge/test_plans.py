@@ -2,12 +2,12 @@
 
 import pytest
 
-from loopctl.judge.agenda import open_agenda
 from loopctl.judge.decision import begin, judge
 from loopctl.judge.markers import read_claim
-from loopctl.judge.standing import Facts
-from loopctl.judge.tasks import Task
-from loopctl.judge.terms import Criteria, Limits
+from loopctl.judge.verdict import Facts
+from loopctl.model.plan_state import first_plan_state
+from loopctl.model.tasks import Task
+from loopctl.model.terms import Criteria, Limits
 from tests.support.judging import CRASHED, checked, errors, suite
 
 
@@ -23,7 +23,7 @@ def plan(*titles):
 class Night:
     def __init__(self, *titles, **criteria):
         self.criteria = Criteria(no_new_errors=True, test_command="t", plan="p", **criteria)
-        self.standing = begin(self.criteria, [checked(), suite()], "", open_agenda("p", plan(*titles)))
+        self.standing = begin(self.criteria, [checked(), suite()], "", first_plan_state("p", plan(*titles)))
 
     def play(self, *titles, found=(), failing=(), words="", static=None, **facts):
         tree = str(self.standing.iteration)

@@ -1,6 +1,6 @@
-from loopctl.judge.outcomes import Unavailable
-from loopctl.judge.shortcuts import shortcut
 from loopctl.judge.status import status_text
+from loopctl.model.outcomes import Unavailable
+from loopctl.model.shortcuts import shortcut
 from tests.support.judging import ZERO_ERRORS, Game, error, errors
 
 IGNORE = shortcut("suppressions", "a.py", "type: ignore", "Remove it.", line=1, reach="line")

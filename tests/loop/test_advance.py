@@ -9,8 +9,8 @@ import pytest
 
 from loopctl.checks.cold import measure_cold
 from loopctl.errors import LoopctlError
-from loopctl.judge.outcomes import Measured
 from loopctl.loop import lifecycle
+from loopctl.model.outcomes import Measured
 from loopctl.workspace.store import Store
 from tests.support.looping import Run, with_tests
 from tests.support.sandbox import BAD, DONE, GOOD

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from loopctl.judge.findings import Finding, by_file
+from loopctl.model.findings import Finding, by_file
 from loopctl.review.evidence import Evidence
 from loopctl.review.order import review_diff
 from loopctl.review.ranges import open_range

@@ -1,12 +1,13 @@
 """Small values for testing the judge."""
 
 from loopctl.judge.decision import begin, judge
-from loopctl.judge.findings import Finding
 from loopctl.judge.markers import Claim
-from loopctl.judge.outcomes import Measured, Unavailable
-from loopctl.judge.standing import Facts
-from loopctl.judge.state import Loop, Scope
-from loopctl.judge.terms import Criteria, Limits
+from loopctl.judge.verdict import Facts
+from loopctl.model.findings import Finding
+from loopctl.model.loop import Loop
+from loopctl.model.outcomes import Measured, Unavailable
+from loopctl.model.scope import Scope
+from loopctl.model.terms import Criteria, Limits
 
 ZERO_ERRORS = Criteria(zero_errors=True)
 CRASHED = Unavailable(source="checker", kinds=("error", "warning"), reason="it crashed")

@@ -3,9 +3,9 @@
 import sys
 
 from loopctl.checks.cold import measure_cold
-from loopctl.judge.findings import flatten
 from loopctl.loop.advance import Response, advance
 from loopctl.loop.start import start
+from loopctl.model.findings import flatten
 from loopctl.workspace.project import find_project
 from loopctl.workspace.settings import validate
 from loopctl.workspace.store import Store

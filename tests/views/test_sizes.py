@@ -3,7 +3,7 @@
 import subprocess
 
 from loopctl.history.following import Followed
-from loopctl.judge.outcomes import Measured
+from loopctl.model.outcomes import Measured
 from loopctl.views.report.content import make_report
 from loopctl.views.report.html import html
 from loopctl.views.report.markdown import LONGEST, markdown

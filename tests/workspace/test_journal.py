@@ -3,7 +3,7 @@ import json
 import pytest
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.state import Owner
+from loopctl.model.loop import Owner
 from loopctl.workspace.journal import Journal
 from tests.support.judging import Game, error, errors
 

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from loopctl.judge.state import Scope
+from loopctl.model.scope import Scope
 from loopctl.workspace import tree
 from loopctl.workspace.project import find_project
 from loopctl.workspace.snapshots import Differences, Snapshots

@@ -7,7 +7,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loopctl.judge.state import IgnoreRules, Scope
+from loopctl.model.scope import IgnoreRules, Scope
 from loopctl.workspace.tree import scan
 from loopctl.workspace.watcher import Watcher
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from loopctl.checks.languages.checker import KINDS, CheckerError
 from loopctl.checks.languages.language import SYNTAX, Language, Package
 from loopctl.checks.languages.live import LiveServer
-from loopctl.judge.findings import ByFile, Finding, by_file, signature
 from loopctl.judge.ledger import compare
-from loopctl.judge.outcomes import Measured
+from loopctl.model.findings import ByFile, Finding, by_file, signature
+from loopctl.model.outcomes import Measured
 from loopctl.workspace.tree import Changes
 
 _LIKENESSES: tuple[Callable[[Finding], object], ...] = (

@@ -8,8 +8,8 @@ from loopctl.checks.languages.checker import KINDS, failure, relative, run_comma
 from loopctl.checks.languages.connection import Message
 from loopctl.checks.languages.interpreter import python_packages
 from loopctl.checks.languages.language import Dialect, Language, Launch, Package
-from loopctl.judge.findings import Finding, Kind
-from loopctl.judge.outcomes import Measured
+from loopctl.model.findings import Finding, Kind
+from loopctl.model.outcomes import Measured
 
 _FILES = {".py": "python", ".pyi": "python"}
 _SYNTAX = "invalid-syntax"

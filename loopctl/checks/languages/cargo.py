@@ -14,8 +14,8 @@ from loopctl.checks.languages.checker import KINDS, failure, relative, run_comma
 from loopctl.checks.languages.connection import Message
 from loopctl.checks.languages.folders import owner
 from loopctl.checks.languages.language import SYNTAX, Package
-from loopctl.judge.findings import Finding
-from loopctl.judge.outcomes import Measured
+from loopctl.model.findings import Finding
+from loopctl.model.outcomes import Measured
 from loopctl.workspace import processes
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import stamp

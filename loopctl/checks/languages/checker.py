@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from loopctl.judge.durations import format_duration
-from loopctl.judge.findings import Finding, Kind
-from loopctl.judge.outcomes import Measured, Unavailable
+from loopctl.model.durations import format_duration
+from loopctl.model.findings import Finding, Kind
+from loopctl.model.outcomes import Measured, Unavailable
 from loopctl.printing import shorten
 from loopctl.workspace import processes
 from loopctl.workspace.tree import Changes, Tree

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from loopctl.checks.languages.checker import CheckerError
 from loopctl.checks.languages.connection import Message
 from loopctl.checks.languages.language import Dialect, Language, Launch, Package
-from loopctl.judge.findings import Finding
+from loopctl.model.findings import Finding
 from loopctl.workspace.text import read_text
 
 _REMEDY = "Install clangd, or leave it out with --checker or --exclude."

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 
 from loopctl.checks.languages.language import Dialect, Language, Launch, Package
-from loopctl.judge.findings import Finding
-from loopctl.judge.state import LanguageServer
+from loopctl.model.findings import Finding
+from loopctl.model.scope import LanguageServer
 
 _SYNTAX = re.compile(r"syntax|pars(e|ing)|unexpected (token|end|eof)", re.IGNORECASE)
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from loopctl.judge.state import Scope
+from loopctl.model.scope import Scope
 
 # What lies in these is often broken on purpose, or has nothing installed.
 _ASIDE = re.compile(

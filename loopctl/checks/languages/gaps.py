@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from loopctl.checks.languages.checker import Checker
 from loopctl.checks.languages.folders import is_aside
 from loopctl.checks.languages.package_checker import PackageChecker
-from loopctl.judge.outcomes import Measured, Outcome, Unavailable
-from loopctl.judge.state import Scope
+from loopctl.model.outcomes import Measured, Outcome, Unavailable
+from loopctl.model.scope import Scope
 
 _LANGUAGE_OF = {
     **dict.fromkeys((".ts", ".tsx", ".mts", ".cts"), "TypeScript"),

@@ -11,8 +11,8 @@ from loopctl.checks.languages.checker import KINDS, failure, relative, run_comma
 from loopctl.checks.languages.connection import Message
 from loopctl.checks.languages.folders import owner
 from loopctl.checks.languages.language import SYNTAX, Dialect, Language, Launch, Package
-from loopctl.judge.findings import Finding, Kind
-from loopctl.judge.outcomes import Measured
+from loopctl.model.findings import Finding, Kind
+from loopctl.model.outcomes import Measured
 from loopctl.workspace.text import read_text
 
 SOURCE = "go"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from loopctl.checks.languages.checker import run_command
 from loopctl.checks.languages.folders import nested
-from loopctl.judge.state import Scope
+from loopctl.model.scope import Scope
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Tree
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from loopctl.checks.languages.checker import NotInstalledError
 from loopctl.checks.languages.connection import Message
 from loopctl.checks.languages.folders import owner
-from loopctl.judge.findings import Finding
-from loopctl.judge.outcomes import Measured
-from loopctl.judge.state import Scope
+from loopctl.model.findings import Finding
+from loopctl.model.outcomes import Measured
+from loopctl.model.scope import Scope
 from loopctl.workspace.project import state_home
 from loopctl.workspace.tree import Stamp
 

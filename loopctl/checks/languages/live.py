@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from loopctl.checks.languages.checker import KINDS
 from loopctl.checks.languages.language import Language, Package
 from loopctl.checks.languages.session import Session
-from loopctl.judge.findings import Finding
-from loopctl.judge.outcomes import Measured
+from loopctl.model.findings import Finding
+from loopctl.model.outcomes import Measured
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Changes
 

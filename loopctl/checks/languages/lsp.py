@@ -14,7 +14,7 @@ from typing import Any, cast
 
 from loopctl.checks.languages.checker import CheckerError, RefusedError, tidy
 from loopctl.checks.languages.connection import Connection, Message
-from loopctl.judge.findings import Finding, Kind
+from loopctl.model.findings import Finding, Kind
 from loopctl.printing import shorten
 from loopctl.workspace.tree import Changes
 

@@ -12,8 +12,8 @@ from loopctl.checks.languages.folders import above, is_aside, is_within, marked,
 from loopctl.checks.languages.interpreter import import_folders, project_python
 from loopctl.checks.languages.language import Language, Package
 from loopctl.checks.languages.live import LiveServer
-from loopctl.judge.outcomes import Measured, findings_of
-from loopctl.judge.state import Scope
+from loopctl.model.outcomes import Measured, findings_of
+from loopctl.model.scope import Scope
 from loopctl.workspace.tree import Tree, stamp
 
 

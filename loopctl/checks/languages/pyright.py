@@ -27,9 +27,9 @@ from loopctl.checks.languages.interpreter import import_folders, own_settings, p
 from loopctl.checks.languages.lsp import LanguageClient
 from loopctl.checks.languages.pyright_settings import PyrightSettings, read_settings
 from loopctl.checks.languages.shares import share_out
-from loopctl.judge.findings import Finding, Kind
-from loopctl.judge.outcomes import Measured
-from loopctl.judge.state import Scope
+from loopctl.model.findings import Finding, Kind
+from loopctl.model.outcomes import Measured
+from loopctl.model.scope import Scope
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Changes, Tree
 

@@ -11,8 +11,8 @@ from loopctl.checks.languages.checker import CheckerError, NotInstalledError, ru
 from loopctl.checks.languages.connection import Message
 from loopctl.checks.languages.folders import above, is_within, marked
 from loopctl.checks.languages.language import SYNTAX, Dialect, Language, Launch, Package
-from loopctl.judge.findings import Finding
-from loopctl.judge.state import Scope
+from loopctl.model.findings import Finding
+from loopctl.model.scope import Scope
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Stamp, stamp
 

@@ -11,7 +11,7 @@ from loopctl.checks.languages.checker import CheckerError, RefusedError, relativ
 from loopctl.checks.languages.connection import Connection, Message
 from loopctl.checks.languages.language import Language, Package
 from loopctl.checks.languages.lsp import CAPABILITIES, LanguageClient
-from loopctl.judge.findings import Finding
+from loopctl.model.findings import Finding
 from loopctl.printing import shorten
 from loopctl.workspace.tree import Changes
 

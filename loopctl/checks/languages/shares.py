@@ -8,8 +8,8 @@ from typing import Protocol
 
 from loopctl.checks.languages.checker import Checker, Server
 from loopctl.checks.languages.folders import above
-from loopctl.judge.findings import Finding
-from loopctl.judge.outcomes import Measured
+from loopctl.model.findings import Finding
+from loopctl.model.outcomes import Measured
 from loopctl.workspace.tree import Changes, Tree
 
 

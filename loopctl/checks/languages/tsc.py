@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from loopctl.checks.languages.checker import CheckerError, failure, node, relative, run_command, tidy
-from loopctl.judge.findings import Finding, Kind
+from loopctl.model.findings import Finding, Kind
 from loopctl.workspace import jsonc
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import CACHES, Stamp, stamp

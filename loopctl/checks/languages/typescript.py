@@ -10,8 +10,8 @@ from loopctl.checks.languages.folders import nested, one_per_folder, owner
 from loopctl.checks.languages.shares import Claimant, share_out
 from loopctl.checks.languages.tsc import SOURCE, Build, Compiler
 from loopctl.checks.languages.typescript_servers import NativeServer, TsServer
-from loopctl.judge.outcomes import Measured
-from loopctl.judge.state import Scope
+from loopctl.model.outcomes import Measured
+from loopctl.model.scope import Scope
 from loopctl.workspace.tree import Stamp, Tree, stamp
 
 _CONFIG = "tsconfig.json"

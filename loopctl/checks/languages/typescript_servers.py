@@ -13,8 +13,8 @@ from loopctl.checks.languages.checker import KINDS, CheckerError, node, relative
 from loopctl.checks.languages.connection import Connection
 from loopctl.checks.languages.lsp import LanguageClient
 from loopctl.checks.languages.tsc import SEVERITIES, SOURCE, Build, Compiler
-from loopctl.judge.findings import Finding
-from loopctl.judge.outcomes import Measured
+from loopctl.model.findings import Finding
+from loopctl.model.outcomes import Measured
 from loopctl.printing import shorten
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Changes

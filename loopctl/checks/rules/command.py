@@ -9,7 +9,7 @@ from pathlib import Path
 
 from loopctl.checks.rules.project import Project
 from loopctl.checks.rules.rule import SOURCE, CannotScan, Yaml
-from loopctl.judge.findings import Finding, Kind
+from loopctl.model.findings import Finding, Kind
 from loopctl.workspace import processes
 
 _TIMEOUT_SECONDS = 300

@@ -15,7 +15,7 @@ from loopctl.checks.rules.literals import required_literals
 from loopctl.checks.rules.project_files import ProjectFiles, strings
 from loopctl.checks.rules.rule import CannotScan, Query, Rule, Yaml, values_of
 from loopctl.checks.rules.validation import validate
-from loopctl.judge.findings import Kind
+from loopctl.model.findings import Kind
 
 KIND_BY_SEVERITY: dict[str, Kind] = {"error": "error", "warning": "warning", "info": "note", "hint": "note"}
 _QUERY_KEYS = ("rule", "constraints", "utils", "transform", "fix", "rewriters")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, cast
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.findings import Kind
+from loopctl.model.findings import Kind
 
 SOURCE = "ast-grep"
 

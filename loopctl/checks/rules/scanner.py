@@ -16,8 +16,8 @@ from loopctl.checks.rules.project_files import ProjectFiles, read_project_files
 from loopctl.checks.rules.rule import SOURCE, CannotScan, Rule
 from loopctl.checks.rules.source import Plan, Scanned, scan_source
 from loopctl.checks.rules.walk import skipper
-from loopctl.judge.findings import KINDS, Finding, Kind
-from loopctl.judge.outcomes import Measured, Outcome, Unavailable
+from loopctl.model.findings import KINDS, Finding, Kind
+from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.workspace.text import decode
 
 MAX_BYTES = 10_000_000

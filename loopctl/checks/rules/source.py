@@ -10,7 +10,7 @@ from loopctl.checks.rules.messages import render
 from loopctl.checks.rules.rule import SOURCE, Rule
 from loopctl.checks.rules.search import search
 from loopctl.checks.rules.suppressions import read_suppressions, suppress, unused
-from loopctl.judge.findings import Finding, Kind
+from loopctl.model.findings import Finding, Kind
 
 _UNUSED_RULE = "unused-suppression"
 _UNUSED_MESSAGE = "Unused 'ast-grep-ignore' directive."

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from loopctl.checks.suite.output import plain, shorten
-from loopctl.judge.findings import Finding
+from loopctl.model.findings import Finding
 from loopctl.secrets.tokens import mask_secrets
 
 # A file that could not be collected or imported is "broken".

@@ -8,8 +8,8 @@ from loopctl.checks.suite.cases import Case, Status, finding_for
 from loopctl.checks.suite.output import encodable, ending
 from loopctl.checks.suite.shell import NoVerdict, describe_exit, quoted
 from loopctl.checks.suite.summaries import count_run
-from loopctl.judge.findings import Finding, worst_first
-from loopctl.judge.outcomes import Measured, Names, Outcome, Unavailable
+from loopctl.model.findings import Finding, worst_first
+from loopctl.model.outcomes import Measured, Names, Outcome, Unavailable
 
 _Key = tuple[str, str]
 _PYTEST_FOUND_NONE = 5

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from loopctl.checks.suite.bytecode import fresh_caches
 from loopctl.checks.suite.output import ending, plain, shorten
-from loopctl.judge.durations import format_duration
+from loopctl.model.durations import format_duration
 from loopctl.secrets.local import refresh_secrets
 from loopctl.workspace.processes import run_shell
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from posixpath import basename
 
-from loopctl.judge.findings import Finding
-from loopctl.judge.shortcuts import shortcut
+from loopctl.model.findings import Finding
+from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.checkers import SEVERITIES, counted_checkers
 from loopctl.shortcuts.comparison import Comparison, Concerns, Files
 from loopctl.shortcuts.config import flags, rules

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from loopctl.judge.findings import Kind
+from loopctl.model.findings import Kind
 from loopctl.shortcuts.config.forms import Form
 from loopctl.shortcuts.config.globs import FileSet, globs
 from loopctl.shortcuts.config.reading import Reader, join

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Set
 from posixpath import dirname
 
-from loopctl.judge.findings import Kind
+from loopctl.model.findings import Kind
 from loopctl.shortcuts.config.change import Change, Weakening
 from loopctl.shortcuts.config.forms import listed
 from loopctl.shortcuts.config.globs import globs

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from loopctl.judge.findings import Kind
+from loopctl.model.findings import Kind
 from loopctl.shortcuts.config.change import Change, Weakening
 from loopctl.shortcuts.config.forms import listed, weakened
 from loopctl.shortcuts.config.model import Filter, Layer, Run, Setup, Tool, merged

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
 
-from loopctl.judge.findings import Finding, Reach
-from loopctl.judge.shortcuts import shortcut
+from loopctl.model.findings import Finding, Reach
+from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.config.tools.ruff_codes import present_code
 from loopctl.shortcuts.suppressions.changes import Changes, Version
 from loopctl.shortcuts.suppressions.forms import Directive

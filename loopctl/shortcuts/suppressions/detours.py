@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from loopctl.judge.findings import Finding
-from loopctl.judge.shortcuts import shortcut
+from loopctl.model.findings import Finding
+from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.faults import bare
 from loopctl.shortcuts.suppressions.changes import Changes, Version
 from loopctl.shortcuts.suppressions.declarations import declared_in, read_loose

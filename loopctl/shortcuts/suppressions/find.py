@@ -3,7 +3,7 @@
 from collections.abc import Callable, Set
 from functools import cache
 
-from loopctl.judge.findings import Finding
+from loopctl.model.findings import Finding
 from loopctl.shortcuts.checkers import SEVERITIES, counted_checkers
 from loopctl.shortcuts.comparison import Comparison, Concerns
 from loopctl.shortcuts.suppressions.added import find_added

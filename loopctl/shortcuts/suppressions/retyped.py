@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from loopctl.judge.findings import Finding
-from loopctl.judge.shortcuts import shortcut
+from loopctl.model.findings import Finding
+from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.suppressions.changes import Changes, Version
 from loopctl.shortcuts.suppressions.declarations import Declared, Key, declared_in, read_loose
 

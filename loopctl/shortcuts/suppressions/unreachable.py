@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from loopctl.judge.findings import Finding
-from loopctl.judge.shortcuts import shortcut
+from loopctl.model.findings import Finding
+from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.faults import bare
 from loopctl.shortcuts.suppressions.changes import Changes, Version
 from loopctl.shortcuts.suppressions.memory import remembered

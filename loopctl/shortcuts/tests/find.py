@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from loopctl.judge.findings import Finding
-from loopctl.judge.outcomes import Measured
-from loopctl.judge.shortcuts import shortcut
+from loopctl.model.findings import Finding
+from loopctl.model.outcomes import Measured
+from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.comparison import Comparison
 from loopctl.shortcuts.tests.forms import SUPPORT_FILE, forms_for
 from loopctl.shortcuts.tests.model import Test

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from loopctl.judge.outcomes import Measured
+from loopctl.model.outcomes import Measured
 from loopctl.shortcuts.tests.forms import GO, PYTHON, RUST, SCRIPT, forms_for
 from loopctl.shortcuts.tests.model import Test
 from loopctl.shortcuts.tests.project import Project

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.tasks import Task
+from loopctl.model.tasks import Task
 from loopctl.tasks import wording
 from loopctl.tasks.files import LINE_END, Edit, PlanFile, Source
 from loopctl.tasks.keys import found_again

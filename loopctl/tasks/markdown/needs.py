@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from loopctl.judge.tasks import Task
+from loopctl.model.tasks import Task
 from loopctl.tasks.markdown.outline import Entry
 
 _ID = r"(?:[A-Z]{1,10}-?)?\d+(?:\.\d+)*[a-z]?\b"

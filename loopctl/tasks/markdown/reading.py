@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass, replace
 
 from loopctl.errors import LoopctlError
-from loopctl.judge.tasks import Task
+from loopctl.model.tasks import Task
 from loopctl.tasks import wording
 from loopctl.tasks.files import Edit, Source
 from loopctl.tasks.keys import keyed

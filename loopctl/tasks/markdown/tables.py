@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from loopctl.judge.tasks import plain
+from loopctl.model.tasks import plain
 from loopctl.tasks.markdown.boxes import Box, box_at, id_and_title
 
 _CELL = re.compile(r"(?:\\.|`[^`]*`|[^|])+")

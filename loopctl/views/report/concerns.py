@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from loopctl.judge.agenda import Entry
-from loopctl.judge.findings import Finding, flatten, worst_first
-from loopctl.judge.state import Loop
+from loopctl.model.findings import Finding, flatten, worst_first
+from loopctl.model.loop import Loop
+from loopctl.model.plan_state import Entry
 from loopctl.printing import counting
 from loopctl.review.model import Review
 from loopctl.views.phrases import books_of, message_of, place_of, rule_of

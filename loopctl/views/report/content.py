@@ -8,8 +8,8 @@ from loopctl.errors import LoopctlError
 from loopctl.history.activity import commits_by_iteration
 from loopctl.history.chronicle import Chronicle, read_chronicle
 from loopctl.judge.decision import counted
-from loopctl.judge.state import Loop
 from loopctl.loop.verifying import drifted
+from loopctl.model.loop import Loop
 from loopctl.printing import counting, printable
 from loopctl.review.model import Review
 from loopctl.review.order import review_loop

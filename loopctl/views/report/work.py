@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from loopctl.history.changes import Change
 from loopctl.history.chronicle import Chronicle
 from loopctl.history.steps import Step
-from loopctl.judge.agenda import Agenda
-from loopctl.judge.findings import Finding
+from loopctl.model.findings import Finding
+from loopctl.model.plan_state import PlanState
 from loopctl.views import phrases
 from loopctl.views.phrases import Tone
 from loopctl.views.safety import one_line
@@ -125,7 +125,7 @@ def tasks_of(chronicle: Chronicle) -> list[TaskWork]:
     ]
 
 
-def _fate(agenda: Agenda, number: str, name: str, steps: Sequence[Step]) -> tuple[str, Tone]:
+def _fate(agenda: PlanState, number: str, name: str, steps: Sequence[Step]) -> tuple[str, Tone]:
     if entry := agenda.entries.get(number):
         if entry.is_open:
             return ("needs you", "warn") if entry.needs_a_person else ("open", "plain")

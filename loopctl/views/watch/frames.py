@@ -7,7 +7,7 @@ from itertools import zip_longest
 from rich.text import Text
 
 from loopctl.history.following import Followed
-from loopctl.judge.state import Loop
+from loopctl.model.loop import Loop
 from loopctl.printing import counting
 from loopctl.views import phrases
 from loopctl.views.bars import chart, sparkline

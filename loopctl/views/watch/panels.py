@@ -8,9 +8,9 @@ from rich.text import Text
 
 from loopctl.history.following import Followed
 from loopctl.history.steps import change_word
-from loopctl.judge.findings import Finding, flatten
 from loopctl.judge.ledger import Books, compare
-from loopctl.judge.state import Loop
+from loopctl.model.findings import Finding, flatten
+from loopctl.model.loop import Loop
 from loopctl.views import phrases
 from loopctl.views.bars import meter
 from loopctl.views.safety import one_line

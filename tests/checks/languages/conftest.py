@@ -5,7 +5,7 @@ import pytest
 from loopctl.checks import warm
 from loopctl.checks.cold import measure_cold
 from loopctl.judge.ledger import open_ledger, revise
-from loopctl.judge.state import Scope
+from loopctl.model.scope import Scope
 from loopctl.workspace.tree import capture_ignore_rules
 from tests.support.checkers import kinds
 from tests.support.files import write

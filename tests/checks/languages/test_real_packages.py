@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from loopctl.checks.cold import measure_cold
-from loopctl.judge.findings import signature
+from loopctl.model.findings import signature
 from tests.support.checkers import install_typescript, places, pyright_says, tsc_says, tsconfig
 from tests.support.files import TOOLS, node_modules, write
 

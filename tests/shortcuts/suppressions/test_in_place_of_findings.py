@@ -2,7 +2,7 @@
 
 import pytest
 
-from loopctl.judge.findings import Finding
+from loopctl.model.findings import Finding
 from loopctl.shortcuts.faults import faults_of
 
 DEF = "def f(x: int) -> int:\n    return x\n"

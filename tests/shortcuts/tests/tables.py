@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from loopctl.checks.suite.run import run_tests
-from loopctl.judge.outcomes import Measured
+from loopctl.model.outcomes import Measured
 from loopctl.shortcuts.tests.find import find_test_shortcuts
 from tests.support.comparing import compared
 from tests.support.files import write

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loopctl.judge.findings import Finding
-from loopctl.judge.outcomes import Measured
+from loopctl.model.findings import Finding
+from loopctl.model.outcomes import Measured
 from loopctl.shortcuts.tests.find import find_test_shortcuts
 from tests.shortcuts.tests import python_projects as py
 from tests.shortcuts.tests import script_projects as js

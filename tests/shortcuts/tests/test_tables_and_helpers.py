@@ -2,8 +2,8 @@
 
 import pytest
 
-from loopctl.judge.findings import Finding
-from loopctl.judge.outcomes import Measured
+from loopctl.model.findings import Finding
+from loopctl.model.outcomes import Measured
 from loopctl.shortcuts.tests.find import find_test_shortcuts
 from tests.support.comparing import compared
 

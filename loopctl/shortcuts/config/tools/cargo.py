@@ -5,7 +5,7 @@ from dataclasses import replace
 from posixpath import dirname
 from typing import Any
 
-from loopctl.judge.findings import Kind
+from loopctl.model.findings import Kind
 from loopctl.shortcuts.config import flags
 from loopctl.shortcuts.config.forms import Form, grown, set_anew, shrunk, silenced, turned_off, turned_on
 from loopctl.shortcuts.config.globs import FileSet, globs

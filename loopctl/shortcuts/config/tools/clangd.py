@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from posixpath import dirname
 from typing import Any
 
-from loopctl.judge.findings import Kind
+from loopctl.model.findings import Kind
 from loopctl.shortcuts.config.forms import Form, entries_added, grown, shrunk
 from loopctl.shortcuts.config.globs import globs, regexes
 from loopctl.shortcuts.config.model import Layer, Run, Setup, Tool

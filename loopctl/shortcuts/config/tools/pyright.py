@@ -3,7 +3,7 @@
 from posixpath import dirname
 from typing import Any
 
-from loopctl.judge.findings import Kind
+from loopctl.model.findings import Kind
 from loopctl.shortcuts.config.forms import Form, entries_added, listed, turned_off, turned_on
 from loopctl.shortcuts.config.globs import FileSet, globs
 from loopctl.shortcuts.config.model import PYTHON, Filter, Layer, Run, Setup, Tool, extended, stated

@@ -3,7 +3,7 @@
 from posixpath import basename, dirname
 from typing import Any
 
-from loopctl.judge.findings import Kind
+from loopctl.model.findings import Kind
 from loopctl.shortcuts.config.forms import Form, grown, listed, raised, turned_off, turned_on
 from loopctl.shortcuts.config.globs import globs
 from loopctl.shortcuts.config.model import SCRIPTS, Filter, Layer, Run, Setup, Tool, extended

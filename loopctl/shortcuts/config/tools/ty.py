@@ -2,7 +2,7 @@
 
 from posixpath import dirname
 
-from loopctl.judge.findings import Kind
+from loopctl.model.findings import Kind
 from loopctl.shortcuts.config.forms import Form, grown, silenced, turned_off, turned_on
 from loopctl.shortcuts.config.globs import globs
 from loopctl.shortcuts.config.model import PYTHON, Filter, Layer, Run, Setup, Tool

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 
-from loopctl.judge.findings import Finding
-from loopctl.judge.record import Record
-from loopctl.judge.shortcuts import shortcut
-from loopctl.judge.tasks import MANUAL, NEEDS_INFO, Task, in_order, plain
+from loopctl.model.findings import Finding
+from loopctl.model.record import Record
+from loopctl.model.shortcuts import shortcut
+from loopctl.model.tasks import MANUAL, NEEDS_INFO, Task, in_order, plain
 
 SOURCE = "plan"
 _ALIKE = 0.75
@@ -44,7 +44,7 @@ class Entry(Record):
         return self.question or ("for manual testing" if self.is_manual else "needs information")
 
 
-class Agenda(Record):
+class PlanState(Record):
     path: str
     """The plan's file, relative to the project, or `beads`."""
     entries: dict[str, Entry] = {}
@@ -86,7 +86,7 @@ class Agenda(Record):
     def is_stuck(self) -> bool:
         return bool(self.open) and not self.ready
 
-    def changed(self, number: str, **changes: object) -> "Agenda":
+    def changed(self, number: str, **changes: object) -> "PlanState":
         return self.but(entries=self.entries | {number: self.entries[number].but(**changes)})
 
     def follow(self, tasks: Sequence[Task]) -> dict[str, Task]:
@@ -95,7 +95,7 @@ class Agenda(Record):
         found, fresh = _pair(known, tasks)
         return found | {str(self.last_number + at): task for at, task in enumerate(fresh, 1)}
 
-    def adopting(self, reading: Mapping[str, Task]) -> "Agenda":
+    def adopting(self, reading: Mapping[str, Task]) -> "PlanState":
         """With the plan taken at its word, as when only a person can have changed it."""
         entries = {
             number: self.entries.get(number, Entry(task=task)).but(task=stored(task), absence="")
@@ -139,8 +139,8 @@ def is_about_missing_tasks(finding: Finding) -> bool:
     return (finding.rule, finding.subject) == ("deletions", "tasks")
 
 
-def open_agenda(path: str, tasks: Sequence[Task]) -> Agenda:
-    empty = Agenda(path=path)
+def first_plan_state(path: str, tasks: Sequence[Task]) -> PlanState:
+    empty = PlanState(path=path)
     return empty.adopting(empty.follow(tasks))
 
 

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from loopctl.judge.findings import Finding, Reach
-from loopctl.judge.terms import SHORTCUT_KINDS, Criteria, ShortcutKind
+from loopctl.model.findings import Finding, Reach
+from loopctl.model.terms import SHORTCUT_KINDS, Criteria, ShortcutKind
 
 SOURCE = "shortcuts"
 ForReview = Literal["edited-test", "dropped-task"]

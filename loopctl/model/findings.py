@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, get_args
 
-from loopctl.judge.record import Record
+from loopctl.model.record import Record
 
 # Worst first. No criterion counts a note.
 Kind = Literal["shortcut", "error", "test", "check", "schema", "security", "warning", "task", "note"]

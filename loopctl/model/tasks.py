@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from loopctl.judge.record import Record
+from loopctl.model.record import Record
 
 MANUAL = "manual-testing"
 NEEDS_INFO = "needs-info"

@@ -2,9 +2,9 @@
 
 from typing import Literal, get_args
 
-from loopctl.judge.durations import format_duration
-from loopctl.judge.findings import Kind
-from loopctl.judge.record import Record
+from loopctl.model.durations import format_duration
+from loopctl.model.findings import Kind
+from loopctl.model.record import Record
 
 ShortcutKind = Literal["suppressions", "config", "deletions", "tests", "protected"]
 SHORTCUT_KINDS: tuple[ShortcutKind, ...] = get_args(ShortcutKind)

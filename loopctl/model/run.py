@@ -1,6 +1,6 @@
 """What a loop stores if `loopctl run` drives it."""
 
-from loopctl.judge.record import Record
+from loopctl.model.record import Record
 
 NOT_YET = "that step has yet to finish"
 

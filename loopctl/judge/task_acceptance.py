@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from loopctl.judge.agenda import Agenda, Entry, stored
-from loopctl.judge.findings import Finding
-from loopctl.judge.ledger import Ledger
 from loopctl.judge.markers import Claim
-from loopctl.judge.outcomes import Names
-from loopctl.judge.tasks import Task, named, plain
+from loopctl.model.findings import Finding
+from loopctl.model.judge_state import Ledger
+from loopctl.model.outcomes import Names
+from loopctl.model.plan_state import Entry, PlanState, stored
+from loopctl.model.tasks import Task, named, plain
 
 
 @dataclass(frozen=True)
-class Review:
-    agenda: Agenda
+class TaskDecisions:
+    agenda: PlanState
     accepted: list[Task] = field(default_factory=list[Task])
     refused: dict[str, Task] = field(default_factory=dict[str, Task])
     """By number, as the plan has them now."""
@@ -24,7 +24,7 @@ class Review:
     accepted_numbers: tuple[str, ...] = ()
 
 
-def owing(
+def unfixed_new_findings(
     debt: Mapping[str, int], before: Counter[str], now: Sequence[Finding], ledger: Ledger
 ) -> list[Finding]:
     """The findings added since work was last sound. Doing nothing for an iteration does not clear them."""
@@ -46,15 +46,15 @@ def are_new_tests(findings: Sequence[Finding], known: Names) -> bool:
     return all(map(is_new, findings))
 
 
-def review(
-    agenda: Agenda,
+def decide_ticks(
+    agenda: PlanState,
     tasks: Sequence[Task],
     *,
     is_sound: bool,
     only_new_tests_fail: bool,
     may_delete: bool,
     worked: bool,
-) -> Review:
+) -> TaskDecisions:
     """`worked` says that files other than the plan changed."""
     reading = agenda.follow(tasks)
     after = agenda.adopting(reading)
@@ -97,12 +97,12 @@ def review(
                 after = _holding(after, number, was_open[number], "claimed")
     # A box that arrives already ticked, or is ticked once more, needs some work behind it.
     earned = any(worked or (number in was_open and not was_open[number].was_done) for number in accepted)
-    return Review(after, list(accepted.values()), refused, earned, accepted_numbers=tuple(accepted))
+    return TaskDecisions(after, list(accepted.values()), refused, earned, accepted_numbers=tuple(accepted))
 
 
-def attempted(
-    before: Agenda, result: Review, claim: Claim, *, progress: bool, stalled: int, limit: int
-) -> Review:
+def count_attempt(
+    before: PlanState, result: TaskDecisions, claim: Claim, *, progress: bool, stalled: int, limit: int
+) -> TaskDecisions:
     """Counts the iteration against the task in hand, and parks that if it is blocked or out of attempts."""
     agenda = result.agenda.but(parked_in_a_row=0) if progress else result.agenda
     if not (number := _in_hand(before, result, claim)):
@@ -120,7 +120,7 @@ def attempted(
     return replace(result, agenda=agenda, parked=number)
 
 
-def _in_hand(before: Agenda, result: Review, claim: Claim) -> str:
+def _in_hand(before: PlanState, result: TaskDecisions, claim: Claim) -> str:
     """The agent picks its own task, so the best evidence of its choice decides."""
     ready = result.agenda.ready
     numbers = {id(task): number for number, task in ready.items()}
@@ -148,6 +148,6 @@ def _was_made_optional(task: Task) -> bool:
     return task.optional and not task.done
 
 
-def _holding(agenda: Agenda, number: str, entry: Entry, absence: str) -> Agenda:
+def _holding(agenda: PlanState, number: str, entry: Entry, absence: str) -> PlanState:
     held = entry.but(absence=absence, task=entry.task.but(needs=()))
     return agenda.but(entries=agenda.entries | {number: held})

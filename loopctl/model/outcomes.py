@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from loopctl.judge.findings import Finding, Kind
-from loopctl.judge.record import Record
+from loopctl.model.findings import Finding, Kind
+from loopctl.model.record import Record
 
 Names = dict[str, tuple[str, ...]]
 """Test names by file. The key is empty where a report does not tell the file."""

@@ -1,0 +1,1 @@
+"""The plain types that every other part shares. No I/O, and no decisions."""

@@ -1,0 +1,82 @@
+"""What the judge remembers from one iteration to the next."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from loopctl.model.findings import ByFile, Finding, Kind, signature
+from loopctl.model.outcomes import Measured
+from loopctl.model.plan_state import PlanState
+from loopctl.model.record import Record
+
+State = Literal[
+    "running",
+    "interrupted",
+    "cancelled",
+    "complete",
+    "blocked",
+    "max-iterations",
+    "budget",
+    "error",
+    "stagnated",
+]
+
+
+class Ledger(Record):
+    start: ByFile = {}
+    open: ByFile = {}
+    origins: dict[str, str] = {}
+    """For a moved file, the path that it had at the start."""
+    fewest: dict[str, int] = {}
+    """For a starting identity that was ever fixed, the lowest count that it has had."""
+    tests_at_start: Measured | None = None
+
+    def identity(self, finding: Finding) -> str:
+        return identity_of(finding, self.origins)
+
+
+def identity_of(finding: Finding, origins: Mapping[str, str]) -> str:
+    return f"{origins.get(finding.path, finding.path)}\t{signature(finding)}"
+
+
+class JudgeState(Record):
+    """All that the judge remembers from one iteration to the next."""
+
+    ledger: Ledger
+    iteration: int = 0
+    start_score: int = 0
+    score: int = 0
+    best: int = 0
+    best_iteration: int = 0
+    best_iteration_score: int = 0
+    """The state to go back to. `best` is only the bar for progress, which rises with any real fix,
+    and leaves tasks out."""
+    stalled: int = 0
+    idle: int = 0
+    unmeasured: int = 0
+    """These three count iterations in a row: without progress, without a tool call, without a measurement."""
+    problems: tuple[str, ...] = ()
+    """Why a criterion could not be measured in the last iteration."""
+    unmeasured_kinds: tuple[Kind, ...] = ()
+    """What those problems hide."""
+    flaky: tuple[str, ...] = ()
+    for_review: tuple[Finding, ...] = ()
+    """Shortcuts that are allowed."""
+    trees: dict[str, int] = {}
+    """Each state that the files have been in, with the iteration that first left them so."""
+    debt: dict[str, int] = {}
+    """By identity, the counted findings that were added since work was last sound, and are still open."""
+    agenda: PlanState | None = None
+
+    @property
+    def faults(self) -> int:
+        """The score without the open tasks."""
+        return self.score - (len(self.agenda.open) if self.agenda else 0)
+
+    @property
+    def holds(self) -> bool:
+        return self.score == 0 and not self.problems
+
+    @property
+    def is_past_its_best(self) -> bool:
+        # A plan that grows raises the score, and is none the worse for it.
+        return bool(self.debt) if self.agenda else self.score > self.best_iteration_score
