@@ -15,7 +15,7 @@ from loopctl.agent.permission import Refused
 from loopctl.agent.providers import ModelFailed, Provider, cost_of
 from loopctl.agent.sessions import Message, Session
 from loopctl.agent.tools import Tools
-from loopctl.judge.status import finding_line
+from loopctl.messages.status import finding_line
 from loopctl.printing import shorten
 from loopctl.workspace.settings import Settings
 

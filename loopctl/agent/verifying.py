@@ -8,8 +8,8 @@ from typing import Protocol
 from loopctl.checks.warm import Look, WarmChecks
 from loopctl.daemon.client import Daemon
 from loopctl.daemon.importers import Importers
-from loopctl.judge.feedback import edit_feedback
 from loopctl.judge.ledger import compare, revise
+from loopctl.messages.feedback import edit_feedback
 from loopctl.model.findings import ByFile, Finding, flatten
 from loopctl.model.outcomes import Measured, Unavailable
 from loopctl.model.scope import Scope

@@ -70,8 +70,8 @@ def start_loop(as_json: bool, **flags: Any) -> None:
 @loopctl.command("cancel-loop", params=[options.JSON])
 def cancel_loop(as_json: bool) -> None:
     """End this project's loop. Its history is kept."""
-    from loopctl.judge.status import status_text
     from loopctl.loop import lifecycle
+    from loopctl.messages.status import status_text
     from loopctl.views import summaries
 
     refuse_the_agent(store := current_store())
@@ -84,7 +84,7 @@ def cancel_loop(as_json: bool) -> None:
 def resume(as_json: bool, output: str, **flags: Any) -> int:
     """Go on with a loop that was interrupted or stopped short. One of `loopctl run` runs in this terminal."""
     from loopctl.cli import actions
-    from loopctl.judge.status import status_text
+    from loopctl.messages.status import status_text
 
     store, as_json = current_store(), as_json or output == "json"
     if (loop := store.load()) and loop.run:
@@ -101,8 +101,8 @@ def allow(kinds: tuple[str, ...], as_json: bool) -> None:
 
     KIND is suppressions, config, deletions, tests or protected.
     """
-    from loopctl.judge.status import status_text
     from loopctl.loop import lifecycle
+    from loopctl.messages.status import status_text
     from loopctl.workspace.settings import validate
 
     refuse_the_agent(store := current_store())

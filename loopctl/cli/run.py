@@ -80,8 +80,8 @@ def run(
 
 
 def carry_on(store: "Store", loop: "Loop", as_json: bool, how: str) -> int:
-    from loopctl.judge.status import status_text
     from loopctl.loop.setup import describe_checkers
+    from loopctl.messages.status import status_text
     from loopctl.runner.driving import drive, exit_code_of
     from loopctl.views import summaries
     from loopctl.views.running import Narrator

@@ -5,9 +5,9 @@ from pathlib import Path
 from loopctl.cli import options
 from loopctl.cli.actions import resume_loop, start_loop
 from loopctl.errors import UsageError
-from loopctl.judge.status import status_text
 from loopctl.loop import lifecycle
 from loopctl.loop.setup import describe_checkers
+from loopctl.messages.status import status_text
 from loopctl.plugin.arguments import split_task
 from loopctl.plugin.events import brief, store_for
 from loopctl.plugin.payload import Output, Payload, answer, answer_without_model

@@ -76,8 +76,8 @@ def answer(task: str, text: tuple[str, ...], name: str | None, as_json: bool) ->
     TASK is its id, the number that `loopctl tasks` shows, or a part of its title. The answer goes into
     DECISIONS.md, which every later agent reads.
     """
-    from loopctl.judge.handover import DECISIONS
     from loopctl.loop.planning import answer_task
+    from loopctl.messages.plan import DECISIONS
     from loopctl.views.documents import FORMAT_VERSION
 
     if not (words := " ".join(text)).strip():

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from loopctl.delivery.contents import Contents, records_of
-from loopctl.judge.status import finding_line
 from loopctl.loop.ownership import is_written_by_tools
 from loopctl.loop.rehearsal import as_committed, rehearsing, run_commands_in
+from loopctl.messages.status import finding_line
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Unavailable, findings_of
 from loopctl.printing import some_of

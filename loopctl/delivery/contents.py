@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from loopctl.delivery.privacy import Privacy
 from loopctl.delivery.submodules import nested_repository, pointer_for
 from loopctl.errors import LoopctlError
-from loopctl.judge.handover import DECISIONS
 from loopctl.loop.ownership import is_written_by_tools
 from loopctl.loop.planning import plan_path
+from loopctl.messages.plan import DECISIONS
 from loopctl.model.loop import Loop
 from loopctl.workspace.attributes import attribute_of, ignored_by_git
 from loopctl.workspace.checkpoints import parents_of

@@ -13,9 +13,9 @@ from loopctl.loop.evidence import Evidence
 from loopctl.loop.measuring import Servers, suite_inputs
 from loopctl.loop.new_secrets import private_changes
 from loopctl.loop.ownership import Obstructed, Stock, crediting, is_written_by_tools, work_under_way
-from loopctl.loop.quoting import last_words
 from loopctl.loop.restoring import park_edits, restore_best, steering_files
 from loopctl.loop.stocktaking import record_stock_after_checks
+from loopctl.messages.quoting import last_words
 from loopctl.model.findings import flatten
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import suite_result

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.judge.status import title
+from loopctl.messages.status import title
 from loopctl.model.loop import Loop
 from loopctl.model.scope import Scope
 from loopctl.printing import some_of

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from loopctl.judge.feedback import edit_feedback
 from loopctl.judge.ledger import Change, compare, revise
+from loopctl.messages.feedback import edit_feedback
 from loopctl.model.findings import ByFile, Finding, by_file, flatten, signature
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Measured

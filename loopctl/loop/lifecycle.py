@@ -12,10 +12,10 @@ import psutil
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.decision import counted
 from loopctl.judge.ledger import without_shortcuts
-from loopctl.judge.status import title
 from loopctl.loop import presence
 from loopctl.loop.planning import adopting_plan
 from loopctl.loop.stocktaking import take_in_users_edits
+from loopctl.messages.status import title
 from loopctl.model.findings import flatten
 from loopctl.model.judge_state import State
 from loopctl.model.loop import Loop, Owner

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from loopctl.errors import LoopctlError, UsageError, explain
 from loopctl.judge.decision import apply_plan
-from loopctl.judge.handover import DECISIONS
 from loopctl.judge.task_acceptance import TaskDecisions
+from loopctl.messages.plan import DECISIONS
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Unavailable
 from loopctl.model.plan_state import SOURCE, PlanState, first_plan_state

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 from loopctl.errors import LoopctlError, explain
 from loopctl.judge.decision import apply_measurement
-from loopctl.judge.handover import DECISIONS
 from loopctl.judge.markers import Claim
 from loopctl.loop import checkpoints
 from loopctl.loop.evidence import Evidence
@@ -15,6 +14,7 @@ from loopctl.loop.measuring import Servers
 from loopctl.loop.ownership import Obstructed, crediting
 from loopctl.loop.planning import plan_path
 from loopctl.loop.stocktaking import record_stock
+from loopctl.messages.plan import DECISIONS
 from loopctl.model.findings import by_file, flatten
 from loopctl.model.judge_state import JudgeState
 from loopctl.model.loop import Loop

@@ -9,12 +9,12 @@ from filelock import Timeout
 
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.decision import begin
-from loopctl.judge.status import title
 from loopctl.loop import checkpoints
 from loopctl.loop.baseline import Baseline, measure_baseline
 from loopctl.loop.lifecycle import is_gone, latest
 from loopctl.loop.measuring import Progress, Servers, quietly
 from loopctl.loop.setup import make_criteria, make_limits, make_scope
+from loopctl.messages.status import title
 from loopctl.model.findings import flatten
 from loopctl.model.loop import Loop, Owner
 from loopctl.model.run import Run

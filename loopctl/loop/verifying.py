@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from loopctl.errors import LoopctlError
 from loopctl.judge.decision import apply_measurement, apply_plan, counted, owed_findings
 from loopctl.judge.markers import Claim
-from loopctl.judge.status import title
 from loopctl.judge.task_acceptance import decide_ticks
 from loopctl.loop.evidence import Evidence
 from loopctl.loop.planning import adopting_plan, folder_of, read_tasks
+from loopctl.messages.status import title
 from loopctl.model.findings import Finding
 from loopctl.model.judge_state import JudgeState
 from loopctl.model.loop import Loop

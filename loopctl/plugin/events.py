@@ -6,13 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from loopctl.errors import explain
-from loopctl.judge.feedback import briefing, reprompt
-from loopctl.judge.status import status_text, title, waiting_text
 from loopctl.loop import lifecycle, sessions
 from loopctl.loop.advance import Response, advance
 from loopctl.loop.edits import Reach, Rechecked, on_edit
 from loopctl.loop.events import Events
 from loopctl.loop.measuring import Servers
+from loopctl.messages.feedback import briefing, reprompt
+from loopctl.messages.status import status_text, title, waiting_text
 from loopctl.model.loop import Loop
 from loopctl.plugin.payload import Output, Payload, answer, client_pid
 from loopctl.plugin.transcript import read_ending

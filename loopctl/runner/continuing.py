@@ -5,8 +5,8 @@ import math
 from collections.abc import Mapping
 
 from loopctl.errors import UsageError
-from loopctl.judge.status import title
 from loopctl.loop import lifecycle
+from loopctl.messages.status import title
 from loopctl.model.loop import Loop
 from loopctl.runner.agents import keep_keys_for
 from loopctl.workspace.store import Store

@@ -11,7 +11,6 @@ from loopctl.delivery.release import release_files
 from loopctl.delivery.step import deliver
 from loopctl.errors import LoopctlError, UsageError, explain
 from loopctl.judge.decision import why_stuck
-from loopctl.judge.status import status_text
 from loopctl.loop import lifecycle
 from loopctl.loop.abandon import Abandoned
 from loopctl.loop.events import Event, Events
@@ -19,6 +18,7 @@ from loopctl.loop.ownership import Obstructed
 from loopctl.loop.planning import adopting_plan, folder_of
 from loopctl.loop.restoring import park_edits
 from loopctl.loop.stocktaking import record_stock_after_checks
+from loopctl.messages.status import status_text
 from loopctl.model.durations import format_duration
 from loopctl.model.judge_state import State
 from loopctl.model.loop import Loop

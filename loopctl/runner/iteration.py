@@ -9,8 +9,6 @@ from pathlib import Path
 
 from loopctl.delivery.release import release_files
 from loopctl.errors import LoopctlError
-from loopctl.judge.handover import outcome_lines
-from loopctl.judge.status import status_text
 from loopctl.judge.verdict import Verdict
 from loopctl.loop import lifecycle
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
@@ -22,9 +20,11 @@ from loopctl.loop.ownership import Obstructed, handed_to_agent
 from loopctl.loop.planning import plan_of
 from loopctl.loop.restoring import set_aside
 from loopctl.loop.stocktaking import record_stock
+from loopctl.messages import iteration_notes
+from loopctl.messages.plan import outcome_lines
+from loopctl.messages.status import status_text
 from loopctl.model.loop import Loop
 from loopctl.model.run import Run
-from loopctl.runner import relay
 from loopctl.runner.agents import driver_for
 from loopctl.runner.drivers.driver import Called, Event, Notice, Refused, Said, Spent
 from loopctl.runner.prompts import compose
@@ -123,7 +123,9 @@ class Iteration:
             self._emit("warning", text=remark)
 
         def amend(judged: Loop, verdict: Verdict) -> Loop:
-            history = (*self._run.history, relay.note(verdict, remarks))[-relay.REMEMBERED :]
+            history = (*self._run.history, iteration_notes.note(verdict, remarks))[
+                -iteration_notes.REMEMBERED :
+            ]
             judged = judged.with_run(history=history, unfinished="", unjudged=None, completion="")
             return _waiting(self._with_commit_owed(judged, verdict))
 
@@ -137,7 +139,7 @@ class Iteration:
     def _with_commit_owed(self, loop: Loop, verdict: Verdict) -> Loop:
         # A plan is committed once, in its final form.
         if loop.state != "running" if loop.criteria.draft else verdict.settles:
-            message = relay.commit_message(loop, verdict)
+            message = iteration_notes.commit_message(loop, verdict)
             return loop.with_commits(lambda commits: commits.but(owed=(*commits.owed, message)))
         return loop
 

@@ -11,11 +11,11 @@ from loopctl.checks.cold import measure_cold
 from loopctl.daemon.client import Daemon
 from loopctl.delivery.release import release_files
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.judge.handover import DECISIONS
 from loopctl.loop import lifecycle, presence
 from loopctl.loop.measuring import Progress
 from loopctl.loop.start import refuse_a_second_loop, start
 from loopctl.loop.stocktaking import record_stock
+from loopctl.messages.plan import DECISIONS
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome
 from loopctl.model.run import Commits, Run

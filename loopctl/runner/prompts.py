@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.judge.feedback import criteria_line, method, open_findings, ways_out
-from loopctl.judge.handover import DECISIONS, plan_lines, plan_protocol
-from loopctl.judge.status import status_text
 from loopctl.loop.planning import folder_of, plan_of, read_tasks
+from loopctl.messages.feedback import criteria_line, method, open_findings, ways_out
+from loopctl.messages.plan import DECISIONS, plan_lines, plan_protocol
+from loopctl.messages.status import status_text
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Unavailable
 from loopctl.model.run import Run

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from loopctl.judge.decision import counted, marker_required
 from loopctl.judge.ledger import books
-from loopctl.judge.status import current, finding_line, for_a_person, status_text, tally, title
 from loopctl.loop.survey import Survey
 from loopctl.loop.verifying import Verification
+from loopctl.messages.status import current, finding_line, for_a_person, status_text, tally, title
 from loopctl.model.durations import format_duration
 from loopctl.model.findings import flatten, worst_first
 from loopctl.model.loop import Loop

@@ -2,7 +2,7 @@
 
 import json
 
-from loopctl.judge.feedback import SIZE_LIMIT
+from loopctl.messages.feedback import SIZE_LIMIT
 from tests.support.faults import WRONG, begin, finish
 from tests.support.sandbox import BAD, DONE, GOOD, told, wait_for
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loopctl.judge.feedback import briefing, edit_feedback, reprompt
 from loopctl.judge.ledger import Change
-from loopctl.judge.status import status_text
+from loopctl.messages.feedback import briefing, edit_feedback, reprompt
+from loopctl.messages.status import status_text
 from loopctl.model.durations import format_duration, parse_duration
 from loopctl.model.terms import Criteria
 from loopctl.printing import size

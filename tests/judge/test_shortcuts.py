@@ -1,4 +1,4 @@
-from loopctl.judge.status import status_text
+from loopctl.messages.status import status_text
 from loopctl.model.outcomes import Unavailable
 from loopctl.model.shortcuts import shortcut
 from tests.support.judging import ZERO_ERRORS, Game, error, errors

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from loopctl.judge.status import status_text
 from loopctl.loop import lifecycle
+from loopctl.messages.status import status_text
 from tests.support.checkers import install_typescript, tsconfig
 from tests.support.files import git, write
 from tests.support.looping import Run, with_tests

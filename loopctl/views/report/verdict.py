@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from loopctl.judge.decision import counted, marker_required
-from loopctl.judge.status import advice, best_lines
+from loopctl.messages.status import advice, best_lines
 from loopctl.model.findings import Finding, Kind, count, flatten
 from loopctl.model.loop import Loop
 from loopctl.printing import printable, some_of

@@ -4,7 +4,7 @@ from rich.text import Text
 
 from loopctl.history.steps import Step
 from loopctl.loop.events import Event
-from loopctl.loop.quoting import last_words
+from loopctl.messages.quoting import last_words
 from loopctl.model.loop import Loop
 from loopctl.views.phrases import duration, outcome_of, spending
 from loopctl.views.safety import one_line

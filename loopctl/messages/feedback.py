@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from loopctl.judge.decision import counted, marker_required
-from loopctl.judge.handover import outcome_lines, plan_lines, plan_protocol
 from loopctl.judge.ledger import Change, books
-from loopctl.judge.status import finding_line, status_text
 from loopctl.judge.verdict import Verdict
+from loopctl.messages.plan import outcome_lines, plan_lines, plan_protocol
+from loopctl.messages.status import finding_line, status_text
 from loopctl.model.findings import Finding, count, flatten, worst_first
 from loopctl.model.loop import Loop
 from loopctl.printing import shorten, size

@@ -1,9 +1,9 @@
 """What an iteration leaves behind: a note for the next agents, and a message for its commit."""
 
-from loopctl.judge.handover import outcome_lines
-from loopctl.judge.status import current, finding_line
 from loopctl.judge.verdict import Verdict
-from loopctl.loop.quoting import last_words
+from loopctl.messages.plan import outcome_lines
+from loopctl.messages.quoting import last_words
+from loopctl.messages.status import current, finding_line
 from loopctl.model.loop import Loop
 from loopctl.printing import shorten
 from loopctl.secrets.tokens import mask_secrets
