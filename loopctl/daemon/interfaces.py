@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ast_grep_py import SgNode, SgRoot
 
-from loopctl.checks.rules.languages import language_of
+from loopctl.source.languages import language_of
 
 _SCRIPT = ("function_declaration", "method_definition", "arrow_function", "function_expression")
 # For each language its functions, and whether their type is inferred from the body unless one is declared.

@@ -11,12 +11,12 @@ from ast_grep_py import SgNode
 from loopctl.review import entry_forms as forms
 from loopctl.review.diffs import Diff
 from loopctl.review.entry_forms import Form
-from loopctl.review.imports.packages import ScriptModules
-from loopctl.review.imports.python import PythonModules
-from loopctl.review.imports.syntax import arguments, field_text, literal, option
-from loopctl.review.model import EntryPoint
-from loopctl.shortcuts.config.reading import upwards
-from loopctl.shortcuts.config.values import strings, table
+from loopctl.source.config.reading import upwards
+from loopctl.source.config.values import strings, table
+from loopctl.source.entry_points import EntryPoint
+from loopctl.source.imports.packages import ScriptModules
+from loopctl.source.imports.python import PythonModules
+from loopctl.source.imports.syntax import arguments, field_text, literal, option
 
 _LONGEST_CALLEE = 200
 

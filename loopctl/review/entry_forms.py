@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from loopctl.review.model import EntryKind
+from loopctl.source.entry_points import EntryKind
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from loopctl.checks.choosing import RULES, is_wanted
 from loopctl.checks.rules.built_in import built_in_rules
-from loopctl.checks.rules.languages import language_of
 from loopctl.checks.rules.source import Plan, scan_source
 from loopctl.history.chronicle import Chronicle
 from loopctl.judge.ledger import compare
@@ -13,6 +12,7 @@ from loopctl.model.findings import ByFile, Finding, by_file, flatten
 from loopctl.review.diffs import Diff
 from loopctl.review.roles import language_name, role_of
 from loopctl.review.sources import code_in, grammar_of
+from loopctl.source.languages import language_of
 from loopctl.workspace.tree import scope_filter
 
 

@@ -11,12 +11,12 @@ from loopctl.printing import counting
 from loopctl.review.diffs import Diff
 from loopctl.review.evidence import Evidence
 from loopctl.review.graph import Graph
-from loopctl.review.imports.outline import Outline
 from loopctl.review.model import File, Role
 from loopctl.review.roles import is_lock_file, is_named_as_a_test
 from loopctl.review.sources import Sources, grammar_of
 from loopctl.review.subjects import Cover, cover_of
 from loopctl.review.wording import listed
+from loopctl.source.imports.outline import Outline
 from loopctl.workspace.git_trees import EXECUTABLE, LINK
 
 MANY_REWRITES = 3

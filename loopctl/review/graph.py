@@ -9,10 +9,11 @@ from functools import cached_property
 from loopctl.review.diffs import Diff
 from loopctl.review.entry_forms import LIKELY_ENTRY
 from loopctl.review.links import Link, Linker, drop_back_references
-from loopctl.review.model import EntryPoint, Role
+from loopctl.review.model import Role
 from loopctl.review.roles import is_named_as_a_test, role_of
 from loopctl.review.sources import Sources, grammar_of
-from loopctl.shortcuts.config.reading import upwards
+from loopctl.source.config.reading import upwards
+from loopctl.source.entry_points import EntryPoint
 
 _MOST_UNCHANGED_ENTRIES = 200
 _CHARACTERS_FOR_LINKS = 2_500_000

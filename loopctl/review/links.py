@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from loopctl.review.diffs import Diff
-from loopctl.review.imports.outline import Import
 from loopctl.review.roles import role_of
 from loopctl.review.sources import Sources
+from loopctl.source.imports.outline import Import
 
 _MOST_BETWEEN = 2
 

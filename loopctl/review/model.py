@@ -4,8 +4,8 @@ from typing import Literal
 
 from loopctl.history.changes import Status
 from loopctl.model.record import Record
+from loopctl.source.entry_points import EntryKind, EntryPoint
 
-EntryKind = Literal["route", "page", "command", "job", "startup"]
 Chore = Literal["migration", "dependencies", "build", "settings", "docs", "asset", "data", "generated"]
 Role = Literal["entry", "code", "test", Chore]
 GroupKind = Literal[EntryKind, "shared", "code", "test", Chore]
@@ -17,13 +17,6 @@ WEIGHTS: dict[FactorName, float] = {
     "surface area": 0.20,
     "uncertainty": 0.20,
 }
-
-
-class EntryPoint(Record):
-    kind: EntryKind
-    name: str
-    path: str
-    """The file that declares it, which need not have changed."""
 
 
 class File(Record):

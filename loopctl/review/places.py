@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 
 from loopctl.review.entry_forms import COMPANIONS, PLACES, Place
-from loopctl.review.imports.outline import Import
-from loopctl.review.imports.packages import ScriptModules
-from loopctl.review.model import EntryPoint
-from loopctl.shortcuts.config.reading import upwards
-from loopctl.shortcuts.config.values import table
+from loopctl.source.config.reading import upwards
+from loopctl.source.config.values import table
+from loopctl.source.entry_points import EntryPoint
+from loopctl.source.imports.outline import Import
+from loopctl.source.imports.packages import ScriptModules
 
 _HANDLER = re.compile(r"^export (?:async function|function|const) (GET|POST|PUT|PATCH|DELETE)\b", re.M)
 _PATTERNS = [(place, re.compile(rf"(?:^|/){place.path}\Z")) for place in PLACES]

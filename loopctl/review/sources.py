@@ -7,16 +7,16 @@ from functools import cache
 
 from ast_grep_py import SgRoot
 
-from loopctl.checks.rules.languages import language_of
 from loopctl.history.changes import Status
 from loopctl.review import entries, places
 from loopctl.review.diffs import Diff
 from loopctl.review.entry_forms import PROGRAM, RUNNABLE
-from loopctl.review.imports import python, script
-from loopctl.review.imports.outline import ALL, WHOLE, Import, Outline
-from loopctl.review.imports.packages import ScriptModules
-from loopctl.review.imports.syntax import is_broken
-from loopctl.review.model import EntryPoint
+from loopctl.source.entry_points import EntryPoint
+from loopctl.source.imports import python, script
+from loopctl.source.imports.outline import ALL, WHOLE, Import, Outline
+from loopctl.source.imports.packages import ScriptModules
+from loopctl.source.imports.syntax import is_broken
+from loopctl.source.languages import language_of
 
 _COMPONENTS = (".vue", ".svelte", ".astro")
 _COMPONENT_CODE = re.compile(

@@ -10,10 +10,11 @@ from loopctl.review.clusters import common_folder
 from loopctl.review.diffs import Diff
 from loopctl.review.graph import Graph
 from loopctl.review.grouping import Bundle
-from loopctl.review.model import EntryPoint, GroupKind
+from loopctl.review.model import GroupKind
 from loopctl.review.roles import language_name
 from loopctl.review.sources import grammar_of
 from loopctl.review.wording import listed, short_name
+from loopctl.source.entry_points import EntryPoint
 
 _FIXED: dict[GroupKind, str] = {
     "migration": "Database migrations",

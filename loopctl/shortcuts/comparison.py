@@ -1,22 +1,11 @@
 """What every detector is given: the project before and after, and what the criteria care about."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from loopctl.model.findings import Kind
 from loopctl.shortcuts.faults import Faults
-
-
-class Files(Protocol):
-    """The project at one moment. Paths are relative to it, with forward slashes."""
-
-    @property
-    def paths(self) -> Set[str]: ...
-
-    def text(self, path: str) -> str | None:
-        """Decoded, with newlines for line ends. None if it is missing, binary or very large."""
-        ...
+from loopctl.source.files import Files
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,15 @@
 import functools
 from collections.abc import Callable, Iterable, Mapping, Set
 
-from loopctl.checks.rules.languages import language_of
 from loopctl.checks.rules.rule import SOURCE as RULES
 from loopctl.model.findings import Finding
 from loopctl.model.shortcuts import shortcut
-from loopctl.shortcuts.comparison import Comparison, Files
+from loopctl.shortcuts.comparison import Comparison
 from loopctl.shortcuts.faults import named_places
 from loopctl.shortcuts.sight import left_the_build
 from loopctl.shortcuts.substance import Substance, is_gutted, substance
+from loopctl.source.files import Files
+from loopctl.source.languages import language_of
 
 Sees = Callable[[str, str], bool]
 """Whether a source of findings looks at a path."""

@@ -3,7 +3,8 @@
 import posixpath
 import re
 
-from loopctl.shortcuts.comparison import Comparison, Files
+from loopctl.shortcuts.comparison import Comparison
+from loopctl.source.files import Files
 
 _UNSEEN_BY_GO = re.compile(r"(?:^|/)(?:[_.]|testdata/|vendor/)")
 _CRATE_ROOT = re.compile(r"(?:^|/)(?:lib|main|build|(?:bin|tests|examples|benches)/[^/]+)\.rs$")

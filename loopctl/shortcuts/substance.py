@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode, SgRoot
 
-from loopctl.checks.rules.languages import language_of
+from loopctl.source.languages import language_of
 
 _JAVASCRIPT = r"""import\b|export\s*(type\s*)?(\*|\{[^}]*\}\s*(from\b|;?$))|;$|if\s*\(\s*(false|0)\s*\)|#!"""
 _C = r"#\s*(include|pragma)\b|#\s*if\s+0\b|#\s*define\s+\w+\s*$|using\s+namespace\b|;$"

@@ -10,12 +10,12 @@ from typing import cast
 from loopctl.checks.rules import rule_yaml
 from loopctl.checks.rules.global_utils import NeedsCommand, link
 from loopctl.checks.rules.globs import compile_glob
-from loopctl.checks.rules.languages import EMBEDDED_IN_HTML, LanguageGlobs, named
 from loopctl.checks.rules.literals import required_literals
 from loopctl.checks.rules.project_files import ProjectFiles, strings
 from loopctl.checks.rules.rule import CannotScan, Query, Rule, Yaml, values_of
 from loopctl.checks.rules.validation import validate
 from loopctl.model.findings import Kind
+from loopctl.source.languages import EMBEDDED_IN_HTML, LanguageGlobs, named
 
 KIND_BY_SEVERITY: dict[str, Kind] = {"error": "error", "warning": "warning", "info": "note", "hint": "note"}
 _QUERY_KEYS = ("rule", "constraints", "utils", "transform", "fix", "rewriters")

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from loopctl.checks.rules.built_in import built_in_rules
 from loopctl.checks.rules.command import run_command
-from loopctl.checks.rules.languages import EMBEDDED_IN_HTML, language_of
 from loopctl.checks.rules.project import Project, load_project
 from loopctl.checks.rules.project_files import ProjectFiles, read_project_files
 from loopctl.checks.rules.rule import SOURCE, CannotScan, Rule
@@ -18,6 +17,7 @@ from loopctl.checks.rules.source import Plan, Scanned, scan_source
 from loopctl.checks.rules.walk import skipper
 from loopctl.model.findings import KINDS, Finding, Kind
 from loopctl.model.outcomes import Measured, Outcome, Unavailable
+from loopctl.source.languages import EMBEDDED_IN_HTML, language_of
 from loopctl.workspace.text import decode
 
 MAX_BYTES = 10_000_000

@@ -6,8 +6,8 @@ from typing import cast
 
 from ast_grep_py import Config, SgNode
 
-from loopctl.checks.rules.imports import Bindings, read_bindings, spellings
 from loopctl.checks.rules.rule import Query, Rule, Yaml
+from loopctl.source.imports.names import Bindings, read_bindings, spellings
 
 
 def search(tree: SgNode, text: str, rules: Sequence[Rule]) -> Iterator[tuple[Rule, SgNode]]:

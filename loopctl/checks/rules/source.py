@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode, SgRoot
 
-from loopctl.checks.rules import languages
 from loopctl.checks.rules.messages import render
 from loopctl.checks.rules.rule import SOURCE, Rule
 from loopctl.checks.rules.search import search
 from loopctl.checks.rules.suppressions import read_suppressions, suppress, unused
 from loopctl.model.findings import Finding, Kind
+from loopctl.source import languages
 
 _UNUSED_RULE = "unused-suppression"
 _UNUSED_MESSAGE = "Unused 'ast-grep-ignore' directive."

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from loopctl.shortcuts.comparison import Comparison
-from loopctl.shortcuts.config.reading import Reader, upwards
+from loopctl.source.config.reading import Reader, upwards
 
 
 @dataclass(frozen=True)

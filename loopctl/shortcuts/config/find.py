@@ -7,17 +7,19 @@ from posixpath import basename
 from loopctl.model.findings import Finding
 from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.checkers import SEVERITIES, counted_checkers
-from loopctl.shortcuts.comparison import Comparison, Concerns, Files
-from loopctl.shortcuts.config import flags, rules
+from loopctl.shortcuts.comparison import Comparison, Concerns
+from loopctl.shortcuts.config import rules
 from loopctl.shortcuts.config.change import Change, Weakening
-from loopctl.shortcuts.config.model import PYTHON, SCRIPTS, Run, Tool
-from loopctl.shortcuts.config.reading import Reader, join
 from loopctl.shortcuts.config.schemas import looser_schemas
 from loopctl.shortcuts.config.settings import weaker_settings
 from loopctl.shortcuts.config.steps import flow, make
 from loopctl.shortcuts.config.steps.follow import Step, steps_of
 from loopctl.shortcuts.config.steps.lost import lost_steps
 from loopctl.shortcuts.config.tools.catalogue import TOOLS
+from loopctl.source.config import flags
+from loopctl.source.config.model import PYTHON, SCRIPTS, ConfigRules, Run
+from loopctl.source.config.reading import Reader, join
+from loopctl.source.files import Files
 
 SETTINGS_NAMES = frozenset(
     {*rules.NAMES, *make.NAMES, *(name for tools in TOOLS.values() for tool in tools for name in tool.names)}
@@ -93,12 +95,12 @@ def _counts(step: Step) -> bool:
     return step.hindrance in ("", flow.OPTIONAL)
 
 
-def _runs(reader: Reader, steps: Sequence[Step], name: str, tool: Tool) -> list[Run]:
+def _runs(reader: Reader, steps: Sequence[Step], name: str, tool: ConfigRules) -> list[Run]:
     own = (step for step in steps if step.argv[0] == name and _counts(step))
     return [_run(reader, step, tool) for step in own if not tool.serves or _subcommand(step) in tool.serves]
 
 
-def _run(reader: Reader, step: Step, tool: Tool) -> Run:
+def _run(reader: Reader, step: Step, tool: ConfigRules) -> Run:
     arguments = list(step.argv[1:])
     verb = arguments.pop(0) if arguments and arguments[0] in tool.verbs else ""
     if tool.serves:

@@ -5,10 +5,10 @@ from posixpath import dirname
 
 from loopctl.model.findings import Kind
 from loopctl.shortcuts.config.change import Change, Weakening
-from loopctl.shortcuts.config.forms import listed
-from loopctl.shortcuts.config.globs import globs
-from loopctl.shortcuts.config.reading import Reader, documents
-from loopctl.shortcuts.config.values import Table, strings, table, tables
+from loopctl.source.config.forms import listed
+from loopctl.source.config.globs import globs
+from loopctl.source.config.reading import Reader, documents
+from loopctl.source.config.values import Table, strings, table, tables
 from loopctl.workspace.jsonc import items
 
 NAMES = ("sgconfig.yml", "sgconfig.yaml")

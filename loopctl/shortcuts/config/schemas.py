@@ -5,9 +5,9 @@ from posixpath import dirname
 from typing import Any
 
 from loopctl.shortcuts.config.change import Change, Weakening
-from loopctl.shortcuts.config.forms import listed
-from loopctl.shortcuts.config.reading import Reader, join
-from loopctl.shortcuts.config.values import Table, number, strings, table
+from loopctl.source.config.forms import listed
+from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.values import Table, number, strings, table
 from loopctl.workspace.jsonc import items
 
 _FLOORS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties", "minContains")

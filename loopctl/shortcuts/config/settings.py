@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from loopctl.model.findings import Kind
 from loopctl.shortcuts.config.change import Change, Weakening
-from loopctl.shortcuts.config.forms import listed, weakened
-from loopctl.shortcuts.config.model import Filter, Layer, Run, Setup, Tool, merged
-from loopctl.shortcuts.config.values import Table
+from loopctl.source.config.forms import listed, weakened
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, merged
+from loopctl.source.config.values import Table
 
 _OUTPUT = r"node_modules|site-packages|dist|build|out|coverage|htmlcov|venv|\.[^/]+"
 _BUILT = re.compile(rf"^(?:(?:packages|apps)/[^/]+/)?(?:{_OUTPUT})/|(?:^|/)(?:node_modules|dist)/")
@@ -25,7 +25,7 @@ class _Seen:
 
 
 def weaker_settings(
-    change: Change, tool: Tool, before: Sequence[Run], after: Sequence[Run]
+    change: Change, tool: ConfigRules, before: Sequence[Run], after: Sequence[Run]
 ) -> list[Weakening]:
     change.begin()
     old = [setup for run in before for setup in tool.read(change.before, run)]
@@ -37,7 +37,7 @@ def weaker_settings(
 
 class _Comparer:
     def __init__(
-        self, change: Change, tool: Tool, old: list[Setup], new: list[Setup], kinds: frozenset[Kind]
+        self, change: Change, tool: ConfigRules, old: list[Setup], new: list[Setup], kinds: frozenset[Kind]
     ) -> None:
         self._change, self._tool, self._old, self._new, self._kinds = change, tool, old, new, kinds
 

@@ -3,10 +3,10 @@
 import re
 from functools import cached_property
 
-from loopctl.shortcuts.comparison import Files
 from loopctl.shortcuts.suppressions.forms import Language, suffix_of
 from loopctl.shortcuts.suppressions.memory import remembered
 from loopctl.shortcuts.suppressions.syntax import Source, Text
+from loopctl.source.files import Files
 
 _IMPORTED = re.compile(r"(\w+)(?:\s+as\s+(\w+))?")
 _MOST_NAMESAKES = 20

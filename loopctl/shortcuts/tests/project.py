@@ -9,7 +9,6 @@ from functools import cached_property
 
 from ast_grep_py import SgRoot
 
-from loopctl.shortcuts.comparison import Files
 from loopctl.shortcuts.tests.forms import (
     CHECKING_NAME,
     GO,
@@ -30,6 +29,7 @@ from loopctl.shortcuts.tests.python import read_python
 from loopctl.shortcuts.tests.rust import read_rust
 from loopctl.shortcuts.tests.script import read_script
 from loopctl.shortcuts.tests.syntax import has_parse_error
+from loopctl.source.files import Files
 
 _READERS = {PYTHON: read_python, SCRIPT: read_script, GO: read_go, RUST: read_rust}
 _SOURCES: Memory[Source] = Memory(characters=8_000_000)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from loopctl.checks.rules.languages import BY_EXTENSION, BY_NAME
+from loopctl.source.languages import BY_EXTENSION, BY_NAME
 from tests.checks.rules.oracle import COMMAND, CONFIG, assert_agreement, rule
 
 CALL = "f(1)\n"

@@ -10,8 +10,8 @@ from loopctl.shell.parsing import parse
 from loopctl.shell.syntax import Command, Word
 from loopctl.shell.wrappers import SHELLS, is_python
 from loopctl.shortcuts.comparison import Concerns
-from loopctl.shortcuts.config.reading import Reader, join
 from loopctl.shortcuts.config.steps import flow, make, packages, programs
+from loopctl.source.config.reading import Reader, join
 
 _DEEPEST = 8
 _MOST_COMMANDS = 3000

@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 from posixpath import dirname
 
-from loopctl.shortcuts.config.reading import Reader, join
-from loopctl.shortcuts.config.values import table
+from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.values import table
 
 MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _BATCHES = ("npm-run-all", "run-s", "run-p", "turbo", "lerna")

@@ -6,12 +6,12 @@ from posixpath import dirname
 from typing import Any
 
 from loopctl.model.findings import Kind
-from loopctl.shortcuts.config import flags
-from loopctl.shortcuts.config.forms import Form, grown, set_anew, shrunk, silenced, turned_off, turned_on
-from loopctl.shortcuts.config.globs import FileSet, globs
-from loopctl.shortcuts.config.model import Filter, Layer, Run, Setup, Tool
-from loopctl.shortcuts.config.reading import Reader, join, upwards
-from loopctl.shortcuts.config.values import Table, flattened, strings, table, tables, words
+from loopctl.source.config import flags
+from loopctl.source.config.forms import Form, grown, set_anew, shrunk, silenced, turned_off, turned_on
+from loopctl.source.config.globs import FileSet, globs
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
+from loopctl.source.config.reading import Reader, join, upwards
+from loopctl.source.config.values import Table, flattened, strings, table, tables, words
 
 _MANIFEST = "Cargo.toml"
 _CONFIGS = (".cargo/config", ".cargo/config.toml")
@@ -158,7 +158,7 @@ def _first_choice(old: Any, new: Any) -> str:
 
 
 _LINTS = (Form("lint.*", silenced), Form("cap-lints", set_anew), Form("all-features", turned_off))
-CARGO = Tool(
+CARGO = ConfigRules(
     "cargo",
     (".rs",),
     (_MANIFEST, *_CONFIGS),

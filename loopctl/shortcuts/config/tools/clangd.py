@@ -6,11 +6,11 @@ from posixpath import dirname
 from typing import Any
 
 from loopctl.model.findings import Kind
-from loopctl.shortcuts.config.forms import Form, entries_added, grown, shrunk
-from loopctl.shortcuts.config.globs import globs, regexes
-from loopctl.shortcuts.config.model import Layer, Run, Setup, Tool
-from loopctl.shortcuts.config.reading import Reader, documents
-from loopctl.shortcuts.config.values import Table, strings, table, tables, words
+from loopctl.source.config.forms import Form, entries_added, grown, shrunk
+from loopctl.source.config.globs import globs, regexes
+from loopctl.source.config.model import ConfigRules, Layer, Run, Setup
+from loopctl.source.config.reading import Reader, documents
+from loopctl.source.config.values import Table, strings, table, tables, words
 
 _NAMES = ("compile_flags.txt", ".clangd", ".clang-tidy")
 _ERRORS_BY_DEFAULT = re.compile(
@@ -75,7 +75,7 @@ def _fewer_checks(old: Any, new: Any) -> str:
     return shrunk(lost, []) or (grown(*off) if on[0] else "")
 
 
-CLANGD = Tool(
+CLANGD = ConfigRules(
     "clangd",
     (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx"),
     _NAMES,

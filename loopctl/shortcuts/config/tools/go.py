@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from loopctl.shortcuts.config.forms import (
+from loopctl.source.config.forms import (
     Form,
     descending,
     entries_added,
@@ -13,10 +13,10 @@ from loopctl.shortcuts.config.forms import (
     turned_off,
     turned_on,
 )
-from loopctl.shortcuts.config.globs import globs, regexes
-from loopctl.shortcuts.config.model import Filter, Layer, Run, Setup, Tool
-from loopctl.shortcuts.config.reading import Reader
-from loopctl.shortcuts.config.values import flattened, last, number, strings, table, truth
+from loopctl.source.config.globs import globs, regexes
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
+from loopctl.source.config.reading import Reader
+from loopctl.source.config.values import flattened, last, number, strings, table, truth
 
 _GOLANGCI = (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json")
 # The names of version 1, so that a migration changes nothing.
@@ -91,7 +91,7 @@ def _golangci(reader: Reader, run: Run) -> list[Setup]:
 _VALUED = (
     "run skip count timeout tags vet list bench cpu parallel coverprofile covermode coverpkg ldflags mod"
 )
-GO_TEST = Tool(
+GO_TEST = ConfigRules(
     "go test",
     ("_test.go",),
     (),
@@ -116,7 +116,7 @@ GO_VET = replace(
     serves=("vet",),
 )
 GO_BUILD = replace(GO_VET, name="go build", forms=(), valued=f"{_VALUED} o", serves=("build",))
-GOLANGCI = Tool(
+GOLANGCI = ConfigRules(
     "golangci-lint",
     (".go",),
     _GOLANGCI,

@@ -3,11 +3,11 @@
 import re
 from posixpath import dirname
 
-from loopctl.shortcuts.config.forms import Form, descending, grown, shrunk, turned_off, turned_on
-from loopctl.shortcuts.config.globs import FileSet, globs, regexes
-from loopctl.shortcuts.config.model import PYTHON, Filter, Layer, Run, Setup, Tool
-from loopctl.shortcuts.config.reading import Reader
-from loopctl.shortcuts.config.values import Table, dashed, strings, table, tables, truth, words
+from loopctl.source.config.forms import Form, descending, grown, shrunk, turned_off, turned_on
+from loopctl.source.config.globs import FileSet, globs, regexes
+from loopctl.source.config.model import PYTHON, ConfigRules, Filter, Layer, Run, Setup
+from loopctl.source.config.reading import Reader
+from loopctl.source.config.values import Table, dashed, strings, table, tables, truth, words
 
 _NAMES = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
 _STRICT = """disallow-any-generics disallow-subclassing-any disallow-untyped-calls disallow-untyped-defs
@@ -62,7 +62,7 @@ def _modules(names: list[str]) -> FileSet:
     return regexes(rf"(?:^|/){path}(?:/__init__)?\.pyi?$" for path in paths)
 
 
-MYPY = Tool(
+MYPY = ConfigRules(
     "mypy",
     PYTHON,
     _NAMES,

@@ -4,11 +4,11 @@ from posixpath import dirname
 from typing import Any
 
 from loopctl.model.findings import Kind
-from loopctl.shortcuts.config.forms import Form, entries_added, listed, turned_off, turned_on
-from loopctl.shortcuts.config.globs import FileSet, globs
-from loopctl.shortcuts.config.model import PYTHON, Filter, Layer, Run, Setup, Tool, extended, stated
-from loopctl.shortcuts.config.reading import Reader, join
-from loopctl.shortcuts.config.values import Table, strings, table, tables
+from loopctl.source.config.forms import Form, entries_added, listed, turned_off, turned_on
+from loopctl.source.config.globs import FileSet, globs
+from loopctl.source.config.model import PYTHON, ConfigRules, Filter, Layer, Run, Setup, extended, stated
+from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.values import Table, strings, table, tables
 
 MODES = ("off", "basic", "standard", "strict")
 _LEVELS = {"n": "none", "w": "warning", "e": "error"}
@@ -99,7 +99,7 @@ def _rules_lost(old: Any, new: Any) -> str:
     return f"no longer count {listed(lost)}{cause}" if lost else ""
 
 
-PYRIGHT = Tool(
+PYRIGHT = ConfigRules(
     "pyright",
     PYTHON,
     _NAMES,

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from loopctl.shortcuts.config.forms import Form, entries_added, lowered, turned_off
-from loopctl.shortcuts.config.globs import globs
-from loopctl.shortcuts.config.model import Filter, Layer, Run, Setup, Tool
-from loopctl.shortcuts.config.reading import Reader, join
 from loopctl.shortcuts.config.tools.python_tests import PYTEST, added_flags, settings_of
-from loopctl.shortcuts.config.values import Table, lines, number, table, words
+from loopctl.source.config.forms import Form, entries_added, lowered, turned_off
+from loopctl.source.config.globs import globs
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
+from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.values import Table, lines, number, table, words
 
 _NAMES = (".coveragerc", "setup.cfg", "tox.ini", "pyproject.toml")
 _USUAL = ("pragma: no cover", "TYPE_CHECKING", "__main__")
@@ -62,7 +62,7 @@ def _lines_excused(old: Any, new: Any) -> str:
 
 
 _FORMS = (Form("fail-under", lowered), Form("branch", turned_off), Form("exclude_lines", _lines_excused))
-COVERAGE = Tool(
+COVERAGE = ConfigRules(
     "coverage",
     (".py",),
     _NAMES,
@@ -71,4 +71,6 @@ COVERAGE = Tool(
     valued="rcfile fail-under omit include",
     verbs=("run", "report", "xml", "html", "json"),
 )
-PYTEST_COV = Tool("coverage", (".py",), (*_NAMES, *PYTEST.names), _through_pytest, _FORMS, PYTEST.valued)
+PYTEST_COV = ConfigRules(
+    "coverage", (".py",), (*_NAMES, *PYTEST.names), _through_pytest, _FORMS, PYTEST.valued
+)

@@ -4,13 +4,13 @@ import re
 from posixpath import dirname
 from typing import Any
 
-from loopctl.shortcuts.config.forms import Form, grown, listed, lowered, raised, shrunk, turned_off, turned_on
-from loopctl.shortcuts.config.globs import FileSet, globs, regexes
-from loopctl.shortcuts.config.ignore_files import ignore_files
-from loopctl.shortcuts.config.model import PYTHON, Filter, Layer, Run, Setup, Tool, extended, stated
-from loopctl.shortcuts.config.reading import Reader, join
 from loopctl.shortcuts.config.tools.ruff_codes import present_code
-from loopctl.shortcuts.config.values import Table, dashed, flattened, strings, table, words
+from loopctl.source.config.forms import Form, grown, listed, lowered, raised, shrunk, turned_off, turned_on
+from loopctl.source.config.globs import FileSet, globs, regexes
+from loopctl.source.config.ignore_files import ignore_files
+from loopctl.source.config.model import PYTHON, ConfigRules, Filter, Layer, Run, Setup, extended, stated
+from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.values import Table, dashed, flattened, strings, table, words
 
 _RUFF = (".ruff.toml", "ruff.toml", "pyproject.toml")
 _IGNORE_FILES = (".gitignore", ".ignore")
@@ -189,7 +189,7 @@ def _black(reader: Reader, run: Run) -> list[Setup]:
     return [Setup(layers, [*run.reach(), *filters])]
 
 
-RUFF = Tool(
+RUFF = ConfigRules(
     "ruff",
     PYTHON,
     (*_RUFF, *_IGNORE_FILES),
@@ -207,7 +207,7 @@ RUFF = Tool(
     valued=f"{_SELECTORS} line-length output-format target-version",
     verbs=("check", "format"),
 )
-FLAKE8 = Tool(
+FLAKE8 = ConfigRules(
     "flake8",
     PYTHON,
     _FLAKE8,
@@ -221,7 +221,7 @@ FLAKE8 = Tool(
     ),
     valued=f"{_SELECTORS} max-line-length max-complexity format",
 )
-PYLINT = Tool(
+PYLINT = ConfigRules(
     "pylint",
     PYTHON,
     _PYLINT,
@@ -239,7 +239,7 @@ PYLINT = Tool(
     ),
     valued="rcfile disable d enable fail-under fail-on ignore ignore-paths ignore-patterns max-line-length j",
 )
-BANDIT = Tool(
+BANDIT = ConfigRules(
     "bandit",
     PYTHON,
     (".bandit", "pyproject.toml"),
@@ -247,7 +247,7 @@ BANDIT = Tool(
     (Form("+skips severity-level confidence-level", grown), Form("ll lll ii iii", turned_on), _IDLE),
     valued="c configfile ini s skip x exclude f severity-level confidence-level",
 )
-BLACK = Tool(
+BLACK = ConfigRules(
     "black",
     PYTHON,
     ("pyproject.toml",),

@@ -6,13 +6,13 @@ from collections import Counter
 from posixpath import basename, dirname
 from typing import Any
 
-from loopctl.shortcuts.config import flags
-from loopctl.shortcuts.config.forms import Form, entries_added, listed, set_anew, turned_off, turned_on
-from loopctl.shortcuts.config.globs import globs
-from loopctl.shortcuts.config.model import Filter, Layer, Run, Setup, Tool
-from loopctl.shortcuts.config.reading import Reader, join, upwards
 from loopctl.shortcuts.config.tools import pytest_hooks
-from loopctl.shortcuts.config.values import Table, last, lines, strings, table, words
+from loopctl.source.config import flags
+from loopctl.source.config.forms import Form, entries_added, listed, set_anew, turned_off, turned_on
+from loopctl.source.config.globs import globs
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
+from loopctl.source.config.reading import Reader, join, upwards
+from loopctl.source.config.values import Table, last, lines, strings, table, words
 
 _OWN = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 _NAMES = (*_OWN, "pyproject.toml", "tox.ini", "setup.cfg")
@@ -104,7 +104,7 @@ def _deselecting(old: Any, new: Any) -> str:
     return "" if other <= one else set_anew(old, last(new))
 
 
-PYTEST = Tool(
+PYTEST = ConfigRules(
     "pytest",
     (".py",),
     (*_NAMES, "conftest.py"),

@@ -4,11 +4,11 @@ from posixpath import basename, dirname
 from typing import Any
 
 from loopctl.model.findings import Kind
-from loopctl.shortcuts.config.forms import Form, grown, listed, raised, turned_off, turned_on
-from loopctl.shortcuts.config.globs import globs
-from loopctl.shortcuts.config.model import SCRIPTS, Filter, Layer, Run, Setup, Tool, extended
-from loopctl.shortcuts.config.reading import Reader, join, scripted
-from loopctl.shortcuts.config.values import Code, Table, flattened, last, number, strings, table, tables
+from loopctl.source.config.forms import Form, grown, listed, raised, turned_off, turned_on
+from loopctl.source.config.globs import globs
+from loopctl.source.config.model import SCRIPTS, ConfigRules, Filter, Layer, Run, Setup, extended
+from loopctl.source.config.reading import Reader, join, scripted
+from loopctl.source.config.values import Code, Table, flattened, last, number, strings, table, tables
 from loopctl.workspace.jsonc import items
 
 _FLAT = scripted("eslint.config")
@@ -148,7 +148,7 @@ def _presets_lost(old: Any, new: Any) -> str:
     return f"lost {listed(lost)}" if strength(new) < strength(old) else ""
 
 
-ESLINT = Tool(
+ESLINT = ConfigRules(
     "eslint",
     (*SCRIPTS, ".vue", ".svelte"),
     (*_FLAT, *_LEGACY, ".eslintignore"),
@@ -162,7 +162,7 @@ ESLINT = Tool(
     valued="c config ignore-pattern rule max-warnings ext f format",
     resolve=_resolve,
 )
-BIOME = Tool(
+BIOME = ConfigRules(
     "biome",
     SCRIPTS,
     _BIOME,
@@ -177,7 +177,7 @@ BIOME = Tool(
     verbs=("check", "ci", "lint", "format"),
     resolve=_resolve,
 )
-PRETTIER = Tool(
+PRETTIER = ConfigRules(
     "prettier",
     SCRIPTS,
     (".prettierignore",),

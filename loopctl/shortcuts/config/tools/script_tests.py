@@ -3,11 +3,11 @@
 import re
 from posixpath import dirname
 
-from loopctl.shortcuts.config.forms import Form, lowered, set_anew, turned_on
-from loopctl.shortcuts.config.globs import FileSet, globs, regexes
-from loopctl.shortcuts.config.model import SCRIPTS, Filter, Layer, Run, Setup, Tool
-from loopctl.shortcuts.config.reading import Reader, join, scripted
-from loopctl.shortcuts.config.values import Code, Table, flattened, strings, table, tables
+from loopctl.source.config.forms import Form, lowered, set_anew, turned_on
+from loopctl.source.config.globs import FileSet, globs, regexes
+from loopctl.source.config.model import SCRIPTS, ConfigRules, Filter, Layer, Run, Setup
+from loopctl.source.config.reading import Reader, join, scripted
+from loopctl.source.config.values import Code, Table, flattened, strings, table, tables
 
 _VITEST = scripted("vitest.config", "vite.config")
 _JEST = (*scripted("jest.config"), "jest.config.json", "package.json")
@@ -101,7 +101,7 @@ _SHARED = (
     Form("t testNamePattern shard", set_anew),
     Form("version help", turned_on),
 )
-VITEST = Tool(
+VITEST = ConfigRules(
     "vitest",
     SCRIPTS,
     _VITEST,
@@ -115,7 +115,7 @@ VITEST = Tool(
     valued="c config t testNamePattern exclude project shard reporter",
     verbs=("run", "list"),
 )
-JEST = Tool(
+JEST = ConfigRules(
     "jest",
     SCRIPTS,
     _JEST,
@@ -130,7 +130,7 @@ JEST = Tool(
     valued="c config t testNamePattern testPathPattern testPathPatterns testPathIgnorePatterns "
     "testMatch shard",
 )
-MOCHA = Tool(
+MOCHA = ConfigRules(
     "mocha",
     SCRIPTS,
     _MOCHA,

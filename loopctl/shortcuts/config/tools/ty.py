@@ -3,11 +3,11 @@
 from posixpath import dirname
 
 from loopctl.model.findings import Kind
-from loopctl.shortcuts.config.forms import Form, grown, silenced, turned_off, turned_on
-from loopctl.shortcuts.config.globs import globs
-from loopctl.shortcuts.config.model import PYTHON, Filter, Layer, Run, Setup, Tool
-from loopctl.shortcuts.config.reading import Reader
-from loopctl.shortcuts.config.values import Table, flattened, strings, table, tables, truth, words
+from loopctl.source.config.forms import Form, grown, silenced, turned_off, turned_on
+from loopctl.source.config.globs import globs
+from loopctl.source.config.model import PYTHON, ConfigRules, Filter, Layer, Run, Setup
+from loopctl.source.config.reading import Reader
+from loopctl.source.config.values import Table, flattened, strings, table, tables, truth, words
 
 _NAMES = ("ty.toml", "pyproject.toml")
 # The defaults of ty 1.5, by the start of a rule's name. Any other rule is an error.
@@ -65,7 +65,7 @@ def _resolve(options: Table, kinds: frozenset[Kind]) -> Table:
     return resolved
 
 
-TY = Tool(
+TY = ConfigRules(
     "ty",
     PYTHON,
     _NAMES,

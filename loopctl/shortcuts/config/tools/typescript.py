@@ -3,22 +3,22 @@
 import re
 from posixpath import dirname
 
-from loopctl.shortcuts.config.forms import Form, turned_off, turned_on
-from loopctl.shortcuts.config.globs import FileSet, globs
-from loopctl.shortcuts.config.model import (
+from loopctl.source.config.forms import Form, turned_off, turned_on
+from loopctl.source.config.globs import FileSet, globs
+from loopctl.source.config.model import (
     JAVASCRIPT,
     SCRIPTS,
+    ConfigRules,
     Filter,
     Layer,
     Run,
     Setup,
-    Tool,
     extended,
     merged,
     stated,
 )
-from loopctl.shortcuts.config.reading import Reader, join, upwards
-from loopctl.shortcuts.config.values import Table, strings, table, tables, truth
+from loopctl.source.config.reading import Reader, join, upwards
+from loopctl.source.config.values import Table, strings, table, tables, truth
 
 _NAMES = ("tsconfig.json",)
 _STRICT_BY_DEFAULT_FROM = 6
@@ -137,7 +137,7 @@ def _loosened(old: object, new: object) -> str:
     return ("was removed" if other else "was turned off") if other < one else ""
 
 
-TSC = Tool(
+TSC = ConfigRules(
     "tsc",
     SCRIPTS,
     _NAMES,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from loopctl.shortcuts.config.values import Code, Table, last, number, truth, words
+from loopctl.source.config.values import Code, Table, last, number, truth, words
 from loopctl.workspace.jsonc import items
 
 Direction = Callable[[Any, Any], str]

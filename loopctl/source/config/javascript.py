@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from ast_grep_py import SgNode, SgRoot
 
-from loopctl.shortcuts.config.values import Code, Table, table
+from loopctl.source.config.values import Code, Table, table
 from loopctl.workspace.jsonc import items
 
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "await_expression")

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ast_grep_py import SgNode
 
-from loopctl.review.imports.outline import ALL, WHOLE, Import, members_by_owner
-from loopctl.review.imports.syntax import arguments, field_text, literal, signature
+from loopctl.source.imports.outline import ALL, WHOLE, Import, members_by_owner
+from loopctl.source.imports.syntax import arguments, field_text, literal, signature
 
 _LOADERS = "^(require|import)$"
 _COMMON_EXPORT = re.compile(r"^(?:module\.)?exports\.([\w$]+) *=|^module\.exports *=", re.M)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from loopctl.review.model import EntryPoint
+from loopctl.source.entry_points import EntryPoint
 
 WHOLE = ""
 """In place of a name: the module itself."""

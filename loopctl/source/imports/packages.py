@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cache, cached_property
 
-from loopctl.shortcuts.config.reading import join, upwards
-from loopctl.shortcuts.config.values import Table, strings, table
+from loopctl.source.config.reading import join, upwards
+from loopctl.source.config.values import Table, strings, table
 from loopctl.workspace import jsonc
 
 _SUFFIXES = (

@@ -2,9 +2,9 @@
 
 from posixpath import dirname
 
-from loopctl.shortcuts.config.globs import globs
-from loopctl.shortcuts.config.model import Filter, Run
-from loopctl.shortcuts.config.reading import Reader, join
+from loopctl.source.config.globs import globs
+from loopctl.source.config.model import Filter, Run
+from loopctl.source.config.reading import Reader, join
 
 
 def ignore_files(reader: Reader, run: Run, *names: str) -> list[Filter]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from loopctl.shortcuts.config.values import Table, strings
+from loopctl.source.config.values import Table, strings
 
 
 def split(

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from loopctl.model.findings import Kind
-from loopctl.shortcuts.config.forms import Form
-from loopctl.shortcuts.config.globs import FileSet, globs
-from loopctl.shortcuts.config.reading import Reader, join
-from loopctl.shortcuts.config.values import Table, last
+from loopctl.source.config.forms import Form
+from loopctl.source.config.globs import FileSet, globs
+from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.values import Table, last
 from loopctl.workspace.jsonc import items
 
 PYTHON = (".py", ".pyi")
@@ -72,7 +72,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Tool:
+class ConfigRules:
     name: str
     suffixes: tuple[str, ...]
     names: tuple[str, ...]

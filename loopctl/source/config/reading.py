@@ -11,9 +11,9 @@ from typing import Any
 
 import yaml
 
-from loopctl.shortcuts.comparison import Files
-from loopctl.shortcuts.config import javascript
-from loopctl.shortcuts.config.values import Table, table
+from loopctl.source.config import javascript
+from loopctl.source.config.values import Table, table
+from loopctl.source.files import Files
 from loopctl.workspace import jsonc
 
 SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")

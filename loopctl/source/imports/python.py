@@ -10,9 +10,9 @@ from functools import cache
 
 from ast_grep_py import SgNode
 
-from loopctl.review.imports.outline import ALL, WHOLE, Import, members_by_owner
-from loopctl.review.imports.syntax import arguments, field_text, literal, signature
-from loopctl.shortcuts.config.reading import join, upwards
+from loopctl.source.config.reading import join, upwards
+from loopctl.source.imports.outline import ALL, WHOLE, Import, members_by_owner
+from loopctl.source.imports.syntax import arguments, field_text, literal, signature
 
 # Django's include() and importlib name a module in a string.
 _LOADERS = r"(^|\.)(include|import_module|__import__)$"

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from loopctl.shortcuts.config.reading import join
-from loopctl.shortcuts.config.values import Code
+from loopctl.source.config.reading import join
+from loopctl.source.config.values import Code
 
 _TOKEN = re.compile(r"(?:\*\*/)+|[?+@*]\(|\*+|\[!?[^\]/]+\]|.", re.DOTALL)
 _SIMPLE = {"?": "[^/]", "*": "[^/]*"}
