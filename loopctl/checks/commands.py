@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from loopctl.checks.suite.output import encodable
 from loopctl.checks.suite.shell import NoVerdict, describe_exit, execute
+from loopctl.formats.output import encodable
 from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Measured, Outcome, Unavailable
 

@@ -17,8 +17,8 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import specification_with
 
-from loopctl.checks.suite.folders import project_path
-from loopctl.checks.suite.output import encodable, shorten
+from loopctl.formats.folders import project_path
+from loopctl.formats.output import encodable, shorten
 from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.workspace.text import read_text

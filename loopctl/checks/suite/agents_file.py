@@ -10,7 +10,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from loopctl.checks.suite.folders import walk
+from loopctl.formats.folders import walk
 
 _STEP = r"(?:^|&&|;)\s*(?:\w+=\S*\s+)*(?:\S*/)?"
 _LAUNCHER = (

@@ -4,11 +4,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopctl.checks.suite.cases import Report
-from loopctl.checks.suite.junit import read_junit, stamp_reports
 from loopctl.checks.suite.reporters import attach, stand_ins
 from loopctl.checks.suite.shell import Exited, NoVerdict, execute, not_runnable, quoted
-from loopctl.checks.suite.summaries import count_run, missing_runner
+from loopctl.formats.cases import Report
+from loopctl.formats.junit import read_junit, stamp_reports
+from loopctl.formats.summaries import count_run, missing_runner
 
 
 @dataclass(frozen=True)

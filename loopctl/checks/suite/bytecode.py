@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Generator
 from pathlib import Path
 
-from loopctl.checks.suite.folders import walk
+from loopctl.formats.folders import walk
 
 _CACHES = ("__pycache__", ".pytest_cache")
 

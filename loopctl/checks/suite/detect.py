@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from loopctl.checks.suite.folders import source_text, upwards, walk
+from loopctl.formats.folders import source_text, upwards, walk
 from loopctl.workspace.jsonc import mapping
 from loopctl.workspace.processes import run
 

@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from loopctl.checks.suite.attempt import Attempt, attempt
-from loopctl.checks.suite.cases import Case, Status, finding_for
-from loopctl.checks.suite.output import encodable, ending
 from loopctl.checks.suite.shell import NoVerdict, describe_exit, quoted
-from loopctl.checks.suite.summaries import count_run
+from loopctl.formats.cases import Case, Status, finding_for
+from loopctl.formats.output import encodable, ending
+from loopctl.formats.summaries import count_run
 from loopctl.model.findings import Finding, worst_first
 from loopctl.model.outcomes import Measured, Names, Outcome, Unavailable
 

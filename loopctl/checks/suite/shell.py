@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from loopctl.checks.suite.bytecode import fresh_caches
-from loopctl.checks.suite.output import ending, plain, shorten
+from loopctl.formats.output import ending, plain, shorten
 from loopctl.model.durations import format_duration
 from loopctl.secrets.local import refresh_secrets
 from loopctl.workspace.processes import run_shell

@@ -10,9 +10,9 @@ import shlex
 import shutil
 from pathlib import Path
 
-from loopctl.checks.suite.cases import Case, Report
-from loopctl.checks.suite.folders import project_path, upwards
-from loopctl.checks.suite.output import encodable
+from loopctl.formats.cases import Case, Report
+from loopctl.formats.folders import project_path, upwards
+from loopctl.formats.output import encodable
 
 _PLUGIN = "loopctl_pytest_reporter"
 _PYTEST_SETTINGS = ("pyproject.toml", "pytest.toml", "pytest.ini", "setup.cfg", "tox.ini", "Makefile")

@@ -7,9 +7,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from loopctl.checks.suite.cargo_results import read_cargo
-from loopctl.checks.suite.cases import Report
-from loopctl.checks.suite.go_results import read_go
+from loopctl.formats.cargo_results import read_cargo
+from loopctl.formats.cases import Report
+from loopctl.formats.go_results import read_go
 
 _FOLDER = "toolchains"
 _READERS = {"go": read_go, "cargo": read_cargo}

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from loopctl.checks.suite.cases import Case, Report, Status
-from loopctl.checks.suite.folders import project_path, source_text
-from loopctl.checks.suite.output import encodable
+from loopctl.formats.cases import Case, Report, Status
+from loopctl.formats.folders import project_path, source_text
+from loopctl.formats.output import encodable
 
 _STATUSES: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _DECLARED = re.compile(r"^func ((?:Test|Example|Fuzz)\w*)\(", re.MULTILINE)

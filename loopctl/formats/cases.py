@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass, field
 from typing import Literal
 
-from loopctl.checks.suite.output import plain, shorten
+from loopctl.formats.output import plain, shorten
 from loopctl.model.findings import Finding
 from loopctl.secrets.tokens import mask_secrets
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from loopctl.checks.suite.cases import Case, Report, Status
-from loopctl.checks.suite.folders import project_path, upwards
+from loopctl.formats.cases import Case, Report, Status
+from loopctl.formats.folders import project_path, upwards
 from loopctl.workspace.text import read_text
 
 Stamps = dict[Path, tuple[int, int, int]]

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from loopctl.checks.suite.folders import source_text
+from loopctl.formats.folders import source_text
 
 _MODULE = re.compile(
     r'(?:#\[path\s*=\s*"([^"\n]+)"\]\s*(?:#\[.*\]\s*)*(?:pub(?:\(\w+\))?\s+)?)?\bmod\s+(?:r#)?(\w+)\s*([;{])'

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from loopctl.checks.suite.cases import Case, Report, Status
-from loopctl.checks.suite.folders import project_path
-from loopctl.checks.suite.output import encodable, plain
-from loopctl.checks.suite.rust_modules import Modules
+from loopctl.formats.cases import Case, Report, Status
+from loopctl.formats.folders import project_path
+from loopctl.formats.output import encodable, plain
+from loopctl.formats.rust_modules import Modules
 
 _TARGET = re.compile(r" {3,5}(?:Running|Doc-tests) ")
 _EXECUTABLE = re.compile(r"[\w-]+-[0-9a-f]{16}\b")

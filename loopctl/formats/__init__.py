@@ -1,0 +1,1 @@
+"""Reads what tools print or write into findings and test results."""
