@@ -17,8 +17,8 @@ from pathlib import Path
 
 from benchmarks.hooks import CHECKOUT, Project, project
 from loopctl.checks.cold import find_checkers
-from loopctl.checks.languages.checker import node, package_folder
 from loopctl.model.scope import Scope
+from loopctl.toolkit.checker import node, package_folder
 from loopctl.workspace.tree import Changes, in_scope, scan
 
 _TOOLS = CHECKOUT / ".tools"

@@ -14,11 +14,11 @@ from loopctl.agent.files import ToolError
 from loopctl.agent.permission import Permission, Refused
 from loopctl.agent.verifying import Verifier
 from loopctl.agent.web import search_web
-from loopctl.checks.languages.interpreter import project_python
 from loopctl.checks.suite.detect import detect_test_command
 from loopctl.guard.calls import Delete, Read, Run, Write
 from loopctl.model.durations import format_duration
 from loopctl.model.scope import Scope
+from loopctl.toolkit.interpreter import project_python
 from loopctl.workspace import processes
 from loopctl.workspace.ignores import Ignores
 from loopctl.workspace.keys import WITHHELD, without_keys

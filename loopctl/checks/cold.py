@@ -6,18 +6,20 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from loopctl.checks.choosing import RULES, is_wanted
-from loopctl.checks.languages import custom, package_checker, pyright, typescript
-from loopctl.checks.languages.astral import RUFF, TY
-from loopctl.checks.languages.checker import Checker, CheckerError, unavailable
-from loopctl.checks.languages.clangd import CLANGD
-from loopctl.checks.languages.go import GO
-from loopctl.checks.languages.package_checker import PackageChecker
-from loopctl.checks.languages.rust import RUST
-from loopctl.checks.languages.shares import Share
 from loopctl.checks.rules.scanner import RuleScanner
 from loopctl.checks.sizes import oversized, refusing
 from loopctl.model.outcomes import Outcome, Unavailable
 from loopctl.model.scope import Scope
+from loopctl.toolkit import custom, package_checker
+from loopctl.toolkit.checker import Checker, CheckerError, unavailable
+from loopctl.toolkit.file_owners import Share
+from loopctl.toolkit.package_checker import PackageChecker
+from loopctl.tools.astral import RUFF, TY
+from loopctl.tools.clangd.checker import CLANGD
+from loopctl.tools.go.checker import GO
+from loopctl.tools.pyright import checker as pyright
+from loopctl.tools.rust.checker import RUST
+from loopctl.tools.typescript import checker as typescript
 from loopctl.workspace.tree import in_scope, scan
 
 LANGUAGES = (GO, RUST, CLANGD, TY, RUFF)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from loopctl.checks.languages.checker import KINDS, Checker
 from loopctl.model.outcomes import Unavailable
+from loopctl.toolkit.checker import KINDS, Checker
 from loopctl.workspace.snapshots import LARGEST_FILE
 from loopctl.workspace.tree import Tree
 

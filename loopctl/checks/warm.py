@@ -10,12 +10,12 @@ import psutil
 
 from loopctl.checks.choosing import RULES
 from loopctl.checks.cold import find_checkers, rule_scanner, run_checker
-from loopctl.checks.languages.checker import KINDS, Checker, CheckerError, Server, unavailable
 from loopctl.checks.sizes import oversized, refusing
 from loopctl.model.findings import by_file
 from loopctl.model.outcomes import Measured, Outcome, Unavailable, findings_of
 from loopctl.model.scope import Scope
 from loopctl.source.languages import language_of
+from loopctl.toolkit.checker import KINDS, Checker, CheckerError, Server, unavailable
 from loopctl.workspace.installed import fingerprint
 from loopctl.workspace.tree import Changes, Tree, in_scope, scope_filter
 from loopctl.workspace.watcher import Watcher

@@ -100,7 +100,7 @@ class _Chosen:
     folder: Path
     name: str
     plan: "Plan"
-    agenda: "Agenda | None"
+    agenda: "PlanState | None"
     """Set if this is the latest loop's plan."""
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from loopctl.checks.languages.checker import Checker
+from loopctl.toolkit.checker import Checker
 
 Paths = dict[str, None]
 """An ordered set."""

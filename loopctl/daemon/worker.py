@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from loopctl.checks.languages.checker import Checker
 from loopctl.checks.warm import WarmChecks
 from loopctl.daemon.backlog import Backlog, Paths
 from loopctl.daemon.reading import Reading
@@ -20,6 +19,7 @@ from loopctl.model.findings import ByFile
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.model.scope import Scope
+from loopctl.toolkit.checker import Checker
 from loopctl.workspace.project import Project
 from loopctl.workspace.tree import Changes, Tree
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from loopctl.checks.choosing import RULES
 from loopctl.checks.cold import NOTHING_TO_CHECK, find_checkers, overlooked, rule_scanner, run_checker
-from loopctl.checks.languages.checker import Checker, CheckerError
-from loopctl.checks.languages.gaps import unchecked_sources
-from loopctl.checks.languages.package_checker import PackageChecker
+from loopctl.checks.gaps import unchecked_sources
 from loopctl.doctor.diagnosis import Diagnosis, explained
 from loopctl.loop.measuring import Progress
 from loopctl.model.outcomes import Outcome, Unavailable
 from loopctl.model.scope import Scope
+from loopctl.toolkit.checker import Checker, CheckerError
+from loopctl.toolkit.package_checker import PackageChecker
 from loopctl.workspace.tree import Tree, in_scope
 
 _TOPIC = "checker"

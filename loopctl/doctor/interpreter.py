@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from loopctl.checks.languages.interpreter import project_python
 from loopctl.doctor.diagnosis import Diagnosis
 from loopctl.model.scope import Scope
+from loopctl.toolkit.interpreter import project_python
 from loopctl.workspace import processes
 
 _TOPIC = "python"

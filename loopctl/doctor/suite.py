@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from loopctl.checks.languages.interpreter import project_python
 from loopctl.checks.suite.detect import detect_test_command
 from loopctl.doctor.diagnosis import Diagnosis, Level
 from loopctl.doctor.programs import lack_of
 from loopctl.model.scope import Scope
+from loopctl.toolkit.interpreter import project_python
 from loopctl.workspace.settings import Settings
 
 _PYTHON_TEST = re.compile(r"(^|/)test_[^/]*\.py$|_test\.py$")

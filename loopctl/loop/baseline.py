@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from loopctl.checks.choosing import RULES
 from loopctl.checks.cold import COMPILED, NOTHING_TO_CHECK, find_checkers, overlooked, packages_of
-from loopctl.checks.languages.gaps import unchecked_sources
+from loopctl.checks.gaps import unchecked_sources
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop.defaults import for_new_work, with_tests_as_found
 from loopctl.loop.measuring import Progress, Servers, run_commands

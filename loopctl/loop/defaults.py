@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from loopctl.checks.languages.interpreter import project_python
 from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.model.scope import Scope
 from loopctl.model.terms import Criteria
+from loopctl.toolkit.interpreter import project_python
 from loopctl.workspace.settings import Settings
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Protocol
 
 from loopctl.checks.commands import run_check
-from loopctl.checks.languages.checker import CheckerError
-from loopctl.checks.languages.interpreter import import_folders, project_python
 from loopctl.model.outcomes import Measured, Outcome
 from loopctl.model.scope import Scope
 from loopctl.model.terms import Criteria, Limits
+from loopctl.toolkit.checker import CheckerError
+from loopctl.toolkit.interpreter import import_folders, project_python
 from loopctl.workspace.installed import fingerprint
 from loopctl.workspace.tree import scan
 

@@ -5,10 +5,10 @@ import os
 from collections.abc import Collection, Generator
 from pathlib import Path
 
-from loopctl.checks.languages.interpreter import environment_for_copy, project_python
 from loopctl.loop.measuring import run_commands
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome
+from loopctl.toolkit.interpreter import environment_for_copy, project_python
 from loopctl.workspace.git_trees import GITLINK
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from loopctl.checks.choosing import RULES
 from loopctl.checks.cold import COMPILED, find_checkers
-from loopctl.checks.languages.interpreter import project_python, shell_python
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.model.outcomes import Outcome
 from loopctl.model.scope import Scope
 from loopctl.model.terms import Criteria, Limits
+from loopctl.toolkit.interpreter import project_python, shell_python
 from loopctl.workspace.settings import Settings
 from loopctl.workspace.tree import capture_ignore_rules, in_scope, scan
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from loopctl.checks.cold import NOTHING_TO_CHECK, find_checkers, measure_cold, overlooked
-from loopctl.checks.languages.gaps import unchecked_sources
+from loopctl.checks.gaps import unchecked_sources
 from loopctl.judge.decision import unmeasured
 from loopctl.loop.measuring import Progress, run_commands
 from loopctl.loop.setup import (

@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-from loopctl.checks.languages.interpreter import project_python, shell_python
 from loopctl.checks.suite.detect import detect_test_command
 from loopctl.model.scope import Scope
 from loopctl.runner.prompts import BUILD_PROMPTS, PLAN_PROMPTS, STARTERS, usual_prompt
+from loopctl.toolkit.interpreter import project_python, shell_python
 from loopctl.workspace.settings import FORMAT_VERSION, project_file
 
 _AGENTS = """\

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopctl.checks.languages.interpreter import environment_for_copy, project_python, shell_python
 from loopctl.errors import UsageError
 from loopctl.model.scope import Scope
+from loopctl.toolkit.interpreter import environment_for_copy, project_python, shell_python
 from loopctl.workspace.git import git, try_git
 from loopctl.workspace.head import head_of, is_repository
 from loopctl.workspace.project import new_id

@@ -4,11 +4,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopctl.checks.suite.reporters import attach, stand_ins
 from loopctl.checks.suite.shell import Exited, NoVerdict, execute, not_runnable, quoted
 from loopctl.formats.cases import Report
 from loopctl.formats.junit import read_junit, stamp_reports
 from loopctl.formats.summaries import count_run, missing_runner
+from loopctl.tools.reporters import attach, path_shims
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def _run_with_reporters(
 ) -> Attempt | NoVerdict:
     # Even beside a report of the user's own, the Node reporter is what keeps watch mode off.
     node = attach.node_environment(scratch)
-    others = node if own_report else node | stand_ins.environment(scratch, node.get("PATH"))
+    others = node if own_report else node | path_shims.environment(scratch, node.get("PATH"))
     python = {} if own_report else attach.pytest_environment(scratch)
     script = attach.keep_plugin_path(command) if python else command
     exited = execute(command, root=root, folder=folder, timeout=timeout, env=others | python, script=script)
@@ -63,7 +63,7 @@ def _run_with_reporters(
     report = attach.read_reports(scratch, root)
     extra, _ = read_junit(str(fallback), {}, root=root, folder=folder)
     report = Report(report.cases + extra.cases, report.given or extra.given, report.cut_short)
-    for other in stand_ins.read_reports(scratch, root):
+    for other in path_shims.read_reports(scratch, root):
         report.cases += other.cases
         report.given |= other.given
         report.cut_short |= other.cut_short

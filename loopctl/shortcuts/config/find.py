@@ -15,11 +15,11 @@ from loopctl.shortcuts.config.settings import weaker_settings
 from loopctl.shortcuts.config.steps import flow, make
 from loopctl.shortcuts.config.steps.follow import Step, steps_of
 from loopctl.shortcuts.config.steps.lost import lost_steps
-from loopctl.shortcuts.config.tools.catalogue import TOOLS
 from loopctl.source.config import flags
 from loopctl.source.config.model import PYTHON, SCRIPTS, ConfigRules, Run
 from loopctl.source.config.reading import Reader, join
 from loopctl.source.files import Files
+from loopctl.tools.catalogue import TOOLS
 
 SETTINGS_NAMES = frozenset(
     {*rules.NAMES, *make.NAMES, *(name for tools in TOOLS.values() for tool in tools for name in tool.names)}

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from loopctl.shortcuts.config.change import Change, Weakening
 from loopctl.shortcuts.config.steps import flow, programs
 from loopctl.shortcuts.config.steps.follow import Step
-from loopctl.shortcuts.config.tools.catalogue import TOOLS
 from loopctl.source.config.forms import listed
+from loopctl.tools.catalogue import TOOLS
 
 _CHORES = """echo printf true : false exit return set unset shift trap wait read sleep date pwd ls cat tee
     mkdir rm rmdir rimraf cp mv ln touch chmod mktemp dirname basename realpath readlink which type command

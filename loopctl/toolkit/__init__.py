@@ -1,0 +1,1 @@
+"""What tools are made of: the row types, the language server client, and finding packages."""

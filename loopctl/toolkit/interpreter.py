@@ -1,0 +1,99 @@
+"""Finds the project's Python interpreter. Pyright does not look in ./.venv by itself."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from loopctl.model.scope import Scope
+from loopctl.toolkit.checker import run_command
+from loopctl.toolkit.folders import nested
+from loopctl.workspace.text import read_text
+from loopctl.workspace.tree import Tree
+
+_ENVIRONMENT_NAMES = (".venv", "venv", "env", ".env")
+# The working directory goes first, so that no file of the project's is imported.
+_PRINT_SEARCH_PATH = """
+import sys
+sys.path = [entry for entry in sys.path if entry]
+import os
+print("\\n".join(entry for entry in sys.path if entry != os.path.dirname(os.__file__)))
+"""
+
+
+def shell_python() -> str | None:
+    """What `python` means to the person who starts the loop."""
+    for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+        if (prefix := os.environ.get(variable)) and (python := Path(prefix, "bin/python")).is_file():
+            return str(python)
+    found = shutil.which("python3") or shutil.which("python")
+    return os.path.abspath(found) if found else None
+
+
+def project_python(scope: Scope, package: str | None = None) -> str:
+    """Looked for every time, since the agent may create the environment. Links are not resolved."""
+    if scope.python:
+        return scope.python
+    root = Path(scope.root)
+    folder = root / (scope.folder if package is None else package)
+    for place in (place for place in (folder, *folder.parents) if place.is_relative_to(root)):
+        for name in _ENVIRONMENT_NAMES:
+            if (python := place / name / "bin/python").is_file():
+                return str(python)
+    return scope.shell_python or sys.executable
+
+
+def python_packages(scope: Scope, tool: str, file: str, sources: Iterable[str]) -> list[str]:
+    """The folders below the loop's that have settings for the tool, or an environment, of their own."""
+    return [
+        name
+        for name in nested(scope, tool, sources, (file, "pyproject.toml", "setup.py", "requirements.txt"))
+        if own_settings(folder := Path(scope.root, name), tool, file)
+        or any((folder / environment / "bin/python").is_file() for environment in _ENVIRONMENT_NAMES)
+    ]
+
+
+def own_settings(folder: Path, tool: str, file: str) -> Path | None:
+    if (folder / file).is_file():
+        return folder / file
+    try:
+        has_table = re.search(rf"^\s*\[+tool\.{tool}[].]", read_text(folder / "pyproject.toml"), re.MULTILINE)
+    except OSError:
+        return None
+    return folder / "pyproject.toml" if has_table else None
+
+
+def import_folders(python: str, root: Path, folder: Path, tree: Tree, env: dict[str, str]) -> list[Path]:
+    """Where the interpreter finds packages, less the standard library and the project's own source."""
+    said = run_command(python, [python, "-c", _PRINT_SEARCH_PATH], folder, 60, env)
+    installed = [root / path for path in tree.installed]
+    return [
+        path
+        for path in (folder / line for line in said.output.splitlines())
+        if not path.is_relative_to(root) or any(map(path.is_relative_to, installed))
+    ]
+
+
+def source_folders(python: str, root: Path) -> list[Path]:
+    """The project's own folders that the interpreter imports from, as after an editable install."""
+    said = run_command(python, [python, "-c", _PRINT_SEARCH_PATH], root, 60, {})
+    paths = (root / line for line in said.output.splitlines())
+    return [p for p in paths if p.is_relative_to(root) and not p.is_relative_to(Path(python).parent.parent)]
+
+
+def environment_for_copy(python: str, origin: Path, root: Path) -> dict[str, str]:
+    """Return the variables under which a copy of the project imports its own code.
+
+    An editable install would have the tests import the origin's, and so judge the wrong files.
+    """
+    own = [root / path.relative_to(origin) for path in source_folders(python, origin)]
+    environment: dict[str, str] = {}
+    if Path(python).is_relative_to(origin):
+        own += [root / "src" if (root / "src").is_dir() else root]
+        environment["PATH"] = os.pathsep.join([str(Path(python).parent), os.environ.get("PATH", "")])
+    if own:
+        paths = [*map(str, own), *filter(None, [os.environ.get("PYTHONPATH")])]
+        environment["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(paths))
+    return environment

@@ -1,0 +1,101 @@
+"""What a language server says of a package's files as they are on disk."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from loopctl.model.findings import Finding
+from loopctl.model.outcomes import Measured
+from loopctl.toolkit.checker import KINDS
+from loopctl.toolkit.language import Language, Package
+from loopctl.toolkit.session import Session
+from loopctl.workspace.text import read_text
+from loopctl.workspace.tree import Changes
+
+# A server that pushes has to be waited for, which costs the same for many files as for one.
+_FILES_AT_ONCE = 16
+_INCLUDE = re.compile(r'^\s*#\s*include\s*["<](?:.*/)?([^/">]+)', re.MULTILINE)
+
+
+class LiveServer:
+    def __init__(self, language: Language, package: Package, sources: Iterable[str], timeout: float) -> None:
+        self._language, self._package = language, package
+        self._sources = set(sources)
+        self._built = set(language.builds(package, sorted(self._sources)))
+        self._reports: dict[str, Measured] = {}
+        self._included: set[str] = set()
+        self._session = Session(language, package, timeout)
+
+    def sync(self, changes: Changes) -> None:
+        dialect, endings = self._language.dialect, tuple(self._language.files)
+        if changes.created or changes.deleted:
+            arrived = {p for p in changes.created if p.endswith(endings) and self._package.owns(p)}
+            self._sources = (self._sources - changes.deleted) | arrived
+            self._built = set(self._language.builds(self._package, sorted(self._sources)))
+            self._reports = {path: report for path, report in self._reports.items() if report.checked}
+        if all(dialect.stands_alone(p) and os.path.basename(p) not in self._included for p in changes.paths):
+            for path in changes.paths:
+                self._reports.pop(path, None)
+        else:
+            self._reports.clear()
+        written = changes.paths & self._sources if dialect.reads_late else ()
+        self._session.announce(changes, self._texts(written))
+
+    def files(self) -> Sequence[str]:
+        """Where it is the measure, a file that drops out of the build is out of sight, and not clean."""
+        return sorted(self._built if self._language.command else self._sources)
+
+    def diagnose(self, path: str) -> Measured:
+        """A file that the server cannot place in any build is not among those `checked`."""
+        if path not in self._reports:
+            self._ask([path])
+        return self._reports[path]
+
+    def sweep(self) -> dict[str, Measured]:
+        files = self.files()
+        waiting = [path for path in files if path not in self._reports]
+        for start in range(0, len(waiting), _FILES_AT_ONCE):
+            self._ask(waiting[start : start + _FILES_AT_ONCE])
+        return {path: self._reports[path] for path in files}
+
+    def matches_command(self, found: Sequence[Finding]) -> bool:
+        """It is first asked with nothing found, as a measurement begins."""
+        if self._language.is_repeatable and not found:
+            self._forget_doubtful_reports()
+        return self._language.is_repeatable
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _forget_doubtful_reports(self) -> None:
+        """No change is announced for a file outside the project, or for one with an unknown ending."""
+        watched = (*self._language.files, *self._language.also_reads)
+        if any("." in name and not name.endswith(watched) for name in self._included):
+            self._reports.clear()
+        self._reports = {path: report for path, report in self._reports.items() if not report.findings}
+
+    def _ask(self, paths: Sequence[str]) -> None:
+        dialect = self._language.dialect
+        built = [path for path in paths if path in self._built]
+        texts = dict.fromkeys(built, "") if dialect.reads_disk else self._texts(built)
+        for text in texts.values():
+            self._included.update(_INCLUDE.findall(text))
+        answers = self._session.diagnose(texts) if texts else {}
+        for path in paths:
+            findings = answers.get(path)
+            self._reports[path] = Measured(
+                source=self._language.source,
+                kinds=KINDS,
+                findings=tuple(findings or ()),
+                blind=(path,) if findings is None or any(map(dialect.hides, findings)) else (),
+                checked=() if findings is None else (path,),
+            )
+
+    def _texts(self, paths: Iterable[str]) -> dict[str, str]:
+        texts: dict[str, str] = {}
+        for path in paths:
+            try:
+                texts[path] = read_text(self._package.root / path)
+            except OSError:
+                continue
+        return texts

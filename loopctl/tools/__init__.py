@@ -1,0 +1,1 @@
+"""One file or folder for each tool that loopctl knows. `index.py` lists them."""

@@ -1,0 +1,1 @@
+"""clangd, for C and C++."""

@@ -1,0 +1,1 @@
+"""Go's compiler, vet and tests."""

@@ -1,0 +1,1 @@
+"""Python's type checker pyright."""

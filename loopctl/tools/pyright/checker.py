@@ -1,0 +1,217 @@
+"""Python: the bundled pyright, with the project's interpreter and settings."""
+
+import ast
+import json
+import os
+import re
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopctl.model.findings import Finding, Kind
+from loopctl.model.outcomes import Measured
+from loopctl.model.scope import Scope
+from loopctl.toolkit.checker import (
+    KINDS,
+    Checker,
+    CheckerError,
+    Server,
+    failure,
+    node,
+    package_folder,
+    relative,
+    run_command,
+    tidy,
+)
+from loopctl.toolkit.connection import Connection
+from loopctl.toolkit.file_owners import share_out
+from loopctl.toolkit.folders import is_within, one_per_folder, owner
+from loopctl.toolkit.interpreter import import_folders, own_settings, project_python, python_packages
+from loopctl.toolkit.lsp import LanguageClient
+from loopctl.tools.pyright.settings import PyrightSettings, read_settings
+from loopctl.workspace.text import read_text
+from loopctl.workspace.tree import Changes, Tree
+
+SOURCE = "pyright"
+_CONFIG = "pyrightconfig.json"
+_SOURCES = (".py", ".pyi")
+_SEVERITIES: dict[str, Kind] = {"error": "error", "warning": "warning", "information": "note"}
+_NO_RULE = "pyright"
+_FILE_COUNT = re.compile(r"Found (\d+) source files?|No source files found")
+
+
+def find(scope: Scope, paths: Sequence[str]) -> list[Checker]:
+    sources = one_per_folder(path for path in paths if path.endswith(_SOURCES))
+    if SOURCE not in scope.required and not sources:
+        return []
+    homes = {scope.folder, *python_packages(scope, SOURCE, _CONFIG, sources)}
+    used = {home for path in sources if (home := owner(path, homes)) is not None} or {scope.folder}
+    return share_out({home: _checker(scope, home) for home in used})
+
+
+def _checker(scope: Scope, home: str) -> "Pyright":
+    root, python = Path(scope.root), project_python(scope, home)
+    if not os.access(python, os.X_OK):
+        raise CheckerError(
+            f"the interpreter {python} cannot be run. Restore it, or name another with --python."
+        )
+    # Left to itself, it would prefer a pyrightconfig.json above to the package's own pyproject.toml.
+    named = own_settings(root / home, SOURCE, _CONFIG) if home != scope.folder else None
+    settings = read_settings(root / home, named)
+    return Pyright(root, root / home, python, scope.shell_python_path, settings, named, home != scope.folder)
+
+
+@dataclass(frozen=True)
+class Pyright:
+    root: Path
+    folder: Path
+    python: str
+    python_path: str
+    settings: PyrightSettings
+    project: Path | None
+    is_nested: bool
+
+    source = SOURCE
+    suffixes = (*_SOURCES, "py.typed", ".pth")
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {"PYTHONPATH": self.python_path}
+
+    def describe(self) -> str:
+        where = f" in {relative(self.folder, self.root)}" * self.is_nested
+        return f"pyright{where} with {self.python.removeprefix(f'{self.root}/')}"
+
+    def claims(self, home: str, timeout: float) -> Callable[[str], bool]:
+        """All of its folder: what a package's own settings exclude is not for those above to check."""
+        return lambda path: is_within(path, home)
+
+    def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
+        sources = [path for path in paths if path.endswith(_SOURCES)]
+        return bool(sources) and not any(self.settings.checks(self.root / path) for path in sources)
+
+    def dependencies(self, tree: Tree) -> list[Path]:
+        folders = import_folders(self.python, self.root, self.folder, tree, self.env)
+        named = self.settings.environment
+        return [*folders, *(named.glob("lib/python*/site-packages") if named else ())]
+
+    def run(self, paths: Sequence[str], timeout: float) -> Measured:
+        command = [node(), _script("index.js"), "--outputjson", "--pythonpath", self.python]
+        command += ["--project", str(self.project)] if self.project else []
+        result = run_command("pyright", command, self.folder, timeout, self.env)
+        wanted = set(paths)
+        findings: list[Finding] = []
+        try:
+            if result.code not in (0, 1):
+                raise ValueError("no verdict")
+            for item in json.loads(result.output[result.output.index("{") :])["generalDiagnostics"]:
+                names = (relative(name, self.root) for name in (item["file"], os.path.realpath(item["file"])))
+                if path := next((name for name in names if name in wanted), None):
+                    start = item.get("range", {}).get("start", {})
+                    findings.append(
+                        Finding(
+                            kind=_SEVERITIES[item["severity"]],
+                            source=SOURCE,
+                            rule=_rule(item.get("rule")),
+                            message=tidy(item["message"], self.root),
+                            path=path,
+                            line=start.get("line", 0) + 1,
+                            column=start.get("character", 0) + 1,
+                        )
+                    )
+        except (ValueError, KeyError) as error:
+            raise failure("pyright", result, self.folder) from error
+        checked = tuple(p for p in paths if p.endswith(_SOURCES) and self.settings.checks(self.root / p))
+        return _measured(self.root, findings).but(checked=checked)
+
+    def serve(self, tree: Tree, timeout: float) -> Server:
+        return _PyrightServer(self, tree, timeout)
+
+
+class _PyrightServer:
+    def __init__(self, checker: Pyright, tree: Tree, timeout: float) -> None:
+        self._checker = checker
+        self._tracked = self._checked(tree.files.keys() | tree.ignored)
+        self._found: int | None = None
+        self._complained = False
+        command = [node(), _script("langserver.index.js"), "--stdio"]
+        self._connection = Connection(SOURCE, command, checker.folder, timeout, checker.env)
+        # Outside workspace mode, a pull for a file that is not open answers "no findings".
+        analysis = {"diagnosticMode": "workspace", "autoSearchPaths": True}
+        settings = {"python": {"pythonPath": checker.python, "analysis": analysis}}
+        self._client = LanguageClient(self._connection, checker.root, settings, self._read_log)
+        try:
+            self._client.initialize(checker.settings.folder)
+            self._client.wait_until(lambda: self._found is not None)
+        except CheckerError:
+            self.close()
+            raise
+
+    def sync(self, changes: Changes) -> None:
+        self._tracked = (self._tracked - changes.deleted) | self._checked(changes.created)
+        # The server watches only what its settings include, though it also reads what that imports.
+        imported = (
+            path
+            for path in changes.modified - self._tracked
+            if not path.endswith(_SOURCES) or self._client.pull(path, SOURCE, _rule) is not None
+        )
+        if not (changes.created or changes.deleted or any(imported)):
+            self._client.announce(Changes(modified=changes.modified & self._tracked))
+        elif anchor := min((p for p in self._tracked if (self._checker.root / p).is_file()), default=None):
+            # Any new file that it checks makes it list and read all files again, a moment later.
+            self._found = None
+            self._client.announce(Changes(created=frozenset([anchor])))
+            self._client.wait_until(lambda: self._found is not None)
+
+    def files(self) -> Sequence[str]:
+        return sorted(self._tracked)
+
+    def diagnose(self, path: str) -> Measured:
+        findings = self._client.pull(path, SOURCE, _rule)
+        if findings is None:
+            raise self._connection.fault(f"does not know {path}")
+        return _measured(self._checker.root, findings)
+
+    def matches_command(self, found: Sequence[Finding]) -> bool:
+        return self._found == len(self._tracked) and not self._complained
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _checked(self, paths: Iterable[str]) -> set[str]:
+        root, settings = self._checker.root, self._checker.settings
+        return {
+            p for p in paths if p.endswith(_SOURCES) and settings.checks(root / p) and (root / p).is_file()
+        }
+
+    def _read_log(self, line: str) -> None:
+        if match := _FILE_COUNT.match(line):
+            self._found = int(match[1] or 0)
+        # It goes on with default settings, where the command stops.
+        self._complained |= line.startswith("Config file") and "could not be" in line
+
+
+def _script(name: str) -> str:
+    return str(package_folder("pyright") / "dist" / name)
+
+
+def _rule(code: object) -> str:
+    return str(code or _NO_RULE)
+
+
+def _measured(root: Path, findings: Sequence[Finding]) -> Measured:
+    # Syntax errors have no rule, but neither do some others. Our own parser may be older than the
+    # project's Python, so it only breaks the tie.
+    suspects = {f.path for f in findings if f.kind == "error" and f.rule == _NO_RULE}
+    blind = sorted(path for path in suspects if not _parses(root / path))
+    return Measured(source=SOURCE, kinds=KINDS, findings=tuple(findings), blind=tuple(blind))
+
+
+def _parses(file: Path) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(read_text(file))
+    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True

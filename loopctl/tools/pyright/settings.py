@@ -1,0 +1,107 @@
+"""Reads pyright's settings as its command does, to learn which files it checks.
+
+The server cannot be asked: it answers for any file that is imported, excluded or not.
+"""
+
+import codecs
+import json
+import os
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from loopctl.toolkit.checker import CheckerError
+from loopctl.workspace import jsonc
+from loopctl.workspace.text import read_text
+
+_ALWAYS_EXCLUDED = ("**/node_modules", "**/__pycache__", "**/.*", "**/__editable__.*")
+
+
+@dataclass(frozen=True)
+class PyrightSettings:
+    folder: Path
+    """What pyright takes for the project's root."""
+    content: str
+    include: str
+    exclude: str
+    """Regular expressions for absolute paths."""
+    environment: Path | None
+
+    def checks(self, path: Path) -> bool:
+        return bool(re.match(self.include, str(path))) and not re.match(self.exclude, str(path))
+
+
+def read_settings(folder: Path, named: Path | None = None) -> PyrightSettings:
+    """`named` is the file that --project gives."""
+    file = named or _nearest(folder)
+    home = file.parent if file else folder
+    chain = _chain(file)
+    if file and not chain:
+        # A pyproject.toml with no [tool.pyright] leaves the matter to the folders above.
+        for above in file.parent.parents:
+            if (other := _nearest(above)) and (chain := _chain(other)):
+                break
+
+    def setting(name: str) -> list[str]:
+        found = ((file.parent, values[name]) for file, values in chain if name in values)
+        base, value = next(found, (home, None))
+        return [
+            os.path.normpath(base / item.replace("\\", "/"))
+            for item in jsonc.items(value)
+            if isinstance(item, str)
+        ]
+
+    names = [values["venv"] for _, values in chain if isinstance(values.get("venv"), str)]
+    places = setting("venvPath")
+    return PyrightSettings(
+        folder=home,
+        content=json.dumps([(str(file), values) for file, values in chain], default=str),
+        include=_pattern(setting("include") or [str(home)]),
+        exclude=_pattern([*setting("exclude"), *(f"{home}/{glob}" for glob in _ALWAYS_EXCLUDED)]),
+        environment=Path(places[0], names[0]) if places and names else None,
+    )
+
+
+def _nearest(folder: Path) -> Path | None:
+    for name in ("pyrightconfig.json", "pyproject.toml"):
+        for place in (folder, *folder.parents):
+            if (place / name).is_file():
+                return place / name
+    return None
+
+
+def _chain(file: Path | None) -> list[tuple[Path, dict[str, Any]]]:
+    """The file and those that it extends, nearest first."""
+    chain: list[tuple[Path, dict[str, Any]]] = []
+    while file and file not in dict(chain) and (values := _parse(file)) is not None:
+        chain.append((file, values))
+        base = values.get("extends")
+        file = Path(os.path.normpath(file.parent / base)) if isinstance(base, str) else None
+    return chain
+
+
+def _parse(file: Path) -> dict[str, Any] | None:
+    try:
+        if file.read_bytes().startswith(codecs.BOM_UTF8):
+            raise CheckerError(
+                f"pyright cannot read {file}, which has a byte order mark. Save it without one."
+            )
+        if file.suffix != ".toml":
+            return jsonc.parse_object(read_text(file))
+        values = tomllib.loads(read_text(file)).get("tool", {}).get("pyright")
+        return None if values is None else dict(values)
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        raise CheckerError(
+            f"pyright cannot read its settings in {file} ({error}). Correct that file."
+        ) from error
+
+
+def _pattern(globs: list[str]) -> str:
+    def component(name: str) -> str:
+        if name == "**":
+            return "(?:/[^/]+)*?"
+        return "/" + re.escape(name).replace(r"\*", "[^/]*").replace(r"\?", "[^/]")
+
+    return "(?:" + "|".join("".join(map(component, glob.split("/")[1:])) for glob in globs) + ")(?:/|$)"

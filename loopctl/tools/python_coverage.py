@@ -1,0 +1,76 @@
+"""coverage.py, alone or through pytest-cov: its threshold, and what is measured against it."""
+
+from typing import Any
+
+from loopctl.source.config.forms import Form, entries_added, lowered, turned_off
+from loopctl.source.config.globs import globs
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
+from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.values import Table, lines, number, table, words
+from loopctl.tools.python_tests import PYTEST, added_flags, settings_of
+
+_NAMES = (".coveragerc", "setup.cfg", "tox.ini", "pyproject.toml")
+_USUAL = ("pragma: no cover", "TYPE_CHECKING", "__main__")
+_UNMEASURED = globs("", ["tests", "test", "test_*.py", "conftest.py", "setup.py"], anywhere=True)
+
+
+def _settings(reader: Reader, run: Run) -> tuple[str, Table]:
+    given = run.file("rcfile", "cov-config")
+    for path in [given] if given else [join(run.folder, name) for name in _NAMES]:
+        values = table(reader.value(path))
+        parts = table(values, "tool", "coverage") or {
+            name.removeprefix("coverage:"): section
+            for name, section in values.items()
+            if name.startswith("coverage:") or path.endswith("coveragerc")
+        }
+        if parts:
+            return path, parts
+    return "", {}
+
+
+def _read(reader: Reader, run: Run) -> list[Setup]:
+    path, parts = _settings(reader, run)
+    measuring, report = table(parts, "run"), table(parts, "report")
+    excused = lines(report.get("exclude_lines")) + lines(report.get("exclude_also"))
+    own = {
+        "fail-under": report.get("fail_under"),
+        "branch": measuring.get("branch"),
+        "exclude_lines": excused,
+    }
+    flags = {key.removeprefix("cov-"): value for key, value in run.flags.items()}
+    # Without a threshold, what is measured decides nothing.
+    if not number((own | flags)["fail-under"]):
+        return [Setup([Layer(path, {}), Layer(run.path, {})])]
+    filters = [Filter("", "", _UNMEASURED)]
+    for file, part in ((path, measuring), (path, report), (run.path, flags)):
+        patterns = [each.replace("*/", "**/", 1) for each in words(part.get("omit"))]
+        filters.append(Filter(file, "omit", globs("", patterns, anywhere=True, deep=True)))
+    return [Setup([Layer(path, own), Layer(run.path, flags)], filters)]
+
+
+def _through_pytest(reader: Reader, run: Run) -> list[Setup]:
+    path, values = settings_of(reader, run)
+    flags = added_flags(reader, run, values)[0] | run.flags
+    if "cov" not in flags or "no-cov" in flags:
+        return [Setup([Layer(path, {}), Layer(run.path, {})])]
+    return _read(reader, Run(run.folder, run.path if "cov-fail-under" in run.flags else path, flags))
+
+
+def _lines_excused(old: Any, new: Any) -> str:
+    unusual = [line for line in lines(new) if not any(usual in line for usual in _USUAL)]
+    return entries_added(old, unusual) if old is not None else ""
+
+
+_FORMS = (Form("fail-under", lowered), Form("branch", turned_off), Form("exclude_lines", _lines_excused))
+COVERAGE = ConfigRules(
+    "coverage",
+    (".py",),
+    _NAMES,
+    lambda reader, run: [] if "verb run" in run.flags else _read(reader, run),
+    _FORMS,
+    valued="rcfile fail-under omit include",
+    verbs=("run", "report", "xml", "html", "json"),
+)
+PYTEST_COV = ConfigRules(
+    "coverage", (".py",), (*_NAMES, *PYTEST.names), _through_pytest, _FORMS, PYTEST.valued
+)

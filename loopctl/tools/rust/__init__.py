@@ -1,0 +1,1 @@
+"""Rust's cargo and rust-analyzer."""

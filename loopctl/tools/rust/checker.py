@@ -1,0 +1,91 @@
+"""Rust: `cargo check` for each workspace, with rust-analyzer for edits."""
+
+import os
+import tomllib
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from loopctl.model.findings import Finding
+from loopctl.model.scope import Scope
+from loopctl.toolkit.checker import CheckerError, NotInstalledError, run_command
+from loopctl.toolkit.connection import Message
+from loopctl.toolkit.folders import above, is_within, marked
+from loopctl.toolkit.language import SYNTAX, Dialect, Language, Launch, Package
+from loopctl.tools.rust import cargo
+from loopctl.workspace.text import read_text
+from loopctl.workspace.tree import Stamp, stamp
+
+_MANIFEST = "Cargo.toml"
+_ADVICE = "Run `rustup component add rust-analyzer rust-src` for feedback after each edit."
+
+
+def _workspaces(scope: Scope, sources: Sequence[str]) -> set[str]:
+    folders = marked(scope, sources, [_MANIFEST])
+    files = {folder: Path(scope.root, folder, _MANIFEST) for folder in folders}
+    excluded = {folder: _excluded(file, stamp(file)) for folder, file in files.items()}
+
+    def workspace_of(crate: str) -> str:
+        for folder in above(f"{crate}/-" if crate else "-"):
+            if (names := excluded.get(folder)) is not None:
+                inner = crate[len(folder) :].lstrip("/")
+                if folder == crate or not any(is_within(inner, name) for name in names):
+                    return folder
+        return crate
+
+    return set(map(workspace_of, folders))
+
+
+@lru_cache(maxsize=4096)
+def _excluded(manifest: Path, _: Stamp | None) -> list[str] | None:
+    """None if it is no workspace. One that cannot be read stands for one, so that cargo complains once."""
+    try:
+        workspace = tomllib.loads(read_text(manifest)).get("workspace")
+        return None if workspace is None else list(map(os.path.normpath, workspace.get("exclude", ())))
+    except (OSError, ValueError, TypeError, AttributeError):
+        return []
+
+
+def _launch(package: Package) -> Launch:
+    program = package.program("rust-analyzer", _ADVICE)
+    env = {"PATH": package.search_path}
+    try:
+        is_there = run_command("rust-analyzer", [program, "--version"], package.folder, 60, env).code == 0
+    except CheckerError:
+        is_there = False
+    if not is_there:
+        raise NotInstalledError(f"{program} is only rustup's stand-in, or does not run. {_ADVICE}")
+    target = str(package.scratch("analyzer"))
+    # Fetching and the lock file are left to cargo's own run, and the checking too.
+    env = {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target, "CARGO_NET_OFFLINE": "true"}
+    options: dict[str, object] = {
+        "checkOnSave": False,
+        "cachePriming": {"enable": False},
+        "linkedProjects": [str(package.folder / _MANIFEST)],
+        "cargo": {"extraArgs": ["--locked"]},
+    }
+    return Launch([program], env, options, {"rust-analyzer": options})
+
+
+def _read(finding: Finding, _: Message) -> Finding | None:
+    if finding.kind == "note" or finding.rule in ("unresolved-proc-macro", "macro-error", "unlinked-file"):
+        return None
+    return finding.but(rule=SYNTAX) if finding.rule == "syntax-error" else finding
+
+
+RUST = Language(
+    source=cargo.SOURCE,
+    title="Rust",
+    program="cargo",
+    remedy=cargo.REMEDY,
+    files={".rs": "rust"},
+    markers=(_MANIFEST,),
+    packages=lambda scope, sources: sorted(_workspaces(scope, sources)),
+    settings=(_MANIFEST, "Cargo.lock", "rust-toolchain.toml", "rust-toolchain", ".cargo/config.toml"),
+    command=cargo.check,
+    dialect=Dialect(
+        _launch, _read, reads_disk=True, reads_late=True, reports_status=True, stranger="file not found"
+    ),
+    is_compiled=True,
+    misses_errors=True,
+)

@@ -1,0 +1,120 @@
+"""TypeScript: the project's own compiler, since other versions give other counts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopctl.model.outcomes import Measured
+from loopctl.model.scope import Scope
+from loopctl.toolkit.checker import KINDS, Checker, CheckerError, NotInstalledError, Server, relative
+from loopctl.toolkit.file_owners import Claimant, share_out
+from loopctl.toolkit.folders import nested, one_per_folder, owner
+from loopctl.tools.typescript import tsc
+from loopctl.tools.typescript.servers import NativeServer, TsServer
+from loopctl.tools.typescript.tsc import SOURCE, Build, Compiler
+from loopctl.workspace.tree import Stamp, Tree, stamp
+
+_CONFIG = "tsconfig.json"
+_SOURCES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
+
+
+def find(scope: Scope, paths: Sequence[str]) -> list[Checker]:
+    root = Path(scope.root)
+    sources = one_per_folder(path for path in paths if path.endswith(_SOURCES))
+    entries = _entries(scope, sources)
+    if not entries and SOURCE in scope.required:
+        raise CheckerError(
+            f"there is no {_CONFIG}, so TypeScript is not checked. Restore it, or run `npx tsc --init`."
+        )
+    manifests = tuple((p, stamp(root / p)) for p in paths if f"/{p}".endswith("/package.json"))
+    builds = {entry: tsc.read_build(entry) for entry in entries}
+    checkers: dict[str, Claimant] = {}
+    for entry, build in builds.items():
+        # A project that another one references is checked with that one, and not twice.
+        if any(entry in other.configs and other.entry not in build.configs for other in builds.values()):
+            continue
+        if not (compiler := tsc.find_compiler(entry.parent)):
+            raise _not_installed(root, entry, entries)
+        home = "" if entry.parent == root else relative(entry.parent, root)
+        checkers[home] = TypeScript(root, compiler, build, manifests)
+    return share_out(checkers)
+
+
+def _not_installed(root: Path, entry: Path, entries: Sequence[Path]) -> CheckerError:
+    cause = f"TypeScript is not installed for {relative(entry, root)}. Run `npm install`"
+    # A loop may go on without a missing checker, and that would drop the other packages too.
+    if any(tsc.find_compiler(other.parent) for other in entries):
+        return CheckerError(f"{cause} there, or give --exclude {relative(entry.parent, root)}/.")
+    return NotInstalledError(f"{cause}, or `npm install --save-dev typescript`.")
+
+
+def _entries(scope: Scope, sources: Sequence[str]) -> list[Path]:
+    """The settings that `tsc` finds from the loop's folder, and those below it."""
+    root = Path(scope.root)
+    folder = root / scope.folder
+    homes = nested(scope, SOURCE, sources, [_CONFIG])
+    places = (place for place in (folder, *folder.parents) if place.is_relative_to(root))
+    if outer := next((place for place in places if (place / _CONFIG).is_file()), None):
+        own = [outer / _CONFIG] if sources or outer == folder else []
+        return [*own, *(root / home / _CONFIG for home in homes)]
+    # Settings that are new take no file from others, if there are none above them.
+    present = (
+        nested(scope.but(packages=None), SOURCE, sources, [_CONFIG]) if scope.packages is not None else []
+    )
+    outermost = [home for home in present if owner(home, present) is None]
+    return [root / home / _CONFIG for home in sorted({*homes, *outermost})]
+
+
+@dataclass(frozen=True)
+class TypeScript:
+    root: Path
+    compiler: Compiler
+    build: Build
+    manifests: tuple[tuple[str, Stamp | None], ...]
+    """A package.json decides how its modules resolve."""
+
+    source = SOURCE
+    suffixes = (*_SOURCES, ".json")
+
+    def describe(self) -> str:
+        return f"TypeScript {self.compiler.version} with {relative(self.build.entry, self.root)}"
+
+    def claims(self, home: str, timeout: float) -> Callable[[str], bool]:
+        listings = (tsc.list_files(self.compiler, p, self.root, timeout) for p in self.build.projects)
+        return {path for listing in listings for path in listing.files}.__contains__
+
+    def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
+        sources = {path for path in paths if path.endswith(_SOURCES)}
+        listings = (tsc.list_files(self.compiler, p, self.root, timeout) for p in self.build.projects)
+        return bool(sources) and all(
+            sources.isdisjoint(each.files) and not each.findings for each in listings
+        )
+
+    def dependencies(self, tree: Tree) -> list[Path]:
+        inside = [self.root / folder for folder in tree.installed if folder.endswith("node_modules")]
+        return [*inside, *(place / "node_modules" for place in self.root.parents)]
+
+    def run(self, paths: Sequence[str], timeout: float) -> Measured:
+        findings = list(dict.fromkeys(tsc.check(self.compiler, self.build, self.root, timeout)))
+        wanted = {"", *paths}
+        blind: set[str] = set()
+        checked: set[str] = set()
+        for project in self.build.projects:
+            listing = tsc.list_files(self.compiler, project, self.root, timeout)
+            checked.update(listing.files)
+            causes = set(tsc.masking(listing)).intersection(findings)
+            if causes:
+                blind.update(listing.files)
+                # What hides the findings in scope is a finding, wherever it lies.
+                wanted.update(cause.path for cause in causes)
+        return Measured(
+            source=SOURCE,
+            kinds=KINDS,
+            findings=tuple(finding for finding in findings if finding.path in wanted),
+            blind=tuple(sorted(blind & wanted)),
+            checked=tuple(sorted(checked & wanted)),
+        )
+
+    def serve(self, tree: Tree, timeout: float) -> Server:
+        kind = TsServer if self.compiler.tsserver else NativeServer
+        return kind(self.compiler, self.build, self.root, timeout)

@@ -1,0 +1,197 @@
+"""The project's own TypeScript compiler: where it is, what it builds, and what its command says."""
+
+import contextlib
+import os
+import platform
+import re
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from loopctl.model.findings import Finding, Kind
+from loopctl.toolkit.checker import CheckerError, failure, node, relative, run_command, tidy
+from loopctl.workspace import jsonc
+from loopctl.workspace.text import read_text
+from loopctl.workspace.tree import CACHES, Stamp, stamp
+
+SOURCE = "typescript"
+SEVERITIES: dict[str, Kind] = {"error": "error", "warning": "warning"}
+_DIAGNOSTIC = re.compile(
+    r"(?:(?P<file>.+?)\((?P<line>\d+),(?P<column>\d+)\): )?"
+    r"(?P<severity>error|warning) (?P<rule>TS\d+): (?P<message>.*)"
+)
+# After these faults in a tsconfig.json, tsc still checks the sources.
+_HARMLESS = {"TS5023", "TS5024", "TS5025", "TS6046", "TS18002", "TS18003"}
+_EMITTED = "TSFILE: "
+
+
+@dataclass(frozen=True)
+class Compiler:
+    version: str
+    command: tuple[str, ...]
+    tsserver: Path | None
+    """None from version 7 on, where the compiler is its own language server."""
+
+
+@dataclass(frozen=True)
+class Build:
+    """A tsconfig.json and all that it references."""
+
+    entry: Path
+    projects: tuple[Path, ...]
+    """Those with sources. One that only lists references checks nothing, and exits 0."""
+    needs_build: bool
+    """Some project reads another's declarations, which only `tsc --build` produces."""
+    settings: tuple[tuple[Path, Stamp | None], ...]
+    configs: frozenset[Path]
+    """The entry and all that it references, with or without sources."""
+
+
+@dataclass(frozen=True)
+class Output:
+    findings: list[Finding]
+    files: list[str]
+    emitted: list[Path]
+
+
+def find_compiler(folder: Path) -> Compiler | None:
+    manifests = (place / "node_modules/typescript/package.json" for place in (folder, *folder.parents))
+    if not (manifest := next(filter(Path.is_file, manifests), None)):
+        return None
+    package, version = manifest.resolve().parent, str(_read(manifest).get("version", ""))
+    if (tsserver := package / "lib/tsserver.js").is_file():
+        return Compiler(version, (node(), str(package / "lib/tsc.js")), tsserver)
+    processor = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
+    native = package.parent / f"@typescript/typescript-{sys.platform}-{processor}/lib/tsc"
+    return Compiler(version, (str(native),) if native.is_file() else (node(), str(package / "bin/tsc")), None)
+
+
+def read_build(entry: Path) -> Build:
+    references: dict[Path, list[Path]] = {}
+    projects: list[Path] = []
+    waiting = [entry]
+    while waiting:
+        if (config := waiting.pop()) in references:
+            continue
+        values = _read(config)
+        listed = [item.get("path") for item in jsonc.items(values.get("references")) if hasattr(item, "get")]
+        targets = [Path(os.path.normpath(config.parent / path)) for path in listed if isinstance(path, str)]
+        references[config] = [path if path.suffix == ".json" else path / "tsconfig.json" for path in targets]
+        waiting += references[config]
+        lists_nothing = [] in (values.get("files"), values.get("include"))
+        if not (targets and lists_nothing and not values.get("files") and not values.get("include")):
+            projects.append(config)
+    files = {file for config in references for file in _extended(config)}
+    return Build(
+        entry,
+        tuple(sorted(projects)),
+        any(references[project] for project in projects),
+        tuple((file, stamp(file)) for file in sorted(files)),
+        frozenset(references),
+    )
+
+
+def list_files(compiler: Compiler, project: Path, root: Path, timeout: float) -> Output:
+    """The project's files, and the faults that stop tsc before it checks any type."""
+    return _tsc(compiler, ["--project", str(project), "--noEmit", "--listFilesOnly"], root, timeout)
+
+
+def masking(listing: Output) -> list[Finding]:
+    """The faults after which tsc reports nothing else."""
+    return [
+        finding
+        for finding in listing.findings
+        if finding.rule not in _HARMLESS
+        and not (finding.path.endswith(".json") and len(finding.rule) == 6 and finding.rule < "TS2")
+    ]
+
+
+def check(compiler: Compiler, build: Build, root: Path, timeout: float) -> list[Finding]:
+    if build.needs_build:
+        return _build(compiler, build, root, timeout)
+    findings: list[Finding] = []
+    for project in build.projects:
+        with tempfile.TemporaryDirectory(prefix="loopctl-") as scratch:
+            # Keeps the run cold, and the project's own .tsbuildinfo as it is.
+            aside = ["--incremental", "--tsBuildInfoFile", f"{scratch}/tsbuildinfo"]
+            arguments = ["--project", str(project), "--noEmit", *(aside if _is_incremental(project) else [])]
+            findings += _tsc(compiler, arguments, root, timeout).findings
+    return findings
+
+
+def _build(compiler: Compiler, build: Build, root: Path, timeout: float) -> list[Finding]:
+    """`tsc --build` cannot check without writing, so what it adds to the project is taken away again."""
+    existing: set[str] = set()
+    for folder, folders, files in os.walk(root):
+        existing.update(os.path.join(folder, name) for name in (*folders, *files))
+        folders[:] = [name for name in folders if name != "node_modules" and name not in CACHES]
+    output = _tsc(compiler, ["--build", str(build.entry), "--force", "--listEmittedFiles"], root, timeout)
+    for file in output.emitted:
+        if file.is_relative_to(root) and "node_modules" not in file.relative_to(root).parts:
+            with contextlib.suppress(OSError):
+                if str(file) not in existing:
+                    file.unlink()
+                for folder in file.parents:
+                    if folder == root or str(folder) in existing:
+                        break
+                    folder.rmdir()
+    return output.findings
+
+
+def _tsc(compiler: Compiler, arguments: Sequence[str], root: Path, timeout: float) -> Output:
+    result = run_command("tsc", [*compiler.command, *arguments, "--pretty", "false"], root, timeout)
+    output = Output([], [], [])
+    for entry in re.split(r"\n(?=\S)", result.output):
+        first, _, details = entry.partition("\n")
+        if match := _DIAGNOSTIC.match(first):
+            output.findings.append(
+                Finding(
+                    kind=SEVERITIES[match["severity"]],
+                    source=SOURCE,
+                    rule=match["rule"],
+                    message=tidy(f"{match['message']}\n{details}", root),
+                    path=relative(root / match["file"], root) if match["file"] else "",
+                    line=int(match["line"] or 0),
+                    column=int(match["column"] or 0),
+                )
+            )
+        elif first.startswith(_EMITTED):
+            output.emitted.append(root / first.removeprefix(_EMITTED))
+        elif first.startswith("/"):
+            output.files.append(relative(first, root))
+    if result.code not in (0, 1, 2, 4) or (result.code and not output.findings) or "panic:" in result.errors:
+        raise failure("tsc", result, root)
+    if absent := next((f for f in output.findings if f.rule in ("TS5057", "TS5058")), None):
+        raise CheckerError(f"tsc: {absent.message} Restore that file.")
+    return output
+
+
+def _is_incremental(project: Path) -> bool:
+    options = (_read(file).get("compilerOptions") for file in _extended(project))
+    return any(hasattr(o, "get") and (o.get("incremental") or o.get("composite")) for o in options if o)
+
+
+def _extended(config: Path) -> list[Path]:
+    """The file, and those that it extends."""
+    chain = [config]
+    for file in chain:
+        for base in (name for name in jsonc.items(_read(file).get("extends")) if isinstance(name, str)):
+            is_package = not base.startswith((".", "/"))
+            places = [place / "node_modules" for place in file.parents] if is_package else [file.parent]
+            spellings = (
+                place / f"{base}{end}" for place in places for end in ("", ".json", "/tsconfig.json")
+            )
+            if (found := next(filter(Path.is_file, spellings), None)) and found.resolve() not in chain:
+                chain.append(found.resolve())
+    return chain
+
+
+def _read(file: Path) -> dict[str, Any]:
+    """A file that cannot be read is for tsc to complain about."""
+    try:
+        return jsonc.parse_object(read_text(file))
+    except (OSError, ValueError):
+        return {}
