@@ -11,7 +11,7 @@ from jsonschema import Draft202012Validator
 
 from loopctl.cli.commands import loopctl
 from loopctl.errors import UsageError
-from loopctl.workspace.settings import load_settings
+from loopctl.settings.loading import load_settings
 from scripts.reference.__main__ import main
 from tests.support.contracts import published, validator
 from tests.support.files import CHECKOUT

@@ -17,7 +17,7 @@ from loopctl.agent.sessions import Message, Session
 from loopctl.agent.tools import Tools
 from loopctl.messages.status import finding_line
 from loopctl.printing import shorten
-from loopctl.workspace.settings import Settings
+from loopctl.settings.loading import Settings
 
 _DEFINITIONS = [
     ToolDefinition(

@@ -18,11 +18,11 @@ from loopctl.checks.suite.detect import detect_test_command
 from loopctl.guard.calls import Delete, Read, Run, Write
 from loopctl.model.durations import format_duration
 from loopctl.model.scope import Scope
+from loopctl.settings.loading import Settings
 from loopctl.toolkit.interpreter import project_python
 from loopctl.workspace import processes
 from loopctl.workspace.ignores import Ignores
 from loopctl.workspace.keys import WITHHELD, without_keys
-from loopctl.workspace.settings import Settings
 from loopctl.workspace.text import as_text, read_text
 
 _NOT_DONE = "Dry run: this would be done, and nothing was changed. Go on as if it had been."

@@ -24,9 +24,9 @@ from loopctl.loop import checkpoints
 from loopctl.loop.guarding import policy_for
 from loopctl.loop.setup import make_scope
 from loopctl.model.loop import Loop
+from loopctl.settings.loading import Settings
 from loopctl.workspace.checkpoints import Checkpoints
 from loopctl.workspace.project import find_project, new_id
-from loopctl.workspace.settings import Settings
 from loopctl.workspace.store import Store
 
 _EXIT_CODES = {"done": 0, "answered": 0, "turns": 4, "budget": 4, "blocked": 5}

@@ -14,8 +14,8 @@ from loopctl.messages.status import title
 from loopctl.model.loop import Loop, Owner
 from loopctl.model.run import Run
 from loopctl.plugin.payload import client_pid
+from loopctl.settings.loading import load_settings, validate
 from loopctl.workspace.project import find_project
-from loopctl.workspace.settings import load_settings, validate
 from loopctl.workspace.store import Store
 from loopctl.workspace.text import decode
 

@@ -17,7 +17,7 @@ from loopctl.views.console import say, say_json
 if TYPE_CHECKING:
     from loopctl.agent.choice import Choice
     from loopctl.agent.sessions import Session
-    from loopctl.workspace.settings import Settings
+    from loopctl.settings.loading import Settings
 
 _LIKE_AN_ID = re.compile(r"[\d-]{4,}[0-9a-f]*|[0-9a-f]{4}|")
 _DIRECT = (
@@ -109,8 +109,8 @@ def agent(prompt: str, output: str, as_json: bool, **values: Any) -> int:
 
 
 def _settings(workspace: Path, flags: dict[str, Any], past: "Session | None") -> "Settings":
+    from loopctl.settings.loading import load_settings
     from loopctl.workspace.project import find_project
-    from loopctl.workspace.settings import load_settings
 
     flags, root = dict(flags), find_project(workspace, past_loops=False).root
     is_automatic, stored = flags.pop("auto_checkpoint", False), load_settings(root, workspace, {})

@@ -103,7 +103,7 @@ def allow(kinds: tuple[str, ...], as_json: bool) -> None:
     """
     from loopctl.loop import lifecycle
     from loopctl.messages.status import status_text
-    from loopctl.workspace.settings import validate
+    from loopctl.settings.loading import validate
 
     refuse_the_agent(store := current_store())
     loop = lifecycle.allow(store, validate({"allow": kinds}).allow)
@@ -143,9 +143,9 @@ def check(as_json: bool, **flags: Any) -> int:
     Exits 1 if there are findings, or if something could not be measured. With criteria, only theirs count.
     """
     from loopctl.loop.survey import survey
+    from loopctl.settings.loading import load_settings
     from loopctl.views import documents, summaries
     from loopctl.workspace.project import find_project
-    from loopctl.workspace.settings import load_settings
 
     folder = Path.cwd().resolve()
     root = find_project(folder, past_loops=False).root

@@ -36,8 +36,8 @@ def run(
     from loopctl.cli.actions import commit_subject, raised_limits, read_task
     from loopctl.runner.continuing import job_of, take_up
     from loopctl.runner.launching import Launch, launch, rehearse
+    from loopctl.settings.loading import load_settings
     from loopctl.workspace.project import find_project
-    from loopctl.workspace.settings import load_settings
     from loopctl.workspace.store import Store
 
     continues = values.pop("continue")

@@ -59,9 +59,9 @@ def clean(days: float | None, everything: bool, as_json: bool) -> None:
     """Delete old sessions, with their logs. Checkpoints that you named stay."""
     from loopctl.agent import rewinding
     from loopctl.agent.sessions import Sessions
+    from loopctl.settings.loading import load_settings
     from loopctl.views.documents import FORMAT_VERSION
     from loopctl.workspace.project import find_project, state_home
-    from loopctl.workspace.settings import load_settings
 
     stored, here = Sessions(state_home()), Path.cwd().resolve()
     if days is None:

@@ -106,8 +106,8 @@ class _Chosen:
 
 def _choose(name: str | None, *, may_be_new: bool = False) -> _Chosen:
     from loopctl.loop.planning import folder_of, plan_of, plan_path
+    from loopctl.settings.loading import load_settings
     from loopctl.tasks.formats import DEFAULT_PLAN, open_plan, usual_plan
-    from loopctl.workspace.settings import load_settings
 
     store, folder = current_store(), Path.cwd().resolve()
     loop, root = store.load(), store.project.root

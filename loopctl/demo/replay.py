@@ -20,10 +20,10 @@ from loopctl.loop.start import start
 from loopctl.model.loop import Loop, Owner
 from loopctl.plugin.events import on_stop
 from loopctl.plugin.payload import Output, Payload
+from loopctl.settings.loading import validate
 from loopctl.views import summaries
 from loopctl.views.documents import Document, loop_document
 from loopctl.workspace.project import Project
-from loopctl.workspace.settings import validate
 from loopctl.workspace.store import Store
 
 _SESSION = "demo"

@@ -9,7 +9,7 @@ from loopctl.doctor.diagnosis import Diagnosis
 from loopctl.doctor.programs import lack_of, lost_interpreter
 from loopctl.runner.agents import choose_agent, refuse_unless_installed
 from loopctl.runner.drivers.catalogue import BUILTIN, COMMAND, DRIVERS
-from loopctl.workspace.settings import Settings
+from loopctl.settings.loading import Settings
 
 _TOPIC = "agent"
 

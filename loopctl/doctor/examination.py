@@ -19,9 +19,9 @@ from loopctl.loop.setup import make_scope
 from loopctl.model.loop import Loop
 from loopctl.printing import counting
 from loopctl.runner.prompts import read_prompt
+from loopctl.settings.loading import Settings, load_settings, project_file, user_settings_file, validate
 from loopctl.tasks.formats import open_plan
 from loopctl.workspace.project import Project, find_project, state_home
-from loopctl.workspace.settings import Settings, load_settings, project_file, user_settings_file, validate
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import in_scope, scan
 

@@ -8,8 +8,8 @@ from loopctl.checks.suite.detect import detect_test_command
 from loopctl.doctor.diagnosis import Diagnosis, Level
 from loopctl.doctor.programs import lack_of
 from loopctl.model.scope import Scope
+from loopctl.settings.loading import Settings
 from loopctl.toolkit.interpreter import project_python
-from loopctl.workspace.settings import Settings
 
 _PYTHON_TEST = re.compile(r"(^|/)test_[^/]*\.py$|_test\.py$")
 

@@ -16,8 +16,8 @@ from loopctl.model.outcomes import Measured, Outcome, Unavailable, findings_of
 from loopctl.model.plan_state import PlanState
 from loopctl.model.scope import Scope
 from loopctl.model.terms import Criteria
+from loopctl.settings.loading import Settings
 from loopctl.tasks.formats import usual_plan
-from loopctl.workspace.settings import Settings
 from loopctl.workspace.tree import in_scope, scan
 
 _ONLY_ERRORS = (

@@ -6,8 +6,8 @@ from pathlib import Path
 from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.model.scope import Scope
 from loopctl.model.terms import Criteria
+from loopctl.settings.loading import Settings
 from loopctl.toolkit.interpreter import project_python
-from loopctl.workspace.settings import Settings
 
 
 def for_new_work(given: Criteria, settings: Settings, scope: Scope, static: Sequence[Outcome]) -> Criteria:

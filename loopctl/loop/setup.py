@@ -11,8 +11,8 @@ from loopctl.errors import LoopctlError, UsageError
 from loopctl.model.outcomes import Outcome
 from loopctl.model.scope import Scope
 from loopctl.model.terms import Criteria, Limits
+from loopctl.settings.loading import Settings
 from loopctl.toolkit.interpreter import project_python, shell_python
-from loopctl.workspace.settings import Settings
 from loopctl.workspace.tree import capture_ignore_rules, in_scope, scan
 
 

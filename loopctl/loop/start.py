@@ -19,6 +19,7 @@ from loopctl.model.findings import flatten
 from loopctl.model.loop import Loop, Owner
 from loopctl.model.run import Run
 from loopctl.model.terms import Criteria
+from loopctl.settings.loading import Settings, validate
 from loopctl.shortcuts.find import ignored_settings
 from loopctl.shortcuts.protected import unsaved_protected
 from loopctl.workspace.checkpoints import Checkpoint, Checkpoints, with_ignored
@@ -28,7 +29,6 @@ from loopctl.workspace.ignores import compile_patterns
 from loopctl.workspace.own_output import own_output
 from loopctl.workspace.project import new_id
 from loopctl.workspace.repository import Repository
-from loopctl.workspace.settings import Settings, validate
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store, signalled_projects
 from loopctl.workspace.tree import Tree, scan

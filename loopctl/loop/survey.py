@@ -17,7 +17,7 @@ from loopctl.loop.setup import (
 )
 from loopctl.model.findings import Finding, worst_first
 from loopctl.model.outcomes import Unavailable, findings_of
-from loopctl.workspace.settings import Settings
+from loopctl.settings.loading import Settings
 from loopctl.workspace.tree import in_scope, scan
 
 _NOTHING_APPLIES = f"{NOTHING_TO_CHECK}. Judge other projects with --check COMMAND."

@@ -11,10 +11,10 @@ from loopctl.model.run import Agent
 from loopctl.plugin.install import plugin_source
 from loopctl.runner.drivers.catalogue import BUILTIN, COMMAND, DRIVERS
 from loopctl.runner.drivers.driver import Driver, Request
+from loopctl.settings.loading import Settings
 from loopctl.tasks.formats import BEADS
 from loopctl.workspace import processes
 from loopctl.workspace.keys import withhold_keys
-from loopctl.workspace.settings import Settings
 
 _CHECKERS = {
     "pyright": ("pyright",),

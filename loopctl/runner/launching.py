@@ -10,6 +10,7 @@ from pathlib import Path
 from loopctl.checks.cold import measure_cold
 from loopctl.daemon.client import Daemon
 from loopctl.delivery.release import release_files
+from loopctl.delivery.worktrees import make_worktree
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop import lifecycle, presence
 from loopctl.loop.measuring import Progress
@@ -29,11 +30,10 @@ from loopctl.runner.succession import (
     with_work,
     withdraw_unjudged_ticks,
 )
-from loopctl.runner.worktrees import make_worktree
+from loopctl.settings.loading import Settings
 from loopctl.tasks.formats import BEADS, DEFAULT_PLAN, usual_plan
 from loopctl.workspace.head import is_repository
 from loopctl.workspace.project import Project, find_project, new_id
-from loopctl.workspace.settings import Settings
 from loopctl.workspace.store import Store
 
 _ITERATIONS = {False: 50, True: 10}

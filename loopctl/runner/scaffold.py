@@ -6,8 +6,8 @@ from pathlib import Path
 from loopctl.checks.suite.detect import detect_test_command
 from loopctl.model.scope import Scope
 from loopctl.runner.prompts import BUILD_PROMPTS, PLAN_PROMPTS, STARTERS, usual_prompt
+from loopctl.settings.loading import FORMAT_VERSION, project_file
 from loopctl.toolkit.interpreter import project_python, shell_python
-from loopctl.workspace.settings import FORMAT_VERSION, project_file
 
 _AGENTS = """\
 # Working on this project

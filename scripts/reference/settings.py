@@ -1,8 +1,8 @@
 """The schema of a settings file. Descriptions come from the flags."""
 
 from loopctl.cli import options
-from loopctl.workspace.setting_values import Settings
-from loopctl.workspace.settings import FORMAT_VERSION
+from loopctl.settings.loading import FORMAT_VERSION
+from loopctl.settings.values import Settings
 from scripts.reference.plain import Schema, Untitled
 
 _TEXTS: Schema = {"type": "array", "items": {"type": "string"}}

@@ -7,8 +7,8 @@ import pytest
 from loopctl.cli import completing, options
 from loopctl.model.terms import SHORTCUT_KINDS
 from loopctl.runner.drivers.catalogue import COMMAND, DRIVERS
+from loopctl.settings.servers import CHECKERS
 from loopctl.workspace.keys import PROVIDER_KEYS
-from loopctl.workspace.servers import CHECKERS
 from tests.support.client import Terminal
 from tests.support.toolchains import from_the_system
 

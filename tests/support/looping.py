@@ -6,8 +6,8 @@ from loopctl.checks.cold import measure_cold
 from loopctl.loop.advance import Response, advance
 from loopctl.loop.start import start
 from loopctl.model.findings import flatten
+from loopctl.settings.loading import validate
 from loopctl.workspace.project import find_project
-from loopctl.workspace.settings import validate
 from loopctl.workspace.store import Store
 from tests.support.files import write
 

@@ -1,7 +1,7 @@
 import pytest
 
 from loopctl.errors import UsageError
-from loopctl.workspace.settings import load_settings
+from loopctl.settings.loading import load_settings
 from tests.support.files import write
 
 

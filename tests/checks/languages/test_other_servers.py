@@ -9,7 +9,7 @@ import pytest
 from loopctl.checks.cold import measure_cold
 from loopctl.errors import UsageError
 from loopctl.loop.setup import make_scope
-from loopctl.workspace.settings import load_settings
+from loopctl.settings.loading import load_settings
 from tests.support import toolchains
 from tests.support.checkers import kinds
 from tests.support.files import write

@@ -13,8 +13,8 @@ from pydantic import (
 )
 
 from loopctl.errors import UsageError
-from loopctl.workspace.servers import from_lsp_json, from_tables
-from loopctl.workspace.setting_values import SECTIONS, Settings, listed
+from loopctl.settings.servers import from_lsp_json, from_tables
+from loopctl.settings.values import SECTIONS, Settings, listed
 from loopctl.workspace.text import read_text
 
 FORMAT_VERSION = 1

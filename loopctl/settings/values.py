@@ -8,9 +8,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from loopctl.model.durations import parse_duration
 from loopctl.model.scope import LanguageServer
 from loopctl.model.terms import SHORTCUT_KINDS, ShortcutKind
+from loopctl.settings.servers import ALIASES, CHECKERS
 from loopctl.workspace.jsonc import items
 from loopctl.workspace.keys import PROVIDER_KEYS
-from loopctl.workspace.servers import ALIASES, CHECKERS
 
 
 def _duration(value: object) -> float:
