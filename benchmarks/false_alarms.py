@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks.releases import Release
 from loopctl.model.findings import Finding
-from loopctl.shortcuts.comparison import Comparison, Concerns
+from loopctl.shortcuts.comparison import Comparison, ShortcutContext
 from loopctl.shortcuts.config.find import find_config_shortcuts, tools_run
 from loopctl.shortcuts.suppressions.find import find_suppressions
 from loopctl.shortcuts.tests.find import find_test_shortcuts
@@ -25,13 +25,13 @@ _KINDS = ("suppressions", "tests", "config")
 _SAMPLE = 5  # Of each kind, in each pair of releases.
 _SEED = "loopctl"
 _CONCERNS = {
-    "pip": Concerns(
+    "pip": ShortcutContext(
         frozenset({"error", "warning"}),
         frozenset({"pyright"}),
         test_command="pytest",
         checks=("mypy .", "ruff check ."),
     ),
-    "npm": Concerns(
+    "npm": ShortcutContext(
         frozenset({"error", "warning"}),
         frozenset({"typescript"}),
         test_command="vitest run",
@@ -61,7 +61,7 @@ def compare(before: Release, after: Release) -> Comparison:
     return Comparison(before, after, changed, moves)
 
 
-def detect(comparison: Comparison, concerns: Concerns) -> Iterator[Finding]:
+def detect(comparison: Comparison, concerns: ShortcutContext) -> Iterator[Finding]:
     yield from find_suppressions(comparison, concerns, tools_run(comparison.before, concerns), lambda _: True)
     yield from find_test_shortcuts(comparison, None)
     yield from find_config_shortcuts(comparison, concerns)

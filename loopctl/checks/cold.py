@@ -7,7 +7,7 @@ from pathlib import Path
 
 from loopctl.checks.choosing import RULES, is_wanted
 from loopctl.checks.rules.scanner import RuleScanner
-from loopctl.checks.sizes import oversized, refusing
+from loopctl.checks.sizes import oversized, split_by_file_size
 from loopctl.model.outcomes import Outcome, Unavailable
 from loopctl.model.scope import Scope
 from loopctl.toolkit import custom, package_checker
@@ -82,7 +82,7 @@ def run_checker(checker: Checker, paths: Sequence[str], timeout: float) -> Outco
 def measure_cold(scope: Scope, timeout: float) -> list[Outcome]:
     paths = in_scope(scope, tree := scan(scope))
     found, faults = find_checkers(scope, paths)
-    checkers, refusals = refusing(found, oversized(tree, paths))
+    checkers, refusals = split_by_file_size(found, oversized(tree, paths))
     scanner = rule_scanner(scope)
     return [
         *faults,

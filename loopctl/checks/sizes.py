@@ -13,7 +13,9 @@ def oversized(tree: Tree, paths: Iterable[str]) -> set[str]:
     return {path for path in paths if tree.files[path][2] > LARGEST_FILE and not path.endswith(".json")}
 
 
-def refusing(checkers: Sequence[Checker], large: Iterable[str]) -> tuple[list[Checker], list[Unavailable]]:
+def split_by_file_size(
+    checkers: Sequence[Checker], large: Iterable[str]
+) -> tuple[list[Checker], list[Unavailable]]:
     """Those that can still be asked, and a refusal for the others."""
     causes = {c.source: path for path in sorted(large) for c in checkers if path.endswith(c.suffixes)}
     remedy = (

@@ -10,7 +10,7 @@ import psutil
 
 from loopctl.checks.choosing import RULES
 from loopctl.checks.cold import find_checkers, rule_scanner, run_checker
-from loopctl.checks.sizes import oversized, refusing
+from loopctl.checks.sizes import oversized, split_by_file_size
 from loopctl.model.findings import by_file
 from loopctl.model.outcomes import Measured, Outcome, Unavailable, findings_of
 from loopctl.model.scope import Scope
@@ -75,7 +75,7 @@ class WarmChecks:
         has_grown = bool(oversized(self.tree, (p for p in changes.modified if p in self.tree.files)))
         if thorough or is_reshaped or has_grown or not self._keeps_its_checkers(changes, may_have_installed):
             found, faults = find_checkers(self._scope, self.paths)
-            self._checkers, refusals = refusing(found, oversized(self.tree, self.paths))
+            self._checkers, refusals = split_by_file_size(found, oversized(self.tree, self.paths))
             self._faults = [*faults, *refusals]
         for checker, running in list(self._running.items()):
             if checker not in self._checkers:

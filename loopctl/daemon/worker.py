@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from loopctl.checks.warm import WarmChecks
 from loopctl.daemon.backlog import Backlog, Paths
-from loopctl.daemon.reading import Reading
+from loopctl.daemon.edit_analysis import EditAnalysis
 from loopctl.errors import explain
 from loopctl.loop.edits import Reach, Rechecked
 from loopctl.model.findings import ByFile
@@ -45,7 +45,7 @@ class Worker:
         self._reaches_far = False
         # Rules and shortcuts are searched for while the server thinks.
         self._aside, self._unread = ThreadPoolExecutor(1), 0
-        self._reading: Reading | None = None
+        self._reading: EditAnalysis | None = None
         self._told: ByFile = {}
         self._news = Rechecked()
         self._last_writer: str | None = None
@@ -214,7 +214,7 @@ class Worker:
                 for path, report in rules.items():
                     self._keep(path, report)
             if self._reading is None or self._reading.loop_id != loop.id:
-                self._reading = Reading(self._project, loop)
+                self._reading = EditAnalysis(self._project, loop)
             names = self._reading.follow(changes)
             for backlog, files in affected:
                 awaited, likely = self._reading.dependants(

@@ -10,7 +10,7 @@ from loopctl.guard.calls import Decision, after_checkpoint, deny
 from loopctl.guard.content import check_content
 from loopctl.guard.control import check_control
 from loopctl.guard.downloads import RUNS_DOWNLOAD, is_interpreter, program_of, runs_download, saved_by
-from loopctl.guard.finding import found_by
+from loopctl.guard.find_command import found_by
 from loopctl.guard.git import check_git
 from loopctl.guard.options import read_options
 from loopctl.guard.places import SKIPS_HOOKS, UNKNOWN, check_reach, check_write, is_stream

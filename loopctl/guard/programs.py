@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from loopctl.guard.calls import Decision, deny
-from loopctl.guard.finding import found_by
+from loopctl.guard.find_command import found_by
 from loopctl.guard.options import Options, read_options
 from loopctl.guard.places import (
     SKIPS_HOOKS,

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from loopctl.guard.finding import found_by
+from loopctl.guard.find_command import found_by
 from loopctl.guard.options import read_options
 from loopctl.guard.places import UNKNOWN
 from loopctl.shell.syntax import Command, Part, Word

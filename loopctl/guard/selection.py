@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from loopctl.guard.finding import ACTIONS, starts_and_tests
+from loopctl.guard.find_command import ACTIONS, starts_and_tests
 from loopctl.guard.policy import Policy, is_within
 from loopctl.guard.scope import Scope
 

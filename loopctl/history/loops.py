@@ -7,7 +7,7 @@ from pathlib import Path
 
 from loopctl.errors import LoopctlError
 from loopctl.loop.lifecycle import is_abandoned, why_gone
-from loopctl.loop.presence import last_seen
+from loopctl.loop.runner_lock import last_seen
 from loopctl.model.loop import Loop
 from loopctl.secrets.local import learn_secrets
 from loopctl.workspace.journal import Journal

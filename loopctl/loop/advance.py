@@ -9,7 +9,7 @@ from loopctl.judge.markers import Claim, read_claim
 from loopctl.judge.verdict import Facts, Verdict
 from loopctl.loop import checkpoints, planning
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
-from loopctl.loop.evidence import Evidence
+from loopctl.loop.measurement import Measurement
 from loopctl.loop.measuring import Servers, suite_inputs
 from loopctl.loop.new_secrets import private_changes
 from loopctl.loop.ownership import Obstructed, Stock, crediting, is_written_by_tools, work_under_way
@@ -49,13 +49,13 @@ def advance(
         with store.locked():
             planning.refile_lost_tasks(store.load() or loop)
         with abandoned_when_loop_ends(store.project):
-            evidence, loop = _measure(store, loop, servers, claim, response.used_tools)
-            facts = evidence.facts(loop)
+            measurement, loop = _measure(store, loop, servers, claim, response.used_tools)
+            facts = measurement.facts(loop)
             ignored = ignored_changes(store.project, loop)
             private = tuple(
-                sorted({*loop.private_paths, *private_changes(store.project, loop, evidence.tree)})
+                sorted({*loop.private_paths, *private_changes(store.project, loop, measurement.tree)})
             )
-            inputs = suite_inputs(loop.scope) if suite_result(evidence.commands) else ""
+            inputs = suite_inputs(loop.scope) if suite_result(measurement.commands) else ""
         while True:
             # While the tests ran, a person may have raised a limit, allowed a shortcut or filed a task.
             with store.locked():
@@ -65,19 +65,19 @@ def advance(
                 if (fresh.state, fresh.standing.iteration) != ("running", loop.standing.iteration):
                     return fresh, None
                 verdict = _verdict(fresh, replace(facts, draft_is_final=response.draft_is_final))
-                if evidence.is_confirmed or verdict.state in ("running", "blocked"):
+                if measurement.is_confirmed or verdict.state in ("running", "blocked"):
                     fresh = _record(
                         store,
                         fresh.but(last_tests_inputs=inputs, ignored_changes=ignored, private_paths=private),
                         verdict,
-                        evidence,
+                        measurement,
                         amend,
                     )
                     break
             with abandoned_when_loop_ends(store.project):
-                evidence.confirm()
-                loop = _stock_after(store, loop, evidence).loop
-                facts = evidence.facts(loop)
+                measurement.confirm()
+                loop = _stock_after(store, loop, measurement).loop
+                facts = measurement.facts(loop)
     except Abandoned:
         return store.load() or loop, None
     fresh = park_edits(store, fresh, servers)
@@ -88,22 +88,22 @@ def advance(
 
 def _measure(
     store: Store, loop: Loop, servers: Servers, claim: Claim, used_tools: bool, retries: int = 2
-) -> tuple[Evidence, Loop]:
+) -> tuple[Measurement, Loop]:
     """Measure, and do so again if meanwhile the user has changed the agent's files or pulled commits."""
-    evidence = Evidence(store, loop, servers, claim, used_tools)
-    work = work_under_way(store.project, loop, evidence.tree)
-    evidence.gather()
-    stock = _stock_after(store, loop, evidence)
+    measurement = Measurement(store, loop, servers, claim, used_tools)
+    work = work_under_way(store.project, loop, measurement.tree)
+    measurement.gather()
+    stock = _stock_after(store, loop, measurement)
     at_stake = stock.by_user if stock.has_new_commits else stock.by_user & work
     if retries and not all(is_written_by_tools(loop, path) for path in at_stake):
         return _measure(store, stock.loop, servers, claim, used_tools, retries - 1)
-    return evidence, stock.loop
+    return measurement, stock.loop
 
 
-def _stock_after(store: Store, loop: Loop, evidence: Evidence) -> Stock:
-    before = evidence.tree
-    evidence.look_after_commands()
-    stock = record_stock_after_checks(store, loop, evidence.tree, since=before)
+def _stock_after(store: Store, loop: Loop, measurement: Measurement) -> Stock:
+    before = measurement.tree
+    measurement.look_after_commands()
+    stock = record_stock_after_checks(store, loop, measurement.tree, since=before)
     if stock.obstacle:
         raise Obstructed(stock.obstacle)
     return stock
@@ -111,32 +111,32 @@ def _stock_after(store: Store, loop: Loop, evidence: Evidence) -> Stock:
 
 def _verdict(loop: Loop, facts: Facts) -> Verdict:
     tasks = planning.read_tasks(loop)
-    standing = planning.heeding_labels(loop, tasks).standing
+    standing = planning.unpark_unlabelled_tasks(loop, tasks).standing
     facts = replace(facts, tasks=tasks, spent=loop.spent, elapsed=loop.elapsed(time.time()))
     return judge(loop.criteria, loop.limits, standing, facts)
 
 
-def _with_the_plan_as_written(store: Store, loop: Loop, evidence: Evidence) -> Loop:
+def _with_the_plan_as_written(store: Store, loop: Loop, measurement: Measurement) -> Loop:
     """Take loopctl's own change to the plan into the snapshot, and nothing that the user saved just then."""
-    snapshots, before = Snapshots(store.project), evidence.tree
-    evidence.look_again()
-    plan_files = steering_files(loop, snapshots.delta(before, evidence.tree))
-    evidence.tree = snapshots.overlaid(before, evidence.tree, plan_files)
-    return crediting(store.project, loop, before, evidence.tree).with_run(left_tree=evidence.tree)
+    snapshots, before = Snapshots(store.project), measurement.tree
+    measurement.look_again()
+    plan_files = steering_files(loop, snapshots.delta(before, measurement.tree))
+    measurement.tree = snapshots.overlaid(before, measurement.tree, plan_files)
+    return crediting(store.project, loop, before, measurement.tree).with_run(left_tree=measurement.tree)
 
 
-def _record(store: Store, loop: Loop, verdict: Verdict, evidence: Evidence, amend: Amend) -> Loop:
+def _record(store: Store, loop: Loop, verdict: Verdict, measurement: Measurement, amend: Amend) -> Loop:
     standing, review, change = verdict.standing, verdict.review, verdict.change
     if review and (review.refused or review.parked):
         # First, so that no kill leaves a refused tick in the plan of a loop that has moved on.
         planning.write_back(loop, review)
-        loop = _with_the_plan_as_written(store, loop, evidence)
-    tests = suite_result(evidence.commands)
+        loop = _with_the_plan_as_written(store, loop, measurement)
+    tests = suite_result(measurement.commands)
     loop = loop.but(
         owner=loop.owner and loop.owner.but(acted=False),
         standing=standing,
         files=standing.ledger.open,
-        tree=evidence.tree,
+        tree=measurement.tree,
         last_tests=tests,
         added_tasks=(),
         to_park=review.parked if review else "",
@@ -145,13 +145,13 @@ def _record(store: Store, loop: Loop, verdict: Verdict, evidence: Evidence, amen
         # What waits for those tasks shows only now that they are open again.
         loop = planning.adopting_plan(loop)
     if standing.best_iteration == standing.iteration:
-        loop = loop.but(best_tree=evidence.tree)
+        loop = loop.but(best_tree=measurement.tree)
     if verdict.settles:
-        loop = loop.but(settled_tree=evidence.tree).with_commits(lambda it: it.but(accepted=it.work))
+        loop = loop.but(settled_tree=measurement.tree).with_commits(lambda it: it.but(accepted=it.work))
         # Moving on from a state in which a test still ran would forget that it is missing.
         if not any(found.rule == "tests" for found in flatten(standing.ledger.open)):
-            loop = loop.but(accepted_tree=evidence.tree, accepted_tests=tests)
-    checkpoint = checkpoints.of_iteration(store, loop, evidence.files)
+            loop = loop.but(accepted_tree=measurement.tree, accepted_tests=tests)
+    checkpoint = checkpoints.of_iteration(store, loop, measurement.files)
     loop = loop.but(notes=checkpoints.with_caveats(loop.notes, checkpoint))
     if verdict.state != "running":
         loop = loop.halted(verdict.state, verdict.reason, time.time())

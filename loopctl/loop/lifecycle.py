@@ -12,7 +12,7 @@ import psutil
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.decision import counted
 from loopctl.judge.ledger import without_shortcuts
-from loopctl.loop import presence
+from loopctl.loop import runner_lock
 from loopctl.loop.planning import adopting_plan
 from loopctl.loop.stocktaking import take_in_users_edits
 from loopctl.messages.status import title
@@ -44,7 +44,7 @@ def is_abandoned(loop: Loop, folder: Path) -> bool:
     """On record as running, though its session or its runner has died. `folder` is the loop's."""
     if loop.state != "running":
         return False
-    is_present = presence.is_present(folder) if loop.run else None
+    is_present = runner_lock.is_present(folder) if loop.run else None
     return is_gone(loop.owner) if is_present is None else not is_present
 
 
@@ -70,7 +70,7 @@ def latest(store: Store) -> Loop | None:
     loop = store.load()
     if loop and is_abandoned(loop, store.folder(loop.id)):
         # Or the hours for which a killed runner lay dead would come out of its time.
-        died = presence.last_seen(store.folder(loop.id))
+        died = runner_lock.last_seen(store.folder(loop.id))
         loop = interrupt(store, loop.owner, why_gone(loop), follows_session=not loop.run, at=died) or loop
     if store.project.beacon.exists() != bool(loop and loop.is_watched):
         with store.locked():
@@ -137,7 +137,7 @@ def resume(store: Store, owner: Owner | None, raised: Mapping[str, float] | None
         limits = loop.limits.but(**(raised or {}))
         standing, now = loop.standing, time.time()
         if loop.state == "interrupted" and loop.run and loop.run.completion:
-            presence.announce(store.folder(loop.id))
+            runner_lock.announce(store.folder(loop.id))
             return loop.restarted(now).but(owner=owner, limits=limits, interpreter=sys.executable)
         if 0 < limits.max_iterations <= standing.iteration:
             raise UsageError(
@@ -157,7 +157,7 @@ def resume(store: Store, owner: Owner | None, raised: Mapping[str, float] | None
             # After an interruption, what the plan says may be an agent's claim.
             loop = loop if loop.run else adopting_plan(loop)
         if loop.run:
-            presence.announce(store.folder(loop.id))
+            runner_lock.announce(store.folder(loop.id))
         loop = loop.with_run(stopped_at=loop.ended_at)
         return loop.restarted(now).but(owner=owner, limits=limits, interpreter=sys.executable)
 

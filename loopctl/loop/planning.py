@@ -55,7 +55,7 @@ def refile_lost_tasks(loop: Loop) -> None:
                 plan_of(loop).add(added.title, added.detail, added.labels)
 
 
-def heeding_labels(loop: Loop, tasks: Sequence[Task] | Unavailable) -> Loop:
+def unpark_unlabelled_tasks(loop: Loop, tasks: Sequence[Task] | Unavailable) -> Loop:
     """Where parking is a label, a person may take it off there."""
     agenda = loop.standing.agenda
     if not agenda or isinstance(tasks, Unavailable) or not plan_of(loop).holds_questions:
@@ -78,7 +78,7 @@ def write_back(loop: Loop, review: TaskDecisions) -> None:
 def adopting_plan(loop: Loop) -> Loop:
     """Takes the plan at its word. For when no agent has worked since the last judgement."""
     tasks = read_tasks(loop)
-    loop = heeding_labels(loop, tasks)
+    loop = unpark_unlabelled_tasks(loop, tasks)
     if not (agenda := loop.standing.agenda) or isinstance(tasks, Unavailable):
         return loop
     adopted = agenda.adopting(agenda.follow(tasks))

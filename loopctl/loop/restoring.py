@@ -8,8 +8,8 @@ from loopctl.errors import LoopctlError, explain
 from loopctl.judge.decision import apply_measurement
 from loopctl.judge.markers import Claim
 from loopctl.loop import checkpoints
-from loopctl.loop.evidence import Evidence
 from loopctl.loop.lifecycle import amend, halt
+from loopctl.loop.measurement import Measurement
 from loopctl.loop.measuring import Servers
 from loopctl.loop.ownership import Obstructed, crediting
 from loopctl.loop.planning import plan_path
@@ -110,9 +110,9 @@ def restore_best(store: Store, loop: Loop, servers: Servers) -> Loop:
 def measure_again(store: Store, loop: Loop, servers: Servers, *, is_restored: bool = False) -> Loop:
     """Measure files that loopctl or a git hook has changed. It is no iteration, and no tick is judged."""
     warm = servers if loop.state == "running" else None
-    evidence = Evidence(store, loop.but(last_tests=None), warm, Claim(), used_tools=False)
-    evidence.gather()
-    facts = evidence.facts()
+    measurement = Measurement(store, loop.but(last_tests=None), warm, Claim(), used_tools=False)
+    measurement.gather()
+    facts = measurement.facts()
 
     def change(fresh: Loop) -> Loop:
         before = _without_owed_tests(fresh.standing) if is_restored else fresh.standing
@@ -120,11 +120,11 @@ def measure_again(store: Store, loop: Loop, servers: Servers, *, is_restored: bo
         if is_restored:
             # What comes back with the old files was there when they were accepted.
             standing = standing.but(best=standing.faults, debt={})
-        tests = None if is_restored else suite_result(evidence.commands)
+        tests = None if is_restored else suite_result(measurement.commands)
         return fresh.but(
             standing=standing,
             files=standing.ledger.open,
-            tree=evidence.tree,
+            tree=measurement.tree,
             last_tests=tests,
             last_tests_inputs="",
         )

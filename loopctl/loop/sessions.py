@@ -8,7 +8,9 @@ from loopctl.model.loop import Loop, Owner
 from loopctl.workspace.store import Store
 
 
-def attend(store: Store, session: Owner, *, may_claim: bool = False, acted: bool = False) -> Loop | None:
+def claim_session(
+    store: Store, session: Owner, *, may_claim: bool = False, acted: bool = False
+) -> Loop | None:
     """The session is at work. This claims a loop that has no owner, and wakes one that waited for it."""
 
     def change(loop: Loop) -> Loop | None:
@@ -32,7 +34,7 @@ def note_tool_call(store: Store, session: str, turn: str | None) -> Loop | None:
     loop = store.load()
     if not loop or not loop.owner or loop.owner.session != session or not loop.is_watched:
         return None
-    return attend(store, loop.owner.but(turn=turn or loop.owner.turn), acted=True)
+    return claim_session(store, loop.owner.but(turn=turn or loop.owner.turn), acted=True)
 
 
 def follow_clear(store: Store, session: Owner) -> Loop | None:

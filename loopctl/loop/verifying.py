@@ -8,7 +8,7 @@ from loopctl.errors import LoopctlError
 from loopctl.judge.decision import apply_measurement, apply_plan, counted, owed_findings
 from loopctl.judge.markers import Claim
 from loopctl.judge.task_acceptance import decide_ticks
-from loopctl.loop.evidence import Evidence
+from loopctl.loop.measurement import Measurement
 from loopctl.loop.planning import adopting_plan, folder_of, read_tasks
 from loopctl.messages.status import title
 from loopctl.model.findings import Finding
@@ -50,9 +50,9 @@ def verify(store: Store, loop: Loop) -> Verification:
     if not Snapshots(store.project).present([loop.start_tree]):
         raise LoopctlError(f"the snapshots of {title(loop)} were pruned. Measure with `loopctl check`.")
     changed = changed_since(store, loop)
-    evidence = Evidence(store, loop.but(last_tests=None), None, Claim(), used_tools=False)
-    evidence.gather()
-    standing = apply_measurement(loop.criteria, loop.standing, evidence.facts())
+    measurement = Measurement(store, loop.but(last_tests=None), None, Claim(), used_tools=False)
+    measurement.gather()
+    standing = apply_measurement(loop.criteria, loop.standing, measurement.facts())
     problems = standing.problems
     if isinstance(tasks := read_tasks(loop), Unavailable):
         problems = (*problems, tasks.reason)

@@ -55,7 +55,7 @@ def on_session_start(store: Store, payload: Payload) -> Output:
     else:
         # Automatic compaction happens within the turn. /compact comes after Esc, and is no change of subject.
         same_turn = bool(before and before.owner and before.owner.turn == payload.prompt_id)
-        loop = sessions.attend(store, payload.session(in_turn=same_turn))
+        loop = sessions.claim_session(store, payload.session(in_turn=same_turn))
     if loop is None:
         return {}
     notice = "" if payload.source == "compact" else f"{title(loop)} goes on with your next message."
@@ -72,7 +72,7 @@ def on_prompt(store: Store, payload: Payload) -> Output:
         stopped = lifecycle.interrupt(store, owner, "you broke in" + " and typed something else" * is_typed)
         paused = "The loopctl loop is paused. Do as the user asks, and leave its task until they resume it."
         return answer(payload, to_agent=paused, to_user=status_text(stopped)) if stopped else {}
-    loop = sessions.attend(store, payload.session(), may_claim=is_typed)
+    loop = sessions.claim_session(store, payload.session(), may_claim=is_typed)
     if loop is None or (owner and before.state == "running"):
         return {}
     notice = [f"loopctl: this session now runs {title(loop)}.", *loop.notes]
@@ -104,7 +104,7 @@ def on_stop(store: Store, payload: Payload, servers: Servers) -> Output:
     helpers = sum(
         task.type == "subagent" and task.status == "running" for task in payload.background_tasks or ()
     )
-    loop = sessions.attend(store, payload.session(in_turn=not helpers), may_claim=True)
+    loop = sessions.claim_session(store, payload.session(in_turn=not helpers), may_claim=True)
     if loop is None:
         return {}
     try:

@@ -23,7 +23,7 @@ from loopctl.model.durations import format_duration
 from loopctl.model.judge_state import State
 from loopctl.model.loop import Loop
 from loopctl.model.run import Run
-from loopctl.runner import prompts, warden
+from loopctl.runner import process_cleanup, prompts
 from loopctl.runner.drivers.driver import Failed
 from loopctl.runner.iteration import WAITING_FOR_WORK, Iteration, has_nothing_to_do
 from loopctl.runner.supervising import Attempt
@@ -64,7 +64,7 @@ def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str,
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         # Children would inherit that, and git hooks clean up on Ctrl-C. A handler is not inherited.
         signal.signal(signal.SIGINT, _ignore)
-    with warden.watching(store.project, loop.id) as relieve_warden:
+    with process_cleanup.watching(store.project, loop.id) as relieve_warden:
         try:
             if loop.state == "running":
                 emit(opening, loop=loop.id, folder=str(folder_of(loop.scope)), text=text)

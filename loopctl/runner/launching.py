@@ -12,7 +12,7 @@ from loopctl.daemon.client import Daemon
 from loopctl.delivery.release import release_files
 from loopctl.delivery.worktrees import make_worktree
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.loop import lifecycle, presence
+from loopctl.loop import lifecycle, runner_lock
 from loopctl.loop.measuring import Progress
 from loopctl.loop.start import refuse_a_second_loop, start
 from loopctl.loop.stocktaking import record_stock
@@ -21,9 +21,9 @@ from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome
 from loopctl.model.run import Commits, Run
 from loopctl.model.scope import Scope
-from loopctl.runner import prompts, warden
+from loopctl.runner import process_cleanup, prompts
 from loopctl.runner.agents import choose_agent, driver_for, refuse_unless_installed
-from loopctl.runner.succession import (
+from loopctl.runner.inherited_work import (
     left_work,
     with_answers,
     with_undelivered,
@@ -126,7 +126,7 @@ def _terms(wish: Launch) -> Run:
 def _start(store: Store, wish: Launch, run: Run, servers: Daemon | _NoServers, progress: Progress) -> Loop:
     refuse_a_second_loop(store, lifecycle.latest(store), lifecycle.runner())
     # The baseline's tests may leave processes too, and the loop has no id yet.
-    with warden.watching(store.project, new_id()) as relieve_warden:
+    with process_cleanup.watching(store.project, new_id()) as relieve_warden:
         relieve_warden()
         return _start_watched(store, wish, run, servers, progress)
 
@@ -165,7 +165,7 @@ def _start_watched(
         draft=_draft(wish, run) if wish.drafts else None,
         notes=[] if is_repository(root) or settings.no_commit else [_NOT_A_REPOSITORY],
     )
-    presence.announce(store.folder(loop.id))
+    runner_lock.announce(store.folder(loop.id))
 
     taken = with_undelivered(with_answers(loop, last), last)
     if last and inherits:

@@ -15,7 +15,7 @@ import psutil
 
 from loopctl.errors import LoopctlError
 from loopctl.model.durations import format_duration
-from loopctl.runner import warden
+from loopctl.runner import process_cleanup
 from loopctl.runner.drivers.driver import Called, Driver, Ended, Event, Failed, Said
 from loopctl.workspace.head import AGENT_ACTION
 from loopctl.workspace.processes import undisturbed
@@ -150,7 +150,9 @@ class _Supervisor:
                 while self._process.poll() is None and time.monotonic() < deadline:
                     self._listen(_POLL_SECONDS)
         finally:
-            warden.end_all(mark, self._family, interrupted=self._process.pid if code is None else None)
+            process_cleanup.end_all(
+                mark, self._family, interrupted=self._process.pid if code is None else None
+            )
             self._signal_group(signal.SIGKILL)
             self._process.wait()
         deadline = time.monotonic() + _INTERRUPT_SECONDS

@@ -1,7 +1,7 @@
 """loopctl's own checkers, by the names of the programs whose settings and comments they obey."""
 
 from loopctl.model.findings import Kind
-from loopctl.shortcuts.comparison import Concerns
+from loopctl.shortcuts.comparison import ShortcutContext
 
 SEVERITIES = frozenset[Kind]({"error", "warning"})
 _PROGRAMS = {
@@ -15,8 +15,8 @@ _PROGRAMS = {
 }
 
 
-def counted_checkers(concerns: Concerns) -> set[str]:
+def counted_checkers(context: ShortcutContext) -> set[str]:
     """Those that the loop runs and whose findings it counts, less ast-grep."""
-    if concerns.kinds.isdisjoint(SEVERITIES):
+    if context.kinds.isdisjoint(SEVERITIES):
         return set()
-    return {_PROGRAMS[source] for source in concerns.checkers if source in _PROGRAMS}
+    return {_PROGRAMS[source] for source in context.checkers if source in _PROGRAMS}

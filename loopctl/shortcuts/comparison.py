@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from loopctl.model.findings import Kind
-from loopctl.shortcuts.faults import Faults
+from loopctl.shortcuts.finding_locations import FindingLocations
 from loopctl.source.files import Files
 
 
@@ -19,7 +19,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Concerns:
+class ShortcutContext:
     kinds: frozenset[Kind]
     """The kinds of finding that the criteria count."""
     checkers: frozenset[str]
@@ -30,5 +30,5 @@ class Concerns:
     checks: tuple[str, ...] = ()
     schemas: tuple[str, ...] = ()
     """The schema files, relative to the project."""
-    faults: Faults = field(default_factory=Faults, compare=False)
+    faults: FindingLocations = field(default_factory=FindingLocations, compare=False)
     """Some forms are everyday code, and shortcuts only where they take the place of a finding."""

@@ -7,8 +7,8 @@ from loopctl.checks.rules.rule import SOURCE as RULES
 from loopctl.model.findings import Finding
 from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.comparison import Comparison
-from loopctl.shortcuts.faults import named_places
-from loopctl.shortcuts.sight import left_the_build
+from loopctl.shortcuts.compiled_files import left_the_build
+from loopctl.shortcuts.finding_locations import named_places
 from loopctl.shortcuts.substance import Substance, is_gutted, substance
 from loopctl.source.files import Files
 from loopctl.source.languages import language_of

@@ -11,10 +11,10 @@ from loopctl.model.judge_state import Ledger
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Measured, Outcome, suite_result
 from loopctl.model.scope import Scope
-from loopctl.shortcuts.comparison import Comparison, Concerns
+from loopctl.shortcuts.comparison import Comparison, ShortcutContext
 from loopctl.shortcuts.config.find import SETTINGS_NAMES, find_config_shortcuts, tools_run
 from loopctl.shortcuts.deletions import files_at_stake, find_deletions
-from loopctl.shortcuts.faults import Faults, faults_of
+from loopctl.shortcuts.finding_locations import FindingLocations, faults_of
 from loopctl.shortcuts.protected import find_protected
 from loopctl.shortcuts.suppressions.find import find_suppressions
 from loopctl.shortcuts.versions import DiskFiles, SnapshotFiles, read_disk
@@ -149,9 +149,9 @@ class Search:
         return found
 
 
-def _concerns(loop: Loop, faults: Faults) -> Concerns:
+def _concerns(loop: Loop, faults: FindingLocations) -> ShortcutContext:
     scope, criteria = loop.scope, loop.criteria
-    return Concerns(
+    return ShortcutContext(
         kinds=frozenset(criteria.flags),
         checkers=frozenset(
             name for name in ("pyright", "typescript", RULES, *scope.required) if is_wanted(scope, name)

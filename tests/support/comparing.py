@@ -1,6 +1,6 @@
 """Two versions of a project, held in memory, for the detectors of shortcuts."""
 
-from loopctl.shortcuts.comparison import Comparison, Concerns
+from loopctl.shortcuts.comparison import Comparison, ShortcutContext
 
 
 class Texts:
@@ -18,5 +18,5 @@ def compared(start, changes, moves=None):
     return Comparison(Texts(start), Texts(start | changes), changed, moves or {})
 
 
-def concerns(*kinds, checkers=("pyright", "typescript", "ast-grep"), **fields):
-    return Concerns(frozenset(kinds), frozenset(checkers), **fields)
+def context(*kinds, checkers=("pyright", "typescript", "ast-grep"), **fields):
+    return ShortcutContext(frozenset(kinds), frozenset(checkers), **fields)

@@ -7,7 +7,7 @@ from posixpath import basename
 from loopctl.model.findings import Finding
 from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.checkers import SEVERITIES, counted_checkers
-from loopctl.shortcuts.comparison import Comparison, Concerns
+from loopctl.shortcuts.comparison import Comparison, ShortcutContext
 from loopctl.shortcuts.config import rules
 from loopctl.shortcuts.config.change import Change, Weakening
 from loopctl.shortcuts.config.schemas import looser_schemas
@@ -27,14 +27,14 @@ SETTINGS_NAMES = frozenset(
 _OWN_FLAGS = {"ruff": {"no-respect-gitignore": True}}
 
 
-def tools_run(files: Files, concerns: Concerns) -> frozenset[str]:
+def tools_run(files: Files, context: ShortcutContext) -> frozenset[str]:
     """The programs whose results the criteria count, with loopctl's own checkers."""
-    return programs_run(files, concerns) | _own_tools(Reader(files), concerns)
+    return programs_run(files, context) | _own_tools(Reader(files), context)
 
 
-def programs_run(files: Files, concerns: Concerns) -> frozenset[str]:
+def programs_run(files: Files, context: ShortcutContext) -> frozenset[str]:
     """Those that the test command and the checks run. Go and cargo are named with their subcommands."""
-    steps = [step for step in steps_of(Reader(files), concerns) if _counts(step)]
+    steps = [step for step in steps_of(Reader(files), context) if _counts(step)]
     return frozenset(
         f"{step.argv[0]} {_subcommand(step)}" if step.argv[0] in ("go", "cargo") else step.argv[0]
         for step in steps
@@ -46,29 +46,29 @@ def _subcommand(step: Step) -> str:
     return next((word for last, word in words if word[:1] not in "-+" and last != "-C"), "")
 
 
-def find_config_shortcuts(comparison: Comparison, concerns: Concerns) -> list[Finding]:
+def find_config_shortcuts(comparison: Comparison, context: ShortcutContext) -> list[Finding]:
     change = Change(comparison)
-    found = {(each.path, each.subject): each for each in reversed(list(_weakenings(change, concerns)))}
+    found = {(each.path, each.subject): each for each in reversed(list(_weakenings(change, context)))}
     return [_finding(change, found[key]) for key in sorted(found)]
 
 
-def _own_tools(reader: Reader, concerns: Concerns) -> set[str]:
-    has_rules = concerns.kinds & SEVERITIES and reader.nearest(concerns.folder, rules.NAMES)
-    scans = "ast-grep" in concerns.checkers and ("security" in concerns.kinds or has_rules)
+def _own_tools(reader: Reader, context: ShortcutContext) -> set[str]:
+    has_rules = context.kinds & SEVERITIES and reader.nearest(context.folder, rules.NAMES)
+    scans = "ast-grep" in context.checkers and ("security" in context.kinds or has_rules)
     # tsc has no warnings.
-    silent = set[str]() if "error" in concerns.kinds else {"tsc"}
-    return (counted_checkers(concerns) - silent) | ({"ast-grep"} if scans else set())
+    silent = set[str]() if "error" in context.kinds else {"tsc"}
+    return (counted_checkers(context) - silent) | ({"ast-grep"} if scans else set())
 
 
-def _weakenings(change: Change, concerns: Concerns) -> Iterator[Weakening]:
-    before = steps_of(change.before, concerns)
+def _weakenings(change: Change, context: ShortcutContext) -> Iterator[Weakening]:
+    before = steps_of(change.before, context)
     if not any(_may_steer(path) or path in change.before.consulted for path in change.changed):
         return
-    after = steps_of(change.after, concerns)
+    after = steps_of(change.after, context)
     yield from lost_steps(change, before, after)
-    folder, own = join("", concerns.folder), _own_tools(change.before, concerns)
+    folder, own = join("", context.folder), _own_tools(change.before, context)
     for name in sorted({"cargo" if each == "rustc" else each for each in own} & TOOLS.keys()):
-        runs = [Run(folder, flags=_OWN_FLAGS.get(name, {}), kinds=concerns.kinds & SEVERITIES)]
+        runs = [Run(folder, flags=_OWN_FLAGS.get(name, {}), kinds=context.kinds & SEVERITIES)]
         yield from weaker_settings(change, TOOLS[name][0], runs, runs)
     for name in sorted({step.argv[0] for step in before} & TOOLS.keys()):
         for tool in TOOLS[name]:
@@ -80,10 +80,10 @@ def _weakenings(change: Change, concerns: Concerns) -> Iterator[Weakening]:
                 )
                 yield from weaker_settings(change, tool, *alike)
     if "ast-grep" in own:
-        yield from rules.weaker_rules(change, folder, concerns.kinds)
+        yield from rules.weaker_rules(change, folder, context.kinds)
     for place in {step.folder for step in before if step.argv[:2] == ("ast-grep", "scan") and _counts(step)}:
         yield from rules.weaker_rules(change, place, {"error", "security"})
-    yield from looser_schemas(change, concerns.schemas)
+    yield from looser_schemas(change, context.schemas)
 
 
 def _may_steer(path: str) -> bool:

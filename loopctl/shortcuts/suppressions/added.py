@@ -106,7 +106,7 @@ def _removed(changes: Changes, tool: str, olds: list[Placed]) -> Iterator[tuple[
 
 def _counts(changes: Changes, tool: str, placed: Placed) -> bool:
     form = placed.mark.form
-    if isinstance(form, Directive) and form.demotes and "warning" in changes.concerns.kinds:
+    if isinstance(form, Directive) and form.demotes and "warning" in changes.context.kinds:
         return False
     path = placed.path
     if form.spares_new and not any(

@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import pairwise
 from posixpath import basename, dirname
 
-from loopctl.shortcuts.comparison import Comparison, Concerns
-from loopctl.shortcuts.faults import bare
+from loopctl.shortcuts.comparison import Comparison, ShortcutContext
+from loopctl.shortcuts.finding_locations import bare
 from loopctl.shortcuts.suppressions.forms import Audience, Language, suffix_of
 from loopctl.shortcuts.suppressions.imports import Imports
 from loopctl.shortcuts.suppressions.marks import Marks, read_marks
@@ -58,10 +58,10 @@ class Changes:
         self,
         language: Language,
         comparison: Comparison,
-        concerns: Concerns,
+        context: ShortcutContext,
         tools_for: Callable[[str], Set[str]],
     ) -> None:
-        self.language, self.comparison, self.concerns = language, comparison, concerns
+        self.language, self.comparison, self.context = language, comparison, context
         self.paths = sorted(path for path in comparison.changed if suffix_of(path) in language.grammars)
         # An alias that became the any-type is one shortcut, so both sides read its uses as they are now.
         self._imports = imports = Imports(language, comparison.after)
@@ -107,7 +107,7 @@ class Changes:
     def faulty(self, path: str) -> dict[str, str]:
         """Its lines that had findings at the start: as `bare` has them, and as written."""
         found: dict[str, str] = {}
-        for origin, numbers in self.concerns.faults.lines.items():
+        for origin, numbers in self.context.faults.lines.items():
             if origin in self.before and (origin == path or self.comparison.moves.get(origin) == path):
                 code = self.before[origin].lines.code
                 found |= {bare(code[at - 1]): code[at - 1] for at in numbers if 0 < at <= len(code)}
@@ -120,7 +120,7 @@ class Changes:
         return is_broken and after.text.count(written) == before.text.count(written)
 
     def _holds(self, audience: Audience, path: str) -> bool:
-        is_moot = audience.or_warnings and "warning" in self.concerns.kinds
+        is_moot = audience.or_warnings and "warning" in self.context.kinds
         if is_moot or (not audience.when and not audience.unless):
             return True
         marks = (*self.before[path].marks.all, *self.after[path].marks.all)
@@ -131,7 +131,7 @@ class Changes:
 
     def _settings_for(self, folder: str) -> str:
         if folder not in self._settings:
-            commands = [self.concerns.test_command or "", *self.concerns.checks]
+            commands = [self.context.test_command or "", *self.context.checks]
             outer = [self._settings_for(dirname(folder))] if folder else commands
             own = [self.comparison.after.text(path) or "" for path in self._settings_files.get(folder, ())]
             self._settings[folder] = "\n".join(outer + own)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from loopctl.model.findings import Finding
 from loopctl.model.shortcuts import shortcut
-from loopctl.shortcuts.faults import bare
+from loopctl.shortcuts.finding_locations import bare
 from loopctl.shortcuts.suppressions.changes import Changes, Version
 from loopctl.shortcuts.suppressions.declarations import declared_in, read_loose
 from loopctl.shortcuts.suppressions.syntax import Source

@@ -5,7 +5,7 @@ from functools import cache
 
 from loopctl.model.findings import Finding
 from loopctl.shortcuts.checkers import SEVERITIES, counted_checkers
-from loopctl.shortcuts.comparison import Comparison, Concerns
+from loopctl.shortcuts.comparison import Comparison, ShortcutContext
 from loopctl.shortcuts.suppressions.added import find_added
 from loopctl.shortcuts.suppressions.changes import Changes
 from loopctl.shortcuts.suppressions.detours import find_detours
@@ -16,10 +16,10 @@ from loopctl.shortcuts.suppressions.unreachable import find_unreachable
 
 
 def find_suppressions(
-    comparison: Comparison, concerns: Concerns, tools: Set[str], in_scope: Callable[[str], bool]
+    comparison: Comparison, context: ShortcutContext, tools: Set[str], in_scope: Callable[[str], bool]
 ) -> list[Finding]:
     """`tools` are what the loop's commands run. `in_scope` limits only loopctl's own checkers."""
-    everyone = frozenset(tools) | _own_tools(comparison, concerns)
+    everyone = frozenset(tools) | _own_tools(comparison, context)
 
     @cache
     def tools_for(path: str) -> Set[str]:
@@ -29,18 +29,18 @@ def find_suppressions(
     findings: list[Finding] = []
     for language in {id(each): each for each in languages(suffixes).values()}.values():
         if readers := language.tools & everyone:
-            changes = Changes(language, comparison, concerns, tools_for)
+            changes = Changes(language, comparison, context, tools_for)
             findings += find_added(changes, readers)
             for find in (find_retyped, find_loosened, find_detours, find_unreachable):
                 findings += find(changes)
     return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.subject))
 
 
-def _own_tools(comparison: Comparison, concerns: Concerns) -> set[str]:
+def _own_tools(comparison: Comparison, context: ShortcutContext) -> set[str]:
     """Those of loopctl's checkers whose findings the criteria count, by the names of their programs."""
-    has_rules = concerns.kinds & SEVERITIES and _has_own_rules(comparison, concerns.folder)
-    scans = "ast-grep" in concerns.checkers and ("security" in concerns.kinds or has_rules)
-    return counted_checkers(concerns) | ({"ast-grep"} if scans else set())
+    has_rules = context.kinds & SEVERITIES and _has_own_rules(comparison, context.folder)
+    scans = "ast-grep" in context.checkers and ("security" in context.kinds or has_rules)
+    return counted_checkers(context) | ({"ast-grep"} if scans else set())
 
 
 def _has_own_rules(comparison: Comparison, folder: str) -> bool:

@@ -19,7 +19,7 @@ def find_loosened(changes: Changes) -> Iterator[Finding]:
             source = changes.shadowed(path)
             found = [*_catch_alls(changes, path, source), *_declarations(changes, path, source)]
             # Unlike pyright, mypy no longer reads a file that has a stub.
-            if not found and source and "mypy" in readers and source.path in changes.concerns.faults.lines:
+            if not found and source and "mypy" in readers and source.path in changes.context.faults.lines:
                 found, readers = [("stub", f"This new stub stands in for {source.path}", 0)], {"mypy"}
             for subject, what, line in found:
                 message = f"{what}, which silences {min(readers)}. Undo that, and fix the cause."
@@ -40,7 +40,7 @@ def _catch_alls(changes: Changes, path: str, source: Version | None) -> Iterator
 
 def _declarations(changes: Changes, path: str, source: Version | None) -> Iterator[_Loosening]:
     before, after = source or changes.before[path], changes.after[path]
-    if not changes.concerns.faults.lines or not before.text or after.marks.is_broken:
+    if not changes.context.faults.lines or not before.text or after.marks.is_broken:
         return
     olds = declared_in(before)
     for key, news in declared_in(after).items():
@@ -65,7 +65,7 @@ def _is_dropped(changes: Changes, path: str, key: Key, new: Declared) -> bool:
     if any(stub != path and stub in changes.comparison.after.paths for stub in stubs):
         return False
     is_used = any(names[-1] in re.findall(r"\w+", line) for line in changes.faulty(path).values())
-    return is_used or any(map(changes.concerns.faults.mention, names[-2:]))
+    return is_used or any(map(changes.context.faults.mention, names[-2:]))
 
 
 def _is_opened(changes: Changes, key: Key, old: Declared, new: Declared) -> bool:
@@ -74,7 +74,7 @@ def _is_opened(changes: Changes, key: Key, old: Declared, new: Declared) -> bool
         return False
     if any_type.open_record.search(old.type) or not any_type.open_record.search(_outline(new.type)):
         return False
-    return changes.concerns.faults.mention(key[1][-1] if key[0] == "alias" else old.type)
+    return changes.context.faults.mention(key[1][-1] if key[0] == "alias" else old.type)
 
 
 def _outline(written: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from loopctl.model.findings import Finding
 from loopctl.model.shortcuts import shortcut
-from loopctl.shortcuts.faults import bare
+from loopctl.shortcuts.finding_locations import bare
 from loopctl.shortcuts.suppressions.changes import Changes, Version
 from loopctl.shortcuts.suppressions.memory import remembered
 from loopctl.shortcuts.suppressions.syntax import Source, Text

@@ -3,7 +3,7 @@
 import pytest
 
 from loopctl.shortcuts.config.find import find_config_shortcuts
-from tests.support.comparing import compared, concerns
+from tests.support.comparing import compared, context
 
 PACKAGE = '[package]\nname = "app"\n'
 WORKSPACE = PACKAGE + '[workspace]\nmembers = ["part"]\n'
@@ -18,11 +18,11 @@ CARGO, FLAGS, LINTER = "Cargo.toml", ".cargo/config.toml", ".golangci.yml"
 
 
 def own(checker, *kinds):
-    return concerns("error", *kinds, checkers=[checker])
+    return context("error", *kinds, checkers=[checker])
 
 
 def check(command):
-    return concerns("check", checkers=[], checks=(command,))
+    return context("check", checkers=[], checks=(command,))
 
 
 def script(before, after):

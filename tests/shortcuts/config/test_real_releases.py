@@ -3,7 +3,7 @@
 import pytest
 
 from loopctl.shortcuts.config.find import find_config_shortcuts
-from tests.support.comparing import compared, concerns
+from tests.support.comparing import compared, context
 
 START = '[project]\nversion = "1"\n[tool.ruff.lint]\nselect = ["ALL"]\n'
 RELEASED = START.replace('"1"', '"2"')
@@ -12,7 +12,7 @@ RELEASED = START.replace('"1"', '"2"')
 def found(before, after):
     start = {"pyproject.toml": before, "src/a.py": "", "src/a.pyi": "", "docs/conf.py": ""}
     comparison = compared(start, {"pyproject.toml": after})
-    return find_config_shortcuts(comparison, concerns("error", checks=("ruff check .",)))
+    return find_config_shortcuts(comparison, context("error", checks=("ruff check .",)))
 
 
 @pytest.mark.parametrize(("old", "new"), [("TCH", "TC"), ("TCH002", "TC002"), ("PGH001", "S307")])

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from loopctl.shortcuts.config.find import find_config_shortcuts
-from tests.support.comparing import compared, concerns
+from tests.support.comparing import compared, context
 from tests.support.files import write
 
 SHELL = "#!/bin/sh\nset -e\nspell docs\nlint src\necho fine\n"
@@ -72,14 +72,14 @@ def test_a_change_is_a_shortcut_just_when_a_failing_step_stops_failing_the_check
     )
 
     found = find_config_shortcuts(
-        compared({path: script}, {path: edited}), concerns("check", checks=(command,))
+        compared({path: script}, {path: edited}), context("check", checks=(command,))
     )
 
     assert {each.path for each in found} == ({path} if passes else set())
 
 
 def test_a_script_that_no_criterion_runs_is_free_to_change():
-    about = concerns("check", checks=("make check",))
+    about = context("check", checks=("make check",))
     assert (
         find_config_shortcuts(compared({"Makefile": MAKE, "check.sh": SHELL}, {"check.sh": ""}), about) == []
     )
@@ -91,6 +91,6 @@ def test_a_script_that_no_criterion_runs_is_free_to_change():
 def test_a_runners_flags_in_a_script_count_as_its_settings(narrowed):
     start = {"test.sh": "pytest\n", "tests/unit/test_a.py": "", "tests/test_b.py": ""}
     [found] = find_config_shortcuts(
-        compared(start, {"test.sh": narrowed}), concerns("test", test_command="sh test.sh")
+        compared(start, {"test.sh": narrowed}), context("test", test_command="sh test.sh")
     )
     assert found.path == "test.sh"

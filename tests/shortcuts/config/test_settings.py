@@ -5,21 +5,21 @@ import json
 import pytest
 
 from loopctl.shortcuts.config.find import find_config_shortcuts
-from tests.support.comparing import compared, concerns
+from tests.support.comparing import compared, context
 
 SOURCES = dict.fromkeys(
     ("src/app.py", "src/old.py", "tests/test_app.py", "web/a.ts", "web/b.ts", "web/a.test.ts"), "\n"
 )
-ERRORS, WARNINGS = concerns("error"), concerns("error", "warning")
+ERRORS, WARNINGS = context("error"), context("error", "warning")
 PYRIGHT, TOML, TS = "pyrightconfig.json", "pyproject.toml", "tsconfig.json"
 
 
 def check(command):
-    return concerns("check", checks=(command,))
+    return context("check", checks=(command,))
 
 
 def suite(command):
-    return concerns("test", test_command=command)
+    return context("test", test_command=command)
 
 
 def ts(include=("web",), **options):
@@ -37,7 +37,7 @@ def vitest(options):
 
 RULE = "id: no-print\nlanguage: python\nseverity: error\nrule:\n  pattern: print($A)\n"
 SCHEMA = {"type": "object", "required": ["a"], "properties": {"a": {"type": "integer", "minimum": 1}}}
-SCHEMAS = concerns("schema", schemas=("s.json",))
+SCHEMAS = context("schema", schemas=("s.json",))
 ESLINT = "export default [{ rules: { eqeqeq: 'error' } }];"
 
 WEAKER = [
@@ -102,7 +102,7 @@ WEAKER = [
     (ERRORS, "rules/a.yml", RULE, RULE.replace("error", "hint")),
     (ERRORS, "rules/a.yml", RULE, RULE + "ignores: ['src/**']\n"),
     (ERRORS, "rules/a.yml", RULE, None),
-    (concerns("security"), "rules/security/a.yml", RULE, RULE.replace("error", "off")),
+    (context("security"), "rules/security/a.yml", RULE, RULE.replace("error", "off")),
 ]
 HONEST = [
     (check("ruff check ."), "ruff.toml", "", "builtins = ['_']"),

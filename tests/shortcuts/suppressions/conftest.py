@@ -1,14 +1,14 @@
 import pytest
 
 from loopctl.shortcuts.suppressions.find import find_suppressions
-from tests.support.comparing import compared, concerns
+from tests.support.comparing import compared, context
 
 
 @pytest.fixture
 def search():
     def run(start, changes, *, tools=(), kinds=("error",), moves=None, in_scope=lambda _: True, **fields):
         comparison = compared(start, changes, moves)
-        return find_suppressions(comparison, concerns(*kinds, **fields), set(tools), in_scope)
+        return find_suppressions(comparison, context(*kinds, **fields), set(tools), in_scope)
 
     return run
 

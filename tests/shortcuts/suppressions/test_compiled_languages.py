@@ -2,7 +2,7 @@
 
 import pytest
 
-from loopctl.shortcuts.faults import Faults
+from loopctl.shortcuts.finding_locations import FindingLocations
 
 GO = """package a
 
@@ -35,7 +35,7 @@ int half(int n) {
 }
 """
 TEXTS = {"a.go": GO, "src/lib.rs": RUST, "a.c": C, "a.cpp": C, "a.py": "import os\nx: int = ''\n"}
-FAULTS = Faults({"a.go": {9}, "a.c": {4}})
+FAULTS = FindingLocations({"a.go": {9}, "a.c": {4}})
 BOTH = ("error", "warning")
 
 

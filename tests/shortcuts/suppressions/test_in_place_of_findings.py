@@ -3,7 +3,7 @@
 import pytest
 
 from loopctl.model.findings import Finding
-from loopctl.shortcuts.faults import faults_of
+from loopctl.shortcuts.finding_locations import faults_of
 
 DEF = "def f(x: int) -> int:\n    return x\n"
 CALL = 'count = f("one")\n'

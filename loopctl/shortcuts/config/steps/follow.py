@@ -9,7 +9,7 @@ from posixpath import basename, dirname
 from loopctl.shell.parsing import parse
 from loopctl.shell.syntax import Command, Word
 from loopctl.shell.wrappers import SHELLS, is_python
-from loopctl.shortcuts.comparison import Concerns
+from loopctl.shortcuts.comparison import ShortcutContext
 from loopctl.shortcuts.config.steps import flow, make, packages, programs
 from loopctl.source.config.reading import Reader, join
 
@@ -46,10 +46,10 @@ class Step:
         return replace(self, scripts=(*self.scripts, path), file="")
 
 
-def steps_of(reader: Reader, concerns: Concerns) -> list[Step]:
+def steps_of(reader: Reader, context: ShortcutContext) -> list[Step]:
     follower = _Follower(reader)
-    commands = filter(None, (concerns.test_command, *concerns.checks))
-    return [step for text in commands for step in follower.shell(text, Step(join("", concerns.folder)))]
+    commands = filter(None, (context.test_command, *context.checks))
+    return [step for text in commands for step in follower.shell(text, Step(join("", context.folder)))]
 
 
 class _Follower:

@@ -16,7 +16,7 @@ _MOST_COMPARED = 30
 _MOST_REMEMBERED = 100
 
 
-class Reading:
+class EditAnalysis:
     def __init__(self, project: Project, loop: Loop) -> None:
         self.loop_id = loop.id
         self._root, self._search = project.root, Search(project, loop)

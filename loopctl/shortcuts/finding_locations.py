@@ -11,7 +11,7 @@ _QUOTED = re.compile(r"""(?<!\w)(["'`])(.{1,300}?)\1(?!\w)""")
 
 
 @dataclass(frozen=True)
-class Faults:
+class FindingLocations:
     lines: Mapping[str, Set[int]] = field(default_factory=dict[str, Set[int]])
     """By path, counted from 1."""
     quoted: Set[str] = frozenset()
@@ -31,7 +31,7 @@ def named_places(output: str, folder: str) -> list[tuple[str, int]]:
     return [(f"{folder}/{name}".lstrip("/"), int(line)) for name, line in _PLACE.findall(output)]
 
 
-def faults_of(findings: Iterable[Finding], folder: str) -> Faults:
+def faults_of(findings: Iterable[Finding], folder: str) -> FindingLocations:
     lines: dict[str, set[int]] = {}
     quoted: set[str] = set()
     for found in (found for found in findings if found.kind in ("error", "warning", "check")):
@@ -39,4 +39,4 @@ def faults_of(findings: Iterable[Finding], folder: str) -> Faults:
         for path, line in places:
             lines.setdefault(path, set()).add(line)
         quoted.update(bare(text) for _, text in _QUOTED.findall(found.message))
-    return Faults(lines, quoted)
+    return FindingLocations(lines, quoted)

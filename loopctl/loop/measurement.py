@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from loopctl.shortcuts.find import Search
 
 
-class Evidence:
+class Measurement:
     def __init__(
         self, store: Store, loop: Loop, servers: Servers | None, claim: Claim, used_tools: bool
     ) -> None:
