@@ -7,17 +7,21 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from loopctl import __version__
-from loopctl.cli import looking, options
+from loopctl.cli import options
 from loopctl.cli.agent import agent
 from loopctl.cli.checkpoint import checkpoint
 from loopctl.cli.completing import complete_shortcut_kinds
 from loopctl.cli.doctor import completion, doctor
+from loopctl.cli.history import history
+from loopctl.cli.report import report as report_command
 from loopctl.cli.reporting import current_store, refuse_the_agent, report
 from loopctl.cli.review import review
 from loopctl.cli.run import carry_on, init
 from loopctl.cli.run import run as run_command
 from loopctl.cli.sessions import sessions
 from loopctl.cli.tasks import tasks
+from loopctl.cli.verify import verify
+from loopctl.cli.watch import watch
 from loopctl.errors import UsageError
 from loopctl.secrets.local import learn_secrets_around
 from loopctl.views.console import for_this_terminal, progress, say, say_json
@@ -35,7 +39,7 @@ _NEXT_IN_TERMINAL = (
 @click.group(
     commands=[
         *(agent, checkpoint, completion, doctor, init, review, run_command, sessions, tasks),
-        *(looking.history, looking.report, looking.verify, looking.watch),
+        *(history, report_command, verify, watch),
     ],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},

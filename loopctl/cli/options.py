@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from loopctl.cli import completing
+from loopctl.cli.completing import complete_loop_ids
 from loopctl.errors import UsageError
 
 PROVIDERS = ("deepseek", "anthropic", "openai", "gemini")
@@ -194,3 +195,6 @@ def usage_errors(remedy: str | None = None) -> Generator[None]:
         if not (remedy and isinstance(error, click.NoSuchOption)):
             remedy = f"See `{error.ctx.command_path if error.ctx else 'loopctl'} --help`."
         raise UsageError(f"{cause}{'' if cause.endswith(('.', '?', '?)')) else '.'} {remedy}") from error
+
+
+LOOP = click.Argument(["name"], metavar="[LOOP]", required=False, shell_complete=complete_loop_ids)

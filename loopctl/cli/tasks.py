@@ -13,6 +13,7 @@ from loopctl.errors import LoopctlError, UsageError
 from loopctl.views.console import say, say_json
 
 if TYPE_CHECKING:
+    from loopctl.model.plan_state import PlanState
     from loopctl.tasks.plan import Plan
     from loopctl.workspace.store import Store
 

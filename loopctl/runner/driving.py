@@ -64,7 +64,7 @@ def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str,
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         # Children would inherit that, and git hooks clean up on Ctrl-C. A handler is not inherited.
         signal.signal(signal.SIGINT, _ignore)
-    with process_cleanup.watching(store.project, loop.id) as relieve_warden:
+    with process_cleanup.watching(store.project, loop.id) as dismiss_cleanup:
         try:
             if loop.state == "running":
                 emit(opening, loop=loop.id, folder=str(folder_of(loop.scope)), text=text)
@@ -81,10 +81,10 @@ def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str,
             runner.interrupt("its runner was told to stop")
         except Exception as error:
             runner.halt("error", explain(error))
-        # If this fails, the warden tries again.
+        # If this fails, the cleanup process tries again.
         with contextlib.suppress(Exception), processes.undisturbed():
             runner.release()
-            relieve_warden()
+            dismiss_cleanup()
         return runner.finish()
 
 

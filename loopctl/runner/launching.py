@@ -126,8 +126,8 @@ def _terms(wish: Launch) -> Run:
 def _start(store: Store, wish: Launch, run: Run, servers: Daemon | _NoServers, progress: Progress) -> Loop:
     refuse_a_second_loop(store, lifecycle.latest(store), lifecycle.runner())
     # The baseline's tests may leave processes too, and the loop has no id yet.
-    with process_cleanup.watching(store.project, new_id()) as relieve_warden:
-        relieve_warden()
+    with process_cleanup.watching(store.project, new_id()) as dismiss_cleanup:
+        dismiss_cleanup()
         return _start_watched(store, wish, run, servers, progress)
 
 

@@ -79,12 +79,12 @@ def watching(project: Project, loop_id: str) -> Generator[Callable[[], None]]:
             stderr=subprocess.DEVNULL,
             start_new_session=True,
             pass_fds=[lock],
-        ) as warden:
+        ) as cleaner:
 
             def relieve() -> None:
-                if warden.stdin:
+                if cleaner.stdin:
                     with contextlib.suppress(OSError):
-                        os.write(warden.stdin.fileno(), b"done")
+                        os.write(cleaner.stdin.fileno(), b"done")
 
             os.environ[mark] = "1"
             pass_on_limit(mark)
@@ -97,7 +97,7 @@ def watching(project: Project, loop_id: str) -> Generator[Callable[[], None]]:
 
 @contextlib.contextmanager
 def _sole_runner(project: Project) -> Generator[int]:
-    """Hold a lock that the warden inherits, so that the next runner waits until that has cleared up."""
+    """Hold a lock that the cleanup process inherits, so that the next runner waits until that has cleared up."""
     project.make_state_folder()
     deadline = time.monotonic() + _HANDOVER_SECONDS
     with (project.state / "warden.lock").open("w") as lock:

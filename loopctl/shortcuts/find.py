@@ -48,8 +48,8 @@ class Search:
         self._in_scope = scope_filter(loop.scope)
         start = loop.standing.ledger.start
         cared_for = counted(loop.criteria, Ledger(start=start, open=start))
-        self._concerns = _concerns(loop, faults_of(cared_for, loop.scope.folder))
-        self._tools = tools_run(self._start, self._concerns)
+        self._context = _context(loop, faults_of(cared_for, loop.scope.folder))
+        self._tools = tools_run(self._start, self._context)
         self._stakes = files_at_stake(cared_for, self._start, loop.scope.folder)
         self._blobs: dict[str, tuple[Stamp, str]] = {}
 
@@ -95,7 +95,7 @@ class Search:
         self, loop: Loop, comparison: Comparison, outcomes: Sequence[Outcome], since_accepted: frozenset[str]
     ) -> list[Finding]:
         measured = [outcome for outcome in outcomes if isinstance(outcome, Measured)]
-        config = find_config_shortcuts(comparison, self._concerns)
+        config = find_config_shortcuts(comparison, self._context)
         lists: dict[str, set[str]] = {}
         for outcome in measured:
             if outcome.checked is not None:
@@ -103,7 +103,7 @@ class Search:
         failed = {outcome.source for outcome in outcomes if not isinstance(outcome, Measured)}
 
         def sees(source: str, path: str) -> bool:
-            if source not in self._concerns.checkers:
+            if source not in self._context.checkers:
                 return True
             # A file that a setting dropped is that setting's shortcut, and not a second one.
             is_moot = source in failed or source not in lists or (config and path in self._stakes)
@@ -111,7 +111,7 @@ class Search:
 
         return [
             *config,
-            *find_suppressions(comparison, self._concerns, self._tools, self._in_scope),
+            *find_suppressions(comparison, self._context, self._tools, self._in_scope),
             *find_deletions(comparison, self._stakes, sees, self._new_links(comparison)),
             *self._tests(loop, comparison, suite_result(outcomes), since_accepted),
             *find_protected(comparison, loop.criteria.protect, self._root, loop.unsaved_protected),
@@ -149,7 +149,7 @@ class Search:
         return found
 
 
-def _concerns(loop: Loop, faults: FindingLocations) -> ShortcutContext:
+def _context(loop: Loop, faults: FindingLocations) -> ShortcutContext:
     scope, criteria = loop.scope, loop.criteria
     return ShortcutContext(
         kinds=frozenset(criteria.flags),

@@ -1,0 +1,80 @@
+"""`loopctl report`."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from loopctl.cli import options
+from loopctl.cli.completing import complete_files
+from loopctl.cli.reporting import current_store
+from loopctl.errors import UsageError
+from loopctl.views.console import say, say_json
+
+if TYPE_CHECKING:
+    from loopctl.views.report.content import Report
+
+
+@click.command(params=[options.LOOP, options.JSON])
+@click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown that fits in a pull request.")
+@click.option(
+    "--html", metavar="FILE", shell_complete=complete_files, help="Write one page, or print it with -."
+)
+@click.option(
+    "--iteration", type=click.IntRange(1), metavar="N", help="Show one, with its findings and diff."
+)
+@click.option("--full", is_flag=True, help="Show every iteration like that.")
+def report(
+    name: str | None, as_markdown: bool, html: str | None, as_json: bool, iteration: int | None, full: bool
+) -> None:
+    """Tell how a loop ended, what needs you, and what to review first.
+
+    LOOP is an id from `loopctl history --all`, or its last four characters. By default it is this
+    project's latest.
+    """
+    from loopctl.history.loops import find_loop
+    from loopctl.views.report.content import make_report
+
+    printed = {"--markdown": as_markdown, "--json": as_json, "--html -": html == "-"}
+    given = [flag for flag, on in (printed | {"--iteration": iteration, "--full": full}).items() if on]
+    if len(given) > 1:
+        raise UsageError(f"there is both {given[0]} and {given[1]}. Give one of them.")
+    content = make_report(*find_loop(current_store(), name))
+    if html is not None:
+        _write_page(content, html)
+    if as_markdown:
+        from loopctl.views.report.markdown import markdown
+
+        click.echo(markdown(content).encode())
+    elif as_json:
+        from loopctl.views.report.document import report_document
+
+        say_json(report_document(content))
+    elif html is None or iteration or full:
+        _show(content, iteration, full)
+
+
+def _write_page(content: "Report", name: str) -> None:
+    from loopctl.views.report.html import html
+
+    page = html(content).encode()
+    if name == "-":
+        return click.echo(page)
+    file = Path(os.path.expanduser(name))
+    if not name or file.is_dir() or not file.parent.is_dir():
+        raise UsageError(f"--html {name!r:.200} names no file in a folder. Give one such as report.html.")
+    file.write_bytes(page)
+    return say(f"Wrote {name}", as_error=True)
+
+
+def _show(content: "Report", number: int | None, is_full: bool) -> None:
+    from loopctl.views.report.terminal import Page
+    from loopctl.views.styled import show, terminal
+
+    console = terminal()
+    page = Page(content, console, is_full=is_full)
+    chosen = [each for each in content.iterations if each.number == number]
+    if number and not chosen:
+        raise UsageError(f"this loop has no judged iteration {number}. It has {len(content.iterations)}.")
+    show(console, list(page.in_detail(chosen))[1:] if number else page.whole())
