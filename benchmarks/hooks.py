@@ -62,7 +62,7 @@ class Project:
         return found
 
     def daemon(self) -> psutil.Process:
-        return next(process for process in self.processes() if "loopctl.daemon" in process.cmdline())
+        return next(process for process in self.processes() if "loopctl.cli.daemon" in process.cmdline())
 
     def settle(self) -> None:
         """Until the background check is over, as it is by the time that a model has written its next edit."""

@@ -56,7 +56,9 @@ def main() -> None:
         with subprocess.Popen(command, cwd=project, env=env, stdout=subprocess.PIPE) as runner:
             for event in map(json.loads, runner.stdout or ()):
                 if event["event"] == "iteration":
-                    daemon = daemon or next(p for p in processes_of(home) if "loopctl.daemon" in p.cmdline())
+                    daemon = daemon or next(
+                        p for p in processes_of(home) if "loopctl.cli.daemon" in p.cmdline()
+                    )
                     moments.append(event["at"])
                     sizes.append((megabytes(psutil.Process(runner.pid)), megabytes(daemon)))
         time.sleep(5)

@@ -39,11 +39,12 @@ is_within() {
 }
 
 wake() {
-    if [ ! -x "$python" ] || [ ! -r "$relay" ]; then
+    if [ ! -x "$python" ]; then
         [ "$kind" = turn ] && echo '{"systemMessage": "loopctl: the Python environment that started this loop is gone, so nothing is judged. Reinstall loopctl, and run loopctl resume."}'
         exit 0
     fi
-    case $kind in guard | tool) exec "$python" -I -S "$relay" "$state_folder" "$kind" ;; esac
+    # After an upgrade the relay may be gone. Python then answers, and renews the beacon.
+    case $kind in guard | tool) [ -r "$relay" ] && exec "$python" -I -S "$relay" "$state_folder" "$kind" ;; esac
     exec "$python" -E -P -m loopctl hook
 }
 

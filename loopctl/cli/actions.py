@@ -7,13 +7,13 @@ from typing import Any
 
 from loopctl.daemon.client import Daemon
 from loopctl.errors import LoopctlError, UsageError
+from loopctl.hosts.claude.payload import client_pid
 from loopctl.loop import lifecycle
 from loopctl.loop.measuring import Progress, quietly
 from loopctl.loop.start import start
 from loopctl.messages.status import title
 from loopctl.model.loop import Loop, Owner
 from loopctl.model.run import Run
-from loopctl.plugin.payload import client_pid
 from loopctl.settings.loading import load_settings, validate
 from loopctl.workspace.project import find_project
 from loopctl.workspace.store import Store

@@ -168,7 +168,7 @@ def check(as_json: bool, **flags: Any) -> int:
 @click.option("--uninstall", is_flag=True, help="Remove the plugin again. Past loops are kept.")
 def install(as_json: bool, uninstall: bool) -> None:
     """Add the plugin to Claude Code, for this user."""
-    from loopctl.plugin import install as plugin
+    from loopctl.hosts.claude import install as plugin
     from loopctl.views.documents import FORMAT_VERSION
 
     with progress() as step:
@@ -215,7 +215,7 @@ def run(arguments: list[str]) -> int:
 
 def _next(store: "Store", loop: "Loop") -> str:
     from loopctl.cli.actions import calling_session
-    from loopctl.plugin.events import brief
+    from loopctl.hosts.claude.events import brief
 
     if calling_session():
         return brief(store, loop)

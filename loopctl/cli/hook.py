@@ -5,8 +5,8 @@ from pathlib import Path
 
 from loopctl.daemon.client import Daemon
 from loopctl.errors import explain
-from loopctl.plugin import events
-from loopctl.plugin.payload import Output, Payload, answer_without_model, encode, read_payload
+from loopctl.hosts.claude import events
+from loopctl.hosts.claude.payload import Output, Payload, answer_without_model, encode, read_payload
 from loopctl.secrets.local import learn_secrets, learn_secrets_around
 
 _TOOL_SECONDS = 100
@@ -26,8 +26,9 @@ def run_hook(data: bytes) -> bytes:
             return encode(_slash_command(payload))
         if (store := events.store_for(payload)) is None:
             return b""
+        store.renew_beacon()
         if event == "PreToolUse":
-            from loopctl.plugin.guarding import on_tool_request
+            from loopctl.hosts.claude.guarding import on_tool_request
 
             return encode(on_tool_request(store, payload, os.environ))
         if event in ("PostToolUse", "PostToolUseFailure"):

@@ -197,4 +197,4 @@ def usage_errors(remedy: str | None = None) -> Generator[None]:
         raise UsageError(f"{cause}{'' if cause.endswith(('.', '?', '?)')) else '.'} {remedy}") from error
 
 
-LOOP = click.Argument(["name"], metavar="[LOOP]", required=False, shell_complete=complete_loop_ids)
+LOOP_NAME = click.Argument(["name"], metavar="[LOOP]", required=False, shell_complete=complete_loop_ids)

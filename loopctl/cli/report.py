@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from loopctl.views.report.content import Report
 
 
-@click.command(params=[options.LOOP, options.JSON])
+@click.command(params=[options.LOOP_NAME, options.JSON])
 @click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown that fits in a pull request.")
 @click.option(
     "--html", metavar="FILE", shell_complete=complete_files, help="Write one page, or print it with -."

@@ -5,12 +5,12 @@ from pathlib import Path
 from loopctl.cli import options
 from loopctl.cli.actions import resume_loop, start_loop
 from loopctl.errors import UsageError
+from loopctl.hosts.claude.arguments import split_task
+from loopctl.hosts.claude.events import brief, store_for
+from loopctl.hosts.claude.payload import Output, Payload, answer, answer_without_model
 from loopctl.loop import lifecycle
 from loopctl.loop.setup import describe_checkers
 from loopctl.messages.status import status_text
-from loopctl.plugin.arguments import split_task
-from loopctl.plugin.events import brief, store_for
-from loopctl.plugin.payload import Output, Payload, answer, answer_without_model
 from loopctl.views import summaries
 from loopctl.workspace.project import find_project
 from loopctl.workspace.store import Store

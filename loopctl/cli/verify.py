@@ -7,7 +7,7 @@ from loopctl.cli.reporting import current_store
 from loopctl.views.console import progress, say, say_json
 
 
-@click.command(params=[options.LOOP, options.JSON])
+@click.command(params=[options.LOOP_NAME, options.JSON])
 def verify(name: str | None, as_json: bool) -> int:
     """Measure the files as they are now, on the terms of a loop that has stopped.
 

@@ -93,7 +93,7 @@ class Daemon:
                 contextlib.suppress(subprocess.TimeoutExpired),
             ):
                 subprocess.run(
-                    [sys.executable, "-E", "-P", "-m", "loopctl.daemon", project.root, project.home],
+                    [sys.executable, "-E", "-P", "-m", "loopctl.cli.daemon", project.root, project.home],
                     cwd=project.state,
                     env=without_marks(),
                     stdin=subprocess.DEVNULL,

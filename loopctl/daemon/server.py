@@ -14,6 +14,7 @@ import traceback
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 from filelock import FileLock, Timeout
@@ -22,11 +23,8 @@ import loopctl
 from loopctl import __version__
 from loopctl.daemon.client import SOCKET, MeasureAnswer, MeasureRequest
 from loopctl.daemon.worker import Worker
-from loopctl.errors import explain
+from loopctl.loop.edits import Recheck
 from loopctl.loop.lifecycle import latest
-from loopctl.plugin.events import on_tool
-from loopctl.plugin.guarding import on_tool_request
-from loopctl.plugin.payload import encode, read_payload
 from loopctl.secrets.local import learn_secrets
 from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.project import Project
@@ -40,8 +38,15 @@ _IDLE_SECONDS = 30 * 60
 _GRACE_SECONDS = 1
 
 
-def serve(project: Project, on_ready: Callable[[], None]) -> None:
-    """The working directory is the project's state folder."""
+class Handlers(NamedTuple):
+    """A host's answers to its tool hooks. Each takes the hook's input, and returns what the hook prints."""
+
+    before_tool: Callable[[Store, bytes, Mapping[str, str]], bytes]
+    after_tool: Callable[[Store, bytes, Recheck], bytes]
+
+
+def serve(project: Project, handlers: Handlers, on_ready: Callable[[], None]) -> None:
+    """Answer requests until the loop ends. The working directory is the project's state folder."""
     sys.stderr = _MaskedLog(sys.stderr.buffer, errors="backslashreplace", line_buffering=True)
     learn_secrets(project.root)
     for number in (signal.SIGTERM, signal.SIGHUP):
@@ -61,7 +66,7 @@ def serve(project: Project, on_ready: Callable[[], None]) -> None:
         sys.setswitchinterval(0.0005)
         on_ready()
         try:
-            _Server(project, environment).run(listener)
+            _Server(project, handlers, environment).run(listener)
         except Exception:
             traceback.print_exc()
         finally:
@@ -78,8 +83,8 @@ class _MaskedLog(io.TextIOWrapper):
 
 
 class _Server:
-    def __init__(self, project: Project, environment: Mapping[str, str]) -> None:
-        self._project, self._environment = project, environment
+    def __init__(self, project: Project, handlers: Handlers, environment: Mapping[str, str]) -> None:
+        self._project, self._handlers, self._environment = project, handlers, environment
         self._worker = Worker(project)
         self._tool_store, self._tool_lock = Store(project), threading.Lock()
         # The guard has its own, so that it never waits for an edit's check.
@@ -123,22 +128,13 @@ class _Server:
 
     def _before_tool(self, body: bytes) -> bytes:
         self._worker.expect_edit()
-        try:
-            with self._guard_lock:
-                return encode(on_tool_request(self._guard_store, read_payload(body), self._environment))
-        except Exception as error:
-            traceback.print_exc()
-            return encode({"systemMessage": f"loopctl: {explain(error)}"})
+        with self._guard_lock:
+            return self._handlers.before_tool(self._guard_store, body, self._environment)
 
     def _after_tool(self, body: bytes) -> bytes:
-        asked = time.monotonic()
-        try:
-            payload = read_payload(body)
-            with self._tool_lock:
-                return encode(on_tool(self._tool_store, payload, partial(self._worker.recheck, asked=asked)))
-        except Exception as error:
-            traceback.print_exc()
-            return encode({"systemMessage": f"loopctl: {explain(error)}"})
+        recheck = partial(self._worker.recheck, asked=time.monotonic())
+        with self._tool_lock:
+            return self._handlers.after_tool(self._tool_store, body, recheck)
 
     def _measure(self, request: MeasureRequest) -> bytes:
         if request.version != __version__:

@@ -13,13 +13,13 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from loopctl.daemon.client import Daemon
+from loopctl.hosts.claude.events import on_stop
+from loopctl.hosts.claude.payload import Output, Payload
 from loopctl.loop import lifecycle
 from loopctl.loop.measuring import Progress
 from loopctl.loop.setup import describe_checkers
 from loopctl.loop.start import start
 from loopctl.model.loop import Loop, Owner
-from loopctl.plugin.events import on_stop
-from loopctl.plugin.payload import Output, Payload
 from loopctl.settings.loading import validate
 from loopctl.views import summaries
 from loopctl.views.documents import Document, loop_document

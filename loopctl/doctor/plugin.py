@@ -9,7 +9,7 @@ from loopctl import __version__
 from loopctl.doctor.client import Client, Plugin
 from loopctl.doctor.client_settings import ClientSettings, read_client_settings
 from loopctl.doctor.diagnosis import Diagnosis, Level
-from loopctl.plugin.install import PLUGIN, plugin_folder, plugin_source
+from loopctl.hosts.claude.install import PLUGIN, plugin_folder, plugin_source
 from loopctl.workspace import processes
 from loopctl.workspace.project import Project
 

@@ -1,5 +1,6 @@
 """Records what an edit fixed or broke."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -28,6 +29,10 @@ class Rechecked:
     """Those that it showed before. The others that are on record take a test run to see."""
     problems: list[str] = field(default_factory=list[str])
     pending: bool = False
+
+
+Recheck = Callable[[Loop, Reach, str | None], Rechecked]
+"""Checks what a tool call may have changed. The last argument names the subagent that made it."""
 
 
 def on_edit(store: Store, loop: Loop, rechecked: Rechecked) -> str:

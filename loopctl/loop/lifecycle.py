@@ -75,6 +75,7 @@ def latest(store: Store) -> Loop | None:
     if store.project.beacon.exists() != bool(loop and loop.is_watched):
         with store.locked():
             store.signal(loop := store.load())
+    store.renew_beacon()
     return loop
 
 

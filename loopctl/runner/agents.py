@@ -5,10 +5,10 @@ import uuid
 from pathlib import Path
 
 from loopctl.errors import LoopctlError, UsageError
+from loopctl.hosts.claude.install import plugin_source
 from loopctl.loop.planning import folder_of
 from loopctl.model.loop import Loop
 from loopctl.model.run import Agent
-from loopctl.plugin.install import plugin_source
 from loopctl.runner.drivers.catalogue import BUILTIN, COMMAND, DRIVERS
 from loopctl.runner.drivers.driver import Driver, Request
 from loopctl.settings.loading import Settings

@@ -97,7 +97,7 @@ def watching(project: Project, loop_id: str) -> Generator[Callable[[], None]]:
 
 @contextlib.contextmanager
 def _sole_runner(project: Project) -> Generator[int]:
-    """Hold a lock that the cleanup process inherits, so that the next runner waits until that has cleared up."""
+    """Hold a lock that the cleanup process inherits, so that the next runner waits for it."""
     project.make_state_folder()
     deadline = time.monotonic() + _HANDOVER_SECONDS
     with (project.state / "warden.lock").open("w") as lock:

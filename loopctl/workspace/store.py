@@ -16,6 +16,7 @@ from loopctl.workspace.project import Project
 
 _LOCK_SECONDS = 30
 _BEACON_VERSION = "1"
+_RELAY = Path(loopctl.__file__).parent / "daemon/relay.py"
 _LOOP_ID = re.compile(r"\d{8}-\d{6}-\w{4}")
 
 
@@ -88,6 +89,13 @@ class Store:
     def task_file(self, loop: Loop) -> Path:
         return self.folder(loop.id) / "task.md"
 
+    def renew_beacon(self) -> None:
+        """Write the beacon again if the relay that it names is gone, as after an upgrade or a reinstall."""
+        with contextlib.suppress(FileNotFoundError, IndexError):
+            if not os.path.exists(self.project.beacon.read_bytes().split(b"\n")[4]):
+                with self.locked():
+                    self.signal(self.load())
+
     def signal(self, loop: Loop | None) -> None:
         """Bring the beacon into line with the loop. hooks/hook.sh reads its lines in this order."""
         beacon = self.project.beacon
@@ -99,7 +107,7 @@ class Store:
             loop.state,
             loop.owner.session if loop.owner else "",
             loop.interpreter,
-            str(Path(loopctl.__file__).parent / "plugin/relay.py"),
+            str(_RELAY),
             str(self.project.state),
             str(self.project.root),
         ]

@@ -117,7 +117,7 @@ class Sandbox:
         return found
 
     def daemons(self):
-        return [process for process in self.processes() if "loopctl.daemon" in command_line(process)]
+        return [process for process in self.processes() if "loopctl.cli.daemon" in command_line(process)]
 
     def close(self):
         for process in self.processes():

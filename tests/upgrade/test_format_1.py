@@ -40,6 +40,11 @@ def unpack(box, name):
         file.write_text(json.dumps(json.loads(file.read_text()) | {"journal_bytes": length}))
 
 
+def relay_in_beacon(box):
+    [beacon] = box.state.glob("active/*")
+    return Path(beacon.read_text().split("\n")[4])
+
+
 def test_a_stopped_run_reads_alike_from_its_state_file_and_its_journal(box):
     unpack(box, "run")
     status = box.status()
@@ -75,12 +80,20 @@ def test_its_checkpoints_can_be_reverted_to(box):
 
 def test_a_sessions_running_loop_is_found_by_its_beacon_and_completes(box):
     unpack(box, "session")
-    assert "test -e c.txt" in str(box.stop())
+    assert not relay_in_beacon(box).exists()
     assert "deny" in str(
         box.hook("guard", "PreToolUse", tool_name="Bash", tool_input={"command": "git push -f"})
     )
+    assert relay_in_beacon(box).exists()
+    assert "test -e c.txt" in str(box.stop())
     box.edit({"c.txt": "c\n"})
     assert "COMPLETE | Iteration: 3/10" in box.stop()["systemMessage"]
+
+
+def test_a_command_renews_the_beacon_for_a_session_that_still_has_the_old_hooks(box):
+    unpack(box, "session")
+    box.status()
+    assert relay_in_beacon(box).exists()
 
 
 def test_a_session_of_the_built_in_agent_is_resumed_with_its_history(box):

@@ -12,6 +12,7 @@ from loopctl.errors import LoopctlError
 from loopctl.printing import shorten
 from loopctl.workspace import processes
 from loopctl.workspace.project import state_home
+from loopctl.workspace.store import Store, signalled_projects
 
 _MARKETPLACE = "loopctl"
 PLUGIN = f"loopctl@{_MARKETPLACE}"
@@ -43,6 +44,10 @@ def install() -> None:
     with contextlib.suppress(LoopctlError):
         _plugin_command(claude, "uninstall", PLUGIN)
     _plugin_command(claude, "install", PLUGIN)
+    # Sessions that are open go on with the hooks that they loaded, which may not know how to.
+    for project, _ in signalled_projects(state_home()):
+        with contextlib.suppress(LoopctlError):
+            Store(project).renew_beacon()
 
 
 def uninstall() -> bool:

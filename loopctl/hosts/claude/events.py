@@ -2,28 +2,19 @@
 
 import contextlib
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from loopctl.errors import explain
+from loopctl.hosts.claude.payload import Output, Payload, answer, client_pid
+from loopctl.hosts.claude.transcript import read_ending
 from loopctl.loop import lifecycle, sessions
 from loopctl.loop.advance import Response, advance
-from loopctl.loop.edits import Reach, Rechecked, on_edit
-from loopctl.loop.events import Events
 from loopctl.loop.measuring import Servers
 from loopctl.messages.feedback import briefing, reprompt
 from loopctl.messages.status import status_text, title, waiting_text
 from loopctl.model.loop import Loop
-from loopctl.plugin.payload import Output, Payload, answer, client_pid
-from loopctl.plugin.transcript import read_ending
-from loopctl.secrets.local import learn_secrets
 from loopctl.workspace.project import find_project, state_home
 from loopctl.workspace.store import Store, signalled_projects
-
-_REACH: dict[str, Reach] = {
-    **dict.fromkeys(("Read", "Grep", "Glob", "WebFetch", "WebSearch", "TodoWrite", "ToolSearch"), "nothing"),
-    **dict.fromkeys(("Write", "Edit", "MultiEdit", "NotebookEdit"), "files"),
-}
 
 
 def store_for(payload: Payload) -> Store | None:
@@ -77,27 +68,6 @@ def on_prompt(store: Store, payload: Payload) -> Output:
         return {}
     notice = [f"loopctl: this session now runs {title(loop)}.", *loop.notes]
     return answer(payload, to_agent=brief(store, loop), to_user="\n".join(notice))
-
-
-def on_tool(
-    store: Store, payload: Payload, recheck: Callable[[Loop, Reach, str | None], Rechecked]
-) -> Output:
-    """Runs in the daemon. `recheck` is told what may have changed, and which subagent asks."""
-    loop = sessions.note_tool_call(store, payload.session_id, None if payload.agent_id else payload.prompt_id)
-    if loop:
-        learn_secrets(loop.scope.root, loop.scope.folder)
-    if loop and not loop.run:
-        # A runner hears of these from the agent's own stream.
-        log = Events(store.folder(loop.id), loop.standing.iteration + 1)
-        log("tool", tool=payload.tool_name, subject=payload.subject())
-    if loop is None or loop.criteria.draft:
-        return {}
-    return answer(
-        payload,
-        to_agent=on_edit(
-            store, loop, recheck(loop, _REACH.get(payload.tool_name, "anything"), payload.agent_id)
-        ),
-    )
 
 
 def on_stop(store: Store, payload: Payload, servers: Servers) -> Output:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loopctl.plugin.arguments import split_task
+from loopctl.hosts.claude.arguments import split_task
 
 SWITCHES = {"--zero-errors", "--tests-pass"}
 

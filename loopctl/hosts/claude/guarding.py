@@ -7,9 +7,9 @@ import psutil
 
 from loopctl.guard.calls import ALLOW, Call, Decision, Run, Write
 from loopctl.guard.control import check_slash_command
+from loopctl.hosts.claude.folders import added_folders, own_notes
+from loopctl.hosts.claude.payload import Output, Payload, ToolInput
 from loopctl.loop.guarding import policy_for, vet
-from loopctl.plugin.folders import added_folders, own_notes
-from loopctl.plugin.payload import Output, Payload, ToolInput
 from loopctl.secrets.local import learn_secrets
 from loopctl.workspace.store import Store
 

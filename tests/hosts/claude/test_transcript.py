@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from loopctl.plugin.transcript import read_ending
+from loopctl.hosts.claude.transcript import read_ending
 
 STOP = {"type": "system", "subtype": "stop_hook_summary"}
 PROMPT = {"type": "user", "message": {"content": "Go."}}

@@ -1,0 +1,1 @@
+"""One folder for each program whose sessions can run a loop through hooks."""
