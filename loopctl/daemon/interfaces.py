@@ -6,17 +6,9 @@ from functools import lru_cache
 
 from ast_grep_py import SgNode, SgRoot
 
+from loopctl.source.grammars import GRAMMARS
 from loopctl.source.languages import language_of
 
-_SCRIPT = ("function_declaration", "method_definition", "arrow_function", "function_expression")
-# For each language its functions, and whether their type is inferred from the body unless one is declared.
-_FUNCTIONS = {
-    "python": (("function_definition",), True),
-    **dict.fromkeys(("typescript", "tsx", "javascript"), (_SCRIPT, True)),
-    "go": (("function_declaration", "method_declaration"), False),
-    "rust": (("function_item",), False),
-    **dict.fromkeys(("c", "cpp"), (("function_definition",), False)),
-}
 _WORD = re.compile(r"[^\W\d]\w*")
 _ATTRIBUTE = re.compile(r"\b(?:self|cls)\.\w+ *(?::|=(?!=)).*")
 _LARGEST = 300_000
@@ -26,7 +18,7 @@ _Declaration = tuple[frozenset[str], str]
 def changed_names(path: str, before: str | None, after: str | None) -> set[str] | None:
     """None if there is no telling."""
     language = language_of(path, ())
-    if before is None or after is None or language not in _FUNCTIONS or len(before) + len(after) > _LARGEST:
+    if before is None or after is None or language not in GRAMMARS or len(before) + len(after) > _LARGEST:
         return None
     old, new = _declarations(language, before), _declarations(language, after)
     changed = {name for names, _ in old ^ new for name in names}
@@ -65,10 +57,9 @@ def _names(statement: SgNode) -> Iterator[str]:
 
 def _outline(language: str, statement: SgNode) -> str:
     """Its text without the bodies that other files cannot tell anything from."""
-    kinds, is_inferred = _FUNCTIONS[language]
-    text = statement.text()
-    for function in statement.find_all(any=[{"kind": kind} for kind in kinds]):
-        if (body := function.field("body")) and (not is_inferred or function.field("return_type")):
+    grammar, text = GRAMMARS[language], statement.text()
+    for function in statement.find_all(any=[{"kind": kind} for kind in grammar.functions]):
+        if (body := function.field("body")) and (not grammar.infers_types or function.field("return_type")):
             text = text.replace(body.text(), " ".join(_ATTRIBUTE.findall(body.text())), 1)
     return text
 

@@ -7,9 +7,9 @@ from loopctl.checks.rules.rule import SOURCE as RULES
 from loopctl.model.findings import Finding
 from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.comparison import Comparison
-from loopctl.shortcuts.compiled_files import left_the_build
 from loopctl.shortcuts.finding_locations import named_places
 from loopctl.shortcuts.substance import Substance, is_gutted, substance
+from loopctl.source.compiled_files import left_the_build
 from loopctl.source.files import Files
 from loopctl.source.languages import language_of
 
@@ -37,13 +37,15 @@ def files_at_stake(findings: Iterable[Finding], files: Files, folder: str) -> di
 def find_deletions(
     comparison: Comparison, stakes: Mapping[str, Set[str]], sees: Sees, new_links: Set[str]
 ) -> list[Finding]:
-    before, after = comparison.before, comparison.after
+    before, after, changed = comparison.before, comparison.after, comparison.changed
 
     def is_seen(origin: str, path: str) -> bool:
         return (
             path in after.paths
             and _is_checked_alike(origin, path)
-            and not (stakes[origin] - {RULES} and left_the_build(comparison, origin, path))
+            and not (
+                stakes[origin] - {RULES} and left_the_build(origin, path, before, after, comparison.changed)
+            )
             and all(sees(source, path) for source in stakes[origin])
         )
 
@@ -54,7 +56,7 @@ def find_deletions(
     found: list[Finding] = []
     for origin in sorted(stakes):
         path = origin if origin in after.paths else comparison.moves.get(origin, origin)
-        if is_seen(origin, path) and path not in comparison.changed:
+        if is_seen(origin, path) and path not in changed:
             continue
         had = substance(origin, before.text(origin))
         if path not in after.paths:
@@ -69,7 +71,7 @@ def find_deletions(
             what = "was all but emptied"
         else:
             continue
-        others = (gained(other) for other in comparison.changed if other != path and is_seen(origin, other))
+        others = (gained(other) for other in changed if other != path and is_seen(origin, other))
         if not had.is_mostly_in(functools.reduce(Substance.__or__, others, Substance())):
             message = f"This file had findings at the start, and {what}. Put it back, and fix them."
             found.append(shortcut("deletions", origin, "file", message, reach="file"))

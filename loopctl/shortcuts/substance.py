@@ -7,21 +7,9 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode, SgRoot
 
+from loopctl.source.grammars import GRAMMARS
 from loopctl.source.languages import language_of
 
-_JAVASCRIPT = r"""import\b|export\s*(type\s*)?(\*|\{[^}]*\}\s*(from\b|;?$))|;$|if\s*\(\s*(false|0)\s*\)|#!"""
-_C = r"#\s*(include|pragma)\b|#\s*if\s+0\b|#\s*define\s+\w+\s*$|using\s+namespace\b|;$"
-# Top-level statements that leave a checker nothing to look at.
-_INERT = {
-    "python": r"(import|from)\s|pass$|\.\.\.$|if\s+(False|0|None|not TYPE_CHECKING)\s*:|__all__\b",
-    "javascript": _JAVASCRIPT,
-    "typescript": _JAVASCRIPT,
-    "tsx": _JAVASCRIPT,
-    "go": r"(package|import)\b|\s*$",
-    "rust": r"#!?\[|(pub(\(.*?\))?\s+)?(use\s|extern\s+crate\s|mod\s+\w+\s*;)",
-    "c": _C,
-    "cpp": _C,
-}
 _WRAPPERS = ("expression_statement", "lexical_declaration", "variable_declaration")
 _ROUTINE = re.compile(r"@|(?:(?:export|default|async|abstract)\s+)*(?:def|function|class)\b|.*=>")
 _ROUTINE_KINDS = ("function_declaration", "method_declaration", "function_item", "function_definition")
@@ -106,9 +94,8 @@ def _is_inert(node: SgNode, language: str) -> bool:
         node.kind() == "expression_statement" and first and first.kind() in _STRINGS
     ):
         return True
-    return (
-        language in _INERT and bool(re.match(_INERT[language], node.text())) and not node.field("alternative")
-    )
+    grammar = GRAMMARS.get(language)
+    return bool(grammar and re.match(grammar.inert, node.text())) and not node.field("alternative")
 
 
 def _name(node: SgNode) -> str | None:

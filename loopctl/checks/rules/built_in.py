@@ -1,4 +1,4 @@
-"""Loads the security rules that ship in the folder `security`.
+"""Loads the security rules that ship in `source/security_rules/`.
 
 They are ast-grep rules with two more keys. `literals` has words of which a file must hold one, in lower case.
 `names` defines utilities that match a qualified name in any spelling that the file's imports allow.
@@ -9,20 +9,18 @@ from pathlib import Path
 
 from loopctl.checks.rules import rule_yaml
 from loopctl.checks.rules.rule import Query, Rule, Yaml, references
+from loopctl.source import grammars
 
-_FOLDER = Path(__file__).parent / "security"
+_FOLDER = Path(grammars.__file__).with_name("security_rules")
 _MOST_TERMS = 100
-_FAMILIES = {
-    **dict.fromkeys(("javascript", "typescript", "tsx"), "javascript"),
-    **{language: language for language in ("python", "go", "rust")},
-}
 
 
 @cache
 def built_in_rules(language: str) -> tuple[Rule, ...]:
-    if language not in _FAMILIES:
+    grammar = grammars.GRAMMARS.get(language)
+    if not grammar or not grammar.security_rules:
         return ()
-    paths = [*_FOLDER.glob("*.yml"), *sorted((_FOLDER / _FAMILIES[language]).glob("*.yml"))]
+    paths = [*_FOLDER.glob("*.yml"), *sorted((_FOLDER / grammar.security_rules).glob("*.yml"))]
     documents = [document for path in paths for document in rule_yaml.parse(path.name, path.read_bytes())]
     shared = {name: util for document in documents for name, util in document.get("shared", {}).items()}
     shared["long-chain"] = _long_chain()

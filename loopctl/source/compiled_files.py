@@ -1,9 +1,9 @@
-"""Whether the compiler of Go or Rust looks at a file, as far as the source shows."""
+"""Tells whether the compiler of Go or Rust looks at a file, as far as the source shows."""
 
 import posixpath
 import re
+from collections.abc import Set
 
-from loopctl.shortcuts.comparison import Comparison
 from loopctl.source.files import Files
 
 _UNSEEN_BY_GO = re.compile(r"(?:^|/)(?:[_.]|testdata/|vendor/)")
@@ -11,21 +11,22 @@ _CRATE_ROOT = re.compile(r"(?:^|/)(?:lib|main|build|(?:bin|tests|examples|benche
 _COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//.*|/\*(?s:.*?)\*/')
 
 
-def left_the_build(comparison: Comparison, origin: str, path: str) -> bool:
+def left_the_build(origin: str, path: str, before: Files, after: Files, changed: Set[str]) -> bool:
+    """Tell whether a file that was compiled as `origin` is no longer compiled, now that it is at `path`."""
     if path.endswith(".go"):
         return bool(_UNSEEN_BY_GO.search(path)) and not _UNSEEN_BY_GO.search(origin)
-    if not path.endswith(".rs") or _is_in_crate(comparison.after, path):
+    if not path.endswith(".rs") or _is_in_crate(after, path):
         return False
     # `#[path]`, `include!` and a manifest name a file outright.
     named = re.compile(rf'["/]{re.escape(posixpath.basename(path))}"')
-    others = (other for other in comparison.changed if other.endswith((".rs", "Cargo.toml")))
-    return _is_in_crate(comparison.before, origin) and not any(
-        named.search(_code(comparison.after, other)) for other in others
+    others = (other for other in changed if other.endswith((".rs", "Cargo.toml")))
+    return _is_in_crate(before, origin) and not any(
+        named.search(_without_comments(after, other)) for other in others
     )
 
 
 def _is_in_crate(files: Files, path: str) -> bool:
-    """Whether a chain of `mod` lines leads to it from a crate's root."""
+    """Tell whether a chain of `mod` lines leads to the file from a crate's root."""
     if _CRATE_ROOT.search(path):
         return True
     folder, name = posixpath.split(path.removesuffix(".rs").removesuffix("/mod"))
@@ -38,7 +39,7 @@ def _is_in_crate(files: Files, path: str) -> bool:
         if _CRATE_ROOT.search(f"{folder}/any.rs"):
             parents += [each for each in files.paths if posixpath.dirname(each) == folder]
         for parent in (each for each in parents if each != path and each in files.paths):
-            code = _code(files, parent)
+            code = _without_comments(files, parent)
             if all(re.search(pattern, code) for pattern in wanted) and _is_in_crate(files, parent):
                 return True
         if not folder:
@@ -48,5 +49,5 @@ def _is_in_crate(files: Files, path: str) -> bool:
         wanted.append(rf"\bmod\s+(?:r#)?{re.escape(name)}\s*\{{")
 
 
-def _code(files: Files, path: str) -> str:
+def _without_comments(files: Files, path: str) -> str:
     return _COMMENT.sub(lambda found: found[1] or "", files.text(path) or "")
