@@ -3,8 +3,10 @@
 import contextlib
 import functools
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from loopctl.checks.check import Context, Known, run_checks
 from loopctl.checks.choosing import RULES, is_wanted
 from loopctl.checks.rules.scanner import RuleScanner
 from loopctl.checks.sizes import oversized, split_by_file_size
@@ -72,21 +74,23 @@ def rule_scanner(scope: Scope) -> RuleScanner | None:
     return RuleScanner(Path(scope.root), Path(scope.root, scope.folder)) if is_wanted(scope, RULES) else None
 
 
-def run_checker(checker: Checker, paths: Sequence[str], timeout: float) -> Outcome:
-    try:
-        return checker.run(paths, timeout)
-    except CheckerError as error:
-        return unavailable(checker.source, error)
+@dataclass(frozen=True)
+class CheckerRun:
+    """A run of a checker's own command."""
+
+    checker: Checker
+
+    def run(self, at: Context) -> Outcome:
+        try:
+            return self.checker.run(at.paths, at.timeout)
+        except CheckerError as error:
+            return unavailable(self.checker.source, error)
 
 
 def measure_cold(scope: Scope, timeout: float) -> list[Outcome]:
+    """Run every checker and the rules from scratch, with no server that could be out of date."""
     paths = in_scope(scope, tree := scan(scope))
     found, faults = find_checkers(scope, paths)
     checkers, refusals = split_by_file_size(found, oversized(tree, paths))
-    scanner = rule_scanner(scope)
-    return [
-        *faults,
-        *refusals,
-        *(run_checker(checker, paths, timeout) for checker in checkers),
-        *([scanner.scan(paths)] if scanner else []),
-    ]
+    checks = [*map(Known, faults + refusals), *map(CheckerRun, checkers), rule_scanner(scope)]
+    return run_checks(filter(None, checks), Context(scope, timeout, paths))

@@ -1,6 +1,7 @@
 """Keeps a project's servers running and in step with the disk. For use by one thread at a time."""
 
 import contextlib
+import itertools
 import os
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -8,8 +9,9 @@ from pathlib import Path
 
 import psutil
 
+from loopctl.checks.check import Context, Known, run_checks
 from loopctl.checks.choosing import RULES
-from loopctl.checks.cold import find_checkers, rule_scanner, run_checker
+from loopctl.checks.cold import CheckerRun, find_checkers, rule_scanner
 from loopctl.checks.sizes import oversized, split_by_file_size
 from loopctl.model.findings import by_file
 from loopctl.model.outcomes import Measured, Outcome, Unavailable, findings_of
@@ -127,10 +129,12 @@ class WarmChecks:
         }
 
     def measure(self) -> list[Outcome]:
-        """The whole scope, equal to a cold run."""
-        outcomes: list[Outcome] = [*self.look(thorough=True).faults]
-        outcomes += (self._sweep(c) or run_checker(c, self.paths, self._timeout) for c in self._checkers)
-        return [*outcomes, *([self._scanner.scan(self.paths)] if self._scanner else [])]
+        """Measure the whole scope, with the result that a cold run would give."""
+        faults = self.look(thorough=True).faults
+        # Lazily, since a server notes what it says just before its command runs.
+        checkers = (Known(swept) if (swept := self._sweep(c)) else CheckerRun(c) for c in self._checkers)
+        checks = itertools.chain(map(Known, faults), checkers, filter(None, [self._scanner]))
+        return run_checks(checks, Context(self._scope, self._timeout, self.paths))
 
     def end_swollen_servers(self) -> None:
         """They start again when they are next needed."""

@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from loopctl.checks.check import Progress, quietly
 from loopctl.daemon.client import Daemon
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.hosts.claude.payload import client_pid
 from loopctl.loop import lifecycle
-from loopctl.loop.measuring import Progress, quietly
 from loopctl.loop.start import start
 from loopctl.messages.status import title
 from loopctl.model.loop import Loop, Owner

@@ -12,11 +12,11 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from loopctl.checks.check import Progress
 from loopctl.daemon.client import Daemon
 from loopctl.hosts.claude.events import on_stop
 from loopctl.hosts.claude.payload import Output, Payload
 from loopctl.loop import lifecycle
-from loopctl.loop.measuring import Progress
 from loopctl.loop.setup import describe_checkers
 from loopctl.loop.start import start
 from loopctl.model.loop import Loop, Owner

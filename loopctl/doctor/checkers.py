@@ -3,11 +3,11 @@
 import time
 from collections.abc import Iterator, Sequence
 
+from loopctl.checks.check import Context, Progress
 from loopctl.checks.choosing import RULES
-from loopctl.checks.cold import NOTHING_TO_CHECK, find_checkers, overlooked, rule_scanner, run_checker
+from loopctl.checks.cold import NOTHING_TO_CHECK, CheckerRun, find_checkers, overlooked, rule_scanner
 from loopctl.checks.gaps import unchecked_sources
 from loopctl.doctor.diagnosis import Diagnosis, explained
-from loopctl.loop.measuring import Progress
 from loopctl.model.outcomes import Outcome, Unavailable
 from loopctl.model.scope import Scope
 from loopctl.toolkit.checker import Checker, CheckerError
@@ -27,7 +27,7 @@ def examine_checkers(scope: Scope, tree: Tree, progress: Progress, *, is_needed:
     for checker in checkers:
         progress(f"Trying {checker.describe()}")
         began = time.monotonic()
-        outcomes.append(outcome := run_checker(checker, paths, _PATIENCE_SECONDS))
+        outcomes.append(outcome := CheckerRun(checker).run(Context(scope, _PATIENCE_SECONDS, paths)))
         if not isinstance(outcome, Unavailable):
             yield Diagnosis(_TOPIC, "ok", checker.describe())
             yield from _server(checker, tree)

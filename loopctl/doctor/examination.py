@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from loopctl.checks.check import Progress
 from loopctl.doctor.agent import examine_agent
 from loopctl.doctor.checkers import examine_checkers
 from loopctl.doctor.diagnosis import Diagnosis, Level, explained
@@ -14,7 +15,6 @@ from loopctl.doctor.plugin import examine_plugin
 from loopctl.doctor.storage import examine_beacons, examine_git, examine_loop, examine_state_folder
 from loopctl.doctor.suite import examine_tests
 from loopctl.errors import LoopctlError, explain
-from loopctl.loop.measuring import Progress
 from loopctl.loop.setup import make_scope
 from loopctl.model.loop import Loop
 from loopctl.printing import counting

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from loopctl.checks.check import Context, Progress, run_checks
 from loopctl.checks.choosing import RULES
 from loopctl.checks.cold import COMPILED, NOTHING_TO_CHECK, find_checkers, overlooked, packages_of
+from loopctl.checks.commands import command_checks
 from loopctl.checks.gaps import unchecked_sources
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop.defaults import for_new_work, with_tests_as_found
-from loopctl.loop.measuring import Progress, Servers, run_commands
+from loopctl.loop.measuring import Servers
 from loopctl.loop.planning import first_agenda, folder_of
 from loopctl.loop.setup import make_criteria, make_limits, untested_suite, with_compile_errors
 from loopctl.model.findings import count
@@ -81,7 +83,7 @@ def measure_baseline(
         notes.append(f"Not measured: {gap}")
         criteria = criteria.but(zero_errors=False, no_new_errors=False)
     _refuse_unless_measured(criteria, static)
-    commands = run_commands(criteria, limits, scope, progress=progress)
+    commands = run_checks(command_checks(criteria), Context(scope, limits.command_seconds, progress=progress))
     if is_new_work:
         criteria, commands, caveats = with_tests_as_found(criteria, commands)
         notes += caveats

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from loopctl.checks.check import Context, run_checks
+from loopctl.checks.commands import command_checks
 from loopctl.errors import explain
 from loopctl.judge.ledger import infer_moves
 from loopctl.judge.markers import Claim
 from loopctl.judge.verdict import Facts
-from loopctl.loop.measuring import Servers, run_commands, suite_inputs
+from loopctl.loop.measuring import Servers, suite_inputs
 from loopctl.loop.new_secrets import find_new_secrets
 from loopctl.model.findings import Finding, by_file, flatten, signature
 from loopctl.model.loop import Loop
@@ -33,7 +35,8 @@ class Measurement:
         self._claim, self._used_tools = claim, used_tools
         self._snapshots = Snapshots(store.project)
         self._search: Search | None = None
-        self._failures = [(f.path, f.subject) for f in flatten(loop.standing.ledger.open) if f.kind == "test"]
+        failures = [(f.path, f.subject) for f in flatten(loop.standing.ledger.open) if f.kind == "test"]
+        self._at = Context(loop.scope, loop.limits.command_seconds, known_failures=failures)
         self._reused = self.is_confirmed = False
         self._static: list[Outcome] = []
         self.commands: list[Outcome] = []
@@ -46,13 +49,8 @@ class Measurement:
         # Tests can depend on what no file shows, such as a database, so a claim always runs them.
         may_reuse = loop.last_tests and not self._claim.done and self.tree == loop.tree
         self._reused = bool(may_reuse) and suite_inputs(loop.scope) == loop.last_tests_inputs
-        self.commands = run_commands(
-            loop.criteria,
-            loop.limits,
-            loop.scope,
-            known_failures=self._failures,
-            reusable_tests=loop.last_tests if self._reused else None,
-        )
+        checks = command_checks(loop.criteria, loop.last_tests if self._reused else None)
+        self.commands = run_checks(checks, self._at)
         if loop.criteria.draft:
             return
         if self._servers is None:
@@ -70,8 +68,9 @@ class Measurement:
         self.is_confirmed = True
         # A check such as a formatter may have rewritten what the tests ran on.
         if self._reused or (criteria.test_command and criteria.checks and self.tree != self.agents_tree):
-            only_tests = criteria.but(checks=(), schemas=())
-            self.commands[:1] = run_commands(only_tests, limits, scope, known_failures=self._failures)
+            suites = run_checks(command_checks(criteria.but(checks=(), schemas=())), self._at)
+            by_source = {outcome.source: outcome for outcome in suites}
+            self.commands = [by_source.get(outcome.source, outcome) for outcome in self.commands]
         if criteria.flags.keys() & {"error", "warning", "security"}:
             warm, self._static = self._static, _measure_cold(scope, limits.command_seconds)
             if self._servers and _identities(warm) != _identities(self._static):

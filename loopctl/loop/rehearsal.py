@@ -5,7 +5,8 @@ import os
 from collections.abc import Collection, Generator
 from pathlib import Path
 
-from loopctl.loop.measuring import run_commands
+from loopctl.checks.check import Context, run_checks
+from loopctl.checks.commands import command_checks
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome
 from loopctl.toolkit.interpreter import environment_for_copy, project_python
@@ -42,7 +43,8 @@ def as_committed(project: Project, snapshot: str, tree: str, paths: set[str]) ->
 
 
 def run_commands_in(copy: Path, loop: Loop) -> list[Outcome]:
-    return run_commands(loop.criteria, loop.limits, loop.scope.but(root=str(copy)), known_failures=())
+    at = Context(loop.scope.but(root=str(copy)), loop.limits.command_seconds, known_failures=())
+    return run_checks(command_checks(loop.criteria), at)
 
 
 def reproduced(project: Project, copy: Path, tree: str, paths: set[str]) -> set[str]:

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from loopctl.checks.check import Progress, quietly
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.decision import begin
 from loopctl.loop import checkpoints
 from loopctl.loop.baseline import Baseline, measure_baseline
 from loopctl.loop.lifecycle import is_gone, latest
-from loopctl.loop.measuring import Progress, Servers, quietly
+from loopctl.loop.measuring import Servers
 from loopctl.loop.setup import make_criteria, make_limits, make_scope
 from loopctl.messages.status import title
 from loopctl.model.findings import flatten

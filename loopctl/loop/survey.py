@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from loopctl.checks.check import Context, Progress, run_checks
 from loopctl.checks.cold import NOTHING_TO_CHECK, find_checkers, measure_cold, overlooked
+from loopctl.checks.commands import command_checks
 from loopctl.checks.gaps import unchecked_sources
 from loopctl.judge.decision import unmeasured
-from loopctl.loop.measuring import Progress, run_commands
 from loopctl.loop.setup import (
     describe_checkers,
     make_criteria,
@@ -37,7 +38,7 @@ def survey(root: Path, folder: Path, settings: Settings, progress: Progress) -> 
     scope, limits = make_scope(root, folder, settings), make_limits(settings)
     # With no start to compare with, --no-new-errors in a settings file makes every error count.
     criteria = make_criteria(settings, scope)
-    commands = run_commands(criteria, limits, scope, progress=progress)
+    commands = run_checks(command_checks(criteria), Context(scope, limits.command_seconds, progress=progress))
     progress("Measuring errors, warnings and security findings")
     outcomes = [*measure_cold(scope, limits.command_seconds), *commands]
 

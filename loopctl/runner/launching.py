@@ -7,13 +7,13 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from loopctl.checks.check import Progress
 from loopctl.checks.cold import measure_cold
 from loopctl.daemon.client import Daemon
 from loopctl.delivery.release import release_files
 from loopctl.delivery.worktrees import make_worktree
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop import lifecycle, runner_lock
-from loopctl.loop.measuring import Progress
 from loopctl.loop.start import refuse_a_second_loop, start
 from loopctl.loop.stocktaking import record_stock
 from loopctl.messages.plan import DECISIONS

@@ -1,8 +1,14 @@
 import pytest
 
-from loopctl.checks.commands import run_check
+from loopctl.checks.check import Context
+from loopctl.checks.commands import Command
 from loopctl.model.outcomes import Measured
+from loopctl.model.scope import Scope
 from tests.support.files import write
+
+
+def run_check(command, folder, timeout):
+    return Command(command).run(Context(Scope(root=str(folder)), timeout))
 
 
 def test_exit_0_in_the_folder_is_clean(root):

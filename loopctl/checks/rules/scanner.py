@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from loopctl.checks.check import Context
 from loopctl.checks.rules.built_in import built_in_rules
 from loopctl.checks.rules.command import run_command
 from loopctl.checks.rules.project import Project, load_project
@@ -34,6 +35,9 @@ class RuleScanner:
         self._files = ProjectFiles()
         self._project = Project()
         self._results: dict[str, tuple[bytes, Plan, Scanned]] = {}
+
+    def run(self, at: Context) -> Outcome:
+        return self.scan(at.paths)
 
     def scan(self, paths: Sequence[str], *, only: Collection[str] | None = None) -> Outcome:
         """Scans the files in scope, or just those of them in `only`."""

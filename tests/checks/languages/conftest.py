@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from loopctl.checks import warm
-from loopctl.checks.cold import measure_cold
+from loopctl.checks.cold import CheckerRun, measure_cold
 from loopctl.judge.ledger import open_ledger, revise
 from loopctl.model.scope import Scope
 from loopctl.workspace.tree import capture_ignore_rules
@@ -36,8 +36,7 @@ def warm_checks():
 def cold_runs(monkeypatch):
     """Counts the times that a warm measurement fell back on the command, which would pass any comparison."""
     runs = []
-    run_checker = warm.run_checker
-    monkeypatch.setattr(warm, "run_checker", lambda *given: runs.append(given) or run_checker(*given))
+    monkeypatch.setattr(warm, "CheckerRun", lambda checker: runs.append(checker) or CheckerRun(checker))
     return runs
 
 
