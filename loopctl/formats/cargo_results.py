@@ -10,7 +10,7 @@ from typing import Any
 
 from loopctl.formats.cases import Case, Report, Status
 from loopctl.formats.folders import project_path
-from loopctl.formats.output import encodable, plain
+from loopctl.formats.output import encodable, plain_text
 from loopctl.formats.rust_modules import Modules
 
 _TARGET = re.compile(r" {3,5}(?:Running|Doc-tests) ")
@@ -33,7 +33,7 @@ class _Run:
     source: Path | None
     expected: int
     statuses: dict[str, Status | None] = field(default_factory=dict[str, Status | None])
-    """None where other output came between a test's name and its result."""
+    """Each test's result, or None where other output came between its name and its result."""
     details: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
     section: str | None = None
     """Once the results are over, the test whose output this is."""
@@ -69,16 +69,13 @@ class _Run:
             yield name, status, "\n".join(self.details.get(name, [unfinished])) if status == "failed" else ""
 
 
-def read_cargo(lines: Iterable[str], facts: Mapping[str, Any], root: Path) -> Report:
-    workspace, sources, runs, building = (
-        Path(facts["workspace"]),
-        dict[str, Path](),
-        list[_Run](),
-        list[str](),
-    )
+def read_cargo_test(lines: Iterable[str], facts: Mapping[str, Any], root: Path) -> Report:
+    """Read one run's results. `facts["workspace"]` is the folder that cargo's paths start from."""
+    workspace = Path(facts["workspace"])
+    sources, runs, building = dict[str, Path](), list[_Run](), list[str]()
     source: Path | None = None
     run: _Run | None = None
-    for line in (plain(each).rstrip("\n") for each in lines):
+    for line in (plain_text(each).rstrip("\n") for each in lines):
         if run and not run.has_ended and (run.section is not None or not _TARGET.match(line)):
             run.read(line)
         elif _TARGET.match(line):
@@ -86,14 +83,14 @@ def read_cargo(lines: Iterable[str], facts: Mapping[str, Any], root: Path) -> Re
         elif count := re.fullmatch(r"running (\d{1,9}) tests?", line):
             runs.append(run := _Run(source, int(count[1])))
         elif line.startswith('{"reason":'):
-            sources |= _artifact(line)
+            sources |= _program_source(line)
         elif not runs:
             building.append(line)
-    cases = _cases(runs, workspace, root) if runs else _broken("\n".join([*building, ""]), workspace, root)
+    cases = _cases(runs, workspace, root) if runs else _unbuilt("\n".join([*building, ""]), workspace, root)
     return Report(cases, given=bool(runs or cases), cut_short=any(not run.has_ended for run in runs))
 
 
-def _artifact(line: str) -> dict[str, Path]:
+def _program_source(line: str) -> dict[str, Path]:
     try:
         message = json.loads(line)
         return {Path(message["executable"]).stem: Path(message["target"]["src_path"])}
@@ -101,8 +98,8 @@ def _artifact(line: str) -> dict[str, Path]:
         return {}
 
 
-def _broken(output: str, workspace: Path, root: Path) -> list[Case]:
-    """Each file with a compiler error. Cargo runs no test at all until every target builds."""
+def _unbuilt(output: str, workspace: Path, root: Path) -> list[Case]:
+    """Return a broken case for each file with a compiler error. Cargo runs no test until all builds."""
     cases: dict[str, Case] = {}
     for error in _ERROR.finditer(output):
         path = encodable(project_path(workspace / error[2], root))
@@ -116,9 +113,8 @@ def _cases(runs: list[_Run], workspace: Path, root: Path) -> list[Case]:
         for name, status, output in run.results():
             if doc := _DOC_TEST.fullmatch(name):
                 path, item = encodable(project_path(workspace / doc[1], root)), doc[2] or "crate"
-                case = Case(
-                    path, f"{item} (doc test)", status, *_explained(output, is_placed=False), int(doc[3])
-                )
+                cause, detail = _cause_and_detail(output, is_placed=False)
+                case = Case(path, f"{item} (doc test)", status, cause, detail, int(doc[3]))
                 if name in run.unrun:
                     # That it compiles does not show that it would pass.
                     documented.append(replace(case, name=f"{item} (doc build)"))
@@ -127,13 +123,13 @@ def _cases(runs: list[_Run], workspace: Path, root: Path) -> list[Case]:
             else:
                 file, title, line = modules.find(run.source, name) if run.source else (None, name, 0)
                 path = encodable(project_path(file, root)) if file else ""
-                cases.append(Case(path, title, status, *_explained(output, is_placed=True), line))
+                cases.append(Case(path, title, status, *_cause_and_detail(output, is_placed=True), line))
     # A module of both the library and a program is tested twice.
-    return [*dict.fromkeys(cases), *_numbered(documented)]
+    return [*dict.fromkeys(cases), *_number_doc_tests(documented)]
 
 
-def _numbered(documented: list[Case]) -> Iterator[Case]:
-    """Cargo names a doc test after its line, which any edit above it changes."""
+def _number_doc_tests(documented: list[Case]) -> Iterator[Case]:
+    """Number the doc tests of each item. Cargo names them by their line, which any edit above changes."""
     seen: Counter[tuple[str, str]] = Counter()
     for case in sorted(documented, key=lambda case: (case.status == "skipped", case.line)):
         seen[case.path, case.name] += 1
@@ -141,8 +137,8 @@ def _numbered(documented: list[Case]) -> Iterator[Case]:
         yield replace(case, name=f"{case.name}[{number}]") if number > 1 else case
 
 
-def _explained(output: str, *, is_placed: bool) -> tuple[str, str]:
-    """The cause and the detail. A doc test's panic names a line of the code that rustdoc made of it."""
+def _cause_and_detail(output: str, *, is_placed: bool) -> tuple[str, str]:
+    """Read a failed test's output. A doc test is not placed: its panic names a line that rustdoc wrote."""
     output = _NOISE.sub("", output)
     if not (panic := _PANIC.search(output)):
         return "", output

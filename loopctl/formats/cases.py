@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass, field
 from typing import Literal
 
-from loopctl.formats.output import plain, shorten
+from loopctl.formats.output import plain_text, shorten
 from loopctl.model.findings import Finding
 from loopctl.secrets.tokens import mask_secrets
 
@@ -26,11 +26,13 @@ class Case:
     cause: str = ""
     detail: str = ""
     line: int = 0
-    """Where the test is defined."""
+    """The line on which the test is defined."""
 
 
 @dataclass
 class Report:
+    """The results of one run of a test command."""
+
     cases: list[Case] = field(default_factory=list[Case])
     given: bool = False
     """A runner reported, even if on no test."""
@@ -39,13 +41,18 @@ class Report:
 
 
 def finding_for(case: Case) -> Finding:
-    detail = plain(case.detail)
+    """Turn a failed or broken test into a finding, with its cause and a few lines of detail."""
+    detail = plain_text(case.detail)
     lines = mask_secrets("\n".join(_useful_lines(detail))).split("\n")
-    candidates = (*mask_secrets(plain(case.cause)).split("\n"), *filter(_ERROR.match, lines), *lines)
+    candidates = (
+        *mask_secrets(plain_text(case.cause)).split("\n"),
+        *filter(_ERROR.match, lines),
+        *lines,
+    )
     cause = next((line.strip() for line in candidates if line.strip()), "failed")
     rest = textwrap.dedent("\n".join(line for line in lines if line.strip() != cause)).splitlines()
     broken = case.status == "broken"
-    title = "could not be collected" if broken else " ".join(plain(case.name).split())
+    title = "could not be collected" if broken else " ".join(plain_text(case.name).split())
     return Finding(
         kind="test",
         source="tests",
@@ -59,6 +66,7 @@ def finding_for(case: Case) -> Finding:
 
 
 def _useful_lines(detail: str) -> list[str]:
+    """Return the lines of a failure that are about the project's own code."""
     if "Jest encountered an unexpected token" in detail:  # a page of general advice comes first
         detail = detail.partition("Details:")[2] or detail
     lines = [line for line in detail.split("\n") if line.strip() and not _FOREIGN_FRAME.match(line)]

@@ -1,4 +1,4 @@
-"""Walks the project's own folders."""
+"""Walks the project's own folders, and reads and names the files in them."""
 
 import os
 from collections.abc import Iterator
@@ -11,8 +11,8 @@ _FOREIGN = {"node_modules", "site-packages", "__pycache__"}
 _FOREIGN_MARKS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
 
 
-def walk(top: Path) -> Iterator[tuple[Path, list[str]]]:
-    """Each folder with the names in it, leaving out hidden folders and installed packages."""
+def own_folders(top: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Yield each folder with the names in it, leaving out hidden folders and installed packages."""
     for folder, subfolders, files in os.walk(top):
         names = [*subfolders, *files]
         if folder != str(top) and not _FOREIGN_MARKS.isdisjoint(names):
@@ -22,13 +22,13 @@ def walk(top: Path) -> Iterator[tuple[Path, list[str]]]:
         yield Path(folder), names
 
 
-def upwards(folder: Path, root: Path) -> list[Path]:
-    """The folder and its parents, as far as the root."""
+def folders_up_to(folder: Path, root: Path) -> list[Path]:
+    """Return the folder and its parents, as far as the root."""
     return [folder, *(parent for parent in folder.parents if parent.is_relative_to(root))]
 
 
-def source_text(file: Path) -> str:
-    """Empty if it cannot be read."""
+def text_or_empty(file: Path) -> str:
+    """Return the file's text, or nothing if it cannot be read."""
     try:
         return read_text(file)
     except OSError:
@@ -36,7 +36,7 @@ def source_text(file: Path) -> str:
 
 
 def project_path(file: Path, root: Path) -> str:
-    """Relative to the project if the file lies in it, even by way of a link; else absolute."""
+    """Return the path relative to the project if the file lies in it, even by way of a link."""
     for resolve in (os.path.abspath, os.path.realpath):
         path, top = Path(resolve(file)), resolve(root)
         if path.is_relative_to(top):

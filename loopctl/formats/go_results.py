@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from loopctl.formats.cases import Case, Report, Status
-from loopctl.formats.folders import project_path, source_text
+from loopctl.formats.folders import project_path, text_or_empty
 from loopctl.formats.output import encodable
 
 _STATUSES: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
@@ -31,17 +31,20 @@ class _Package:
         return "".join(self.output.get(test, ()))
 
 
-def read_go(lines: Iterable[str], facts: Mapping[str, Any], root: Path) -> Report:
-    packages, builds = _gather(lines)
+def read_go_test(lines: Iterable[str], facts: Mapping[str, Any], root: Path) -> Report:
+    """Read one run's results. `facts["packages"]` has each package's name, folder and ignored files."""
+    packages, builds = _read_events(lines)
     places = {row[0]: (Path(row[1]), row[2].split("/")) for row in facts["packages"] if row[1:] and row[1]}
     report = Report(given=bool(packages))
     for name, package in packages.items():
-        files = _Files(root, *places.get(name, (None, list[str]())))
+        files = _TestFiles(root, *places.get(name, (None, list[str]())))
         cases = list(_cases(name, package, files))
         has_failed = package.states.get("") not in ("pass", "skip")
         if has_failed and not cases:
             detail = "".join(builds.get(package.failed_build, ())) + package.text("") or "".join(builds[""])
-            cases = [Case(path, name, "broken", *_explained(detail, files)) for path in files.paths or [""]]
+            cases = [
+                Case(path, name, "broken", *_cause_and_detail(detail, files)) for path in files.paths or [""]
+            ]
         elif has_failed:
             crashed = any(_CRASH.search(package.text(test)) for test in package.output)
             report.cut_short |= crashed or all(case.status != "failed" for case in cases)
@@ -50,7 +53,8 @@ def read_go(lines: Iterable[str], facts: Mapping[str, Any], root: Path) -> Repor
     return report
 
 
-def _gather(lines: Iterable[str]) -> tuple[dict[str, _Package], dict[str, list[str]]]:
+def _read_events(lines: Iterable[str]) -> tuple[dict[str, _Package], dict[str, list[str]]]:
+    """Sort the events by package. The compiler's output is returned apart, by import path."""
     packages: dict[str, _Package] = {}
     builds: dict[str, list[str]] = {"": []}
     for line in lines:
@@ -85,7 +89,7 @@ def _is_unfinished(test: str, state: str) -> bool:
     return state not in _STATUSES and not test.startswith("Benchmark")
 
 
-def _cases(name: str, package: _Package, files: "_Files") -> Iterator[Case]:
+def _cases(name: str, package: _Package, files: "_TestFiles") -> Iterator[Case]:
     statuses: dict[str, Status] = {
         test: _STATUSES.get(state, "failed")
         for test, state in package.states.items()
@@ -107,13 +111,12 @@ def _cases(name: str, package: _Package, files: "_Files") -> Iterator[Case]:
             # A panic is printed under the outermost test, or under none.
             around = package.text(top) + package.text("")
             detail += around[crash.start() :] if (crash := _CRASH.search(around)) else ""
-        cause, detail = _explained(detail, files)
+        cause, detail = _cause_and_detail(detail, files)
         unfinished = "" if package.states[test] == "fail" else "the run ended while this test was running"
         yield Case(path, title, "failed", cause or unfinished, detail, line)
 
 
-def _explained(text: str, files: "_Files") -> tuple[str, str]:
-    """The cause, and the lines that are worth reading."""
+def _cause_and_detail(text: str, files: "_TestFiles") -> tuple[str, str]:
     if crash := _CRASH.search(text):
         frames = re.findall(r"^\t(.+\.go):(\d+)", text[crash.end() :], re.MULTILINE)
         own = (
@@ -125,8 +128,8 @@ def _explained(text: str, files: "_Files") -> tuple[str, str]:
     return first, "".join(entries)
 
 
-class _Files:
-    """A package's test files."""
+class _TestFiles:
+    """A package's test files, and where each test is declared."""
 
     def __init__(self, root: Path, folder: Path | None, ignored: list[str]) -> None:
         self.root = root
@@ -137,13 +140,13 @@ class _Files:
         self._lines: dict[str, list[str]] = {}
         for file in files:
             path = encodable(project_path(file, root))
-            self._lines[file.name] = source_text(file).split("\n")
+            self._lines[file.name] = text_or_empty(file).split("\n")
             for number, line in enumerate(self._lines[file.name], 1):
                 if found := _DECLARED.match(line):
                     self.declared.setdefault(found[1], (path, number))
 
     def is_logging(self, entry: str) -> bool:
-        """The output does not tell t.Log from t.Error, but the source does."""
+        """Tell whether an entry of the output came from t.Log. Only the source tells that from t.Error."""
         found = re.match(r" {4}(\S+\.go):(\d{1,9}): ", entry)
         line = self._lines.get(found[1], [])[int(found[2]) - 1 : int(found[2])] if found else []
         return not found or bool(re.match(r"\s*\w+\.Logf?\(", "".join(line)))

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from loopctl.formats.cases import Case, Report, Status
-from loopctl.formats.folders import project_path, upwards
+from loopctl.formats.folders import folders_up_to, project_path
 from loopctl.workspace.text import read_text
 
 Stamps = dict[Path, tuple[int, int, int]]
@@ -19,7 +19,7 @@ _MODULE_FILES = ("{}.py", "src/test/java/{}.java", "src/test/kotlin/{}.kt")
 
 
 def stamp_reports(pattern: str, folder: Path) -> Stamps:
-    """The reports that a file, folder or glob names, each with a stamp that changes when it is written."""
+    """Find the reports that a file, folder or glob names, each with a stamp that changes on a write."""
     stamps: Stamps = {}
     with contextlib.suppress(ValueError):
         exact = os.path.exists(folder / pattern)
@@ -33,7 +33,7 @@ def stamp_reports(pattern: str, folder: Path) -> Stamps:
 
 
 def read_junit(pattern: str, before: Stamps, *, root: Path, folder: Path) -> tuple[Report, str]:
-    """What was written since `before`, and what is wrong with it, if anything."""
+    """Return the results that were written since `before`, and what is wrong with them, if anything."""
     now = stamp_reports(pattern, folder)
     fresh = [file for file, stamp in now.items() if before.get(file) != stamp]
     report, problem = Report(), ""
@@ -42,7 +42,7 @@ def read_junit(pattern: str, before: Stamps, *, root: Path, folder: Path) -> tup
 
     @functools.cache
     def locate(name: str) -> str:
-        files = (place / name for place in upwards(folder, root))
+        files = (place / name for place in folders_up_to(folder, root))
         return next((project_path(file, root) for file in files if os.path.isfile(file)), "")
 
     for file in fresh:
@@ -77,20 +77,20 @@ def _cases(suite: Element, file: str, locate: _Locate) -> list[Case]:
         elif _tag(child) in ("testsuite", "testsuites"):
             cases += _cases(child, file, locate)
     # A suite can fail outside its tests, as in its set-up.
-    faults = _faults(suite)
+    failures = _failures(suite)
     counted = any(suite.get(key, "0").strip("0") for key in ("failures", "errors"))
-    if faults or (counted and not any(case.status in ("failed", "broken") for case in cases)):
-        cause, detail = _explain(faults)
+    if failures or (counted and not any(case.status in ("failed", "broken") for case in cases)):
+        cause, detail = _cause_and_detail(failures)
         cases.append(Case(locate(file), title or "suite", "failed", cause or "the suite failed", detail))
     return cases
 
 
 def _case(element: Element, file: str, locate: _Locate) -> Case:
     group, name = element.get("classname", ""), element.get("name", "")
-    faults = _faults(element)
-    cause, detail = _explain(faults)
+    failures = _failures(element)
+    cause, detail = _cause_and_detail(failures)
     status: Status = "passed"
-    if faults or element.get("status") in ("fail", "failed"):
+    if failures or element.get("status") in ("fail", "failed"):
         status = "failed"
     elif any(_tag(child) == "skipped" for child in element) or element.get("status") in (
         "skipped",
@@ -99,21 +99,21 @@ def _case(element: Element, file: str, locate: _Locate) -> Case:
     ):
         status = "skipped"
     if cause == "collection failure":  # pytest, which gives the module as the name
-        return Case(_place(name, element.get("file", ""), locate)[0], name, "broken", "", detail)
-    if faults and name == group and locate(name):  # vitest, which gives the file as the name
+        return Case(_file_and_classes(name, element.get("file", ""), locate)[0], name, "broken", "", detail)
+    if failures and name == group and locate(name):  # vitest, which gives the file as the name
         return Case(locate(name), name, "broken", cause, detail)
-    path, classes = _place(group, element.get("file", file), locate)
+    path, classes = _file_and_classes(group, element.get("file", file), locate)
     # jest-junit repeats the name as the class.
     name = "::".join([*classes, name]) if group != name else name.strip()
     line = element.get("line", "")
     return Case(path, name or "unnamed", status, cause, detail, int(line) if line.isdecimal() else 0)
 
 
-def _place(group: str, file: str, locate: _Locate) -> tuple[str, list[str]]:
-    """The test's file, and what is left of its class name once the file is taken out."""
+def _file_and_classes(group: str, file: str, locate: _Locate) -> tuple[str, list[str]]:
+    """Return the test's file, and what is left of its class name once the file is taken out."""
     if path := locate(group):
         return path, []
-    for module, classes in _splits(group):
+    for module, classes in _module_and_classes(group):
         for pattern in _MODULE_FILES:
             if path := locate(pattern.format(module)):
                 return path, classes
@@ -124,18 +124,19 @@ def _place(group: str, file: str, locate: _Locate) -> tuple[str, list[str]]:
     return path, [group] if group and group != file else []
 
 
-def _splits(group: str) -> Iterator[tuple[str, list[str]]]:
+def _module_and_classes(group: str) -> Iterator[tuple[str, list[str]]]:
+    """Yield each way to read a dotted class name as a path and classes, the longest path first."""
     parts = group.replace("$", ".").split(".")
     for length in range(len(parts), 0, -1):
         yield "/".join(parts[:length]), parts[length:]
 
 
-def _faults(element: Element) -> list[Element]:
+def _failures(element: Element) -> list[Element]:
     return [child for child in element if _tag(child) in ("failure", "error")]
 
 
-def _explain(faults: list[Element]) -> tuple[str, str]:
-    cause = faults[0].get("message", "") if faults else ""
-    detail = "\n".join(fault.text or "" for fault in faults)
+def _cause_and_detail(failures: list[Element]) -> tuple[str, str]:
+    cause = failures[0].get("message", "") if failures else ""
+    detail = "\n".join(each.text or "" for each in failures)
     # pytest spells the escape character out, and _parse does likewise.
     return cause.replace("#x1B", "\x1b"), detail.replace("#x1B", "\x1b")

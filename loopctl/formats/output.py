@@ -13,12 +13,12 @@ _LONGEST_KEY_LINES = 200
 
 
 def encodable(text: str) -> str:
-    """Without lone surrogates, which JSON and file names can hold and the journal cannot."""
+    """Escape lone surrogates, which JSON and file names can hold and the journal cannot."""
     return text.encode(errors="backslashreplace").decode()
 
 
-def plain(text: str) -> str:
-    """The text as a terminal would leave it, without colour or overwritten progress lines."""
+def plain_text(text: str) -> str:
+    """Return the text as a terminal would leave it, without colour or overwritten progress lines."""
     lines = (line.rstrip().rpartition("\r")[2] for line in _ESCAPES.sub("", text).split("\n"))
     return encodable(_CONTROLS.sub("", "\n".join(lines)))
 
@@ -29,8 +29,9 @@ def shorten(line: str, width: int = _LINE_WIDTH) -> str:
     return line if len(line) <= width else f"{line[: width // 2]}…{line[-(width // 2 - 1) :]}"
 
 
-def ending(output: str, count: int = 20) -> list[str]:
-    lines = [line for line in plain(output).split("\n") if line.strip() and not _EPILOGUE.match(line)]
+def last_lines(output: str, count: int = 20) -> list[str]:
+    """Return the end of a command's output, masked and shortened, without blank lines."""
+    lines = [line for line in plain_text(output).split("\n") if line.strip() and not _EPILOGUE.match(line)]
     # A private key is recognised by its first line, which may be among those that are left out.
     masked = mask_secrets("\n".join(lines[-count - _LONGEST_KEY_LINES :]))
     return [shorten(line) for line in masked.split("\n")[-count:] if line]

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from loopctl.formats.folders import source_text
+from loopctl.formats.folders import text_or_empty
 
 _MODULE = re.compile(
     r'(?:#\[path\s*=\s*"([^"\n]+)"\]\s*(?:#\[.*\]\s*)*(?:pub(?:\(\w+\))?\s+)?)?\bmod\s+(?:r#)?(\w+)\s*([;{])'
@@ -17,7 +17,7 @@ class Modules:
         self._read = cache(_read)
 
     def find(self, crate: Path, name: str) -> tuple[Path, str, int]:
-        """The file, the test's name within that file, and its line, or its module's if a macro wrote it."""
+        """Return a test's file, its name within that, and its line (its module's, if a macro wrote it)."""
         *modules, function = (part.removeprefix("r#") for part in name.split("::"))
         file, folder, inline = crate, crate.parent, list[str]()
         for module in modules:
@@ -36,8 +36,8 @@ class Modules:
 
 
 def _read(file: Path) -> tuple[dict[str, str], dict[tuple[str, str], list[int]]]:
-    """Each module's `#[path]`, which is empty for an inline one; and the lines of modules and functions."""
-    text = source_text(file)
+    """Return each module's `#[path]` (empty for an inline one), and the lines of modules and functions."""
+    text = text_or_empty(file)
     paths = {name: path for path, name, end in _MODULE.findall(text) if path or end == "{"}
     lines: dict[tuple[str, str], list[int]] = {}
     for number, line in enumerate(text.split("\n"), 1):

@@ -10,7 +10,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from loopctl.formats.folders import walk
+from loopctl.formats.folders import own_folders
 
 _STEP = r"(?:^|&&|;)\s*(?:\w+=\S*\s+)*(?:\S*/)?"
 _LAUNCHER = (
@@ -107,7 +107,7 @@ def _is_for_another_language(command: str, folder: Path) -> bool:
     program = command.partition(" ")[0]
     if program == "pytest":
         return not any(
-            name.endswith((".py", "pyproject.toml")) for _, names in walk(folder) for name in names
+            name.endswith((".py", "pyproject.toml")) for _, names in own_folders(folder) for name in names
         )
     return program in _MANIFESTS and not os.path.exists(folder / _MANIFESTS[program])
 

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Generator
 from pathlib import Path
 
-from loopctl.formats.folders import walk
+from loopctl.formats.folders import own_folders
 
 _CACHES = ("__pycache__", ".pytest_cache")
 
@@ -16,7 +16,7 @@ def fresh_caches(top: Path) -> Generator[None]:
     """Drop the project's outdated bytecode before a command, and the cache folders that it made after it."""
     prefix = os.environ.get("PYTHONPYCACHEPREFIX")
     before: set[Path] = set()
-    for folder, names in walk(top):
+    for folder, names in own_folders(top):
         before.update(folder / cache for cache in _CACHES if cache in names)
         if "__pycache__" in names:
             _drop_outdated(folder / "__pycache__", folder)
@@ -25,7 +25,7 @@ def fresh_caches(top: Path) -> Generator[None]:
     try:
         yield
     finally:
-        for folder, names in walk(top):
+        for folder, names in own_folders(top):
             for cache in _CACHES:
                 if cache in names and folder / cache not in before:
                     shutil.rmtree(folder / cache, ignore_errors=True)

@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from loopctl.formats.folders import source_text, upwards, walk
+from loopctl.formats.folders import folders_up_to, own_folders, text_or_empty
 from loopctl.workspace.jsonc import mapping
 from loopctl.workspace.processes import run
 
@@ -22,7 +22,7 @@ _PROBE_SECONDS = 20
 
 def detect_test_command(root: Path, folder: Path, python: str) -> str | None:
     """A shell command to run in `folder`. `python` is the project's interpreter."""
-    places = upwards(folder, root)
+    places = folders_up_to(folder, root)
     # A package within a larger repository is tested by its own command.
     home = next((place for place in places if _holds(place, *_MANIFESTS)), places[-1])
     for place in places[: places.index(home) + 1]:
@@ -40,18 +40,20 @@ def detect_test_command(root: Path, folder: Path, python: str) -> str | None:
         return "cargo test"
     if _holds(home, "go.mod"):
         return "go test ./..."
-    if _holds(home, *_PYTHON_MANIFESTS) or any(n.endswith(".py") for _, names in walk(folder) for n in names):
+    if _holds(home, *_PYTHON_MANIFESTS) or any(
+        n.endswith(".py") for _, names in own_folders(folder) for n in names
+    ):
         return _pytest(root, folder, python)
     return None
 
 
 def script_command(root: Path, place: Path) -> str | None:
     """What runs the test script of the package.json in this folder."""
-    return f"{_package_manager(upwards(place, root))} test" if _has_test_script(place) else None
+    return f"{_package_manager(folders_up_to(place, root))} test" if _has_test_script(place) else None
 
 
 def _from_agents_file(place: Path) -> str | None:
-    for text in filter(None, (source_text(place / name) for name in _AGENTS_FILES)):
+    for text in filter(None, (text_or_empty(place / name) for name in _AGENTS_FILES)):
         from loopctl.checks.suite.agents_file import named_test_command  # markdown_it is slow to import
 
         if command := named_test_command(text, place):
@@ -99,12 +101,14 @@ def _run_in(place: Path, folder: Path, command: str) -> str:
 
 
 def _has_python_tests(top: Path) -> bool:
-    return any(re.fullmatch(r"test_.*\.py|.*_test\.py", name) for _, names in walk(top) for name in names)
+    return any(
+        re.fullmatch(r"test_.*\.py|.*_test\.py", name) for _, names in own_folders(top) for name in names
+    )
 
 
 def _configures_pytest(place: Path) -> bool:
     return _holds(place, "pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py") or any(
-        section in source_text(place / name) for name, section in _PYTEST_SECTIONS.items()
+        section in text_or_empty(place / name) for name, section in _PYTEST_SECTIONS.items()
     )
 
 
@@ -127,7 +131,7 @@ def _package_manager(places: list[Path]) -> str:
 
 def _package(place: Path) -> dict[str, Any]:
     try:
-        return mapping(json.loads(source_text(place / "package.json")))
+        return mapping(json.loads(text_or_empty(place / "package.json")))
     except (ValueError, RecursionError):
         return {}
 

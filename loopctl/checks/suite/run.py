@@ -6,7 +6,7 @@ from pathlib import Path
 from loopctl.checks.suite.attempt import Attempt, attempt
 from loopctl.checks.suite.shell import NoVerdict, describe_exit, quoted
 from loopctl.formats.cases import Case, Status, finding_for
-from loopctl.formats.output import encodable, ending
+from loopctl.formats.output import encodable, last_lines
 from loopctl.formats.summaries import count_run
 from loopctl.model.findings import Finding, worst_first
 from loopctl.model.outcomes import Measured, Names, Outcome, Unavailable
@@ -66,7 +66,7 @@ def _findings(command: str, run: Attempt) -> list[Finding]:
     if not findings and _ran_none(run):
         skipped = len(report.cases)
         cause = f"all {skipped} were skipped or expected to fail" if skipped else "none was found"
-        lines = [f"{quoted(command)} ran no tests: {cause}", *ending(exited.output, 6)]
+        lines = [f"{quoted(command)} ran no tests: {cause}", *last_lines(exited.output, 6)]
         return [_about_command("no-tests", "no tests", "\n".join(lines))]
     if report.cut_short or (exited.code != 0 and not findings):
         message = describe_exit(command, exited)

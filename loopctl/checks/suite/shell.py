@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from loopctl.checks.suite.bytecode import fresh_caches
-from loopctl.formats.output import ending, plain, shorten
+from loopctl.formats.output import last_lines, plain_text, shorten
 from loopctl.model.durations import format_duration
 from loopctl.secrets.local import refresh_secrets
 from loopctl.workspace.processes import run_shell
@@ -50,11 +50,11 @@ def execute(
             "fix what hangs, or raise --command-timeout."
         )
     if finished.code in (126, 127):
-        lines = ending(finished.output)
+        lines = last_lines(finished.output)
         complaints = [line for line in lines if line.endswith(("not found", "denied", "or directory"))]
         cause = (complaints or lines or [f"exit code {finished.code}"])[-1]
         return not_runnable(command, cause, missing=finished.code == 127)
-    return Exited(finished.code, plain(finished.output))
+    return Exited(finished.code, plain_text(finished.output))
 
 
 def not_runnable(command: str, cause: str, *, missing: bool = True) -> NoVerdict:
@@ -67,7 +67,7 @@ def not_runnable(command: str, cause: str, *, missing: bool = True) -> NoVerdict
 
 def quoted(command: str) -> str:
     """The command on one line, for a message."""
-    return f"`{shorten(' '.join(plain(command).split()))}`"
+    return f"`{shorten(' '.join(plain_text(command).split()))}`"
 
 
 def describe_exit(command: str, exited: Exited) -> str:
@@ -75,4 +75,4 @@ def describe_exit(command: str, exited: Exited) -> str:
     how = f"exited with code {exited.code}"
     if -exited.code in signal.valid_signals():
         how = f"was ended by signal {-exited.code} ({signal.strsignal(-exited.code)})"
-    return "\n".join([f"{quoted(command)} {how}", *ending(exited.output)])
+    return "\n".join([f"{quoted(command)} {how}", *last_lines(exited.output)])

@@ -11,7 +11,7 @@ import shutil
 from pathlib import Path
 
 from loopctl.formats.cases import Case, Report
-from loopctl.formats.folders import project_path, upwards
+from loopctl.formats.folders import folders_up_to, project_path
 from loopctl.formats.output import encodable
 
 _PLUGIN = "loopctl_pytest_reporter"
@@ -64,7 +64,7 @@ def plugin_was_lost(output: str) -> bool:
 
 def pytest_junit_environment(report: Path, *, root: Path, folder: Path) -> dict[str, str]:
     """Second best to the plugin. pytest writes one JUnit report, so a project that has its own keeps it."""
-    files = (place / name for place in upwards(folder, root) for name in _PYTEST_SETTINGS)
+    files = (place / name for place in folders_up_to(folder, root) for name in _PYTEST_SETTINGS)
     settings = b"".join(file.read_bytes() for file in files if file.is_file())
     if re.search(rb"junit-?xml", settings + os.environb.get(b"PYTEST_ADDOPTS", b"")):
         return {}

@@ -7,12 +7,12 @@ import shutil
 import sys
 from pathlib import Path
 
-from loopctl.formats.cargo_results import read_cargo
+from loopctl.formats.cargo_results import read_cargo_test
 from loopctl.formats.cases import Report
-from loopctl.formats.go_results import read_go
+from loopctl.formats.go_results import read_go_test
 
 _FOLDER = "toolchains"
-_READERS = {"go": read_go, "cargo": read_cargo}
+_READERS = {"go": read_go_test, "cargo": read_cargo_test}
 # What another runner's test starts is that test's business, and may be meant to fail.
 _INSIDE_A_TEST = ("PYTEST_CURRENT_TEST", "JEST_WORKER_ID", "VITEST")
 _SCRIPT = """#!/bin/sh
