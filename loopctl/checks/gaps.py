@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.model.scope import Scope
+from loopctl.source.languages import TYPESCRIPT
 from loopctl.toolkit.checker import Checker
 from loopctl.toolkit.folders import is_aside
 from loopctl.toolkit.package_checker import PackageChecker
 
 _LANGUAGE_OF = {
-    **dict.fromkeys((".ts", ".tsx", ".mts", ".cts"), "TypeScript"),
+    **dict.fromkeys(TYPESCRIPT, "TypeScript"),
     **dict.fromkeys((".c", ".cc", ".cpp", ".cxx"), "C/C++"),
     ".go": "Go",
     ".rs": "Rust",

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from loopctl.doctor.diagnosis import Diagnosis
 from loopctl.model.scope import Scope
+from loopctl.source.languages import PYTHON
 from loopctl.toolkit.interpreter import project_python
 from loopctl.workspace import processes
 
@@ -16,7 +17,7 @@ _ON_PATH = "it is first on PATH, and there is no environment"
 
 
 def examine_interpreter(scope: Scope, paths: Sequence[str]) -> Iterator[Diagnosis]:
-    if not scope.python and not any(path.endswith((".py", ".pyi")) for path in paths):
+    if not scope.python and not any(path.endswith(PYTHON) for path in paths):
         return
     folder, python = Path(scope.root, scope.folder), project_python(scope)
     name, why = python.removeprefix(f"{scope.root}/"), _why(scope, python)

@@ -5,13 +5,14 @@ import re
 from functools import lru_cache
 
 from loopctl.review.model import Role
+from loopctl.source.languages import JAVASCRIPT, PYTHON, TYPESCRIPT
 
 LANGUAGES = {
-    suffix: language
+    suffix.lstrip("."): language
     for language, suffixes in {
-        "Python": "py pyi",
-        "TypeScript": "ts tsx mts cts",
-        "JavaScript": "js jsx mjs cjs",
+        "Python": " ".join(PYTHON),
+        "TypeScript": " ".join(TYPESCRIPT),
+        "JavaScript": " ".join(JAVASCRIPT),
         "Vue": "vue",
         "Svelte": "svelte",
         "Astro": "astro",

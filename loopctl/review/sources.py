@@ -16,7 +16,7 @@ from loopctl.source.imports import python, script
 from loopctl.source.imports.outline import ALL, WHOLE, Import, Outline
 from loopctl.source.imports.packages import ScriptModules
 from loopctl.source.imports.syntax import is_broken
-from loopctl.source.languages import language_of
+from loopctl.source.languages import SCRIPT_LANGUAGES, language_of
 
 _COMPONENTS = (".vue", ".svelte", ".astro")
 _COMPONENT_CODE = re.compile(
@@ -32,7 +32,7 @@ def grammar_of(path: str) -> str | None:
     if path.endswith(_COMPONENTS):
         return "typescript"
     language = language_of(path)
-    return language if language in ("python", "javascript", "typescript", "tsx") else None
+    return language if language in ("python", *SCRIPT_LANGUAGES) else None
 
 
 def code_in(path: str, text: str) -> str:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from loopctl.source.languages import SCRIPT_LANGUAGES
+
 
 class Grammar(NamedTuple):
     functions: tuple[str, ...]
@@ -43,6 +45,6 @@ GRAMMARS = {
         inert=r"#!?\[|(pub(\(.*?\))?\s+)?(use\s|extern\s+crate\s|mod\s+\w+\s*;)",
         security_rules="rust",
     ),
-    **dict.fromkeys(("javascript", "typescript", "tsx"), _SCRIPT),
+    **dict.fromkeys(SCRIPT_LANGUAGES, _SCRIPT),
     **dict.fromkeys(("c", "cpp"), _C),
 }

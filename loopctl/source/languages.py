@@ -1,4 +1,4 @@
-"""ast-grep's languages, and the files that belong to each."""
+"""The languages, by ast-grep's names for them, and the suffixes of their files."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _EXTENSIONS = {
     "hcl": "hcl nomad tf tfvars workflow",
     "html": "htm html xhtml",
     "java": "java",
-    "javascript": "cjs js jsx mjs",
+    "javascript": "js jsx mjs cjs",
     "json": "json",
     "kotlin": "kt ktm kts",
     "lua": "lua",
@@ -30,48 +30,47 @@ _EXTENSIONS = {
     "solidity": "sol",
     "swift": "swift",
     "tsx": "tsx",
-    "typescript": "cts mts ts",
+    "typescript": "ts mts cts",
     "yaml": "yaml yml",
     "zig": "zig",
 }
 BY_EXTENSION = {suffix: language for language, row in _EXTENSIONS.items() for suffix in row.split()}
 
-_SHORT_NAMES = (
-    "c++",
-    "cc",
-    "cs",
-    "cxx",
-    "ex",
-    "hs",
-    "js",
-    "jsx",
-    "kt",
-    "md",
-    "py",
-    "rb",
-    "rs",
-    "sol",
-    "ts",
-    "yml",
-)
+
+def suffixes_of(*languages: str) -> tuple[str, ...]:
+    """Return the suffixes of these languages' files, each with its dot."""
+    return tuple(f".{suffix}" for language in languages for suffix in _EXTENSIONS[language].split())
+
+
+SCRIPT_LANGUAGES = ("javascript", "typescript", "tsx")
+TYPESCRIPT = suffixes_of("typescript", "tsx")
+JAVASCRIPT = suffixes_of("javascript")
+# In the order in which tools look for a settings file, and then that in which tsc looks for a module.
+SCRIPTS = (*JAVASCRIPT, *TYPESCRIPT)
+MODULE_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
+# What Python's own tools read. ast-grep also parses Bazel's files as Python.
+PYTHON = (".py", ".pyi")
+
+_SHORT_NAMES = "c++ cc cs cxx ex hs js jsx kt md py rb rs sol ts yml"
 BY_NAME = {
     **{language: language for language in _EXTENSIONS},
-    **{name: BY_EXTENSION[name] for name in _SHORT_NAMES},
+    **{name: BY_EXTENSION[name] for name in _SHORT_NAMES.split()},
     "golang": "go",
 }
 
 # A rule in one of these makes the command open HTML files too.
-EMBEDDED_IN_HTML = frozenset({"css", "javascript", "tsx", "typescript"})
+EMBEDDED_IN_HTML = frozenset({"css", *SCRIPT_LANGUAGES})
 
 LanguageGlobs = Sequence[tuple[re.Pattern[str], str]]
 
 
 def named(name: object) -> str | None:
-    """Every name must pass through here: the library answers an unknown one with a panic on stderr."""
+    """Return the language that a name stands for. Given an unknown one, ast-grep would panic on stderr."""
     return BY_NAME.get(str(name).lower())
 
 
 def language_of(path: str, globs: LanguageGlobs = ()) -> str | None:
+    """Return a file's language: that of the first glob that matches its name, or else of its suffix."""
     name = path.rpartition("/")[2]
     for glob, language in globs:
         if glob.fullmatch(name):

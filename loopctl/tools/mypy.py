@@ -5,9 +5,10 @@ from posixpath import dirname
 
 from loopctl.source.config.forms import Form, descending, grown, shrunk, turned_off, turned_on
 from loopctl.source.config.globs import FileSet, globs, regexes
-from loopctl.source.config.model import PYTHON, ConfigRules, Filter, Layer, Run, Setup
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import Table, dashed, strings, table, tables, truth, words
+from loopctl.source.languages import PYTHON
 
 _NAMES = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
 _STRICT = """disallow-any-generics disallow-subclassing-any disallow-untyped-calls disallow-untyped-defs

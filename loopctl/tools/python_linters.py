@@ -7,9 +7,10 @@ from typing import Any
 from loopctl.source.config.forms import Form, grown, listed, lowered, raised, shrunk, turned_off, turned_on
 from loopctl.source.config.globs import FileSet, globs, regexes
 from loopctl.source.config.ignore_files import ignore_files
-from loopctl.source.config.model import PYTHON, ConfigRules, Filter, Layer, Run, Setup, extended, stated
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, extended, stated
 from loopctl.source.config.reading import Reader, join
 from loopctl.source.config.values import Table, dashed, flattened, strings, table, words
+from loopctl.source.languages import PYTHON
 from loopctl.tools.ruff_codes import present_code
 
 _RUFF = (".ruff.toml", "ruff.toml", "pyproject.toml")

@@ -6,9 +6,10 @@ from typing import Any
 from loopctl.model.findings import Kind
 from loopctl.source.config.forms import Form, grown, listed, raised, turned_off, turned_on
 from loopctl.source.config.globs import globs
-from loopctl.source.config.model import SCRIPTS, ConfigRules, Filter, Layer, Run, Setup, extended
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, extended
 from loopctl.source.config.reading import Reader, join, scripted
 from loopctl.source.config.values import Code, Table, flattened, last, number, strings, table, tables
+from loopctl.source.languages import SCRIPTS
 from loopctl.workspace.jsonc import items
 
 _FLAT = scripted("eslint.config")

@@ -16,9 +16,10 @@ from loopctl.shortcuts.config.steps import flow, make
 from loopctl.shortcuts.config.steps.follow import Step, steps_of
 from loopctl.shortcuts.config.steps.lost import lost_steps
 from loopctl.source.config import flags
-from loopctl.source.config.model import PYTHON, SCRIPTS, ConfigRules, Run
+from loopctl.source.config.model import ConfigRules, Run
 from loopctl.source.config.reading import Reader, join
 from loopctl.source.files import Files
+from loopctl.source.languages import PYTHON, SCRIPTS
 from loopctl.tools.catalogue import TOOLS
 
 SETTINGS_NAMES = frozenset(

@@ -7,6 +7,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from loopctl.source.languages import BY_EXTENSION, SCRIPTS
+
 Pattern = re.Pattern[str]
 
 
@@ -91,11 +93,7 @@ PYTHON = Forms(
 )
 
 SCRIPT = Forms(
-    grammars={
-        **dict.fromkeys(("js", "jsx", "mjs", "cjs"), "javascript"),
-        **dict.fromkeys(("ts", "mts", "cts"), "typescript"),
-        "tsx": "tsx",
-    },
+    grammars={suffix[1:]: BY_EXTENSION[suffix[1:]] for suffix in SCRIPTS},
     test_file=re.compile(r"(?:^|[/._-])(?:test|spec)\.\w+$|(?:^|/)(?:(?:__tests__|tests?|spec)/|test-)"),
     separator=" > ",
     assertion=re.compile(

@@ -10,10 +10,6 @@ from loopctl.source.config.reading import Reader, join
 from loopctl.source.config.values import Table, last
 from loopctl.workspace.jsonc import items
 
-PYTHON = (".py", ".pyi")
-JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")
-SCRIPTS = (".ts", ".tsx", ".mts", ".cts", *JAVASCRIPT)
-
 
 @dataclass(frozen=True)
 class Layer:

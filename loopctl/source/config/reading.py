@@ -14,9 +14,11 @@ import yaml
 from loopctl.source.config import javascript
 from loopctl.source.config.values import Table, table
 from loopctl.source.files import Files
+from loopctl.source.languages import SCRIPTS
 from loopctl.workspace import jsonc
 
-SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
+# No tool reads its settings from a file with JSX.
+_SCRIPTS = tuple(suffix for suffix in SCRIPTS if not suffix.endswith("x"))
 _LARGEST = 300_000
 _MOST_ALIASES = 30
 
@@ -35,7 +37,7 @@ def upwards(folder: str) -> Iterator[str]:
 
 
 def scripted(*stems: str) -> tuple[str, ...]:
-    return tuple(stem + suffix for stem in stems for suffix in SCRIPT_SUFFIXES)
+    return tuple(stem + suffix for stem in stems for suffix in _SCRIPTS)
 
 
 class Reader:
@@ -100,7 +102,7 @@ def _parse(name: str, text: str) -> Any:
     try:
         if name.endswith(".toml"):
             return tomllib.loads(text)
-        if name.endswith(SCRIPT_SUFFIXES):
+        if name.endswith(_SCRIPTS):
             return javascript.exported(text)
         if name.endswith((".yml", ".yaml")):
             found = documents(text)

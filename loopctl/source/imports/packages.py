@@ -8,22 +8,10 @@ from functools import cache, cached_property
 
 from loopctl.source.config.reading import join, upwards
 from loopctl.source.config.values import Table, strings, table
+from loopctl.source.languages import MODULE_SUFFIXES
 from loopctl.workspace import jsonc
 
-_SUFFIXES = (
-    ".ts",
-    ".tsx",
-    ".js",
-    ".jsx",
-    ".mts",
-    ".mjs",
-    ".cts",
-    ".cjs",
-    ".d.ts",
-    ".vue",
-    ".svelte",
-    ".json",
-)
+_SUFFIXES = (*MODULE_SUFFIXES, ".vue", ".svelte", ".json")
 _COMPILED = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
 _OUTPUT = re.compile(r"(?:^|(?<=/))(?:dist|build|lib|out)/(?:(?:esm|cjs|types)/)?(?!.*(?:dist|build|lib)/)")
 _PACKAGE = re.compile(r"((?:@[^/]+/)?[^/]+)(.*)", re.S)

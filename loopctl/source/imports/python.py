@@ -13,6 +13,7 @@ from ast_grep_py import SgNode
 from loopctl.source.config.reading import join, upwards
 from loopctl.source.imports.outline import ALL, WHOLE, Import, members_by_owner
 from loopctl.source.imports.syntax import arguments, field_text, literal, signature
+from loopctl.source.languages import PYTHON
 
 # Django's include() and importlib name a module in a string.
 _LOADERS = r"(^|\.)(include|import_module|__import__)$"
@@ -85,7 +86,7 @@ def _definitions(block: SgNode) -> Iterator[tuple[str, SgNode]]:
 
 class PythonModules:
     def __init__(self, paths: Collection[str]) -> None:
-        self._files = {path for path in paths if path.endswith((".py", ".pyi"))}
+        self._files = {path for path in paths if path.endswith(PYTHON)}
         self._homes: dict[str, set[str]] = {}
         """For a top-level package, the folders that hold one of that name."""
         for folder in {posixpath.dirname(path) for path in self._files}:

@@ -12,6 +12,7 @@ from pathlib import Path
 from loopctl.model.findings import Finding, Kind
 from loopctl.model.outcomes import Measured
 from loopctl.model.scope import Scope
+from loopctl.source.languages import PYTHON
 from loopctl.toolkit.checker import (
     KINDS,
     Checker,
@@ -35,14 +36,13 @@ from loopctl.workspace.tree import Changes, Tree
 
 SOURCE = "pyright"
 _CONFIG = "pyrightconfig.json"
-_SOURCES = (".py", ".pyi")
 _SEVERITIES: dict[str, Kind] = {"error": "error", "warning": "warning", "information": "note"}
 _NO_RULE = "pyright"
 _FILE_COUNT = re.compile(r"Found (\d+) source files?|No source files found")
 
 
 def find(scope: Scope, paths: Sequence[str]) -> list[Checker]:
-    sources = one_per_folder(path for path in paths if path.endswith(_SOURCES))
+    sources = one_per_folder(path for path in paths if path.endswith(PYTHON))
     if SOURCE not in scope.required and not sources:
         return []
     homes = {scope.folder, *python_packages(scope, SOURCE, _CONFIG, sources)}
@@ -73,7 +73,7 @@ class Pyright:
     is_nested: bool
 
     source = SOURCE
-    suffixes = (*_SOURCES, "py.typed", ".pth")
+    suffixes = (*PYTHON, "py.typed", ".pth")
 
     @property
     def env(self) -> dict[str, str]:
@@ -88,7 +88,7 @@ class Pyright:
         return lambda path: is_within(path, home)
 
     def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
-        sources = [path for path in paths if path.endswith(_SOURCES)]
+        sources = [path for path in paths if path.endswith(PYTHON)]
         return bool(sources) and not any(self.settings.checks(self.root / path) for path in sources)
 
     def dependencies(self, tree: Tree) -> list[Path]:
@@ -122,7 +122,7 @@ class Pyright:
                     )
         except (ValueError, KeyError) as error:
             raise failure("pyright", result, self.folder) from error
-        checked = tuple(p for p in paths if p.endswith(_SOURCES) and self.settings.checks(self.root / p))
+        checked = tuple(p for p in paths if p.endswith(PYTHON) and self.settings.checks(self.root / p))
         return _measured(self.root, findings).but(checked=checked)
 
     def serve(self, tree: Tree, timeout: float) -> Server:
@@ -154,7 +154,7 @@ class _PyrightServer:
         imported = (
             path
             for path in changes.modified - self._tracked
-            if not path.endswith(_SOURCES) or self._client.pull(path, SOURCE, _rule) is not None
+            if not path.endswith(PYTHON) or self._client.pull(path, SOURCE, _rule) is not None
         )
         if not (changes.created or changes.deleted or any(imported)):
             self._client.announce(Changes(modified=changes.modified & self._tracked))
@@ -181,9 +181,7 @@ class _PyrightServer:
 
     def _checked(self, paths: Iterable[str]) -> set[str]:
         root, settings = self._checker.root, self._checker.settings
-        return {
-            p for p in paths if p.endswith(_SOURCES) and settings.checks(root / p) and (root / p).is_file()
-        }
+        return {p for p in paths if p.endswith(PYTHON) and settings.checks(root / p) and (root / p).is_file()}
 
     def _read_log(self, line: str) -> None:
         if match := _FILE_COUNT.match(line):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from loopctl.model.outcomes import Measured
 from loopctl.model.scope import Scope
+from loopctl.source.languages import SCRIPTS
 from loopctl.toolkit.checker import KINDS, Checker, CheckerError, NotInstalledError, Server, relative
 from loopctl.toolkit.file_owners import Claimant, share_out
 from loopctl.toolkit.folders import nested, one_per_folder, owner
@@ -15,12 +16,11 @@ from loopctl.tools.typescript.tsc import SOURCE, Build, Compiler
 from loopctl.workspace.tree import Stamp, Tree, stamp
 
 _CONFIG = "tsconfig.json"
-_SOURCES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 
 
 def find(scope: Scope, paths: Sequence[str]) -> list[Checker]:
     root = Path(scope.root)
-    sources = one_per_folder(path for path in paths if path.endswith(_SOURCES))
+    sources = one_per_folder(path for path in paths if path.endswith(SCRIPTS))
     entries = _entries(scope, sources)
     if not entries and SOURCE in scope.required:
         raise CheckerError(
@@ -74,7 +74,7 @@ class TypeScript:
     """A package.json decides how its modules resolve."""
 
     source = SOURCE
-    suffixes = (*_SOURCES, ".json")
+    suffixes = (*SCRIPTS, ".json")
 
     def describe(self) -> str:
         return f"TypeScript {self.compiler.version} with {relative(self.build.entry, self.root)}"
@@ -84,7 +84,7 @@ class TypeScript:
         return {path for listing in listings for path in listing.files}.__contains__
 
     def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
-        sources = {path for path in paths if path.endswith(_SOURCES)}
+        sources = {path for path in paths if path.endswith(SCRIPTS)}
         listings = (tsc.list_files(self.compiler, p, self.root, timeout) for p in self.build.projects)
         return bool(sources) and all(
             sources.isdisjoint(each.files) and not each.findings for each in listings

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode, SgRoot
 
-from loopctl.source.config.model import SCRIPTS
+from loopctl.source.languages import SCRIPTS
 
 SUFFIXES = (".py", *SCRIPTS)
 _CHECK = re.compile(r"(?:^|[/_.-])(?:check|lint|test|verif|validat|smoke|gate|audit|ci\b|qa\b)", re.I)
