@@ -10,7 +10,7 @@ import urllib.parse
 import urllib.request
 from typing import Any
 
-from loopctl.workspace.jsonc import items, mapping
+from loopctl.workspace.json_values import items, table
 from loopctl.workspace.keys import SEARCH_KEYS, key_in
 
 _RESULTS = 5
@@ -35,14 +35,14 @@ def _brave(query: str, key: str) -> list[str]:
     reply = _get(
         url, {"q": query, "count": str(_RESULTS), "text_decorations": "false"}, {"X-Subscription-Token": key}
     )
-    return _results(mapping(reply.get("web")).get("results"), "url", "description")
+    return _results(table(reply.get("web")).get("results"), "url", "description")
 
 
 def _serpapi(query: str, key: str) -> list[str]:
     url = os.environ.get("LOOPCTL_SERPAPI_URL", "https://serpapi.com") + "/search.json"
     reply = _get(url, {"engine": "google", "q": query, "api_key": key}, {})
     # It gives an error for a search with no results too.
-    if "error" in reply and mapping(reply.get("search_metadata")).get("status") != "Success":
+    if "error" in reply and table(reply.get("search_metadata")).get("status") != "Success":
         raise ValueError("no search")
     return _results(reply.get("organic_results"), "link", "snippet")
 
@@ -54,11 +54,11 @@ def _get(url: str, query: dict[str, str], headers: dict[str, str]) -> dict[str, 
     for name, value in headers.items():
         request.add_unredirected_header(name, value)
     with urllib.request.urlopen(request, timeout=_SECONDS) as reply:
-        return mapping(json.loads(reply.read(4 << 20)))
+        return table(json.loads(reply.read(4 << 20)))
 
 
 def _results(found: object, link: str, summary: str) -> list[str]:
-    rows = (row for row in map(mapping, items(found)) if row.get(link))
+    rows = (row for row in map(table, items(found)) if row.get(link))
     return [
         f"{_plain(row.get('title'))}\n{str(row[link])[:500]}\n{_plain(row.get(summary))}".strip()
         for row in rows

@@ -21,6 +21,7 @@ from loopctl.formats.folders import project_path
 from loopctl.formats.output import encodable, shorten
 from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Measured, Outcome, Unavailable
+from loopctl.workspace.json_values import Data
 from loopctl.workspace.text import read_text
 
 _Steps = tuple[str | int, ...]
@@ -120,8 +121,7 @@ def _resource(contents: Any, draft: Any) -> Resource[Any]:
 
 
 def _keyword(schema: object, name: str) -> str:
-    value = cast("dict[str, object]", schema).get(name) if isinstance(schema, dict) else None
-    return value if isinstance(value, str) else ""
+    return Data(schema)[name].text
 
 
 def _local_file(uri: str, address: str, folder: Path) -> Path:

@@ -4,10 +4,9 @@ import json
 import os
 import sys
 from dataclasses import dataclass
-from functools import reduce
 from pathlib import Path
-from typing import Any, cast
 
+from loopctl.workspace.json_values import table
 from loopctl.workspace.text import read_text
 
 _MANAGED = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
@@ -22,7 +21,7 @@ class ClientSettings:
     def source(self, value: object, *keys: str) -> Path | None:
         """The file whose word on a setting counts, if it gives this value."""
         for file, document in self.files.items():
-            if (found := reduce(_member, keys, document)) is not None:
+            if (found := table(document, *keys[:-1]).get(keys[-1])) is not None:
                 return file if found == value else None
         return None
 
@@ -42,7 +41,3 @@ def read_client_settings(root: Path, folder: Path) -> ClientSettings:
         except (OSError, ValueError, RecursionError) as error:
             settings.broken[file] = str(error)
     return settings
-
-
-def _member(table: object, key: str) -> object:
-    return cast("dict[str, Any]", table).get(key) if isinstance(table, dict) else None

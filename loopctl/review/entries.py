@@ -12,11 +12,11 @@ from loopctl.review import entry_forms as forms
 from loopctl.review.diffs import Diff
 from loopctl.review.entry_forms import Form
 from loopctl.source.config.reading import upwards
-from loopctl.source.config.values import strings, table
 from loopctl.source.entry_points import EntryPoint
 from loopctl.source.imports.packages import ScriptModules
 from loopctl.source.imports.python import PythonModules
 from loopctl.source.imports.syntax import arguments, field_text, literal, option
+from loopctl.workspace.json_values import strings, table
 
 _LONGEST_CALLEE = 200
 

@@ -12,6 +12,7 @@ from loopctl.errors import UsageError
 from loopctl.model.durations import parse_duration
 from loopctl.model.scope import LanguageServer
 from loopctl.workspace import jsonc
+from loopctl.workspace.json_values import items
 from loopctl.workspace.text import read_text
 
 CHECKERS = ("pyright", "ty", "ruff", "typescript", "go", "rust", "clangd", "ast-grep")
@@ -61,7 +62,7 @@ def _from_table(name: str, table: Any) -> LanguageServer:
     if not words or not languages:
         raise ValueError('give command and extensions, such as "zls" and [".zig"]')
     if not hasattr(languages, "items"):
-        languages = {ending: ending.lstrip(".") for ending in jsonc.items(languages)}
+        languages = {ending: ending.lstrip(".") for ending in items(languages)}
     if "settle" in values:
         values["settle"] = parse_duration(str(values["settle"]))
     return LanguageServer(name=name, command=tuple(words), languages=_dotted(languages), **values)

@@ -9,7 +9,7 @@ from loopctl.model.durations import parse_duration
 from loopctl.model.scope import LanguageServer
 from loopctl.model.terms import SHORTCUT_KINDS, ShortcutKind
 from loopctl.settings.servers import ALIASES, CHECKERS
-from loopctl.workspace.jsonc import items
+from loopctl.workspace.json_values import items
 from loopctl.workspace.keys import PROVIDER_KEYS
 
 

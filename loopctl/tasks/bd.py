@@ -6,8 +6,8 @@ from pathlib import Path
 
 from loopctl.errors import LoopctlError
 from loopctl.printing import shorten
-from loopctl.tasks.fields import Fields, as_fields, words
-from loopctl.workspace.jsonc import items
+from loopctl.tasks.fields import words
+from loopctl.workspace.json_values import Table, items, table
 from loopctl.workspace.processes import run
 
 DEADLINE_SECONDS = 60
@@ -19,11 +19,11 @@ class Bd:
         self._folder = folder
         self._env = {"BEADS_DIR": str(store)} if store else {}
 
-    def issues(self, *arguments: str) -> list[Fields]:
+    def issues(self, *arguments: str) -> list[Table]:
         reply = self.call(*arguments)
-        if fields := as_fields(reply):
+        if fields := table(reply):
             reply = fields.get("issues", fields)
-        issues = [as_fields(issue) or {} for issue in items(reply)]
+        issues = [table(issue) for issue in items(reply)]
         if not all(issue.get("id") for issue in issues):
             raise LoopctlError(
                 f"`bd {arguments[0]} --json` gave something other than issues: {shorten(words(reply), 200)}. "
@@ -68,12 +68,12 @@ def _reply(output: str) -> object:
         except ValueError:
             continue
         if output[position : position + 1] in ("", "\r", "\n"):
-            fields = as_fields(value) or {}
+            fields = table(value)
             found.append(fields["data"] if "data" in fields and not fields.get("error") else value)
-    answers = [v for v in found if (f := as_fields(v)) is None or f.keys() & {"id", "issues", "error"}]
+    answers = [v for v in found if not isinstance(v, dict) or v.keys() & {"id", "issues", "error"}]
     return (answers or found or [output])[-1]
 
 
 def _error(reply: object) -> str:
-    error: object = (as_fields(reply) or {}).get("error")
-    return words((as_fields(error) or {}).get("message", error))
+    error: object = table(reply).get("error")
+    return words(table(error).get("message", error))

@@ -8,9 +8,9 @@ from loopctl.errors import LoopctlError
 from loopctl.model.tasks import NEEDS_INFO, Task
 from loopctl.tasks import wording
 from loopctl.tasks.bd import Bd
-from loopctl.tasks.fields import Fields, as_fields, described, names, priority, words
+from loopctl.tasks.fields import described, names, priority, words
 from loopctl.tasks.plan import Plan
-from loopctl.workspace.jsonc import items
+from loopctl.workspace.json_values import Table, tables
 
 _DETAIL = {
     "description": "",
@@ -66,17 +66,17 @@ class Beads(Plan):
 
     def unpark(self, task: Task, answer: str) -> None:
         self._bd.call("comments", "add", task.id, f"Answer: {answer[:_LONGEST_TEXT]}")
-        issue = next(iter(self._bd.issues("show", task.id)), Fields())
+        issue = next(iter(self._bd.issues("show", task.id)), Table())
         spellings = [name for name in names(issue.get("labels")) if NEEDS_INFO in wording.as_labels([name])]
         release = _RELEASE if _status(issue) == "blocked" else ()
         self._bd.call("update", task.id, *release, "--remove-label", ",".join(spellings) or NEEDS_INFO)
 
-    def _issues(self) -> dict[str, Fields]:
+    def _issues(self) -> dict[str, Table]:
         listed = self._bd.issues("list", "--all", "--limit", "0")
         return {words(issue["id"]): issue for issue in listed if _status(issue) not in _NOT_WORK}
 
 
-def _tasks(issues: dict[str, Fields]) -> list[Task]:
+def _tasks(issues: dict[str, Table]) -> list[Task]:
     tasks = {name: _task(name, issue, place) for place, (name, issue) in enumerate(issues.items(), 1)}
     blockers = defaultdict[str, list[str]](list)
     children = defaultdict[str, list[str]](list)
@@ -107,7 +107,7 @@ def _tasks(issues: dict[str, Fields]) -> list[Task]:
     return [linked(name, task) for name, task in tasks.items()]
 
 
-def _task(name: str, issue: Fields, place: int) -> Task:
+def _task(name: str, issue: Table, place: int) -> Task:
     title, detail = " ".join(words(issue.get("title")).split()), described(issue, _DETAIL)
     done = _status(issue) == "closed"
     return Task(
@@ -124,20 +124,20 @@ def _task(name: str, issue: Fields, place: int) -> Task:
     )
 
 
-def _links(issue: Fields) -> Iterator[tuple[str, str]]:
+def _links(issue: Table) -> Iterator[tuple[str, str]]:
     """`list` gives each as a record, and `show` as the whole other issue."""
     if parent := words(issue.get("parent")):
         yield "parent-child", parent
-    for link in filter(None, map(as_fields, items(issue.get("dependencies")))):
+    for link in filter(None, tables(issue.get("dependencies"))):
         kind = link.get("dependency_type") or link.get("type") or "blocks"
         yield words(kind), words(link.get("depends_on_id") or link.get("id"))
 
 
-def _status(issue: Fields) -> str:
+def _status(issue: Table) -> str:
     return words(issue.get("status")) or "open"
 
 
-def _is_deferred(issue: Fields) -> bool:
+def _is_deferred(issue: Table) -> bool:
     try:
         later = datetime.fromisoformat(words(issue.get("defer_until"))).astimezone(UTC) > datetime.now(UTC)
     except (ValueError, OverflowError):

@@ -4,16 +4,10 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from typing import Any, cast
 
-from loopctl.workspace.jsonc import items
+from loopctl.workspace.json_values import Table, items
 
-Fields = dict[str, Any]
 _RANKS = {"critical": 0.0, "highest": 0.0, "high": 1.0, "medium": 2.0, "normal": 2.0, "low": 3.0}
-
-
-def as_fields(value: object) -> Fields | None:
-    return cast("Fields", value) if isinstance(value, dict) else None
 
 
 def words(value: object) -> str:
@@ -35,7 +29,7 @@ def priority(value: object) -> float | None:
     return _RANKS.get(text)
 
 
-def described(fields: Fields, captions: Mapping[str, str]) -> str:
+def described(fields: Table, captions: Mapping[str, str]) -> str:
     """Those of the fields that have a caption and say something, as paragraphs."""
     paragraphs: list[str] = []
     for key, caption in captions.items():

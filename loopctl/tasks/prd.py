@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from loopctl.errors import LoopctlError
 from loopctl.model.tasks import Task
 from loopctl.tasks import wording
-from loopctl.tasks.fields import Fields, as_fields, described, names, priority, words
+from loopctl.tasks.fields import described, names, priority, words
 from loopctl.tasks.files import LINE_END, Edit, PlanFile, Source
 from loopctl.tasks.keys import found_again, keyed
 from loopctl.tasks.plan import Plan
 from loopctl.tasks.spans import Span, spans
-from loopctl.workspace.jsonc import items, parse_object
+from loopctl.workspace.json_values import Table, items, table
+from loopctl.workspace.jsonc import parse_object
 
 _LISTS = ("userStories", "user_stories", "stories", "features", "tasks", "items")
 _DETAIL = {"description": "", "acceptanceCriteria": "Acceptance criteria", "steps": "Steps", "notes": "Notes"}
@@ -26,7 +27,7 @@ _BLANK = '{\n  "name": "Plan",\n  "userStories": []\n}\n'
 
 @dataclass(frozen=True)
 class _Document:
-    stories: list[Fields]
+    stories: list[Table]
     span: Span
     """Of the list of stories."""
     tasks: list[Task]
@@ -69,23 +70,23 @@ def _read(source: Source) -> _Document:
     top = _parse(source)
     span = spans(source.text)
     listed: object = top
-    if fields := as_fields(top):
+    if fields := table(top):
         lists = [key for key in _LISTS if isinstance(fields.get(key), list)]
         key = next((key for key in lists if fields[key]), lists[0] if lists else None)
         listed, span = (fields[key], span.members[key]) if key else (None, span)
     if source.text[span.start] != "[":
         raise LoopctlError(f"The plan {source.name} has no list of stories. {_SHAPE}")
     ends = [end.end() for end in LINE_END.finditer(source.text)]
-    stories: list[Fields] = []
+    stories: list[Table] = []
     tasks: list[Task] = []
     for value, place in zip(items(listed), span.items, strict=True):
         line = bisect.bisect_right(ends, place.start) + 1
-        story = as_fields(value) or {}
+        story = table(value)
         if not (task := _task(story, line)).name:
             raise LoopctlError(f"{source.name}:{line}: this story has no title, description or id. {_SHAPE}")
         stories.append(story)
         tasks.append(task)
-    return _Document(stories, span, _with_needs(keyed(tasks), stories), fields is None)
+    return _Document(stories, span, _with_needs(keyed(tasks), stories), not isinstance(top, dict))
 
 
 def _parse(source: Source) -> object:
@@ -106,7 +107,7 @@ def _parse(source: Source) -> object:
     raise LoopctlError(f"{source.name}:{line}: the plan is not valid JSON ({cause}). Correct it there.")
 
 
-def _task(story: Fields, line: int) -> Task:
+def _task(story: Table, line: int) -> Task:
     title = words(story.get("title")) or words(story.get("name"))
     if not title:
         title, _, rest = words(story.get("description")).partition("\n")
@@ -126,23 +127,23 @@ def _task(story: Fields, line: int) -> Task:
     )
 
 
-def _with_needs(tasks: list[Task], stories: list[Fields]) -> list[Task]:
+def _with_needs(tasks: list[Task], stories: list[Table]) -> list[Task]:
     open_keys = defaultdict[str, list[str]](list)
     for task in tasks:
         if task.is_open:
             open_keys[task.id.casefold()].append(task.key)
 
-    def needs(task: Task, story: Fields) -> tuple[str, ...]:
+    def needs(task: Task, story: Table) -> tuple[str, ...]:
         keys = (key for name in names(story.get("dependsOn")) for key in open_keys[name.casefold()])
         return tuple(dict.fromkeys(key for key in keys if key != task.key))
 
     return [task.but(needs=needs(task, story)) for task, story in zip(tasks, stories, strict=True)]
 
 
-def _new_story(document: _Document, title: str, detail: str, labels: Sequence[str]) -> Fields:
+def _new_story(document: _Document, title: str, detail: str, labels: Sequence[str]) -> Table:
     """In the shape of the others, and with no key that ralph-tui rejects."""
     stories, tasks = document.stories, document.tasks
-    story: Fields = {}
+    story: Table = {}
     has_titles = any("title" in other for other in stories) if stories else not document.is_bare_list
     if has_titles or any(task.id for task in tasks):
         story["id"] = _next_id(document)
@@ -169,7 +170,7 @@ def _next_id(document: _Document) -> str | int:
     return f"{numbered[-1][1]}{number:0{len(numbered[-1][2])}}"
 
 
-def _appending(source: Source, stories: Span, story: Fields) -> list[Edit]:
+def _appending(source: Source, stories: Span, story: Table) -> list[Edit]:
     text = source.text
     escaped = not source.can_hold(json.dumps(story, ensure_ascii=False)) or source.encoding != "utf-8"
     anchor = stories.items[-1] if stories.items else stories

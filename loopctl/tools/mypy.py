@@ -7,8 +7,9 @@ from loopctl.source.config.forms import Form, descending, grown, shrunk, turned_
 from loopctl.source.config.globs import FileSet, globs, regexes
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
-from loopctl.source.config.values import Table, dashed, strings, table, tables, truth, words
+from loopctl.source.config.values import dashed, truth, words
 from loopctl.source.languages import PYTHON
+from loopctl.workspace.json_values import Table, strings, table, tables
 
 _NAMES = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
 _STRICT = """disallow-any-generics disallow-subclassing-any disallow-untyped-calls disallow-untyped-defs

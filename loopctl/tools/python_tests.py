@@ -11,8 +11,9 @@ from loopctl.source.config.forms import Form, entries_added, listed, set_anew, t
 from loopctl.source.config.globs import globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader, join, upwards
-from loopctl.source.config.values import Table, last, lines, strings, table, words
+from loopctl.source.config.values import last, lines, words
 from loopctl.tools import pytest_hooks
+from loopctl.workspace.json_values import Table, strings, table
 
 _OWN = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 _NAMES = (*_OWN, "pyproject.toml", "tox.ini", "setup.cfg")

@@ -7,8 +7,9 @@ from loopctl.source.config.forms import Form, grown, silenced, turned_off, turne
 from loopctl.source.config.globs import globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
-from loopctl.source.config.values import Table, flattened, strings, table, tables, truth, words
+from loopctl.source.config.values import flattened, truth, words
 from loopctl.source.languages import PYTHON
+from loopctl.workspace.json_values import Table, strings, table, tables
 
 _NAMES = ("ty.toml", "pyproject.toml")
 # The defaults of ty 1.5, by the start of a rule's name. Any other rule is an error.

@@ -2,13 +2,17 @@
 
 import json
 import re
-from typing import Any, cast
+from pathlib import Path
+from typing import cast
+
+from loopctl.workspace.json_values import Table
+from loopctl.workspace.text import read_text
 
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 
 
-def parse_object(text: str) -> dict[str, Any]:
-    """Raises ValueError, with the line, if the text is not an object."""
+def parse_object(text: str) -> Table:
+    """Return the object in the text. Raises ValueError, with the line, if it holds none."""
     bare = re.sub(
         _STRING + r"|//[^\n]*|/\*.*?\*/", lambda m: m[1] or "\n" * m[0].count("\n"), text, flags=re.S
     )
@@ -16,16 +20,20 @@ def parse_object(text: str) -> dict[str, Any]:
     value: object = json.loads(bare) if bare.strip() else {}
     if not isinstance(value, dict):
         raise ValueError("the top level is not an object")
-    return cast("dict[str, Any]", value)
+    return cast(Table, value)
 
 
-def items(value: object) -> list[Any]:
-    """A setting that may be a list, a single value or absent, as a list."""
-    if isinstance(value, list):
-        return cast("list[Any]", value)
-    return [] if value is None else [value]
+def parse_leniently(text: str) -> Table:
+    """Return the object in the text, or an empty one if it holds none."""
+    try:
+        return parse_object(text)
+    except (ValueError, RecursionError):
+        return {}
 
 
-def mapping(value: object) -> dict[str, Any]:
-    """Anything but an object reads as an empty one."""
-    return cast("dict[str, Any]", value) if isinstance(value, dict) else {}
+def read_leniently(file: Path) -> Table:
+    """Return the object in the file, or an empty one if it cannot be read."""
+    try:
+        return parse_leniently(read_text(file))
+    except OSError:
+        return {}

@@ -1,15 +1,13 @@
 """Works out the command that runs a project's tests."""
 
-import json
 import os
 import re
 import shlex
 import shutil
 from pathlib import Path
-from typing import Any
 
 from loopctl.formats.folders import folders_up_to, own_folders, text_or_empty
-from loopctl.workspace.jsonc import mapping
+from loopctl.workspace.json_values import Data, Table, table
 from loopctl.workspace.processes import run
 
 _AGENTS_FILES = ("AGENTS.md", ".ralph/AGENT.md")
@@ -113,7 +111,7 @@ def _configures_pytest(place: Path) -> bool:
 
 
 def _has_test_script(place: Path) -> bool:
-    script = mapping(_package(place).get("scripts")).get("test")
+    script = table(_package(place).get("scripts")).get("test")
     return isinstance(script, str) and bool(script.strip()) and "no test specified" not in script
 
 
@@ -129,11 +127,8 @@ def _package_manager(places: list[Path]) -> str:
     return "npm"
 
 
-def _package(place: Path) -> dict[str, Any]:
-    try:
-        return mapping(json.loads(text_or_empty(place / "package.json")))
-    except (ValueError, RecursionError):
-        return {}
+def _package(place: Path) -> Table:
+    return Data.parse(text_or_empty(place / "package.json")).table
 
 
 def _holds(place: Path, *names: str) -> bool:

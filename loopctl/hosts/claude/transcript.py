@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, cast
 
-from loopctl.workspace.jsonc import items
+from loopctl.workspace.json_values import items
 
 _MOST_BYTES = 64 << 20
 _MOST_TEXT = 1 << 20

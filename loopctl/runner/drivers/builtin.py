@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator
 
 from loopctl.runner.drivers.allowing import added_rules, unsupported
-from loopctl.runner.drivers.data import Data
 from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Notice, Refused
 from loopctl.runner.drivers.stream import StreamDriver
+from loopctl.workspace.json_values import Data
 from loopctl.workspace.keys import withhold_keys
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from loopctl.runner.drivers.allowing import rules_of
 from loopctl.runner.drivers.claude_refusals import Refusals
-from loopctl.runner.drivers.data import Data
 from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Notice, Request
 from loopctl.runner.drivers.failures import Kind, classify, moment
 from loopctl.runner.drivers.stream import StreamDriver, subject_of
+from loopctl.workspace.json_values import Data
 
 _KINDS: dict[str, Kind] = {
     "authentication_failed": "account",

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from loopctl.runner.drivers.allowing import Rule, added_rules, flags, lacking
-from loopctl.runner.drivers.data import Data
 from loopctl.runner.drivers.driver import Refused, Request
 from loopctl.runner.drivers.stream import subject_of
+from loopctl.workspace.json_values import Data
 
 _FREE = ("cd", "cat", "echo", "grep", "head", "ls", "pwd", "sort", "tail", "true", "wc")
 """Claude Code runs these without a rule."""

@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Iterator
 
 from loopctl.runner.drivers.allowing import Rule, added_rules, flags, unsupported
-from loopctl.runner.drivers.data import Data
 from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Notice, Refused
 from loopctl.runner.drivers.failures import classify
 from loopctl.runner.drivers.stream import StreamDriver, subject_of
+from loopctl.workspace.json_values import Data
 
 _NETWORK = "--agent-arg=--config=sandbox_workspace_write.network_access=true"
 

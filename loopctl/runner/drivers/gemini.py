@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from loopctl.runner.drivers.data import Data
 from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Notice, Refused, Request
 from loopctl.runner.drivers.failures import classify, with_errors
 from loopctl.runner.drivers.gemini_policy import policy_options, remedy
 from loopctl.runner.drivers.stream import StreamDriver, subject_of
+from loopctl.workspace.json_values import Data
 
 _STATUSES = {status % 256: status for status in (400, 401, 402, 403, 404, 408, 429, 500, 502, 503, 504)}
 """After an API error, the exit code is what is left of the HTTP status."""

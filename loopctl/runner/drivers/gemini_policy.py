@@ -7,8 +7,9 @@ from pathlib import Path
 
 from loopctl.errors import UsageError
 from loopctl.runner.drivers.allowing import Rule, flags, lacking, rules_of, unsupported
-from loopctl.runner.drivers.data import Data
 from loopctl.runner.drivers.driver import Called, Request
+from loopctl.workspace.json_values import Data
+from loopctl.workspace.jsonc import read_leniently
 
 _SHELL = "run_shell_command"
 _TOOLS = {
@@ -49,7 +50,7 @@ def remedy(call: Called, request: Request) -> str:
 def _own_policies(folder: Path) -> list[str]:
     """--policy replaces the user's policies, so they are named again."""
     home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
-    settings = [Data.load(each / "settings.json") for each in (home, folder / ".gemini")]
+    settings = [Data(read_leniently(each / "settings.json")) for each in (home, folder / ".gemini")]
     paths = [os.path.expanduser(path.text) for each in settings for path in each["policyPaths"].items]
     return list(filter(None, paths)) or ([str(home / "policies")] if os.path.isdir(home / "policies") else [])
 

@@ -4,11 +4,11 @@ import json
 import time
 from collections.abc import Iterator
 
-from loopctl.runner.drivers.data import Data
 from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Refused
 from loopctl.runner.drivers.failures import classify
 from loopctl.runner.drivers.opencode_permissions import permissions, remedy
 from loopctl.runner.drivers.stream import StreamDriver, subject_of
+from loopctl.workspace.json_values import Data
 
 _REFUSALS = ("The user has specified a rule which prevents", "The user rejected permission")
 

@@ -5,8 +5,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from loopctl.runner.drivers.allowing import Rule, flags, lacking, rules_of, unsupported
-from loopctl.runner.drivers.data import Data
 from loopctl.runner.drivers.driver import Called, Request
+from loopctl.workspace.json_values import Data
+from loopctl.workspace.jsonc import parse_leniently, read_leniently
 
 Permissions = dict[str, str | dict[str, str]]
 
@@ -92,8 +93,8 @@ def _answered(value: str | dict[str, str], answer: str) -> str | dict[str, str]:
 
 def _own(folder: Path) -> Permissions:
     """The user's permissions, merged in OpenCode's order."""
-    sources = [Data.load(path)["permission"] for path in _settings_files(folder)]
-    sources.append(Data.parse_commented(os.environ.get("OPENCODE_CONFIG_CONTENT", ""))["permission"])
+    sources = [Data(read_leniently(path))["permission"] for path in _settings_files(folder)]
+    sources.append(Data(parse_leniently(os.environ.get("OPENCODE_CONFIG_CONTENT", "")))["permission"])
     sources.append(Data.parse(os.environ.get("OPENCODE_PERMISSION", "")))
     merged: Permissions = {}
     for source in sources:

@@ -4,9 +4,9 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 
 from loopctl.loop.events import SUBJECTS
-from loopctl.runner.drivers.data import Data
 from loopctl.runner.drivers.driver import Driver, Event, Failed, Request, Said, Spent
 from loopctl.runner.drivers.failures import exited
+from loopctl.workspace.json_values import Data
 
 
 class StreamDriver(Driver):

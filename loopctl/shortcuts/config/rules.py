@@ -8,8 +8,7 @@ from loopctl.shortcuts.config.change import Change, Weakening
 from loopctl.source.config.forms import listed
 from loopctl.source.config.globs import globs
 from loopctl.source.config.reading import Reader, documents
-from loopctl.source.config.values import Table, strings, table, tables
-from loopctl.workspace.jsonc import items
+from loopctl.workspace.json_values import Table, items, strings, table, tables
 
 NAMES = ("sgconfig.yml", "sgconfig.yaml")
 _Rules = dict[str, tuple[str, Table]]

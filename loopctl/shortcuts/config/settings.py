@@ -9,7 +9,7 @@ from loopctl.model.findings import Kind
 from loopctl.shortcuts.config.change import Change, Weakening
 from loopctl.source.config.forms import listed, weakened
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, merged
-from loopctl.source.config.values import Table
+from loopctl.workspace.json_values import Table
 
 _OUTPUT = r"node_modules|site-packages|dist|build|out|coverage|htmlcov|venv|\.[^/]+"
 _BUILT = re.compile(rf"^(?:(?:packages|apps)/[^/]+/)?(?:{_OUTPUT})/|(?:^|/)(?:node_modules|dist)/")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from loopctl.source.config.values import Table, strings
+from loopctl.workspace.json_values import Table, strings
 
 
 def split(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from loopctl.source.config.values import Code, Table, last, number, truth, words
-from loopctl.workspace.jsonc import items
+from loopctl.source.config.values import Code, last, number, truth, words
+from loopctl.workspace.json_values import Table, items
 
 Direction = Callable[[Any, Any], str]
 

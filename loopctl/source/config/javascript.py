@@ -5,8 +5,8 @@ from typing import Any, cast
 
 from ast_grep_py import SgNode, SgRoot
 
-from loopctl.source.config.values import Code, Table, table
-from loopctl.workspace.jsonc import items
+from loopctl.source.config.values import Code
+from loopctl.workspace.json_values import Table, items, table
 
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "await_expression")
 _FUNCTIONS = ("arrow_function", "function_expression", "function_declaration")

@@ -7,8 +7,8 @@ from loopctl.model.findings import Kind
 from loopctl.source.config.forms import Form
 from loopctl.source.config.globs import FileSet, globs
 from loopctl.source.config.reading import Reader, join
-from loopctl.source.config.values import Table, last
-from loopctl.workspace.jsonc import items
+from loopctl.source.config.values import last
+from loopctl.workspace.json_values import Table, items
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from typing import Any
 import yaml
 
 from loopctl.source.config import javascript
-from loopctl.source.config.values import Table, table
 from loopctl.source.files import Files
 from loopctl.source.languages import SCRIPTS
 from loopctl.workspace import jsonc
+from loopctl.workspace.json_values import Table, table
 
 # No tool reads its settings from a file with JSX.
 _SCRIPTS = tuple(suffix for suffix in SCRIPTS if not suffix.endswith("x"))

@@ -1,30 +1,13 @@
 """Picks values out of parsed settings, which may hold anything."""
 
 import re
-from typing import Any, cast
+from typing import Any
 
-from loopctl.workspace.jsonc import items
-
-Table = dict[str, Any]
+from loopctl.workspace.json_values import Table, items, strings, table
 
 
 class Code(str):
     """An expression whose value cannot be known without running it."""
-
-
-def table(value: object, *keys: str) -> Table:
-    """The mapping under those keys, or an empty one."""
-    for key in keys:
-        value = table(value).get(key)
-    return cast(Table, value) if isinstance(value, dict) else {}
-
-
-def tables(value: object) -> list[Table]:
-    return [cast(Table, item) for item in items(value) if isinstance(item, dict)]
-
-
-def strings(value: object) -> list[str]:
-    return [item for item in items(value) if isinstance(item, str)]
 
 
 def words(value: object) -> list[str]:

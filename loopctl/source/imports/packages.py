@@ -1,15 +1,14 @@
 """The files that TypeScript's and JavaScript's module names stand for."""
 
-import contextlib
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cache, cached_property
 
 from loopctl.source.config.reading import join, upwards
-from loopctl.source.config.values import Table, strings, table
 from loopctl.source.languages import MODULE_SUFFIXES
 from loopctl.workspace import jsonc
+from loopctl.workspace.json_values import Table, items, strings, table
 
 _SUFFIXES = (*MODULE_SUFFIXES, ".vue", ".svelte", ".json")
 _COMPILED = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
@@ -23,8 +22,7 @@ _LONGEST_CHAIN = 8
 class ScriptModules:
     def __init__(self, paths: Collection[str], text: Callable[[str], str | None]) -> None:
         self._paths = paths
-        self._text = text
-        self.settings = cache(self._settings)
+        self.settings: Callable[[str], Table] = cache(lambda path: jsonc.parse_leniently(text(path) or ""))
         self._find = cache(self._search)
 
     def locate(self, importer: str, module: str, name: str) -> tuple[str, str] | None:
@@ -65,7 +63,7 @@ class ScriptModules:
         files = [config]
         for file in files:
             settings = self.settings(file)
-            references = (table(each).get("path") for each in jsonc.items(settings.get("references")))
+            references = (table(each).get("path") for each in items(settings.get("references")))
             for name in [*strings(settings.get("extends"))[::-1], *strings(list(references))]:
                 stem = self._settings_named(posixpath.dirname(file), name)
                 found = [each for each in (stem, f"{stem}.json") if each in self._paths and each not in files]
@@ -97,11 +95,6 @@ class ScriptModules:
         files = (posixpath.join(above, name) for above in upwards(folder) for name in names)
         return next((file for file in files if file in self._paths), "")
 
-    def _settings(self, path: str) -> Table:
-        with contextlib.suppress(ValueError, RecursionError):
-            return jsonc.parse_object(self._text(path) or "")
-        return {}
-
 
 def _exported(manifest: Table, subpath: str) -> Iterator[str]:
     exports = manifest.get("exports")
@@ -124,7 +117,7 @@ def _mapped(patterns: Table, module: str) -> Iterator[str]:
 def _leaves(value: object) -> Iterator[str]:
     waiting = [value]
     for each in waiting:
-        for item in jsonc.items(each):
+        for item in items(each):
             if isinstance(item, str):
                 yield item
             else:

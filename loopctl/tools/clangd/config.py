@@ -10,7 +10,8 @@ from loopctl.source.config.forms import Form, entries_added, grown, shrunk
 from loopctl.source.config.globs import globs, regexes
 from loopctl.source.config.model import ConfigRules, Layer, Run, Setup
 from loopctl.source.config.reading import Reader, documents
-from loopctl.source.config.values import Table, strings, table, tables, words
+from loopctl.source.config.values import words
+from loopctl.workspace.json_values import Table, strings, table, tables
 
 _NAMES = ("compile_flags.txt", ".clangd", ".clang-tidy")
 _ERRORS_BY_DEFAULT = re.compile(

@@ -16,7 +16,8 @@ from loopctl.source.config.forms import (
 from loopctl.source.config.globs import globs, regexes
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
-from loopctl.source.config.values import flattened, last, number, strings, table, truth
+from loopctl.source.config.values import flattened, last, number, truth
+from loopctl.workspace.json_values import strings, table
 
 _GOLANGCI = (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json")
 # The names of version 1, so that a migration changes nothing.

@@ -14,6 +14,7 @@ from typing import Any
 
 from loopctl.toolkit.checker import CheckerError
 from loopctl.workspace import jsonc
+from loopctl.workspace.json_values import items
 from loopctl.workspace.text import read_text
 
 _ALWAYS_EXCLUDED = ("**/node_modules", "**/__pycache__", "**/.*", "**/__editable__.*")
@@ -48,9 +49,7 @@ def read_settings(folder: Path, named: Path | None = None) -> PyrightSettings:
         found = ((file.parent, values[name]) for file, values in chain if name in values)
         base, value = next(found, (home, None))
         return [
-            os.path.normpath(base / item.replace("\\", "/"))
-            for item in jsonc.items(value)
-            if isinstance(item, str)
+            os.path.normpath(base / item.replace("\\", "/")) for item in items(value) if isinstance(item, str)
         ]
 
     names = [values["venv"] for _, values in chain if isinstance(values.get("venv"), str)]

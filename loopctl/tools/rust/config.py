@@ -11,7 +11,8 @@ from loopctl.source.config.forms import Form, grown, set_anew, shrunk, silenced,
 from loopctl.source.config.globs import FileSet, globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader, join, upwards
-from loopctl.source.config.values import Table, flattened, strings, table, tables, words
+from loopctl.source.config.values import flattened, words
+from loopctl.workspace.json_values import Table, strings, table, tables
 
 _MANIFEST = "Cargo.toml"
 _CONFIGS = (".cargo/config", ".cargo/config.toml")

@@ -7,8 +7,9 @@ from loopctl.source.config.forms import Form, turned_off, turned_on
 from loopctl.source.config.globs import FileSet, globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, extended, merged, stated
 from loopctl.source.config.reading import Reader, join, upwards
-from loopctl.source.config.values import Table, strings, table, tables, truth
+from loopctl.source.config.values import truth
 from loopctl.source.languages import JAVASCRIPT, SCRIPTS
+from loopctl.workspace.json_values import Table, strings, table, tables
 
 _NAMES = ("tsconfig.json",)
 _STRICT_BY_DEFAULT_FROM = 6

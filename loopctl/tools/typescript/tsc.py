@@ -9,12 +9,11 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from loopctl.model.findings import Finding, Kind
 from loopctl.toolkit.checker import CheckerError, failure, node, relative, run_command, tidy
-from loopctl.workspace import jsonc
-from loopctl.workspace.text import read_text
+from loopctl.workspace.json_values import items
+from loopctl.workspace.jsonc import read_leniently
 from loopctl.workspace.tree import CACHES, Stamp, stamp
 
 SOURCE = "typescript"
@@ -61,7 +60,7 @@ def find_compiler(folder: Path) -> Compiler | None:
     manifests = (place / "node_modules/typescript/package.json" for place in (folder, *folder.parents))
     if not (manifest := next(filter(Path.is_file, manifests), None)):
         return None
-    package, version = manifest.resolve().parent, str(_read(manifest).get("version", ""))
+    package, version = manifest.resolve().parent, str(read_leniently(manifest).get("version", ""))
     if (tsserver := package / "lib/tsserver.js").is_file():
         return Compiler(version, (node(), str(package / "lib/tsc.js")), tsserver)
     processor = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
@@ -76,8 +75,8 @@ def read_build(entry: Path) -> Build:
     while waiting:
         if (config := waiting.pop()) in references:
             continue
-        values = _read(config)
-        listed = [item.get("path") for item in jsonc.items(values.get("references")) if hasattr(item, "get")]
+        values = read_leniently(config)
+        listed = [item.get("path") for item in items(values.get("references")) if hasattr(item, "get")]
         targets = [Path(os.path.normpath(config.parent / path)) for path in listed if isinstance(path, str)]
         references[config] = [path if path.suffix == ".json" else path / "tsconfig.json" for path in targets]
         waiting += references[config]
@@ -170,7 +169,7 @@ def _tsc(compiler: Compiler, arguments: Sequence[str], root: Path, timeout: floa
 
 
 def _is_incremental(project: Path) -> bool:
-    options = (_read(file).get("compilerOptions") for file in _extended(project))
+    options = (read_leniently(file).get("compilerOptions") for file in _extended(project))
     return any(hasattr(o, "get") and (o.get("incremental") or o.get("composite")) for o in options if o)
 
 
@@ -178,7 +177,7 @@ def _extended(config: Path) -> list[Path]:
     """The file, and those that it extends."""
     chain = [config]
     for file in chain:
-        for base in (name for name in jsonc.items(_read(file).get("extends")) if isinstance(name, str)):
+        for base in (name for name in items(read_leniently(file).get("extends")) if isinstance(name, str)):
             is_package = not base.startswith((".", "/"))
             places = [place / "node_modules" for place in file.parents] if is_package else [file.parent]
             spellings = (
@@ -187,11 +186,3 @@ def _extended(config: Path) -> list[Path]:
             if (found := next(filter(Path.is_file, spellings), None)) and found.resolve() not in chain:
                 chain.append(found.resolve())
     return chain
-
-
-def _read(file: Path) -> dict[str, Any]:
-    """A file that cannot be read is for tsc to complain about."""
-    try:
-        return jsonc.parse_object(read_text(file))
-    except (OSError, ValueError):
-        return {}

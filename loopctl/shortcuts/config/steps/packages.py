@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from posixpath import dirname
 
 from loopctl.source.config.reading import Reader, join
-from loopctl.source.config.values import table
+from loopctl.workspace.json_values import table
 
 MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _BATCHES = ("npm-run-all", "run-s", "run-p", "turbo", "lerna")
