@@ -22,11 +22,6 @@ def own_folders(top: Path) -> Iterator[tuple[Path, list[str]]]:
         yield Path(folder), names
 
 
-def folders_up_to(folder: Path, root: Path) -> list[Path]:
-    """Return the folder and its parents, as far as the root."""
-    return [folder, *(parent for parent in folder.parents if parent.is_relative_to(root))]
-
-
 def text_or_empty(file: Path) -> str:
     """Return the file's text, or nothing if it cannot be read."""
     try:

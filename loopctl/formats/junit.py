@@ -10,7 +10,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from loopctl.formats.cases import Case, Report, Status
-from loopctl.formats.folders import folders_up_to, project_path
+from loopctl.formats.folders import project_path
+from loopctl.workspace.paths import folders_up_to
 from loopctl.workspace.text import read_text
 
 Stamps = dict[Path, tuple[int, int, int]]

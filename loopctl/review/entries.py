@@ -11,12 +11,12 @@ from ast_grep_py import SgNode
 from loopctl.review import entry_forms as forms
 from loopctl.review.diffs import Diff
 from loopctl.review.entry_forms import Form
-from loopctl.source.config.reading import upwards
 from loopctl.source.entry_points import EntryPoint
 from loopctl.source.imports.packages import ScriptModules
 from loopctl.source.imports.python import PythonModules
 from loopctl.source.imports.syntax import arguments, field_text, literal, option
 from loopctl.workspace.json_values import strings, table
+from loopctl.workspace.paths import folders_above
 
 _LONGEST_CALLEE = 200
 
@@ -46,7 +46,7 @@ def in_code(path: str, text: str, tree: SgNode, *, is_python: bool) -> Iterator[
 
 def in_manifests(diff: Diff, python: PythonModules, scripts: ScriptModules) -> Iterator[EntryPoint]:
     """The programs that the packages around the changed files install."""
-    for folder in sorted({above for path in diff.changes for above in upwards(posixpath.dirname(path))}):
+    for folder in sorted({above for path in diff.changes for above in folders_above(path)}):
         project = posixpath.join(folder, "pyproject.toml")
         with contextlib.suppress(tomllib.TOMLDecodeError, RecursionError):
             settings = tomllib.loads(diff.text(project) or "")

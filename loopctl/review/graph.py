@@ -12,8 +12,8 @@ from loopctl.review.links import Link, Linker, drop_back_references
 from loopctl.review.model import Role
 from loopctl.review.roles import is_named_as_a_test, role_of
 from loopctl.review.sources import Sources, grammar_of
-from loopctl.source.config.reading import upwards
 from loopctl.source.entry_points import EntryPoint
+from loopctl.workspace.paths import folders_above
 
 _MOST_UNCHANGED_ENTRIES = 200
 _CHARACTERS_FOR_LINKS = 2_500_000
@@ -32,7 +32,7 @@ class Graph:
     """The folders that have a manifest."""
 
     def package_of(self, path: str) -> str:
-        return next((folder for folder in upwards(posixpath.dirname(path)) if folder in self.packages), "")
+        return next((folder for folder in folders_above(path) if folder in self.packages), "")
 
     def users(self, path: str) -> list[str]:
         """The changed files, other than tests, that use it."""
@@ -115,13 +115,11 @@ def _entry_points(path: str, sources: Sources, *, is_imported: bool) -> list[Ent
 
 def _likely_entries(diff: Diff, sources: Sources) -> list[str]:
     """Opening every file would be slow, so these are chosen by name, and by how near they are to a change."""
-    folders = {
-        above for path in diff.changes if grammar_of(path) for above in upwards(posixpath.dirname(path))
-    }
+    folders = {above for path in diff.changes if grammar_of(path) for above in folders_above(path)}
     pattern = re.compile(LIKELY_ENTRY)
 
     def distance(path: str) -> tuple[int, int, str]:
-        steps, shared = next((n, f) for n, f in enumerate(upwards(posixpath.dirname(path))) if f in folders)
+        steps, shared = next((n, f) for n, f in enumerate(folders_above(path)) if f in folders)
         return -len(shared.split("/")) if shared else 0, steps, path
 
     named = (path for path in diff.files if path in sources.installed or pattern.search(path))

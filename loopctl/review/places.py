@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 
 from loopctl.review.entry_forms import COMPANIONS, PLACES, Place
-from loopctl.source.config.reading import upwards
 from loopctl.source.entry_points import EntryPoint
 from loopctl.source.imports.outline import Import
 from loopctl.source.imports.packages import ScriptModules
 from loopctl.workspace.json_values import table
+from loopctl.workspace.paths import upwards
 
 _HANDLER = re.compile(r"^export (?:async function|function|const) (GET|POST|PUT|PATCH|DELETE)\b", re.M)
 _PATTERNS = [(place, re.compile(rf"(?:^|/){place.path}\Z")) for place in PLACES]

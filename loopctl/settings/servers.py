@@ -13,6 +13,7 @@ from loopctl.model.durations import parse_duration
 from loopctl.model.scope import LanguageServer
 from loopctl.workspace import jsonc
 from loopctl.workspace.json_values import items
+from loopctl.workspace.paths import folders_up_to
 from loopctl.workspace.text import read_text
 
 CHECKERS = ("pyright", "ty", "ruff", "typescript", "go", "rust", "clangd", "ast-grep")
@@ -38,7 +39,7 @@ def from_tables(tables: object, file: Path) -> list[LanguageServer]:
 
 def from_lsp_json(root: Path, folder: Path, named: Iterable[LanguageServer]) -> list[LanguageServer]:
     """From the nearest one, less the kinds of file that have a checker already and would count twice."""
-    places = (place for place in (folder, *folder.parents) if place.is_relative_to(root))
+    places = folders_up_to(folder, root)
     if not (file := next(filter(Path.is_file, (place / ".lsp.json" for place in places)), None)):
         return []
     covered = {*_BUILT_IN.split(), *(ending for server in named for ending in server.languages)}

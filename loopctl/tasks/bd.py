@@ -12,6 +12,7 @@ from loopctl.workspace.processes import run
 
 DEADLINE_SECONDS = 60
 _KEPT_BYTES = 1 << 28
+_ANSWERS = {"id", "issues", "error"}
 
 
 class Bd:
@@ -70,7 +71,7 @@ def _reply(output: str) -> object:
         if output[position : position + 1] in ("", "\r", "\n"):
             fields = table(value)
             found.append(fields["data"] if "data" in fields and not fields.get("error") else value)
-    answers = [v for v in found if not isinstance(v, dict) or v.keys() & {"id", "issues", "error"}]
+    answers: list[object] = [v for v in found if table(v).keys() & _ANSWERS or not isinstance(v, dict)]
     return (answers or found or [output])[-1]
 
 

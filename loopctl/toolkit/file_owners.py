@@ -9,7 +9,7 @@ from typing import Protocol
 from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Measured
 from loopctl.toolkit.checker import Checker, Server
-from loopctl.toolkit.folders import above
+from loopctl.workspace.paths import folders_above
 from loopctl.workspace.tree import Changes, Tree
 
 
@@ -78,7 +78,7 @@ class Share:
             return checkers[home].claims(home, timeout)
 
         def is_ours(path: str) -> bool:
-            for home in (*(folder for folder in above(path) if folder in checkers), *checkers):
+            for home in (*(folder for folder in folders_above(path) if folder in checkers), *checkers):
                 if home == self.home or claims(home)(path):
                     return home == self.home
             return False

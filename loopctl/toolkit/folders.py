@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from loopctl.model.scope import Scope
+from loopctl.workspace.paths import folders_above
 
 # What lies in these is often broken on purpose, or has nothing installed.
 _ASIDE = re.compile(
@@ -13,20 +14,12 @@ _ASIDE = re.compile(
 )
 
 
-def above(path: str) -> list[str]:
-    """The folders that hold the path, nearest first. The project's root is the empty one."""
-    folders: list[str] = []
-    while path:
-        folders.append(path := path.rpartition("/")[0])
-    return folders
-
-
 def is_within(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(f"{folder}/")
 
 
 def owner(path: str, folders: Collection[str]) -> str | None:
-    return next((folder for folder in above(path) if folder in folders), None)
+    return next((folder for folder in folders_above(path) if folder in folders), None)
 
 
 def one_per_folder(paths: Iterable[str]) -> list[str]:
@@ -35,7 +28,7 @@ def one_per_folder(paths: Iterable[str]) -> list[str]:
 
 def marked(scope: Scope, sources: Iterable[str], markers: Sequence[str]) -> list[str]:
     """The folders around the sources that hold one of these files, which may itself be out of scope."""
-    folders = {folder for path in one_per_folder(sources) for folder in above(path)}
+    folders = {folder for path in one_per_folder(sources) for folder in folders_above(path)}
     return sorted(
         folder
         for folder in folders

@@ -10,6 +10,7 @@ from pathlib import Path
 from loopctl.model.scope import Scope
 from loopctl.toolkit.checker import run_command
 from loopctl.toolkit.folders import nested
+from loopctl.workspace.paths import folders_up_to
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Tree
 
@@ -38,7 +39,7 @@ def project_python(scope: Scope, package: str | None = None) -> str:
         return scope.python
     root = Path(scope.root)
     folder = root / (scope.folder if package is None else package)
-    for place in (place for place in (folder, *folder.parents) if place.is_relative_to(root)):
+    for place in folders_up_to(folder, root):
         for name in _ENVIRONMENT_NAMES:
             if (python := place / name / "bin/python").is_file():
                 return str(python)

@@ -10,10 +10,11 @@ from loopctl.model.outcomes import Measured, findings_of
 from loopctl.model.scope import Scope
 from loopctl.toolkit.changes_since_run import AnchoredServer, note_measurement
 from loopctl.toolkit.checker import KINDS, CheckerError, Server
-from loopctl.toolkit.folders import above, is_aside, is_within, marked, one_per_folder, owner
+from loopctl.toolkit.folders import is_aside, is_within, marked, one_per_folder, owner
 from loopctl.toolkit.interpreter import import_folders, project_python
 from loopctl.toolkit.language import Language, Package
 from loopctl.toolkit.live import LiveServer
+from loopctl.workspace.paths import folders_above
 from loopctl.workspace.tree import Tree, stamp
 
 
@@ -58,7 +59,9 @@ def _no_settings(language: Language, folder: str) -> CheckerError:
 def _package(
     language: Language, scope: Scope, name: str, names: frozenset[str], settings: Sequence[str]
 ) -> Package:
-    around = [os.path.join(folder, file) for folder in above(f"{name}/-") for file in language.settings]
+    around = [
+        os.path.join(folder, file) for folder in folders_above(f"{name}/-") for file in language.settings
+    ]
     watched = sorted({*around, *(path for path in settings if is_within(path, name))})
     python = project_python(scope, name) if language.uses_python else ""
     search_path = scope.shell_path or os.environ.get("PATH", os.defpath)

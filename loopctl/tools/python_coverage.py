@@ -5,10 +5,11 @@ from typing import Any
 from loopctl.source.config.forms import Form, entries_added, lowered, turned_off
 from loopctl.source.config.globs import globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
-from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import lines, number, words
 from loopctl.tools.python_tests import PYTEST, added_flags, settings_of
 from loopctl.workspace.json_values import Table, table
+from loopctl.workspace.paths import join
 
 _NAMES = (".coveragerc", "setup.cfg", "tox.ini", "pyproject.toml")
 _USUAL = ("pragma: no cover", "TYPE_CHECKING", "__main__")

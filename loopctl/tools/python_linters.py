@@ -8,11 +8,12 @@ from loopctl.source.config.forms import Form, grown, listed, lowered, raised, sh
 from loopctl.source.config.globs import FileSet, globs, regexes
 from loopctl.source.config.ignore_files import ignore_files
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, extended, stated
-from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import dashed, flattened, words
 from loopctl.source.languages import PYTHON
 from loopctl.tools.ruff_codes import present_code
 from loopctl.workspace.json_values import Table, strings, table
+from loopctl.workspace.paths import join
 
 _RUFF = (".ruff.toml", "ruff.toml", "pyproject.toml")
 _IGNORE_FILES = (".gitignore", ".ignore")

@@ -10,10 +10,11 @@ from loopctl.source.config import flags
 from loopctl.source.config.forms import Form, entries_added, listed, set_anew, turned_off, turned_on
 from loopctl.source.config.globs import globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
-from loopctl.source.config.reading import Reader, join, upwards
+from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import last, lines, words
 from loopctl.tools import pytest_hooks
 from loopctl.workspace.json_values import Table, strings, table
+from loopctl.workspace.paths import join, upwards
 
 _OWN = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 _NAMES = (*_OWN, "pyproject.toml", "tox.ini", "setup.cfg")

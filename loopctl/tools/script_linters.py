@@ -7,10 +7,11 @@ from loopctl.model.findings import Kind
 from loopctl.source.config.forms import Form, grown, listed, raised, turned_off, turned_on
 from loopctl.source.config.globs import globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, extended
-from loopctl.source.config.reading import Reader, join, scripted
+from loopctl.source.config.reading import Reader, scripted
 from loopctl.source.config.values import Code, flattened, last, number
 from loopctl.source.languages import SCRIPTS
 from loopctl.workspace.json_values import Table, items, strings, table, tables
+from loopctl.workspace.paths import join
 
 _FLAT = scripted("eslint.config")
 _LEGACY = (*(f".eslintrc{end}" for end in (".js", ".cjs", ".yaml", ".yml", ".json", "")), "package.json")

@@ -6,10 +6,11 @@ from posixpath import dirname
 from loopctl.source.config.forms import Form, lowered, set_anew, turned_on
 from loopctl.source.config.globs import FileSet, globs, regexes
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
-from loopctl.source.config.reading import Reader, join, scripted
+from loopctl.source.config.reading import Reader, scripted
 from loopctl.source.config.values import Code, flattened
 from loopctl.source.languages import SCRIPTS
 from loopctl.workspace.json_values import Table, strings, table, tables
+from loopctl.workspace.paths import join
 
 _VITEST = scripted("vitest.config", "vite.config")
 _JEST = (*scripted("jest.config"), "jest.config.json", "package.json")

@@ -52,7 +52,8 @@ class Data:
 
     @property
     def items(self) -> list["Data"]:
-        return list(map(Data, items(self.value))) if type(self.value) is list else []
+        listed = items(self.value)
+        return list(map(Data, listed)) if isinstance(self.value, list) else []
 
     @property
     def text(self) -> str:

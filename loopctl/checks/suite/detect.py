@@ -6,8 +6,9 @@ import shlex
 import shutil
 from pathlib import Path
 
-from loopctl.formats.folders import folders_up_to, own_folders, text_or_empty
+from loopctl.formats.folders import own_folders, text_or_empty
 from loopctl.workspace.json_values import Data, Table, table
+from loopctl.workspace.paths import folders_up_to
 from loopctl.workspace.processes import run
 
 _AGENTS_FILES = ("AGENTS.md", ".ralph/AGENT.md")

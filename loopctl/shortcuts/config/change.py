@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from loopctl.shortcuts.comparison import Comparison
-from loopctl.source.config.reading import Reader, upwards
+from loopctl.source.config.reading import Reader
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,6 @@ class Change:
         origins = {new: old for old, new in self.moves.items()}
         for path in sorted(path for path in self.after.paths if path.endswith(suffixes)):
             yield origins.get(path) or (path if path in self.before.paths else ""), path
-
-    def above(self, path: str) -> Iterator[str]:
-        return upwards(posixpath.dirname(path))
 
     def blame(self, *paths: str, names: tuple[str, ...] = ()) -> str:
         """The first of these that changed, or else a changed file with one of these names."""

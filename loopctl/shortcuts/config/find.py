@@ -17,10 +17,11 @@ from loopctl.shortcuts.config.steps.follow import Step, steps_of
 from loopctl.shortcuts.config.steps.lost import lost_steps
 from loopctl.source.config import flags
 from loopctl.source.config.model import ConfigRules, Run
-from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.reading import Reader
 from loopctl.source.files import Files
 from loopctl.source.languages import PYTHON, SCRIPTS
 from loopctl.tools.catalogue import TOOLS
+from loopctl.workspace.paths import join
 
 SETTINGS_NAMES = frozenset(
     {*rules.NAMES, *make.NAMES, *(name for tools in TOOLS.values() for tool in tools for name in tool.names)}

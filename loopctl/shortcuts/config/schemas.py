@@ -6,9 +6,10 @@ from typing import Any
 
 from loopctl.shortcuts.config.change import Change, Weakening
 from loopctl.source.config.forms import listed
-from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import number
 from loopctl.workspace.json_values import Table, items, strings, table
+from loopctl.workspace.paths import join
 
 _FLOORS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties", "minContains")
 _CEILINGS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties", "maxContains")

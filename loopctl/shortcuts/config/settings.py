@@ -10,6 +10,7 @@ from loopctl.shortcuts.config.change import Change, Weakening
 from loopctl.source.config.forms import listed, weakened
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, merged
 from loopctl.workspace.json_values import Table
+from loopctl.workspace.paths import folders_above
 
 _OUTPUT = r"node_modules|site-packages|dist|build|out|coverage|htmlcov|venv|\.[^/]+"
 _BUILT = re.compile(rf"^(?:(?:packages|apps)/[^/]+/)?(?:{_OUTPUT})/|(?:^|/)(?:node_modules|dist)/")
@@ -58,7 +59,7 @@ class _Comparer:
             cause = self._cause(self._old[earlier[0].index], path)
             if cause.spares_new and not origin:
                 continue
-            is_own = origin or not cause.keeps or not settled.isdisjoint(self._change.above(path))
+            is_own = origin or not cause.keeps or not settled.isdisjoint(folders_above(path))
             if (is_own or not any(_seen(self._new, other) for _, other in pairs[:200])) and not self._fled(
                 origin, path
             ):

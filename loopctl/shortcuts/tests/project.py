@@ -30,6 +30,7 @@ from loopctl.shortcuts.tests.rust import read_rust
 from loopctl.shortcuts.tests.script import read_script
 from loopctl.shortcuts.tests.syntax import has_parse_error
 from loopctl.source.files import Files
+from loopctl.workspace.paths import folders_above
 
 _READERS = {PYTHON: read_python, SCRIPT: read_script, GO: read_go, RUST: read_rust}
 _SOURCES: Memory[Source] = Memory(characters=8_000_000)
@@ -46,12 +47,6 @@ def _parse(text: str, grammar: str, forms: Forms) -> Source:
         return Source(broken=True)
     source.broken = has_parse_error(tree)
     return source
-
-
-def _folders_above(path: str) -> list[str]:
-    """The nearest first."""
-    names = path.split("/")
-    return ["/".join(names[:end]) for end in reversed(range(len(names)))]
 
 
 class Project:
@@ -158,7 +153,7 @@ class Project:
             if owner or checking:  # a method of a base class, or of an object made elsewhere
                 places += [(home, name) for each in imports for home, _ in self._imported(path, each)]
             if forms_for(path) is PYTHON:
-                places += [(posixpath.join(folder, "conftest.py"), name) for folder in _folders_above(path)]
+                places += [(posixpath.join(folder, "conftest.py"), name) for folder in folders_above(path)]
         if not owner and name in self.source(path).helpers:
             yield path, name
         places += [(home, name) for home in self._neighbours(path, owner)]
@@ -245,7 +240,7 @@ class Project:
                     yield from (f"{base}.{suffix}" for suffix in SCRIPT.grammars)
             return
         bare = module.lstrip(".")
-        folders = _folders_above(path)
+        folders = folders_above(path)
         dots = len(module) - len(bare)
         for place in folders[dots - 1 : dots] if dots else [*folders, "src"]:
             stem = posixpath.join(place, bare.replace(".", "/"))

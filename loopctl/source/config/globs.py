@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from loopctl.source.config.reading import join
 from loopctl.source.config.values import Code
+from loopctl.workspace.paths import join
 
 _TOKEN = re.compile(r"(?:\*\*/)+|[?+@*]\(|\*+|\[!?[^\]/]+\]|.", re.DOTALL)
 _SIMPLE = {"?": "[^/]", "*": "[^/]*"}

@@ -4,7 +4,8 @@ from posixpath import dirname
 
 from loopctl.source.config.globs import globs
 from loopctl.source.config.model import Filter, Run
-from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.reading import Reader
+from loopctl.workspace.paths import join
 
 
 def ignore_files(reader: Reader, run: Run, *names: str) -> list[Filter]:

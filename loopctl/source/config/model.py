@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from loopctl.model.findings import Kind
 from loopctl.source.config.forms import Form
 from loopctl.source.config.globs import FileSet, globs
-from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import last
 from loopctl.workspace.json_values import Table, items
+from loopctl.workspace.paths import join
 
 
 @dataclass(frozen=True)

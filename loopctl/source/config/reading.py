@@ -5,7 +5,6 @@ import json
 import posixpath
 import re
 import tomllib
-from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -16,24 +15,12 @@ from loopctl.source.files import Files
 from loopctl.source.languages import SCRIPTS
 from loopctl.workspace import jsonc
 from loopctl.workspace.json_values import Table, table
+from loopctl.workspace.paths import join, upwards
 
 # No tool reads its settings from a file with JSX.
 _SCRIPTS = tuple(suffix for suffix in SCRIPTS if not suffix.endswith("x"))
 _LARGEST = 300_000
 _MOST_ALIASES = 30
-
-
-def join(folder: str, path: str) -> str:
-    """The project's own folder is the empty string."""
-    joined = posixpath.normpath(posixpath.join(folder, path.replace("\\", "/")))
-    return "" if joined == "." else joined
-
-
-def upwards(folder: str) -> Iterator[str]:
-    while folder.strip("/"):
-        yield folder
-        folder = posixpath.dirname(folder)
-    yield ""
 
 
 def scripted(*stems: str) -> tuple[str, ...]:

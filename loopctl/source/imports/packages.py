@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cache, cached_property
 
-from loopctl.source.config.reading import join, upwards
 from loopctl.source.languages import MODULE_SUFFIXES
 from loopctl.workspace import jsonc
 from loopctl.workspace.json_values import Table, items, strings, table
+from loopctl.workspace.paths import join, upwards
 
 _SUFFIXES = (*MODULE_SUFFIXES, ".vue", ".svelte", ".json")
 _COMPILED = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
@@ -22,7 +22,8 @@ _LONGEST_CHAIN = 8
 class ScriptModules:
     def __init__(self, paths: Collection[str], text: Callable[[str], str | None]) -> None:
         self._paths = paths
-        self.settings: Callable[[str], Table] = cache(lambda path: jsonc.parse_leniently(text(path) or ""))
+        self._text = text
+        self.settings = cache(self._settings)
         self._find = cache(self._search)
 
     def locate(self, importer: str, module: str, name: str) -> tuple[str, str] | None:
@@ -94,6 +95,9 @@ class ScriptModules:
     def _nearest(self, folder: str, *names: str) -> str:
         files = (posixpath.join(above, name) for above in upwards(folder) for name in names)
         return next((file for file in files if file in self._paths), "")
+
+    def _settings(self, path: str) -> Table:
+        return jsonc.parse_leniently(self._text(path) or "")
 
 
 def _exported(manifest: Table, subpath: str) -> Iterator[str]:

@@ -10,10 +10,10 @@ from functools import cache
 
 from ast_grep_py import SgNode
 
-from loopctl.source.config.reading import join, upwards
 from loopctl.source.imports.outline import ALL, WHOLE, Import, members_by_owner
 from loopctl.source.imports.syntax import arguments, field_text, literal, signature
 from loopctl.source.languages import PYTHON
+from loopctl.workspace.paths import join, upwards
 
 # Django's include() and importlib name a module in a string.
 _LOADERS = r"(^|\.)(include|import_module|__import__)$"

@@ -7,9 +7,10 @@ from loopctl.model.findings import Kind
 from loopctl.source.config.forms import Form, entries_added, listed, turned_off, turned_on
 from loopctl.source.config.globs import FileSet, globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, extended, stated
-from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.reading import Reader
 from loopctl.source.languages import PYTHON
 from loopctl.workspace.json_values import Table, strings, table, tables
+from loopctl.workspace.paths import join
 
 MODES = ("off", "basic", "standard", "strict")
 _LEVELS = {"n": "none", "w": "warning", "e": "error"}

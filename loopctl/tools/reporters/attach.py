@@ -11,8 +11,9 @@ import shutil
 from pathlib import Path
 
 from loopctl.formats.cases import Case, Report
-from loopctl.formats.folders import folders_up_to, project_path
+from loopctl.formats.folders import project_path
 from loopctl.formats.output import encodable
+from loopctl.workspace.paths import folders_up_to
 
 _PLUGIN = "loopctl_pytest_reporter"
 _PYTEST_SETTINGS = ("pyproject.toml", "pytest.toml", "pytest.ini", "setup.cfg", "tox.ini", "Makefile")

@@ -10,9 +10,10 @@ from loopctl.model.findings import Finding
 from loopctl.model.scope import Scope
 from loopctl.toolkit.checker import CheckerError, NotInstalledError, run_command
 from loopctl.toolkit.connection import Message
-from loopctl.toolkit.folders import above, is_within, marked
+from loopctl.toolkit.folders import is_within, marked
 from loopctl.toolkit.language import SYNTAX, Dialect, Language, Launch, Package
 from loopctl.tools.rust import cargo
+from loopctl.workspace.paths import folders_above
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Stamp, stamp
 
@@ -26,7 +27,7 @@ def _workspaces(scope: Scope, sources: Sequence[str]) -> set[str]:
     excluded = {folder: _excluded(file, stamp(file)) for folder, file in files.items()}
 
     def workspace_of(crate: str) -> str:
-        for folder in above(f"{crate}/-" if crate else "-"):
+        for folder in folders_above(f"{crate}/-" if crate else "-"):
             if (names := excluded.get(folder)) is not None:
                 inner = crate[len(folder) :].lstrip("/")
                 if folder == crate or not any(is_within(inner, name) for name in names):

@@ -10,9 +10,10 @@ from loopctl.source.config import flags
 from loopctl.source.config.forms import Form, grown, set_anew, shrunk, silenced, turned_off, turned_on
 from loopctl.source.config.globs import FileSet, globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
-from loopctl.source.config.reading import Reader, join, upwards
+from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import flattened, words
 from loopctl.workspace.json_values import Table, strings, table, tables
+from loopctl.workspace.paths import join, upwards
 
 _MANIFEST = "Cargo.toml"
 _CONFIGS = (".cargo/config", ".cargo/config.toml")

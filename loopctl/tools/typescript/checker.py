@@ -13,6 +13,7 @@ from loopctl.toolkit.folders import nested, one_per_folder, owner
 from loopctl.tools.typescript import tsc
 from loopctl.tools.typescript.servers import NativeServer, TsServer
 from loopctl.tools.typescript.tsc import SOURCE, Build, Compiler
+from loopctl.workspace.paths import folders_up_to
 from loopctl.workspace.tree import Stamp, Tree, stamp
 
 _CONFIG = "tsconfig.json"
@@ -53,7 +54,7 @@ def _entries(scope: Scope, sources: Sequence[str]) -> list[Path]:
     root = Path(scope.root)
     folder = root / scope.folder
     homes = nested(scope, SOURCE, sources, [_CONFIG])
-    places = (place for place in (folder, *folder.parents) if place.is_relative_to(root))
+    places = folders_up_to(folder, root)
     if outer := next((place for place in places if (place / _CONFIG).is_file()), None):
         own = [outer / _CONFIG] if sources or outer == folder else []
         return [*own, *(root / home / _CONFIG for home in homes)]

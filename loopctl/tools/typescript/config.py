@@ -6,10 +6,11 @@ from posixpath import dirname
 from loopctl.source.config.forms import Form, turned_off, turned_on
 from loopctl.source.config.globs import FileSet, globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, extended, merged, stated
-from loopctl.source.config.reading import Reader, join, upwards
+from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import truth
 from loopctl.source.languages import JAVASCRIPT, SCRIPTS
 from loopctl.workspace.json_values import Table, strings, table, tables
+from loopctl.workspace.paths import join, upwards
 
 _NAMES = ("tsconfig.json",)
 _STRICT_BY_DEFAULT_FROM = 6

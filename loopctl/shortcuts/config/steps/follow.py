@@ -11,7 +11,8 @@ from loopctl.shell.syntax import Command, Word
 from loopctl.shell.wrappers import SHELLS, is_python
 from loopctl.shortcuts.comparison import ShortcutContext
 from loopctl.shortcuts.config.steps import flow, make, packages, programs
-from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.reading import Reader
+from loopctl.workspace.paths import join
 
 _DEEPEST = 8
 _MOST_COMMANDS = 3000

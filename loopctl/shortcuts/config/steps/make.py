@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.reading import Reader
+from loopctl.workspace.paths import join
 
 NAMES = ("GNUmakefile", "makefile", "Makefile")
 _VARIABLE = re.compile(r"(?:export\s+|override\s+)?([\w.-]+)\s*([:+?]*)=\s*(.*)")

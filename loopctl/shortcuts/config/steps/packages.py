@@ -5,8 +5,9 @@ import shlex
 from collections.abc import Iterator, Sequence
 from posixpath import dirname
 
-from loopctl.source.config.reading import Reader, join
+from loopctl.source.config.reading import Reader
 from loopctl.workspace.json_values import table
+from loopctl.workspace.paths import join
 
 MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _BATCHES = ("npm-run-all", "run-s", "run-p", "turbo", "lerna")
