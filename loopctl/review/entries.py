@@ -14,7 +14,7 @@ from loopctl.review.entry_forms import Form
 from loopctl.source.entry_points import EntryPoint
 from loopctl.source.imports.packages import ScriptModules
 from loopctl.source.imports.python import PythonModules
-from loopctl.source.imports.syntax import arguments, field_text, literal, option
+from loopctl.source.syntax import arguments, field_text, literal, option
 from loopctl.workspace.json_values import strings, table
 from loopctl.workspace.paths import folders_above
 

@@ -15,8 +15,8 @@ from loopctl.source.entry_points import EntryPoint
 from loopctl.source.imports import python, script
 from loopctl.source.imports.outline import ALL, WHOLE, Import, Outline
 from loopctl.source.imports.packages import ScriptModules
-from loopctl.source.imports.syntax import is_broken
 from loopctl.source.languages import SCRIPT_LANGUAGES, language_of
+from loopctl.source.syntax import has_lost_code
 
 _COMPONENTS = (".vue", ".svelte", ".astro")
 _COMPONENT_CODE = re.compile(
@@ -145,7 +145,7 @@ class Sources:
             mentions=list(dict.fromkeys(_FILE_NAME.findall(text))),
             entries=list({(each.kind, each.name): each for each in declared}.values()),
             is_script=path in self._diff.changes and self._is_script(path, text),
-            is_broken=path in self._diff.changes and is_broken(tree),
+            is_broken=path in self._diff.changes and has_lost_code(tree),
         )
 
     def _is_script(self, path: str, text: str) -> bool:

@@ -11,6 +11,7 @@ from loopctl.checks.rules.search import search
 from loopctl.checks.rules.suppressions import read_suppressions, suppress, unused
 from loopctl.model.findings import Finding, Kind
 from loopctl.source import languages
+from loopctl.source.syntax import has_parse_error
 
 _UNUSED_RULE = "unused-suppression"
 _UNUSED_MESSAGE = "Unused 'ast-grep-ignore' directive."
@@ -38,7 +39,7 @@ def scan_source(path: str, text: str, plan: Plan) -> Scanned:
     for language, code, tree in _documents(text, plan.language):
         rules = [rule for rule in (*plan.built_in, *(plan.own or ())) if rule.language == language]
         findings += _findings(path, code, tree, rules, report_unused=plan.own is not None)
-        is_blind = is_blind or (bool(rules) and _has_parse_error(tree))
+        is_blind = is_blind or (bool(rules) and has_parse_error(tree))
     return Scanned(tuple(findings), is_blind)
 
 
@@ -79,11 +80,3 @@ def _lang_attribute(body: SgNode) -> str | None:
     attribute = tag and tag.find(kind="attribute", has={"kind": "attribute_name", "regex": "^lang$"})
     value = attribute and attribute.find(kind="attribute_value")
     return value.text() if value else None
-
-
-def _has_parse_error(tree: SgNode) -> bool:
-    # A token that the parser had to make up has no text. Some sound nodes have none either.
-    suspects = tree.find_all(any=[{"kind": "ERROR"}, {"regex": "^$"}])
-    return any(
-        node.kind() == "ERROR" or not node.is_named() or "identifier" in node.kind() for node in suspects
-    )

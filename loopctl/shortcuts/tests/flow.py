@@ -9,7 +9,8 @@ from ast_grep_py import SgNode
 from loopctl.shortcuts.tests.assertions import always_fails, always_holds, is_weak
 from loopctl.shortcuts.tests.forms import CHECKING_NAME, GO, Forms
 from loopctl.shortcuts.tests.model import Skip, Step
-from loopctl.shortcuts.tests.syntax import chain, parts, sides, text_of, tokens, truth
+from loopctl.shortcuts.tests.syntax import chain, sides, tokens, truth
+from loopctl.source.syntax import field_text, parts
 
 _JUMPS = ("return_statement", "continue_statement", "break_statement")
 _BUILT_IN = re.compile(r"|expect|assert(?:\.\w+)*|self\.assert[A-Z]\w*")
@@ -95,12 +96,12 @@ class Flow:
     def _is_never_called(self, function: SgNode) -> bool:
         parent = function.parent()
         if parent and parent.kind() == "variable_declarator":
-            return text_of(parent, "name") in self.mentioned_once
+            return field_text(parent, "name") in self.mentioned_once
         if not parent or parent.kind() not in self.forms.blocks:
             return False
         owner = parent.parent()
         method = owner is not None and owner.kind() == "class_definition"
-        return not method and text_of(function, "name") in self.mentioned_once
+        return not method and field_text(function, "name") in self.mentioned_once
 
     def _branch(self, node: SgNode, others: Sequence[SgNode], place: _Place) -> bool:
         condition, body = node.field("condition"), node.field("consequence")
@@ -213,7 +214,7 @@ class Flow:
             self.steps.append(Step(callee, guarded=self.guarded))
 
     def _macro(self, node: SgNode) -> None:
-        name, given = text_of(node, "macro").replace("::", "."), parts(parts(node)[-1])
+        name, given = field_text(node, "macro").replace("::", "."), parts(parts(node)[-1])
         if not self.forms.assertion.search(f"{name}()"):
             if not name.endswith(("print", "println", "dbg")):
                 self.steps.append(Step(name, guarded=self.guarded))

@@ -7,7 +7,7 @@ from ast_grep_py import SgNode
 from loopctl.shortcuts.tests.bodies import read_body
 from loopctl.shortcuts.tests.forms import GO
 from loopctl.shortcuts.tests.model import Source, Test
-from loopctl.shortcuts.tests.syntax import text_of
+from loopctl.source.syntax import field_text
 
 _TEST = re.compile(r"(?!TestMain$)(?:Test|Fuzz)(?![a-z])")
 _OUTPUT = re.compile(r"(?im)^\s*//\s*(?:unordered )?output:")
@@ -22,7 +22,7 @@ def read_go(tree: SgNode) -> Source:
     for node in nodes:
         if node.kind() not in ("function_declaration", "method_declaration"):
             continue
-        name, body = text_of(node, "name"), read_body(node, GO)
+        name, body = field_text(node, "name"), read_body(node, GO)
         source.definitions[name] = body
         is_test = _TEST.match(name) or (name.startswith("Example") and _OUTPUT.search(node.text()))
         if is_test and node.kind() == "function_declaration":

@@ -28,8 +28,8 @@ from loopctl.shortcuts.tests.model import Body, Source, Step, Test
 from loopctl.shortcuts.tests.python import read_python
 from loopctl.shortcuts.tests.rust import read_rust
 from loopctl.shortcuts.tests.script import read_script
-from loopctl.shortcuts.tests.syntax import has_parse_error
 from loopctl.source.files import Files
+from loopctl.source.syntax import has_parse_error
 from loopctl.workspace.paths import folders_above
 
 _READERS = {PYTHON: read_python, SCRIPT: read_script, GO: read_go, RUST: read_rust}
@@ -45,7 +45,7 @@ def _parse(text: str, grammar: str, forms: Forms) -> Source:
         source = _READERS[forms](tree)
     except (RecursionError, IndexError):  # nested beyond reason, or a node that an error left incomplete
         return Source(broken=True)
-    source.broken = has_parse_error(tree)
+    source.broken = has_parse_error(tree, never_empty=("block",))
     return source
 
 

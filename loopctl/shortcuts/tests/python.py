@@ -9,7 +9,8 @@ from ast_grep_py import SgNode
 from loopctl.shortcuts.tests.bodies import read_body
 from loopctl.shortcuts.tests.forms import PYTHON
 from loopctl.shortcuts.tests.model import Skip, Source, Suite, Test
-from loopctl.shortcuts.tests.syntax import chain, parts, text_of, truth, words
+from loopctl.shortcuts.tests.syntax import chain, truth, words
+from loopctl.source.syntax import field_text, parts
 
 SHADOWED = "is shadowed by a later definition of the same name: give each its own name"
 _SWITCHED_OFF = "is no longer collected, because of `__test__`: remove that"
@@ -21,12 +22,14 @@ _COMPOUND = re.compile(r"(?:if|try|with)_statement|(?:elif|else|except|finally)_
 def read_python(tree: SgNode) -> Source:
     reader = _Reader()
     for node in tree.find_all(any=[{"kind": "import_statement"}, {"kind": "import_from_statement"}]):
-        module = text_of(node, "module_name")
+        module = field_text(node, "module_name")
         if node.has(kind="wildcard_import"):
             reader.source.imports[f"*{module}"] = (module, "")
         for item in node.field_children("name"):
-            name = text_of(item, "name") or item.text()
-            reader.source.imports[text_of(item, "alias") or name] = (module, name) if module else (name, "")
+            name = field_text(item, "name") or item.text()
+            reader.source.imports[field_text(item, "alias") or name] = (
+                (module, name) if module else (name, "")
+            )
     reader.source.tests = reader.scope(tree, (), ())
     return reader.source
 
@@ -58,7 +61,7 @@ class _Reader:
         for statement, sure in _statements(block):
             node = statement.field("definition") or statement
             own = [parts(each)[0] for each in parts(statement) if each.kind() == "decorator"]
-            name, found = text_of(node, "name"), list[Test]()
+            name, found = field_text(node, "name"), list[Test]()
             if node.kind() == "function_definition":
                 found = [self._function(node, groups, own)]
                 if _SET_UP.fullmatch(name) or any("autouse=True" in each.text() for each in own):
@@ -69,7 +72,7 @@ class _Reader:
             elif node.kind() == "delete_statement":
                 name = node.text().removeprefix("del").strip()
             elif node.kind() == "expression_statement" and (inner := parts(node)[0]).kind() == "assignment":
-                name, value = text_of(inner, "left"), inner.field("right")
+                name, value = field_text(inner, "left"), inner.field("right")
                 if not value:
                     continue
                 self.constants[name] = value
@@ -109,7 +112,7 @@ class _Reader:
         ]
 
     def _function(self, node: SgNode, groups: tuple[str, ...], decorators: Sequence[SgNode]) -> Test:
-        name, body = text_of(node, "name"), read_body(node, PYTHON, decorators)
+        name, body = field_text(node, "name"), read_body(node, PYTHON, decorators)
         self.source.definitions[name] = body
         calls = [chain(decorator, PYTHON) for decorator in decorators]
         tables = [

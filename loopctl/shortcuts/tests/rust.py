@@ -9,7 +9,7 @@ from ast_grep_py import SgNode
 from loopctl.shortcuts.tests.bodies import read_body
 from loopctl.shortcuts.tests.forms import RUST
 from loopctl.shortcuts.tests.model import Skip, Source, Step, Test
-from loopctl.shortcuts.tests.syntax import parts, text_of
+from loopctl.source.syntax import field_text, parts
 
 # Attributes are matched without their brackets and spaces.
 _TEST = re.compile(r"(?:\w+::)*(?:test|rstest|test_case|quickcheck)\b")
@@ -33,7 +33,7 @@ def _module(source: Source, block: SgNode, groups: tuple[str, ...], outer: Seque
         if node.kind() == "inner_attribute_item":
             outer = [*outer, _bare(node)]
         own, waiting = waiting, []
-        name, attributes = text_of(node, "name").removeprefix("r#"), [*outer, *map(_bare, own)]
+        name, attributes = field_text(node, "name").removeprefix("r#"), [*outer, *map(_bare, own)]
         if node.kind() == "mod_item" and (body := node.field("body")):
             yield from _module(source, body, (*groups, name), attributes)
         elif node.kind() == "function_item":

@@ -10,7 +10,8 @@ from ast_grep_py import SgNode
 from loopctl.shortcuts.tests.bodies import read_body
 from loopctl.shortcuts.tests.forms import SCRIPT
 from loopctl.shortcuts.tests.model import Body, Skip, Source, Step, Test
-from loopctl.shortcuts.tests.syntax import chain, parts, text_of, truth, unquoted, unwrapped, words
+from loopctl.shortcuts.tests.syntax import chain, truth, unquoted, unwrapped, words
+from loopctl.source.syntax import field_text, parts
 
 _MODIFIERS = (
     r"(?:\.(?:skip|only|todo|fails|failing|concurrent|sequential|serial|shuffle)"
@@ -94,13 +95,13 @@ class _Reader:
         if node.kind() == "method_definition" or (node.field("value") or node).kind() not in SCRIPT.functions:
             return False
         exported = any(outer.kind() == "export_statement" for outer in node.ancestors())
-        return not exported and self.mentions[text_of(node, "name")] == 1
+        return not exported and self.mentions[field_text(node, "name")] == 1
 
     def _export(self, node: SgNode) -> None:
         """As in `exports.check = () => {}`, or `{ check: () => {} }`."""
         value = node.field("right") or node.field("value")
         if value and value.kind() in SCRIPT.functions:
-            name = (text_of(node, "left") or text_of(node, "key")).rpartition(".")[2]
+            name = (field_text(node, "left") or field_text(node, "key")).rpartition(".")[2]
             self.source.definitions.setdefault(name, read_body(value, SCRIPT))
 
     def _import(self, node: SgNode, origin: SgNode | None) -> None:
@@ -136,7 +137,7 @@ class _Reader:
         table = [*links.get("each", []), *links.get("for", [])][:1]
         title, pattern = _title(given[0], formatted=bool(table))
         options = {
-            text_of(pair, "key").strip("'\""): truth(pair.field("value"), SCRIPT)
+            field_text(pair, "key").strip("'\""): truth(pair.field("value"), SCRIPT)
             for argument in given[1:]
             if argument.kind() == "object"
             for pair in parts(argument)

@@ -6,27 +6,16 @@ from collections.abc import Iterable
 from ast_grep_py import SgNode
 
 from loopctl.shortcuts.tests.forms import Forms
+from loopctl.source.syntax import COMMENTS, field_text, parts
 
 NAME, VALUE, LOCAL, OTHER = range(4)
 Token = tuple[int, str]
 
-_COMMENTS = ("comment", "line_comment", "block_comment")
 # Formatters add and drop these, and so does a move into or out of a class.
-_LAYOUT = frozenset(
-    {",", ";", "\n", "(", ")", ".", "{", "}", "self", "this", "line_continuation", *_COMMENTS}
-)
+_LAYOUT = frozenset({",", ";", "\n", "(", ")", ".", "{", "}", "self", "this", "line_continuation", *COMMENTS})
 _WRAPPERS = frozenset({"parenthesized_expression", "as_expression", "non_null_expression"})
 _QUOTES = re.compile(r"""^[a-zA-Z]*("{3}|'{3}|["'`])(.*)\1$""", re.DOTALL)
 _FALSE = re.compile(r"[fF]alse|None|null|undefined|0+\.?0*")
-
-
-def parts(node: SgNode | None) -> list[SgNode]:
-    return [child for child in node.named_children() if child.kind() not in _COMMENTS] if node else []
-
-
-def text_of(node: SgNode, field: str) -> str:
-    child = node.field(field)
-    return child.text() if child else ""
 
 
 def unwrapped(node: SgNode) -> SgNode:
@@ -87,7 +76,7 @@ def chain(node: SgNode, forms: Forms) -> tuple[str, list[list[SgNode]], SgNode]:
             links.append("()")
             arguments.append(parts(given) if not given or given.kind().startswith("argument") else [given])
         elif kind == member and (inner := node.field(owner)):
-            links.append(f".{text_of(node, name)}")
+            links.append(f".{field_text(node, name)}")
         else:
             start = node.text().replace("::", ".") if node.is_leaf() or kind == "scoped_identifier" else "?"
             return start + "".join(reversed(links)), arguments[::-1], node
@@ -120,7 +109,7 @@ def truth(node: SgNode | None, forms: Forms) -> bool | None:
     if kind in forms.sequences:
         items = parts(node)
         return None if any("splat" in i.kind() for i in items) else bool(items) or not forms.empty_is_false
-    if kind == "not_operator" or (kind == "unary_expression" and text_of(node, "operator") == "!"):
+    if kind == "not_operator" or (kind == "unary_expression" and field_text(node, "operator") == "!"):
         inner = truth(node.field("argument"), forms)
         return None if inner is None else not inner
     if not (found := sides(node)):
@@ -133,12 +122,3 @@ def truth(node: SgNode | None, forms: Forms) -> bool | None:
     if operator in ("==", "===", "is", "!=", "!==") and {left.kind(), right.kind()} <= forms.literals:
         return same(left, right, forms) != operator.startswith("!")
     return None
-
-
-def has_parse_error(tree: SgNode) -> bool:
-    # A token that the parser had to make up has no text, and nor has a block that is missing.
-    suspects = tree.find_all(any=[{"kind": "ERROR"}, {"regex": "^$"}])
-    return any(
-        node.kind() in ("ERROR", "block") or not node.is_named() or "identifier" in node.kind()
-        for node in suspects
-    )

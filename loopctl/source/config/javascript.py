@@ -6,6 +6,7 @@ from typing import Any, cast
 from ast_grep_py import SgNode, SgRoot
 
 from loopctl.source.config.values import Code
+from loopctl.source.syntax import parts
 from loopctl.workspace.json_values import Table, items, table
 
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "await_expression")
@@ -20,12 +21,6 @@ def exported(text: str) -> Any:
         return None
     export = root.find(pattern="export default $VALUE") or root.find(pattern="module.exports = $VALUE")
     return _Evaluator(root).value(export.get_match("VALUE")) if export else None
-
-
-def _parts(node: SgNode | None) -> list[SgNode]:
-    return (
-        [child for child in node.children() if child.is_named() and child.kind() != "comment"] if node else []
-    )
 
 
 def _merged(first: Any, second: Any) -> Any:
@@ -53,7 +48,7 @@ class _Evaluator:
             raise ValueError("too large")
         kind, text = node.kind(), node.text()
         if kind in _WRAPPERS:
-            return self.value(next(iter(_parts(node)), None))
+            return self.value(next(iter(parts(node)), None))
         if kind in ("string", "template_string") and "${" not in text:
             return re.sub(r"\\(.)", r"\1", text[1:-1])
         if re.fullmatch(r"-?\d+(\.\d+)?", text):
@@ -67,25 +62,25 @@ class _Evaluator:
         if kind == "object":
             return self._object(node)
         if kind in _FUNCTIONS and (body := node.field("body")):
-            returns = [part for part in _parts(body) if part.kind() == "return_statement"]
-            return self.value(next(iter(_parts(returns[-1])), None) if returns else body)
+            returns = [part for part in parts(body) if part.kind() == "return_statement"]
+            return self.value(next(iter(parts(returns[-1])), None) if returns else body)
         if kind == "call_expression" and (known := self._call(node)) is not None:
             return known
         return Code("".join(text.split()).replace('"', "'"))
 
     def _list(self, node: SgNode | None) -> list[Any]:
         values: list[Any] = []
-        for part in _parts(node):
+        for part in parts(node):
             is_spread = part.kind() == "spread_element"
-            values += items(self.value(_parts(part)[0])) if is_spread else [self.value(part)]
+            values += items(self.value(parts(part)[0])) if is_spread else [self.value(part)]
         return values
 
     def _object(self, node: SgNode) -> Table:
         """What is spread into it from elsewhere is listed under `...`."""
         values: Table = {}
-        for part in _parts(node):
+        for part in parts(node):
             if part.kind() == "spread_element":
-                spread = self.value(_parts(part)[0])
+                spread = self.value(parts(part)[0])
                 values |= table(spread) or {"...": [*values.get("...", []), spread]}
             elif key := part.field("key"):
                 values[key.text().strip("'\"")] = self.value(part.field("value"))

@@ -6,6 +6,8 @@ from typing import cast
 
 from ast_grep_py import Config, SgNode
 
+from loopctl.source.syntax import field_text
+
 Bindings = dict[str, set[str]]
 """The qualified names that each local name is bound to. `*` has the modules imported whole."""
 
@@ -41,11 +43,11 @@ def spellings(names: Sequence[str], bindings: Bindings) -> list[str]:
 
 def _python(tree: SgNode) -> Iterator[tuple[str, str]]:
     for statement in tree.find_all(any=[{"kind": "import_statement"}, {"kind": "import_from_statement"}]):
-        module = _text(statement, "module_name")
+        module = field_text(statement, "module_name")
         if statement.has(kind="wildcard_import"):
             yield "*", module
         for item in statement.field_children("name"):
-            name, alias = _text(item, "name") or item.text(), _text(item, "alias")
+            name, alias = field_text(item, "name") or item.text(), field_text(item, "alias")
             if module:
                 yield alias or name, f"{module}.{name}"
             else:
@@ -53,13 +55,13 @@ def _python(tree: SgNode) -> Iterator[tuple[str, str]]:
                 yield (alias, name) if alias else (package, package)
     for definition in tree.children():
         if definition.kind() == "function_definition":
-            yield _text(definition, "name"), ""
+            yield field_text(definition, "name"), ""
 
 
 def _go(tree: SgNode) -> Iterator[tuple[str, str]]:
     for item in tree.find_all(kind="import_spec"):
-        package = _module(re.sub(r"/v\d+$", "", _text(item, "path")[1:-1]))
-        alias = _text(item, "name")
+        package = _module(re.sub(r"/v\d+$", "", field_text(item, "path")[1:-1]))
+        alias = field_text(item, "name")
         yield "*" if alias == "." else alias or package.rpartition(".")[2], package
 
 
@@ -72,10 +74,10 @@ def _rust(tree: SgNode) -> Iterator[tuple[str, str]]:
         if node.kind() == "use_list":
             waiting += [(prefix, each) for each in node.named_children()]
         elif node.kind() == "scoped_use_list":
-            waiting.append((f"{prefix}{_text(node, 'path')}::", node.field("list")))
+            waiting.append((f"{prefix}{field_text(node, 'path')}::", node.field("list")))
         else:
-            alias = _text(node, "alias")
-            written = prefix + (_text(node, "path") if alias else node.text())
+            alias = field_text(node, "alias")
+            written = prefix + (field_text(node, "path") if alias else node.text())
             path = written.replace("::", ".").strip(".").removesuffix(".self")
             yield alias or path.rpartition(".")[2], path.removesuffix(".*")
 
@@ -91,7 +93,7 @@ def _javascript(tree: SgNode, known: Bindings) -> Iterator[tuple[str, str]]:
         if node.kind() == "import_statement":
             yield from _import_statement(node)
         elif target := node.field("name"):
-            for source in _sources(_text(node, "value"), known):
+            for source in _sources(field_text(node, "value"), known):
                 yield from _destructured(target, source)
 
 
@@ -101,8 +103,8 @@ def _import_statement(statement: SgNode) -> Iterator[tuple[str, str]]:
         for name in statement.find_all(kind="identifier"):
             parent = name.parent()
             if parent and parent.kind() == "import_specifier":
-                member = _text(parent, "name")
-                yield _text(parent, "alias") or member, f"{module}.{member}".removesuffix(".default")
+                member = field_text(parent, "name")
+                yield field_text(parent, "alias") or member, f"{module}.{member}".removesuffix(".default")
             else:
                 yield name.text(), module
 
@@ -120,13 +122,8 @@ def _destructured(target: SgNode, source: str) -> Iterator[tuple[str, str]]:
     if target.kind() == "identifier":
         yield target.text(), source
     for item in target.named_children():
-        yield _text(item, "value") or item.text(), f"{source}.{_text(item, 'key') or item.text()}"
+        yield field_text(item, "value") or item.text(), f"{source}.{field_text(item, 'key') or item.text()}"
 
 
 def _module(specifier: str) -> str:
     return specifier.removeprefix("node:").replace("/", ".")
-
-
-def _text(node: SgNode, field: str) -> str:
-    child = node.field(field)
-    return child.text() if child else ""

@@ -11,8 +11,8 @@ from functools import cache
 from ast_grep_py import SgNode
 
 from loopctl.source.imports.outline import ALL, WHOLE, Import, members_by_owner
-from loopctl.source.imports.syntax import arguments, field_text, literal, signature
 from loopctl.source.languages import PYTHON
+from loopctl.source.syntax import arguments, field_text, literal, signature
 from loopctl.workspace.paths import join, upwards
 
 # Django's include() and importlib name a module in a string.

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ast_grep_py import SgNode
 
 from loopctl.source.imports.outline import ALL, WHOLE, Import, members_by_owner
-from loopctl.source.imports.syntax import arguments, field_text, literal, signature
+from loopctl.source.syntax import arguments, field_text, literal, signature
 
 _LOADERS = "^(require|import)$"
 _COMMON_EXPORT = re.compile(r"^(?:module\.)?exports\.([\w$]+) *=|^module\.exports *=", re.M)
