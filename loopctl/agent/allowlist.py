@@ -11,14 +11,14 @@ from loopctl.guard.scope import Scope
 from loopctl.shell.parsing import parse
 from loopctl.shell.syntax import Command
 from loopctl.shell.wrappers import is_python
+from loopctl.tools import index
 
 _READERS = ("ls", "cat", "head", "tail", "wc", "grep", "diff", "stat")
 _BUILT_IN = (
     *_READERS,
-    *("cd", "pwd", "echo", "true", "which", "pytest", "unittest", "compileall", "mypy", "pyright", "tsc"),
-    *("vitest", "jest", "mocha", "eslint", "ruff check", "loopctl check", "loopctl status"),
+    *("cd", "pwd", "echo", "true", "which", "compileall", "loopctl check", "loopctl status"),
+    *(command for tool in index.by_program().values() for command in tool.safe_commands),
     *(f"git {verb}" for verb in ("status", "diff", "log", "show", "blame", "ls-files")),
-    *(f"{tool} {verb}" for tool in ("cargo", "go") for verb in ("build", "test", "check", "vet", "clippy")),
     *(f"{tool} {verb}" for tool in ("make", "pnpm", "yarn") for verb in ("build", "test", "check", "lint")),
     *(
         f"{tool} run {verb}"

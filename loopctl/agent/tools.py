@@ -20,6 +20,7 @@ from loopctl.model.durations import format_duration
 from loopctl.model.scope import Scope
 from loopctl.settings.loading import Settings
 from loopctl.toolkit.interpreter import project_python
+from loopctl.tools import index
 from loopctl.workspace import processes
 from loopctl.workspace.ignores import Ignores
 from loopctl.workspace.keys import WITHHELD, without_keys
@@ -190,13 +191,10 @@ class Tools:
             has_script = "build" in json.loads(read_text(self.root / "package.json"))["scripts"]
         except (OSError, ValueError, KeyError, TypeError):
             has_script = False
-        usual = {
-            "Cargo.toml": "cargo build",
-            "go.mod": "go build ./...",
-            "tsconfig.json": "npx --no tsc",
-            "Makefile": "make build",
-        }
-        found = (command for name, command in usual.items() if (self.root / name).is_file())
+        # The compiled languages come last in the index, and their builds are preferred.
+        builds = [tool.build for tool in reversed(index.by_program().values()) if tool.build]
+        usual = [*builds, ("Makefile", "make build")]
+        found = (command for name, command in usual if (self.root / name).is_file())
         return self.settings.build_command or ("npm run build" if has_script else next(found, None))
 
 

@@ -1,11 +1,12 @@
 """Which checkers a scope asks for. Apart from them, since loading them would slow every Stop hook."""
 
 from loopctl.model.scope import Scope
+from loopctl.tools.index import CHECKERS
 
 RULES = "ast-grep"
-_ONLY_IF_CHOSEN = ("ty", "ruff")
 
 
 def is_wanted(scope: Scope, source: str) -> bool:
-    is_default = not scope.checkers and source not in _ONLY_IF_CHOSEN
+    """Whether the scope asks for this checker, by name or by default. A named server is a default."""
+    is_default = not scope.checkers and (source not in CHECKERS or CHECKERS[source].runs == "by default")
     return source not in scope.skipped and (is_default or source in scope.checkers)

@@ -1,8 +1,7 @@
 """Finds the checkers that apply to a project, and runs each one's own command from scratch."""
 
 import contextlib
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,40 +15,28 @@ from loopctl.toolkit import custom, package_checker
 from loopctl.toolkit.checker import Checker, CheckerError, unavailable
 from loopctl.toolkit.file_owners import Share
 from loopctl.toolkit.package_checker import PackageChecker
-from loopctl.tools.astral import RUFF, TY
-from loopctl.tools.clangd.checker import CLANGD
-from loopctl.tools.go.checker import GO
-from loopctl.tools.pyright import checker as pyright
-from loopctl.tools.rust.checker import RUST
-from loopctl.tools.typescript import checker as typescript
+from loopctl.tools import index
 from loopctl.workspace.tree import in_scope, scan
 
-LANGUAGES = (GO, RUST, CLANGD, TY, RUFF)
-COMPILED = frozenset(row.source for row in LANGUAGES if row.is_compiled)
-NOTHING_TO_CHECK = (
-    "there is no Python file, tsconfig.json, go.mod, Cargo.toml, compile_commands.json "
-    "or file for a named server in scope"
-)
-_Finder = Callable[[Scope, Sequence[str]], Sequence[Checker]]
+_SIGNS = (s.markers[0] if s.markers else f"{s.title} file" for s in index.checker_specs("by default"))
+NOTHING_TO_CHECK = f"there is no {', '.join(dict.fromkeys(_SIGNS))} or file for a named server in scope"
 
 
 def find_checkers(scope: Scope, paths: Sequence[str]) -> tuple[list[Checker], list[Unavailable]]:
-    rows = (*LANGUAGES, *map(custom.language_of, scope.servers))
-    finders: dict[str, _Finder] = {pyright.SOURCE: pyright.find, typescript.SOURCE: typescript.find}
-    finders |= {row.source: functools.partial(package_checker.find, row) for row in rows}
+    """Return the checkers that apply to the paths, in the order of running, and those that cannot run."""
     checkers: list[Checker] = []
     faults: list[Unavailable] = []
-    for source, find in finders.items():
-        if is_wanted(scope, source):
+    for spec in (*index.checker_specs(), *map(custom.spec_of, scope.servers)):
+        if is_wanted(scope, spec.name):
             try:
-                checkers += find(scope, paths)
+                checkers += spec.find(scope, paths) if spec.find else package_checker.find(spec, scope, paths)
             except CheckerError as error:
-                faults.append(unavailable(source, error))
+                faults.append(unavailable(spec.name, error))
     return checkers, faults
 
 
 def packages_of(checkers: Sequence[Checker]) -> dict[str, tuple[str, ...]]:
-    """By source, the folders that they stand for."""
+    """Return the folders that the checkers stand for, by source."""
     homes: dict[str, tuple[str, ...]] = {}
     for checker in checkers:
         assert isinstance(checker, Share | PackageChecker)
@@ -59,7 +46,7 @@ def packages_of(checkers: Sequence[Checker]) -> dict[str, tuple[str, ...]]:
 
 
 def overlooked(scope: Scope, timeout: float) -> str | None:
-    """Says so if the checkers apply, but their own settings leave out all that is in scope."""
+    """Say so if the checkers apply, but their own settings leave out all that is in scope."""
     paths = in_scope(scope, scan(scope))
     checkers, _ = find_checkers(scope, paths)
     with contextlib.suppress(CheckerError):

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from loopctl.tools.index import CHECKERS
+
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
@@ -23,7 +25,7 @@ def one_of(*values: str) -> Completer:
 complete_files: Completer = click.Path().shell_complete
 complete_folders: Completer = click.Path(file_okay=False).shell_complete
 complete_agents = one_of("claude", "codex", "gemini", "opencode", "builtin")
-complete_checkers = one_of("pyright", "ty", "ruff", "typescript", "go", "rust", "clangd", "ast-grep")
+complete_checkers = one_of(*CHECKERS)
 complete_shortcut_kinds = one_of("suppressions", "config", "deletions", "tests", "protected")
 
 

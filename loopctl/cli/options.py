@@ -9,6 +9,7 @@ import click
 from loopctl.cli import completing
 from loopctl.cli.completing import complete_loop_ids
 from loopctl.errors import UsageError
+from loopctl.tools.index import CHECKERS
 
 PROVIDERS = ("deepseek", "anthropic", "openai", "gemini")
 # By a flag's name, or else by what its value is called.
@@ -75,10 +76,7 @@ SCOPE = [
     _value("--path", "PATH", "Measure only this file, folder or glob.", repeatable=True),
     _value("--exclude", "GLOB", "Leave these files out, as in .gitignore.", repeatable=True),
     _value(
-        "--checker",
-        "NAME",
-        "Use only pyright, ty, ruff, typescript, go, rust, clangd, ast-grep or a server from the settings.",
-        repeatable=True,
+        "--checker", "NAME", f"Use only {', '.join(CHECKERS)} or a server from the settings.", repeatable=True
     ),
     _value("--python", "PATH", "The project's interpreter or virtual environment."),
     _value("--command-timeout", "DURATION", "The deadline of each test run, check or checker (default 10m)."),

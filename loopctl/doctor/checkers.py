@@ -50,8 +50,8 @@ def examine_checkers(scope: Scope, tree: Tree, progress: Progress, *, is_needed:
 
 
 def _server(checker: Checker, tree: Tree) -> Iterator[Diagnosis]:
-    """The servers of pyright and TypeScript come with their commands. The others are installed apart."""
-    if isinstance(checker, PackageChecker) and checker.language.command:
+    """Try the checker's server, if that is installed apart from its command."""
+    if isinstance(checker, PackageChecker) and checker.spec.has_command and checker.spec.server:
         try:
             checker.serve(tree, _PATIENCE_SECONDS).close()
         except CheckerError as error:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from loopctl.checks.check import Context, Progress, run_checks
 from loopctl.checks.choosing import RULES
-from loopctl.checks.cold import COMPILED, NOTHING_TO_CHECK, find_checkers, overlooked, packages_of
+from loopctl.checks.cold import NOTHING_TO_CHECK, find_checkers, overlooked, packages_of
 from loopctl.checks.commands import command_checks
 from loopctl.checks.gaps import unchecked_sources
 from loopctl.errors import LoopctlError, UsageError
@@ -20,6 +20,7 @@ from loopctl.model.scope import Scope
 from loopctl.model.terms import Criteria
 from loopctl.settings.loading import Settings
 from loopctl.tasks.formats import usual_plan
+from loopctl.tools import index
 from loopctl.workspace.tree import in_scope, scan
 
 _ONLY_ERRORS = (
@@ -126,19 +127,19 @@ def _refuse_unless_measured(
         if not relevant and not partial and kind in ("error", "warning", "security"):
             raise LoopctlError(f"{flag} cannot be measured: {_NO_CHECKER.get(kind, _NO_CHECKER['error'])}")
     if criteria.tolerates_old_errors:
+        programs = {spec.name: spec.program for spec in index.checker_specs() if spec.stops_at_errors}
         for outcome in outcomes:
             # Errors that surfaced later could not be told from new ones.
             if (
                 isinstance(outcome, Measured)
-                and outcome.source in ("typescript", *COMPILED)
+                and outcome.source in programs
                 and outcome.blind
                 and outcome.findings
             ):
                 cause = min(outcome.findings, key=lambda f: (f.kind != "error", f.rule != "syntax"))
-                name = {"typescript": "tsc", "rust": "cargo"}.get(outcome.source, outcome.source)
                 what = f"a {cause.rule} error" if cause.rule.islower() else cause.rule
                 raise LoopctlError(
-                    f"--no-new-errors cannot be measured: {name} stops at {what} "
+                    f"--no-new-errors cannot be measured: {programs[outcome.source]} stops at {what} "
                     f"in {cause.path or 'its settings'} and hides the other errors. "
                     "Fix that first, or use --zero-errors."
                 )

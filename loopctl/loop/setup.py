@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from loopctl.checks.choosing import RULES
-from loopctl.checks.cold import COMPILED, find_checkers
+from loopctl.checks.cold import find_checkers
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.model.outcomes import Outcome
 from loopctl.model.scope import Scope
 from loopctl.model.terms import Criteria, Limits
 from loopctl.settings.loading import Settings
 from loopctl.toolkit.interpreter import project_python, shell_python
+from loopctl.tools import index
 from loopctl.workspace.tree import capture_ignore_rules, in_scope, scan
 
 
@@ -79,10 +80,12 @@ def describe_checkers(scope: Scope) -> list[str]:
 
 
 def with_compile_errors(criteria: Criteria, outcomes: Sequence[Outcome]) -> tuple[Criteria, list[str]]:
-    """Otherwise breaking the build would be a way to have no warnings."""
-    if criteria.zero_errors or not criteria.zero_warnings or COMPILED.isdisjoint(o.source for o in outcomes):
+    """Judge a compiler's errors with its warnings, or breaking the build would be a way to have none."""
+    compiled = {spec.name: spec.title for spec in index.checker_specs() if spec.is_compiled}
+    if criteria.zero_errors or not criteria.zero_warnings or all(o.source not in compiled for o in outcomes):
         return criteria, []
-    note = "Errors are judged too, since Go and Rust give their warnings only for code that compiles."
+    languages = " and ".join(dict.fromkeys(compiled.values()))
+    note = f"Errors are judged too, since {languages} give their warnings only for code that compiles."
     return criteria.but(zero_errors=True), [note]
 
 

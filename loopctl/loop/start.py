@@ -23,6 +23,7 @@ from loopctl.model.terms import Criteria
 from loopctl.settings.loading import Settings, validate
 from loopctl.shortcuts.find import ignored_settings
 from loopctl.shortcuts.protected import unsaved_protected
+from loopctl.tools import index
 from loopctl.workspace.checkpoints import Checkpoint, Checkpoints, with_ignored
 from loopctl.workspace.head import is_repository, operation_under_way, read_head
 from loopctl.workspace.ignored_files import save_ignored
@@ -122,7 +123,8 @@ def _opened(
     files = scan(scope)
     tree = Snapshots(store.project).take(files)
     standing = begin(criteria, baseline.outcomes, tree, baseline.agenda)
-    unparsed = sorted({f.path for f in flatten(standing.ledger.start) if f.partial and f.source == "pyright"})
+    noted = {spec.name for spec in index.checker_specs() if spec.notes_unparsed_files}
+    unparsed = sorted({f.path for f in flatten(standing.ledger.start) if f.partial and f.source in noted})
     if unparsed and criteria.tolerates_old_errors:
         notes.append(f"At the start {unparsed[0]} did not parse, so errors that this hid count as new.")
     head = read_head(store.project.root)[0] if is_repository(store.project.root) else None

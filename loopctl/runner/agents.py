@@ -13,17 +13,10 @@ from loopctl.runner.drivers.catalogue import BUILTIN, COMMAND, DRIVERS
 from loopctl.runner.drivers.driver import Driver, Request
 from loopctl.settings.loading import Settings
 from loopctl.tasks.formats import BEADS
+from loopctl.tools.index import CHECKERS
 from loopctl.workspace import processes
 from loopctl.workspace.keys import withhold_keys
 
-_CHECKERS = {
-    "pyright": ("pyright",),
-    "typescript": ("tsc", "npx tsc"),
-    "go": ("go build", "go vet"),
-    "rust": ("cargo check", "cargo build"),
-    "ty": ("ty check",),
-    "ruff": ("ruff check",),
-}
 # The detected command names an interpreter by its path, which no agent would type.
 _PYTEST = ("pytest", "python -m pytest", "python3 -m pytest")
 _BEADS = ("bd ready", "bd list", "bd show", "bd comments", "bd update", "bd close", "bd create", "bd dep")
@@ -80,7 +73,12 @@ def driver_for(loop: Loop, agent: Agent, prompt: str, scratch: Path) -> Driver:
         *filter(None, [criteria.test_command]),
         *(_PYTEST if "pytest" in (criteria.test_command or "") else ()),
         *criteria.checks,
-        *(command for checker in loop.scope.required for command in _CHECKERS.get(checker, ())),
+        *(
+            command
+            for name in loop.scope.required
+            if name in CHECKERS
+            for command in CHECKERS[name].agent_may_run
+        ),
         *(_BEADS if criteria.plan == BEADS else ()),
     ]
     left = max(0.01, limit - loop.spent.likely_cost) if limit else None

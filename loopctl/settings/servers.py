@@ -11,21 +11,20 @@ from pydantic import ValidationError
 from loopctl.errors import UsageError
 from loopctl.model.durations import parse_duration
 from loopctl.model.scope import LanguageServer
+from loopctl.tools import index
 from loopctl.workspace import jsonc
 from loopctl.workspace.json_values import items
 from loopctl.workspace.paths import folders_up_to
 from loopctl.workspace.text import read_text
 
-CHECKERS = ("pyright", "ty", "ruff", "typescript", "go", "rust", "clangd", "ast-grep")
-ALIASES = {"tsc": "typescript", "gopls": "go", "cargo": "rust", "rust-analyzer": "rust"}
+ALIASES = {alias: entry.name for entry in index.ENTRIES for alias in entry.aliases}
 # The ledger tells findings apart by their source.
-_TAKEN = {*CHECKERS, *ALIASES, "plan", "shortcuts", "tests", "check", "schema"}
-_BUILT_IN = ".py .pyi .ts .tsx .mts .cts .js .jsx .mjs .cjs .go .rs .c .cc .cpp .cxx .h .hh .hpp .hxx"
+_TAKEN = {*index.CHECKERS, *ALIASES, "plan", "shortcuts", "tests", "check", "schema"}
 _KEYS = ("command", "extensions", "env", "initialization_options", "settings", "settle")
 
 
 def from_tables(tables: object, file: Path) -> list[LanguageServer]:
-    """From [servers.NAME]."""
+    """Read the [servers.NAME] tables of a settings file."""
     if not isinstance(tables, dict):
         raise UsageError(f"servers in {file} is not a table. Write each as [servers.NAME].")
     servers: list[LanguageServer] = []
@@ -38,11 +37,12 @@ def from_tables(tables: object, file: Path) -> list[LanguageServer]:
 
 
 def from_lsp_json(root: Path, folder: Path, named: Iterable[LanguageServer]) -> list[LanguageServer]:
-    """From the nearest one, less the kinds of file that have a checker already and would count twice."""
+    """Read the nearest .lsp.json, less the kinds of file that have a checker and would count twice."""
     places = folders_up_to(folder, root)
     if not (file := next(filter(Path.is_file, (place / ".lsp.json" for place in places)), None)):
         return []
-    covered = {*_BUILT_IN.split(), *(ending for server in named for ending in server.languages)}
+    covered = {suffix for spec in index.checker_specs("by default") for suffix in spec.suffixes}
+    covered.update(ending for server in named for ending in server.languages)
     try:
         document = jsonc.parse_object(read_text(file))
         entries = document.get("lspServers", document).items()

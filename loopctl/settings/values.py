@@ -8,7 +8,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from loopctl.model.durations import parse_duration
 from loopctl.model.scope import LanguageServer
 from loopctl.model.terms import SHORTCUT_KINDS, ShortcutKind
-from loopctl.settings.servers import ALIASES, CHECKERS
+from loopctl.settings.servers import ALIASES
+from loopctl.tools.index import CHECKERS
 from loopctl.workspace.json_values import items
 from loopctl.workspace.keys import PROVIDER_KEYS
 

@@ -18,6 +18,7 @@ from loopctl.shortcuts.finding_locations import FindingLocations, faults_of
 from loopctl.shortcuts.protected import find_protected
 from loopctl.shortcuts.suppressions.find import find_suppressions
 from loopctl.shortcuts.versions import DiskFiles, SnapshotFiles, read_disk
+from loopctl.tools import index
 from loopctl.workspace.git_trees import LINK
 from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import LARGEST_FILE, Snapshots, blob_name
@@ -151,11 +152,10 @@ class Search:
 
 def _context(loop: Loop, faults: FindingLocations) -> ShortcutContext:
     scope, criteria = loop.scope, loop.criteria
+    standing = [name for name in index.CHECKERS if index.load(name).always_counts]
     return ShortcutContext(
         kinds=frozenset(criteria.flags),
-        checkers=frozenset(
-            name for name in ("pyright", "typescript", RULES, *scope.required) if is_wanted(scope, name)
-        ),
+        checkers=frozenset(name for name in (*standing, RULES, *scope.required) if is_wanted(scope, name)),
         folder=scope.folder,
         test_command=criteria.test_command,
         checks=criteria.checks,

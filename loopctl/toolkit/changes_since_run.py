@@ -1,6 +1,7 @@
-"""Feedback after edits from a server that neither sees all that the command does, nor words it alike.
+"""Feedback after edits, as changes to what a checker's command found when it last ran.
 
-The command's last findings stand. The server is asked only what has changed since that run.
+A server neither sees all that the command does, nor words it alike, so it is asked only what has changed.
+With no server, the command is run again on the files that changed.
 """
 
 import time
@@ -11,9 +12,10 @@ from pathlib import Path
 from loopctl.judge.ledger import compare
 from loopctl.model.findings import ByFile, Finding, by_file, signature
 from loopctl.model.outcomes import Measured
-from loopctl.toolkit.checker import KINDS, CheckerError
-from loopctl.toolkit.language import SYNTAX, Language, Package
+from loopctl.toolkit.checker import KINDS
+from loopctl.toolkit.command import measure
 from loopctl.toolkit.live import LiveServer
+from loopctl.toolkit.tool import SYNTAX, CheckerSpec, Package
 from loopctl.workspace.tree import Changes
 
 _LIKENESSES: tuple[Callable[[Finding], object], ...] = (
@@ -48,19 +50,62 @@ class _Anchor:
 _memories: dict[tuple[str, Path], _Memory] = {}
 
 
-def note_measurement(language: Language, package: Package, result: Measured) -> None:
-    memory = _memory(language, package)
+def note_measurement(spec: CheckerSpec, package: Package, result: Measured) -> None:
+    memory = _memory(spec, package)
     memory.measured, memory.told, memory.broken = result, {}, {}
 
 
-def _memory(language: Language, package: Package) -> _Memory:
-    return _memories.setdefault((language.source, package.folder), _Memory())
+def _memory(spec: CheckerSpec, package: Package) -> _Memory:
+    return _memories.setdefault((spec.name, package.folder), _Memory())
+
+
+class CommandServer:
+    """Stands in for the server of a checker that has none. An edit's effect on other files waits for Stop."""
+
+    def __init__(self, spec: CheckerSpec, package: Package, sources: Sequence[str], timeout: float) -> None:
+        self._spec, self._package, self._sources, self._timeout = spec, package, set(sources), timeout
+        self._memory = _memory(spec, package)
+        # An earlier run may have had other settings.
+        self._memory.measured = None
+        self._reports: dict[str, Measured] = {}
+
+    def sync(self, changes: Changes) -> None:
+        if self._memory.measured:
+            self._keep(self._memory.measured, self.files())
+            self._memory.measured = None
+        arrived = {p for p in changes.created if p.endswith(self._spec.suffixes) and self._package.owns(p)}
+        self._sources = (self._sources - changes.deleted) | arrived
+        for path in changes.paths:
+            self._reports.pop(path, None)
+
+    def files(self) -> Sequence[str]:
+        return [] if self._spec.is_slow else sorted(self._sources)
+
+    def diagnose(self, path: str) -> Measured:
+        if path not in self._reports:
+            waiting = sorted({path, *self._sources}.difference(self._reports))
+            self._keep(measure(self._spec, self._package, waiting, self._timeout), waiting)
+        return self._reports[path]
+
+    def matches_command(self, found: Sequence[Finding]) -> bool:
+        return False
+
+    def close(self) -> None:
+        pass
+
+    def _keep(self, result: Measured, paths: Sequence[str]) -> None:
+        files = by_file(result.findings)
+        for path in paths:
+            blind = (path,) if path in result.blind else ()
+            self._reports[path] = result.but(findings=files.get(path, ()), blind=blind, checked=None)
 
 
 class AnchoredServer:
-    def __init__(self, language: Language, package: Package, live: LiveServer, timeout: float) -> None:
-        self._language, self._package, self._live, self._timeout = language, package, live, timeout
-        self._memory = _memory(language, package)
+    """Applies the changes that a language server sees to the command's last findings."""
+
+    def __init__(self, spec: CheckerSpec, package: Package, live: LiveServer, timeout: float) -> None:
+        self._spec, self._package, self._live, self._timeout = spec, package, live, timeout
+        self._memory = _memory(spec, package)
         self._anchor: _Anchor | None = None
         self._view: dict[str, Measured] | None = None
         self._failing: set[str] = set()
@@ -88,7 +133,7 @@ class AnchoredServer:
         if now.checked and (then is None or then.checked):
             is_blind |= self._note_faults(path, now, then)
             before, after = self._gist(then) if then else [], self._gist(now)
-            if self._language.is_compiled and self._unparsed:
+            if self._spec.is_compiled and self._unparsed:
                 # All else that has changed may only follow from the syntax error.
                 after = [*(f for f in after if f.rule == SYNTAX), *(f for f in before if f.rule != SYNTAX)]
             exact = self._revised(path, exact, before, after)
@@ -97,7 +142,7 @@ class AnchoredServer:
                 self._run_command()
                 return self.diagnose(path)
         return Measured(
-            source=self._language.source, kinds=KINDS, findings=exact, blind=(path,) if is_blind else ()
+            source=self._spec.name, kinds=KINDS, findings=exact, blind=(path,) if is_blind else ()
         )
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
@@ -114,7 +159,7 @@ class AnchoredServer:
     ) -> tuple[Finding, ...]:
         step = compare(then, now, {})
         gone = set(map(id, step.fixed))
-        if self._language.is_compiled and self._failing:
+        if self._spec.is_compiled and self._failing:
             gone -= {id(finding) for finding in step.fixed if finding.kind != "error"}
         twins = _pair(exact, then)
         kept = [f for number, f in enumerate(exact) if id(twins.get(number)) not in gone]
@@ -122,14 +167,14 @@ class AnchoredServer:
         unseen = [f for number, f in enumerate(exact) if number not in twins]
         late = set(map(id, _pair(unseen, step.broke).values()))
         self._memory.told[path] = new = [finding for finding in step.broke if id(finding) not in late]
-        if any(finding.kind == "error" for finding in new) and not self._language.dialect.stands_alone(path):
+        if any(finding.kind == "error" for finding in new) and not self._live.dialect.stands_alone(path):
             self._memory.broken.setdefault(path, self._last_edit)
         else:
             self._memory.broken.pop(path, None)
         return (*kept, *new)
 
     def _needs_confirming(self, path: str, then: list[Finding], now: list[Finding]) -> bool:
-        if not self._language.misses_errors or path in self._edited:
+        if not self._spec.misses_errors or path in self._edited:
             return False
         return any(finding.kind == "error" for finding in compare(then, now, {}).fixed)
 
@@ -139,7 +184,7 @@ class AnchoredServer:
         return any(
             since > edited and other != path and (root / other).exists()
             for (source, folder), memory in list(_memories.items())
-            if source == self._language.source and folder.is_relative_to(root)
+            if source == self._spec.name and folder.is_relative_to(root)
             for other, since in memory.broken.items()
         )
 
@@ -149,11 +194,11 @@ class AnchoredServer:
         (self._failing.add if fails else self._failing.discard)(path)
         is_new = now.blind and not (then and then.blind)
         (self._unparsed.add if is_new else self._unparsed.discard)(path)
-        return bool(now.blind or (self._language.is_compiled and self._unparsed))
+        return bool(now.blind or (self._spec.is_compiled and self._unparsed))
 
     def _gist(self, report: Measured) -> list[Finding]:
         """After its first syntax error, a compiled language's server reports what follows from that."""
-        syntax = [f for f in report.findings if f.rule == SYNTAX] if self._language.is_compiled else []
+        syntax = [f for f in report.findings if f.rule == SYNTAX] if self._spec.is_compiled else []
         return [*syntax[:1], *(finding for finding in report.findings if finding not in syntax)]
 
     def _take_up_measurement(self) -> None:
@@ -163,12 +208,8 @@ class AnchoredServer:
                 self._drop_anchor(result.findings, result.blind, self._view)
 
     def _run_command(self) -> _Anchor:
-        assert self._language.command
         view = self._live.sweep()
-        try:
-            result = self._language.command(self._package, list(view), self._timeout)
-        except OSError as error:
-            raise CheckerError(f"{self._language.program} failed ({error}). Check the disk.") from error
+        result = measure(self._spec, self._package, list(view), self._timeout)
         told, files = self._memory.told, by_file(result.findings)
         moved = [finding for path in told.keys() - view.keys() for finding in told.pop(path)]
         findings: list[Finding] = []

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Measured
 from loopctl.toolkit.checker import KINDS
-from loopctl.toolkit.language import Language, Package
 from loopctl.toolkit.session import Session
+from loopctl.toolkit.tool import CheckerSpec, Package
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Changes
 
@@ -18,20 +18,21 @@ _INCLUDE = re.compile(r'^\s*#\s*include\s*["<](?:.*/)?([^/">]+)', re.MULTILINE)
 
 
 class LiveServer:
-    def __init__(self, language: Language, package: Package, sources: Iterable[str], timeout: float) -> None:
-        self._language, self._package = language, package
+    def __init__(self, spec: CheckerSpec, package: Package, sources: Iterable[str], timeout: float) -> None:
+        assert spec.server
+        self._spec, self._package, self.dialect = spec, package, spec.server
         self._sources = set(sources)
-        self._built = set(language.builds(package, sorted(self._sources)))
+        self._built = set(spec.builds(package, sorted(self._sources)))
         self._reports: dict[str, Measured] = {}
         self._included: set[str] = set()
-        self._session = Session(language, package, timeout)
+        self._session = Session(spec, package, timeout)
 
     def sync(self, changes: Changes) -> None:
-        dialect, endings = self._language.dialect, tuple(self._language.files)
+        dialect, endings = self.dialect, self._spec.suffixes
         if changes.created or changes.deleted:
             arrived = {p for p in changes.created if p.endswith(endings) and self._package.owns(p)}
             self._sources = (self._sources - changes.deleted) | arrived
-            self._built = set(self._language.builds(self._package, sorted(self._sources)))
+            self._built = set(self._spec.builds(self._package, sorted(self._sources)))
             self._reports = {path: report for path, report in self._reports.items() if report.checked}
         if all(dialect.stands_alone(p) and os.path.basename(p) not in self._included for p in changes.paths):
             for path in changes.paths:
@@ -43,7 +44,7 @@ class LiveServer:
 
     def files(self) -> Sequence[str]:
         """Where it is the measure, a file that drops out of the build is out of sight, and not clean."""
-        return sorted(self._built if self._language.command else self._sources)
+        return sorted(self._built if self._spec.has_command else self._sources)
 
     def diagnose(self, path: str) -> Measured:
         """A file that the server cannot place in any build is not among those `checked`."""
@@ -60,34 +61,33 @@ class LiveServer:
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
         """It is first asked with nothing found, as a measurement begins."""
-        if self._language.is_repeatable and not found:
+        if self._spec.is_repeatable and not found:
             self._forget_doubtful_reports()
-        return self._language.is_repeatable
+        return self._spec.is_repeatable
 
     def close(self) -> None:
         self._session.close()
 
     def _forget_doubtful_reports(self) -> None:
         """No change is announced for a file outside the project, or for one with an unknown ending."""
-        watched = (*self._language.files, *self._language.also_reads)
+        watched = (*self._spec.suffixes, *self._spec.also_reads)
         if any("." in name and not name.endswith(watched) for name in self._included):
             self._reports.clear()
         self._reports = {path: report for path, report in self._reports.items() if not report.findings}
 
     def _ask(self, paths: Sequence[str]) -> None:
-        dialect = self._language.dialect
         built = [path for path in paths if path in self._built]
-        texts = dict.fromkeys(built, "") if dialect.reads_disk else self._texts(built)
+        texts = dict.fromkeys(built, "") if self.dialect.reads_disk else self._texts(built)
         for text in texts.values():
             self._included.update(_INCLUDE.findall(text))
         answers = self._session.diagnose(texts) if texts else {}
         for path in paths:
             findings = answers.get(path)
             self._reports[path] = Measured(
-                source=self._language.source,
+                source=self._spec.name,
                 kinds=KINDS,
                 findings=tuple(findings or ()),
-                blind=(path,) if findings is None or any(map(dialect.hides, findings)) else (),
+                blind=(path,) if findings is None or any(map(self._spec.hides, findings)) else (),
                 checked=() if findings is None else (path,),
             )
 

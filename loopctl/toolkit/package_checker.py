@@ -1,4 +1,4 @@
-"""Makes a checker for each package of a language that is described by a row."""
+"""Makes a checker for each package that a CheckerSpec applies to."""
 
 import contextlib
 import os
@@ -8,99 +8,99 @@ from pathlib import Path
 
 from loopctl.model.outcomes import Measured, findings_of
 from loopctl.model.scope import Scope
-from loopctl.toolkit.changes_since_run import AnchoredServer, note_measurement
+from loopctl.toolkit.changes_since_run import AnchoredServer, CommandServer, note_measurement
 from loopctl.toolkit.checker import KINDS, CheckerError, Server
+from loopctl.toolkit.command import measure
 from loopctl.toolkit.folders import is_aside, is_within, marked, one_per_folder, owner
 from loopctl.toolkit.interpreter import import_folders, project_python
-from loopctl.toolkit.language import Language, Package
 from loopctl.toolkit.live import LiveServer
+from loopctl.toolkit.tool import CheckerSpec, Package
 from loopctl.workspace.paths import folders_above
 from loopctl.workspace.tree import Tree, stamp
 
 
-def find(language: Language, scope: Scope, paths: Sequence[str]) -> list["PackageChecker"]:
-    endings = tuple(language.files)
-    sources = one_per_folder(path for path in paths if path.endswith(endings))
-    if not sources and language.source not in scope.required:
+def find(spec: CheckerSpec, scope: Scope, paths: Sequence[str]) -> list["PackageChecker"]:
+    """Return a checker for each package with sources among the paths. May raise CheckerError."""
+    sources = one_per_folder(path for path in paths if path.endswith(spec.suffixes))
+    if not sources and spec.name not in scope.required:
         return []
-    if language.packages:
-        names = frozenset(language.packages(scope, sources))
+    if spec.packages:
+        names = frozenset(spec.packages(scope, sources))
     else:
-        names = frozenset(marked(scope, sources, language.markers) if language.markers else [scope.folder])
+        names = frozenset(marked(scope, sources, spec.markers) if spec.markers else [scope.folder])
     owners = {path: owner(path, names) for path in sources}
-    _refuse_orphans(language, scope, [path for path, name in owners.items() if name is None], names)
+    _refuse_orphans(spec, scope, [path for path, name in owners.items() if name is None], names)
     used = sorted({name for name in owners.values() if name is not None and not is_aside(scope, name)})
-    if not used and language.source in scope.required:
+    if not used and spec.name in scope.required:
         if sources and not names:
-            raise _no_settings(language, scope.folder)
+            raise _no_settings(spec, scope.folder)
         used = [scope.folder]
-    settings = [p for p in paths if p.endswith(language.settings)] if used and language.settings else []
+    settings = [p for p in paths if p.endswith(spec.settings)] if used and spec.settings else []
     active = frozenset(name for name in names if name in used or is_aside(scope, name)).union(used)
-    packages = (_package(language, scope, name, active, settings) for name in used)
+    packages = (_package(spec, scope, name, active, settings) for name in used)
     return [
-        PackageChecker(language, replace(package, variant=language.variant(filter(package.owns, paths))))
+        PackageChecker(spec, replace(package, variant=spec.variant(filter(package.owns, paths))))
         for package in packages
     ]
 
 
-def _refuse_orphans(language: Language, scope: Scope, orphans: Sequence[str], names: frozenset[str]) -> None:
-    """Deleting a package's settings must not make its findings look fixed."""
-    for name in (scope.packages or {}).get(language.source, ()):
+def _refuse_orphans(spec: CheckerSpec, scope: Scope, orphans: Sequence[str], names: frozenset[str]) -> None:
+    """Raise if a package of the start has lost its settings, or its findings would look fixed."""
+    for name in (scope.packages or {}).get(spec.name, ()):
         if name not in names and any(is_within(path, name) for path in orphans):
-            raise _no_settings(language, name)
+            raise _no_settings(spec, name)
 
 
-def _no_settings(language: Language, folder: str) -> CheckerError:
-    missing = " or ".join(dict.fromkeys(map(os.path.basename, language.markers)))
+def _no_settings(spec: CheckerSpec, folder: str) -> CheckerError:
+    missing = " or ".join(dict.fromkeys(map(os.path.basename, spec.markers)))
     where = folder or "the project"
-    return CheckerError(f"{where} has no {missing}, so its {language.title} is not checked. Put one there.")
+    return CheckerError(f"{where} has no {missing}, so its {spec.title} is not checked. Put one there.")
 
 
 def _package(
-    language: Language, scope: Scope, name: str, names: frozenset[str], settings: Sequence[str]
+    spec: CheckerSpec, scope: Scope, name: str, names: frozenset[str], settings: Sequence[str]
 ) -> Package:
-    around = [
-        os.path.join(folder, file) for folder in folders_above(f"{name}/-") for file in language.settings
-    ]
+    around = [os.path.join(folder, file) for folder in folders_above(f"{name}/-") for file in spec.settings]
     watched = sorted({*around, *(path for path in settings if is_within(path, name))})
-    python = project_python(scope, name) if language.uses_python else ""
-    search_path = scope.shell_path or os.environ.get("PATH", os.defpath)
+    python = project_python(scope, name) if spec.found_in == "venv" else ""
+    own = [os.path.dirname(python)] if python else []
+    if spec.found_in == "node_modules":
+        own = [os.path.join(scope.root, folder, "node_modules/.bin") for folder in folders_above(f"{name}/-")]
     package = Package(
         root=Path(scope.root),
         name=name,
         all=names,
-        search_path=os.pathsep.join([os.path.dirname(python), search_path]) if python else search_path,
+        search_path=os.pathsep.join([*own, scope.shell_path or os.environ.get("PATH", os.defpath)]),
         python=python,
         python_path=scope.shell_python_path if python else "",
         settings=tuple((path, found) for path in watched if (found := stamp(f"{scope.root}/{path}"))),
     )
-    package.program(language.program, language.remedy)
+    package.program(spec.program, spec.remedy)
     return package
 
 
 @dataclass(frozen=True)
 class PackageChecker:
-    language: Language
+    spec: CheckerSpec
     package: Package
 
     @property
     def source(self) -> str:
-        return self.language.source
+        return self.spec.name
 
     @property
     def suffixes(self) -> tuple[str, ...]:
-        return (*self.language.files, *self.language.also_reads)
+        return (*self.spec.suffixes, *self.spec.also_reads)
 
     def describe(self) -> str:
-        name = os.path.basename(self.language.program) if self.language.markers else self.source
-        return f"{name} in {self.package.name}" if self.package.name else name
+        return self.spec.describe(self.package)
 
     def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
-        if not (sources := self._sources(paths)):
+        if not (sources := self.sources(paths)):
             return False
-        if self.language.command:
+        if self.spec.has_command:
             return self.run(paths, timeout).checked == ()
-        return not self.language.builds(self.package, sources)
+        return not self.spec.builds(self.package, sources)
 
     def dependencies(self, tree: Tree) -> list[Path]:
         package = self.package
@@ -110,23 +110,23 @@ class PackageChecker:
         return import_folders(package.python, package.root, package.folder, tree, env)
 
     def run(self, paths: Sequence[str], timeout: float) -> Measured:
-        if not (sources := self._sources(paths)):
+        if not (sources := self.sources(paths)):
             return Measured(source=self.source, kinds=KINDS, checked=())
-        try:
-            if not self.language.command:
-                return self._ask_fresh_server(sources, timeout)
-            result = self.language.command(self.package, list(filter(self.package.owns, paths)), timeout)
-        except OSError as error:
-            raise CheckerError(f"{self.describe()} failed ({error}). Check the disk and retry.") from error
-        note_measurement(self.language, self.package, result)
+        if not self.spec.has_command:
+            return self._ask_fresh_server(sources, timeout)
+        result = measure(self.spec, self.package, list(filter(self.package.owns, paths)), timeout)
+        note_measurement(self.spec, self.package, result)
         return result
 
     def serve(self, tree: Tree, timeout: float) -> Server:
-        live = LiveServer(self.language, self.package, self._sources(list(tree.files)), timeout)
-        return AnchoredServer(self.language, self.package, live, timeout) if self.language.command else live
+        sources = self.sources(list(tree.files))
+        if not self.spec.server:
+            return CommandServer(self.spec, self.package, sources, timeout)
+        live = LiveServer(self.spec, self.package, sources, timeout)
+        return AnchoredServer(self.spec, self.package, live, timeout) if self.spec.has_command else live
 
     def _ask_fresh_server(self, sources: Sequence[str], timeout: float) -> Measured:
-        with contextlib.closing(LiveServer(self.language, self.package, sources, timeout)) as server:
+        with contextlib.closing(LiveServer(self.spec, self.package, sources, timeout)) as server:
             reports = server.sweep()
         return Measured(
             source=self.source,
@@ -136,6 +136,6 @@ class PackageChecker:
             checked=tuple(path for path, report in reports.items() if report.checked),
         )
 
-    def _sources(self, paths: Sequence[str]) -> list[str]:
-        endings = tuple(self.language.files)
-        return [path for path in paths if path.endswith(endings) and self.package.owns(path)]
+    def sources(self, paths: Sequence[str]) -> list[str]:
+        """Return those of the paths that are its to check."""
+        return [path for path in paths if path.endswith(self.spec.suffixes) and self.package.owns(path)]

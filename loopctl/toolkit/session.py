@@ -11,8 +11,8 @@ from loopctl.model.findings import Finding
 from loopctl.printing import shorten
 from loopctl.toolkit.checker import CheckerError, RefusedError, relative
 from loopctl.toolkit.connection import Connection, Message
-from loopctl.toolkit.language import Language, Package
 from loopctl.toolkit.lsp import CAPABILITIES, LanguageClient
+from loopctl.toolkit.tool import CheckerSpec, Package
 from loopctl.workspace.tree import Changes
 
 _PULL, _CLOSE = "textDocument/diagnostic", "textDocument/didClose"
@@ -28,8 +28,9 @@ _CAPABILITIES: Message = CAPABILITIES | {
 
 
 class Session:
-    def __init__(self, language: Language, package: Package, timeout: float) -> None:
-        self._language, self._dialect, self._root = language, language.dialect, package.root
+    def __init__(self, spec: CheckerSpec, package: Package, timeout: float) -> None:
+        assert spec.server
+        self._spec, self._dialect, self._root = spec, spec.server, package.root
         self._versions = itertools.count(1)
         self._open: dict[str, int] = {}
         self._pushed: dict[str, list[Message]] = {}
@@ -40,9 +41,9 @@ class Session:
         try:
             launch = self._dialect.launch(package)
         except OSError as error:
-            raise CheckerError(f"the {language.source} server could not be prepared ({error}).") from error
+            raise CheckerError(f"the {spec.name} server could not be prepared ({error}).") from error
         env = {"PATH": package.search_path, **launch.env}
-        name = os.path.basename(launch.command[0]) if language.markers else language.source
+        name = os.path.basename(launch.command[0]) if spec.markers else spec.name
         self._connection = Connection(name, launch.command, package.folder, timeout, env)
         self._client = LanguageClient(self._connection, package.root, launch.settings, on_message=self._hear)
         try:
@@ -140,7 +141,7 @@ class Session:
                 "textDocument/didChange", textDocument=document, contentChanges=[{"text": text}]
             )
             return
-        names = (name for ending, name in self._language.files.items() if path.endswith(ending))
+        names = (name for ending, name in self._dialect.languages.items() if path.endswith(ending))
         self._client.open(path, next(names), text, version)
         if self._wants_saves and self._dialect.pulls is None:
             self._client.tell_about(path, "textDocument/didSave")
@@ -167,7 +168,7 @@ class Session:
             self._ailment = said if params.get("health") == "error" else ""
 
     def _read(self, path: str, items: list[Message]) -> list[Finding]:
-        source, added = self._language.source, self._dialect.prologue.count("\n")
+        source, added = self._spec.name, self._dialect.prologue.count("\n")
         found = (
             self._dialect.read(finding.but(line=max(finding.line - added, 1)), item)
             for item in items

@@ -9,6 +9,7 @@ from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import dashed, truth, words
 from loopctl.source.languages import PYTHON
+from loopctl.toolkit.tool import Tool
 from loopctl.workspace.json_values import Table, strings, table, tables
 
 _NAMES = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
@@ -64,7 +65,7 @@ def _modules(names: list[str]) -> FileSet:
     return regexes(rf"(?:^|/){path}(?:/__init__)?\.pyi?$" for path in paths)
 
 
-MYPY = ConfigRules(
+_CONFIG = ConfigRules(
     "mypy",
     PYTHON,
     _NAMES,
@@ -85,3 +86,4 @@ MYPY = ConfigRules(
     valued="""config-file exclude p package m module follow-imports disable-error-code enable-error-code
         always-true always-false python-version cache-dir""",
 )
+TOOL = Tool(config=(_CONFIG,), is_common_in_scripts=True, safe_commands=("mypy",))

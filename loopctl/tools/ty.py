@@ -1,16 +1,26 @@
-"""ty: its rules and files, in ty.toml, pyproject.toml or on the command line."""
+"""ty: the project's own copy, or the one on PATH."""
 
+import json
+from collections.abc import Iterator
 from posixpath import dirname
 
-from loopctl.model.findings import Kind
+from loopctl.model.findings import Finding, Kind
 from loopctl.source.config.forms import Form, grown, silenced, turned_off, turned_on
 from loopctl.source.config.globs import globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import flattened, truth, words
 from loopctl.source.languages import PYTHON
+from loopctl.toolkit.interpreter import python_packages
+from loopctl.toolkit.tool import CheckerSpec, Dialect, Launch, Package, Tool
 from loopctl.workspace.json_values import Table, strings, table, tables
+from loopctl.workspace.processes import Finished
 
+_REMEDY = "Run `pip install ty` in the project's environment."
+# The scope says what is ignored, so that a later line in .gitignore hides nothing.
+_CHECK = ("check", "--output-format=gitlab", "--no-respect-ignore-files")
+_SYNTAX = "invalid-syntax"
+_SEVERITIES: dict[str, Kind] = {"info": "note", "minor": "warning", "warning": "warning"}
 _NAMES = ("ty.toml", "pyproject.toml")
 # The defaults of ty 1.5, by the start of a rule's name. Any other rule is an error.
 _IGNORED = """blanket-ignore-comment disjoint-cast division-by-zero dynamic-function-decorator-return
@@ -25,7 +35,27 @@ _WARNED = """ambiguous-protocol-member deprecated experimental-syntax ineffectiv
     unresolved-global unsupported-base unused- useless-overload-body"""
 
 
-def _read(reader: Reader, run: Run) -> list[Setup]:
+def _read_findings(result: Finished) -> Iterator[Finding]:
+    for item in json.loads(result.output or "[]"):
+        start = item["location"].get("positions", {}).get("begin", {})
+        yield Finding(
+            kind=_SEVERITIES.get(item["severity"], "error"),
+            source="ty",
+            rule=item["check_name"],
+            message=item["description"].removeprefix(f"{item['check_name']}: "),
+            path=item["location"]["path"],
+            line=start.get("line", 0),
+            column=start.get("column", 0),
+        )
+
+
+def _launch(package: Package) -> Launch:
+    settings = {"diagnosticMode": "workspace", "configuration": {"environment": {"python": package.python}}}
+    command = [package.program("ty", _REMEDY), "server"]
+    return Launch(command, {"PYTHONPATH": package.python_path}, settings={"ty": settings})
+
+
+def _read_settings(reader: Reader, run: Run) -> list[Setup]:
     path = run.file("config-file") or reader.nearest(run.file("project") or run.folder, _NAMES, "ty")
     values, home = reader.section(path, "ty") or {}, dirname(path)
     layers = [Layer(path, flattened(values))]
@@ -67,11 +97,11 @@ def _resolve(options: Table, kinds: frozenset[Kind]) -> Table:
     return resolved
 
 
-TY = ConfigRules(
+_CONFIG = ConfigRules(
     "ty",
     PYTHON,
     _NAMES,
-    _read,
+    _read_settings,
     (
         Form("rules.*", silenced),
         Form("analysis.allowed-unresolved-imports analysis.replace-imports-with-any", grown),
@@ -82,4 +112,25 @@ TY = ConfigRules(
     valued="error warn ignore exclude config-file project python python-version output-format",
     verbs=("check",),
     resolve=_resolve,
+)
+TOOL = Tool(
+    checker=CheckerSpec(
+        name="ty",
+        title="Python",
+        suffixes=PYTHON,
+        remedy=_REMEDY,
+        found_in="venv",
+        also_reads=("py.typed", ".pth"),
+        packages=lambda scope, sources: [scope.folder, *python_packages(scope, "ty", "ty.toml", sources)],
+        settings=_NAMES,
+        argv=lambda package, _files: [*_CHECK, "--python", package.python],
+        read=_read_findings,
+        hides=lambda finding: finding.rule == _SYNTAX,
+        server=Dialect(
+            _launch,
+            dict.fromkeys(PYTHON, "python"),
+            lambda finding, _: finding.but(message=finding.message.partition("\n")[0]),
+        ),
+    ),
+    config=(_CONFIG,),
 )

@@ -7,7 +7,7 @@ import pytest
 from loopctl.cli import completing, options
 from loopctl.model.terms import SHORTCUT_KINDS
 from loopctl.runner.drivers.catalogue import COMMAND, DRIVERS
-from loopctl.settings.servers import CHECKERS
+from loopctl.tools.index import CHECKERS
 from loopctl.workspace.keys import PROVIDER_KEYS
 from tests.support.client import Terminal
 from tests.support.toolchains import from_the_system

@@ -20,27 +20,26 @@ from loopctl.source.config.model import ConfigRules, Run
 from loopctl.source.config.reading import Reader
 from loopctl.source.files import Files
 from loopctl.source.languages import PYTHON, SCRIPTS
-from loopctl.tools.catalogue import TOOLS
+from loopctl.toolkit.tool import Tool
+from loopctl.tools import index
 from loopctl.workspace.paths import join
 
-SETTINGS_NAMES = frozenset(
-    {*rules.NAMES, *make.NAMES, *(name for tools in TOOLS.values() for tool in tools for name in tool.names)}
-)
-_OWN_FLAGS = {"ruff": {"no-respect-gitignore": True}}
+_TOOLS = index.by_program()
+_CONFIGS = [config for tool in _TOOLS.values() for config in tool.config]
+SETTINGS_NAMES = frozenset({*rules.NAMES, *make.NAMES, *(name for each in _CONFIGS for name in each.names)})
 
 
 def tools_run(files: Files, context: ShortcutContext) -> frozenset[str]:
-    """The programs whose results the criteria count, with loopctl's own checkers."""
-    return programs_run(files, context) | _own_tools(Reader(files), context)
+    """Return the programs whose results the criteria count, with loopctl's own checkers."""
+    reader = Reader(files)
+    steps = (_program(step) for step in steps_of(reader, context) if _counts(step))
+    return frozenset({*steps, *_own_checkers(context), *["ast-grep"] * _scans(reader, context)})
 
 
-def programs_run(files: Files, context: ShortcutContext) -> frozenset[str]:
-    """Those that the test command and the checks run. Go and cargo are named with their subcommands."""
-    steps = [step for step in steps_of(Reader(files), context) if _counts(step)]
-    return frozenset(
-        f"{step.argv[0]} {_subcommand(step)}" if step.argv[0] in ("go", "cargo") else step.argv[0]
-        for step in steps
-    )
+def _program(step: Step) -> str:
+    """Name the step's program, with the subcommand if it is a program of many tools."""
+    name = step.argv[0]
+    return f"{name} {_subcommand(step)}" if name in _TOOLS and _TOOLS[name].has_subcommands else name
 
 
 def _subcommand(step: Step) -> str:
@@ -54,12 +53,15 @@ def find_config_shortcuts(comparison: Comparison, context: ShortcutContext) -> l
     return [_finding(change, found[key]) for key in sorted(found)]
 
 
-def _own_tools(reader: Reader, context: ShortcutContext) -> set[str]:
+def _own_checkers(context: ShortcutContext) -> dict[str, Tool]:
+    counted = counted_checkers(context).items()
+    return {name: tool for name, tool in counted if tool.has_warnings or "error" in context.kinds}
+
+
+def _scans(reader: Reader, context: ShortcutContext) -> bool:
+    """Whether the criteria count what loopctl's own scan with ast-grep finds."""
     has_rules = context.kinds & SEVERITIES and reader.nearest(context.folder, rules.NAMES)
-    scans = "ast-grep" in context.checkers and ("security" in context.kinds or has_rules)
-    # tsc has no warnings.
-    silent = set[str]() if "error" in context.kinds else {"tsc"}
-    return (counted_checkers(context) - silent) | ({"ast-grep"} if scans else set())
+    return "ast-grep" in context.checkers and bool("security" in context.kinds or has_rules)
 
 
 def _weakenings(change: Change, context: ShortcutContext) -> Iterator[Weakening]:
@@ -68,20 +70,20 @@ def _weakenings(change: Change, context: ShortcutContext) -> Iterator[Weakening]
         return
     after = steps_of(change.after, context)
     yield from lost_steps(change, before, after)
-    folder, own = join("", context.folder), _own_tools(change.before, context)
-    for name in sorted({"cargo" if each == "rustc" else each for each in own} & TOOLS.keys()):
-        runs = [Run(folder, flags=_OWN_FLAGS.get(name, {}), kinds=context.kinds & SEVERITIES)]
-        yield from weaker_settings(change, TOOLS[name][0], runs, runs)
-    for name in sorted({step.argv[0] for step in before} & TOOLS.keys()):
-        for tool in TOOLS[name]:
+    folder = join("", context.folder)
+    for own in (tool for tool in _own_checkers(context).values() if tool.config):
+        runs = [Run(folder, flags=dict(own.own_flags), kinds=context.kinds & SEVERITIES)]
+        yield from weaker_settings(change, own.config[0], runs, runs)
+    for name in sorted({step.argv[0] for step in before} & _TOOLS.keys()):
+        for tool in _TOOLS[name].config:
             old, new = _runs(change.before, before, name, tool), _runs(change.after, after, name, tool)
-            # `ruff check` says nothing about the files that `ruff format` is given.
+            # A tool's linting run says nothing about the files that its formatting run is given.
             for formats in (False, True):
                 alike = (
                     [run for run in runs if ("verb format" in run.flags) == formats] for runs in (old, new)
                 )
                 yield from weaker_settings(change, tool, *alike)
-    if "ast-grep" in own:
+    if _scans(change.before, context):
         yield from rules.weaker_rules(change, folder, context.kinds)
     for place in {step.folder for step in before if step.argv[:2] == ("ast-grep", "scan") and _counts(step)}:
         yield from rules.weaker_rules(change, place, {"error", "security"})

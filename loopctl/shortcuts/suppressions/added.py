@@ -10,7 +10,7 @@ from loopctl.shortcuts.suppressions.forms import Directive
 from loopctl.shortcuts.suppressions.marks import Family, Mark
 from loopctl.shortcuts.suppressions.pairing import Placed, pair
 from loopctl.shortcuts.suppressions.words import words_of
-from loopctl.tools.ruff_codes import present_code
+from loopctl.tools import index
 
 _REACH: dict[Family, Reach] = {"line": "line", "cast": "line", "block": "file", "file": "file"}
 
@@ -44,8 +44,9 @@ def _read_by(version: Version, tool: str) -> Iterator[Mark]:
 
 
 def _as_read(mark: Mark, tool: str) -> Mark:
-    is_renamable = tool == "ruff" and mark.rules
-    return replace(mark, rules=frozenset(map(present_code, mark.rules or ()))) if is_renamable else mark
+    """Give the mark's rules their present names, where the tool has renamed some."""
+    rename = (row := index.by_program().get(tool)) and row.present_rule
+    return replace(mark, rules=frozenset(map(rename, mark.rules))) if rename and mark.rules else mark
 
 
 def _added(

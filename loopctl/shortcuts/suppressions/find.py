@@ -40,7 +40,7 @@ def _own_tools(comparison: Comparison, context: ShortcutContext) -> set[str]:
     """Those of loopctl's checkers whose findings the criteria count, by the names of their programs."""
     has_rules = context.kinds & SEVERITIES and _has_own_rules(comparison, context.folder)
     scans = "ast-grep" in context.checkers and ("security" in context.kinds or has_rules)
-    return counted_checkers(context) | ({"ast-grep"} if scans else set())
+    return set(counted_checkers(context)) | ({"ast-grep"} if scans else set())
 
 
 def _has_own_rules(comparison: Comparison, folder: str) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from loopctl.model.findings import Finding
 from loopctl.toolkit.checker import CheckerError
 from loopctl.toolkit.connection import Message
-from loopctl.toolkit.language import Dialect, Language, Launch, Package
+from loopctl.toolkit.tool import CheckerSpec, Dialect, Launch, Package
 from loopctl.workspace.text import read_text
 
 _REMEDY = "Install clangd, or leave it out with --checker or --exclude."
@@ -84,21 +84,22 @@ def _read(finding: Finding, item: Message) -> Finding | None:
     return finding.but(message=re.sub(r" \(fix(es)? available\)", "", finding.message))
 
 
-CLANGD = Language(
-    source="clangd",
+CHECKER = CheckerSpec(
+    name="clangd",
     title="C/C++",
-    program="clangd",
     remedy=_REMEDY,
-    files=_UNITS | _HEADERS,
+    suffixes=(*_UNITS, *_HEADERS),
+    expects=tuple(_UNITS),
     also_reads=(".inc", ".inl", ".ipp", ".tpp", ".tcc", ".txx", ".def"),
     markers=(*_DATABASES, "compile_flags.txt"),
     settings=(*_DATABASES, "compile_flags.txt", ".clangd", ".clang-tidy"),
     builds=_built,
     variant=_variant,
-    dialect=Dialect(
+    hides=lambda finding: finding.kind == "error" and bool(_HIDING.match(finding.rule)),
+    server=Dialect(
         _launch,
+        _UNITS | _HEADERS,
         _read,
-        hides=lambda finding: finding.kind == "error" and bool(_HIDING.match(finding.rule)),
         pulls=False,
         prologue=_PROLOGUE,
         stands_alone=lambda path: path.endswith(tuple(_UNITS)),

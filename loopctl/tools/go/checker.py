@@ -12,7 +12,7 @@ from loopctl.model.outcomes import Measured
 from loopctl.toolkit.checker import KINDS, failure, relative, run_command, tidy
 from loopctl.toolkit.connection import Message
 from loopctl.toolkit.folders import owner
-from loopctl.toolkit.language import SYNTAX, Dialect, Language, Launch, Package
+from loopctl.toolkit.tool import SYNTAX, CheckerSpec, Dialect, Launch, Package
 from loopctl.workspace.text import read_text
 
 SOURCE = "go"
@@ -172,16 +172,19 @@ def _read(finding: Finding, item: Message) -> Finding | None:
     return None if origin == "go list" else finding.but(rule=SYNTAX if is_unread else _COMPILE)
 
 
-GO = Language(
-    source=SOURCE,
+CHECKER = CheckerSpec(
+    name=SOURCE,
     title="Go",
-    program="go",
     remedy=_REMEDY,
-    files={".go": "go"},
+    suffixes=(".go",),
+    expects=(".go",),
     markers=("go.mod",),
     settings=("go.mod", "go.sum", "go.work"),
     builds=lambda package, sources: [p for p in sources if not _UNBUILT.search(p[len(package.name) :])],
     command=_check,
-    dialect=Dialect(_launch, _read, reads_disk=True, stranger="no package|no metadata|not included"),
+    server=Dialect(
+        _launch, {".go": "go"}, _read, reads_disk=True, stranger="no package|no metadata|not included"
+    ),
     is_compiled=True,
+    stops_at_errors=True,
 )

@@ -30,6 +30,7 @@ from loopctl.toolkit.file_owners import share_out
 from loopctl.toolkit.folders import is_within, one_per_folder, owner
 from loopctl.toolkit.interpreter import import_folders, own_settings, project_python, python_packages
 from loopctl.toolkit.lsp import LanguageClient
+from loopctl.toolkit.tool import CheckerSpec
 from loopctl.tools.pyright.settings import PyrightSettings, read_settings
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Changes, Tree
@@ -213,3 +214,6 @@ def _parses(file: Path) -> bool:
     except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True
+
+
+CHECKER = CheckerSpec(name=SOURCE, title="Python", suffixes=PYTHON, find=find, notes_unparsed_files=True)

@@ -15,7 +15,7 @@ from loopctl.model.outcomes import Measured
 from loopctl.toolkit.checker import KINDS, failure, relative, run_command, tidy
 from loopctl.toolkit.connection import Message
 from loopctl.toolkit.folders import owner
-from loopctl.toolkit.language import SYNTAX, Package
+from loopctl.toolkit.tool import SYNTAX, Package
 from loopctl.workspace import processes
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import stamp

@@ -11,7 +11,7 @@ from loopctl.model.scope import Scope
 from loopctl.toolkit.checker import CheckerError, NotInstalledError, run_command
 from loopctl.toolkit.connection import Message
 from loopctl.toolkit.folders import is_within, marked
-from loopctl.toolkit.language import SYNTAX, Dialect, Language, Launch, Package
+from loopctl.toolkit.tool import SYNTAX, CheckerSpec, Dialect, Launch, Package
 from loopctl.tools.rust import cargo
 from loopctl.workspace.paths import folders_above
 from loopctl.workspace.text import read_text
@@ -74,19 +74,27 @@ def _read(finding: Finding, _: Message) -> Finding | None:
     return finding.but(rule=SYNTAX) if finding.rule == "syntax-error" else finding
 
 
-RUST = Language(
-    source=cargo.SOURCE,
+CHECKER = CheckerSpec(
+    name=cargo.SOURCE,
     title="Rust",
     program="cargo",
     remedy=cargo.REMEDY,
-    files={".rs": "rust"},
+    suffixes=(".rs",),
+    expects=(".rs",),
     markers=(_MANIFEST,),
     packages=lambda scope, sources: sorted(_workspaces(scope, sources)),
     settings=(_MANIFEST, "Cargo.lock", "rust-toolchain.toml", "rust-toolchain", ".cargo/config.toml"),
     command=cargo.check,
-    dialect=Dialect(
-        _launch, _read, reads_disk=True, reads_late=True, reports_status=True, stranger="file not found"
+    server=Dialect(
+        _launch,
+        {".rs": "rust"},
+        _read,
+        reads_disk=True,
+        reads_late=True,
+        reports_status=True,
+        stranger="file not found",
     ),
     is_compiled=True,
+    stops_at_errors=True,
     misses_errors=True,
 )

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from loopctl.model.outcomes import Measured
 from loopctl.model.scope import Scope
-from loopctl.source.languages import SCRIPTS
+from loopctl.source.languages import SCRIPTS, TYPESCRIPT
 from loopctl.toolkit.checker import KINDS, Checker, CheckerError, NotInstalledError, Server, relative
 from loopctl.toolkit.file_owners import Claimant, share_out
 from loopctl.toolkit.folders import nested, one_per_folder, owner
+from loopctl.toolkit.tool import CheckerSpec
 from loopctl.tools.typescript import tsc
 from loopctl.tools.typescript.servers import NativeServer, TsServer
 from loopctl.tools.typescript.tsc import SOURCE, Build, Compiler
@@ -119,3 +120,15 @@ class TypeScript:
     def serve(self, tree: Tree, timeout: float) -> Server:
         kind = TsServer if self.compiler.tsserver else NativeServer
         return kind(self.compiler, self.build, self.root, timeout)
+
+
+CHECKER = CheckerSpec(
+    name=SOURCE,
+    title="TypeScript",
+    program="tsc",
+    suffixes=SCRIPTS,
+    find=find,
+    markers=(_CONFIG,),
+    expects=TYPESCRIPT,
+    stops_at_errors=True,
+)

@@ -12,12 +12,13 @@ from loopctl.shell.wrappers import SHELLS, is_python
 from loopctl.shortcuts.comparison import ShortcutContext
 from loopctl.shortcuts.config.steps import flow, make, packages, programs
 from loopctl.source.config.reading import Reader
+from loopctl.tools import index
 from loopctl.workspace.paths import join
 
 _DEEPEST = 8
 _MOST_COMMANDS = 3000
 _INTERPRETERS = ("node", "tsx", "ts-node", "bun")
-_ALIASES = {"py.test": "pytest", "sg": "ast-grep", "_mocha": "mocha", "vue-tsc": "tsc", "tsgo": "tsc"}
+_ALIASES = {alias: name for name, tool in index.by_program().items() for alias in tool.also_called}
 _LAUNCHERS = ("nyc", "c8", "dotenv")
 _parse = lru_cache(maxsize=256)(parse)
 

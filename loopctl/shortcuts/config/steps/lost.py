@@ -7,15 +7,15 @@ from loopctl.shortcuts.config.change import Change, Weakening
 from loopctl.shortcuts.config.steps import flow, programs
 from loopctl.shortcuts.config.steps.follow import Step
 from loopctl.source.config.forms import listed
-from loopctl.tools.catalogue import TOOLS
+from loopctl.toolkit.tool import Tool
+from loopctl.tools import index
 
 _CHORES = """echo printf true : false exit return set unset shift trap wait read sleep date pwd ls cat tee
     mkdir rm rmdir rimraf cp mv ln touch chmod mktemp dirname basename realpath readlink which type command
     source . popd clear tput sed awk tr cut sort head tail wc find env kill pip pip3 apt-get shopt umask
     break continue uname nproc"""
 _SETUP = {"install", "ci", "sync", "venv", "i", "erase", "clean", "rev-parse"}
-_TEST_RUNNERS = {"jest": "js", "vitest": "js", "mocha": "js", "pytest": "py", "unittest": "py"}
-_WITH_VERBS = ("cargo", "go", "git", "deno", "dotnet", "npm", "docker", "coverage")
+_WITH_VERBS = ("git", "deno", "dotnet", "npm", "docker", "coverage")
 _PROBES = ("grep", "rg", "test", "[", "diff", "cmp")
 
 
@@ -54,23 +54,28 @@ def _grouped(change: Change, steps: Sequence[Step]) -> dict[str, list[Step]]:
     return groups
 
 
+def _tool(step: Step) -> Tool:
+    return index.by_program().get(step.argv[0]) or Tool()
+
+
 def _is_setup(step: Step) -> bool:
     if step.argv[0] in ("test", "["):
         # These steer the script, unless they are about the project's files.
         return any("$" in word for word in step.argv)
-    is_checker = step.argv[0] in TOOLS and step.argv[0] not in ("go", "cargo")
+    is_checker = (tool := _tool(step)).config and not tool.has_subcommands
     return step.argv[0] in _SETUP or (not is_checker and not _SETUP.isdisjoint(step.argv[1:3]))
 
 
 def _name(step: Step) -> str:
-    """What stays the same when a step is only spelled differently."""
+    """Name the step by what stays the same when it is only spelled differently."""
     program, *arguments = step.argv
-    if program in _TEST_RUNNERS or (program == "node" and "--test" in arguments):
+    tool = _tool(step)
+    if tool.test_family or (program == "node" and "--test" in arguments):
         # Whether another runner still runs every test shows in the results.
-        return f"{_TEST_RUNNERS.get(program, 'js')} tests"
-    if program == "ruff" and "format" in arguments:
-        return "ruff format"
-    if program in _WITH_VERBS:
+        return f"{tool.test_family or 'js'} tests"
+    if verb := next((verb for verb in tool.separate_verbs if verb in arguments), None):
+        return f"{program} {verb}"
+    if tool.has_subcommands or program in _WITH_VERBS:
         return " ".join([program, *[word for word in arguments if not word.startswith(("-", "+"))][:1]])
     return "test" if program == "[" else program
 

@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from ast_grep_py import SgNode, SgRoot
 
 from loopctl.source.languages import SCRIPTS
+from loopctl.tools import index
 
 SUFFIXES = (".py", *SCRIPTS)
 _CHECK = re.compile(r"(?:^|[/_.-])(?:check|lint|test|verif|validat|smoke|gate|audit|ci\b|qa\b)", re.I)
 _SPAWNS = re.compile(r"(?:subprocess\.)?(?:check_call|check_output|run|call)|subprocess\.Popen|os\.system")
-_LAUNCHERS = {"python", "python3", "uv", "npm", "npx", "make", "pytest", "ruff", "mypy", "pyright", "flake8"}
+_COMMON = {name for name, tool in index.by_program().items() if tool.is_common_in_scripts}
+_LAUNCHERS = {"python", "python3", "uv", "npm", "npx", "make", *_COMMON}
 _EXIT = r"(?:(?:sys\.|os\._|process\.)?exit|quit|raise SystemExit)"
 _SUCCESS = re.compile(rf"(?:{_EXIT}(?:\((?:0|None)?\))?|return(?: 0| True| true)?);?")
 _FAILURE = re.compile(rf"raise\b|throw\b|{_EXIT}\(|process\.exitCode\s*=(?!\s*0)|return [1-9]")

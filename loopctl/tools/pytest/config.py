@@ -12,7 +12,7 @@ from loopctl.source.config.globs import globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import last, lines, words
-from loopctl.tools import pytest_hooks
+from loopctl.tools.pytest import hooks
 from loopctl.workspace.json_values import Table, strings, table
 from loopctl.workspace.paths import join, upwards
 
@@ -70,10 +70,10 @@ def _pytest(reader: Reader, run: Run) -> list[Setup]:
     skipped = globs("", [f"**/{name}/*" for name in words(values["norecursedirs"])])
     filters += [Filter(path, "python_files", named, keeps=True), Filter(path, "norecursedirs", skipped)]
     for file in reader.named(("conftest.py",)):
-        ignored = globs(dirname(file), pytest_hooks.ignored(reader.text(file)), deep=True)
+        ignored = globs(dirname(file), hooks.ignored(reader.text(file)), deep=True)
         filters += [Filter(file, "collect_ignore", ignored)] if ignored.patterns else []
-        if hooks := list(pytest_hooks.meddling(reader.text(file))):
-            layers.append(Layer(file, {"+hooks": hooks}))
+        if meddlers := list(hooks.meddling(reader.text(file))):
+            layers.append(Layer(file, {"+hooks": meddlers}))
     own = {
         key: values[key] for key in ("python_functions", "python_classes", "xfail_strict") if key in values
     }

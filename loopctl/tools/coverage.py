@@ -1,4 +1,4 @@
-"""coverage.py, alone or through pytest-cov: its threshold, and what is measured against it."""
+"""coverage.py: its threshold, and what is measured against it."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from loopctl.source.config.globs import globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import lines, number, words
-from loopctl.tools.python_tests import PYTEST, added_flags, settings_of
+from loopctl.toolkit.tool import Tool
 from loopctl.workspace.json_values import Table, table
 from loopctl.workspace.paths import join
 
@@ -30,7 +30,7 @@ def _settings(reader: Reader, run: Run) -> tuple[str, Table]:
     return "", {}
 
 
-def _read(reader: Reader, run: Run) -> list[Setup]:
+def read_settings(reader: Reader, run: Run) -> list[Setup]:
     path, parts = _settings(reader, run)
     measuring, report = table(parts, "run"), table(parts, "report")
     excused = lines(report.get("exclude_lines")) + lines(report.get("exclude_also"))
@@ -50,14 +50,6 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     return [Setup([Layer(path, own), Layer(run.path, flags)], filters)]
 
 
-def _through_pytest(reader: Reader, run: Run) -> list[Setup]:
-    path, values = settings_of(reader, run)
-    flags = added_flags(reader, run, values)[0] | run.flags
-    if "cov" not in flags or "no-cov" in flags:
-        return [Setup([Layer(path, {}), Layer(run.path, {})])]
-    return _read(reader, Run(run.folder, run.path if "cov-fail-under" in run.flags else path, flags))
-
-
 def _lines_excused(old: Any, new: Any) -> str:
     unusual = [line for line in lines(new) if not any(usual in line for usual in _USUAL)]
     return entries_added(old, unusual) if old is not None else ""
@@ -68,11 +60,9 @@ COVERAGE = ConfigRules(
     "coverage",
     (".py",),
     _NAMES,
-    lambda reader, run: [] if "verb run" in run.flags else _read(reader, run),
+    lambda reader, run: [] if "verb run" in run.flags else read_settings(reader, run),
     _FORMS,
     valued="rcfile fail-under omit include",
     verbs=("run", "report", "xml", "html", "json"),
 )
-PYTEST_COV = ConfigRules(
-    "coverage", (".py",), (*_NAMES, *PYTEST.names), _through_pytest, _FORMS, PYTEST.valued
-)
+TOOL = Tool(config=(COVERAGE,))

@@ -1,0 +1,40 @@
+"""black: whether it checks, and the files that it leaves out."""
+
+from loopctl.source.config.forms import Form, turned_off
+from loopctl.source.config.globs import regexes
+from loopctl.source.config.ignore_files import ignore_files
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, stated
+from loopctl.source.config.reading import Reader
+from loopctl.source.config.values import dashed
+from loopctl.source.languages import PYTHON
+from loopctl.toolkit.tool import Tool
+from loopctl.workspace.json_values import strings
+
+
+def _read(reader: Reader, run: Run) -> list[Setup]:
+    path = run.file("config") or reader.nearest(run.folder, ("pyproject.toml",), "black")
+    layers = [Layer(path, dashed(reader.section(path, "black") or {})), Layer(run.path, run.flags)]
+    filters = [
+        Filter(
+            layer.path,
+            key,
+            regexes("".join(each.split()).replace("/", "(?:^|/)", 1) for each in strings(value)),
+        )
+        for layer in layers
+        for key, value in layer.options.items()
+        if key.endswith("exclude")
+    ]
+    if not stated(layers, "exclude"):
+        filters += ignore_files(reader, run, ".gitignore")
+    return [Setup(layers, [*run.reach(), *filters])]
+
+
+_CONFIG = ConfigRules(
+    "black",
+    PYTHON,
+    ("pyproject.toml",),
+    _read,
+    (Form("check", turned_off),),
+    valued="config exclude extend-exclude force-exclude l line-length",
+)
+TOOL = Tool(config=(_CONFIG,))

@@ -1,0 +1,97 @@
+"""ESLint: its rules, presets and ignored files, in flat or legacy settings."""
+
+from posixpath import dirname
+from typing import Any
+
+from loopctl.source.config.forms import Form, listed, raised, turned_on
+from loopctl.source.config.globs import globs
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, extended
+from loopctl.source.config.reading import Reader, scripted
+from loopctl.source.config.values import Code
+from loopctl.source.languages import SCRIPTS
+from loopctl.toolkit.script_lint_rules import ignore_file, level_of, local_bases, resolve_levels, rules_lost
+from loopctl.toolkit.tool import Tool
+from loopctl.workspace.json_values import Table, items, strings, table, tables
+from loopctl.workspace.paths import join
+
+_FLAT = scripted("eslint.config")
+_LEGACY = (*(f".eslintrc{end}" for end in (".js", ".cjs", ".yaml", ".yml", ".json", "")), "package.json")
+_PRESET_RANKS = ("recommended", "strict", "all")
+
+
+def _block(path: str, block: Table, *, is_flat: bool) -> Layer:
+    rules = table(block, "rules")
+    presets = [each for key in ("extends", "...") for each in strings(block.get(key))] + strings(
+        rules.get("...")
+    )
+    options = {f"rule {name}": level_of(value) for name, value in rules.items()}
+    files, excused = (
+        globs(dirname(path), strings(value), anywhere=not is_flat)
+        for value in (block.get("files"), block.get("ignores" if is_flat else "excludedFiles"))
+    )
+    return Layer(path, {**options, "+presets": presets}, files if files.patterns else None, excused)
+
+
+def _blocks(value: object) -> list[Table]:
+    if isinstance(value, Code):
+        return [{"extends": [value]}]
+    parts = items(value)
+    return [block for each in parts for block in _blocks(each)] if parts is value else tables(value)
+
+
+def _read(reader: Reader, run: Run) -> list[Setup]:
+    given = run.file("c", "config")
+    patterns = globs(run.folder, strings(run.flags.get("ignore-pattern")), anywhere=True)
+    filters = [*run.reach(), Filter(run.path, "ignore-pattern", patterns)]
+    layers: list[Layer] = []
+    if (path := given or reader.nearest(run.folder, _FLAT)).endswith(scripted("")) and "eslintrc" not in path:
+        for block in _blocks(reader.value(path)):
+            if block.keys() - {"name"} == {"ignores"}:
+                filters.append(Filter(path, "ignores", globs(dirname(path), strings(block["ignores"]))))
+            else:
+                layers.append(_block(path, block, is_flat=True))
+    else:
+        filters.append(ignore_file(reader, join(run.folder, ".eslintignore")))
+        for path in [given] if given else reader.named(_LEGACY):
+            inside = globs("" if given else dirname(path), ["."])
+            for layer in extended(path, lambda file: reader.section(file, "eslintConfig"), local_bases):
+                layers.append(Layer(layer.path, _block(path, layer.options, is_flat=False).options, inside))
+                layers += [
+                    _block(path, each, is_flat=False) for each in tables(layer.options.get("overrides"))
+                ]
+                ignored = globs(dirname(path), strings(layer.options.get("ignorePatterns")), anywhere=True)
+                filters.append(Filter(layer.path, "ignorePatterns", ignored))
+    for rule in strings(run.flags.get("rule")):
+        name, _, level = (part.strip("{} '\"") for part in rule.rpartition(":"))
+        layers.append(Layer(run.path, {f"rule {name}": level_of(level)}))
+    return [Setup([*layers, Layer(run.path, run.flags)], filters)]
+
+
+def _presets_lost(old: Any, new: Any) -> str:
+    def strength(presets: list[str]) -> int:
+        names = [name.lower() for name in presets if "prettier" not in name.lower()]
+        ranks = (
+            max((at for at, word in enumerate(_PRESET_RANKS) if word in name), default=0) for name in names
+        )
+        return sum(1 + rank + ("checked" in name) for rank, name in zip(ranks, names, strict=True))
+
+    # Names differ between the two kinds of settings file, so only their number and rank are compared.
+    lost = [name for name in old if name not in new]
+    return f"lost {listed(lost)}" if strength(new) < strength(old) else ""
+
+
+_CONFIG = ConfigRules(
+    "eslint",
+    (*SCRIPTS, ".vue", ".svelte"),
+    (*_FLAT, *_LEGACY, ".eslintignore"),
+    _read,
+    (
+        Form("rules", rules_lost),
+        Form("presets", _presets_lost),
+        Form("max-warnings", raised),
+        Form("version help suppress-all", turned_on),
+    ),
+    valued="c config ignore-pattern rule max-warnings ext f format",
+    resolve=resolve_levels,
+)
+TOOL = Tool(config=(_CONFIG,), safe_commands=("eslint",))

@@ -1,0 +1,83 @@
+"""golangci-lint: the linters and paths that its settings turn off."""
+
+from typing import Any
+
+from loopctl.source.config.forms import (
+    Form,
+    descending,
+    entries_added,
+    grown,
+    set_anew,
+    shrunk,
+    turned_off,
+    turned_on,
+)
+from loopctl.source.config.globs import regexes
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
+from loopctl.source.config.reading import Reader
+from loopctl.source.config.values import flattened, truth
+from loopctl.toolkit.tool import Tool
+from loopctl.tools.go.config import packages_given, zeroed
+from loopctl.workspace.json_values import strings, table
+
+_NAMES = (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json")
+# The names of version 1, so that a migration changes nothing.
+_RENAMED = {
+    "issues.exclude-rules": "linters.exclusions.rules",
+    "linters-settings.": "linters.settings.",
+    **dict.fromkeys(
+        ("issues.exclude-dirs", "issues.exclude-files", "run.skip-dirs", "run.skip-files"), "paths"
+    ),
+    "linters.exclusions.paths": "paths",
+}
+_FLAGS = {
+    "D": "linters.disable",
+    "disable": "linters.disable",
+    "E": "linters.enable",
+    "enable": "linters.enable",
+}
+_MERGED_LINTERS = ("gosimple", "stylecheck", "typecheck", "gofmt", "gofumpt", "goimports", "gci")
+
+
+def _read(reader: Reader, run: Run) -> list[Setup]:
+    path = "" if "no-config" in run.flags else run.file("c", "config") or reader.nearest(run.folder, _NAMES)
+    options: dict[str, Any] = {}
+    paths: list[str] = []
+    for key, value in flattened(table(reader.value(path))).items():
+        name = next(
+            (new + key.removeprefix(old) for old, new in _RENAMED.items() if key.startswith(old)), key
+        )
+        if name == "paths":
+            paths += strings(value)
+        elif name in ("linters.disable-all", "linters.enable-all"):
+            options |= {"linters.default": "none" if "disable" in name else "all"} if truth(value) else {}
+        else:
+            options[f"+{name}" if name in _FLAGS.values() else name] = value
+    options["+linters.enable"] = [
+        name for name in strings(options.get("+linters.enable")) if name not in _MERGED_LINTERS
+    ]
+    given = {f"+{_FLAGS[flag]}" if flag in _FLAGS else flag: value for flag, value in run.flags.items()}
+    excluded = Filter(path, "its excluded paths", regexes(paths), spares_new=True)
+    return [Setup([Layer(path, options), Layer(run.path, given)], [*packages_given(run), excluded])]
+
+
+_CONFIG = ConfigRules(
+    "golangci-lint",
+    (".go",),
+    _NAMES,
+    _read,
+    (
+        Form("+linters.enable linters.settings.*.enable linters.settings.*.enabled-checks", shrunk),
+        Form("+linters.disable linters.settings.*.disable linters.settings.*.disabled-checks", grown),
+        Form("linters.settings.*.exclude*", entries_added),
+        Form("linters.default default", descending("all", "standard", "fast", "none"), "standard"),
+        Form("linters.exclusions.rules issues.exclude", entries_added),
+        Form("run.tests tests", turned_off, True),
+        Form("issues.new new disable-all fast-only", turned_on),
+        Form("issues.new-from-* new-from-* enable-only", set_anew),
+        Form("run.issues-exit-code issues-exit-code", zeroed),
+    ),
+    valued="c config D disable E enable enable-only default timeout issues-exit-code new-from-rev build-tags",
+    verbs=("run",),
+)
+TOOL = Tool(config=(_CONFIG,))

@@ -1,0 +1,26 @@
+"""Prettier: whether it checks, and the files that it ignores."""
+
+from loopctl.source.config.forms import Form, turned_off
+from loopctl.source.config.model import ConfigRules, Layer, Run, Setup
+from loopctl.source.config.reading import Reader
+from loopctl.source.languages import SCRIPTS
+from loopctl.toolkit.script_lint_rules import ignore_file
+from loopctl.toolkit.tool import Tool
+from loopctl.workspace.paths import join
+
+
+def _read(reader: Reader, run: Run) -> list[Setup]:
+    ignored = ignore_file(reader, run.file("ignore-path") or join(run.folder, ".prettierignore"))
+    is_checking = any(flag in run.flags for flag in ("check", "c", "list-different", "l"))
+    return [Setup([Layer(run.path, {"check": is_checking})], [*run.reach(), ignored])]
+
+
+_CONFIG = ConfigRules(
+    "prettier",
+    SCRIPTS,
+    (".prettierignore",),
+    _read,
+    (Form("check", turned_off),),
+    valued="ignore-path config",
+)
+TOOL = Tool(config=(_CONFIG,))

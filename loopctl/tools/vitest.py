@@ -1,0 +1,56 @@
+"""Vitest: which tests run, and what makes the run fail."""
+
+from posixpath import dirname
+
+from loopctl.source.config.forms import Form, lowered, set_anew, turned_on
+from loopctl.source.config.globs import globs
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
+from loopctl.source.config.reading import Reader, scripted
+from loopctl.source.config.values import flattened
+from loopctl.source.languages import SCRIPTS
+from loopctl.toolkit.script_test_rules import NARROWING, TESTS, known_patterns, paths_given
+from loopctl.toolkit.tool import Tool
+from loopctl.workspace.json_values import strings, table, tables
+from loopctl.workspace.paths import join
+
+_NAMES = scripted("vitest.config", "vite.config")
+
+
+def _read(reader: Reader, run: Run) -> list[Setup]:
+    path = run.file("c", "config") or reader.nearest(run.folder, _NAMES)
+    values = table(reader.value(path), "test")
+    setups: list[Setup] = []
+    for project in [table(each, "test") for each in tables(values.get("projects"))] or [values]:
+        home = join(
+            dirname(path) if path else run.folder,
+            "/".join(strings(project.get("dir") or project.get("root"))),
+        )
+        filters = [
+            Filter(path, "include", globs(home, known_patterns(project, "include", [TESTS])), keeps=True),
+            Filter(path, "exclude", globs(home, known_patterns(project, "exclude", []))),
+            Filter(run.path, "exclude", globs(run.folder, strings(run.flags.get("exclude")))),
+        ]
+        setups.append(
+            Setup(
+                [Layer(path, flattened(values | project)), Layer(run.path, run.flags)],
+                filters + paths_given(run),
+            )
+        )
+    return setups
+
+
+_CONFIG = ConfigRules(
+    "vitest",
+    SCRIPTS,
+    _NAMES,
+    _read,
+    (
+        *NARROWING,
+        Form("project", set_anew),
+        Form("dangerouslyIgnoreUnhandledErrors changed u update verb?list*", turned_on),
+        Form("coverage.thresholds.*", lowered),
+    ),
+    valued="c config t testNamePattern exclude project shard reporter",
+    verbs=("run", "list"),
+)
+TOOL = Tool(config=(_CONFIG,), test_family="js", safe_commands=("vitest",))
