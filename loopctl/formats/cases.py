@@ -39,6 +39,11 @@ class Report:
     cut_short: bool = False
     """A runner began and did not reach its end."""
 
+    def add(self, other: "Report") -> None:
+        self.cases += other.cases
+        self.given |= other.given
+        self.cut_short |= other.cut_short
+
 
 def finding_for(case: Case) -> Finding:
     """Turn a failed or broken test into a finding, with its cause and a few lines of detail."""

@@ -1,55 +1,49 @@
 """Reads what runners print, for the two things that an exit code does not tell."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
-# Each captures a number of tests that ran.
-_COUNTS = (
-    r"^test result: \w+\. (\d+) passed; (\d+) failed",  # cargo
-    r"^\s*Summary \[.*\] (\d+) tests? run",  # cargo nextest
-    r"^[#ℹ] (?:pass|fail) (\d+)$",  # node --test, TAP  # noqa: RUF001
-    r"^\s*(\d+) (?:passing|failing|pass|fail)(?: \(.*\))?$",  # mocha, bun
-    r"^(?:=+ |\s*Tests:? +)?(?:\d+ \w+(?:,| \|) )*(\d+) (?:passed|failed)\b",  # pytest, jest, vitest
-    r"^\d+% tests passed, .* out of (\d+)",  # ctest
-)
-# Each captures a total, and how many of those were skipped.
-_TOTALS = (
-    r"^Ran (\d+) tests? in .*(?:\n+OK \(skipped=(\d+))?",  # unittest
-    r"^(\d+) examples?, \d+ failures?(?:, (\d+) pending)?",  # rspec
-    r"Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: (\d+)",  # maven
-)
-_GO_RAN = r"^(?:ok  ?\t(?!.*\[no tests to run\])|FAIL\t|--- FAIL)"
-_NONE = (
-    r"\[no test files\]|\[no tests to run\]|^no packages to test|^\t\S+\t+coverage: 0\.0%",  # go
-    r"^(?:=+ )?(?:no tests ran|(?:\d+ (?:skipped|deselected|xfailed|warnings?),? )+)\s?in \d",  # pytest
-    r"^(?:Error: |\[INFO\] )?No tests? (?:files )?(?:found|were found|executed|to run)",
-    r"^Error: no test specified",  # npm init
-    r"^make(?:\[\d+\])?: Nothing to be done for .(?:test|tests|check)'",
-)
-_RUNNERS = r"(?:python[\d.]*|pytest|uv|poetry|tox|node|npm|npx|pnpm|yarn|vitest|jest|mocha|cargo|go)"
-_MISSING = (
-    r"^.*: No module named pytest$",
-    rf"^(?:\S*sh|make\S*): (?:.*[ /])?{_RUNNERS}: (?:(?:command )?not found|No such file or directory)$",
-    rf"^.*(?:Failed to spawn: `{_RUNNERS}`|Command \"{_RUNNERS}\" not found|Command not found: {_RUNNERS})$",
-    r"^make\S*: \*\*\* .* Error 127$",
-)
+PASSED_OR_FAILED = r"^(?:=+ |\s*Tests:? +)?(?:\d+ \w+(?:,| \|) )*(\d+) (?:passed|failed)\b"
+"""The count that several runners end on, as in `1 failed, 2 passed`."""
+NO_TESTS_FOUND = r"^(?:Error: |\[INFO\] )?No tests? (?:files )?(?:found|were found|executed|to run)"
 
 
-def count_run(output: str) -> int | None:
-    """Zero if the output says that no test ran, more if some did, and None if it does not say."""
-    counts = [
-        int(number)
-        for pattern in _COUNTS
-        for match in re.finditer(pattern, output, re.MULTILINE)
-        for number in match.groups()
-    ]
-    for pattern in _TOTALS:
-        counts += [int(total) - int(skips or 0) for total, skips in re.findall(pattern, output, re.MULTILINE)]
-    counts += [1 for _ in re.finditer(_GO_RAN, output, re.MULTILINE)]
-    counts += [0 for pattern in _NONE if re.search(pattern, output, re.MULTILINE)]
+class Summary(NamedTuple):
+    """Regular expressions for the lines that a runner prints."""
+
+    counts: tuple[str, ...] = ()
+    """Each captures numbers of tests that ran, less a group named `skipped`. With no group, it counts one."""
+    none: tuple[str, ...] = ()
+    """Each says that no test ran."""
+    missing: tuple[str, ...] = ()
+    """Each says that the runner is not installed."""
+    programs: tuple[str, ...] = ()
+    """The programs that start it, of which a shell or a launcher may say the same."""
+
+
+def count_tests_run(output: str, summaries: Sequence[Summary]) -> int | None:
+    """Return how many tests the output says ran, or None if it does not say. Only zero is exact."""
+    patterns = {pattern for summary in summaries for pattern in summary.counts}
+    counts = [_count(match) for pattern in patterns for match in re.finditer(pattern, output, re.MULTILINE)]
+    counts += [0 for each in summaries for pattern in each.none if re.search(pattern, output, re.MULTILINE)]
     return sum(counts) if counts else None
 
 
-def missing_runner(output: str) -> str | None:
-    """The line that says that the runner is not installed. Make or a pipe hides that from the exit code."""
-    matches = (re.search(pattern, output, re.MULTILINE) for pattern in _MISSING)
+def _count(match: re.Match[str]) -> int:
+    if "skipped" in match.groupdict():
+        return int(match[1]) - int(match["skipped"] or 0)
+    return sum(map(int, match.groups() or [1]))
+
+
+def missing_runner(output: str, summaries: Sequence[Summary]) -> str | None:
+    """Return the line that says that a runner is not installed. Make or a pipe hides that from the code."""
+    name = f"(?:{'|'.join(program for summary in summaries for program in summary.programs)})"
+    patterns = (
+        *(pattern for summary in summaries for pattern in summary.missing),
+        rf"^(?:\S*sh|make\S*): (?:.*[ /])?{name}: (?:(?:command )?not found|No such file or directory)$",
+        rf"^.*(?:Failed to spawn: `{name}`|Command \"{name}\" not found|Command not found: {name})$",
+        r"^make\S*: \*\*\* .* Error 127$",
+    )
+    matches = (re.search(pattern, output, re.MULTILINE) for pattern in patterns)
     return next((match[0] for match in matches if match), None)

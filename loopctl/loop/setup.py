@@ -91,7 +91,7 @@ def with_compile_errors(criteria: Criteria, outcomes: Sequence[Outcome]) -> tupl
 
 def untested_suite(scope: Scope, settings: Settings, criteria: Criteria) -> list[str]:
     """A caveat for a project with two kinds of test, of which detection picks one."""
-    from loopctl.checks.suite.detect import script_command
+    from loopctl.tools.node.runner import script_command
 
     command = "" if settings.test_command else criteria.test_command or ""
     other = "pytest" in command and script_command(Path(scope.root), Path(scope.root, scope.folder))

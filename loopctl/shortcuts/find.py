@@ -24,7 +24,7 @@ from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import LARGEST_FILE, Snapshots, blob_name
 from loopctl.workspace.tree import Stamp, Tree, scope_filter
 
-_TEST_RUNNERS = {"pytest", "unittest", "vitest", "jest", "mocha", "go test", "cargo test"}
+_TEST_RUNNERS = frozenset(index.programs_that_test())
 _CLOCK_SLACK_SECONDS = 5
 
 

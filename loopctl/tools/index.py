@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
+    from loopctl.toolkit.runner import TestRunner
     from loopctl.toolkit.tool import CheckerSpec, Tool
 
 Runs = Literal["by default", "if chosen", "never"]
@@ -55,6 +56,8 @@ ENTRIES = (
     Entry("vitest"),
 )
 CHECKERS = {entry.name: entry for entry in ENTRIES if entry.runs != "never"}
+# The modules with a test runner's row. The first that detects a command gives it.
+RUNNERS = ("pytest.runner", "node.runner", "rust.runner", "go.runner", "other_runners")
 
 
 def load(name: str) -> "Tool":
@@ -77,6 +80,21 @@ def checker_specs(*when: Runs) -> Iterator["CheckerSpec"]:
                 yield import_module(f"{module.__name__}.checker").CHECKER
             elif module.TOOL.checker:
                 yield module.TOOL.checker
+
+
+@cache
+def runners() -> tuple["TestRunner", ...]:
+    """Import the test runners' rows, in the order of detection."""
+    return tuple(_module(name).RUNNER for name in RUNNERS)
+
+
+def programs_that_test() -> Iterator[str]:
+    """Yield the programs with which a script runs tests, each with its subcommand if it needs one."""
+    for program, tool in by_program().items():
+        if tool.test_family:
+            yield program
+        elif any("test" in rules.serves for rules in tool.config):
+            yield f"{program} test"
 
 
 def _module(name: str) -> ModuleType:

@@ -10,19 +10,18 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from loopctl.formats.folders import own_folders
+from loopctl.tools import index
 
+_COMMANDS = "|".join(each for runner in index.runners() for each in runner.commands)
+_WITH_TEST_VERB = "|".join(each for runner in index.runners() for each in runner.with_test_verb)
 _STEP = r"(?:^|&&|;)\s*(?:\w+=\S*\s+)*(?:\S*/)?"
 _LAUNCHER = (
     r"(?:(?:uv|poetry|pdm|hatch|pipenv|pixi) run (?:-\S+ (?:[^\s-]\S* )??)*"
     r"|npx |bunx |bundle exec |(?:pnpm|yarn) (?:exec )?)?"
 )
 _RUNS_TESTS = re.compile(
-    rf"{_STEP}{_LAUNCHER}"
-    r"(?:(?:python[\d.]* -m )?(?:pytest|unittest|tox|nox|vitest|jest|mocha|rspec|phpunit|ctest)"
-    r"|(?:npm|pnpm|yarn|bun|make|just|task|cargo|go|deno|dotnet|mix|swift|mvnw?|gradlew?|rake|hatch|bazel)"
-    r"(?: run| -\S+(?: [^\s-]\S*)??)* (?:tests?(?:[:_-][\w:-]+)?|nextest run)"
-    r"|node --test|python[\d.]* manage\.py test)(?:\s|$)"
+    rf"{_STEP}{_LAUNCHER}(?:(?:python[\d.]* -m )?(?:{_COMMANDS})"
+    rf"|(?:{_WITH_TEST_VERB})(?: run| -\S+(?: [^\s-]\S*)??)* (?:tests?(?:[:_-][\w:-]+)?|nextest run))(?:\s|$)"
 )
 _PLACEHOLDER = re.compile(
     r"^\[(?! )|\s\[[a-z][^\]]*\]|<[a-zA-Z][^<>]*>|(?<!\$)\{\{?[\w ]+\}|path/to|(?<!/)\.\.\.|…"
@@ -30,7 +29,7 @@ _PLACEHOLDER = re.compile(
 )
 _NOT_A_TEST_RUN = re.compile(
     r"(?:[:\s-]watch(?:All)?|--ui|:ui|:debug|--pdb|--update\S*|--collect-only|--help|--version)(?:\s|$)"
-    r"|(?:jest|vitest|--) .*(?<!\S)-u(?:\s|$)"
+    + "".join(f"|{each}" for runner in index.runners() for each in runner.not_a_run)
 )
 _SETUP_OR_SERVER = re.compile(r"\b(?:install|sync|add|dev|serve|start|runserver)\b")
 _TEST_LABEL = re.compile(
@@ -39,11 +38,6 @@ _TEST_LABEL = re.compile(
 )
 _OTHER_LABEL = re.compile(r"\b(?:single|one|specific|individual|watch|framework|never|not|don t|avoid)\b")
 _PARTIAL = re.compile(r"e2e|end to end|integration|coverage|--cov|smoke|bench|::| -k | -t ")
-_MANIFESTS = {
-    **dict.fromkeys(("npm", "pnpm", "yarn", "npx"), "package.json"),
-    "cargo": "Cargo.toml",
-    "go": "go.mod",
-}
 
 
 @dataclass(frozen=True)
@@ -57,7 +51,7 @@ class _Entry:
 
 
 def named_test_command(text: str, folder: Path) -> str | None:
-    """The likeliest of the commands that the text names. `folder` is where they are meant to run."""
+    """Return the likeliest test command that the text names. `folder` is where it is meant to run."""
     entries = [entry for entry in _entries(text) if _qualifies(entry, folder)]
     return min(entries, key=lambda entry: _doubts(entry, folder)).command if entries else None
 
@@ -77,7 +71,7 @@ def _qualifies(entry: _Entry, folder: Path) -> bool:
 
 
 def _starts_a_program(command: str, folder: Path) -> bool:
-    """Tells `./check.sh` from `tests/` or `test_*.py`, which are labelled "Tests" just as often."""
+    """Tell `./check.sh` from `tests/` or `test_*.py`, which are labelled "Tests" just as often."""
     program = re.sub(r"^(?:\w+=\S*\s+)*", "", command).partition(" ")[0]
     if "/" in program:
         file = folder / program
@@ -92,7 +86,7 @@ def _is_labelled(entry: _Entry) -> bool:
 
 
 def _doubts(entry: _Entry, folder: Path) -> tuple[bool, ...]:
-    """Gravest first. Of equals, the first in the file wins."""
+    """Return the reasons to think that it is not the test command, the gravest first."""
     return (
         _is_for_another_language(entry.command, folder),
         bool(_PARTIAL.search(f"{entry.label} {entry.command}")),
@@ -105,18 +99,14 @@ def _doubts(entry: _Entry, folder: Path) -> tuple[bool, ...]:
 def _is_for_another_language(command: str, folder: Path) -> bool:
     # Templates list a command for each language, and people leave them all in.
     program = command.partition(" ")[0]
-    if program == "pytest":
-        return not any(
-            name.endswith((".py", "pyproject.toml")) for _, names in own_folders(folder) for name in names
-        )
-    return program in _MANIFESTS and not os.path.exists(folder / _MANIFESTS[program])
+    return any(runner.is_out_of_place(program, folder) for runner in index.runners())
 
 
 def _entries(text: str) -> Iterator[_Entry]:
     tokens = MarkdownIt("commonmark").enable("table").parse(text)
     heading = lead_in = ""
     row: list[Token] | None = None
-    for index, token in enumerate(tokens):
+    for at, token in enumerate(tokens):
         if token.type == "tr_open":
             row = []
         elif token.type == "tr_close":
@@ -128,7 +118,7 @@ def _entries(text: str) -> Iterator[_Entry]:
             lead_in = ""
         elif token.type == "inline" and row is not None:
             row.append(token)
-        elif token.type == "inline" and tokens[index - 1].type == "heading_open":
+        elif token.type == "inline" and tokens[at - 1].type == "heading_open":
             heading, lead_in = _words(token.content), ""
         elif token.type == "inline":
             yield from _inline_entries(token.children or [], lead_in, heading, listed=token.level > 1)
@@ -158,10 +148,10 @@ def _inline_entries(parts: Sequence[Token], lead_in: str, heading: str, *, liste
         if len(pieces) == 1 and colon and _RUNS_TESTS.match(rest.strip()):
             command = re.split(r"\s+(?:\(|[-—] )", rest.strip())[0]
             yield _Entry(command, _words(label), heading, listed)
-        for index in range(1, len(pieces), 2):
-            before = re.split(r"[.;] ", pieces[index - 1])[-1]
-            label = _words(before) or _words(pieces[index + 1]) or lead_in
-            yield _Entry(_without_prompt(pieces[index]), label, heading, listed or not label)
+        for at in range(1, len(pieces), 2):
+            before = re.split(r"[.;] ", pieces[at - 1])[-1]
+            label = _words(before) or _words(pieces[at + 1]) or lead_in
+            yield _Entry(_without_prompt(pieces[at]), label, heading, listed or not label)
 
 
 def _block_entries(block: str, lead_in: str, heading: str) -> Iterator[_Entry]:

@@ -1,14 +1,17 @@
-"""One run of the test command, with the best results that it can be made to give."""
+"""Runs the test command once, for the best results that it can be made to give."""
 
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from loopctl.checks.suite.shell import Exited, NoVerdict, execute, not_runnable, quoted
 from loopctl.formats.cases import Report
 from loopctl.formats.junit import read_junit, stamp_reports
-from loopctl.formats.summaries import count_run, missing_runner
-from loopctl.tools.reporters import attach, path_shims
+from loopctl.formats.reporter_lines import read_reporter_lines
+from loopctl.formats.summaries import count_tests_run, missing_runner
+from loopctl.toolkit.runner import SuiteRun, TestRunner
+from loopctl.tools import index
 
 
 @dataclass(frozen=True)
@@ -16,23 +19,35 @@ class Attempt:
     exited: Exited
     report: Report
 
+    @property
+    def ran_none(self) -> bool:
+        """Whether the results, or failing those the output, show that no test ran."""
+        report, code = self.report, self.exited.code
+        if any(case.status == "passed" for case in report.cases):
+            return False
+        count = count_tests_run(self.exited.output, [runner.summary for runner in index.runners()])
+        if count is not None and not (report.given and code == 0):
+            return count == 0
+        codes = {0, *(runner.no_tests_code for runner in index.runners())}
+        return report.given and not report.cut_short and code in codes
+
 
 def attempt(
     command: str, *, root: Path, folder: Path, timeout: float, junit: str | None
 ) -> Attempt | NoVerdict:
+    """Run the command. `junit` names the report that it writes, which then gives the results."""
     before = stamp_reports(junit, folder) if junit else {}
+    runners = [runner for runner in index.runners() if runner.attaches_beside_junit or not junit]
     try:
-        with tempfile.TemporaryDirectory(prefix="loopctl-tests-", ignore_cleanup_errors=True) as scratch:
-            result = _run_with_reporters(
-                command, Path(scratch), root, folder, timeout, own_report=bool(junit)
-            )
+        result = _run_with_reporters(command, runners, root, folder, timeout)
     except (OSError, ValueError) as error:
         return NoVerdict(f"The test results could not be gathered ({error}): check the temporary folder.")
     if isinstance(result, NoVerdict):
         return result
     report, problem = read_junit(junit, before, root=root, folder=folder) if junit else (result.report, "")
-    output = result.exited.output
-    if not report.given and not count_run(output) and (cause := missing_runner(output)):
+    output, summaries = result.exited.output, [runner.summary for runner in index.runners()]
+    has_run = report.given or count_tests_run(output, summaries)
+    if not has_run and (cause := missing_runner(output, summaries)):
         return not_runnable(command, cause)
     if problem and result.exited.code == 0:
         return NoVerdict(
@@ -44,27 +59,19 @@ def attempt(
 
 
 def _run_with_reporters(
-    command: str, scratch: Path, root: Path, folder: Path, timeout: float, *, own_report: bool
+    command: str, runners: Sequence[TestRunner], root: Path, folder: Path, timeout: float
 ) -> Attempt | NoVerdict:
-    # Even beside a report of the user's own, the Node reporter is what keeps watch mode off.
-    node = attach.node_environment(scratch)
-    others = node if own_report else node | path_shims.environment(scratch, node.get("PATH"))
-    python = {} if own_report else attach.pytest_environment(scratch)
-    script = attach.keep_plugin_path(command) if python else command
-    exited = execute(command, root=root, folder=folder, timeout=timeout, env=others | python, script=script)
-    fallback = scratch / "pytest.xml"
-    if isinstance(exited, Exited) and attach.plugin_was_lost(exited.output):
-        for file in (*scratch.glob("*.jsonl"), *scratch.glob("*/*-log")):
-            file.unlink()
-        python = attach.pytest_junit_environment(fallback, root=root, folder=folder)
-        exited = execute(command, root=root, folder=folder, timeout=timeout, env=others | python)
-    if isinstance(exited, NoVerdict):
-        return exited
-    report = attach.read_reports(scratch, root)
-    extra, _ = read_junit(str(fallback), {}, root=root, folder=folder)
-    report = Report(report.cases + extra.cases, report.given or extra.given, report.cut_short)
-    for other in path_shims.read_reports(scratch, root):
-        report.cases += other.cases
-        report.given |= other.given
-        report.cut_short |= other.cut_short
-    return Attempt(exited, report)
+    with tempfile.TemporaryDirectory(prefix="loopctl-tests-", ignore_cleanup_errors=True) as scratch:
+        run = SuiteRun(command, root, folder, Path(scratch), {"LOOPCTL_REPORTS": scratch})
+        for runner in runners:
+            runner.attach(run)
+        exited = execute(command, root=root, folder=folder, timeout=timeout, env=run.env, script=run.script)
+        if isinstance(exited, NoVerdict):
+            return exited
+        instead = [runner.fallback(exited.output) or runner for runner in runners]
+        if instead != list(runners):
+            return _run_with_reporters(command, instead, root, folder, timeout)
+        report = read_reporter_lines(run.scratch, root)
+        for other in (each for runner in runners for each in runner.read(run)):
+            report.add(other)
+        return Attempt(exited, report)

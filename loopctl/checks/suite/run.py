@@ -7,12 +7,10 @@ from loopctl.checks.suite.attempt import Attempt, attempt
 from loopctl.checks.suite.shell import NoVerdict, describe_exit, quoted
 from loopctl.formats.cases import Case, Status, finding_for
 from loopctl.formats.output import encodable, last_lines
-from loopctl.formats.summaries import count_run
 from loopctl.model.findings import Finding, worst_first
 from loopctl.model.outcomes import Measured, Names, Outcome, Unavailable
 
 _Key = tuple[str, str]
-_PYTEST_FOUND_NONE = 5
 
 
 def run_tests(
@@ -24,7 +22,10 @@ def run_tests(
     junit: str | None = None,
     known_failures: Collection[tuple[str, str]] | None = None,
 ) -> Outcome:
-    """`known_failures` is the (path, subject) of each finding last time, or None at the baseline."""
+    """Run the tests, and once more if one fails that did not before, to tell a flaky one.
+
+    `known_failures` is the (path, subject) of each finding last time, or None at the baseline.
+    """
     first = attempt(command, root=root, folder=folder, timeout=timeout, junit=junit)
     if isinstance(first, NoVerdict):
         return Unavailable(source="tests", kinds=("test",), reason=first.reason, missing=first.missing)
@@ -63,7 +64,7 @@ def _measured(command: str, attempts: Sequence[Attempt], known_failures: Collect
 def _findings(command: str, run: Attempt) -> list[Finding]:
     exited, report = run.exited, run.report
     findings = [finding_for(case) for case in report.cases if case.status in ("failed", "broken")]
-    if not findings and _ran_none(run):
+    if not findings and run.ran_none:
         skipped = len(report.cases)
         cause = f"all {skipped} were skipped or expected to fail" if skipped else "none was found"
         lines = [f"{quoted(command)} ran no tests: {cause}", *last_lines(exited.output, 6)]
@@ -76,24 +77,15 @@ def _findings(command: str, run: Attempt) -> list[Finding]:
     return findings
 
 
-def _ran_none(run: Attempt) -> bool:
-    if any(case.status == "passed" for case in run.report.cases):
-        return False
-    count = count_run(run.exited.output)
-    if count is not None and not (run.report.given and run.exited.code == 0):
-        return count == 0
-    return run.report.given and not run.report.cut_short and run.exited.code in (0, _PYTEST_FOUND_NONE)
-
-
 def _about_command(rule: str, subject: str, message: str) -> Finding:
     return Finding(kind="test", source="tests", rule=rule, subject=subject, message=message)
 
 
 def _failures(command: str, run: Attempt) -> set[_Key]:
-    """The tests that failed. Where the runner names none, the command stands for them all."""
+    """Return the tests that failed. Where the runner names none, the command stands for them all."""
     if run.report.given:
         return {(case.path, case.name) for case in run.report.cases if case.status == "failed"}
-    return {("", encodable(command))} if run.exited.code != 0 and not _ran_none(run) else set()
+    return {("", encodable(command))} if run.exited.code != 0 and not run.ran_none else set()
 
 
 def _passes(command: str, run: Attempt) -> set[_Key]:

@@ -1,0 +1,103 @@
+"""A test runner as a row of data: how it is detected, how its reporter is attached, and what it prints."""
+
+import os
+import shlex
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from loopctl.formats.cases import Report
+from loopctl.formats.summaries import Summary
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """Where a test command is being looked for."""
+
+    root: Path
+    folder: Path
+    """The loop's folder, in which the command will be run."""
+    package: Path
+    """The nearest folder, at or above that, with any runner's manifest. The root if there is none."""
+    python: str
+    """The project's interpreter."""
+
+    def run_in(self, place: Path, command: str) -> str:
+        """Return the command with a `cd` to the place, if it needs one."""
+        return command if place == self.folder else f"cd {os.path.relpath(place, self.folder)} && {command}"
+
+    def spell(self, program: Path, place: Path) -> str:
+        """Return a program's path as a shell word, relative to the place if it is in the project."""
+        # Links stay unresolved: a virtual environment's python is a link out of it.
+        if not program.is_relative_to(self.root):
+            return shlex.quote(str(program))
+        relative = os.path.relpath(program, place)
+        return shlex.quote(relative if "/" in relative else f"./{relative}")
+
+
+@dataclass
+class SuiteRun:
+    """One run of a test command, to which each runner attaches its reporter.
+
+    Reporters travel in the environment. That reaches a runner behind npm or make, where a flag would not.
+    """
+
+    script: str
+    """The shell line that is run."""
+    root: Path
+    folder: Path
+    scratch: Path
+    """An empty folder outside the project, for reporters and their results."""
+    env: dict[str, str] = field(default_factory=dict[str, str])
+    """What is added to loopctl's own environment."""
+
+    def extend(self, variable: str, separator: str, addition: str) -> None:
+        """Add to the end of a variable that holds a list."""
+        present = self.env.get(variable, os.environ.get(variable))
+        self.env[variable] = separator.join(filter(None, [present, addition]))
+
+    def put_on_path(self, program: Path, script: str) -> None:
+        """Write a script as a program, and put its folder first on PATH."""
+        program.parent.mkdir(exist_ok=True)
+        program.write_bytes(os.fsencode(script))
+        program.chmod(0o755)
+        if str(program.parent) not in (path := os.get_exec_path({**os.environ, **self.env})):
+            self.env["PATH"] = os.pathsep.join([str(program.parent), *path])
+
+
+@dataclass(frozen=True, kw_only=True)
+class TestRunner:
+    """All that loopctl knows of a test runner. Each module in the index's RUNNERS has one, as RUNNER."""
+
+    # Finding the command.
+    manifests: tuple[str, ...] = ()
+    """The files that make a folder a package."""
+    detect: Callable[[Lookup], str | None] = lambda _: None
+    """Gives the command, if the project shows that it uses this runner."""
+    guess: Callable[[Lookup], str | None] = lambda _: None
+    """Gives a command for a project in which no runner was detected."""
+
+    # Telling it among the commands of an AGENTS.md. The first three are regular expressions.
+    commands: tuple[str, ...] = ()
+    """What runs tests by itself, as `pytest` does."""
+    with_test_verb: tuple[str, ...] = ()
+    """The programs that run tests when `test` follows, as in `go test`."""
+    not_a_run: tuple[str, ...] = ()
+    """What marks a command that does something else, such as rewriting snapshots."""
+    is_out_of_place: Callable[[str, Path], bool] = lambda program, folder: False
+    """Whether the program is this runner's, and the folder has nothing for it to test."""
+
+    # Getting a result for each test. Every runner is attached to every command, which may start any.
+    attach: Callable[[SuiteRun], None] = lambda _: None
+    """Sets the run up so that the runner reports each test."""
+    read: Callable[[SuiteRun], Iterable[Report]] = lambda _: ()
+    """Reads the results. A reporter that writes the lines of `formats/reporter_lines.py` needs none."""
+    fallback: "Callable[[str], TestRunner | None]" = lambda output: None
+    """If the output shows that the reporter broke the run: the row with which to run it again."""
+    attaches_beside_junit: bool = False
+    """It is attached even where --junit gives the results."""
+
+    # Where there are no such results.
+    summary: Summary = field(default_factory=Summary)
+    no_tests_code: int = 0
+    """Its exit code when it finds no test."""
