@@ -9,9 +9,11 @@ from loopctl.source.config.globs import globs
 from loopctl.source.config.model import Filter
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import last, number
+from loopctl.source.languages import SCRIPTS
 from loopctl.workspace.json_values import Table, items, strings
 from loopctl.workspace.paths import join
 
+LINTED = (*SCRIPTS, ".vue", ".svelte")
 _LEVELS = {"0": 0, "off": 0, "info": 0, "1": 1, "warn": 1, "2": 2, "error": 2, "on": 2}
 
 

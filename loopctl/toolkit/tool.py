@@ -16,6 +16,7 @@ from loopctl.model.outcomes import Measured
 from loopctl.model.scope import Scope
 from loopctl.source.config.model import ConfigRules
 from loopctl.toolkit.checker import Checker, NotInstalledError
+from loopctl.toolkit.directives import Directive
 from loopctl.toolkit.folders import owner
 from loopctl.workspace.processes import Finished
 from loopctl.workspace.project import state_home
@@ -179,6 +180,12 @@ class Tool:
     """A tool that is a folder has this in its `checker.py` instead, as CHECKER."""
     config: tuple[ConfigRules, ...] = ()
     """Its settings files, and the changes that weaken them. loopctl's own run obeys the first."""
+    suppressions: tuple[Directive, ...] = ()
+    """Its own comments. Those that belong to a language are in `shortcuts/suppressions/languages/`."""
+    suffixes: tuple[str, ...] = ()
+    """Of the files that may hold them."""
+    comment_mark: str = "#"
+    """What begins a comment there, for a kind of file that `languages/` does not have."""
     present_rule: Callable[[str], str] | None = None
     """Gives the present name of a rule that it has renamed."""
 

@@ -5,6 +5,7 @@ from loopctl.source.config.model import ConfigRules, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import words
 from loopctl.source.languages import PYTHON
+from loopctl.toolkit.directives import Directive
 from loopctl.toolkit.python_lint_rules import (
     IDLE,
     excluded,
@@ -33,4 +34,9 @@ _CONFIG = ConfigRules(
     (Form("+skips severity-level confidence-level", grown), Form("ll lll ii iii", turned_on), IDLE),
     valued="c configfile ini s skip x exclude f severity-level confidence-level",
 )
-TOOL = Tool(config=(_CONFIG,))
+
+TOOL = Tool(
+    config=(_CONFIG,),
+    suffixes=PYTHON,
+    suppressions=(Directive("line", r"#\s*nosec:?\s*(?P<rules>(?:B\d+[,\s]*)+)?", hint="nosec"),),
+)

@@ -1,5 +1,6 @@
 """Biome: its rules and files."""
 
+from functools import partial
 from posixpath import dirname
 
 from loopctl.source.config.forms import Form, grown, turned_off
@@ -8,7 +9,8 @@ from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, 
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import flattened
 from loopctl.source.languages import SCRIPTS
-from loopctl.toolkit.script_lint_rules import level_of, local_bases, resolve_levels, rules_lost
+from loopctl.toolkit.directives import Directive
+from loopctl.toolkit.script_lint_rules import LINTED, level_of, local_bases, resolve_levels, rules_lost
 from loopctl.toolkit.tool import Tool
 from loopctl.workspace.json_values import Table, strings, table, tables
 
@@ -59,4 +61,10 @@ _CONFIG = ConfigRules(
     verbs=("check", "ci", "lint", "format"),
     resolve=resolve_levels,
 )
-TOOL = Tool(config=(_CONFIG,))
+_ignore = partial(Directive, hint="biome-ignore", by_prefix=True)
+_SUPPRESSIONS = (
+    _ignore("file", r"(?m)^[\s/*]*biome-ignore-all\s+(?P<rules>[^:\n]+):"),
+    _ignore("block", r"(?m)^[\s/*]*biome-ignore-start\s+(?P<rules>[^:\n]+):", until=r"biome-ignore-end\b"),
+    _ignore("next-line", r"(?m)^[\s/*]*biome-ignore\s+(?P<rules>[^:\n]+):"),
+)
+TOOL = Tool(config=(_CONFIG,), suffixes=LINTED, suppressions=_SUPPRESSIONS)

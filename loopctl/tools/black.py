@@ -1,5 +1,7 @@
 """black: whether it checks, and the files that it leaves out."""
 
+from functools import partial
+
 from loopctl.source.config.forms import Form, turned_off
 from loopctl.source.config.globs import regexes
 from loopctl.source.config.ignore_files import ignore_files
@@ -7,6 +9,7 @@ from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, 
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import dashed
 from loopctl.source.languages import PYTHON
+from loopctl.toolkit.directives import Directive
 from loopctl.toolkit.tool import Tool
 from loopctl.workspace.json_values import strings
 
@@ -37,4 +40,9 @@ _CONFIG = ConfigRules(
     (Form("check", turned_off),),
     valued="config exclude extend-exclude force-exclude l line-length",
 )
-TOOL = Tool(config=(_CONFIG,))
+_fmt = partial(Directive, when=r"\bblack\b|\bruff\s+format\b")
+SUPPRESSIONS = (
+    _fmt("line", r"#\s*fmt:\s?skip\b", hint="fmt:"),
+    _fmt("block", r"^#\s*(?P<rules>fmt):\s?off\s*$", hint="off", place="own-line", until=r"^#\s*fmt:\s?on\b"),
+)
+TOOL = Tool(config=(_CONFIG,), suffixes=PYTHON, suppressions=SUPPRESSIONS)

@@ -1,5 +1,6 @@
 """ESLint: its rules, presets and ignored files, in flat or legacy settings."""
 
+from functools import partial
 from posixpath import dirname
 from typing import Any
 
@@ -8,8 +9,15 @@ from loopctl.source.config.globs import globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, extended
 from loopctl.source.config.reading import Reader, scripted
 from loopctl.source.config.values import Code
-from loopctl.source.languages import SCRIPTS
-from loopctl.toolkit.script_lint_rules import ignore_file, level_of, local_bases, resolve_levels, rules_lost
+from loopctl.toolkit.directives import Directive
+from loopctl.toolkit.script_lint_rules import (
+    LINTED,
+    ignore_file,
+    level_of,
+    local_bases,
+    resolve_levels,
+    rules_lost,
+)
 from loopctl.toolkit.tool import Tool
 from loopctl.workspace.json_values import Table, items, strings, table, tables
 from loopctl.workspace.paths import join
@@ -82,7 +90,7 @@ def _presets_lost(old: Any, new: Any) -> str:
 
 _CONFIG = ConfigRules(
     "eslint",
-    (*SCRIPTS, ".vue", ".svelte"),
+    LINTED,
     (*_FLAT, *_LEGACY, ".eslintignore"),
     _read,
     (
@@ -94,4 +102,19 @@ _CONFIG = ConfigRules(
     valued="c config ignore-pattern rule max-warnings ext f format",
     resolve=resolve_levels,
 )
-TOOL = Tool(config=(_CONFIG,), safe_commands=("eslint",))
+_RULES, _SET_TO = r"(?:\s+(?P<rules>[@\w].*?))??", r"""([@\w/-]+)["']?\s*:\s*\[?\s*["']?"""
+_disable = partial(Directive, tools=frozenset({"oxlint"}), hint="lint-disable")
+_configure = partial(Directive, "file", r"(?s)^/\*\s*eslint\s(?P<rules>.*)\*/", hint="eslint")
+_SUPPRESSIONS = (
+    _disable("next-line", rf"(?s)^/[/*]\s*(?:es|ox)lint-disable-next-line{_RULES}(?=\s+--|\s*(?:\*/)?\Z)"),
+    _disable("line", rf"(?s)^/[/*]\s*(?:es|ox)lint-disable-line{_RULES}(?=\s+--|\s*(?:\*/)?\Z)"),
+    Directive(
+        "block",
+        rf"(?s)^/\*\s*eslint-disable{_RULES}(?=\s+--|\s*\*/\Z)",
+        hint="eslint-disable",
+        until=r"^/[/*]\s*(?:es|ox)lint-enable\b",
+    ),
+    _configure(rule=rf"{_SET_TO}(?:off|0)\b"),
+    _configure(rule=rf"{_SET_TO}(?:warn|1)\b", demotes=True),
+)
+TOOL = Tool(config=(_CONFIG,), suffixes=LINTED, suppressions=_SUPPRESSIONS, safe_commands=("eslint",))

@@ -1,10 +1,13 @@
 """flake8: the rules and files that its settings select."""
 
+from functools import partial
+
 from loopctl.source.config.forms import Form, raised
 from loopctl.source.config.model import ConfigRules, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import dashed
 from loopctl.source.languages import PYTHON
+from loopctl.toolkit.directives import Directive
 from loopctl.toolkit.python_lint_rules import (
     BUILTINS,
     IDLE,
@@ -43,4 +46,10 @@ _CONFIG = ConfigRules(
     ),
     valued=f"{SELECTORS} max-line-length max-complexity format",
 )
-TOOL = Tool(config=(_CONFIG,), is_common_in_scripts=True)
+CODES = r"(?P<rules>(?:[A-Z]+[0-9]+[,\s]*)+)"
+noqa = partial(Directive, hint="noqa", rule="[A-Z]+[0-9]+")
+_SUPPRESSIONS = (
+    Directive("file", r"(?i)^# flake8[:=]\s*noqa(?!:\s?[A-Z]+[0-9])", hint="noqa", place="own-line"),
+    noqa("line", rf"(?i)# noqa(?::\s?{CODES})?", by_prefix=True),
+)
+TOOL = Tool(config=(_CONFIG,), suffixes=PYTHON, suppressions=_SUPPRESSIONS, is_common_in_scripts=True)

@@ -16,6 +16,7 @@ from loopctl.source.config.globs import regexes
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import flattened, truth
+from loopctl.toolkit.directives import Directive
 from loopctl.toolkit.tool import Tool
 from loopctl.tools.go.config import packages_given, zeroed
 from loopctl.workspace.json_values import strings, table
@@ -80,4 +81,12 @@ _CONFIG = ConfigRules(
     valued="c config D disable E enable enable-only default timeout issues-exit-code new-from-rev build-tags",
     verbs=("run",),
 )
-TOOL = Tool(config=(_CONFIG,))
+_NOLINT = r"^//\s*nolint(?::\s*(?:all\b|(?P<rules>[\w-]+(?:\s*,\s*[\w-]+)*))|(?=\s|$))"
+_SUPPRESSIONS = (
+    Directive("file", _NOLINT, hint="nolint", place="top"),
+    Directive("nearest-line", _NOLINT, hint="nolint"),
+    Directive(
+        "file", r"^// Code generated .* DO NOT EDIT\.$", hint="do not edit", place="top", spares_new=True
+    ),
+)
+TOOL = Tool(config=(_CONFIG,), suffixes=(".go",), suppressions=_SUPPRESSIONS)

@@ -46,6 +46,7 @@ ENTRIES = (
     Entry("eslint"),
     Entry("flake8"),
     Entry("golangci-lint"),
+    Entry("isort"),
     Entry("jest"),
     Entry("mocha"),
     Entry("mypy"),

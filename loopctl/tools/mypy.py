@@ -1,6 +1,7 @@
 """mypy: its flags, in a file or on the command line, for all modules or for some."""
 
 import re
+from functools import partial
 from posixpath import dirname
 
 from loopctl.source.config.forms import Form, descending, grown, shrunk, turned_off, turned_on
@@ -9,6 +10,7 @@ from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import dashed, truth, words
 from loopctl.source.languages import PYTHON
+from loopctl.toolkit.directives import Directive
 from loopctl.toolkit.tool import Tool
 from loopctl.workspace.json_values import Table, strings, table, tables
 
@@ -86,4 +88,24 @@ _CONFIG = ConfigRules(
     valued="""config-file exclude p package m module follow-imports disable-error-code enable-error-code
         always-true always-false python-version cache-dir""",
 )
-TOOL = Tool(config=(_CONFIG,), is_common_in_scripts=True, safe_commands=("mypy",))
+_FLAGS, _IS_ON = r"^# mypy: (?P<rules>.*)", r"(?=\s*(?:,|$|=\s*[Tt]rue))"
+_LOOSER = r"(?:allow|no(?![-_]implicit)|ignore[-_]missing|implicit)[-_][\w-]+"
+_STRICTER = r"(?:disallow|warn|check|strict)[\w-]*"
+# Unlike pyright, it reads `type: ignore` only after a comment's first `#`.
+_ignore = partial(Directive, tools=frozenset({"dmypy"}), hint="ignore")
+_flags = partial(_ignore, "file", hint="mypy:", place="own-line")
+_SUPPRESSIONS = (
+    _ignore("file", r"^#\s*type:\s*ignore(?=\s*(#|$))", place="top"),
+    _ignore("line", r"^#\s*type:\s*ignore(?:\s*\[(?P<rules>[^\]]*)\])?(?=\s*(#|$))"),
+    _flags(r"^# mypy: .*\bignore[-_]errors(?!\s*=\s*[Ff]alse)"),
+    _flags(r'^# mypy: .*\bdisable[-_]error[-_]code\s*=\s*(?P<rules>"[^"]*"|[\w-]+)'),
+    _flags(_FLAGS, rule=rf"(?:^|,)\s*({_LOOSER}{_IS_ON}|{_STRICTER}(?=\s*=\s*[Ff]alse))"),
+    _flags(_FLAGS, rule=rf"(?:^|,)\s*({_STRICTER}){_IS_ON}", tightens=True),
+)
+TOOL = Tool(
+    config=(_CONFIG,),
+    suffixes=PYTHON,
+    suppressions=_SUPPRESSIONS,
+    is_common_in_scripts=True,
+    safe_commands=("mypy",),
+)

@@ -4,7 +4,8 @@ from loopctl.source.config.forms import Form, turned_off
 from loopctl.source.config.model import ConfigRules, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
 from loopctl.source.languages import SCRIPTS
-from loopctl.toolkit.script_lint_rules import ignore_file
+from loopctl.toolkit.directives import Directive
+from loopctl.toolkit.script_lint_rules import LINTED, ignore_file
 from loopctl.toolkit.tool import Tool
 from loopctl.workspace.paths import join
 
@@ -23,4 +24,5 @@ _CONFIG = ConfigRules(
     (Form("check", turned_off),),
     valued="ignore-path config",
 )
-TOOL = Tool(config=(_CONFIG,))
+_IGNORE = Directive("nearest-line", r"^/[/*]\s*prettier-ignore\s*(?:\*/)?$", hint="prettier-ignore")
+TOOL = Tool(config=(_CONFIG,), suffixes=LINTED, suppressions=(_IGNORE,))

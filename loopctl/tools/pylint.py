@@ -1,11 +1,14 @@
 """pylint: the messages and files that its settings turn off."""
 
+from functools import partial
+
 from loopctl.source.config.forms import Form, grown, lowered, raised, shrunk, turned_on
 from loopctl.source.config.globs import regexes
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import dashed, flattened, words
 from loopctl.source.languages import PYTHON
+from loopctl.toolkit.directives import Directive
 from loopctl.toolkit.python_lint_rules import (
     BUILTINS,
     IDLE,
@@ -51,4 +54,12 @@ _CONFIG = ConfigRules(
     ),
     valued="rcfile disable d enable fail-under fail-on ignore ignore-paths ignore-patterns max-line-length j",
 )
-TOOL = Tool(config=(_CONFIG,))
+_DISABLE = r"#.*\bpylint:\s*disable(?:-msg)?\s*=\s*(?:all\b|(?P<rules>[\w\s,-]+))"
+_comment = partial(Directive, hint="pylint:")
+_SUPPRESSIONS = (
+    _comment("file", r"#.*\bpylint:\s*(?:skip-file|disable-all)\b"),
+    _comment("next-line", r"#.*\bpylint:\s*disable-next\s*=\s*(?:all\b|(?P<rules>[\w\s,-]+))"),
+    _comment("line", _DISABLE, place="after-code"),
+    _comment("block", _DISABLE, place="own-line", until=r"\bpylint:\s*enable\b"),
+)
+TOOL = Tool(config=(_CONFIG,), suffixes=PYTHON, suppressions=_SUPPRESSIONS)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from posixpath import dirname
 from typing import Any
 
@@ -13,6 +14,7 @@ from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, 
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import flattened
 from loopctl.source.languages import PYTHON
+from loopctl.toolkit.directives import Directive
 from loopctl.toolkit.python_lint_rules import (
     BUILTINS,
     IDLE,
@@ -23,6 +25,7 @@ from loopctl.toolkit.python_lint_rules import (
     selecting,
 )
 from loopctl.toolkit.tool import CheckerSpec, Dialect, Launch, Tool
+from loopctl.tools import black, flake8, isort
 from loopctl.workspace.json_values import strings, table
 from loopctl.workspace.paths import join
 from loopctl.workspace.processes import Finished
@@ -150,6 +153,19 @@ _CONFIG = ConfigRules(
     verbs=("check", "format"),
 )
 
+_LIST = r"\[(?P<rules>[^\]]*)\]"
+_own = partial(Directive, hint="ruff:")
+_SUPPRESSIONS = (
+    flake8.noqa(
+        "file", rf"#\s*(?:ruff|flake8)\s*:\s*(?i:noqa)\b(?:\s*:\s*{flake8.CODES})?", place="own-line"
+    ),
+    flake8.noqa("line", rf"#\s*(?i:noqa)(?:\s*:\s*{flake8.CODES}|(?=\s|#|$))"),
+    _own("block", rf"^#\s*ruff:\s*disable\s*{_LIST}", place="own-line", until=r"#\s*ruff:\s*enable\b"),
+    _own("nearest-line", rf"#\s*ruff:\s*ignore\s*{_LIST}"),
+    _own("file", rf"^#\s*ruff:\s*file-ignore\s*{_LIST}"),
+    *black.SUPPRESSIONS,
+    *isort.SUPPRESSIONS,
+)
 TOOL = Tool(
     checker=CheckerSpec(
         name="ruff",
@@ -171,6 +187,8 @@ TOOL = Tool(
         ),
     ),
     config=(_CONFIG,),
+    suffixes=PYTHON,
+    suppressions=_SUPPRESSIONS,
     own_flags={"no-respect-gitignore": True},
     present_rule=_present_code,
     separate_verbs=("format",),

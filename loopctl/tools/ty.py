@@ -11,6 +11,7 @@ from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import flattened, truth, words
 from loopctl.source.languages import PYTHON
+from loopctl.toolkit.directives import Directive
 from loopctl.toolkit.interpreter import python_packages
 from loopctl.toolkit.tool import CheckerSpec, Dialect, Launch, Package, Tool
 from loopctl.workspace.json_values import Table, strings, table, tables
@@ -113,6 +114,7 @@ _CONFIG = ConfigRules(
     verbs=("check",),
     resolve=_resolve,
 )
+_IGNORE = r"#\s*ty:\s*ignore(?:\s*\[(?P<rules>[^\]]*)\]|(?=\s|$))"
 TOOL = Tool(
     checker=CheckerSpec(
         name="ty",
@@ -133,4 +135,9 @@ TOOL = Tool(
         ),
     ),
     config=(_CONFIG,),
+    suffixes=PYTHON,
+    suppressions=(
+        Directive("file", _IGNORE, hint="ty:", place="top"),
+        Directive("line", _IGNORE, hint="ty:"),
+    ),
 )

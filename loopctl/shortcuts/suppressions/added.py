@@ -6,10 +6,10 @@ from dataclasses import replace
 from loopctl.model.findings import Finding, Reach
 from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.suppressions.changes import Changes, Version
-from loopctl.shortcuts.suppressions.forms import Directive
 from loopctl.shortcuts.suppressions.marks import Family, Mark
 from loopctl.shortcuts.suppressions.pairing import Placed, pair
 from loopctl.shortcuts.suppressions.words import words_of
+from loopctl.toolkit.directives import Directive
 from loopctl.tools import index
 
 _REACH: dict[Family, Reach] = {"line": "line", "cast": "line", "block": "file", "file": "file"}

@@ -1,5 +1,6 @@
 """The changed files of one language: their texts, who reads them, and where their code came from."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Set
 from functools import cached_property
@@ -8,11 +9,12 @@ from posixpath import basename, dirname
 
 from loopctl.shortcuts.comparison import Comparison, ShortcutContext
 from loopctl.shortcuts.finding_locations import bare
-from loopctl.shortcuts.suppressions.forms import Audience, Language, suffix_of
+from loopctl.shortcuts.suppressions.forms import Language, suffix_of
 from loopctl.shortcuts.suppressions.imports import Imports
 from loopctl.shortcuts.suppressions.marks import Marks, read_marks
 from loopctl.shortcuts.suppressions.syntax import Text
 from loopctl.shortcuts.suppressions.words import Lines, Words
+from loopctl.toolkit.directives import Audience
 
 _INHERITED = 0.5
 _DEPARTED = 0.2  # Lower, since both halves of a split file keep its imports.
@@ -126,8 +128,8 @@ class Changes:
         marks = (*self.before[path].marks.all, *self.after[path].marks.all)
         pragmas = [mark.written for mark in marks if mark.family == "tightening"]
         text = "\n".join([self._settings_for(dirname(path)), *pragmas])
-        is_barred = audience.unless and audience.unless.search(text)
-        return not is_barred and (not audience.when or bool(audience.when.search(text)))
+        is_barred = audience.unless and re.search(audience.unless, text)
+        return not is_barred and (not audience.when or bool(re.search(audience.when, text)))
 
     def _settings_for(self, folder: str) -> str:
         if folder not in self._settings:

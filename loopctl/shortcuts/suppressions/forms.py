@@ -1,13 +1,17 @@
-"""The shape of a file in `languages`, which holds all that is known about one language."""
+"""Loads what is known about a language: its file in `languages`, and the comments of its tools."""
 
 import re
 from collections.abc import Set
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 import yaml
 from pydantic import BaseModel, ConfigDict
+
+from loopctl.toolkit.directives import Audience, Directive, Form
+from loopctl.tools import index
 
 Rule = dict[str, Any]
 """An ast-grep rule."""
@@ -18,48 +22,7 @@ class _Data(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Audience(_Data):
-    """The programs on which a form has an effect."""
-
-    tools: frozenset[str]
-    when: re.Pattern[str] | None = None
-    unless: re.Pattern[str] | None = None
-    """Both are looked for in the settings files, the loop's commands and the file's own pragmas."""
-    or_warnings: bool = False
-    """Where warnings count, `when` is not needed."""
-    suffixes: tuple[str, ...] = ()
-    """Empty for all of the language's."""
-
-
-class Form(Audience):
-    hint: str = ""
-    """A word, in lower case, without which a file cannot hold this form."""
-    spares_new: bool = False
-    """It is everyday code in a new file."""
-    needs_fault: bool = False
-    """It is everyday code, except around code that had a finding at the start."""
-
-
-class Directive(Form):
-    """A comment."""
-
-    pattern: re.Pattern[str]
-    """Searched in the comment. Its group `rules`, if it matched, lists what is silenced."""
-    rule: re.Pattern[str] = re.compile(r"[^\s,\"']+")
-    """One rule in that list. With groups, the first names it."""
-    by_prefix: bool = False
-    """A rule stands for all whose names begin with it."""
-    covers: Literal["line", "next-line", "nearest-line", "block", "file"]
-    place: Literal["anywhere", "top", "own-line", "after-code", "header"] = "anywhere"
-    """`top` is before all code. `header` is the first line, with an empty one below it."""
-    until: re.Pattern[str] | None = None
-    """The comment that ends a block."""
-    tightens: bool = False
-    """It turns checks on, so the shortcut is to remove it."""
-    demotes: bool = False
-    """It makes warnings of errors, which gains nothing where warnings count too."""
-
-
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Expression(Form):
     """A cast or a decorator. The rule captures $VALUE, and may capture $TYPE and $CALLEE."""
 
@@ -127,21 +90,21 @@ class Unreachable(_Data):
 
 class Language(_Data):
     grammars: dict[str, str]
-    """From a file's suffix to ast-grep's name for its language."""
+    """From a file's suffix to ast-grep's name for its language. Empty if there is no parser."""
     embedded: dict[str, re.Pattern[str]] = {}
     """For a suffix whose files hold code only in the first group of this pattern."""
-    settings: re.Pattern[str]
+    settings: re.Pattern[str] = _NOTHING
     """The names of the files that `when` and `unless` read."""
     sight: tuple[Audience, ...] = ()
     """Tools that look at some files only under a condition."""
-    comment_kinds: frozenset[str]
+    comment_kinds: frozenset[str] = frozenset()
     comment_text: re.Pattern[str]
     """Finds comments with no parser. What its first group matches is a string, and is kept."""
-    containers: frozenset[str]
+    containers: frozenset[str] = frozenset()
     """The kinds of node whose children are statements."""
     cast_words: frozenset[str] = frozenset()
     """Left out when code is compared, so that a line is the same with a cast and without."""
-    scopes: Rule
+    scopes: Rule = {}
     """Captures the $NAME of what may hold declarations."""
     directives: tuple[Directive, ...]
     expressions: tuple[Expression, ...] = ()
@@ -161,9 +124,11 @@ def suffix_of(path: str) -> str:
 
 
 def languages(suffixes: Set[str] | None = None) -> dict[str, Language]:
-    """By suffix. Loading one takes a while, so a hook asks only for those that it needs."""
+    """Return the languages by suffix. Loading one takes a while, so a hook asks only for those it needs."""
     wanted = (file for file, own in _files().items() if suffixes is None or not suffixes.isdisjoint(own))
-    return {suffix: language for language in map(_load, wanted) for suffix in language.grammars}
+    known = {suffix: language for language in map(_load, wanted) for suffix in language.grammars}
+    others = _comment_marks().keys() - known.keys()
+    return known | {suffix: _unparsed(suffix) for suffix in others if suffixes is None or suffix in suffixes}
 
 
 @cache
@@ -177,4 +142,30 @@ def _files() -> dict[Path, list[str]]:
 def _load(file: Path) -> Language:
     document = yaml.load(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     document.pop("anchors", None)
+    document["directives"] += _directives_of_tools(document["grammars"].keys())
     return Language.model_validate(document)
+
+
+@cache
+def _unparsed(suffix: str) -> Language:
+    """Describe a kind of file that only a tool's row knows: lines, each of which may end in a comment."""
+    strings = r'"(?:[^"\\\n]|\\.)*"' + r"|'[^'\n]*'"
+    return Language(
+        grammars={suffix: ""},
+        comment_text=re.compile(rf"({strings})|(?<!\S){re.escape(_comment_marks()[suffix])}.*"),
+        directives=tuple(_directives_of_tools({suffix})),
+    )
+
+
+@cache
+def _comment_marks() -> dict[str, str]:
+    return {suffix[1:]: tool.comment_mark for tool in index.by_program().values() for suffix in tool.suffixes}
+
+
+def _directives_of_tools(suffixes: Set[str]) -> list[Directive]:
+    return [
+        replace(directive, tools=directive.tools | {tool.runs_as or program}, suffixes=own)
+        for program, tool in index.by_program().items()
+        if (own := tuple(suffix[1:] for suffix in tool.suffixes if suffix[1:] in suffixes))
+        for directive in tool.suppressions
+    ]

@@ -1,15 +1,17 @@
 """Reads the comments, casts and decorators of one text that bear on a checker."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ast_grep_py import SgNode
 
-from loopctl.shortcuts.suppressions.forms import Directive, Expression, Form
+from loopctl.shortcuts.suppressions.forms import Expression
 from loopctl.shortcuts.suppressions.memory import remembered
 from loopctl.shortcuts.suppressions.syntax import Source, Text, captured
 from loopctl.shortcuts.suppressions.words import Lines, Words, words_of
+from loopctl.toolkit.directives import Directive, Form
 
 Family = Literal["line", "block", "file", "cast", "tightening"]
 Rules = frozenset[str] | None
@@ -52,6 +54,13 @@ class Marks:
     is_broken: bool = False
 
 
+class _Comment(NamedTuple):
+    text: str
+    line: int
+    node: SgNode | None = None
+    """None in a file that has no parser."""
+
+
 @remembered(8192)
 def read_marks(text: Text) -> Marks:
     source = Source(text)
@@ -68,10 +77,18 @@ def read_marks(text: Text) -> Marks:
     lines = Lines(source.language, source.text)
     marks = [mark for form in expressions for mark in _expressions(source, lines, form)]
     if directives:
-        comments = source.find({"any": [{"kind": kind} for kind in sorted(source.language.comment_kinds)]})
+        comments = _comments(source, lines)
         for index in range(len(comments)):
             marks += _directives(source, lines, directives, comments, index)
     return Marks(tuple(sorted(marks, key=lambda mark: mark.line)), source.is_broken())
+
+
+def _comments(source: Source, lines: Lines) -> list[_Comment]:
+    if not source.grammar:
+        ends = (raw[len(code) :].rstrip() for raw, code in zip(lines.raw, lines.code, strict=True))
+        return [_Comment(text, line) for line, text in enumerate(ends) if text]
+    nodes = source.find({"any": [{"kind": kind} for kind in sorted(source.language.comment_kinds)]})
+    return [_Comment(node.text().rstrip(), node.range().start.line, node) for node in nodes]
 
 
 def _expressions(source: Source, lines: Lines, form: Expression) -> Iterator[Mark]:
@@ -90,27 +107,26 @@ def _expressions(source: Source, lines: Lines, form: Expression) -> Iterator[Mar
 
 
 def _directives(
-    source: Source, lines: Lines, forms: list[Directive], comments: list[SgNode], index: int
+    source: Source, lines: Lines, forms: list[Directive], comments: list[_Comment], index: int
 ) -> Iterator[Mark]:
     comment = comments[index]
-    text = comment.text().rstrip()
     served: set[str] = set()
     for form in forms:
         tools = form.tools if form.covers == "file" else form.tools - served
-        if not tools or not (found := form.pattern.search(text)):
+        if not tools or not (found := re.search(form.pattern, comment.text)):
             continue
         listed = found.groupdict().get("rules")
-        rules = None if listed is None else frozenset[str](form.rule.findall(listed))
+        rules = None if listed is None else frozenset[str](re.findall(form.rule, listed))
         if rules == frozenset() or not _is_placed(source, lines, comment, form):
             continue
         label = f"`{' '.join(found[0].split())[:120]}`"
-        mark = Mark(form, tools, "file", label, found[0], comment.range().start.line, rules=rules)
+        mark = Mark(form, tools, "file", label, found[0], comment.line, rules=rules)
         if form.covers == "file":
             served |= tools
             yield replace(mark, family="tightening") if form.tightens else mark
         elif form.covers == "block":
-            is_closed = form.until and any(form.until.search(each.text()) for each in comments[index + 1 :])
-            if not is_closed and _is_at_top(source, comment):
+            is_closed = form.until and any(re.search(form.until, each.text) for each in comments[index + 1 :])
+            if not is_closed and _is_at_top(source, lines, comment):
                 yield mark
             else:
                 site = _site_below(source, lines, comment) or Site(mark.line)
@@ -119,49 +135,54 @@ def _directives(
             yield replace(mark, family="line", site=site)
 
 
-def _is_placed(source: Source, lines: Lines, comment: SgNode, form: Directive) -> bool:
+def _is_placed(source: Source, lines: Lines, comment: _Comment, form: Directive) -> bool:
     match form.place:
         case "anywhere":
             return True
         case "top":
-            return _is_at_top(source, comment)
+            return _is_at_top(source, lines, comment)
         case "own-line":
             return not _follows_code(lines, comment)
         case "after-code":
             return _follows_code(lines, comment)
         case "header":
-            is_first = comment.range().start.line == 0 and not _follows_code(lines, comment)
+            is_first = comment.line == 0 and not _follows_code(lines, comment)
             return is_first and not "".join(lines.raw[1:2]).strip()
 
 
-def _is_at_top(source: Source, comment: SgNode) -> bool:
+def _is_at_top(source: Source, lines: Lines, comment: _Comment) -> bool:
+    if not comment.node:
+        return not "".join(lines.code[: comment.line + 1]).strip()
     kinds = source.language.comment_kinds
     code = next((n for n in source.root.children() if n.kind() not in kinds and n.text()[:2] != "#!"), None)
-    return code is None or comment.range().start.index < code.range().start.index
+    return code is None or comment.node.range().start.index < code.range().start.index
 
 
-def _follows_code(lines: Lines, comment: SgNode) -> bool:
-    return not lines.raw[comment.range().start.line].lstrip().startswith(comment.text().partition("\n")[0])
+def _follows_code(lines: Lines, comment: _Comment) -> bool:
+    return not lines.raw[comment.line].lstrip().startswith(comment.text.partition("\n")[0])
 
 
-def _covered_line(source: Source, lines: Lines, comment: SgNode, form: Directive) -> Site | None:
-    line = comment.range().start.line
+def _covered_line(source: Source, lines: Lines, comment: _Comment, form: Directive) -> Site | None:
+    _, line, node = comment
     has_code = bool(lines.code[line].strip())
     if form.covers == "next-line" or (form.covers == "nearest-line" and not has_code):
         return _site_below(source, lines, comment)
     if has_code:
-        return _site(source, lines, comment.prev() or comment, line)
+        return _site(source, lines, node and (node.prev() or node), line)
+    if not node:
+        return None
     # Alone on its line it silences something only inside a statement, whose findings may span that line.
-    around = [node.kind() for node in (comment.parent(), _next_code(source, comment)) if node]
-    return _site(source, lines, comment, line) if source.language.containers.isdisjoint(around) else None
+    around = [each.kind() for each in (node.parent(), _next_code(source, node)) if each]
+    return _site(source, lines, node, line) if source.language.containers.isdisjoint(around) else None
 
 
-def _site_below(source: Source, lines: Lines, comment: SgNode) -> Site | None:
-    code, line = _next_code(source, comment), lines.next_code(comment.range().end.line)
-    if line is None:
+def _site_below(source: Source, lines: Lines, comment: _Comment) -> Site | None:
+    node = comment.node
+    code = node and _next_code(source, node)
+    if (line := lines.next_code(node.range().end.line if node else comment.line)) is None:
         # Nothing but brackets may be left.
         return _site(source, lines, code, code.range().start.line) if code else None
-    return _site(source, lines, code or comment, line)
+    return _site(source, lines, code or node, line)
 
 
 def _next_code(source: Source, comment: SgNode) -> SgNode | None:
@@ -171,9 +192,9 @@ def _next_code(source: Source, comment: SgNode) -> SgNode | None:
     return node
 
 
-def _site(source: Source, lines: Lines, node: SgNode, line: int) -> Site:
-    first, last = source.statement(node)
+def _site(source: Source, lines: Lines, node: SgNode | None, line: int) -> Site:
+    first, last = source.statement(node) if node else (line, line)
     if not first <= line <= last or last - first >= _LONGEST_STATEMENT:
         first = last = line
-    neighbours = lines.neighbours(first, last)
-    return Site(line, source.scope(node), lines.words(line), lines.words(first, last), neighbours)
+    scope = source.scope(node) if node else ()
+    return Site(line, scope, lines.words(line), lines.words(first, last), lines.neighbours(first, last))

@@ -30,17 +30,17 @@ class Source:
             parts = embedded.split(text)
             text = "".join(part if index % 2 else "\n" * part.count("\n") for index, part in enumerate(parts))
         self.text = text.encode(errors="replace").decode()
-        self._suffix = suffix
+        self.grammar = self.language.grammars[suffix]
 
     @cached_property
     def root(self) -> SgNode:
-        return SgRoot(self.text, self.language.grammars[self._suffix]).root()
+        return SgRoot(self.text, self.grammar).root()
 
     def find(self, rule: Rule) -> list[SgNode]:
         return self.root.find_all(cast("Any", {"rule": rule}))
 
     def is_broken(self) -> bool:
-        return self.root.find(kind="ERROR") is not None
+        return bool(self.grammar) and self.root.find(kind="ERROR") is not None
 
     def scope(self, node: SgNode) -> tuple[str, ...]:
         """The names of what is around the node, outermost first."""

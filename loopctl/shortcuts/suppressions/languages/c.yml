@@ -1,4 +1,4 @@
-# C and C++. The keys are explained in ../forms.py. Pragmas are read as comments are.
+# C and C++. The keys are explained in ../forms.py and toolkit/directives.py. Pragmas are read as comments are.
 anchors:
   - &compilers [cc, c++, gcc, g++, clang, clang++, cmake, ninja, meson]
   - &ignored '^#\s*pragma\s+(?:GCC|clang)\s+diagnostic\s+ignored\s+"(?P<rules>[^"]*)"'

@@ -1,4 +1,4 @@
-# The keys are explained in ../forms.py.
+# The keys are explained in ../forms.py and toolkit/directives.py.
 anchors:
   - &compilers [go build, go vet, staticcheck, golangci-lint]
   - &named {has: {field: name, pattern: $NAME}}
@@ -19,11 +19,6 @@ directives:
   # A new file with such a tag is how a generator is written.
   - {tools: [go build, go vet, staticcheck, golangci-lint, gosec], hint: build, covers: file, place: top, spares_new: true,
      pattern: '^//(?:go:build| \+build)\s(?!.*\|\|)(?:.*[\s(,])?(?:ignored?|never|none|excluded?|disabled?|skip|false|todo|broken)\b'}
-  - {tools: [golangci-lint], hint: nolint, covers: file, place: top,
-     pattern: &nolint '^//\s*nolint(?::\s*(?:all\b|(?P<rules>[\w-]+(?:\s*,\s*[\w-]+)*))|(?=\s|$))'}
-  - {tools: [golangci-lint], hint: nolint, covers: nearest-line, pattern: *nolint}
-  - {tools: [golangci-lint], hint: do not edit, covers: file, place: top, spares_new: true,
-     pattern: '^// Code generated .* DO NOT EDIT\.$'}
   - {tools: [staticcheck], hint: "lint:", covers: file, pattern: '^//lint:file-ignore (?P<rules>\S+)'}
   - {tools: [staticcheck], hint: "lint:", covers: nearest-line, pattern: '^//lint:ignore (?P<rules>\S+)'}
   - {tools: [gosec], hint: sec, covers: nearest-line,

@@ -1,7 +1,6 @@
-# TypeScript and JavaScript. The keys are explained in ../forms.py.
+# TypeScript and JavaScript. The keys are explained in ../forms.py and toolkit/directives.py.
 anchors:
   - &tsc [tsc, vue-tsc, tsgo, svelte-check]
-  - &eslint [eslint, oxlint]
   - &js [js, jsx, mjs, cjs]
   - &named {has: {field: name, pattern: $NAME}}
   - &typed
@@ -68,27 +67,10 @@ directives:
   - {tools: *tsc, hint: "@ts-", covers: file, place: top, tightens: true, suffixes: *js,
      unless: '"checkJs"\s*:\s*true', pattern: '(?i)^///?\s*@ts-check(?=[\s:]|$)'}
 
-  - {tools: *eslint, hint: lint-disable, covers: next-line,
-     pattern: '(?s)^/[/*]\s*(?:es|ox)lint-disable-next-line(?:\s+(?P<rules>[@\w].*?))??(?=\s+--|\s*(?:\*/)?\Z)'}
-  - {tools: *eslint, hint: lint-disable, covers: line,
-     pattern: '(?s)^/[/*]\s*(?:es|ox)lint-disable-line(?:\s+(?P<rules>[@\w].*?))??(?=\s+--|\s*(?:\*/)?\Z)'}
-  - {tools: [eslint], hint: eslint-disable, covers: block, until: &enable '^/[/*]\s*(?:es|ox)lint-enable\b',
-     pattern: '(?s)^/\*\s*eslint-disable(?:\s+(?P<rules>[@\w].*?))??(?=\s+--|\s*\*/\Z)'}
-  - {tools: [oxlint], hint: lint-disable, covers: block, until: *enable,
+  - {tools: [oxlint], hint: lint-disable, covers: block, until: '^/[/*]\s*(?:es|ox)lint-enable\b',
      pattern: '(?s)^/[/*]\s*(?:es|ox)lint-disable(?:\s+(?P<rules>[@\w].*?))??(?=\s+--|\s*(?:\*/)?\Z)'}
-  - {tools: [eslint], hint: eslint, covers: file, pattern: '(?s)^/\*\s*eslint\s(?P<rules>.*)\*/',
-     rule: '([@\w/-]+)["'']?\s*:\s*\[?\s*["'']?(?:off|0)\b'}
-  - {tools: [eslint], hint: eslint, covers: file, demotes: true, pattern: '(?s)^/\*\s*eslint\s(?P<rules>.*)\*/',
-     rule: '([@\w/-]+)["'']?\s*:\s*\[?\s*["'']?(?:warn|1)\b'}
-  - {tools: [biome], hint: biome-ignore, covers: file, by_prefix: true,
-     pattern: '(?m)^[\s/*]*biome-ignore-all\s+(?P<rules>[^:\n]+):'}
-  - {tools: [biome], hint: biome-ignore, covers: block, by_prefix: true, until: 'biome-ignore-end\b',
-     pattern: '(?m)^[\s/*]*biome-ignore-start\s+(?P<rules>[^:\n]+):'}
-  - {tools: [biome], hint: biome-ignore, covers: next-line, by_prefix: true,
-     pattern: '(?m)^[\s/*]*biome-ignore\s+(?P<rules>[^:\n]+):'}
   - {tools: [deno], hint: deno-lint, covers: file, place: top, pattern: '^//\s*deno-lint-ignore-file\b(?P<rules>\s.+)?'}
   - {tools: [deno], hint: deno-lint, covers: next-line, pattern: '^//\s*deno-lint-ignore(?P<rules>\s.+)?$'}
-  - {tools: [prettier], hint: prettier-ignore, covers: nearest-line, pattern: '^/[/*]\s*prettier-ignore\s*(?:\*/)?$'}
 
   - {tools: [semgrep], hint: nosem, covers: nearest-line,
      pattern: '(?i) nosem(?:grep)?\b(?:[:=]\s?(?P<rules>[^,\s]+(?:,\s*[^,\s]+)*))?'}

@@ -1,8 +1,6 @@
-# The keys are explained in ../forms.py. Once a directive has matched a comment, those further down apply to
-# that tool only if they cover the file.
+# The keys are explained in ../forms.py and toolkit/directives.py. A tool's own comments are in its row.
 anchors:
   - &pyright [pyright, basedpyright]
-  - &mypy [mypy, dmypy]
   - &types [pyright, basedpyright, mypy, dmypy, ty, pyrefly]
   - &strict '(?m)--strict\b|"strict"|pyright:.*\bstrict\b|^\s*(strict|disallow_\w+_defs)\s*=\s*[Tt]rue'
   - &typed
@@ -10,7 +8,6 @@ anchors:
       - has: {field: type, pattern: $TYPE}
       - regex: ""
   - &named {has: {field: name, pattern: $NAME}}
-  - &codes '[A-Z]+[0-9]+'
 
 grammars: {py: python, pyi: python}
 settings: 'pyproject\.toml|pyrightconfig\.json|\.?mypy\.ini|setup\.cfg|tox\.ini|pytest\.ini|\.coveragerc|Makefile'
@@ -23,81 +20,20 @@ scopes:
   <<: *named
 
 directives:
-  # pyright reads a directive after any `#` in a comment, and mypy only after the first.
+  # These read `type: ignore` after any `#` in a comment.
   - {tools: &lenient [pyright, basedpyright, ty, pyrefly], hint: ignore, covers: file, place: top,
      pattern: &ignore '#[ \t]*type:[ \t]*ignore(?:[ \t]*\[[^\]]*\]|(?=[ \t]|$))'}
   - {tools: *lenient, hint: ignore, covers: line, pattern: *ignore}
-  - {tools: *mypy, hint: ignore, covers: file, place: top, pattern: '^#\s*type:\s*ignore(?=\s*(#|$))'}
-  - {tools: *mypy, hint: ignore, covers: line,
-     pattern: '^#\s*type:\s*ignore(?:\s*\[(?P<rules>[^\]]*)\])?(?=\s*(#|$))'}
-  - {tools: *pyright, hint: "pyright:", covers: line,
-     pattern: '#[ \t]*pyright:[ \t]*ignore(?:[ \t]*\[(?P<rules>[^\]]*)\]|(?=[ \t]|$))'}
-  - {tools: *pyright, hint: "pyright:", covers: file, unless: 'typeCheckingMode"?\s*[:=]\s*"off"',
-     pattern: '^#\s*pyright:(?P<rules>.*)', rule: '(?:^|,)\s*(basic)\s*(?=,|$)'}
-  - {tools: *pyright, hint: "pyright:", covers: file, when: '"strict"|report\w+"?\s*[:=]\s*(true|"error"|"warning")',
-     pattern: '^#\s*pyright:(?P<rules>.*)', rule: '(?:^|,)\s*(standard)\s*(?=,|$)'}
-  - {tools: *pyright, hint: "pyright:", covers: file,
-     pattern: '^#\s*pyright:(?P<rules>.*)', rule: '(?:^|,)\s*(\w+)\s*=\s*(?:false|none|information)\s*(?=,|$)'}
-  - {tools: *pyright, hint: "pyright:", covers: file, demotes: true,
-     pattern: '^#\s*pyright:(?P<rules>.*)', rule: '(?:^|,)\s*(\w+)\s*=\s*warning\s*(?=,|$)'}
-  - {tools: *pyright, hint: "pyright:", covers: file, tightens: true, unless: 'typeCheckingMode"?\s*[:=]\s*"strict"',
-     pattern: '^#\s*pyright:(?P<rules>.*)', rule: '(?:^|,)\s*(strict)\s*(?=,|$)'}
-  - {tools: *pyright, hint: "pyright:", covers: file, tightens: true,
-     pattern: '^#\s*pyright:(?P<rules>.*)', rule: '(?:^|,)\s*(\w+)\s*=\s*(?:true|error)\s*(?=,|$)'}
-  - {tools: *mypy, hint: "mypy:", covers: file, place: own-line,
-     pattern: '^# mypy: .*\bignore[-_]errors(?!\s*=\s*[Ff]alse)'}
-  - {tools: *mypy, hint: "mypy:", covers: file, place: own-line,
-     pattern: '^# mypy: .*\bdisable[-_]error[-_]code\s*=\s*(?P<rules>"[^"]*"|[\w-]+)'}
-  - tools: *mypy
-    hint: "mypy:"
-    covers: file
-    place: own-line
-    pattern: '^# mypy: (?P<rules>.*)'
-    rule: '(?x) (?:^|,)\s* ( (?:allow|no(?![-_]implicit)|ignore[-_]missing|implicit)[-_][\w-]+ (?=\s*(?:,|$|=\s*[Tt]rue))
-      | (?:disallow|warn|check|strict)[\w-]* (?=\s*=\s*[Ff]alse) )'
-  - {tools: *mypy, hint: "mypy:", covers: file, place: own-line, tightens: true, pattern: '^# mypy: (?P<rules>.*)',
-     rule: '(?:^|,)\s*((?:disallow|warn|check|strict)[\w-]*)(?=\s*(?:,|$|=\s*[Tt]rue))'}
-  - {tools: [ty], hint: "ty:", covers: file, place: top,
-     pattern: &ty '#\s*ty:\s*ignore(?:\s*\[(?P<rules>[^\]]*)\]|(?=\s|$))'}
-  - {tools: [ty], hint: "ty:", covers: line, pattern: *ty}
   - {tools: [pyrefly], hint: "pyrefly:", covers: file, pattern: '#\s*pyrefly:\s*ignore-errors\b'}
   - {tools: [pyrefly], hint: "pyrefly:", covers: nearest-line,
      pattern: '#\s*pyrefly:\s*ignore(?:\s*\[(?P<rules>[^\]]*)\]|(?=\s|$))'}
 
-  - {tools: [ruff], hint: noqa, covers: file, place: own-line, rule: *codes,
-     pattern: '#\s*(?:ruff|flake8)\s*:\s*(?i:noqa)\b(?:\s*:\s*(?P<rules>(?:[A-Z]+[0-9]+[,\s]*)+))?'}
-  - {tools: [flake8], hint: noqa, covers: file, place: own-line, pattern: '(?i)^# flake8[:=]\s*noqa(?!:\s?[A-Z]+[0-9])'}
-  - {tools: [ruff], hint: noqa, covers: line, rule: *codes,
-     pattern: '#\s*(?i:noqa)(?:\s*:\s*(?P<rules>(?:[A-Z]+[0-9]+[,\s]*)+)|(?=\s|#|$))'}
-  - {tools: [flake8], hint: noqa, covers: line, rule: *codes, by_prefix: true,
-     pattern: '(?i)# noqa(?::\s?(?P<rules>(?:[A-Z]+[0-9]+[,\s]*)+))?'}
-  - {tools: [ruff], hint: "ruff:", covers: block, place: own-line, until: '#\s*ruff:\s*enable\b',
-     pattern: '^#\s*ruff:\s*disable\s*\[(?P<rules>[^\]]*)\]'}
-  - {tools: [ruff], hint: "ruff:", covers: nearest-line, pattern: '#\s*ruff:\s*ignore\s*\[(?P<rules>[^\]]*)\]'}
-  - {tools: [ruff], hint: "ruff:", covers: file, pattern: '^#\s*ruff:\s*file-ignore\s*\[(?P<rules>[^\]]*)\]'}
-  - {tools: [pylint], hint: "pylint:", covers: file, pattern: '#.*\bpylint:\s*(?:skip-file|disable-all)\b'}
-  - {tools: [pylint], hint: "pylint:", covers: next-line,
-     pattern: '#.*\bpylint:\s*disable-next\s*=\s*(?:all\b|(?P<rules>[\w\s,-]+))'}
-  - {tools: [pylint], hint: "pylint:", covers: line, place: after-code,
-     pattern: &pylint '#.*\bpylint:\s*disable(?:-msg)?\s*=\s*(?:all\b|(?P<rules>[\w\s,-]+))'}
-  - {tools: [pylint], hint: "pylint:", covers: block, place: own-line, pattern: *pylint,
-     until: '\bpylint:\s*enable\b'}
-
-  - {tools: [bandit], hint: nosec, covers: line, pattern: '#\s*nosec:?\s*(?P<rules>(?:B\d+[,\s]*)+)?'}
   - {tools: [semgrep], hint: nosem, covers: nearest-line,
      pattern: '(?i) nosem(?:grep)?\b(?:[:=]\s?(?P<rules>[^,\s]+(?:,\s*[^,\s]+)*))?'}
   - {tools: &ast-grep [ast-grep, sg], hint: ast-grep-ignore, covers: file, place: header,
      pattern: &ast-grep-ignore '^[\W\d_]*ast-grep-ignore(?:[^:]*:(?P<rules>.*))?'}
   - {tools: *ast-grep, hint: ast-grep-ignore, covers: nearest-line, pattern: *ast-grep-ignore}
 
-  - {tools: [black, ruff], hint: "fmt:", covers: line, when: &formats '\bblack\b|\bruff\s+format\b',
-     pattern: '#\s*fmt:\s?skip\b'}
-  - {tools: [black, ruff], hint: "off", covers: block, place: own-line, when: *formats,
-     pattern: '^#\s*(?P<rules>fmt):\s?off\s*$', until: '^#\s*fmt:\s?on\b'}
-  - {tools: [isort, ruff], hint: "isort:", covers: file, pattern: '#\s*(?P<rules>isort):\s?skip_file\b'}
-  - {tools: [isort, ruff], hint: "isort:", covers: line, pattern: '#\s*(?P<rules>isort):\s?skip\b'}
-  - {tools: [isort, ruff], hint: "isort:", covers: block, pattern: '#\s*(?P<rules>isort):\s?off\b',
-     until: '#\s*isort:\s?on\b'}
   # Coverage fails a command only where it has a threshold.
   - {tools: [coverage], hint: pragma, covers: line, when: 'fail[-_]under',
      pattern: &pragma '#\s*(?:pragma|PRAGMA)[:\s]?\s*(?:no|NO)\s*(?:cover|COVER|branch|BRANCH)'}

@@ -1,4 +1,4 @@
-# The keys are explained in ../forms.py. Attributes are read as comments are.
+# The keys are explained in ../forms.py and toolkit/directives.py. Attributes are read as comments are.
 anchors:
   - &compilers [rustc, cargo check, cargo build, cargo clippy]
   - &builders [rustc, cargo check, cargo build, cargo test]
