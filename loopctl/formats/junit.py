@@ -1,18 +1,22 @@
 """Reads JUnit XML, in the dialects that runners write."""
 
+from __future__ import annotations
+
 import contextlib
 import functools
 import glob
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
+from typing import TYPE_CHECKING
 
 from loopctl.formats.cases import Case, Report, Status
 from loopctl.formats.folders import project_path
 from loopctl.workspace.paths import folders_up_to
 from loopctl.workspace.text import read_text
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 Stamps = dict[Path, tuple[int, int, int]]
 _Locate = Callable[[str], str]
@@ -53,12 +57,15 @@ def read_junit(pattern: str, before: Stamps, *, root: Path, folder: Path) -> tup
             if _tag(document) in ("testsuites", "testsuite"):
                 report.cases += _cases(document, "", locate)
                 report.given = True
-        except (OSError, ElementTree.ParseError, RecursionError) as error:
+        except (OSError, SyntaxError, RecursionError) as error:
             problem = f"cannot be read ({file.name}: {error})"
     return report, problem or ("" if report.given else "is not JUnit XML")
 
 
 def _parse(file: Path) -> Element:
+    """Parse a report, or raise a SyntaxError."""
+    from xml.etree import ElementTree  # slow to import, and most runs have no such report
+
     # Runners copy colour codes into their reports, though XML forbids control characters.
     forbidden: dict[int, str | None] = {code: None for code in range(32) if chr(code) not in "\t\n"}
     return ElementTree.fromstring(read_text(file).translate(forbidden | {0x1B: "#x1B"}).lstrip())

@@ -5,13 +5,13 @@ import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from loopctl.formats.cases import Report
 from loopctl.formats.summaries import Summary
 
 
-@dataclass(frozen=True)
-class Lookup:
+class Lookup(NamedTuple):
     """Where a test command is being looked for."""
 
     root: Path
@@ -65,8 +65,7 @@ class SuiteRun:
             self.env["PATH"] = os.pathsep.join([str(program.parent), *path])
 
 
-@dataclass(frozen=True, kw_only=True)
-class TestRunner:
+class TestRunner(NamedTuple):
     """All that loopctl knows of a test runner. Each module in the index's RUNNERS has one, as RUNNER."""
 
     # Finding the command.
@@ -98,6 +97,6 @@ class TestRunner:
     """It is attached even where --junit gives the results."""
 
     # Where there are no such results.
-    summary: Summary = field(default_factory=Summary)
+    summary: Summary = Summary()
     no_tests_code: int = 0
     """Its exit code when it finds no test."""
