@@ -62,9 +62,11 @@ class _Work:
         self._job, self._sessions, self._output = job, sessions, output
         self._store = Store(find_project(job.workspace, past_loops=False))
         loop = self._store.load() if job.loop_session else None
-        self._loop = loop if loop and loop.owner and loop.owner.session == job.loop_session else None
+        self._loop = (
+            loop if loop and loop.host.owner and loop.host.owner.session == job.loop_session else None
+        )
         scope = (
-            self._loop.scope
+            self._loop.terms.scope
             if self._loop
             else make_scope(self._store.project.root, job.workspace, job.settings)
         )
@@ -199,6 +201,6 @@ class _Work:
 def _marker(loop: Loop | None, ending: Ending) -> str:
     """In a loop, an ending is only a claim, and is made as any agent makes one."""
     if loop and ending.cause == "done":
-        return loop.criteria.done_marker
+        return loop.terms.criteria.done_marker
     question = " ".join(ending.text.replace('"', "&quot;").split())[:2000]
     return f'<loopctl:blocked reason="{question}" />' if loop and ending.cause == "blocked" else ""

@@ -9,7 +9,8 @@ from loopctl.checks.check import Progress, quietly
 from loopctl.daemon.client import Daemon
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.hosts.claude.payload import client_pid
-from loopctl.loop import lifecycle
+from loopctl.loop import lifecycle, transitions
+from loopctl.loop.recording import record
 from loopctl.loop.start import start
 from loopctl.messages.status import title
 from loopctl.model.loop import Loop, Owner
@@ -39,7 +40,7 @@ def start_loop(
 
 def resume_loop(store: Store, flags: dict[str, Any], owner: Owner | None) -> Loop:
     """For a loop in a session."""
-    if (loop := store.load()) and loop.run:
+    if (loop := store.load()) and loop.host.run:
         raise LoopctlError(f"{title(loop)} belongs to `loopctl run`. Give `loopctl resume` in a terminal.")
     if flag := next((name for name in flags if name not in ("max_iterations", "max_time")), None):
         raise UsageError(f"--{flag.replace('_', '-')} is only for a loop of `loopctl run`. Leave it out.")
@@ -52,15 +53,13 @@ def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:
     keep_keys_for(run.agent)
     settings = validate(flags)
     refuse_blind_caps(run.agent, settings.max_cost, settings.max_tokens)
-    if (loop := store.load()) and loop.state == "complete" and loop.undelivered:
+    if (loop := store.load()) and loop.status.state == "complete" and loop.undelivered:
         return loop
     loop = lifecycle.resume(store, lifecycle.runner(), raised_limits(flags))
     agent = run.agent.but(
         allowed_tools=tuple(dict.fromkeys([*run.agent.allowed_tools, *settings.allow_tool]))
     )
-    return (
-        lifecycle.update(store, "resumed", lambda it: it.but(run=it.run and it.run.but(agent=agent))) or loop
-    )
+    return record(store, loop, transitions.change_agent, agent)
 
 
 def raised_limits(flags: dict[str, Any]) -> dict[str, float]:

@@ -129,7 +129,7 @@ def revert(name: str, loop_id: str | None, files_only: bool) -> int:
         say(f"Session {past.id} goes back to its turn {past.turns}. --files-only leaves it as it is.")
     elif shown.changes_nothing:
         return 0
-    if (loop := store.load()) and loop.state == "running":
+    if (loop := store.load()) and loop.status.state == "running":
         say("A loop is running here, and its agent may be changing these files.")
     if not _is_confirmed("Revert?"):
         return 1

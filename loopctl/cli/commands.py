@@ -67,7 +67,7 @@ def start_loop(as_json: bool, **flags: Any) -> None:
 
     with progress() as step:
         store, loop = actions.start_loop(Path.cwd(), options.given(flags), actions.calling_session(), step)
-    text = summaries.started(loop, describe_checkers(loop.scope))
+    text = summaries.started(loop, describe_checkers(loop.terms.scope))
     report(store, loop, as_json, text, then=_next(store, loop))
 
 
@@ -91,8 +91,10 @@ def resume(as_json: bool, output: str, **flags: Any) -> int:
     from loopctl.messages.status import status_text
 
     store, as_json = current_store(), as_json or output == "json"
-    if (loop := store.load()) and loop.run:
-        return carry_on(store, actions.resume_run(store, loop.run, options.given(flags)), as_json, "resumed")
+    if (loop := store.load()) and loop.host.run:
+        return carry_on(
+            store, actions.resume_run(store, loop.host.run, options.given(flags)), as_json, "resumed"
+        )
     loop = actions.resume_loop(store, options.given(flags), actions.calling_session())
     report(store, loop, as_json, status_text(loop), then=_next(store, loop))
     return 0
@@ -111,7 +113,7 @@ def allow(kinds: tuple[str, ...], as_json: bool) -> None:
 
     refuse_the_agent(store := current_store())
     loop = lifecycle.allow(store, validate({"allow": kinds}).allow)
-    report(store, loop, as_json, f"Allowed: {', '.join(loop.criteria.allow)}.\n{status_text(loop)}")
+    report(store, loop, as_json, f"Allowed: {', '.join(loop.terms.criteria.allow)}.\n{status_text(loop)}")
 
 
 @loopctl.command(params=[options.JSON])
@@ -220,5 +222,7 @@ def _next(store: "Store", loop: "Loop") -> str:
     if calling_session():
         return brief(store, loop)
     return (
-        "It is running in its Claude Code session. Type there to go on." if loop.owner else _NEXT_IN_TERMINAL
+        "It is running in its Claude Code session. Type there to go on."
+        if loop.host.owner
+        else _NEXT_IN_TERMINAL
     )

@@ -33,10 +33,10 @@ def run_hook(data: bytes) -> bytes:
             return encode(on_tool_request(store, payload, os.environ))
         if event in ("PostToolUse", "PostToolUseFailure"):
             return Daemon(store.project).ask("tool", data, _TOOL_SECONDS)
-        if (loop := store.load()) and loop.run:
+        if (loop := store.load()) and loop.host.run:
             # The runner judges each agent once, when its process has ended.
             return b""
-        learn_secrets(store.project.root, loop.scope.folder if loop else "")
+        learn_secrets(store.project.root, loop.terms.scope.folder if loop else "")
         if event == "Stop":
             return encode(events.on_stop(store, payload, Daemon(store.project)))
         return encode(_HANDLERS[event](store, payload)) if event in _HANDLERS else b""

@@ -22,7 +22,7 @@ def current_store() -> "Store":
     # Some commands must work on a damaged journal, and the others will report it.
     with contextlib.suppress(LoopctlError, OSError):
         if loop := store.load():
-            learn_secrets(loop.scope.root, loop.scope.folder)
+            learn_secrets(loop.terms.scope.root, loop.terms.scope.folder)
     return store
 
 
@@ -44,5 +44,5 @@ def refuse_the_agent(store: "Store") -> None:
     """Only Claude Code has a guard that could ask the user first."""
     from loopctl.workspace.processes import mark_of
 
-    if (loop := store.load()) and loop.state == "running" and mark_of(loop.id) in os.environ:
+    if (loop := store.load()) and loop.status.state == "running" and mark_of(loop.id) in os.environ:
         raise LoopctlError("that is the user's decision, not the agent's. If you cannot go on, say why.")

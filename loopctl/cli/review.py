@@ -64,7 +64,7 @@ def _unmeasured(store: "Store", loop: "Loop") -> list[str]:
 
     remedy = "`loopctl review HEAD` has the uncommitted work."
     loop = as_it_stands(loop, store.folder(loop.id))
-    if loop.state == "running":
+    if loop.status.state == "running":
         return [f"The loop is running, and this is as it last measured the files. {remedy}"]
     paths = drifted(store, loop)
     return [f"Changed since the loop last measured, and left out: {listed(paths)}. {remedy}"] * bool(paths)

@@ -86,7 +86,11 @@ def carry_on(store: "Store", loop: "Loop", as_json: bool, how: str) -> int:
     from loopctl.views import summaries
     from loopctl.views.running import Narrator
 
-    text = summaries.started(loop, describe_checkers(loop.scope)) if how == "started" else status_text(loop)
+    text = (
+        summaries.started(loop, describe_checkers(loop.terms.scope))
+        if how == "started"
+        else status_text(loop)
+    )
     show = _say_event if as_json else Narrator()
     ended = drive(store, loop, show, how, text)
     try:

@@ -45,5 +45,7 @@ def _start(payload: Payload, task: str, words: list[str]) -> Output:
         raise UsageError("there is no task. Write it first, as in /loopctl:start-loop Fix all type errors")
     store, loop = start_loop(Path(payload.cwd), flags | ({"task": task} if task else {}), payload.session())
     return answer(
-        payload, to_agent=brief(store, loop), to_user=summaries.started(loop, describe_checkers(loop.scope))
+        payload,
+        to_agent=brief(store, loop),
+        to_user=summaries.started(loop, describe_checkers(loop.terms.scope)),
     )

@@ -91,7 +91,7 @@ def answer(task: str, text: tuple[str, ...], name: str | None, as_json: bool) ->
     if as_json:
         return say_json({"version": FORMAT_VERSION, "plan": chosen.name, "answered": answered.name})
     loop = store.load() if chosen.agenda else None
-    has_stopped = loop is not None and loop.state not in ("running", "complete", "cancelled")
+    has_stopped = loop is not None and loop.status.state not in ("running", "complete", "cancelled")
     return say(f"Answered in {DECISIONS}: {answered.name}" + "\nGo on with `loopctl resume`." * has_stopped)
 
 
@@ -112,12 +112,16 @@ def _choose(name: str | None, *, may_be_new: bool = False) -> _Chosen:
 
     store, folder = current_store(), Path.cwd().resolve()
     loop, root = store.load(), store.project.root
-    if not name and not (loop and loop.criteria.plan and loop.state not in ("complete", "cancelled")):
+    if not name and not (
+        loop and loop.terms.criteria.plan and loop.status.state not in ("complete", "cancelled")
+    ):
         name = load_settings(root, folder, {}).plan or usual_plan(folder)
-    if loop and loop.criteria.plan and (agenda := loop.standing.agenda):
-        here = loop.scope.but(folder=folder.relative_to(root).as_posix())
+    if loop and loop.terms.criteria.plan and (agenda := loop.results.standing.agenda):
+        here = loop.terms.scope.but(folder=folder.relative_to(root).as_posix())
         if not name or plan_path(here, name) == agenda.path:
-            return _Chosen(store, folder_of(loop.scope), name or loop.criteria.plan, plan_of(loop), agenda)
+            return _Chosen(
+                store, folder_of(loop.terms.scope), name or loop.terms.criteria.plan, plan_of(loop), agenda
+            )
     if not name and not may_be_new:
         raise LoopctlError("there is no plan here. Name its file, or write one with `loopctl run plan`.")
     return _Chosen(store, folder, name or DEFAULT_PLAN, open_plan(folder, name or DEFAULT_PLAN), None)

@@ -154,7 +154,7 @@ def _is_needed(store: Store) -> bool:
     except Timeout:
         return True
     loop = latest(store)
-    return loop is not None and loop.state == "running"
+    return loop is not None and loop.status.state == "running"
 
 
 def _leave() -> None:

@@ -68,11 +68,11 @@ class Worker:
 
     def recheck(self, loop: Loop, reach: Reach, agent: str | None, *, asked: float) -> Rechecked:
         """What is known by the deadline. The rest waits for the next call."""
-        deadline, may_have_written = asked + loop.limits.edit_seconds, reach != "nothing"
+        deadline, may_have_written = asked + loop.terms.limits.edit_seconds, reach != "nothing"
         with self._changed:
             if not may_have_written and agent != self._last_writer:
                 return Rechecked()
-            self._told = loop.files
+            self._told = loop.results.files
             if may_have_written:
                 self._last_writer, self._reaches_far = agent, False
                 self._busy_until = deadline
@@ -153,7 +153,7 @@ class Worker:
         )
 
     def _plan(self, loop: Loop, reach: Reach) -> None:
-        checks = self._checks_for(loop.scope, loop.limits.command_seconds)
+        checks = self._checks_for(loop.terms.scope, loop.terms.limits.command_seconds)
         look = checks.look(may_have_installed=reach == "anything")
         changes = look.changes
         with self._changed:
@@ -161,7 +161,9 @@ class Worker:
                 # A daemon that has just started has seen nothing go.
                 files = checks.tree.files
                 self._news.deleted = {
-                    p for p in self._told if p and p not in files and not Path(loop.scope.root, p).exists()
+                    p
+                    for p in self._told
+                    if p and p not in files and not Path(loop.terms.scope.root, p).exists()
                 }
                 self._news.reports = {
                     k: v for k, v in self._news.reports.items() if k[1] not in changes.deleted

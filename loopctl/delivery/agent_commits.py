@@ -21,11 +21,11 @@ def vet_agents_commits(project: Project, loop: Loop) -> dict[str, str] | None:
     Its files stay, and are committed in the usual way once accepted. None means that this has to wait,
     because the repository is on another branch.
     """
-    if not (loop.commits and loop.run and loop.run.found and loop.run.found.head):
+    if not (loop.commits and loop.host.run and loop.host.run.found and loop.host.run.found.head):
         return {}
-    if obstacle_to(project, loop, *read_head(project.root, loop.head)):
+    if obstacle_to(project, loop, *read_head(project.root, loop.work.head)):
         return None
-    head, moves = read_head(project.root, found := loop.run.found.head)
+    head, moves = read_head(project.root, found := loop.host.run.found.head)
     has_used_git = any(move.message.startswith(AGENT_ACTION) for move in moves)
     return _Vetting(project, loop, found, head, moves).run() if has_used_git else {}
 
@@ -112,7 +112,7 @@ class _Vetting:
             repository.git("show", "--format=", "--name-only", "--no-renames", "-z", *dropped)
         )
         now, delta = (
-            snapshots.listing(snapshots.take(scan(self._loop.scope))),
+            snapshots.listing(snapshots.take(scan(self._loop.terms.scope))),
             repository.between(move.new, move.old),
         )
         for path in delta.keys() & theirs if move.is_agents_reset else ():
@@ -129,11 +129,11 @@ def _users_changes(project: Project, loop: Loop, parent: str, commit: str) -> st
     """Name a file of the commit that had uncommitted changes of the user's when the agent began."""
     assert loop.commits
     repository, snapshots = Repository(project), Snapshots(project)
-    if not (loop.run and loop.run.found):
+    if not (loop.host.run and loop.host.run.found):
         return ""
     waiting = snapshots.delta(loop.commits.tree, loop.commits.work)
     found, base = (
-        snapshots.listing(loop.run.found.tree),
+        snapshots.listing(loop.host.run.found.tree),
         repository.listing(repository.tree_of(loop.commits.head)),
     )
     for path, (old, _) in repository.between(parent, commit).items():

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from loopctl.delivery.contents import Contents, records_of
 from loopctl.loop.ownership import is_written_by_tools
-from loopctl.loop.rehearsal import as_committed, rehearsing, run_commands_in
+from loopctl.loop.scratch_runs import as_committed, in_scratch_copy, run_commands_in
+from loopctl.messages.iteration_notes import MEASURED_WITH
 from loopctl.messages.status import finding_line
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Unavailable, findings_of
@@ -17,7 +18,6 @@ from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import Snapshots
 
-NOTE = "The work was measured with changes that no commit holds"
 _MOST_NAMED = 30
 _EXPOSED = "Git ignored this file of yours at the start, and no longer does. It stays out of commits."
 _EXPOSED_WORK = "git ignored it at the start, so it is yours. Commit it yourself, or ignore it again."
@@ -36,39 +36,41 @@ class Comparison:
 
 def compare_clone(project: Project, loop: Loop, contents: Contents) -> Comparison:
     """Account for every difference. The contents have just been committed, and stock taken."""
-    assert loop.run
+    assert loop.host.run
     assert loop.commits
     snapshots = Snapshots(project)
-    uncommitted = Repository(project).uncommitted() - set(loop.scope.ignore.outputs)
-    changed = uncommitted | snapshots.delta(loop.tree, loop.run.left_tree).keys()
+    uncommitted = Repository(project).uncommitted() - set(loop.terms.scope.ignore.outputs)
+    changed = uncommitted | snapshots.delta(loop.work.tree, loop.host.run.left_tree).keys()
     notable = {
         path for path in changed if not is_written_by_tools(loop, path) and not holds_credentials(path)
     }
-    ignored = snapshots.listing(loop.ignored_tree) if loop.ignored_tree else {}
+    ignored = snapshots.listing(loop.start.ignored_tree) if loop.start.ignored_tree else {}
     exposed = {path for path in uncommitted if is_among(ignored, path)}
     result = Comparison(
-        missing=dict.fromkeys(sorted(exposed & notable & loop.ignored_changes.keys()), _EXPOSED_WORK),
+        missing=dict.fromkeys(sorted(exposed & notable & loop.results.ignored_changes.keys()), _EXPOSED_WORK),
         cautions=dict.fromkeys(
             sorted(path for path in exposed if not is_tools_file(path))[:_MOST_NAMED], _EXPOSED
         ),
     )
     under_way = snapshots.delta(loop.commits.accepted, loop.commits.work)
     differing = notable.difference(exposed, contents.missing, contents.cautions, under_way, records_of(loop))
-    new_ignored = ignored_by_git(project.root, [p for p in loop.run.new_ignored if not holds_credentials(p)])
+    new_ignored = ignored_by_git(
+        project.root, [p for p in loop.host.run.new_ignored if not holds_credentials(p)]
+    )
     if not differing and not new_ignored:
         return result
-    names, terms = some_of(sorted(differing | new_ignored), 10), loop.criteria
-    result = replace(result, note=f"{NOTE}: {names}.")
+    names, terms = some_of(sorted(differing | new_ignored), 10), loop.terms.criteria
+    result = replace(result, note=f"{MEASURED_WITH}: {names}.")
     if (
-        loop.state != "complete"
+        loop.status.state != "complete"
         or contents.missing
         or not (terms.test_command or terms.checks or terms.schemas)
     ):
         return result
-    clone = as_committed(project, loop.run.left_tree, contents.tree, differing & uncommitted)
+    clone = as_committed(project, loop.host.run.left_tree, contents.tree, differing & uncommitted)
     failure = _failure(project, loop, clone, new_ignored)
     # If the judged files fail in a copy too, it is the copy that is at fault.
-    if not failure or _failure(project, loop, loop.tree):
+    if not failure or _failure(project, loop, loop.work.tree):
         return result
     remedy = "Commit those that the work needs."
     return replace(
@@ -77,7 +79,7 @@ def compare_clone(project: Project, loop: Loop, contents: Contents) -> Compariso
 
 
 def _failure(project: Project, loop: Loop, tree: str, without: Collection[str] = ()) -> str:
-    with rehearsing(project, loop, tree, without) as copy:
+    with in_scratch_copy(project, loop, tree, without) as copy:
         outcomes = run_commands_in(copy, loop)
     reasons = [outcome.reason for outcome in outcomes if isinstance(outcome, Unavailable)]
     return next(iter([*map(finding_line, findings_of(outcomes)), *reasons]), "").partition("\n")[0]

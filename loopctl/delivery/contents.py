@@ -34,8 +34,8 @@ class Contents:
 
 def records_of(loop: Loop) -> set[str]:
     """Return the plan and the answers, which are committed whole, whoever changed them."""
-    names = (loop.criteria.plan, loop.criteria.draft, loop.criteria.plan and DECISIONS)
-    return {plan_path(loop.scope, name) for name in names if name}
+    names = (loop.terms.criteria.plan, loop.terms.criteria.draft, loop.terms.criteria.plan and DECISIONS)
+    return {plan_path(loop.terms.scope, name) for name in names if name}
 
 
 def contents_of(project: Project, loop: Loop) -> Contents:
@@ -49,14 +49,21 @@ class _LeftOut(Exception):
 
 class _Sorter:
     def __init__(self, project: Project, loop: Loop) -> None:
-        assert loop.run
+        assert loop.host.run
         assert loop.commits
-        assert loop.head
-        self._loop, self._commits, self._head, self._root = loop, loop.commits, loop.head.commit, project.root
+        assert loop.work.head
+        self._loop, self._commits, self._head, self._root = (
+            loop,
+            loop.commits,
+            loop.work.head.commit,
+            project.root,
+        )
         self._repository, self._snapshots = Repository(project), Snapshots(project)
         self._base_tree = self._repository.tree_of(loop.commits.head)
         self._base = self._repository.listing(self._base_tree)
-        self._now, self._settled = map(self._snapshots.listing, (loop.run.left_tree, loop.settled_tree))
+        self._now, self._settled = map(
+            self._snapshots.listing, (loop.host.run.left_tree, loop.work.settled_tree)
+        )
         self._privacy, self._result = Privacy(project, loop), Contents()
 
     def sort(self) -> Contents:
@@ -168,7 +175,7 @@ class _Sorter:
 
     def _untracked(self) -> Edits:
         """Return the files that the agent has taken out of the index and had git ignore."""
-        staged = self._loop.run.found.staged if self._loop.run and self._loop.run.found else {}
+        staged = self._loop.host.run.found.staged if self._loop.host.run and self._loop.host.run.found else {}
         removed = {path for path, (_, new) in self._repository.staged(self._base_tree).items() if new is None}
         return dict.fromkeys(ignored_by_git(self._root, (removed & self._settled.keys()) - staged.keys()))
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
-from loopctl.loop import checkpoints
-from loopctl.loop.lifecycle import amend
+from loopctl.loop import checkpoints, transitions
 from loopctl.loop.ownership import unedited
-from loopctl.loop.rehearsal import as_committed, rehearsing, reproduced
+from loopctl.loop.recording import record
+from loopctl.loop.scratch_runs import as_committed, in_scratch_copy, reproduced
 from loopctl.model.loop import Loop
 from loopctl.model.run import CommitAttempt
 from loopctl.printing import some_of
@@ -54,7 +54,7 @@ def commit_with_hooks(
 
     No commit is made if the pre-commit hook stages something else. With `has_passed`, it is not run again.
     """
-    root, timeout = project.root, loop.limits.command_seconds
+    root, timeout = project.root, loop.terms.limits.command_seconds
     repository, snapshots = Repository(project), Snapshots(project)
     with tempfile.TemporaryDirectory(dir=project.state) as folder:
         index, text, stopped = (Path(folder, name) for name in ("index", "message", "stopped"))
@@ -77,7 +77,7 @@ def commit_with_hooks(
         has_passed = ran.code == 0 or stopped.exists()
         in_commit = set(repository.between(attempt.head.commit, attempt.tree))
         _check_out_staged_fixes(project, loop, attempt, in_commit, index)
-    now = snapshots.take(scan(loop.scope))
+    now = snapshots.take(scan(loop.terms.scope))
     changed = snapshots.delta(attempt.files, now).keys() - _brought_by_others(project, attempt)
     by_hook, before = changed & in_commit, snapshots.listing(attempt.files)
     # The user may have saved the others just then, so the hook has to show that it writes them.
@@ -111,13 +111,13 @@ def clear_up(store: Store, loop: Loop, *, undo: bool = False) -> Loop:
         is_undone = attempt.files and old != new and moves[-len(ours) :] == ours and (undo or not is_as_meant)
         if is_undone:
             move_head(store.project.root, new, old, "undo a commit that was changed")
-        loop = _with_attempt(store, loop, attempt.but(files=""))
+        loop = record(store, loop, transitions.attempt_commit, attempt.but(files=""))
         if old != new and not is_undone:
             _update_index(repository, old, new)
             # On a branch that lacks the commit, the index could not be put right.
             if head.branch != attempt.head.branch:
                 return loop
-        return _with_attempt(store, loop, None)
+        return record(store, loop, transitions.attempt_commit, None)
 
 
 def roll_back_files(store: Store, loop: Loop) -> None:
@@ -141,13 +141,13 @@ def roll_back_files(store: Store, loop: Loop) -> None:
         and (path in in_commit or repository.stored(path, now, staged.get(path)) == staged.get(path))
     }
     if paths:
-        plan = plan_revert(project, present.but(tree=attempt.files), loop.scope.ignore)
+        plan = plan_revert(project, present.but(tree=attempt.files), loop.terms.scope.ignore)
         saved = checkpoints.revert(store, plan.only(paths), "broken-commit")
         note = (
             f"A commit was broken off, so {some_of(sorted(paths), 10)} went back to how it found them. "
             f"If you had just saved one, `loopctl checkpoint restore {saved.name} PATH` brings that back."
         )
-        amend(store, loop, "noted", lambda it: it.but(notes=(*it.notes, note)))
+        record(store, loop, transitions.add_notes, note)
 
 
 def refuse_while_locked(root: Path) -> None:
@@ -177,14 +177,14 @@ def _brought_by_others(project: Project, attempt: CommitAttempt) -> set[str]:
 @contextlib.contextmanager
 def _after_the_hook(project: Project, loop: Loop, tree: str, hook: Path) -> Generator[Path]:
     """Yield a scratch copy of a snapshot, in which the pre-commit hook has run."""
-    with rehearsing(project, loop, tree) as copy:
+    with in_scratch_copy(project, loop, tree) as copy:
         with contextlib.suppress(OSError):
             # A hook may find the project by its own path.
             if hook.is_relative_to(project.root):
                 hook, folder = copy / hook.relative_to(project.root), hook.parent
                 shutil.copytree(folder, hook.parent, dirs_exist_ok=True)
             processes.run_shell(
-                '"$LOOPCTL_HOOK"', copy, loop.limits.command_seconds, env={"LOOPCTL_HOOK": str(hook)}
+                '"$LOOPCTL_HOOK"', copy, loop.terms.limits.command_seconds, env={"LOOPCTL_HOOK": str(hook)}
             )
         yield copy
 
@@ -206,7 +206,7 @@ def _with_rolled_back_fixes(
                     files[path]._replace(blob=snapshots.store((copy / path).read_bytes())),
                 )
     fixed, conflicts = snapshots.carried(attempt.files, fixes)
-    if conflicts or snapshots.take(scan(loop.scope)) != attempt.files:
+    if conflicts or snapshots.take(scan(loop.terms.scope)) != attempt.files:
         return attempt.files
     for path, (_, new) in snapshots.delta(attempt.files, fixed).items():
         if new:
@@ -217,10 +217,6 @@ def _with_rolled_back_fixes(
     return fixed
 
 
-def _with_attempt(store: Store, loop: Loop, attempt: CommitAttempt | None) -> Loop:
-    return amend(store, loop, "committing", lambda it: it.with_commits(lambda old: old.but(attempt=attempt)))
-
-
 def _check_out_staged_fixes(
     project: Project, loop: Loop, attempt: CommitAttempt, paths: set[str], index: Path
 ) -> None:
@@ -228,7 +224,7 @@ def _check_out_staged_fixes(
     repository, snapshots = Repository(project), Snapshots(project)
     fixes = repository.delta(attempt.tree, repository.git("write-tree", index=index).decode().strip())
     if fixes := {path: pair for path, pair in fixes.items() if path in paths and pair[1]}:
-        now = snapshots.listing(snapshots.take(scan(loop.scope)))
+        now = snapshots.listing(snapshots.take(scan(loop.terms.scope)))
         behind = [
             path for path, (old, _) in fixes.items() if repository.stored(path, now.get(path), old) == old
         ]

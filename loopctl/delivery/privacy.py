@@ -17,13 +17,13 @@ class Privacy:
     def __init__(self, project: Project, loop: Loop) -> None:
         self._loop, self._root = loop, project.root
         self._repository, self._snapshots = Repository(project), Snapshots(project)
-        self._ignored = self._snapshots.listing(loop.ignored_tree) if loop.ignored_tree else {}
+        self._ignored = self._snapshots.listing(loop.start.ignored_tree) if loop.start.ignored_tree else {}
         self._values = secret_values_of(project, loop)
         self.original_of = original_of(project, loop)
 
     def kind_of_file(self, path: str, content: bytes) -> str:
         """For a file that is new to the repository."""
-        if path in self._loop.scope.ignore.outputs:
+        if path in self._loop.terms.scope.ignore.outputs:
             return "loopctl's own output"
         if is_among(self._ignored, path):
             return "a file of yours that git ignored"
@@ -33,7 +33,7 @@ class Privacy:
 
     def secret_in(self, path: str, content: bytes, earlier: Entry | None) -> str:
         """For a file's new content. `earlier` is its committed version."""
-        start = self._loop.start_head.commit if self._loop.start_head else ""
+        start = self._loop.start.head.commit if self._loop.start.head else ""
 
         def was_there(value: str) -> bool:
             is_old = value.encode(errors="replace") in self._repository.content(earlier)

@@ -12,8 +12,8 @@ from loopctl.workspace.repository import Repository
 
 def push(project: Project, loop: Loop) -> None:
     """Push the commit of which stock was last taken. Raises LoopctlError."""
-    assert loop.head
-    repository, commit, branch = Repository(project), loop.head.commit, loop.head.branch
+    assert loop.work.head
+    repository, commit, branch = Repository(project), loop.work.head.commit, loop.work.head.branch
     if not (remotes := repository.git("remote").decode().split()):
         raise LoopctlError("the repository has no remote. Add one with `git remote add`.")
     if not branch:
@@ -25,7 +25,9 @@ def push(project: Project, loop: Loop) -> None:
         (name for name in chosen if name not in ("", ".")), "origin" if "origin" in remotes else remotes[0]
     )
     command = ["git", "push", remote, f"{commit}:refs/heads/{branch}"]
-    ran = processes.run(command, project.root, loop.limits.command_seconds, env=NO_PROMPT, is_patient=True)
+    ran = processes.run(
+        command, project.root, loop.terms.limits.command_seconds, env=NO_PROMPT, is_patient=True
+    )
     if ran.code != 0:
         raise LoopctlError(f"git push failed: {ran.complaint}")
     if not upstream:
@@ -35,13 +37,13 @@ def push(project: Project, loop: Loop) -> None:
 
 def _refuse_leaks(project: Project, loop: Loop, commit: str) -> None:
     """Look through the outgoing commits that were made during this loop, or by the agent of any."""
-    repository, start = Repository(project), loop.start_head.commit if loop.start_head else ""
+    repository, start = Repository(project), loop.start.head.commit if loop.start.head else ""
 
     def outgoing(*but: str) -> list[str]:
         return repository.git("rev-list", commit, "--not", "--remotes", *but, "--").decode().split()
 
     by_agents = {move.new for move in reflog(project.root) if move.is_agents_commit}
-    recent = set(outgoing(*filter(None, [start])) if loop.start_head else ())
+    recent = set(outgoing(*filter(None, [start])) if loop.start.head else ())
     privacy = Privacy(project, loop)
     for suspect in (each for each in outgoing() if each in recent or each in by_agents):
         if what := privacy.leak_in_commit(suspect):

@@ -6,8 +6,9 @@ from loopctl.delivery import hooks
 from loopctl.delivery.agent_commits import vet_agents_commits
 from loopctl.delivery.staging import unstage_agents_files
 from loopctl.errors import LoopctlError
-from loopctl.loop.lifecycle import amend
-from loopctl.loop.stocktaking import record_stock
+from loopctl.loop import transitions
+from loopctl.loop.ownership import take_stock
+from loopctl.loop.recording import record
 from loopctl.model.loop import Loop
 from loopctl.workspace.head import operation_under_way
 from loopctl.workspace.ignored_files import ignored_changes
@@ -28,26 +29,18 @@ def release_files(store: Store, loop: Loop, died_at: float | None = None) -> Loo
     # While the index is locked, the delivery step tries again and says why it cannot.
     with contextlib.suppress(LoopctlError):
         loop = hooks.clear_up(store, loop)
-    loop = amend(store, loop, "let-go", lambda stored: stored)
-    if (
-        loop.run
-        and (found := loop.run.found)
-        and found.head
-        and (cautions := vet_agents_commits(store.project, loop)) is not None
-    ):
-        vetted = found.but(head=None)
-        loop = amend(
-            store, loop, "vetted", lambda it: it.but(cautions=it.cautions | cautions).with_run(found=vetted)
-        )
-    if not (run := loop.run) or run.left_tree:
+    loop = stored if (stored := store.load()) and stored.id == loop.id else loop
+    is_unvetted = loop.host.run and loop.host.run.found and loop.host.run.found.head
+    if is_unvetted and (cautions := vet_agents_commits(store.project, loop)) is not None:
+        loop = record(store, loop, transitions.record_vetting, cautions)
+    if not (run := loop.host.run) or run.left_tree:
         return loop
     left = ""
     if died_at and run.found:
-        snapshots, files = Snapshots(store.project), scan(loop.scope)
+        snapshots, files = Snapshots(store.project), scan(loop.terms.scope)
         later = {path for path, info in files.files.items() if info[0] / 1e9 > died_at + _SLACK_SECONDS}
         left = snapshots.overlaid(snapshots.take(files), run.found.tree, later) if later else ""
-    stock = record_stock(store, loop, left)
+    stock = take_stock(store, loop, left)
     if stock.loop.commits and not operation_under_way(store.project.root):
         unstage_agents_files(store.project, stock.loop, run.left_head)
-    changes = ignored_changes(store.project, stock.loop)
-    return amend(store, stock.loop, "let-go", lambda it: it.but(ignored_changes=changes))
+    return record(store, stock.loop, transitions.release_files, ignored_changes(store.project, stock.loop))

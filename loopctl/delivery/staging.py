@@ -15,13 +15,13 @@ from loopctl.workspace.snapshots import Snapshots
 
 def unstage_agents_files(project: Project, loop: Loop, found_head: str) -> None:
     """Unstage private files and the agent's work, which the user's next commit would otherwise take in."""
-    if not (loop.commits and loop.run and loop.run.found):
+    if not (loop.commits and loop.host.run and loop.host.run.found):
         return
     repository, head = Repository(project), head_of(project.root)
     staged = {
         p: pair
         for p, pair in repository.staged(head).items()
-        if " ".join(pair[1] or ()) != loop.run.found.staged.get(p)
+        if " ".join(pair[1] or ()) != loop.host.run.found.staged.get(p)
     }
     if not staged:
         return
@@ -40,7 +40,7 @@ def unstage_agents_files(project: Project, loop: Loop, found_head: str) -> None:
 def unstage(repository: Repository, loop: Loop, paths: set[str], found_head: str) -> None:
     """Put the index's entries back as the user had them when the agent began, at `found_head`."""
     head = head_of(repository.root)
-    theirs = loop.run.found.staged if loop.run and loop.run.found else {}
+    theirs = loop.host.run.found.staged if loop.host.run and loop.host.run.found else {}
     committed = repository.listing(repository.tree_of(head))
     overtaken = repository.between(found_head, head)
     edits: Edits = {path: committed.get(path) for path in paths}

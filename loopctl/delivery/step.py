@@ -5,19 +5,19 @@ when that is seen to hold, or with the reason why it does not. It can be repeate
 """
 
 import os
-from collections.abc import Callable
 
 from loopctl.delivery import clone, hooks
 from loopctl.delivery.contents import Contents, contents_of
 from loopctl.delivery.pushing import push
 from loopctl.delivery.subjects import styled, uses_conventional_commits
 from loopctl.errors import LoopctlError, explain
+from loopctl.loop import transitions
+from loopctl.loop.attribution import with_agents_change
 from loopctl.loop.events import Events
-from loopctl.loop.lifecycle import amend
-from loopctl.loop.measuring import Servers
-from loopctl.loop.ownership import Obstructed, crediting
+from loopctl.loop.ownership import take_stock
+from loopctl.loop.recording import record
 from loopctl.loop.restoring import measure_again
-from loopctl.loop.stocktaking import record_stock
+from loopctl.loop.reuse import Servers
 from loopctl.model.loop import Loop
 from loopctl.model.run import NOT_YET, CommitAttempt, Commits, Head
 from loopctl.printing import some_of
@@ -55,8 +55,8 @@ class _Delivery:
 
     @property
     def _head(self) -> Head:
-        assert self._loop.head
-        return self._loop.head
+        assert self._loop.work.head
+        return self._loop.work.head
 
     def run(self) -> tuple[Loop, bool]:
         commits, is_for_agent = self._commits, False
@@ -70,17 +70,17 @@ class _Delivery:
             is_for_agent = isinstance(error, HookRefusal)
             self._emit("warning", text=f"Not committed yet: {explain(error)}")
             reason = str(error) if isinstance(error, LoopctlError) else explain(error)
-            self._change("not-committed", lambda it: it.but(refusal=reason))
+            self._loop = record(self._store, self._loop, transitions.record_refusal, reason)
         # The agent's own commits are not pushed before they are accepted.
         if self._commits.unpushed and not self._repository.between(self._commits.head, self._head.commit):
             self._push()
         return self._loop, is_for_agent
 
     def _is_being_reworked(self) -> bool:
-        """After a refusal, the hooks would judge and rewrite what the next agent has not finished."""
+        """Tell whether an agent is still at refused work, which the hooks would judge and rewrite."""
         commits, delta = self._commits, self._snapshots.delta
         is_shared = delta(commits.tree, commits.accepted).keys() & delta(commits.accepted, commits.work)
-        return self._loop.state == "running" and bool(commits.refusal and is_shared)
+        return self._loop.status.state == "running" and bool(commits.refusal and is_shared)
 
     def _commit(self) -> None:
         began, has_passed, contents, inputs = self._head.commit, False, Contents(), None
@@ -88,22 +88,15 @@ class _Delivery:
             self._measure_rewrites()
             commits = self._commits
             # Storing thousands of files takes a while, and loopctl's own commit changes none of this.
-            if inputs != (
-                inputs := (
-                    commits.head,
-                    commits.tree,
-                    commits.accepted,
-                    commits.mixed,
-                    self._loop.settled_tree,
-                )
-            ):
+            now = (commits.head, commits.tree, commits.accepted, commits.mixed, self._loop.work.settled_tree)
+            if inputs != (inputs := now):
                 contents = contents_of(self._store.project, self._loop)
             if contents.tree == self._repository.tree_of(self._head.commit):
                 return self._record(contents, began)
             hooks.refuse_while_locked(self._store.project.root)
-            assert self._loop.run
-            attempt = CommitAttempt(head=self._head, tree=contents.tree, files=self._loop.run.left_tree)
-            self._change("committing", lambda it, attempt=attempt: it.but(attempt=attempt))
+            assert self._loop.host.run
+            attempt = CommitAttempt(head=self._head, tree=contents.tree, files=self._loop.host.run.left_tree)
+            self._loop = record(self._store, self._loop, transitions.attempt_commit, attempt)
             has_passed = self._try(attempt, has_passed)
             self._take_stock()
         raise HookRefusal("the git hooks rewrite the files again each time, and never pass them.")
@@ -120,7 +113,11 @@ class _Delivery:
         if tried.ran.code is None:
             hooks.roll_back_files(store, self._loop)
         if is_rewritten := tried.rewritten != attempt.files:
-            self._credit_rewrites(attempt, tried.rewritten)
+            credited = with_agents_change(store.project, self._loop.host.run, attempt.files, tried.rewritten)
+            assert credited
+            self._loop = record(
+                store, self._loop, transitions.credit_rewrite, credited, attempt, tried.rewritten
+            )
         has_moved = head_of(root) != attempt.head.commit
         self._loop = hooks.clear_up(store, self._loop, undo=is_rewritten)
         if tried.has_passed or (tried.ran.code and (is_rewritten or has_moved)):
@@ -135,42 +132,26 @@ class _Delivery:
         # An agent can do nothing about a refusal that gives no reason.
         raise (HookRefusal if tried.ran.output.strip() else LoopctlError)(fault)
 
-    def _credit_rewrites(self, attempt: CommitAttempt, tree: str) -> None:
-        """Count what the hooks wrote as work that is yet to be measured, so that no kill rolls it back."""
-        credited = crediting(self._store.project, self._loop, attempt.files, tree).with_commits(
-            lambda it: it.but(rewritten=(attempt.files, tree), attempt=attempt.but(files=tree))
-        )
-        self._loop = amend(
-            self._store,
-            credited,
-            "rewritten",
-            lambda it: it.with_run(commits=credited.commits, left_tree=tree),
-        )
-
     def _measure_rewrites(self) -> None:
-        """What a hook has rewritten is accepted only if it leaves the work as sound as it was."""
+        """Measure what a hook has rewritten, and accept it if it leaves the work as sound as it was."""
         if not (rewritten := self._commits.rewritten):
             return
         delta = self._snapshots.delta(*rewritten)
         names = some_of(sorted(delta), 10)
         self._emit("notice", text=f"A git hook rewrote {names}, so that is measured again.")
-        before = self._loop.standing
-        self._loop = measure_again(self._store, self._loop, self._servers)
-        after = self._loop.standing
+        before = self._loop.results.standing
+        facts = measure_again(self._store, self._loop, self._servers)
+        self._loop = record(self._store, self._loop, transitions.record_measurement, facts)
+        after = self._loop.results.standing
         if after.problems or sum(after.debt.values()) > sum(before.debt.values()):
-            self._change("not-committed", lambda it: it.but(rewritten=None))
+            self._loop = record(self._store, self._loop, transitions.reject_rewrite)
             raise HookRefusal(f"a git hook rewrote {names}, and with that the work no longer passes.")
         accepted, _ = self._snapshots.carried(self._commits.accepted, delta)
         settled, best = (
             self._snapshots.carried(t, delta)[0]
-            for t in (self._loop.settled_tree, self._loop.best_tree or self._loop.settled_tree)
+            for t in (self._loop.work.settled_tree, self._loop.work.best_tree or self._loop.work.settled_tree)
         )
-
-        def accept(loop: Loop) -> Loop:
-            loop = loop.but(settled_tree=settled, best_tree=loop.best_tree and best)
-            return loop.with_commits(lambda it: it.but(accepted=accepted, rewritten=None))
-
-        self._loop = amend(self._store, self._loop, "rewritten", accept)
+        self._loop = record(self._store, self._loop, transitions.accept_rewrite, accepted, settled, best)
         self._take_stock()
 
     def _record(self, contents: Contents, began: str) -> None:
@@ -188,17 +169,14 @@ class _Delivery:
             broken_clone=comparison.failure,
             unpushed=NOT_YET if commits.push and head else "",
         )
-
-        def change(fresh: Loop) -> Loop:
-            notes = (*(note for note in fresh.notes if not note.startswith(clone.NOTE)), comparison.note)
-            fresh = fresh.but(notes=tuple(filter(None, notes)), cautions=fresh.cautions | cautions)
-            return fresh.with_run(commits=delivered)
-
-        self._loop = amend(self._store, loop, "committed" if head != began else "not-committed", change)
+        transition = transitions.record_commit if head != began else transitions.record_nothing_to_commit
+        self._loop = record(self._store, loop, transition, delivered, cautions, comparison.note)
         if head != began:
             subject = self._repository.git("log", "-1", "--no-show-signature", "--format=%s", head)
             self._emit("commit", commit=head, subject=subject.decode(errors="replace").strip())
-        news = [f"About {path}: {text}" for path, text in cautions.items() if path not in loop.cautions]
+        news = [
+            f"About {path}: {text}" for path, text in cautions.items() if path not in loop.results.cautions
+        ]
         news += (
             f"Not delivered: {text}"
             for text in delivered.but(unpushed="").failures
@@ -208,18 +186,13 @@ class _Delivery:
             self._emit("warning", text=text)
 
     def _push(self) -> None:
-        fault = ""
         try:
             push(self._store.project, self._loop)
         except LoopctlError as error:
-            self._emit("warning", text=f"Not pushed: {(fault := explain(error))}")
-        self._change("not-pushed" if fault else "pushed", lambda it: it.but(unpushed=fault))
+            self._emit("warning", text=f"Not pushed: {explain(error)}")
+            self._loop = record(self._store, self._loop, transitions.record_push_failure, explain(error))
+        else:
+            self._loop = record(self._store, self._loop, transitions.record_push)
 
     def _take_stock(self) -> None:
-        stock = record_stock(self._store, self._loop)
-        self._loop = stock.loop
-        if stock.obstacle:
-            raise Obstructed(stock.obstacle)
-
-    def _change(self, event: str, change: Callable[[Commits], Commits]) -> None:
-        self._loop = amend(self._store, self._loop, event, lambda loop: loop.with_commits(change))
+        self._loop = take_stock(self._store, self._loop).unobstructed().loop

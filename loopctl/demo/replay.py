@@ -53,7 +53,7 @@ def replay(show: Show, progress: Callable[[], contextlib.AbstractContextManager[
                 loop = start(
                     store, project.root, recording["task"], settings, daemon, owner=owner, progress=step
                 )
-            show(summaries.started(loop, describe_checkers(loop.scope)))
+            show(summaries.started(loop, describe_checkers(loop.terms.scope)))
             for number, response in enumerate(recording["responses"], 1):
                 show(f"\n--- Response {number} (replay) ---")
                 loop = _play(response, store, daemon, show) or loop

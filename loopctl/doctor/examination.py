@@ -33,9 +33,9 @@ def examine(folder: Path, flags: Mapping[str, object], progress: Progress) -> It
 
     last = _latest(project)
     is_chosen = not settings.model_fields_set.isdisjoint({"agent", "agent_command"})
-    last_agent = last.run.agent.name if last and last.run else None
+    last_agent = last.host.run.agent.name if last and last.host.run else None
     # With nothing to go by, a user is taken to loop inside Claude Code.
-    for_sessions = not last.run if last else not is_chosen
+    for_sessions = not last.host.run if last else not is_chosen
     wants_agent = is_chosen or last_agent in (None, settings.agent)
     for_run = wants_agent and settings.agent == "claude" and not settings.agent_command
 

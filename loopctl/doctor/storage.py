@@ -49,8 +49,8 @@ def examine_loop(project: Project) -> Iterator[Diagnosis]:
     if is_abandoned(loop, store.folder(loop.id)):
         text = f"loop {loop.id} is on record as running, but what ran it has gone"
         yield Diagnosis("loop", "warning", text, "Run `loopctl resume`, or `loopctl cancel-loop`.")
-    elif loop.is_watched and not os.access(loop.interpreter, os.X_OK):
-        text = f"loop {loop.id} was started by {loop.interpreter}, which is gone, so nothing is judged"
+    elif loop.is_watched and not os.access(loop.host.interpreter, os.X_OK):
+        text = f"loop {loop.id} was started by {loop.host.interpreter}, which is gone, so nothing is judged"
         yield Diagnosis("loop", "problem", text, "Run `loopctl cancel-loop`, and start a new one.")
     elif loop.is_watched and not project.beacon.exists():
         text = f"loop {loop.id} has lost its beacon, so the hooks do not see it"
@@ -84,4 +84,8 @@ def _why_stale(beacon: Path, home: Path) -> str:
 
 
 def _condition(loop: Loop) -> str:
-    return "waiting for a Claude Code session" if loop.state == "running" and not loop.owner else loop.state
+    return (
+        "waiting for a Claude Code session"
+        if loop.status.state == "running" and not loop.host.owner
+        else loop.status.state
+    )

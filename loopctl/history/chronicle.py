@@ -22,12 +22,12 @@ class Chronicle:
 
     @property
     def end_tree(self) -> str:
-        return self.loop.tree
+        return self.loop.work.tree
 
     @property
     def net_change(self) -> list[Change] | None:
         """None, here and for a step, if the snapshots have been pruned."""
-        return self.changes.get((self.loop.start_tree, self.end_tree))
+        return self.changes.get((self.loop.start.tree, self.end_tree))
 
     def changed_in(self, step: Step) -> list[Change] | None:
         return self.changes.get((step.tree_before, step.tree))
@@ -36,8 +36,8 @@ class Chronicle:
     def withheld(self) -> Mapping[str, str]:
         """By path, why a changed file's text is not shown."""
         files = (file for step in self.changes.values() for file in step)
-        recorded = dict.fromkeys(self.loop.private_paths, KEPT_PRIVATE)
-        return withheld_files(Path(self.loop.scope.root), files, recorded)
+        recorded = dict.fromkeys(self.loop.results.private_paths, KEPT_PRIVATE)
+        return withheld_files(Path(self.loop.terms.scope.root), files, recorded)
 
     @cached_property
     def rewrites(self) -> Mapping[str, int]:
@@ -47,7 +47,7 @@ class Chronicle:
             for file in self.changed_in(step) or ():
                 counts[file.path] = counts.pop(file.old_path or file.path, 0) + 1
         # A tick is no rewrite.
-        agenda = self.loop.standing.agenda
+        agenda = self.loop.results.standing.agenda
         return {path: count for path, count in counts.items() if not agenda or path != agenda.path}
 
     @cached_property
@@ -59,6 +59,6 @@ class Chronicle:
 def read_chronicle(store: Store, loop: Loop) -> Chronicle:
     journal = Steps(store.folder(loop.id))
     journal.read()
-    steps = [step for step in journal.steps if step.number <= loop.standing.iteration]
-    pairs = [(loop.start_tree, loop.tree), *((step.tree_before, step.tree) for step in steps)]
+    steps = [step for step in journal.steps if step.number <= loop.results.standing.iteration]
+    pairs = [(loop.start.tree, loop.work.tree), *((step.tree_before, step.tree) for step in steps)]
     return Chronicle(loop, steps, changes_between(Snapshots(store.project), pairs))

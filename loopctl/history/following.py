@@ -40,11 +40,11 @@ class Followed:
 
     def task_in_hand(self) -> tuple[str, str] | None:
         """A label and the task. The agent picks its own, so until it says which, the first is only ready."""
-        agenda = self.loop.standing.agenda
-        if self.loop.state != "running" or not agenda or not (ready := agenda.ready):
+        agenda = self.loop.results.standing.agenda
+        if self.loop.status.state != "running" or not agenda or not (ready := agenda.ready):
             return None
         iteration, words = self._named
-        said = named(list(ready.values()), words) if iteration > self.loop.standing.iteration else []
+        said = named(list(ready.values()), words) if iteration > self.loop.results.standing.iteration else []
         numbers = [*(n for n, task in ready.items() if [task] == said), agenda.in_hand]
         if number := next((n for n in numbers if n in ready), ""):
             attempts = agenda.entries[number].attempts
@@ -73,4 +73,7 @@ class Following:
                 # A journal is empty for an instant while its loop starts.
                 if (folder / "state.json").exists():
                     self.faults.append(str(error))
-        return sorted(self._followed.values(), key=lambda f: (f.loop.state != "running", -f.loop.started_at))
+        return sorted(
+            self._followed.values(),
+            key=lambda f: (f.loop.status.state != "running", -f.loop.status.started_at),
+        )

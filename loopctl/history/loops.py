@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
+from loopctl.loop import transitions
 from loopctl.loop.lifecycle import is_abandoned, why_gone
 from loopctl.loop.runner_lock import last_seen
 from loopctl.model.loop import Loop
@@ -24,10 +25,10 @@ class Unreadable:
 def as_it_stands(loop: Loop, folder: Path) -> Loop:
     """Make a loop ready to be shown. One whose session or runner was killed is still on record as running."""
     # It may belong to another project than the one that the command was given in.
-    learn_secrets(loop.scope.root, loop.scope.folder)
+    learn_secrets(loop.terms.scope.root, loop.terms.scope.folder)
     if not is_abandoned(loop, folder):
         return loop
-    return loop.halted("interrupted", why_gone(loop), last_seen(folder) or _last_written(folder))
+    return transitions.end(loop, "interrupted", why_gone(loop), last_seen(folder) or _last_written(folder))
 
 
 def _last_written(folder: Path) -> float:
@@ -66,7 +67,7 @@ def find_loop(store: Store, name: str | None) -> tuple[Store, Loop]:
         count = "several loops end in" if found else "there is no loop"
         raise LoopctlError(f"{count} {name:.80}. Give an id from `loopctl history --all`.")
     loop = as_it_stands(Journal(found[0]).load(), found[0])
-    return Store(Project(Path(loop.scope.root), home)), loop
+    return Store(Project(Path(loop.terms.scope.root), home)), loop
 
 
 def _began(folder: Path) -> tuple[str, float]:

@@ -10,8 +10,8 @@ from loopctl.checks.commands import command_checks
 from loopctl.checks.gaps import unchecked_sources
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop.defaults import for_new_work, with_tests_as_found
-from loopctl.loop.measuring import Servers
 from loopctl.loop.planning import first_agenda, folder_of
+from loopctl.loop.reuse import Servers
 from loopctl.loop.setup import make_criteria, make_limits, untested_suite, with_compile_errors
 from loopctl.model.findings import count
 from loopctl.model.outcomes import Measured, Outcome, Unavailable, findings_of

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.messages.status import title
+from loopctl.model.judge_state import JudgeState
 from loopctl.model.loop import Loop
 from loopctl.model.scope import Scope
 from loopctl.printing import some_of
@@ -31,14 +32,15 @@ def check_name(name: str) -> str:
     return name
 
 
-def of_iteration(store: Store, loop: Loop, files: Tree, name: str = "") -> Checkpoint:
-    """The checkpoint of the loop's last measurement, not yet stored."""
-    project, standing = store.project, loop.standing
-    rules = [loop.scope.ignore, *([capture_ignore_rules(project.root)] if standing.iteration else [])]
-    return describe_files(project, files, loop.tree, rules).but(
+def of_iteration(
+    store: Store, loop_id: str, scope: Scope, standing: JudgeState, tree: str, files: Tree, name: str = ""
+) -> Checkpoint:
+    """Return the checkpoint of a measurement, without storing it. `tree` is the snapshot of `files`."""
+    rules = [scope.ignore, *([capture_ignore_rules(store.project.root)] if standing.iteration else [])]
+    return describe_files(store.project, files, tree, rules).but(
         name=name or (str(standing.iteration) if standing.iteration else START),
         is_named=bool(name),
-        loop=loop.id,
+        loop=loop_id,
         iteration=standing.iteration,
         score=None if standing.problems else standing.score,
     )
@@ -57,7 +59,7 @@ def check_unused(store: Store, name: str) -> None:
 
 
 def save_before(store: Store, loop: Loop, label: str) -> None:
-    """For a command that is about to destroy files."""
+    """Take a checkpoint before files may be destroyed, unless the last one has them."""
     checkpoints, now = Checkpoints(store.project), present(store, loop)
     last = checkpoints.newest()
     if last is None or (last.tree, last.layout, last.loop) != (now.tree, now.layout, loop.id):
@@ -70,7 +72,7 @@ def revert(
     label: str = "before-revert",
     on_saved: Callable[[Checkpoint], None] | None = None,
 ) -> Checkpoint:
-    """Returns the checkpoint that undoes it."""
+    """Carry out a revert, and return the checkpoint that undoes it."""
     loop = store.load()
     undo = Checkpoints(store.project).add(
         plan.present.but(name=timed(store, label), loop=loop.id if loop else "")
@@ -82,13 +84,15 @@ def revert(
 
 
 def find(store: Store, name: str, loop_id: str | None = None) -> Checkpoint:
-    """A number, `start` or `best` is an iteration of the latest loop. Of equal names, the newest is meant."""
+    """Find the newest checkpoint of this name. A number, `start` or `best` is an iteration of the loop."""
     everything = Checkpoints(store.project).all()
     if name.isdecimal() or name in (BEST, START):
         loop = store.load_by_id(loop_id) if loop_id else store.load()
         if loop is None:
             raise LoopctlError(f"no loop has run in this project, so there is no checkpoint {name:.80}.")
-        iteration = loop.standing.best_iteration if name == BEST else 0 if name == START else int(name[:18])
+        iteration = (
+            loop.results.standing.best_iteration if name == BEST else 0 if name == START else int(name[:18])
+        )
         found = [each for each in everything if (each.loop, each.iteration) == (loop.id, iteration)]
     else:
         found = [each for each in everything if each.name == name and loop_id in (None, each.loop)]
@@ -101,7 +105,7 @@ def prune(store: Store, keep_loops: int) -> list[Checkpoint]:
     """Remove the checkpoints of all but the latest loops. Those that the user made and named stay."""
     with store.starting():
         loop = store.load()
-        if loop and loop.state == "running":
+        if loop and loop.status.state == "running":
             raise LoopctlError(f"{title(loop)} is running. Prune when it has ended.")
         checkpoints = Checkpoints(store.project)
         everything = checkpoints.all()
@@ -110,11 +114,6 @@ def prune(store: Store, keep_loops: int) -> list[Checkpoint]:
         unwanted = [each for each in everything if each.loop in old and not each.is_named]
         checkpoints.remove(unwanted, keep_trees=_trees_in_use(loop) if loop else [])
     return unwanted
-
-
-def with_caveats(notes: tuple[str, ...], checkpoint: Checkpoint) -> tuple[str, ...]:
-    """A loop's notes, with this checkpoint's caveats in place of an earlier one's."""
-    return (*(note for note in notes if not note.startswith("Checkpoints ")), *caveats(checkpoint))
 
 
 def caveats(checkpoint: Checkpoint) -> list[str]:
@@ -130,25 +129,33 @@ def caveats(checkpoint: Checkpoint) -> list[str]:
 
 
 def present(store: Store, loop: Loop | None) -> Checkpoint:
+    """Return a checkpoint of the files as they are now, without storing it."""
     project = store.project
     project.make_state_folder()
     rules = [capture_ignore_rules(project.root)]
     if loop and loop.is_watched:
-        rules.insert(0, loop.scope.ignore)
+        rules.insert(0, loop.terms.scope.ignore)
     files = scan(Scope(root=str(project.root), ignore=rules[0]))
     checkpoint = describe_files(project, files, Snapshots(project).take(files), rules)
     return checkpoint.but(loop=loop.id if loop else "")
 
 
 def timed(store: Store, label: str) -> str:
+    """Return an unused name for a checkpoint: the label and the time."""
     name = f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
     taken = sum(each.name.startswith(name) for each in Checkpoints(store.project).since(time.time() - 2))
     return f"{name}-{taken + 1}" if taken else name
 
 
 def _trees_in_use(loop: Loop) -> list[str]:
-    trees = [loop.start_tree, loop.tree, loop.settled_tree, loop.best_tree, loop.ignored_tree]
-    if run := loop.run:
+    trees = [
+        loop.start.tree,
+        loop.work.tree,
+        loop.work.settled_tree,
+        loop.work.best_tree,
+        loop.start.ignored_tree,
+    ]
+    if run := loop.host.run:
         trees += [run.left_tree, run.found.tree if run.found else ""]
     if commits := loop.commits:
         trees += [commits.tree, commits.accepted, commits.work, *(commits.rewritten or ())]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from loopctl.judge.ledger import Change, compare, revise
+from loopctl.loop import transitions
+from loopctl.loop.recording import save
 from loopctl.messages.feedback import edit_feedback
 from loopctl.model.findings import ByFile, Finding, by_file, flatten, signature
 from loopctl.model.loop import Loop
@@ -36,32 +38,35 @@ Recheck = Callable[[Loop, Reach, str | None], Rechecked]
 
 
 def on_edit(store: Store, loop: Loop, rechecked: Rechecked) -> str:
-    """Returns what to tell the agent, which may be nothing."""
+    """Enter what the checkers found after an edit. Return what to tell the agent, which may be nothing."""
     with store.locked():
         fresh = store.load()
-        if fresh is None or (fresh.id, fresh.state) != (loop.id, "running"):
+        if fresh is None or (fresh.id, fresh.status.state) != (loop.id, "running"):
             return ""
         files, step = _with_shortcuts(fresh, rechecked)
         # Findings in other files may vanish an edit or two later.
-        unjudged = compare(flatten(fresh.standing.ledger.open), _shortcuts(files), {}).broke
+        unjudged = compare(flatten(fresh.results.standing.ledger.open), _shortcuts(files), {}).broke
         suspects = [*step.broke, *(found for found in unjudged if found.reach != "line")]
         files, change = revise(files, rechecked.reports, rechecked.deleted, suspects)
         change = Change([*step.fixed, *change.fixed], [*step.broke, *change.broke])
-        if files != fresh.files:
-            store.save(
-                "edit", fresh.but(files=files), fixed_count=len(change.fixed), new_count=len(change.broke)
-            )
+        if files != fresh.results.files:
+            counts = {"fixed_count": len(change.fixed), "new_count": len(change.broke)}
+            save(store, transitions.record_edit, transitions.record_edit(fresh, files), **counts)
     return edit_feedback(change, rechecked.problems, pending=rechecked.pending)
 
 
 def _with_shortcuts(loop: Loop, rechecked: Rechecked) -> tuple[ByFile, Change]:
     if not rechecked.shortcuts and not rechecked.undone:
-        return loop.files, Change([], [])
-    step = compare(_shortcuts(loop.files), (f for f in rechecked.shortcuts if is_open(loop.criteria, f)), {})
+        return loop.results.files, Change([], [])
+    step = compare(
+        _shortcuts(loop.results.files),
+        (f for f in rechecked.shortcuts if is_open(loop.terms.criteria, f)),
+        {},
+    )
     shown_before = {(found.path, signature(found)) for found in rechecked.undone}
     undone = [found for found in step.fixed if (found.path, signature(found)) in shown_before]
     gone = set(undone)
-    return by_file([*(f for f in flatten(loop.files) if f not in gone), *step.broke]), Change(
+    return by_file([*(f for f in flatten(loop.results.files) if f not in gone), *step.broke]), Change(
         undone, step.broke
     )
 

@@ -25,16 +25,16 @@ def policy_for(
     """`environment` is the one that the agent's commands run in."""
     # Only paths matter. The user's own switches, such as HUSKY=0, are not the agent's doing.
     paths = {name: value for name, value in environment.items() if value.startswith("/") and name != "OLDPWD"}
-    protect = () if "protected" in loop.criteria.allow else loop.criteria.protect
-    damaged = (p for p, found in loop.files.items() if any(f.rule == "protected" for f in found))
+    protect = () if "protected" in loop.terms.criteria.allow else loop.terms.criteria.protect
+    damaged = (p for p, found in loop.results.files.items() if any(f.rule == "protected" for f in found))
     return Policy(
         root=store.project.root,
         home=Path(paths.get("HOME") or Path.home()),
         state=store.project.home,
         protect=protect,
-        ignore=loop.scope.ignore,
+        ignore=loop.terms.scope.ignore,
         to_repair=frozenset(damaged if protect else ()),
-        blocklist=loop.blocklist,
+        blocklist=loop.terms.blocklist,
         temporary=[*SYSTEM_TEMPORARY, *(Path(paths[name]) for name in _TEMPORARY if name in paths), *notes],
         added=added,
         variables=paths,

@@ -11,8 +11,8 @@ from loopctl.errors import explain
 from loopctl.judge.ledger import infer_moves
 from loopctl.judge.markers import Claim
 from loopctl.judge.verdict import Facts
-from loopctl.loop.measuring import Servers, suite_inputs
 from loopctl.loop.new_secrets import find_new_secrets
+from loopctl.loop.reuse import Servers, suite_inputs
 from loopctl.model.findings import Finding, by_file, flatten, signature
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome, Unavailable, findings_of
@@ -27,44 +27,55 @@ if TYPE_CHECKING:
 
 
 class Measurement:
+    """One look at the project: its snapshot, the checks' outcomes and the search for shortcuts."""
+
     def __init__(
-        self, store: Store, loop: Loop, servers: Servers | None, claim: Claim, used_tools: bool
+        self,
+        store: Store,
+        loop: Loop,
+        servers: Servers | None,
+        claim: Claim | None = None,
+        used_tools: bool = False,
     ) -> None:
-        """With no servers, the checkers' own commands measure."""
+        """With no servers, the checkers' own commands measure. With no claim, no agent has just responded."""
         self._project, self._loop, self._servers = store.project, loop, servers
         self._claim, self._used_tools = claim, used_tools
         self._snapshots = Snapshots(store.project)
         self._search: Search | None = None
-        failures = [(f.path, f.subject) for f in flatten(loop.standing.ledger.open) if f.kind == "test"]
-        self._at = Context(loop.scope, loop.limits.command_seconds, known_failures=failures)
+        failures = [
+            (f.path, f.subject) for f in flatten(loop.results.standing.ledger.open) if f.kind == "test"
+        ]
+        self._at = Context(loop.terms.scope, loop.terms.limits.command_seconds, known_failures=failures)
         self._reused = self.is_confirmed = False
         self._static: list[Outcome] = []
         self.commands: list[Outcome] = []
-        self.files = scan(loop.scope)
+        self.files = scan(loop.terms.scope)
         self.tree = self.agents_tree = self._snapshots.take(self.files)
 
     def gather(self) -> None:
-        """As cheaply as is sound for a loop that goes on."""
-        loop, timeout = self._loop, self._loop.limits.command_seconds
+        """Run the checks, as cheaply as is sound for a loop that goes on."""
+        loop, timeout = self._loop, self._loop.terms.limits.command_seconds
         # Tests can depend on what no file shows, such as a database, so a claim always runs them.
-        may_reuse = loop.last_tests and not self._claim.done and self.tree == loop.tree
-        self._reused = bool(may_reuse) and suite_inputs(loop.scope) == loop.last_tests_inputs
-        checks = command_checks(loop.criteria, loop.last_tests if self._reused else None)
+        may_reuse = (
+            loop.results.last_tests and self._claim and not self._claim.done and self.tree == loop.work.tree
+        )
+        self._reused = bool(may_reuse) and suite_inputs(loop.terms.scope) == loop.results.last_tests_inputs
+        checks = command_checks(loop.terms.criteria, loop.results.last_tests if self._reused else None)
         self.commands = run_checks(checks, self._at)
-        if loop.criteria.draft:
+        if loop.terms.criteria.draft:
             return
         if self._servers is None:
-            self._static = _measure_cold(loop.scope, timeout)
+            self._static = _measure_cold(loop.terms.scope, timeout)
             return
-        self._servers.expect(loop.scope, timeout)
+        self._servers.expect(loop.terms.scope, timeout)
         # Most of the search is loading and parsing, which it remembers, so a first pass fills the wait.
-        if self.tree != loop.start_tree and self._search is None:
+        if self.tree != loop.start.tree and self._search is None:
             self._shortcuts({}, self.commands)
-        self._static = self._servers.measure(loop.scope, timeout)
+        self._static = self._servers.measure(loop.terms.scope, timeout)
 
     def confirm(self) -> None:
-        """For an ending: with no server, and no result that is older than the files."""
-        criteria, limits, scope = self._loop.criteria, self._loop.limits, self._loop.scope
+        """Run again what an ending may not rest on: a server's word, or a result older than the files."""
+        criteria, limits, scope = self._loop.terms.criteria, self._loop.terms.limits, self._loop.terms.scope
         self.is_confirmed = True
         # A check such as a formatter may have rewritten what the tests ran on.
         if self._reused or (criteria.test_command and criteria.checks and self.tree != self.agents_tree):
@@ -77,36 +88,39 @@ class Measurement:
                 self._servers.discard()
 
     def look_again(self) -> None:
-        self.files = scan(self._loop.scope)
+        self.files = scan(self._loop.terms.scope)
         self.tree = self._snapshots.take(self.files)
 
     def look_after_commands(self) -> None:
-        if self._loop.criteria.test_command or self._loop.criteria.checks:
+        if self._loop.terms.criteria.test_command or self._loop.terms.criteria.checks:
             self.look_again()
 
     def facts(self, loop: Loop | None = None) -> Facts:
-        """`loop` is the loop after stock was taken of `tree`. Without one, the files are looked at again."""
+        """Put it together for the judge. Unless `loop` has taken stock of `tree`, look at the files again."""
         if loop is None:
             self.look_after_commands()
         loop = loop or self._loop
         outcomes = [*self._static, *self.commands, find_new_secrets(self._project, loop, self.tree)]
-        step = self._snapshots.differences(loop.tree, self.tree)
+        step = self._snapshots.differences(loop.work.tree, self.tree)
         # Git does not recognise a small file that was edited as it moved.
         found = by_file(findings_of(outcomes))
-        moves = step.moves | infer_moves(loop.standing.ledger.open, found, step.deleted, step.created)
+        moves = step.moves | infer_moves(loop.results.standing.ledger.open, found, step.deleted, step.created)
         since_start = (
             moves
-            if loop.tree == loop.start_tree
-            else self._snapshots.differences(loop.start_tree, self.tree).moves
+            if loop.work.tree == loop.start.tree
+            else self._snapshots.differences(loop.start.tree, self.tree).moves
         )
-        followed = {old: moves.get(new, new) for new, old in loop.standing.ledger.origins.items()}
-        agenda, tests = loop.standing.agenda, loop.accepted_tests or loop.standing.ledger.tests_at_start
+        followed = {old: moves.get(new, new) for new, old in loop.results.standing.ledger.origins.items()}
+        agenda, tests = (
+            loop.results.standing.agenda,
+            loop.work.accepted_tests or loop.results.standing.ledger.tests_at_start,
+        )
         return Facts(
             outcomes,
-            self._claim,
+            self._claim or Claim(),
             self.agents_tree,
             self.tree,
-            loop.elapsed(time.time()),
+            loop.status.elapsed(time.time()),
             self._used_tools,
             moves,
             since_start,

@@ -20,17 +20,19 @@ from loopctl.workspace.text import decode
 def find_new_secrets(project: Project, loop: Loop, tree: str) -> Measured:
     """Search the snapshot's unaccepted changes. Files that no commit shows in the clear are passed over."""
     snapshots = Snapshots(project)
-    delta = snapshots.delta(loop.settled_tree if loop.run else loop.start_tree, tree)
-    if not loop.run:
-        still_open = {found.path for found in flatten(loop.standing.ledger.open) if found.source == SECRETS}
+    delta = snapshots.delta(loop.work.settled_tree if loop.host.run else loop.start.tree, tree)
+    if not loop.host.run:
+        still_open = {
+            found.path for found in flatten(loop.results.standing.ledger.open) if found.source == SECRETS
+        }
         delta = {
-            path: delta[path] for path in delta.keys() & {*snapshots.delta(loop.tree, tree), *still_open}
+            path: delta[path] for path in delta.keys() & {*snapshots.delta(loop.work.tree, tree), *still_open}
         }
 
     def was_there(value: str) -> bool:
-        if loop.start_head is None:
-            return snapshots.has_text(loop.start_tree, value)
-        return bool(commit := loop.start_head.commit) and Repository(project).has_text(commit, value)
+        if loop.start.head is None:
+            return snapshots.has_text(loop.start.tree, value)
+        return bool(commit := loop.start.head.commit) and Repository(project).has_text(commit, value)
 
     findings: list[Finding] = []
     values = secret_values_of(project, loop) if delta else set[str]()
@@ -67,7 +69,7 @@ def find_new_secrets(project: Project, loop: Loop, tree: str) -> Measured:
 
 def private_changes(project: Project, loop: Loop, tree: str) -> set[str]:
     """Return the files changed since the start that git ignores or encrypts, or that copy an ignored one."""
-    delta = Snapshots(project).delta(loop.start_tree, tree)
+    delta = Snapshots(project).delta(loop.start.tree, tree)
     original = original_of(project, loop) if delta else str
     return private_paths(project.root, delta) | {
         p for p, (_, new) in delta.items() if new and original(new.blob)
@@ -91,5 +93,5 @@ def added_secrets(
 
 
 def _is_committed(project: Project, loop: Loop, path: str) -> bool:
-    head = loop.start_head
+    head = loop.start.head
     return bool(head and head.commit and Repository(project).git("ls-tree", head.commit, "--", f"./{path}"))

@@ -6,12 +6,15 @@ keeps them. The agent's go into the snapshots that commits are made from, which 
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from loopctl.loop.books import Books
+from loopctl.loop import transitions
+from loopctl.loop.attribution import Bookkeeper, books_of, with_agents_change
+from loopctl.loop.recording import record
 from loopctl.loop.switches import before_the_switch, obstacle_to
 from loopctl.model.loop import Loop
-from loopctl.model.run import Found, Head
+from loopctl.model.run import Found, Head, Run
+from loopctl.model.scope import IgnoreRules
 from loopctl.workspace.git import split_names
 from loopctl.workspace.git_trees import GITLINK
 from loopctl.workspace.head import (
@@ -25,9 +28,8 @@ from loopctl.workspace.ignores import Ignores
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import Snapshots, stand_in
+from loopctl.workspace.store import Store
 from loopctl.workspace.tree import CACHES, scan
-
-_FOLLOWED = "The agent moved to the branch "
 
 
 class Obstructed(Exception):
@@ -36,6 +38,8 @@ class Obstructed(Exception):
 
 @dataclass(frozen=True)
 class Stock:
+    """The result of giving each change since the last look to its owner."""
+
     loop: Loop
     tree: str
     """The snapshot that has been accounted for."""
@@ -45,87 +49,77 @@ class Stock:
     obstacle: str = ""
     """Why a run cannot go on in this working tree: the branch was switched, or a merge is under way."""
 
+    def unobstructed(self) -> "Stock":
+        """Return itself, or raise Obstructed if it has met an obstacle."""
+        if self.obstacle:
+            raise Obstructed(self.obstacle)
+        return self
 
-def take_stock(project: Project, loop: Loop, tree: str = "", since: str = "") -> Stock:
-    """Give each change since the last look to its owner. Nothing is saved, and no file changes.
+
+def take_stock(store: Store, loop: Loop, tree: str = "", since: str = "") -> Stock:
+    """Give each change since the last look to its owner, and save that. No file changes.
 
     `tree` is a snapshot that was just taken. For a loop in a session, `since` is the one that the agent left.
     """
-    in_git = is_repository(project.root)
-    if loop.run and in_git and not tree:
-        loop = _watching_what_git_no_longer_ignores(project, loop)
-    tree = tree or Snapshots(project).take(scan(loop.scope))
-    head, moves = read_head(project.root, loop.head or _released_head(loop)) if in_git else (None, [])
-    loop = _with_released_work(loop)
-    obstacle = obstacle_to(project, loop, head, moves) if loop.run and head else ""
-    if obstacle and head and loop.run:
-        if loop.run.left_tree or not loop.head:
-            return Stock(loop, tree, obstacle=obstacle)
+    project, books = store.project, replace(books_of(loop), run=_with_released_work(loop))
+    in_git, run = is_repository(project.root), books.run
+    if run and in_git and not tree:
+        books = replace(books, ignore=_watching_what_git_no_longer_ignores(project, loop))
+    loop = transitions.enter_books(loop, books)
+    tree = tree or Snapshots(project).take(scan(loop.terms.scope))
+    head, moves = read_head(project.root, loop.work.head or _released_head(loop)) if in_git else (None, [])
+    obstacle = obstacle_to(project, loop, head, moves) if run and head else ""
+    if obstacle and head and run:
+        if run.left_tree or not loop.work.head:
+            return Stock(record(store, loop, transitions.enter_books, books), tree, obstacle=obstacle)
         head, moves, tree = before_the_switch(project, loop, head, moves, tree)
-    books, run = Books(project, loop, tree), loop.run
-    by_user = books.enter_users_edits(run.left_tree if run else since)
+    keeper = Bookkeeper(project, books, tree)
+    by_user = keeper.enter_users_edits(run.left_tree if run else since)
     others = by_others(project.root, moves)
     for move in others:
-        books.enter_others_commits(move)
-    loop = books.loop
-    if loop.run and loop.run.found and not loop.run.left_tree:
-        loop = crediting(project, loop, loop.run.found.tree, tree)
-        loop = loop.with_run(new_ignored=tuple(newly_ignored(project, loop)))
-    if loop.run and head:
-        loop = _following(loop, head).with_run(left_head=head.commit)
-    return Stock(loop.but(head=head).with_run(left_tree=tree), tree, by_user, bool(others), obstacle)
+        keeper.enter_others_commits(move)
+    if (run := keeper.books.run) and run.found and not run.left_tree:
+        commits = with_agents_change(project, run, run.found.tree, tree)
+        keeper.change_run(commits=commits, new_ignored=tuple(newly_ignored(project, loop)))
+    keeper.change_run(left_tree=tree, **({"left_head": head.commit} if head else {}))
+    books = replace(keeper.books, head=head)
+    if run and head and loop.work.head and loop.work.head.branch != head.branch:
+        books = replace(
+            books, note=f"The agent moved to the branch {head.branch}, and the loop has followed it."
+        )
+    return Stock(record(store, loop, transitions.enter_books, books), tree, by_user, bool(others), obstacle)
 
 
-def with_stock(stored: Loop, loop: Loop) -> Loop:
-    """Return the stored loop with what `take_stock` has changed, and with nothing else of an older copy."""
-    return stored.but(
-        scope=loop.scope,
-        head=loop.head,
-        settled_tree=loop.settled_tree,
-        best_tree=loop.best_tree,
-        run=loop.run,
-        notes=tuple(dict.fromkeys([*stored.notes, *(n for n in loop.notes if n.startswith(_FOLLOWED))])),
-    )
-
-
-def handed_to_agent(project: Project, loop: Loop) -> Loop:
-    """Note the project as the next agent finds it. Stock has just been taken."""
-    assert loop.run
-    found = Found(tree=loop.run.left_tree, head=loop.head)
+def as_the_agent_finds_it(project: Project, loop: Loop) -> tuple[Found, str]:
+    """Describe the project, of which stock has just been taken. Also return the user's ignored files."""
+    assert loop.host.run
+    found, snapshots = Found(tree=loop.host.run.left_tree, head=loop.work.head), Snapshots(project)
     # An ignored file that has come since the last agent left is the user's, like those of the start.
-    theirs = set(newly_ignored(project, loop)).difference(loop.run.new_ignored)
-    loop = loop.but(
-        ignored_tree=Snapshots(project).edited(loop.ignored_tree, dict.fromkeys(theirs, stand_in(None)))
-    )
-    if loop.head:
+    theirs = set(newly_ignored(project, loop)).difference(loop.host.run.new_ignored)
+    if loop.work.head:
         repository = Repository(project)
-        unsaved = {p for p, entry in Snapshots(project).listing(found.tree).items() if entry.mode == GITLINK}
+        unsaved = {path for path, entry in snapshots.listing(found.tree).items() if entry.mode == GITLINK}
         found = found.but(
             branches=branches(project.root),
-            staged={p: " ".join(new or ()) for p, (_, new) in repository.staged(loop.head.commit).items()},
+            staged={
+                p: " ".join(new or ()) for p, (_, new) in repository.staged(loop.work.head.commit).items()
+            },
             edited_unsaved=tuple(sorted(unsaved and unsaved & repository.uncommitted())),
         )
-    return loop.with_run(found=found, left_tree="")
-
-
-def crediting(project: Project, loop: Loop, before: str, after: str) -> Loop:
-    """Count a change as part of the agent's work: its own, or one that a check or a hook has made to it."""
-    books = Books(project, loop, after)
-    books.add_to_work(Snapshots(project).delta(before, after))
-    return books.loop
+    return found, snapshots.edited(loop.start.ignored_tree, dict.fromkeys(theirs, stand_in(None)))
 
 
 def work_under_way(project: Project, loop: Loop, tree: str) -> set[str]:
     """Return the files of this snapshot in which the agent has work that is not accepted."""
-    return set(Snapshots(project).delta(loop.settled_tree, tree))
+    return set(Snapshots(project).delta(loop.work.settled_tree, tree))
 
 
 def unedited(project: Project, loop: Loop, tree: str, paths: Iterable[str]) -> set[str]:
     """Return those of the paths that are committed just as the snapshot has them."""
-    if not (loop.commits and loop.head):
+    if not (loop.commits and loop.work.head):
         return set()
     repository, files = Repository(project), Snapshots(project).listing(tree)
-    committed = repository.listing(repository.tree_of(loop.head.commit))
+    committed = repository.listing(repository.tree_of(loop.work.head.commit))
     return {
         p
         for p in paths
@@ -135,43 +129,35 @@ def unedited(project: Project, loop: Loop, tree: str, paths: Iterable[str]) -> s
 
 def is_written_by_tools(loop: Loop, path: str) -> bool:
     """Tell whether the file is a by-product of builds and tests, which is nobody's work."""
-    return is_tools_file(path) or bool(loop.run and path in loop.run.by_products)
+    return is_tools_file(path) or bool(loop.host.run and path in loop.host.run.by_products)
 
 
-def _following(loop: Loop, head: Head) -> Loop:
-    if loop.head is None or loop.head.branch == head.branch:
-        return loop
-    return loop.but(notes=(*loop.notes, f"{_FOLLOWED}{head.branch}, and the loop has followed it."))
-
-
-def _watching_what_git_no_longer_ignores(project: Project, loop: Loop) -> Loop:
-    """A file that is new, and that git would now add, is measured although a rule of the start covers it."""
-    rules, repository = loop.scope.ignore, Repository(project)
-    if not loop.ignored_tree or not (hidden := scan(loop.scope).hidden):
-        return loop
+def _watching_what_git_no_longer_ignores(project: Project, loop: Loop) -> IgnoreRules:
+    """Return the start's ignore rules, with an exception for each new file that git would now add."""
+    rules, repository = loop.terms.scope.ignore, Repository(project)
+    if not loop.start.ignored_tree or not (hidden := scan(loop.terms.scope).hidden):
+        return rules
     listed = split_names(repository.git("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
     tops, ignores = tuple(hidden), Ignores(rules)
     exposed = [path for path in listed if path.startswith(tops) and ignores.covers(path)]
-    at_start = Snapshots(project).listing(loop.ignored_tree) if exposed else {}
+    at_start = Snapshots(project).listing(loop.start.ignored_tree) if exposed else {}
     new = [
         p for p in exposed if not is_among(at_start, p) and {*CACHES, "node_modules"}.isdisjoint(p.split("/"))
     ]
-    return loop.but(scope=loop.scope.but(ignore=rules.but(tracked=(*rules.tracked, *new)))) if new else loop
+    return rules.but(tracked=(*rules.tracked, *new))
 
 
 def _released_head(loop: Loop) -> Head | None:
-    """A run that was stored without `head` has the commit that it last delivered."""
+    """Return the commit that a run last delivered, for one that was stored without `head`."""
     return loop.commits and Head(commit=loop.commits.head, branch="", reflog_length=0)
 
 
-def _with_released_work(loop: Loop) -> Loop:
-    """A run that was stored without `accepted` kept its work in the settled and the present files."""
-    if (
-        not (run := loop.run)
-        or run.found
-        or (run.left_tree and not (run.commits and not run.commits.accepted))
-    ):
-        return loop
-    work = run.left_tree or loop.settled_tree
-    loop = loop.with_commits(lambda commits: commits.but(accepted=loop.settled_tree, work=work))
-    return loop.with_run(found=Found(tree=work))
+def _with_released_work(loop: Loop) -> Run | None:
+    """Return the run. One stored without `accepted` had its work in the settled and present files."""
+    run, commits = loop.host.run, loop.commits
+    if not run or run.found or (run.left_tree and not (commits and not commits.accepted)):
+        return run
+    work = run.left_tree or loop.work.settled_tree
+    return run.but(
+        commits=commits and commits.but(accepted=loop.work.settled_tree, work=work), found=Found(tree=work)
+    )

@@ -2,7 +2,9 @@
 
 import time
 
-from loopctl.loop.lifecycle import is_gone, update
+from loopctl.loop import transitions
+from loopctl.loop.lifecycle import is_gone
+from loopctl.loop.recording import record_on_latest
 from loopctl.loop.stocktaking import take_in_users_edits
 from loopctl.model.loop import Loop, Owner
 from loopctl.workspace.store import Store
@@ -11,38 +13,22 @@ from loopctl.workspace.store import Store
 def claim_session(
     store: Store, session: Owner, *, may_claim: bool = False, acted: bool = False
 ) -> Loop | None:
-    """The session is at work. This claims a loop that has no owner, and wakes one that waited for it."""
-
-    def change(loop: Loop) -> Loop | None:
-        owner = loop.owner or (session if may_claim else None)
-        if not loop.is_watched or owner is None or owner.session != session.session:
-            return None
-        if loop.follows_session:
-            loop = loop.restarted(time.time())
-        if session.pid and (owner.pid is None or is_gone(owner)):
-            owner = owner.but(pid=session.pid, pid_started=session.pid_started)
-        return loop.but(owner=owner.but(turn=session.turn, acted=owner.acted or acted))
-
-    waiting = store.load()
-    if waiting and waiting.follows_session and waiting.owner and waiting.owner.session == session.session:
-        take_in_users_edits(store, waiting)
-    return update(store, "session", change)
+    """Note that the session is at work, and return the loop if it is this session's."""
+    if (loop := store.load()) is None:
+        return None
+    if loop.host.follows_session and loop.host.owner and loop.host.owner.session == session.session:
+        take_in_users_edits(store, loop)
+    facts = {"may_claim": may_claim, "acted": acted, "client_is_gone": is_gone(loop.host.owner)}
+    return record_on_latest(store, transitions.claim_session, session, time.time(), **facts)
 
 
 def note_tool_call(store: Store, session: str, turn: str | None) -> Loop | None:
-    """`turn` is None for a subagent, which may outlast the turn that started it."""
+    """Note that the agent has acted. `turn` is None for a subagent, which may outlast its turn."""
     loop = store.load()
-    if not loop or not loop.owner or loop.owner.session != session or not loop.is_watched:
+    if not loop or not loop.host.owner or loop.host.owner.session != session or not loop.is_watched:
         return None
-    return claim_session(store, loop.owner.but(turn=turn or loop.owner.turn), acted=True)
+    return claim_session(store, loop.host.owner.but(turn=turn or loop.host.owner.turn), acted=True)
 
 
 def follow_clear(store: Store, session: Owner) -> Loop | None:
-    """/clear gives the same client process a new session."""
-
-    def change(loop: Loop) -> Loop | None:
-        if loop.is_watched and loop.owner and loop.owner.pid == session.pid:
-            return (loop.restarted(time.time()) if loop.follows_session else loop).but(owner=session)
-        return None
-
-    return update(store, "session", change)
+    return record_on_latest(store, transitions.follow_clear, session, time.time())

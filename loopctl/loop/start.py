@@ -10,15 +10,17 @@ from filelock import Timeout
 from loopctl.checks.check import Progress, quietly
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.decision import begin
-from loopctl.loop import checkpoints
+from loopctl.loop import checkpoints, transitions
 from loopctl.loop.baseline import Baseline, measure_baseline
 from loopctl.loop.lifecycle import is_gone, latest
-from loopctl.loop.measuring import Servers
+from loopctl.loop.recording import save
+from loopctl.loop.reuse import Servers
 from loopctl.loop.setup import make_criteria, make_limits, make_scope
 from loopctl.messages.status import title
 from loopctl.model.findings import flatten
-from loopctl.model.loop import Loop, Owner
-from loopctl.model.run import Run
+from loopctl.model.judge_state import JudgeState
+from loopctl.model.loop import Host, Loop, Owner, Results, Start, Status, Terms, Work
+from loopctl.model.run import Head, Run
 from loopctl.model.terms import Criteria
 from loopctl.settings.loading import Settings, validate
 from loopctl.shortcuts.find import ignored_settings
@@ -29,7 +31,7 @@ from loopctl.workspace.head import is_repository, operation_under_way, read_head
 from loopctl.workspace.ignored_files import save_ignored
 from loopctl.workspace.ignores import compile_patterns
 from loopctl.workspace.own_output import own_output
-from loopctl.workspace.project import new_id
+from loopctl.workspace.project import Project, new_id
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store, signalled_projects
@@ -49,7 +51,7 @@ def start(
     draft: str | None = None,
     notes: Sequence[str] = (),
 ) -> Loop:
-    """`draft` names the plan that the loop is to write, in place of any criteria."""
+    """Start a loop, and return it. `draft` names a plan that it is to write, in place of any criteria."""
     if "\n" in str(store.project.root):
         raise UsageError("the project's path has a line break in it. Rename that folder.")
     lock = store.starting()
@@ -61,14 +63,17 @@ def start(
         ) from error
     try:
         refuse_a_second_loop(store, latest(store), owner)
-        name = checkpoints.check_name(settings.checkpoint) if settings.checkpoint else ""
+        if settings.checkpoint:
+            checkpoints.check_name(settings.checkpoint)
         root, began = store.project.root, time.time_ns()
         if is_repository(root) and (operation := operation_under_way(root)):
             raise LoopctlError(f"a {operation} is under way in this repository. Finish or abort it first.")
         scope = make_scope(root, folder, settings)
         scope = scope.but(ignore=scope.ignore.but(outputs=own_output(root)))
         # Before the tests run, since they may write to a local database.
-        ignored = with_ignored(store.project, Checkpoint(tree=""), save_ignored(store.project, scope))
+        ignored = with_ignored(
+            store.project, Checkpoint(tree="", at_ns=began), save_ignored(store.project, scope)
+        )
         if draft:
             terms = make_criteria(validate({"protect": settings.protect}), scope).but(draft=draft)
             baseline = Baseline(scope, terms, [], [])
@@ -77,25 +82,14 @@ def start(
                 scope, settings, servers, progress, is_run=bool(run), has_task=bool(task)
             )
         progress("Taking a snapshot")
-        loop, files = _opened(store, task, settings, baseline, run)
-        written = {path for path, info in files.files.items() if began < info[0] < time.time_ns()}
-        if written and loop.head:
-            repository = Repository(store.project)
-            written -= repository.listing(repository.tree_of(loop.head.commit)).keys()
-        loop = loop.but(ignored_tree=ignored.ignored_tree, ignored_at=began / 1e9).with_run(
-            by_products=tuple(sorted(written))
-        )
-        checkpoint = checkpoints.of_iteration(store, loop, files, name).but(
-            ignored_tree=ignored.ignored_tree, ignored_layout=ignored.ignored_layout
-        )
-        loop = _with_safety(loop.but(owner=owner, notes=(*loop.notes, *notes)), settings, files, checkpoint)
+        host = Host(interpreter=sys.executable, owner=owner, run=run)
+        loop, checkpoint = _first_state(store, task, settings, baseline, host, ignored, notes)
         with store.locked():
             refuse_a_second_loop(store, previous := store.load(), owner)
-            if previous and previous.state == "interrupted":
-                loop = loop.but(replaces=title(previous))
-                store.save(
-                    "cancelled", previous.halted("cancelled", f"replaced by loop {loop.id}", time.time())
-                )
+            if previous and previous.status.state == "interrupted":
+                loop = transitions.succeed(loop, previous)
+                reason = f"replaced by loop {loop.id}"
+                save(store, transitions.end, transitions.end(previous, "cancelled", reason, time.time()))
             Checkpoints(store.project).add(checkpoint)
             store.create(loop)
         return loop
@@ -105,74 +99,89 @@ def start(
 
 def refuse_a_second_loop(store: Store, loop: Loop | None, starter: Owner | None) -> None:
     remedy = "End it with `loopctl cancel-loop`."
-    if loop and loop.state == "running":
+    if loop and loop.status.state == "running":
         raise LoopctlError(f"{title(loop)} is already running in this project. {remedy}")
     session = starter.session if starter else None
-    owner = loop.owner if loop and loop.state == "interrupted" else None
-    if loop and not loop.run and owner and owner.pid and owner.session != session and not is_gone(owner):
+    owner = loop.host.owner if loop and loop.status.state == "interrupted" else None
+    if loop and not loop.host.run and owner and owner.pid and owner.session != session and not is_gone(owner):
         raise LoopctlError(f"{title(loop)} is interrupted in a session that is still open. {remedy}")
     for project, its_session in signalled_projects(store.project.home):
         if its_session == session and project != store.project:
             raise LoopctlError(f"this session already has a loop, in {project.root}. {remedy}")
 
 
-def _opened(
-    store: Store, task: str, settings: Settings, baseline: Baseline, run: Run | None
-) -> tuple[Loop, Tree]:
-    scope, criteria, notes = baseline.scope, baseline.criteria, baseline.notes
+def _first_state(
+    store: Store,
+    task: str,
+    settings: Settings,
+    baseline: Baseline,
+    host: Host,
+    ignored: Checkpoint,
+    notes: Sequence[str],
+) -> tuple[Loop, Checkpoint]:
+    """Build the loop and its first checkpoint. `ignored` has the ignored files from before any check ran."""
+    scope, criteria, project, loop_id = baseline.scope, baseline.criteria, store.project, new_id()
     files = scan(scope)
-    tree = Snapshots(store.project).take(files)
+    tree = Snapshots(project).take(files)
     standing = begin(criteria, baseline.outcomes, tree, baseline.agenda)
+    head = read_head(project.root)[0] if is_repository(project.root) else None
+    checkpoint = checkpoints.of_iteration(
+        store, loop_id, scope, standing, tree, files, settings.checkpoint or ""
+    )
+    saved = files.files.keys() - checkpoint.left_out
+    unsaved = unsaved_protected(project.root, criteria.protect, saved, checkpoint.left_out)
+    if run := host.run:
+        commit = head.commit if head else ""
+        commits = run.commits and run.commits.but(tree=tree, accepted=tree, work=tree, head=commit)
+        written = _untracked_files_written(project, files, head, since=ignored.at_ns)
+        host = host.but(run=run.but(commits=commits, left_tree=tree, left_head=commit, by_products=written))
+    terms = Terms(
+        task=task or _implied_task(criteria),
+        criteria=criteria,
+        limits=make_limits(settings) if run else make_limits(settings).but(max_cost=0, max_tokens=0),
+        scope=scope,
+        blocklist=settings.block,
+        keep_best=settings.keep_best,
+    )
+    at_start = Start(
+        tree=tree,
+        head=head,
+        ignored_tree=ignored.ignored_tree,
+        ignored_at=ignored.at_ns / 1e9,
+        ignored_settings=ignored_settings(scope, files),
+        unsaved_protected=unsaved,
+    )
+    notes = [*baseline.notes, *_unparsed_notes(criteria, standing), *notes]
+    notes += [*_idle_pattern_notes(criteria, [*saved, *unsaved]), *checkpoints.caveats(checkpoint)]
+    status = Status(started_at=(now := time.time()), running_since=now)
+    work = Work(tree=tree, settled_tree=tree, best_tree=tree, head=head)
+    results = Results(standing=standing, files=standing.ledger.open)
+    loop = Loop(loop_id, tuple(notes), terms, host, status, at_start, work, results)
+    return loop, checkpoint.but(ignored_tree=ignored.ignored_tree, ignored_layout=ignored.ignored_layout)
+
+
+def _untracked_files_written(project: Project, files: Tree, head: Head | None, since: int) -> tuple[str, ...]:
+    written = {path for path, info in files.files.items() if since < info[0] < time.time_ns()}
+    if written and head:
+        repository = Repository(project)
+        written -= repository.listing(repository.tree_of(head.commit)).keys()
+    return tuple(sorted(written))
+
+
+def _unparsed_notes(criteria: Criteria, standing: JudgeState) -> list[str]:
     noted = {spec.name for spec in index.checker_specs() if spec.notes_unparsed_files}
     unparsed = sorted({f.path for f in flatten(standing.ledger.start) if f.partial and f.source in noted})
     if unparsed and criteria.tolerates_old_errors:
-        notes.append(f"At the start {unparsed[0]} did not parse, so errors that this hid count as new.")
-    head = read_head(store.project.root)[0] if is_repository(store.project.root) else None
-    if run:
-        commit = head.commit if head else ""
-        commits = run.commits and run.commits.but(tree=tree, accepted=tree, work=tree, head=commit)
-        run = run.but(commits=commits, left_tree=tree, left_head=commit)
-    now = time.time()
-    loop = Loop(
-        id=new_id(),
-        task=task or _implied_task(criteria),
-        criteria=criteria,
-        limits=make_limits(settings if run else settings.model_copy(update={"max_cost": 0, "max_tokens": 0})),
-        scope=scope,
-        interpreter=sys.executable,
-        notes=tuple(notes),
-        run=run,
-        started_at=now,
-        running_since=now,
-        standing=standing,
-        files=standing.ledger.open,
-        start_tree=tree,
-        tree=tree,
-        settled_tree=tree,
-        best_tree=tree,
-        start_head=head,
-        head=head,
-    )
-    return loop, files
+        return [f"At the start {unparsed[0]} did not parse, so errors that this hid count as new."]
+    return []
+
+
+def _idle_pattern_notes(criteria: Criteria, paths: list[str]) -> list[str]:
+    idle = (p for p in criteria.protect if p[0] != "!" and not any(compile_patterns([p]).match_files(paths)))
+    return [f"--protect {pattern} matched no file at the start." for pattern in idle]
 
 
 def _implied_task(criteria: Criteria) -> str:
     if criteria.draft:
         return f"Compare the specs with the code, and write {criteria.draft}."
     return f"Do the open tasks in {criteria.plan}." if criteria.plan else "Make the criteria hold."
-
-
-def _with_safety(loop: Loop, settings: Settings, files: Tree, checkpoint: Checkpoint) -> Loop:
-    protect, saved = loop.criteria.protect, files.files.keys() - checkpoint.left_out
-    unsaved = unsaved_protected(Path(loop.scope.root), protect, saved, checkpoint.left_out)
-    idle = [
-        p for p in protect if p[0] != "!" and not any(compile_patterns([p]).match_files([*saved, *unsaved]))
-    ]
-    notes = (*loop.notes, *(f"--protect {pattern} matched no file at the start." for pattern in idle))
-    return loop.but(
-        blocklist=settings.block,
-        keep_best=settings.keep_best,
-        ignored_settings=ignored_settings(loop.scope, files),
-        unsaved_protected=unsaved,
-        notes=checkpoints.with_caveats(notes, checkpoint),
-    )

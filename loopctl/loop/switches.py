@@ -17,16 +17,16 @@ def obstacle_to(project: Project, loop: Loop, head: Head, moves: list[Move]) -> 
     """Return why a run cannot go on with HEAD where it is, and what to do about it."""
     if operation := operation_under_way(project.root):
         return f"a {operation} is under way in the repository. Finish or abort it"
-    if loop.head is None or head.branch == loop.head.branch:
+    if loop.work.head is None or head.branch == loop.work.head.branch:
         return ""
-    found = loop.run.found if loop.run and not loop.run.left_tree else None
+    found = loop.host.run.found if loop.host.run and not loop.host.run.left_tree else None
     switches = [move for move in moves if move.left_branch or move.message == AGENT_ACTION]
     if found and head.branch and switches and not any(move.left_branch for move in switches):
-        is_the_loops = loop.start_head is not None and head.branch == loop.start_head.branch
+        is_the_loops = loop.start.head is not None and head.branch == loop.start.head.branch
         if is_the_loops or head.branch not in found.branches:
             return ""
     was, now = (
-        f"the branch {each.branch}" if each.branch else "a detached HEAD" for each in (loop.head, head)
+        f"the branch {each.branch}" if each.branch else "a detached HEAD" for each in (loop.work.head, head)
     )
     return f"the repository was switched from {was} to {now}. The files are kept uncommitted. Switch back"
 
@@ -35,9 +35,9 @@ def before_the_switch(
     project: Project, loop: Loop, head: Head, moves: list[Move], tree: str
 ) -> tuple[Head, list[Move], str]:
     """Return HEAD, its moves and the snapshot as they would be if the agent's branch had not been left."""
-    assert loop.head
-    assert loop.run
-    tip, moves = _last_on_the_loops_branch(loop.head, head, moves, loop.run.found)
+    assert loop.work.head
+    assert loop.host.run
+    tip, moves = _last_on_the_loops_branch(loop.work.head, head, moves, loop.host.run.found)
     repository, snapshots = Repository(project), Snapshots(project)
     delta, now = repository.between(head.commit, tip.commit), snapshots.listing(tree)
     brought = (

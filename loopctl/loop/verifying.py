@@ -1,22 +1,20 @@
 """Measures the files again on a loop's terms, and records nothing."""
 
 import contextlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from loopctl.errors import LoopctlError
 from loopctl.judge.decision import apply_measurement, apply_plan, counted, owed_findings
-from loopctl.judge.markers import Claim
+from loopctl.judge.steering import PlanReading, follow_plan, unpark_unlabelled_tasks
 from loopctl.judge.task_acceptance import decide_ticks
 from loopctl.loop.measurement import Measurement
-from loopctl.loop.planning import adopting_plan, folder_of, read_tasks
+from loopctl.loop.planning import folder_of, read_plan
 from loopctl.messages.status import title
 from loopctl.model.findings import Finding
 from loopctl.model.judge_state import JudgeState
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Unavailable
 from loopctl.model.plan_state import is_about_missing_tasks
-from loopctl.model.tasks import Task
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan
@@ -37,51 +35,53 @@ class Verification:
 
 def changed_since(store: Store, loop: Loop) -> list[str]:
     snapshots = Snapshots(store.project)
-    return sorted(snapshots.differences(loop.tree, snapshots.take(scan(loop.scope))).paths)
+    return sorted(snapshots.differences(loop.work.tree, snapshots.take(scan(loop.terms.scope))).paths)
 
 
 def verify(store: Store, loop: Loop) -> Verification:
-    if loop.state == "running":
+    if loop.status.state == "running":
         raise LoopctlError(f"{title(loop)} is running, and measures for itself. See `loopctl watch`.")
-    if loop.criteria.unverified:
+    if loop.terms.criteria.unverified:
         raise LoopctlError(f"{title(loop)} measured nothing, so there is nothing to verify. Review its diff.")
-    if not folder_of(loop.scope).is_dir():
-        raise LoopctlError(f"the folder {folder_of(loop.scope)} is gone. Put it back, and retry.")
-    if not Snapshots(store.project).present([loop.start_tree]):
+    if not folder_of(loop.terms.scope).is_dir():
+        raise LoopctlError(f"the folder {folder_of(loop.terms.scope)} is gone. Put it back, and retry.")
+    if not Snapshots(store.project).present([loop.start.tree]):
         raise LoopctlError(f"the snapshots of {title(loop)} were pruned. Measure with `loopctl check`.")
     changed = changed_since(store, loop)
-    measurement = Measurement(store, loop.but(last_tests=None), None, Claim(), used_tools=False)
+    measurement = Measurement(store, loop, None)
     measurement.gather()
-    standing = apply_measurement(loop.criteria, loop.standing, measurement.facts())
+    standing = apply_measurement(loop.terms.criteria, loop.results.standing, measurement.facts())
     problems = standing.problems
-    if isinstance(tasks := read_tasks(loop), Unavailable):
-        problems = (*problems, tasks.reason)
+    if isinstance((plan := read_plan(loop)).tasks, Unavailable):
+        problems = (*problems, plan.tasks.reason)
     else:
-        standing = _with_the_plan_as_it_is(loop.but(standing=standing), tasks)
-    return Verification(counted(loop.criteria, standing.ledger), problems, changed)
+        standing = _with_the_plan_as_it_is(loop, standing, plan)
+    return Verification(counted(loop.terms.criteria, standing.ledger), problems, changed)
 
 
-def _with_the_plan_as_it_is(loop: Loop, tasks: Sequence[Task]) -> JudgeState:
-    """As a resumed loop would take it: what an agent left in mid-iteration is only a claim."""
-    standing = loop.standing
-    is_midway = loop.run.unfinished if loop.run else loop.state in ("interrupted", "cancelled")
-    if not standing.agenda or not is_midway:
-        return adopting_plan(loop).standing
+def _with_the_plan_as_it_is(loop: Loop, standing: JudgeState, plan: PlanReading) -> JudgeState:
+    """Take the plan as a resumed loop would: what an agent left in mid-iteration is only a claim."""
+    is_midway = (
+        loop.host.run.unfinished if loop.host.run else loop.status.state in ("interrupted", "cancelled")
+    )
+    if not standing.agenda or not is_midway or isinstance(plan.tasks, Unavailable):
+        standing = unpark_unlabelled_tasks(standing, plan)
+        return follow_plan(loop.terms.criteria, standing, plan) or standing
     ticks = decide_ticks(
         standing.agenda,
-        tasks,
+        plan.tasks,
         is_sound=not standing.problems
-        and all(map(is_about_missing_tasks, owed_findings(loop.criteria, standing))),
+        and all(map(is_about_missing_tasks, owed_findings(loop.terms.criteria, standing))),
         only_new_tests_fail=False,
-        may_delete="deletions" in loop.criteria.allow,
+        may_delete="deletions" in loop.terms.criteria.allow,
         worked=True,
     )
-    return apply_plan(loop.criteria, standing, ticks.agenda)
+    return apply_plan(loop.terms.criteria, standing, ticks.agenda)
 
 
 def drifted(store: Store, loop: Loop) -> list[str]:
-    """The same for a view, which must not fail for a folder that has gone, or for read-only state."""
+    """List the files that changed since the loop stopped. For views, so it never fails."""
     with contextlib.suppress(LoopctlError, OSError):
-        if loop.state != "running" and store.project.root.is_dir():
+        if loop.status.state != "running" and store.project.root.is_dir():
             return changed_since(store, loop)
     return []

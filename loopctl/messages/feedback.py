@@ -34,7 +34,7 @@ def briefing(loop: Loop, task_file: str) -> str:
 
 
 def criteria_line(loop: Loop) -> str:
-    goal = ", ".join(loop.criteria.describe()) or "nothing can be measured here, so your word decides"
+    goal = ", ".join(loop.terms.criteria.describe()) or "nothing can be measured here, so your word decides"
     return shorten(f"Criteria: {goal}.", 1000)
 
 
@@ -44,28 +44,36 @@ def method(loop: Loop) -> str:
         "an edit. Fix causes: silencing a checker, weakening settings, and skipping or deleting a test or "
         "a broken file are detected, and earn nothing."
     )
-    if loop.criteria.allow:
-        text += f" The user allows these kinds of shortcut: {', '.join(loop.criteria.allow)}."
-    if loop.criteria.protect:
-        text += shorten(f" Do not change {', '.join(loop.criteria.protect)}.", 500)
+    if loop.terms.criteria.allow:
+        text += f" The user allows these kinds of shortcut: {', '.join(loop.terms.criteria.allow)}."
+    if loop.terms.criteria.protect:
+        text += shorten(f" Do not change {', '.join(loop.terms.criteria.protect)}.", 500)
     return text
 
 
 def open_findings(loop: Loop, room: int) -> list[str]:
-    findings = [finding for finding in counted(loop.criteria, loop.standing.ledger) if finding.kind != "task"]
+    findings = [
+        finding
+        for finding in counted(loop.terms.criteria, loop.results.standing.ledger)
+        if finding.kind != "task"
+    ]
     return _section("Open, worst first", findings, 15, room)
 
 
 def reprompt(loop: Loop, verdict: Verdict, task_file: str) -> str:
     lead = "The loop is not finished. Keep working on the task now."
-    shortcuts = count(flatten(loop.standing.ledger.open), "shortcut")
+    shortcuts = count(flatten(loop.results.standing.ledger.open), "shortcut")
     if shortcuts:
         refused = "Your done marker was refused. " * verdict.claim.done
         lead = f"{refused}Undo the {shortcuts} shortcut(s) listed below, and fix the cause. {_NO_CREDIT}"
     elif verdict.claim.done:
-        why = "the criteria could not be measured" if loop.standing.problems else "findings are still open"
+        why = (
+            "the criteria could not be measured"
+            if loop.results.standing.problems
+            else "findings are still open"
+        )
         lead = f"Your done marker was refused: {why}. Keep working on the task now."
-    elif loop.standing.stalled:
+    elif loop.results.standing.stalled:
         lead = (
             "That response made no measurable progress. Keep working on the task, with a different approach."
         )
@@ -74,7 +82,7 @@ def reprompt(loop: Loop, verdict: Verdict, task_file: str) -> str:
         news = [*outcome_lines(verdict), *(["Its edits were set aside."] if verdict.review.parked else [])]
         opening += [shorten("\n".join(news), 700)] * bool(news) + _plan(loop)
     opening += _fixed(verdict.change, 3, 700)
-    returned = [finding for finding in books(loop.standing.ledger).returned if finding.kind != "task"]
+    returned = [finding for finding in books(loop.results.standing.ledger).returned if finding.kind != "task"]
     opening += _section("Fixed earlier, and back again", returned, 3, 600, brief=True)
     said = set(returned)
     opening += _section(
@@ -109,21 +117,22 @@ def _fixed(change: Change, most: int, room: int) -> list[str]:
 
 
 def _task(loop: Loop, task_file: str) -> str:
-    if size(loop.task) > (_TASK_LIMIT // 2 if loop.criteria.plan else _TASK_LIMIT):
+    if size(loop.terms.task) > (_TASK_LIMIT // 2 if loop.terms.criteria.plan else _TASK_LIMIT):
         return f"Task: too long to repeat here. Read it in full from {task_file}"
-    return f"Task:\n{loop.task}" if "\n" in loop.task else f"Task: {loop.task}"
+    return f"Task:\n{loop.terms.task}" if "\n" in loop.terms.task else f"Task: {loop.terms.task}"
 
 
 def _plan(loop: Loop) -> list[str]:
-    if not (agenda := loop.standing.agenda):
+    if not (agenda := loop.results.standing.agenda):
         return []
     return [shorten("\n".join(plan_lines(agenda.path, agenda, {}, 100)), 1400), plan_protocol()]
 
 
 def ways_out(loop: Loop) -> str:
     stuck = f"If only a person can unblock you, end with {_BLOCKED}"
-    if marker_required(loop.criteria, loop.standing) or loop.criteria.trust_marker:
-        return f"When the whole task is done, end with {loop.criteria.done_marker} on its own line. {stuck}"
+    criteria = loop.terms.criteria
+    if marker_required(criteria, loop.results.standing) or criteria.trust_marker:
+        return f"When the whole task is done, end with {criteria.done_marker} on its own line. {stuck}"
     return stuck
 
 

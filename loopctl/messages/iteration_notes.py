@@ -1,5 +1,7 @@
 """What an iteration leaves behind: a note for the next agents, and a message for its commit."""
 
+from collections.abc import Sequence
+
 from loopctl.judge.verdict import Verdict
 from loopctl.messages.plan import outcome_lines
 from loopctl.messages.quoting import last_words
@@ -9,10 +11,12 @@ from loopctl.printing import shorten
 from loopctl.secrets.tokens import mask_secrets
 
 REMEMBERED = 5
+MEASURED_WITH = "The work was measured with changes that no commit holds"
 _SUBJECT = 72
 
 
-def note(verdict: Verdict, remarks: list[str]) -> str:
+def note(verdict: Verdict, remarks: Sequence[str]) -> str:
+    """Tell the next agents what this one did, and what came of it."""
     change = verdict.change
     if verdict.settles:
         result = "accepted"
@@ -37,11 +41,11 @@ def note(verdict: Verdict, remarks: list[str]) -> str:
 
 def commit_message(loop: Loop, verdict: Verdict) -> str:
     tasks = [task.name for task in verdict.review.accepted] if verdict.review else []
-    if loop.criteria.draft:
-        subject = f"Write {loop.criteria.draft}"
+    if loop.terms.criteria.draft:
+        subject = f"Write {loop.terms.criteria.draft}"
     elif tasks:
         subject = tasks[0]
-    elif loop.run and (loop.run.prompt_file or loop.run.is_built_in):
+    elif loop.host.run and (loop.host.run.prompt_file or loop.host.run.is_built_in):
         paths = ", ".join(dict.fromkeys(finding.path for finding in verdict.change.fixed if finding.path))
         subject = (
             f"Fix {len(verdict.change.fixed)} finding(s) in {paths}"
@@ -50,16 +54,18 @@ def commit_message(loop: Loop, verdict: Verdict) -> str:
         )
         subject = subject.lstrip("…") or f"Iteration {verdict.standing.iteration}"
     else:
-        subject = loop.task.strip().partition("\n")[0].lstrip("# ")
+        subject = loop.terms.task.strip().partition("\n")[0].lstrip("# ")
     lines = [shorten(" ".join(subject.replace("**", "").split()), _SUBJECT), ""]
     lines += (f"Task: {shorten(task, 500)}" for task in tasks)
-    if not loop.criteria.draft:
-        lines.append(f"Criteria: {', '.join(loop.criteria.describe()) or 'none'}")
+    if not loop.terms.criteria.draft:
+        lines.append(f"Criteria: {', '.join(loop.terms.criteria.describe()) or 'none'}")
         lines.append(
-            "Measured: nothing (unverified)" if loop.criteria.unverified else f"Measured: {current(loop)}"
+            "Measured: nothing (unverified)"
+            if loop.terms.criteria.unverified
+            else f"Measured: {current(loop)}"
         )
-    if loop.last_tests and (ran := sum(map(len, loop.last_tests.tests_run.values()))):
-        lines.append(f"Tests: {ran} run, {len(loop.last_tests.findings)} failing")
+    if loop.results.last_tests and (ran := sum(map(len, loop.results.last_tests.tests_run.values()))):
+        lines.append(f"Tests: {ran} run, {len(loop.results.last_tests.findings)} failing")
     if verdict.change.fixed:
         lines.append(f"Fixed: {len(verdict.change.fixed)} finding(s)")
     lines.append(f"Loop: {loop.id}, iteration {verdict.standing.iteration}")

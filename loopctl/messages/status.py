@@ -32,7 +32,7 @@ _ADVICE = {
 
 
 def title(loop: Loop) -> str:
-    return printable(f'loop {loop.id} ("{shorten(" ".join(loop.task[:1000].split()), 60)}")')
+    return printable(f'loop {loop.id} ("{shorten(" ".join(loop.terms.task[:1000].split()), 60)}")')
 
 
 def finding_line(finding: Finding) -> str:
@@ -59,34 +59,38 @@ def tally(findings: list[Finding], always: set[Kind]) -> str:
 
 
 def current(loop: Loop) -> str:
-    if loop.criteria.draft:
-        return f"planning in {loop.criteria.draft}"
-    return tally(flatten(loop.files), {"error", "warning", *loop.criteria.flags})
+    if loop.terms.criteria.draft:
+        return f"planning in {loop.terms.criteria.draft}"
+    return tally(flatten(loop.results.files), {"error", "warning", *loop.terms.criteria.flags})
 
 
 def status_text(loop: Loop) -> str:
     """Two lines while the loop runs. Once it has stopped, also why, and what to do."""
-    standing, limits = loop.standing, loop.limits
-    word = {"running": "CONTINUE", "complete": "COMPLETE"}.get(loop.state, "STOPPED")
+    standing, limits = loop.results.standing, loop.terms.limits
+    word = {"running": "CONTINUE", "complete": "COMPLETE"}.get(loop.status.state, "STOPPED")
     head = [
         f"Ralph Loop: {word}",
         _iteration(loop),
         f"Current: {current(loop)}",
     ]
     fields = [f"Progress: {_progress(loop)}"]
-    if loop.spent.tokens:
-        head.append(loop.spent.describe())
+    if loop.status.spent.tokens:
+        head.append(loop.status.spent.describe())
     notes: list[str] = []
-    if loop.state == "running":
+    if loop.status.state == "running":
         fields.append(f"Next: {_next_step(loop)}")
         if standing.stalled:
             fields.append(f"No progress: {standing.stalled}/{limits.stagnation_limit or '∞'}")
     else:
-        reason = shorten(loop.reason, 2000)
-        fields.append(f"Reason: {reason}" if loop.state == "complete" else f"Reason ({loop.state}): {reason}")
+        reason = shorten(loop.status.reason, 2000)
+        fields.append(
+            f"Reason: {reason}"
+            if loop.status.state == "complete"
+            else f"Reason ({loop.status.state}): {reason}"
+        )
         notes = [*loop.notes, *for_a_person(loop), *_shortcuts(loop), *best_lines(loop), *_cautions(loop)]
         notes += [*(shorten(failure, 450) for failure in loop.undelivered), *advice(loop)]
-    if loop.state != "error":
+    if loop.status.state != "error":
         notes[:0] = [f"Not measured: {shorten(problem, 450)}" for problem in standing.problems[:3]]
     if standing.flaky:
         notes.insert(0, shorten("Flaky, and not counted: " + ", ".join(standing.flaky), 500))
@@ -98,7 +102,7 @@ def waiting_text(loop: Loop, subagents: int) -> str:
 
 
 def for_a_person(loop: Loop) -> list[str]:
-    entries = loop.standing.agenda.for_a_person if loop.standing.agenda else []
+    entries = loop.results.standing.agenda.for_a_person if loop.results.standing.agenda else []
     lines = ["Waiting for you (`loopctl tasks answer TASK TEXT`):"] if entries else []
     for entry in entries[:_NAMED]:
         edits = f" (its edits: checkpoint {entry.checkpoint})" if entry.checkpoint else ""
@@ -109,34 +113,39 @@ def for_a_person(loop: Loop) -> list[str]:
 
 
 def advice(loop: Loop) -> list[str]:
-    words = _ADVICE.get(loop.state, "")
-    if loop.state == "budget" and "time limit" not in loop.reason:
-        words = f"Go on with /loopctl:resume --max-{'cost USD' if 'cost' in loop.reason else 'tokens N'}."
-    if loop.run:
+    words = _ADVICE.get(loop.status.state, "")
+    if loop.status.state == "budget" and "time limit" not in loop.status.reason:
+        words = (
+            f"Go on with /loopctl:resume --max-{'cost USD' if 'cost' in loop.status.reason else 'tokens N'}."
+        )
+    if loop.host.run:
         words = re.sub(r"/loopctl:resume(?: or `.*`)?([^.]*)", r"`loopctl resume\1`", words)
-        if loop.state == "complete" and loop.criteria.draft:
+        if loop.status.state == "complete" and loop.terms.criteria.draft:
             words = "Read the plan, then build it with `loopctl run`."
-    if loop.state == "complete" and loop.undelivered and not loop.criteria.draft:
+    if loop.status.state == "complete" and loop.undelivered and not loop.terms.criteria.draft:
         words = "Once that is put right, `loopctl run --continue` tries again."
     return [words] if words else []
 
 
 def _cautions(loop: Loop) -> list[str]:
     lines = [
-        shorten(f"{about}: {text}", 450) for about, text in (loop.cautions | loop.ignored_changes).items()
+        shorten(f"{about}: {text}", 450)
+        for about, text in (loop.results.cautions | loop.results.ignored_changes).items()
     ]
     more = [f"and {len(lines) - _NAMED} more (`loopctl report` lists them)"] * (len(lines) > _NAMED)
     return [*lines[:_NAMED], *more]
 
 
 def _shortcuts(loop: Loop) -> list[str]:
-    still_open = [finding for finding in flatten(loop.files) if finding.kind == "shortcut"]
+    still_open = [finding for finding in flatten(loop.results.files) if finding.kind == "shortcut"]
     kinds = " ".join(dict.fromkeys(finding.rule for finding in still_open))
-    remedy = "" if loop.state in ("complete", "cancelled") else f" (`loopctl allow {kinds}` accepts them)"
+    remedy = (
+        "" if loop.status.state in ("complete", "cancelled") else f" (`loopctl allow {kinds}` accepts them)"
+    )
     lines: list[str] = []
     for heading, findings in (
         (f"Open shortcuts{remedy}:", still_open),
-        ("For your review:", loop.standing.for_review),
+        ("For your review:", loop.results.standing.for_review),
     ):
         if findings:
             lines += [heading, *(f"  {shorten(finding_line(f), 300)}" for f in findings[:_NAMED])]
@@ -146,12 +155,10 @@ def _shortcuts(loop: Loop) -> list[str]:
 
 
 def best_lines(loop: Loop) -> list[str]:
-    standing = loop.standing
+    standing = loop.results.standing
     best = f"iteration {standing.best_iteration}" if standing.best_iteration else "the start"
-    if loop.rejected:
-        return [
-            f"Restored {best}, the best. The later work is kept: `loopctl checkpoint revert {loop.rejected}`."
-        ]
+    if name := loop.work.rejected:
+        return [f"Restored {best}, the best. The later work is kept: `loopctl checkpoint revert {name}`."]
     if not standing.is_past_its_best:
         return []
     # With a plan, fewer open tasks can make up in the score for what was broken.
@@ -162,21 +169,21 @@ def best_lines(loop: Loop) -> list[str]:
 
 
 def _iteration(loop: Loop) -> str:
-    return f"Iteration: {loop.standing.iteration}/{loop.limits.max_iterations or '∞'}"
+    return f"Iteration: {loop.results.standing.iteration}/{loop.terms.limits.max_iterations or '∞'}"
 
 
 def _next_step(loop: Loop) -> str:
-    findings = counted(loop.criteria, loop.standing.ledger)
-    if loop.standing.problems:
+    findings = counted(loop.terms.criteria, loop.results.standing.ledger)
+    if loop.results.standing.problems:
         return "Get the checks to run again"
-    if loop.criteria.draft:
+    if loop.terms.criteria.draft:
         return "Go over the plan again"
-    if (agenda := loop.standing.agenda) and agenda.open and not loop.standing.debt:
+    if (agenda := loop.results.standing.agenda) and agenda.open and not loop.results.standing.debt:
         return f"Take one of {len(agenda.ready)} ready task(s)" if agenda.ready else "Wait for a person"
     if not findings:
         return (
             "Wait for new tasks"
-            if loop.run and loop.run.wait and agenda
+            if loop.host.run and loop.host.run.wait and agenda
             else "Finish the task, then give the done marker"
         )
     visible = [finding for finding in findings if not finding.hidden]
@@ -186,18 +193,21 @@ def _next_step(loop: Loop) -> str:
         return f"Bring {len(findings)} hidden finding(s) back into sight"
     if kind == "shortcut":
         return f"Undo {amount} shortcut(s)"
-    which = "new" if kind == "error" and loop.criteria.tolerates_old_errors else "remaining"
+    which = "new" if kind == "error" and loop.terms.criteria.tolerates_old_errors else "remaining"
     hidden = len(findings) - len(visible)
     return f"Fix {amount} {which} {NOUNS[kind]}" + (f", with {hidden} more hidden" if hidden else "")
 
 
 def _progress(loop: Loop) -> str:
-    start, score = loop.standing.start_score, loop.standing.score
-    if agenda := loop.standing.agenda:
+    start, score = loop.results.standing.start_score, loop.results.standing.score
+    if agenda := loop.results.standing.agenda:
         done = sum(entry.task.done for entry in agenda.entries.values())
-        return f"{done} of {done + len(agenda.open)} task(s) done" + ", unverified" * loop.criteria.unverified
-    if loop.criteria.unverified:
-        return f"{loop.standing.iteration} pass(es)" if loop.criteria.draft else "unverified"
+        return (
+            f"{done} of {done + len(agenda.open)} task(s) done"
+            + ", unverified" * loop.terms.criteria.unverified
+        )
+    if loop.terms.criteria.unverified:
+        return f"{loop.results.standing.iteration} pass(es)" if loop.terms.criteria.draft else "unverified"
     if start == 0:
         return f"regression, {score} new finding(s)" if score else "no regression"
     if score > start:

@@ -10,4 +10,7 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     def but(self, **changes: Any) -> Self:
+        """Return a copy with these fields changed."""
+        if not changes.keys() <= self.__dict__.keys():
+            raise TypeError(f"{type(self).__name__} has no field {min(changes.keys() - self.__dict__)}")
         return self.model_copy(update=changes)

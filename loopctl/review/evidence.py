@@ -34,12 +34,14 @@ class Evidence:
 def from_loop(chronicle: Chronicle, diff: Diff) -> Evidence:
     loop = chronicle.loop
     # The agent may have changed files that the loop was not asked to scan.
-    is_in_scope, is_scanned = scope_filter(loop.scope), is_wanted(loop.scope, RULES)
+    is_in_scope, is_scanned = scope_filter(loop.terms.scope), is_wanted(loop.terms.scope, RULES)
     scanned = {path for path in diff.changes if is_scanned and is_in_scope(path) and _has_rules(path)}
     before, after, unscanned = _scan_both(diff, (path for path in diff.changes if path not in scanned))
-    before += flatten(loop.standing.ledger.start)
-    findings, inherited = _new_and_inherited(before, [*after, *flatten(loop.files)], diff)
-    allowed = by_file(found for found in loop.standing.for_review if found.rule in loop.criteria.allow)
+    before += flatten(loop.results.standing.ledger.start)
+    findings, inherited = _new_and_inherited(before, [*after, *flatten(loop.results.files)], diff)
+    allowed = by_file(
+        found for found in loop.results.standing.for_review if found.rule in loop.terms.criteria.allow
+    )
     return Evidence(
         findings, inherited, allowed, chronicle.rewrites, chronicle.returned, unscanned, has_history=True
     )

@@ -68,21 +68,21 @@ def refuse_unless_installed(agent: Agent, folder: Path, scratch: Path) -> None:
 
 
 def driver_for(loop: Loop, agent: Agent, prompt: str, scratch: Path) -> Driver:
-    criteria, limit = loop.criteria, loop.limits.max_cost
+    criteria, limit = loop.terms.criteria, loop.terms.limits.max_cost
     checks = [
         *filter(None, [criteria.test_command]),
         *(_PYTEST if "pytest" in (criteria.test_command or "") else ()),
         *criteria.checks,
         *(
             command
-            for name in loop.scope.required
+            for name in loop.terms.scope.required
             if name in CHECKERS
             for command in CHECKERS[name].agent_may_run
         ),
         *(_BEADS if criteria.plan == BEADS else ()),
     ]
-    left = max(0.01, limit - loop.spent.likely_cost) if limit else None
-    return _driver(agent, prompt, folder_of(loop.scope), scratch, checks, left)
+    left = max(0.01, limit - loop.status.spent.likely_cost) if limit else None
+    return _driver(agent, prompt, folder_of(loop.terms.scope), scratch, checks, left)
 
 
 def _driver(

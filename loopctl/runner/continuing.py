@@ -5,7 +5,8 @@ import math
 from collections.abc import Mapping
 
 from loopctl.errors import UsageError
-from loopctl.loop import lifecycle
+from loopctl.loop import lifecycle, transitions
+from loopctl.loop.recording import record
 from loopctl.messages.status import title
 from loopctl.model.loop import Loop
 from loopctl.runner.agents import keep_keys_for
@@ -16,29 +17,29 @@ _UNFINISHED = ("running", "interrupted", "error")
 
 
 def job_of(task: str, criteria: Mapping[str, object]) -> str:
-    """Empty if the command line says nothing of either."""
+    """Return a digest of the task and the criteria, or nothing if the command line gives neither."""
     said = ascii((task, sorted(criteria.items())))
     return hashlib.sha256(said.encode()).hexdigest() if task or criteria else ""
 
 
 def take_up(store: Store, job: str, limits: Mapping[str, float], subject: str | None) -> Loop | None:
-    """The project's build loop: running again if it was broken off, and else as it ended."""
+    """Return the project's build loop: running again if it was broken off, and else as it ended."""
     loop = lifecycle.latest(store)
-    if loop is None or loop.run is None or loop.criteria.draft:
+    if loop is None or loop.host.run is None or loop.terms.criteria.draft:
         return None
-    if job and job != loop.run.job:
+    if job and job != loop.host.run.job:
         raise UsageError(
             f"{title(loop)} was started with another task or other criteria. "
             "Leave out --continue to start a new loop, or leave those out to go on with it."
         )
-    keep_keys_for(loop.run.agent)
-    higher = {name: new for name, new in limits.items() if 0 < getattr(loop.limits, name) < (new or math.inf)}
-    is_at_limit = loop.state in ("max-iterations", "budget")
+    keep_keys_for(loop.host.run.agent)
+    higher = {
+        name: new for name, new in limits.items() if 0 < getattr(loop.terms.limits, name) < (new or math.inf)
+    }
+    is_at_limit = loop.status.state in ("max-iterations", "budget")
     if subject:
-        loop = lifecycle.amend(
-            store, loop, "resumed", lambda it: it.with_commits(lambda c: c.but(subject=subject))
-        )
-    if loop.state not in _UNFINISHED and not (is_at_limit and higher):
+        loop = record(store, loop, transitions.change_commit_subject, subject)
+    if loop.status.state not in _UNFINISHED and not (is_at_limit and higher):
         return loop
     try:
         return lifecycle.resume(store, lifecycle.runner(), higher)

@@ -11,13 +11,14 @@ from loopctl.delivery.release import release_files
 from loopctl.delivery.step import deliver
 from loopctl.errors import LoopctlError, UsageError, explain
 from loopctl.judge.decision import why_stuck
-from loopctl.loop import lifecycle
+from loopctl.loop import lifecycle, transitions
 from loopctl.loop.abandon import Abandoned
 from loopctl.loop.events import Event, Events
 from loopctl.loop.ownership import Obstructed
-from loopctl.loop.planning import adopting_plan, folder_of
+from loopctl.loop.planning import adopt_plan, folder_of
+from loopctl.loop.recording import record
 from loopctl.loop.restoring import park_edits
-from loopctl.loop.stocktaking import record_stock_after_checks
+from loopctl.loop.stocktaking import take_stock_after_checks
 from loopctl.messages.status import status_text
 from loopctl.model.durations import format_duration
 from loopctl.model.judge_state import State
@@ -25,7 +26,7 @@ from loopctl.model.loop import Loop
 from loopctl.model.run import Run
 from loopctl.runner import process_cleanup, prompts
 from loopctl.runner.drivers.driver import Failed
-from loopctl.runner.iteration import WAITING_FOR_WORK, Iteration, has_nothing_to_do
+from loopctl.runner.iteration import Iteration
 from loopctl.runner.supervising import Attempt
 from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace import processes
@@ -50,13 +51,13 @@ _NOTIFY_SECONDS = 60
 
 
 def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str, text: str) -> Loop:
-    """Returns the loop as it ended. The caller owns it, and `opening` is "started" or "resumed".
+    """Run the loop, and return it as it ended. The caller owns it, and `opening` is "started" or "resumed".
 
     For a loop that has ended already, no agent is started, and only what it still owes is delivered.
     """
-    assert loop.run
-    os.environ.update(loop.run.environment)
-    emit = Events(store.folder(loop.id), loop.standing.iteration, show)
+    assert loop.host.run
+    os.environ.update(loop.host.run.environment)
+    emit = Events(store.folder(loop.id), loop.results.standing.iteration, show)
     runner = _Runner(store, loop, emit)
     stops = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
     for number in stops:
@@ -66,8 +67,8 @@ def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str,
         signal.signal(signal.SIGINT, _ignore)
     with process_cleanup.watching(store.project, loop.id) as dismiss_cleanup:
         try:
-            if loop.state == "running":
-                emit(opening, loop=loop.id, folder=str(folder_of(loop.scope)), text=text)
+            if loop.status.state == "running":
+                emit(opening, loop=loop.id, folder=str(folder_of(loop.terms.scope)), text=text)
             else:
                 emit("warning", text=f"Loop {loop.id} had already ended, so no agent is started.")
             runner.run()
@@ -89,18 +90,23 @@ def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str,
 
 
 def exit_code_of(loop: Loop) -> int:
-    """A script that sees 0 may throw the working tree away."""
-    return 1 if loop.state == "complete" and loop.undelivered else _EXIT_CODES.get(loop.state, 1)
+    """Return the exit code for the loop's ending.
+
+    A complete loop whose commit or push failed gives 1, so that scripts keep the working tree.
+    """
+    return (
+        1 if loop.status.state == "complete" and loop.undelivered else _EXIT_CODES.get(loop.status.state, 1)
+    )
 
 
 def ending_of(loop: Loop) -> Event:
-    """The fields of the `ended` event."""
+    """Return the fields of the `ended` event."""
     return {
-        "state": loop.state,
-        "reason": loop.reason,
+        "state": loop.status.state,
+        "reason": loop.status.reason,
         "exit_code": exit_code_of(loop),
-        "tokens": loop.spent.tokens,
-        "cost": round(loop.spent.cost, 6),
+        "tokens": loop.status.spent.tokens,
+        "cost": round(loop.status.spent.cost, 6),
         "text": status_text(loop),
     }
 
@@ -109,43 +115,38 @@ def _ignore(_number: int, _frame: object) -> None:
     pass
 
 
-def _leaving_out(loop: Loop, outputs: tuple[str, ...]) -> Loop:
-    rules = loop.scope.ignore
-    return loop.but(scope=loop.scope.but(ignore=rules.but(outputs=tuple(sorted({*rules.outputs, *outputs})))))
-
-
 class _Runner:
     def __init__(self, store: Store, loop: Loop, emit: Events) -> None:
         self._store, self._loop, self._emit = store, loop, emit
         self._servers = Daemon(store.project)
         self._refusals = self._false_starts = 0
         self._warned: set[str] = set()
-        self._had_ended = loop.state != "running"
+        self._had_ended = loop.status.state != "running"
 
     @property
     def _run(self) -> Run:
-        assert self._loop.run
-        return self._loop.run
+        assert self._loop.host.run
+        return self._loop.host.run
 
     def run(self) -> None:
         self._catch_up()
         while self._is_running():
             self._take_in_the_plan()
-            loop, agenda = self._loop, self._loop.standing.agenda
-            if limit := lifecycle.limit_reached(loop):
+            loop, agenda = self._loop, self._loop.results.standing.agenda
+            if limit := loop.limit_reached(time.time()):
                 self.halt(*limit)
-            elif self._run.wait and has_nothing_to_do(loop) and not self._run.unfinished:
+            elif transitions.is_out_of_work(loop) and not self._run.unfinished:
                 self._wait_for_work()
             elif agenda and agenda.is_stuck and not self._run.unfinished:
                 self.halt("blocked", why_stuck(agenda))
             else:
                 self._iterate()
-        if self._loop.state == "error":
+        if self._loop.status.state == "error":
             self._complete_again()
 
     def halt(self, state: State, reason: str) -> None:
-        if self._loop.state == "running":
-            self._loop = self._loop.halted(state, reason, time.time())
+        if self._loop.status.state == "running":
+            self._loop = transitions.end(self._loop, state, reason, time.time())
             # The fault may be the very disk that the ending would be written to.
             with contextlib.suppress(LoopctlError, OSError):
                 if (stored := self._store.load()) and stored.id == self._loop.id:
@@ -155,12 +156,9 @@ class _Runner:
         """Stop so that `resume` goes on. A complete loop whose work is not delivered is not over yet."""
         if (stored := self._store.load()) and stored.id == self._loop.id:
             self._loop = stored
-        if self._loop.state == "complete" and self._loop.undelivered:
-            now = time.time()
-            self._change(
-                "interrupted", lambda it: it.with_run(completion=it.reason).halted("interrupted", reason, now)
-            )
-        elif self._loop.state != "running" and self._loop.undelivered:
+        if self._loop.status.state == "complete" and self._loop.undelivered:
+            self._loop = record(self._store, self._loop, transitions.interrupt_delivery, reason, time.time())
+        elif self._loop.status.state != "running" and self._loop.undelivered:
             self._emit("warning", text=f"Not committed yet: {reason}.")
         self.halt("interrupted", reason)
 
@@ -170,68 +168,64 @@ class _Runner:
             self._loop = release_files(self._store, loop)
 
     def finish(self) -> Loop:
-        if self._loop.state == "running" and self._is_running():
+        if self._loop.status.state == "running" and self._is_running():
             self.halt("cancelled", "its state was removed")
         loop = self._loop
-        self._emit.iteration = loop.standing.iteration
+        self._emit.iteration = loop.results.standing.iteration
         self._emit("ended", **ending_of(loop))
         if not self._had_ended:
-            self._notify("ended", f"{loop.state}: {loop.reason}")
+            self._notify("ended", f"{loop.status.state}: {loop.status.reason}")
         return loop
 
     def _catch_up(self) -> None:
         """Finish whatever an earlier runner was kept from."""
         store, outputs = self._store, own_output(self._store.project.root)
-        self._change("resumed", lambda loop: _leaving_out(loop, outputs))
-        if self._had_ended and not (self._loop.undelivered or self._loop.to_park):
+        self._loop = record(self._store, self._loop, transitions.leave_out_outputs, outputs)
+        if self._had_ended and not (self._loop.undelivered or self._loop.work.to_park):
             return
         self._loop = release_files(store, self._loop, self._run.stopped_at)
         if self._run.unfinished:
-            self._loop = record_stock_after_checks(store, self._loop).loop
+            self._loop = take_stock_after_checks(store, self._loop).loop
         self._complete_again()
         self._loop = park_edits(store, self._loop, self._servers)
         self._deliver()
 
     def _complete_again(self) -> None:
         """End a loop that was complete, and went on only to deliver, unless an agent has changed its work."""
-        reason, commits, now = self._run.completion, self._loop.commits, time.time()
-        if reason and commits and commits.work == commits.accepted and self._loop.standing.holds:
-            self._change("complete", lambda it: it.halted("complete", reason, now).with_run(completion=""))
+        reason, commits = self._run.completion, self._loop.commits
+        if reason and commits and commits.work == commits.accepted and self._loop.results.standing.holds:
+            self._loop = record(self._store, self._loop, transitions.complete_again, reason, time.time())
 
     def _deliver(self) -> None:
         self._loop, is_for_agent = deliver(self._store, self._loop, self._servers, self._emit)
         loop, commits = self._loop, self._loop.commits
-        if not (is_for_agent and commits and loop.state == "complete"):
+        if not (is_for_agent and commits and loop.status.state == "complete"):
             return
-        has_room = not (self._had_ended or loop.criteria.draft or lifecycle.limit_reached(loop))
+        has_room = not (self._had_ended or loop.terms.criteria.draft or loop.limit_reached(time.time()))
         is_worth_a_try = commits.accepted not in commits.repairs and len(commits.repairs) < _MOST_REPAIRS
         # If a hook's rewrite has broken the work, the loop is not complete, whatever comes next.
-        if not loop.standing.holds or (has_room and is_worth_a_try):
-            changed, now = commits.but(repairs=(*commits.repairs, commits.accepted)), time.time()
-            self._change(
-                "reopened", lambda it: it.restarted(now).with_run(commits=changed, completion=it.reason)
-            )
+        if not loop.results.standing.holds or (has_room and is_worth_a_try):
+            self._loop = record(self._store, self._loop, transitions.reopen, time.time())
             if self._had_ended:
                 self.halt("error", commits.refusal)
 
     def _is_running(self) -> bool:
-        if self._loop.state == "running":
+        if self._loop.status.state == "running":
             stored = self._store.load()
             is_ours = stored is not None and stored.id == self._loop.id
             self._loop = (
-                stored if stored and is_ours else self._loop.halted("cancelled", "replaced", time.time())
+                stored
+                if stored and is_ours
+                else transitions.end(self._loop, "cancelled", "replaced", time.time())
             )
-        return self._loop.state == "running"
-
-    def _change(self, event: str, change: Callable[[Loop], Loop]) -> None:
-        self._loop = lifecycle.amend(self._store, self._loop, event, change)
+        return self._loop.status.state == "running"
 
     def _take_in_the_plan(self) -> None:
-        if self._loop.criteria.plan and not self._run.unfinished:
-            self._change("plan-changed", adopting_plan)
+        if self._loop.terms.criteria.plan and not self._run.unfinished:
+            self._loop = adopt_plan(self._store, self._loop)
 
     def _iterate(self) -> None:
-        self._emit.iteration = self._loop.standing.iteration + 1
+        self._emit.iteration = self._loop.results.standing.iteration + 1
         iteration = Iteration(self._store, self._with_prompt(), self._run, self._emit)
         unfinished, words = self._run.unfinished, self._run.unjudged
         attempt = iteration.run_agent() if words is None else Attempt(list(words), used_tools=True)
@@ -247,32 +241,27 @@ class _Runner:
             self._false_starts = self._false_starts + 1 if is_false_start else 0
             if failure.kind != "other" or is_false_start:
                 why = f"it was cut off ({mask_secrets(failure.message)[:200]})" if has_worked else unfinished
-                self._change("agent-failed", lambda loop: loop.with_run(unfinished=why))
+                self._loop = record(self._store, self._loop, transitions.record_agent_failure, why)
                 return self._without_judging(attempt, failure)
         self._false_starts = 0
         try:
             self._loop, verdict = iteration.judge(attempt, self._servers)
         except Obstructed:
             said = tuple(map(mask_secrets, attempt.messages))
-            self._change(
-                "obstructed", lambda it: it.with_run(unjudged=said) if it.run and it.run.unfinished else it
-            )
+            self._loop = record(self._store, self._loop, transitions.keep_unjudged_words, said)
             raise
         if verdict:
             self._deliver()
-        if (
-            verdict
-            and verdict.review
-            and (parked := verdict.review.agenda.entries.get(verdict.review.parked))
-        ):
+        review = verdict and verdict.review
+        if parked := review and review.agenda.entries.get(review.parked):
             self._emit("parked", task=parked.task.name, question=parked.question)
             self._notify("parked", parked.question or "", parked.task.name)
-        if self._loop.limits.max_cost and iteration.has_unpriced_tokens:
+        if self._loop.terms.limits.max_cost and iteration.has_unpriced_tokens:
             self.halt("error", "--max-cost cannot be enforced: the agent reports no cost for this model")
         return None
 
     def _without_judging(self, attempt: Attempt, failure: Failed) -> None:
-        """The iteration is not spent."""
+        """Wait or end after an agent's failure that says nothing of the work. No iteration is spent."""
         said = " ".join(mask_secrets(" ".join(attempt.messages))[-200:].split())
         if failure.kind == "account":
             self.halt("error", f"the agent's login or billing failed: {failure.message}")
@@ -297,29 +286,29 @@ class _Runner:
             time.sleep(_POLL_SECONDS)
 
     def _wait_for_work(self) -> None:
-        self._announce(WAITING_FOR_WORK, None)
-        while has_nothing_to_do(self._loop) and self._may_go_on():
+        self._announce(transitions.WAITING_FOR_WORK, None)
+        while transitions.is_out_of_work(self._loop) and self._may_go_on():
             time.sleep(_PLAN_POLL_SECONDS)
             self._take_in_the_plan()
 
     def _announce(self, activity: str, until: float | None) -> None:
-        self._change("waiting", lambda loop: loop.with_run(activity=activity))
+        self._loop = record(self._store, self._loop, transitions.wait, activity)
         self._emit("waiting", text=activity, until=until)
 
     def _may_go_on(self) -> bool:
-        return self._is_running() and not self._loop.limits.exhausted(
-            self._loop.elapsed(time.time()), self._loop.spent
+        return self._is_running() and not self._loop.terms.limits.exhausted(
+            self._loop.status.elapsed(time.time()), self._loop.status.spent
         )
 
     def _with_prompt(self) -> Loop:
-        folder = folder_of(self._loop.scope)
+        folder = folder_of(self._loop.terms.scope)
         for spec in prompts.long_specs(folder):
             self._warn(
                 f"{spec} has over {prompts.LONGEST_SPEC:,} lines. Split it: every agent must read it anew."
             )
         if self._run.prompt_file:
             try:
-                return self._loop.but(task=prompts.read_prompt(folder, self._run.prompt_file))
+                return transitions.use_prompt(self._loop, prompts.read_prompt(folder, self._run.prompt_file))
             except UsageError as error:
                 self._warn(f"The last prompt is used again: {error}")
         return self._loop
@@ -333,12 +322,18 @@ class _Runner:
         if not self._run.notify:
             return
         loop = self._loop
-        facts = {"EVENT": event, "STATE": loop.state, "MESSAGE": message, "TASK": task, "LOOP": loop.id}
+        facts = {
+            "EVENT": event,
+            "STATE": loop.status.state,
+            "MESSAGE": message,
+            "TASK": task,
+            "LOOP": loop.id,
+        }
         env = {
             f"LOOPCTL_{name}": mask_secrets(value).replace("\0", "")[:4000] for name, value in facts.items()
         }
         try:
-            ran = processes.run_shell(self._run.notify, folder_of(loop.scope), _NOTIFY_SECONDS, env=env)
+            ran = processes.run_shell(self._run.notify, folder_of(loop.terms.scope), _NOTIFY_SECONDS, env=env)
             fault = (
                 "" if ran.code == 0 else mask_secrets(ran.output.strip())[-300:] or f"exit code {ran.code}"
             )

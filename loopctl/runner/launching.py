@@ -13,9 +13,10 @@ from loopctl.daemon.client import Daemon
 from loopctl.delivery.release import release_files
 from loopctl.delivery.worktrees import make_worktree
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.loop import lifecycle, runner_lock
+from loopctl.loop import lifecycle, runner_lock, transitions
+from loopctl.loop.ownership import take_stock
+from loopctl.loop.recording import record
 from loopctl.loop.start import refuse_a_second_loop, start
-from loopctl.loop.stocktaking import record_stock
 from loopctl.messages.plan import DECISIONS
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome
@@ -23,13 +24,7 @@ from loopctl.model.run import Commits, Run
 from loopctl.model.scope import Scope
 from loopctl.runner import process_cleanup, prompts
 from loopctl.runner.agents import choose_agent, driver_for, refuse_unless_installed
-from loopctl.runner.inherited_work import (
-    left_work,
-    with_answers,
-    with_undelivered,
-    with_work,
-    withdraw_unjudged_ticks,
-)
+from loopctl.runner.inherited_work import left_work, withdraw_unjudged_ticks, without_left_work
 from loopctl.settings.loading import Settings
 from loopctl.tasks.formats import BEADS, DEFAULT_PLAN, usual_plan
 from loopctl.workspace.head import is_repository
@@ -71,26 +66,24 @@ def launch(wish: Launch, progress: Progress) -> tuple[Store, Loop]:
             Store(find_project(worktree.folder)),
             replace(wish, folder=worktree.folder.resolve(), settings=settings),
         )
-        _start(store, wish, run.but(environment=worktree.environment), Daemon(store.project), progress)
+        loop = _start(store, wish, run.but(environment=worktree.environment), Daemon(store.project), progress)
     except BaseException:
         worktree.remove()
         raise
     where = (
         f"It works on the branch {worktree.branch}. For status or resume: cd {shlex.quote(str(wish.folder))}"
     )
-    loop = lifecycle.update(store, "noted", lambda loop: loop.but(notes=(*loop.notes, where)))
-    assert loop
-    return store, loop
+    return store, record(store, loop, transitions.add_notes, where)
 
 
 def rehearse(wish: Launch, progress: Progress) -> tuple[str, list[str], dict[str, str]]:
-    """The first prompt, command and added environment. The loop is started in a state folder of its own."""
+    """Return the first prompt, command and added environment, from a loop in a scratch state folder."""
     with tempfile.TemporaryDirectory() as scratch:
         store = Store(Project(find_project(wish.folder, past_loops=False).root, Path(scratch)))
         loop = _start(store, wish, _terms(wish), _NoServers(), progress)
-        assert loop.run
-        prompt = prompts.compose(store, loop, loop.run, loop.tree)
-        invocation = driver_for(loop, loop.run.agent, prompt, Path(scratch)).invocation()
+        assert loop.host.run
+        prompt = prompts.compose(store, loop, loop.host.run, loop.work.tree)
+        invocation = driver_for(loop, loop.host.run.agent, prompt, Path(scratch)).invocation()
     return prompt, list(invocation.argv), dict(invocation.env)
 
 
@@ -142,15 +135,16 @@ def _start_watched(
             commits=Commits(tree="", head="", push=settings.push, subject=settings.commit_subject or "")
         )
     last = lifecycle.latest(store)
-    inherits = left_work(store, last) and not wish.drafts
+    inherits, delivers = left_work(store, last) and not wish.drafts, True
     if last and (inherits or last.undelivered):
         stock = None
         with contextlib.suppress(LoopctlError):
-            stock = record_stock(store, release_files(store, last, last.ended_at))
-        # On another branch, what it left is the user's.
-        last, inherits = (
-            (stock.loop, inherits) if stock and not stock.obstacle else (last.with_run(commits=None), False)
-        )
+            stock = take_stock(store, release_files(store, last, last.status.ended_at))
+        if stock and not stock.obstacle:
+            last = stock.loop
+        else:
+            # On another branch, what it left is the user's.
+            inherits = delivers = False
     if last and inherits:
         withdraw_unjudged_ticks(last)
     loop = start(
@@ -166,11 +160,10 @@ def _start_watched(
         notes=[] if is_repository(root) or settings.no_commit else [_NOT_A_REPOSITORY],
     )
     runner_lock.announce(store.folder(loop.id))
-
-    taken = with_undelivered(with_answers(loop, last), last)
-    if last and inherits:
-        taken = with_work(store, taken, last)
-    return lifecycle.amend(store, loop, "took-over", lambda it: taken if it == loop else it)
+    if last is None:
+        return loop
+    settled = without_left_work(store, loop, last) if inherits else ""
+    return record(store, loop, transitions.take_over, last, delivers=delivers, settled=settled)
 
 
 def _draft(wish: Launch, run: Run) -> str:

@@ -64,12 +64,12 @@ def compose(store: Store, loop: Loop, run: Run, tree: str) -> str:
 
     Credentials are masked in all but the user's own words.
     """
-    learn_secrets(loop.scope.root, loop.scope.folder)
-    prompt = loop.task
-    if run.is_built_in and loop.criteria.draft:
+    learn_secrets(loop.terms.scope.root, loop.terms.scope.folder)
+    prompt = loop.terms.task
+    if run.is_built_in and loop.terms.criteria.draft:
         prompt = read_text(STARTERS / PLAN_PROMPTS[0])
     elif run.is_built_in:
-        prompt = read_text(STARTERS / BUILD_PROMPTS[0]) if loop.criteria.plan else _WITHOUT_PLAN
+        prompt = read_text(STARTERS / BUILD_PROMPTS[0]) if loop.terms.criteria.plan else _WITHOUT_PLAN
     handover = map(mask_secrets, _handover(store, loop, run, tree))
     parts = [prompt, "---\n\n# Handover from loopctl", *handover, "# Protocol"]
     return "\n\n".join([*filter(None, [*parts, *_protocol(loop, run)])]) + "\n"
@@ -84,11 +84,11 @@ def _handover(store: Store, loop: Loop, run: Run, tree: str) -> list[str]:
         )
     if run.history:
         parts.append("\n".join(["What the last agents did:", *run.history]))
-    if agenda := loop.standing.agenda:
+    if agenda := loop.results.standing.agenda:
         tasks = read_tasks(loop)
         details = {} if isinstance(tasks, Unavailable) else {task.key: task.detail for task in tasks}
-        parts.append("\n".join(plan_lines(loop.criteria.plan or "", agenda, details, 300)))
-    if loop.standing.debt:
+        parts.append("\n".join(plan_lines(loop.terms.criteria.plan or "", agenda, details, 300)))
+    if loop.results.standing.debt:
         parts.append("Earlier work added findings. Nothing is accepted until those are gone.")
     parts += ["\n".join(open_findings(loop, _FINDINGS_ROOM)), _unsettled(store, loop, tree), _decisions(loop)]
     if run.commits and run.commits.refusal:
@@ -99,7 +99,7 @@ def _handover(store: Store, loop: Loop, run: Run, tree: str) -> list[str]:
 
 
 def _protocol(loop: Loop, run: Run) -> list[str]:
-    if draft := loop.criteria.draft:
+    if draft := loop.terms.criteria.draft:
         return [
             f"Write the plan in {draft}, as a Markdown checklist with one `- [ ] task` for each piece of "
             "work. Change no code: any such change is taken back. Planning ends when an agent leaves the "
@@ -109,14 +109,14 @@ def _protocol(loop: Loop, run: Run) -> list[str]:
     commits = "loopctl commits accepted work, so you need not." if run.commits else ""
     return [
         f"When you end, loopctl measures the project itself. {criteria_line(loop)} {commits}".strip(),
-        plan_protocol(plan_of(loop).how_to_tick) if loop.criteria.plan else "",
+        plan_protocol(plan_of(loop).how_to_tick) if loop.terms.criteria.plan else "",
         method(loop),
         f"Nobody is here to answer questions. {ways_out(loop)} on its own line.",
     ]
 
 
 def _unsettled(store: Store, loop: Loop, tree: str) -> str:
-    paths = sorted(Snapshots(store.project).differences(loop.settled_tree, tree).paths)
+    paths = sorted(Snapshots(store.project).differences(loop.work.settled_tree, tree).paths)
     if not paths:
         return "No file has changed since the start or the last accepted work."
     return shorten(f"Changed, and not accepted yet: {some_of(paths, _FILES_NAMED)}", 2000)
@@ -124,7 +124,7 @@ def _unsettled(store: Store, loop: Loop, tree: str) -> str:
 
 def _decisions(loop: Loop) -> str:
     try:
-        text = mask_secrets(read_prompt(folder_of(loop.scope), DECISIONS).strip())
+        text = mask_secrets(read_prompt(folder_of(loop.terms.scope), DECISIONS).strip())
     except LoopctlError:
         return ""
     whole = "" if len(text) <= _DECISIONS_ROOM else " ends like this. Read all of it"

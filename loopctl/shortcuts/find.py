@@ -44,14 +44,14 @@ class Search:
     def __init__(self, project: Project, loop: Loop) -> None:
         self.loop_id = loop.id
         self._root, self._snapshots = project.root, Snapshots(project)
-        self._start = SnapshotFiles(self._root, self._snapshots, loop.start_tree, loop.ignored_settings)
+        self._start = SnapshotFiles(self._root, self._snapshots, loop.start.tree, loop.start.ignored_settings)
         self._accepted: tuple[str, SnapshotFiles] | None = None
-        self._in_scope = scope_filter(loop.scope)
-        start = loop.standing.ledger.start
-        cared_for = counted(loop.criteria, Ledger(start=start, open=start))
-        self._context = _context(loop, faults_of(cared_for, loop.scope.folder))
+        self._in_scope = scope_filter(loop.terms.scope)
+        start = loop.results.standing.ledger.start
+        cared_for = counted(loop.terms.criteria, Ledger(start=start, open=start))
+        self._context = _context(loop, faults_of(cared_for, loop.terms.scope.folder))
         self._tools = tools_run(self._start, self._context)
-        self._stakes = files_at_stake(cared_for, self._start, loop.scope.folder)
+        self._stakes = files_at_stake(cared_for, self._start, loop.terms.scope.folder)
         self._blobs: dict[str, tuple[Stamp, str]] = {}
 
     def text_at_start(self, path: str) -> str | None:
@@ -59,7 +59,7 @@ class Search:
 
     def after_edit(self, loop: Loop, tree: Tree) -> list[Finding]:
         """What the source alone shows. It starts no process."""
-        began = (loop.started_at - _CLOCK_SLACK_SECONDS) * 1e9
+        began = (loop.status.started_at - _CLOCK_SLACK_SECONDS) * 1e9
         entries = self._start.entries
         touched = {p: stamp for p, stamp in tree.files.items() if stamp[1] > began or p not in entries}
         self._blobs = {
@@ -69,7 +69,7 @@ class Search:
         deleted = entries.keys() - tree.files.keys()
         arrivals = {blob: path for path, (_, blob) in self._blobs.items() if path not in entries}
         moves = {path: arrivals[entries[path].blob] for path in deleted if entries[path].blob in arrivals}
-        moves |= {old: new for new, old in loop.standing.ledger.origins.items()}
+        moves |= {old: new for new, old in loop.results.standing.ledger.origins.items()}
         comparison = self._compare(loop, tree, frozenset(changed | deleted), moves)
         return self._find(loop, comparison, (), comparison.changed)
 
@@ -77,8 +77,8 @@ class Search:
         self, loop: Loop, tree: Tree, snapshot: str, moves: Mapping[str, str], outcomes: Sequence[Outcome]
     ) -> list[Finding]:
         """`moves` are those since the start."""
-        changed = self._snapshots.differences(loop.start_tree, snapshot).paths
-        since_accepted = self._snapshots.differences(loop.accepted_tree or snapshot, snapshot).paths
+        changed = self._snapshots.differences(loop.start.tree, snapshot).paths
+        since_accepted = self._snapshots.differences(loop.work.accepted_tree or snapshot, snapshot).paths
         return self._find(loop, self._compare(loop, tree, changed, moves), outcomes, since_accepted)
 
     def _blob(self, path: str, stamp: Stamp) -> tuple[Stamp, str]:
@@ -88,8 +88,8 @@ class Search:
     def _compare(
         self, loop: Loop, tree: Tree, changed: frozenset[str], moves: Mapping[str, str]
     ) -> Comparison:
-        ignored = ignored_settings(loop.scope, tree)
-        changed |= {path for path, _ in ignored.items() ^ loop.ignored_settings.items()}
+        ignored = ignored_settings(loop.terms.scope, tree)
+        changed |= {path for path, _ in ignored.items() ^ loop.start.ignored_settings.items()}
         return Comparison(self._start, DiskFiles(self._root, tree.files.keys() | ignored), changed, moves)
 
     def _find(
@@ -115,7 +115,9 @@ class Search:
             *find_suppressions(comparison, self._context, self._tools, self._in_scope),
             *find_deletions(comparison, self._stakes, sees, self._new_links(comparison)),
             *self._tests(loop, comparison, suite_result(outcomes), since_accepted),
-            *find_protected(comparison, loop.criteria.protect, self._root, loop.unsaved_protected),
+            *find_protected(
+                comparison, loop.terms.criteria.protect, self._root, loop.start.unsaved_protected
+            ),
         ]
 
     def _new_links(self, comparison: Comparison) -> set[str]:
@@ -128,22 +130,22 @@ class Search:
     def _tests(
         self, loop: Loop, comparison: Comparison, run: Measured | None, since_accepted: frozenset[str]
     ) -> list[Finding]:
-        if not loop.criteria.test_command and not self._tools & _TEST_RUNNERS:
+        if not loop.terms.criteria.test_command and not self._tools & _TEST_RUNNERS:
             return []
         from loopctl.shortcuts.tests.find import find_test_shortcuts
 
-        found = find_test_shortcuts(comparison, loop.standing.ledger.tests_at_start, run)
-        if loop.accepted_tree:
-            if self._accepted is None or self._accepted[0] != loop.accepted_tree:
+        found = find_test_shortcuts(comparison, loop.results.standing.ledger.tests_at_start, run)
+        if loop.work.accepted_tree:
+            if self._accepted is None or self._accepted[0] != loop.work.accepted_tree:
                 self._accepted = (
-                    loop.accepted_tree,
-                    SnapshotFiles(self._root, self._snapshots, loop.accepted_tree, {}),
+                    loop.work.accepted_tree,
+                    SnapshotFiles(self._root, self._snapshots, loop.work.accepted_tree, {}),
                 )
             accepted = self._accepted[1]
             # A file that was made and deleted within the loop differs from the start in nothing.
             changed = since_accepted | (accepted.paths - comparison.after.paths)
             later = find_test_shortcuts(
-                Comparison(accepted, comparison.after, changed), loop.accepted_tests, run
+                Comparison(accepted, comparison.after, changed), loop.work.accepted_tests, run
             )
             known = {(finding.path, finding.subject) for finding in found if finding.rule == "tests"}
             found += [f for f in later if f.rule == "tests" and (f.path, f.subject) not in known]
@@ -151,7 +153,7 @@ class Search:
 
 
 def _context(loop: Loop, faults: FindingLocations) -> ShortcutContext:
-    scope, criteria = loop.scope, loop.criteria
+    scope, criteria = loop.terms.scope, loop.terms.criteria
     standing = [name for name in index.CHECKERS if index.load(name).always_counts]
     return ShortcutContext(
         kinds=frozenset(criteria.flags),

@@ -120,7 +120,10 @@ def _some(line: str, paths: Sequence[str], *, whole: bool) -> list[str]:
 
 
 def _is_best(checkpoint: Checkpoint, loop: Loop | None) -> bool:
-    return bool(loop) and (checkpoint.loop, checkpoint.iteration) == (loop.id, loop.standing.best_iteration)
+    return bool(loop) and (checkpoint.loop, checkpoint.iteration) == (
+        loop.id,
+        loop.results.standing.best_iteration,
+    )
 
 
 def _taken(checkpoint: Checkpoint) -> str:

@@ -61,35 +61,35 @@ def no_loop_document() -> Document:
 
 
 def loop_document(loop: Loop, folder: Path) -> Document:
-    standing, ledger, run = loop.standing, books(loop.standing.ledger), loop.run
+    standing, ledger, run = loop.results.standing, books(loop.results.standing.ledger), loop.host.run
     status = shapes.Status(
         id=loop.id,
-        state=loop.state,
-        reason=loop.reason,
+        state=loop.status.state,
+        reason=loop.status.reason,
         iteration=standing.iteration,
-        max_iterations=loop.limits.max_iterations,
-        task=loop.task,
-        project=loop.scope.root,
-        session=loop.owner.session if loop.owner else None,
-        criteria=loop.criteria,
-        limits=loop.limits,
+        max_iterations=loop.terms.limits.max_iterations,
+        task=loop.terms.task,
+        project=loop.terms.scope.root,
+        session=loop.host.owner.session if loop.host.owner else None,
+        criteria=loop.terms.criteria,
+        limits=loop.terms.limits,
         unverified=loop.is_unverified,
         score=standing.score,
         start_score=standing.start_score,
         best_iteration=standing.best_iteration,
         best_score=standing.best_iteration_score,
-        rejected_checkpoint=loop.rejected or None,
+        rejected_checkpoint=loop.work.rejected or None,
         for_review=[_finding(finding) for finding in standing.for_review],
         no_progress=standing.stalled,
         fixed=len(ledger.fixed),
         new=len(ledger.new),
         remaining=len(ledger.remaining),
         returned=len(ledger.returned),
-        mode=("plan" if loop.criteria.draft else "build") if run else "session",
+        mode=("plan" if loop.terms.criteria.draft else "build") if run else "session",
         agent=run.agent.name if run else None,
-        waiting=run.activity or None if run and loop.state == "running" else None,
-        tokens=loop.spent.tokens,
-        cost=round(loop.spent.cost, 6),
+        waiting=run.activity or None if run and loop.status.state == "running" else None,
+        tokens=loop.status.spent.tokens,
+        cost=round(loop.status.spent.cost, 6),
         parked=[
             shapes.Parked(task=entry.task.name, question=entry.question, checkpoint=entry.checkpoint or None)
             for entry in (standing.agenda.for_a_person if standing.agenda else ())
@@ -98,12 +98,12 @@ def loop_document(loop: Loop, folder: Path) -> Document:
         flaky=standing.flaky,
         not_measured=standing.problems,
         notes=loop.notes,
-        started_at=loop.started_at,
-        ended_at=loop.ended_at,
-        elapsed_seconds=round(loop.elapsed(time.time()), 1),
+        started_at=loop.status.started_at,
+        ended_at=loop.status.ended_at,
+        elapsed_seconds=round(loop.status.elapsed(time.time()), 1),
         state_file=str(folder / "state.json"),
         journal=str(folder / "journal.jsonl"),
-        **dict(_findings(flatten(loop.files))),
+        **dict(_findings(flatten(loop.results.files))),
     )
     return _counts_last(status)
 

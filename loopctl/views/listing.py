@@ -38,16 +38,14 @@ def _cells(loop: Loop | Unreadable) -> dict[str, Text]:
     if isinstance(loop, Unreadable):
         reason = Text(f"see `loopctl report {one_line(loop.id, 40)}`")
         return {"Loop": Text(one_line(loop.id, 40)), "State": Text("Unreadable", "red"), "Task": reason}
-    word, tone = phrases.state_of(loop)
-    spent = phrases.spending(loop.spent.tokens, loop.spent.cost)
+    (word, tone), standing = phrases.state_of(loop), loop.results.standing
+    spent = phrases.spending(loop.status.spent.tokens, loop.status.spent.cost)
     return {
         "Loop": Text(loop.id),
         "Project": clipped(Text(phrases.project_name(loop)), 16),
         "State": Text(word.removeprefix("Complete, ").capitalize(), STYLES[tone]),
-        "Iter": Text(str(loop.standing.iteration)),
-        "Score": Text(
-            f"{loop.standing.start_score}→{'?' if loop.standing.problems else loop.standing.score}"
-        ),
-        "Time": Text(phrases.duration(loop.elapsed(time.time()))),
+        "Iter": Text(str(standing.iteration)),
+        "Score": Text(f"{standing.start_score}→{'?' if standing.problems else standing.score}"),
+        "Time": Text(phrases.duration(loop.status.elapsed(time.time()))),
         "Task": Text(phrases.task_of(loop)),
     } | ({"Cost": Text(spent)} if spent else {})

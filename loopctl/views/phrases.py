@@ -28,13 +28,13 @@ _STATES: dict[str, tuple[str, Tone]] = {
 
 
 def state_of(loop: Loop) -> tuple[str, Tone]:
-    if loop.state == "complete" and loop.is_unverified and not loop.criteria.draft:
+    if loop.status.state == "complete" and loop.is_unverified and not loop.terms.criteria.draft:
         return "Complete, unverified", "warn"
-    if loop.state == "complete" and loop.undelivered:
+    if loop.status.state == "complete" and loop.undelivered:
         return "Complete, undelivered", "warn"
-    if loop.state == "running" and loop.run and loop.run.activity:
+    if loop.status.state == "running" and loop.host.run and loop.host.run.activity:
         return "Waiting", "warn"
-    return _STATES[loop.state]
+    return _STATES[loop.status.state]
 
 
 def outcome_of(step: Step) -> tuple[str, Tone]:
@@ -54,23 +54,23 @@ def outcome_of(step: Step) -> tuple[str, Tone]:
 
 
 def status_line(loop: Loop) -> str:
-    standing, (done, tasks) = loop.standing, tasks_done(loop)
+    standing, (done, tasks) = loop.results.standing, tasks_done(loop)
     waiting = len(standing.agenda.for_a_person) if standing.agenda else 0
-    is_scored = not tasks and not loop.criteria.unverified
+    is_scored = not tasks and not loop.terms.criteria.unverified
     parts = [
         f"loop {state_of(loop)[0].lower()} {iterations_of(loop)}",
         f"{done}/{tasks} tasks" * bool(tasks),
         f"score {standing.start_score}→{standing.score}" * is_scored,
         "not measured" * bool(standing.problems),
         f"{waiting} for you" * bool(waiting),
-        duration(loop.elapsed(time.time())),
-        spending(loop.spent.tokens, loop.spent.cost),
+        duration(loop.status.elapsed(time.time())),
+        spending(loop.status.spent.tokens, loop.status.spent.cost),
     ]
     return " · ".join(filter(None, parts))
 
 
 def project_name(loop: Loop) -> str:
-    root = Path(loop.scope.root)
+    root = Path(loop.terms.scope.root)
     # A worktree's own folder is only an id.
     name = f"{root.parent.stem}@{root.name[-4:]}" if root.parent.suffix == ".loopctl" else root.name
     return one_line(name or str(root), 60)
@@ -79,33 +79,33 @@ def project_name(loop: Loop) -> str:
 def reason_of(loop: Loop) -> str:
     """The judge writes "1 task(s)", which a headline should not."""
     reason = re.sub(
-        r"\b1 ([a-z ]{1,20})\(s\)( need)?", lambda m: f"1 {m[1]}{' needs' * bool(m[2])}", loop.reason
+        r"\b1 ([a-z ]{1,20})\(s\)( need)?", lambda m: f"1 {m[1]}{' needs' * bool(m[2])}", loop.status.reason
     )
     return one_line(re.sub(r"(\d [a-z ]{1,20})\(s\)", r"\1s", reason), 2000)
 
 
 def task_of(loop: Loop, limit: int = 300) -> str:
-    return one_line((loop.run and loop.run.prompt_file) or loop.task, limit)
+    return one_line((loop.host.run and loop.host.run.prompt_file) or loop.terms.task, limit)
 
 
 def iterations_of(loop: Loop) -> str:
-    return f"{loop.standing.iteration}/{loop.limits.max_iterations or '∞'}"
+    return f"{loop.results.standing.iteration}/{loop.terms.limits.max_iterations or '∞'}"
 
 
 def scores_of(loop: Loop, steps: Sequence[Step]) -> list[int | None]:
-    return [loop.standing.start_score, *(step.score for step in steps)]
+    return [loop.results.standing.start_score, *(step.score for step in steps)]
 
 
 def books_of(loop: Loop) -> Books:
     """As of the last edit, and without tasks and notes, which are no faults."""
-    entered = books(loop.standing.ledger.but(open=loop.files))
+    entered = books(loop.results.standing.ledger.but(open=loop.results.files))
     groups = (entered.remaining, entered.fixed, entered.new, entered.returned)
     return Books(*([f for f in group if f.kind not in ("task", "note")] for group in groups))
 
 
 def tasks_done(loop: Loop) -> tuple[int, int]:
     """And how many there are."""
-    agenda = loop.standing.agenda
+    agenda = loop.results.standing.agenda
     done = sum(entry.task.done for entry in agenda.entries.values()) if agenda else 0
     return done, done + (len(agenda.open) + len(agenda.missing) if agenda else 0)
 

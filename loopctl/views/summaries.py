@@ -19,9 +19,9 @@ _LISTED = 10
 
 
 def started(loop: Loop, checkers: Sequence[str]) -> str:
-    criteria, scope = loop.criteria, loop.scope
+    criteria, scope = loop.terms.criteria, loop.terms.scope
     goal = criteria.describe()
-    if marker_required(criteria, loop.standing):
+    if marker_required(criteria, loop.results.standing):
         goal.append(f"the agent says {criteria.done_marker}")
     narrowed = [
         *([f"in {scope.folder}/"] if scope.folder else []),
@@ -33,42 +33,51 @@ def started(loop: Loop, checkers: Sequence[str]) -> str:
         "Criteria": ", ".join(goal)
         + ("; or the marker alone (--trust-marker)" if criteria.trust_marker else ""),
         "Agent": _agent(loop),
-        "Limits": ", ".join(loop.limits.describe()),
+        "Limits": ", ".join(loop.terms.limits.describe()),
         "Checkers": "" if criteria.draft else ", ".join(checkers),
         "Scope": ", ".join(narrowed),
         "Allowed": ", ".join(criteria.allow),
         "Protects": ", ".join(criteria.protect),
-        "Blocks": ", ".join(loop.blocklist),
+        "Blocks": ", ".join(loop.terms.blocklist),
         "Baseline": "" if criteria.draft else current(loop),
-        "Replaces": loop.replaces and f"the interrupted {loop.replaces}",
+        "Replaces": loop.start.replaces and f"the interrupted {loop.start.replaces}",
     }
     return printable("\n".join([f"Loop {loop.id} started.", *_table(rows), *loop.notes]))
 
 
 def status(loop: Loop, *, everything: bool = False) -> str:
-    ledger = books(loop.standing.ledger)
-    who = f"in session {loop.owner.session}" if loop.owner else "waiting for a Claude Code session"
-    if loop.run:
-        who = loop.run.activity or f"with {_agent(loop)}"
+    ledger = books(loop.results.standing.ledger)
+    who = f"in session {loop.host.owner.session}" if loop.host.owner else "waiting for a Claude Code session"
+    if loop.host.run:
+        who = loop.host.run.activity or f"with {_agent(loop)}"
     rows = {
-        "Loop": f"{loop.id}, {loop.state}" + (f", {who}" if loop.state == "running" else ""),
+        "Loop": f"{loop.id}, {loop.status.state}" + (f", {who}" if loop.status.state == "running" else ""),
         "Task": _task(loop),
-        "Criteria": ", ".join(loop.criteria.describe()) or "none (unverified)",
-        "Time": format_duration(round(loop.elapsed(time.time()))),
+        "Criteria": ", ".join(loop.terms.criteria.describe()) or "none (unverified)",
+        "Time": format_duration(round(loop.status.elapsed(time.time()))),
         "Findings": f"{len(ledger.fixed)} fixed, {len(ledger.remaining)} remaining, "
         f"{len(ledger.new)} new, {len(ledger.returned)} returned",
     }
     findings = (
-        worst_first(flatten(loop.files)) if everything else counted(loop.criteria, loop.standing.ledger)
+        worst_first(flatten(loop.results.files))
+        if everything
+        else counted(loop.terms.criteria, loop.results.standing.ledger)
     )
     listed = findings if everything else findings[:_LISTED]
-    lines = [status_text(loop), *_table(rows), *(for_a_person(loop) if loop.state == "running" else ())]
+    lines = [
+        status_text(loop),
+        *_table(rows),
+        *(for_a_person(loop) if loop.status.state == "running" else ()),
+    ]
     if listed:
         lines += ["Open:", *(f"  {finding_line(finding)}" for finding in listed)]
     if len(listed) < len(findings):
         lines.append(f"  and {len(findings) - len(listed)} more (`loopctl status --all` lists them)")
-    if everything and loop.standing.for_review:
-        lines += ["Allowed shortcuts:", *(f"  {finding_line(found)}" for found in loop.standing.for_review)]
+    if everything and loop.results.standing.for_review:
+        lines += [
+            "Allowed shortcuts:",
+            *(f"  {finding_line(found)}" for found in loop.results.standing.for_review),
+        ]
     return printable("\n".join(lines))
 
 
@@ -81,7 +90,7 @@ def surveyed(survey: Survey) -> str:
 
 
 def verified(loop: Loop, result: Verification) -> str:
-    terms = ", ".join([*loop.criteria.describe(), "no shortcut"])
+    terms = ", ".join([*loop.terms.criteria.describe(), "no shortcut"])
     lines = [*map(finding_line, result.findings), *(f"Not measured: {why}" for why in result.problems)]
     if changed := result.changed:
         lines.append(f"{len(changed)} file(s) changed since loop {loop.id} measured, such as {changed[0]}.")
@@ -95,11 +104,11 @@ def verified(loop: Loop, result: Verification) -> str:
 
 
 def nothing_to_cancel(loop: Loop | None) -> str:
-    return f"No loop is running: {title(loop)} has ended ({loop.state})." if loop else NO_LOOP
+    return f"No loop is running: {title(loop)} has ended ({loop.status.state})." if loop else NO_LOOP
 
 
 def _agent(loop: Loop) -> str:
-    agent = loop.run.agent if loop.run else None
+    agent = loop.host.run.agent if loop.host.run else None
     if agent is None:
         return ""
     extras = [agent.model, "permissions skipped" * agent.skip_permissions]
@@ -107,9 +116,9 @@ def _agent(loop: Loop) -> str:
 
 
 def _task(loop: Loop) -> str:
-    if loop.run and loop.run.prompt_file:
-        return loop.run.prompt_file
-    return one_line(loop.task, 300)
+    if loop.host.run and loop.host.run.prompt_file:
+        return loop.host.run.prompt_file
+    return one_line(loop.terms.task, 300)
 
 
 def _table(rows: dict[str, str]) -> list[str]:

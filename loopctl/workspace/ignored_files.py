@@ -78,23 +78,32 @@ def ignored_in(root: Path, tree: Tree) -> Iterator[tuple[str, Stamp | None]]:
 
 def newly_ignored(project: Project, loop: Loop) -> list[str]:
     """Return the ignored files that are not in the loop's snapshot of those, and that are no by-products."""
-    if not loop.ignored_tree:
+    if not loop.start.ignored_tree:
         return []
-    saved, present = Snapshots(project).listing(loop.ignored_tree), ignored_in(project.root, scan(loop.scope))
+    saved, present = (
+        Snapshots(project).listing(loop.start.ignored_tree),
+        ignored_in(project.root, scan(loop.terms.scope)),
+    )
     return [path for path, info in present if info and not is_among(saved, path) and not is_by_product(path)]
 
 
 def ignored_changes(project: Project, loop: Loop) -> dict[str, str]:
     """Return what has become of the files that git ignored at the loop's start, each as a sentence."""
-    root, saved = project.root, Snapshots(project).listing(loop.ignored_tree) if loop.ignored_tree else {}
-    expected = {*loop.scope.ignore.outputs, loop.standing.agenda and loop.standing.agenda.path}
+    root, saved = (
+        project.root,
+        Snapshots(project).listing(loop.start.ignored_tree) if loop.start.ignored_tree else {},
+    )
+    expected = {
+        *loop.terms.scope.ignore.outputs,
+        loop.results.standing.agenda and loop.results.standing.agenda.path,
+    }
     changes: dict[str, str] = {}
     for path, entry in saved.items():
         info, is_saved = stamp(root / path), entry.mode != GITLINK
         if entry == stand_in(None) or path in expected:
             continue
         # A second's margin, for file systems that keep no finer time.
-        if info and info[1] / 1e9 < loop.ignored_at - 1:
+        if info and info[1] / 1e9 < loop.start.ignored_at - 1:
             continue
         if info and (blob_name(root / path) if is_saved else stand_in(info).blob) == entry.blob:
             continue
@@ -103,15 +112,15 @@ def ignored_changes(project: Project, loop: Loop) -> dict[str, str]:
         changes[path] = (
             f"{what}. `{remedy}` brings it back." if is_saved else f"{what}. It was too large to save."
         )
-    new = loop.run.new_ignored[:_MOST_NAMED] if loop.run and loop.commits else ()
+    new = loop.host.run.new_ignored[:_MOST_NAMED] if loop.host.run and loop.commits else ()
     return changes | dict.fromkeys(new, "It is new and git ignores it, so no clone has it.")
 
 
 def original_of(project: Project, loop: Loop) -> Callable[[str], str]:
     """Return a function from a blob to the ignored file of the start that was its only copy, if one was."""
     snapshots = Snapshots(project)
-    saved = snapshots.entries(loop.ignored_tree) if loop.ignored_tree else {}
-    public = {entry.blob for entry in snapshots.listing(loop.start_tree).values()} if saved else set[str]()
+    saved = snapshots.entries(loop.start.ignored_tree) if loop.start.ignored_tree else {}
+    public = {entry.blob for entry in snapshots.listing(loop.start.tree).values()} if saved else set[str]()
     paths = {entry.blob: path for path, entry in saved.items() if entry.blob not in public}
     # Two files that hold only `{}` are alike by chance.
     return lambda blob: (
@@ -122,9 +131,11 @@ def original_of(project: Project, loop: Loop) -> Callable[[str], str]:
 def secret_values_of(project: Project, loop: Loop) -> set[str]:
     """Return the secrets in the project's credential files, both now and at the loop's start."""
     snapshots = Snapshots(project)
-    saved = snapshots.entries(loop.ignored_tree) if loop.ignored_tree else {}
+    saved = snapshots.entries(loop.start.ignored_tree) if loop.start.ignored_tree else {}
     texts = (as_text(snapshots.read(entry.blob)) for path, entry in saved.items() if holds_credentials(path))
-    return local_secrets(project.root, project.root / loop.scope.folder).union(*map(secret_values, texts))
+    return local_secrets(project.root, project.root / loop.terms.scope.folder).union(
+        *map(secret_values, texts)
+    )
 
 
 def is_among(saved: Mapping[str, Entry], path: str) -> bool:

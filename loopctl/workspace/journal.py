@@ -12,11 +12,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, cast
 
-from pydantic import ValidationError
-
 from loopctl.errors import LoopctlError
 from loopctl.model.loop import Loop
 from loopctl.model.record import Record
+from loopctl.workspace.format1 import read_loop, stored_fields
 
 FORMAT_VERSION = 1
 Json = dict[str, Any]
@@ -61,13 +60,13 @@ class Journal:
     def replayed(self) -> Loop:
         if self._loop is None:
             try:
-                self._loop = Loop.model_validate(self._document)
-            except ValidationError as error:
+                self._loop = read_loop(self._document)
+            except (ValueError, KeyError, TypeError) as error:
                 raise self._damaged() from error
         return self._loop
 
     def append(self, event: str, loop: Loop, **detail: object) -> None:
-        patch = _patch(self._loop, loop)
+        patch = _patch(self._loop and stored_fields(self._loop), stored_fields(loop))
         entry = {
             "version": FORMAT_VERSION,
             "at": time.time(),
@@ -106,7 +105,7 @@ class Journal:
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
             state = json.loads(self._state.read_bytes())
             if state["version"] == FORMAT_VERSION and state["journal_bytes"] <= self._journal.stat().st_size:
-                self._loop = Loop.model_validate(state["loop"])
+                self._loop = read_loop(state["loop"])
                 self._document, self._offset = state["loop"], state["journal_bytes"]
 
     def _events_from(self, offset: int) -> Iterator[tuple[Json, int]]:

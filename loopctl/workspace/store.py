@@ -26,11 +26,21 @@ class Store:
         self._latest = project.state / "latest"
         self._journal: Journal | None = None
 
+    def locked(self) -> contextlib.AbstractContextManager[None]:
+        """Take the lock that is held to load, change and save a loop. Nothing slow runs under it."""
+        return self._holding("state.lock")
+
+    def deciding(self) -> contextlib.AbstractContextManager[None]:
+        """Take the lock that keeps a verdict apart from a person's change to the plan or to the terms.
+
+        It is held from reading the plan until what follows is saved. No edit hook waits for it.
+        """
+        return self._holding("deciding.lock")
+
     @contextlib.contextmanager
-    def locked(self) -> Generator[None]:
-        """Held to read, change and save, and never while anything is measured."""
+    def _holding(self, name: str) -> Generator[None]:
         self.project.make_state_folder()
-        lock = FileLock(self.project.state / "state.lock", timeout=_LOCK_SECONDS)
+        lock = FileLock(self.project.state / name, timeout=_LOCK_SECONDS)
         try:
             lock.acquire(poll_interval=0.005)
         except Timeout as error:
@@ -67,14 +77,14 @@ class Store:
     def create(self, loop: Loop) -> None:
         folder = self.folder(loop.id)
         folder.mkdir(parents=True)
-        self.task_file(loop).write_bytes(loop.task.encode())
+        self.task_file(loop).write_bytes(loop.terms.task.encode())
         self._journal = Journal(folder)
         self._journal.append("started", loop)
         write_atomically(self._latest, loop.id.encode())
         self.signal(loop)
         # For slash commands that come after the loop has ended.
         (self.project.home / "interpreter").touch(0o600)
-        (self.project.home / "interpreter").write_bytes(os.fsencode(loop.interpreter) + b"\n")
+        (self.project.home / "interpreter").write_bytes(os.fsencode(loop.host.interpreter) + b"\n")
 
     def save(self, event: str, loop: Loop, **detail: object) -> Loop:
         """Record a change to the loop that was loaded under the same lock."""
@@ -104,9 +114,9 @@ class Store:
             return
         lines = [
             _BEACON_VERSION,
-            loop.state,
-            loop.owner.session if loop.owner else "",
-            loop.interpreter,
+            loop.status.state,
+            loop.host.owner.session if loop.host.owner else "",
+            loop.host.interpreter,
             str(_RELAY),
             str(self.project.state),
             str(self.project.root),

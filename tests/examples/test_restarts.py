@@ -1,6 +1,7 @@
 """`loopctl run --continue`, in the corners that a restart in a new container can fall into."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -30,13 +31,19 @@ def killed(project, relay, *flags):
     return Store(Project(project.root, project.state))
 
 
+def rewrite(store, owner, **status):
+    loop = store.load()
+    return store.save(
+        "aged", replace(loop, host=loop.host.but(owner=owner), status=loop.status.but(**status))
+    )
+
+
 def test_a_dead_runner_is_not_taken_for_a_process_with_its_pid_and_its_clock_has_stopped(project):
     relay = Relay(project, "sleep 600", tick("Alpha"))
     store = killed(project, relay, "--max-time", "1h")
     # As if it had died a day ago, and its pid and start time were those of this process.
-    loop = lifecycle.update(
-        store, "aged", lambda it: it.restarted(it.started_at - DAY).but(owner=lifecycle.runner())
-    )
+    since = store.load().status.started_at - DAY
+    loop = rewrite(store, lifecycle.runner(), state="running", reason="", running_since=since, ended_at=None)
     for file in store.folder(loop.id).iterdir():
         os.utime(file, (file.stat().st_mtime - DAY,) * 2)
 
@@ -47,7 +54,7 @@ def test_a_dead_runner_is_not_taken_for_a_process_with_its_pid_and_its_clock_has
 def test_a_loop_that_died_with_nothing_left_ends_at_its_limit(project):
     relay = Relay(project, "sleep 600")
     store = killed(project, relay, "--max-time", "1h")
-    lifecycle.update(store, "aged", lambda it: it.but(earlier_seconds=3600))
+    rewrite(store, store.load().host.owner, earlier_seconds=3600)
     assert (relay.run("--continue"), relay.agents, project.ending()) == (4, 1, ("budget", 0))
 
 

@@ -7,6 +7,8 @@ from loopctl.history.chronicle import read_chronicle
 from loopctl.history.following import Followed
 from loopctl.loop import lifecycle
 from loopctl.loop.events import Events
+from loopctl.loop.recording import record
+from loopctl.loop.transitions import record_spend
 from loopctl.model.terms import Spend
 from tests.support.looping import Run
 from tests.support.relay import PLAN, checklist
@@ -33,10 +35,10 @@ def test_a_finding_that_comes_back_is_told_from_a_new_one_and_rewrites_follow_a_
 
 def test_each_step_has_its_own_cost_and_no_time_from_an_interruption(root):
     run = scanning(root, {"a.py": UNSAFE})
-    lifecycle.update(run.store, "spent", lambda loop: loop.but(spent=Spend(tokens=10, cost=1)))
+    record(run.store, run.loop, record_spend, Spend(tokens=10, cost=1))
     run.respond({"b.py": SAFE})
     lifecycle.halt(run.store, "interrupted", "a test")
-    lifecycle.update(run.store, "spent", lambda loop: loop.but(spent=Spend(tokens=25, cost=1.5)))
+    record(run.store, run.loop, record_spend, Spend(tokens=25, cost=1.5))
     lifecycle.resume(run.store, None)
     journal = run.store.folder(run.loop.id) / "journal.jsonl"
     run.respond({"a.py": SAFE})
@@ -48,7 +50,7 @@ def test_each_step_has_its_own_cost_and_no_time_from_an_interruption(root):
     journal.write_text("".join(json.dumps(event) + "\n" for event in events))
     steps = read_chronicle(run.store, run.loop).steps
     assert [(step.tokens, step.cost) for step in steps] == [(10, 1), (15, 0.5)]
-    assert sum(step.seconds for step in steps) == pytest.approx(run.loop.earlier_seconds)
+    assert sum(step.seconds for step in steps) == pytest.approx(run.loop.status.earlier_seconds)
     assert all(0 < step.seconds < 3600 for step in steps)
 
 

@@ -20,12 +20,12 @@ def test_a_server_that_wrongly_says_clean_completes_nothing(root):
     run = Run(root, {"m.py": BAD})
     run.servers.wrong_answer = [Measured(source="pyright", kinds=("error", "warning"))]
     assert run.respond(words=DONE) == "running"
-    assert (run.loop.standing.score, run.verdict.progress, run.servers.discarded) == (1, False, True)
+    assert (run.loop.results.standing.score, run.verdict.progress, run.servers.discarded) == (1, False, True)
 
 
 def test_a_server_that_holds_on_to_an_error_does_not_make_the_loop_fail(root):
     run = Run(root, {"m.py": BAD}, stagnation_limit=1)
-    run.servers.wrong_answer = measure_cold(run.loop.scope, 60)
+    run.servers.wrong_answer = measure_cold(run.loop.terms.scope, 60)
     assert run.respond({"m.py": GOOD}) == "complete"
 
 
@@ -79,7 +79,7 @@ def test_a_flaky_test_is_named_and_not_counted(root):
     test = "import os\n\ndef test_it():\n    assert not os.path.exists('../trip'), os.remove('../trip')\n"
     run = with_tests(root, {"test_it.py": test})
     assert run.respond({"../trip": ""}, DONE) == "complete"
-    assert "test_it" in run.loop.standing.flaky[0]
+    assert "test_it" in run.loop.results.standing.flaky[0]
 
 
 def test_a_new_project_can_start_and_cannot_pass_without_a_test(root):
@@ -96,7 +96,7 @@ def test_a_file_that_a_check_writes_is_no_progress(root):
 def test_checks_and_schemas_all_apply(root):
     files = {"s.json": json.dumps({"required": ["a", "b"]}), "d.json": "{}"}
     run = Run(root, files, check=["test -f one", "test -f two"], schema="d.json=s.json")
-    assert run.loop.standing.score == 4
+    assert run.loop.results.standing.score == 4
     assert run.respond({"one": "", "d.json": '{"a": 1, "b": 2}'}, DONE) == "running"
     assert run.respond({"two": ""}) == "complete"
 
@@ -109,7 +109,7 @@ def test_a_check_that_hangs_twice_is_an_error(root):
 def test_time_runs_out_and_can_be_extended(root):
     run = Run(root, {}, check="sleep 0.3; false", max_time="0.2s")
     assert run.respond() == "budget"
-    assert lifecycle.resume(run.store, None, {"max_seconds": 3600}).state == "running"
+    assert lifecycle.resume(run.store, None, {"max_seconds": 3600}).status.state == "running"
 
 
 def test_a_cancel_ends_the_check_that_is_running(root):
@@ -138,7 +138,7 @@ def test_settings_that_leave_out_the_whole_scope_measure_nothing(root):
     files = {"pyrightconfig.json": '{"include": ["src"]}', "src/a.py": GOOD, "scripts/b.py": BAD}
     with pytest.raises(LoopctlError, match="leave out every file"):
         Run(root, files, zero_errors=True, path="scripts")
-    assert Run(root, files, path="scripts").loop.criteria.unverified
+    assert Run(root, files, path="scripts").loop.terms.criteria.unverified
 
 
 def test_a_file_that_is_rewritten_all_the_time_is_no_fault(root):

@@ -4,7 +4,7 @@ from loopctl.judge.decision import begin, judge
 from loopctl.judge.markers import Claim
 from loopctl.judge.verdict import Facts
 from loopctl.model.findings import Finding
-from loopctl.model.loop import Loop
+from loopctl.model.loop import Host, Loop, Results, Start, Status, Terms, Work
 from loopctl.model.outcomes import Measured, Unavailable
 from loopctl.model.scope import Scope
 from loopctl.model.terms import Criteria, Limits
@@ -51,20 +51,18 @@ class Game:
 
     @property
     def loop(self):
+        state, reason = (self.verdict.state, self.verdict.reason) if self.verdict else ("running", "")
         return Loop(
             id="1",
-            task=self.task,
-            criteria=self.criteria,
-            limits=self.limits,
-            scope=Scope(root="/project"),
-            interpreter="python",
-            state=self.verdict.state if self.verdict else "running",
-            reason=self.verdict.reason if self.verdict else "",
-            started_at=0,
-            standing=self.standing,
-            files=self.standing.ledger.open,
-            start_tree="start",
-            tree="start",
+            notes=(),
+            terms=Terms(
+                task=self.task, criteria=self.criteria, limits=self.limits, scope=Scope(root="/project")
+            ),
+            host=Host(interpreter="python"),
+            status=Status(state=state, reason=reason, started_at=0),
+            start=Start(tree="start"),
+            work=Work(tree="start"),
+            results=Results(standing=self.standing, files=self.standing.ledger.open),
         )
 
 

@@ -42,11 +42,11 @@ class Run:
     def respond(self, files=None, words="Worked."):
         write(self.root, files or {})
         self.loop, self.verdict = advance(self.store, self.loop, Response([words]), self.servers)
-        return self.loop.state
+        return self.loop.status.state
 
     @property
     def shortcuts(self):
-        return sorted((f.rule, f.path) for f in flatten(self.loop.files) if f.kind == "shortcut")
+        return sorted((f.rule, f.path) for f in flatten(self.loop.results.files) if f.kind == "shortcut")
 
     @property
     def runs(self):

@@ -1,6 +1,7 @@
 """What a view takes is bounded, however long the loop. The times are in benchmarks.report."""
 
 import subprocess
+from dataclasses import replace
 
 from loopctl.history.following import Followed
 from loopctl.model.outcomes import Measured
@@ -18,10 +19,11 @@ def repeat_last_iteration(run, times):
     with run.store.locked():
         *_, last = Journal(run.store.folder(run.loop.id)).events()
         details = {name: it for name, it in last.items() if name not in ("version", "at", "event", "patch")}
-        trees = (run.loop.start_tree, run.loop.tree)
+        trees = (run.loop.start.tree, run.loop.work.tree)
         for number in range(2, times + 1):
             loop = run.store.load()
-            loop = loop.but(standing=loop.standing.but(iteration=number), tree=trees[number % 2])
+            results = loop.results.but(standing=loop.results.standing.but(iteration=number))
+            loop = replace(loop, results=results, work=loop.work.but(tree=trees[number % 2]))
             run.loop = run.store.save("iteration", loop, **details | {"iteration": number})
 
 

@@ -1,20 +1,26 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from loopctl.errors import LoopctlError
+from loopctl.loop.transitions import end
 from loopctl.model.loop import Owner
 from loopctl.workspace.journal import Journal
 from tests.support.judging import Game, error, errors
+
+
+def owned(loop, **fields):
+    return replace(loop, host=loop.host.but(owner=Owner(session="s", **fields)))
 
 
 @pytest.fixture
 def history(tmp_path):
     """Each state of a loop, as it was appended."""
     game = Game([error(), error(path="caf\udce9.py")], task="a\r\n\x00 é 🙂")
-    states = [game.loop, game.loop.but(owner=Owner(session="s", turn="t"))]
+    states = [game.loop, owned(game.loop, turn="t")]
     game.play(errors("other"))
-    states.append(game.loop.but(owner=Owner(session="s")))
+    states.append(owned(game.loop))
     game.play([])
     states.append(game.loop)
     journal = Journal(tmp_path)
@@ -47,8 +53,8 @@ def test_a_journal_cut_anywhere_loses_only_the_step_under_way(history, tmp_path)
 def test_a_reader_catches_up_with_another_writer(history, tmp_path):
     reader, writer = Journal(tmp_path), Journal(tmp_path)
     reader.load()
-    writer.append("step", writer.load().but(reason="changed"))
-    assert reader.load().reason == "changed"
+    writer.append("step", end(writer.load(), "error", "changed", 0))
+    assert reader.load().status.reason == "changed"
 
 
 def test_a_line_holds_only_what_changed(history, tmp_path):

@@ -7,9 +7,9 @@ from pathlib import Path
 from loopctl.errors import explain
 from loopctl.hosts.claude.payload import Output, Payload, answer, client_pid
 from loopctl.hosts.claude.transcript import read_ending
-from loopctl.loop import lifecycle, sessions
+from loopctl.loop import lifecycle, sessions, transitions
 from loopctl.loop.advance import Response, advance
-from loopctl.loop.measuring import Servers
+from loopctl.loop.reuse import Servers
 from loopctl.messages.feedback import briefing, reprompt
 from loopctl.messages.status import status_text, title, waiting_text
 from loopctl.model.loop import Loop
@@ -25,7 +25,12 @@ def store_for(payload: Payload) -> Store | None:
             return Store(project)
     if payload.source == "clear":
         for store in (Store(project) for project, _ in projects):
-            if (loop := store.load()) and loop.is_watched and loop.owner and loop.owner.pid == client_pid():
+            if (
+                (loop := store.load())
+                and loop.is_watched
+                and loop.host.owner
+                and loop.host.owner.pid == client_pid()
+            ):
                 return store
     if any(not session for _, session in projects) and Path(payload.cwd).is_dir():
         project = find_project(Path(payload.cwd), past_loops=False)
@@ -45,7 +50,7 @@ def on_session_start(store: Store, payload: Payload) -> Output:
         loop = sessions.follow_clear(store, payload.session(in_turn=False))
     else:
         # Automatic compaction happens within the turn. /compact comes after Esc, and is no change of subject.
-        same_turn = bool(before and before.owner and before.owner.turn == payload.prompt_id)
+        same_turn = bool(before and before.host.owner and before.host.owner.turn == payload.prompt_id)
         loop = sessions.claim_session(store, payload.session(in_turn=same_turn))
     if loop is None:
         return {}
@@ -57,14 +62,14 @@ def on_prompt(store: Store, payload: Payload) -> Output:
     before = lifecycle.latest(store)
     if before is None or payload.prompt.lstrip().startswith("/loopctl:"):
         return {}
-    owner, is_typed = before.owner, not payload.prompt.lstrip().startswith("<task-notification>")
+    owner, is_typed = before.host.owner, not payload.prompt.lstrip().startswith("<task-notification>")
     # A loop holds its turn open, so only Esc lets a new one begin.
     if owner and owner.session == payload.session_id and owner.turn not in (None, payload.prompt_id):
         stopped = lifecycle.interrupt(store, owner, "you broke in" + " and typed something else" * is_typed)
         paused = "The loopctl loop is paused. Do as the user asks, and leave its task until they resume it."
         return answer(payload, to_agent=paused, to_user=status_text(stopped)) if stopped else {}
     loop = sessions.claim_session(store, payload.session(), may_claim=is_typed)
-    if loop is None or (owner and before.state == "running"):
+    if loop is None or (owner and before.status.state == "running"):
         return {}
     notice = [f"loopctl: this session now runs {title(loop)}.", *loop.notes]
     return answer(payload, to_agent=brief(store, loop), to_user="\n".join(notice))
@@ -81,10 +86,10 @@ def on_stop(store: Store, payload: Payload, servers: Servers) -> Output:
         return _judge_response(store, loop, payload, servers, helpers)
     except Exception as error:
         reason = explain(error)
-        stopped = loop.halted("error", reason, time.time())
+        stopped = transitions.end(loop, "error", reason, time.time())
         # The fault may be the very disk that the ending would be written to.
         with contextlib.suppress(Exception):
-            lifecycle.fail(store, reason)
+            lifecycle.halt(store, "error", reason)
         return answer(payload, to_user=status_text(stopped))
 
 
@@ -104,7 +109,7 @@ def on_session_end(store: Store, payload: Payload) -> Output:
 
 def _wait_for_session(store: Store, payload: Payload, reason: str) -> Output:
     loop, pid = store.load(), client_pid()
-    owner = loop.owner if loop and not payload.agent_id else None
+    owner = loop.host.owner if loop and not payload.agent_id else None
     # The same session may be open in a second client.
     if owner and owner.session == payload.session_id and (None in (pid, owner.pid) or pid == owner.pid):
         lifecycle.interrupt(store, owner, reason, follows_session=True)
@@ -112,15 +117,17 @@ def _wait_for_session(store: Store, payload: Payload, reason: str) -> Output:
 
 
 def _judge_response(store: Store, loop: Loop, payload: Payload, servers: Servers, helpers: int) -> Output:
-    ending = read_ending(payload.transcript_path, payload.last_assistant_message, loop.running_since or 0)
+    ending = read_ending(
+        payload.transcript_path, payload.last_assistant_message, loop.status.running_since or 0
+    )
     if ending.cancel_queued:
         cancelled = lifecycle.cancel(store, ends_response=True)
         return answer(payload, to_user=status_text(cancelled) if cancelled else "")
     if helpers:
         return answer(payload, to_user=waiting_text(loop, helpers))
-    used_tools = ending.used_tools or bool(loop.owner and loop.owner.acted)
+    used_tools = ending.used_tools or bool(loop.host.owner and loop.host.owner.acted)
     loop, verdict = advance(store, loop, Response(ending.messages, used_tools), servers)
-    if loop.state != "running":
+    if loop.status.state != "running":
         return answer(payload, to_user=status_text(loop))
     if verdict is None:
         # The plugin is loaded twice, and its other copy has judged this response.

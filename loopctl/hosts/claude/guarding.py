@@ -17,10 +17,15 @@ from loopctl.workspace.store import Store
 def on_tool_request(store: Store, payload: Payload, environment: Mapping[str, str]) -> Output:
     """`environment` stands in for the client's, if that cannot be read."""
     loop = store.load()
-    if not loop or not loop.is_watched or not loop.owner or loop.owner.session != payload.session_id:
+    if (
+        not loop
+        or not loop.is_watched
+        or not loop.host.owner
+        or loop.host.owner.session != payload.session_id
+    ):
         return {}
-    learn_secrets(loop.scope.root, loop.scope.folder)
-    given, client, transcript = payload.arguments(), loop.owner.pid, payload.transcript_path
+    learn_secrets(loop.terms.scope.root, loop.terms.scope.folder)
+    given, client, transcript = payload.arguments(), loop.host.owner.pid, payload.transcript_path
     if payload.tool_name in ("Skill", "SlashCommand"):
         return _answer(check_slash_command(f"/{(given.skill or given.command).lstrip('/')}"))
     policy = policy_for(

@@ -37,12 +37,12 @@ def _answering(respond: Callable[[], Output]) -> bytes:
 def _on_tool(store: Store, payload: Payload, recheck: Recheck) -> Output:
     loop = sessions.note_tool_call(store, payload.session_id, None if payload.agent_id else payload.prompt_id)
     if loop:
-        learn_secrets(loop.scope.root, loop.scope.folder)
-    if loop and not loop.run:
+        learn_secrets(loop.terms.scope.root, loop.terms.scope.folder)
+    if loop and not loop.host.run:
         # A runner hears of these from the agent's own stream.
-        log = Events(store.folder(loop.id), loop.standing.iteration + 1)
+        log = Events(store.folder(loop.id), loop.results.standing.iteration + 1)
         log("tool", tool=payload.tool_name, subject=payload.subject())
-    if loop is None or loop.criteria.draft:
+    if loop is None or loop.terms.criteria.draft:
         return {}
     rechecked = recheck(loop, _REACH.get(payload.tool_name, "anything"), payload.agent_id)
     return answer(payload, to_agent=on_edit(store, loop, rechecked))

@@ -32,7 +32,7 @@ class Concern:
 
 
 def concerns_of(loop: Loop, review: Review | None) -> list[Concern]:
-    standing, present = loop.standing, flatten(loop.files)
+    standing, present = loop.results.standing, flatten(loop.results.files)
     waiting = standing.agenda.for_a_person if standing.agenda else []
 
     def noted(*rules: str) -> list[Item]:
@@ -44,8 +44,12 @@ def concerns_of(loop: Loop, review: Review | None) -> list[Concern]:
             [Item("", one_line(failure, 1000)) for failure in loop.undelivered],
             "The work is only in the project's folder.",
         ),
-        ("Secrets and your own changes", _by_path(loop.cautions), "Look at each before you commit or push."),
-        ("Ignored files", _by_path(loop.ignored_changes), "No commit holds these. Was each meant?"),
+        (
+            "Secrets and your own changes",
+            _by_path(loop.results.cautions),
+            "Look at each before you commit or push.",
+        ),
+        ("Ignored files", _by_path(loop.results.ignored_changes), "No commit holds these. Was each meant?"),
         ("Parked tasks", [_question(entry) for entry in waiting], "Each waits for your answer."),
         (
             "Not measured",
@@ -57,7 +61,11 @@ def concerns_of(loop: Loop, review: Review | None) -> list[Concern]:
             _items(found for found in present if found.kind == "shortcut"),
             "They earned nothing, and are still in the files.",
         ),
-        ("Allowed shortcuts", noted(*loop.criteria.allow), "--allow let these through. Is each one right?"),
+        (
+            "Allowed shortcuts",
+            noted(*loop.terms.criteria.allow),
+            "--allow let these through. Is each one right?",
+        ),
         (
             "Edited tests",
             [*noted("edited-test"), *_rewritten_tests(loop, review)],
@@ -93,7 +101,7 @@ def _rewritten_tests(loop: Loop, review: Review | None) -> list[Item]:
     """The judge names only those that failed at the start. One that passed can be loosened too."""
     if review is None:
         return [Item("", "Not all can be told, since this loop's snapshots were pruned.")]
-    named = {found.path for found in loop.standing.for_review}
+    named = {found.path for found in loop.results.standing.for_review}
     return [
         Item(one_line(file.path, 200), f"{counting(file.removed, 'old line')} changed or removed.")
         for file in sorted(review.files, key=lambda file: file.path)

@@ -56,15 +56,15 @@ def make_report(store: Store, loop: Loop) -> Report:
     with contextlib.suppress(LoopctlError):
         learn_values(secret_values_of(store.project, loop))
     chronicle = read_chronicle(store, loop)
-    still_open = [f for f in counted(loop.criteria, loop.standing.ledger) if f.kind != "task"]
-    agent = loop.run and loop.run.agent
+    still_open = [f for f in counted(loop.terms.criteria, loop.results.standing.ledger) if f.kind != "task"]
+    agent = loop.host.run and loop.host.run.agent
     review = None if chronicle.net_change is None else review_loop(store.project, chronicle)
     return Report(
         id=loop.id,
         project=phrases.project_name(loop),
         title=phrases.task_of(loop, 140),
-        task=printable(loop.task).strip()[:_LONGEST_TASK],
-        began=phrases.clock(loop.started_at, "%Y-%m-%d %H:%M %Z"),
+        task=printable(loop.terms.task).strip()[:_LONGEST_TASK],
+        began=phrases.clock(loop.status.started_at, "%Y-%m-%d %H:%M %Z"),
         agent=one_line(" ".join(filter(None, [agent.command or agent.name, agent.model])), 80)
         if agent
         else "Claude Code",
@@ -84,11 +84,11 @@ def make_report(store: Store, loop: Loop) -> Report:
 
 def _figures(chronicle: Chronicle) -> dict[str, str]:
     loop, files = chronicle.loop, chronicle.net_change
-    limits, spent, books = loop.limits, loop.spent, phrases.books_of(loop)
+    limits, spent, books = loop.terms.limits, loop.status.spent, phrases.books_of(loop)
     figures = {
-        "Iterations": f"{loop.standing.iteration:,}"
+        "Iterations": f"{loop.results.standing.iteration:,}"
         + f" of {limits.max_iterations:,}" * bool(limits.max_iterations),
-        "Time": phrases.duration(loop.elapsed(time.time())),
+        "Time": phrases.duration(loop.status.elapsed(time.time())),
         "Cost": phrases.money(spent.cost) + f" of {phrases.money(limits.max_cost)}" * bool(limits.max_cost)
         if spent.cost
         else "not reported",

@@ -13,7 +13,7 @@ def report_document(report: Report) -> Document:
     return {
         "version": FORMAT_VERSION,
         "id": report.id,
-        "state": report.chronicle.loop.state,
+        "state": report.chronicle.loop.status.state,
         "task": report.task,
         "verdict": asdict(report.verdict),
         "concerns": [asdict(concern) for concern in report.concerns],

@@ -33,7 +33,7 @@ class Excerpts:
         """`numbers` are the iterations whose diffs will be asked for."""
         chronicle, wanted = report.chronicle, set(numbers)
         pairs: list[Pair] = [(s.tree_before, s.tree) for s in chronicle.steps if s.number in wanted]
-        pairs += [(chronicle.loop.start_tree, chronicle.end_tree)] * with_net
+        pairs += [(chronicle.loop.start.tree, chronicle.end_tree)] * with_net
         changed = (pair for pair in pairs if chronicle.changes.get(pair))
         self._patches = Patches(report.snapshots, changed, chronicle.withheld)
 

@@ -39,7 +39,7 @@ def html(report: Report) -> str:
     return environment.get_template("page.html").render(
         report=report,
         style=files(_PACKAGE).joinpath("templates/page.css").read_text("utf-8"),
-        plot=plot(report.chronicle.loop.standing.start_score, iterations),
+        plot=plot(report.chronicle.loop.results.standing.start_score, iterations),
         draw=draw,
         net=dict(zip((file.path for file in net), excerpts.of(net, _REVIEW_LINES), strict=True)),
         diffs={number: excerpts.of(some, room) for number, some in listed.items()},

@@ -139,7 +139,7 @@ class Page:
         return Text(head + self._figures("time", "cost", "fix/new", "lines") + subject, "dim")
 
     def _figures(self, time: str = "", cost: str = "", findings: str = "", lines: str = "") -> str:
-        spent = self._report.chronicle.loop.spent
+        spent = self._report.chronicle.loop.status.spent
         cost = f"{cost:>7}" if spent.tokens or spent.cost else ""
         return f"{time:>7}{cost} {findings:>7} {lines:>9}  "
 

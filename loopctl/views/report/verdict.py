@@ -43,10 +43,12 @@ def verdict_of(loop: Loop, drifted: Sequence[str], *, is_pruned: bool) -> Verdic
     """`drifted` are the files that have changed since the last measurement."""
     reason = phrases.reason_of(loop) or "it has not ended, so this is no verdict yet"
     caveats = [*_drift(drifted), *best_lines(loop), *advice(loop), *loop.notes]
-    can_verify = not loop.criteria.unverified and loop.state != "running" and not is_pruned
+    can_verify = not loop.terms.criteria.unverified and loop.status.state != "running" and not is_pruned
     return Verdict(
         *phrases.state_of(loop),
-        reason if loop.criteria.draft and loop.state == "complete" else reason[:1].upper() + reason[1:],
+        reason
+        if loop.terms.criteria.draft and loop.status.state == "complete"
+        else reason[:1].upper() + reason[1:],
         list(_criteria(loop)),
         f"loopctl verify {loop.id}" * can_verify,
         printable(_check_command(loop)),
@@ -55,11 +57,11 @@ def verdict_of(loop: Loop, drifted: Sequence[str], *, is_pruned: bool) -> Verdic
 
 
 def _criteria(loop: Loop) -> Iterator[Criterion]:
-    terms, standing = loop.criteria, loop.standing
+    terms, standing = loop.terms.criteria, loop.results.standing
     if terms.draft:
         return
     # As of the last edit, like the rest of the report.
-    now, start = counted(terms, standing.ledger.but(open=loop.files)), flatten(standing.ledger.start)
+    now, start = counted(terms, standing.ledger.but(open=loop.results.files)), flatten(standing.ledger.start)
     commands = ", ".join(f"`{command}`" for command in terms.checks)
     words: dict[Kind, str] = {
         "task": f"No open task in {terms.plan}",
@@ -79,40 +81,44 @@ def _criteria(loop: Loop) -> Iterator[Criterion]:
         holds = None if kind in standing.unmeasured_kinds else not left and not has_lost_tasks
         evidence = "not measured" if holds is None else _evidence(loop, kind, count(start, kind), left)
         yield Criterion(one_line(words[kind], 500), holds, evidence)
-    if marker_required(terms, standing) and loop.state != "complete":
+    if marker_required(terms, standing) and loop.status.state != "complete":
         yield Criterion("The agent says that it is done", False, "not while the rest held")
 
 
 def _evidence(loop: Loop, kind: Kind, before: int, findings: Sequence[Finding]) -> str:
     left, hidden = len(findings), sum(finding.hidden for finding in findings)
-    tests = loop.last_tests or (None if loop.standing.iteration else loop.standing.ledger.tests_at_start)
+    tests = loop.results.last_tests or (
+        None if loop.results.standing.iteration else loop.results.standing.ledger.tests_at_start
+    )
     if kind == "task":
         return "{} of {} done".format(*phrases.tasks_done(loop))
     if kind == "test" and tests and (ran := sum(map(len, tests.tests_run.values()))):
         skipped = sum(map(len, tests.tests_skipped.values()))
         others = f", {skipped:,} skipped" * bool(skipped) + f", {hidden:,} held open" * bool(hidden)
         return f"{ran:,} run, {left - hidden:,} failing{others}"
-    if kind == "test" and not left and loop.criteria.tests_may_be_absent:
+    if kind == "test" and not left and loop.terms.criteria.tests_may_be_absent:
         return "no test was counted"
     if kind == "shortcut":
-        allowed = sum(found.rule in loop.criteria.allow for found in loop.standing.for_review)
+        allowed = sum(found.rule in loop.terms.criteria.allow for found in loop.results.standing.for_review)
         return f"{left:,} open" + f", {allowed:,} allowed" * bool(allowed)
-    if kind == "error" and loop.criteria.tolerates_old_errors:
-        old = count(flatten(loop.files), kind) - left
+    if kind == "error" and loop.terms.criteria.tolerates_old_errors:
+        old = count(flatten(loop.results.files), kind) - left
         return f"{left:,} new" + f", {old:,} left from before" * bool(old)
     return f"{before:,} → {left:,}"
 
 
 def _check_command(loop: Loop) -> str:
-    terms, scope = loop.criteria, loop.scope
+    terms, scope = loop.terms.criteria, loop.terms.scope
     # With no error at the start, none may be there at all. Otherwise that takes the start to compare with.
-    had_errors = count(flatten(loop.standing.ledger.start), "error")
+    had_errors = count(flatten(loop.results.standing.ledger.start), "error")
     switches = {
         "--zero-errors": terms.zero_errors or (terms.no_new_errors and not had_errors),
         "--zero-warnings": terms.zero_warnings,
         "--zero-security": terms.zero_security,
     }
-    has_tests = not terms.tests_may_be_absent or (loop.last_tests and loop.last_tests.tests_run)
+    has_tests = not terms.tests_may_be_absent or (
+        loop.results.last_tests and loop.results.last_tests.tests_run
+    )
     values = {
         "--test-command": [_OWN_PYTHON.sub(r"\1", terms.test_command or "")] if has_tests else [],
         "--junit": [terms.junit] if has_tests else [],

@@ -46,7 +46,7 @@ class Frames:
         return [clipped(line, width) for line in lines[:height]]
 
     def every(self, loops: Sequence[Followed], width: int, height: int) -> list[Text]:
-        running = sum(followed.loop.state == "running" for followed in loops)
+        running = sum(followed.loop.status.state == "running" for followed in loops)
         lines = [Text(f"{running} running, in {counting(len(loops), 'project')}", "bold")]
         for place, followed in enumerate(loops):
             block = [Text(), *_block(followed, width)]
@@ -62,7 +62,7 @@ def _head(followed: Followed, width: int) -> list[Text]:
     name = Text.assemble(badge(*phrases.state_of(loop)), " ", (phrases.project_name(loop), "bold"))
     rows = {
         "Task": phrases.task_of(loop),
-        "Until": one_line(", ".join(loop.criteria.describe()), 300) or "the agent says so (unverified)",
+        "Until": one_line(", ".join(loop.terms.criteria.describe()), 300) or "the agent says so (unverified)",
     }
     if situation := _situation(followed):
         rows[situation[0]] = situation[1]
@@ -74,14 +74,14 @@ def _head(followed: Followed, width: int) -> list[Text]:
 
 def _situation(followed: Followed) -> tuple[str, str] | None:
     loop = followed.loop
-    if loop.state != "running":
+    if loop.status.state != "running":
         return "Why", phrases.reason_of(loop)
-    if loop.run and loop.run.activity:
-        return "Now", one_line(loop.run.activity, 300)
-    if not loop.owner:
+    if loop.host.run and loop.host.run.activity:
+        return "Now", one_line(loop.host.run.activity, 300)
+    if not loop.host.owner:
         return "Now", "waiting for a Claude Code session to take the loop"
-    if loop.standing.problems:
-        return "Fault", one_line(f"not measured: {loop.standing.problems[0]}", 300)
+    if loop.results.standing.problems:
+        return "Fault", one_line(f"not measured: {loop.results.standing.problems[0]}", 300)
     task = followed.task_in_hand()
     return task and (task[0], one_line(task[1], 300))
 
@@ -89,7 +89,7 @@ def _situation(followed: Followed) -> tuple[str, str] | None:
 def _figures(followed: Followed, width: int, rows: int) -> list[Text]:
     loop = followed.loop
     scores, gauges = phrases.scores_of(loop, followed.steps), panels.gauges(loop)
-    title = Text.assemble(("Score ", "dim"), (f"{scores[0]:,} → {loop.standing.score:,}", "bold"))
+    title = Text.assemble(("Score ", "dim"), (f"{scores[0]:,} → {loop.results.standing.score:,}", "bold"))
     if width < _SIDE_BY_SIDE:
         return [Text.assemble(title, " ", painted(sparkline(scores, width - title.cell_len - 1))), *gauges]
     room = width - _GAUGES - 2
@@ -102,8 +102,10 @@ def _figures(followed: Followed, width: int, rows: int) -> list[Text]:
 
 def _agent(followed: Followed) -> str:
     loop = followed.loop
-    quiet = time.time() - max(followed.events[-1]["at"] if followed.events else 0, loop.running_since or 0)
-    is_silent = loop.state == "running" and loop.owner and quiet >= _SILENCE
+    quiet = time.time() - max(
+        followed.events[-1]["at"] if followed.events else 0, loop.status.running_since or 0
+    )
+    is_silent = loop.status.state == "running" and loop.host.owner and quiet >= _SILENCE
     return f"Agent, last heard {phrases.duration(quiet)} ago" if is_silent else "Agent"
 
 
@@ -120,10 +122,15 @@ def _shares(rows: int, *sections: Sequence[Text]) -> list[int]:
 def _block(followed: Followed, width: int) -> list[Text]:
     loop = followed.loop
     word, tone = phrases.state_of(loop)
-    scores, limits = phrases.scores_of(loop, followed.steps), loop.limits
+    scores, limits = phrases.scores_of(loop, followed.steps), loop.terms.limits
     name = Text.assemble((phrases.project_name(loop), "bold"), "  ", (word, STYLES[tone]))
-    score = Text.assemble(painted(sparkline(scores, 20)), f" score {scores[0]:,} → {loop.standing.score:,}")
-    elapsed, spent = loop.elapsed(time.time()), phrases.spending(loop.spent.tokens, loop.spent.cost)
+    score = Text.assemble(
+        painted(sparkline(scores, 20)), f" score {scores[0]:,} → {loop.results.standing.score:,}"
+    )
+    elapsed, spent = (
+        loop.status.elapsed(time.time()),
+        phrases.spending(loop.status.spent.tokens, loop.status.spent.cost),
+    )
     figures = [
         f"iteration {phrases.iterations_of(loop)}",
         phrases.duration(elapsed) + f" of {phrases.duration(limits.max_seconds)}" * bool(limits.max_seconds),
@@ -134,6 +141,6 @@ def _block(followed: Followed, width: int) -> list[Text]:
         Text(" · ".join(filter(None, figures)), "dim"),
         Text(f"{label}: {words}"),
         *(Text.assemble(("Needs you: ", "yellow"), question) for question in panels.questions(loop)[:2]),
-        *(panels.actions(followed)[-1:] if loop.state == "running" else ()),
+        *(panels.actions(followed)[-1:] if loop.status.state == "running" else ()),
     ]
     return [apart(name, score, width), *(Text.assemble("  ", row) for row in rows)]

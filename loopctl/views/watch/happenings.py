@@ -48,7 +48,7 @@ def step_line(step: Step) -> Text:
 
 
 def _subject(event: Event, loop: Loop) -> str:
-    return one_line(event["subject"].replace(f"{loop.scope.root}/", ""), _LONGEST)
+    return one_line(event["subject"].replace(f"{loop.terms.scope.root}/", ""), _LONGEST)
 
 
 def _said(text: str) -> str:

@@ -23,7 +23,7 @@ def stream(following: Following, write: Callable[[str], None], *, everywhere: bo
             name = f"{phrases.project_name(followed.loop)}: " * everywhere
             for at, line in tellers.setdefault(followed, _Teller()).news(followed):
                 write(f"{phrases.clock(at)} {name}{line}")
-        is_running = any(followed.loop.state == "running" for followed in loops)
+        is_running = any(followed.loop.status.state == "running" for followed in loops)
         if not is_running and not has_run:
             break
         # One more look after the end, for the commit that follows it.
@@ -46,10 +46,10 @@ class _Teller:
         else:
             yield from sorted(self._happenings(followed), key=lambda moment: moment[0])
         self._steps = len(followed.steps)
-        if self._standing != (standing := (loop.state, loop.standing.iteration)):
+        if self._standing != (standing := (loop.status.state, loop.results.standing.iteration)):
             self._standing = standing
             yield now, f"{phrases.status_line(loop)} · {panels.totals(phrases.books_of(loop)).plain}"
-            if loop.state != "running":
+            if loop.status.state != "running":
                 yield now, f"{phrases.state_of(loop)[0]}: {phrases.reason_of(loop)}"
         task = followed.task_in_hand()
         current = [

@@ -23,8 +23,8 @@ _MOST = 100
 
 
 def gauges(loop: Loop) -> list[Text]:
-    limits, spent, standing = loop.limits, loop.spent, loop.standing
-    elapsed, (done, tasks) = loop.elapsed(time.time()), phrases.tasks_done(loop)
+    limits, spent, standing = loop.terms.limits, loop.status.spent, loop.results.standing
+    elapsed, (done, tasks) = loop.status.elapsed(time.time()), phrases.tasks_done(loop)
     rows = [
         _gauge("Iteration", standing.iteration, limits.max_iterations, "{}".format),
         _gauge("Time", elapsed, limits.max_seconds, phrases.duration),
@@ -37,7 +37,7 @@ def gauges(loop: Loop) -> list[Text]:
         rows.append(Text(f"{'Cost':<10}not reported", "dim"))
     if tasks:
         rows.append(_gauge("Tasks", done, tasks, "{}".format, "green"))
-    if standing.stalled and loop.state == "running":
+    if standing.stalled and loop.status.state == "running":
         rows.append(_gauge("Stalled", standing.stalled, limits.stagnation_limit, "{}".format, "yellow"))
     return rows
 
@@ -52,7 +52,7 @@ def totals(books: Books) -> Text:
 
 
 def questions(loop: Loop) -> list[Text]:
-    waiting = loop.standing.agenda.for_a_person if loop.standing.agenda else []
+    waiting = loop.results.standing.agenda.for_a_person if loop.results.standing.agenda else []
     return [
         Text.assemble((f"{one_line(entry.task.name, 36)}: ", "bold"), one_line(entry.question_put, 300))
         for entry in waiting
@@ -65,7 +65,7 @@ def findings(followed: Followed) -> list[Text]:
         Text.assemble((f"{number:>3} ", "dim"), finding_row(change, finding))
         for number, change, finding in islice(_changes(followed), _MOST)
     ]
-    still_open = (f for f in flatten(followed.loop.files) if f.kind not in ("task", "note"))
+    still_open = (f for f in flatten(followed.loop.results.files) if f.kind not in ("task", "note"))
     return rows or [Text.assemble("    ", finding_row("open", f)) for f in islice(still_open, _MOST)]
 
 
@@ -82,9 +82,9 @@ def actions(followed: Followed) -> list[Text]:
 
 def _changes(followed: Followed) -> Iterator[tuple[int, str, Finding]]:
     loop = followed.loop
-    unjudged = compare(flatten(loop.standing.ledger.open), flatten(loop.files), {})
+    unjudged = compare(flatten(loop.results.standing.ledger.open), flatten(loop.results.files), {})
     for change, found in (("new", unjudged.broke), ("fixed", unjudged.fixed)):
-        yield from ((loop.standing.iteration + 1, change_word(change, f), f) for f in found)
+        yield from ((loop.results.standing.iteration + 1, change_word(change, f), f) for f in found)
     for step in reversed(followed.steps):
         yield from ((step.number, change, finding) for change, finding in step.findings)
 

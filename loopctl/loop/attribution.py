@@ -1,9 +1,11 @@
 """Enters each change in those of a loop's snapshots that belong to its owner."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
+from loopctl.loop.transitions import Books
 from loopctl.model.loop import Loop
-from loopctl.model.run import Commits
+from loopctl.model.run import Commits, Run
 from loopctl.workspace.git_trees import GITLINK, Conflict, Delta, Entry
 from loopctl.workspace.head import (
     Move,
@@ -13,19 +15,50 @@ from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import Snapshots
 
 
-class Books:
-    """A loop's snapshots, while changes are entered in them. `now` is the snapshot of the present files."""
+def books_of(loop: Loop) -> Books:
+    return Books(
+        loop.terms.scope.ignore, loop.work.head, loop.work.settled_tree, loop.work.best_tree, loop.host.run
+    )
 
-    def __init__(self, project: Project, loop: Loop, now: str) -> None:
-        self.loop, self._now = loop, now
+
+def with_agents_change(project: Project, run: Run | None, before: str, after: str) -> Commits | None:
+    """Return the run's commits with a change added to the work: the agent's own, or a tool's change to it.
+
+    Where the change meets the user's edits, the file is marked as mixed.
+    """
+    snapshots = Snapshots(project)
+    if not (run and (commits := run.commits) and (delta := snapshots.delta(before, after))):
+        return run and run.commits
+    waiting = _waiting(snapshots, commits)
+    found = {path: old for path, (old, _) in delta.items() if path not in waiting}
+    base, accepted, work = (
+        snapshots.edited(t, found) for t in (commits.tree, commits.accepted, commits.work)
+    )
+    work, conflicts = snapshots.carried(work, delta)
+    unsaved = delta.keys() & (run.found.edited_unsaved if run.found else ())
+    return _mixing(commits.but(tree=base, accepted=accepted, work=work), conflicts | unsaved)
+
+
+class Bookkeeper:
+    """Enters other people's changes in a loop's books. `now` is the snapshot of the present files."""
+
+    def __init__(self, project: Project, books: Books, now: str) -> None:
+        self.books, self._now = books, now
         self._project, self._snapshots = project, Snapshots(project)
+
+    @property
+    def _commits(self) -> Commits | None:
+        return self.books.run and self.books.run.commits
+
+    def change_run(self, **changes: object) -> None:
+        self.books = replace(self.books, run=self.books.run and self.books.run.but(**changes))
 
     def enter_users_edits(self, since: str) -> frozenset[str]:
         """Enter all that has changed since that snapshot as the user's, and return those files."""
         if not since or not (delta := self._snapshots.delta(since, self._now)):
             return frozenset()
         self._change_baselines(lambda tree: self._snapshots.carried(tree, delta)[0])
-        if commits := self.loop.commits:
+        if commits := self._commits:
             self._weigh_edits_to_work(commits, delta)
         return frozenset(delta)
 
@@ -49,7 +82,7 @@ class Books:
             return snapshots.carried(tree, delta, fallback=dict(now))[0]
 
         self._change_baselines(follow)
-        if (run := self.loop.run) and run.found and not run.left_tree:
+        if (run := self.books.run) and run.found and not run.left_tree:
             found = run.found.but(tree=follow(run.found.tree))
             # In these the commit met other changes, and which of those are the agent's is lost.
             before = snapshots.listing(run.found.tree)
@@ -59,26 +92,12 @@ class Books:
                 if now.get(path) != in_snapshot_terms(path)[1]
                 and not self._merges(in_snapshot_terms(path), before.get(path))
             }
-            self.loop = self.loop.with_run(found=found).with_commits(lambda it: _mixing(it, blurred))
-        if commits := self.loop.commits:
+            self.change_run(found=found, commits=run.commits and _mixing(run.commits, blurred))
+        if commits := self._commits:
             head = repository.carried(commits.head or repository.tree_of(""), committed)[0]
-            waiting = files.keys() & self._waiting(commits)
+            waiting = files.keys() & _waiting(snapshots, commits)
             taken_over = {path for path in waiting if in_snapshot_terms(path)[1] == now.get(path)}
-            self.loop = self.loop.with_commits(lambda it: self._dropping(it.but(head=head), taken_over))
-
-    def add_to_work(self, delta: Delta) -> None:
-        """Enter a change as the agent's. Where it meets the user's edits, the file is marked as mixed."""
-        if not (commits := self.loop.commits) or not delta:
-            return
-        snapshots, waiting = self._snapshots, self._waiting(commits)
-        found = {path: old for path, (old, _) in delta.items() if path not in waiting}
-        base, accepted, work = (
-            snapshots.edited(t, found) for t in (commits.tree, commits.accepted, commits.work)
-        )
-        work, conflicts = snapshots.carried(work, delta)
-        unsaved = self.loop.run.found.edited_unsaved if self.loop.run and self.loop.run.found else ()
-        changed = commits.but(tree=base, accepted=accepted, work=work)
-        self.loop = self.loop.with_commits(lambda _: _mixing(changed, conflicts | (delta.keys() & unsaved)))
+            self.change_run(commits=self._dropping(commits.but(head=head), taken_over))
 
     def _weigh_edits_to_work(self, commits: Commits, delta: Delta) -> None:
         """Drop unjudged work that the user has undone, and mark what they have rewritten.
@@ -101,7 +120,7 @@ class Books:
         # Only the unjudged part goes from a file that also has accepted work waiting.
         partly = (undone - stuck.keys()) & snapshots.delta(commits.tree, commits.accepted).keys()
         commits = commits.but(work=snapshots.overlaid(commits.work, commits.accepted, partly))
-        self.loop = self.loop.with_commits(lambda _: _mixing(self._dropping(commits, undone - partly), mixed))
+        self.change_run(commits=_mixing(self._dropping(commits, undone - partly), mixed))
 
     def _merges(self, change: tuple[Entry | None, Entry | None], entry: Entry | None) -> bool:
         try:
@@ -116,17 +135,8 @@ class Books:
         lines = iter(self._snapshots.content(new).splitlines())
         return all(line in lines for line in self._snapshots.content(old).splitlines())
 
-    def _waiting(self, commits: Commits) -> set[str]:
-        """Return the files that have work which is not committed yet."""
-        delta = self._snapshots.delta
-        return {
-            *delta(commits.tree, commits.accepted),
-            *delta(commits.accepted, commits.work),
-            *commits.mixed,
-        }
-
     def _dropping(self, commits: Commits, paths: set[str]) -> Commits:
-        """Return the books without any work in these files, which the user has taken over."""
+        """Return the commits without any work in these files, which the user has taken over."""
         accepted, work = (
             self._snapshots.overlaid(t, commits.tree, paths) for t in (commits.accepted, commits.work)
         )
@@ -135,10 +145,16 @@ class Books:
         )
 
     def _change_baselines(self, change: Callable[[str], str]) -> None:
-        loop = self.loop
-        settled = change(loop.settled_tree)
-        best = settled if loop.best_tree == loop.settled_tree else loop.best_tree and change(loop.best_tree)
-        self.loop = loop.but(settled_tree=settled, best_tree=best)
+        was, best = self.books.settled_tree, self.books.best_tree
+        settled = change(was)
+        best = settled if best == was else best and change(best)
+        self.books = replace(self.books, settled_tree=settled, best_tree=best)
+
+
+def _waiting(snapshots: Snapshots, commits: Commits) -> set[str]:
+    """Return the files that have work which is not committed yet."""
+    accepted = snapshots.delta(commits.tree, commits.accepted)
+    return {*accepted, *snapshots.delta(commits.accepted, commits.work), *commits.mixed}
 
 
 def _mixing(commits: Commits, paths: set[str]) -> Commits:

@@ -18,11 +18,15 @@ from loopctl.workspace.snapshots import Snapshots, blob_name
 
 
 @contextlib.contextmanager
-def rehearsing(project: Project, loop: Loop, tree: str, without: Collection[str] = ()) -> Generator[Path]:
+def in_scratch_copy(
+    project: Project, loop: Loop, tree: str, without: Collection[str] = ()
+) -> Generator[Path]:
     """Yield a scratch copy of a snapshot. Until the block ends, child processes import the copy's code."""
-    with scratch_copy(project, loop.scope, tree, without) as copy:
+    with scratch_copy(project, loop.terms.scope, tree, without) as copy:
         # Or `uv run` would point the user's own environment at the copy.
-        added = environment_for_copy(project_python(loop.scope), project.root, copy) | {"UV_NO_SYNC": "1"}
+        added = environment_for_copy(project_python(loop.terms.scope), project.root, copy) | {
+            "UV_NO_SYNC": "1"
+        }
         earlier = {name: os.environ.get(name) for name in added}
         os.environ.update(added)
         try:
@@ -43,8 +47,8 @@ def as_committed(project: Project, snapshot: str, tree: str, paths: set[str]) ->
 
 
 def run_commands_in(copy: Path, loop: Loop) -> list[Outcome]:
-    at = Context(loop.scope.but(root=str(copy)), loop.limits.command_seconds, known_failures=())
-    return run_checks(command_checks(loop.criteria), at)
+    at = Context(loop.terms.scope.but(root=str(copy)), loop.terms.limits.command_seconds, known_failures=())
+    return run_checks(command_checks(loop.terms.criteria), at)
 
 
 def reproduced(project: Project, copy: Path, tree: str, paths: set[str]) -> set[str]:

@@ -1,0 +1,82 @@
+"""What a person's decisions do to the judge's state. None of them needs a measurement."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from loopctl.judge.decision import apply_plan, counted, owed_findings
+from loopctl.judge.ledger import compare, without_shortcuts
+from loopctl.model.findings import by_file, flatten
+from loopctl.model.judge_state import JudgeState
+from loopctl.model.outcomes import Unavailable
+from loopctl.model.tasks import NEEDS_INFO, Task
+from loopctl.model.terms import Criteria, ShortcutKind
+
+
+@dataclass(frozen=True)
+class PlanReading:
+    """The plan as it is on disk."""
+
+    tasks: Sequence[Task] | Unavailable
+    holds_questions: bool = False
+    """Its format parks a task with a label, which a person may take off there."""
+
+
+def unpark_unlabelled_tasks(standing: JudgeState, plan: PlanReading) -> JudgeState:
+    if not (agenda := standing.agenda) or isinstance(plan.tasks, Unavailable) or not plan.holds_questions:
+        return standing
+    for number, task in agenda.follow(plan.tasks).items():
+        entry = agenda.entries.get(number)
+        if entry and entry.question is not None and NEEDS_INFO not in task.labels:
+            agenda = agenda.changed(number, question=None, attempts=0)
+    return standing.but(agenda=agenda)
+
+
+def follow_plan(criteria: Criteria, standing: JudgeState, plan: PlanReading) -> JudgeState | None:
+    """Take the plan at its word, since no agent can have changed it. Return None if it has no news."""
+    if not (agenda := standing.agenda) or isinstance(plan.tasks, Unavailable):
+        return None
+    adopted = agenda.adopting(agenda.follow(plan.tasks))
+    # Only the agent's own removals are held, and time does not settle those.
+    held = {n: e for n, e in agenda.entries.items() if e.absence and n not in adopted.entries}
+    if "deletions" in criteria.allow:
+        held = {number: entry for number, entry in held.items() if entry.absence != "missing"}
+    adopted = adopted.but(entries=adopted.entries | held)
+    return None if adopted == agenda else apply_plan(criteria, standing, adopted)
+
+
+def waive_shortcuts(criteria: Criteria, standing: JudgeState, kinds: Sequence[ShortcutKind]) -> JudgeState:
+    """Move the open shortcuts of these kinds to those for review, and drop what they hid."""
+    waived = [f for f in flatten(standing.ledger.open) if f.kind == "shortcut" and f.rule in kinds]
+    ledger = standing.ledger.but(open=without_shortcuts(standing.ledger.open, kinds))
+    return standing.but(
+        ledger=ledger,
+        score=len(counted(criteria, ledger)),
+        for_review=(*standing.for_review, *waived),
+        debt={key: n for key, n in standing.debt.items() if key not in map(ledger.identity, waived)},
+    )
+
+
+def inherit_answers(standing: JudgeState, last: JudgeState) -> JudgeState:
+    """Release the tasks that a person had answered for in the last loop."""
+    old, new = last.agenda, standing.agenda
+    if not old or not new or old.path != new.path:
+        return standing
+    answered = {entry.task.name for entry in old.entries.values() if entry.released}
+    for number in (number for number, entry in new.entries.items() if entry.task.name in answered):
+        new = new.changed(number, released=True)
+    return standing.but(agenda=new)
+
+
+def inherit_debt(
+    criteria: Criteria, standing: JudgeState, last_criteria: Criteria, last: JudgeState
+) -> JudgeState:
+    """Count as new, and not as part of the start, the findings that the last loop's agents had added."""
+    owed, ledger = set(owed_findings(last_criteria, last)), standing.ledger
+    sound = (finding for finding in flatten(last.ledger.open) if finding not in owed)
+    added = {found for found in compare(sound, flatten(ledger.open), {}).broke if found.kind != "task"}
+    ledger = ledger.but(start=by_file(found for found in flatten(ledger.start) if found not in added))
+    findings = counted(criteria, ledger)
+    debt = Counter(ledger.identity(finding) for finding in findings if finding in added)
+    standing = standing.but(ledger=ledger, score=len(findings), debt=dict(debt))
+    return standing.but(best=standing.faults)
