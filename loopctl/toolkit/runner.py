@@ -65,7 +65,8 @@ class SuiteRun:
             self.env["PATH"] = os.pathsep.join([str(program.parent), *path])
 
 
-class TestRunner(NamedTuple):
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class TestRunner:
     """All that loopctl knows of a test runner. Each module in the index's RUNNERS has one, as RUNNER."""
 
     # Finding the command.
@@ -97,6 +98,6 @@ class TestRunner(NamedTuple):
     """It is attached even where --junit gives the results."""
 
     # Where there are no such results.
-    summary: Summary = Summary()
+    summary: Summary = field(default_factory=Summary)
     no_tests_code: int = 0
     """Its exit code when it finds no test."""
