@@ -62,9 +62,7 @@ class _Work:
         self._job, self._sessions, self._output = job, sessions, output
         self._store = Store(find_project(job.workspace, past_loops=False))
         loop = self._store.load() if job.loop_session else None
-        self._loop = (
-            loop if loop and loop.host.owner and loop.host.owner.session == job.loop_session else None
-        )
+        self._loop = loop if loop and loop.belongs_to(job.loop_session) else None
         scope = (
             self._loop.terms.scope
             if self._loop

@@ -91,10 +91,8 @@ def resume(as_json: bool, output: str, **flags: Any) -> int:
     from loopctl.messages.status import status_text
 
     store, as_json = current_store(), as_json or output == "json"
-    if (loop := store.load()) and loop.host.run:
-        return carry_on(
-            store, actions.resume_run(store, loop.host.run, options.given(flags)), as_json, "resumed"
-        )
+    if (loop := store.load()) and (run := loop.host.run):
+        return carry_on(store, actions.resume_run(store, run, options.given(flags)), as_json, "resumed")
     loop = actions.resume_loop(store, options.given(flags), actions.calling_session())
     report(store, loop, as_json, status_text(loop), then=_next(store, loop))
     return 0

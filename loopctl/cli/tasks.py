@@ -112,9 +112,7 @@ def _choose(name: str | None, *, may_be_new: bool = False) -> _Chosen:
 
     store, folder = current_store(), Path.cwd().resolve()
     loop, root = store.load(), store.project.root
-    if not name and not (
-        loop and loop.terms.criteria.plan and loop.status.state not in ("complete", "cancelled")
-    ):
+    if not name and not (loop and loop.terms.criteria.plan and not loop.is_over):
         name = load_settings(root, folder, {}).plan or usual_plan(folder)
     if loop and loop.terms.criteria.plan and (agenda := loop.results.standing.agenda):
         here = loop.terms.scope.but(folder=folder.relative_to(root).as_posix())

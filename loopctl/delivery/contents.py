@@ -52,12 +52,8 @@ class _Sorter:
         assert loop.host.run
         assert loop.commits
         assert loop.work.head
-        self._loop, self._commits, self._head, self._root = (
-            loop,
-            loop.commits,
-            loop.work.head.commit,
-            project.root,
-        )
+        self._loop, self._commits, self._root = loop, loop.commits, project.root
+        self._head = loop.work.head.commit
         self._repository, self._snapshots = Repository(project), Snapshots(project)
         self._base_tree = self._repository.tree_of(loop.commits.head)
         self._base = self._repository.listing(self._base_tree)

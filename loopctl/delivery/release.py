@@ -29,7 +29,7 @@ def release_files(store: Store, loop: Loop, died_at: float | None = None) -> Loo
     # While the index is locked, the delivery step tries again and says why it cannot.
     with contextlib.suppress(LoopctlError):
         loop = hooks.clear_up(store, loop)
-    loop = stored if (stored := store.load()) and stored.id == loop.id else loop
+    loop = store.reload(loop) or loop
     is_unvetted = loop.host.run and loop.host.run.found and loop.host.run.found.head
     if is_unvetted and (cautions := vet_agents_commits(store.project, loop)) is not None:
         loop = record(store, loop, transitions.record_vetting, cautions)

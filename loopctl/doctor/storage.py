@@ -84,8 +84,5 @@ def _why_stale(beacon: Path, home: Path) -> str:
 
 
 def _condition(loop: Loop) -> str:
-    return (
-        "waiting for a Claude Code session"
-        if loop.status.state == "running" and not loop.host.owner
-        else loop.status.state
-    )
+    state = loop.status.state
+    return "waiting for a Claude Code session" if state == "running" and not loop.host.owner else state

@@ -51,7 +51,7 @@ def advance(store: Store, loop: Loop, response: Response, servers: Servers) -> t
         with store.deciding():
             planning.refile_lost_tasks(store.load() or loop)
         with abandoned_when_loop_ends(project):
-            measurement, loop = _measure(store, loop, servers, claim, response.used_tools)
+            measurement, loop = _measure(store, loop, servers, claim)
             facts = measurement.facts(loop)
             found = transitions.IterationEnd(
                 ignored_changes=ignored_changes(project, loop),
@@ -63,7 +63,7 @@ def advance(store: Store, loop: Loop, response: Response, servers: Servers) -> t
             # While the tests ran, a person may have raised a limit, allowed a shortcut or filed a task.
             with store.deciding():
                 fresh = _still_running(store, loop)
-                verdict = _verdict(fresh, replace(facts, draft_is_final=response.draft_is_final))
+                verdict = _verdict(fresh, facts, response)
                 if measurement.is_confirmed or verdict.state in ("running", "blocked"):
                     fresh = _record(store, fresh, verdict, measurement, found)
                     break
@@ -72,10 +72,7 @@ def advance(store: Store, loop: Loop, response: Response, servers: Servers) -> t
                 loop = _stock_after(store, loop, measurement).loop
                 facts = measurement.facts(loop)
     except Abandoned:
-        latest = store.load() or loop
-        return latest if latest.id == loop.id else transitions.end(
-            loop, "cancelled", "replaced", time.time()
-        ), None
+        return store.reload(loop) or transitions.end(loop, "cancelled", "replaced", time.time()), None
     fresh = park_edits(store, fresh, servers)
     if (
         fresh.terms.keep_best
@@ -99,16 +96,16 @@ def _still_running(store: Store, loop: Loop) -> Loop:
 
 
 def _measure(
-    store: Store, loop: Loop, servers: Servers, claim: Claim, used_tools: bool, retries: int = 2
+    store: Store, loop: Loop, servers: Servers, claim: Claim, retries: int = 2
 ) -> tuple[Measurement, Loop]:
     """Measure, and do so again if meanwhile the user has changed the agent's files or pulled commits."""
-    measurement = Measurement(store, loop, servers, claim, used_tools)
+    measurement = Measurement(store, loop, servers, claim)
     work = work_under_way(store.project, loop, measurement.tree)
     measurement.gather()
     stock = _stock_after(store, loop, measurement)
     at_stake = stock.by_user if stock.has_new_commits else stock.by_user & work
     if retries and not all(is_written_by_tools(loop, path) for path in at_stake):
-        return _measure(store, stock.loop, servers, claim, used_tools, retries - 1)
+        return _measure(store, stock.loop, servers, claim, retries - 1)
     return measurement, stock.loop
 
 
@@ -118,8 +115,9 @@ def _stock_after(store: Store, loop: Loop, measurement: Measurement) -> Stock:
     return take_stock_after_checks(store, loop, measurement.tree, since=before).unobstructed()
 
 
-def _verdict(loop: Loop, facts: Facts) -> Verdict:
+def _verdict(loop: Loop, facts: Facts, response: Response) -> Verdict:
     plan = planning.read_plan(loop)
+    facts = replace(facts, used_tools=response.used_tools, draft_is_final=response.draft_is_final)
     facts = replace(
         facts, tasks=plan.tasks, spent=loop.status.spent, elapsed=loop.status.elapsed(time.time())
     )

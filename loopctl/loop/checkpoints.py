@@ -90,9 +90,7 @@ def find(store: Store, name: str, loop_id: str | None = None) -> Checkpoint:
         loop = store.load_by_id(loop_id) if loop_id else store.load()
         if loop is None:
             raise LoopctlError(f"no loop has run in this project, so there is no checkpoint {name:.80}.")
-        iteration = (
-            loop.results.standing.best_iteration if name == BEST else 0 if name == START else int(name[:18])
-        )
+        iteration = int({BEST: loop.results.standing.best_iteration, START: 0}.get(name, name[:18]))
         found = [each for each in everything if (each.loop, each.iteration) == (loop.id, iteration)]
     else:
         found = [each for each in everything if each.name == name and loop_id in (None, each.loop)]
@@ -148,13 +146,8 @@ def timed(store: Store, label: str) -> str:
 
 
 def _trees_in_use(loop: Loop) -> list[str]:
-    trees = [
-        loop.start.tree,
-        loop.work.tree,
-        loop.work.settled_tree,
-        loop.work.best_tree,
-        loop.start.ignored_tree,
-    ]
+    start, work = loop.start, loop.work
+    trees = [start.tree, start.ignored_tree, work.tree, work.settled_tree, work.best_tree]
     if run := loop.host.run:
         trees += [run.left_tree, run.found.tree if run.found else ""]
     if commits := loop.commits:

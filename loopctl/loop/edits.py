@@ -58,17 +58,13 @@ def on_edit(store: Store, loop: Loop, rechecked: Rechecked) -> str:
 def _with_shortcuts(loop: Loop, rechecked: Rechecked) -> tuple[ByFile, Change]:
     if not rechecked.shortcuts and not rechecked.undone:
         return loop.results.files, Change([], [])
-    step = compare(
-        _shortcuts(loop.results.files),
-        (f for f in rechecked.shortcuts if is_open(loop.terms.criteria, f)),
-        {},
-    )
+    shown = [found for found in rechecked.shortcuts if is_open(loop.terms.criteria, found)]
+    step = compare(_shortcuts(loop.results.files), shown, {})
     shown_before = {(found.path, signature(found)) for found in rechecked.undone}
     undone = [found for found in step.fixed if (found.path, signature(found)) in shown_before]
     gone = set(undone)
-    return by_file([*(f for f in flatten(loop.results.files) if f not in gone), *step.broke]), Change(
-        undone, step.broke
-    )
+    kept = [found for found in flatten(loop.results.files) if found not in gone]
+    return by_file([*kept, *step.broke]), Change(undone, step.broke)
 
 
 def _shortcuts(files: ByFile) -> list[Finding]:

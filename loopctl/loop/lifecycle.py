@@ -128,14 +128,14 @@ def allow(store: Store, kinds: Sequence[ShortcutKind]) -> Loop:
     with store.deciding():
         loop = store.load()
         assert loop
-        if loop.status.state in ("complete", "cancelled"):
+        if loop.is_over:
             raise LoopctlError(f"{title(loop)} is {loop.status.state}. Give --allow KIND to the next one.")
         return record(store, loop, transitions.allow, kinds)
 
 
 def _refuse_unless_it_can_go_on(loop: Loop, owner: Owner | None, limits: Limits) -> None:
     state, iteration = loop.status.state, loop.results.standing.iteration
-    if state in ("complete", "cancelled"):
+    if loop.is_over:
         raise LoopctlError(f"{title(loop)} is {state}, so it cannot go on. Start a new one.")
     is_anothers = owner and loop.host.owner and loop.host.owner.session != owner.session
     # Runners in two containers may have the same pid, and so the same name.

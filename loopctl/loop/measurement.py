@@ -29,18 +29,10 @@ if TYPE_CHECKING:
 class Measurement:
     """One look at the project: its snapshot, the checks' outcomes and the search for shortcuts."""
 
-    def __init__(
-        self,
-        store: Store,
-        loop: Loop,
-        servers: Servers | None,
-        claim: Claim | None = None,
-        used_tools: bool = False,
-    ) -> None:
+    def __init__(self, store: Store, loop: Loop, servers: Servers | None, claim: Claim | None = None) -> None:
         """With no servers, the checkers' own commands measure. With no claim, no agent has just responded."""
         self._project, self._loop, self._servers = store.project, loop, servers
-        self._claim, self._used_tools = claim, used_tools
-        self._snapshots = Snapshots(store.project)
+        self._claim, self._snapshots = claim, Snapshots(store.project)
         self._search: Search | None = None
         failures = [
             (f.path, f.subject) for f in flatten(loop.results.standing.ledger.open) if f.kind == "test"
@@ -103,28 +95,24 @@ class Measurement:
         outcomes = [*self._static, *self.commands, find_new_secrets(self._project, loop, self.tree)]
         step = self._snapshots.differences(loop.work.tree, self.tree)
         # Git does not recognise a small file that was edited as it moved.
-        found = by_file(findings_of(outcomes))
-        moves = step.moves | infer_moves(loop.results.standing.ledger.open, found, step.deleted, step.created)
+        found, ledger = by_file(findings_of(outcomes)), loop.results.standing.ledger
+        moves = step.moves | infer_moves(ledger.open, found, step.deleted, step.created)
         since_start = (
             moves
             if loop.work.tree == loop.start.tree
             else self._snapshots.differences(loop.start.tree, self.tree).moves
         )
-        followed = {old: moves.get(new, new) for new, old in loop.results.standing.ledger.origins.items()}
-        agenda, tests = (
-            loop.results.standing.agenda,
-            loop.work.accepted_tests or loop.results.standing.ledger.tests_at_start,
-        )
+        followed = {old: moves.get(new, new) for new, old in ledger.origins.items()}
+        agenda, tests = loop.results.standing.agenda, loop.work.accepted_tests or ledger.tests_at_start
         return Facts(
             outcomes,
             self._claim or Claim(),
             self.agents_tree,
             self.tree,
             loop.status.elapsed(time.time()),
-            self._used_tools,
-            moves,
-            since_start,
-            self._shortcuts(moves | followed | since_start, outcomes),
+            moves=moves,
+            moves_since_start=since_start,
+            shortcuts=self._shortcuts(moves | followed | since_start, outcomes),
             worked=bool(step.paths - {agenda.path if agenda else ""}),
             known_tests=tests.tests_run if tests else {},
             deleted=step.deleted,

@@ -102,7 +102,7 @@ def answer_task(
         if loop and agenda and entry:
             released = bool(task.labels) and not (plan.holds_questions and not entry.is_manual)
             with store.locked():
-                if (stored := store.load()) and stored.id == loop.id:
+                if stored := store.reload(loop):
                     answered = transitions.answer_task(stored, numbers[task.key], released)
                     save(store, transitions.answer_task, answered, task=task.name)
     return task

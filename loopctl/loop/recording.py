@@ -20,7 +20,7 @@ def record(
     """Apply it to this loop as it is stored now, and return that. If the loop was replaced, do nothing."""
     assert transition in EVENTS, "only a transition may run under the lock"
     with store.locked():
-        if (stored := store.load()) is None or stored.id != loop.id:
+        if (stored := store.reload(loop)) is None:
             return loop
         return save(store, transition, transition(stored, *args, **kwargs)) or stored
 

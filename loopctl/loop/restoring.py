@@ -82,9 +82,7 @@ def park_edits(store: Store, loop: Loop, servers: Servers) -> Loop:
     except (LoopctlError, OSError) as error:
         reason = f"a parked task's edits could not be set aside: {explain(error)}"
         # Going on would commit them with the next task.
-        return halt(store, "error", reason) or record(
-            store, loop, transitions.add_notes, reason[:1].upper() + reason[1:]
-        )
+        return halt(store, "error", reason) or record(store, loop, transitions.add_notes, f"A{reason[1:]}")
     if saved:
         loop = record(store, loop, transitions.keep_parked_edits, saved.name)
     if saved or (loop.host.run and loop.host.run.left_tree != loop.work.tree):
@@ -116,9 +114,7 @@ def _without_the_work(store: Store, loop: Loop, tree: str, saved: Checkpoint | N
     """Bring the books into line with the files, which have been put back as this snapshot has them."""
     snapshots, before = Snapshots(store.project), saved.tree if saved else tree
     note = _where_it_went(saved, set(snapshots.delta(before, tree))) if saved else ""
-    if commits := with_agents_change(
-        store.project, loop.host.run, loop.host.run.left_tree if loop.host.run else tree, tree
-    ):
+    if commits := (run := loop.host.run) and with_agents_change(store.project, run, run.left_tree, tree):
         under_way = {*snapshots.delta(commits.accepted, commits.work), *commits.mixed}
         # After the best iteration has been restored, some work may still be under way.
         gone = under_way - snapshots.delta(loop.work.settled_tree, tree).keys()

@@ -24,9 +24,8 @@ def in_scratch_copy(
     """Yield a scratch copy of a snapshot. Until the block ends, child processes import the copy's code."""
     with scratch_copy(project, loop.terms.scope, tree, without) as copy:
         # Or `uv run` would point the user's own environment at the copy.
-        added = environment_for_copy(project_python(loop.terms.scope), project.root, copy) | {
-            "UV_NO_SYNC": "1"
-        }
+        added = environment_for_copy(project_python(loop.terms.scope), project.root, copy)
+        added["UV_NO_SYNC"] = "1"
         earlier = {name: os.environ.get(name) for name in added}
         os.environ.update(added)
         try:

@@ -16,7 +16,7 @@ def claim_session(
     """Note that the session is at work, and return the loop if it is this session's."""
     if (loop := store.load()) is None:
         return None
-    if loop.host.follows_session and loop.host.owner and loop.host.owner.session == session.session:
+    if loop.host.follows_session and loop.belongs_to(session.session):
         take_in_users_edits(store, loop)
     facts = {"may_claim": may_claim, "acted": acted, "client_is_gone": is_gone(loop.host.owner)}
     return record_on_latest(store, transitions.claim_session, session, time.time(), **facts)

@@ -52,28 +52,20 @@ def method(loop: Loop) -> str:
 
 
 def open_findings(loop: Loop, room: int) -> list[str]:
-    findings = [
-        finding
-        for finding in counted(loop.terms.criteria, loop.results.standing.ledger)
-        if finding.kind != "task"
-    ]
+    findings = [f for f in counted(loop.terms.criteria, loop.results.standing.ledger) if f.kind != "task"]
     return _section("Open, worst first", findings, 15, room)
 
 
 def reprompt(loop: Loop, verdict: Verdict, task_file: str) -> str:
     lead = "The loop is not finished. Keep working on the task now."
-    shortcuts = count(flatten(loop.results.standing.ledger.open), "shortcut")
-    if shortcuts:
+    standing = loop.results.standing
+    if shortcuts := count(flatten(standing.ledger.open), "shortcut"):
         refused = "Your done marker was refused. " * verdict.claim.done
         lead = f"{refused}Undo the {shortcuts} shortcut(s) listed below, and fix the cause. {_NO_CREDIT}"
     elif verdict.claim.done:
-        why = (
-            "the criteria could not be measured"
-            if loop.results.standing.problems
-            else "findings are still open"
-        )
+        why = "the criteria could not be measured" if standing.problems else "findings are still open"
         lead = f"Your done marker was refused: {why}. Keep working on the task now."
-    elif loop.results.standing.stalled:
+    elif standing.stalled:
         lead = (
             "That response made no measurable progress. Keep working on the task, with a different approach."
         )
@@ -82,7 +74,7 @@ def reprompt(loop: Loop, verdict: Verdict, task_file: str) -> str:
         news = [*outcome_lines(verdict), *(["Its edits were set aside."] if verdict.review.parked else [])]
         opening += [shorten("\n".join(news), 700)] * bool(news) + _plan(loop)
     opening += _fixed(verdict.change, 3, 700)
-    returned = [finding for finding in books(loop.results.standing.ledger).returned if finding.kind != "task"]
+    returned = [finding for finding in books(standing.ledger).returned if finding.kind != "task"]
     opening += _section("Fixed earlier, and back again", returned, 3, 600, brief=True)
     said = set(returned)
     opening += _section(

@@ -82,12 +82,8 @@ def status_text(loop: Loop) -> str:
         if standing.stalled:
             fields.append(f"No progress: {standing.stalled}/{limits.stagnation_limit or '∞'}")
     else:
-        reason = shorten(loop.status.reason, 2000)
-        fields.append(
-            f"Reason: {reason}"
-            if loop.status.state == "complete"
-            else f"Reason ({loop.status.state}): {reason}"
-        )
+        state, reason = loop.status.state, shorten(loop.status.reason, 2000)
+        fields.append(f"Reason: {reason}" if state == "complete" else f"Reason ({state}): {reason}")
         notes = [*loop.notes, *for_a_person(loop), *_shortcuts(loop), *best_lines(loop), *_cautions(loop)]
         notes += [*(shorten(failure, 450) for failure in loop.undelivered), *advice(loop)]
     if loop.status.state != "error":
@@ -114,10 +110,8 @@ def for_a_person(loop: Loop) -> list[str]:
 
 def advice(loop: Loop) -> list[str]:
     words = _ADVICE.get(loop.status.state, "")
-    if loop.status.state == "budget" and "time limit" not in loop.status.reason:
-        words = (
-            f"Go on with /loopctl:resume --max-{'cost USD' if 'cost' in loop.status.reason else 'tokens N'}."
-        )
+    if loop.status.state == "budget" and "time limit" not in (reason := loop.status.reason):
+        words = f"Go on with /loopctl:resume --max-{'cost USD' if 'cost' in reason else 'tokens N'}."
     if loop.host.run:
         words = re.sub(r"/loopctl:resume(?: or `.*`)?([^.]*)", r"`loopctl resume\1`", words)
         if loop.status.state == "complete" and loop.terms.criteria.draft:
@@ -139,9 +133,7 @@ def _cautions(loop: Loop) -> list[str]:
 def _shortcuts(loop: Loop) -> list[str]:
     still_open = [finding for finding in flatten(loop.results.files) if finding.kind == "shortcut"]
     kinds = " ".join(dict.fromkeys(finding.rule for finding in still_open))
-    remedy = (
-        "" if loop.status.state in ("complete", "cancelled") else f" (`loopctl allow {kinds}` accepts them)"
-    )
+    remedy = "" if loop.is_over else f" (`loopctl allow {kinds}` accepts them)"
     lines: list[str] = []
     for heading, findings in (
         (f"Open shortcuts{remedy}:", still_open),
@@ -199,15 +191,13 @@ def _next_step(loop: Loop) -> str:
 
 
 def _progress(loop: Loop) -> str:
-    start, score = loop.results.standing.start_score, loop.results.standing.score
-    if agenda := loop.results.standing.agenda:
+    criteria, standing = loop.terms.criteria, loop.results.standing
+    start, score = standing.start_score, standing.score
+    if agenda := standing.agenda:
         done = sum(entry.task.done for entry in agenda.entries.values())
-        return (
-            f"{done} of {done + len(agenda.open)} task(s) done"
-            + ", unverified" * loop.terms.criteria.unverified
-        )
-    if loop.terms.criteria.unverified:
-        return f"{loop.results.standing.iteration} pass(es)" if loop.terms.criteria.draft else "unverified"
+        return f"{done} of {done + len(agenda.open)} task(s) done" + ", unverified" * criteria.unverified
+    if criteria.unverified:
+        return f"{standing.iteration} pass(es)" if criteria.draft else "unverified"
     if start == 0:
         return f"regression, {score} new finding(s)" if score else "no regression"
     if score > start:

@@ -140,6 +140,14 @@ class Loop:
         return self.status.state == "running" or self.host.follows_session
 
     @property
+    def is_over(self) -> bool:
+        """Whether it has ended for good. After any other ending it can be resumed."""
+        return self.status.state in ("complete", "cancelled")
+
+    def belongs_to(self, session: str | None) -> bool:
+        return self.host.owner is not None and self.host.owner.session == session
+
+    @property
     def is_unverified(self) -> bool:
         is_complete = self.status.state == "complete"
         return self.terms.criteria.unverified or (is_complete and not self.results.standing.holds)

@@ -94,9 +94,8 @@ def exit_code_of(loop: Loop) -> int:
 
     A complete loop whose commit or push failed gives 1, so that scripts keep the working tree.
     """
-    return (
-        1 if loop.status.state == "complete" and loop.undelivered else _EXIT_CODES.get(loop.status.state, 1)
-    )
+    state = loop.status.state
+    return 1 if state == "complete" and loop.undelivered else _EXIT_CODES.get(state, 1)
 
 
 def ending_of(loop: Loop) -> Event:
@@ -149,13 +148,12 @@ class _Runner:
             self._loop = transitions.end(self._loop, state, reason, time.time())
             # The fault may be the very disk that the ending would be written to.
             with contextlib.suppress(LoopctlError, OSError):
-                if (stored := self._store.load()) and stored.id == self._loop.id:
+                if stored := self._store.reload(self._loop):
                     self._loop = lifecycle.halt(self._store, state, reason) or stored
 
     def interrupt(self, reason: str) -> None:
         """Stop so that `resume` goes on. A complete loop whose work is not delivered is not over yet."""
-        if (stored := self._store.load()) and stored.id == self._loop.id:
-            self._loop = stored
+        self._loop = self._store.reload(self._loop) or self._loop
         if self._loop.status.state == "complete" and self._loop.undelivered:
             self._loop = record(self._store, self._loop, transitions.interrupt_delivery, reason, time.time())
         elif self._loop.status.state != "running" and self._loop.undelivered:
@@ -164,7 +162,7 @@ class _Runner:
 
     def release(self) -> None:
         """Take stock of what an agent, a check or a hook that was broken off has left."""
-        if (loop := self._store.load()) and loop.id == self._loop.id:
+        if loop := self._store.reload(self._loop):
             self._loop = release_files(self._store, loop)
 
     def finish(self) -> Loop:
@@ -211,12 +209,8 @@ class _Runner:
 
     def _is_running(self) -> bool:
         if self._loop.status.state == "running":
-            stored = self._store.load()
-            is_ours = stored is not None and stored.id == self._loop.id
-            self._loop = (
-                stored
-                if stored and is_ours
-                else transitions.end(self._loop, "cancelled", "replaced", time.time())
+            self._loop = self._store.reload(self._loop) or transitions.end(
+                self._loop, "cancelled", "replaced", time.time()
             )
         return self._loop.status.state == "running"
 
@@ -321,14 +315,8 @@ class _Runner:
     def _notify(self, event: str, message: str, task: str = "") -> None:
         if not self._run.notify:
             return
-        loop = self._loop
-        facts = {
-            "EVENT": event,
-            "STATE": loop.status.state,
-            "MESSAGE": message,
-            "TASK": task,
-            "LOOP": loop.id,
-        }
+        loop, state = self._loop, self._loop.status.state
+        facts = {"EVENT": event, "STATE": state, "MESSAGE": message, "TASK": task, "LOOP": loop.id}
         env = {
             f"LOOPCTL_{name}": mask_secrets(value).replace("\0", "")[:4000] for name, value in facts.items()
         }

@@ -10,18 +10,12 @@ from loopctl.workspace.store import Store
 
 def left_work(store: Store, last: Loop | None) -> bool:
     """Tell whether the last run left work unaccepted. After a cancel or a commit, it is the user's."""
-    if (
-        not last
-        or not last.host.run
-        or last.terms.criteria.draft
-        or last.status.state in ("running", "complete", "cancelled")
-    ):
+    run = last and last.host.run
+    if not (last and run) or last.terms.criteria.draft or last.is_over or last.status.state == "running":
         return False
     is_under_way = last.commits is not None and last.commits.work != last.commits.accepted
-    has_work = bool(last.host.run.unfinished or last.results.standing.debt or is_under_way)
-    return has_work and (
-        not last.host.run.left_tree or last.host.run.left_head == head_of(store.project.root)
-    )
+    has_work = bool(run.unfinished or last.results.standing.debt or is_under_way)
+    return has_work and (not run.left_tree or run.left_head == head_of(store.project.root))
 
 
 def withdraw_unjudged_ticks(last: Loop) -> None:

@@ -120,10 +120,8 @@ def _some(line: str, paths: Sequence[str], *, whole: bool) -> list[str]:
 
 
 def _is_best(checkpoint: Checkpoint, loop: Loop | None) -> bool:
-    return bool(loop) and (checkpoint.loop, checkpoint.iteration) == (
-        loop.id,
-        loop.results.standing.best_iteration,
-    )
+    best = loop and (loop.id, loop.results.standing.best_iteration)
+    return (checkpoint.loop, checkpoint.iteration) == best
 
 
 def _taken(checkpoint: Checkpoint) -> str:

@@ -73,11 +73,8 @@ def status(loop: Loop, *, everything: bool = False) -> str:
         lines += ["Open:", *(f"  {finding_line(finding)}" for finding in listed)]
     if len(listed) < len(findings):
         lines.append(f"  and {len(findings) - len(listed)} more (`loopctl status --all` lists them)")
-    if everything and loop.results.standing.for_review:
-        lines += [
-            "Allowed shortcuts:",
-            *(f"  {finding_line(found)}" for found in loop.results.standing.for_review),
-        ]
+    if everything and (allowed := loop.results.standing.for_review):
+        lines += ["Allowed shortcuts:", *(f"  {finding_line(found)}" for found in allowed)]
     return printable("\n".join(lines))
 
 

@@ -80,23 +80,16 @@ def newly_ignored(project: Project, loop: Loop) -> list[str]:
     """Return the ignored files that are not in the loop's snapshot of those, and that are no by-products."""
     if not loop.start.ignored_tree:
         return []
-    saved, present = (
-        Snapshots(project).listing(loop.start.ignored_tree),
-        ignored_in(project.root, scan(loop.terms.scope)),
-    )
+    saved = Snapshots(project).listing(loop.start.ignored_tree)
+    present = ignored_in(project.root, scan(loop.terms.scope))
     return [path for path, info in present if info and not is_among(saved, path) and not is_by_product(path)]
 
 
 def ignored_changes(project: Project, loop: Loop) -> dict[str, str]:
     """Return what has become of the files that git ignored at the loop's start, each as a sentence."""
-    root, saved = (
-        project.root,
-        Snapshots(project).listing(loop.start.ignored_tree) if loop.start.ignored_tree else {},
-    )
-    expected = {
-        *loop.terms.scope.ignore.outputs,
-        loop.results.standing.agenda and loop.results.standing.agenda.path,
-    }
+    root, agenda = project.root, loop.results.standing.agenda
+    saved = Snapshots(project).listing(loop.start.ignored_tree) if loop.start.ignored_tree else {}
+    expected = {*loop.terms.scope.ignore.outputs, agenda and agenda.path}
     changes: dict[str, str] = {}
     for path, entry in saved.items():
         info, is_saved = stamp(root / path), entry.mode != GITLINK

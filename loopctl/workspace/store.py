@@ -69,6 +69,10 @@ class Store:
             self._journal = Journal(folder)
         return self._journal.load() if folder.is_dir() else None
 
+    def reload(self, loop: Loop) -> Loop | None:
+        """Return this loop as it is stored now, or None if another has replaced it."""
+        return stored if (stored := self.load()) and stored.id == loop.id else None
+
     def load_by_id(self, loop_id: str) -> Loop:
         if "/" in loop_id or not (self.folder(loop_id) / "journal.jsonl").is_file():
             raise LoopctlError(f"this project has no loop {loop_id:.80}. See `loopctl history`.")

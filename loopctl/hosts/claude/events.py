@@ -25,12 +25,8 @@ def store_for(payload: Payload) -> Store | None:
             return Store(project)
     if payload.source == "clear":
         for store in (Store(project) for project, _ in projects):
-            if (
-                (loop := store.load())
-                and loop.is_watched
-                and loop.host.owner
-                and loop.host.owner.pid == client_pid()
-            ):
+            owner = loop.host.owner if (loop := store.load()) and loop.is_watched else None
+            if owner and owner.pid == client_pid():
                 return store
     if any(not session for _, session in projects) and Path(payload.cwd).is_dir():
         project = find_project(Path(payload.cwd), past_loops=False)

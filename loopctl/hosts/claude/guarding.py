@@ -17,12 +17,7 @@ from loopctl.workspace.store import Store
 def on_tool_request(store: Store, payload: Payload, environment: Mapping[str, str]) -> Output:
     """`environment` stands in for the client's, if that cannot be read."""
     loop = store.load()
-    if (
-        not loop
-        or not loop.is_watched
-        or not loop.host.owner
-        or loop.host.owner.session != payload.session_id
-    ):
+    if not (loop and loop.is_watched and loop.host.owner and loop.belongs_to(payload.session_id)):
         return {}
     learn_secrets(loop.terms.scope.root, loop.terms.scope.folder)
     given, client, transcript = payload.arguments(), loop.host.owner.pid, payload.transcript_path

@@ -127,10 +127,8 @@ def _block(followed: Followed, width: int) -> list[Text]:
     score = Text.assemble(
         painted(sparkline(scores, 20)), f" score {scores[0]:,} → {loop.results.standing.score:,}"
     )
-    elapsed, spent = (
-        loop.status.elapsed(time.time()),
-        phrases.spending(loop.status.spent.tokens, loop.status.spent.cost),
-    )
+    elapsed = loop.status.elapsed(time.time())
+    spent = phrases.spending(loop.status.spent.tokens, loop.status.spent.cost)
     figures = [
         f"iteration {phrases.iterations_of(loop)}",
         phrases.duration(elapsed) + f" of {phrases.duration(limits.max_seconds)}" * bool(limits.max_seconds),
