@@ -13,6 +13,7 @@ import psutil
 
 from tests.support.contracts import check_status
 from tests.support.files import CHECKOUT, write
+from tests.support.forking import run_forked
 
 CLIENT = Path(sysconfig.get_path("purelib"), "claude_agent_sdk/_bundled/claude")
 BAD, GOOD = 'count: int = "one"\n', "count: int = 1\n"
@@ -72,8 +73,9 @@ class Sandbox:
         options = {"capture_output": True, "text": True, "timeout": 600, "check": False}
         return subprocess.run(command, cwd=cwd or self.root, env=self.env | env, input=stdin, **options)
 
-    def loopctl(self, *arguments, **options):
-        return self.run("loopctl", *arguments, **options)
+    def loopctl(self, *arguments, stdin="", cwd=None, **env):
+        forked = run_forked(arguments, cwd or self.root, self.env | env, stdin)
+        return forked or self.run("loopctl", *arguments, stdin=stdin, cwd=cwd, **env)
 
     def start(self, *flags, task="Do the job.", **options):
         result = self.loopctl("start-loop", "--task", task, *flags, **options)
