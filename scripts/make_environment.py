@@ -6,15 +6,20 @@ import subprocess
 import sys
 from pathlib import Path
 
+# Each holds all of the one before it.
+_EXTRAS = ("", "agent", "test", "dev")
+
 
 def make_environment(root: Path, folder: Path, extra: str = "") -> None:
     inputs = b"".join((root / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
-    wanted = f"{hashlib.sha256(inputs).hexdigest()} {root} {extra}"
+    wanted, *larger = (
+        f"{hashlib.sha256(inputs).hexdigest()} {root} {name}" for name in _EXTRAS[_EXTRAS.index(extra) :]
+    )
     ready, log, python = folder / "ready", folder / "install.log", folder / "bin/python"
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "install.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if python.exists() and ready.exists() and ready.read_text() == wanted:
+        if python.exists() and ready.exists() and ready.read_text() in (wanted, *larger):
             return
         print(f"Installing loopctl's dependencies into {folder}. This happens once.", file=sys.stderr)
         package = f".[{extra}]" if extra else "."
@@ -29,6 +34,8 @@ def make_environment(root: Path, folder: Path, extra: str = "") -> None:
             "Check the network and pip's settings": [
                 *(python, "-I", "-m", "pip", "install", "--disable-pip-version-check"),
                 *("--constraint", "constraints.txt", "--editable", package),
+                # Most modules of the extras are never imported, and compiling them doubles the time.
+                *(["--no-compile"] if extra else []),
             ],
         }
         with log.open("w") as output:
