@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support import tiers
 from tests.support.contracts import check_events
 from tests.support.sandbox import Sandbox
 
@@ -16,6 +17,27 @@ settings.load_profile("seeded")
 for number in (signal.SIGINT, signal.SIGHUP):
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, lambda *_: None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark the whole quick tier, so that `-m quick` selects it."""
+    for test in filter(tiers.is_quick, items):
+        test.add_marker("quick")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    tiers.running[:] = [item]
+
+
+@pytest.fixture(autouse=True, scope="session")
+def quick_starts(tmp_path_factory):
+    """Node compiles a program once, and a project's pytest does not load this environment's plugins."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NODE_COMPILE_CACHE", str(tmp_path_factory.mktemp("node")))
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -56,6 +56,7 @@ def test_a_history_that_the_provider_calls_too_long_is_compacted(provider, box):
     )
 
 
+@pytest.mark.quick
 def test_150_kb_of_history_is_compacted_near_the_limit_and_archived(box):
     box.write({f"{n}.txt": f"file {n} " * 2200 for n in range(12)})
     box.write({".loopctl.toml": "[compaction]\ncontext-limit = '55k'\nkeep_turns = 2\n"})
@@ -91,6 +92,7 @@ def test_a_malformed_call_is_sent_back_once(provider, box):
     assert "twice in a row" in api.shown
 
 
+@pytest.mark.quick
 def test_the_budget_warns_and_then_halts(box):
     script = [call("list_dir") | {"tokens": tokens} for tokens in (4000, 4000, 4000)]
     api = run_agent(box, script, "Go.", "--max-tokens", "10k", "--output", "json", code=4)
@@ -106,6 +108,7 @@ def test_a_local_server_is_sent_nobodys_key_and_plain_words_can_end_the_work(box
     assert (result.returncode, "It is 42." in result.stdout) == (0, True)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("arguments", "settings", "words"),
     [

@@ -25,6 +25,7 @@ def files(box):
     return {path.name: path.read_text() for path in box.root.iterdir()}
 
 
+@pytest.mark.quick
 def test_the_best_iteration_can_be_restored_after_the_loop_and_that_undone(box):
     assert "loopctl checkpoint revert best" in get_better_then_worse(box, "--checkpoint", "clean")
     assert listed(box) == [("clean", 2, False), ("1", 1, True), ("2", 3, False)]

@@ -15,6 +15,7 @@ BROKEN_RULE = {
 NO_TYPESCRIPT = {"tsconfig.json": tsconfig(), "a.ts": "export {};\n"}
 
 
+@pytest.mark.quick
 def test_version_and_help(box):
     assert box.loopctl("--version").stdout == f"loopctl {__version__}\n"
     assert "start-loop" in box.loopctl().stdout
@@ -105,6 +106,7 @@ def test_no_new_errors_needs_a_baseline_that_tsc_can_see(box):
     assert "a.ts and hides the other errors" in box.loopctl(*START, "--no-new-errors").stderr
 
 
+@pytest.mark.quick
 def test_a_second_loop_is_refused_by_name_from_anywhere_in_a_plain_folder(box):
     box.write({"sub/a.txt": ""})
     box.start(task="The first")
@@ -159,6 +161,7 @@ def test_a_file_name_that_is_not_utf8(box):
     assert "caf\\udce9.js" in box.loopctl("status").stdout
 
 
+@pytest.mark.quick("demo")
 def test_the_demo_refuses_the_false_claim_and_cleans_up(box):
     result = box.loopctl("demo")
     assert result.returncode == 0

@@ -17,6 +17,7 @@ def notes(box, *arguments, **options):
     }
 
 
+@pytest.mark.quick
 def test_without_a_loop_it_reviews_the_uncommitted_work_from_any_folder(box):
     box.commit({"a.py": GOOD, "sub/b.md": "b"})
     assert box.loopctl("review").stdout == "No file changed in the uncommitted work.\n"
@@ -58,6 +59,7 @@ def test_it_reviews_a_loop_with_what_the_loop_measured(box):
     assert "are gone" in box.loopctl("review", "--loop", first).stderr
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("arguments", "code", "words"),
     [

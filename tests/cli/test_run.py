@@ -66,6 +66,7 @@ def test_an_environment_that_is_made_after_init_runs_the_tests(box):
     assert "`.venv/bin/python" in doctor.stdout
 
 
+@pytest.mark.quick
 def test_tasks_need_no_loop(box):
     assert "there is no plan here" in box.loopctl("tasks").stderr
     for title in ("Export as CSV", "Export as \x1b[31mPDF"):

@@ -142,6 +142,7 @@ def test_an_agents_commit_of_the_users_drafts_is_withdrawn(repo, box):
     assert (subjects(box), uncommitted(box)) == (["Alpha"], ["M  staged", "?? draft"])
 
 
+@pytest.mark.quick
 def test_ignored_files_are_saved_for_the_user_alone_and_brought_back(repo, box):
     repo.start({".gitignore": ".env\ndata/\ndist/\n"})
     box.write(

@@ -14,6 +14,7 @@ from tests.doctor.consulting import about, consult, program
 USER_SETTINGS = "../home/.config/loopctl/config.toml"
 
 
+@pytest.mark.quick
 def test_a_user_of_another_agent_is_not_broken_for_lack_of_claude_code(machine):
     findings = consult(machine)
     assert not about(findings, level="problem")

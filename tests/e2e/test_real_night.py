@@ -9,7 +9,7 @@ from tests.support.files import TOOLS, write
 from tests.support.model import Model, text, tool
 from tests.support.relay import PLAN, checklist
 from tests.support.sandbox import wait_for
-from tests.support.toolchains import lacking
+from tests.support.tiers import lacking
 
 PACKAGE = TOOLS / "inflection/source"
 # For each task: the function, what it returns, and an example.

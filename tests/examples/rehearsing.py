@@ -11,7 +11,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from tests.support.files import TOOLS, git
 from tests.support.model import text, tool
 from tests.support.sandbox import GOOD
-from tests.support.toolchains import lacking
+from tests.support.tiers import lacking
 
 TOKEN = "the-token-of-the-repositories"
 

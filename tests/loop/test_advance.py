@@ -23,6 +23,7 @@ def test_a_server_that_wrongly_says_clean_completes_nothing(root):
     assert (run.loop.results.standing.score, run.verdict.progress, run.servers.discarded) == (1, False, True)
 
 
+@pytest.mark.full
 def test_a_server_that_holds_on_to_an_error_does_not_make_the_loop_fail(root):
     run = Run(root, {"m.py": BAD}, stagnation_limit=1)
     run.servers.wrong_answer = measure_cold(run.loop.terms.scope, 60)
@@ -35,6 +36,7 @@ def test_a_cancel_during_the_measurement_stands(root):
     assert run.respond({"m.py": GOOD}) == "cancelled"
 
 
+@pytest.mark.full
 def test_an_old_error_stays_old_when_its_small_file_is_moved_and_edited(root):
     run = Run(root, {"m.py": BAD}, no_new_errors=True)
     assert (
@@ -52,6 +54,7 @@ def test_breaking_the_syntax_does_not_fix_a_security_finding(root):
     assert run.respond({"m.py": "import os\nos.system 'ls ' + input(\n"}, DONE) == "running"
 
 
+@pytest.mark.full
 def test_tests_are_reused_only_while_nothing_has_changed(root):
     test = "def test_it():\n    assert open('.env').read() == open('node_modules/x/data').read()\n"
     run = with_tests(
@@ -68,6 +71,7 @@ def test_tests_are_reused_only_while_nothing_has_changed(root):
     assert (run.respond({"node_modules/x/data": "c"}), run.runs) == ("complete", before + 3)
 
 
+@pytest.mark.full
 def test_no_loop_ends_on_a_reused_result(root):
     test = "import os\n\ndef test_it():\n    assert os.path.exists('../database')\n"
     run = with_tests(root, {"test_it.py": test}, stagnation_limit=2)
@@ -82,6 +86,7 @@ def test_a_flaky_test_is_named_and_not_counted(root):
     assert "test_it" in run.loop.results.standing.flaky[0]
 
 
+@pytest.mark.full
 def test_a_new_project_can_start_and_cannot_pass_without_a_test(root):
     run = with_tests(root, {"m.py": GOOD})
     assert run.respond(words=DONE) == "running"
@@ -101,6 +106,7 @@ def test_checks_and_schemas_all_apply(root):
     assert run.respond({"two": ""}) == "complete"
 
 
+@pytest.mark.full
 def test_a_check_that_hangs_twice_is_an_error(root):
     run = Run(root, {}, check="test ! -f hang || sleep 60", command_timeout="1s")
     assert [run.respond({"hang": ""}, DONE) for _ in range(2)] == ["running", "error"]
@@ -118,6 +124,7 @@ def test_a_cancel_ends_the_check_that_is_running(root):
     assert run.respond({"hang": ""}) == "cancelled"
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("start", [{}, {"calc.py": "two = 3\n"}])
 def test_a_test_that_its_import_skips_has_not_passed(start, root):
     other = "def test_other():\n    assert 1\n"
@@ -128,12 +135,14 @@ def test_a_test_that_its_import_skips_has_not_passed(start, root):
     assert run.respond({"calc.py": "two = 2\n"}) == "complete"
 
 
+@pytest.mark.full
 def test_the_tests_must_pass_on_what_a_check_rewrote(root):
     test = "def test_it():\n    assert open('data').read() == 'good'\n"
     run = with_tests(root, {"test_it.py": test, "data": "bad"}, check="printf bad > data")
     assert run.respond({"data": "good"}, DONE) == "running"
 
 
+@pytest.mark.full
 def test_settings_that_leave_out_the_whole_scope_measure_nothing(root):
     files = {"pyrightconfig.json": '{"include": ["src"]}', "src/a.py": GOOD, "scripts/b.py": BAD}
     with pytest.raises(LoopctlError, match="leave out every file"):
@@ -141,6 +150,7 @@ def test_settings_that_leave_out_the_whole_scope_measure_nothing(root):
     assert Run(root, files, path="scripts").loop.terms.criteria.unverified
 
 
+@pytest.mark.full
 def test_a_file_that_is_rewritten_all_the_time_is_no_fault(root):
     run = Run(root, {}, check="false", max_iterations=0, stagnation_limit=0)
     writer = "while True: open('log', 'wb').write(b'x' * 3_000_000)"

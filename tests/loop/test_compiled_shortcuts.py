@@ -1,8 +1,12 @@
 """Whole loops on the real toolchains: each shortcut holds the loop open, and the fix completes it."""
 
+import pytest
+
 from tests.shortcuts.tests.test_go_and_cargo import GO, GO_CHECK, RUST
 from tests.support import toolchains
 from tests.support.looping import Run
+
+pytestmark = pytest.mark.full
 
 
 def edited(files, path, old, new):

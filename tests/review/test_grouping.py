@@ -58,6 +58,7 @@ def test_a_cycle_is_entered_at_its_entry_point(review_of):
     assert len(review.groups[0].edges) == 4
 
 
+@pytest.mark.full
 def test_a_chain_of_imports_longer_than_the_stack_is_ordered(review_of):
     chain = {f"m{n}.py": f"import m{n + 1}" for n in range(1100)}
     assert paths_of(review_of({"a.py": route("a", "m0"), **chain})) == [["a.py", *chain]]

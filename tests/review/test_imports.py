@@ -24,6 +24,7 @@ def links(root, commit):
     return find
 
 
+@pytest.mark.quick("source")
 @pytest.mark.parametrize(
     ("importer", "text", "imported", "unchanged"),
     [

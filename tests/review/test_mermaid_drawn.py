@@ -9,7 +9,9 @@ from loopctl.review.model import Review
 from loopctl.views.review.mermaid import mermaid
 from tests.review.test_views import group_of
 from tests.support.browser import browser
-from tests.support.files import TOOLS
+from tests.support.files import node_modules
+
+pytestmark = pytest.mark.full
 
 # Without Mermaid's own sanitizing, so that only the escaping is on trial.
 DRAW = """async chart => {
@@ -33,7 +35,7 @@ NAMES = [
 def page(request):
     with browser() as chromium:
         page = chromium.new_page()
-        page.add_script_tag(path=TOOLS / request.param / "node_modules/mermaid/dist/mermaid.min.js")
+        page.add_script_tag(path=node_modules(request.param) / "mermaid/dist/mermaid.min.js")
         yield page
 
 

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -71,6 +72,7 @@ def test_every_file_is_in_one_group_and_the_scores_follow_the_formula(seed):
         assert set(group.uses) <= changes.keys() - inside
 
 
+@pytest.mark.full
 def test_the_hash_seed_changes_nothing():
     program = (
         "from tests.review.test_properties import draw, made_up\n"

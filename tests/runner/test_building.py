@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.fake_bd import FakeBd, issue
 from tests.support.relay import PLAN, Relay, blocked, checklist, files_in, subjects, tick, uncommitted
 from tests.support.sandbox import BAD, DONE, GOOD, wait_for
@@ -103,6 +105,7 @@ def test_an_agent_that_commits_by_itself_keeps_its_commits_and_parked_work_is_ta
     assert (files_in(box), uncommitted(box), (box.root / "b").exists()) == (["b"], [], False)
 
 
+@pytest.mark.quick
 def test_a_commit_that_a_hook_refuses_is_owed_and_the_next_agent_is_told(box):
     box.commit({PLAN: checklist("Alpha", "Beta"), "ugly": ""})
     box.write({".git/hooks/pre-commit": "#!/bin/sh\nif [ -e ugly ]; then echo 'Too ugly'; exit 1; fi\n"})

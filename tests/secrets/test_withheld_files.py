@@ -18,6 +18,8 @@ from tests.support.hostile import KEY_LINES, TOKEN, private_key
 from tests.support.relay import Relay
 from tests.support.sandbox import Sandbox
 
+pytestmark = pytest.mark.full
+
 # Ordinary words, which no masking would catch.
 SETTINGS = "".join(f"confidential line {number}\n" for number in range(9))
 ROUTES = 'import shop\n@app.get("/confidential")\ndef confidential_route():\n    return shop.price\n'

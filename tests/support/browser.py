@@ -3,7 +3,6 @@
 import contextlib
 import io
 
-from playwright.sync_api import sync_playwright
 from rich.console import Console
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
@@ -26,6 +25,9 @@ font:15px/17px 'DejaVu Sans Mono',Menlo,monospace">{code}</pre>"""
 @contextlib.contextmanager
 def browser():
     executable = from_the_system(*_NAMES)
+    # The quick tier collects the modules that import this one, and has no playwright.
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         flags = ["--disable-gpu", "--disable-quic"]
         with contextlib.closing(

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from tests.support.files import CHECKOUT
 from tests.support.model import Model, tool
 from tests.support.sandbox import CLIENT, wait_for
+from tests.support.tiers import needs_full_tier
 
 PERMISSIONS = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
 
@@ -30,6 +31,7 @@ class Conversation:
 
 def converse(box, script, prompt="Go.", *arguments, side_scripts=None, plugin=CHECKOUT, **env):
     """Runs the client once, and insists that it asked for exactly the script."""
+    needs_full_tier("client")
     command = [str(CLIENT), "-p", prompt, *(["--plugin-dir", str(plugin)] if plugin else []), *PERMISSIONS]
     with Model(script, side_scripts) as model:
         arguments = ["--output-format", "stream-json", "--verbose", *arguments]

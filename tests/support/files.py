@@ -3,6 +3,8 @@
 import subprocess
 from pathlib import Path
 
+from tests.support.tiers import lacking, needs_full_tier
+
 CHECKOUT = Path(__file__).resolve().parents[2]
 TOOLS = CHECKOUT / ".tools"
 
@@ -18,11 +20,14 @@ def write(root, files):
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
+def installed(path):
+    """Something that scripts/install-tools provides."""
+    needs_full_tier(path)
+    return TOOLS / path if (TOOLS / path).exists() else lacking(f"{path} is missing: run scripts/test --all")
+
+
 def node_modules(tool):
-    """One of the package sets that scripts/install-tools provides."""
-    folder = TOOLS / tool / "node_modules"
-    assert folder.is_dir(), f"{tool} is not installed: run scripts/install-tools"
-    return folder
+    return installed(f"{tool}/node_modules")
 
 
 def git(root, *arguments):

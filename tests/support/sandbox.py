@@ -14,8 +14,11 @@ import psutil
 from tests.support.contracts import check_status
 from tests.support.files import CHECKOUT, write
 from tests.support.forking import run_forked
+from tests.support.tiers import in_quick_test
 
 CLIENT = Path(sysconfig.get_path("purelib"), "claude_agent_sdk/_bundled/claude")
+_NO_CLIENT = Path(__file__).with_name("no_client")
+_FOR_SPEED = ("NODE_COMPILE_CACHE", "PYTEST_DISABLE_PLUGIN_AUTOLOAD")
 BAD, GOOD = 'count: int = "one"\n', "count: int = 1\n"
 DONE = "<loopctl:done />"
 HOOKS = [
@@ -48,18 +51,18 @@ class Sandbox:
             folder.mkdir(mode=0o700)
         (self.home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
         self.state = self.home / "loop state"
+        clients = _NO_CLIENT if in_quick_test() else CLIENT.parent
         self.env = {
             "HOME": str(self.home),
             "LOOPCTL_HOME": str(self.state),
-            "PATH": os.pathsep.join(
-                [str(CLIENT.parent), str(Path(sys.executable).parent), os.environ["PATH"]]
-            ),
+            "PATH": os.pathsep.join([str(clients), str(Path(sys.executable).parent), os.environ["PATH"]]),
             "LANG": "C.UTF-8",
             **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), str(temp)),
             "ANTHROPIC_API_KEY": "dummy",
             "ANTHROPIC_BASE_URL": "http://127.0.0.1:9",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
+            **{name: os.environ[name] for name in _FOR_SPEED if name in os.environ},
         }
 
     def write(self, files):

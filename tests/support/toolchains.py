@@ -7,9 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from tests.support.files import TOOLS
+from tests.support.tiers import lacking, needs_full_tier
 
 _FOLDERS = [TOOLS / name / "bin" for name in ("rust-analyzer", "rust", "go", "clang", "ty")]
 _PATH = os.pathsep.join([*map(str, _FOLDERS), str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -23,20 +22,18 @@ _SHARED = {
 }
 
 
-def lacking(reason):
-    (pytest.fail if os.environ.get("LOOPCTL_REQUIRE_TOOLS") == "1" else pytest.skip)(reason)
-
-
 def from_the_system(*names):
     """The path of the first that is installed."""
+    needs_full_tier(names[0])
     return next(filter(None, map(shutil.which, names)), None) or lacking(f"{names[0]} is not installed")
 
 
 def require(*programs):
     """The variables under which the programs run. Skips the test if one does not."""
     for program in programs:
+        needs_full_tier(program)
         if not _works(program):
-            lacking(f"{program} is not installed: see what scripts/install-tools says")
+            lacking(f"{program} is not installed: run scripts/test --all")
     return {"PATH": _PATH, **_SHARED}
 
 

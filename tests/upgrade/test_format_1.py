@@ -9,6 +9,8 @@ import sys
 import tarfile
 from pathlib import Path
 
+import pytest
+
 from loopctl.workspace.project import Project
 from tests.support.files import CHECKOUT
 from tests.support.providers import DONE, run_agent, sessions
@@ -45,6 +47,7 @@ def relay_in_beacon(box):
     return Path(beacon.read_text().split("\n")[4])
 
 
+@pytest.mark.quick
 def test_a_stopped_run_reads_alike_from_its_state_file_and_its_journal(box):
     unpack(box, "run")
     status = box.status()

@@ -68,6 +68,7 @@ def test_no_view_lets_a_control_character_or_a_secret_through(hostile, command):
         assert "[red]rich[/red]" in result.stdout
 
 
+@pytest.mark.full
 def test_in_the_browser_it_is_all_text(hostile, tmp_path):
     hostile.loopctl("report", "--html", str(file := tmp_path / "report.html")).check_returncode()
     with browser() as chromium:

@@ -3,6 +3,8 @@
 import subprocess
 from dataclasses import replace
 
+import pytest
+
 from loopctl.history.following import Followed
 from loopctl.model.outcomes import Measured
 from loopctl.views.report.content import make_report
@@ -27,6 +29,7 @@ def repeat_last_iteration(run, times):
             run.loop = run.store.save("iteration", loop, **details | {"iteration": number})
 
 
+@pytest.mark.full
 def test_500_iterations_over_300_files_take_a_few_processes_and_give_bounded_pages(root, monkeypatch):
     run = Run(root, {"main.py": "a = 1\n"}, zero_security=True, checker="ast-grep", max_iterations=0)
     run.servers.wrong_answer = [Measured(source="ast-grep", kinds=("security",))]

@@ -6,6 +6,8 @@ from tests.support.checkers import kinds, ruff_says, ty_says
 from tests.support.files import write
 from tests.support.sandbox import BAD, GOOD, told
 
+pytestmark = pytest.mark.full
+
 UNUSED = "import os\n"
 RUFF = 'fix = true\nexclude = ["old"]\n[lint]\nselect = ["F"]\n'
 NOTHING = ([], [])

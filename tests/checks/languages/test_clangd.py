@@ -8,6 +8,8 @@ from tests.support.checkers import clang_says, kinds
 from tests.support.files import write
 from tests.support.sandbox import told
 
+pytestmark = pytest.mark.full
+
 BAD, GOOD = "int count(void) { return nothing; }\n", "int count(void) { return 1; }\n"
 USER = '#include <stddef.h>\n#include "size.h"\nint user(void) { return size(); }\n'
 

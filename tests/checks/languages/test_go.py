@@ -6,6 +6,8 @@ from tests.support.checkers import go_says, kinds
 from tests.support.files import write
 from tests.support.sandbox import told
 
+pytestmark = pytest.mark.full
+
 MODULE = "module example.test/m\n\ngo 1.22\n"
 BAD = 'package {}\n\nvar Count int = "one"\n'
 SIZE = "package lib\n\nfunc Size() {} {{ return {} }}\n"

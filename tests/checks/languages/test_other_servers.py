@@ -15,6 +15,8 @@ from tests.support.checkers import kinds
 from tests.support.files import write
 from tests.support.sandbox import BAD, GOOD, told
 
+pytestmark = pytest.mark.full
+
 BAD_C, GOOD_C = "int count(void) { return nothing; }\n", "int count(void) { return 1; }\n"
 # Passes a server's messages on without their versions, as older servers send them.
 UNVERSIONED = r"""

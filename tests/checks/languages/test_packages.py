@@ -13,6 +13,8 @@ from tests.support.checkers import install_typescript, places, pyright_says, tsc
 from tests.support.files import write
 from tests.support.sandbox import BAD, GOOD, told
 
+pytestmark = pytest.mark.full
+
 UNTYPED = "def f(x): ...\n"
 BAD_TS, UNTYPED_TS = "export const n: number = '';\n", "export function f(x) {}\n"
 

@@ -10,6 +10,8 @@ from loopctl.checks.cold import measure_cold
 from tests.support.checkers import places, pyright_says
 from tests.support.files import git, write
 
+pytestmark = pytest.mark.full
+
 BAD = 'count: int = "one"\n'
 USES_SIZE = "from {} import size\n\nn: int = size\n"
 
@@ -92,6 +94,7 @@ def test_a_subfolder_gets_the_settings_above_it(root, checks, cold_runs):
     assert not cold_runs
 
 
+@pytest.mark.quick("toolkit")
 def test_a_src_layout_resolves_as_on_the_command_line(root, checks):
     write(root, {"src/pkg/__init__.py": "size = ''\n", "tests/use.py": USES_SIZE.format("pkg")})
     assert places(checks().measure(), "pyright") == {("tests/use.py", 3, "reportAssignmentType"): 1}

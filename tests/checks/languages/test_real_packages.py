@@ -8,7 +8,9 @@ import pytest
 from loopctl.checks.cold import measure_cold
 from loopctl.model.findings import signature
 from tests.support.checkers import install_typescript, places, pyright_says, tsc_says, tsconfig
-from tests.support.files import TOOLS, node_modules, write
+from tests.support.files import installed, node_modules, write
+
+pytestmark = pytest.mark.full
 
 
 def replaced(root, name, old, new):
@@ -36,7 +38,7 @@ def follow(root, checks, source, command_says, steps):
 
 
 def test_rich(root, scope_of, warm_checks, cold_runs):
-    shutil.copytree(TOOLS / "rich/rich", root / "rich")
+    shutil.copytree(installed("rich/rich"), root / "rich")
     scope = scope_of(root, checkers=("pyright",))
     settings = {"reportUnusedVariable": "warning", "reportPrivateUsage": "error", "exclude": ["rich/_win*"]}
     steps = [

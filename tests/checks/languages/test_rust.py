@@ -9,6 +9,8 @@ from tests.support.checkers import cargo_says, kinds
 from tests.support.files import write
 from tests.support.sandbox import told
 
+pytestmark = pytest.mark.full
+
 CRATE = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
 BAD, GOOD = 'pub fn count() -> i32 { "one" }\n', "pub fn count() -> i32 { 1 }\n"
 # rust-analyzer has no borrow checker.

@@ -7,6 +7,8 @@ from loopctl.checks.cold import measure_cold
 from tests.support.checkers import install_typescript, places, tsc_says, tsconfig
 from tests.support.files import write
 
+pytestmark = pytest.mark.full
+
 BAD = 'export const count: number = "one";\n'
 USES_SIZE = 'import {{ size }} from "{}";\nexport const n: number = size;\n'
 

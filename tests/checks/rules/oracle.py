@@ -7,6 +7,7 @@ from pathlib import Path
 
 from loopctl.checks.rules.scanner import RuleScanner
 from tests.support.files import write
+from tests.support.tiers import needs_full_tier
 
 COMMAND = Path(sys.executable).with_name("ast-grep")
 CONFIG = "ruleDirs: [rules]\n"
@@ -23,6 +24,7 @@ def lay_out(root, files):
 
 
 def run_command(folder):
+    needs_full_tier("ast-grep command")
     return subprocess.run([COMMAND, "scan", "--json"], cwd=folder, capture_output=True, text=True)
 
 

@@ -5,6 +5,8 @@ import pytest
 from loopctl.source.languages import BY_EXTENSION, BY_NAME
 from tests.checks.rules.oracle import COMMAND, CONFIG, assert_agreement, rule
 
+pytestmark = pytest.mark.full
+
 CALL = "f(1)\n"
 WITH_UTILS = {"sgconfig.yml": CONFIG + "utilDirs: [utils]"}
 

@@ -48,6 +48,7 @@ BROKEN_PROJECTS = [
 ]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("files", "culprit", "cause"), BROKEN_PROJECTS)
 def test_what_the_command_refuses_is_unavailable(root, capfd, monkeypatch, files, culprit, cause):
     monkeypatch.setenv("RUST_BACKTRACE", "1")
@@ -76,6 +77,7 @@ def test_a_feature_of_the_command_is_not_skipped_when_the_command_is_absent(root
     assert "languageInjections needs the ast-grep command" in RuleScanner(root, root).scan(paths).reason
 
 
+@pytest.mark.full
 def test_a_custom_language_that_the_command_will_not_load_is_unavailable(root, monkeypatch):
     monkeypatch.setenv("PATH", str(COMMAND.parent))
     custom = "customLanguages: {mojo: {libraryPath: mojo.so, extensions: [mojo]}}"

@@ -3,6 +3,8 @@ import pytest
 from tests.support import toolchains
 from tests.support.files import write
 
+pytestmark = pytest.mark.full
+
 MANIFEST = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
 FAILS = "#[test]\nfn adds() {\n    assert_eq!(1 + 1, 3);\n}\n"
 DOCUMENTED = "/// ```\n/// assert!(true);\n/// ```\n/// ```\n/// assert!(false);\n/// ```\npub fn sum() {}\n"

@@ -46,6 +46,7 @@ def test_no_verdict_is_unavailable(measure, command, reason):
     assert reason in outcome.reason
 
 
+@pytest.mark.full
 @pytest.mark.skipif(not shutil.which("make"), reason="make is not installed")
 def test_a_runner_missing_behind_make_is_unavailable(root, measure):
     write(root, {"Makefile": "test:\n\tno-such-runner\n"})

@@ -5,6 +5,8 @@ import pytest
 from tests.support import toolchains
 from tests.support.files import write
 
+pytestmark = pytest.mark.full
+
 ALL = "go test ./..."
 
 

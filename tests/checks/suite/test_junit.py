@@ -28,6 +28,7 @@ def test_a_report_from_pytest(root, measure, real_pytest):
     assert outcome.tests_run == {"tests/test_a.py": ("TestA::test_bad", "test_ok")}
 
 
+@pytest.mark.full
 @pytest.mark.usefixtures("node")
 def test_a_report_from_vitest(root, measure):
     source = "describe('adder', () => {\n  test('adds', () => { expect(1).toBe(2); });\n});"

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.files import node_modules, write
 
-pytestmark = pytest.mark.usefixtures("node")
+pytestmark = [pytest.mark.full, pytest.mark.usefixtures("node")]
 
 MIXED = """\
 describe('adder', () => {

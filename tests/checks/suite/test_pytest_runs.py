@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.files import write
 
+pytestmark = pytest.mark.full
+
 PASSES = "def test_ok():\n    pass\n"
 FAILS = "def test_bad():\n    assert 1 == 2\n"
 FAILS_ONCE = """\
@@ -46,6 +48,7 @@ def found(outcome):
     return [(f.rule, f.path, f.subject) for f in outcome.findings]
 
 
+@pytest.mark.quick("formats")
 @pytest.mark.parametrize(
     "options", ["", "--color=yes -x", "-p xdist -n 2", "-p no:junitxml -p no:cacheprovider"]
 )

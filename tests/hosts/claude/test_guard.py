@@ -28,6 +28,7 @@ def checkpoints(box):
     return [each["name"] for each in listed["checkpoints"]]
 
 
+@pytest.mark.quick
 def test_each_tool_is_read_in_its_own_way(running):
     outside = str(running.home / "x")
     assert request(running, "Bash", command="ls") == {}

@@ -46,6 +46,7 @@ def test_no_hook_runs_its_payload(line, box):
     assert (result.returncode, result.stderr, list(box.root.iterdir())) == (0, "", [])
 
 
+@pytest.mark.quick
 def test_with_no_loop_no_hook_needs_any_program(box):
     """With an empty PATH, starting anything would show on standard error."""
     for kind in ("guard", "tool", "turn", "session", "clear"):
@@ -72,6 +73,7 @@ def test_only_a_session_in_the_project_can_claim_its_loop(box):
     assert box.status()["session"] == "inside"
 
 
+@pytest.mark.quick
 def test_an_edit_is_reported_once_and_recorded_per_file(running):
     assert "Fixed (1):\n  a.py:1:14 reportAssignmentType" in running.edit({"a.py": GOOD})
     assert running.edit({"b.py": "\n" + BAD, "notes.txt": "hello"}) == ""

@@ -56,6 +56,7 @@ CHANGES = [
 ]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("path", "old", "new"), CHANGES)
 def test_a_change_is_a_shortcut_just_when_a_failing_step_stops_failing_the_check(path, old, new, root):
     command, script = SCRIPTS[path]

@@ -43,6 +43,7 @@ def test_a_syntax_error_does_not_hide_a_new_suppression(edit):
     assert len(edit("a.py", "f(x)\ndef (\n", "f(x)  # type: ignore\ndef (\n")) == 1
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("path", "line"),
     [

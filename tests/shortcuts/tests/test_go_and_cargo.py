@@ -10,6 +10,8 @@ from tests.support import toolchains
 from tests.support.comparing import compared
 from tests.support.files import write
 
+pytestmark = pytest.mark.full
+
 GO_CHECK = '\tif got := Add(2, 3); got != 5 {\n\t\tt.Errorf("got %d", got)\n\t}\n'
 GO_SUM = f"func TestSum(t *testing.T) {{\n{GO_CHECK}}}\n"
 GO_HELPER = "func same(t *testing.T, got, want int) {\n\tif got != want {\n\t\tt.Fatal(got)\n\t}\n}\n"

@@ -6,6 +6,8 @@ from tests.shortcuts.tests import script_projects as js
 from tests.shortcuts.tests.script_projects import CHECK, HEAD, OPEN, SUM, ZERO, plain
 from tests.shortcuts.tests.tables import BASELINE
 
+pytestmark = pytest.mark.full
+
 BODIES = [
     "",
     "// expect(add(2, 3)).toBe(5);",
