@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from loopctl.shortcuts.suppressions.changes import Version
 from loopctl.shortcuts.suppressions.forms import Declaration
-from loopctl.shortcuts.suppressions.memory import remembered
 from loopctl.shortcuts.suppressions.syntax import Source, Text, captured
+from loopctl.source.memory import remembered
 
 Key = tuple[str, tuple[str, ...]]
 """A role, and a name with those of its scopes."""
@@ -31,14 +31,14 @@ def declared_in(version: Version) -> Declarations:
     return _read_all(version.whole)
 
 
-@remembered(8192)
+@remembered(8192, Text.key)
 def read_loose(text: Text) -> Declarations:
     source = Source(text)
     is_possible = text.loose_names or source.language.any_type.hint.search(text.code.lower())
     return _read(source, text.suffix, only_any=True) if is_possible else {}
 
 
-@remembered(512)
+@remembered(512, Text.key)
 def _read_all(text: Text) -> Declarations:
     return _read(Source(text), text.suffix, only_any=False) if text.code else {}
 

@@ -4,9 +4,9 @@ import re
 from functools import cached_property
 
 from loopctl.shortcuts.suppressions.forms import Language, suffix_of
-from loopctl.shortcuts.suppressions.memory import remembered
 from loopctl.shortcuts.suppressions.syntax import Source, Text
 from loopctl.source.files import Files
+from loopctl.source.memory import remembered
 
 _IMPORTED = re.compile(r"(\w+)(?:\s+as\s+(\w+))?")
 _MOST_NAMESAKES = 20
@@ -48,7 +48,7 @@ class Imports:
         return found
 
 
-@remembered(8192)
+@remembered(8192, Text.key)
 def _loose_aliases(text: Text) -> frozenset[str]:
     source = Source(text)
     # Most modules have no such alias, and are not worth parsing.

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 from ast_grep_py import SgNode
 
 from loopctl.shortcuts.suppressions.forms import Expression
-from loopctl.shortcuts.suppressions.memory import remembered
 from loopctl.shortcuts.suppressions.syntax import Source, Text, captured
 from loopctl.shortcuts.suppressions.words import Lines, Words, words_of
+from loopctl.source.memory import remembered
 from loopctl.toolkit.directives import Directive, Form
 
 Family = Literal["line", "block", "file", "cast", "tightening"]
@@ -61,7 +61,7 @@ class _Comment(NamedTuple):
     """None in a file that has no parser."""
 
 
-@remembered(8192)
+@remembered(8192, Text.key)
 def read_marks(text: Text) -> Marks:
     source = Source(text)
     lower = source.text.lower()

@@ -20,6 +20,9 @@ class Text(NamedTuple):
     loose_names: frozenset[str] = frozenset()
     """Imported aliases of the any-type."""
 
+    def key(self) -> str:
+        return "\0".join([self.suffix, " ".join(sorted(self.loose_names)), self.code])
+
 
 class Source:
     def __init__(self, given: Text) -> None:

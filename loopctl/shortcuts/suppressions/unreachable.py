@@ -7,8 +7,8 @@ from loopctl.model.findings import Finding
 from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.finding_locations import bare
 from loopctl.shortcuts.suppressions.changes import Changes, Version
-from loopctl.shortcuts.suppressions.memory import remembered
 from loopctl.shortcuts.suppressions.syntax import Source, Text
+from loopctl.source.memory import remembered
 
 
 def find_unreachable(changes: Changes) -> Iterator[Finding]:
@@ -33,7 +33,7 @@ def _dead_code(version: Version) -> list[tuple[int, str]]:
     return [(line, bare(code[line])) for line in _dead_lines(version.whole) if line < len(code)]
 
 
-@remembered(512)
+@remembered(512, Text.key)
 def _dead_lines(text: Text) -> list[int]:
     source = Source(text)
     if not (forms := source.language.unreachable) or source.is_broken():

@@ -10,23 +10,22 @@ from ast_grep_py import SgNode
 
 from loopctl.shortcuts.tests.flow import Flow
 from loopctl.shortcuts.tests.forms import Forms
-from loopctl.shortcuts.tests.memory import Memory
 from loopctl.shortcuts.tests.model import Body
 from loopctl.shortcuts.tests.syntax import LOCAL, NAME, VALUE, tokens
+from loopctl.source.memory import remembered
 
 # Tokens leave out round brackets and braces.
 _EMPTY = re.compile(r"|\[\](?:as.*)?|list|tuple|dict|set|new(?:Map|Set)")
 # An edit leaves most functions of its file as they were.
-_BODIES: Memory[Body] = Memory(characters=4_000_000)
 
 
+def _text_of(code: SgNode, forms: Forms, beside: Sequence[SgNode] = ()) -> str:
+    return "\0".join([forms.separator, code.text(), *(node.text() for node in beside)])
+
+
+@remembered(4_000_000, _text_of, by_length=True)
 def read_body(code: SgNode, forms: Forms, beside: Sequence[SgNode] = ()) -> Body:
     """`beside` is what belongs to it and does not run with it: decorators, or a table of cases."""
-    text = "\0".join([forms.separator, code.text(), *(node.text() for node in beside)])
-    return _BODIES.recall(text, lambda: _read(code, forms, beside))
-
-
-def _read(code: SgNode, forms: Forms, beside: Sequence[SgNode]) -> Body:
     inner = code.field("body") if code.kind() in forms.functions else None
     parameters = code.field("parameters") or code.field("parameter") if inner else None
     declared = [(LOCAL, text) for _, text in tokens([parameters] if parameters else [], forms)]

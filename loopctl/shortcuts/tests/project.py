@@ -23,22 +23,26 @@ from loopctl.shortcuts.tests.forms import (
     forms_for,
 )
 from loopctl.shortcuts.tests.go import read_go
-from loopctl.shortcuts.tests.memory import Memory
 from loopctl.shortcuts.tests.model import Body, Source, Step, Test
 from loopctl.shortcuts.tests.python import read_python
 from loopctl.shortcuts.tests.rust import read_rust
 from loopctl.shortcuts.tests.script import read_script
 from loopctl.source.files import Files
+from loopctl.source.memory import remembered
 from loopctl.source.syntax import has_parse_error
 from loopctl.workspace.paths import folders_above
 
 _READERS = {PYTHON: read_python, SCRIPT: read_script, GO: read_go, RUST: read_rust}
-_SOURCES: Memory[Source] = Memory(characters=8_000_000)
 _DEPTH = 4
 _FILLS = r"\.(?:append|extend|insert|add|update|set|push|unshift)|\s*[+|]=|\[.*\]\s*=[^=]"
 _Found = tuple[str, Body]
 
 
+def _key(text: str, grammar: str, _: Forms) -> str:
+    return f"{grammar}\0{text}"
+
+
+@remembered(8_000_000, _key, by_length=True)
 def _parse(text: str, grammar: str, forms: Forms) -> Source:
     tree = SgRoot(text.encode(errors="replace").decode(), grammar).root()
     try:
@@ -64,7 +68,7 @@ class Project:
             text = self.files.text(path) if forms else None
             if forms and text is not None:
                 grammar = forms.grammars[path.rpartition(".")[2]]
-                source = _SOURCES.recall(f"{grammar}\0{text}", lambda: _parse(text, grammar, forms))
+                source = _parse(text, grammar, forms)
             else:
                 source = Source(broken=forms is not None and path in self.files.paths)
             self._sources[path] = source
