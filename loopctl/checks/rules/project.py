@@ -9,12 +9,12 @@ from typing import cast
 
 from loopctl.checks.rules import rule_yaml
 from loopctl.checks.rules.global_utils import NeedsCommand, link
-from loopctl.checks.rules.globs import compile_glob
 from loopctl.checks.rules.literals import required_literals
 from loopctl.checks.rules.project_files import ProjectFiles, strings
 from loopctl.checks.rules.rule import CannotScan, Query, Rule, Yaml, values_of
 from loopctl.checks.rules.validation import validate
 from loopctl.model.findings import Kind
+from loopctl.source.globs import AST_GREP
 from loopctl.source.languages import EMBEDDED_IN_HTML, LanguageGlobs, named
 
 KIND_BY_SEVERITY: dict[str, Kind] = {"error": "error", "warning": "warning", "info": "note", "hint": "note"}
@@ -145,10 +145,17 @@ def _language_globs(files: ProjectFiles) -> LanguageGlobs:
             if (globs := strings(value)) is None:
                 raise ValueError(f"`{name}` is not a list of globs")
             language = _language(name, files.config)
-            pairs += [(compile_glob(glob), language) for glob in globs]
+            pairs += [(_compiled(glob), language) for glob in globs]
     except ValueError as error:
         raise CannotScan(files.config_path, str(error), "Correct `languageGlobs`") from None
     return pairs
+
+
+def _compiled(glob: str, *, ignore_case: bool = False) -> re.Pattern[str]:
+    try:
+        return re.compile(AST_GREP.translate(glob), re.DOTALL | (re.IGNORECASE if ignore_case else 0))
+    except re.error:
+        raise ValueError(f"the glob `{glob}` is malformed") from None
 
 
 def _globs(document: Yaml, key: str) -> tuple[re.Pattern[str], ...]:
@@ -159,7 +166,7 @@ def _globs(document: Yaml, key: str) -> tuple[re.Pattern[str], ...]:
     if not all(isinstance(item.get("glob"), str) for item in items):
         raise ValueError(f"`{key}` is not a list of globs")
     return tuple(
-        compile_glob(str(item["glob"]), ignore_case=bool(item.get("caseInsensitive"))) for item in items
+        _compiled(str(item["glob"]), ignore_case=bool(item.get("caseInsensitive"))) for item in items
     )
 
 

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from loopctl.source.config.values import Code
+from loopctl.source.globs import FNMATCH, SHELL
 from loopctl.workspace.paths import join
-
-_TOKEN = re.compile(r"(?:\*\*/)+|[?+@*]\(|\*+|\[!?[^\]/]+\]|.", re.DOTALL)
-_SIMPLE = {"?": "[^/]", "*": "[^/]*"}
 
 
 @dataclass(frozen=True)
@@ -27,14 +25,17 @@ class FileSet:
 
 
 def globs(folder: str, patterns: Iterable[str], *, anywhere: bool = False, deep: bool = False) -> FileSet:
-    """A folder is all in it. With `anywhere` a bare name matches at any depth; with `deep`, `*` spans `/`."""
+    """Return the files that the patterns match from a folder. A pattern for a folder matches all in it.
+
+    With `anywhere` a bare name matches at any depth. With `deep`, `*` crosses folders.
+    """
     found: list[tuple[bool, str]] = []
     for pattern in patterns:
         if not isinstance(pattern, Code):
             bare = pattern.removeprefix("!")
             if anywhere and "/" not in bare.rstrip("/") and bare != ".":
                 bare = f"**/{bare}"
-            whole = _translate(join(folder, bare.lstrip("/")), deep)
+            whole = (FNMATCH if deep else SHELL).translate(join(folder, bare.lstrip("/")))
             found.append((not pattern.startswith("!"), f"^{whole}(?:/|$)" if whole else ""))
     return FileSet(tuple(found))
 
@@ -42,24 +43,6 @@ def globs(folder: str, patterns: Iterable[str], *, anywhere: bool = False, deep:
 def regexes(patterns: Iterable[str], prefix: str = "") -> FileSet:
     known = (pattern for pattern in patterns if pattern and not isinstance(pattern, Code))
     return FileSet(tuple((True, prefix + pattern) for pattern in known))
-
-
-def _translate(glob: str, deep: bool) -> str:
-    parts: list[str] = []
-    closers: list[str] = []
-    for token in _TOKEN.findall(glob):
-        if token.endswith(("(", "{")) and not token.startswith("["):
-            closers.append(")" + token[:-1].replace("@", ""))
-            parts.append("(?:")
-        elif closers and token in ")},|":
-            parts.append(closers.pop() if token in ")}" else "|")
-        elif token.startswith("**") or (token == "*" and deep):
-            parts.append("(?:.*/)?" if token.endswith("/") else ".*")
-        elif len(token) > 1:
-            parts.append(token.replace("[!", "[^"))
-        else:
-            parts.append(_SIMPLE.get(token) or re.escape(token))
-    return "".join(parts)
 
 
 @lru_cache(maxsize=2048)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from loopctl.source.globs import PYRIGHT
 from loopctl.toolkit.checker import CheckerError
 from loopctl.workspace import jsonc
 from loopctl.workspace.json_values import items
@@ -98,9 +99,4 @@ def _parse(file: Path) -> dict[str, Any] | None:
 
 
 def _pattern(globs: list[str]) -> str:
-    def component(name: str) -> str:
-        if name == "**":
-            return "(?:/[^/]+)*?"
-        return "/" + re.escape(name).replace(r"\*", "[^/]*").replace(r"\?", "[^/]")
-
-    return "(?:" + "|".join("".join(map(component, glob.split("/")[1:])) for glob in globs) + ")(?:/|$)"
+    return "(?:" + "|".join(map(PYRIGHT.translate, globs)) + ")(?:/|$)"
