@@ -8,6 +8,7 @@ from loopctl.source.config.forms import Form
 from loopctl.source.config.globs import FileSet, globs
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import last
+from loopctl.source.extends import chain_of
 from loopctl.workspace.json_values import Table, items
 from loopctl.workspace.paths import join
 
@@ -102,13 +103,5 @@ def stated(layers: Sequence[Layer], key: str) -> Layer | None:
 def extended(
     path: str, load: Callable[[str], Table | None], bases: Callable[[str, Table], list[str]]
 ) -> list[Layer]:
-    """A file after those that it extends."""
-    seen: set[str] = set()
-
-    def visit(file: str) -> list[Layer]:
-        if file in seen or (values := load(file)) is None:
-            return []
-        seen.add(file)
-        return [*(layer for base in bases(file, values) for layer in visit(base)), Layer(file, values)]
-
-    return visit(path)
+    """Return a layer for the file, after one for each that it extends."""
+    return [Layer(file, values) for file, values in chain_of(path, load, bases)]

@@ -9,8 +9,8 @@ from loopctl.source.config.globs import FileSet, globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, extended, stated
 from loopctl.source.config.reading import Reader
 from loopctl.source.languages import PYTHON
+from loopctl.tools.pyright.settings import bases
 from loopctl.workspace.json_values import Table, strings, table, tables
-from loopctl.workspace.paths import join
 
 MODES = ("off", "basic", "standard", "strict")
 _LEVELS = {"n": "none", "w": "warning", "e": "error"}
@@ -51,7 +51,7 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     chain = extended(
         path or reader.nearest(folder, _NAMES[1:], "pyright"),
         lambda file: reader.section(file, "pyright"),
-        lambda file, values: [join(dirname(file), base) for base in strings(values.get("extends"))],
+        bases,
     )
 
     def files(key: str) -> tuple[str, FileSet]:

@@ -10,12 +10,13 @@ import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from loopctl.source.extends import chain_of
 from loopctl.source.globs import PYRIGHT
 from loopctl.toolkit.checker import CheckerError
 from loopctl.workspace import jsonc
-from loopctl.workspace.json_values import items
+from loopctl.workspace.json_values import Table, strings
+from loopctl.workspace.paths import join
 from loopctl.workspace.text import read_text
 
 _ALWAYS_EXCLUDED = ("**/node_modules", "**/__pycache__", "**/.*", "**/__editable__.*")
@@ -49,9 +50,7 @@ def read_settings(folder: Path, named: Path | None = None) -> PyrightSettings:
     def setting(name: str) -> list[str]:
         found = ((file.parent, values[name]) for file, values in chain if name in values)
         base, value = next(found, (home, None))
-        return [
-            os.path.normpath(base / item.replace("\\", "/")) for item in items(value) if isinstance(item, str)
-        ]
+        return [join(str(base), item) for item in strings(value)]
 
     names = [values["venv"] for _, values in chain if isinstance(values.get("venv"), str)]
     places = setting("venvPath")
@@ -64,6 +63,11 @@ def read_settings(folder: Path, named: Path | None = None) -> PyrightSettings:
     )
 
 
+def bases(file: str, values: Table) -> list[str]:
+    """Return the file that a settings file extends, if it names one."""
+    return [join(os.path.dirname(file), base)] if isinstance(base := values.get("extends"), str) else []
+
+
 def _nearest(folder: Path) -> Path | None:
     for name in ("pyrightconfig.json", "pyproject.toml"):
         for place in (folder, *folder.parents):
@@ -72,17 +76,13 @@ def _nearest(folder: Path) -> Path | None:
     return None
 
 
-def _chain(file: Path | None) -> list[tuple[Path, dict[str, Any]]]:
-    """The file and those that it extends, nearest first."""
-    chain: list[tuple[Path, dict[str, Any]]] = []
-    while file and file not in dict(chain) and (values := _parse(file)) is not None:
-        chain.append((file, values))
-        base = values.get("extends")
-        file = Path(os.path.normpath(file.parent / base)) if isinstance(base, str) else None
-    return chain
+def _chain(file: Path | None) -> list[tuple[Path, Table]]:
+    """Return the file and those that it extends, nearest first."""
+    chain = chain_of(str(file), lambda path: _parse(Path(path)), bases) if file else []
+    return [(Path(path), values) for path, values in reversed(chain)]
 
 
-def _parse(file: Path) -> dict[str, Any] | None:
+def _parse(file: Path) -> Table | None:
     try:
         if file.read_bytes().startswith(codecs.BOM_UTF8):
             raise CheckerError(
