@@ -12,8 +12,8 @@ from loopctl.review import entry_forms as forms
 from loopctl.review.diffs import Diff
 from loopctl.review.entry_forms import Form
 from loopctl.source.entry_points import EntryPoint
-from loopctl.source.imports.packages import ScriptModules
 from loopctl.source.imports.python import PythonModules
+from loopctl.source.imports.script_modules import ScriptModules
 from loopctl.source.syntax import arguments, field_text, literal, option
 from loopctl.workspace.json_values import strings, table
 from loopctl.workspace.paths import folders_above

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from loopctl.review.entry_forms import COMPANIONS, PLACES, Place
 from loopctl.source.entry_points import EntryPoint
 from loopctl.source.imports.outline import Import
-from loopctl.source.imports.packages import ScriptModules
+from loopctl.source.imports.script_modules import ScriptModules
 from loopctl.workspace.json_values import table
 from loopctl.workspace.paths import upwards
 

@@ -3,16 +3,17 @@
 import re
 from posixpath import dirname
 
+from loopctl.source import tsconfig
 from loopctl.source.config.forms import Form, turned_off, turned_on
 from loopctl.source.config.globs import FileSet, globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, extended, merged, stated
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import truth
 from loopctl.source.languages import JAVASCRIPT, SCRIPTS
-from loopctl.workspace.json_values import Table, strings, table, tables
+from loopctl.workspace.json_values import Table, strings, table
 from loopctl.workspace.paths import join, upwards
 
-_NAMES = ("tsconfig.json",)
+_NAMES = (tsconfig.NAME,)
 _STRICT_BY_DEFAULT_FROM = 6
 STRICT_FAMILY = """noImplicitAny noImplicitThis strictNullChecks strictFunctionTypes strictBindCallApply
     strictPropertyInitialization strictBuiltinIteratorReturn useUnknownInCatchVariables"""
@@ -25,23 +26,16 @@ _LOOSE = """noCheck suppressImplicitAnyIndexErrors suppressExcessPropertyErrors 
 def _read(reader: Reader, run: Run) -> list[Setup]:
     is_build = "b" in run.flags or "build" in run.flags
     given = [join(run.folder, target) for target in run.targets if is_build] or [run.file("p", "project")]
-    waiting = [_config(path) for path in given if path] or _entries(reader, run.folder)
+    waiting = [tsconfig.file_of(path) for path in given if path] or _entries(reader, run.folder)
     if run.targets and not is_build:
         return [Setup([Layer(run.path, run.flags)], run.reach())]
     setups: list[Setup] = []
     for path in waiting:
         if path in reader.paths:
             setups.append(_project(reader, run, path))
-            named = (
-                strings(each.get("path")) for each in tables(table(reader.value(path)).get("references"))
-            )
-            found = (_config(join(dirname(path), name)) for names in named for name in names)
+            found = map(tsconfig.file_of, tsconfig.references(path, table(reader.value(path))))
             waiting += [each for each in dict.fromkeys(found) if each not in waiting]
     return setups
-
-
-def _config(path: str) -> str:
-    return path if path.endswith(".json") else join(path, _NAMES[0])
 
 
 def _entries(reader: Reader, folder: str) -> list[str]:
@@ -98,12 +92,12 @@ def _load(reader: Reader, path: str) -> Table | None:
 
 
 def _bases(reader: Reader, path: str, values: Table) -> list[str]:
-    found: list[str] = []
-    for name in strings(values.get("extends")):
-        base = join(dirname(path), name) if name.startswith(".") else _in_workspace(reader, name)
-        spellings = (base + end for end in ("", ".json", "/tsconfig.json"))
-        found.append(next((each for each in spellings if each in reader.paths), base))
-    return found
+    return tsconfig.bases(
+        path,
+        values,
+        lambda name: [_in_workspace(reader, name)],
+        lambda file: file in reader.paths or file.startswith("node_modules/"),
+    )
 
 
 def _in_workspace(reader: Reader, name: str) -> str:

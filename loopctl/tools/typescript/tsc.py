@@ -6,13 +6,15 @@ import platform
 import re
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from loopctl.model.findings import Finding, Kind
+from loopctl.source import tsconfig
+from loopctl.source.extends import chain_of
 from loopctl.toolkit.checker import CheckerError, failure, node, relative, run_command, tidy
-from loopctl.workspace.json_values import items
+from loopctl.workspace.json_values import Table, table
 from loopctl.workspace.jsonc import read_leniently
 from loopctl.workspace.tree import CACHES, Stamp, stamp
 
@@ -76,9 +78,8 @@ def read_build(entry: Path) -> Build:
         if (config := waiting.pop()) in references:
             continue
         values = read_leniently(config)
-        listed = [item.get("path") for item in items(values.get("references")) if hasattr(item, "get")]
-        targets = [Path(os.path.normpath(config.parent / path)) for path in listed if isinstance(path, str)]
-        references[config] = [path if path.suffix == ".json" else path / "tsconfig.json" for path in targets]
+        targets = [Path(tsconfig.file_of(each)) for each in tsconfig.references(str(config), values)]
+        references[config] = targets
         waiting += references[config]
         lists_nothing = [] in (values.get("files"), values.get("include"))
         if not (targets and lists_nothing and not values.get("files") and not values.get("include")):
@@ -169,20 +170,18 @@ def _tsc(compiler: Compiler, arguments: Sequence[str], root: Path, timeout: floa
 
 
 def _is_incremental(project: Path) -> bool:
-    options = (read_leniently(file).get("compilerOptions") for file in _extended(project))
-    return any(hasattr(o, "get") and (o.get("incremental") or o.get("composite")) for o in options if o)
+    options = (table(values, "compilerOptions") for values in _extended(project).values())
+    return any(each.get("incremental") or each.get("composite") for each in options)
 
 
-def _extended(config: Path) -> list[Path]:
-    """The file, and those that it extends."""
-    chain = [config]
-    for file in chain:
-        for base in (name for name in items(read_leniently(file).get("extends")) if isinstance(name, str)):
-            is_package = not base.startswith((".", "/"))
-            places = [place / "node_modules" for place in file.parents] if is_package else [file.parent]
-            spellings = (
-                place / f"{base}{end}" for place in places for end in ("", ".json", "/tsconfig.json")
-            )
-            if (found := next(filter(Path.is_file, spellings), None)) and found.resolve() not in chain:
-                chain.append(found.resolve())
-    return chain
+def _extended(config: Path) -> dict[Path, Table]:
+    """Return the file and those that it extends. One that cannot be read is for tsc to complain about."""
+
+    def bases(file: str, values: Table) -> Iterable[str]:
+        def installed(name: str) -> list[str]:
+            return [str(place / "node_modules" / name) for place in Path(file).parents]
+
+        return map(os.path.realpath, tsconfig.bases(file, values, installed, os.path.isfile))
+
+    chain = chain_of(str(config), lambda file: read_leniently(Path(file)), bases)
+    return {Path(file): values for file, values in chain}

@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
+from loopctl.source import tsconfig
 from loopctl.source.languages import MODULE_SUFFIXES
 from loopctl.workspace import jsonc
 from loopctl.workspace.json_values import Table, items, strings, table
@@ -60,21 +61,21 @@ class ScriptModules:
             yield from (self.source_of(posixpath.dirname(manifest), target) for target in targets)
 
     def _chain(self, config: str) -> list[tuple[str, Table]]:
-        """The compiler's options, each with its folder: the file's own, and those that it draws on."""
-        files = [config]
+        """Return the compiler's options, each with its folder: the file's own, and those that it draws on."""
+        files, exists = [config], self._paths.__contains__
         for file in files:
             settings = self.settings(file)
-            references = (table(each).get("path") for each in items(settings.get("references")))
-            for name in [*strings(settings.get("extends"))[::-1], *strings(list(references))]:
-                stem = self._settings_named(posixpath.dirname(file), name)
-                found = [each for each in (stem, f"{stem}.json") if each in self._paths and each not in files]
-                files += found[: len(files) < _LONGEST_CHAIN]
+            bases = tsconfig.bases(file, settings, partial(self._in_package, file), exists)
+            named = [*reversed(bases), *filter(exists, tsconfig.references(file, settings))]
+            files += [each for each in dict.fromkeys(named) if each not in files][
+                : _LONGEST_CHAIN - len(files)
+            ]
         return [(posixpath.dirname(file), table(self.settings(file), "compilerOptions")) for file in files]
 
-    def _settings_named(self, folder: str, name: str) -> str:
+    def _in_package(self, config: str, name: str) -> list[str]:
         if (parts := _PACKAGE.fullmatch(name)) and (manifest := self._workspace.get(parts[1])):
-            return join(posixpath.dirname(manifest), parts[2][1:] or "tsconfig")
-        return join(folder, name)
+            return [join(posixpath.dirname(manifest), parts[2][1:] or tsconfig.NAME)]
+        return [join(posixpath.dirname(config), name)]
 
     @cached_property
     def _workspace(self) -> dict[str, str]:
