@@ -7,12 +7,12 @@ from typing import Protocol
 
 from loopctl.checks.warm import Look, WarmChecks
 from loopctl.daemon.client import Daemon
-from loopctl.daemon.importers import Importers
 from loopctl.judge.ledger import compare, revise
 from loopctl.messages.feedback import edit_feedback
 from loopctl.model.findings import ByFile, Finding, flatten
 from loopctl.model.outcomes import Measured, Unavailable
 from loopctl.model.scope import Scope
+from loopctl.source.imports.quick import Importers
 from loopctl.workspace.project import Project
 
 _MOST_IMPORTERS = 20

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from loopctl.daemon.importers import Importers
 from loopctl.daemon.interfaces import changed_names
 from loopctl.model.findings import Finding
 from loopctl.model.loop import Loop
 from loopctl.shortcuts.find import Search
 from loopctl.shortcuts.versions import read_disk
+from loopctl.source.imports.quick import Importers
 from loopctl.workspace.project import Project
 from loopctl.workspace.tree import Changes, Tree
 

@@ -13,7 +13,8 @@ from loopctl.review.diffs import Diff
 from loopctl.review.entry_forms import PROGRAM, RUNNABLE
 from loopctl.source.entry_points import EntryPoint
 from loopctl.source.imports import python, script
-from loopctl.source.imports.outline import ALL, WHOLE, Import, Outline
+from loopctl.source.imports.outline import Import, Outline
+from loopctl.source.imports.reader import ALL, WHOLE
 from loopctl.source.imports.script_modules import ScriptModules
 from loopctl.source.languages import SCRIPT_LANGUAGES, language_of
 from loopctl.source.syntax import has_lost_code

@@ -10,7 +10,7 @@ from posixpath import basename, dirname
 from loopctl.shortcuts.comparison import Comparison, ShortcutContext
 from loopctl.shortcuts.finding_locations import bare
 from loopctl.shortcuts.suppressions.forms import Language, suffix_of
-from loopctl.shortcuts.suppressions.imports import Imports
+from loopctl.shortcuts.suppressions.imported_any import Imports
 from loopctl.shortcuts.suppressions.marks import Marks, read_marks
 from loopctl.shortcuts.suppressions.syntax import Text
 from loopctl.shortcuts.suppressions.words import Lines, Words
@@ -29,7 +29,7 @@ class Version:
 
     @cached_property
     def whole(self) -> Text:
-        return Text(self.suffix, self.text, self._imports.loose_names(self.text))
+        return Text(self.suffix, self.text, self._imports.loose_names(self.suffix, self.text))
 
     @cached_property
     def marks(self) -> Marks:

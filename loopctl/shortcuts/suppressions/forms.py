@@ -59,8 +59,6 @@ class AnyType(_Data):
     """Types that are as loose as what is in their first group."""
     aliases: Rule
     """Captures $NAME, and the $TYPE or function that it stands for."""
-    imports: re.Pattern[str] = _NOTHING
-    """Its groups are the imported `names`, and the last part of the name of their `module`."""
     index: str = ""
     """The name, less its suffix, of the file that stands for its folder."""
     namesakes: Rule | None = None

@@ -10,6 +10,10 @@ from loopctl.shortcuts.tests.bodies import read_body
 from loopctl.shortcuts.tests.forms import PYTHON
 from loopctl.shortcuts.tests.model import Skip, Source, Suite, Test
 from loopctl.shortcuts.tests.syntax import chain, truth, words
+from loopctl.source.imports.reader import (
+    ALL,
+    python_imports,
+)
 from loopctl.source.syntax import field_text, parts
 
 SHADOWED = "is shadowed by a later definition of the same name: give each its own name"
@@ -21,15 +25,11 @@ _COMPOUND = re.compile(r"(?:if|try|with)_statement|(?:elif|else|except|finally)_
 
 def read_python(tree: SgNode) -> Source:
     reader = _Reader()
-    for node in tree.find_all(any=[{"kind": "import_statement"}, {"kind": "import_from_statement"}]):
-        module = field_text(node, "module_name")
-        if node.has(kind="wildcard_import"):
-            reader.source.imports[f"*{module}"] = (module, "")
-        for item in node.field_children("name"):
-            name = field_text(item, "name") or item.text()
-            reader.source.imports[field_text(item, "alias") or name] = (
-                (module, name) if module else (name, "")
-            )
+    for _, each in python_imports(tree):
+        reader.source.imports[f"*{each.module}" if each.alias == ALL else each.local] = (
+            each.module,
+            each.name,
+        )
     reader.source.tests = reader.scope(tree, (), ())
     return reader.source
 

@@ -11,6 +11,11 @@ from loopctl.shortcuts.tests.bodies import read_body
 from loopctl.shortcuts.tests.forms import SCRIPT
 from loopctl.shortcuts.tests.model import Body, Skip, Source, Step, Test
 from loopctl.shortcuts.tests.syntax import chain, truth, unquoted, unwrapped, words
+from loopctl.source.imports.reader import (
+    Imported,
+    required,
+    script_imports,
+)
 from loopctl.source.syntax import field_text, parts
 
 _MODIFIERS = (
@@ -58,7 +63,7 @@ class _Reader:
             self._call(node, scope)
             return
         if kind == "import_statement":
-            self._import(node, node.field("source"))
+            self._import(script_imports(node))
             return
         if kind in ("variable_declarator", "function_declaration", "method_definition"):
             self._define(node)
@@ -85,7 +90,8 @@ class _Reader:
             return
         callee, arguments, _ = chain(value, SCRIPT)
         if callee == "require()" and arguments[0]:
-            self._import(name, arguments[0][0])
+            found = required(unquoted(arguments[0][0]), name)
+            self._import([each._replace(name=each.name or "default") for each in found])
         else:
             self.constants[name.text()] = unwrapped(value)
             self.source.definitions[name.text()] = read_body(value, SCRIPT)
@@ -104,12 +110,11 @@ class _Reader:
             name = (field_text(node, "left") or field_text(node, "key")).rpartition(".")[2]
             self.source.definitions.setdefault(name, read_body(value, SCRIPT))
 
-    def _import(self, node: SgNode, origin: SgNode | None) -> None:
-        if not origin:
-            return
-        clause = node.text().replace(origin.text(), "")
-        for name, alias in re.findall(r"([\w$]+|\*)(?:\s*(?: as |:)\s*([\w$]+))?", clause):
-            self.source.imports[alias or name] = (unquoted(origin), name.strip("*"))
+    def _import(self, found: list[Imported]) -> None:
+        for each in found:
+            # A module that exports one function is taken to call it what its importer does.
+            name = each.alias if each.name == "default" else each.name
+            self.source.imports[each.local] = (each.module, name)
 
     def _call(self, node: SgNode, scope: _Scope) -> None:
         name, arguments, start = chain(node, SCRIPT)

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from loopctl.source.entry_points import EntryPoint
-
-WHOLE = ""
-"""In place of a name: the module itself."""
-ALL = "*"
+from loopctl.source.imports.reader import (
+    WHOLE,
+)
 
 
 @dataclass(frozen=True)

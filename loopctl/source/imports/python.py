@@ -10,14 +10,18 @@ from functools import cache
 
 from ast_grep_py import SgNode
 
-from loopctl.source.imports.outline import ALL, WHOLE, Import, members_by_owner
+from loopctl.source.imports.outline import Import, members_by_owner
+from loopctl.source.imports.reader import (
+    ALL,
+    WHOLE,
+    python_imports,
+)
 from loopctl.source.languages import PYTHON
 from loopctl.source.syntax import arguments, field_text, literal, signature
 from loopctl.workspace.paths import join, upwards
 
 # Django's include() and importlib name a module in a string.
 _LOADERS = r"(^|\.)(include|import_module|__import__)$"
-_IMPORTS = ("import_statement", "import_from_statement")
 _ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 
 
@@ -26,24 +30,16 @@ def read_imports(path: str, text: str, tree: SgNode) -> Iterator[Import]:
     is_package = posixpath.basename(path).startswith("__init__.")
     # A name in quotes is one in __all__, which is no use of it.
     mentions = Counter(re.findall(r"(?<![\w.\"'])\w+", text) if is_package else ())
-    for statement in _import_statements(text, tree):
-        module = "".join(field_text(statement, "module_name").split())
-        if any(child.kind() == "wildcard_import" for child in statement.children()):
-            yield Import(module, WHOLE, ALL, is_used=not is_package)
-        is_deferred = _is_deferred(statement)
-        for each in statement.field_children("name"):
-            name = field_text(each, "name") or each.text()
-            local = field_text(each, "alias") or name
-            taken = Import(
-                module or name,
-                name if module else WHOLE,
-                members=members.get(local, ()),
-                is_deferred=is_deferred,
-            )
-            if module and is_package:
-                is_used = mentions[local] > (2 if each.text() == f"{name} as {name}" else 1)
-                taken = replace(taken, offered_as=local, is_used=is_used)
-            yield taken
+    for statement, each in python_imports(tree):
+        if each.alias == ALL:
+            yield Import(each.module, WHOLE, ALL, is_used=not is_package)
+            continue
+        used = members.get(each.local, ())
+        taken = Import(each.module, each.name, members=used, is_deferred=_is_deferred(statement))
+        if each.name and is_package:
+            is_used = mentions[each.local] > (2 if each.alias == each.name else 1)
+            taken = replace(taken, offered_as=each.local, is_used=is_used)
+        yield taken
     if any(word in text for word in ("include(", "import_module(", "__import__(")):
         for call in tree.find_all(kind="call", has={"field": "function", "regex": _LOADERS}):
             if module := literal(next(iter(arguments(call)), None)):
@@ -57,14 +53,6 @@ def read_public(tree: SgNode) -> dict[str, str]:
         if node.kind() == "class_definition" and (body := node.field("body")):
             found |= {f"{name}.{method}": signature(each) for method, each in _definitions(body)}
     return found
-
-
-def _import_statements(text: str, tree: SgNode) -> list[SgNode]:
-    """A search of the whole tree costs as much as the parse, and most files have every import at the top."""
-    outermost = [child for child in tree.children() if child.kind() in _IMPORTS]
-    if text.count("import") <= len(outermost):
-        return outermost
-    return tree.find_all(any=[{"kind": kind} for kind in _IMPORTS])
 
 
 def _is_deferred(statement: SgNode) -> bool:

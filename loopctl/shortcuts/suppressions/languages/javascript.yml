@@ -136,7 +136,6 @@ any_type:
   aliases:
     kind: type_alias_declaration
     all: [*named, {has: {field: value, pattern: $TYPE}}]
-  imports: '\bimport\b[\w\s,]*\{(?P<names>[^{}]*)\}\s*from\s*["''][^"''\n]*?(?P<module>[\w-]+)(?:\.[cm]?[jt]sx?)?["'']'
   index: index
   identity: '(?m)\b(?:function|const|let|var)\s+(?P<name>\w+)\s*(?:=\s*)?(?:<[^<>]*>)?\((?P<given>\w+)(?::(?P<takes>[^,()]*))?\)\s*(?::(?P<gives>[^={]+))?(?:=>\s*)?(?:\{\s*return\s+)?(?P=given)[ \t]*(?:[;}]|$)'
   open_record: 'Record<(?:string|PropertyKey|any),any>|\[\w+:string\]:any\b'

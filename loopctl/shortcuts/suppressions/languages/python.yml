@@ -80,7 +80,6 @@ any_type:
         all:
           - has: {field: left, pattern: $NAME}
           - has: {field: right, pattern: $TYPE, regex: '^[\w.\[\]|,"'' ]{1,80}$'}
-  imports: '\bfrom[ \t]+[\w.]*?(?P<module>\w+)[ \t]+import[ \t]+(?P<names>\([^()]*\)|.*)'
   index: __init__
   identity: '(?m)\bdef (?P<name>\w+)\((?P<given>\w+)(?::(?P<takes>[^,()]*))?(?:, /)?\)\s*(?:->(?P<gives>[^:]+))?:\s*(?:"""[^"]*"""\s*)?return (?P=given)[ \t]*$'
   catch_all: '(?m)^def __getattr__\b'

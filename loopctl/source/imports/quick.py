@@ -1,9 +1,17 @@
-"""A quick guess at which files an edit can break. It sets only the order of checking, never a result."""
+"""Reads imports with regular expressions, where a parse would cost too much."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
+from loopctl.source.languages import SCRIPT_LANGUAGES
+
+_PYTHON_NAMES = re.compile(r"\bfrom[ \t]+[\w.]*?(?P<module>\w+)[ \t]+import[ \t]+(?P<names>\([^()]*\)|.*)")
+_SCRIPT_NAMES = re.compile(
+    r"""\bimport\b[\w\s,]*\{(?P<names>[^{}]*)\}\s*from\s*"""
+    r"""["'][^"'\n]*?(?P<module>[\w-]+)(?:\.[cm]?[jt]sx?)?["']"""
+)
+_ALIASED = re.compile(r"(\w+)(?:\s+as\s+(\w+))?")
 _IMPORT_LINE = re.compile(rb"(?:import|from|require|include|use)\b.{0,400}")
 _WORD = re.compile(rb"[\w-]+")
 _NAME = re.compile(rb"[\w\x80-\xff]+")
@@ -11,7 +19,19 @@ _HEAD_BYTES = 16 << 10
 _MOST_BYTES = 1 << 20
 
 
+def named_imports(text: str, language: str) -> Iterator[tuple[str, str, str]]:
+    """Yield, for each name that a file imports, the last part of its module, the name, and the local name."""
+    pattern = (
+        _PYTHON_NAMES if language == "python" else _SCRIPT_NAMES if language in SCRIPT_LANGUAGES else None
+    )
+    for statement in pattern.finditer(text) if pattern else ():
+        for name, alias in _ALIASED.findall(statement["names"]):
+            yield statement["module"], name, alias or name
+
+
 class Importers:
+    """Guesses which files an edit can break. This sets only the order of checking, never a result."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self._words: dict[str, frozenset[bytes]] = {}
@@ -21,7 +41,7 @@ class Importers:
             self._words.pop(path, None)
 
     def of(self, changed: Iterable[str], among: Iterable[str]) -> list[str]:
-        """The files whose imports mention a changed file's name."""
+        """Return the files whose imports mention a changed file's name."""
         names = {_module_name(path).encode(errors="replace") for path in changed}
         return [path for path in among if not names.isdisjoint(self._imported(path))] if names else []
 

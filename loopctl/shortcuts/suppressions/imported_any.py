@@ -6,9 +6,9 @@ from functools import cached_property
 from loopctl.shortcuts.suppressions.forms import Language, suffix_of
 from loopctl.shortcuts.suppressions.syntax import Source, Text
 from loopctl.source.files import Files
+from loopctl.source.imports.quick import named_imports
 from loopctl.source.memory import remembered
 
-_IMPORTED = re.compile(r"(\w+)(?:\s+as\s+(\w+))?")
 _MOST_NAMESAKES = 20
 
 
@@ -17,13 +17,10 @@ class Imports:
         self._language, self._files = language, files
         self._modules: dict[str, list[tuple[str, frozenset[str]]]] = {}
 
-    def loose_names(self, text: str) -> frozenset[str]:
-        return frozenset(
-            local or name
-            for statement in self._language.any_type.imports.finditer(text)
-            for name, local in _IMPORTED.findall(statement["names"])
-            if self._is_loose(statement["module"], name)
-        )
+    def loose_names(self, suffix: str, text: str) -> frozenset[str]:
+        """Return the file's own names for the any-type, as far as it imports them."""
+        found = named_imports(text, self._language.grammars.get(suffix, ""))
+        return frozenset(local for module, name, local in found if self._is_loose(module, name))
 
     def _is_loose(self, module: str, name: str) -> bool:
         """Modules are told apart by their last name only, so all that mention the alias must agree."""
