@@ -1,20 +1,17 @@
 """Reading and changing the workspace's files. The caller has had the paths approved."""
 
-import codecs
 import os
 import stat
 from pathlib import Path
 
 from loopctl.workspace import processes
 from loopctl.workspace.keys import without_keys
-from loopctl.workspace.text import decode
+from loopctl.workspace.text import decode_document, encoding_of
 
 MOST_OUTPUT = 30_000
 _LARGEST_FILE = 20 << 20
 _MOST_LINES = 300
 _SEARCH_SECONDS = 60
-_ENCODINGS = ("utf-8", "utf-8-sig", "cp1252")
-_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class ToolError(Exception):
@@ -39,7 +36,7 @@ def read_bytes(file: Path) -> bytes:
 
 
 def text_of(data: bytes) -> str:
-    if "\0" in (text := decode(data)):
+    if "\0" in (text := decode_document(data)):
         raise ToolError("That is a binary file.")
     return text
 
@@ -66,14 +63,12 @@ def edited(data: bytes, old: str, new: str) -> bytes:
         raise ToolError(
             f"old_string is there {max(2, text.count(old))} times. Add lines around it, to make it unique."
         )
-    for mark, encoding in (*((b"", name) for name in _ENCODINGS), *_MARKS.items()):
-        if mark + text.encode(encoding, errors="replace") == data:
-            try:
-                return mark + text.replace(old, new).encode(encoding)
-            except UnicodeEncodeError as error:
-                raise ToolError(
-                    f"The file is in {encoding}, which lacks a character of new_string."
-                ) from error
+    encoding = encoding_of(data, text)
+    if (whole := data.decode(encoding, "replace")).encode(encoding, "replace") == data:
+        try:
+            return (whole.removesuffix(text) + text.replace(old, new)).encode(encoding)
+        except UnicodeEncodeError as error:
+            raise ToolError(f"The file is in {encoding}, which lacks a character of new_string.") from error
     if data.count(old.encode()) != 1:
         raise ToolError("The file's encoding is damaged there. Replace it with write_file.")
     return data.replace(old.encode(), new.encode())

@@ -24,7 +24,7 @@ from loopctl.tools import index
 from loopctl.workspace import processes
 from loopctl.workspace.ignores import Ignores
 from loopctl.workspace.keys import WITHHELD, without_keys
-from loopctl.workspace.text import as_text, read_text
+from loopctl.workspace.text import as_text, decode_document, read_text
 
 _NOT_DONE = "Dry run: this would be done, and nothing was changed. Go on as if it had been."
 
@@ -200,7 +200,7 @@ class Tools:
 
 def _diff(path: str, before: bytes, after: bytes) -> str:
     lines = difflib.unified_diff(
-        as_text(before).splitlines(), as_text(after).splitlines(), path, path, lineterm=""
+        decode_document(before).splitlines(), decode_document(after).splitlines(), path, path, lineterm=""
     )
     return files.bounded("\n".join(lines)) or "No text changes."
 

@@ -18,7 +18,7 @@ from loopctl.model.run import Run
 from loopctl.settings.loading import load_settings, validate
 from loopctl.workspace.project import find_project
 from loopctl.workspace.store import Store
-from loopctl.workspace.text import decode
+from loopctl.workspace.text import decode_document
 
 
 def calling_session() -> Owner | None:
@@ -91,7 +91,7 @@ def read_task(text: str | None, file: str | None, folder: Path) -> str:
             raise UsageError(
                 f"--task-file {file} cannot be read ({error.strerror}). Check the path."
             ) from error
-    if not (task := decode(data)).strip():
+    if not (task := decode_document(data)).strip():
         raise UsageError('there is no task. Say what the agent is to do, as in --task "Fix all type errors".')
     return task
 

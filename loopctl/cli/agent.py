@@ -45,7 +45,7 @@ def agent(prompt: str, output: str, as_json: bool, **values: Any) -> int:
     from loopctl.agent.sessions import Corrupt, Sessions
     from loopctl.workspace.keys import withhold_keys
     from loopctl.workspace.project import state_home
-    from loopctl.workspace.text import decode
+    from loopctl.workspace.text import decode_document
 
     withhold_keys()
     own = {name: values.pop(name) for name in _DIRECT}
@@ -61,7 +61,7 @@ def agent(prompt: str, output: str, as_json: bool, **values: Any) -> int:
     if own["check"]:
         return _report_check(_choose(settings), as_json)
     screen = Output(as_json=as_json, is_verbose=own["verbose"], is_attended=prompt != "-")
-    prompt = decode(
+    prompt = decode_document(
         sys.stdin.buffer.read() if prompt == "-" else prompt.encode(errors="surrogateescape")
     ).strip()
 

@@ -16,7 +16,7 @@ from loopctl.secrets.local import learn_secrets
 from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
-from loopctl.workspace.text import read_text
+from loopctl.workspace.text import read_document, read_text
 
 STARTERS = Path(__file__).parent / "starters"
 BUILD_PROMPTS = ("PROMPT_build.md", "PROMPT.md", "prompt.md", ".ralph/PROMPT.md", "RALPH.md")
@@ -40,7 +40,7 @@ def usual_prompt(folder: Path, *, drafts: bool) -> str:
 
 def read_prompt(folder: Path, name: str) -> str:
     try:
-        text = read_text(folder / name)
+        text = read_document(folder / name)
     except OSError as error:
         raise UsageError(
             f"the prompt file {name} cannot be read ({error.strerror}). Check the path."

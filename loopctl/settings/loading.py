@@ -15,7 +15,7 @@ from pydantic import (
 from loopctl.errors import UsageError
 from loopctl.settings.servers import from_lsp_json, from_tables
 from loopctl.settings.values import SECTIONS, Settings, listed
-from loopctl.workspace.text import read_text
+from loopctl.workspace.text import read_document, read_text
 
 FORMAT_VERSION = 1
 _LOCAL = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")
@@ -123,7 +123,7 @@ def project_file(root: Path, folder: Path) -> Path | None:
 
 def _read(file: Path) -> dict[str, object]:
     try:
-        document = tomllib.loads(read_text(file))
+        document = tomllib.loads(read_document(file))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{file} is not valid TOML: {error}. Correct that line.") from error
     table: object = document

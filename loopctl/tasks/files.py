@@ -11,17 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loopctl.errors import LoopctlError
-from loopctl.workspace.text import decode
+from loopctl.workspace.text import decode, encoding_of
 
-# For each encoding that `decode` knows: the bytes in a unit, and the handler that carries damage through.
-_ENCODINGS = {
-    "utf-8": (1, "surrogateescape"),
-    "cp1252": (1, "surrogateescape"),
-    "utf-16-le": (2, "surrogatepass"),
-    "utf-16-be": (2, "surrogatepass"),
-    "utf-32-le": (4, "surrogatepass"),
-    "utf-32-be": (4, "surrogatepass"),
-}
 _DAMAGE = re.compile("[\ud800-\udfff]")
 LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -37,11 +28,13 @@ class Source:
 
     def __init__(self, name: str, data: bytes) -> None:
         self.name = name
-        text = decode(data)
-        self.encoding = next(
-            (e for e in _ENCODINGS if data.decode(e, "replace").removeprefix("\ufeff") == text), "utf-8"
-        )
-        width, self._errors = _ENCODINGS[self.encoding]
+        self.encoding = encoding_of(data, decode(data))
+        # Not `decode_document`: every Stop reads the plan, and one stray byte must not make UTF-8 cp1252.
+        if self.encoding == "utf-8" and not data.isascii() and data.decode(errors="ignore").isascii():
+            self.encoding = "cp1252"
+        width = len(" ".encode(self.encoding))
+        # These carry damaged bytes through unchanged.
+        self._errors = "surrogateescape" if width == 1 else "surrogatepass"
         whole = len(data) - len(data) % width
         self._tail = data[whole:]
         try:

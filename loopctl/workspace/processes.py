@@ -16,7 +16,6 @@ from pathlib import Path
 import psutil
 
 from loopctl.secrets.tokens import mask_secrets
-from loopctl.workspace.text import decode
 
 KEPT_BYTES = 1 << 20
 _POLL_SECONDS = 0.05
@@ -73,7 +72,7 @@ def run(
                 if is_patient and process.poll() is None:
                     _interrupt(process)
                 end(process)
-    return Finished(code, *(decode(bytes(stream[-keep:])) for stream in streams))
+    return Finished(code, *(stream[-keep:].decode("utf-8-sig", "replace") for stream in streams))
 
 
 def run_shell(command: str, cwd: Path, timeout: float, *, env: Mapping[str, str] | None = None) -> Finished:
