@@ -22,7 +22,7 @@ SAVED_AS = [
 ]
 ROWS = st.tuples(
     st.sampled_from(
-        ["- [{}] ", "  * [ {} ] ", "1.\xa0[{}]\t", "## [{}] ", "| [{}] | ", "<!-- \xe9 -->-[{}] "]
+        ["- [{}] ", "  * [ {} ] ", "1.\xa0[{}]\t", "## [{}] ", "\n\n| [{}] | ", "<!-- \xe9 -->-[{}] "]
     ),
     st.sampled_from("xX ~"),
     st.sampled_from(["same", "caf\xe9 [x]", "T1 `- [x]`"]),
