@@ -11,5 +11,5 @@ class Files(Protocol):
     def paths(self) -> Set[str]: ...
 
     def text(self, path: str) -> str | None:
-        """Decoded, with newlines for line ends. None if it is missing, binary or very large."""
+        """Return a file's text, with newlines for line ends. None if it is missing, binary or very large."""
         ...

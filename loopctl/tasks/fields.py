@@ -17,7 +17,7 @@ def words(value: object) -> str:
 
 
 def names(value: object) -> list[str]:
-    """A list, or one string with commas."""
+    """Return the names in a list, or in one string with commas."""
     listed = value.split(",") if isinstance(value, str) else items(value)
     return [name for name in map(words, listed) if name]
 
@@ -30,7 +30,7 @@ def priority(value: object) -> float | None:
 
 
 def described(fields: Table, captions: Mapping[str, str]) -> str:
-    """Those of the fields that have a caption and say something, as paragraphs."""
+    """Return, as paragraphs, those of the fields that have a caption and say something."""
     paragraphs: list[str] = []
     for key, caption in captions.items():
         value: object = fields.get(key)

@@ -5,7 +5,7 @@ from functools import partial
 from loopctl.source.config.forms import Form, turned_off
 from loopctl.source.config.globs import regexes
 from loopctl.source.config.ignore_files import ignore_files
-from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, stated
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, deciding_layer
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import dashed
 from loopctl.source.languages import PYTHON
@@ -27,7 +27,7 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
         for key, value in layer.options.items()
         if key.endswith("exclude")
     ]
-    if not stated(layers, "exclude"):
+    if not deciding_layer(layers, "exclude"):
         filters += ignore_files(reader, run, ".gitignore")
     return [Setup(layers, [*run.reach(), *filters])]
 

@@ -7,7 +7,7 @@ from typing import Any
 from loopctl.source.config.forms import Form, listed, raised, turned_on
 from loopctl.source.config.globs import globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, extended
-from loopctl.source.config.reading import Reader, scripted
+from loopctl.source.config.reading import Reader, script_names
 from loopctl.source.config.values import Code
 from loopctl.toolkit.directives import Directive
 from loopctl.toolkit.script_lint_rules import (
@@ -22,7 +22,7 @@ from loopctl.toolkit.tool import Tool
 from loopctl.workspace.json_values import Table, items, strings, table, tables
 from loopctl.workspace.paths import join
 
-_FLAT = scripted("eslint.config")
+_FLAT = script_names("eslint.config")
 _LEGACY = (*(f".eslintrc{end}" for end in (".js", ".cjs", ".yaml", ".yml", ".json", "")), "package.json")
 _PRESET_RANKS = ("recommended", "strict", "all")
 
@@ -52,7 +52,9 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     patterns = globs(run.folder, strings(run.flags.get("ignore-pattern")), anywhere=True)
     filters = [*run.reach(), Filter(run.path, "ignore-pattern", patterns)]
     layers: list[Layer] = []
-    if (path := given or reader.nearest(run.folder, _FLAT)).endswith(scripted("")) and "eslintrc" not in path:
+    if (path := given or reader.nearest(run.folder, _FLAT)).endswith(
+        script_names("")
+    ) and "eslintrc" not in path:
         for block in _blocks(reader.value(path)):
             if block.keys() - {"name"} == {"ignores"}:
                 filters.append(Filter(path, "ignores", globs(dirname(path), strings(block["ignores"]))))

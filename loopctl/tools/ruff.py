@@ -10,7 +10,7 @@ from loopctl.model.findings import Finding, Kind
 from loopctl.source.config.forms import Form, raised, turned_off, turned_on
 from loopctl.source.config.globs import globs
 from loopctl.source.config.ignore_files import ignore_files
-from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, extended, stated
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, deciding_layer, extended
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import flattened
 from loopctl.source.languages import PYTHON
@@ -120,10 +120,10 @@ def _setup(reader: Reader, run: Run, path: str, home: str, inner: list[str]) -> 
         layers.append(selecting(layer.path, layer.options | own | limits))
         filters += excluded([Layer(layer.path, own)], run, "exclude")
     layers.append(selecting(run.path, run.flags))
-    owner = stated(layers, "respect-gitignore")
+    owner = deciding_layer(layers, "respect-gitignore")
     if "no-respect-gitignore" not in run.flags and (not owner or owner.options["respect-gitignore"]):
         filters += ignore_files(reader, run, *_IGNORE_FILES)
-    if owner := stated(layers, "include"):
+    if owner := deciding_layer(layers, "include"):
         included = globs(home, strings(owner.options["include"]), anywhere=True, deep=True)
         filters.append(Filter(owner.path, "include", included, keeps=True))
     for layer in list(layers):

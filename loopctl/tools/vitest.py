@@ -5,7 +5,7 @@ from posixpath import dirname
 from loopctl.source.config.forms import Form, lowered, set_anew, turned_on
 from loopctl.source.config.globs import globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
-from loopctl.source.config.reading import Reader, scripted
+from loopctl.source.config.reading import Reader, script_names
 from loopctl.source.config.values import flattened
 from loopctl.source.languages import SCRIPTS
 from loopctl.toolkit.script_test_rules import NARROWING, TESTS, known_patterns, paths_given
@@ -13,7 +13,7 @@ from loopctl.toolkit.tool import Tool
 from loopctl.workspace.json_values import strings, table, tables
 from loopctl.workspace.paths import join
 
-_NAMES = scripted("vitest.config", "vite.config")
+_NAMES = script_names("vitest.config", "vite.config")
 
 
 def _read(reader: Reader, run: Run) -> list[Setup]:

@@ -16,7 +16,7 @@ _RACY_BYTES = 4 << 20
 
 
 class Watcher:
-    """Each look gives the changes since the last one."""
+    """Keeps the state of a project's files, and compares it with what is on disk."""
 
     def __init__(self, scope: Scope) -> None:
         self._root = Path(scope.root)
@@ -30,7 +30,10 @@ class Watcher:
         """Nothing at all happened in the project's folders before the last look, as far as is known."""
 
     def look(self, *, thorough: bool = False) -> Changes:
-        """A thorough one trusts no events, since there are none for a mapped file or a remote write."""
+        """Return the changes since the last look.
+
+        A thorough one trusts no events, since there are none for a mapped file or a remote write.
+        """
         touches = self._inotify.touches()
         self.was_still = touches == [] and bool(self._measured)
         if thorough or touches is None or not self._measured or any(map(self._reshapes, touches)):

@@ -8,7 +8,10 @@ from loopctl.workspace.json_values import Table, strings
 def split(
     arguments: Sequence[str], valued: str, is_path: Callable[[str], bool]
 ) -> tuple[Table, tuple[str, ...]]:
-    """A word after a flag that is not known to take a value is that flag's value, unless it is a path."""
+    """Return the flags and the paths. `valued` names the flags that are known to take a value.
+
+    A word after any other long flag is that flag's value too, unless it is a path.
+    """
     flags: Table = {}
     targets: list[str] = []
     takes_value = valued.split()

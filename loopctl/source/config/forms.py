@@ -13,6 +13,8 @@ Direction = Callable[[Any, Any], str]
 
 @dataclass(frozen=True)
 class Form:
+    """Says in which direction some settings get weaker."""
+
     keys: str
     """Names or wildcards, with spaces between. The first form that matches a key decides."""
     weaker: Direction
@@ -25,7 +27,7 @@ class Form:
 
 
 def weakened(forms: Iterable[Form], before: Table, after: Table) -> Iterator[tuple[str, str]]:
-    """Each setting that got weaker, and how."""
+    """Yield each setting that got weaker, and how."""
     seen: set[str] = set()
     present = sorted({*before, *after})
     for form in forms:
@@ -40,6 +42,7 @@ def weakened(forms: Iterable[Form], before: Table, after: Table) -> Iterator[tup
 
 
 def listed(names: Iterable[object]) -> str:
+    """Return the first three names, and how many more there are."""
     shown = [" ".join(str(name).split())[:60] for name in dict.fromkeys(map(str, names))]
     return ", ".join(shown[:3]) + (f" and {len(shown) - 3} more" if len(shown) > 3 else "")
 
@@ -53,7 +56,7 @@ def turned_on(old: Any, new: Any) -> str:
 
 
 def silenced(old: Any, new: Any) -> str:
-    """For whether a rule counts, where None is its default."""
+    """Report a rule that no longer counts. None is its default."""
     return "no longer counts" if (old and not new) or (old is None and new is False) else ""
 
 
@@ -62,7 +65,7 @@ def lowered(old: Any, new: Any) -> str:
 
 
 def raised(old: Any, new: Any) -> str:
-    """For a limit, where less than zero means that there is none."""
+    """Report a limit that went up. Less than zero means that there is none."""
     one, other = (None if (n := number(value)) is None or n < 0 else n for value in (old, new))
     return _moved(one, other, 1)
 
@@ -86,18 +89,18 @@ def shrunk(old: Any, new: Any) -> str:
 
 
 def entries_added(old: Any, new: Any) -> str:
-    """Like `grown`, where an entry may hold spaces."""
+    """Report new entries, like `grown`, where an entry may hold spaces."""
     added = [entry for entry in items(new) if entry not in items(old)]
     return f"gained {listed(added)}" if added else ""
 
 
 def set_anew(old: Any, new: Any) -> str:
-    """For a filter, of which any new value may leave something out."""
+    """Report a filter's new value, since any may leave something out."""
     return f"was set to {listed(items(new))}" if new and items(new) != items(old) else ""
 
 
 def descending(*order: str) -> Direction:
-    """The values, strictest first."""
+    """Return the direction of a setting with these values, strictest first."""
 
     def weaker(old: Any, new: Any) -> str:
         one, other = str(last(old)).lower(), str(last(new)).lower()

@@ -12,6 +12,8 @@ from loopctl.workspace.paths import join
 
 @dataclass(frozen=True)
 class FileSet:
+    """The files that some patterns match."""
+
     patterns: tuple[tuple[bool, str], ...] = ()
     """Whether a match is in or out, and a regular expression. The last match decides."""
 
@@ -41,6 +43,7 @@ def globs(folder: str, patterns: Iterable[str], *, anywhere: bool = False, deep:
 
 
 def regexes(patterns: Iterable[str], prefix: str = "") -> FileSet:
+    """Return the files whose paths match any of the regular expressions."""
     known = (pattern for pattern in patterns if pattern and not isinstance(pattern, Code))
     return FileSet(tuple((True, prefix + pattern) for pattern in known))
 

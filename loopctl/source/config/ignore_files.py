@@ -9,7 +9,7 @@ from loopctl.workspace.paths import join
 
 
 def ignore_files(reader: Reader, run: Run, *names: str) -> list[Filter]:
-    """A file that the command names is taken in regardless."""
+    """Return a filter for each ignore file of these names. A file that the command names stays in."""
     given = (join(run.folder, target) for target in run.targets)
     kept = globs("", [f"!{path}" for path in given if path in reader.paths])
     filters: list[Filter] = []

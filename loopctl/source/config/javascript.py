@@ -16,6 +16,7 @@ _MOST_NODES = 20_000
 
 
 def exported(text: str) -> Any:
+    """Return what the file exports, with `Code` for what is unknown. None if it cannot be told."""
     root = SgRoot(text, "typescript").root()
     if root.find(kind="ERROR"):
         return None
@@ -76,7 +77,7 @@ class _Evaluator:
         return values
 
     def _object(self, node: SgNode) -> Table:
-        """What is spread into it from elsewhere is listed under `...`."""
+        """Return an object's members. What is spread into it from elsewhere is listed under `...`."""
         values: Table = {}
         for part in parts(node):
             if part.kind() == "spread_element":

@@ -15,6 +15,8 @@ from loopctl.workspace.paths import join
 
 @dataclass(frozen=True)
 class Layer:
+    """The options that one file gives a tool, and the files that they apply to."""
+
     path: str
     """The file that states these options."""
     options: Table
@@ -28,6 +30,8 @@ class Layer:
 
 @dataclass(frozen=True)
 class Filter:
+    """A setting that takes files in, or leaves them out."""
+
     path: str
     key: str
     files: FileSet
@@ -50,6 +54,8 @@ class Setup:
 
 @dataclass(frozen=True)
 class Run:
+    """One command that runs a tool."""
+
     folder: str
     path: str = ""
     """The script that holds the command, if one does."""
@@ -60,11 +66,12 @@ class Run:
     """The severities that count."""
 
     def file(self, *flags: str) -> str:
-        """The path that one of these flags gives."""
+        """Return the path that one of these flags gives."""
         given = (last(self.flags.get(flag)) for flag in flags)
         return next((join(self.folder, value) for value in given if isinstance(value, str)), "")
 
     def reach(self) -> list[Filter]:
+        """Return the filter that keeps only the paths on the command line."""
         named = [target.partition("::")[0] for target in self.targets] or ["."]
         return [Filter(self.path, "the paths given", globs(self.folder, named), keeps=True)]
 
@@ -88,6 +95,7 @@ class ConfigRules:
 
 
 def merged(layers: Iterable[Layer]) -> Table:
+    """Return the options that the layers come to."""
     options: Table = {}
     for layer in layers:
         for key, value in layer.options.items():
@@ -95,8 +103,8 @@ def merged(layers: Iterable[Layer]) -> Table:
     return options
 
 
-def stated(layers: Sequence[Layer], key: str) -> Layer | None:
-    """The layer whose value counts."""
+def deciding_layer(layers: Sequence[Layer], key: str) -> Layer | None:
+    """Return the layer whose value for the key counts."""
     return next((layer for layer in reversed(layers) if key in layer.options), None)
 
 

@@ -23,11 +23,14 @@ _LARGEST = 300_000
 _MOST_ALIASES = 30
 
 
-def scripted(*stems: str) -> tuple[str, ...]:
+def script_names(*stems: str) -> tuple[str, ...]:
+    """Return the names that a settings file in JavaScript or TypeScript may have."""
     return tuple(stem + suffix for stem in stems for suffix in _SCRIPTS)
 
 
 class Reader:
+    """Parses settings files, and records which were consulted and which are broken."""
+
     def __init__(self, files: Files) -> None:
         self.paths = files.paths
         self.consulted: set[str] = set()
@@ -47,7 +50,7 @@ class Reader:
         return text if text and len(text) <= _LARGEST else ""
 
     def value(self, path: str) -> Any:
-        """The result is shared, and must not be changed."""
+        """Return a file's parsed content, which is shared and must not be changed."""
         if not (text := self.text(path)):
             return None
         if (value := _parse(posixpath.basename(path), text)) is None:
@@ -55,7 +58,7 @@ class Reader:
         return value
 
     def section(self, path: str, name: str) -> Table | None:
-        """A tool's part of a file that tools share, or all of a file of its own. None if it has no part."""
+        """Return a tool's part of a shared file, or all of a file of its own. None if it has no part."""
         if path not in self.paths:
             return None
         values = table(self.value(path))
@@ -66,7 +69,7 @@ class Reader:
         return table(values, name) if name in values else None
 
     def nearest(self, folder: str, names: tuple[str, ...], section: str = "", *, climb: bool = True) -> str:
-        """The first file that has the section, if one is named. Empty if there is none."""
+        """Return the nearest file with one of the names, and the section if one is given. Else empty."""
         for place in upwards(folder) if climb else (folder,):
             for path in (join(place, name) for name in names):
                 if path in self.paths and (not section or self.section(path, section) is not None):
@@ -74,7 +77,7 @@ class Reader:
         return ""
 
     def named(self, names: tuple[str, ...]) -> list[str]:
-        """Outermost first."""
+        """Return the project's files that have one of the names, outermost first."""
         found = (path for path in self.paths if path.endswith(names) and posixpath.basename(path) in names)
         own = (path for path in found if "node_modules/" not in path)
         return sorted(own, key=lambda path: (path.count("/"), path))
@@ -105,7 +108,7 @@ def _parse(name: str, text: str) -> Any:
 
 @lru_cache(maxsize=1024)
 def documents(text: str) -> list[Any] | None:
-    """Those of a YAML file. None if it cannot be read."""
+    """Return the documents of a YAML file, or None if it cannot be read."""
     # Aliases of aliases grow exponentially, and the trip through JSON refuses one that holds itself.
     if len(re.findall(r"[\s\[,]\*\w", text)) > _MOST_ALIASES:
         return None

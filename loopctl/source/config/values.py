@@ -1,4 +1,4 @@
-"""Picks values out of parsed settings, which may hold anything."""
+"""Reads a setting as words, a truth or a number, whether a file or a flag gave it."""
 
 import re
 from typing import Any
@@ -11,7 +11,7 @@ class Code(str):
 
 
 def words(value: object) -> list[str]:
-    """A list, which INI files and flags write as one string."""
+    """Return a list's words. INI files and flags write a list as one string."""
     return [word for item in strings(value) for word in re.split(r"[\s,]+", item) if word]
 
 
@@ -20,7 +20,7 @@ def lines(value: object) -> list[str]:
 
 
 def last(value: object) -> Any:
-    """Of a flag that was repeated, the last value counts."""
+    """Return the last value, which is the one that counts of a flag that was repeated."""
     return next(reversed(items(value)), None)
 
 
@@ -37,11 +37,12 @@ def number(value: object) -> float | None:
 
 
 def dashed(values: Table) -> Table:
-    """Python's tools take `a_b` and `a-b` alike."""
+    """Spell the keys with dashes, since Python's tools take `a_b` and `a-b` alike."""
     return {str(key).replace("_", "-"): value for key, value in values.items()}
 
 
 def flattened(values: Table, prefix: str = "") -> Table:
+    """Return nested tables as one, with dotted keys."""
     flat: Table = {}
     for key, value in values.items():
         if isinstance(value, dict):

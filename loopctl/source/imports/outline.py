@@ -38,7 +38,7 @@ class Outline:
 
 
 def members_by_owner(text: str) -> dict[str, tuple[str, ...]]:
-    """For `a.b.c`, b under "a" and c under "a.b"."""
+    """Return what is taken from each name with a dot: for `a.b.c`, b under "a" and c under "a.b"."""
     found: dict[str, dict[str, None]] = {}
     for chain in dict.fromkeys(re.findall(r"(?<![\w$.])[\w$]++(?:\.[\w$]++){1,6}", text)):
         owner, *members = chain.split(".")

@@ -26,6 +26,7 @@ _ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 
 
 def read_imports(path: str, text: str, tree: SgNode) -> Iterator[Import]:
+    """Yield a file's imports, with what it uses of each and what it passes on."""
     members = members_by_owner(text)
     is_package = posixpath.basename(path).startswith("__init__.")
     # A name in quotes is one in __all__, which is no use of it.
@@ -47,6 +48,7 @@ def read_imports(path: str, text: str, tree: SgNode) -> Iterator[Import]:
 
 
 def read_public(tree: SgNode) -> dict[str, str]:
+    """Return the signature of each public function, class and method."""
     found: dict[str, str] = {}
     for name, node in _definitions(tree):
         found[name] = signature(node)
@@ -73,6 +75,8 @@ def _definitions(block: SgNode) -> Iterator[tuple[str, SgNode]]:
 
 
 class PythonModules:
+    """Finds the file that a Python module's name stands for."""
+
     def __init__(self, paths: Collection[str]) -> None:
         self._files = {path for path in paths if path.endswith(PYTHON)}
         self._homes: dict[str, set[str]] = {}
@@ -86,7 +90,7 @@ class PythonModules:
         self._find = cache(self._search)
 
     def locate(self, importer: str, module: str, name: str) -> tuple[str, str] | None:
-        """The file, and the name that is wanted of it: none, if the name is a module of its own."""
+        """Return the file, and the name that is wanted of it: none, if the name is a module of its own."""
         folder = posixpath.dirname(importer)
         inner = module + "." * (not module.endswith(".")) + name
         if name and (file := self._find(folder, inner)):

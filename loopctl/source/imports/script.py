@@ -21,6 +21,7 @@ _COMMON_EXPORT = re.compile(r"^(?:module\.)?exports\.([\w$]+) *=|^module\.export
 
 
 def read_imports(text: str, tree: SgNode) -> Iterator[Import]:
+    """Yield a file's imports, with what it uses of each and what it passes on."""
     members = members_by_owner(text) if "* as" in text or "require(" in text else {}
     for statement in tree.children():
         if statement.kind() == "import_statement":
@@ -37,6 +38,7 @@ def read_imports(text: str, tree: SgNode) -> Iterator[Import]:
 
 
 def read_public(text: str, tree: SgNode) -> dict[str, str]:
+    """Return the signature of each export, and of an exported class's public methods."""
     found = {name or "default": "" for name in _COMMON_EXPORT.findall(text)}
     for statement in tree.children():
         if statement.text().startswith("module.exports"):

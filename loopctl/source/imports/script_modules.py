@@ -21,6 +21,8 @@ _LONGEST_CHAIN = 8
 
 
 class ScriptModules:
+    """Resolves a module's name by relative path, tsconfig.json, package.json or workspace package."""
+
     def __init__(self, paths: Collection[str], text: Callable[[str], str | None]) -> None:
         self._paths = paths
         self._text = text
@@ -32,7 +34,7 @@ class ScriptModules:
         return (file, name) if file else None
 
     def source_of(self, folder: str, target: str) -> str | None:
-        """For a path in a package.json, which often names the compiler's output."""
+        """Return the source file for a path in a package.json, which often names the compiler's output."""
         stems = (_OUTPUT.sub("src/", target), target, _OUTPUT.sub("", target))
         return next(filter(None, (self._file(join(folder, stem)) for stem in stems)), None)
 
@@ -79,7 +81,7 @@ class ScriptModules:
 
     @cached_property
     def _workspace(self) -> dict[str, str]:
-        """Each package's manifest by its name. Of two with one name, that nearer the root."""
+        """Map each package's name to its manifest. Of two with one name, that nearer the root counts."""
         manifests = [
             p for p in self._paths if posixpath.basename(p) == "package.json" and "node_modules/" not in p
         ]
@@ -111,7 +113,7 @@ def _exported(manifest: Table, subpath: str) -> Iterator[str]:
 
 
 def _mapped(patterns: Table, module: str) -> Iterator[str]:
-    """The targets of the keys that match. An exact key comes first, then the longest start before a star."""
+    """Yield the targets of the keys that match: an exact key first, then the longest start before a star."""
     for key in sorted(patterns, key=lambda key: ("*" in key, -key.find("*"))):
         start, star, end = key.partition("*")
         if key == module or (star and module.startswith(start) and module[len(start) :].endswith(end)):

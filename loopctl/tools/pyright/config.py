@@ -6,7 +6,7 @@ from typing import Any
 from loopctl.model.findings import Kind
 from loopctl.source.config.forms import Form, entries_added, listed, turned_off, turned_on
 from loopctl.source.config.globs import FileSet, globs
-from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, extended, stated
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, deciding_layer, extended
 from loopctl.source.config.reading import Reader
 from loopctl.source.languages import PYTHON
 from loopctl.tools.pyright.settings import bases
@@ -55,11 +55,11 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     )
 
     def files(key: str) -> tuple[str, FileSet]:
-        layer = stated(chain, key) or Layer("", {key: []})
+        layer = deciding_layer(chain, key) or Layer("", {key: []})
         return layer.path, globs(dirname(layer.path), strings(layer.options[key]))
 
     layers = list(chain)
-    if owner := stated(chain, "executionEnvironments"):
+    if owner := deciding_layer(chain, "executionEnvironments"):
         earlier = FileSet()
         for environment in tables(owner.options["executionEnvironments"]):
             root = globs(dirname(owner.path), strings(environment.get("root")))

@@ -37,7 +37,7 @@ class PyrightSettings:
 
 
 def read_settings(folder: Path, named: Path | None = None) -> PyrightSettings:
-    """`named` is the file that --project gives."""
+    """Return the settings that pyright finds from the folder, or in the file that --project names."""
     file = named or _nearest(folder)
     home = file.parent if file else folder
     chain = _chain(file)

@@ -6,7 +6,16 @@ from posixpath import dirname
 from loopctl.source import tsconfig
 from loopctl.source.config.forms import Form, turned_off, turned_on
 from loopctl.source.config.globs import FileSet, globs
-from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, extended, merged, stated
+from loopctl.source.config.model import (
+    ConfigRules,
+    Filter,
+    Layer,
+    Run,
+    Setup,
+    deciding_layer,
+    extended,
+    merged,
+)
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import truth
 from loopctl.source.languages import JAVASCRIPT, SCRIPTS
@@ -52,7 +61,7 @@ def _project(reader: Reader, run: Run, path: str) -> Setup:
     home = dirname(path)
 
     def files(layers: list[Layer], key: str) -> FileSet:
-        layer = stated(layers, key) or Layer("", {key: []})
+        layer = deciding_layer(layers, key) or Layer("", {key: []})
         found = FileSet()
         for pattern in strings(layer.options[key]):
             base = home if pattern.startswith("${configDir}") else dirname(layer.path)
@@ -63,9 +72,9 @@ def _project(reader: Reader, run: Run, path: str) -> Setup:
     layers += [Layer(layer.path, table(layer.options, "compilerOptions")) for layer in chain]
     layers.append(Layer(run.path, run.flags))
     options = merged(layers)
-    lists = stated(chain, "include") or stated(chain, "files")
+    lists = deciding_layer(chain, "include") or deciding_layer(chain, "files")
     included = files(chain, "include") if lists else globs(home, ["."])
-    excludes = stated(chain, "exclude")
+    excludes = deciding_layer(chain, "exclude")
     excluded = files(chain, "exclude") if excludes else files(layers, "outDir")
     # `exclude` has no say over what `files` names.
     excluded |= FileSet(tuple((False, pattern) for _, pattern in files(chain, "files").patterns))
