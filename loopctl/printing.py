@@ -20,7 +20,7 @@ def spell_out_controls(text: str) -> str:
 
 
 def size(text: str) -> int:
-    """Length as Claude Code counts it, in UTF-16 units."""
+    """Return the length as Claude Code counts it, in UTF-16 units."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 

@@ -60,7 +60,7 @@ class Daemon:
             self.ask("discard", b"", _START_SECONDS)
 
     def ask(self, verb: str, body: bytes, timeout: float) -> bytes:
-        """Raises OSError if no daemon can be had."""
+        """Send a request, and return the answer. Raises OSError if no daemon can be had."""
         return _answer(self._send(verb, body, timeout))
 
     def _send(self, verb: str, body: bytes, timeout: float) -> socket.socket:

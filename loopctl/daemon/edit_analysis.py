@@ -25,12 +25,12 @@ class EditAnalysis:
         self._texts: dict[str, str | None] = {}
 
     def shortcuts(self, loop: Loop, tree: Tree) -> tuple[list[Finding], list[Finding]]:
-        """Those that the source showed before, and those that it shows now."""
+        """Return the shortcuts that the source showed before, and those that it shows now."""
         earlier, self._shortcuts = self._shortcuts, self._search.after_edit(loop, tree)
         return earlier, self._shortcuts
 
     def follow(self, changes: Changes) -> set[str] | None:
-        """The names that other files may now see differently. None stands for any."""
+        """Return the names that other files may now see differently. None stands for any."""
         self._importers.forget(changes.paths)
         if len(changes.paths) > _MOST_COMPARED:
             self._texts.clear()
@@ -48,7 +48,7 @@ class EditAnalysis:
     def dependants(
         self, changes: Changes, names: set[str] | None, files: Iterable[str]
     ) -> tuple[list[str], list[str]]:
-        """Those to wait for, and those to check first afterwards."""
+        """Return the importers to wait for, and those to check first afterwards."""
         if names == set():
             return [], []
         importers = [path for path in self._importers.of(changes.paths, files) if path not in changes.paths]

@@ -16,7 +16,7 @@ _Declaration = tuple[frozenset[str], str]
 
 
 def changed_names(path: str, before: str | None, after: str | None) -> set[str] | None:
-    """None if there is no telling."""
+    """Return the names whose declarations differ, or None if there is no telling."""
     language = language_of(path, ())
     if before is None or after is None or language not in GRAMMARS or len(before) + len(after) > _LARGEST:
         return None
@@ -56,7 +56,7 @@ def _names(statement: SgNode) -> Iterator[str]:
 
 
 def _outline(language: str, statement: SgNode) -> str:
-    """Its text without the bodies that other files cannot tell anything from."""
+    """Return its text without the bodies that other files cannot tell anything from."""
     grammar, text = GRAMMARS[language], statement.text()
     for function in statement.find_all(any=[{"kind": kind} for kind in grammar.functions]):
         if (body := function.field("body")) and (not grammar.infers_types or function.field("return_type")):

@@ -158,7 +158,7 @@ def _is_needed(store: Store) -> bool:
 
 
 def _leave() -> None:
-    """The worker may be deep in a request, so its servers are killed under it, and it gets no say."""
+    """Kill the servers and exit, without waiting for the worker, which may be deep in a request."""
     while children := psutil.Process().children(recursive=True):
         for child in children:
             with contextlib.suppress(psutil.Error):

@@ -67,7 +67,7 @@ class Worker:
         self._busy_until = time.monotonic() + _LULL_SECONDS
 
     def recheck(self, loop: Loop, reach: Reach, agent: str | None, *, asked: float) -> Rechecked:
-        """What is known by the deadline. The rest waits for the next call."""
+        """Check what a tool call changed, and return what is known by the deadline. The rest comes later."""
         deadline, may_have_written = asked + loop.terms.limits.edit_seconds, reach != "nothing"
         with self._changed:
             if not may_have_written and agent != self._last_writer:
@@ -268,7 +268,7 @@ class Worker:
             self._backlogs = [backlog for backlog in self._backlogs if backlog.checker != checker]
 
     def _complain(self, reason: str) -> None:
-        """Once in an iteration is enough."""
+        """Tell the agent of a fault, once in an iteration."""
         with self._changed:
             if reason not in self._told_problems:
                 self._told_problems.add(reason)

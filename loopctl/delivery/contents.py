@@ -39,7 +39,7 @@ def records_of(loop: Loop) -> set[str]:
 
 
 def contents_of(project: Project, loop: Loop) -> Contents:
-    """Stock has just been taken. Nothing changes but git's store of objects."""
+    """Build the commit's tree, once stock has been taken. Nothing changes but git's store of objects."""
     return _Sorter(project, loop).sort()
 
 
@@ -143,7 +143,7 @@ class _Sorter:
             return base
 
     def _large(self, path: str, old: Entry | None, new: Entry, base: Entry | None) -> Entry:
-        """A huge file is in history for ever, so it goes in only under LFS or if it was huge before."""
+        """Store a huge file, but only under LFS or if it was huge before: history keeps it for ever."""
         repository = self._repository
         is_lfs = attribute_of(self._root, "filter", [path]).get(path) == "lfs" and repository.setting(
             "filter.lfs.clean"

@@ -151,7 +151,7 @@ def roll_back_files(store: Store, loop: Loop) -> None:
 
 
 def refuse_while_locked(root: Path) -> None:
-    """A commit that the user's index does not learn of would be undone by their next one."""
+    """Wait briefly for the user's index, or raise. Their next commit would undo one that it missed."""
     lock, deadline = git_path(root, "index.lock"), time.monotonic() + _LOCK_SECONDS
     while lock.exists():
         if time.monotonic() > deadline:
@@ -220,7 +220,7 @@ def _with_rolled_back_fixes(
 def _check_out_staged_fixes(
     project: Project, loop: Loop, attempt: CommitAttempt, paths: set[str], index: Path
 ) -> None:
-    """Some hooks fix only what is staged, and only files can be measured."""
+    """Write to the files what a hook fixed only in the index, since only files can be measured."""
     repository, snapshots = Repository(project), Snapshots(project)
     fixes = repository.delta(attempt.tree, repository.git("write-tree", index=index).decode().strip())
     if fixes := {path: pair for path, pair in fixes.items() if path in paths and pair[1]}:

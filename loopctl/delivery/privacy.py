@@ -22,7 +22,7 @@ class Privacy:
         self.original_of = original_of(project, loop)
 
     def kind_of_file(self, path: str, content: bytes) -> str:
-        """For a file that is new to the repository."""
+        """Say what is private about a file that is new to the repository."""
         if path in self._loop.terms.scope.ignore.outputs:
             return "loopctl's own output"
         if is_among(self._ignored, path):
@@ -32,7 +32,7 @@ class Privacy:
         return ""
 
     def secret_in(self, path: str, content: bytes, earlier: Entry | None) -> str:
-        """For a file's new content. `earlier` is its committed version."""
+        """Name the secret in a file's new content. `earlier` is its committed version."""
         start = self._loop.start.head.commit if self._loop.start.head else ""
 
         def was_there(value: str) -> bool:
@@ -47,7 +47,7 @@ class Privacy:
         )
 
     def leak_in(self, path: str, old: Entry | None, new: Entry) -> str:
-        """For a change that has been committed."""
+        """Say what is private in a change that has been committed."""
         content = self._repository.content(new)
         if not old and (original := self.original_of(new.blob)):
             return f"a copy of {original}, which git ignores"

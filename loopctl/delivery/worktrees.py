@@ -33,7 +33,7 @@ class Worktree:
 
 
 def make_worktree(origin: Path, folder: Path, steering: Iterable[str]) -> Worktree:
-    """It starts from HEAD. The `steering` files, relative to the folder, come along as they are now."""
+    """Make one from HEAD. The `steering` files, relative to the folder, come along as they are now."""
     if not is_repository(origin) or not head_of(origin):
         raise UsageError("--worktree needs a git repository with a commit. Make one, or leave the flag out.")
     name = new_id()
@@ -66,7 +66,7 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def _present(source: Path, target: Path) -> Callable[[str, list[str]], list[str]]:
-    """Links that the checkout has made already, which cannot be written over."""
+    """Pass over the links that the checkout has made already, which cannot be written over."""
     return lambda folder, names: [
         n for n in names if (target / Path(folder).relative_to(source) / n).is_symlink()
     ]

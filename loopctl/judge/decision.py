@@ -47,7 +47,7 @@ def begin(
 
 
 def counted(criteria: Criteria, ledger: Ledger) -> list[Finding]:
-    """The open findings that the criteria care about, worst first. Their number is the score."""
+    """Return the open findings that the criteria care about, worst first. Their number is the score."""
     kinds = {"shortcut", *criteria.flags}
     new_errors: list[Finding] = []
     if criteria.tolerates_old_errors:
@@ -59,7 +59,7 @@ def counted(criteria: Criteria, ledger: Ledger) -> list[Finding]:
 
 
 def unmeasured(criteria: Criteria, outcomes: Sequence[Outcome]) -> tuple[str, ...]:
-    """Why the criteria cannot be judged on these outcomes; empty if they can."""
+    """Return why the criteria cannot be judged on these outcomes; empty if they can."""
     flags = criteria.flags
     reasons = [o.reason for o in outcomes if isinstance(o, Unavailable) and flags.keys() & o.kinds]
     covered = {kind for outcome in outcomes for kind in outcome.kinds}
@@ -102,7 +102,7 @@ def judge(criteria: Criteria, limits: Limits, before: JudgeState, facts: Facts) 
 
 
 def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> JudgeState:
-    """The standing with a measurement entered, and no counter moved and no tick judged."""
+    """Enter a measurement in the judge's state. No counter moves, and no tick is judged."""
     search, problems, for_review = facts.shortcuts, unmeasured(criteria, facts.outcomes), before.for_review
     if isinstance(facts.tasks, Unavailable):
         problems = (*problems, facts.tasks.reason)
@@ -144,7 +144,7 @@ def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> J
 
 
 def apply_plan(criteria: Criteria, standing: JudgeState, agenda: PlanState) -> JudgeState:
-    """After a person's change to the plan, which needs no measurement."""
+    """Enter a person's change to the plan, which needs no measurement."""
     kept = [f for f in _faults(standing.ledger) if not is_about_missing_tasks(f)]
     shortcuts = [found for found in agenda.shortcuts() if is_open(criteria, found)]
     ledger = standing.ledger.but(open=by_file([*kept, *shortcuts, *agenda.findings()]))

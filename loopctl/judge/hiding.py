@@ -8,7 +8,7 @@ from loopctl.model.outcomes import Measured, Names
 
 
 def out_of_sight(gone: Sequence[Finding], measured: Sequence[Measured]) -> set[Finding]:
-    """Those that a syntax error or the like may be hiding."""
+    """Return the vanished findings that a syntax error or the like may be hiding."""
     blind = {(outcome.source, path) for outcome in measured for path in outcome.blind}
     return {f for f in gone if (f.source, f.path) in blind and not f.partial}
 
@@ -16,7 +16,7 @@ def out_of_sight(gone: Sequence[Finding], measured: Sequence[Measured]) -> set[F
 def behind_shortcuts(
     gone: Sequence[Finding], still_open: Sequence[Finding], added: Sequence[Finding]
 ) -> dict[Finding, str]:
-    """Those that vanished as a shortcut came, each with its signature. They stay open as long as it does."""
+    """Return the findings that vanished as a shortcut came, each with that shortcut's signature."""
     gone = [finding for finding in gone if finding.kind not in ("shortcut", "task")]
     standing = set(map(signature, still_open))
     held = {finding: finding.hidden_by for finding in gone if finding.hidden_by in standing}
@@ -55,7 +55,7 @@ def unrun_tests(
     measured: Sequence[Measured],
     deleted: Collection[str],
 ) -> set[Finding]:
-    """Tests that failed before and did not run this time, which is not passing."""
+    """Return the tests that failed before and did not run this time, which is not passing."""
     ran = {path: set(names) for outcome in measured for path, names in outcome.tests_run.items()}
     skipped = {path: names for outcome in measured for path, names in outcome.tests_skipped.items()}
     may_be_cut_short = any(f.kind == "test" for outcome in measured for f in outcome.findings)

@@ -45,7 +45,7 @@ def enter(
     deleted: Collection[str] = (),
     tests_may_go: bool = False,
 ) -> Ledger:
-    """The ledger after a measurement of the whole scope."""
+    """Return the ledger after a measurement of the whole scope."""
     measured = [outcome for outcome in outcomes if isinstance(outcome, Measured)]
     failed = {outcome.source for outcome in outcomes if isinstance(outcome, Unavailable)}
     ledger = ledger.but(origins=_follow(ledger.origins, moves, since_start))
@@ -75,7 +75,7 @@ def revise(
     deleted: Set[str],
     added: Sequence[Finding] = (),
 ) -> tuple[ByFile, Change]:
-    """The findings by file after some files were checked again. Each report is for one source and path.
+    """Update the findings by file after some were checked again. A report is for one source and path.
 
     `added` are the shortcuts that what vanishes now may be due to.
     """
@@ -98,7 +98,7 @@ def revise(
 
 
 def without_shortcuts(files: ByFile, kinds: Collection[str]) -> ByFile:
-    """The findings, less the shortcuts of these kinds and what they hide."""
+    """Return the findings, less the shortcuts of these kinds and what they hide."""
     present = flatten(files)
     dropped = {signature(finding) for finding in _shortcuts(present) if finding.rule in kinds}
     return by_file(f for f in present if f.hidden_by not in dropped and signature(f) not in dropped)
@@ -128,7 +128,7 @@ def fixed_for_the_first_time(before: Ledger, after: Ledger) -> list[Finding]:
 
 
 def compare(before: Iterable[Finding], after: Iterable[Finding], moves: Moves) -> Change:
-    """What is gone is given under its file's present path."""
+    """Return what was fixed and what is new. A fixed finding is given under its file's present path."""
     moved = [f.but(path=moves[f.path]) if f.path in moves else f for f in before]
     broke, fixed = _unmatched(
         [(identity_of(f, {}), f) for f in after], [(identity_of(f, {}), f) for f in moved]
@@ -160,7 +160,7 @@ def _starting_counts(ledger: Ledger) -> Counter[str]:
 def _unmatched(
     left: Sequence[tuple[str, Finding]], right: Sequence[tuple[str, Finding]]
 ) -> tuple[list[Finding], list[Finding]]:
-    """What each side has beyond the other. Among equals, those that kept their place are paired first."""
+    """Return what each side has beyond the other. Among equals, those on the same line are paired first."""
 
     def beyond(these: Sequence[tuple[str, Finding]], those: Sequence[tuple[str, Finding]]) -> list[Finding]:
         excess = Counter(key for key, _ in these) - Counter(key for key, _ in those)

@@ -29,7 +29,7 @@ class Claim:
 
 
 def read_claim(messages: Sequence[str], promise: str | None = None) -> Claim:
-    """`messages` are the texts of one response, in order."""
+    """Read what the agent claims from the texts of one response, which are in order."""
     done = _DONE if promise is None else _promise_pattern(promise)
     blocked = list(_standing(_BLOCKED, messages))
     reason = html.unescape(" ".join((blocked[-1]["reason"] or "").split())) if blocked else ""
@@ -67,7 +67,7 @@ def _is_alone_on_line(text: str, match: re.Match[str]) -> bool:
 
 
 def _own_words(message: str) -> str:
-    """The message, with a placeholder for each line of fenced code or block quote."""
+    """Return the message, with a placeholder for each line of fenced code or block quote."""
     lines: list[str] = []
     fence = ""
     for line in re.split(r"\r\n?|\n", message):

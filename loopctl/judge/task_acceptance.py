@@ -27,7 +27,7 @@ class TaskDecisions:
 def unfixed_new_findings(
     debt: Mapping[str, int], before: Counter[str], now: Sequence[Finding], ledger: Ledger
 ) -> list[Finding]:
-    """The findings added since work was last sound. Doing nothing for an iteration does not clear them."""
+    """Return the open findings that were added since work was last sound, however long ago."""
     room = Counter(debt) + Counter(map(ledger.identity, now)) - before
     owed: list[Finding] = []
     for finding in now:
@@ -55,7 +55,7 @@ def decide_ticks(
     may_delete: bool,
     worked: bool,
 ) -> TaskDecisions:
-    """`worked` says that files other than the plan changed."""
+    """Accept or refuse each new tick. `worked` says that files other than the plan changed."""
     reading = agenda.follow(tasks)
     after = agenda.adopting(reading)
     was_open = {number: entry for number, entry in agenda.entries.items() if entry.task.is_open}
@@ -103,7 +103,7 @@ def decide_ticks(
 def count_attempt(
     before: PlanState, result: TaskDecisions, claim: Claim, *, progress: bool, stalled: int, limit: int
 ) -> TaskDecisions:
-    """Counts the iteration against the task in hand, and parks that if it is blocked or out of attempts."""
+    """Count the iteration against the task in hand, and park that if it is blocked or out of attempts."""
     agenda = result.agenda.but(parked_in_a_row=0) if progress else result.agenda
     if not (number := _in_hand(before, result, claim)):
         return replace(result, agenda=agenda.but(in_hand=""))
@@ -121,7 +121,7 @@ def count_attempt(
 
 
 def _in_hand(before: PlanState, result: TaskDecisions, claim: Claim) -> str:
-    """The agent picks its own task, so the best evidence of its choice decides."""
+    """Return the number of the task that the agent worked on, going by the best evidence of its choice."""
     ready = result.agenda.ready
     numbers = {id(task): number for number, task in ready.items()}
     if len(chosen := named(list(ready.values()), claim.task)) == 1:

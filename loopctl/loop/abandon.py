@@ -16,7 +16,7 @@ class Abandoned(BaseException):
 
 @contextlib.contextmanager
 def abandoned_when_loop_ends(project: Project) -> Generator[None]:
-    """For the main thread, since only a signal can wake it from a wait."""
+    """Raise Abandoned in the block once the loop has ended. It uses a signal, so only in the main thread."""
     finished, main = threading.Event(), threading.get_ident()
 
     def watch() -> None:

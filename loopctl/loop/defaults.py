@@ -11,7 +11,7 @@ from loopctl.toolkit.interpreter import project_python
 
 
 def for_new_work(given: Criteria, settings: Settings, scope: Scope, static: Sequence[Outcome]) -> Criteria:
-    """No new errors, and the tests, as far as there is something to measure them with."""
+    """Ask for no new errors, and the tests, as far as there is something to measure them with."""
     from loopctl.checks.suite.detect import detect_test_command
 
     root = Path(scope.root)
@@ -22,7 +22,7 @@ def for_new_work(given: Criteria, settings: Settings, scope: Scope, static: Sequ
 def with_tests_as_found(
     criteria: Criteria, commands: Sequence[Outcome]
 ) -> tuple[Criteria, list[Outcome], list[str]]:
-    """Tests that nobody asked for must not keep a loop from starting or ending by their absence."""
+    """Drop or relax tests that nobody asked for and that are absent, so that they hold no loop up."""
     match commands:
         case [Unavailable(reason=reason)]:
             return criteria.but(test_command=None), [], [f"Tests are not judged: {reason}"]

@@ -22,7 +22,7 @@ def policy_for(
     notes: Sequence[Path] = (),
     added: Callable[[], Sequence[Path]] = tuple,
 ) -> Policy:
-    """`environment` is the one that the agent's commands run in."""
+    """Return the guard's policy for this loop. `environment` is the one that the agent's commands run in."""
     # Only paths matter. The user's own switches, such as HUSKY=0, are not the agent's doing.
     paths = {name: value for name, value in environment.items() if value.startswith("/") and name != "OLDPWD"}
     protect = () if "protected" in loop.terms.criteria.allow else loop.terms.criteria.protect
@@ -42,7 +42,7 @@ def policy_for(
 
 
 def vet(store: Store, loop: Loop, policy: Policy, call: Call) -> Decision:
-    """The guard's decision, once any checkpoint that it calls for has been taken."""
+    """Return the guard's decision, once any checkpoint that it calls for has been taken."""
     decision = decide(policy, call)
     if decision.checkpoint:
         try:

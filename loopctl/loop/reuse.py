@@ -18,16 +18,16 @@ class Servers(Protocol):
     """Warm checkers. They only save time: a loop never ends on their word."""
 
     def expect(self, scope: Scope, timeout: float) -> None:
-        """Lets them begin on the next `measure`, while the caller does something else."""
+        """Begin on the next `measure`, while the caller does something else."""
 
     def measure(self, scope: Scope, timeout: float) -> list[Outcome]: ...
 
     def discard(self) -> None:
-        """Their answer differed from a cold run's."""
+        """Throw the servers away, since their answer differed from a cold run's."""
 
 
 def suite_inputs(scope: Scope) -> str:
-    """Changes with any file, ignored or installed, and with the way in which programs are found."""
+    """Return a digest of every file, ignored or installed, and of the way in which programs are found."""
     root, tree = Path(scope.root), scan(scope, thorough=True)
     folders = [*(root / path for path in tree.installed), *(place / "node_modules" for place in root.parents)]
     for python in filter(None, {project_python(scope), scope.shell_python}):

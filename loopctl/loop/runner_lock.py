@@ -15,7 +15,7 @@ _PULSE_SECONDS = 5
 
 
 def announce(folder: Path) -> None:
-    """For as long as this process lives. `folder` is the loop's."""
+    """Take the lock in the loop's folder, for as long as this process lives."""
     # Locked before it gets its name, so that nobody finds it there and free.
     scratch = folder / f".{_FILE}.new"
     scratch.unlink(missing_ok=True)
@@ -26,7 +26,7 @@ def announce(folder: Path) -> None:
 
 
 def is_present(folder: Path) -> bool | None:
-    """None if no runner has announced itself."""
+    """Tell whether a runner holds the lock. Return None if none ever took it."""
     try:
         with (folder / _FILE).open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -38,7 +38,7 @@ def is_present(folder: Path) -> bool | None:
 
 
 def last_seen(folder: Path) -> float | None:
-    """When a runner that was killed last showed a sign of life."""
+    """Return when a runner that was killed last showed a sign of life."""
     try:
         return max((folder / name).stat().st_mtime for name in (_FILE, "journal.jsonl"))
     except OSError:

@@ -43,7 +43,7 @@ def make_scope(root: Path, folder: Path, settings: Settings) -> Scope:
 
 
 def make_criteria(settings: Settings, scope: Scope) -> Criteria:
-    """Only those that were given: a default is for the caller to add."""
+    """Return the criteria that were given. A default is for the caller to add."""
     return Criteria(
         zero_errors=settings.zero_errors,
         zero_warnings=settings.zero_warnings,
@@ -90,7 +90,7 @@ def with_compile_errors(criteria: Criteria, outcomes: Sequence[Outcome]) -> tupl
 
 
 def untested_suite(scope: Scope, settings: Settings, criteria: Criteria) -> list[str]:
-    """A caveat for a project with two kinds of test, of which detection picks one."""
+    """Return a caveat for a project with two kinds of test, of which detection picks one."""
     from loopctl.tools.node.runner import script_command
 
     command = "" if settings.test_command else criteria.test_command or ""
@@ -101,7 +101,7 @@ def untested_suite(scope: Scope, settings: Settings, criteria: Criteria) -> list
 
 
 def _from_the_root(pattern: str, scope: Scope) -> str:
-    """A pattern with a slash in it is relative to the loop's folder, as in a .gitignore there."""
+    """Make a pattern relative to the project. One with a slash is read as in the folder's .gitignore."""
     negation, pattern = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
     pattern = _anchored(pattern, Path(scope.root, scope.folder))
     if scope.folder and "/" in pattern.rstrip("/"):
@@ -110,7 +110,7 @@ def _from_the_root(pattern: str, scope: Scope) -> str:
 
 
 def _anchored(pattern: str, folder: Path) -> str:
-    """A path as the shell spells it, as a pattern that matches that path alone."""
+    """Turn a path as the shell spells it into a pattern that matches that path alone."""
     return next(
         (f"/{pattern[len(lead) :]}" for lead in ("./", f"{folder}/") if pattern.startswith(lead)), pattern
     )

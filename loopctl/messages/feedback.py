@@ -22,7 +22,7 @@ _NO_CREDIT = (
 
 
 def briefing(loop: Loop, task_file: str) -> str:
-    """Everything that an agent with no memory of the loop needs."""
+    """Return everything that an agent with no memory of the loop needs."""
     opening = [
         "A loopctl loop is running in this project. Work on its task now. After each of your responses "
         "loopctl measures the project itself, and sends you back until the criteria hold.",
@@ -84,7 +84,7 @@ def reprompt(loop: Loop, verdict: Verdict, task_file: str) -> str:
 
 
 def edit_feedback(change: Change, problems: Sequence[str] = (), *, pending: bool = False) -> str:
-    """Empty if there is nothing to say."""
+    """Tell the agent what its edit fixed and broke. The text is empty if there is nothing to say."""
     shortcuts = [finding for finding in change.broke if finding.kind == "shortcut"]
     lines = [
         *_section("Shortcuts", shortcuts, 5, 1500),
@@ -136,7 +136,7 @@ def _with_open_findings(loop: Loop, opening: list[str], closing: list[str]) -> s
 def _section(
     title: str, findings: Sequence[Finding], most: int, room: int, *, brief: bool = False
 ) -> list[str]:
-    """A heading and as many findings as fit, with the number left out."""
+    """Return a heading and as many findings as fit, with the number left out."""
     findings = worst_first(finding for finding in findings if finding.kind != "note")
     if not findings:
         return []

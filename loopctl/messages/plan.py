@@ -13,7 +13,7 @@ _HELD_SHOWN = 5
 
 
 def plan_lines(name: str, agenda: PlanState, details: Mapping[str, str], room: int = 160) -> list[str]:
-    """`details` are by a task's key. Each task gets `room` characters."""
+    """List the tasks that are ready or held, in `room` characters each. `details` are by a task's key."""
     ready = list(agenda.ready.values())
     lines: list[str] = []
     if ready and ready[0].priority is not None:
@@ -43,7 +43,7 @@ def plan_protocol(how_to_tick: str = "tick it in the plan") -> str:
 
 
 def outcome_lines(verdict: Verdict) -> list[str]:
-    """What became of the iteration's ticks."""
+    """Tell what became of the iteration's ticks."""
     if (review := verdict.review) is None:
         return []
     agenda, standing = review.agenda, verdict.standing

@@ -9,7 +9,7 @@ _QUOTED = 600
 
 
 def last_words(words: str) -> str:
-    """Without markers, which an agent that repeats its prompt would seem to give."""
+    """Return the end of what it said, less any markers: the next agent might repeat those."""
     said = mask_secrets(words[-4 * _QUOTED - LONGEST_SECRET :])[-4 * _QUOTED :]
     said = re.sub(
         r"(?is)<(promise|loopctl|jikime)(:task)?>.*?</\1(:task)?>|<(loopctl|jikime):[^>]*>", "", said

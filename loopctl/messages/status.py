@@ -36,7 +36,7 @@ def title(loop: Loop) -> str:
 
 
 def finding_line(finding: Finding) -> str:
-    """`path:line:column rule message`, with any further lines of the message indented."""
+    """Write it as `path:line:column rule message`, with any further lines of the message indented."""
     place = ":".join(str(part) for part in (finding.path, finding.line, finding.column) if part)
     # Masked as a whole, since one line of a private key is not recognised.
     lines = mask_secrets(finding.message).split("\n")
@@ -65,7 +65,7 @@ def current(loop: Loop) -> str:
 
 
 def status_text(loop: Loop) -> str:
-    """Two lines while the loop runs. Once it has stopped, also why, and what to do."""
+    """Return the status: two lines while the loop runs, and once it has stopped, also why and what to do."""
     standing, limits = loop.results.standing, loop.terms.limits
     word = {"running": "CONTINUE", "complete": "COMPLETE"}.get(loop.status.state, "STOPPED")
     head = [

@@ -44,7 +44,7 @@ ByFile = dict[str, tuple[Finding, ...]]
 
 
 def signature(finding: Finding) -> str:
-    """A finding's identity within its file. It has no line number, so it survives edits around it."""
+    """Return a finding's identity within its file. It has no line number, so it survives nearby edits."""
     what = finding.subject or finding.message.partition("\n")[0]
     if not finding.subject and " | " in what:
         # Checkers print a union's members in the order in which they happened to meet them.

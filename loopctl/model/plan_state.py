@@ -90,13 +90,13 @@ class PlanState(Record):
         return self.but(entries=self.entries | {number: self.entries[number].but(**changes)})
 
     def follow(self, tasks: Sequence[Task]) -> dict[str, Task]:
-        """A new reading of the plan, by our numbers. New tasks get new ones."""
+        """Number a new reading of the plan. Known tasks keep their numbers, and new ones get new ones."""
         known = {number: entry.task for number, entry in self.entries.items()}
         found, fresh = _pair(known, tasks)
         return found | {str(self.last_number + at): task for at, task in enumerate(fresh, 1)}
 
     def adopting(self, reading: Mapping[str, Task]) -> "PlanState":
-        """With the plan taken at its word, as when only a person can have changed it."""
+        """Return it with the plan taken at its word, as when only a person can have changed that."""
         entries = {
             number: self.entries.get(number, Entry(task=task)).but(task=stored(task), absence="")
             for number, task in reading.items()
@@ -131,7 +131,7 @@ class PlanState(Record):
 
 
 def stored(task: Task) -> Task:
-    """One open need is enough to hold it back, and a whole phase may be needed by each of the next."""
+    """Return the task as it is stored: no detail, and one dependency, which is enough to hold it back."""
     return task.but(detail="", needs=task.needs[:1])
 
 
@@ -145,7 +145,7 @@ def first_plan_state(path: str, tasks: Sequence[Task]) -> PlanState:
 
 
 def _pair(known: Mapping[str, Task], tasks: Sequence[Task]) -> tuple[dict[str, Task], list[Task]]:
-    """The tasks that are known, and the others."""
+    """Return the tasks that are known, and the others."""
     found: dict[str, Task] = {}
     rest = list(tasks)
     # Titles such as "Write tests" repeat, so the surest likeness goes first.

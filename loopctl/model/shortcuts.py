@@ -13,7 +13,7 @@ ForReview = Literal["edited-test", "dropped-task"]
 def shortcut(
     kind: ShortcutKind | ForReview, path: str, subject: str, message: str, *, line: int = 0, reach: Reach
 ) -> Finding:
-    """`subject` names it within its file, whatever its line. `message` ends with what to undo."""
+    """Make a shortcut's finding. `subject` names it within its file. `message` ends with what to undo."""
     return Finding(
         kind="shortcut",
         source=SOURCE,

@@ -42,7 +42,7 @@ def in_order(tasks: Iterable[Task]) -> list[Task]:
 
 
 def named(tasks: Sequence[Task], words: str) -> list[Task]:
-    """Those that a person or an agent may mean: by id, by title, by line, or else by a part of the title."""
+    """Find the tasks that the words may mean: by id, by title, by line, or else by a part of the title."""
     if not (wanted := plain(words)):
         return []
     return (
@@ -53,5 +53,5 @@ def named(tasks: Sequence[Task], words: str) -> list[Task]:
 
 
 def plain(text: str) -> str:
-    """Without case, punctuation or markup."""
+    """Return the words without case, punctuation or markup."""
     return " ".join("".join(c if c.isalnum() else " " for c in text.casefold()).split())

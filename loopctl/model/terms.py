@@ -105,7 +105,7 @@ class Limits(Record):
     max_tokens: int = 0
 
     def exhausted(self, elapsed: float, spent: Spend) -> str:
-        """The limit of time, money or tokens that has been reached, if one has."""
+        """Name the limit of time, money or tokens that has been reached, if one has."""
         if 0 < self.max_seconds <= elapsed:
             return f"reached the time limit of {format_duration(self.max_seconds)}"
         if 0 < self.max_cost <= spent.likely_cost:

@@ -26,7 +26,7 @@ def user_settings_file() -> Path:
 
 
 def load_settings(root: Path, folder: Path, flags: Mapping[str, object]) -> Settings:
-    """`flags` holds only those that were given."""
+    """Merge the user's file, the project's and the flags that were given."""
     files = [file for file in (user_settings_file(), project_file(root, folder)) if file and file.is_file()]
     layers = [(file, _read(file)) for file in files]
     servers = {
@@ -55,7 +55,7 @@ def _table(value: object) -> dict[str, object]:
 
 
 def _over(lower: Mapping[str, object], upper: Mapping[str, object]) -> dict[str, object]:
-    """Protecting one more file must not lift the protection of the others."""
+    """Lay settings over others. Protected files add up, so that one more lifts no protection."""
     added = {
         name: [*listed(lower[name]), *listed(upper[name])]
         for name in ("protect", "block")
@@ -106,7 +106,7 @@ def validate(
 
 
 def project_file(root: Path, folder: Path) -> Path | None:
-    """The nearest one, from the folder up to the project's root."""
+    """Find the nearest settings file, from the folder up to the project's root."""
     for place in (folder, *folder.parents):
         if (own := place / ".loopctl.toml").is_file():
             return own

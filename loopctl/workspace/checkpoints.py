@@ -59,7 +59,7 @@ class Checkpoint(Record):
 def describe_files(
     project: Project, files: Tree, snapshot: str, ignores: Iterable[IgnoreRules]
 ) -> Checkpoint:
-    """An unnamed checkpoint of the files, which the snapshot was just taken of."""
+    """Return an unnamed checkpoint of the files, which the snapshot was just taken of."""
     entries = Snapshots(project).entries(snapshot)
     kinds = {path: entry.mode for path, entry in entries.items() if entry.mode != LINK}
     rules = list(ignores)
@@ -106,7 +106,7 @@ class Checkpoints:
         return checkpoint
 
     def all(self) -> list[Checkpoint]:
-        """Oldest first. One that is damaged is passed over, and keeps no other from being used."""
+        """List them, oldest first. One that is damaged is passed over, and keeps no other from being used."""
         return [found for name in self._names() if (found := self._read(name))]
 
     def since(self, moment: float) -> list[Checkpoint]:
@@ -117,7 +117,7 @@ class Checkpoints:
         return next(filter(None, map(self._read, reversed(self._names()))), None)
 
     def discard(self, unwanted: Sequence[Checkpoint]) -> None:
-        """Their files stay in the snapshots until the next pruning."""
+        """Remove checkpoints. Their files stay in the snapshots until the next pruning."""
         for checkpoint in unwanted:
             self._file(checkpoint).unlink(missing_ok=True)
 

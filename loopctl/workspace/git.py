@@ -53,10 +53,10 @@ def git(cwd: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] |
 
 
 def split_names(output: bytes) -> list[str]:
-    """The fields of output made with -z."""
+    """Return the fields of output made with -z."""
     return [os.fsdecode(name) for name in output.split(b"\0") if name]
 
 
 def join_names(names: Iterable[str]) -> bytes:
-    """Input for a command that is given -z."""
+    """Return the input for a command that is given -z."""
     return b"".join(os.fsencode(name) + b"\0" for name in sorted(names))

@@ -14,7 +14,7 @@ from loopctl.workspace.text import read_text
 
 
 def compile_patterns(lines: Iterable[str]) -> GitIgnoreSpec:
-    """Like git, passes over a pattern that makes no sense."""
+    """Compile lines of a .gitignore. Like git, pass over a pattern that makes no sense."""
     spec = GitIgnoreSpec([])
     lines = list(lines)
     try:
@@ -46,14 +46,14 @@ class Ignores:
             self._specs[folder] = compile_patterns(self._patterns[folder])
 
     def covers(self, path: str) -> bool:
-        """For any path. A folder's ends in a slash."""
+        """Tell whether a path, or a folder above it, is ignored. A folder's ends in a slash."""
         if path in self.outputs or not self._specs or path in self.tracked:
             return path in self.outputs
         folders = (path[: end + 1] for end, character in enumerate(path[:-1]) if character == "/")
         return any(map(self.matches, (*folders, path)))
 
     def matches(self, path: str) -> bool:
-        """For a path whose parent is not ignored. A folder's ends in a slash."""
+        """Tell whether a path whose parent is not ignored is. A folder's ends in a slash."""
         if path in self.outputs:
             return True
         cut = len(path) - 1
@@ -66,7 +66,7 @@ class Ignores:
 
 
 def repository_ignores(root: Path) -> Ignores:
-    """The rules that lie outside the working tree. A scan adds the .gitignore files."""
+    """Read the rules that lie outside the working tree. A scan adds the .gitignore files."""
     ignores = Ignores(IgnoreRules())
     if git_root(root) != root:
         return ignores

@@ -12,7 +12,7 @@ _SCRATCH = CACHES | {".cache", ".tmp", ".vite", ".vite-temp", ".vitest"}
 
 
 def fingerprint(folders: Iterable[Path], root: Path, *, deep: bool, suffixes: tuple[str, ...] = ("",)) -> str:
-    """A shallow one sees packages come and go. A deep one also sees a file edited in place."""
+    """Digest the folders. That sees packages come and go, and with `deep`, a file edited in place."""
     digest = hashlib.sha256()
     seen: set[str] = set()
     for folder in sorted(set(folders)):

@@ -51,7 +51,7 @@ class Journal:
         return self.replayed()
 
     def replay(self) -> Iterator[tuple[Json, Json]]:
-        """Each event that has not been read yet, with the loop's fields as it left them."""
+        """Yield each event that has not been read yet, with the loop's fields as it left them."""
         for event, end in self._events_from(self._offset):
             self._take(event["patch"])
             self._offset, self._loop = end, None
@@ -133,7 +133,7 @@ class Journal:
 
 
 def _plain(value: Any) -> Any:
-    """JSON-ready data. File names that are not UTF-8 rule out pydantic's own JSON mode."""
+    """Return JSON-ready data. File names that are not UTF-8 rule out pydantic's own JSON mode."""
     if isinstance(value, Record):
         return value.model_dump()
     if isinstance(value, Mapping):

@@ -19,7 +19,7 @@ _withheld: dict[str, str] = {}
 
 
 def withhold_keys() -> dict[str, str]:
-    """All that have been withheld, by variable."""
+    """Take the keys out of the environment. Return all that have been withheld, by variable."""
     for names in (*PROVIDER_KEYS.values(), *SEARCH_KEYS.values()):
         _withheld.update({name: key for name in names if (key := os.environ.pop(name, "").strip())})
     return dict(_withheld)

@@ -95,7 +95,7 @@ def end(process: subprocess.Popen[bytes]) -> None:
 
 @contextlib.contextmanager
 def undisturbed() -> Generator[None]:
-    """A second Ctrl-C must not break off the clearing up. It takes effect afterwards."""
+    """Put off signals until the block ends, so that a second Ctrl-C cannot break off the clearing up."""
     caught: list[int] = []
     handlers = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in _STOPPING}
     try:
@@ -158,12 +158,12 @@ def _collect(process: subprocess.Popen[bytes], deadline: float, keep: int) -> li
 
 
 def mark_of(loop_id: str) -> str:
-    """The variable that every process of a run inherits."""
+    """Name the variable that every process of a run inherits."""
     return _MARK + loop_id.replace("-", "_")
 
 
 def without_marks() -> dict[str, str]:
-    """Our environment, for a process that must outlive the agent."""
+    """Return our environment, for a process that must outlive the agent."""
     return {name: value for name, value in os.environ.items() if not name.startswith(_MARK)}
 
 

@@ -12,14 +12,14 @@ from loopctl.workspace.git import try_git
 
 
 def state_home() -> Path:
-    """hooks/hook.sh and bin/loopctl work this out too, so it is the same on every platform."""
+    """Return where loops are kept. It is the same on every platform, since two shell scripts need it too."""
     if chosen := os.environ.get("LOOPCTL_HOME"):
         return Path(chosen).absolute()
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "loopctl"
 
 
 def new_id() -> str:
-    """For a loop, a session or a worktree. They sort by time."""
+    """Return an id for a loop, a session or a worktree. They sort by time."""
     return f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
 
 
@@ -49,7 +49,7 @@ class Project:
 
 
 def git_root(folder: Path) -> Path | None:
-    """The working tree that holds the folder. A folder that git ignores is no part of one."""
+    """Find the working tree that holds the folder. A folder that git ignores is no part of one."""
     found = try_git(folder, "rev-parse", "--show-toplevel")
     if found.returncode or not found.stdout.strip():
         return None
@@ -60,7 +60,7 @@ def git_root(folder: Path) -> Path | None:
 
 
 def find_project(folder: Path, *, past_loops: bool = True) -> Project:
-    """Without git, the project is the nearest folder that has a loop, or that had one, or else this one."""
+    """Find the working tree. Without git, take the nearest folder that has or had a loop, or this one."""
     folder, home = folder.resolve(), state_home()
     if root := git_root(folder):
         return Project(root, home)

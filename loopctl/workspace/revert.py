@@ -137,7 +137,7 @@ def plan_revert(project: Project, target: Checkpoint, rules: IgnoreRules | None 
 
 
 def carry_out(revert: Revert) -> None:
-    """Each step is atomic, and a revert that was cut short can be made again."""
+    """Change the files. Each step is atomic, and a revert that was cut short can be made again."""
     root, layout, snapshots = revert.project.root, revert.target.layout, Snapshots(revert.project)
     snapshots.insist_on(entry.blob for entry in revert.writes.values())
     for path in sorted(
@@ -219,7 +219,7 @@ def _insist_unchanged(revert: Revert, path: str) -> None:
 
 
 def _emptied(root: Path, folders: Iterable[str], deletions: Iterable[str]) -> list[str]:
-    """Those of the folders that the deletions leave empty, deepest first."""
+    """Return those of the folders that the deletions leave empty, deepest first."""
     gone = set(deletions)
     emptied: list[str] = []
     for folder in sorted(folders, reverse=True):

@@ -44,7 +44,7 @@ def stand_in(found: Stamp | None) -> Entry:
 
 
 def blob_name(file: Path) -> str:
-    """What a snapshot would call the file's content. Empty if it cannot be read."""
+    """Return what a snapshot would call the file's content, or nothing if it cannot be read."""
     try:
         if file.is_symlink():
             target = os.fsencode(os.readlink(file))
@@ -168,13 +168,13 @@ class Snapshots(Trees):
         return git(self._folder, *command, env=self._apart)
 
     def diffs(self, pairs: Iterable[tuple[str, str]], *options: str, largest: int = LARGEST_FILE) -> bytes:
-        """Many in one process, each after a line that names its pair. Larger files count as binary."""
+        """Diff many pairs in one process, each after a line that names it. Larger files count as binary."""
         lines = "".join(f"{old} {new}\n" for old, new in pairs).encode()
         command = ("-c", f"core.bigFileThreshold={largest}", "diff-tree", "--stdin", "-r", "-M", *options)
         return git(self._folder, *command, stdin=lines, env=self._apart) if lines else b""
 
     def present(self, trees: Collection[str]) -> set[str]:
-        """Those that have not been pruned."""
+        """Return those of the trees that have not been pruned."""
         if not self._folder.is_dir():
             return set()
         asked = "".join(f"{tree}\n" for tree in trees).encode()
@@ -223,7 +223,7 @@ class Snapshots(Trees):
         return files.git("write-tree", index=index).decode().strip()
 
     def _troublesome(self, paths: set[str]) -> set[str]:
-        """Files that are being written, or cannot be read."""
+        """Return the files that are being written, or cannot be read."""
         recently = time.time_ns() - _BUSY_NS
         files = {path: self._root / path for path in paths if not (self._root / path).is_symlink()}
         return {

@@ -51,12 +51,12 @@ class Store:
             lock.release()
 
     def starting(self) -> FileLock:
-        """Held while a loop's baseline is measured."""
+        """Return the lock that is held while a loop's baseline is measured."""
         self.project.make_state_folder()
         return FileLock(self.project.state / "starting.lock")
 
     def load(self) -> Loop | None:
-        """The latest loop, ended or not."""
+        """Return the latest loop, ended or not."""
         try:
             name = self._latest.read_text(errors="replace").strip()
         except FileNotFoundError:
@@ -133,7 +133,7 @@ class Store:
 
 
 def signalled_projects(home: Path) -> list[tuple[Project, str]]:
-    """Each project that has a beacon, with the session that owns its loop, if any does."""
+    """List each project that has a beacon, with the session that owns its loop, if any does."""
     found: list[tuple[Project, str]] = []
     for beacon in sorted(home.glob("active/[!.]*")):
         with contextlib.suppress(OSError, IndexError):

@@ -52,7 +52,7 @@ class Changes:
 
 
 def stamp(path: str | Path | os.DirEntry[str]) -> Stamp | None:
-    """None for what is neither a file nor a link. A link to a file has that file's stamp."""
+    """Return the times, size and inode of a file or link, or None. A link to a file has that file's."""
     try:
         info = os.lstat(path)
     except OSError:
@@ -73,7 +73,7 @@ def capture_ignore_rules(root: Path) -> IgnoreRules:
 
 
 def in_scope(scope: Scope, tree: Tree) -> list[str]:
-    """The files that the loop measures."""
+    """List the files that the loop measures."""
     return sorted(filter(scope_filter(scope), tree.files))
 
 
@@ -177,7 +177,7 @@ class Walk:
 
 
 def _is_linked_worktree(git_entry: os.DirEntry[str] | None) -> bool:
-    """Such a folder is a second copy of a project, as Claude Code makes for its subagents."""
+    """Tell whether the folder is a second copy of a project, as Claude Code makes for its subagents."""
     try:
         return (
             git_entry is not None

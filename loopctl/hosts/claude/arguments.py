@@ -10,7 +10,7 @@ _FLAG_START = re.compile(rf"(?<!\S){_FLAG.pattern}")
 
 
 def split_task(text: str, switches: Collection[str]) -> tuple[str, list[str]]:
-    """The flags are the closing run of `--name [value]`. `switches` are those that take no value."""
+    """Split off the closing run of `--name [value]`. `switches` are the flags that take no value."""
     runs: dict[int, tuple[list[str], int]] = {}
     first = len(text)
     # From the end, so that each flag needs only to know whether a run begins where it leaves off.
@@ -36,7 +36,7 @@ def _read_flag(text: str, start: int, switches: Collection[str]) -> tuple[list[s
 
 
 def _read_word(text: str, start: int) -> tuple[str, int]:
-    """A word without its quotes, and where the next one begins."""
+    """Return a word without its quotes, and where the next one begins."""
     word = _WORD.match(text, start)
     assert word
     end = word.end()

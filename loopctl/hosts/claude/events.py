@@ -18,7 +18,7 @@ from loopctl.workspace.store import Store, signalled_projects
 
 
 def store_for(payload: Payload) -> Store | None:
-    """The loop that the session owns, wherever it has moved to, or else the one in its project."""
+    """Find the loop that the session owns, wherever it has moved to, or else the one in its project."""
     projects = signalled_projects(state_home())
     for project, session in projects:
         if session == payload.session_id:
@@ -40,7 +40,7 @@ def brief(store: Store, loop: Loop) -> str:
 
 
 def on_session_start(store: Store, payload: Payload) -> Output:
-    """After these the agent may know nothing of the loop."""
+    """Brief the agent again after a resume, /clear or compaction, when it may know nothing of the loop."""
     before = lifecycle.latest(store)
     if payload.source == "clear":
         loop = sessions.follow_clear(store, payload.session(in_turn=False))

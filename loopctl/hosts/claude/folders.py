@@ -18,7 +18,7 @@ _TRANSCRIPT_LAG_SECONDS = 1
 
 
 def own_notes(transcript: str | None) -> list[Path]:
-    """Where the client has the agent keep its memory and its plans."""
+    """Return where the client has the agent keep its memory and its plans."""
     if not transcript or len(Path(transcript).parents) < 3:
         return []
     project, _, settings = Path(transcript).parents[:3]
@@ -26,7 +26,7 @@ def own_notes(transcript: str | None) -> list[Path]:
 
 
 def added_folders(transcript: str | None, client: int | None) -> list[Path]:
-    """No hook input names them. The transcript does, wherever they were set, unless it is turned off."""
+    """Find the added folders in the client's arguments and transcript, since no hook input names them."""
     found = _from_arguments(client) if client else []
     deadline = time.monotonic() + _TRANSCRIPT_LAG_SECONDS * bool(transcript and client)
     while (recorded := _from_transcript(transcript or "")) is None and time.monotonic() < deadline:
@@ -47,7 +47,7 @@ def _from_arguments(client: int) -> list[Path]:
 
 
 def _from_transcript(path: str) -> list[Path] | None:
-    """Text that the agent or a tool wrote has its quotes escaped, so it cannot pass for these records."""
+    """Read the last record of them. What an agent or a tool wrote is escaped, and cannot pass for one."""
     with (
         contextlib.suppress(OSError, ValueError, TypeError),
         open(path, "rb") as file,

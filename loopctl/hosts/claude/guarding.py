@@ -15,7 +15,7 @@ from loopctl.workspace.store import Store
 
 
 def on_tool_request(store: Store, payload: Payload, environment: Mapping[str, str]) -> Output:
-    """`environment` stands in for the client's, if that cannot be read."""
+    """Put a tool call to the guard. `environment` stands in for the client's, if that cannot be read."""
     loop = store.load()
     if not (loop and loop.is_watched and loop.host.owner and loop.belongs_to(payload.session_id)):
         return {}
@@ -52,7 +52,7 @@ def _environment_of(client: int | None) -> Mapping[str, str]:
 
 
 def _answer(decision: Decision) -> Output:
-    """Saying "allow" would override the user's own permission rules, so nothing is said."""
+    """Word a refusal or a question. To say "allow" would override the user's own permission rules."""
     if decision.action not in ("deny", "ask"):
         return {}
     return {

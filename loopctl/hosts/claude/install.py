@@ -51,7 +51,7 @@ def install() -> None:
 
 
 def uninstall() -> bool:
-    """False if there was nothing to remove. Past loops are kept."""
+    """Remove the plugin, and tell whether there was one. Past loops are kept."""
     claude = _client()
     listed = json.loads(_plugin_command(claude, "marketplace", "list", "--json"))
     registered = any(entry.get("name") == _MARKETPLACE for entry in listed)

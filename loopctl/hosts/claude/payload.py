@@ -68,13 +68,13 @@ class Payload(Record):
             ) from error
 
     def subject(self) -> str:
-        """What the tool was called on."""
+        """Return what the tool was called on."""
         arguments = self.tool_input
         given = cast("Output", arguments) if isinstance(arguments, dict) else {}
         return next((given[name] for name in SUBJECTS if isinstance(given.get(name), str)), "")
 
     def session(self, *, in_turn: bool = True) -> Owner:
-        """For use in the hook's own process, whose environment names the client."""
+        """Return the session as an owner. Only the hook's own process has the client's environment."""
         return owner_for(self.session_id, client_pid(), self.prompt_id if in_turn else None)
 
 
@@ -97,7 +97,7 @@ def read_payload(data: bytes) -> Payload:
 
 
 def answer(payload: Payload, *, to_agent: str = "", to_user: str = "") -> Output:
-    """At Stop, context for the agent is what makes it go on."""
+    """Build a hook's answer. At Stop, context for the agent is what makes it go on."""
     output: Output = {"systemMessage": mask_secrets(to_user)} if to_user else {}
     if to_agent:
         output["hookSpecificOutput"] = {
@@ -108,7 +108,7 @@ def answer(payload: Payload, *, to_agent: str = "", to_user: str = "") -> Output
 
 
 def answer_without_model(text: str) -> Output:
-    """Ends a slash command with this text, and no request to the model."""
+    """End a slash command with this text, and no request to the model."""
     text = mask_secrets(text)
     # The client puts a heading of its own on the first line.
     return {"continue": False, "stopReason": f"\n{text}" if "\n" in text else text}

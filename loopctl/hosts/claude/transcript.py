@@ -30,7 +30,7 @@ class Ending:
 
 
 def read_ending(path: str | None, last_block: str | None, since: float) -> Ending:
-    """The response that has just ended. The hook's input has only its last block of text."""
+    """Read the response that has just ended. The hook's input has only its last block of text."""
     ending = Ending()
     blocks: list[tuple[object, str]] = []
     queue_events: list[Entry] = []
@@ -58,7 +58,7 @@ def read_ending(path: str | None, last_block: str | None, since: float) -> Endin
 
 
 def _holds_cancel(events: list[Entry], since: float) -> bool:
-    """Slash commands wait in a queue until the turn ends, and a loop is one long turn."""
+    """Tell whether a cancel is queued. Slash commands wait until the turn ends, and a loop is one turn."""
     queue: list[Entry] = []
     for event in events:
         match event.get("operation"):
@@ -81,7 +81,7 @@ def _is_before(entry: Entry, moment: float) -> bool:
 
 
 def _is_boundary(entry: Entry) -> bool:
-    """A response begins after a prompt, or after the last Stop."""
+    """Tell whether a response begins after this entry: a prompt, or the last Stop."""
     if entry.get("type") == "user" and not entry.get("isMeta") and not entry.get("isSidechain"):
         return not any(block.get("type") == "tool_result" for block in _blocks(entry))
     return entry.get("subtype") == "stop_hook_summary"
