@@ -12,6 +12,7 @@ import sys
 from filelock import FileLock
 
 from loopctl import __version__
+from loopctl.loop.reuse import Servers
 from loopctl.model.outcomes import Outcome
 from loopctl.model.record import Record
 from loopctl.model.scope import Scope
@@ -32,7 +33,7 @@ class MeasureAnswer(Record):
     outcomes: list[Outcome]
 
 
-class Daemon:
+class Daemon(Servers):
     def __init__(self, project: Project) -> None:
         self._project = project
         self._expected: socket.socket | None = None
@@ -51,9 +52,7 @@ class Daemon:
         with contextlib.suppress(OSError, ValueError):
             if connection:
                 return MeasureAnswer.model_validate(json.loads(_answer(connection))).outcomes
-        from loopctl.checks.cold import measure_cold
-
-        return measure_cold(scope, timeout)
+        return super().measure(scope, timeout)
 
     def discard(self) -> None:
         with contextlib.suppress(OSError):

@@ -27,6 +27,7 @@ from loopctl.loop.edits import Recheck
 from loopctl.loop.lifecycle import latest
 from loopctl.secrets.local import learn_secrets
 from loopctl.secrets.tokens import mask_secrets
+from loopctl.workspace.processes import send
 from loopctl.workspace.project import Project
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import stamp
@@ -160,11 +161,8 @@ def _is_needed(store: Store) -> bool:
 def _leave() -> None:
     """Kill the servers and exit, without waiting for the worker, which may be deep in a request."""
     while children := psutil.Process().children(recursive=True):
-        for child in children:
-            with contextlib.suppress(psutil.Error):
-                child.kill()
-        _, alive = psutil.wait_procs(children, timeout=1)
-        if alive:
+        send(children, signal.SIGKILL)
+        if psutil.wait_procs(children, timeout=1)[1]:
             break
     shutil.rmtree(_SCRATCH, ignore_errors=True)
     os._exit(0)

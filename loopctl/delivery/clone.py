@@ -44,7 +44,7 @@ def compare_clone(project: Project, loop: Loop, contents: Contents) -> Compariso
     notable = {
         path for path in changed if not is_written_by_tools(loop, path) and not holds_credentials(path)
     }
-    ignored = snapshots.listing(loop.start.ignored_tree) if loop.start.ignored_tree else {}
+    ignored = snapshots.listing(loop.start.ignored_tree)
     exposed = {path for path in uncommitted if is_among(ignored, path)}
     result = Comparison(
         missing=dict.fromkeys(sorted(exposed & notable & loop.results.ignored_changes.keys()), _EXPOSED_WORK),

@@ -17,7 +17,7 @@ class Privacy:
     def __init__(self, project: Project, loop: Loop) -> None:
         self._loop, self._root = loop, project.root
         self._repository, self._snapshots = Repository(project), Snapshots(project)
-        self._ignored = self._snapshots.listing(loop.start.ignored_tree) if loop.start.ignored_tree else {}
+        self._ignored = self._snapshots.listing(loop.start.ignored_tree)
         self._values = secret_values_of(project, loop)
         self.original_of = original_of(project, loop)
 

@@ -236,10 +236,8 @@ def _decide(criteria: Criteria, limits: Limits, now: JudgeState, facts: Facts) -
         return "blocked", why_stuck(now.agenda)
     if claim.blocked is not None and not (now.agenda and now.agenda.open):
         return "blocked", f"the agent is blocked: {claim.blocked}"
-    if 0 < limits.max_iterations <= now.iteration:
-        return "max-iterations", f"reached the limit of {limits.max_iterations} iteration(s)"
-    if reason := limits.exhausted(facts.elapsed, facts.spent):
-        return "budget", reason
+    if ending := limits.reached(now.iteration, facts.elapsed, facts.spent):
+        return ending
     if now.unmeasured >= UNMEASURED_LIMIT:
         return "error", f"could not measure twice in a row: {now.problems[0]}"
     if now.agenda and now.agenda.parked_in_a_row >= PARKING_LIMIT:

@@ -7,9 +7,7 @@ from loopctl.loop.transitions import Books
 from loopctl.model.loop import Loop
 from loopctl.model.run import Commits, Run
 from loopctl.workspace.git_trees import GITLINK, Conflict, Delta, Entry
-from loopctl.workspace.head import (
-    Move,
-)
+from loopctl.workspace.head import Move
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import Snapshots

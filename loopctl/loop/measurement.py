@@ -16,7 +16,6 @@ from loopctl.loop.reuse import Servers, suite_inputs
 from loopctl.model.findings import Finding, by_file, flatten, signature
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome, Unavailable, findings_of
-from loopctl.model.scope import Scope
 from loopctl.model.shortcuts import SOURCE
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
@@ -29,8 +28,8 @@ if TYPE_CHECKING:
 class Measurement:
     """One look at the project: its snapshot, the checks' outcomes and the search for shortcuts."""
 
-    def __init__(self, store: Store, loop: Loop, servers: Servers | None, claim: Claim | None = None) -> None:
-        """With no servers, the checkers' own commands measure. With no claim, no agent has just responded."""
+    def __init__(self, store: Store, loop: Loop, servers: Servers, claim: Claim | None = None) -> None:
+        """Take the snapshot. With no claim, no agent has just responded, and no test result is reused."""
         self._project, self._loop, self._servers = store.project, loop, servers
         self._claim, self._snapshots = claim, Snapshots(store.project)
         self._search: Search | None = None
@@ -56,9 +55,6 @@ class Measurement:
         self.commands = run_checks(checks, self._at)
         if loop.terms.criteria.draft:
             return
-        if self._servers is None:
-            self._static = _measure_cold(loop.terms.scope, timeout)
-            return
         self._servers.expect(loop.terms.scope, timeout)
         # Most of the search is loading and parsing, which it remembers, so a first pass fills the wait.
         if self.tree != loop.start.tree and self._search is None:
@@ -75,8 +71,8 @@ class Measurement:
             by_source = {outcome.source: outcome for outcome in suites}
             self.commands = [by_source.get(outcome.source, outcome) for outcome in self.commands]
         if criteria.flags.keys() & {"error", "warning", "security"}:
-            warm, self._static = self._static, _measure_cold(scope, limits.command_seconds)
-            if self._servers and _identities(warm) != _identities(self._static):
+            warm, self._static = self._static, Servers().measure(scope, limits.command_seconds)
+            if _identities(warm) != _identities(self._static):
                 self._servers.discard()
 
     def look_again(self) -> None:
@@ -137,9 +133,3 @@ class Measurement:
 
 def _identities(outcomes: Sequence[Outcome]) -> Counter[tuple[str, str]]:
     return Counter((finding.path, signature(finding)) for finding in findings_of(outcomes))
-
-
-def _measure_cold(scope: Scope, timeout: float) -> list[Outcome]:
-    from loopctl.checks.cold import measure_cold
-
-    return measure_cold(scope, timeout)

@@ -17,12 +17,7 @@ from loopctl.model.run import Found, Head, Run
 from loopctl.model.scope import IgnoreRules
 from loopctl.workspace.git import split_names
 from loopctl.workspace.git_trees import GITLINK
-from loopctl.workspace.head import (
-    branches,
-    by_others,
-    is_repository,
-    read_head,
-)
+from loopctl.workspace.head import branches, by_others, is_repository, read_head
 from loopctl.workspace.ignored_files import is_among, is_tools_file, newly_ignored
 from loopctl.workspace.ignores import Ignores
 from loopctl.workspace.project import Project

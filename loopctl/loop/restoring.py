@@ -105,7 +105,7 @@ def restore_best(store: Store, loop: Loop, servers: Servers) -> Loop:
 
 def measure_again(store: Store, loop: Loop, servers: Servers) -> Facts:
     """Measure files that loopctl or a git hook has changed."""
-    measurement = Measurement(store, loop, servers if loop.status.state == "running" else None)
+    measurement = Measurement(store, loop, servers if loop.status.state == "running" else Servers())
     measurement.gather()
     return measurement.facts()
 

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import os
 from pathlib import Path
-from typing import Protocol
 
 from loopctl.model.outcomes import Outcome
 from loopctl.model.scope import Scope
@@ -14,13 +13,20 @@ from loopctl.workspace.installed import fingerprint
 from loopctl.workspace.tree import scan
 
 
-class Servers(Protocol):
-    """Warm checkers. They only save time: a loop never ends on their word."""
+class Servers:
+    """Runs the checkers. This base starts each afresh, and the daemon's keeps them warm.
+
+    Warm ones only save time: a loop never ends on their word.
+    """
 
     def expect(self, scope: Scope, timeout: float) -> None:
         """Begin on the next `measure`, while the caller does something else."""
 
-    def measure(self, scope: Scope, timeout: float) -> list[Outcome]: ...
+    def measure(self, scope: Scope, timeout: float) -> list[Outcome]:
+        # The checkers take long to import, and most Stop hooks need only the daemon.
+        from loopctl.checks.cold import measure_cold
+
+        return measure_cold(scope, timeout)
 
     def discard(self) -> None:
         """Throw the servers away, since their answer differed from a cold run's."""

@@ -3,11 +3,7 @@
 from loopctl.model.loop import Loop
 from loopctl.model.run import Found, Head
 from loopctl.workspace.git_trees import GITLINK
-from loopctl.workspace.head import (
-    AGENT_ACTION,
-    Move,
-    operation_under_way,
-)
+from loopctl.workspace.head import AGENT_ACTION, Move, operation_under_way
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import Snapshots

@@ -9,6 +9,7 @@ from loopctl.judge.steering import PlanReading, follow_plan, unpark_unlabelled_t
 from loopctl.judge.task_acceptance import decide_ticks
 from loopctl.loop.measurement import Measurement
 from loopctl.loop.planning import folder_of, read_plan
+from loopctl.loop.reuse import Servers
 from loopctl.messages.status import title
 from loopctl.model.findings import Finding
 from loopctl.model.judge_state import JudgeState
@@ -48,7 +49,7 @@ def verify(store: Store, loop: Loop) -> Verification:
     if not Snapshots(store.project).present([loop.start.tree]):
         raise LoopctlError(f"the snapshots of {title(loop)} were pruned. Measure with `loopctl check`.")
     changed = changed_since(store, loop)
-    measurement = Measurement(store, loop, None)
+    measurement = Measurement(store, loop, Servers())
     measurement.gather()
     standing = apply_measurement(loop.terms.criteria, loop.results.standing, measurement.facts())
     problems = standing.problems

@@ -164,7 +164,5 @@ class Loop:
 
     def limit_reached(self, now: float) -> tuple[State, str] | None:
         """Return the ending and its reason, if the loop has used up its iterations, time or money."""
-        if 0 < (most := self.terms.limits.max_iterations) <= self.results.standing.iteration:
-            return "max-iterations", f"reached the limit of {most} iteration(s)"
-        reason = self.terms.limits.exhausted(self.status.elapsed(now), self.status.spent)
-        return ("budget", reason) if reason else None
+        status = self.status
+        return self.terms.limits.reached(self.results.standing.iteration, status.elapsed(now), status.spent)

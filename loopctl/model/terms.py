@@ -104,6 +104,14 @@ class Limits(Record):
     max_cost: float = 0
     max_tokens: int = 0
 
+    def reached(
+        self, iteration: int, elapsed: float, spent: Spend
+    ) -> tuple[Literal["max-iterations", "budget"], str] | None:
+        """Return the ending and its reason, if any limit has been reached."""
+        if 0 < self.max_iterations <= iteration:
+            return "max-iterations", f"reached the limit of {self.max_iterations} iteration(s)"
+        return ("budget", reason) if (reason := self.exhausted(elapsed, spent)) else None
+
     def exhausted(self, elapsed: float, spent: Spend) -> str:
         """Name the limit of time, money or tokens that has been reached, if one has."""
         if 0 < self.max_seconds <= elapsed:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopctl.checks.check import Progress
-from loopctl.checks.cold import measure_cold
 from loopctl.daemon.client import Daemon
 from loopctl.delivery.release import release_files
 from loopctl.delivery.worktrees import make_worktree
@@ -16,12 +15,11 @@ from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop import lifecycle, runner_lock, transitions
 from loopctl.loop.ownership import take_stock
 from loopctl.loop.recording import record
+from loopctl.loop.reuse import Servers
 from loopctl.loop.start import refuse_a_second_loop, start
 from loopctl.messages.plan import DECISIONS
 from loopctl.model.loop import Loop
-from loopctl.model.outcomes import Outcome
 from loopctl.model.run import Commits, Run
-from loopctl.model.scope import Scope
 from loopctl.runner import process_cleanup, prompts
 from loopctl.runner.agents import choose_agent, driver_for, refuse_unless_installed
 from loopctl.runner.inherited_work import left_work, withdraw_unjudged_ticks, without_left_work
@@ -80,22 +78,11 @@ def rehearse(wish: Launch, progress: Progress) -> tuple[str, list[str], dict[str
     """Return the first prompt, command and added environment, from a loop in a scratch state folder."""
     with tempfile.TemporaryDirectory() as scratch:
         store = Store(Project(find_project(wish.folder, past_loops=False).root, Path(scratch)))
-        loop = _start(store, wish, _terms(wish), _NoServers(), progress)
+        loop = _start(store, wish, _terms(wish), Servers(), progress)
         assert loop.host.run
         prompt = prompts.compose(store, loop, loop.host.run, loop.work.tree)
         invocation = driver_for(loop, loop.host.run.agent, prompt, Path(scratch)).invocation()
     return prompt, list(invocation.argv), dict(invocation.env)
-
-
-class _NoServers:
-    def expect(self, scope: Scope, timeout: float) -> None:
-        pass
-
-    def measure(self, scope: Scope, timeout: float) -> list[Outcome]:
-        return measure_cold(scope, timeout)
-
-    def discard(self) -> None:
-        pass
 
 
 def _terms(wish: Launch) -> Run:
@@ -116,7 +103,7 @@ def _terms(wish: Launch) -> Run:
     )
 
 
-def _start(store: Store, wish: Launch, run: Run, servers: Daemon | _NoServers, progress: Progress) -> Loop:
+def _start(store: Store, wish: Launch, run: Run, servers: Servers, progress: Progress) -> Loop:
     refuse_a_second_loop(store, lifecycle.latest(store), lifecycle.runner())
     # The baseline's tests may leave processes too, and the loop has no id yet.
     with process_cleanup.watching(store.project, new_id()) as dismiss_cleanup:
@@ -124,9 +111,7 @@ def _start(store: Store, wish: Launch, run: Run, servers: Daemon | _NoServers, p
         return _start_watched(store, wish, run, servers, progress)
 
 
-def _start_watched(
-    store: Store, wish: Launch, run: Run, servers: Daemon | _NoServers, progress: Progress
-) -> Loop:
+def _start_watched(store: Store, wish: Launch, run: Run, servers: Servers, progress: Progress) -> Loop:
     settings, root = wish.settings, store.project.root
     if "max_iterations" not in settings.model_fields_set:
         settings = settings.model_copy(update={"max_iterations": _ITERATIONS[wish.drafts]})

@@ -17,15 +17,8 @@ from pathlib import Path
 import psutil
 
 from loopctl.errors import LoopctlError
-from loopctl.workspace.processes import (
-    CLEAN_UP_SECONDS,
-    alive,
-    has_mark,
-    mark_of,
-    pass_on_limit,
-    send,
-    without_marks,
-)
+from loopctl.workspace import processes
+from loopctl.workspace.processes import alive, has_mark, mark_of, pass_on_limit, send, without_marks
 from loopctl.workspace.project import Project
 
 _TERM_SECONDS = 2
@@ -52,7 +45,7 @@ def end_all(mark: str, others: Collection[psutil.Process] = (), interrupted: int
     doomed = alive({*marked(mark), *others})
     if hooks := [process for process in doomed if _is_git_hook(process)]:
         send((process for process in hooks if _group_of(process) != interrupted), signal.SIGINT)
-        _wait_for(hooks, CLEAN_UP_SECONDS)
+        _wait_for(hooks, processes.CLEAN_UP_SECONDS)
     if doomed:
         send(doomed, signal.SIGTERM)
         _wait_for(doomed, _TERM_SECONDS)
@@ -125,14 +118,14 @@ def _group_of(process: psutil.Process) -> int:
     return 0
 
 
-def _wait_for(processes: Collection[psutil.Process], seconds: float) -> None:
+def _wait_for(doomed: Collection[psutil.Process], seconds: float) -> None:
     deadline = time.monotonic() + seconds
-    while alive(processes) and time.monotonic() < deadline:
+    while alive(doomed) and time.monotonic() < deadline:
         time.sleep(0.02)
 
 
 def _take_stock(project: Project, loop_id: str) -> None:
-    """Or the user's edits from now on could not be told from the broken-off agent's."""
+    """Take stock for a runner that died, or the user's later edits would pass for its agent's."""
     from loopctl.delivery.release import release_files
     from loopctl.workspace.store import Store
 

@@ -30,18 +30,8 @@ _CACHES = compile_patterns(
 )
 _RUN_TIME_FILES = compile_patterns(["*.log", "*.tmp", "*.pid", "*.db", "*.db-*", "*.sqlite*", "nohup.out"])
 # People give these names to folders of their own too.
-_DEPENDENCY_FOLDERS = {"node_modules", "bower_components", "vendor", "Pods", ".yarn"}
-_BUILD_FOLDERS = {
-    *_DEPENDENCY_FOLDERS,
-    "build",
-    "_build",
-    "dist",
-    "out",
-    "target",
-    "obj",
-    "coverage",
-    "cache",
-}
+_PACKAGE_FOLDERS = {"node_modules", "bower_components", "vendor", "Pods", ".yarn"}
+_BUILD_FOLDERS = _PACKAGE_FOLDERS | {"build", "_build", "dist", "out", "target", "obj", "coverage", "cache"}
 _RUN_TIME_FOLDERS = {"logs", "tmp", "site", "_site", "gen", "generated", "bin"}
 _SOURCE_FOLDERS = {"src", "lib", "app", "tests"}
 
@@ -88,7 +78,7 @@ def newly_ignored(project: Project, loop: Loop) -> list[str]:
 def ignored_changes(project: Project, loop: Loop) -> dict[str, str]:
     """Return what has become of the files that git ignored at the loop's start, each as a sentence."""
     root, agenda = project.root, loop.results.standing.agenda
-    saved = Snapshots(project).listing(loop.start.ignored_tree) if loop.start.ignored_tree else {}
+    saved = Snapshots(project).listing(loop.start.ignored_tree)
     expected = {*loop.terms.scope.ignore.outputs, agenda and agenda.path}
     changes: dict[str, str] = {}
     for path, entry in saved.items():
@@ -112,7 +102,7 @@ def ignored_changes(project: Project, loop: Loop) -> dict[str, str]:
 def original_of(project: Project, loop: Loop) -> Callable[[str], str]:
     """Return a function from a blob to the ignored file of the start that was its only copy, if one was."""
     snapshots = Snapshots(project)
-    saved = snapshots.entries(loop.start.ignored_tree) if loop.start.ignored_tree else {}
+    saved = snapshots.entries(loop.start.ignored_tree)
     public = {entry.blob for entry in snapshots.listing(loop.start.tree).values()} if saved else set[str]()
     paths = {entry.blob: path for path, entry in saved.items() if entry.blob not in public}
     # Two files that hold only `{}` are alike by chance.
@@ -124,7 +114,7 @@ def original_of(project: Project, loop: Loop) -> Callable[[str], str]:
 def secret_values_of(project: Project, loop: Loop) -> set[str]:
     """Return the secrets in the project's credential files, both now and at the loop's start."""
     snapshots = Snapshots(project)
-    saved = snapshots.entries(loop.start.ignored_tree) if loop.start.ignored_tree else {}
+    saved = snapshots.entries(loop.start.ignored_tree)
     texts = (as_text(snapshots.read(entry.blob)) for path, entry in saved.items() if holds_credentials(path))
     return local_secrets(project.root, project.root / loop.terms.scope.folder).union(
         *map(secret_values, texts)

@@ -81,15 +81,10 @@ def run_shell(command: str, cwd: Path, timeout: float, *, env: Mapping[str, str]
 
 def end(process: subprocess.Popen[bytes]) -> None:
     """Kill a child that was started in its own session, and all that it started."""
-    descendants: list[psutil.Process] = []
-    if process.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            descendants = psutil.Process(process.pid).children(recursive=True)
+    descendants = family_of(process.pid)[1:] if process.poll() is None else []
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
-    for descendant in descendants:
-        with contextlib.suppress(psutil.Error):
-            descendant.kill()
+    send(descendants, signal.SIGKILL)
     process.wait()
 
 
@@ -105,6 +100,13 @@ def undisturbed() -> Generator[None]:
             signal.signal(number, handler)
         for number in caught[:1]:
             signal.raise_signal(number)
+
+
+def family_of(pid: int) -> list[psutil.Process]:
+    """Return the process and then its descendants, or none if it has gone."""
+    with contextlib.suppress(psutil.Error):
+        return [leader := psutil.Process(pid), *leader.children(recursive=True)]
+    return []
 
 
 def alive(processes: Iterable[psutil.Process]) -> list[psutil.Process]:
@@ -123,9 +125,7 @@ def send(processes: Iterable[psutil.Process], number: int) -> None:
 
 
 def _interrupt(process: subprocess.Popen[bytes]) -> None:
-    family: list[psutil.Process] = []
-    with contextlib.suppress(psutil.Error):
-        family = [leader := psutil.Process(process.pid), *leader.children(recursive=True)]
+    family = family_of(process.pid)
     for number, seconds in ((signal.SIGINT, CLEAN_UP_SECONDS), (signal.SIGTERM, 2)):
         send(alive(family), number)
         deadline = time.monotonic() + seconds

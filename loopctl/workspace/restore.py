@@ -24,7 +24,7 @@ def saved_files(project: Project, sources: list[Checkpoint], path: str) -> dict[
     snapshots, found, is_unsaved = Snapshots(project), dict[str, SavedFile](), False
     for source in reversed(sources):
         for tree, layout in ((source.tree, source.layout), (source.ignored_tree, source.ignored_layout)):
-            files = snapshots.listing(tree) if tree else {}
+            files = snapshots.listing(tree)
             is_unsaved |= is_among({p: entry for p, entry in files.items() if entry.mode == GITLINK}, path)
             found |= {
                 name: SavedFile(entry, layout.permissions(name, entry.mode))

@@ -132,8 +132,9 @@ class Snapshots(Trees):
         return found
 
     def listing(self, tree: str) -> dict[str, Entry]:
+        """Return the snapshot's files. An empty name stands for one that was never taken."""
         try:
-            return super().listing(tree)
+            return super().listing(tree) if tree else {}
         except LoopctlError as error:
             raise self._lost() from error
 

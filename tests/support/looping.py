@@ -2,8 +2,8 @@
 
 import sys
 
-from loopctl.checks.cold import measure_cold
 from loopctl.loop.advance import Response, advance
+from loopctl.loop.reuse import Servers
 from loopctl.loop.start import start
 from loopctl.model.findings import flatten
 from loopctl.settings.loading import validate
@@ -14,7 +14,7 @@ from tests.support.files import write
 PYTEST = f"echo >> ../runs; '{sys.executable}' -m pytest -q"
 
 
-class ColdServers:
+class ColdServers(Servers):
     """Stands where the daemon does, so that a test can make it wrong."""
 
     def __init__(self):
@@ -22,12 +22,9 @@ class ColdServers:
         self.meanwhile = lambda: None
         self.discarded = False
 
-    def expect(self, scope, timeout):
-        pass
-
     def measure(self, scope, timeout):
         self.meanwhile()
-        return self.wrong_answer or measure_cold(scope, timeout)
+        return self.wrong_answer or super().measure(scope, timeout)
 
     def discard(self):
         self.discarded = True
