@@ -1,4 +1,4 @@
-"""Caveats for the source files that "zero errors" will say nothing about."""
+"""Finds the source files that no checker covers, and that "zero errors" will say nothing about."""
 
 import os
 from collections import Counter

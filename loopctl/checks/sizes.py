@@ -9,14 +9,14 @@ from loopctl.workspace.tree import Tree
 
 
 def oversized(tree: Tree, paths: Iterable[str]) -> set[str]:
-    """JSON is among some checkers' files, and is mostly data that they never read."""
+    """Return the files that are too large. JSON is spared, as mostly data that no checker reads."""
     return {path for path in paths if tree.files[path][2] > LARGEST_FILE and not path.endswith(".json")}
 
 
 def split_by_file_size(
     checkers: Sequence[Checker], large: Iterable[str]
 ) -> tuple[list[Checker], list[Unavailable]]:
-    """Those that can still be asked, and a refusal for the others."""
+    """Return the checkers that can still be asked, and a refusal for the others."""
     causes = {c.source: path for path in sorted(large) for c in checkers if path.endswith(c.suffixes)}
     remedy = (
         f"is too large to check, at over {LARGEST_FILE >> 20} MB. Remove it, or leave it out with --exclude."

@@ -28,7 +28,7 @@ _LIKENESSES: tuple[Callable[[Finding], object], ...] = (
 
 @dataclass
 class _Memory:
-    """It outlives a server, which a change of settings replaces in the middle of an iteration."""
+    """What is known of a package between runs. It outlives a server, which new settings replace."""
 
     measured: Measured | None = None
     """A run of the command that no server has taken up yet."""
@@ -146,7 +146,7 @@ class AnchoredServer:
         )
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
-        """The command runs next, so this is the moment to note what the server says."""
+        """Answer no, and note what the server says now, since the command runs next."""
         self._take_up_measurement()
         self._view = self._live.sweep()
         return False
@@ -197,7 +197,7 @@ class AnchoredServer:
         return bool(now.blind or (self._spec.is_compiled and self._unparsed))
 
     def _gist(self, report: Measured) -> list[Finding]:
-        """After its first syntax error, a compiled language's server reports what follows from that."""
+        """Return the findings, less a compiled language's syntax errors that follow from the first."""
         syntax = [f for f in report.findings if f.rule == SYNTAX] if self._spec.is_compiled else []
         return [*syntax[:1], *(finding for finding in report.findings if finding not in syntax)]
 
@@ -205,7 +205,7 @@ class AnchoredServer:
         if result := self._memory.measured:
             self._memory.measured = self._anchor = None
             if self._view is not None:
-                self._drop_anchor(result.findings, result.blind, self._view)
+                self._set_anchor(result.findings, result.blind, self._view)
 
     def _run_command(self) -> _Anchor:
         view = self._live.sweep()
@@ -216,9 +216,9 @@ class AnchoredServer:
         for path, exact in files.items():
             twins = _pair(exact, told.get(path, moved))
             findings += (twins.get(number, f).but(path=path) for number, f in enumerate(exact))
-        return self._drop_anchor(findings, result.blind, view)
+        return self._set_anchor(findings, result.blind, view)
 
-    def _drop_anchor(
+    def _set_anchor(
         self, findings: Sequence[Finding], blind: Sequence[str], view: dict[str, Measured]
     ) -> _Anchor:
         self._anchor = _Anchor(by_file(findings), frozenset(blind), view)
@@ -228,7 +228,7 @@ class AnchoredServer:
 
 
 def _pair(exact: Sequence[Finding], seen: Sequence[Finding]) -> dict[int, Finding]:
-    """By the position of a finding of the command's, the server's one that is about the same thing."""
+    """Map the position of each of the command's findings to the server's one about the same thing."""
     twins: dict[int, Finding] = {}
     taken: set[int] = set()
     for likeness in _LIKENESSES:

@@ -1,4 +1,4 @@
-"""What every type checker provides."""
+"""What every checker and server provides, and the helpers for running a checker's command."""
 
 import importlib.util
 import os
@@ -33,10 +33,10 @@ class Server(Protocol):
     """All paths are relative to the project. Any method may raise CheckerError."""
 
     def sync(self, changes: Changes) -> None:
-        """Returns once every later answer is sure to reflect the changes."""
+        """Tell it of the changes, and return once every later answer is sure to reflect them."""
 
     def files(self) -> Sequence[str]:
-        """Those that the checker's command reports on."""
+        """List the files that the checker's command reports on."""
         ...
 
     def diagnose(self, path: str) -> Measured: ...
@@ -49,14 +49,14 @@ class Server(Protocol):
 
 
 class Checker(Protocol):
-    """A value: when an unequal one is found for the same project, its server is out of date."""
+    """One tool, set up for one package. When an unequal one is found there, its server is out of date."""
 
     @property
     def source(self) -> str: ...
 
     @property
     def suffixes(self) -> tuple[str, ...]:
-        """Of the files that can change its findings."""
+        """The endings of the files that can change its findings."""
         ...
 
     def describe(self) -> str: ...
@@ -66,11 +66,11 @@ class Checker(Protocol):
         ...
 
     def dependencies(self, tree: Tree) -> list[Path]:
-        """The folders of installed packages that it reads."""
+        """List the folders of installed packages that it reads."""
         ...
 
     def run(self, paths: Sequence[str], timeout: float) -> Measured:
-        """A cold run of its own command, narrowed to the paths. May raise CheckerError."""
+        """Run its own command, and keep the findings in the paths. May raise CheckerError."""
         ...
 
     def serve(self, tree: Tree, timeout: float) -> Server: ...
@@ -83,7 +83,7 @@ def unavailable(source: str, error: CheckerError) -> Unavailable:
 
 
 def package_folder(name: str) -> Path:
-    """Found without importing it, since importing pyright's wrapper is slow."""
+    """Find an installed package without importing it, since importing pyright's wrapper is slow."""
     spec = importlib.util.find_spec(name)
     if spec is None or not spec.submodule_search_locations:
         raise CheckerError(f"the package {name} is missing from loopctl's environment. Reinstall loopctl.")
@@ -116,6 +116,6 @@ def relative(path: str | Path, root: Path) -> str:
 
 
 def tidy(message: str, root: Path) -> str:
-    """The same text from a server as from the command, wherever the project lies."""
+    """Make a message the same from a server as from the command, wherever the project lies."""
     lines = message.replace("\xa0", " ").replace(f"{root}/", "").splitlines()
     return "\n".join(line.strip() for line in lines if line.strip())

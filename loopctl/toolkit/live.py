@@ -43,11 +43,11 @@ class LiveServer:
         self._session.announce(changes, self._texts(written))
 
     def files(self) -> Sequence[str]:
-        """Where it is the measure, a file that drops out of the build is out of sight, and not clean."""
+        """List its files. With no command that is all, since one that leaves the build is not clean."""
         return sorted(self._built if self._spec.has_command else self._sources)
 
     def diagnose(self, path: str) -> Measured:
-        """A file that the server cannot place in any build is not among those `checked`."""
+        """Report on a file. One that the server cannot place in any build is not among those `checked`."""
         if path not in self._reports:
             self._ask([path])
         return self._reports[path]
@@ -60,7 +60,7 @@ class LiveServer:
         return {path: self._reports[path] for path in files}
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
-        """It is first asked with nothing found, as a measurement begins."""
+        """Whether it can stand in for a fresh server. A measurement first asks with nothing found."""
         if self._spec.is_repeatable and not found:
             self._forget_doubtful_reports()
         return self._spec.is_repeatable
@@ -69,7 +69,7 @@ class LiveServer:
         self._session.close()
 
     def _forget_doubtful_reports(self) -> None:
-        """No change is announced for a file outside the project, or for one with an unknown ending."""
+        """Drop the reports that may rest on a file outside the project, or one with an unknown ending."""
         watched = (*self._spec.suffixes, *self._spec.also_reads)
         if any("." in name and not name.endswith(watched) for name in self._included):
             self._reports.clear()

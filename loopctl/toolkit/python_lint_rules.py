@@ -17,13 +17,13 @@ IDLE = Form("exit-zero version help", turned_on)
 
 
 def _covers(selector: str, code: str) -> bool:
-    """E covers E501 but not ERA001, though PL covers PLR0913."""
+    """Whether a selector names a code: E covers E501 but not ERA001, though PL covers PLR0913."""
     rest = code.removeprefix(selector)
     return selector == "ALL" or (code.startswith(selector) and (not rest[:1].isalpha() or selector == "PL"))
 
 
 def _is_on(stages: list[Any], code: str) -> bool:
-    """A stage may start afresh, and then turns codes on and off. The longest match in it decides."""
+    """Whether a code is on after the stages. Each may start afresh, and its longest match decides."""
     is_on = False
     for afresh, on, off in stages:
         named = [(each, True) for each in on] + [(each, False) for each in off]
@@ -33,6 +33,7 @@ def _is_on(stages: list[Any], code: str) -> bool:
 
 
 def deselected(old: Any, new: Any) -> str:
+    """Say which codes are no longer on."""
     codes = sorted({code for _, on, off in (*old, *new) for code in (*on, *off)})
     lost = [code for code in codes if _is_on(old, code) and not _is_on(new, code)]
     return f"no longer include {listed(lost)}" if lost else ""
@@ -46,12 +47,14 @@ BUILTINS = Form("builtins additional-builtins", _declared)
 
 
 def selecting(path: str, values: Table) -> Layer:
+    """Return the options as a layer that adds a stage to `rules`."""
     on = words(values.get("select")) + words(values.get("extend-select"))
     off = words(values.get("ignore")) + words(values.get("extend-ignore"))
     return Layer(path, {**values, "+rules": [("select" in values, on, off)]})
 
 
 def excused(path: str, folder: str, value: object) -> list[Layer]:
+    """Return a layer for each entry of per-file-ignores."""
     pairs = table(value) or dict(
         re.findall(r"([^\s,:]+):\s*((?:[A-Z]+\d*\b[\s,]*)+)", " ".join(strings(value)))
     )

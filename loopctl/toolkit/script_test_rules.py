@@ -17,14 +17,14 @@ NARROWING = (
 
 
 def known_patterns(values: Table, key: str, default: list[str]) -> list[str]:
-    """A list that cannot be read is taken to hold the default."""
+    """Return a setting's patterns. A list that cannot be read is taken to hold the default."""
     given = strings(values.get(key))
     known = [re.sub(r"^<rootDir>/?", "./", each) for each in given if not isinstance(each, Code)]
     return known if key in values and len(known) == len(given) else [*default, *known]
 
 
 def paths_given(run: Run) -> list[Filter]:
-    """These runners take any part of a path."""
+    """Keep the files that the command names. These runners take any part of a path."""
     parts = [re.escape(join("", target)) for target in run.targets]
     chosen = regexes(part or "." for part in parts) if parts else globs(run.folder, ["."])
     return [Filter(run.path, "the paths given", chosen, keeps=True)]

@@ -44,7 +44,7 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
 
 
 def _regexes(home: str, value: object) -> FileSet:
-    """jest matches absolute paths, so a leading slash also matches at the project's top."""
+    """Read Jest's patterns. It matches absolute paths, so a leading slash also matches at the top."""
     top = "^" + re.escape(f"{home}/".lstrip("/"))
     known = (each for each in strings(value) if not isinstance(each, Code))
     return regexes(re.sub(r"^(\(?)/", r"\1(?:^|/)", each).replace("<rootDir>/", top) for each in known)

@@ -11,6 +11,7 @@ from ast_grep_py import SgNode, SgRoot
 from loopctl.errors import UsageError
 from loopctl.runner.drivers.driver import Request
 from loopctl.shell.parsing import parse
+from loopctl.tools import index
 
 _GIT = "status diff log show blame grep ls-files ls-tree rev-parse rev-list cat-file describe shortlog"
 _ALWAYS = (
@@ -19,9 +20,7 @@ _ALWAYS = (
 )
 _RULE = re.compile(r"([A-Za-z][\w.*-]*)(?:\((.+)\))?", re.S)
 _SEPARATE = re.compile(r"(?:[^\s,(]|\((?:\\.|\([^()]*\)|[^()])*\)|\(.*)+", re.S)
-_WITH_SUBCOMMANDS = (
-    "apt apt-get brew bun cargo docker gh git go loopctl make npm pip pip3 pnpm poetry uv yarn"
-)
+_WITH_SUBCOMMANDS = "apt apt-get brew bun docker gh git loopctl make npm pip pip3 pnpm poetry uv yarn"
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,8 @@ def _head(words: list[str]) -> list[str]:
         return words
     command = commands[-1]
     length = max(1, len(words) - len(command.words) + 1)
-    if command.name not in _WITH_SUBCOMMANDS.split():
+    tool = index.by_program().get(command.name)
+    if command.name not in _WITH_SUBCOMMANDS.split() and not (tool and tool.has_subcommands):
         return words[:length]
     following = words[length : length + 1]
     if following and following[0].startswith("-"):

@@ -6,7 +6,7 @@ from posixpath import basename
 
 from loopctl.model.findings import Finding
 from loopctl.model.shortcuts import shortcut
-from loopctl.shortcuts.checkers import SEVERITIES, counted_checkers
+from loopctl.shortcuts.checkers import SEVERITIES, counted_checkers, counts_rules
 from loopctl.shortcuts.comparison import Comparison, ShortcutContext
 from loopctl.shortcuts.config import rules
 from loopctl.shortcuts.config.change import Change, Weakening
@@ -33,7 +33,7 @@ def tools_run(files: Files, context: ShortcutContext) -> frozenset[str]:
     """Return the programs whose results the criteria count, with loopctl's own checkers."""
     reader = Reader(files)
     steps = (_program(step) for step in steps_of(reader, context) if _counts(step))
-    return frozenset({*steps, *_own_checkers(context), *["ast-grep"] * _scans(reader, context)})
+    return frozenset({*steps, *_own_checkers(context), *["ast-grep"] * counts_rules(context, reader)})
 
 
 def _program(step: Step) -> str:
@@ -58,12 +58,6 @@ def _own_checkers(context: ShortcutContext) -> dict[str, Tool]:
     return {name: tool for name, tool in counted if tool.has_warnings or "error" in context.kinds}
 
 
-def _scans(reader: Reader, context: ShortcutContext) -> bool:
-    """Whether the criteria count what loopctl's own scan with ast-grep finds."""
-    has_rules = context.kinds & SEVERITIES and reader.nearest(context.folder, rules.NAMES)
-    return "ast-grep" in context.checkers and bool("security" in context.kinds or has_rules)
-
-
 def _weakenings(change: Change, context: ShortcutContext) -> Iterator[Weakening]:
     before = steps_of(change.before, context)
     if not any(_may_steer(path) or path in change.before.consulted for path in change.changed):
@@ -83,7 +77,7 @@ def _weakenings(change: Change, context: ShortcutContext) -> Iterator[Weakening]
                     [run for run in runs if ("verb format" in run.flags) == formats] for runs in (old, new)
                 )
                 yield from weaker_settings(change, tool, *alike)
-    if _scans(change.before, context):
+    if counts_rules(context, change.before):
         yield from rules.weaker_rules(change, folder, context.kinds)
     for place in {step.folder for step in before if step.argv[:2] == ("ast-grep", "scan") and _counts(step)}:
         yield from rules.weaker_rules(change, place, {"error", "security"})
@@ -116,7 +110,7 @@ def _run(reader: Reader, step: Step, tool: ConfigRules) -> Run:
 
 
 def _line(change: Change, weakening: Weakening) -> int:
-    """The likeliest new line. In a file that tools share, it is in the tool's own section."""
+    """Return the likeliest new line. In a file that tools share, it is in the tool's own section."""
     earlier, tool = set(change.before.text(weakening.path).splitlines()), weakening.subject.partition(" ")[0]
     names = set(re.findall(r"\b(?:[A-Z]+\d*|[a-z]+[A-Z]\w+)\b", weakening.what))
     section, ranked = "", list[tuple[bool, bool, bool, int]]()

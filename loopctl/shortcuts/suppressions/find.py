@@ -4,7 +4,7 @@ from collections.abc import Callable, Set
 from functools import cache
 
 from loopctl.model.findings import Finding
-from loopctl.shortcuts.checkers import SEVERITIES, counted_checkers
+from loopctl.shortcuts.checkers import counted_checkers, counts_rules
 from loopctl.shortcuts.comparison import Comparison, ShortcutContext
 from loopctl.shortcuts.suppressions.added import find_added
 from loopctl.shortcuts.suppressions.changes import Changes
@@ -13,13 +13,15 @@ from loopctl.shortcuts.suppressions.forms import languages, suffix_of
 from loopctl.shortcuts.suppressions.loosened import find_loosened
 from loopctl.shortcuts.suppressions.retyped import find_retyped
 from loopctl.shortcuts.suppressions.unreachable import find_unreachable
+from loopctl.source.config.reading import Reader
 
 
 def find_suppressions(
     comparison: Comparison, context: ShortcutContext, tools: Set[str], in_scope: Callable[[str], bool]
 ) -> list[Finding]:
-    """`tools` are what the loop's commands run. `in_scope` limits only loopctl's own checkers."""
-    everyone = frozenset(tools) | _own_tools(comparison, context)
+    """Find the new suppressions. `tools` are what the commands run; `in_scope` limits only the checkers."""
+    scans = counts_rules(context, Reader(comparison.before), Reader(comparison.after))
+    everyone = {*tools, *counted_checkers(context), *["ast-grep"] * scans}
 
     @cache
     def tools_for(path: str) -> Set[str]:
@@ -34,20 +36,3 @@ def find_suppressions(
             for find in (find_retyped, find_loosened, find_detours, find_unreachable):
                 findings += find(changes)
     return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.subject))
-
-
-def _own_tools(comparison: Comparison, context: ShortcutContext) -> set[str]:
-    """Those of loopctl's checkers whose findings the criteria count, by the names of their programs."""
-    has_rules = context.kinds & SEVERITIES and _has_own_rules(comparison, context.folder)
-    scans = "ast-grep" in context.checkers and ("security" in context.kinds or has_rules)
-    return set(counted_checkers(context)) | ({"ast-grep"} if scans else set())
-
-
-def _has_own_rules(comparison: Comparison, folder: str) -> bool:
-    parts = [part for part in folder.split("/") if part not in ("", ".")]
-    return any(
-        "/".join([*parts[:depth], name]) in files.paths
-        for depth in range(len(parts) + 1)
-        for name in ("sgconfig.yml", "sgconfig.yaml")
-        for files in (comparison.before, comparison.after)
-    )

@@ -17,7 +17,7 @@ from loopctl.source.config.values import last, number
 
 
 def packages_given(run: Run) -> list[Filter]:
-    """An import path, or what a variable held, may be any package."""
+    """Keep the packages that the command names. An import path, or a variable, may be any package."""
     if not run.targets or not all(target.startswith(".") for target in run.targets):
         return [Filter(run.path, "the packages given", globs(run.folder, ["."]), keeps=True)]
     patterns = [
