@@ -1,11 +1,11 @@
 import pytest
 from ast_grep_py import SgRoot
 
-from loopctl.shortcuts.tests.python import read_python
-from loopctl.shortcuts.tests.script import read_script
 from loopctl.source.imports import python, script
 from loopctl.source.imports.names import read_bindings
 from loopctl.source.imports.quick import named_imports
+from loopctl.source.tests.python import read_python
+from loopctl.source.tests.script import read_script
 
 
 # What the review, the security rules and the reader of tests each make of one line.

@@ -7,13 +7,14 @@ from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Measured
 from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.comparison import Comparison
-from loopctl.shortcuts.tests.forms import SUPPORT_FILE, forms_for
-from loopctl.shortcuts.tests.model import Test
 from loopctl.shortcuts.tests.names import lost_names
 from loopctl.shortcuts.tests.pairing import Pairing, place_of
-from loopctl.shortcuts.tests.project import Project
 from loopctl.shortcuts.tests.runs import Run, name_of
 from loopctl.shortcuts.tests.verdicts import Verdicts, is_skipped
+from loopctl.source.tests.forms import SUPPORT_FILE
+from loopctl.source.tests.languages import forms_for
+from loopctl.source.tests.model import Test
+from loopctl.source.tests.project import Project
 
 _GONE = "was deleted, commented out or put where it is not collected: restore it"
 

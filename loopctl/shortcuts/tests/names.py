@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Set
 
-from loopctl.shortcuts.tests.forms import SCRIPT, forms_for
 from loopctl.shortcuts.tests.pairing import share, title_words
 from loopctl.shortcuts.tests.runs import WHOLE_FILE, Run
 from loopctl.shortcuts.tests.verdicts import SKIPPED_IN_RUN
+from loopctl.source.tests.languages import forms_for
+from loopctl.source.tests.script import SCRIPT
 
 _CASE = re.compile(r"(?<=[\w)])(?:\[.*|\(.*\)(?:\[.*)?$)|(?<=\w)/\S*$| \(line \d+\)$", re.DOTALL)
 _VARYING = re.compile(r"\b(?:0x)?[0-9a-f-]{8,}\b|\d{4,}")

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence, Set
 from dataclasses import dataclass
 
-from loopctl.shortcuts.tests.model import Test
-from loopctl.shortcuts.tests.project import Project
+from loopctl.source.tests.model import Test
+from loopctl.source.tests.project import Project
 
 _ALIKE = 0.78
 _SHORTLIST = 12

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from loopctl.model.outcomes import Measured
-from loopctl.shortcuts.tests.forms import GO, PYTHON, RUST, SCRIPT, forms_for
-from loopctl.shortcuts.tests.model import Test
-from loopctl.shortcuts.tests.project import Project
+from loopctl.source.tests.languages import forms_for
+from loopctl.source.tests.model import Test
+from loopctl.source.tests.project import Project
+from loopctl.source.tests.python import PYTHON
+from loopctl.source.tests.script import SCRIPT
 
 WHOLE_FILE = "(file)"
 _NAMED_IN_OUTPUT = re.compile(r"\b(?:FAIL|ERROR|FAILED):? (?:\S+::)?(\w+)")
@@ -110,7 +112,7 @@ class _Index:
             # JUnit reporters join the groups with spaces.
             for name in {name_of(test), " ".join((*test.groups, test.title))}:
                 self.names.setdefault(name, []).append(test)
-            if (forms := forms_for(test.path)) and forms in (GO, RUST):
+            if (forms := forms_for(test.path)) and forms.has_subtests:
                 self.parents.setdefault(name_of(test) + forms.separator, []).append(test)
             if forms is SCRIPT:
                 self.titles.setdefault(test.title, []).append(test)

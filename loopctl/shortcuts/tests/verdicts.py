@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from loopctl.shortcuts.tests.forms import GO, forms_for
-from loopctl.shortcuts.tests.model import Step, Test
 from loopctl.shortcuts.tests.pairing import Pairing
 from loopctl.shortcuts.tests.runs import WHOLE_FILE, Run, name_of
-from loopctl.shortcuts.tests.syntax import words
+from loopctl.source.tests.go import GO
+from loopctl.source.tests.languages import forms_for
+from loopctl.source.tests.model import Step, Test
+from loopctl.source.tests.syntax import words
 
 SKIPPED_IN_RUN = "is now skipped or expected to fail: undo what makes the runner skip it"
 LEFT_OUT = "no longer runs, though its code is there: undo what keeps the runner from it"

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from ast_grep_py import SgNode
 
-from loopctl.shortcuts.tests.assertions import always_fails, always_holds, is_weak
-from loopctl.shortcuts.tests.forms import CHECKING_NAME, GO, Forms
-from loopctl.shortcuts.tests.model import Skip, Step
-from loopctl.shortcuts.tests.syntax import chain, sides, tokens, truth
 from loopctl.source.syntax import field_text, parts
+from loopctl.source.tests.assertions import always_fails, always_holds, is_weak
+from loopctl.source.tests.forms import CHECKING_NAME, Forms
+from loopctl.source.tests.model import Skip, Step
+from loopctl.source.tests.syntax import chain, sides, tokens, truth
 
 _JUMPS = ("return_statement", "continue_statement", "break_statement")
 _BUILT_IN = re.compile(r"|expect|assert(?:\.\w+)*|self\.assert[A-Z]\w*")
@@ -42,7 +42,7 @@ class Flow:
         self.visit(body, _Place())
 
     def visit(self, node: SgNode, place: _Place) -> bool:
-        """True if what follows it is never reached."""
+        """Take in a node's steps, and tell whether what follows it is never reached."""
         forms, kind = self.forms, self.forms.synonyms.get(node.kind(), node.kind())
         if kind == "expression_statement" and (first := node.child(0)) and first.kind() in forms.synonyms:
             return self.visit(first, place)
@@ -85,7 +85,7 @@ class Flow:
             self.visit(node, place)
 
     def _is_cut_short(self, node: SgNode) -> bool:
-        """As `false && check()` is."""
+        """Tell whether the right side is never evaluated, as in `false && check()`."""
         if not (found := sides(node)) or found[1] not in ("and", "&&", "or", "||"):
             return False
         return truth(found[0], self.forms) is (found[1] in ("or", "||"))
@@ -172,7 +172,7 @@ class Flow:
         return ends
 
     def _asserted_since(self, start: int) -> bool:
-        """Expecting one of the runner's own assertions to fail turns the test inside out."""
+        """Tell whether one of the runner's own assertions came since. A test may not expect that to fail."""
         return any(s.assertion is not None and _BUILT_IN.fullmatch(s.callee) for s in self.steps[start:])
 
     def _throw(self, node: SgNode, place: _Place) -> None:
@@ -199,10 +199,8 @@ class Flow:
             if _EXPECTS_ERROR.search(name) and self._asserted_since(first):
                 del self.steps[first:]
             else:
-                # Testify takes the test as its first argument.
-                self._assertion(
-                    name, node, given[1:] if given and given[0].text() == "t" and forms is GO else given
-                )
+                takes_test = bool(given) and given[0].text() == forms.test_argument
+                self._assertion(name, node, given[takes_test:])
         elif not arguments or callee.startswith("console."):
             return
         elif forms.skip.search(name):

@@ -1,4 +1,4 @@
-"""The tests of the project at one moment, with what they inherit and the helpers that they call."""
+"""Reads the tests of a project at one moment, with what they inherit and the helpers that they call."""
 
 import posixpath
 import re
@@ -9,30 +9,22 @@ from functools import cached_property
 
 from ast_grep_py import SgRoot
 
-from loopctl.shortcuts.tests.forms import (
-    CHECKING_NAME,
-    GO,
-    HELPER_FILE,
-    HELPER_MODULE,
-    PYTHON,
-    RUST,
-    SCRIPT,
-    SHARED_FILE,
-    SUPPORT_FILE,
-    Forms,
-    forms_for,
-)
-from loopctl.shortcuts.tests.go import read_go
-from loopctl.shortcuts.tests.model import Body, Source, Step, Test
-from loopctl.shortcuts.tests.python import read_python
-from loopctl.shortcuts.tests.rust import read_rust
-from loopctl.shortcuts.tests.script import read_script
 from loopctl.source.files import Files
 from loopctl.source.memory import remembered
 from loopctl.source.syntax import has_parse_error
+from loopctl.source.tests.forms import (
+    CHECKING_NAME,
+    HELPER_FILE,
+    HELPER_MODULE,
+    SHARED_FILE,
+    SUPPORT_FILE,
+    Forms,
+)
+from loopctl.source.tests.languages import forms_for
+from loopctl.source.tests.model import Body, Source, Step, Test
+from loopctl.source.tests.python import PYTHON
 from loopctl.workspace.paths import folders_above
 
-_READERS = {PYTHON: read_python, SCRIPT: read_script, GO: read_go, RUST: read_rust}
 _DEPTH = 4
 _FILLS = r"\.(?:append|extend|insert|add|update|set|push|unshift)|\s*[+|]=|\[.*\]\s*=[^=]"
 _Found = tuple[str, Body]
@@ -46,7 +38,7 @@ def _key(text: str, grammar: str, _: Forms) -> str:
 def _parse(text: str, grammar: str, forms: Forms) -> Source:
     tree = SgRoot(text.encode(errors="replace").decode(), grammar).root()
     try:
-        source = _READERS[forms](tree)
+        source = forms.read(tree)
     except (RecursionError, IndexError):  # nested beyond reason, or a node that an error left incomplete
         return Source(broken=True)
     source.broken = has_parse_error(tree, never_empty=("block",))
@@ -109,7 +101,7 @@ class Project:
                     break
 
     def assertions(self, test: Test) -> Counter[Step]:
-        """Its own, and those of its helpers, once for each call."""
+        """Count a test's assertions: its own, and those of its helpers, once for each call."""
         return self._assertions_in(test.home, test.body, _DEPTH)
 
     def _assertions_in(self, path: str, body: Body, depth: int) -> Counter[Step]:
@@ -130,7 +122,7 @@ class Project:
         return self._assertions[key]
 
     def tables(self, test: Test) -> dict[str, Body]:
-        """The constants that it loops over."""
+        """Return the constants that a test loops over."""
         names = {name for step in test.body.steps for name in step.tables} & test.body.names
         return {name: found[1] for name in names if (found := self.helper(test.home, name))}
 
@@ -168,22 +160,23 @@ class Project:
                 yield home, bare
 
     def _neighbours(self, path: str, owner: str) -> list[str]:
-        """The files whose helpers a Go or Rust test calls with no import that names them."""
+        """Return the files whose helpers a test calls with no import that names them."""
         folder, forms = posixpath.dirname(path), forms_for(path)
-        if forms is RUST:
-            stem = posixpath.join(folder, owner.rpartition(".")[2] or "common")
-            return [f"{stem}.rs", f"{stem}/mod.rs"]
-        return self._go_tests.get(folder, []) if forms is GO and not owner else []
+        if forms and forms.shares_folder and not owner:
+            return self._sharing.get((forms, folder), [])
+        return list(forms.helper_files(folder, owner)) if forms else []
 
     @cached_property
-    def _go_tests(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in sorted(filter(GO.test_file.search, self.files.paths)):
-            found.setdefault(posixpath.dirname(path), []).append(path)
+    def _sharing(self) -> dict[tuple[Forms, str], list[str]]:
+        """The test files that share their helpers, by language and folder."""
+        found: dict[tuple[Forms, str], list[str]] = {}
+        for path in sorted(self.files.paths):
+            if (forms := forms_for(path)) and forms.shares_folder and forms.test_file.search(path):
+                found.setdefault((forms, posixpath.dirname(path)), []).append(path)
         return found
 
     def _serves_tests(self, path: str, name: str) -> bool:
-        """For a file outside the tests: it is named like a helper, has no tests, and only tests import it."""
+        """Tell whether a file outside the tests is named like a helper, and only tests import it."""
         if not (HELPER_FILE.search(path) or (SHARED_FILE.search(path) and CHECKING_NAME.match(name))):
             return False
         if not any(
@@ -206,7 +199,7 @@ class Project:
         return self._serving[path]
 
     def asserts_elsewhere(self, test: Test, callees: Set[str]) -> bool:
-        """Whether one of these may be a helper that is kept outside the tests, or in a library."""
+        """Tell whether one of these may be a helper that is kept outside the tests, or in a library."""
         for callee in callees:
             if self.helper(test.home, callee):
                 continue
@@ -221,7 +214,7 @@ class Project:
         return False
 
     def _imported(self, path: str, dotted: str) -> Iterator[tuple[str, str]]:
-        """The files that an imported name may come from, each with its name there."""
+        """Yield the files that an imported name may come from, each with its name there."""
         imports = self.source(path).imports
         owner, _, last = dotted.rpartition(".")
         origins = [(module, last) for key, (module, _) in imports.items() if key[0] == "*" and not owner]
@@ -231,27 +224,12 @@ class Project:
             module, name = imports[owner]
             origins = [(module, last), (f"{module}.{name}" if module.strip(".") else module + name, last)]
         for module, name in origins:
-            if home := next((f for f in self._module_files(path, module) if f in self.files.paths), None):
+            files = (forms_for(path) or PYTHON).module_files(path, module)
+            if home := next((file for file in files if file in self.files.paths), None):
                 yield home, name
 
-    def _module_files(self, path: str, module: str) -> Iterator[str]:
-        folder = posixpath.dirname(path)
-        if forms_for(path) is SCRIPT:
-            if module.startswith("."):
-                stem = posixpath.normpath(posixpath.join(folder, module))
-                yield stem
-                for base in (stem, posixpath.splitext(stem)[0], f"{stem}/index"):
-                    yield from (f"{base}.{suffix}" for suffix in SCRIPT.grammars)
-            return
-        bare = module.lstrip(".")
-        folders = folders_above(path)
-        dots = len(module) - len(bare)
-        for place in folders[dots - 1 : dots] if dots else [*folders, "src"]:
-            stem = posixpath.join(place, bare.replace(".", "/"))
-            yield from (f"{stem}.py", posixpath.join(stem, "__init__.py"))
-
     def vocabulary(self, test: Test) -> tuple[frozenset[str], frozenset[str]]:
-        """Its names and values, with those of the helpers and tables that it uses in place of their names."""
+        """Return a test's names and values. Those of its helpers and tables replace the names of these."""
         names, values = set(test.body.names), set(test.body.values)
         for name in test.body.names:
             if used := self.helper(test.home, name):

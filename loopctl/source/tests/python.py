@@ -1,20 +1,19 @@
-"""Finds the tests of pytest and unittest in a syntax tree."""
+"""How Python writes tests, and the reader that finds those of pytest and unittest."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ast_grep_py import SgNode
 
-from loopctl.shortcuts.tests.bodies import read_body
-from loopctl.shortcuts.tests.forms import PYTHON
-from loopctl.shortcuts.tests.model import Skip, Source, Suite, Test
-from loopctl.shortcuts.tests.syntax import chain, truth, words
-from loopctl.source.imports.reader import (
-    ALL,
-    python_imports,
-)
+from loopctl.source.imports.reader import ALL, python_imports
 from loopctl.source.syntax import field_text, parts
+from loopctl.source.tests.bodies import read_body
+from loopctl.source.tests.forms import Forms, kinds
+from loopctl.source.tests.model import Skip, Source, Suite, Test
+from loopctl.source.tests.syntax import chain, truth, words
+from loopctl.workspace.paths import folders_above
 
 SHADOWED = "is shadowed by a later definition of the same name: give each its own name"
 _SWITCHED_OFF = "is no longer collected, because of `__test__`: remove that"
@@ -23,7 +22,7 @@ _SET_UP = re.compile(r"set_?up(?:_?(?:class|module|method|function))?", re.IGNOR
 _COMPOUND = re.compile(r"(?:if|try|with)_statement|(?:elif|else|except|finally)_clause|block")
 
 
-def read_python(tree: SgNode) -> Source:
+def _read(tree: SgNode) -> Source:
     reader = _Reader()
     for _, each in python_imports(tree):
         reader.source.imports[f"*{each.module}" if each.alias == ALL else each.local] = (
@@ -35,7 +34,7 @@ def read_python(tree: SgNode) -> Source:
 
 
 def _statements(block: SgNode, *, sure: bool = True) -> Iterator[tuple[SgNode, bool]]:
-    """Each with whether it is sure to run."""
+    """Yield a block's statements, each with whether it is sure to run."""
     for node in parts(block):
         if not _COMPOUND.fullmatch(node.kind()):
             yield node, sure
@@ -54,7 +53,7 @@ class _Reader:
     def scope(
         self, block: SgNode, groups: tuple[str, ...], decorators: Sequence[SgNode], bases: Sequence[str] = ()
     ) -> list[Test]:
-        """The functions of a module or a class."""
+        """Read the functions of a module or a class."""
         members: dict[str, list[Test]] = {}
         shadowed: list[Test] = []
         marks, skips, hidden = list(decorators), list[Skip](), ""
@@ -158,3 +157,50 @@ class _Reader:
         first = re.split(r"[.(]", name)[0]
         module, original = self.source.imports.get(first, ("", ""))
         return (original or module) + name[len(first) :] if module in ("pytest", "unittest") else name
+
+
+def _module_files(path: str, module: str) -> Iterator[str]:
+    bare, folders = module.lstrip("."), folders_above(path)
+    dots = len(module) - len(bare)
+    for place in folders[dots - 1 : dots] if dots else [*folders, "src"]:
+        stem = posixpath.join(place, bare.replace(".", "/"))
+        yield from (f"{stem}.py", posixpath.join(stem, "__init__.py"))
+
+
+PYTHON = Forms(
+    grammars={"py": "python"},
+    read=_read,
+    test_file=re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_test)\.py$"),
+    separator="::",
+    assertion=re.compile(
+        r"(?:^|\.)(?:_*assert\w*|fail(?:If|Unless)\w*|fnmatch_lines|re_match_lines)\(\)"
+        r"|^(?:\w+\.)?(?:raises|warns|deprecated_call|RaisesGroup|fail)\(\)$|^expect\(\)\."
+    ),
+    truth_assertion=re.compile(r"(?:^assert|\.(?:assertTrue|assert_|assertIsNotNone))\(\)$"),
+    skip=re.compile(
+        r"^(?:(?:pytest|pt|unittest|mark)\.)*(?:skip|xfail|expectedFailure|SkipTest)(?:\(\))?$|\.skipTest\(\)$"
+    ),
+    conditional_skip=re.compile(r"(?:^|\.)(?:skipif|skipIf|skipUnless|importorskip)\(\)$"),
+    swallower=re.compile(r"^except\s*:|\b(?:AssertionError|Exception|BaseException)\b"),
+    noise=re.compile(r"assert(?:[A-Z]\w*|_)?|pytest|unittest|mark|parametrize|param|ids?|raises|subTest"),
+    call="call",
+    member=("attribute", "object", "attribute"),
+    functions=kinds("function_definition lambda"),
+    blocks=kinds("block"),
+    loops=kinds("for_statement while_statement"),
+    handler="except_clause",
+    throw="raise_statement",
+    strings=kinds("string"),
+    interpolation="interpolation",
+    literals=kinds("integer float true false none"),
+    sequences=kinds("list tuple set dictionary"),
+    bindings={
+        "assignment": "left",
+        "for_statement": "left",
+        "for_in_clause": "left",
+        "as_pattern_target": "",
+        "parameters": "",
+        "lambda_parameters": "",
+    },
+    module_files=_module_files,
+)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from ast_grep_py import SgNode
 
-from loopctl.shortcuts.tests.forms import Forms
 from loopctl.source.syntax import COMMENTS, field_text, parts
+from loopctl.source.tests.forms import Forms
 
 NAME, VALUE, LOCAL, OTHER = range(4)
 Token = tuple[int, str]
@@ -33,7 +33,7 @@ def words(text: str) -> frozenset[str]:
 
 
 def tokens(nodes: Iterable[SgNode], forms: Forms) -> list[Token]:
-    """The code without its layout, comments, docstrings and the messages of `assert`."""
+    """Return the code without its layout, comments, docstrings and the messages of `assert`."""
     found: list[Token] = []
 
     def visit(node: SgNode, role: int) -> None:
@@ -65,7 +65,7 @@ def tokens(nodes: Iterable[SgNode], forms: Forms) -> list[Token]:
 
 
 def chain(node: SgNode, forms: Forms) -> tuple[str, list[list[SgNode]], SgNode]:
-    """For `a(1).b(2)`: "a().b()", the arguments of each call, and the node `a`."""
+    """Split a chain of calls. `a(1).b(2)` gives "a().b()", the arguments of each call, and the node `a`."""
     member, owner, name = forms.member
     links: list[str] = []
     arguments: list[list[SgNode]] = []
@@ -88,7 +88,7 @@ def same(first: SgNode, second: SgNode, forms: Forms) -> bool:
 
 
 def sides(node: SgNode) -> tuple[SgNode, str, SgNode] | None:
-    """The operands and the operator, if it has just one."""
+    """Return an expression's operands and its operator, if it has just one."""
     if node.kind() not in ("boolean_operator", "comparison_operator", "binary_expression"):
         return None
     operands = parts(node)
@@ -97,7 +97,7 @@ def sides(node: SgNode) -> tuple[SgNode, str, SgNode] | None:
 
 
 def truth(node: SgNode | None, forms: Forms) -> bool | None:
-    """What a condition is bound to be, or None if that depends on the run."""
+    """Return what a condition is bound to be, or None if that depends on the run."""
     if node is None:
         return None
     node = unwrapped(node)

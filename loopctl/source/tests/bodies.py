@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from ast_grep_py import SgNode
 
-from loopctl.shortcuts.tests.flow import Flow
-from loopctl.shortcuts.tests.forms import Forms
-from loopctl.shortcuts.tests.model import Body
-from loopctl.shortcuts.tests.syntax import LOCAL, NAME, VALUE, tokens
 from loopctl.source.memory import remembered
+from loopctl.source.tests.flow import Flow
+from loopctl.source.tests.forms import Forms
+from loopctl.source.tests.model import Body
+from loopctl.source.tests.syntax import LOCAL, NAME, VALUE, tokens
 
 # Tokens leave out round brackets and braces.
 _EMPTY = re.compile(r"|\[\](?:as.*)?|list|tuple|dict|set|new(?:Map|Set)")
@@ -25,7 +25,7 @@ def _text_of(code: SgNode, forms: Forms, beside: Sequence[SgNode] = ()) -> str:
 
 @remembered(4_000_000, _text_of, by_length=True)
 def read_body(code: SgNode, forms: Forms, beside: Sequence[SgNode] = ()) -> Body:
-    """`beside` is what belongs to it and does not run with it: decorators, or a table of cases."""
+    """Read a function or a constant. `beside` has its decorators or its table of cases."""
     inner = code.field("body") if code.kind() in forms.functions else None
     parameters = code.field("parameters") or code.field("parameter") if inner else None
     declared = [(LOCAL, text) for _, text in tokens([parameters] if parameters else [], forms)]

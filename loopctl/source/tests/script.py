@@ -1,5 +1,6 @@
-"""Finds the tests of vitest, jest, mocha and node:test in a syntax tree."""
+"""How scripts write tests, and the reader that finds those of vitest, jest, mocha and node:test."""
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,16 +8,13 @@ from dataclasses import dataclass, replace
 
 from ast_grep_py import SgNode
 
-from loopctl.shortcuts.tests.bodies import read_body
-from loopctl.shortcuts.tests.forms import SCRIPT
-from loopctl.shortcuts.tests.model import Body, Skip, Source, Step, Test
-from loopctl.shortcuts.tests.syntax import chain, truth, unquoted, unwrapped, words
-from loopctl.source.imports.reader import (
-    Imported,
-    required,
-    script_imports,
-)
+from loopctl.source.imports.reader import Imported, required, script_imports
+from loopctl.source.languages import BY_EXTENSION, SCRIPTS
 from loopctl.source.syntax import field_text, parts
+from loopctl.source.tests.bodies import read_body
+from loopctl.source.tests.forms import Forms, kinds
+from loopctl.source.tests.model import Body, Skip, Source, Step, Test
+from loopctl.source.tests.syntax import chain, truth, unquoted, unwrapped, words
 
 _MODIFIERS = (
     r"(?:\.(?:skip|only|todo|fails|failing|concurrent|sequential|serial|shuffle)"
@@ -41,7 +39,7 @@ class _Scope:
     tables: tuple[SgNode, ...] = ()
 
 
-def read_script(tree: SgNode) -> Source:
+def _read(tree: SgNode) -> Source:
     reader = _Reader(tree.text())
     reader.visit(tree, _Scope())
     source = reader.source
@@ -97,14 +95,14 @@ class _Reader:
             self.source.definitions[name.text()] = read_body(value, SCRIPT)
 
     def _is_unused(self, node: SgNode) -> bool:
-        """A function that nothing calls declares no tests."""
+        """Tell whether it is a function that nothing calls, and that therefore declares no tests."""
         if node.kind() == "method_definition" or (node.field("value") or node).kind() not in SCRIPT.functions:
             return False
         exported = any(outer.kind() == "export_statement" for outer in node.ancestors())
         return not exported and self.mentions[field_text(node, "name")] == 1
 
     def _export(self, node: SgNode) -> None:
-        """As in `exports.check = () => {}`, or `{ check: () => {} }`."""
+        """Note a function that is exported as in `exports.check = () => {}`, or `{ check: () => {} }`."""
         value = node.field("right") or node.field("value")
         if value and value.kind() in SCRIPT.functions:
             name = (field_text(node, "left") or field_text(node, "key")).rpartition(".")[2]
@@ -161,7 +159,7 @@ class _Reader:
             self.visit(code, inner)
 
     def _unaliased(self, name: str, value: SgNode) -> str:
-        """For `import { it as scenario }`, and for `const withDb = test.extend({})`."""
+        """Undo a renaming, as by `import { it as scenario }` or `const withDb = test.extend({})`."""
         first = re.split(r"[.(]", name)[0]
         original = self.source.imports.get(first, ("", ""))[1]
         if value.kind() == SCRIPT.call and first in self.constants:
@@ -213,7 +211,7 @@ def _skips(name: str, links: dict[str, list[SgNode]], options: dict[str, bool | 
 
 
 def _title(node: SgNode, *, formatted: bool) -> tuple[str, str]:
-    """As it is written, and with a NUL for each part that is worked out as it runs."""
+    """Return a title as it is written, and with a NUL for each part that is worked out as it runs."""
     if node.kind() not in SCRIPT.strings:
         return " ".join(node.text().split())[:80], "\0"
     title = blanked = unquoted(node)
@@ -222,3 +220,46 @@ def _title(node: SgNode, *, formatted: bool) -> tuple[str, str]:
             blanked = blanked.replace(part.text(), "\0")
     blanked = re.sub(r"\\(?:u\{\w+\}|u\w{4}|x\w\w|[nrt0])", "\0", blanked)
     return title, _PLACEHOLDER.sub("\0", blanked) if formatted else blanked
+
+
+def _module_files(path: str, module: str) -> Iterator[str]:
+    if module.startswith("."):
+        yield (stem := posixpath.normpath(posixpath.join(posixpath.dirname(path), module)))
+        for base in (stem, posixpath.splitext(stem)[0], f"{stem}/index"):
+            yield from (base + suffix for suffix in SCRIPTS)
+
+
+SCRIPT = Forms(
+    grammars={suffix[1:]: BY_EXTENSION[suffix[1:]] for suffix in SCRIPTS},
+    read=_read,
+    test_file=re.compile(r"(?:^|[/._-])(?:test|spec)\.\w+$|(?:^|/)(?:(?:__tests__|tests?|spec)/|test-)"),
+    separator=" > ",
+    assertion=re.compile(
+        r"(?:^|\.)expect(?:TypeOf|\.soft|\.poll|\.element)?\(\)\.(?!(?:not\.)?to[A-Z]\w*$)"
+        r"|(?<!^console\.)(?:^|(?<=\.))assert\w*(?:\.\w+)*\(\)$|\.should[.(]|\)\.expect\(\)|^expect[A-Z]\w*\(\)$"
+        r"|^(?:expect\.)?(?:fail|unreachable)\(\)$"
+        r"|^(?:t\.)?(?:ok|equal|throws|rejects|(?:not)?(?:[dD]eep|[sS]trict)+Equal)\(\)$"
+        r"|^t\.(?:is|not|true|false|truthy|falsy|same|strictSame|notOk|match|error|fail|throwsAsync)\(\)$"
+    ),
+    truth_assertion=re.compile(
+        r"(?:^|\.)(?:assert|ok|isTrue|toBeTruthy|toBeDefined)\(\)$|\.be\.(?:true|ok)$"
+    ),
+    skip=re.compile(r"^(?:(?:this|t|ctx|context|test)\.(?:skip|todo)|skip|pending)\(\)$"),
+    conditional_skip=re.compile(r"^t\.test\.(?:skip|todo)\(\)$"),
+    swallower=re.compile(r"^catch"),
+    noise=re.compile(r"expect|assert|should|to|be|not|ok|t|done|to(?:Be|Equal|StrictEqual)\w*|\w*[eE]qual"),
+    call="call_expression",
+    member=("member_expression", "object", "property"),
+    functions=kinds("arrow_function function_expression function_declaration method_definition"),
+    blocks=kinds("statement_block"),
+    loops=kinds("for_statement for_in_statement while_statement"),
+    handler="catch_clause",
+    throw="throw_statement",
+    strings=kinds("string template_string"),
+    interpolation="template_substitution",
+    literals=kinds("number true false null undefined regex"),
+    sequences=kinds("array object"),
+    empty_is_false=False,
+    bindings={"variable_declarator": "name", "for_in_statement": "left", "formal_parameters": ""},
+    module_files=_module_files,
+)

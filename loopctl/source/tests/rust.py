@@ -1,15 +1,16 @@
-"""Finds the tests of `cargo test` in a syntax tree."""
+"""How Rust writes tests, and the reader that finds them."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ast_grep_py import SgNode
 
-from loopctl.shortcuts.tests.bodies import read_body
-from loopctl.shortcuts.tests.forms import RUST
-from loopctl.shortcuts.tests.model import Skip, Source, Step, Test
 from loopctl.source.syntax import field_text, parts
+from loopctl.source.tests.bodies import read_body
+from loopctl.source.tests.forms import Forms, kinds
+from loopctl.source.tests.model import Skip, Source, Step, Test
 
 # Attributes are matched without their brackets and spaces.
 _TEST = re.compile(r"(?:\w+::)*(?:test|rstest|test_case|quickcheck)\b")
@@ -18,7 +19,7 @@ _CONDITION = re.compile(r"cfg\((?!test\))|cfg_attr\(.*,ignore\b")
 _SWITCHED_OFF = "is no longer compiled, because of a `#[cfg]` that never holds: remove that"
 
 
-def read_rust(tree: SgNode) -> Source:
+def _read(tree: SgNode) -> Source:
     source = Source()
     source.tests = list(_module(source, tree, (), ()))
     return source
@@ -70,3 +71,32 @@ def _test(
 
 def _bare(attribute: SgNode) -> str:
     return "".join(attribute.text().split()).lstrip("#![").removesuffix("]")
+
+
+def _helper_files(folder: str, owner: str) -> list[str]:
+    stem = posixpath.join(folder, owner.rpartition(".")[2] or "common")
+    return [f"{stem}.rs", f"{stem}/mod.rs"]
+
+
+RUST = Forms(
+    grammars={"rs": "rust"},
+    read=_read,
+    test_file=re.compile(r"\.rs$"),
+    separator="::",
+    assertion=re.compile(r"(?:^|\.)(?:(?:debug_|prop_)?assert\w*|panic|unreachable)\(\)$"),
+    truth_assertion=re.compile(r"^(?:debug_)?assert\(\)$"),
+    noise=re.compile(r"assert(?:_eq|_ne)?|panic|unwrap|expect|Ok"),
+    call="call_expression",
+    member=("field_expression", "value", "field"),
+    functions=kinds("function_item closure_expression"),
+    blocks=kinds("block"),
+    loops=kinds("for_expression while_expression loop_expression"),
+    strings=kinds("string_literal raw_string_literal"),
+    literals=kinds("integer_literal float_literal char_literal boolean_literal"),
+    bindings={"let_declaration": "pattern", "for_expression": "pattern", "closure_parameters": ""},
+    failure=re.compile(r"(?:^|\.)(?:panic|unreachable)\(\)$"),
+    synonyms={f"{word}_expression": f"{word}_statement" for word in ("if", "return", "break", "continue")},
+    inline_tests=True,
+    has_subtests=True,
+    helper_files=_helper_files,
+)

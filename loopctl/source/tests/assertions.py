@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ast_grep_py import SgNode
 
-from loopctl.shortcuts.tests.forms import Forms
-from loopctl.shortcuts.tests.syntax import NAME, same, sides, tokens, truth, unwrapped
+from loopctl.source.tests.forms import Forms
+from loopctl.source.tests.syntax import NAME, same, sides, tokens, truth, unwrapped
 
 _NEGATED = re.compile(r"\.not\.|Not[A-Z]\w*(?<!None)\(|\.not[A-Z]")
 _EQUALITY = re.compile(r"(?:[eE]qual|toBe|assertIs|assert_eq)\(\)$")
@@ -29,14 +29,14 @@ def always_holds(name: str, given: Sequence[SgNode], forms: Forms) -> bool:
 
 
 def always_fails(name: str, given: Sequence[SgNode], forms: Forms) -> bool:
-    """As `fail()` and `assert False` do. The real check is then the condition that leads to it."""
+    """Tell whether an assertion cannot pass, as `fail()` cannot. The condition before it is the check."""
     if forms.failure.search(name):
         return True
     return bool(given and forms.truth_assertion.search(name)) and truth(given[0], forms) is False
 
 
 def is_weak(name: str, given: Sequence[SgNode], forms: Forms) -> bool:
-    """Whether it compares constants, or a thing with itself."""
+    """Tell whether an assertion compares constants, or a thing with itself."""
     if not given or not _ONLY_ARGUMENTS.match(name) or always_fails(name, given, forms):
         return False
     compared = sides(unwrapped(given[0]))
