@@ -22,7 +22,7 @@ from loopctl.formats.output import encodable, shorten
 from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.workspace.json_values import Data
-from loopctl.workspace.text import read_text
+from loopctl.workspace.text import read_document
 
 _Steps = tuple[str | int, ...]
 _DRAFTS: dict[str, Any] = {
@@ -53,7 +53,7 @@ def check_schema(file: str, schema: str, *, root: Path, folder: Path) -> Outcome
     except ValueError:
         path = ascii(file)
     try:
-        text = read_text(folder / file)
+        text = read_document(folder / file)
         data = _parse(text)
     except (OSError, ValueError, RecursionError) as error:
         return Measured(
@@ -97,7 +97,7 @@ def _validator(file: Path) -> Validator:
 
 def _load(file: Path, default_draft: Any) -> tuple[Resource[Any], Any]:
     try:
-        contents = _parse(read_text(file))
+        contents = _parse(read_document(file))
     except OSError as error:
         raise _UnusableSchema(f"cannot be read ({error.strerror})") from error
     except ValueError as error:
@@ -135,7 +135,7 @@ def _local_file(uri: str, address: str, folder: Path) -> Path:
             return file
     for file in sorted(folder.glob("*.json")):
         with contextlib.suppress(OSError, ValueError):
-            if _keyword(_parse(read_text(file)), "$id").rstrip("#") == uri:
+            if _keyword(_parse(read_document(file)), "$id").rstrip("#") == uri:
                 return file
     raise _UnusableSchema("is not a local file, and nothing is fetched")
 
