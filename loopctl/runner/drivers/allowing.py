@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -58,8 +58,17 @@ def rules_of(request: Request) -> list[Rule]:
 
 
 def added_rules(request: Request) -> list[Rule]:
-    """As in Claude Code, one value may list several rules."""
+    """Return the rules of --allow-tool. As in Claude Code, one value may list several."""
     return [_rule(text) for value in request.allowed_tools for text in _SEPARATE.findall(value) or [value]]
+
+
+def native_name(rule: Rule, agent: str, tools: Mapping[str, str]) -> str:
+    """Return the agent's own name for the rule's tool, from `tools`. Raises UsageError if it has none."""
+    if rule.detail:
+        raise unsupported(rule, agent, f"Only Bash takes a pattern there: allow all of {rule.tool}.")
+    if not (rule.mcp or rule.tool in tools or rule.tool.islower()):
+        raise unsupported(rule, agent, f"Use {', '.join(tools)}, mcp__SERVER or its name for a tool.")
+    return tools.get(rule.tool, rule.tool)
 
 
 def unsupported(rule: Rule, agent: str, advice: str) -> UsageError:
@@ -71,7 +80,7 @@ def flags(rules: Iterable[Rule]) -> str:
 
 
 def lacking(line: str, request: Request, free: Iterable[str] = ()) -> list[Rule]:
-    """A rule for each command of the line that has none. `free` are programs that need none."""
+    """Return a rule for each command of the line that has none. `free` are programs that need none."""
     globs = [glob for rule in rules_of(request) if rule.tool == "Bash" for glob in rule.globs]
     return [
         _starting_with(" ".join(_head(words)))
@@ -95,7 +104,7 @@ def _starting_with(command: str) -> Rule:
 
 
 def _typed(line: str) -> list[list[str]]:
-    """Each command's words with their quotes and wrappers, which `parse` takes off and agents match on."""
+    """Return each command's words with the quotes and wrappers that agents match on and `parse` drops."""
     root = SgRoot(line.encode(errors="replace").decode().replace("\0", ""), "bash").root()
     nodes = root.find_all(any=[{"kind": "command"}, {"kind": "declaration_command"}])
     return [words for node in nodes if (words := _words(node))]
@@ -106,7 +115,7 @@ def _words(command: SgNode) -> list[str]:
 
 
 def _head(words: list[str]) -> list[str]:
-    """Up to the program and its subcommand: `uv run pytest`, or `npm install`."""
+    """Return the words up to the program and its subcommand: `uv run pytest`, or `npm install`."""
     commands = parse(" ".join(words)).commands
     if not commands or "script" in commands[-1].within or not commands[-1].words:
         return words

@@ -24,9 +24,8 @@ class Builtin(StreamDriver):
             commands.append(rule.prefix or rule.command or "*")
         argv = [sys.executable, "-E", "-P", "-m", "loopctl", "agent", "-", "--output=json"]
         argv += [f"--loop-session={request.session}", *(f"--allow-command={each}" for each in commands)]
-        argv += [f"--model={request.model}"] * bool(request.model) + [
-            "--no-confirm"
-        ] * request.skip_permissions
+        argv += [f"--model={request.model}"] if request.model else []
+        argv += ["--no-confirm"] if request.skip_permissions else []
         return Invocation([*argv, *request.arguments], secrets=withhold_keys())
 
     def _read(self, event: Data) -> Iterator[Event]:
@@ -55,5 +54,5 @@ class Builtin(StreamDriver):
                 pass
 
     def close(self, code: int | None, errors: str) -> list[Event]:
-        """Being blocked or giving up has an exit code, and is no fault of the program's."""
+        """Close as any stream does, but being blocked or giving up is no fault, whatever the exit code."""
         return list(super().close(0 if self._has_stopped_short else code, errors))

@@ -1,11 +1,11 @@
 """Claude Code, through `claude -p --output-format stream-json`."""
 
 from collections.abc import Iterator
+from urllib.parse import urlsplit
 
-from loopctl.runner.drivers.allowing import rules_of
-from loopctl.runner.drivers.claude_refusals import Refusals
-from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Notice, Request
-from loopctl.runner.drivers.failures import Kind, classify, moment
+from loopctl.runner.drivers.allowing import Rule, added_rules, flags, lacking, rules_of
+from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Notice, Refused, Request
+from loopctl.runner.drivers.failures import Kind, classify
 from loopctl.runner.drivers.stream import StreamDriver, subject_of
 from loopctl.workspace.json_values import Data
 
@@ -19,6 +19,8 @@ _KINDS: dict[str, Kind] = {
 _LIVE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _FINAL = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
 _WORKERS = ("agent", "workflow", "teammate")
+_FREE = ("cd", "cat", "echo", "grep", "head", "ls", "pwd", "sort", "tail", "true", "wc")
+"""Claude Code runs these without a rule."""
 
 
 class Claude(StreamDriver):
@@ -27,7 +29,8 @@ class Claude(StreamDriver):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self._refusals = Refusals(request)
+        self._calls: dict[str, tuple[str, str]] = {}
+        self._reported: set[str] = set()
         self._tokens = 0
         self._counted: dict[str, int] = {}
         self._error = ""
@@ -44,19 +47,24 @@ class Claude(StreamDriver):
             argv += ["--dangerously-skip-permissions"]
         else:
             argv += ["--permission-mode", "acceptEdits"]
-        if request.model:
-            argv += ["--model", request.model]
+        argv += request.model_option
         if request.cost_left is not None:
             argv += ["--max-budget-usd", f"{max(request.cost_left, 0.0001):.4f}"]
         return Invocation([*argv, *request.arguments])
 
     def _read(self, event: Data) -> Iterator[Event]:
-        yield from self._refusals.read(event)
         match event["type"].text, event["subtype"].text:
             case "assistant", _:
                 yield from self._assistant(event)
             case "result", _:
                 yield from self._result(event)
+            case "user", _:
+                for meta in event["tool_result_meta"].items:
+                    if (decision := meta["permission_decision"])["decision"].text == "reject":
+                        yield from self._refuse(meta["id"].text, decision["reason_type"].text)
+            case "system", "permission_denied":
+                reason, words = event["decision_reason_type"].text, event["message"].text
+                yield from self._refuse(event["tool_use_id"].text, reason, words)
             case "rate_limit_event", _:
                 info = event["rate_limit_info"]
                 self._usage_limit = info if info["status"].text == "rejected" else None
@@ -72,6 +80,9 @@ class Claude(StreamDriver):
 
     def _assistant(self, event: Data) -> Iterator[Event]:
         message, is_main = event["message"], not event["parent_tool_use_id"].text
+        for block in message["content"].items:
+            if block["type"].text == "tool_use":
+                self._calls[block["id"].text] = block["name"].text, subject_of(block["input"])
         if event["is_api_error_message"].value is True or message["model"].text == "<synthetic>":
             if is_main:
                 self._error = event["error"].text
@@ -97,6 +108,10 @@ class Claude(StreamDriver):
             yield Notice(f"Claude Code retries in {event['retry_delay_ms'].number / 1000:.0f} s: {cause}.")
 
     def _result(self, event: Data) -> Iterator[Event]:
+        for denial in event["permission_denials"].items:
+            call = denial["tool_use_id"].text
+            self._calls[call] = denial["tool_name"].text, subject_of(denial["tool_input"])
+            yield from self._refuse(call, "")
         if tokens := sum(Data(usage).total(*_FINAL) for usage in event["modelUsage"].table.values()):
             self._tokens = tokens
         yield from self._spend(self._tokens, event["total_cost_usd"].number)
@@ -118,11 +133,42 @@ class Claude(StreamDriver):
         if subtype.startswith("error_max"):
             return Failed("other", message)
         kind = self._kind(self._error, result["api_error_status"].number, message)
-        limit = self._usage_limit if kind == "limit" else None
-        return Failed(kind, message, moment(limit["resetsAt"].number) if limit else None)
+        resets = self._usage_limit["resetsAt"].number if self._usage_limit and kind == "limit" else 0
+        # It comes in seconds or in milliseconds.
+        return Failed(kind, message, (resets / 1000 if resets > 1e11 else resets) or None)
 
     def _kind(self, error: str, status: float, message: str) -> Kind:
         # A subscription that has run out of extra usage too is still only waiting for its reset.
         if self._usage_limit and (error in ("rate_limit", "billing_error") or not (error or status)):
             return "limit"
         return _KINDS.get(error) or classify(status, message)
+
+    def _refuse(self, call: str, reason: str, words: str = "") -> Iterator[Refused]:
+        """Report a refused call once. It shows in up to three events, and the first says most about it."""
+        if call in self._calls and call not in self._reported:
+            self._reported.add(call)
+            tool, subject = self._calls[call]
+            # No allow rule beats a hook, a deny rule or the client's own protected paths.
+            is_final = reason in ("hook", "rule", "safetyCheck") or words.endswith("has been denied.")
+            yield Refused(
+                tool, subject, "" if is_final else flags(self._rules_to_allow(tool, subject, words))
+            )
+
+    def _rules_to_allow(self, tool: str, subject: str, words: str) -> list[Rule]:
+        if tool == "Bash":
+            # No pattern covers a line that the client cannot analyse, or a path outside the project.
+            is_beyond_patterns = "can't be checked" in words or "working directories" in words
+            rules = [] if is_beyond_patterns else lacking(subject, self.request, _FREE)
+            return rules or ([] if Rule(tool) in added_rules(self.request) else [Rule(tool)])
+        if tool in ("Read", "Edit", "Write", "NotebookEdit") and subject.startswith("/"):
+            return [Rule("Read" if tool == "Read" else "Edit", f"/{subject}")]
+        if tool == "WebFetch" and (host := _host(subject)):
+            return [Rule(tool, f"domain:{host}")]
+        return [Rule(tool)] if tool else []
+
+
+def _host(url: str) -> str | None:
+    try:
+        return urlsplit(url).hostname
+    except ValueError:
+        return None

@@ -24,9 +24,7 @@ class Codex(StreamDriver):
         else:
             argv += ["--sandbox", "workspace-write", "-c", "approval_policy=never"]
             argv += [word for rule in added_rules(request) for word in _options(rule)]
-        if request.model:
-            argv += ["--model", request.model]
-        return Invocation([*argv, *request.arguments, "-"])
+        return Invocation([*argv, *request.model_option, *request.arguments, "-"])
 
     def _read(self, event: Data) -> Iterator[Event]:
         match event["type"].text:
@@ -96,7 +94,7 @@ def _calls(item: Data) -> Iterator[Called]:
 
 
 def _command(item: Data) -> str:
-    """Without the `/bin/bash -lc` around it."""
+    """Return the command line, without the `/bin/bash -lc` around it."""
     try:
         words = shlex.split(item["command"].text)
     except ValueError:
@@ -105,7 +103,7 @@ def _command(item: Data) -> str:
 
 
 def _failure(message: str) -> Failed:
-    """Codex gives the status only in its text."""
+    """Sort a failure by its text, which is the only place where Codex gives the status."""
     if message.startswith("Quota exceeded"):
         return Failed("account", message)
     status = re.search(r"\bstatus:? (\d{3})\b", message)

@@ -51,7 +51,7 @@ class Command(Driver):
 
 
 def _without_echo(output: str, prompt: str) -> str:
-    """The prompt names the markers, so an echo of it would read as a claim. Its spacing may have changed."""
+    """Cut echoes of the prompt, however spaced. It names the markers, so one would read as a claim."""
     wanted = "".join(prompt.split())
     if not wanted or wanted not in (packed := "".join(output.split())):
         return output

@@ -28,6 +28,10 @@ class Request:
     skip_permissions: bool = False
     cost_left: float | None = None
 
+    @property
+    def model_option(self) -> list[str]:
+        return ["--model", self.model] if self.model else []
+
 
 @dataclass(frozen=True)
 class Invocation:
@@ -77,7 +81,7 @@ class Notice:
 
 @dataclass(frozen=True)
 class Failed:
-    """From a structured error or an exit code, and never from the agent's words or a tool's output.
+    """A failure, known from a structured error or an exit code, never from an agent's or a tool's words.
 
     `limit` is waited out: rate and usage limits, and a service that is overloaded or out of reach.
     On `account`, a login or billing error, the runner ends the program at once.
@@ -97,7 +101,7 @@ Event = Said | Called | Refused | Spent | Notice | Failed | Ended
 
 
 class Driver(ABC):
-    """For one process. It never raises on what the program prints, and passes over what it does not know."""
+    """Runs and reads one process. It never raises on what that prints, and skips what it does not know."""
 
     reports_cost = False
     reports_tokens = True
@@ -109,16 +113,16 @@ class Driver(ABC):
 
     @abstractmethod
     def invocation(self) -> Invocation:
-        """Raises UsageError for a request that this program cannot honour."""
+        """Return the command to start. Raises UsageError for a request that this program cannot honour."""
 
     @abstractmethod
     def read(self, line: str) -> Iterable[Event]:
-        """One line of standard output, without its line break."""
+        """Return the events in one line of standard output, which comes without its line break."""
 
     @abstractmethod
     def close(self, code: int | None, errors: str) -> Iterable[Event]:
-        """`code` is None if the runner ended it. `errors` is the end of its standard error."""
+        """Return the last events. `code` is None if the runner ended it, and `errors` ends its stderr."""
 
     @abstractmethod
     def messages(self) -> list[str]:
-        """After `close`: the main agent's own texts, in order, which markers are read from."""
+        """Return, after `close`, the main agent's own texts in order. Markers are read from them."""

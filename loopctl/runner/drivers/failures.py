@@ -26,7 +26,7 @@ _PASSING = re.compile(
 
 
 def classify(status: float, message: str) -> Kind:
-    """`message` is from an error event. It decides only where the HTTP status, if any, does not."""
+    """Sort a failure by its HTTP status, or by its error event's message where that does not decide."""
     # OpenAI answers 429 to an empty account, and Google 400 to a wrong key.
     if status in (401, 402, 403) or _BILLING.search(message):
         return "account"
@@ -35,11 +35,6 @@ def classify(status: float, message: str) -> Kind:
     if _LOGIN.search(message):
         return "account"
     return "limit" if not status and _PASSING.search(message) else "other"
-
-
-def moment(number: float) -> float | None:
-    """Seconds since the epoch, from seconds or milliseconds."""
-    return (number / 1000 if number > 1e11 else number) or None
 
 
 def exited(program: str, code: int, errors: str) -> Failed:

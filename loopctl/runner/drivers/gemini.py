@@ -1,16 +1,36 @@
-"""Gemini CLI, through `gemini --output-format stream-json`."""
+"""Gemini CLI, through `gemini --output-format stream-json`. What it may do goes in a policy file."""
 
+import json
+import os
+import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
+from loopctl.errors import UsageError
+from loopctl.runner.drivers.allowing import Rule, flags, lacking, native_name, rules_of, unsupported
 from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Notice, Refused, Request
 from loopctl.runner.drivers.failures import classify, with_errors
-from loopctl.runner.drivers.gemini_policy import policy_options, remedy
 from loopctl.runner.drivers.stream import StreamDriver, subject_of
 from loopctl.workspace.json_values import Data
+from loopctl.workspace.jsonc import read_leniently
 
 _STATUSES = {status % 256: status for status in (400, 401, 402, 403, 404, 408, 429, 500, 502, 503, 504)}
 """After an API error, the exit code is what is left of the HTTP status."""
 _NO_LOGIN = 41
+_SHELL = "run_shell_command"
+_TOOLS = {
+    "Bash": _SHELL,
+    "Edit": "replace",
+    "Glob": "glob",
+    "Grep": "grep_search",
+    "Read": "read_file",
+    "Skill": "activate_skill",
+    "WebFetch": "web_fetch",
+    "WebSearch": "google_web_search",
+    "Write": "write_file",
+}
+_MODE_TOOLS = ("enter_plan_mode", "exit_plan_mode")
+"""Headless, Gemini CLI approves both by itself, and leaves plan mode for YOLO, which allows every call."""
 
 
 class Gemini(StreamDriver):
@@ -25,11 +45,10 @@ class Gemini(StreamDriver):
     def invocation(self) -> Invocation:
         request = self.request
         # --policy takes any number of values, so another option has to follow it.
-        argv = ["gemini", *([] if request.skip_permissions else policy_options(request))]
+        argv = ["gemini", *([] if request.skip_permissions else _policy_options(request))]
         argv += ["--output-format", "stream-json"]
         argv += ["--approval-mode", "yolo" if request.skip_permissions else "auto_edit"]
-        if request.model:
-            argv += ["--model", request.model]
+        argv += request.model_option
         return Invocation([*argv, *request.arguments], {"GEMINI_CLI_TRUST_WORKSPACE": "true"})
 
     def close(self, code: int | None, errors: str) -> Iterable[Event]:
@@ -57,11 +76,9 @@ class Gemini(StreamDriver):
                 call = self._calls.pop(event["tool_id"].text, None)
                 error = event["error"]["type"].text
                 # An MCP tool without a rule is left out, as if it did not exist.
-                if call and (
-                    error == "policy_violation"
-                    or (error == "tool_not_registered" and call.tool.startswith("mcp_"))
-                ):
-                    yield Refused(call.tool, call.subject, remedy(call, self.request))
+                is_left_out = call and error == "tool_not_registered" and call.tool.startswith("mcp_")
+                if call and (error == "policy_violation" or is_left_out):
+                    yield Refused(call.tool, call.subject, _remedy(call, self.request))
             case "error" if event["message"].text:
                 self._error = event["message"].text
                 yield Notice(self._error)
@@ -83,3 +100,55 @@ class Gemini(StreamDriver):
     def _flush(self) -> Iterator[Event]:
         text, self._deltas = "".join(self._deltas), []
         return self._say(text)
+
+
+def _policy_options(request: Request) -> list[str]:
+    path = request.scratch / "gemini-policy.toml"
+    if "," in str(path):
+        raise UsageError(f"Gemini CLI cannot read {path}. Set LOOPCTL_HOME to a path without a comma.")
+    # The lowest priority among the user's own rules, so that their denials stand.
+    rules = [_matcher(rule) | {"decision": "allow", "priority": 0} for rule in rules_of(request)]
+    rules.append({"toolName": _MODE_TOOLS, "decision": "deny", "priority": 999})
+    path.write_text("\n".join(map(_table, rules)), encoding="utf-8", errors="replace")
+    return [word for each in (*_own_policies(request.folder), str(path)) for word in ("--policy", each)]
+
+
+def _remedy(call: Called, request: Request) -> str:
+    if call.tool == _SHELL:
+        return flags(lacking(call.subject, request))
+    names = {theirs: ours for ours, theirs in _TOOLS.items()}
+    server, _, tool = call.tool.removeprefix("mcp_").partition("_")
+    rule = Rule(f"mcp__{server}__{tool}" if call.tool.startswith("mcp_") else names.get(call.tool, call.tool))
+    return "" if rule in rules_of(request) else flags([rule])
+
+
+def _own_policies(folder: Path) -> list[str]:
+    """Find the user's policies. --policy replaces them, so they must be named again."""
+    home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
+    settings = [Data(read_leniently(each / "settings.json")) for each in (home, folder / ".gemini")]
+    paths = [os.path.expanduser(path.text) for each in settings for path in each["policyPaths"].items]
+    return list(filter(None, paths)) or ([str(home / "policies")] if os.path.isdir(home / "policies") else [])
+
+
+def _table(fields: dict[str, object]) -> str:
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items()]
+    return "".join(["[[rule]]\n", *lines])
+
+
+def _matcher(rule: Rule) -> dict[str, object]:
+    if rule.tool in _MODE_TOOLS:
+        raise unsupported(rule, "Gemini CLI", "Leaving plan mode would allow every tool, so leave it out.")
+    if rule.tool == "Bash" and rule.detail:
+        # The commands in a substitution still need rules of their own.
+        shell = {"toolName": _SHELL, "allowRedirection": True, "allowCommandSubstitution": True}
+        if rule.prefix is not None and "*" not in rule.prefix:
+            return {**shell, "commandPrefix": rule.prefix}
+        return {**shell, "commandRegex": "|".join(map(_pattern, rule.globs))}
+    name = native_name(rule, "Gemini CLI", _TOOLS)
+    return {"mcpName": rule.mcp[0], "toolName": rule.mcp[1]} if rule.mcp else {"toolName": name}
+
+
+def _pattern(glob: str) -> str:
+    """Turn a glob into a regular expression for the command as a JSON string, up to the closing quote."""
+    pieces = json.dumps(glob, ensure_ascii=False)[1:].split("*")
+    return ".*".join(re.sub(r"[\\.+?()|\[\]{}^$]", r"\\\g<0>", piece) for piece in pieces)
