@@ -48,11 +48,11 @@ def resume_loop(store: Store, flags: dict[str, Any], owner: Owner | None) -> Loo
 
 
 def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:
-    from loopctl.runner.agents import keep_keys_for, refuse_blind_caps
+    from loopctl.runner.agents import refuse_unenforceable_caps, withhold_keys_for
 
-    keep_keys_for(run.agent)
+    withhold_keys_for(run.agent)
     settings = validate(flags)
-    refuse_blind_caps(run.agent, settings.max_cost, settings.max_tokens)
+    refuse_unenforceable_caps(run.agent, settings.max_cost, settings.max_tokens)
     if (loop := store.load()) and loop.status.state == "complete" and loop.undelivered:
         return loop
     loop = lifecycle.resume(store, lifecycle.runner(), raised_limits(flags))

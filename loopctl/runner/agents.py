@@ -36,18 +36,18 @@ def choose_agent(settings: Settings, *, skip_permissions: bool) -> Agent:
         allowed_tools=settings.allow_tool,
         skip_permissions=skip_permissions,
     )
-    keep_keys_for(agent)
-    refuse_blind_caps(agent, settings.max_cost, settings.max_tokens)
+    withhold_keys_for(agent)
+    refuse_unenforceable_caps(agent, settings.max_cost, settings.max_tokens)
     return agent
 
 
-def keep_keys_for(agent: Agent) -> None:
-    """The built-in agent is handed them. Tests, checks and hooks, which run its code, are not."""
+def withhold_keys_for(agent: Agent) -> None:
+    """For the built-in agent, take the API keys out of the environment of tests, checks and hooks."""
     if agent.name == BUILTIN:
         withhold_keys()
 
 
-def refuse_blind_caps(agent: Agent, cost: float, tokens: float) -> None:
+def refuse_unenforceable_caps(agent: Agent, cost: float, tokens: float) -> None:
     driver, who = DRIVERS[agent.name], "an --agent-command" if agent.command else agent.name
     if tokens and not driver.reports_tokens:
         raise UsageError(f"--max-tokens cannot be enforced, since {who} reports no tokens. Use --max-time.")
@@ -57,7 +57,7 @@ def refuse_blind_caps(agent: Agent, cost: float, tokens: float) -> None:
 
 
 def refuse_unless_installed(agent: Agent, folder: Path, scratch: Path) -> None:
-    """Before the baseline is measured, which may take minutes."""
+    """Raise if the agent cannot start. This comes before the baseline, which may take minutes."""
     invocation = _driver(agent, "", folder, scratch, [], None).invocation()
     if agent.name == BUILTIN:
         checked = processes.run([*invocation.argv, "--check"], folder, 60, env=invocation.secrets)
@@ -69,16 +69,12 @@ def refuse_unless_installed(agent: Agent, folder: Path, scratch: Path) -> None:
 
 def driver_for(loop: Loop, agent: Agent, prompt: str, scratch: Path) -> Driver:
     criteria, limit = loop.terms.criteria, loop.terms.limits.max_cost
+    checkers = [CHECKERS[name] for name in loop.terms.scope.required if name in CHECKERS]
     checks = [
         *filter(None, [criteria.test_command]),
         *(_PYTEST if "pytest" in (criteria.test_command or "") else ()),
         *criteria.checks,
-        *(
-            command
-            for name in loop.terms.scope.required
-            if name in CHECKERS
-            for command in CHECKERS[name].agent_may_run
-        ),
+        *(command for checker in checkers for command in checker.agent_may_run),
         *(_BEADS if criteria.plan == BEADS else ()),
     ]
     left = max(0.01, limit - loop.status.spent.likely_cost) if limit else None
@@ -88,19 +84,14 @@ def driver_for(loop: Loop, agent: Agent, prompt: str, scratch: Path) -> Driver:
 def _driver(
     agent: Agent, prompt: str, folder: Path, scratch: Path, checks: list[str], cost_left: float | None
 ) -> Driver:
-    return DRIVERS[agent.name](
-        Request(
-            prompt=prompt,
-            folder=folder,
-            session=str(uuid.uuid4()),
-            scratch=scratch,
-            plugin=plugin_source(),
-            command=agent.command,
-            model=agent.model,
-            arguments=agent.arguments,
-            checks=checks,
-            allowed_tools=agent.allowed_tools,
-            skip_permissions=agent.skip_permissions,
-            cost_left=cost_left,
-        )
+    request = Request(
+        prompt=prompt,
+        folder=folder,
+        session=str(uuid.uuid4()),
+        scratch=scratch,
+        plugin=plugin_source(),
+        checks=checks,
+        cost_left=cost_left,
+        **agent.model_dump(exclude={"name"}),
     )
+    return DRIVERS[agent.name](request)

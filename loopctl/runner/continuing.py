@@ -9,7 +9,7 @@ from loopctl.loop import lifecycle, transitions
 from loopctl.loop.recording import record
 from loopctl.messages.status import title
 from loopctl.model.loop import Loop
-from loopctl.runner.agents import keep_keys_for
+from loopctl.runner.agents import withhold_keys_for
 from loopctl.workspace.store import Store
 
 # Any other ending is a verdict on the work, or the user's own word.
@@ -32,7 +32,7 @@ def take_up(store: Store, job: str, limits: Mapping[str, float], subject: str | 
             f"{title(loop)} was started with another task or other criteria. "
             "Leave out --continue to start a new loop, or leave those out to go on with it."
         )
-    keep_keys_for(loop.host.run.agent)
+    withhold_keys_for(loop.host.run.agent)
     higher = {
         name: new for name, new in limits.items() if 0 < getattr(loop.terms.limits, name) < (new or math.inf)
     }

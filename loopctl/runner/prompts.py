@@ -33,9 +33,8 @@ sentences for the next agent: what you did, and what you tried that did not work
 
 
 def usual_prompt(folder: Path, *, drafts: bool) -> str:
-    return next(
-        (name for name in (PLAN_PROMPTS if drafts else BUILD_PROMPTS) if (folder / name).is_file()), ""
-    )
+    names = PLAN_PROMPTS if drafts else BUILD_PROMPTS
+    return next((name for name in names if (folder / name).is_file()), "")
 
 
 def read_prompt(folder: Path, name: str) -> str:

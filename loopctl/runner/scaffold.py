@@ -31,7 +31,7 @@ version = {version}
 
 
 def scaffold(root: Path, folder: Path) -> tuple[list[str], list[str]]:
-    """The names that were written, and those that were there already."""
+    """Write the starter files. Return the names that were written, and those that were there already."""
     scope = Scope(root=str(root), folder=folder.relative_to(root).as_posix(), shell_python=shell_python())
     python = project_python(scope)
     tests = detect_test_command(root, folder, python)
@@ -39,35 +39,27 @@ def scaffold(root: Path, folder: Path) -> tuple[list[str], list[str]]:
     # while the command in AGENTS.md is run with whichever environment the project has by then.
     is_settled = tests is not None and python not in tests
     tests = tests and tests.replace(python, Path(python).name)
-    setting = (
-        "# " * (not is_settled) + f"test-command = {json.dumps(tests or 'make test', ensure_ascii=False)}"
-    )
+    setting = f"test-command = {json.dumps(tests or 'make test', ensure_ascii=False)}"
+    settings_text = _SETTINGS.format(version=FORMAT_VERSION, tests=setting if is_settled else f"# {setting}")
+    ralph_agents = ".ralph/AGENT.md" if (folder / ".ralph/AGENT.md").exists() else ""
     settings = project_file(root, folder)
     wanted = {
         PLAN_PROMPTS[0]: (usual_prompt(folder, drafts=True), (STARTERS / PLAN_PROMPTS[0]).read_text()),
         BUILD_PROMPTS[0]: (usual_prompt(folder, drafts=False), (STARTERS / BUILD_PROMPTS[0]).read_text()),
-        "AGENTS.md": (
-            ".ralph/AGENT.md" if (folder / ".ralph/AGENT.md").exists() else "",
-            _AGENTS.format(tests=tests or "[test command]"),
-        ),
-        ".loopctl.toml": (
-            settings.name if settings else "",
-            _SETTINGS.format(version=FORMAT_VERSION, tests=setting),
-        ),
+        "AGENTS.md": (ralph_agents, _AGENTS.format(tests=tests or "[test command]")),
+        ".loopctl.toml": (settings.name if settings else "", settings_text),
+        "specs/": ("", ""),
     }
     written: list[str] = []
     kept: list[str] = []
     for name, (rival, text) in wanted.items():
         try:
-            if not rival:
+            if name.endswith("/"):
+                (folder / name).mkdir()
+            elif not rival:
                 with (folder / name).open("x", encoding="utf-8") as file:
                     file.write(text)
             (kept if rival else written).append(rival or name)
         except FileExistsError:
             kept.append(name)
-    try:
-        (folder / "specs").mkdir()
-        written.append("specs/")
-    except FileExistsError:
-        kept.append("specs/")
     return written, kept

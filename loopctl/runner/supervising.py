@@ -9,14 +9,13 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import IO
 
 import psutil
 
 from loopctl.errors import LoopctlError
 from loopctl.model.durations import format_duration
-from loopctl.runner import process_cleanup
 from loopctl.runner.drivers.driver import Called, Driver, Ended, Event, Failed, Said
+from loopctl.runner.process_cleanup import end_all
 from loopctl.workspace.head import AGENT_ACTION
 from loopctl.workspace.processes import undisturbed
 
@@ -48,10 +47,15 @@ class Attempt:
     cut_short: str = ""
     """Why it was ended before its result."""
 
+    @property
+    def is_locked_out(self) -> bool:
+        return bool(self.failure and self.failure.kind == "account")
+
 
 def supervise(driver: Driver, mark: str, bounds: Bounds, hear: Callable[[Event], None]) -> Attempt:
-    """However this returns, no process of the agent's is left."""
+    """Run the agent to its end. However this returns, no process of the agent's is left."""
     request, invocation = driver.request, driver.invocation()
+    env = {**os.environ, "PWD": str(request.folder), "GIT_REFLOG_ACTION": AGENT_ACTION}
     # A file, so that a program that never reads its input blocks nothing.
     with tempfile.TemporaryFile(dir=request.scratch) as prompt:
         prompt.write(request.prompt.encode(errors="replace"))
@@ -60,13 +64,7 @@ def supervise(driver: Driver, mark: str, bounds: Bounds, hear: Callable[[Event],
             process = subprocess.Popen(
                 invocation.argv,
                 cwd=request.folder,
-                env={
-                    **os.environ,
-                    "PWD": str(request.folder),
-                    "GIT_REFLOG_ACTION": AGENT_ACTION,
-                    **invocation.env,
-                    **invocation.secrets,
-                },
+                env={**env, **invocation.env, **invocation.secrets},
                 stdin=prompt,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -76,19 +74,16 @@ def supervise(driver: Driver, mark: str, bounds: Bounds, hear: Callable[[Event],
             raise LoopctlError(
                 f"{invocation.argv[0]} could not be started ({error.strerror}). Check PATH and the folder."
             ) from error
-    with process, selectors.DefaultSelector() as selector:
-        return _Supervisor(process, selector, driver, hear).run(mark, bounds)
+    with process:
+        return _Supervisor(process, driver, hear).run(mark, bounds)
 
 
 class _Supervisor:
     def __init__(
-        self,
-        process: subprocess.Popen[bytes],
-        selector: selectors.BaseSelector,
-        driver: Driver,
-        hear: Callable[[Event], None],
+        self, process: subprocess.Popen[bytes], driver: Driver, hear: Callable[[Event], None]
     ) -> None:
-        self._process, self._selector, self._driver, self._hear = process, selector, driver, hear
+        self._process, self._driver, self._hear = process, driver, hear
+        self._selector = selectors.DefaultSelector()
         self._attempt = Attempt(used_tools=not driver.reports_activity, is_reported=driver.reports_activity)
         self._line, self._errors = bytearray(), bytearray()
         self._began = self._active = self._counted = time.monotonic()
@@ -97,13 +92,12 @@ class _Supervisor:
 
     def run(self, mark: str, bounds: Bounds) -> Attempt:
         try:
-            streams: tuple[IO[bytes] | None, ...] = (self._process.stdout, self._process.stderr)
-            for stream in filter(None, streams):
+            for stream in filter(None, [self._process.stdout, self._process.stderr]):
                 self._selector.register(stream, selectors.EVENT_READ)
             while self._process.poll() is None and not self._is_over(bounds):
                 self._listen(_POLL_SECONDS)
         finally:
-            with undisturbed():
+            with self._selector, undisturbed():
                 self._stop(mark)
         self._attempt.messages = self._driver.messages()
         return self._attempt
@@ -112,7 +106,7 @@ class _Supervisor:
         now, attempt = time.monotonic(), self._attempt
         if now - self._counted > _CENSUS_SECONDS:
             self._count_family()
-        if attempt.failure and attempt.failure.kind == "account":
+        if attempt.is_locked_out:
             return True
         if self._ended is not None:
             return now - self._ended > _LINGER_SECONDS
@@ -129,15 +123,12 @@ class _Supervisor:
         return bool(attempt.cut_short)
 
     def _count_family(self) -> None:
-        """For those that clear their environment, and with it the mark."""
+        """Note the agent's descendants, since some clear their environment, and with it the mark."""
         self._counted = time.monotonic()
         with contextlib.suppress(psutil.Error):
             agent = psutil.Process(self._process.pid)
-            self._family = {
-                agent,
-                *agent.children(recursive=True),
-                *(p for p in self._family if p.is_running()),
-            }
+            earlier = {process for process in self._family if process.is_running()}
+            self._family = {agent, *agent.children(recursive=True), *earlier}
 
     def _stop(self, mark: str) -> None:
         code = self._process.poll()
@@ -150,9 +141,7 @@ class _Supervisor:
                 while self._process.poll() is None and time.monotonic() < deadline:
                     self._listen(_POLL_SECONDS)
         finally:
-            process_cleanup.end_all(
-                mark, self._family, interrupted=self._process.pid if code is None else None
-            )
+            end_all(mark, self._family, interrupted=self._process.pid if code is None else None)
             self._signal_group(signal.SIGKILL)
             self._process.wait()
         deadline = time.monotonic() + _INTERRUPT_SECONDS
@@ -192,11 +181,7 @@ class _Supervisor:
                 self._ended = time.monotonic() if isinstance(event, Ended) else None
             self._attempt.used_tools |= isinstance(event, Called)
             # What a program says of being ended is no failure of its own.
-            if isinstance(event, Failed) and not (event.kind == "other" and self._is_being_ended()):
+            is_being_ended = self._attempt.cut_short or self._attempt.is_locked_out
+            if isinstance(event, Failed) and not (event.kind == "other" and is_being_ended):
                 self._attempt.failure = event
             self._hear(event)
-
-    def _is_being_ended(self) -> bool:
-        return bool(
-            self._attempt.cut_short or (self._attempt.failure and self._attempt.failure.kind == "account")
-        )

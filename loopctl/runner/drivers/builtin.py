@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Iterator
 
-from loopctl.runner.drivers.allowing import added_rules, unsupported
+from loopctl.runner.drivers.allow_rules import added_rules, unsupported
 from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Notice, Refused
 from loopctl.runner.drivers.stream import StreamDriver
 from loopctl.workspace.json_values import Data

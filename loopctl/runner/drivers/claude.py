@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from loopctl.runner.drivers.allowing import Rule, added_rules, flags, lacking, rules_of
+from loopctl.runner.drivers.allow_rules import Rule, added_rules, as_flags, missing_rules, rules_of
 from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Notice, Refused, Request
 from loopctl.runner.drivers.failures import Kind, classify
 from loopctl.runner.drivers.stream import StreamDriver, subject_of
@@ -151,14 +151,14 @@ class Claude(StreamDriver):
             # No allow rule beats a hook, a deny rule or the client's own protected paths.
             is_final = reason in ("hook", "rule", "safetyCheck") or words.endswith("has been denied.")
             yield Refused(
-                tool, subject, "" if is_final else flags(self._rules_to_allow(tool, subject, words))
+                tool, subject, "" if is_final else as_flags(self._rules_to_allow(tool, subject, words))
             )
 
     def _rules_to_allow(self, tool: str, subject: str, words: str) -> list[Rule]:
         if tool == "Bash":
             # No pattern covers a line that the client cannot analyse, or a path outside the project.
             is_beyond_patterns = "can't be checked" in words or "working directories" in words
-            rules = [] if is_beyond_patterns else lacking(subject, self.request, _FREE)
+            rules = [] if is_beyond_patterns else missing_rules(subject, self.request, _FREE)
             return rules or ([] if Rule(tool) in added_rules(self.request) else [Rule(tool)])
         if tool in ("Read", "Edit", "Write", "NotebookEdit") and subject.startswith("/"):
             return [Rule("Read" if tool == "Read" else "Edit", f"/{subject}")]

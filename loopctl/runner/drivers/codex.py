@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from loopctl.runner.drivers.allowing import Rule, added_rules, flags, unsupported
+from loopctl.runner.drivers.allow_rules import Rule, added_rules, as_flags, unsupported
 from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Notice, Refused
 from loopctl.runner.drivers.failures import classify
 from loopctl.runner.drivers.stream import StreamDriver, subject_of
@@ -55,7 +55,7 @@ class Codex(StreamDriver):
                 yield Called("web_search", item["query"].text)
             case "mcp_tool_call" if "requires approval" in item["error"]["message"].text:
                 for call in _calls(item):
-                    yield Refused(call.tool, call.subject, flags([Rule(call.tool)]))
+                    yield Refused(call.tool, call.subject, as_flags([Rule(call.tool)]))
             case "command_execution":
                 status, output = item["status"].text, item["aggregated_output"].text
                 # At best, the sandbox leaves the command's own complaint. Often there is no event at all.

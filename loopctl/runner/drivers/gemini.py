@@ -7,7 +7,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from loopctl.errors import UsageError
-from loopctl.runner.drivers.allowing import Rule, flags, lacking, native_name, rules_of, unsupported
+from loopctl.runner.drivers.allow_rules import (
+    Rule,
+    as_flags,
+    missing_rules,
+    native_name,
+    rules_of,
+    unsupported,
+)
 from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Notice, Refused, Request
 from loopctl.runner.drivers.failures import classify, with_errors
 from loopctl.runner.drivers.stream import StreamDriver, subject_of
@@ -115,11 +122,11 @@ def _policy_options(request: Request) -> list[str]:
 
 def _remedy(call: Called, request: Request) -> str:
     if call.tool == _SHELL:
-        return flags(lacking(call.subject, request))
+        return as_flags(missing_rules(call.subject, request))
     names = {theirs: ours for ours, theirs in _TOOLS.items()}
     server, _, tool = call.tool.removeprefix("mcp_").partition("_")
     rule = Rule(f"mcp__{server}__{tool}" if call.tool.startswith("mcp_") else names.get(call.tool, call.tool))
-    return "" if rule in rules_of(request) else flags([rule])
+    return "" if rule in rules_of(request) else as_flags([rule])
 
 
 def _own_policies(folder: Path) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from loopctl.runner.drivers.allowing import Rule, flags, lacking, native_name, rules_of
+from loopctl.runner.drivers.allow_rules import Rule, as_flags, missing_rules, native_name, rules_of
 from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Refused, Request
 from loopctl.runner.drivers.failures import classify
 from loopctl.runner.drivers.stream import StreamDriver, subject_of
@@ -115,10 +115,10 @@ def _permissions(request: Request) -> Permissions:
 def _remedy(call: Called, error: str, request: Request) -> str:
     rules = [Rule("external_directory")] if '"external_directory"' in error else []
     if call.tool == "bash":
-        rules += lacking(call.subject, request, free=["cd"])
+        rules += missing_rules(call.subject, request, free=["cd"])
     elif call.tool and call.tool not in (*_NEEDED, "write", "apply_patch"):
         rules.append(Rule({theirs: ours for ours, theirs in _TOOLS.items()}.get(call.tool, call.tool)))
-    return flags(rule for rule in rules if rule not in rules_of(request))
+    return as_flags(rule for rule in rules if rule not in rules_of(request))
 
 
 def _shell_rules(own: Permissions, commands: list[str]) -> dict[str, str]:

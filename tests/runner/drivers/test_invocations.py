@@ -7,7 +7,7 @@ import tomllib
 import pytest
 
 from loopctl.errors import UsageError
-from loopctl.runner.drivers.allowing import flags, lacking, rules_of
+from loopctl.runner.drivers.allow_rules import as_flags, missing_rules, rules_of
 from tests.runner.drivers.playing import driver
 from tests.support.files import write
 
@@ -76,10 +76,10 @@ def test_one_value_may_list_rules():
     ],
 )
 def test_a_remedy_names_only_what_is_lacking(line, heads):
-    found = lacking(line, driver("claude").request)
+    found = missing_rules(line, driver("claude").request)
     assert list(dict.fromkeys(rule.prefix for rule in found)) == heads
-    assert flags(found).count("--allow-tool") == len(heads)
-    assert lacking(line, driver("claude", allowed_tools=list(map(str, found))).request) == []
+    assert as_flags(found).count("--allow-tool") == len(heads)
+    assert missing_rules(line, driver("claude", allowed_tools=list(map(str, found))).request) == []
 
 
 @pytest.mark.parametrize(

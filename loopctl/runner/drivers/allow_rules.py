@@ -72,14 +72,14 @@ def native_name(rule: Rule, agent: str, tools: Mapping[str, str]) -> str:
 
 
 def unsupported(rule: Rule, agent: str, advice: str) -> UsageError:
-    return UsageError(f"{flags([rule])} cannot be honoured by {agent}. {advice}")
+    return UsageError(f"{as_flags([rule])} cannot be honoured by {agent}. {advice}")
 
 
-def flags(rules: Iterable[Rule]) -> str:
+def as_flags(rules: Iterable[Rule]) -> str:
     return " ".join(f"--allow-tool {shlex.quote(str(rule))}" for rule in dict.fromkeys(rules))
 
 
-def lacking(line: str, request: Request, free: Iterable[str] = ()) -> list[Rule]:
+def missing_rules(line: str, request: Request, free: Iterable[str] = ()) -> list[Rule]:
     """Return a rule for each command of the line that has none. `free` are programs that need none."""
     globs = [glob for rule in rules_of(request) if rule.tool == "Bash" for glob in rule.globs]
     return [
