@@ -156,7 +156,7 @@ def _discard(policy: Policy, tree: str, verb: str, options: Options) -> Iterator
         return
     flags = {"clean": "-x -X", "stash": "-a --all"}.get(verb, "")
     if options.has(flags):
-        for name in filter(policy.protection.is_unsaved, policy.protection.named_files()):
+        for name in filter(policy.is_unsaved, policy.protected_by_name()):
             if _sweeps(tree, verb, options, f"{policy.root}/{name}"):
                 yield deny(
                     f"That deletes {name}, which is protected and in no checkpoint. Leave out {flags[:2]}."

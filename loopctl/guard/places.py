@@ -73,7 +73,7 @@ def check_write(policy: Policy, path: str, *, follow: bool = True) -> Decision:
         return deny(SKIPS_HOOKS)
     if (_HISTORY.fullmatch(name) or _REF.fullmatch(name)) and not name.endswith(".lock"):
         return deny(f"{_shown(name)} holds git's history, which no checkpoint saves. Change it with git.")
-    return _protected(name) if policy.protection.covers(name) else ALLOW
+    return _protected(name) if policy.protects(name) else ALLOW
 
 
 def check_delete(policy: Policy, path: str, *, recursive: bool, label: str = "delete") -> Decision:
@@ -102,11 +102,11 @@ def _delete_in_project(policy: Policy, path: str, name: str, label: str, *, is_f
         return deny(f"{_shown(name)} holds git's history, which no checkpoint saves. Leave it in place.")
     if is_git_hook(policy, path):
         return deny(SKIPS_HOOKS)
-    if is_folder and (inner := policy.protection.first_below(name)):
+    if is_folder and (inner := next(policy.protected_below(name), None)):
         return _protected(inner)
-    if exists and not is_folder and policy.protection.covers(name):
+    if exists and not is_folder and policy.protects(name):
         return _protected(name)
-    return after_checkpoint(label) if exists and not policy.protection.is_unsaved(name) else ALLOW
+    return after_checkpoint(label) if exists and not policy.is_unsaved(name) else ALLOW
 
 
 def _protected(name: str) -> Decision:

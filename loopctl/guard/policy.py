@@ -1,17 +1,23 @@
 """Where the agent may write, and what the user has forbidden."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from loopctl.guard.protection import Protection
+from pathspec import GitIgnoreSpec
+
 from loopctl.model.scope import IgnoreRules
+from loopctl.shortcuts.protected import naming_globs
+from loopctl.workspace.ignores import Ignores, compile_patterns
 
 Zone = Literal["state", "project", "temporary", "added", "outside"]
 SYSTEM_TEMPORARY = (Path("/tmp"), Path("/var/tmp"), Path("/dev/shm"))
+_MOST_FOLDERS = 5000
+_UNMEASURED = frozenset({".git", "node_modules"})
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -39,10 +45,6 @@ class Policy:
     """Files and working directories must be in the project: no folder is temporary or added."""
 
     @cached_property
-    def protection(self) -> Protection:
-        return Protection(self.root, self.protect, self.ignore, self.to_repair)
-
-    @cached_property
     def real_home(self) -> str:
         return os.path.realpath(self.home)
 
@@ -59,7 +61,7 @@ class Policy:
         return [] if self.strict else [os.path.realpath(folder) for folder in self.added()]
 
     def zone(self, path: str) -> Zone:
-        """For a real path."""
+        """Tell where a real path lies. The methods below take paths that are relative to the root."""
         if is_within(path, self.real_state):
             return "state"
         if is_within(path, str(self.root)):
@@ -70,3 +72,50 @@ class Policy:
             if is_within(path, folder) and not (is_personal and is_within(self.real_home, folder)):
                 return "temporary"
         return "added" if any(is_within(path, folder) for folder in self._real_added) else "outside"
+
+    @cached_property
+    def _spec(self) -> GitIgnoreSpec:
+        return compile_patterns(self.protect)
+
+    @cached_property
+    def _ignores(self) -> Ignores:
+        return Ignores(self.ignore)
+
+    def is_unsaved(self, path: str) -> bool:
+        """Tell whether checkpoints hold nothing at this path or below it."""
+        if not _UNMEASURED.isdisjoint(path.split("/")):
+            return True
+        if any(tracked.startswith(path + "/") for tracked in self._ignores.tracked):
+            return False
+        may_be_folder = not (self.root / path).is_file()
+        return self._ignores.covers(path) or (may_be_folder and self._ignores.covers(path + "/"))
+
+    def protects(self, path: str) -> bool:
+        """Tell whether --protect covers the path, just as when its change is found as a shortcut."""
+        if not self.protect or path in self.to_repair or not self._spec.match_file(path):
+            return False
+        # Tools write ignored files into protected folders, so those count only if a pattern names them.
+        return not self.is_unsaved(path) or any(_names(glob, path) for glob in naming_globs(self.protect))
+
+    def protected_below(self, folder: str) -> Iterator[str]:
+        """Yield the protected files in the folder, at any depth. The root is the empty path."""
+        if not self.protect:
+            return
+        prefix = f"{folder}/" if folder else ""
+        yield from (path for path in self.protected_by_name() if path.startswith(prefix))
+        walk = os.walk(self.root / folder) if not (folder and self.is_unsaved(folder)) else ()
+        for _, (parent, folders, files) in zip(range(_MOST_FOLDERS), walk, strict=False):
+            base = f"{parent}/"[len(str(self.root)) + 1 :]
+            folders[:] = [name for name in sorted(folders) if not self.is_unsaved(base + name)]
+            yield from filter(self.protects, (base + name for name in sorted(files)))
+
+    def protected_by_name(self) -> list[str]:
+        """List the protected files that a pattern names, ignored or not."""
+        files = (file for glob in naming_globs(self.protect) for file in self.root.glob(glob))
+        paths = (file.relative_to(self.root).as_posix() for file in files if file.is_file())
+        return sorted(filter(self.protects, paths))
+
+
+def _names(glob: str, path: str) -> bool:
+    patterns, names = glob.split("/"), path.split("/")
+    return len(patterns) == len(names) and all(map(fnmatchcase, names, patterns))

@@ -25,7 +25,7 @@ def protected_among(policy: Policy, scope: Scope, arguments: Sequence[str]) -> l
         if not is_within(folder, str(policy.root)):
             continue
         prefix = folder[len(str(policy.root)) + 1 :]
-        for name in policy.protection.below(prefix):
+        for name in policy.protected_below(prefix):
             try:
                 if found := _reached(tests, start, name[len(prefix) :].lstrip("/").split("/")):
                     return [found]
