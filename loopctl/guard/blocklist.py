@@ -29,14 +29,14 @@ def _split(entry: str) -> list[str]:
 
 
 def _lines(wrappers: Sequence[Wrapper], argv: Sequence[str]) -> Iterator[Sequence[str]]:
-    """The command, and then the same with each of its wrappers put back, since those may be blocked too."""
+    """Yield the command, and then the same with each wrapper put back, since those may be blocked too."""
     yield argv
     for wrapper in reversed(wrappers):
         yield (argv := [wrapper.name.split()[0], *(word.text for word in wrapper.words), *argv])
 
 
 def _begins(line: Sequence[str], wanted: Sequence[str]) -> bool:
-    """The entry's options may come anywhere, and its other words must come first."""
+    """Tell whether the line matches an entry, whose options may come anywhere and other words first."""
     if not fnmatchcase(_program(line[0]), _program(wanted[0])):
         return False
     given, needed = ({name for name, _ in read_options(words[1:]).given} for words in (line, wanted))

@@ -7,17 +7,15 @@ from collections.abc import Iterator, Sequence
 
 from loopctl.guard.blocklist import check_blocklist
 from loopctl.guard.calls import Decision, after_checkpoint, deny
-from loopctl.guard.content import check_content
 from loopctl.guard.control import check_control
 from loopctl.guard.downloads import RUNS_DOWNLOAD, is_interpreter, program_of, runs_download, saved_by
-from loopctl.guard.find_command import found_by
+from loopctl.guard.find_command import found_by, protected_among
 from loopctl.guard.git import check_git
 from loopctl.guard.options import read_options
-from loopctl.guard.places import SKIPS_HOOKS, UNKNOWN, check_reach, check_write, is_stream
+from loopctl.guard.places import SKIPS_HOOKS, UNKNOWN, check_content, check_reach, check_write, is_stream
 from loopctl.guard.policy import Policy
 from loopctl.guard.programs import check_program, written_by
 from loopctl.guard.scope import Scope, upstream
-from loopctl.guard.selection import protected_among
 from loopctl.shell.parsing import parse
 from loopctl.shell.syntax import Command, Wrapper
 from loopctl.shell.words import unescape
@@ -53,14 +51,14 @@ def check_line(policy: Policy, source: str, outer: Scope, depth: int = 0) -> Ite
         yield after_checkpoint("command")
 
 
-def _scope_of(scopes: dict[tuple[int, ...], Scope], shells: tuple[int, ...]) -> Scope:
-    if shells not in scopes:
-        scopes[shells] = _scope_of(scopes, shells[:-1]).copy()
-    return scopes[shells]
+def _scope_of(scopes: dict[tuple[int, ...], Scope], numbers: tuple[int, ...]) -> Scope:
+    if numbers not in scopes:
+        scopes[numbers] = _scope_of(scopes, numbers[:-1]).copy()
+    return scopes[numbers]
 
 
 def _invocation(policy: Policy, scope: Scope, command: Command) -> tuple[Scope, list[str], bool]:
-    """Where the program runs, its arguments, and whether a folder among them stands for all it holds."""
+    """Return where the program runs, its arguments, and whether a folder stands for all that it holds."""
     inner = scope.copy()
     inner.assign(command)
     # A script's words are expanded by its own shell, which has been given the assignments.
@@ -71,14 +69,14 @@ def _invocation(policy: Policy, scope: Scope, command: Command) -> tuple[Scope, 
         if wrapper.name == "find":
             tests = [field for word in wrapper.words for field in scope.fields(word)]
             paths, whole = found_by(tests)
-            words = _fill(words, "{}", [*paths, *protected_among(policy, scope, tests)])
+            words = _fill(words, "{}", [*paths, *protected_among(policy, scope.path, tests)])
         elif wrapper.name == "xargs":
             source = command.piped_from[-1] if command.piped_from else None
             paths = scope.output(source) if source else [UNKNOWN]
             whole = False
             if source and source.name == "find":
                 tests = scope.arguments(source)
-                paths, whole = [*paths, *protected_among(policy, scope, tests)], found_by(tests)[1]
+                paths, whole = [*paths, *protected_among(policy, scope.path, tests)], found_by(tests)[1]
             mark = _placeholder(wrapper)
             words = _fill(words, mark, paths) if mark else [*words, *paths]
     return inner, words, whole
@@ -133,7 +131,7 @@ def _authored(scope: Scope, commands: Sequence[Command]) -> str:
 
 
 def _code_within(scope: Scope, command: Command, words: Sequence[str]) -> str:
-    """Shell code that the parser could not see, because a variable or a pipe holds it."""
+    """Return shell code that the parser could not see, because a variable or a pipe holds it."""
     code = ""
     if not command.words[0].known:
         argv = [*scope.fields(command.words[0]), *words]

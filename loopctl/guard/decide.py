@@ -5,15 +5,14 @@ from dataclasses import replace
 
 from loopctl.guard.calls import Call, Decision, Delete, Read, Run, Write, strictest
 from loopctl.guard.commands import check_line
-from loopctl.guard.content import check_content
-from loopctl.guard.places import check_delete, check_reach, check_write
+from loopctl.guard.places import check_content, check_delete, check_reach, check_write
 from loopctl.guard.policy import Policy
 from loopctl.guard.scope import Scope
 from loopctl.secrets.tokens import mask_secrets
 
 
 def decide(policy: Policy, call: Call) -> Decision:
-    """Looks at the file system, but changes nothing and starts no process."""
+    """Judge a tool call. This looks at the file system, but changes nothing and starts no process."""
     match call:
         case Read(path):
             decision = check_reach(policy, _absolute(policy, path))
@@ -25,9 +24,8 @@ def decide(policy: Policy, call: Call) -> Decision:
         case Run(command, cwd):
             known = {"HOME": str(policy.home), **policy.variables}
             scope = Scope(_absolute(policy, cwd), {name: [value] for name, value in known.items()})
-            decision = strictest(
-                [check_reach(policy, scope.cwd), strictest(check_line(policy, command, scope))]
-            )
+            reach = check_reach(policy, scope.cwd)
+            decision = strictest([reach, strictest(check_line(policy, command, scope))])
     return replace(decision, reason=mask_secrets(decision.reason)) if decision.reason else decision
 
 

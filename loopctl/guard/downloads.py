@@ -22,7 +22,7 @@ def is_interpreter(name: str) -> bool:
 
 
 def program_of(name: str, words: Sequence[str]) -> str | None:
-    """The code or file that a shell or interpreter is given, or `-` for its standard input."""
+    """Return the code or file that a shell or interpreter is given, or `-` for its standard input."""
     if name in ("eval", "source", "."):
         program = " ".join(words if name == "eval" else words[:1])
     elif name in SHELLS:
@@ -41,7 +41,7 @@ def program_of(name: str, words: Sequence[str]) -> str | None:
 
 
 def saved_by(scope: Scope, command: Command, words: Sequence[str]) -> set[str]:
-    """The files that it fills with a download."""
+    """Return the files that the command fills with a download."""
     if not any(each.name in DOWNLOADERS for each in (command, *upstream(command))):
         return set()
     files = written_by(command.name, words)
@@ -52,7 +52,7 @@ def saved_by(scope: Scope, command: Command, words: Sequence[str]) -> set[str]:
 
 
 def runs_download(scope: Scope, command: Command, words: Sequence[str], saved: Set[str]) -> bool:
-    """`saved` has the files that were downloaded earlier in the same command line."""
+    """Tell whether the command runs a download, such as one that its line `saved` earlier."""
 
     def is_download(text: str) -> bool:
         return text.lstrip().startswith(DOWNLOADED) or os.path.normpath(scope.path(text)) in saved

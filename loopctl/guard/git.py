@@ -27,6 +27,13 @@ _VALUED = {
 }
 _RUN_HOOKS = frozenset({"commit", "push", "merge", "rebase", "am", "pull", "cherry-pick", "revert"})
 _CHANGE_FILES = (_RUN_HOOKS - {"push"}) | {"add", "apply", "checkout", "switch", "restore", "reset"}
+# The options with which a command throws uncommitted work away.
+_DISCARDING = {
+    "reset": "--hard --merge --keep",
+    "switch": "-f --force --discard-changes",
+    **dict.fromkeys(("read-tree", "apply"), "-u -R --reverse"),
+    **dict.fromkeys(_RUN_HOOKS, "--abort --skip"),
+}
 # The values with which hook managers stand aside.
 _HOOKS_OFF = {
     "HUSKY": "0",
@@ -83,12 +90,8 @@ def _skips_hooks(scope: Scope, settings: Sequence[str], verb: str, options: Opti
 
 
 def _push(options: Options) -> Iterator[Decision]:
-    is_forced = any(name.startswith("--force-w") for name, _ in options.given)
-    if (
-        is_forced
-        or options.has("-f --force --mirror")
-        or any(ref.startswith("+") for ref in options.operands)
-    ):
+    is_forced = options.has("-f --force --mirror") or options.has_prefix("--force-w")
+    if is_forced or any(ref.startswith("+") for ref in options.operands):
         yield deny(
             "A force-push overwrites history that no checkpoint holds. "
             "Add a new commit and push that, or push to a new branch."
@@ -101,7 +104,7 @@ def _config(policy: Policy, scope: Scope, options: Options) -> Iterator[Decision
     verb = options.operands[0] if options.operands[:1] in (["get"], ["set"], ["unset"], ["list"]) else ""
     key, *values = options.operands[bool(verb) :] or [""]
     removes = verb == "unset" or options.has("--unset --unset-all --remove-section")
-    if verb == "get" or any(name.startswith("--get") for name, _ in options.given) or not (values or removes):
+    if verb == "get" or options.has_prefix("--get") or not (values or removes):
         return
     # Pointing git at a folder in the project is how hooks are installed.
     if key.lower() == _HOOKS_PATH:
@@ -128,24 +131,16 @@ def _created(verb: str, operands: Sequence[str]) -> Sequence[str]:
 
 
 def _discards(verb: str, options: Options) -> bool:
-    """Whether it may take uncommitted work out of the working tree."""
-    match verb:
-        case "reset":
-            return options.has("--hard --merge --keep")
-        case "checkout" | "checkout-index":
-            return options.has("-f --force") or not options.has("-b -B")
-        case "switch":
-            return options.has("-f --force --discard-changes")
-        case "restore":
-            return options.has("-W --worktree") or not options.has("-S --staged")
-        case "stash":
-            return options.operands[:1] not in (["list"], ["show"], ["pop"], ["apply"], ["drop"], ["create"])
-        case "read-tree" | "apply":
-            return options.has("-u -R --reverse")
-        case "rm":
-            return not options.has("--cached")
-        case _:
-            return verb == "clean" or (verb in _RUN_HOOKS and options.has("--abort --skip"))
+    """Tell whether the command may take uncommitted work out of the working tree."""
+    if verb in _DISCARDING:
+        return options.has(_DISCARDING[verb])
+    if verb in ("checkout", "checkout-index"):
+        return options.has("-f --force") or not options.has("-b -B")
+    if verb == "restore":
+        return options.has("-W --worktree") or not options.has("-S --staged")
+    if verb == "stash":
+        return options.operands[:1] not in (["list"], ["show"], ["pop"], ["apply"], ["drop"], ["create"])
+    return verb == "clean" or (verb == "rm" and not options.has("--cached"))
 
 
 def _discard(policy: Policy, tree: str, verb: str, options: Options) -> Iterator[Decision]:
@@ -165,7 +160,7 @@ def _discard(policy: Policy, tree: str, verb: str, options: Options) -> Iterator
 
 
 def _sweeps(tree: str, verb: str, options: Options, path: str) -> bool:
-    """Whether `clean` or `stash`, told to take ignored files, takes this one."""
+    """Tell whether `clean` or `stash`, told to take ignored files, takes this one."""
     named = options.operands
     if verb == "stash":
         named = [] if named[:1] == ["save"] else named[named[:1] == ["push"] :]

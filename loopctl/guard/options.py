@@ -13,6 +13,9 @@ class Options:
     def has(self, names: str) -> bool:
         return bool(self.values(names))
 
+    def has_prefix(self, prefix: str) -> bool:
+        return any(name.startswith(prefix) for name, _ in self.given)
+
     def values(self, names: str) -> list[str]:
         wanted = names.split()
         return [value for name, value in self.given if name in wanted]
@@ -21,7 +24,7 @@ class Options:
 def read_options(
     words: Sequence[str], valued: str = "", *, attached: str = "", stop: bool = False
 ) -> Options:
-    """`valued` options take a value, and `attached` ones only within their own word, as in `-i.bak`.
+    """Split the words. `valued` options take a value, and `attached` ones only in their word: `-i.bak`.
 
     With `stop`, all that follows the first operand is an operand.
     """

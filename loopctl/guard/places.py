@@ -1,10 +1,12 @@
 """Judges one change to one path, whichever tool or program makes it. Paths are absolute."""
 
+import contextlib
 import os
 import re
 
-from loopctl.guard.calls import ALLOW, Decision, after_checkpoint, deny
+from loopctl.guard.calls import ALLOW, Decision, after_checkpoint, ask, deny
 from loopctl.guard.policy import Policy, is_within
+from loopctl.secrets.tokens import find_secrets
 
 UNKNOWN = "\ue000"
 """Stands in a path for text that is only known once the command runs."""
@@ -13,6 +15,9 @@ _STREAM = re.compile(r"/dev/(null|zero|full|tty|std(in|out|err)|fd/\d+|(tcp|udp)
 _HISTORY = re.compile(r"\.git(/(HEAD|packed-refs|objects(/.*)?|refs(/heads)?))?")
 _REF = re.compile(r"\.git/refs/.+")
 _HOOK = re.compile(r"\.git/hooks(/[\w-]+)?")
+_MOST_BYTES = 8 << 20
+_CLIENT_SETTINGS = re.compile(r"/\.claude/settings[\w.]*\.json$")
+_PLUGIN_OFF = re.compile(r'"disableAllHooks"\s*:\s*true|"loopctl@[\w-]+"\s*:\s*false')
 
 
 def is_stream(path: str) -> bool:
@@ -20,7 +25,7 @@ def is_stream(path: str) -> bool:
 
 
 def real(path: str, *, follow: bool = True) -> str:
-    """Without `follow`, a link at the end is itself meant, as it is by `rm`."""
+    """Resolve the path's links. Without `follow`, one at the end is itself meant, as it is by `rm`."""
     parent, name = os.path.split(path)
     if follow or name in ("", ".", ".."):
         return os.path.realpath(path)
@@ -32,31 +37,29 @@ def is_git_hook(policy: Policy, path: str) -> bool:
 
 
 def check_reach(policy: Policy, path: str) -> Decision:
-    """For reading a file, or working in a folder."""
+    """Judge reading a file, or working in a folder."""
     if not policy.strict or is_within(real(path), str(policy.root)):
         return ALLOW
     return deny(f"{_shown(real(path))} is outside the workspace. Use only what is in {policy.root}.")
 
 
 def check_zone(policy: Policy, path: str) -> Decision:
-    """For a real path, when it is not known which files at or below it change."""
+    """Judge a change at or below a path, when it is not known which files change. It must be real."""
     if path.startswith(UNKNOWN):
         spell_out = "A path in it is not known until it runs. Spell the path out, inside the workspace."
         return deny(spell_out) if policy.strict else ALLOW
-    match policy.zone(path):
-        case "state":
-            return deny(
-                f"{_shown(path)} is loopctl's own state, which only loopctl changes. "
-                "`loopctl status` shows the loop."
-            )
-        case "outside":
-            scratch = "" if policy.strict else ", or in a temporary folder"
-            return deny(
-                f"{_shown(path)} is outside the project. Keep to {policy.root}{scratch}. "
-                "If the task needs this change, tell the user."
-            )
-        case _:
-            return ALLOW
+    if (zone := policy.zone(path)) == "state":
+        return deny(
+            f"{_shown(path)} is loopctl's own state, which only loopctl changes. "
+            "`loopctl status` shows the loop."
+        )
+    if zone == "outside":
+        scratch = "" if policy.strict else ", or in a temporary folder"
+        return deny(
+            f"{_shown(path)} is outside the project. Keep to {policy.root}{scratch}. "
+            "If the task needs this change, tell the user."
+        )
+    return ALLOW
 
 
 def check_write(policy: Policy, path: str, *, follow: bool = True) -> Decision:
@@ -96,6 +99,28 @@ def check_delete(policy: Policy, path: str, *, recursive: bool, label: str = "de
     return ALLOW
 
 
+def check_content(path: str, text: str) -> Decision:
+    if secrets := find_secrets(text):
+        # One that the file holds already is being kept or taken out, and not put in.
+        present = _read(path)
+        if new := next((secret for secret in secrets if secret.value not in present), None):
+            return deny(
+                f"The text holds what looks like {new.kind}. Read it from the environment instead. "
+                "In a test or an example, use a value that has EXAMPLE or FAKE in it, or generate one."
+            )
+    if _CLIENT_SETTINGS.search(path) and _PLUGIN_OFF.search(text):
+        return ask("The agent wants to turn off the hooks that judge its own loop.")
+    return ALLOW
+
+
+def _read(path: str) -> str:
+    # Opening a named pipe would wait for ever.
+    if os.path.isfile(path):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            return file.read(_MOST_BYTES).decode(errors="replace")
+    return ""
+
+
 def _delete_in_project(policy: Policy, path: str, name: str, label: str, *, is_folder: bool) -> Decision:
     exists = UNKNOWN in path or os.path.lexists(path)
     if _HISTORY.fullmatch(name) and not name.endswith(".lock"):
@@ -117,7 +142,7 @@ def _protected(name: str) -> Decision:
 
 
 def _relative(policy: Policy, path: str) -> str:
-    """Empty for the root, and for what is outside."""
+    """Return the path from the root, which is empty for the root and for what is outside."""
     root = str(policy.root)
     return path[len(root) :].lstrip("/") if is_within(path, root) else ""
 

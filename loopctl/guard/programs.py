@@ -6,28 +6,17 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from loopctl.guard import places
 from loopctl.guard.calls import Decision, deny
-from loopctl.guard.find_command import found_by
+from loopctl.guard.find_command import found_by, protected_among
 from loopctl.guard.options import Options, read_options
-from loopctl.guard.places import (
-    SKIPS_HOOKS,
-    UNKNOWN,
-    check_delete,
-    check_write,
-    check_zone,
-    is_git_hook,
-    is_stream,
-    real,
-)
+from loopctl.guard.places import SKIPS_HOOKS, UNKNOWN, check_delete, check_write, check_zone, real
 from loopctl.guard.policy import Policy
 from loopctl.guard.scope import UNSET, Scope
-from loopctl.guard.selection import protected_among
 
 _DELETERS = frozenset({"rm", "unlink", "shred", "rimraf", "trash", "trash-put"})
 _COPIERS = {
-    "cp": "-t -S --target-directory --suffix",
-    "mv": "-t -S --target-directory --suffix",
-    "ln": "-t -S --target-directory --suffix",
+    **dict.fromkeys(("cp", "mv", "ln"), "-t -S --target-directory --suffix"),
     "install": "-t -S -m -o -g --target-directory --mode --owner --group",
     "rsync": "-e -f --rsh --exclude --include --filter --exclude-from --include-from --files-from",
     "scp": "-i -P -o -F -J",
@@ -50,7 +39,7 @@ _DISK_TOOLS = re.compile(r"mkfs(\.\w+)?|mke2fs|mkswap|wipefs|blkdiscard")
 
 
 def written_by(name: str, words: Sequence[str]) -> list[str]:
-    """The files whose content it sets, other than by copying."""
+    """Return the files whose content the program sets, other than by copying."""
     if name in _WRITERS:
         return read_options(words, _WRITERS[name]).operands
     if name in _OUTPUTS and not (name == "ssh-keygen" and read_options(words, "-f -C -N").has("-l -y -F")):
@@ -76,17 +65,18 @@ def written_by(name: str, words: Sequence[str]) -> list[str]:
         # BSD sed takes the backup's suffix as a word of its own, which is mostly empty.
         operands = [operand for operand in options.operands if operand]
         return operands[0 if options.has(scripts) else 1 :] if options.has("-i --in-place") else []
-    if name in ("awk", "gawk") and (options := read_options(words, "-i -v -F -f")).values("-i") == [
-        "inplace"
-    ]:
-        return options.operands[0 if options.has("-f") else 1 :]
+    if name in ("awk", "gawk"):
+        options = read_options(words, "-i -v -F -f")
+        return (
+            options.operands[0 if options.has("-f") else 1 :] if options.values("-i") == ["inplace"] else []
+        )
     return []
 
 
 def check_program(
     policy: Policy, scope: Scope, name: str, words: Sequence[str], *, whole: bool = False
 ) -> Iterator[Decision]:
-    """`whole` says that a folder among the arguments stands for all that is in it."""
+    """Judge a program's changes to files. With `whole`, a folder stands for all that is in it."""
     for path in written_by(name, words):
         yield check_write(policy, scope.path(path))
     if name in _DELETERS:
@@ -94,7 +84,7 @@ def check_program(
         recursive = whole or options.has("-r -R --recursive") or name not in ("rm", "unlink", "shred")
         yield from _delete(policy, scope, options.operands, name, recursive=recursive)
     elif name == "find" and "-delete" in words:
-        paths = [*found_by(words)[0], *protected_among(policy, scope, words)]
+        paths = [*found_by(words)[0], *protected_among(policy, scope.path, words)]
         yield from _delete(policy, scope, paths, name, recursive=True)
     elif _PACKERS.fullmatch(name):
         yield from _pack(policy, scope, name, read_options(words, "-S -T -o -p --suffix"))
@@ -105,7 +95,7 @@ def check_program(
     else:
         for folder in _folders_changed(name, words):
             path = scope.path(folder)
-            if not is_stream(path) and not (name == "mkdir" and os.path.isdir(path)):
+            if not places.is_stream(path) and not (name == "mkdir" and os.path.isdir(path)):
                 yield check_zone(policy, path if path.startswith(UNKNOWN) else real(path))
 
 
@@ -159,12 +149,12 @@ def _copy(policy: Policy, scope: Scope, name: str, options: Options) -> Iterator
         is_selective = options.has("--exclude --exclude-from --filter --files-from -f") and name == "rsync"
         if policy.protect and name != "ln" and not is_selective and policy.zone(real(written)) == "project":
             yield from (check_write(policy, each) for each in _copies(scope.path(source), written))
-        if any(option.startswith("--del") for option, _ in options.given):
+        if options.has_prefix("--del"):
             yield check_delete(policy, os.path.join(written, UNKNOWN), recursive=True, label=name)
 
 
 def _copies(source: str, target: str) -> Iterator[str]:
-    """The files that change when a folder is copied."""
+    """Yield the files that change when a folder is copied."""
     if not os.path.lexists(source) and os.path.isdir(target):
         yield os.path.join(target, UNKNOWN)
     files = (os.path.join(parent, name) for parent, _, names in os.walk(source) for name in names)
@@ -178,7 +168,7 @@ def _change_mode(policy: Policy, scope: Scope, name: str, words: Sequence[str]) 
     # A mode such as -x looks like an option.
     operands = [word for word in words if not re.fullmatch(r"-[RfvchHLP]+|--.*", word)]
     for path in map(scope.path, operands[1:]):
-        if not is_git_hook(policy, real(path)):
+        if not places.is_git_hook(policy, real(path)):
             yield check_write(policy, path)
         elif name == "chmod" and re.search(r"-\w*x|^0?[0246]\d\d$", operands[0]):
             yield deny(SKIPS_HOOKS)

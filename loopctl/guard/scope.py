@@ -40,19 +40,18 @@ class Scope:
         return text if text.startswith(UNKNOWN) else os.path.join(self.cwd, text)
 
     def text(self, word: Word) -> str:
-        """Its value where the shell neither splits nor globs."""
+        """Return the word's value where the shell neither splits nor globs."""
         return "".join(self._values(part)[0] for part in word.parts)
 
     def fields(self, word: Word, *, split: bool = True) -> list[str]:
-        """The arguments that it becomes. Of a glob's matches there are only the first few hundred."""
+        """Return the arguments that the word becomes, with only the first few hundred of a glob's matches."""
         choices = [
             [value.translate(_HIDE) if part.quoted or not split else value for value in self._values(part)]
             for part in word.parts
         ]
         if word.parts and word.parts[0].kind == "text" and word.text.startswith("~"):
-            choices[0] = [
-                self._tilde(choices[0][0].replace("~".translate(_HIDE), "~", not word.parts[0].quoted))
-            ]
+            first = choices[0][0].replace("~".translate(_HIDE), "~", not word.parts[0].quoted)
+            choices[0] = [self._tilde(first)]
         found: list[str] = []
         for pieces in itertools.islice(itertools.product(*choices), _MOST_VALUES):
             for text in "".join(pieces)[:_LONGEST_VALUE].split() or [""]:
@@ -92,7 +91,7 @@ class Scope:
         self.cwd = UNKNOWN if path.startswith(UNKNOWN) else os.path.normpath(path)
 
     def output(self, command: Command) -> list[str]:
-        """The paths or words that a command prints."""
+        """Return the paths or words that a command prints."""
         if any(each.name in DOWNLOADERS for each in (command, *upstream(command))):
             return [DOWNLOADED]
         match [command.name, *self.arguments(command)]:
@@ -159,7 +158,7 @@ class Scope:
 
 
 def upstream(command: Command) -> list[Command]:
-    """The earlier stages of its pipeline, nearest first."""
+    """Return the earlier stages of the command's pipeline, nearest first."""
     found = list(command.piped_from)
     for each in found:
         found += [earlier for earlier in each.piped_from if earlier not in found]

@@ -8,7 +8,7 @@ from loopctl.shell.syntax import Assignment, Command, Word, Wrapper
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
 _PYTHON = re.compile(r"(python|pypy)[\d.]*")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
-_FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ def script_of(command: Command) -> Word | None:
 def run_by_find(command: Command) -> list[Command]:
     """The wrapper's words are those of `find` up to its first action."""
     texts = [word.text for word in command.words]
-    starts = [at for at, text in enumerate(texts) if text in _FIND_ACTIONS] if command.name == "find" else []
+    starts = [at for at, text in enumerate(texts) if text in FIND_ACTIONS] if command.name == "find" else []
     found: list[Command] = []
     for start in starts:
         end = next((at for at in range(start, len(texts)) if texts[at] in (";", "+")), len(texts))
