@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from loopctl.guard.policy import is_within
-from loopctl.guard.scope import Scope
+from loopctl.guard.shell_state import Shell
 from loopctl.shell.parsing import parse
 from loopctl.shell.syntax import Command
 from loopctl.shell.wrappers import is_python
@@ -59,20 +59,20 @@ def unlisted(line: str, added: Sequence[str]) -> list[str]:
 
 def outside(line: str, cwd: Path, root: Path) -> Iterator[tuple[str, bool]]:
     """The paths that it names outside the workspace, and for each whether it is sure to print that."""
-    scope = Scope(str(cwd), {"HOME": [str(Path.home())]})
+    shell = Shell(str(cwd), {"HOME": [str(Path.home())]})
     for command in parse(line).commands:
-        words = scope.arguments(command) if command.name != "echo" else []
-        inputs = [scope.text(each.target) for each in command.redirections if each.operator == "<"]
+        words = shell.arguments(command) if command.name != "echo" else []
+        inputs = [shell.text(each.target) for each in command.redirections if each.operator == "<"]
         operands = [word for word in words if not word.startswith("-")]
         # What grep is to look for may well read like a path.
         if command.name == "grep" and not any(re.match(r"-\w*[ef]|--(file|regexp)", word) for word in words):
             operands = operands[1:]
         values = [word.partition("=")[2] for word in words if word.startswith("-")]
         for word in filter(None, [*operands, *values, *inputs]):
-            path = os.path.realpath(scope.path(word))
+            path = os.path.realpath(shell.path(word))
             if path != os.devnull and not is_within(path, str(root)):
                 yield path, os.path.exists(path) and (command.name in (*_READERS, "git") or word in inputs)
-        scope.follow(command)
+        shell.follow(command)
 
 
 def environment(added: Iterable[str]) -> dict[str, str]:

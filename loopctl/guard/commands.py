@@ -15,7 +15,7 @@ from loopctl.guard.options import read_options
 from loopctl.guard.places import SKIPS_HOOKS, UNKNOWN, check_content, check_reach, check_write, is_stream
 from loopctl.guard.policy import Policy
 from loopctl.guard.programs import check_program, written_by
-from loopctl.guard.scope import Scope, upstream
+from loopctl.guard.shell_state import Shell, upstream
 from loopctl.shell.parsing import parse
 from loopctl.shell.syntax import Command, Wrapper
 from loopctl.shell.words import unescape
@@ -27,16 +27,16 @@ _AUTHORS = frozenset({"echo", "printf", "sed", "gsed", "perl", "awk", "jq", "yq"
 _HOOK_MANAGERS = frozenset({"pre-commit", "prek", "lefthook", "husky"})
 
 
-def check_line(policy: Policy, source: str, outer: Scope, depth: int = 0) -> Iterator[Decision]:
+def check_line(policy: Policy, source: str, outer: Shell, depth: int = 0) -> Iterator[Decision]:
     script = parse(source)
-    scopes: dict[tuple[int, ...], Scope] = {(): outer}
+    shells: dict[tuple[int, ...], Shell] = {(): outer}
     downloaded: set[str] = set()
     for command in script.commands:
-        scope = _scope_of(scopes, command.shells)
-        yield from _redirections(policy, scope, command, script.commands)
+        shell = _shell_of(shells, command.shells)
+        yield from _redirections(policy, shell, command, script.commands)
         if command.words:
-            inner, words, whole = _invocation(policy, scope, command)
-            if inner.cwd != scope.cwd:
+            inner, words, whole = _invocation(policy, shell, command)
+            if inner.cwd != shell.cwd:
                 yield check_reach(policy, inner.cwd)
             if runs_download(inner, command, words, downloaded):
                 yield deny(RUNS_DOWNLOAD)
@@ -44,39 +44,39 @@ def check_line(policy: Policy, source: str, outer: Scope, depth: int = 0) -> Ite
             yield from _command(policy, inner, command, words, whole=whole)
             if depth < _DEEPEST and (code := _code_within(inner, command, words)):
                 yield from check_line(policy, code, inner, depth + 1)
-        scope.follow(command)
+        shell.follow(command)
         if command.name in ("cd", "pushd"):
-            yield check_reach(policy, scope.cwd)
+            yield check_reach(policy, shell.cwd)
     if not script.understood:
         yield after_checkpoint("command")
 
 
-def _scope_of(scopes: dict[tuple[int, ...], Scope], numbers: tuple[int, ...]) -> Scope:
-    if numbers not in scopes:
-        scopes[numbers] = _scope_of(scopes, numbers[:-1]).copy()
-    return scopes[numbers]
+def _shell_of(shells: dict[tuple[int, ...], Shell], numbers: tuple[int, ...]) -> Shell:
+    if numbers not in shells:
+        shells[numbers] = _shell_of(shells, numbers[:-1]).copy()
+    return shells[numbers]
 
 
-def _invocation(policy: Policy, scope: Scope, command: Command) -> tuple[Scope, list[str], bool]:
+def _invocation(policy: Policy, shell: Shell, command: Command) -> tuple[Shell, list[str], bool]:
     """Return where the program runs, its arguments, and whether a folder stands for all that it holds."""
-    inner = scope.copy()
+    inner = shell.copy()
     inner.assign(command)
     # A script's words are expanded by its own shell, which has been given the assignments.
-    words, whole = (inner if "script" in command.within else scope).arguments(command), False
+    words, whole = (inner if "script" in command.within else shell).arguments(command), False
     for wrapper in command.wrappers:
         if wrapper.folder:
             inner.enter(inner.fields(wrapper.folder)[0])
         if wrapper.name == "find":
-            tests = [field for word in wrapper.words for field in scope.fields(word)]
+            tests = [field for word in wrapper.words for field in shell.fields(word)]
             paths, whole = found_by(tests)
-            words = _fill(words, "{}", [*paths, *protected_among(policy, scope.path, tests)])
+            words = _fill(words, "{}", [*paths, *protected_among(policy, shell.path, tests)])
         elif wrapper.name == "xargs":
             source = command.piped_from[-1] if command.piped_from else None
-            paths = scope.output(source) if source else [UNKNOWN]
+            paths = shell.output(source) if source else [UNKNOWN]
             whole = False
             if source and source.name == "find":
-                tests = scope.arguments(source)
-                paths, whole = [*paths, *protected_among(policy, scope.path, tests)], found_by(tests)[1]
+                tests = shell.arguments(source)
+                paths, whole = [*paths, *protected_among(policy, shell.path, tests)], found_by(tests)[1]
             mark = _placeholder(wrapper)
             words = _fill(words, mark, paths) if mark else [*words, *paths]
     return inner, words, whole
@@ -92,56 +92,56 @@ def _fill(words: Sequence[str], mark: str, paths: Sequence[str]) -> list[str]:
 
 
 def _command(
-    policy: Policy, scope: Scope, command: Command, words: Sequence[str], *, whole: bool
+    policy: Policy, shell: Shell, command: Command, words: Sequence[str], *, whole: bool
 ) -> Iterator[Decision]:
     name = command.name
     yield check_blocklist(policy.blocklist, command.wrappers, [name, *words])
     yield check_control(name, words)
     if name == "git":
-        yield from check_git(policy, scope, words)
+        yield from check_git(policy, shell, words)
     elif name in _HOOK_MANAGERS and "uninstall" in words[:1]:
         yield deny(SKIPS_HOOKS)
     else:
-        yield from check_program(policy, scope, name, words, whole=whole)
-    for path in map(scope.path, written_by(name, words)):
+        yield from check_program(policy, shell, name, words, whole=whole)
+    for path in map(shell.path, written_by(name, words)):
         if not is_stream(path):
-            yield check_content(path, _authored(scope, [command, *upstream(command)]))
+            yield check_content(path, _authored(shell, [command, *upstream(command)]))
     # Code is not followed, but a key in code that writes is on its way into a file.
     if is_interpreter(name):
-        code = "\n".join([*words, _authored(scope, [command])])
+        code = "\n".join([*words, _authored(shell, [command])])
         if re.search(r"\.write|writeFile|\.dump\(", code) and not re.search(r"\.replace\(|\.sub\(", code):
             yield check_content("", code)
 
 
 def _redirections(
-    policy: Policy, scope: Scope, command: Command, everything: Sequence[Command]
+    policy: Policy, shell: Shell, command: Command, everything: Sequence[Command]
 ) -> Iterator[Decision]:
     for redirection in command.redirections:
-        for path in map(scope.path, scope.fields(redirection.target) if redirection.writes else ()):
+        for path in map(shell.path, shell.fields(redirection.target) if redirection.writes else ()):
             if not is_stream(path):
                 yield check_write(policy, path)
                 # The redirection of a group or a script comes as a command without words.
                 authors = [command, *upstream(command)] if command.words else everything
-                yield check_content(os.path.normpath(path), _authored(scope, authors))
+                yield check_content(os.path.normpath(path), _authored(shell, authors))
 
 
-def _authored(scope: Scope, commands: Sequence[Command]) -> str:
+def _authored(shell: Shell, commands: Sequence[Command]) -> str:
     words = [word for each in commands if each.name in _AUTHORS for word in each.words[1:]]
-    return "\n".join(map(scope.text, [*words, *(each.document for each in commands if each.document)]))
+    return "\n".join(map(shell.text, [*words, *(each.document for each in commands if each.document)]))
 
 
-def _code_within(scope: Scope, command: Command, words: Sequence[str]) -> str:
+def _code_within(shell: Shell, command: Command, words: Sequence[str]) -> str:
     """Return shell code that the parser could not see, because a variable or a pipe holds it."""
     code = ""
     if not command.words[0].known:
-        argv = [*scope.fields(command.words[0]), *words]
+        argv = [*shell.fields(command.words[0]), *words]
         code = "" if UNKNOWN in argv[0].rpartition("/")[2] else shlex.join(argv)
     elif script := script_of(command):
-        code = scope.text(script)
+        code = shell.text(script)
     elif command.name in SHELLS and command.piped_from and program_of(command.name, words) == "-":
         source = command.piped_from[-1]
         if source.name in ("echo", "printf"):
-            code = unescape(" ".join(read_options(scope.arguments(source), stop=True).operands))
+            code = unescape(" ".join(read_options(shell.arguments(source), stop=True).operands))
         elif source.name == "cat" and source.document:
             code = source.document.text
     return "" if code.startswith(UNKNOWN) else code

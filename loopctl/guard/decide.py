@@ -7,7 +7,7 @@ from loopctl.guard.calls import Call, Decision, Delete, Read, Run, Write, strict
 from loopctl.guard.commands import check_line
 from loopctl.guard.places import check_content, check_delete, check_reach, check_write
 from loopctl.guard.policy import Policy
-from loopctl.guard.scope import Scope
+from loopctl.guard.shell_state import Shell
 from loopctl.secrets.tokens import mask_secrets
 
 
@@ -23,9 +23,9 @@ def decide(policy: Policy, call: Call) -> Decision:
             decision = check_delete(policy, _absolute(policy, path), recursive=recursive)
         case Run(command, cwd):
             known = {"HOME": str(policy.home), **policy.variables}
-            scope = Scope(_absolute(policy, cwd), {name: [value] for name, value in known.items()})
-            reach = check_reach(policy, scope.cwd)
-            decision = strictest([reach, strictest(check_line(policy, command, scope))])
+            shell = Shell(_absolute(policy, cwd), {name: [value] for name, value in known.items()})
+            reach = check_reach(policy, shell.cwd)
+            decision = strictest([reach, strictest(check_line(policy, command, shell))])
     return replace(decision, reason=mask_secrets(decision.reason)) if decision.reason else decision
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 
 from loopctl.guard.options import read_options
 from loopctl.guard.programs import written_by
-from loopctl.guard.scope import DOWNLOADED, DOWNLOADERS, Scope, upstream
+from loopctl.guard.shell_state import DOWNLOADED, DOWNLOADERS, Shell, upstream
 from loopctl.shell.syntax import Command
 from loopctl.shell.wrappers import SHELLS, is_python
 
@@ -40,35 +40,35 @@ def program_of(name: str, words: Sequence[str]) -> str | None:
     return "-" if program in _STANDARD_INPUT else program
 
 
-def saved_by(scope: Scope, command: Command, words: Sequence[str]) -> set[str]:
+def saved_by(shell: Shell, command: Command, words: Sequence[str]) -> set[str]:
     """Return the files that the command fills with a download."""
     if not any(each.name in DOWNLOADERS for each in (command, *upstream(command))):
         return set()
     files = written_by(command.name, words)
-    files += [scope.text(each.target) for each in command.redirections if each.writes]
+    files += [shell.text(each.target) for each in command.redirections if each.writes]
     if command.name == "wget" or (command.name == "curl" and read_options(words).has("-O --remote-name")):
         files += [word.rpartition("/")[2] for word in words if "://" in word]
-    return {os.path.normpath(scope.path(file)) for file in files if file and not file.startswith("/dev/")}
+    return {os.path.normpath(shell.path(file)) for file in files if file and not file.startswith("/dev/")}
 
 
-def runs_download(scope: Scope, command: Command, words: Sequence[str], saved: Set[str]) -> bool:
+def runs_download(shell: Shell, command: Command, words: Sequence[str], saved: Set[str]) -> bool:
     """Tell whether the command runs a download, such as one that its line `saved` earlier."""
 
     def is_download(text: str) -> bool:
-        return text.lstrip().startswith(DOWNLOADED) or os.path.normpath(scope.path(text)) in saved
+        return text.lstrip().startswith(DOWNLOADED) or os.path.normpath(shell.path(text)) in saved
 
-    first = scope.text(command.words[0])
+    first = shell.text(command.words[0])
     if first.startswith(DOWNLOADED):
         return True
     if (program := program_of(command.name, words)) is None:
         return "/" in first and first.endswith(".sh") and is_download(first)
     if program != "-":
         return is_download(program)
-    inputs = [scope.text(each.target) for each in command.redirections if each.operator.startswith("<")]
+    inputs = [shell.text(each.target) for each in command.redirections if each.operator.startswith("<")]
     if inputs:
         return any(map(is_download, inputs))
     return any(
         each.name in DOWNLOADERS
-        or (each.name in ("cat", "echo") and any(map(is_download, scope.arguments(each))))
+        or (each.name in ("cat", "echo") and any(map(is_download, shell.arguments(each))))
         for each in upstream(command)
     )

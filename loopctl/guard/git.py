@@ -10,7 +10,7 @@ from loopctl.guard.options import Options, read_options
 from loopctl.guard.places import SKIPS_HOOKS, UNKNOWN, check_reach, check_write, check_zone, real
 from loopctl.guard.policy import Policy, is_within
 from loopctl.guard.programs import check_program
-from loopctl.guard.scope import Scope
+from loopctl.guard.shell_state import Shell
 from loopctl.workspace.ignores import compile_patterns
 
 _GLOBAL = "-C -c --git-dir --work-tree --namespace --config-env"
@@ -48,7 +48,7 @@ _HOOKS_PATH = "core.hookspath"
 _HOOK_NAME = re.compile(r"(pre|post|prepare)-[a-z-]+|(commit|applypatch)-msg")
 
 
-def check_git(policy: Policy, scope: Scope, words: Sequence[str]) -> Iterator[Decision]:
+def check_git(policy: Policy, shell: Shell, words: Sequence[str]) -> Iterator[Decision]:
     front = read_options(words, _GLOBAL, stop=True)
     if not front.operands:
         return
@@ -56,36 +56,36 @@ def check_git(policy: Policy, scope: Scope, words: Sequence[str]) -> Iterator[De
     options = read_options(rest, _VALUED.get(verb, ""), attached="-S -u" if verb == "commit" else "")
     if options.has("-h --help --dry-run") or (verb in ("push", "clean", "rm", "mv") and options.has("-n")):
         return
-    scope = scope.copy()
+    shell = shell.copy()
     for folder in front.values("-C"):
-        scope.enter(folder)
-        yield check_reach(policy, scope.cwd)
-    if verb in _RUN_HOOKS and _skips_hooks(scope, front.values("-c --config-env"), verb, options):
+        shell.enter(folder)
+        yield check_reach(policy, shell.cwd)
+    if verb in _RUN_HOOKS and _skips_hooks(shell, front.values("-c --config-env"), verb, options):
         yield deny(SKIPS_HOOKS)
     if verb == "push":
         yield from _push(options)
     elif verb == "config":
-        yield from _config(policy, scope, options)
+        yield from _config(policy, shell, options)
     elif verb in ("rm", "mv") and not options.has("--cached"):
-        yield from check_program(policy, scope, verb, [word for word in rest if word != "."], whole=True)
+        yield from check_program(policy, shell, verb, [word for word in rest if word != "."], whole=True)
     for folder in _created(verb, options.operands):
-        yield check_write(policy, scope.path(folder))
+        yield check_write(policy, shell.path(folder))
     discards = _discards(verb, options)
     if discards or verb in _CHANGE_FILES:
-        tree = scope.path([*front.values("--work-tree"), *scope.variables.get("GIT_WORK_TREE", ["."])][0])
+        tree = shell.path([*front.values("--work-tree"), *shell.variables.get("GIT_WORK_TREE", ["."])][0])
         tree = tree if tree.startswith(UNKNOWN) else real(tree)
         yield check_zone(policy, tree)
         if discards:
             yield from _discard(policy, tree, verb, options)
 
 
-def _skips_hooks(scope: Scope, settings: Sequence[str], verb: str, options: Options) -> bool:
+def _skips_hooks(shell: Shell, settings: Sequence[str], verb: str, options: Options) -> bool:
     # Git takes any abbreviation that fits only one option.
     if options.has("--no-veri --no-verif --no-verify") or (verb in ("commit", "am") and options.has("-n")):
         return True
-    passed = [values[0] for name, values in scope.variables.items() if name.startswith("GIT_CONFIG_")]
+    passed = [values[0] for name, values in shell.variables.items() if name.startswith("GIT_CONFIG_")]
     return any(_HOOKS_PATH in setting.lower() for setting in (*settings, *passed)) or any(
-        re.fullmatch(off, scope.variables.get(name, [""])[0]) for name, off in _HOOKS_OFF.items()
+        re.fullmatch(off, shell.variables.get(name, [""])[0]) for name, off in _HOOKS_OFF.items()
     )
 
 
@@ -100,7 +100,7 @@ def _push(options: Options) -> Iterator[Decision]:
         yield deny("That deletes a remote branch or tag, which no checkpoint holds. Leave it to the user.")
 
 
-def _config(policy: Policy, scope: Scope, options: Options) -> Iterator[Decision]:
+def _config(policy: Policy, shell: Shell, options: Options) -> Iterator[Decision]:
     verb = options.operands[0] if options.operands[:1] in (["get"], ["set"], ["unset"], ["list"]) else ""
     key, *values = options.operands[bool(verb) :] or [""]
     removes = verb == "unset" or options.has("--unset --unset-all --remove-section")
@@ -108,7 +108,7 @@ def _config(policy: Policy, scope: Scope, options: Options) -> Iterator[Decision
         return
     # Pointing git at a folder in the project is how hooks are installed.
     if key.lower() == _HOOKS_PATH:
-        if removes or not values[0] or policy.zone(folder := real(scope.path(values[0]))) != "project":
+        if removes or not values[0] or policy.zone(folder := real(shell.path(values[0]))) != "project":
             yield deny(SKIPS_HOOKS)
         elif not (os.path.isdir(folder) and any(map(_HOOK_NAME.fullmatch, os.listdir(folder)))):
             yield deny(
@@ -117,7 +117,7 @@ def _config(policy: Policy, scope: Scope, options: Options) -> Iterator[Decision
     if options.has("--global --system"):
         yield deny("That changes git's settings outside the project. Leave out --global, or use `git -c`.")
     for file in options.values("-f --file"):
-        yield check_write(policy, scope.path(file))
+        yield check_write(policy, shell.path(file))
 
 
 def _created(verb: str, operands: Sequence[str]) -> Sequence[str]:

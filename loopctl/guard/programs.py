@@ -12,7 +12,7 @@ from loopctl.guard.find_command import found_by, protected_among
 from loopctl.guard.options import Options, read_options
 from loopctl.guard.places import SKIPS_HOOKS, UNKNOWN, check_delete, check_write, check_zone, real
 from loopctl.guard.policy import Policy
-from loopctl.guard.scope import UNSET, Scope
+from loopctl.guard.shell_state import UNSET, Shell
 
 _DELETERS = frozenset({"rm", "unlink", "shred", "rimraf", "trash", "trash-put"})
 _COPIERS = {
@@ -74,33 +74,33 @@ def written_by(name: str, words: Sequence[str]) -> list[str]:
 
 
 def check_program(
-    policy: Policy, scope: Scope, name: str, words: Sequence[str], *, whole: bool = False
+    policy: Policy, shell: Shell, name: str, words: Sequence[str], *, whole: bool = False
 ) -> Iterator[Decision]:
     """Judge a program's changes to files. With `whole`, a folder stands for all that is in it."""
     for path in written_by(name, words):
-        yield check_write(policy, scope.path(path))
+        yield check_write(policy, shell.path(path))
     if name in _DELETERS:
         options = read_options(words, "-n -s" if name == "shred" else "")
         recursive = whole or options.has("-r -R --recursive") or name not in ("rm", "unlink", "shred")
-        yield from _delete(policy, scope, options.operands, name, recursive=recursive)
+        yield from _delete(policy, shell, options.operands, name, recursive=recursive)
     elif name == "find" and "-delete" in words:
-        paths = [*found_by(words)[0], *protected_among(policy, scope.path, words)]
-        yield from _delete(policy, scope, paths, name, recursive=True)
+        paths = [*found_by(words)[0], *protected_among(policy, shell.path, words)]
+        yield from _delete(policy, shell, paths, name, recursive=True)
     elif _PACKERS.fullmatch(name):
-        yield from _pack(policy, scope, name, read_options(words, "-S -T -o -p --suffix"))
+        yield from _pack(policy, shell, name, read_options(words, "-S -T -o -p --suffix"))
     elif name in _COPIERS:
-        yield from _copy(policy, scope, name, read_options(words, _COPIERS[name]))
+        yield from _copy(policy, shell, name, read_options(words, _COPIERS[name]))
     elif name in ("chmod", "chown", "chgrp"):
-        yield from _change_mode(policy, scope, name, words)
+        yield from _change_mode(policy, shell, name, words)
     else:
         for folder in _folders_changed(name, words):
-            path = scope.path(folder)
+            path = shell.path(folder)
             if not places.is_stream(path) and not (name == "mkdir" and os.path.isdir(path)):
                 yield check_zone(policy, path if path.startswith(UNKNOWN) else real(path))
 
 
 def _delete(
-    policy: Policy, scope: Scope, paths: Sequence[str], label: str, *, recursive: bool
+    policy: Policy, shell: Shell, paths: Sequence[str], label: str, *, recursive: bool
 ) -> Iterator[Decision]:
     for path in filter(None, paths):
         if recursive and path.startswith(UNSET) and re.fullmatch(r"/+\*?", path.removeprefix(UNSET)):
@@ -108,23 +108,23 @@ def _delete(
                 "If that variable is empty, this deletes everything from / down. "
                 "Spell the path out, or write the variable as ${NAME:?}."
             )
-        yield check_delete(policy, scope.path(path), recursive=recursive, label=label)
+        yield check_delete(policy, shell.path(path), recursive=recursive, label=label)
 
 
-def _pack(policy: Policy, scope: Scope, name: str, options: Options) -> Iterator[Decision]:
+def _pack(policy: Policy, shell: Shell, name: str, options: Options) -> Iterator[Decision]:
     if options.has("-c -t -l --stdout --to-stdout --test --list"):
         return
     paths = [path for path in options.operands if path != "-"]
     for path in options.values("-o") or [f"{path}.{UNKNOWN}" for path in paths]:
-        yield check_write(policy, scope.path(path))
+        yield check_write(policy, shell.path(path))
     if options.has("--rm") if name.endswith("zstd") else not options.has("-k --keep"):
-        yield from _delete(policy, scope, paths, name, recursive=options.has("-r --recursive"))
+        yield from _delete(policy, shell, paths, name, recursive=options.has("-r --recursive"))
 
 
-def _copy(policy: Policy, scope: Scope, name: str, options: Options) -> Iterator[Decision]:
+def _copy(policy: Policy, shell: Shell, name: str, options: Options) -> Iterator[Decision]:
     sources, folders = options.operands, options.values("-t --target-directory" * (name != "rsync"))
     if name == "install" and options.has("-d"):
-        yield from check_program(policy, scope, "mkdir", sources)
+        yield from check_program(policy, shell, "mkdir", sources)
         return
     if name == "rsync" and options.has("-n --dry-run"):
         return
@@ -135,10 +135,10 @@ def _copy(policy: Policy, scope: Scope, name: str, options: Options) -> Iterator
     else:
         return
     if name == "mv" or options.has("--remove-source-files"):
-        yield from _delete(policy, scope, sources, name, recursive=True)
+        yield from _delete(policy, shell, sources, name, recursive=True)
     if name in ("rsync", "scp") and re.match(r"[^/]+:", target):
         return
-    path = scope.path(target)
+    path = shell.path(target)
     is_itself = options.has("-T --no-target-directory") or (name == "ln" and options.has("-n -h"))
     is_folder = not is_itself and (bool(folders) or target.endswith("/") or os.path.isdir(path))
     for source in sources:
@@ -148,7 +148,7 @@ def _copy(policy: Policy, scope: Scope, name: str, options: Options) -> Iterator
         yield check_write(policy, written, follow=name not in ("mv", "ln", "install"))
         is_selective = options.has("--exclude --exclude-from --filter --files-from -f") and name == "rsync"
         if policy.protect and name != "ln" and not is_selective and policy.zone(real(written)) == "project":
-            yield from (check_write(policy, each) for each in _copies(scope.path(source), written))
+            yield from (check_write(policy, each) for each in _copies(shell.path(source), written))
         if options.has_prefix("--del"):
             yield check_delete(policy, os.path.join(written, UNKNOWN), recursive=True, label=name)
 
@@ -164,10 +164,10 @@ def _copies(source: str, target: str) -> Iterator[str]:
             yield copy
 
 
-def _change_mode(policy: Policy, scope: Scope, name: str, words: Sequence[str]) -> Iterator[Decision]:
+def _change_mode(policy: Policy, shell: Shell, name: str, words: Sequence[str]) -> Iterator[Decision]:
     # A mode such as -x looks like an option.
     operands = [word for word in words if not re.fullmatch(r"-[RfvchHLP]+|--.*", word)]
-    for path in map(scope.path, operands[1:]):
+    for path in map(shell.path, operands[1:]):
         if not places.is_git_hook(policy, real(path)):
             yield check_write(policy, path)
         elif name == "chmod" and re.search(r"-\w*x|^0?[0246]\d\d$", operands[0]):

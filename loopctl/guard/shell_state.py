@@ -27,13 +27,13 @@ _HIDE, _SHOW = str.maketrans(_SPECIAL, _HIDDEN), str.maketrans(_HIDDEN, _SPECIAL
 
 
 @dataclass
-class Scope:
+class Shell:
     cwd: str
     variables: dict[str, list[str]]
     """Each with all the values that it may have, as in a `for` loop."""
     pushed: tuple[str, ...] = ()
 
-    def copy(self) -> "Scope":
+    def copy(self) -> "Shell":
         return replace(self, variables=dict(self.variables))
 
     def path(self, text: str) -> str:
