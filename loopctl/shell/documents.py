@@ -20,7 +20,7 @@ class Document:
 
 
 def lift(source: str) -> tuple[SgNode, str, list[Document]]:
-    """The tree and text of the script without them, and the documents, which the redirections number."""
+    """Return the script's tree and text without its documents, and those, which redirections number."""
     documents: list[Document] = []
     root = SgRoot(source, "bash").root()
     for _ in range(_MOST):

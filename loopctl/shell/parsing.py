@@ -8,17 +8,7 @@ from dataclasses import dataclass, field, replace
 from ast_grep_py import SgNode, SgRoot
 
 from loopctl.shell import documents
-from loopctl.shell.syntax import (
-    Assignment,
-    Command,
-    Construct,
-    Part,
-    Redirection,
-    Script,
-    Word,
-    Wrapper,
-    literal,
-)
+from loopctl.shell.syntax import Assignment, Command, Construct, Part, Redirection, Script, Word, Wrapper
 from loopctl.shell.words import parts_of
 from loopctl.shell.wrappers import peel, run_by_find, script_of
 
@@ -35,12 +25,12 @@ _CONSTRUCTS: dict[str, Construct] = {
     "if_statement": "branch",
     "case_statement": "branch",
 }
-_OWN_SHELL = ("subshell", "substitution", "script")
+_APART = ("subshell", "substitution", "script", "function")
 _DEEPEST_SCRIPT = 8
 
 
 def parse(source: str) -> Script:
-    """Never raises: what makes no sense is left out, and the result says so."""
+    """List the commands of a command line. What makes no sense is left out, and the result says so."""
     output = _Output()
     try:
         _Parser(output).read(source, Command())
@@ -78,7 +68,7 @@ class _Parser:
         return self._visit(root, place)
 
     def _visit(self, node: SgNode, place: Command, extra: Sequence[SgNode] = ()) -> list[Command]:
-        """The grammar gives a whole chain the redirections of its last command. They come in `extra`."""
+        """List a node's commands. `extra` has its last one's redirections, which the grammar gives a chain."""
         kind, children = node.kind(), node.children()
         if kind == "redirected_statement" and not children[0].kind().endswith("_redirect"):
             return self._visit(children[0], place, [*children[1:], *extra])
@@ -127,8 +117,7 @@ class _Parser:
         return found
 
     def _enter(self, place: Command, construct: Construct) -> Command:
-        is_apart = construct in _OWN_SHELL or construct == "function"
-        shells = (*place.shells, next(self._output.shells)) if is_apart else place.shells
+        shells = (*place.shells, next(self._output.shells)) if construct in _APART else place.shells
         return replace(place, within=(*place.within, construct), shells=shells)
 
     def _simple(self, nodes: Sequence[SgNode], place: Command) -> list[Command]:
@@ -138,7 +127,7 @@ class _Parser:
             kind, children = node.kind(), node.children()
             if kind == "variable_assignment":
                 value = children[2].children()[1:-1] if children[-1].kind() == "array" else children[2:]
-                values = self._words(value, place) or [literal("")]
+                values = self._words(value, place) or [Word.literal("")]
                 assignments.append(Assignment(children[0].text(), tuple(values)))
             elif kind == "file_redirect":
                 descriptor = children.pop(0).text() if children[0].kind() == "file_descriptor" else ""
@@ -151,10 +140,8 @@ class _Parser:
             elif kind != "comment":
                 arguments.append(node)
         words = tuple(self._words(arguments, place))
-        command = replace(
-            place, words=words, assignments=tuple(assignments), redirections=tuple(redirections)
-        )
-        return nested + self._run(command)
+        place = replace(place, assignments=tuple(assignments), redirections=tuple(redirections))
+        return nested + self._run(replace(place, words=words))
 
     def _redirection(
         self, descriptor: str, operator: SgNode, nodes: list[SgNode], place: Command
@@ -165,12 +152,12 @@ class _Parser:
             return Redirection("<<", self._document(numbered[target.text], place))
         if descriptor == documents.STRING:
             return Redirection("<<<", target)
-        return Redirection(operator.text(), target, descriptor)
+        return Redirection(operator.text(), target)
 
     def _document(self, document: documents.Document, place: Command) -> Word:
         text = re.sub(r"\\[$`\\]", "", document.text)
         if not document.expands or not re.search(r"[$`]", text):
-            return literal(document.text)
+            return Word.literal(document.text)
         scripts: list[str] = re.findall(r"`([^`]*)`", text)
         if "$(" in text:
             root = SgRoot(f": <<END_OF_IT\n.{text}\nEND_OF_IT\n", "bash").root()
@@ -211,12 +198,14 @@ class _Parser:
             return tuple(self._visit(node, inner))
 
         return [
-            Word(tuple(part for node in group for part in parts_of(node, substitute)) or literal("").parts)
+            Word(
+                tuple(part for node in group for part in parts_of(node, substitute)) or Word.literal("").parts
+            )
             for group in self._adjacent(nodes)
         ]
 
     def _adjacent(self, nodes: Sequence[SgNode]) -> list[list[SgNode]]:
-        """The grammar splits some words, such as one that goes on in the next line."""
+        """Group the nodes by word. The grammar splits some words, such as one that goes on in the next line."""
         groups: list[list[SgNode]] = []
         end = 0
         for node in nodes:

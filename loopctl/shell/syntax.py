@@ -23,6 +23,10 @@ class Part:
 class Word:
     parts: tuple[Part, ...]
 
+    @staticmethod
+    def literal(text: str) -> "Word":
+        return Word((Part("text", text, quoted=True),))
+
     @property
     def text(self) -> str:
         return "".join(part.text for part in self.parts)
@@ -37,7 +41,7 @@ class Word:
         return tuple(command for part in self.parts for command in part.commands)
 
     def after(self, length: int) -> "Word":
-        """Less its first characters, as for the value in `--flag=value`."""
+        """Return the word less its first characters, as for the value in `--flag=value`."""
         parts: list[Part] = []
         for part in self.parts:
             if length <= 0:
@@ -46,10 +50,6 @@ class Word:
                 parts.append(Part("text", part.text[length:], part.quoted))
             length -= len(part.text)
         return Word(tuple(parts))
-
-
-def literal(text: str) -> Word:
-    return Word((Part("text", text, quoted=True),))
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,6 @@ class Redirection:
     """As written, less the descriptor. Here-documents have `<<`, and here-strings `<<<`."""
     target: Word
     """The file, or the text of a here-document or here-string."""
-    descriptor: str = ""
 
     @property
     def writes(self) -> bool:

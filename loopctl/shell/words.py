@@ -44,7 +44,7 @@ def parts_of(node: SgNode, substitute: Substitute, *, quoted: bool = False) -> l
 
 
 def unescape(text: str) -> str:
-    """As in `$'...'` and printf."""
+    """Replace backslash escapes, as in `$'...'` and printf."""
 
     def character(found: re.Match[str]) -> str:
         code = found[1]

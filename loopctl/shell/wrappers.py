@@ -27,44 +27,31 @@ _UV = _Form(
     "--only-group --no-group --env-file --index --index-url -w",
     "--directory",
 )
-_NPX = _Form("-p --package -w --workspace --prefix")
-_PNPM = _Form("--filter -F --package", "-C --dir")
+_WITHOUT_OPTIONS = ("cross-env", "builtin", "busybox", "nohup", "setsid", "pipenv run", "bundle exec")
 _FORMS = {
+    **dict.fromkeys(_WITHOUT_OPTIONS, _Form()),
     "sudo": _Form("-u -g -h -p -r -t -C -T -U --user --group", "-D --chdir", inert="-l -v"),
     "doas": _Form("-u -C"),
     "env": _Form("-u --unset", "-C --chdir"),
-    "cross-env": _Form(),
     "command": _Form(inert="-v -V"),
-    "builtin": _Form(),
-    "busybox": _Form(),
     "exec": _Form("-a"),
     "time": _Form("-f -o --format --output"),
     "nice": _Form("-n --adjustment"),
     "ionice": _Form("-c -n"),
-    "nohup": _Form(),
-    "setsid": _Form(),
     "stdbuf": _Form("-i -o -e"),
     "timeout": _Form("-s -k --signal --kill-after", operands=1),
     "flock": _Form("-w -E --timeout", operands=1, inert="-c"),
     "xargs": _Form("-I -n -P -L -d -E -s -a --max-args --max-procs --delimiter --arg-file"),
     "xvfb-run": _Form("-s -n"),
-    "npx": _NPX,
-    "bunx": _NPX,
-    "npm exec": _NPX,
-    "pnpm exec": _PNPM,
-    "pnpm dlx": _PNPM,
+    **dict.fromkeys(("npx", "bunx", "npm exec", "yarn dlx"), _Form("-p --package -w --workspace --prefix")),
+    **dict.fromkeys(("pnpm exec", "pnpm dlx"), _Form("--filter -F --package", "-C --dir")),
+    **dict.fromkeys(("uv run", "uv tool run", "uvx"), _UV),
     "yarn exec": _Form(folder="--cwd"),
-    "yarn dlx": _NPX,
-    "uv run": _UV,
-    "uv tool run": _UV,
-    "uvx": _UV,
     "pipx run": _Form("--spec --python"),
     "poetry run": _Form("-P --project", "-C --directory"),
     "pdm run": _Form("-p --project"),
-    "pipenv run": _Form(),
     "hatch run": _Form("-e --env"),
     "conda run": _Form("-n --name -p --prefix", "--cwd"),
-    "bundle exec": _Form(),
     "python -m": _Form("-W -X", inert="-c"),
 }
 _PROGRAMS = {name.split()[0] for name in _FORMS}
@@ -75,7 +62,7 @@ def is_python(name: str) -> bool:
 
 
 def peel(command: Command) -> Command:
-    """The command that is left when its wrappers are taken off."""
+    """Return the command that is left when its wrappers are taken off."""
     while command.words:
         program = "python" if is_python(command.name) else command.name
         names = [name for name in _FORMS if name.split()[0] == program] if program in _PROGRAMS else []
@@ -114,7 +101,7 @@ def _unwrap(command: Command, name: str) -> Command | None:
 
 
 def script_of(command: Command) -> Word | None:
-    """The text that `eval`, `trap` or a shell is given to run."""
+    """Return the text that `eval`, `trap` or a shell is given to run."""
     words = command.words[1:]
     if command.name == "eval" and words:
         space = replace(words[0].parts[0], kind="text", text=" ", commands=())
@@ -135,14 +122,13 @@ def script_of(command: Command) -> Word | None:
 
 
 def run_by_find(command: Command) -> list[Command]:
-    """The wrapper's words are those of `find` up to its first action."""
+    """Return the commands that `find` runs, each wrapped in `find` with its words up to the first action."""
     texts = [word.text for word in command.words]
     starts = [at for at, text in enumerate(texts) if text in FIND_ACTIONS] if command.name == "find" else []
     found: list[Command] = []
     for start in starts:
         end = next((at for at in range(start, len(texts)) if texts[at] in (";", "+")), len(texts))
         wrappers = (*command.wrappers, Wrapper("find", command.words[1 : starts[0]]))
-        found.append(
-            replace(command, words=command.words[start + 1 : end], wrappers=wrappers, redirections=())
-        )
+        words = command.words[start + 1 : end]
+        found.append(replace(command, words=words, wrappers=wrappers, redirections=()))
     return found
