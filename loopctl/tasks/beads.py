@@ -1,16 +1,20 @@
 """A beads tracker as a plan. Its export file may be stale, so everything goes through `bd`."""
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 
 from loopctl.errors import LoopctlError
 from loopctl.model.tasks import NEEDS_INFO, Task
+from loopctl.printing import shorten
 from loopctl.tasks import wording
-from loopctl.tasks.bd import Bd
 from loopctl.tasks.fields import described, names, priority, words
 from loopctl.tasks.plan import Plan
-from loopctl.workspace.json_values import Table, tables
+from loopctl.workspace.json_values import Table, items, table, tables
+from loopctl.workspace.processes import run
 
 _DETAIL = {
     "description": "",
@@ -24,32 +28,34 @@ _NOT_WORK = ("pinned", "tombstone")
 _RELEASE = ("--status", "open", "--assignee", "")
 _LONGEST_TEXT = 30_000
 """In characters: the system limits the bytes in one argument."""
+DEADLINE_SECONDS = 60
+_KEPT_BYTES = 1 << 28
+_ANSWERS = {"id", "issues", "error"}
 
 
 class Beads(Plan):
     how_to_tick = "close it with `bd close ID`"
     holds_questions = True
 
-    def __init__(self, bd: Bd) -> None:
-        self._bd = bd
+    def __init__(self, folder: Path, store: Path | None) -> None:
+        self._folder = folder
+        self._env = {"BEADS_DIR": str(store)} if store else {}
 
     def read(self) -> list[Task]:
         if not (issues := self._issues()):
             raise LoopctlError("The beads tracker has no issues. File one with `bd create`.")
         # Some versions list only how many dependencies an issue has.
-        if vague := [
-            name
-            for name, issue in issues.items()
-            if issue.get("dependency_count") and "dependencies" not in issue and _status(issue) != "closed"
-        ]:
-            issues |= {words(issue["id"]): issue for issue in self._bd.issues("show", *vague)}
+        unclosed = {name: issue for name, issue in issues.items() if _status(issue) != "closed"}
+        counted = (name for name, issue in unclosed.items() if issue.get("dependency_count"))
+        if vague := [name for name in counted if "dependencies" not in issues[name]]:
+            issues |= {words(issue["id"]): issue for issue in self._query("show", *vague)}
         return _tasks(issues)
 
     def untick(self, tasks: Sequence[Task]) -> None:
         issues = self._issues() if tasks else {}
         for name in dict.fromkeys(task.id for task in tasks):
             if name in issues and _status(issues[name]) == "closed":
-                self._bd.call("update", name, *_RELEASE)
+                self._call("update", name, *_RELEASE)
 
     def add(self, title: str, detail: str = "", labels: Sequence[str] = ()) -> None:
         arguments = ["--title", wording.one_line(title)]
@@ -57,23 +63,59 @@ class Beads(Plan):
             arguments += ["--description", detail]
         if labels := wording.as_labels(labels):
             arguments += ["--labels", ",".join(labels)]
-        self._bd.call("create", *arguments)
+        self._call("create", *arguments)
 
     def park(self, task: Task, question: str) -> None:
         # The comment comes first, so that whoever sees the label finds the question.
-        self._bd.call("comments", "add", task.id, f"Question: {question[:_LONGEST_TEXT]}")
-        self._bd.call("update", task.id, *_RELEASE, "--add-label", NEEDS_INFO)
+        self._call("comments", "add", task.id, f"Question: {question[:_LONGEST_TEXT]}")
+        self._call("update", task.id, *_RELEASE, "--add-label", NEEDS_INFO)
 
     def unpark(self, task: Task, answer: str) -> None:
-        self._bd.call("comments", "add", task.id, f"Answer: {answer[:_LONGEST_TEXT]}")
-        issue = next(iter(self._bd.issues("show", task.id)), Table())
+        self._call("comments", "add", task.id, f"Answer: {answer[:_LONGEST_TEXT]}")
+        issue = next(iter(self._query("show", task.id)), Table())
         spellings = [name for name in names(issue.get("labels")) if NEEDS_INFO in wording.as_labels([name])]
         release = _RELEASE if _status(issue) == "blocked" else ()
-        self._bd.call("update", task.id, *release, "--remove-label", ",".join(spellings) or NEEDS_INFO)
+        self._call("update", task.id, *release, "--remove-label", ",".join(spellings) or NEEDS_INFO)
 
     def _issues(self) -> dict[str, Table]:
-        listed = self._bd.issues("list", "--all", "--limit", "0")
+        listed = self._query("list", "--all", "--limit", "0")
         return {words(issue["id"]): issue for issue in listed if _status(issue) not in _NOT_WORK}
+
+    def _query(self, *arguments: str) -> list[Table]:
+        reply = self._call(*arguments)
+        if fields := table(reply):
+            reply = fields.get("issues", fields)
+        issues = [table(issue) for issue in items(reply)]
+        if not all(issue.get("id") for issue in issues):
+            raise LoopctlError(
+                f"`bd {arguments[0]} --json` gave something other than issues: {shorten(words(reply), 200)}. "
+                "Check that `bd` is the beads tracker, and up to date."
+            )
+        return issues
+
+    def _call(self, *arguments: str) -> object:
+        """Run `bd`, and return the reply without its envelope, or its text if it holds no JSON."""
+        command = ["bd", *(words(argument).replace("\0", " ") for argument in arguments), "--json"]
+        name = f"`bd {arguments[0]}`"
+        try:
+            ended = run(
+                command, self._folder, DEADLINE_SECONDS, env=self._env, keep=_KEPT_BYTES, errors_apart=True
+            )
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) and self._folder.is_dir():
+                raise LoopctlError("bd was not found. Install beads and put it on PATH.") from None
+            raise LoopctlError(f"{name} could not start: {error}. Check that it runs by hand.") from None
+        if ended.code is None:
+            raise LoopctlError(f"{name} gave no answer in {DEADLINE_SECONDS} seconds. Run `bd doctor`.")
+        reply = _reply(ended.output)
+        fault = _error(reply)
+        if ended.code or fault:
+            said = fault or _error(_reply(ended.errors)) or f"{ended.errors} {ended.output}".strip()
+            said = " ".join(said[max(0, said.find("Error:")) :].split()) or f"exit code {ended.code}"
+            raise LoopctlError(
+                f"{name} failed: {shorten(said, 500).rstrip('.')}. Run it by hand to see more."
+            )
+        return reply
 
 
 def _tasks(issues: dict[str, Table]) -> list[Task]:
@@ -125,7 +167,7 @@ def _task(name: str, issue: Table, place: int) -> Task:
 
 
 def _links(issue: Table) -> Iterator[tuple[str, str]]:
-    """`list` gives each as a record, and `show` as the whole other issue."""
+    """Yield each link's kind and other end. `list` gives a link as a record, and `show` as a whole issue."""
     if parent := words(issue.get("parent")):
         yield "parent-child", parent
     for link in filter(None, tables(issue.get("dependencies"))):
@@ -143,3 +185,26 @@ def _is_deferred(issue: Table) -> bool:
     except (ValueError, OverflowError):
         later = False
     return later or _status(issue) == "deferred"
+
+
+def _reply(output: str) -> object:
+    """Find the JSON among warnings, which may come before and after, begin with a bracket, or be JSON."""
+    found: list[object] = []
+    position = 0
+    for start in re.finditer(r"^(?:[\[{]|null$)", output, re.M):
+        if start.start() < position:
+            continue
+        try:
+            value, position = json.JSONDecoder().raw_decode(output, start.start())
+        except ValueError:
+            continue
+        if output[position : position + 1] in ("", "\r", "\n"):
+            fields = table(value)
+            found.append(fields["data"] if "data" in fields and not fields.get("error") else value)
+    answers: list[object] = [v for v in found if table(v).keys() & _ANSWERS or not isinstance(v, dict)]
+    return (answers or found or [output])[-1]
+
+
+def _error(reply: object) -> str:
+    error: object = table(reply).get("error")
+    return words(table(error).get("message", error))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loopctl.errors import LoopctlError
+from loopctl.tasks.plan import Plan
 from loopctl.workspace.text import decode, encoding_of
 
 _DAMAGE = re.compile("[\ud800-\udfff]")
@@ -53,7 +54,7 @@ class Source:
         return True
 
     def edited(self, edits: Iterable[Edit]) -> bytes:
-        """Offsets are into `text`. A newline in an edit becomes the file's last kind of line end."""
+        """Return the bytes with the edits, made at offsets into `text` and in the last kind of line end."""
         line_end = (LINE_END.findall(self.text) or ["\n"])[-1]
         parts, position = [self._mark], 0
         for start, end, text in sorted(set(edits)):
@@ -68,10 +69,15 @@ class Source:
         return "".join([*parts, self._exact[position:]]).encode(self.encoding, self._errors) + self._tail
 
 
-class PlanFile:
+class FilePlan(Plan):
+    """A plan in one file. A format reads it with `load`, and changes it with `save` within `editing`."""
+
+    tick_with: str
+    """`how_to_tick`, with {} for the file's name."""
+
     def __init__(self, folder: Path, name: str) -> None:
-        self.path = folder / name
-        self.name = name
+        self.path, self.name = folder / name, name
+        self.how_to_tick = self.tick_with.format(name)
 
     def load(self, *, missing_ok: bool = False) -> Source:
         try:
@@ -93,7 +99,7 @@ class PlanFile:
 
     @contextlib.contextmanager
     def editing(self, *, create: bool = False) -> Generator[Source]:
-        """One writer at a time. The lock is on the folder, since the file itself is replaced."""
+        """Load the file for one writer at a time. The lock is on the folder, since the file is replaced."""
         folder = Path(os.path.realpath(self.path)).parent
         try:
             with contextlib.ExitStack() as stack:

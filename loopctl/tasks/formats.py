@@ -23,11 +23,9 @@ _USUAL = (
 
 
 def open_plan(folder: Path, name: str) -> Plan:
-    """`name` is relative to the folder, or absolute. Nothing is read yet."""
+    """Return the plan of that name, which is relative to the folder, or absolute. Nothing is read yet."""
     # Late, since every Stop hook imports this module, and few loops have a plan.
-    from loopctl.tasks.bd import Bd
     from loopctl.tasks.beads import Beads
-    from loopctl.tasks.files import PlanFile
     from loopctl.tasks.markdown.checklist import Checklist
     from loopctl.tasks.prd import Prd
 
@@ -35,17 +33,16 @@ def open_plan(folder: Path, name: str) -> Plan:
     if name.lower() in (BEADS, "bd"):
         # bd finds its own store, from a worktree too, but only under the name in lower case.
         stores = [store for store in _matching(folder, _STORE) if store.is_dir()]
-        return Beads(Bd(folder, stores[0] if stores and stores[0].name != _STORE else None))
+        return Beads(folder, stores[0] if stores and stores[0].name != _STORE else None)
     if path.name.lower() == _STORE:
-        return Beads(Bd(folder, path))
+        return Beads(folder, path)
     if path.parent.name.lower() == _STORE and path.suffix in (".jsonl", ".db"):
-        return Beads(Bd(folder, path.parent))
-    file = PlanFile(folder, name)
-    return Prd(file) if path.suffix.lower() in (".json", ".jsonc") else Checklist(file)
+        return Beads(folder, path.parent)
+    return Prd(folder, name) if path.suffix.lower() in (".json", ".jsonc") else Checklist(folder, name)
 
 
 def usual_plan(folder: Path) -> str | None:
-    """The name of the plan that the folder has under one of the usual names."""
+    """Return the name of the plan that the folder has under one of the usual names."""
     files = (path for name in _USUAL for path in _matching(folder, name) if os.path.isfile(path))
     if found := next(files, None) or _spec_kit_plan(folder):
         return found.relative_to(folder).as_posix()
@@ -71,7 +68,7 @@ def _number(name: str) -> int:
 
 
 def _matching(folder: Path, pattern: str) -> list[Path]:
-    """In any letter case, the given one first."""
+    """List the paths that match in any letter case, the given one first."""
     paths = [folder]
     for part in pattern.split("/"):
         paths = [

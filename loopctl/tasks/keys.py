@@ -25,7 +25,7 @@ def keyed(tasks: Sequence[Task]) -> list[Task]:
 
 
 def found_again(earlier: Sequence[Task], now: Sequence[Task]) -> set[int]:
-    """The places in `now` of those tasks from an earlier reading that are there and ticked."""
+    """Return the places in `now` of those tasks from an earlier reading that are there and ticked."""
     by_key = {task.key: place for place, task in enumerate(now)}
     by_name = defaultdict[str, list[int]](list)
     for place, task in enumerate(now):

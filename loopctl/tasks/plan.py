@@ -14,18 +14,18 @@ class Plan(ABC):
 
     @abstractmethod
     def read(self) -> list[Task]:
-        """Afresh each time, and never empty: a plan with no recognisable task is an error."""
+        """Read the tasks afresh. A plan with no recognisable task is an error."""
 
     @abstractmethod
     def untick(self, tasks: Sequence[Task]) -> None:
-        """They are from a recent reading. One that the plan no longer has is passed over."""
+        """Reopen tasks from a recent reading. One that the plan no longer has is passed over."""
 
     @abstractmethod
     def add(self, title: str, detail: str = "", labels: Sequence[str] = ()) -> None:
-        """An open task that is not optional. A missing file is created."""
+        """Add an open task that is not optional. A missing file is created."""
 
     def park(self, task: Task, question: str) -> None:  # noqa: B027
-        """A file is left as it is."""
+        """Put the task's question in the plan, if it `holds_questions`."""
 
     def unpark(self, task: Task, answer: str) -> None:  # noqa: B027
-        """A file is left as it is."""
+        """Put the answer in the plan and release the task, if it `holds_questions`."""

@@ -5,17 +5,15 @@ import json
 import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from loopctl.errors import LoopctlError
 from loopctl.model.tasks import Task
 from loopctl.tasks import wording
 from loopctl.tasks.fields import described, names, priority, words
-from loopctl.tasks.files import LINE_END, Edit, PlanFile, Source
+from loopctl.tasks.files import LINE_END, Edit, FilePlan, Source
 from loopctl.tasks.keys import found_again, keyed
-from loopctl.tasks.plan import Plan
-from loopctl.tasks.spans import Span, spans
 from loopctl.workspace.json_values import Table, items, table
 from loopctl.workspace.jsonc import parse_object
 
@@ -23,29 +21,36 @@ _LISTS = ("userStories", "user_stories", "stories", "features", "tasks", "items"
 _DETAIL = {"description": "", "acceptanceCriteria": "Acceptance criteria", "steps": "Steps", "notes": "Notes"}
 _SHAPE = 'List the tasks under "userStories", each with "id", "title" and "passes".'
 _BLANK = '{\n  "name": "Plan",\n  "userStories": []\n}\n'
+_TOKEN = re.compile(r'//[^\r\n]*|/\*.*?\*/|("(?:[^"\\]|\\.)*"|[\[\]{}]|[^\s\[\]{}:,"/]+)', re.S)
+
+
+@dataclass
+class _Span:
+    start: int
+    end: int
+    members: dict[str, "_Span"] = field(default_factory=dict[str, "_Span"])
+    items: list["_Span"] = field(default_factory=list["_Span"])
 
 
 @dataclass(frozen=True)
 class _Document:
     stories: list[Table]
-    span: Span
+    span: _Span
     """Of the list of stories."""
     tasks: list[Task]
     is_bare_list: bool
 
 
-class Prd(Plan):
-    def __init__(self, file: PlanFile) -> None:
-        self._file = file
-        self.how_to_tick = f'set its "passes" to true in {file.name}'
+class Prd(FilePlan):
+    tick_with = 'set its "passes" to true in {}'
 
     def read(self) -> list[Task]:
-        if not (tasks := _read(self._file.load()).tasks):
-            raise LoopctlError(f"The plan {self._file.name} has an empty list of stories. {_SHAPE}")
+        if not (tasks := _read(self.load()).tasks):
+            raise LoopctlError(f"The plan {self.name} has an empty list of stories. {_SHAPE}")
         return tasks
 
     def untick(self, tasks: Sequence[Task]) -> None:
-        with self._file.editing() as source:
+        with self.editing() as source:
             if not source.text.strip():
                 return
             document = _read(source)
@@ -54,21 +59,21 @@ class Prd(Plan):
                 Edit(m.start, m.end, '"false"' if source.text[m.start] == '"' else "false") for m in marks
             ]
             if edits:
-                self._file.save(source.edited(edits))
+                self.save(source.edited(edits))
 
     def add(self, title: str, detail: str = "", labels: Sequence[str] = ()) -> None:
         title = wording.one_line(title)
-        with self._file.editing(create=True) as source:
+        with self.editing(create=True) as source:
             if not source.text.strip():
                 source = Source(source.name, source.edited([Edit(0, len(source.text), _BLANK)]))
             document = _read(source)
             story = _new_story(document, title, detail, wording.as_labels(labels))
-            self._file.save(source.edited(_appending(source, document.span, story)))
+            self.save(source.edited(_appending(source, document.span, story)))
 
 
 def _read(source: Source) -> _Document:
     top = _parse(source)
-    span = spans(source.text)
+    span = _spans(source.text)
     listed: object = top
     if fields := table(top):
         lists = [key for key in _LISTS if isinstance(fields.get(key), list)]
@@ -107,6 +112,24 @@ def _parse(source: Source) -> object:
     raise LoopctlError(f"{source.name}:{line}: the plan is not valid JSON ({cause}). Correct it there.")
 
 
+def _spans(text: str) -> _Span:
+    """Find where each value is, so that one can change alone. The text is valid JSON with comments."""
+    tokens = (token for token in _TOKEN.finditer(text) if token[1])
+    return _span_from(next(tokens), tokens)
+
+
+def _span_from(first: re.Match[str], tokens: Iterator[re.Match[str]]) -> _Span:
+    span = _Span(*first.span())
+    if first[0] in ("[", "{"):
+        while (token := next(tokens))[0] not in ("]", "}"):
+            if first[0] == "[":
+                span.items.append(_span_from(token, tokens))
+            else:
+                span.members[json.loads(token[0])] = _span_from(next(tokens), tokens)
+        span.end = token.end()
+    return span
+
+
 def _task(story: Table, line: int) -> Task:
     title = words(story.get("title")) or words(story.get("name"))
     if not title:
@@ -141,7 +164,7 @@ def _with_needs(tasks: list[Task], stories: list[Table]) -> list[Task]:
 
 
 def _new_story(document: _Document, title: str, detail: str, labels: Sequence[str]) -> Table:
-    """In the shape of the others, and with no key that ralph-tui rejects."""
+    """Make a story in the shape of the others, and with no key that ralph-tui rejects."""
     stories, tasks = document.stories, document.tasks
     story: Table = {}
     has_titles = any("title" in other for other in stories) if stories else not document.is_bare_list
@@ -170,7 +193,7 @@ def _next_id(document: _Document) -> str | int:
     return f"{numbered[-1][1]}{number:0{len(numbered[-1][2])}}"
 
 
-def _appending(source: Source, stories: Span, story: Table) -> list[Edit]:
+def _appending(source: Source, stories: _Span, story: Table) -> list[Edit]:
     text = source.text
     escaped = not source.can_hold(json.dumps(story, ensure_ascii=False)) or source.encoding != "utf-8"
     anchor = stories.items[-1] if stories.items else stories

@@ -49,7 +49,7 @@ def says_tests_first(text: str) -> bool:
 
 
 def tags(title: str, detail: str = "") -> tuple[str, ...]:
-    """In the detail, a tag must end its line: elsewhere it is only being talked about."""
+    """Return the labels that a task names. In the detail a tag must end its line, or it is mere talk."""
     found = [*_TAG.finditer(title)]
     for line in detail.split("\n"):
         found += [tag for tag in _TAG.finditer(line) if not line[tag.end() :].strip(" *.")]
@@ -58,7 +58,7 @@ def tags(title: str, detail: str = "") -> tuple[str, ...]:
 
 
 def as_labels(names: Iterable[str]) -> tuple[str, ...]:
-    """Without repeats, and with one spelling for the two that loopctl acts on."""
+    """Return the names without repeats, and with one spelling for the two that loopctl acts on."""
     known = {plain(label): label for label in (MANUAL, NEEDS_INFO)}
     return tuple(dict.fromkeys(known.get(plain(name), name.strip()) for name in names if name.strip()))
 
@@ -70,7 +70,7 @@ def heading_labels(heading: str) -> tuple[str, ...]:
 
 
 def is_optional_heading(heading: str) -> bool:
-    """The whole name must say so: "Optional parameters support" is work like any other."""
+    """Tell whether a heading's whole name says so: "Optional parameters support" is work like any other."""
     asides: list[str] = re.findall(r"[(\[]([^()\[\]]*)[)\]]", heading)
     name = re.sub(r"[(\[][^()\[\]]*[)\]]", "", heading)
     for piece in (*asides, *re.split(r":|\s-+\s|[\u2013\u2014]", name)):
@@ -82,7 +82,7 @@ def is_optional_heading(heading: str) -> bool:
 
 
 def one_line(title: str) -> str:
-    """The title of a new task."""
+    """Return a new task's title on one line. An empty one is an error."""
     if not (line := " ".join(title.replace("\0", " ").split())):
         raise LoopctlError("The task has no title. Say in a line what is to be done.")
     return line

@@ -92,7 +92,7 @@ def test_no_store_no_answer_and_no_program(root, tracker, monkeypatch):
     tracker(delay=30)
     with pytest.raises(LoopctlError, match="no beads database found"):
         open_plan(root, "other/.beads").read()
-    monkeypatch.setattr("loopctl.tasks.bd.DEADLINE_SECONDS", 0.2)
+    monkeypatch.setattr("loopctl.tasks.beads.DEADLINE_SECONDS", 0.2)
     with pytest.raises(LoopctlError, match="no answer"):
         open_plan(root, "beads").read()
     monkeypatch.setenv("PATH", str(root))

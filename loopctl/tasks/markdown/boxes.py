@@ -1,7 +1,10 @@
-"""Recognises a checkbox, and the id and tags that follow it."""
+"""Recognises a checkbox, on a line or in a table's cell, and the id and tags that follow it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+
+from loopctl.model.tasks import plain
 
 BULLET = r"(?>[-*+\u2022\u2013]|\d++(?:\.\d++)*+[.)]|\d++(?:\.\d++)++)"
 # Colour codes, control characters, damaged bytes and emoji must not hide the box that follows them.
@@ -27,6 +30,8 @@ _ID = re.compile(
     re.X,
 )
 _SPEC_KIT_TAGS = re.compile(r"(?:\[(?:P|US ?\d+(?:[,/+ ]+US ?\d+)*)\](?!\()\s*)*")
+_CELL = re.compile(r"(?:\\.|`[^`]*`|[^|])+")
+_TITLE_COLUMNS = ("task", "title", "item", "story", "feature", "name", "description")
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class Box:
 
 
 def box_at(line: str, start: int = 0) -> Box | None:
-    """The box that a line begins with, or that follows an id, or that ends a heading."""
+    """Return the box that a line begins with, or that follows an id, or that ends a heading."""
     if box := _leading_box(line, start):
         return box
     late = _AFTER_NAME.match(line, start) or _ENDING_HEADING.match(line, start)
@@ -77,3 +82,38 @@ def id_and_title(text: str) -> tuple[str, str]:
         if title and found["open"] and not found["close"]:
             title = found["open"] + title
     return (name, title) if title else ("", text)
+
+
+def is_checklist(rows: list[str]) -> bool:
+    """Tell whether a table has boxes. `[]` or `[-]` alone in a cell is more often a value than a box."""
+    return any(
+        box.text or box.done or "[ ]" in cell for row in rows for cell, box in _cells(row) if box is not None
+    )
+
+
+def row_boxes(row: str, header: str) -> Iterator[tuple[Box, list[str]]]:
+    """Yield each box with its title as its text, and the row's other cells as its detail."""
+    cells = _cells(row)
+    columns = [cell for cell, _ in _cells(header)] + [""] * len(cells)
+    others = {n: cell for n, (cell, box) in enumerate(cells) if cell and not box}
+    ids = [n for n, cell in others.items() if cell.isdigit() or id_and_title(f"{cell} Some")[1] == "Some"]
+    prefix = "" if not ids else others.pop(ids[0])
+    prefix += ". " if prefix.isdigit() else " " if prefix else ""
+    named = [n for name in _TITLE_COLUMNS for n in others if plain(columns[n]) == name]
+    main = next(iter([*named, *others]), None)
+    boxes = [(n, box) for n, (_, box) in enumerate(cells) if box]
+    for column, box in boxes:
+        title = box.text or (others[main] if main is not None else "")
+        if not box.text and len(boxes) > 1:
+            title += f" ({columns[column] or column + 1})"
+        rest = [(columns[n], cell) for n, cell in others.items() if box.text or n != main]
+        detail = [f"{name}: {cell}" if name else cell for name, cell in rest]
+        yield replace(box, text=(prefix + title).strip()), detail
+
+
+def _cells(row: str) -> list[tuple[str, Box | None]]:
+    start = len(row) - len(row.lstrip(" \t>"))
+    return [
+        (cell[0].strip(), box_at(row[: cell.end()], cell.start()))
+        for cell in _CELL.finditer(row.rstrip(), start)
+    ]

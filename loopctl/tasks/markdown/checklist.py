@@ -4,58 +4,132 @@ import contextlib
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 
 from loopctl.errors import LoopctlError
 from loopctl.model.tasks import Task
 from loopctl.tasks import wording
-from loopctl.tasks.files import LINE_END, Edit, PlanFile, Source
-from loopctl.tasks.keys import found_again
-from loopctl.tasks.markdown.reading import Reading, read_checklist, why_empty
-from loopctl.tasks.plan import Plan
+from loopctl.tasks.files import LINE_END, Edit, FilePlan, Source
+from loopctl.tasks.keys import found_again, keyed
+from loopctl.tasks.markdown.boxes import BULLET, box_at, id_and_title, row_boxes
+from loopctl.tasks.markdown.needs import with_needs
+from loopctl.tasks.markdown.outline import Entry, outline
+from loopctl.tasks.markdown.page import Page, read_page
 
 _ADDED = "Added tasks"
+_ABOUT_TESTS = re.compile(r"(?<![a-z])(?:tests?|specs?)(?![a-z])", re.I)
 
 
-class Checklist(Plan):
-    def __init__(self, file: PlanFile) -> None:
-        self._file = file
-        self.how_to_tick = f"tick its box in {file.name}, as `[x]`"
+class Checklist(FilePlan):
+    tick_with = "tick its box in {}, as `[x]`"
 
     def read(self) -> list[Task]:
-        reading = read_checklist(source := self._file.load())
+        reading = _read(source := self.load())
         if not reading.tasks:
-            raise why_empty(source, reading.page)
+            raise _why_empty(source, reading.page)
         return reading.tasks
 
     def untick(self, tasks: Sequence[Task]) -> None:
-        with self._file.editing() as source:
-            reading = read_checklist(source)
+        with self.editing() as source:
+            reading = _read(source)
             if places := found_again(tasks, reading.tasks):
-                self._file.save(source.edited(reading.unticks[place] for place in places))
+                self.save(source.edited(reading.unticks[place] for place in places))
 
     def add(self, title: str, detail: str = "", labels: Sequence[str] = ()) -> None:
         title = wording.one_line(title)
         labels = wording.as_labels(re.sub(r"[^\w:./-]+", "-", label.strip()) for label in labels)
-        with self._file.editing(create=True) as source:
-            before = read_checklist(source)
+        with self.editing(create=True) as source:
+            before = _read(source)
             if not before.tasks and "\0" in source.text:
-                raise why_empty(source, before.page)
+                raise _why_empty(source, before.page)
             end = len(source.text)
             # Markup in the file or the task can change how either reads, so each way is read back.
             for lead, item in product(_leads(source, before), _items(title, detail, labels)):
                 data = source.edited([Edit(end, end, lead + item)])
                 with contextlib.suppress(LoopctlError):
-                    if _adds_only(item, labels, before, read_checklist(Source(source.name, data))):
-                        return self._file.save(data)
+                    if _adds_only(item, labels, before, _read(Source(source.name, data))):
+                        return self.save(data)
         raise LoopctlError(
             f"The task would not read back from {source.name} as it was given. "
             "Use plainer words, or save the file as UTF-8."
         )
 
 
-def _leads(source: Source, before: Reading) -> Iterator[str]:
-    """What may come between the end of the file and a new task, the least first."""
+@dataclass(frozen=True)
+class _Reading:
+    page: Page
+    tasks: list[Task]
+    unticks: list[Edit]
+    """One for each task, of use if it is done."""
+
+
+def _read(source: Source) -> _Reading:
+    page = read_page(source.text)
+    for block in page.unclosed:
+        if hidden := next((n for n in block.lines if _has_open_box(page.raw[n])), None):
+            raise LoopctlError(
+                f"{source.name}:{block.lines.start + 1}: this {block.kind} is never closed, and hides the "
+                f"open task on line {hidden + 1}. Close it with {block.closer.strip()}."
+            )
+    entries = [entry for entry in outline(page) if entry.box.text or any(entry.detail)]
+    marks = [page.starts[entry.line] + entry.box.column for entry in entries]
+    tasks = with_needs(keyed([_task(entry) for entry in entries]), entries)
+    return _Reading(page, tasks, [Edit(mark, mark + 1, " ") for mark in marks])
+
+
+def _why_empty(source: Source, page: Page) -> LoopctlError:
+    remedy = "Write each task as `- [ ] what to do`."
+    shown = [line for n, line in enumerate(page.lines) if n not in page.fenced]
+    if not source.text.strip():
+        cause, remedy = "is empty", f"{remedy[:-1]}, or let `loopctl run plan` do it."
+    elif re.search("[\0-\x08]", source.text):
+        cause, remedy = "is a binary file", "Name a Markdown checklist or a prd.json."
+    elif any(map(box_at, shown)):
+        cause = "has only checkboxes with no text"
+    elif any(box_at(page.raw[n]) for n in page.fenced):
+        cause, remedy = "has checkboxes only in code fences", "Move the tasks out of the fence."
+    elif any(map(box_at, page.raw)):
+        cause, remedy = "has checkboxes only in comments or front matter", "Move the tasks out of there."
+    else:
+        forms = ["plain bullets"] * any(re.match(rf"\s*{BULLET}\s", line) for line in shown)
+        forms += ["a status table"] * bool(page.tables)
+        cause = "has no checkboxes"
+        if forms:
+            cause += f", only {' and '.join(forms)}, so what is done cannot be told"
+    return LoopctlError(f"The plan {source.name} {cause}. {remedy}")
+
+
+def _has_open_box(line: str) -> bool:
+    boxes = [box for box, _ in row_boxes(line, "")] if line.lstrip().startswith("|") else [box_at(line)]
+    return any(box and box.text and not box.done for box in boxes)
+
+
+def _task(entry: Entry) -> Task:
+    box, scope = entry.box, entry.scope
+    detail = textwrap.dedent("\n".join(entry.detail)).strip("\n")
+    if not box.text:
+        first, _, detail = detail.partition("\n")
+        box = replace(box, text=first.strip())
+    name, title = id_and_title(box.text)
+    return Task(
+        key="",
+        id=name,
+        title=title,
+        detail=detail,
+        done=box.done,
+        optional=scope.optional or box.starred,
+        line=entry.line + 1,
+        section=scope.section,
+        labels=wording.as_labels([*scope.labels, *wording.tags(title, detail)]),
+        tests_first=scope.tests_first
+        or wording.says_tests_first(f"{title}\n{detail}")
+        or (entry.told_tests_first and bool(_ABOUT_TESTS.search(f"{scope.section} {title}"))),
+    )
+
+
+def _leads(source: Source, before: _Reading) -> Iterator[str]:
+    """Yield what may come between the end of the file and a new task, the least first."""
     lines = before.page.raw
     lead = "\n" if lines[-1] else ""
     lead += "".join(
@@ -81,9 +155,9 @@ def _items(title: str, detail: str, labels: Sequence[str]) -> Iterator[str]:
     yield head + textwrap.indent(f"{fence}\n{detail}\n{fence}\n", "  ")
 
 
-def _adds_only(item: str, labels: Sequence[str], before: Reading, after: Reading) -> bool:
-    """Whether there is one more task, which takes nothing from the section that it landed in."""
-    alone = read_checklist(Source("", item.encode()))
+def _adds_only(item: str, labels: Sequence[str], before: _Reading, after: _Reading) -> bool:
+    """Tell whether there is one more task, which takes nothing from the section that it landed in."""
+    alone = _read(Source("", item.encode()))
     if len(alone.tasks) != 1 or alone.page.unclosed or len(after.tasks) != len(before.tasks) + 1:
         return False
     *old, new = after.tasks

@@ -45,7 +45,7 @@ def with_needs(tasks: Sequence[Task], entries: Sequence[Entry]) -> list[Task]:
 
 
 def _gates(task_of: dict[Entry, Task]) -> dict[Entry, tuple[str, ...]]:
-    """Only the last blocking phase with open work is named, in one shared tuple: it needs the one before."""
+    """Return what blocks each entry: the open work of the last blocking phase, which needs the one before."""
     gates: dict[Entry, tuple[str, ...]] = {}
     blocking: tuple[str, ...] = ()
     gate: int | None = None
@@ -60,7 +60,7 @@ def _gates(task_of: dict[Entry, Task]) -> dict[Entry, tuple[str, ...]]:
 
 
 def _is_gate(entry: Entry, task: Task) -> bool:
-    """The id tells Spec Kit from other plans with a first phase of that name."""
+    """Tell whether a task blocks later phases. The id tells Spec Kit from other plans with such a phase."""
     return entry.scope.gate is not None and task.is_open and bool(re.match(r"T\d", task.id))
 
 

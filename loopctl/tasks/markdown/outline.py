@@ -8,9 +8,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from loopctl.tasks import wording
-from loopctl.tasks.markdown.boxes import BULLET, Box, box_at
+from loopctl.tasks.markdown.boxes import BULLET, Box, box_at, is_checklist, row_boxes
 from loopctl.tasks.markdown.page import Page
-from loopctl.tasks.markdown.tables import is_checklist, row_boxes
 
 _HEADING = re.compile(r" *(#{1,6})(?:[ \t]+|(?<=##)|(?=\[)|$)(.*)")
 _ITEM = re.compile(rf"[ \t>]*{BULLET}[ \t]+(.*)")
@@ -81,10 +80,10 @@ class _Walk:
         if not words:
             self._describe("")
         elif number in self.page.fenced:
-            self._leave_items(indent, lazily=False)
+            self._leave_items(indent)
             self._describe(line)
         elif _RULE.fullmatch(words):
-            self._leave_items(indent, lazily=False)
+            self._leave_items(indent)
             self._leave_caption()
         elif (heading := _HEADING.match(line)) and not (self.items and indent > self.items[0][0] + 1):
             self._heading(number, len(heading[1]), heading[2].rstrip().removesuffix(heading[1]).strip())
@@ -114,7 +113,7 @@ class _Walk:
         self.headings.append((level, replace(scope, gate=number) if _GATE.match(words) else scope))
 
     def _item(self, number: int, line: str, indent: int, box: Box | None) -> None:
-        self._leave_items(indent - 1, lazily=False)
+        self._leave_items(indent - 1)
         if box:
             scope = self._enter(box, number, self.scope)
         else:
@@ -124,7 +123,7 @@ class _Walk:
         self.items.append((indent, scope))
 
     def _row(self, number: int, line: str, indent: int) -> None:
-        self._leave_items(indent, lazily=False)
+        self._leave_items(indent)
         header = self.page.tables.get(number)
         found: list[tuple[Box, list[str]]] = []
         if is_checklist([line]) if header is None else header in self.checklists:
@@ -137,7 +136,8 @@ class _Walk:
     def _prose(self, line: str, words: str, indent: int) -> None:
         is_caption = bool(_CAPTION.fullmatch(words))
         had_items = bool(self.items)
-        self._leave_items(indent, lazily=not self.after_gap and not is_caption)
+        if self.after_gap or is_caption:
+            self._leave_items(indent)
         self._describe(line)
         if self.items:
             return
@@ -157,8 +157,8 @@ class _Walk:
             tests_first=scope.tests_first or wording.says_tests_first(box.text),
         )
 
-    def _leave_items(self, indent: int, *, lazily: bool) -> None:
-        while self.items and not lazily and self.items[-1][0] >= indent:
+    def _leave_items(self, indent: int) -> None:
+        while self.items and self.items[-1][0] >= indent:
             self.items.pop()
 
     def _leave_caption(self) -> None:

@@ -68,7 +68,7 @@ def _parser() -> MarkdownIt:
 
 
 def _skip_comment(state: StateBlock, first: int, end: int, silent: bool) -> bool:
-    """So that a fence within a comment opens nothing."""
+    """Pass over an HTML comment, so that a fence within it opens nothing."""
     start = state.bMarks[first] + state.tShift[first]
     if not state.src.startswith("<!--", start):
         return False
@@ -79,7 +79,7 @@ def _skip_comment(state: StateBlock, first: int, end: int, silent: bool) -> bool
 
 
 def _front_matter(lines: list[str]) -> int:
-    """How many lines it takes. A page may also begin with a rule, which no `key:` follows."""
+    """Count the lines of front matter. A page may also begin with a rule, which no `key:` follows."""
     if (opener := lines[0].strip()) not in ("---", "+++"):
         return 0
     end = next((n for n, line in enumerate(lines) if n and line.rstrip() in (opener, "...")), 0)
