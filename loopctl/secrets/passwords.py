@@ -22,7 +22,7 @@ _LABEL = re.compile("passw|secret|key", re.IGNORECASE)
 
 
 def possible_passwords(text: str) -> Iterator[tuple[int, int]]:
-    """Where each starts and ends."""
+    """Yield where each starts and ends."""
     yield from passwords_in_urls(text)
     for found in _ASSIGNED.finditer(text):
         group = "quoted" if found["quoted"] else "bare"

@@ -60,7 +60,7 @@ class Secret:
 
 
 def find_secrets(text: str) -> list[Secret]:
-    """Those that could be real: no placeholder, and no key that says it is fake."""
+    """Return the credentials that could be real: no placeholder, and no key that says it is fake."""
     return [secret for secret in _candidates(text) if not secret.is_made_up]
 
 
@@ -107,12 +107,12 @@ def _is_made_up(value: str) -> bool:
 
 
 def _looks_random(value: str) -> bool:
-    """Names, paths and hashes do not."""
+    """Tell whether the value looks random, as names, paths and hashes do not."""
     has_all = all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
     return has_all and _jumpiness(value) > 0.45
 
 
 def _jumpiness(value: str) -> float:
-    """How often it changes between small letters, capitals and digits. Random text has about 0.6."""
+    """Measure how often it changes between small letters, capitals and digits. Random text has 0.6 or so."""
     kinds = [(letter.isupper(), letter.isdigit()) for letter in value[:200] if letter.isalnum()]
     return sum(one != other for one, other in itertools.pairwise(kinds)) / max(1, len(kinds))
