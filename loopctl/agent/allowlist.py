@@ -14,17 +14,14 @@ from loopctl.shell.wrappers import is_python
 from loopctl.tools import index
 
 _READERS = ("ls", "cat", "head", "tail", "wc", "grep", "diff", "stat")
+_SCRIPTS = ("build", "test", "lint", "typecheck")
 _BUILT_IN = (
     *_READERS,
     *("cd", "pwd", "echo", "true", "which", "compileall", "loopctl check", "loopctl status"),
     *(command for tool in index.by_program().values() for command in tool.safe_commands),
     *(f"git {verb}" for verb in ("status", "diff", "log", "show", "blame", "ls-files")),
     *(f"{tool} {verb}" for tool in ("make", "pnpm", "yarn") for verb in ("build", "test", "check", "lint")),
-    *(
-        f"{tool} run {verb}"
-        for tool in ("npm", "pnpm", "yarn")
-        for verb in ("build", "test", "lint", "typecheck")
-    ),
+    *(f"{tool} run {script}" for tool in ("npm", "pnpm", "yarn") for script in _SCRIPTS),
     "npm test",
 )
 # Options with which a listed program writes, deletes, or follows links.
@@ -40,25 +37,24 @@ _ENVIRONMENT = (
 
 
 def unlisted(line: str, added: Sequence[str]) -> list[str]:
-    """Its commands that are not on the list. Each of `added` allows its own commands, with more arguments."""
+    """Return the line's commands that are not on the list. Each of `added` allows its own, with more words."""
     if "*" in added:
         return []
     script = parse(line)
     if not script.understood:
         return [line]
-    prefixes = [
-        *(tuple(entry.split()) for entry in _BUILT_IN),
-        *(_words(c) for e in added for c in parse(e).commands),
-    ]
+    allowed = [command for entry in added for command in parse(entry).commands]
+    prefixes = [*(tuple(entry.split()) for entry in _BUILT_IN), *map(_words, allowed)]
+    extras = _PLAIN_WRAPPERS.union(*map(_extras, allowed))
     return [
         " ".join(_words(command)) or line
         for command in script.commands
-        if not _is_plain(command, added) or not any(p and _words(command)[: len(p)] == p for p in prefixes)
+        if not _is_plain(command, extras) or not any(p and _words(command)[: len(p)] == p for p in prefixes)
     ]
 
 
 def outside(line: str, cwd: Path, root: Path) -> Iterator[tuple[str, bool]]:
-    """The paths that it names outside the workspace, and for each whether it is sure to print that."""
+    """Yield the line's paths outside the workspace, and for each whether it is sure to print that."""
     shell = Shell(str(cwd), {"HOME": [str(Path.home())]})
     for command in parse(line).commands:
         words = shell.arguments(command) if command.name != "echo" else []
@@ -84,24 +80,17 @@ def _words(command: Command) -> tuple[str, ...]:
     return ("python", *command.argv[1:]) if is_python(command.name) else command.argv
 
 
-def _is_plain(command: Command, added: Sequence[str]) -> bool:
-    """It is what its first words say: it writes no file, and no variable or wrapper turns it into more."""
-    named = {part for entry in added for c in parse(entry).commands for part in _extras(c)}
+def _is_plain(command: Command, extras: set[str]) -> bool:
+    """Tell whether it is what its first words say: it writes no file, and has only the allowed `extras`."""
     writes = any(each.writes and each.target.text != os.devnull for each in command.redirections)
     is_known = all(word.known for word in command.words)
     has_output = any(_WIDENING.fullmatch(f"{command.name} {word}") for word in command.argv[1:])
-    return is_known and not writes and not has_output and _extras(command) <= named | _PLAIN_WRAPPERS
+    return is_known and not writes and not has_output and _extras(command) <= extras
 
 
 def _extras(command: Command) -> set[str]:
     program = command.words[0].text if command.words else ""
-    return {
-        *(wrapper.name for wrapper in command.wrappers),
-        *(assignment.name for assignment in command.assignments),
-        # `./ls` is not ls.
-        *(
-            [program]
-            if "/" in program and not re.search(r"(venv/|node_modules/\.)bin/[^/]+$", program)
-            else []
-        ),
-    }
+    names = {each.name for each in (*command.wrappers, *command.assignments)}
+    # `./ls` is not ls.
+    is_elsewhere = "/" in program and not re.search(r"(venv/|node_modules/\.)bin/[^/]+$", program)
+    return names | {program} if is_elsewhere else names

@@ -1,9 +1,9 @@
 """The tools as the model sees them. Each class's name and text are what it is sent."""
 
-import re
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_snake
 
 
 class Call(BaseModel):
@@ -106,11 +106,7 @@ class DeclareFailed(Call):
     reason: str
 
 
-def name_of(kind: type[Call]) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", kind.__name__).lower()
-
-
-TOOLS = {name_of(kind): kind for kind in Call.__subclasses__()}
+TOOLS = {to_snake(kind.__name__): kind for kind in Call.__subclasses__()}
 
 
 def schema_of(kind: type[Call]) -> dict[str, Any]:
@@ -120,7 +116,7 @@ def schema_of(kind: type[Call]) -> dict[str, Any]:
 
 
 def read_call(name: str, arguments: str) -> Call:
-    """Raises ValueError, with what the model must put right."""
+    """Check a call's name and arguments. Raises ValueError, with what the model must put right."""
     if name not in TOOLS:
         raise ValueError(f"There is no tool {name:.80}. The tools are {', '.join(TOOLS)}.")
     try:

@@ -7,17 +7,12 @@ from urllib.parse import urlsplit
 from loopctl.errors import UsageError
 from loopctl.workspace.keys import PROVIDER_KEYS, key_in
 
-DEFAULT_MODELS = {
-    "deepseek": "deepseek-flash",
-    "anthropic": "claude-sonnet-5-5",
-    "openai": "gpt-6.1-terra",
-    "gemini": "gemini-3.8-flash",
-}
-_URL_VARIABLES = {
-    "deepseek": "DEEPSEEK_BASE_URL",
-    "anthropic": "ANTHROPIC_BASE_URL",
-    "openai": "OPENAI_BASE_URL",
-    "gemini": "GOOGLE_GEMINI_BASE_URL",
+# For each provider: its default model, and the variable that names another server.
+_PROVIDERS = {
+    "deepseek": ("deepseek-flash", "DEEPSEEK_BASE_URL"),
+    "anthropic": ("claude-sonnet-5-5", "ANTHROPIC_BASE_URL"),
+    "openai": ("gpt-6.1-terra", "OPENAI_BASE_URL"),
+    "gemini": ("gemini-3.8-flash", "GOOGLE_GEMINI_BASE_URL"),
 }
 
 
@@ -30,10 +25,8 @@ class Choice:
     """Empty for a server that needs none."""
 
     def describe(self) -> str:
-        place = urlsplit(self.base_url or "")
-        return f"{self.provider} {self.model}" + (
-            f" at {place.netloc.rpartition('@')[2]}" if place.netloc else ""
-        )
+        place, name = urlsplit(self.base_url or "").netloc, f"{self.provider} {self.model}"
+        return f"{name} at {place.rpartition('@')[2]}" if place else name
 
 
 def choose(provider: str | None, model: str | None, base_url: str | None) -> Choice:
@@ -53,6 +46,5 @@ def choose(provider: str | None, model: str | None, base_url: str | None) -> Cho
         )
     if not (key.isascii() and key.isprintable()) or any(mark in key for mark in " \"'"):
         raise UsageError(f"{variable} has spaces, quotes or odd characters in it. Set it to the key alone.")
-    return Choice(
-        provider, model or DEFAULT_MODELS[provider], base_url or os.environ.get(_URL_VARIABLES[provider]), key
-    )
+    default_model, url_variable = _PROVIDERS[provider]
+    return Choice(provider, model or default_model, base_url or os.environ.get(url_variable), key)

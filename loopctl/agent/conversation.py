@@ -21,6 +21,7 @@ from loopctl.agent.sessions import Message
 from loopctl.workspace.keys import without_keys
 
 CHARACTERS_PER_TOKEN = 3.5
+_SPEAKERS = {"tool-return": "Result", "user-prompt": "User", "text": "Agent"}
 _BROKEN_OFF = (
     "The session was broken off here, so this may or may not have been done. Check before you go on."
 )
@@ -56,7 +57,7 @@ class Conversation:
         self._add(ToolReturnPart(call.tool_name, _sendable(text), call.tool_call_id))
 
     def settle_calls(self, text: str) -> None:
-        """A call without a result makes every provider refuse the conversation."""
+        """Answer the open calls with the text, since every provider refuses a call without a result."""
         if turns := self._turns():
             response, *rest = self.messages[turns[-1] :]
             answered = sum(isinstance(part, ToolReturnPart) for message in rest for part in message.parts)
@@ -64,23 +65,22 @@ class Conversation:
                 self.answer(call, text)
 
     def tokens(self) -> int:
-        """What the provider last reported, and an estimate for what it has not seen."""
+        """Count the tokens: what the provider last reported, and an estimate for what it has not seen."""
         turns = self._turns()
         if turns and self._usage_holds and isinstance(last := self.messages[turns[-1]], ModelResponse):
-            return max(
-                last.usage.total_tokens + _estimate(self.messages[turns[-1] + 1 :]), _estimate(self.messages)
-            )
+            unseen = self.messages[turns[-1] + 1 :]
+            return max(last.usage.total_tokens + _estimate(unseen), _estimate(self.messages))
         return _estimate(self.messages)
 
     def cut_for(self, keep_turns: int, room: int) -> int:
-        """Where the part begins that is kept as it is. That is at a response, so no call loses its result."""
+        """Return where the part to keep begins. That is at a response, so no call loses its result."""
         starts = self._turns()[-keep_turns:] if keep_turns else []
         # The first turn alone leaves only the task to summarise.
         fitting = (at for at in starts if at > 1 and _estimate(self.messages[at:]) <= room)
         return next(fitting, len(self.messages))
 
     def summary_request(self, cut: int, room: int) -> list[ModelMessage]:
-        """As plain text, which needs no tools and can be shortened until it fits."""
+        """Ask for a summary of all before the cut, as plain text, which needs no tools and can be cut."""
         pieces = [piece for message in self.messages[:cut] for piece in _pieces(message)]
         most = longest = int(room * CHARACTERS_PER_TOKEN)
         while longest > 200 and sum(min(len(piece), longest) for piece in pieces) > most:
@@ -115,14 +115,7 @@ def _pieces(message: ModelMessage) -> list[str]:
         if isinstance(part, ToolCallPart):
             pieces.append(f"Agent calls {part.tool_name}: {part.args}")
         elif isinstance(part, ToolReturnPart | UserPromptPart | TextPart):
-            who = (
-                "Result"
-                if isinstance(part, ToolReturnPart)
-                else "User"
-                if isinstance(part, UserPromptPart)
-                else "Agent"
-            )
-            pieces.append(f"{who}: {part.content}")
+            pieces.append(f"{_SPEAKERS[part.part_kind]}: {part.content}")
     return pieces
 
 

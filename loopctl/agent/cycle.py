@@ -1,10 +1,10 @@
 """The agent's turns: ask the model, carry out its calls, and save."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic_ai.messages import ModelResponse, ToolCallPart
+from pydantic_ai.messages import ModelMessage, ModelResponse, ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
 from loopctl.agent import calls
@@ -13,7 +13,7 @@ from loopctl.agent.files import ToolError
 from loopctl.agent.output import Output
 from loopctl.agent.permission import Refused
 from loopctl.agent.providers import ModelFailed, Provider, cost_of
-from loopctl.agent.sessions import Message, Session
+from loopctl.agent.sessions import Session, Sessions
 from loopctl.agent.tools import Tools
 from loopctl.messages.status import finding_line
 from loopctl.printing import shorten
@@ -44,8 +44,8 @@ class Cycle:
     tools: Tools
     settings: Settings
     output: Output
-    save: Callable[[Session], None]
-    archive: Callable[[list[Message]], None]
+    sessions: Sessions | None
+    """None in a dry run, which saves nothing."""
     _was_warned: bool = False
     _was_sent_back: bool = False
     _has_malformed: bool = False
@@ -54,6 +54,10 @@ class Cycle:
     @property
     def present(self) -> Session:
         return self.session.but(messages=self.conversation.stored())
+
+    def save(self, **changes: str) -> None:
+        if self.sessions:
+            self.sessions.save(self.present.but(**changes))
 
     def run(self) -> Ending:
         turns, most = 0, self.settings.max_turns
@@ -65,7 +69,7 @@ class Cycle:
                 if ending := self._turn():
                     self.conversation.settle_calls("Not carried out, since the work had ended.")
                     break
-                self.save(self.present)
+                self.save()
         except ModelFailed as error:
             return Ending("other" if error.cause == "context" else error.cause, str(error), error.retry_after)
         return ending
@@ -74,7 +78,7 @@ class Cycle:
         response = self._respond()
         self.conversation.hear(response)
         self.session = self.session.but(turns=self.session.turns + 1)
-        self.save(self.present)
+        self.save()
         if response.thinking:
             self.output("thinking", response.thinking)
         if words := (response.text or "").strip():
@@ -88,9 +92,8 @@ class Cycle:
         had_malformed, self._has_malformed, self._was_nudged = self._has_malformed, False, False
         for part in response.tool_calls:
             try:
-                call = calls.read_call(
-                    part.tool_name, part.args if isinstance(part.args, str) else part.args_as_json_str()
-                )
+                arguments = part.args if isinstance(part.args, str) else part.args_as_json_str()
+                call = calls.read_call(part.tool_name, arguments)
             except ValueError as error:
                 if had_malformed:
                     return Ending("other", f"The model made a malformed call twice in a row. {error}")
@@ -101,7 +104,7 @@ class Cycle:
             if ending := self._carry_out(part, call):
                 return ending
             if call.acts:
-                self.save(self.present)
+                self.save()
         return None
 
     def _respond(self) -> ModelResponse:
@@ -110,46 +113,40 @@ class Cycle:
         if compaction.enabled and self.conversation.tokens() >= compaction.threshold * limit:
             self._compact(limit)
         try:
-            return self._ask(
-                "Waiting for the model", lambda: self.provider.ask(self.conversation.request(), _DEFINITIONS)
-            )
+            return self._ask(self.conversation.request(), _DEFINITIONS)
         except ModelFailed as error:
             # The limit is lower than was thought, and at most what was just sent.
-            if (
-                error.cause != "context"
-                or not compaction.enabled
-                or not self._compact(min(limit, self.conversation.tokens()))
-            ):
+            may_compact = error.cause == "context" and compaction.enabled
+            if not (may_compact and self._compact(min(limit, self.conversation.tokens()))):
                 raise
-        return self._ask(
-            "Waiting for the model", lambda: self.provider.ask(self.conversation.request(), _DEFINITIONS)
-        )
+        return self._ask(self.conversation.request(), _DEFINITIONS)
 
     def _compact(self, limit: int) -> bool:
         conversation, before = self.conversation, self.conversation.tokens()
         if len(conversation.messages) == 1:
             return False
-        cut = conversation.cut_for(
-            self.settings.compaction.keep_turns, int(limit * self.settings.compaction.threshold / 2)
-        )
-        summary = self._ask(
-            "Summarising", lambda: self.provider.ask(conversation.summary_request(cut, limit // 2))
-        ).text
+        compaction = self.settings.compaction
+        cut = conversation.cut_for(compaction.keep_turns, int(limit * compaction.threshold / 2))
+        summary = self._ask(conversation.summary_request(cut, limit // 2), activity="Summarising").text
         if not summary:
             raise ModelFailed("other", "The model gave no summary, so the conversation cannot be compacted.")
-        self.archive(conversation.stored())
+        if self.sessions:
+            self.sessions.archive(self.session.id, conversation.stored())
         conversation.compact(cut, self.session.brief, summary)
         self.session = self.session.but(compactions=self.session.compactions + 1)
-        self.save(self.present)
-        self.output(
-            "compact",
-            f"From about {before:,} tokens to {conversation.tokens():,}. The whole history is archived.",
-        )
+        self.save()
+        sizes = f"From about {before:,} tokens to {conversation.tokens():,}."
+        self.output("compact", f"{sizes} The whole history is archived.")
         return True
 
-    def _ask(self, activity: str, request: Callable[[], ModelResponse]) -> ModelResponse:
+    def _ask(
+        self,
+        messages: list[ModelMessage],
+        tools: Sequence[ToolDefinition] = (),
+        activity: str = "Waiting for the model",
+    ) -> ModelResponse:
         with self.output.waiting(activity):
-            response = request()
+            response = self.provider.ask(messages, tools)
         # A server that reports no usage must not be free of the budget.
         used = response.usage.total_tokens or self.conversation.tokens()
         tokens, cost = self.session.tokens + used, self.session.cost + cost_of(response)
@@ -177,9 +174,8 @@ class Cycle:
             ending, result = self._verify(call)
         elif isinstance(call, calls.AskUser):
             answer = self.output.ask(f"{call.question}\n>")
-            ending, result = (
-                (Ending("blocked", call.question), "Nobody was there.") if answer is None else (None, answer)
-            )
+            ending = Ending("blocked", call.question) if answer is None else None
+            result = "Nobody was there." if answer is None else answer
         else:
             result = self._use(part.tool_name, call)
         self.conversation.answer(part, result or "The user said nothing.")
@@ -187,9 +183,8 @@ class Cycle:
 
     def _verify(self, call: calls.DeclareDone) -> tuple[Ending | None, str]:
         if errors := self.tools.verifier.new_errors():
-            text = "\n".join(
-                [f"{len(errors)} error(s) from these edits are open:", *map(finding_line, errors[:10])]
-            )
+            listed = "\n".join(map(finding_line, errors[:10]))
+            text = f"{len(errors)} error(s) from these edits are open:\n{listed}"
             self.output("verify", text)
             if not self._was_sent_back:
                 self._was_sent_back = True
@@ -203,20 +198,17 @@ class Cycle:
             result = self.tools.use(call)
         except Refused as refusal:
             hint = f" To allow it: {refusal.remedy}" if refusal.remedy else ""
-            self.output(
-                "warning", f"Refused: {refusal}{hint}", tool=name, subject=subject, remedy=refusal.remedy
-            )
-            return f"Refused: {refusal}"
+            result = f"Refused: {refusal}"
+            self.output("warning", result + hint, tool=name, subject=subject, remedy=refusal.remedy)
+            return result
         except (ToolError, OSError) as error:
             result = f"Error: {error.strerror or error if isinstance(error, OSError) else error}"
             self.output("warning", result)
             return result
         self.output("result", result)
         if isinstance(call, calls.RunTest | calls.RunBuild) and not self.tools.is_dry:
-            self.output(
-                "verify",
-                " ".join(dict.fromkeys([result.partition("\n")[0], result.rpartition("\n")[2][:200]])),
-            )
+            first_and_last = [result.partition("\n")[0], result.rpartition("\n")[2][:200]]
+            self.output("verify", " ".join(dict.fromkeys(first_and_last)))
         if call.acts and not self.tools.is_dry:
             with self.output.waiting("Checking"):
                 feedback = self.tools.verifier.after()

@@ -12,6 +12,7 @@ MOST_OUTPUT = 30_000
 _LARGEST_FILE = 20 << 20
 _MOST_LINES = 300
 _SEARCH_SECONDS = 60
+_GREP = ("git", "-c", "core.quotePath=false", "grep", "--no-index", "--exclude-standard", "--no-color", "-nI")
 
 
 class ToolError(Exception):
@@ -19,7 +20,7 @@ class ToolError(Exception):
 
 
 def bounded(text: str) -> str:
-    """The start and the end, which is where commands say what matters."""
+    """Cut a long text to its start and its end, which is where commands say what matters."""
     if len(text) <= MOST_OUTPUT:
         return text
     head, tail = text[: MOST_OUTPUT // 3], text[-2 * MOST_OUTPUT // 3 :]
@@ -52,7 +53,7 @@ def read_part(file: Path, start_line: int = 1) -> str:
 
 
 def edited(data: bytes, old: str, new: str) -> bytes:
-    """In the file's own encoding and line ends."""
+    """Return the file with `old` replaced by `new`, in its own encoding and line ends."""
     text = text_of(data)
     if "\r\n" in text and "\r" not in old + new:
         crlf = old.replace("\n", "\r\n")
@@ -75,7 +76,7 @@ def edited(data: bytes, old: str, new: str) -> bytes:
 
 
 def write(file: Path, data: bytes) -> None:
-    """Atomically, through a link, and with the permissions that it had."""
+    """Write the file atomically, through a link, and with the permissions that it had."""
     file = Path(os.path.realpath(file))
     file.parent.mkdir(parents=True, exist_ok=True)
     scratch = file.with_name(f".loopctl-{os.getpid()}")
@@ -96,21 +97,16 @@ def list_folder(folder: Path) -> str:
 
 
 def search(root: Path, pattern: str, path: Path) -> str:
-    """Git's grep needs no repository, knows the ignore files, follows no link, and can have a deadline."""
+    """Search with git's grep: it needs no repository, heeds ignore files, follows no link, and can be ended."""
     if not path.exists():
         raise ToolError("There is no such file or folder.")
     skipped = [f":(exclude,glob)**/{name}/**" for name in ("node_modules", ".venv", "__pycache__")]
     where = ["--", f":(literal){os.path.relpath(os.path.realpath(path), root)}", *skipped]
     for syntax in ("-P", "-E"):
-        options = ["--no-index", "--exclude-standard", "--no-color", "-nI", syntax, "-e", pattern]
-        ran = processes.run(
-            ["git", "-c", "core.quotePath=false", "grep", *options, *where], root, _SEARCH_SECONDS
-        )
+        ran = processes.run([*_GREP, syntax, "-e", pattern, *where], root, _SEARCH_SECONDS)
         if ran.code in (0, 1):
-            return (
-                _some([line[:300] for line in without_keys(ran.output).splitlines()], "matches")
-                or "No line matches."
-            )
+            matches = [line[:300] for line in without_keys(ran.output).splitlines()]
+            return _some(matches, "matches") or "No line matches."
         if ran.code is None or "USE_LIBPCRE" not in ran.output:
             raise ToolError(f"The search failed: {ran.output.strip()[:300] or 'it took too long'}")
     raise ToolError("The search failed.")

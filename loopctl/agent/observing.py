@@ -34,7 +34,7 @@ _ROOM = 60_000
 
 
 def observe(scope: Scope, prompt: str, context: Sequence[str]) -> tuple[str, str]:
-    """The text for the model, and a line about it for the user."""
+    """Describe the workspace. Return the text for the model, and a line about it for the user."""
     workspace, prefix = Path(scope.root, scope.folder), f"{scope.folder}/" if scope.folder else ""
     paths = sorted(path.removeprefix(prefix) for path in scan(scope).files if path.startswith(prefix))
     parts = [f"# Files\n\n{_tree(paths) or '[none]'}"]
@@ -68,18 +68,16 @@ def standing_rules(workspace: Path) -> str:
 
 
 def _tree(paths: Sequence[str]) -> str:
-    """As deep as fits. A folder that is not opened has the number of its files."""
+    """List the paths as deep as fits. A folder that is not opened has the number of its files."""
     lines: list[str] = []
     for depth in range(_DEPTH, 0, -1):
-        counts = Counter(
-            "/".join(path.split("/")[:depth]) + "/" * (path.count("/") >= depth) for path in paths
-        )
+        entries = ("/".join(path.split("/")[:depth]) + "/" * (path.count("/") >= depth) for path in paths)
+        counts = Counter(entries)
         lines = [f"{name} ({count} files)" if name.endswith("/") else name for name, count in counts.items()]
         if len(lines) <= _MOST_ENTRIES:
             break
-    return "\n".join(
-        [*lines[:_MOST_ENTRIES], *[f"[and {len(lines) - _MOST_ENTRIES} more]"] * (len(lines) > _MOST_ENTRIES)]
-    )
+    rest = [f"[and {len(lines) - _MOST_ENTRIES} more]"] if len(lines) > _MOST_ENTRIES else []
+    return "\n".join([*lines[:_MOST_ENTRIES], *rest])
 
 
 def _named(prompt: str, paths: Sequence[str]) -> list[str]:

@@ -9,7 +9,7 @@ from loopctl.printing import shorten
 
 
 def asked_for(sessions: Sessions, workspace: Path, name: str) -> str:
-    """With no name, the workspace's last that is not done, or else its last."""
+    """Return the id that --resume means. With no name: the last that is not done, or else the last."""
     if name:
         return sessions.named(name)
     names = sessions.names(workspace)
@@ -19,27 +19,27 @@ def asked_for(sessions: Sessions, workspace: Path, name: str) -> str:
 
 
 def offered(sessions: Sessions, workspace: Path, output: Output) -> Session | None:
-    """The workspace's last session, if it is unfinished and the user wants it."""
-    for name in sessions.names(workspace)[:1]:
-        if sessions.is_in_use(name) or _status(sessions, name) in ("done", "failed"):
-            return None
-        try:
-            session = sessions.load(name)
-        except Corrupt:
-            output.show(f"Session {name} is damaged, and was set aside as {sessions.set_aside(name)}.")
-            return None
-        about = f'Session {name} ("{shorten(" ".join(session.prompt.split()), 60)}") is unfinished.'
-        if (answer := output.ask(f"{about} Resume it? [y/N]")) is None:
-            output.show(f"Starting a new session. To go on with that one: loopctl agent --resume {name}")
-        return session if (answer or "").lower() in ("y", "yes") else None
-    return None
+    """Offer the workspace's last session, if it is unfinished. Return it if the user wants it."""
+    name = next(iter(sessions.names(workspace)), None)
+    if not name or sessions.is_in_use(name) or _status(sessions, name) in ("done", "failed"):
+        return None
+    try:
+        session = sessions.load(name)
+    except Corrupt:
+        output.show(f"Session {name} is damaged, and was set aside as {sessions.set_aside(name)}.")
+        return None
+    about = f'Session {name} ("{shorten(" ".join(session.prompt.split()), 60)}") is unfinished.'
+    if (agrees := output.agrees(f"{about} Resume it?")) is None:
+        output.show(f"Starting a new session. To go on with that one: loopctl agent --resume {name}")
+    return session if agrees else None
 
 
 def start_afresh(sessions: Sessions, name: str, prompt: str, output: Output) -> str:
-    """Sets a damaged session aside. Returns the prompt for a new one, if the user wants one."""
+    """Set a damaged session aside. Return the prompt for a new one, if the user wants one."""
     output.show(f"Session {name} is damaged, and was set aside as {sessions.set_aside(name)}.")
-    agrees = (output.ask("Start afresh? [y/N]") or "").lower() in ("y", "yes")
-    if not agrees or not (prompt := prompt or output.ask("What is to be done?") or ""):
+    if not output.agrees("Start afresh?") or not (
+        prompt := prompt or output.ask("What is to be done?") or ""
+    ):
         raise LoopctlError('nothing was resumed. Start afresh with `loopctl agent "PROMPT"`.')
     return prompt
 

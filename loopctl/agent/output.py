@@ -38,7 +38,7 @@ class Output:
         self.log: Path | None = None
 
     def __call__(self, event: str, text: str, **fields: object) -> None:
-        """Events that are no phase are shown only with --verbose."""
+        """Log and show an event. One that is no phase is shown only with --verbose."""
         record = {"version": FORMAT_VERSION, "at": time.time(), "session": self.session, "event": event}
         record |= {name: _safe(value) if isinstance(value, str) else value for name, value in fields.items()}
         line = json.dumps(record | {"text": (text := _safe(text))})
@@ -48,17 +48,15 @@ class Output:
         with contextlib.suppress(OSError):
             if self._as_json:
                 click.echo(line)
-            elif event in _COLOURS or self._is_verbose:
-                label = click.style(
-                    f"[{event}]", fg=_COLOURS.get(event), bold=event in _COLOURS, dim=event not in _COLOURS
-                )
+            elif (colour := _COLOURS.get(event)) or self._is_verbose:
+                label = click.style(f"[{event}]", fg=colour, bold=bool(colour), dim=not colour)
                 click.echo(f"{label} " + printable(text).rstrip().replace("\n", "\n  "))
 
     def show(self, text: str) -> None:
         click.echo(printable(_safe(text)), err=True)
 
     def ask(self, question: str) -> str | None:
-        """None if nobody is there."""
+        """Return the user's answer, or None if nobody is there."""
         if not self._is_attended or sys.stdin is None:
             return None
         click.echo(printable(_safe(question)) + " ", nl=False, err=True)
@@ -73,6 +71,11 @@ class Output:
             click.echo(err=True)
         self._is_attended = bool(answer)
         return answer.decode(errors="replace").strip() if answer else None
+
+    def agrees(self, question: str) -> bool | None:
+        """Ask for a yes or a no. Return None if nobody is there."""
+        answer = self.ask(f"{question} [y/N]")
+        return None if answer is None else answer.lower() in ("y", "yes")
 
     @contextlib.contextmanager
     def waiting(self, text: str) -> Generator[None]:

@@ -1,6 +1,5 @@
 """Whether a call may go ahead: first the guard's hard blocks, and then the user's word."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -26,11 +25,11 @@ class Permission:
     asks: bool
 
     def guard(self, call: Call) -> str:
-        """Raises Refused. Returns the label of a checkpoint that must come first, if one must."""
+        """Raise Refused unless the call may go ahead. Return the label of a checkpoint to take first."""
         decision = strictest(decide(policy, call) for policy in self.policies)
-        if decision.action == "deny" or (
-            decision.action == "ask" and not (self.asks and self._agrees(decision.reason))
-        ):
+        may_ask = decision.action == "ask" and self.asks
+        is_allowed = may_ask and self.output.agrees(f"{decision.reason} Allow it?")
+        if decision.action in ("deny", "ask") and not is_allowed:
             raise Refused(decision.reason)
         return decision.checkpoint
 
@@ -47,10 +46,3 @@ class Permission:
             elif answer.lower() not in ("y", "yes"):
                 raise Refused("The user declined. Do not do it another way.")
             return
-
-    def _agrees(self, reason: str) -> bool:
-        return (self.output.ask(f"{reason} Allow it? [y/N]") or "").lower() in ("y", "yes")
-
-
-def path_variables() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name in ("HOME", "TMPDIR")}

@@ -24,6 +24,8 @@ _LONGEST_PAUSE = 60
 _DEADLINE_SECONDS = 14 * 60
 _UNKNOWN_CONTEXT = 128_000
 _TOO_LONG = re.compile(r"maximum context length|exceeds the maximum number of tokens|context (size|window)")
+_ACCOUNT_FAULTS = (faults.ModelAuthenticationError, faults.ModelQuotaExceededError)
+_PASSING_FAULTS = (faults.ModelUnavailableError, faults.ModelRateLimitError)
 Cause = Literal["limit", "account", "context", "other"]
 
 
@@ -80,39 +82,28 @@ class Provider:
         said = " ".join(str(getattr(error, "body", None) or error).split())[:400]
         if isinstance(error, faults.ModelContextWindowExceededError) or _TOO_LONG.search(said):
             return ModelFailed("context", f"The conversation is too long for {who} ({said}).")
-        if isinstance(error, faults.ModelAuthenticationError | faults.ModelQuotaExceededError) or status in (
-            401,
-            402,
-        ):
-            variable = PROVIDER_KEYS[self._choice.provider][0]
-            remedy = (
-                f"Check {variable} and its account." if self._choice.key else "Give a --provider and its key."
-            )
+        if isinstance(error, _ACCOUNT_FAULTS) or status in (401, 402):
+            variable, has_key = PROVIDER_KEYS[self._choice.provider][0], bool(self._choice.key)
+            remedy = f"Check {variable} and its account." if has_key else "Give a --provider and its key."
             return ModelFailed("account", f"{who} refused the key or its account ({said}). {remedy}")
         if isinstance(error, faults.ModelConnectionError):
-            return ModelFailed(
-                "limit", f"{who} could not be reached ({said}). Check the network and --base-url."
-            )
-        if (
-            status == 429
-            or status >= 500
-            or isinstance(error, faults.ModelUnavailableError | faults.ModelRateLimitError)
-        ):
-            return ModelFailed(
-                "limit", f"{who} answered {status} ({said}).", getattr(error, "retry_after", None)
-            )
+            remedy = "Check the network and --base-url."
+            return ModelFailed("limit", f"{who} could not be reached ({said}). {remedy}")
+        if isinstance(error, _PASSING_FAULTS) or status == 429 or status >= 500:
+            retry_after = getattr(error, "retry_after", None)
+            return ModelFailed("limit", f"{who} answered {status} ({said}).", retry_after)
         return ModelFailed("other", f"{who} failed ({said}). Check --model and --base-url.")
 
 
 def cost_of(response: ModelResponse) -> float:
-    """Nothing for a model with no known price."""
+    """Return the price of a response, which is 0 for a model with no known price."""
     with contextlib.suppress(LookupError, AssertionError, ValueError):
         return float(response.cost().total_price)
     return 0
 
 
 def _model(choice: Choice) -> Model:
-    """Each library takes a second to import."""
+    """Make the provider's model. Its library is imported late, since each takes a second."""
     name, key, url = choice.model, choice.key or "none", choice.base_url
     if choice.provider == "deepseek":
         from pydantic_ai.models.deepseek import DeepSeekChatModel

@@ -39,32 +39,21 @@ def held_by(project: Project, checkpoint: Checkpoint) -> Session | None:
 
 @contextlib.contextmanager
 def rewinding(sessions: Sessions, past: Session) -> Generator[Session | None]:
-    """Gives the session as it is now, and puts the past in its place if all went well."""
+    """Yield the session as it is now, and put the past in its place if all went well."""
     sessions.create(past)
-    lock = sessions.lock(past.id)
-    try:
-        yield (present := present_of(sessions, past.id))
+    with sessions.lock(past.id):
+        yield (present := sessions.find(past.id))
         # What was spent stays spent.
         spent = {"tokens": present.tokens, "cost": present.cost} if present else {}
-        sessions.save(
-            past.but(status="interrupted" if past.status == "in_progress" else past.status, **spent)
-        )
-    finally:
-        lock.release()
-
-
-def present_of(sessions: Sessions, name: str) -> Session | None:
-    with contextlib.suppress(LoopctlError, FileNotFoundError):
-        return sessions.load(name)
-    return None
+        status = "interrupted" if past.status == "in_progress" else past.status
+        sessions.save(past.but(status=status, **spent))
 
 
 def forget(project: Project, sessions: Collection[str]) -> None:
-    """Removes these sessions' checkpoints, but for those that the user named or that a loop made."""
+    """Remove these sessions' checkpoints, but for those that the user named or that a loop made."""
     checkpoints = Checkpoints(project)
-    checkpoints.discard(
-        [c for c in checkpoints.all() if c.session in sessions and not c.is_named and not c.loop]
-    )
+    theirs = (each for each in checkpoints.all() if each.session in sessions)
+    checkpoints.discard([each for each in theirs if not each.is_named and not each.loop])
     needed = {checkpoint.conversation for checkpoint in checkpoints.all()}
     for file in _file(project, "any").parent.glob("[!.]*"):
         if file.name not in needed:

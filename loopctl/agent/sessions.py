@@ -1,5 +1,6 @@
 """The agent's sessions on disk: a folder each, with the session, its log and its archive."""
 
+import contextlib
 import json
 import shutil
 import time
@@ -7,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from loopctl.errors import LoopctlError
 from loopctl.model.record import Record
@@ -58,20 +59,17 @@ class Sessions:
         for folder in (self._home, self._folder, self.folder(session.id)):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Apart from the session, so that a damaged one can still be told from other workspaces'.
-        (self.folder(session.id) / "workspace").write_text(
-            json.dumps("" if session.loop else session.workspace)
-        )
+        workspace = "" if session.loop else session.workspace
+        (self.folder(session.id) / "workspace").write_text(json.dumps(workspace))
 
-    def lock(self, name: str) -> FileLock:
-        """Acquired. The system lets go of it when its process dies."""
-        lock = FileLock(self.folder(name) / "lock")
+    def lock(self, name: str) -> AcquireReturnProxy:
+        """Lock the session until the end of a `with` block. The system lets go if the process dies."""
         try:
-            lock.acquire(timeout=0.3)
+            return FileLock(self.folder(name) / "lock").acquire(timeout=0.3)
         except Timeout as error:
             raise LoopctlError(
                 f"session {name} is in use by another loopctl. Wait for it, or give --new-session."
             ) from error
-        return lock
 
     def is_in_use(self, name: str) -> bool:
         try:
@@ -100,20 +98,19 @@ class Sessions:
                 f"session {name} is damaged. `loopctl agent --resume {name}` sets it aside."
             ) from error
 
+    def find(self, name: str) -> Session | None:
+        """Load the session, unless it is missing or cannot be read."""
+        with contextlib.suppress(LoopctlError, FileNotFoundError):
+            return self.load(name)
+
     def names(self, workspace: Path | None = None) -> list[str]:
-        """The latest in use comes first."""
-        files = sorted(
-            self._folder.glob("*/session.json"), key=lambda file: file.stat().st_mtime_ns, reverse=True
-        )
-        wanted = json.dumps(str(workspace))
-        return [
-            file.parent.name
-            for file in files
-            if workspace is None or _read(file.with_name("workspace")) == wanted
-        ]
+        """List the ids of all sessions, or of one workspace's. The latest in use comes first."""
+        files = sorted(self._folder.glob("*/session.json"), key=lambda f: f.stat().st_mtime_ns, reverse=True)
+        names, wanted = [file.parent.name for file in files], json.dumps(str(workspace))
+        return [n for n in names if workspace is None or _read(self.folder(n) / "workspace") == wanted]
 
     def named(self, part: str) -> str:
-        """The session whose id is this, or begins or ends with it."""
+        """Return the one id that is this, or begins or ends with it."""
         found = [name for name in self.names() if part and (name.startswith(part) or name.endswith(part))]
         if len(found) != 1:
             amount = "several sessions match" if found else "there is no session"

@@ -6,13 +6,14 @@ import os
 import re
 import shlex
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from loopctl.agent import allowlist, calls, files
 from loopctl.agent.files import ToolError
+from loopctl.agent.output import Output
 from loopctl.agent.permission import Permission, Refused
-from loopctl.agent.verifying import Verifier
+from loopctl.agent.verifying import LoopServers, OwnServers
 from loopctl.agent.web import search_web
 from loopctl.checks.suite.detect import detect_test_command
 from loopctl.guard.calls import Delete, Read, Run, Write
@@ -34,7 +35,8 @@ class Tools:
     scope: Scope
     settings: Settings
     permission: Permission
-    verifier: Verifier
+    output: Output
+    verifier: OwnServers | LoopServers
     is_dry: bool
     is_in_loop: bool
 
@@ -43,7 +45,7 @@ class Tools:
         return Path(self.scope.root, self.scope.folder)
 
     def use(self, call: calls.Call) -> str:
-        """Raises ToolError or OSError."""
+        """Carry out the call, and return what the model is told. Raises ToolError or OSError."""
         if any("\0" in value for name, value in call if name in ("path", "cwd", "cmd", "pattern")):
             raise ToolError("That has a NUL character in it.")
         match call:
@@ -70,11 +72,8 @@ class Tools:
             case _:
                 raise AssertionError(call)
 
-    def _place(self, path: str) -> Path:
-        return self.root / os.path.expanduser(path)
-
     def _readable(self, path: str) -> Path:
-        self.permission.guard(Read(str(place := self._place(path))))
+        self.permission.guard(Read(str(place := self.root / os.path.expanduser(path))))
         return place
 
     def _write(self, path: str, new: str, old: str | None) -> str:
@@ -87,17 +86,14 @@ class Tools:
             raise Refused(f"{WITHHELD} stands for a key that you were not shown. Edit around that line.")
         before = files.read_bytes(place) if old is not None or place.exists() else None
         after = new.encode() if old is None or before is None else files.edited(before, old, new)
+        diff = partial(_diff, path, before or b"", after)
         if self.is_dry:
-            self.permission.output("tool", _diff(path, before or b"", after))
+            self.output("tool", diff())
             return _NOT_DONE
         if _changes_settings(real, before or b"", after):
-            self.permission.confirm(
-                f"Change loopctl's settings in {path}?", lambda: _diff(path, before or b"", after)
-            )
+            self.permission.confirm(f"Change loopctl's settings in {path}?", diff)
         elif old is None and before not in (None, after) and not self.is_in_loop:
-            self.permission.confirm(
-                f"Overwrite {path}{self._caveat(real)}?", lambda: _diff(path, before or b"", after)
-            )
+            self.permission.confirm(f"Overwrite {path}{self._caveat(real)}?", diff)
         self._prepare("write", real)
         files.write(place, after)
         return f"{'Created' if before is None else 'Changed'} {path}."
@@ -106,12 +102,10 @@ class Tools:
         place = self._readable(os.path.dirname(path) or ".") / os.path.basename(path)
         label = self.permission.guard(Delete(str(place)))
         self._refuse_gits_own(real := Path(os.path.realpath(place.parent), place.name))
-        if not place.is_symlink() and not place.is_file():
-            raise ToolError(
-                "That is a folder. Delete its files one by one."
-                if place.is_dir()
-                else "There is no such file."
-            )
+        if place.is_dir() and not place.is_symlink():
+            raise ToolError("That is a folder. Delete its files one by one.")
+        if not place.is_file() and not place.is_symlink():
+            raise ToolError("There is no such file.")
         if self.is_dry:
             return _NOT_DONE
         if not self.is_in_loop:
@@ -137,30 +131,23 @@ class Tools:
             return _NOT_DONE
         if unlisted:
             head = " ".join(unlisted[0].split()[:2])
-            remedy = (
-                f"--allow-tool {shlex.quote(f'Bash({head}:*)')}"
-                if self.is_in_loop
-                else f"--allow-command {shlex.quote(head)}"
+            flag, value = (
+                ("--allow-tool", f"Bash({head}:*)") if self.is_in_loop else ("--allow-command", head)
             )
-            self.permission.confirm(
-                f"Run `{line}`?", lambda: f"In {os.path.realpath(folder)}:\n{line}", remedy
-            )
+            details = f"In {os.path.realpath(folder)}:\n{line}"
+            self.permission.confirm(f"Run `{line}`?", lambda: details, f"{flag} {shlex.quote(value)}")
         self._prepare("command" if unlisted else "", None, label)
-        variables = (
-            f"{name}={value}" for name, value in allowlist.environment(self.settings.allow_env).items()
-        )
+        variables = map("=".join, allowlist.environment(self.settings.allow_env).items())
         timeout = self.settings.command_timeout
-        with self.permission.output.waiting(line[:80]):
+        with self.output.waiting(line[:80]):
             ran = processes.run(["env", "-i", *variables, "/bin/sh", "-c", line], folder, timeout)
-        ending = (
-            f"It was ended after {format_duration(timeout)}."
-            if ran.code is None
-            else f"Exit code {ran.code}."
-        )
+        ending = f"Exit code {ran.code}."
+        if ran.code is None:
+            ending = f"It was ended after {format_duration(timeout)}."
         return f"{ending}\n{files.bounded(without_keys(ran.output))}".strip()
 
     def _refuse_gits_own(self, file: Path) -> None:
-        """Its settings and hooks name programs, which even `git status` would then run."""
+        """Refuse a file in .git, whose settings and hooks name programs that even `git status` runs."""
         if ".git" in (part.lower() for part in file.relative_to(self.root).parts):
             raise Refused("That is one of git's own files. Use a git command.")
 
@@ -171,7 +158,7 @@ class Tools:
     def _prepare(self, action: str, file: Path | None, required: str = "") -> None:
         if required or (action and self.settings.checkpoints.auto):
             self.permission.checkpoint(required or action)
-        with self.permission.output.waiting("Checking"):
+        with self.output.waiting("Checking"):
             self.verifier.before(file)
 
     def _usual(self, command: str | None, what: str) -> str:
@@ -181,7 +168,7 @@ class Tools:
 
     @property
     def _test_command(self) -> str | None:
-        """Looked for each time, since the agent may have just written the first test."""
+        """Find the test command anew each time, since the agent may have just written the first test."""
         root = Path(self.scope.root)
         return self.settings.test_command or detect_test_command(root, self.root, project_python(self.scope))
 
@@ -206,6 +193,6 @@ def _diff(path: str, before: bytes, after: bytes) -> str:
 
 
 def _changes_settings(file: Path, before: bytes, after: bytes) -> bool:
-    """They decide what the next session may run."""
+    """Tell whether loopctl's settings change, which decide what the next session may run."""
     old, new = (re.findall(r"(?ms)^\[tool\.loopctl.*?(?=^\[|\Z)", as_text(data)) for data in (before, after))
     return file.name in (".loopctl.toml", ".lsp.json") or (file.name == "pyproject.toml" and old != new)

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
 
 from loopctl.checks.warm import Look, WarmChecks
 from loopctl.daemon.client import Daemon
@@ -13,25 +12,15 @@ from loopctl.model.findings import ByFile, Finding, flatten
 from loopctl.model.outcomes import Measured, Unavailable
 from loopctl.model.scope import Scope
 from loopctl.source.imports.quick import Importers
+from loopctl.workspace.json_values import Data
 from loopctl.workspace.project import Project
 
 _MOST_IMPORTERS = 20
 _DAEMON_SECONDS = 100
 
 
-class Verifier(Protocol):
-    def before(self, file: Path | None) -> None:
-        """A tool is about to change this file, or a command any."""
-
-    def after(self) -> str: ...
-
-    def new_errors(self) -> list[Finding]: ...
-
-    def close(self) -> None: ...
-
-
 class OwnServers:
-    """Only the files that the agent touches are checked, and those that import them."""
+    """Checks only the files that the agent touches, and those that import them."""
 
     def __init__(self, scope: Scope, timeout: float) -> None:
         self._root, self._checks = Path(scope.root), WarmChecks(scope, timeout)
@@ -43,6 +32,7 @@ class OwnServers:
         self._told: set[str] = set()
 
     def before(self, file: Path | None) -> None:
+        """Take note that a tool is about to change this file, or a command any."""
         self._importers.forget((look := self._checks.look()).changes.paths)
         if file is None:
             self._in_hand = sorted(self._watched)
@@ -68,9 +58,8 @@ class OwnServers:
         return edit_feedback(change, untold)
 
     def new_errors(self) -> list[Finding]:
-        return [
-            found for found in compare(self._start, flatten(self._files), {}).broke if found.kind == "error"
-        ]
+        broken = compare(self._start, flatten(self._files), {}).broke
+        return [found for found in broken if found.kind == "error"]
 
     def close(self) -> None:
         self._checks.close()
@@ -84,18 +73,14 @@ class OwnServers:
             problems.append(rules.reason)
         else:
             reports |= {(report.source, path): report for path, report in rules.items()}
-        for checker in (
-            each for each in look.checkers if any(path.endswith(each.suffixes) for path in paths)
-        ):
-            files = checks.files(checker)
+        for checker in look.checkers:
+            if not any(path.endswith(checker.suffixes) for path in paths):
+                continue
+            if isinstance(files := checks.files(checker), Unavailable):
+                problems.append(files.reason)
+                continue
             for path in paths:
-                outcome = (
-                    files
-                    if isinstance(files, Unavailable)
-                    else checks.diagnose(checker, path)
-                    if path in files
-                    else None
-                )
+                outcome = checks.diagnose(checker, path) if path in files else None
                 if isinstance(outcome, Unavailable):
                     problems.append(outcome.reason)
                     break
@@ -116,17 +101,14 @@ class LoopServers:
 
     def after(self) -> str:
         try:
-            answer = json.loads(
-                self._daemon.ask("tool", json.dumps(self._request).encode(), _DAEMON_SECONDS) or "{}"
-            )
+            reply = self._daemon.ask("tool", json.dumps(self._request).encode(), _DAEMON_SECONDS)
+            answer = Data(json.loads(reply or "{}"))
         except (OSError, ValueError):
             return "Not measured: the checkers did not answer."
-        return answer.get("hookSpecificOutput", {}).get("additionalContext") or answer.get(
-            "systemMessage", ""
-        )
+        return answer["hookSpecificOutput"]["additionalContext"].text or answer["systemMessage"].text
 
     def new_errors(self) -> list[Finding]:
-        """That is for the loop's judge."""
+        """Return none, since they are for the loop's judge."""
         return []
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """Puts the agent together for one command, and sees its session through to a status."""
 
 import contextlib
+import os
 import signal
 import time
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from loopctl.agent.conversation import Conversation
 from loopctl.agent.cycle import Cycle, Ending
 from loopctl.agent.observing import observe, standing_rules
 from loopctl.agent.output import Output
-from loopctl.agent.permission import Permission, path_variables
+from loopctl.agent.permission import Permission
 from loopctl.agent.providers import Provider
 from loopctl.agent.sessions import Corrupt, Session, Sessions
 from loopctl.agent.tools import Tools
@@ -24,12 +25,17 @@ from loopctl.loop import checkpoints
 from loopctl.loop.guarding import policy_for
 from loopctl.loop.setup import make_scope
 from loopctl.model.loop import Loop
+from loopctl.model.scope import IgnoreRules, Scope
 from loopctl.settings.loading import Settings
 from loopctl.workspace.checkpoints import Checkpoints
 from loopctl.workspace.project import find_project, new_id
 from loopctl.workspace.store import Store
 
 _EXIT_CODES = {"done": 0, "answered": 0, "turns": 4, "budget": 4, "blocked": 5}
+_LAST_WORDS = {
+    "answered": "The model has answered.",
+    "blocked": "Blocked, since nobody is there to answer: {}",
+}
 
 
 @dataclass(frozen=True)
@@ -47,27 +53,23 @@ class Job:
 
 
 def work(job: Job, sessions: Sessions, output: Output) -> int:
-    """Raises Corrupt before anything is done, if the session to resume cannot be read."""
+    """Do the job, and return the exit code. Raises Corrupt first, if the session cannot be resumed."""
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.ExitStack() as stack:
         if job.resumed and not job.is_dry:
-            stack.callback(sessions.lock(job.resumed).release)
+            stack.enter_context(sessions.lock(job.resumed))
         return _Work(job, sessions, output, stack).run()
 
 
 class _Work:
     def __init__(self, job: Job, sessions: Sessions, output: Output, stack: contextlib.ExitStack) -> None:
         self._job, self._sessions, self._output = job, sessions, output
-        self._store = Store(find_project(job.workspace, past_loops=False))
+        self._store = Store(project := find_project(job.workspace, past_loops=False))
         loop = self._store.load() if job.loop_session else None
-        self._loop = loop if loop and loop.belongs_to(job.loop_session) else None
-        scope = (
-            self._loop.terms.scope
-            if self._loop
-            else make_scope(self._store.project.root, job.workspace, job.settings)
-        )
+        self._loop = loop = loop if loop and loop.belongs_to(job.loop_session) else None
+        scope = loop.terms.scope if loop else make_scope(project.root, job.workspace, job.settings)
         session, conversation = self._open()
         if job.settings.checkpoint and not self._loop:
             checkpoints.check_unused(self._store, job.settings.checkpoint)
@@ -83,44 +85,24 @@ class _Work:
             sessions.create(session)
             output.log = sessions.folder(session.id) / "log.jsonl"
             if not job.resumed:
-                stack.callback(sessions.lock(session.id).release)
+                stack.enter_context(sessions.lock(session.id))
         provider = Provider(job.choice, lambda text: output("warning", text))
-        verifier = (
-            LoopServers(self._store.project, job.loop_session)
-            if self._loop
-            else OwnServers(scope, job.settings.command_timeout)
-        )
+        timeout = job.settings.command_timeout
+        verifier = LoopServers(project, job.loop_session) if loop else OwnServers(scope, timeout)
         stack.callback(provider.close)
         stack.callback(verifier.close)
-        strict = Policy(
-            job.workspace, Path.home(), self._store.project.home, variables=path_variables(), strict=True
-        )
-        own = replace(strict, protect=job.settings.protect, blocklist=job.settings.block)
-        if job.workspace == self._store.project.root:
-            own = replace(own, ignore=scope.ignore)
-        policies = (
-            [replace(strict, ignore=own.ignore), policy_for(self._store, self._loop, path_variables())]
-            if self._loop
-            else [own]
-        )
-        permission = Permission(policies, output, self._checkpoint, job.asks)
-        tools = Tools(scope, job.settings, permission, verifier, job.is_dry, is_in_loop=bool(self._loop))
-        session = session.but(
-            status="in_progress", summary="", provider=job.choice.provider, model=job.choice.model
-        )
-        self._cycle = Cycle(
-            session, conversation, provider, tools, job.settings, output, self._save, self._archive
-        )
+        permission = Permission(self._policies(scope), output, self._checkpoint, job.asks)
+        tools = Tools(scope, job.settings, permission, output, verifier, job.is_dry, is_in_loop=bool(loop))
+        choice, saved_in = job.choice, None if job.is_dry else sessions
+        session = session.but(status="in_progress", summary="", provider=choice.provider, model=choice.model)
+        self._cycle = Cycle(session, conversation, provider, tools, job.settings, output, saved_in)
 
     def run(self) -> int:
         job, cycle, output = self._job, self._cycle, self._output
         try:
-            self._save(cycle.present)
-            how = (
-                "Dry run"
-                if job.is_dry
-                else f"{'Resuming session' if job.resumed else 'Session'} {cycle.session.id}"
-            )
+            cycle.save()
+            session = f"{'Resuming session' if job.resumed else 'Session'} {cycle.session.id}"
+            how = "Dry run" if job.is_dry else session
             output("observe", f"{how}, with {job.choice.describe()}: {self._summary}")
             if job.settings.checkpoint and not job.is_dry and not self._loop:
                 self._checkpoint("", job.settings.checkpoint)
@@ -128,25 +110,17 @@ class _Work:
         except KeyboardInterrupt:
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 signal.signal(number, signal.SIG_IGN)
-            self._save(cycle.present.but(status="interrupted"))
-            output(
-                "failed",
-                f"Interrupted. Go on with `loopctl agent --resume {cycle.session.id}`.",
-                cause="interrupted",
-            )
+            cycle.save(status="interrupted")
+            text = f"Interrupted. Go on with `loopctl agent --resume {cycle.session.id}`."
+            output("failed", text, cause="interrupted")
             return 130
         except Exception as error:
             ending = Ending("other", explain(error))
-        is_done = ending.cause in ("done", "answered")
-        self._save(cycle.present.but(status="done" if is_done else "failed", summary=ending.text))
-        text = (
-            f"Blocked, since nobody is there to answer: {ending.text}"
-            if ending.cause == "blocked"
-            else ending.text
-        )
+        status = "done" if ending.cause in ("done", "answered") else "failed"
+        cycle.save(status=status, summary=ending.text)
         output(
-            "done" if is_done else "failed",
-            "The model has answered." if ending.cause == "answered" else text,
+            status,
+            _LAST_WORDS.get(ending.cause, "{}").format(ending.text),
             cause=ending.cause,
             marker=_marker(self._loop, ending),
             retry_after=ending.retry_after,
@@ -178,26 +152,28 @@ class _Work:
         )
         return session, Conversation()
 
-    def _save(self, session: Session) -> None:
-        if not self._job.is_dry:
-            self._sessions.save(session)
-
-    def _archive(self, messages: list[dict[str, object]]) -> None:
-        if not self._job.is_dry:
-            self._sessions.archive(self._output.session, messages)
+    def _policies(self, scope: Scope) -> list[Policy]:
+        job, project = self._job, self._store.project
+        variables = {name: value for name, value in os.environ.items() if name in ("HOME", "TMPDIR")}
+        ignore = scope.ignore if job.workspace == project.root else IgnoreRules()
+        own = Policy(
+            job.workspace, Path.home(), project.home, ignore=ignore, variables=variables, strict=True
+        )
+        if self._loop:
+            return [own, policy_for(self._store, self._loop, variables)]
+        return [replace(own, protect=job.settings.protect, blocklist=job.settings.block)]
 
     def _checkpoint(self, label: str, name: str = "") -> None:
         store = self._store
-        present = rewinding.holding(
-            store.project, checkpoints.present(store, self._loop), self._cycle.present
-        )
+        files = checkpoints.present(store, self._loop)
+        present = rewinding.holding(store.project, files, self._cycle.present)
         name = name or checkpoints.timed(store, f"before-{label}")
         Checkpoints(store.project).add(present.but(name=name, is_named=not label))
         self._output("checkpoint", name, name=name)
 
 
 def _marker(loop: Loop | None, ending: Ending) -> str:
-    """In a loop, an ending is only a claim, and is made as any agent makes one."""
+    """Return the marker for an ending in a loop, where it is only a claim, made as any agent makes one."""
     if loop and ending.cause == "done":
         return loop.terms.criteria.done_marker
     question = " ".join(ending.text.replace('"', "&quot;").split())[:2000]

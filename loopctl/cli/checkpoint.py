@@ -90,7 +90,7 @@ def create(name: str, as_json: bool) -> None:
         from loopctl.agent.sessions import Sessions
 
         sessions = Sessions(store.project.home)
-        latest = (rewinding.present_of(sessions, each) for each in sessions.names(Path.cwd().resolve())[:1])
+        latest = (sessions.find(each) for each in sessions.names(Path.cwd().resolve())[:1])
         return rewinding.holding(store.project, files, session) if (session := next(latest, None)) else files
 
     made = checkpoints.create(store, name, with_conversation)
@@ -123,7 +123,7 @@ def revert(name: str, loop_id: str | None, files_only: bool) -> int:
         Sessions(store.project.home),
         None if files_only else rewinding.held_by(store.project, shown.target),
     )
-    if past and (now := rewinding.present_of(sessions, past.id)) and now.messages == past.messages:
+    if past and (now := sessions.find(past.id)) and now.messages == past.messages:
         past = None
     if past:
         say(f"Session {past.id} goes back to its turn {past.turns}. --files-only leaves it as it is.")

@@ -66,9 +66,7 @@ def clean(days: float | None, everything: bool, as_json: bool) -> None:
     stored, here = Sessions(state_home()), Path.cwd().resolve()
     if days is None:
         days = load_settings(find_project(here, past_loops=False).root, here, {}).session.clean_after_days
-    places = {
-        name: Path(each.workspace) for name in stored.names() if (each := rewinding.present_of(stored, name))
-    }
+    places = {name: Path(each.workspace) for name in stored.names() if (each := stored.find(name))}
     removed = stored.clean(days, unfinished_too=everything)
     for place in {places[name] for name in removed if name in places and places[name].is_dir()}:
         rewinding.forget(find_project(place, past_loops=False), removed)
