@@ -1,1 +1,1 @@
-"""The built-in agent. Only `working`, `cycle`, `conversation` and `providers` need the extra `agent`."""
+"""The built-in agent. Only `job`, `turns`, `conversation` and `providers` need the extra `agent`."""

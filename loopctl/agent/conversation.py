@@ -16,7 +16,7 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
-from loopctl.agent.observing import INSTRUCTIONS
+from loopctl.agent.briefing import INSTRUCTIONS
 from loopctl.agent.sessions import Message
 from loopctl.workspace.keys import without_keys
 

@@ -15,7 +15,7 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from loopctl.agent.choice import Choice
+from loopctl.agent.model_choice import Choice
 from loopctl.workspace.keys import PROVIDER_KEYS
 
 ATTEMPTS = 3

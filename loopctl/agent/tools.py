@@ -10,10 +10,10 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from loopctl.agent import allowlist, calls, files
+from loopctl.agent.edit_checks import LoopServers, OwnServers
 from loopctl.agent.files import ToolError
 from loopctl.agent.output import Output
 from loopctl.agent.permission import Permission, Refused
-from loopctl.agent.verifying import LoopServers, OwnServers
 from loopctl.agent.web import search_web
 from loopctl.checks.suite.detect import detect_test_command
 from loopctl.guard.calls import Delete, Read, Run, Write

@@ -15,7 +15,7 @@ from loopctl.errors import LoopctlError, UsageError
 from loopctl.views.console import say, say_json
 
 if TYPE_CHECKING:
-    from loopctl.agent.choice import Choice
+    from loopctl.agent.model_choice import Choice
     from loopctl.agent.sessions import Session
     from loopctl.settings.loading import Settings
 
@@ -40,7 +40,7 @@ def agent(prompt: str, output: str, as_json: bool, **values: Any) -> int:
 
     It needs nothing but an API key. PROMPT may be - for standard input.
     """
-    from loopctl.agent import opening
+    from loopctl.agent import session_choice
     from loopctl.agent.output import Output
     from loopctl.agent.sessions import Corrupt, Sessions
     from loopctl.workspace.keys import withhold_keys
@@ -67,13 +67,13 @@ def agent(prompt: str, output: str, as_json: bool, **values: Any) -> int:
 
     past = None
     if resume is not None:
-        name = opening.asked_for(sessions, workspace, resume)
+        name = session_choice.choose_session(sessions, workspace, resume)
         try:
             past = sessions.load(name)
         except Corrupt:
-            prompt = opening.start_afresh(sessions, name, prompt, screen)
+            prompt = session_choice.start_afresh(sessions, name, prompt, screen)
     elif settings.session.auto_resume and not (own["new_session"] or own["loop_session"] or own["dry_run"]):
-        past = opening.offered(sessions, workspace, screen)
+        past = session_choice.offer_last_session(sessions, workspace, screen)
     if past:
         if own["workspace"] and str(workspace) != past.workspace:
             raise UsageError(f"session {past.id} works in {past.workspace}. Leave out --workspace.")
@@ -84,7 +84,7 @@ def agent(prompt: str, output: str, as_json: bool, **values: Any) -> int:
         )
     choice = _choose(settings)
 
-    from loopctl.agent.working import Job, work
+    from loopctl.agent.job import Job, run_job
 
     resumed, asks = past.id if past else "", not own["no_confirm"]
     job = Job(
@@ -99,10 +99,10 @@ def agent(prompt: str, output: str, as_json: bool, **values: Any) -> int:
         own["loop_session"] or "",
     )
     try:
-        return work(job, sessions, screen)
+        return run_job(job, sessions, screen)
     except Corrupt:
-        return work(
-            replace(job, prompt=opening.start_afresh(sessions, resumed, prompt, screen), resumed=""),
+        return run_job(
+            replace(job, prompt=session_choice.start_afresh(sessions, resumed, prompt, screen), resumed=""),
             sessions,
             screen,
         )
@@ -129,7 +129,7 @@ def _settings(workspace: Path, flags: dict[str, Any], past: "Session | None") ->
 
 
 def _choose(settings: "Settings") -> "Choice":
-    from loopctl.agent.choice import choose
+    from loopctl.agent.model_choice import choose
 
     choice = choose(settings.provider, settings.model, settings.base_url)
     if importlib.util.find_spec("pydantic_ai") is None:

@@ -86,12 +86,16 @@ def create(name: str, as_json: bool) -> None:
     store = current_store()
 
     def with_conversation(files: "Checkpoint") -> "Checkpoint":
-        from loopctl.agent import rewinding
+        from loopctl.agent import session_checkpoints
         from loopctl.agent.sessions import Sessions
 
         sessions = Sessions(store.project.home)
         latest = (sessions.find(each) for each in sessions.names(Path.cwd().resolve())[:1])
-        return rewinding.holding(store.project, files, session) if (session := next(latest, None)) else files
+        return (
+            session_checkpoints.attach(store.project, files, session)
+            if (session := next(latest, None))
+            else files
+        )
 
     made = checkpoints.create(store, name, with_conversation)
     if as_json:
@@ -108,7 +112,7 @@ def revert(name: str, loop_id: str | None, files_only: bool) -> int:
 
     It shows the diff and asks on standard input. The present state is saved first, so this can be undone.
     """
-    from loopctl.agent import rewinding
+    from loopctl.agent import session_checkpoints
     from loopctl.agent.sessions import Sessions
     from loopctl.errors import LoopctlError
     from loopctl.loop import checkpoints
@@ -121,7 +125,7 @@ def revert(name: str, loop_id: str | None, files_only: bool) -> int:
     say_diff(view.preview(shown, whole=False))
     sessions, past = (
         Sessions(store.project.home),
-        None if files_only else rewinding.held_by(store.project, shown.target),
+        None if files_only else session_checkpoints.attached_to(store.project, shown.target),
     )
     if past and (now := sessions.find(past.id)) and now.messages == past.messages:
         past = None
@@ -140,8 +144,8 @@ def revert(name: str, loop_id: str | None, files_only: bool) -> int:
     def announce(undo: "Checkpoint") -> None:
         say(f"Saved the present state. To undo: loopctl checkpoint revert {shlex.quote(undo.name)}")
 
-    with rewinding.rewinding(sessions, past) if past else contextlib.nullcontext() as present:
-        saved = rewinding.holding(store.project, plan.present, present) if present else plan.present
+    with session_checkpoints.rewind(sessions, past) if past else contextlib.nullcontext() as present:
+        saved = session_checkpoints.attach(store.project, plan.present, present) if present else plan.present
         checkpoints.revert(store, replace(plan, present=saved), on_saved=announce)
     say(f"Reverted to {plan.target.name}.")
     return 0

@@ -57,7 +57,7 @@ def show(name: str, as_json: bool) -> None:
 @click.option("--all", "everything", is_flag=True, help="Unfinished ones too.")
 def clean(days: float | None, everything: bool, as_json: bool) -> None:
     """Delete old sessions, with their logs. Checkpoints that you named stay."""
-    from loopctl.agent import rewinding
+    from loopctl.agent import session_checkpoints
     from loopctl.agent.sessions import Sessions
     from loopctl.settings.loading import load_settings
     from loopctl.views.documents import FORMAT_VERSION
@@ -69,7 +69,7 @@ def clean(days: float | None, everything: bool, as_json: bool) -> None:
     places = {name: Path(each.workspace) for name in stored.names() if (each := stored.find(name))}
     removed = stored.clean(days, unfinished_too=everything)
     for place in {places[name] for name in removed if name in places and places[name].is_dir()}:
-        rewinding.forget(find_project(place, past_loops=False), removed)
+        session_checkpoints.forget(find_project(place, past_loops=False), removed)
     if as_json:
         say_json({"version": FORMAT_VERSION, "removed": removed})
     else:

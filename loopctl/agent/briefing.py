@@ -33,7 +33,7 @@ _MOST_NAMED = 8
 _ROOM = 60_000
 
 
-def observe(scope: Scope, prompt: str, context: Sequence[str]) -> tuple[str, str]:
+def describe_workspace(scope: Scope, prompt: str, context: Sequence[str]) -> tuple[str, str]:
     """Describe the workspace. Return the text for the model, and a line about it for the user."""
     workspace, prefix = Path(scope.root, scope.folder), f"{scope.folder}/" if scope.folder else ""
     paths = sorted(path.removeprefix(prefix) for path in scan(scope).files if path.startswith(prefix))
@@ -59,7 +59,7 @@ def observe(scope: Scope, prompt: str, context: Sequence[str]) -> tuple[str, str
     return "\n\n".join(parts), summary
 
 
-def standing_rules(workspace: Path) -> str:
+def read_agents_file(workspace: Path) -> str:
     file = workspace / "AGENTS.md"
     with contextlib.suppress(OSError, ToolError):
         if is_within(os.path.realpath(file), str(workspace)):

@@ -8,17 +8,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from loopctl.agent import rewinding
-from loopctl.agent.choice import Choice
+from loopctl.agent import session_checkpoints
+from loopctl.agent.briefing import describe_workspace, read_agents_file
 from loopctl.agent.conversation import Conversation
-from loopctl.agent.cycle import Cycle, Ending
-from loopctl.agent.observing import observe, standing_rules
+from loopctl.agent.edit_checks import LoopServers, OwnServers
+from loopctl.agent.model_choice import Choice
 from loopctl.agent.output import Output
 from loopctl.agent.permission import Permission
 from loopctl.agent.providers import Provider
 from loopctl.agent.sessions import Corrupt, Session, Sessions
 from loopctl.agent.tools import Tools
-from loopctl.agent.verifying import LoopServers, OwnServers
+from loopctl.agent.turns import Ending, Turns
 from loopctl.errors import explain
 from loopctl.guard.policy import Policy
 from loopctl.loop import checkpoints
@@ -52,7 +52,7 @@ class Job:
     """Set by `loopctl run`, whose daemon knows the agent by it."""
 
 
-def work(job: Job, sessions: Sessions, output: Output) -> int:
+def run_job(job: Job, sessions: Sessions, output: Output) -> int:
     """Do the job, and return the exit code. Raises Corrupt first, if the session cannot be resumed."""
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
@@ -60,10 +60,10 @@ def work(job: Job, sessions: Sessions, output: Output) -> int:
     with contextlib.ExitStack() as stack:
         if job.resumed and not job.is_dry:
             stack.enter_context(sessions.lock(job.resumed))
-        return _Work(job, sessions, output, stack).run()
+        return _JobRun(job, sessions, output, stack).run()
 
 
-class _Work:
+class _JobRun:
     def __init__(self, job: Job, sessions: Sessions, output: Output, stack: contextlib.ExitStack) -> None:
         self._job, self._sessions, self._output = job, sessions, output
         self._store = Store(project := find_project(job.workspace, past_loops=False))
@@ -73,7 +73,7 @@ class _Work:
         session, conversation = self._open()
         if job.settings.checkpoint and not self._loop:
             checkpoints.check_unused(self._store, job.settings.checkpoint)
-        observed, self._summary = observe(scope, job.prompt, job.context)
+        observed, self._summary = describe_workspace(scope, job.prompt, job.context)
         if not job.resumed:
             conversation.say(f"{job.prompt}\n\n---\n\nThe workspace as you find it:\n\n{observed}")
         elif job.prompt or job.context or session.status != "interrupted":
@@ -95,37 +95,37 @@ class _Work:
         tools = Tools(scope, job.settings, permission, output, verifier, job.is_dry, is_in_loop=bool(loop))
         choice, saved_in = job.choice, None if job.is_dry else sessions
         session = session.but(status="in_progress", summary="", provider=choice.provider, model=choice.model)
-        self._cycle = Cycle(session, conversation, provider, tools, job.settings, output, saved_in)
+        self._turns = Turns(session, conversation, provider, tools, job.settings, output, saved_in)
 
     def run(self) -> int:
-        job, cycle, output = self._job, self._cycle, self._output
+        job, turns, output = self._job, self._turns, self._output
         try:
-            cycle.save()
-            session = f"{'Resuming session' if job.resumed else 'Session'} {cycle.session.id}"
+            turns.save()
+            session = f"{'Resuming session' if job.resumed else 'Session'} {turns.session.id}"
             how = "Dry run" if job.is_dry else session
             output("observe", f"{how}, with {job.choice.describe()}: {self._summary}")
             if job.settings.checkpoint and not job.is_dry and not self._loop:
                 self._checkpoint("", job.settings.checkpoint)
-            ending = cycle.run()
+            ending = turns.run()
         except KeyboardInterrupt:
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 signal.signal(number, signal.SIG_IGN)
-            cycle.save(status="interrupted")
-            text = f"Interrupted. Go on with `loopctl agent --resume {cycle.session.id}`."
+            turns.save(status="interrupted")
+            text = f"Interrupted. Go on with `loopctl agent --resume {turns.session.id}`."
             output("failed", text, cause="interrupted")
             return 130
         except Exception as error:
             ending = Ending("other", explain(error))
         status = "done" if ending.cause in ("done", "answered") else "failed"
-        cycle.save(status=status, summary=ending.text)
+        turns.save(status=status, summary=ending.text)
         output(
             status,
             _LAST_WORDS.get(ending.cause, "{}").format(ending.text),
             cause=ending.cause,
             marker=_marker(self._loop, ending),
             retry_after=ending.retry_after,
-            turns=cycle.session.turns,
-            tokens=cycle.session.tokens,
+            turns=turns.session.turns,
+            tokens=turns.session.tokens,
         )
         return _EXIT_CODES.get(ending.cause, 1)
 
@@ -142,7 +142,7 @@ class _Work:
             id=new_id(),
             workspace=str(job.workspace),
             prompt=job.prompt,
-            brief=job.prompt + standing_rules(job.workspace),
+            brief=job.prompt + read_agents_file(job.workspace),
             provider=job.choice.provider,
             model=job.choice.model,
             base_url=job.settings.base_url,
@@ -166,7 +166,7 @@ class _Work:
     def _checkpoint(self, label: str, name: str = "") -> None:
         store = self._store
         files = checkpoints.present(store, self._loop)
-        present = rewinding.holding(store.project, files, self._cycle.present)
+        present = session_checkpoints.attach(store.project, files, self._turns.present)
         name = name or checkpoints.timed(store, f"before-{label}")
         Checkpoints(store.project).add(present.but(name=name, is_named=not label))
         self._output("checkpoint", name, name=name)

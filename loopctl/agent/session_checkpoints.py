@@ -15,7 +15,7 @@ from loopctl.workspace.keys import without_keys
 from loopctl.workspace.project import Project
 
 
-def holding(project: Project, checkpoint: Checkpoint, session: Session) -> Checkpoint:
+def attach(project: Project, checkpoint: Checkpoint, session: Session) -> Checkpoint:
     data = without_keys(json.dumps(session.but(updated_at=0).model_dump())).encode()
     file = _file(project, hashlib.sha256(data).hexdigest())
     file.parent.mkdir(exist_ok=True)
@@ -23,7 +23,7 @@ def holding(project: Project, checkpoint: Checkpoint, session: Session) -> Check
     return checkpoint.but(session=session.id, conversation=file.name)
 
 
-def held_by(project: Project, checkpoint: Checkpoint) -> Session | None:
+def attached_to(project: Project, checkpoint: Checkpoint) -> Session | None:
     if not checkpoint.conversation:
         return None
     try:
@@ -38,7 +38,7 @@ def held_by(project: Project, checkpoint: Checkpoint) -> Session | None:
 
 
 @contextlib.contextmanager
-def rewinding(sessions: Sessions, past: Session) -> Generator[Session | None]:
+def rewind(sessions: Sessions, past: Session) -> Generator[Session | None]:
     """Yield the session as it is now, and put the past in its place if all went well."""
     sessions.create(past)
     with sessions.lock(past.id):

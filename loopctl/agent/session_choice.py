@@ -8,7 +8,7 @@ from loopctl.errors import LoopctlError
 from loopctl.printing import shorten
 
 
-def asked_for(sessions: Sessions, workspace: Path, name: str) -> str:
+def choose_session(sessions: Sessions, workspace: Path, name: str) -> str:
     """Return the id that --resume means. With no name: the last that is not done, or else the last."""
     if name:
         return sessions.named(name)
@@ -18,7 +18,7 @@ def asked_for(sessions: Sessions, workspace: Path, name: str) -> str:
     return next((name for name in names if _status(sessions, name) != "done"), names[0])
 
 
-def offered(sessions: Sessions, workspace: Path, output: Output) -> Session | None:
+def offer_last_session(sessions: Sessions, workspace: Path, output: Output) -> Session | None:
     """Offer the workspace's last session, if it is unfinished. Return it if the user wants it."""
     name = next(iter(sessions.names(workspace)), None)
     if not name or sessions.is_in_use(name) or _status(sessions, name) in ("done", "failed"):

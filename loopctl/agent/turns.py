@@ -37,7 +37,7 @@ class Ending:
 
 
 @dataclass
-class Cycle:
+class Turns:
     session: Session
     conversation: Conversation
     provider: Provider
