@@ -37,7 +37,7 @@ _ENVIRONMENT = (
 
 
 def unlisted(line: str, added: Sequence[str]) -> list[str]:
-    """Return the line's commands that are not on the list. Each of `added` allows its own, with more words."""
+    """Return the line's unlisted commands. Each of `added` allows its own commands, with more arguments."""
     if "*" in added:
         return []
     script = parse(line)

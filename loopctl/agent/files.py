@@ -97,7 +97,7 @@ def list_folder(folder: Path) -> str:
 
 
 def search(root: Path, pattern: str, path: Path) -> str:
-    """Search with git's grep: it needs no repository, heeds ignore files, follows no link, and can be ended."""
+    """Search with git's grep: it needs no repository, heeds ignore files and follows no link."""
     if not path.exists():
         raise ToolError("There is no such file or folder.")
     skipped = [f":(exclude,glob)**/{name}/**" for name in ("node_modules", ".venv", "__pycache__")]

@@ -25,17 +25,13 @@ from loopctl.loop import checkpoints
 from loopctl.loop.guarding import policy_for
 from loopctl.loop.setup import make_scope
 from loopctl.model.loop import Loop
-from loopctl.model.scope import IgnoreRules, Scope
+from loopctl.model.scope import Scope
 from loopctl.settings.loading import Settings
 from loopctl.workspace.checkpoints import Checkpoints
 from loopctl.workspace.project import find_project, new_id
 from loopctl.workspace.store import Store
 
 _EXIT_CODES = {"done": 0, "answered": 0, "turns": 4, "budget": 4, "blocked": 5}
-_LAST_WORDS = {
-    "answered": "The model has answered.",
-    "blocked": "Blocked, since nobody is there to answer: {}",
-}
 
 
 @dataclass(frozen=True)
@@ -118,9 +114,10 @@ class _JobRun:
             ending = Ending("other", explain(error))
         status = "done" if ending.cause in ("done", "answered") else "failed"
         turns.save(status=status, summary=ending.text)
+        lead = "Blocked, since nobody is there to answer: " if ending.cause == "blocked" else ""
         output(
             status,
-            _LAST_WORDS.get(ending.cause, "{}").format(ending.text),
+            "The model has answered." if ending.cause == "answered" else lead + ending.text,
             cause=ending.cause,
             marker=_marker(self._loop, ending),
             retry_after=ending.retry_after,
@@ -155,10 +152,9 @@ class _JobRun:
     def _policies(self, scope: Scope) -> list[Policy]:
         job, project = self._job, self._store.project
         variables = {name: value for name, value in os.environ.items() if name in ("HOME", "TMPDIR")}
-        ignore = scope.ignore if job.workspace == project.root else IgnoreRules()
-        own = Policy(
-            job.workspace, Path.home(), project.home, ignore=ignore, variables=variables, strict=True
-        )
+        own = Policy(job.workspace, Path.home(), project.home, variables=variables, strict=True)
+        if job.workspace == project.root:
+            own = replace(own, ignore=scope.ignore)
         if self._loop:
             return [own, policy_for(self._store, self._loop, variables)]
         return [replace(own, protect=job.settings.protect, blocklist=job.settings.block)]

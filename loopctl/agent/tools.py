@@ -66,9 +66,9 @@ class Tools:
             case calls.RunCommand():
                 return self._run(call.cmd, call.cwd, may_ask=True)
             case calls.RunTest():
-                return self._run(call.cmd or self._usual(self._test_command, "test"), ".", may_ask=False)
+                return self._run_usual(call.cmd or self._test_command, "test")
             case calls.RunBuild():
-                return self._run(call.cmd or self._usual(self._build_command, "build"), ".", may_ask=False)
+                return self._run_usual(call.cmd or self._build_command, "build")
             case _:
                 raise AssertionError(call)
 
@@ -146,6 +146,11 @@ class Tools:
             ending = f"It was ended after {format_duration(timeout)}."
         return f"{ending}\n{files.bounded(without_keys(ran.output))}".strip()
 
+    def _run_usual(self, line: str | None, what: str) -> str:
+        if not line:
+            raise ToolError(f"No {what} command was found for this project. Give cmd.")
+        return self._run(line, ".", may_ask=False)
+
     def _refuse_gits_own(self, file: Path) -> None:
         """Refuse a file in .git, whose settings and hooks name programs that even `git status` runs."""
         if ".git" in (part.lower() for part in file.relative_to(self.root).parts):
@@ -160,11 +165,6 @@ class Tools:
             self.permission.checkpoint(required or action)
         with self.output.waiting("Checking"):
             self.verifier.before(file)
-
-    def _usual(self, command: str | None, what: str) -> str:
-        if not command:
-            raise ToolError(f"No {what} command was found for this project. Give cmd.")
-        return command
 
     @property
     def _test_command(self) -> str | None:

@@ -90,12 +90,8 @@ def create(name: str, as_json: bool) -> None:
         from loopctl.agent.sessions import Sessions
 
         sessions = Sessions(store.project.home)
-        latest = (sessions.find(each) for each in sessions.names(Path.cwd().resolve())[:1])
-        return (
-            session_checkpoints.attach(store.project, files, session)
-            if (session := next(latest, None))
-            else files
-        )
+        latest = next(map(sessions.find, sessions.names(Path.cwd().resolve())), None)
+        return session_checkpoints.attach(store.project, files, latest) if latest else files
 
     made = checkpoints.create(store, name, with_conversation)
     if as_json:
@@ -123,10 +119,8 @@ def revert(name: str, loop_id: str | None, files_only: bool) -> int:
     shown = plan_revert(store.project, checkpoints.find(store, name, loop_id))
     say(view.heading(shown.target))
     say_diff(view.preview(shown, whole=False))
-    sessions, past = (
-        Sessions(store.project.home),
-        None if files_only else session_checkpoints.attached_to(store.project, shown.target),
-    )
+    sessions = Sessions(store.project.home)
+    past = None if files_only else session_checkpoints.attached_to(store.project, shown.target)
     if past and (now := sessions.find(past.id)) and now.messages == past.messages:
         past = None
     if past:

@@ -31,7 +31,6 @@ def holds_credentials(path: str, content: bytes = b"") -> bool:
     if _NAME.fullmatch(name) and not _TEMPLATE.search(name):
         return True
     if _SETTINGS.fullmatch(name):
-        text = content.decode(errors="replace")
-        return any(possible_passwords(text))
+        return any(possible_passwords(content.decode(errors="replace")))
     is_bare_key = content.startswith(b"-----BEGIN ") or _KEY_FILE.fullmatch(name)
     return bool(is_bare_key and _PRIVATE_KEY.search(content))

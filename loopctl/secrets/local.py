@@ -88,9 +88,8 @@ def _packages_with_credentials(root: Path) -> list[Path]:
             found.append(folder)
         if depth < _DEPTH:
             names = sorted(entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
-            waiting += (
-                (folder / name, depth + 1) for name in names if name[0] != "." and name not in _INSTALLED
-            )
+            own = (name for name in names if name[0] != "." and name not in _INSTALLED)
+            waiting += ((folder / name, depth + 1) for name in own)
     return found
 
 

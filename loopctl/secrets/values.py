@@ -43,10 +43,7 @@ _EVERYDAY_WORDS = """
 """
 _LONGEST_FIRST = "|".join(sorted(_EVERYDAY_WORDS.split(), key=len, reverse=True))
 # A value that is made of nothing else, such as `change-me` or `Password123`.
-_EVERYDAY = re.compile(
-    rf"(?:{_LONGEST_FIRST}|[\W_]|\d{{1,4}}(?!\d)|12345\d*)*+",
-    re.IGNORECASE,
-)
+_EVERYDAY = re.compile(rf"(?:{_LONGEST_FIRST}|[\W_]|\d{{1,4}}(?!\d)|12345\d*)*+", re.IGNORECASE)
 # A path, a variable or a template's slot says where the secret is.
 _REFERENCE = re.compile(r"[.~]{0,2}/[a-z\d_./-]+|\$[A-Z_][A-Z\d_]*|\$?\{.*\}|\$\(.*\)|<.*>")
 

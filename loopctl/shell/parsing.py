@@ -68,7 +68,7 @@ class _Parser:
         return self._visit(root, place)
 
     def _visit(self, node: SgNode, place: Command, extra: Sequence[SgNode] = ()) -> list[Command]:
-        """List a node's commands. `extra` has its last one's redirections, which the grammar gives a chain."""
+        """List a node's commands. `extra` is the last one's redirections, which the grammar sets apart."""
         kind, children = node.kind(), node.children()
         if kind == "redirected_statement" and not children[0].kind().endswith("_redirect"):
             return self._visit(children[0], place, [*children[1:], *extra])
@@ -205,7 +205,7 @@ class _Parser:
         ]
 
     def _adjacent(self, nodes: Sequence[SgNode]) -> list[list[SgNode]]:
-        """Group the nodes by word. The grammar splits some words, such as one that goes on in the next line."""
+        """Group the nodes by word, since the grammar splits some, such as one that spans two lines."""
         groups: list[list[SgNode]] = []
         end = 0
         for node in nodes:

@@ -33,10 +33,7 @@ def described(fields: Table, captions: Mapping[str, str]) -> str:
     """Return, as paragraphs, those of the fields that have a caption and say something."""
     paragraphs: list[str] = []
     for key, caption in captions.items():
-        value: object = fields.get(key)
-        is_list = isinstance(value, list)
-        if text := "\n".join(
-            f"- {words(item)}" if is_list else words(item) for item in items(fields.get(key))
-        ):
+        bullet = "- " if isinstance(fields.get(key), list) else ""
+        if text := "\n".join(bullet + words(item) for item in items(fields.get(key))):
             paragraphs.append(f"{caption}:\n{text}" if caption else text)
     return "\n\n".join(paragraphs)

@@ -2,15 +2,18 @@
 
 import contextlib
 import fcntl
+import hashlib
 import os
 import re
 import stat
 import tempfile
-from collections.abc import Generator, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from loopctl.errors import LoopctlError
+from loopctl.model.tasks import Task
 from loopctl.tasks.plan import Plan
 from loopctl.workspace.text import decode, encoding_of
 
@@ -134,3 +137,39 @@ class FilePlan(Plan):
             os.replace(scratch, target)
         finally:
             Path(scratch).unlink(missing_ok=True)
+
+
+def keyed(tasks: Sequence[Task]) -> list[Task]:
+    """Give each task a key, which survives when lines shift."""
+    ids = Counter(task.id for task in tasks)
+    names = Counter(task.name for task in tasks)
+    seen = Counter[tuple[str, str]]()
+
+    def key(task: Task) -> str:
+        if task.id and ids[task.id] == 1:
+            return task.id
+        words = task.name
+        if names[task.name] > 1:
+            seen[task.section, task.name] += 1
+            words += f"\n{task.section}\n{seen[task.section, task.name]}"
+        return hashlib.sha256(words.encode(errors="replace")).hexdigest()[:12]
+
+    return [task.but(key=key(task)) for task in tasks]
+
+
+def found_again(earlier: Sequence[Task], now: Sequence[Task]) -> set[int]:
+    """Return the places in `now` of those tasks from an earlier reading that are there and ticked."""
+    by_key = {task.key: place for place, task in enumerate(now)}
+    by_name = defaultdict[str, list[int]](list)
+    for place, task in enumerate(now):
+        by_name[task.name].append(place)
+    places: set[int] = set()
+    for task in earlier:
+        place = by_key.get(task.key)
+        if place is None or now[place].name != task.name:
+            # A namesake has come or gone since, or the task was reworded.
+            alike = [other for other in by_name[task.name] if now[other].section == task.section]
+            place = min(alike, key=lambda other: abs(now[other].line - task.line), default=place)
+        if place is not None and now[place].done:
+            places.add(place)
+    return places

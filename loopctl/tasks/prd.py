@@ -12,8 +12,7 @@ from loopctl.errors import LoopctlError
 from loopctl.model.tasks import Task
 from loopctl.tasks import wording
 from loopctl.tasks.fields import described, names, priority, words
-from loopctl.tasks.files import LINE_END, Edit, FilePlan, Source
-from loopctl.tasks.keys import found_again, keyed
+from loopctl.tasks.files import LINE_END, Edit, FilePlan, Source, found_again, keyed
 from loopctl.workspace.json_values import Table, items, table
 from loopctl.workspace.jsonc import parse_object
 
@@ -55,11 +54,9 @@ class Prd(FilePlan):
                 return
             document = _read(source)
             marks = [document.span.items[n].members["passes"] for n in found_again(tasks, document.tasks)]
-            edits = [
-                Edit(m.start, m.end, '"false"' if source.text[m.start] == '"' else "false") for m in marks
-            ]
-            if edits:
-                self.save(source.edited(edits))
+            values = ((mark, '"false"' if source.text[mark.start] == '"' else "false") for mark in marks)
+            if marks:
+                self.save(source.edited(Edit(mark.start, mark.end, value) for mark, value in values))
 
     def add(self, title: str, detail: str = "", labels: Sequence[str] = ()) -> None:
         title = wording.one_line(title)
@@ -205,6 +202,5 @@ def _appending(source: Source, stories: _Span, story: Table) -> list[Edit]:
         return [Edit(stories.start + 1, stories.start + 1, f"\n{body}\n{margin}")]
     step = inner[1].removeprefix(margin) if inner else None
     body = json.dumps(story, indent=step, ensure_ascii=escaped).replace("\n", f"\n{margin}")
-    return [
-        Edit(anchor.end, anchor.end, f", {body}" if before.strip() and not inner else f",\n{margin}{body}")
-    ]
+    gap = " " if before.strip() and not inner else f"\n{margin}"
+    return [Edit(anchor.end, anchor.end, f",{gap}{body}")]

@@ -80,17 +80,14 @@ def _options(rule: Rule) -> list[str]:
 
 
 def _calls(item: Data) -> Iterator[Called]:
-    match item["type"].text:
-        case "command_execution":
-            yield Called("shell", _command(item))
-        case "file_change":
-            yield Called("apply_patch", ", ".join(change["path"].text for change in item["changes"].items))
-        case "mcp_tool_call":
-            yield Called(f"mcp__{item['server'].text}__{item['tool'].text}", subject_of(item["arguments"]))
-        case "collab_tool_call":
-            yield Called(item["tool"].text, item["prompt"].text)
-        case _:
-            pass
+    if (kind := item["type"].text) == "command_execution":
+        yield Called("shell", _command(item))
+    elif kind == "file_change":
+        yield Called("apply_patch", ", ".join(change["path"].text for change in item["changes"].items))
+    elif kind == "mcp_tool_call":
+        yield Called(f"mcp__{item['server'].text}__{item['tool'].text}", subject_of(item["arguments"]))
+    elif kind == "collab_tool_call":
+        yield Called(item["tool"].text, item["prompt"].text)
 
 
 def _command(item: Data) -> str:

@@ -86,9 +86,7 @@ def id_and_title(text: str) -> tuple[str, str]:
 
 def is_checklist(rows: list[str]) -> bool:
     """Tell whether a table has boxes. `[]` or `[-]` alone in a cell is more often a value than a box."""
-    return any(
-        box.text or box.done or "[ ]" in cell for row in rows for cell, box in _cells(row) if box is not None
-    )
+    return any(box.text or box.done or "[ ]" in cell for row in rows for cell, box in _cells(row) if box)
 
 
 def row_boxes(row: str, header: str) -> Iterator[tuple[Box, list[str]]]:
@@ -113,7 +111,5 @@ def row_boxes(row: str, header: str) -> Iterator[tuple[Box, list[str]]]:
 
 def _cells(row: str) -> list[tuple[str, Box | None]]:
     start = len(row) - len(row.lstrip(" \t>"))
-    return [
-        (cell[0].strip(), box_at(row[: cell.end()], cell.start()))
-        for cell in _CELL.finditer(row.rstrip(), start)
-    ]
+    cells = _CELL.finditer(row.rstrip(), start)
+    return [(cell[0].strip(), box_at(row[: cell.end()], cell.start())) for cell in cells]

@@ -10,8 +10,7 @@ from itertools import product
 from loopctl.errors import LoopctlError
 from loopctl.model.tasks import Task
 from loopctl.tasks import wording
-from loopctl.tasks.files import LINE_END, Edit, FilePlan, Source
-from loopctl.tasks.keys import found_again, keyed
+from loopctl.tasks.files import LINE_END, Edit, FilePlan, Source, found_again, keyed
 from loopctl.tasks.markdown.boxes import BULLET, box_at, id_and_title, row_boxes
 from loopctl.tasks.markdown.needs import with_needs
 from loopctl.tasks.markdown.outline import Entry, outline
@@ -131,10 +130,8 @@ def _task(entry: Entry) -> Task:
 def _leads(source: Source, before: _Reading) -> Iterator[str]:
     """Yield what may come between the end of the file and a new task, the least first."""
     lines = before.page.raw
-    lead = "\n" if lines[-1] else ""
-    lead += "".join(
-        f"{block.closer}\n" for block in before.page.unclosed if block.lines.stop >= len(lines) - 1
-    )
+    closers = (f"{block.closer}\n" for block in before.page.unclosed if block.lines.stop >= len(lines) - 1)
+    lead = ("\n" if lines[-1] else "") + "".join(closers)
     last = next((line for line in reversed(lines) if line.strip()), "")
     in_list = not last or re.match(r"\s|[-*+] ", last)
     yield lead if in_list or not "".join(lines[-2:]) else f"{lead}\n"
