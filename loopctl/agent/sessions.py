@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from loopctl.errors import LoopctlError
 from loopctl.model.record import Record
@@ -62,7 +62,7 @@ class Sessions:
         workspace = "" if session.loop else session.workspace
         (self.folder(session.id) / "workspace").write_text(json.dumps(workspace))
 
-    def lock(self, name: str) -> AcquireReturnProxy:
+    def lock(self, name: str) -> contextlib.AbstractContextManager[object]:
         """Lock the session until the end of a `with` block. The system lets go if the process dies."""
         try:
             return FileLock(self.folder(name) / "lock").acquire(timeout=0.3)
