@@ -12,7 +12,7 @@ import click
 
 from loopctl.cli import options
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.views.console import say, say_json
+from loopctl.views.console import say_result
 
 if TYPE_CHECKING:
     from loopctl.agent.model_choice import Choice
@@ -59,7 +59,11 @@ def agent(prompt: str, output: str, as_json: bool, **values: Any) -> int:
         raise UsageError(f"--workspace {own['workspace']} is not a folder. Check the path.")
     settings, as_json = _settings(workspace, flags, None), as_json or output == "json"
     if own["check"]:
-        return _report_check(_choose(settings), as_json)
+        choice = _choose(settings)
+        document = {"provider": choice.provider, "model": choice.model, "has_key": bool(choice.key)}
+        key = "Its key is set, and was not tried." if choice.key else "It is sent no key."
+        say_result(as_json, document, f"The settings are valid: {choice.describe()}. {key}")
+        return 0
     screen = Output(as_json=as_json, is_verbose=own["verbose"], is_attended=prompt != "-")
     prompt = decode_document(
         sys.stdin.buffer.read() if prompt == "-" else prompt.encode(errors="surrogateescape")
@@ -137,21 +141,3 @@ def _choose(settings: "Settings") -> "Choice":
             "the built-in agent is an extra. Install loopctl again, as `pipx install --force '.[agent]'`."
         )
     return choice
-
-
-def _report_check(choice: "Choice", as_json: bool) -> int:
-    from loopctl.views.documents import FORMAT_VERSION
-
-    if as_json:
-        say_json(
-            {
-                "version": FORMAT_VERSION,
-                "provider": choice.provider,
-                "model": choice.model,
-                "has_key": bool(choice.key),
-            }
-        )
-    else:
-        key = "Its key is set, and was not tried." if choice.key else "It is sent no key."
-        say(f"The settings are valid: {choice.describe()}. {key}")
-    return 0

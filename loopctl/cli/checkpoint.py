@@ -13,7 +13,7 @@ import click
 from loopctl.cli import options
 from loopctl.cli.completing import complete_checkpoints, complete_files, complete_loop_ids
 from loopctl.cli.reporting import current_store
-from loopctl.views.console import say, say_diff, say_json
+from loopctl.views.console import say, say_diff, say_json, say_result
 
 if TYPE_CHECKING:
     from loopctl.workspace.checkpoints import Checkpoint
@@ -39,19 +39,14 @@ def checkpoint() -> None:
 def list_checkpoints(as_json: bool, everything: bool) -> None:
     """List the latest loop's checkpoints, and your own."""
     from loopctl.views import checkpoints as view
-    from loopctl.views.documents import FORMAT_VERSION
     from loopctl.workspace.checkpoints import Checkpoints
 
     store = current_store()
     loop, found = store.load(), Checkpoints(store.project).all()
     if loop and not everything:
         found = [each for each in found if each.loop in (loop.id, "") or each.is_named]
-    if as_json:
-        say_json(
-            {"version": FORMAT_VERSION, "checkpoints": [view.checkpoint_document(c, loop) for c in found]}
-        )
-    else:
-        say(view.listing(found, loop, with_loops=everything))
+    document = {"checkpoints": [view.checkpoint_document(each, loop) for each in found]}
+    say_result(as_json, document, view.listing(found, loop, with_loops=everything))
 
 
 @checkpoint.command(params=[_LOOP, options.JSON])
@@ -60,16 +55,13 @@ def show(name: str, loop_id: str | None, as_json: bool) -> None:
     """Show a checkpoint, and what reverting to it would change."""
     from loopctl.loop import checkpoints
     from loopctl.views import checkpoints as view
-    from loopctl.views.documents import FORMAT_VERSION
     from loopctl.workspace.revert import plan_revert
 
     store = current_store()
     plan = plan_revert(store.project, checkpoints.find(store, name, loop_id))
     if as_json:
         changes = {"would_write": sorted(plan.writes), "would_delete": plan.deletions}
-        say_json(
-            {"version": FORMAT_VERSION, **view.checkpoint_document(plan.target, store.load()), **changes}
-        )
+        say_json(view.checkpoint_document(plan.target, store.load()) | changes)
     else:
         say(view.heading(plan.target))
         say_diff(view.preview(plan, whole=True))
@@ -81,7 +73,6 @@ def create(name: str, as_json: bool) -> None:
     """Save the files as they are now. It needs no loop."""
     from loopctl.loop import checkpoints
     from loopctl.views import checkpoints as view
-    from loopctl.views.documents import FORMAT_VERSION
 
     store = current_store()
 
@@ -94,10 +85,7 @@ def create(name: str, as_json: bool) -> None:
         return session_checkpoints.attach(store.project, files, latest) if latest else files
 
     made = checkpoints.create(store, name, with_conversation)
-    if as_json:
-        say_json({"version": FORMAT_VERSION, **view.checkpoint_document(made, None)})
-    else:
-        say(view.heading(made))
+    say_result(as_json, view.checkpoint_document(made, None), view.heading(made))
 
 
 @checkpoint.command(params=[_LOOP])
@@ -198,10 +186,7 @@ def _is_confirmed(question: str) -> bool:
 def prune(keep: int, as_json: bool) -> None:
     """Delete the checkpoints of old loops. Those that you named stay."""
     from loopctl.loop import checkpoints
-    from loopctl.views.documents import FORMAT_VERSION
 
     removed = checkpoints.prune(current_store(), keep)
-    if as_json:
-        say_json({"version": FORMAT_VERSION, "removed": len(removed)})
-    else:
-        say(f"Removed {len(removed)} checkpoint(s) of {len({each.loop for each in removed})} old loop(s).")
+    text = f"Removed {len(removed)} checkpoint(s) of {len({each.loop for each in removed})} old loop(s)."
+    say_result(as_json, {"removed": len(removed)}, text)

@@ -24,7 +24,7 @@ from loopctl.cli.verify import verify
 from loopctl.cli.watch import watch
 from loopctl.errors import UsageError
 from loopctl.secrets.local import learn_secrets_around
-from loopctl.views.console import for_this_terminal, progress, say, say_json
+from loopctl.views.console import for_this_terminal, progress, say, say_json, say_result
 
 if TYPE_CHECKING:
     from loopctl.model.loop import Loop
@@ -155,10 +155,7 @@ def check(as_json: bool, **flags: Any) -> int:
     root = find_project(folder, past_loops=False).root
     with progress() as step:
         result = survey(root, folder, load_settings(root, folder, options.given(flags)), step)
-    if as_json:
-        say_json(documents.survey_document(result))
-    else:
-        say(summaries.surveyed(result))
+    say_result(as_json, documents.survey_document(result), summaries.surveyed(result))
     for problem in result.problems:
         say(f"loopctl: not measured: {problem}", as_error=True)
     return 0 if result.clean else 1
@@ -169,29 +166,20 @@ def check(as_json: bool, **flags: Any) -> int:
 def install(as_json: bool, uninstall: bool) -> None:
     """Add the plugin to Claude Code, for this user."""
     from loopctl.hosts.claude import install as plugin
-    from loopctl.views.documents import FORMAT_VERSION
 
     with progress() as step:
         step("Asking Claude Code")
         if uninstall:
-            text = (
-                "Removed the plugin from Claude Code."
-                if plugin.uninstall()
-                else "The plugin was not installed."
-            )
+            was_there = plugin.uninstall()
+            text = "Removed the plugin from Claude Code." if was_there else "The plugin was not installed."
         else:
             plugin.install()
             text = (
                 f"Installed {plugin.PLUGIN}. Restart Claude Code, and then type:\n"
                 "  /loopctl:start-loop Fix all type errors --max-iterations 10"
             )
-    if as_json:
-        folder = None if uninstall else str(plugin.plugin_folder())
-        say_json(
-            {"version": FORMAT_VERSION, "plugin": plugin.PLUGIN, "installed": not uninstall, "folder": folder}
-        )
-    else:
-        say(text)
+    folder = None if uninstall else str(plugin.plugin_folder())
+    say_result(as_json, {"plugin": plugin.PLUGIN, "installed": not uninstall, "folder": folder}, text)
 
 
 @loopctl.command(params=[options.JSON])

@@ -28,12 +28,10 @@ def current_store() -> "Store":
 
 def report(store: "Store", loop: "Loop | None", as_json: bool, text: str, *, then: str = "") -> None:
     """Print the loop as JSON, or else the text. `then` follows the text, and is masked already."""
-    from loopctl.views import documents
+    from loopctl.views.documents import loop_document, no_loop_document
 
     if as_json:
-        say_json(
-            documents.loop_document(loop, store.folder(loop.id)) if loop else documents.no_loop_document()
-        )
+        say_json(loop_document(loop, store.folder(loop.id)) if loop else no_loop_document())
     else:
         say(text)
         if then:

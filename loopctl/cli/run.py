@@ -14,7 +14,7 @@ from loopctl.cli.completing import one_of
 from loopctl.errors import UsageError
 from loopctl.printing import with_each_text
 from loopctl.secrets.tokens import mask_secrets
-from loopctl.views.console import progress, say, say_json
+from loopctl.views.console import progress, say, say_json, say_result
 
 if TYPE_CHECKING:
     from loopctl.model.loop import Loop
@@ -105,18 +105,13 @@ def carry_on(store: "Store", loop: "Loop", as_json: bool, how: str) -> int:
 def init(as_json: bool) -> None:
     """Write starter prompts, AGENTS.md, specs/ and settings. Nothing is overwritten."""
     from loopctl.runner.scaffold import scaffold
-    from loopctl.views.documents import FORMAT_VERSION
     from loopctl.workspace.project import find_project
 
     folder = Path.cwd().resolve()
     written, kept = scaffold(find_project(folder, past_loops=False).root, folder)
-    if as_json:
-        return say_json({"version": FORMAT_VERSION, "written": written, "kept": kept})
     lines = [*(f"Wrote {name}" for name in written), *(f"Kept  {name}" for name in kept)]
-    lines.append(
-        "\nNext: describe what you want in specs/, commit, then `loopctl run plan` and `loopctl run`."
-    )
-    return say("\n".join(lines))
+    then = "Next: describe what you want in specs/, commit, then `loopctl run plan` and `loopctl run`."
+    say_result(as_json, {"written": written, "kept": kept}, "\n".join([*lines, "", then]))
 
 
 def _refuse_to_continue(*, drafts: bool = False, dry_run: bool = False, worktree: bool = False) -> None:
@@ -141,13 +136,11 @@ def _read_words(words: tuple[str, ...], flags: dict[str, Any]) -> bool:
 
 
 def _show_rehearsal(prompt: str, command: list[str], environment: dict[str, str], as_json: bool) -> None:
-    from loopctl.views.documents import FORMAT_VERSION
 
     # The prompt is masked already, all but the user's own words.
     command, environment = with_each_text([command, environment], mask_secrets)
     if as_json:
-        document = {"prompt": prompt, "command": command, "environment": environment}
-        say_json({"version": FORMAT_VERSION, **document}, is_masked=True)
+        say_json({"prompt": prompt, "command": command, "environment": environment}, is_masked=True)
     else:
         assignments = [f"{name}={shlex.quote(value)}" for name, value in environment.items()]
         line = " ".join([*assignments, shlex.join(command)])

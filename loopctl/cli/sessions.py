@@ -6,7 +6,7 @@ import click
 
 from loopctl.cli import options
 from loopctl.errors import LoopctlError
-from loopctl.views.console import say, say_json
+from loopctl.views.console import say, say_result
 
 
 @click.group()
@@ -20,7 +20,6 @@ def list_sessions(everything: bool, as_json: bool) -> None:
     """List the sessions in this folder and below it, the latest first."""
     from loopctl.agent.sessions import Sessions
     from loopctl.views import sessions as view
-    from loopctl.views.documents import FORMAT_VERSION
     from loopctl.workspace.project import state_home
 
     stored, here = Sessions(state_home()), Path.cwd().resolve()
@@ -33,7 +32,7 @@ def list_sessions(everything: bool, as_json: bool) -> None:
             continue
         if everything or (Path(session.workspace).is_relative_to(here) and not session.loop):
             rows.append(view.session_document(stored, session))
-    say_json({"version": FORMAT_VERSION, "sessions": rows}) if as_json else say(view.listing(rows))
+    say_result(as_json, {"sessions": rows}, view.listing(rows))
 
 
 @sessions.command(params=[options.JSON])
@@ -47,9 +46,7 @@ def show(name: str, as_json: bool) -> None:
     stored = Sessions(state_home())
     session = stored.load(stored.named(name))
     document = view.session_document(stored, session)
-    say_json(document | {"messages": session.messages}) if as_json else say(
-        view.transcript(document, session)
-    )
+    say_result(as_json, document | {"messages": session.messages}, view.transcript(document, session))
 
 
 @sessions.command(params=[options.JSON])
@@ -60,7 +57,6 @@ def clean(days: float | None, everything: bool, as_json: bool) -> None:
     from loopctl.agent import session_checkpoints
     from loopctl.agent.sessions import Sessions
     from loopctl.settings.loading import load_settings
-    from loopctl.views.documents import FORMAT_VERSION
     from loopctl.workspace.project import find_project, state_home
 
     stored, here = Sessions(state_home()), Path.cwd().resolve()
@@ -70,7 +66,5 @@ def clean(days: float | None, everything: bool, as_json: bool) -> None:
     removed = stored.clean(days, unfinished_too=everything)
     for place in {places[name] for name in removed if name in places and places[name].is_dir()}:
         session_checkpoints.forget(find_project(place, past_loops=False), removed)
-    if as_json:
-        say_json({"version": FORMAT_VERSION, "removed": removed})
-    else:
-        say(f"Removed {len(removed)} session(s) that were not used for {days:g} day(s).")
+    text = f"Removed {len(removed)} session(s) that were not used for {days:g} day(s)."
+    say_result(as_json, {"removed": removed}, text)

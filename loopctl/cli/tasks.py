@@ -10,7 +10,7 @@ from loopctl.cli import options
 from loopctl.cli.completing import complete_files
 from loopctl.cli.reporting import current_store, refuse_the_agent
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.views.console import say, say_json
+from loopctl.views.console import say, say_json, say_result
 
 if TYPE_CHECKING:
     from loopctl.model.plan_state import PlanState
@@ -42,7 +42,7 @@ def list_tasks(file: str | None, name: str | None, as_json: bool) -> None:
 
     chosen = _choose(file or name)
     document = view.tasks_document(chosen.name, chosen.plan.read(), chosen.agenda)
-    say_json(document) if as_json else say(view.listing(document))
+    say_result(as_json, document, view.listing(document))
 
 
 @tasks.command(params=[_PLAN, options.JSON])
@@ -55,17 +55,13 @@ def add(title: str, detail: str, manual_testing: bool, name: str | None, as_json
     """Add an open task."""
     from loopctl.loop.planning import add_task
     from loopctl.model.tasks import MANUAL, Task
-    from loopctl.views.documents import FORMAT_VERSION
 
     if not (title := " ".join(title.split())):
         raise UsageError("the task has no title. Say what is to be done.")
     chosen = _choose(name, may_be_new=True)
     task = Task(key="", title=title, detail=detail, labels=(MANUAL,) * manual_testing)
     add_task(chosen.store, chosen.plan, task, is_loops_plan=chosen.agenda is not None)
-    if as_json:
-        say_json({"version": FORMAT_VERSION, "plan": chosen.name, "added": title})
-    else:
-        say(f"Added to {chosen.name}: {title}")
+    say_result(as_json, {"plan": chosen.name, "added": title}, f"Added to {chosen.name}: {title}")
 
 
 @tasks.command(params=[_PLAN, options.JSON])
@@ -79,7 +75,6 @@ def answer(task: str, text: tuple[str, ...], name: str | None, as_json: bool) ->
     """
     from loopctl.loop.planning import answer_task
     from loopctl.messages.plan import DECISIONS
-    from loopctl.views.documents import FORMAT_VERSION
 
     if not (words := " ".join(text)).strip():
         raise UsageError("the answer is empty. Write it after the task.")
@@ -89,7 +84,7 @@ def answer(task: str, text: tuple[str, ...], name: str | None, as_json: bool) ->
         store, chosen.folder, chosen.plan, task, words, is_loops_plan=chosen.agenda is not None
     )
     if as_json:
-        return say_json({"version": FORMAT_VERSION, "plan": chosen.name, "answered": answered.name})
+        return say_json({"plan": chosen.name, "answered": answered.name})
     loop = store.load() if chosen.agenda else None
     has_stopped = loop is not None and loop.status.state not in ("running", "complete", "cancelled")
     return say(f"Answered in {DECISIONS}: {answered.name}" + "\nGo on with `loopctl resume`." * has_stopped)

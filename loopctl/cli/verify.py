@@ -4,7 +4,7 @@ import click
 
 from loopctl.cli import options
 from loopctl.cli.reporting import current_store
-from loopctl.views.console import progress, say, say_json
+from loopctl.views.console import progress, say_result
 
 
 @click.command(params=[options.LOOP_NAME, options.JSON])
@@ -22,8 +22,5 @@ def verify(name: str | None, as_json: bool) -> int:
     with progress() as step:
         step("Measuring")
         result = verifying.verify(store, loop)
-    if as_json:
-        say_json(documents.verification_document(loop, result))
-    else:
-        say(summaries.verified(loop, result))
+    say_result(as_json, documents.verification_document(loop, result), summaries.verified(loop, result))
     return 0 if result.holds else 1

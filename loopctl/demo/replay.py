@@ -22,7 +22,8 @@ from loopctl.loop.start import start
 from loopctl.model.loop import Loop, Owner
 from loopctl.settings.loading import validate
 from loopctl.views import summaries
-from loopctl.views.documents import Document, loop_document
+from loopctl.views.console import Document
+from loopctl.views.documents import loop_document
 from loopctl.workspace.project import Project
 from loopctl.workspace.store import Store
 

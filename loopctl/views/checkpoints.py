@@ -11,7 +11,7 @@ from loopctl.history.patches import Patches
 from loopctl.history.withholding import withheld_files
 from loopctl.loop.checkpoints import caveats
 from loopctl.model.loop import Loop
-from loopctl.views.documents import Document
+from loopctl.views.console import Document
 from loopctl.workspace.checkpoints import Checkpoint
 from loopctl.workspace.revert import Revert
 from loopctl.workspace.snapshots import Snapshots

@@ -7,12 +7,15 @@ import re
 import sys
 import threading
 from collections.abc import Callable, Generator
+from typing import Any
 
 import click
 
 from loopctl.printing import printable, spell_out_controls, with_each_text
 from loopctl.secrets.tokens import mask_secrets
 
+FORMAT_VERSION = 1
+Document = dict[str, Any]
 _COLOURS = {"CONTINUE": "cyan", "COMPLETE": "green", "STOPPED": "yellow"}
 _QUIET_SECONDS = 2
 _PLAIN_CHARACTERS = str.maketrans("▁▂▃▄▅▆▇█■·─│┤└→…∞✓✗", "..::||###.-|++>~-+x")
@@ -42,10 +45,14 @@ def say_diff(text: str) -> None:
     click.echo("\n".join(click.style(line, fg=colours.get(line[:1])) for line in lines))
 
 
-def say_json(document: object, *, is_masked: bool = False) -> None:
-    """Print a JSON document, with credentials masked as `say` does it."""
+def say_json(document: Document, *, is_masked: bool = False) -> None:
+    """Print a JSON object that begins with the format's version, with credentials masked as `say` does it."""
     masked = document if is_masked else with_each_text(document, functools.cache(mask_secrets))
-    click.echo(json.dumps(masked, indent=2))
+    click.echo(json.dumps({"version": FORMAT_VERSION, **masked}, indent=2))
+
+
+def say_result(as_json: bool, document: Document, text: str) -> None:
+    say_json(document) if as_json else say(text)
 
 
 @contextlib.contextmanager

@@ -11,7 +11,6 @@ import click
 
 from loopctl import __version__
 from loopctl.doctor.diagnosis import Diagnosis
-from loopctl.views.documents import FORMAT_VERSION
 from loopctl.views.safety import one_line
 from loopctl.workspace.keys import WITHHELD, without_keys
 
@@ -33,7 +32,7 @@ def document(found: Sequence[Diagnosis]) -> dict[str, Any]:
         {"topic": each.topic, "level": each.level, "text": _safe(each.text), "remedy": _safe(each.remedy)}
         for each in found
     ]
-    return {"version": FORMAT_VERSION, "loopctl": __version__, "ok": is_healthy(found), "findings": findings}
+    return {"loopctl": __version__, "ok": is_healthy(found), "findings": findings}
 
 
 def listing(found: Sequence[Diagnosis], width: int) -> str:

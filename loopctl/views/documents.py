@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from loopctl.history.loops import Unreadable
 from loopctl.judge.ledger import books
@@ -12,19 +11,14 @@ from loopctl.loop.verifying import Verification
 from loopctl.model.findings import Finding, count, flatten, worst_first
 from loopctl.model.loop import Loop
 from loopctl.views import shapes
+from loopctl.views.console import Document
 
-FORMAT_VERSION = 1
-Document = dict[str, Any]
 _SEVERITIES: dict[str, shapes.Severity] = {
     "error": "error",
     "warning": "warning",
     "security": "security",
     "note": "info",
 }
-
-
-def findings_document(findings: Sequence[Finding]) -> Document:
-    return _findings(findings).model_dump()
 
 
 def _finding(finding: Finding) -> shapes.Finding:
@@ -47,13 +41,8 @@ def _findings(findings: Sequence[Finding]) -> shapes.Findings:
 
 
 def survey_document(survey: Survey) -> Document:
-    basics = {
-        "clean": survey.clean,
-        "checkers": survey.checkers,
-        "not_measured": survey.problems,
-        "notes": survey.notes,
-    }
-    return {"version": FORMAT_VERSION, **basics, **findings_document(survey.findings)}
+    basics = {"clean": survey.clean, "checkers": survey.checkers, "not_measured": survey.problems}
+    return {**basics, "notes": survey.notes, **_findings(survey.findings).model_dump()}
 
 
 def no_loop_document() -> Document:
@@ -110,9 +99,8 @@ def loop_document(loop: Loop, folder: Path) -> Document:
 
 def _counts_last(status: shapes.Findings) -> Document:
     """The list of findings may be long, and a person reads from the top."""
-    return dict(
-        sorted(status.model_dump().items(), key=lambda field: field[0] in shapes.Findings.model_fields)
-    )
+    fields = status.model_dump().items()
+    return dict(sorted(fields, key=lambda field: field[0] in shapes.Findings.model_fields))
 
 
 def history_document(loops: Sequence[tuple[Path, Loop | Unreadable]], total: int) -> Document:
@@ -122,14 +110,9 @@ def history_document(loops: Sequence[tuple[Path, Loop | Unreadable]], total: int
         else {name: value for name, value in loop_document(loop, folder).items() if name != "findings"}
         for folder, loop in loops
     ]
-    return {"version": FORMAT_VERSION, "total": total, "loops": entries}
+    return {"total": total, "loops": entries}
 
 
 def verification_document(loop: Loop, result: Verification) -> Document:
-    basics = {
-        "id": loop.id,
-        "holds": result.holds,
-        "not_measured": result.problems,
-        "changed": result.changed,
-    }
-    return {"version": FORMAT_VERSION, **basics, **findings_document(result.findings)}
+    basics = {"id": loop.id, "holds": result.holds, "not_measured": result.problems}
+    return {**basics, "changed": result.changed, **_findings(result.findings).model_dump()}

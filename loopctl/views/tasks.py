@@ -6,7 +6,6 @@ from typing import Any
 from loopctl.model.plan_state import Entry, PlanState, first_plan_state
 from loopctl.model.tasks import Task
 from loopctl.printing import shorten
-from loopctl.views.documents import FORMAT_VERSION
 
 
 def tasks_document(name: str, tasks: Sequence[Task], known: PlanState | None) -> dict[str, Any]:
@@ -26,7 +25,6 @@ def tasks_document(name: str, tasks: Sequence[Task], known: PlanState | None) ->
         for task in tasks
     ]
     return {
-        "version": FORMAT_VERSION,
         "plan": name,
         "open": sum(task.is_open for task in tasks),
         "done": sum(task.done for task in tasks),

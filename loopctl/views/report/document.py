@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 
 from loopctl.printing import printable
-from loopctl.views.documents import FORMAT_VERSION, Document
+from loopctl.views.console import Document
 from loopctl.views.report.content import Report
 from loopctl.views.report.work import Iteration
 from loopctl.views.review.document import review_document
@@ -11,7 +11,6 @@ from loopctl.views.review.document import review_document
 
 def report_document(report: Report) -> Document:
     return {
-        "version": FORMAT_VERSION,
         "id": report.id,
         "state": report.chronicle.loop.status.state,
         "task": report.task,

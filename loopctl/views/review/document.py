@@ -2,7 +2,7 @@
 
 from loopctl.printing import printable, with_each_text
 from loopctl.review.model import Review
-from loopctl.views.documents import FORMAT_VERSION, Document
+from loopctl.views.console import FORMAT_VERSION, Document
 
 
 def review_document(review: Review) -> Document:
