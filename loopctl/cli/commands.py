@@ -62,13 +62,11 @@ def start_loop(as_json: bool, **flags: Any) -> None:
     All the criteria that are given apply. With none, the loop runs until there are no errors.
     """
     from loopctl.cli import actions
-    from loopctl.loop.setup import describe_checkers
     from loopctl.views import summaries
 
     with progress() as step:
         store, loop = actions.start_loop(Path.cwd(), options.given(flags), actions.calling_session(), step)
-    text = summaries.started(loop, describe_checkers(loop.terms.scope))
-    report(store, loop, as_json, text, then=_next(store, loop))
+    report(store, loop, as_json, summaries.started(loop), then=_next(store, loop))
 
 
 @loopctl.command("cancel-loop", params=[options.JSON])
@@ -128,8 +126,7 @@ def status(as_json: bool, everything: bool, line: bool) -> None:
 
     store = current_store()
     loop = lifecycle.latest(store)
-    text = summaries.status(loop, everything=everything) if loop else summaries.NO_LOOP
-    return report(store, loop, as_json, text)
+    return report(store, loop, as_json, summaries.status(loop, everything=everything))
 
 
 def _status_line() -> None:
@@ -207,8 +204,5 @@ def _next(store: "Store", loop: "Loop") -> str:
 
     if calling_session():
         return brief(store, loop)
-    return (
-        "It is running in its Claude Code session. Type there to go on."
-        if loop.host.owner
-        else _NEXT_IN_TERMINAL
-    )
+    is_taken = loop.host.owner is not None
+    return "It is running in its Claude Code session. Type there to go on." if is_taken else _NEXT_IN_TERMINAL

@@ -80,19 +80,13 @@ def run(
 
 
 def carry_on(store: "Store", loop: "Loop", as_json: bool, how: str) -> int:
-    from loopctl.loop.setup import describe_checkers
     from loopctl.messages.status import status_text
     from loopctl.runner.driving import drive, exit_code_of
     from loopctl.views import summaries
     from loopctl.views.running import Narrator
 
-    text = (
-        summaries.started(loop, describe_checkers(loop.terms.scope))
-        if how == "started"
-        else status_text(loop)
-    )
-    show = _say_event if as_json else Narrator()
-    ended = drive(store, loop, show, how, text)
+    text = summaries.started(loop) if how == "started" else status_text(loop)
+    ended = drive(store, loop, _say_event if as_json else Narrator(), how, text)
     try:
         sys.stdout.flush()
     except OSError:

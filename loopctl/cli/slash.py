@@ -9,7 +9,6 @@ from loopctl.hosts.claude.arguments import split_task
 from loopctl.hosts.claude.events import brief, store_for
 from loopctl.hosts.claude.payload import Output, Payload, answer, answer_without_model
 from loopctl.loop import lifecycle
-from loopctl.loop.setup import describe_checkers
 from loopctl.messages.status import status_text
 from loopctl.views import summaries
 from loopctl.workspace.project import find_project
@@ -28,12 +27,10 @@ def run_slash_command(payload: Payload) -> Output:
         return answer(payload, to_agent=brief(store, loop), to_user=status_text(loop))
     if name == "cancel-loop":
         cancelled = lifecycle.cancel(store)
-        return answer_without_model(
-            status_text(cancelled) if cancelled else summaries.nothing_to_cancel(store.load())
-        )
+        text = status_text(cancelled) if cancelled else summaries.nothing_to_cancel(store.load())
+        return answer_without_model(text)
     if name == "status":
-        loop = lifecycle.latest(store)
-        return answer_without_model(summaries.status(loop) if loop else summaries.NO_LOOP)
+        return answer_without_model(summaries.status(lifecycle.latest(store)))
     return {}
 
 
@@ -44,8 +41,4 @@ def _start(payload: Payload, task: str, words: list[str]) -> Output:
     if not task and not flags.keys() & {"task", "task_file", "plan"}:
         raise UsageError("there is no task. Write it first, as in /loopctl:start-loop Fix all type errors")
     store, loop = start_loop(Path(payload.cwd), flags | ({"task": task} if task else {}), payload.session())
-    return answer(
-        payload,
-        to_agent=brief(store, loop),
-        to_user=summaries.started(loop, describe_checkers(loop.terms.scope)),
-    )
+    return answer(payload, to_agent=brief(store, loop), to_user=summaries.started(loop))

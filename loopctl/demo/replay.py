@@ -17,7 +17,6 @@ from loopctl.daemon.client import Daemon
 from loopctl.hosts.claude.events import on_stop
 from loopctl.hosts.claude.payload import Output, Payload
 from loopctl.loop import lifecycle
-from loopctl.loop.setup import describe_checkers
 from loopctl.loop.start import start
 from loopctl.model.loop import Loop, Owner
 from loopctl.settings.loading import validate
@@ -54,7 +53,7 @@ def replay(show: Show, progress: Callable[[], contextlib.AbstractContextManager[
                 loop = start(
                     store, project.root, recording["task"], settings, daemon, owner=owner, progress=step
                 )
-            show(summaries.started(loop, describe_checkers(loop.terms.scope)))
+            show(summaries.started(loop))
             for number, response in enumerate(recording["responses"], 1):
                 show(f"\n--- Response {number} (replay) ---")
                 loop = _play(response, store, daemon, show) or loop

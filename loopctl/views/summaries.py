@@ -1,10 +1,10 @@
 """Plain text about a loop, the same in a terminal and in Claude Code."""
 
 import time
-from collections.abc import Sequence
 
 from loopctl.judge.decision import counted, marker_required
 from loopctl.judge.ledger import books
+from loopctl.loop.setup import describe_checkers
 from loopctl.loop.survey import Survey
 from loopctl.loop.verifying import Verification
 from loopctl.messages.status import current, finding_line, for_a_person, status_text, tally, title
@@ -18,7 +18,7 @@ NO_LOOP = "No loop has run in this project."
 _LISTED = 10
 
 
-def started(loop: Loop, checkers: Sequence[str]) -> str:
+def started(loop: Loop) -> str:
     criteria, scope = loop.terms.criteria, loop.terms.scope
     goal = criteria.describe()
     if marker_required(criteria, loop.results.standing):
@@ -30,11 +30,10 @@ def started(loop: Loop, checkers: Sequence[str]) -> str:
     ]
     rows = {
         "Task": _task(loop),
-        "Criteria": ", ".join(goal)
-        + ("; or the marker alone (--trust-marker)" if criteria.trust_marker else ""),
+        "Criteria": ", ".join(goal) + "; or the marker alone (--trust-marker)" * criteria.trust_marker,
         "Agent": _agent(loop),
         "Limits": ", ".join(loop.terms.limits.describe()),
-        "Checkers": "" if criteria.draft else ", ".join(checkers),
+        "Checkers": "" if criteria.draft else ", ".join(describe_checkers(scope)),
         "Scope": ", ".join(narrowed),
         "Allowed": ", ".join(criteria.allow),
         "Protects": ", ".join(criteria.protect),
@@ -45,35 +44,33 @@ def started(loop: Loop, checkers: Sequence[str]) -> str:
     return printable("\n".join([f"Loop {loop.id} started.", *_table(rows), *loop.notes]))
 
 
-def status(loop: Loop, *, everything: bool = False) -> str:
-    ledger = books(loop.results.standing.ledger)
+def status(loop: Loop | None, *, everything: bool = False) -> str:
+    if loop is None:
+        return NO_LOOP
+    standing, is_running = loop.results.standing, loop.status.state == "running"
+    ledger = books(standing.ledger)
     who = f"in session {loop.host.owner.session}" if loop.host.owner else "waiting for a Claude Code session"
     if loop.host.run:
         who = loop.host.run.activity or f"with {_agent(loop)}"
     rows = {
-        "Loop": f"{loop.id}, {loop.status.state}" + (f", {who}" if loop.status.state == "running" else ""),
+        "Loop": f"{loop.id}, {loop.status.state}" + f", {who}" * is_running,
         "Task": _task(loop),
         "Criteria": ", ".join(loop.terms.criteria.describe()) or "none (unverified)",
         "Time": format_duration(round(loop.status.elapsed(time.time()))),
         "Findings": f"{len(ledger.fixed)} fixed, {len(ledger.remaining)} remaining, "
         f"{len(ledger.new)} new, {len(ledger.returned)} returned",
     }
-    findings = (
-        worst_first(flatten(loop.results.files))
-        if everything
-        else counted(loop.terms.criteria, loop.results.standing.ledger)
-    )
-    listed = findings if everything else findings[:_LISTED]
-    lines = [
-        status_text(loop),
-        *_table(rows),
-        *(for_a_person(loop) if loop.status.state == "running" else ()),
-    ]
+    if everything:
+        listed = findings = worst_first(flatten(loop.results.files))
+    else:
+        findings = counted(loop.terms.criteria, standing.ledger)
+        listed = findings[:_LISTED]
+    lines = [status_text(loop), *_table(rows), *(for_a_person(loop) if is_running else ())]
     if listed:
         lines += ["Open:", *(f"  {finding_line(finding)}" for finding in listed)]
     if len(listed) < len(findings):
         lines.append(f"  and {len(findings) - len(listed)} more (`loopctl status --all` lists them)")
-    if everything and (allowed := loop.results.standing.for_review):
+    if everything and (allowed := standing.for_review):
         lines += ["Allowed shortcuts:", *(f"  {finding_line(found)}" for found in allowed)]
     return printable("\n".join(lines))
 
@@ -94,9 +91,8 @@ def verified(loop: Loop, result: Verification) -> str:
     if result.holds:
         lines.append(f"Holds: {terms}.")
     else:
-        lines.append(
-            f"Does NOT hold: {tally(result.findings, set()) or 'not all was measured'}. Wanted: {terms}."
-        )
+        unmet = tally(result.findings, set()) or "not all was measured"
+        lines.append(f"Does NOT hold: {unmet}. Wanted: {terms}.")
     return printable("\n".join(lines))
 
 
@@ -105,17 +101,14 @@ def nothing_to_cancel(loop: Loop | None) -> str:
 
 
 def _agent(loop: Loop) -> str:
-    agent = loop.host.run.agent if loop.host.run else None
-    if agent is None:
+    if not (agent := loop.host.run and loop.host.run.agent):
         return ""
-    extras = [agent.model, "permissions skipped" * agent.skip_permissions]
-    return ", ".join(filter(None, [agent.command or agent.name, *extras]))
+    parts = [agent.command or agent.name, agent.model, "permissions skipped" * agent.skip_permissions]
+    return ", ".join(filter(None, parts))
 
 
 def _task(loop: Loop) -> str:
-    if loop.host.run and loop.host.run.prompt_file:
-        return loop.host.run.prompt_file
-    return one_line(loop.terms.task, 300)
+    return (loop.host.run and loop.host.run.prompt_file) or one_line(loop.terms.task, 300)
 
 
 def _table(rows: dict[str, str]) -> list[str]:
