@@ -2,6 +2,7 @@
 
 import os
 import sys
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -56,21 +57,15 @@ def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:
     if (loop := store.load()) and loop.status.state == "complete" and loop.undelivered:
         return loop
     loop = lifecycle.resume(store, lifecycle.runner(), raised_limits(flags))
-    agent = run.agent.but(
-        allowed_tools=tuple(dict.fromkeys([*run.agent.allowed_tools, *settings.allow_tool]))
-    )
-    return record(store, loop, transitions.change_agent, agent)
+    tools = tuple(dict.fromkeys([*run.agent.allowed_tools, *settings.allow_tool]))
+    return record(store, loop, transitions.change_agent, run.agent.but(allowed_tools=tools))
 
 
 def raised_limits(flags: dict[str, Any]) -> dict[str, float]:
-    names = {
-        "max_iterations": "max_iterations",
-        "max_time": "max_seconds",
-        "max_cost": "max_cost",
-        "max_tokens": "max_tokens",
-    }
-    settings = validate({flag: flags[flag] for flag in names if flag in flags})
-    return {limit: getattr(settings, flag) for flag, limit in names.items() if flag in flags}
+    """Return the limits that the flags give, by their names in `Limits`."""
+    names = [name for name in ("max_iterations", "max_time", "max_cost", "max_tokens") if name in flags]
+    settings = validate({name: flags[name] for name in names})
+    return {"max_seconds" if name == "max_time" else name: getattr(settings, name) for name in names}
 
 
 def commit_subject(flags: dict[str, Any]) -> str | None:
@@ -80,17 +75,13 @@ def commit_subject(flags: dict[str, Any]) -> str | None:
 def read_task(text: str | None, file: str | None, folder: Path) -> str:
     if text is not None and file is not None:
         raise UsageError("there is both a task and a --task-file. Give one of them.")
-    if file is None:
-        data = _encoded(text or "")
-    else:
-        try:
-            data = (
-                sys.stdin.buffer.read() if file == "-" else (folder / os.path.expanduser(file)).read_bytes()
-            )
-        except OSError as error:
-            raise UsageError(
-                f"--task-file {file} cannot be read ({error.strerror}). Check the path."
-            ) from error
+    try:
+        if file is None:
+            data = _encoded(text or "")
+        else:
+            data = sys.stdin.buffer.read() if file == "-" else Path(folder, expanduser(file)).read_bytes()
+    except OSError as error:
+        raise UsageError(f"--task-file {file} cannot be read ({error.strerror}). Check the path.") from error
     if not (task := decode_document(data)).strip():
         raise UsageError('there is no task. Say what the agent is to do, as in --task "Fix all type errors".')
     return task

@@ -20,22 +20,13 @@ if TYPE_CHECKING:
     from loopctl.settings.loading import Settings
 
 _LIKE_AN_ID = re.compile(r"[\d-]{4,}[0-9a-f]*|[0-9a-f]{4}|")
-_DIRECT = (
-    "workspace",
-    "context",
-    "resume",
-    "new_session",
-    "dry_run",
-    "check",
-    "no_confirm",
-    "verbose",
-    "loop_session",
-)
+# The flags that are no settings, besides those that `agent` takes by name.
+_DIRECT = ("workspace", "context", "new_session", "dry_run", "no_confirm", "verbose", "loop_session")
 
 
 @click.command(params=[*options.AGENT, options.OUTPUT, options.JSON])
 @click.argument("prompt", required=False, default="")
-def agent(prompt: str, output: str, as_json: bool, **values: Any) -> int:
+def agent(prompt: str, resume: str | None, check: bool, output: str, as_json: bool, **values: Any) -> int:
     """Have the built-in agent do one job.
 
     It needs nothing but an API key. PROMPT may be - for standard input.
@@ -49,7 +40,7 @@ def agent(prompt: str, output: str, as_json: bool, **values: Any) -> int:
 
     withhold_keys()
     own = {name: values.pop(name) for name in _DIRECT}
-    flags, resume = options.with_provider(options.given(values)), own["resume"]
+    flags = options.with_provider(options.given(values))
     if resume is not None and not prompt and not _LIKE_AN_ID.fullmatch(resume):
         prompt, resume = resume, ""
     if resume is not None and own["new_session"]:
@@ -58,16 +49,15 @@ def agent(prompt: str, output: str, as_json: bool, **values: Any) -> int:
     if not workspace.is_dir():
         raise UsageError(f"--workspace {own['workspace']} is not a folder. Check the path.")
     settings, as_json = _settings(workspace, flags, None), as_json or output == "json"
-    if own["check"]:
+    if check:
         choice = _choose(settings)
         document = {"provider": choice.provider, "model": choice.model, "has_key": bool(choice.key)}
         key = "Its key is set, and was not tried." if choice.key else "It is sent no key."
         say_result(as_json, document, f"The settings are valid: {choice.describe()}. {key}")
         return 0
     screen = Output(as_json=as_json, is_verbose=own["verbose"], is_attended=prompt != "-")
-    prompt = decode_document(
-        sys.stdin.buffer.read() if prompt == "-" else prompt.encode(errors="surrogateescape")
-    ).strip()
+    typed = sys.stdin.buffer.read() if prompt == "-" else prompt.encode(errors="surrogateescape")
+    prompt = decode_document(typed).strip()
 
     past = None
     if resume is not None:
@@ -83,33 +73,19 @@ def agent(prompt: str, output: str, as_json: bool, **values: Any) -> int:
             raise UsageError(f"session {past.id} works in {past.workspace}. Leave out --workspace.")
         settings = _settings(workspace := Path(past.workspace), flags, past)
     elif not prompt:
-        raise UsageError(
-            'there is no prompt. Say what is to be done, as in loopctl agent "Fix the failing test".'
-        )
+        example = 'loopctl agent "Fix the failing test"'
+        raise UsageError(f"there is no prompt. Say what is to be done, as in {example}.")
     choice = _choose(settings)
 
     from loopctl.agent.job import Job, run_job
 
-    resumed, asks = past.id if past else "", not own["no_confirm"]
-    job = Job(
-        workspace,
-        prompt,
-        choice,
-        settings,
-        own["context"],
-        resumed,
-        own["dry_run"],
-        asks,
-        own["loop_session"] or "",
-    )
+    resumed, asks, in_loop = past.id if past else "", not own["no_confirm"], own["loop_session"] or ""
+    job = Job(workspace, prompt, choice, settings, own["context"], resumed, own["dry_run"], asks, in_loop)
     try:
         return run_job(job, sessions, screen)
     except Corrupt:
-        return run_job(
-            replace(job, prompt=session_choice.start_afresh(sessions, resumed, prompt, screen), resumed=""),
-            sessions,
-            screen,
-        )
+        prompt = session_choice.start_afresh(sessions, resumed, prompt, screen)
+        return run_job(replace(job, prompt=prompt, resumed=""), sessions, screen)
 
 
 def _settings(workspace: Path, flags: dict[str, Any], past: "Session | None") -> "Settings":

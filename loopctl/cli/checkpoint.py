@@ -13,6 +13,8 @@ import click
 from loopctl.cli import options
 from loopctl.cli.completing import complete_checkpoints, complete_files, complete_loop_ids
 from loopctl.cli.reporting import current_store
+from loopctl.errors import LoopctlError
+from loopctl.printing import some_of
 from loopctl.views.console import say, say_diff, say_json, say_result
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ _LOOP = click.Option(
     help="Look in this loop, not in the latest.",
     shell_complete=complete_loop_ids,
 )
+_NAME = click.Argument(["name"], shell_complete=complete_checkpoints)
 
 
 @click.group()
@@ -49,8 +52,7 @@ def list_checkpoints(as_json: bool, everything: bool) -> None:
     say_result(as_json, document, view.listing(found, loop, with_loops=everything))
 
 
-@checkpoint.command(params=[_LOOP, options.JSON])
-@click.argument("name", shell_complete=complete_checkpoints)
+@checkpoint.command(params=[_LOOP, options.JSON, _NAME])
 def show(name: str, loop_id: str | None, as_json: bool) -> None:
     """Show a checkpoint, and what reverting to it would change."""
     from loopctl.loop import checkpoints
@@ -88,8 +90,7 @@ def create(name: str, as_json: bool) -> None:
     say_result(as_json, view.checkpoint_document(made, None), view.heading(made))
 
 
-@checkpoint.command(params=[_LOOP])
-@click.argument("name", shell_complete=complete_checkpoints)
+@checkpoint.command(params=[_LOOP, _NAME])
 @click.option("--files-only", is_flag=True, help="Leave the built-in agent's conversation as it is.")
 def revert(name: str, loop_id: str | None, files_only: bool) -> int:
     """Put the files back as a checkpoint has them.
@@ -98,7 +99,6 @@ def revert(name: str, loop_id: str | None, files_only: bool) -> int:
     """
     from loopctl.agent import session_checkpoints
     from loopctl.agent.sessions import Sessions
-    from loopctl.errors import LoopctlError
     from loopctl.loop import checkpoints
     from loopctl.views import checkpoints as view
     from loopctl.workspace.revert import plan_revert
@@ -133,8 +133,7 @@ def revert(name: str, loop_id: str | None, files_only: bool) -> int:
     return 0
 
 
-@checkpoint.command(params=[_LOOP])
-@click.argument("name", shell_complete=complete_checkpoints)
+@checkpoint.command(params=[_LOOP, _NAME])
 @click.argument("path", shell_complete=complete_files)
 def restore(name: str, path: str, loop_id: str | None) -> int:
     """Bring back one file or folder, even one that git ignores, such as .env.
@@ -142,7 +141,6 @@ def restore(name: str, path: str, loop_id: str | None) -> int:
     It asks on standard input. What it replaces is saved first.
     """
     from loopctl.loop import checkpoints
-    from loopctl.printing import some_of
     from loopctl.workspace.checkpoints import Checkpoints
     from loopctl.workspace.restore import saved_files, with_present_versions, write_back
 
@@ -151,9 +149,8 @@ def restore(name: str, path: str, loop_id: str | None) -> int:
     # Ignored files are saved once for each loop.
     starts = [c for c in Checkpoints(project).all() if (c.loop, c.iteration) == (source.loop, 0)]
     ignored = [start.but(tree="") for start in starts]
-    files = saved_files(
-        project, [source, *ignored], os.path.relpath(Path.cwd().resolve() / path, project.root)
-    )
+    inside = os.path.relpath(Path.cwd().resolve() / path, project.root)
+    files = saved_files(project, [source, *ignored], inside)
     if not files:
         say(f"{path} is as checkpoint {source.name} has it.")
         return 0

@@ -29,22 +29,30 @@ complete_checkers = one_of(*CHECKERS)
 complete_shortcut_kinds = one_of("suppressions", "config", "deletions", "tests", "protected")
 
 
-def complete_loop_ids(_context: click.Context, _parameter: click.Parameter, incomplete: str) -> list[str]:
-    """This project's, newest first."""
-    return _quietly(_loop_ids, incomplete)
+def _from_state(read: Callable[[Path, click.Context], Iterable[str]]) -> Completer:
+    """Offer what `read` finds in the state folder. An error would be printed into the line being typed."""
+
+    def complete(context: click.Context, _parameter: click.Parameter, incomplete: str) -> list[str]:
+        from loopctl.workspace.project import find_project
+
+        try:
+            return _matching(read(find_project(Path.cwd()).state, context), incomplete)
+        except Exception:
+            return []
+
+    return complete
 
 
-def complete_checkpoints(context: click.Context, _parameter: click.Parameter, incomplete: str) -> list[str]:
-    return _quietly(lambda state: _checkpoint_names(state, context.params.get("loop_id")), incomplete)
-
-
-def _loop_ids(state: Path) -> list[str]:
+@_from_state
+def complete_loop_ids(state: Path, _context: click.Context) -> list[str]:
+    """Offer this project's loops, newest first."""
     return sorted((journal.parent.name for journal in state.glob("loops/*/journal.jsonl")), reverse=True)
 
 
-def _checkpoint_names(state: Path, loop_id: str | None) -> Iterable[str]:
+@_from_state
+def complete_checkpoints(state: Path, context: click.Context) -> Iterable[str]:
     latest = state / "latest"
-    loop_id = loop_id or (latest.read_text().strip() if latest.exists() else "")
+    loop_id = context.params.get("loop_id") or (latest.read_text().strip() if latest.exists() else "")
     for file in sorted(state.glob("checkpoints/*.json"), reverse=True):
         try:
             checkpoint = json.loads(file.read_bytes())
@@ -54,16 +62,6 @@ def _checkpoint_names(state: Path, loop_id: str | None) -> Iterable[str]:
             yield checkpoint["name"]
         if checkpoint["loop"] == loop_id and checkpoint["iteration"] == 0:
             yield from ("start", "best")
-
-
-def _quietly(read: Callable[[Path], Iterable[str]], incomplete: str) -> list[str]:
-    """An error would be printed into the line that is being typed."""
-    from loopctl.workspace.project import find_project
-
-    try:
-        return _matching(read(find_project(Path.cwd()).state), incomplete)
-    except Exception:
-        return []
 
 
 def _matching(values: Iterable[str], incomplete: str) -> list[str]:

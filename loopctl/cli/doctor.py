@@ -9,17 +9,14 @@ import click
 from loopctl.cli import options
 from loopctl.views.console import progress, say_json
 
-_AS_IN_RUN = ("agent", "agent_command", "provider", "base_url", "test_command")
+_FLAGS = (
+    *options.select(options.RUN, "agent", "provider", "base_url", "agent_command", "test_command"),
+    *options.select(options.SCOPE, "path", "exclude", "checker", "python"),
+)
 _WIDEST = 110
 
 
-@click.command(
-    params=[
-        *(option for option in options.RUN if option.name in _AS_IN_RUN),
-        *(option for option in options.SCOPE if option.name != "command_timeout"),
-        options.JSON,
-    ]
-)
+@click.command(params=[*_FLAGS, options.JSON])
 def doctor(as_json: bool, **values: Any) -> int:
     """Check the installation and this project, and give remedies.
 

@@ -37,7 +37,12 @@ def _value(names: str, metavar: str, text: str, *, repeatable: bool = False) -> 
     )
 
 
+def select(options: Sequence[click.Option], *names: str) -> list[click.Option]:
+    return [option for name in names for option in options if option.name == name]
+
+
 JSON = click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object.")
+LOOP_NAME = click.Argument(["name"], metavar="[LOOP]", required=False, shell_complete=complete_loop_ids)
 TASK = [
     _value("--task -t", "TEXT", "What the agent is to do."),
     _value("--task-file", "FILE", "Read the task from a file, or from standard input with -."),
@@ -110,11 +115,7 @@ AGENT = [
     _value("--allow-command", "WORDS", "Run commands that begin like this without asking.", repeatable=True),
     _value("--allow-env", "NAME", "Pass this variable on to commands.", repeatable=True),
     _switch("--no-confirm", "Ask nothing. What the guard blocks stays blocked."),
-    *(
-        option
-        for option in (*SAFETY, *SCOPE, *CRITERIA)
-        if option.name in ("protect", "block", "checkpoint", "command_timeout", "test_command")
-    ),
+    *select(LOOP, "protect", "block", "checkpoint", "command_timeout", "test_command"),
     _switch("--auto-checkpoint", "Take a checkpoint before every write or deletion."),
     click.Option(
         ["--resume"],
@@ -159,11 +160,7 @@ RUN = [
 
 def given(values: dict[str, Any]) -> dict[str, Any]:
     """Only the flags that were on the command line, so that the others fall to the settings files."""
-    return {
-        name: value
-        for name, value in values.items()
-        if value is not None and value is not False and value != ()
-    }
+    return {name: it for name, it in values.items() if it is not None and it is not False and it != ()}
 
 
 def with_provider(flags: dict[str, Any]) -> dict[str, Any]:
@@ -176,12 +173,9 @@ def with_provider(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 def parse(options: Sequence[click.Option], words: list[str]) -> dict[str, Any]:
+    command = click.Command("loopctl", params=list(options), add_help_option=False)
     with usage_errors("If that is part of the task, put it in backticks."):
-        return given(
-            click.Command("loopctl", params=list(options), add_help_option=False)
-            .make_context("loopctl start-loop", words)
-            .params
-        )
+        return given(command.make_context("loopctl start-loop", words).params)
 
 
 @contextlib.contextmanager
@@ -193,6 +187,3 @@ def usage_errors(remedy: str | None = None) -> Generator[None]:
         if not (remedy and isinstance(error, click.NoSuchOption)):
             remedy = f"See `{error.ctx.command_path if error.ctx else 'loopctl'} --help`."
         raise UsageError(f"{cause}{'' if cause.endswith(('.', '?', '?)')) else '.'} {remedy}") from error
-
-
-LOOP_NAME = click.Argument(["name"], metavar="[LOOP]", required=False, shell_complete=complete_loop_ids)

@@ -6,7 +6,7 @@ import click
 
 from loopctl.cli import options
 from loopctl.cli.reporting import current_store
-from loopctl.errors import UsageError
+from loopctl.errors import LoopctlError, UsageError
 from loopctl.views.console import say, say_json
 
 if TYPE_CHECKING:
@@ -41,7 +41,6 @@ def review(revisions: str | None, loop_id: str | None, as_json: bool, as_mermaid
 
 
 def _made(revisions: str | None, loop_id: str | None) -> "Review":
-    from loopctl.errors import LoopctlError
     from loopctl.history.chronicle import read_chronicle
     from loopctl.review.order import review_loop, review_range
     from loopctl.workspace.project import git_root

@@ -46,27 +46,24 @@ def run(
     for one, other in (("task", "prompt_file"), ("task_file", "prompt_file"), ("agent", "agent_command")):
         if one in flags and other in flags:
             raise UsageError(f"there is both --{one} and --{other}. Give one of them.".replace("_", "-"))
-    if flags.keys() & {"provider", "base_url"} and (
-        flags.setdefault("agent", "builtin") != "builtin" or "agent_command" in flags
-    ):
+    has_provider = flags.keys() & {"provider", "base_url"}
+    if has_provider and (flags.setdefault("agent", "builtin") != "builtin" or "agent_command" in flags):
         raise UsageError("--provider and --base-url are for --agent builtin. Leave them out.")
     criteria = [str(option.name) for option in (*options.CRITERIA, options.NO_NEW_ERRORS, *options.MARKERS)]
     if drafts and (name := next((name for name in criteria if name in flags), None)):
         raise UsageError(f"`run plan` has no criteria. Leave out --{name.replace('_', '-')}.")
     text, file = flags.pop("task", None), flags.pop("task_file", None)
-    job = job_of(
-        text or file or "",
-        {name: flags[name] for name in (*criteria, "plan", "prompt_file") if name in flags},
-    )
+    goal = {name: flags[name] for name in (*criteria, "plan", "prompt_file") if name in flags}
+    job = job_of(text or file or "", goal)
     as_json, store = as_json or output == "json", Store(find_project(folder, past_loops=False))
     if continues:
-        _refuse_to_continue(drafts=drafts, dry_run=dry_run, worktree="worktree" in flags)
+        _refuse_to_continue({"`run plan`": drafts, "--dry-run": dry_run, "--worktree": "worktree" in flags})
         # Before the settings are read: the loop has its own, and an agent may have broken the file.
         if loop := take_up(store, job, raised_limits(flags), commit_subject(flags)):
             return carry_on(store, loop, as_json, "resumed")
     settings = load_settings(store.project.root, folder, flags)
     if continues:
-        _refuse_to_continue(worktree=settings.worktree)
+        _refuse_to_continue({"--worktree": settings.worktree})
     task = "" if text is None and file is None else read_task(text, file, folder)
     wish = Launch(folder, task, settings, drafts, skip_permissions, job)
     if dry_run:
@@ -108,10 +105,9 @@ def init(as_json: bool) -> None:
     say_result(as_json, {"written": written, "kept": kept}, "\n".join([*lines, "", then]))
 
 
-def _refuse_to_continue(*, drafts: bool = False, dry_run: bool = False, worktree: bool = False) -> None:
-    for name, is_given in (("`run plan`", drafts), ("--dry-run", dry_run), ("--worktree", worktree)):
-        if is_given:
-            raise UsageError(f"--continue does not go with {name}. Leave out one of them.")
+def _refuse_to_continue(given: dict[str, bool]) -> None:
+    if name := next((name for name, is_given in given.items() if is_given), None):
+        raise UsageError(f"--continue does not go with {name}. Leave out one of them.")
 
 
 def _say_event(event: dict[str, Any]) -> None:

@@ -79,10 +79,9 @@ def answer(task: str, text: tuple[str, ...], name: str | None, as_json: bool) ->
     if not (words := " ".join(text)).strip():
         raise UsageError("the answer is empty. Write it after the task.")
     chosen = _choose(name)
-    refuse_the_agent(store := chosen.store)
-    answered = answer_task(
-        store, chosen.folder, chosen.plan, task, words, is_loops_plan=chosen.agenda is not None
-    )
+    store, is_loops_plan = chosen.store, chosen.agenda is not None
+    refuse_the_agent(store)
+    answered = answer_task(store, chosen.folder, chosen.plan, task, words, is_loops_plan=is_loops_plan)
     if as_json:
         return say_json({"plan": chosen.name, "answered": answered.name})
     loop = store.load() if chosen.agenda else None
@@ -112,9 +111,8 @@ def _choose(name: str | None, *, may_be_new: bool = False) -> _Chosen:
     if loop and loop.terms.criteria.plan and (agenda := loop.results.standing.agenda):
         here = loop.terms.scope.but(folder=folder.relative_to(root).as_posix())
         if not name or plan_path(here, name) == agenda.path:
-            return _Chosen(
-                store, folder_of(loop.terms.scope), name or loop.terms.criteria.plan, plan_of(loop), agenda
-            )
+            name = name or loop.terms.criteria.plan
+            return _Chosen(store, folder_of(loop.terms.scope), name, plan_of(loop), agenda)
     if not name and not may_be_new:
         raise LoopctlError("there is no plan here. Name its file, or write one with `loopctl run plan`.")
     return _Chosen(store, folder, name or DEFAULT_PLAN, open_plan(folder, name or DEFAULT_PLAN), None)

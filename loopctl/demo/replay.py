@@ -31,9 +31,7 @@ _INTRODUCTION = (
     "The agent in this demo is a replay of recorded edits: no model is called.\n"
     "The checkers and the judge are the real ones, at work on a scratch project.\n"
 )
-_INVITATION = (
-    "\nTo loop on your own project: `loopctl install`, then /loopctl:start-loop TASK in Claude Code."
-)
+_INVITATION = "To loop on your own project: `loopctl install`, then /loopctl:start-loop TASK in Claude Code."
 Show = Callable[[str], None]
 
 
@@ -47,12 +45,10 @@ def replay(show: Show, progress: Callable[[], contextlib.AbstractContextManager[
             (project.root / name).write_text(text)
         store, daemon = Store(project), Daemon(project)
         settings = validate(recording["flags"] | {"edit_timeout": "60s"})
+        task, owner = recording["task"], Owner(session=_SESSION)
         try:
             with progress() as step:
-                owner = Owner(session=_SESSION)
-                loop = start(
-                    store, project.root, recording["task"], settings, daemon, owner=owner, progress=step
-                )
+                loop = start(store, project.root, task, settings, daemon, owner=owner, progress=step)
             show(summaries.started(loop))
             for number, response in enumerate(recording["responses"], 1):
                 show(f"\n--- Response {number} (replay) ---")
@@ -62,7 +58,7 @@ def replay(show: Show, progress: Callable[[], contextlib.AbstractContextManager[
             # The daemon holds this lock until it has gone.
             with contextlib.suppress(Timeout), FileLock(project.state / "daemon.lock", timeout=10):
                 pass
-        show(_INVITATION)
+        show(f"\n{_INVITATION}")
         return loop_document(loop, store.folder(loop.id)) | {"replay": True}
 
 
