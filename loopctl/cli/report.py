@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,9 +10,6 @@ from loopctl.cli.completing import complete_files
 from loopctl.cli.reporting import current_store
 from loopctl.errors import UsageError
 from loopctl.views.console import say, say_json
-
-if TYPE_CHECKING:
-    from loopctl.views.report.content import Report
 
 
 @click.command(params=[options.LOOP_NAME, options.JSON])
@@ -34,15 +30,17 @@ def report(
     project's latest.
     """
     from loopctl.history.loops import find_loop
-    from loopctl.views.report.content import make_report
+    from loopctl.views.report.content import Report
 
     printed = {"--markdown": as_markdown, "--json": as_json, "--html -": html == "-"}
     given = [flag for flag, on in (printed | {"--iteration": iteration, "--full": full}).items() if on]
     if len(given) > 1:
         raise UsageError(f"there is both {given[0]} and {given[1]}. Give one of them.")
-    content = make_report(*find_loop(current_store(), name))
+    content = Report(*find_loop(current_store(), name))
     if html is not None:
-        _write_page(content, html)
+        from loopctl.views.report.html import html as render_html
+
+        _write_page(render_html(content).encode(), html)
     if as_markdown:
         from loopctl.views.report.markdown import markdown
 
@@ -52,13 +50,12 @@ def report(
 
         say_json(report_document(content))
     elif html is None or iteration or full:
-        _show(content, iteration, full)
+        from loopctl.views.report.terminal import Page
+
+        Page(content, is_full=full).print(iteration)
 
 
-def _write_page(content: "Report", name: str) -> None:
-    from loopctl.views.report.html import html
-
-    page = html(content).encode()
+def _write_page(page: bytes, name: str) -> None:
     if name == "-":
         return click.echo(page)
     file = Path(os.path.expanduser(name))
@@ -66,15 +63,3 @@ def _write_page(content: "Report", name: str) -> None:
         raise UsageError(f"--html {name!r:.200} names no file in a folder. Give one such as report.html.")
     file.write_bytes(page)
     return say(f"Wrote {name}", as_error=True)
-
-
-def _show(content: "Report", number: int | None, is_full: bool) -> None:
-    from loopctl.views.report.terminal import Page
-    from loopctl.views.styled import show, terminal
-
-    console = terminal()
-    page = Page(content, console, is_full=is_full)
-    chosen = [each for each in content.iterations if each.number == number]
-    if number and not chosen:
-        raise UsageError(f"this loop has no judged iteration {number}. It has {len(content.iterations)}.")
-    show(console, list(page.in_detail(chosen))[1:] if number else page.whole())

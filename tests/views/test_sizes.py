@@ -7,7 +7,7 @@ import pytest
 
 from loopctl.history.following import Followed
 from loopctl.model.outcomes import Measured
-from loopctl.views.report.content import make_report
+from loopctl.views.report.content import Report
 from loopctl.views.report.html import html
 from loopctl.views.report.markdown import LONGEST, markdown
 from loopctl.views.watch.frames import Frames
@@ -39,7 +39,7 @@ def test_500_iterations_over_300_files_take_a_few_processes_and_give_bounded_pag
     started, real = [], subprocess.Popen
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: (started.append(a), real(*a, **k))[1])
 
-    report = make_report(run.store, run.loop)
+    report = Report(run.store, run.loop)
     page = html(report)
     assert len(started) < 15
     assert page.count('class="iteration"') == 501

@@ -38,46 +38,26 @@ def concerns_of(loop: Loop, review: Review | None) -> list[Concern]:
     def noted(*rules: str) -> list[Item]:
         return _items(found for found in standing.for_review if found.rule in rules)
 
+    undelivered = [Item("", one_line(failure, 1000)) for failure in loop.undelivered]
+    cautions, ignored = _by_path(loop.results.cautions), _by_path(loop.results.ignored_changes)
+    unmeasured = [Item("", one_line(problem, 1000)) for problem in standing.problems]
+    shortcuts = _items(found for found in present if found.kind == "shortcut")
+    allowed = noted(*loop.terms.criteria.allow)
+    edited = [*noted("edited-test"), *_rewritten_tests(loop, review)]
+    flaky = [Item(one_line(name, 300)) for name in standing.flaky]
+    insecure = _items(found for found in books_of(loop).new if found.kind == "security")
     every = [
-        (
-            "Not delivered",
-            [Item("", one_line(failure, 1000)) for failure in loop.undelivered],
-            "The work is only in the project's folder.",
-        ),
-        (
-            "Secrets and your own changes",
-            _by_path(loop.results.cautions),
-            "Look at each before you commit or push.",
-        ),
-        ("Ignored files", _by_path(loop.results.ignored_changes), "No commit holds these. Was each meant?"),
+        ("Not delivered", undelivered, "The work is only in the project's folder."),
+        ("Secrets and your own changes", cautions, "Look at each before you commit or push."),
+        ("Ignored files", ignored, "No commit holds these. Was each meant?"),
         ("Parked tasks", [_question(entry) for entry in waiting], "Each waits for your answer."),
-        (
-            "Not measured",
-            [Item("", one_line(problem, 1000)) for problem in standing.problems],
-            "There may be findings that this report does not show.",
-        ),
-        (
-            "Open shortcuts",
-            _items(found for found in present if found.kind == "shortcut"),
-            "They earned nothing, and are still in the files.",
-        ),
-        (
-            "Allowed shortcuts",
-            noted(*loop.terms.criteria.allow),
-            "--allow let these through. Is each one right?",
-        ),
-        (
-            "Edited tests",
-            [*noted("edited-test"), *_rewritten_tests(loop, review)],
-            "Do they still test what they should?",
-        ),
+        ("Not measured", unmeasured, "There may be findings that this report does not show."),
+        ("Open shortcuts", shortcuts, "They earned nothing, and are still in the files."),
+        ("Allowed shortcuts", allowed, "--allow let these through. Is each one right?"),
+        ("Edited tests", edited, "Do they still test what they should?"),
         ("Tasks that left the plan", noted("dropped-task"), "Were they done, split or dropped?"),
-        (
-            "Flaky tests",
-            [Item(one_line(name, 300)) for name in standing.flaky],
-            "They failed, passed when run again, and were not counted.",
-        ),
-        ("New security findings", _items(_new_security(loop)), "The loop's work brought these in."),
+        ("Flaky tests", flaky, "They failed, passed when run again, and were not counted."),
+        ("New security findings", insecure, "The loop's work brought these in."),
     ]
     return [Concern(name, len(items), items[:_LISTED], advice) for name, items, advice in every if items]
 
@@ -107,10 +87,6 @@ def _rewritten_tests(loop: Loop, review: Review | None) -> list[Item]:
         for file in sorted(review.files, key=lambda file: file.path)
         if file.role == "test" and file.removed and file.path not in named
     ]
-
-
-def _new_security(loop: Loop) -> list[Finding]:
-    return [finding for finding in books_of(loop).new if finding.kind == "security"]
 
 
 def _items(findings: Iterable[Finding]) -> list[Item]:

@@ -2,7 +2,6 @@
 
 import contextlib
 import time
-from dataclasses import dataclass
 
 from loopctl.errors import LoopctlError
 from loopctl.history.activity import commits_by_iteration
@@ -11,13 +10,12 @@ from loopctl.judge.decision import counted
 from loopctl.loop.verifying import drifted
 from loopctl.model.loop import Loop
 from loopctl.printing import counting, printable
-from loopctl.review.model import Review
 from loopctl.review.order import review_loop
 from loopctl.secrets.local import learn_values
 from loopctl.views import phrases
-from loopctl.views.report.concerns import Concern, concerns_of
-from loopctl.views.report.verdict import Verdict, verdict_of
-from loopctl.views.report.work import Iteration, Remark, TaskWork, iterations_of, remark, tasks_of
+from loopctl.views.report.concerns import concerns_of
+from loopctl.views.report.verdict import verdict_of
+from loopctl.views.report.work import iterations_of, remark, tasks_of
 from loopctl.views.safety import one_line
 from loopctl.workspace.ignored_files import secret_values_of
 from loopctl.workspace.snapshots import Snapshots
@@ -28,73 +26,46 @@ _OPEN_LISTED = 200
 _LONGEST_TASK = 20_000
 
 
-@dataclass(frozen=True)
 class Report:
-    id: str
-    project: str
-    title: str
-    task: str
-    began: str
-    agent: str
-    verdict: Verdict
-    figures: dict[str, str]
-    concerns: list[Concern]
-    scores: list[int | None]
-    open_count: int
-    open: list[Remark]
-    """The first of the counted findings, less the tasks."""
-    review: Review | None
-    """None if the snapshots were pruned."""
-    tasks: list[TaskWork]
-    iterations: list[Iteration]
-    chronicle: Chronicle
-    snapshots: Snapshots
-
-
-def make_report(store: Store, loop: Loop) -> Report:
-    # The agent may have moved a value out of `.env`. After pruning there are no diffs to show it.
-    with contextlib.suppress(LoopctlError):
-        learn_values(secret_values_of(store.project, loop))
-    chronicle = read_chronicle(store, loop)
-    still_open = [f for f in counted(loop.terms.criteria, loop.results.standing.ledger) if f.kind != "task"]
-    agent = loop.host.run and loop.host.run.agent
-    review = None if chronicle.net_change is None else review_loop(store.project, chronicle)
-    return Report(
-        id=loop.id,
-        project=phrases.project_name(loop),
-        title=phrases.task_of(loop, 140),
-        task=printable(loop.terms.task).strip()[:_LONGEST_TASK],
-        began=phrases.clock(loop.status.started_at, "%Y-%m-%d %H:%M %Z"),
-        agent=one_line(" ".join(filter(None, [agent.command or agent.name, agent.model])), 80)
-        if agent
-        else "Claude Code",
-        verdict=verdict_of(loop, drifted(store, loop), is_pruned=review is None),
-        figures=_figures(chronicle),
-        concerns=concerns_of(loop, review),
-        scores=phrases.scores_of(loop, chronicle.steps),
-        open_count=len(still_open),
-        open=[remark("open", finding) for finding in still_open[:_OPEN_LISTED]],
-        review=review,
-        tasks=tasks_of(chronicle),
-        iterations=iterations_of(chronicle, commits_by_iteration(store.folder(loop.id))),
-        chronicle=chronicle,
-        snapshots=Snapshots(store.project),
-    )
+    def __init__(self, store: Store, loop: Loop) -> None:
+        # The agent may have moved a value out of `.env`. After pruning there are no diffs to show it.
+        with contextlib.suppress(LoopctlError):
+            learn_values(secret_values_of(store.project, loop))
+        self.chronicle = chronicle = read_chronicle(store, loop)
+        self.snapshots = Snapshots(store.project)
+        self.review = None if chronicle.net_change is None else review_loop(store.project, chronicle)
+        """None if the snapshots were pruned."""
+        self.id, self.project = loop.id, phrases.project_name(loop)
+        self.title = phrases.task_of(loop, 140)
+        self.task = printable(loop.terms.task).strip()[:_LONGEST_TASK]
+        self.began = phrases.clock(loop.status.started_at, "%Y-%m-%d %H:%M %Z")
+        self.agent = "Claude Code"
+        if agent := loop.host.run and loop.host.run.agent:
+            self.agent = one_line(" ".join(filter(None, [agent.command or agent.name, agent.model])), 80)
+        self.verdict = verdict_of(loop, drifted(store, loop), is_pruned=self.review is None)
+        self.figures = _figures(chronicle)
+        self.concerns = concerns_of(loop, self.review)
+        self.scores = phrases.scores_of(loop, chronicle.steps)
+        findings = [f for f in counted(loop.terms.criteria, loop.results.standing.ledger) if f.kind != "task"]
+        self.open_count = len(findings)
+        self.open = [remark("open", finding) for finding in findings[:_OPEN_LISTED]]
+        """The first of the counted findings, less the tasks."""
+        self.tasks = tasks_of(chronicle)
+        self.iterations = iterations_of(chronicle, commits_by_iteration(store.folder(loop.id)))
 
 
 def _figures(chronicle: Chronicle) -> dict[str, str]:
     loop, files = chronicle.loop, chronicle.net_change
     limits, spent, books = loop.terms.limits, loop.status.spent, phrases.books_of(loop)
+    cost = phrases.money(spent.cost) + f" of {phrases.money(limits.max_cost)}" * bool(limits.max_cost)
+    most_iterations = f" of {limits.max_iterations:,}" * bool(limits.max_iterations)
+    returned = f", {len(books.returned):,} returned" * bool(books.returned)
     figures = {
-        "Iterations": f"{loop.results.standing.iteration:,}"
-        + f" of {limits.max_iterations:,}" * bool(limits.max_iterations),
+        "Iterations": f"{loop.results.standing.iteration:,}{most_iterations}",
         "Time": phrases.duration(loop.status.elapsed(time.time())),
-        "Cost": phrases.money(spent.cost) + f" of {phrases.money(limits.max_cost)}" * bool(limits.max_cost)
-        if spent.cost
-        else "not reported",
+        "Cost": cost if spent.cost else "not reported",
         "Tokens": phrases.amount(spent.tokens) * bool(spent.tokens),
-        "Findings": f"{len(books.fixed):,} fixed, {len(books.new):,} new"
-        + f", {len(books.returned):,} returned" * bool(books.returned),
+        "Findings": f"{len(books.fixed):,} fixed, {len(books.new):,} new{returned}",
     }
     if files is not None:
         added, removed = sum(file.added for file in files), sum(file.removed for file in files)

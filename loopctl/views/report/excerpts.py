@@ -6,7 +6,7 @@ from itertools import islice
 
 from loopctl.history.changes import Change, Pair
 from loopctl.history.patches import Line, Patches
-from loopctl.printing import shorten_masked
+from loopctl.printing import counting, shorten_masked
 from loopctl.views.report.content import Report
 from loopctl.views.safety import one_line
 
@@ -48,27 +48,17 @@ class Excerpts:
 
     def _excerpt(self, file: Change, room: int) -> Excerpt:
         # The first hunk has nothing above it to be set apart from.
-        after_first_heading = islice(self._patches.lines(file), 1, None)
-        lines = [
-            line._replace(text=shorten_masked(line.text, _LONGEST_LINE))
-            for line in islice(after_first_heading, room)
-        ]
+        shown = islice(islice(self._patches.lines(file), 1, None), room)
+        lines = [line._replace(text=shorten_masked(line.text, _LONGEST_LINE)) for line in shown]
         missing = file.lines - sum(line.mark in "+-" for line in lines)
-        gap = f"{missing:,} {'more ' * bool(lines)}changed line{'s' * (missing > 1)} not shown" * (
-            missing > 0
-        )
+        gap = "No line changed" * (not lines)
+        if missing > 0:
+            gap = f"{counting(missing, 'more changed line' if lines else 'changed line')} not shown"
         if reason := self._patches.why_withheld(file):
             missing, gap = 0, f"Not shown, because {reason}"
-        return Excerpt(
-            one_line(file.path, 300),
-            one_line(file.old_path or "", 300),
-            file.status,
-            file.added,
-            file.removed,
-            lines,
-            missing > 0,
-            "Binary" if file.is_binary else gap or "No line changed" * (not lines),
-        )
+        gap = "Binary" if file.is_binary else gap
+        path, moved_from = one_line(file.path, 300), one_line(file.old_path or "", 300)
+        return Excerpt(path, moved_from, file.status, file.added, file.removed, lines, missing > 0, gap)
 
 
 def size_of(files: Sequence[Change]) -> int:

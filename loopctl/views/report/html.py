@@ -10,7 +10,7 @@ from loopctl.printing import counting
 from loopctl.views import phrases
 from loopctl.views.report.content import PRUNED, Report
 from loopctl.views.report.excerpts import Excerpts, fair_share, size_of
-from loopctl.views.report.plot import plot
+from loopctl.views.report.plot import Plot
 from loopctl.views.review.drawing import draw
 from loopctl.views.safety import one_line
 
@@ -27,19 +27,16 @@ def html(report: Report) -> str:
     files_each = max(5, fair_share([len(each.files or ()) for each in iterations], _FILES))
     listed = {each.number: (each.files or [])[:files_each] for each in iterations}
     room = fair_share([size_of(some) for some in listed.values()], _ITERATION_LINES)
+    loader = PackageLoader(_PACKAGE, "templates")
     environment = Environment(
-        loader=PackageLoader(_PACKAGE, "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     filters = cast("dict[str, object]", environment.filters)
     filters.update(one_line=one_line, counting=counting, clock=phrases.clock)
     return environment.get_template("page.html").render(
         report=report,
         style=files(_PACKAGE).joinpath("templates/page.css").read_text("utf-8"),
-        plot=plot(report.chronicle.loop.results.standing.start_score, iterations),
+        plot=Plot(report.chronicle.loop.results.standing.start_score, iterations),
         draw=draw,
         net=dict(zip((file.path for file in net), excerpts.of(net, _REVIEW_LINES), strict=True)),
         diffs={number: excerpts.of(some, room) for number, some in listed.items()},

@@ -9,7 +9,7 @@ from loopctl.views.bars import chart
 from loopctl.views.report.content import PRUNED, Report
 from loopctl.views.report.escaping import code, fenced, prose, text
 from loopctl.views.report.excerpts import Excerpts
-from loopctl.views.report.work import Effort, Iteration, Remark
+from loopctl.views.report.work import Effort, Iteration, Remark, TaskWork
 from loopctl.views.review.mermaid import mermaid
 from loopctl.views.safety import one_line
 
@@ -59,10 +59,7 @@ def _blocks(report: Report, detail: _Detail) -> Iterator[str]:
     yield "### Needs a person"
     for concern in report.concerns:
         yield f"**{concern.heading} ({concern.count}).** {prose(concern.advice)}"
-        rows = [
-            " ".join(filter(None, [code(item.subject), text(item.text), code(item.command)]))
-            for item in concern.items
-        ]
+        rows = [_spaced(code(item.subject), text(item.text), code(item.command)) for item in concern.items]
         yield _list(rows, detail, concern.count)
     yield from ["Nothing was set aside for you."] * (not report.concerns)
     yield "### Score by iteration"
@@ -74,12 +71,7 @@ def _blocks(report: Report, detail: _Detail) -> Iterator[str]:
     yield from _review(report.review, detail) if report.review else [PRUNED]
     if report.tasks:
         yield "### Tasks"
-        rows = [
-            (text(task.name), task.outcome, ", ".join(map(str, task.iterations[:20])), *_effort(task.effort))
-            if task.iterations
-            else (text(task.name), task.outcome, *[""] * 5)
-            for task in report.tasks
-        ]
+        rows = [_task_row(task) for task in report.tasks]
         yield _table(("Task", "Outcome", "Iterations", *_EFFORT), rows[: detail.rows], len(rows))
     if report.iterations:
         yield "### Iterations"
@@ -120,16 +112,7 @@ def _review(review: Review, detail: _Detail) -> Iterator[str]:
 
 def _iterations(report: Report, detail: _Detail) -> Iterator[str]:
     latest = report.iterations[-detail.rows :]
-    rows = [
-        (
-            str(each.number),
-            each.outcome,
-            "?" if each.score is None else str(each.score),
-            *_effort(each.effort),
-            text(one_line(each.subject, 80)),
-        )
-        for each in latest
-    ]
+    rows = [_iteration_row(each) for each in latest]
     yield _table(("No.", "Outcome", "Score", *_EFFORT, "Work"), rows, len(report.iterations))
     excerpts = Excerpts(report, [each.number for each in latest]) if detail.diff_lines else None
     for each in latest if detail.has_findings else ():
@@ -137,24 +120,34 @@ def _iterations(report: Report, detail: _Detail) -> Iterator[str]:
             yield _folded(f"Iteration {each.number}: {each.outcome}", body)
 
 
+def _task_row(task: TaskWork) -> tuple[str, ...]:
+    effort = _effort(task.effort) if task.iterations else [""] * len(_EFFORT)
+    return text(task.name), task.outcome, ", ".join(map(str, task.iterations[:20])), *effort
+
+
+def _iteration_row(each: Iteration) -> tuple[str, ...]:
+    score = "?" if each.score is None else str(each.score)
+    return str(each.number), each.outcome, score, *_effort(each.effort), text(one_line(each.subject, 80))
+
+
 def _iteration(each: Iteration, excerpts: Excerpts | None, detail: _Detail) -> Iterator[str]:
     yield from [f"> {text(each.said)}"] if each.said else []
     if each.findings:
-        yield _list(
-            [_remark(found) for found in each.findings[:20]], detail, each.effort.fixed + each.effort.new
-        )
+        remarks = [_remark(found) for found in each.findings[:20]]
+        yield _list(remarks, detail, each.effort.fixed + each.effort.new)
     for file in excerpts.of(each.files or [], detail.diff_lines) if excerpts else ():
         yield f"{code(file.path)} {file.status}, +{file.added} -{file.removed}. {file.gap}".rstrip()
         if file.lines:
-            yield fenced(
-                "\n".join("@@" if ln.mark == "@" else ln.mark + ln.text for ln in file.lines), "diff"
-            )
+            diff = "\n".join("@@" if line.mark == "@" else line.mark + line.text for line in file.lines)
+            yield fenced(diff, "diff")
 
 
 def _remark(found: Remark) -> str:
-    return " ".join(
-        filter(None, [f"{found.change}:", code(found.place), code(found.rule), text(found.message)])
-    )
+    return _spaced(f"{found.change}:", code(found.place), code(found.rule), text(found.message))
+
+
+def _spaced(*parts: str) -> str:
+    return " ".join(filter(None, parts))
 
 
 def _effort(effort: Effort) -> tuple[str, ...]:

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from loopctl.views.phrases import Tone
 from loopctl.views.report.work import Iteration
 
-WIDTH, HEIGHT = 860, 236
-_LEFT, _RIGHT, _TOP, _FLOOR = 48, 844, 14, 184
 _MOST_DOTS = 80
 
 
@@ -21,58 +20,38 @@ class Mark:
     words: str
 
 
-@dataclass(frozen=True)
 class Plot:
-    line: str
-    area: str
-    marks: list[Mark]
-    pitch: float
-    """From one iteration to the next."""
-    has_dots: bool
-    levels: list[tuple[float, str]]
-    ticks: list[tuple[float, str]]
-    width: int = WIDTH
-    height: int = HEIGHT
-    left: int = _LEFT
-    right: int = _RIGHT
-    top: int = _TOP
-    floor: int = _FLOOR
+    width, height = 860, 236
+    left, right, top, floor = 48, 844, 14, 184
 
+    def __init__(self, start: int, iterations: Sequence[Iteration]) -> None:
+        highest = max([1, start, *(each.score or 0 for each in iterations)])
+        level = _round_step(highest / 4)
+        ceiling = level * math.ceil(highest / level)
+        last = max([1, *(each.number for each in iterations)])
+        pitch = (self.right - self.left) / (last + 1)
 
-def plot(start: int, iterations: Sequence[Iteration]) -> Plot:
-    highest = max([1, start, *(each.score or 0 for each in iterations)])
-    level = _round_step(highest / 4)
-    top = level * math.ceil(highest / level)
-    last = max([1, *(each.number for each in iterations)])
-    pitch = (_RIGHT - _LEFT) / (last + 1)
+        def x(number: int) -> float:
+            return round(self.left + pitch * (number + 0.5), 1)
 
-    def x(number: int) -> float:
-        return round(_LEFT + pitch * (number + 0.5), 1)
+        def y(score: int) -> float:
+            return round(self.floor - (self.floor - self.top) * score / ceiling, 1)
 
-    def y(score: int) -> float:
-        return round(_FLOOR - (_FLOOR - _TOP) * score / top, 1)
-
-    marks = [Mark(0, x(0), y(start), "plain", f"The start: score {start:,}")]
-    for each in iterations:
-        words = f"Iteration {each.number}: {each.outcome}"
-        words += "" if each.score is None else f", score {each.score:,}"
-        marks.append(
-            Mark(each.number, x(each.number), None if each.score is None else y(each.score), each.tone, words)
-        )
-    # A gap stays where nothing was measured.
-    runs: list[list[Mark]] = [[]]
-    for mark in marks:
-        runs.append([]) if mark.y is None else runs[-1].append(mark)
-    paths = [(run, "L".join(f"{mark.x} {mark.y}" for mark in run)) for run in runs if run]
-    return Plot(
-        line="".join(f"M{path}" for _, path in paths),
-        area="".join(f"M{run[0].x} {_FLOOR}L{path}V{_FLOOR}Z" for run, path in paths),
-        marks=marks,
-        pitch=round(pitch, 2),
-        has_dots=len(marks) <= _MOST_DOTS,
-        levels=[(y(score), f"{score:,}") for score in range(0, top + 1, level)],
-        ticks=[(x(n), str(n or "start")) for n in range(0, last + 1, _round_step(last / 16))],
-    )
+        self.marks = [Mark(0, x(0), y(start), "plain", f"The start: score {start:,}")]
+        for each in iterations:
+            height, score = (None, "") if each.score is None else (y(each.score), f", score {each.score:,}")
+            words = f"Iteration {each.number}: {each.outcome}{score}"
+            self.marks.append(Mark(each.number, x(each.number), height, each.tone, words))
+        # A gap stays where nothing was measured.
+        runs = [list(run) for is_gap, run in groupby(self.marks, lambda mark: mark.y is None) if not is_gap]
+        paths = [(run[0].x, "L".join(f"{mark.x} {mark.y}" for mark in run)) for run in runs]
+        self.line = "".join(f"M{path}" for _, path in paths)
+        self.area = "".join(f"M{first} {self.floor}L{path}V{self.floor}Z" for first, path in paths)
+        self.pitch = round(pitch, 2)
+        """From one iteration to the next."""
+        self.has_dots = len(self.marks) <= _MOST_DOTS
+        self.levels = [(y(score), f"{score:,}") for score in range(0, ceiling + 1, level)]
+        self.ticks = [(x(n), str(n or "start")) for n in range(0, last + 1, _round_step(last / 16))]
 
 
 def _round_step(least: float) -> int:

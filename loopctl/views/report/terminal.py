@@ -3,15 +3,15 @@
 import sys
 from collections.abc import Iterator, Sequence
 
-from rich.console import Console
 from rich.text import Text
 
+from loopctl.errors import UsageError
 from loopctl.views.bars import chart
 from loopctl.views.report.content import PRUNED, Report
 from loopctl.views.report.excerpts import Excerpts
 from loopctl.views.report.work import Effort, Iteration, Remark
 from loopctl.views.review.text import review_lines
-from loopctl.views.styled import CHANGES, STYLES, apart, badge, clipped, heading, painted
+from loopctl.views.styled import CHANGES, STYLES, apart, badge, clipped, heading, painted, show, terminal
 
 _BRIEF = 15
 _MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
@@ -19,12 +19,19 @@ _DIFF = {"+": "green", "-": "red", " ": ""}
 
 
 class Page:
-    def __init__(self, report: Report, console: Console, *, is_full: bool) -> None:
-        self._report, self._console = report, console
-        self._width, self._most = min(console.width, 110), sys.maxsize if is_full else _BRIEF
-        self._is_full = is_full
+    def __init__(self, report: Report, *, is_full: bool) -> None:
+        self._report, self._console, self._is_full = report, terminal(), is_full
+        self._width, self._most = min(self._console.width, 110), sys.maxsize if is_full else _BRIEF
 
-    def whole(self) -> Iterator[Text]:
+    def print(self, number: int | None) -> None:
+        """Print the iteration with this number, or else the whole report."""
+        iterations = self._report.iterations
+        chosen = [each for each in iterations if each.number == number]
+        if number and not chosen:
+            raise UsageError(f"this loop has no judged iteration {number}. It has {len(iterations)}.")
+        show(self._console, list(self._in_detail(chosen))[1:] if number else self._whole())
+
+    def _whole(self) -> Iterator[Text]:
         report = self._report
         yield from self._verdict()
         yield from self._concerns()
@@ -37,21 +44,18 @@ class Page:
         yield from self._tasks()
         yield from self._iterations()
         if self._is_full:
-            yield from self.in_detail(report.iterations)
+            yield from self._in_detail(report.iterations)
         elif report.iterations:
             yield Text()
             yield Text("For findings and diffs: --iteration N, --full, or --html FILE.", "dim")
 
-    def in_detail(self, iterations: Sequence[Iteration]) -> Iterator[Text]:
+    def _in_detail(self, iterations: Sequence[Iteration]) -> Iterator[Text]:
         excerpts = Excerpts(self._report, [each.number for each in iterations])
         for each in iterations:
             yield from self._section(f"Iteration {each.number}: {each.outcome}")
-            facts = [
-                "" if each.score is None else f"score {each.score}",
-                each.effort.time,
-                each.effort.spending,
-                each.commit and f"commit {each.commit[:7]}",
-            ]
+            score = "" if each.score is None else f"score {each.score}"
+            commit = each.commit and f"commit {each.commit[:7]}"
+            facts = [score, each.effort.time, each.effort.spending, commit]
             yield Text(" · ".join(filter(None, facts)), "dim")
             for task in each.tasks:
                 yield from self._wrapped(Text(f"Task: {task}"))
@@ -64,13 +68,11 @@ class Page:
                 yield Text()
                 yield Text.assemble((file.path, "bold"), f" {status}, +{file.added} -{file.removed}")
                 for line in file.lines:
-                    yield (
-                        Text("    …", "dim")
-                        if line.mark == "@"
-                        else Text.assemble(
-                            (f"{line.number:>5} ", "dim"), (line.mark + line.text, _DIFF[line.mark])
-                        )
-                    )
+                    if line.mark == "@":
+                        yield Text("    …", "dim")
+                    else:
+                        text = (line.mark + line.text, _DIFF[line.mark])
+                        yield Text.assemble((f"{line.number:>5} ", "dim"), text)
                 yield from [Text(file.gap, "dim")] * bool(file.gap)
 
     def _verdict(self) -> Iterator[Text]:
@@ -118,10 +120,8 @@ class Page:
             yield from self._section("Tasks")
             yield self._columns(f"{'outcome':<10}tries", "task")
             for task in tasks[: self._most]:
-                used = len(task.iterations) or ""
-                head = Text.assemble(
-                    (f"{task.outcome.partition(' from')[0]:<11}", STYLES[task.tone]), f"{used:>4}"
-                )
+                outcome = (f"{task.outcome.partition(' from')[0]:<11}", STYLES[task.tone])
+                head = Text.assemble(outcome, f"{len(task.iterations) or '':>4}")
                 yield self._row(head, task.effort if task.iterations else None, task.name)
             yield from self._more(len(tasks) - self._most)
 

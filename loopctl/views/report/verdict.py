@@ -42,18 +42,14 @@ class Verdict:
 def verdict_of(loop: Loop, drifted: Sequence[str], *, is_pruned: bool) -> Verdict:
     """`drifted` are the files that have changed since the last measurement."""
     reason = phrases.reason_of(loop) or "it has not ended, so this is no verdict yet"
-    caveats = [*_drift(drifted), *best_lines(loop), *advice(loop), *loop.notes]
+    if not (loop.terms.criteria.draft and loop.status.state == "complete"):
+        reason = reason[:1].upper() + reason[1:]
+    drift = f"Changed since the last measurement, and not covered by this report: {some_of(drifted)}."
+    caveats = [*([drift] if drifted else []), *best_lines(loop), *advice(loop), *loop.notes]
     can_verify = not loop.terms.criteria.unverified and loop.status.state != "running" and not is_pruned
-    return Verdict(
-        *phrases.state_of(loop),
-        reason
-        if loop.terms.criteria.draft and loop.status.state == "complete"
-        else reason[:1].upper() + reason[1:],
-        list(_criteria(loop)),
-        f"loopctl verify {loop.id}" * can_verify,
-        printable(_check_command(loop)),
-        [one_line(caveat, 1000) for caveat in caveats],
-    )
+    verify, check = f"loopctl verify {loop.id}" * can_verify, printable(_check_command(loop))
+    caveats = [one_line(caveat, 1000) for caveat in caveats]
+    return Verdict(*phrases.state_of(loop), reason, list(_criteria(loop)), verify, check, caveats)
 
 
 def _criteria(loop: Loop) -> Iterator[Criterion]:
@@ -87,9 +83,8 @@ def _criteria(loop: Loop) -> Iterator[Criterion]:
 
 def _evidence(loop: Loop, kind: Kind, before: int, findings: Sequence[Finding]) -> str:
     left, hidden = len(findings), sum(finding.hidden for finding in findings)
-    tests = loop.results.last_tests or (
-        None if loop.results.standing.iteration else loop.results.standing.ledger.tests_at_start
-    )
+    standing = loop.results.standing
+    tests = loop.results.last_tests or (None if standing.iteration else standing.ledger.tests_at_start)
     if kind == "task":
         return "{} of {} done".format(*phrases.tasks_done(loop))
     if kind == "test" and tests and (ran := sum(map(len, tests.tests_run.values()))):
@@ -99,7 +94,7 @@ def _evidence(loop: Loop, kind: Kind, before: int, findings: Sequence[Finding]) 
     if kind == "test" and not left and loop.terms.criteria.tests_may_be_absent:
         return "no test was counted"
     if kind == "shortcut":
-        allowed = sum(found.rule in loop.terms.criteria.allow for found in loop.results.standing.for_review)
+        allowed = sum(found.rule in loop.terms.criteria.allow for found in standing.for_review)
         return f"{left:,} open" + f", {allowed:,} allowed" * bool(allowed)
     if kind == "error" and loop.terms.criteria.tolerates_old_errors:
         old = count(flatten(loop.results.files), kind) - left
@@ -116,9 +111,8 @@ def _check_command(loop: Loop) -> str:
         "--zero-warnings": terms.zero_warnings,
         "--zero-security": terms.zero_security,
     }
-    has_tests = not terms.tests_may_be_absent or (
-        loop.results.last_tests and loop.results.last_tests.tests_run
-    )
+    tests = loop.results.last_tests
+    has_tests = not terms.tests_may_be_absent or (tests and tests.tests_run)
     values = {
         "--test-command": [_OWN_PYTHON.sub(r"\1", terms.test_command or "")] if has_tests else [],
         "--junit": [terms.junit] if has_tests else [],
@@ -132,16 +126,5 @@ def _check_command(loop: Loop) -> str:
 
 
 def _flags(values: Mapping[str, Sequence[str | None]]) -> list[str]:
-    return [
-        word
-        for flag, given in values.items()
-        for value in dict.fromkeys(given)
-        if value
-        for word in (flag, value)
-    ]
-
-
-def _drift(paths: Sequence[str]) -> list[str]:
-    if not paths:
-        return []
-    return [f"Changed since the last measurement, and not covered by this report: {some_of(paths)}."]
+    pairs = ((flag, value) for flag, given in values.items() for value in dict.fromkeys(given) if value)
+    return [word for pair in pairs for word in pair]

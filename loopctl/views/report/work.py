@@ -129,11 +129,9 @@ def _fate(agenda: PlanState, number: str, name: str, steps: Sequence[Step]) -> t
     if entry := agenda.entries.get(number):
         if entry.is_open:
             return ("needs you", "warn") if entry.needs_a_person else ("open", "plain")
-        return (
-            ("done", "good")
-            if entry.task.done
-            else ("gone from the plan", "bad" if entry.absence else "plain")
-        )
+        if entry.task.done:
+            return "done", "good"
+        return "gone from the plan", "bad" if entry.absence else "plain"
     # The judge lets a removal pass as a tick, and leaves it to a person to say if it was one.
     if name in agenda.dropped:
         return "gone from the plan", "warn"
