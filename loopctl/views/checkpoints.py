@@ -42,9 +42,8 @@ def listing(checkpoints: Sequence[Checkpoint], loop: Loop | None, *, with_loops:
     rows = [["NAME", "TAKEN", "SCORE", *["LOOP"] * with_loops, ""]]
     for each in checkpoints:
         score = "" if each.score is None else str(each.score)
-        rows.append(
-            [each.name, _taken(each), score, *[each.loop] * with_loops, "best" * _is_best(each, loop)]
-        )
+        best = "best" * _is_best(each, loop)
+        rows.append([each.name, _taken(each), score, *[each.loop] * with_loops, best])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 

@@ -18,9 +18,8 @@ _LEAST_TASK = 10
 
 def history_lines(loops: Sequence[Loop | Unreadable], width: int, *, everywhere: bool) -> list[Text]:
     rows = [{name: Text(name, "bold") for name in _HEADINGS}, *map(_cells, loops)]
-    names = [
-        n for n in _HEADINGS[:-1] if (everywhere or n != "Project") and any(n in row for row in rows[1:])
-    ]
+    filled = {name for row in rows[1:] for name in row}
+    names = [name for name in _HEADINGS[:-1] if name in filled and (everywhere or name != "Project")]
     widths = {name: max(row.get(name, Text()).cell_len for row in rows) for name in names}
     for name in ("Time", "Score", "Iter"):
         if sum(widths.values()) + 2 * len(widths) + _LEAST_TASK > width:

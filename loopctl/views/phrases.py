@@ -78,9 +78,8 @@ def project_name(loop: Loop) -> str:
 
 def reason_of(loop: Loop) -> str:
     """The judge writes "1 task(s)", which a headline should not."""
-    reason = re.sub(
-        r"\b1 ([a-z ]{1,20})\(s\)( need)?", lambda m: f"1 {m[1]}{' needs' * bool(m[2])}", loop.status.reason
-    )
+    reason = loop.status.reason
+    reason = re.sub(r"\b1 ([a-z ]{1,20})\(s\)( need)?", lambda m: f"1 {m[1]}{' needs' * bool(m[2])}", reason)
     return one_line(re.sub(r"(\d [a-z ]{1,20})\(s\)", r"\1s", reason), 2000)
 
 
@@ -105,9 +104,10 @@ def books_of(loop: Loop) -> Books:
 
 def tasks_done(loop: Loop) -> tuple[int, int]:
     """And how many there are."""
-    agenda = loop.results.standing.agenda
-    done = sum(entry.task.done for entry in agenda.entries.values()) if agenda else 0
-    return done, done + (len(agenda.open) + len(agenda.missing) if agenda else 0)
+    if not (agenda := loop.results.standing.agenda):
+        return 0, 0
+    done = sum(entry.task.done for entry in agenda.entries.values())
+    return done, done + len(agenda.open) + len(agenda.missing)
 
 
 def place_of(finding: Finding) -> str:

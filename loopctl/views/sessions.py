@@ -25,11 +25,8 @@ def listing(rows: Sequence[dict[str, Any]]) -> str:
         f"{row['id']}  {row['status']:<11}  {row['turns']:>5}  {shorten(' '.join(row['prompt'].split()), 38)}"
         for row in rows
     ]
-    return (
-        "\n".join([f"{'ID':<20}  {'STATUS':<11}  TURNS  PROMPT", *lines])
-        if rows
-        else "There is no session here."
-    )
+    heading = f"{'ID':<20}  {'STATUS':<11}  TURNS  PROMPT"
+    return "\n".join([heading, *lines]) if rows else "There is no session here."
 
 
 def transcript(document: dict[str, Any], session: Session) -> str:

@@ -49,10 +49,8 @@ def badge(word: str, tone: Tone) -> Text:
 
 
 def finding_row(change: str, finding: Finding) -> Text:
-    place = f"{place_of(finding)} ".lstrip()
-    return Text.assemble(
-        (f"{change:<9}", CHANGES[change]), place, (rule_of(finding), "dim"), f" {message_of(finding)}"
-    )
+    place, rule = f"{place_of(finding)} ".lstrip(), (rule_of(finding), "dim")
+    return Text.assemble((f"{change:<9}", CHANGES[change]), place, rule, f" {message_of(finding)}")
 
 
 def painted(row: str, style: str = "cyan") -> Text:

@@ -6,14 +6,9 @@ from loopctl.review.model import Edge, Group
 def telling_edges(group: Group, most_files: int) -> list[tuple[int, int, Edge]]:
     """The imports among the first files, by their places, less those that a chain of others implies."""
     places = {file.path: place for place, file in enumerate(group.files[:most_files])}
-    edges = sorted(
-        (
-            (places[e.importer], places[e.imported], e)
-            for e in group.edges
-            if {e.importer, e.imported} <= {*places}
-        ),
-        key=lambda edge: (abs(edge[0] - edge[1]), edge[:2]),
-    )
+    among = [edge for edge in group.edges if edge.importer in places and edge.imported in places]
+    edges = [(places[edge.importer], places[edge.imported], edge) for edge in among]
+    edges.sort(key=lambda edge: (abs(edge[0] - edge[1]), edge[:2]))
     # Short arrows are taken first, and one is dropped only for a chain that is kept, so no link is lost.
     onward: dict[int, list[int]] = {place: [] for place in places.values()}
     kept: list[tuple[int, int, Edge]] = []

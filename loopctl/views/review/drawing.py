@@ -53,8 +53,8 @@ class Arrow:
 class Drawing:
     width: int
     height: int
-    boxes: tuple[Box, ...]
-    arrows: tuple[Arrow, ...]
+    boxes: Sequence[Box]
+    arrows: Sequence[Arrow]
     left_out: int
     """How many files have no box."""
     note: str
@@ -69,9 +69,8 @@ def _attempt(group: Group, most: int) -> Drawing | None:
     files, edges = group.files[:most], telling_edges(group, most)
     paths = [plain(file.path) for file in files]
     labels = _labels(paths)
-    widths = [
-        math.ceil(_columns(f"{n} {text}") * CHARACTER) + 2 * _PADDING for n, text in enumerate(labels, 1)
-    ]
+    columns = [_columns(f"{number} {label}") for number, label in enumerate(labels, 1)]
+    widths = [math.ceil(count * CHARACTER) + 2 * _PADDING for count in columns]
     # A test, or an import that closes a cycle, is laid out like the rest, and its arrow points up.
     links = [(min(start, end), max(start, end)) for start, end, _ in edges]
     if not (layers := arrange(widths, links, WIDEST - 2 * _MARGIN)):
@@ -81,20 +80,10 @@ def _attempt(group: Group, most: int) -> Drawing | None:
     for slot in slots:
         slot.centre += shift
     pitch = _ROW if edges else _HEIGHT + _MARGIN
-    boxes = tuple(
-        Box(
-            round(s.centre - s.width / 2),
-            _MARGIN + s.row * pitch,
-            int(s.width),
-            _HEIGHT,
-            label,
-            path,
-            n,
-            f.role,
-            f.status,
-        )
-        for n, (s, label, path, f) in enumerate(zip(layers.nodes, labels, paths, files, strict=True), 1)
-    )
+    boxes: list[Box] = []
+    for n, (slot, label, path, file) in enumerate(zip(layers.nodes, labels, paths, files, strict=True), 1):
+        x, y = round(slot.centre - slot.width / 2), _MARGIN + slot.row * pitch
+        boxes.append(Box(x, y, int(slot.width), _HEIGHT, label, path, n, file.role, file.status))
     arrows = tuple(
         Arrow(_curve(points if start < end else points[::-1]), start + 1, end + 1, bool(edge.through))
         for (start, end, edge), points in zip(edges, _courses(layers), strict=True)

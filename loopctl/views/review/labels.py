@@ -10,9 +10,8 @@ _LONGEST = 2000
 
 def plain(text: str, limit: int = _LONGEST) -> str:
     """Safe, and on one line. A file's name keeps its spaces, and its line breaks stay visible."""
-    return shorten_masked(
-        re.sub("[\n\t\u2028\u2029]", lambda found: ascii(found[0])[1:-1], printable(text)), limit
-    )
+    line = re.sub("[\n\t\u2028\u2029]", lambda found: ascii(found[0])[1:-1], printable(text))
+    return shorten_masked(line, limit)
 
 
 def size_of(part: File | Group) -> str:

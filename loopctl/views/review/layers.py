@@ -15,7 +15,6 @@ class Slot:
 
     width: float
     row: int
-    node: int | None = None
     centre: float = 0
     above: list["Slot"] = field(default_factory=list["Slot"])
     below: list["Slot"] = field(default_factory=list["Slot"])
@@ -58,7 +57,7 @@ def _rows_of(widths: Sequence[float], links: Sequence[tuple[int, int]], limit: f
 
 
 def _with_lanes(widths: Sequence[float], links: Sequence[tuple[int, int]], rows: list[int]) -> Layers:
-    nodes = [Slot(width, rows[node], node) for node, width in enumerate(widths)]
+    nodes = [Slot(width, rows[node]) for node, width in enumerate(widths)]
     lanes: dict[tuple[int, int], Slot] = {}
     routes: list[list[Slot]] = []
     for start, end in links:

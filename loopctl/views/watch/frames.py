@@ -102,9 +102,8 @@ def _figures(followed: Followed, width: int, rows: int) -> list[Text]:
 
 def _agent(followed: Followed) -> str:
     loop = followed.loop
-    quiet = time.time() - max(
-        followed.events[-1]["at"] if followed.events else 0, loop.status.running_since or 0
-    )
+    last_event = followed.events[-1]["at"] if followed.events else 0
+    quiet = time.time() - max(last_event, loop.status.running_since or 0)
     is_silent = loop.status.state == "running" and loop.host.owner and quiet >= _SILENCE
     return f"Agent, last heard {phrases.duration(quiet)} ago" if is_silent else "Agent"
 
@@ -124,9 +123,8 @@ def _block(followed: Followed, width: int) -> list[Text]:
     word, tone = phrases.state_of(loop)
     scores, limits = phrases.scores_of(loop, followed.steps), loop.terms.limits
     name = Text.assemble((phrases.project_name(loop), "bold"), "  ", (word, STYLES[tone]))
-    score = Text.assemble(
-        painted(sparkline(scores, 20)), f" score {scores[0]:,} → {loop.results.standing.score:,}"
-    )
+    change = f" score {scores[0]:,} → {loop.results.standing.score:,}"
+    score = Text.assemble(painted(sparkline(scores, 20)), change)
     elapsed = loop.status.elapsed(time.time())
     spent = phrases.spending(loop.status.spent.tokens, loop.status.spent.cost)
     figures = [

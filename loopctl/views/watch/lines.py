@@ -8,7 +8,6 @@ from loopctl.views import phrases
 from loopctl.views.safety import one_line
 from loopctl.views.styled import finding_row
 from loopctl.views.watch import panels
-from loopctl.views.watch.happenings import event_line, step_line
 from loopctl.views.watch.live import PAUSE_SECONDS
 
 _LISTED = 10
@@ -61,8 +60,8 @@ class _Teller:
 
     def _happenings(self, followed: Followed) -> Iterator[tuple[float, str]]:
         for event in followed.news:
-            if line := event_line(event, followed.loop):
+            if line := panels.event_line(event, followed.loop):
                 yield event["at"], line.plain
         for step in followed.steps[self._steps :]:
-            yield step.at, step_line(step).plain
+            yield step.at, panels.step_line(step).plain
             yield from ((step.at, f"  {finding_row(*change).plain}") for change in step.findings[:_LISTED])

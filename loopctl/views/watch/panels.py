@@ -1,4 +1,4 @@
-"""The parts of the screen for one loop."""
+"""The parts of the screen for one loop, and its events and verdicts at one line each."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -7,19 +7,21 @@ from itertools import islice
 from rich.text import Text
 
 from loopctl.history.following import Followed
-from loopctl.history.steps import change_word
+from loopctl.history.steps import Step, change_word
 from loopctl.judge.ledger import Books, compare
+from loopctl.loop.events import Event
+from loopctl.messages.quoting import last_words
 from loopctl.model.findings import Finding, flatten
 from loopctl.model.loop import Loop
 from loopctl.views import phrases
 from loopctl.views.bars import meter
 from loopctl.views.safety import one_line
-from loopctl.views.styled import CHANGES, finding_row
-from loopctl.views.watch.happenings import event_line, step_line
+from loopctl.views.styled import CHANGES, STYLES, finding_row
 
 _METER = 10
 _NEARLY = 0.8
 _MOST = 100
+_LONGEST = 300
 
 
 def gauges(loop: Loop) -> list[Text]:
@@ -44,11 +46,10 @@ def gauges(loop: Loop) -> list[Text]:
 
 def totals(books: Books) -> Text:
     counts = {"fixed": books.fixed, "new": books.new, "returned": books.returned, "open": books.remaining}
-    parts = (
+    return Text(" · ").join(
         Text(f"{len(found):,} {name.replace('open', 'remaining')}", CHANGES[name] if found else "dim")
         for name, found in counts.items()
     )
-    return Text(" · ").join(parts)
 
 
 def questions(loop: Loop) -> list[Text]:
@@ -73,11 +74,8 @@ def actions(followed: Followed) -> list[Text]:
     """Oldest first."""
     moments = [(event["at"], event_line(event, followed.loop)) for event in followed.events]
     moments += ((step.at, step_line(step)) for step in followed.steps[-_MOST:])
-    return [
-        Text.assemble((f"{phrases.clock(at)} ", "dim"), line)
-        for at, line in sorted(moments, key=lambda moment: moment[0])
-        if line
-    ]
+    moments.sort(key=lambda moment: moment[0])
+    return [Text.assemble((f"{phrases.clock(at)} ", "dim"), line) for at, line in moments if line]
 
 
 def _changes(followed: Followed) -> Iterator[tuple[int, str, Finding]]:
@@ -95,3 +93,42 @@ def _gauge(name: str, used: float, limit: float, word: Callable[[float], str], s
     bar = Text(meter(used, limit, _METER), "dim")
     bar.highlight_regex("■+", f"not dim {style or ('yellow' if used >= _NEARLY * limit else 'cyan')}")
     return Text.assemble((f"{name:<10}", "dim"), bar, f" {word(used)}", (f" of {word(limit)}", "dim"))
+
+
+def event_line(event: Event, loop: Loop) -> Text | None:
+    """None for what the journal tells as well."""
+    text = one_line(event.get("text", ""), _LONGEST)
+    match event["event"]:
+        case "tool":
+            return Text.assemble((one_line(event["tool"], 40), "bold"), " ", _subject(event, loop))
+        case "refused":
+            return Text(f"Refused: {one_line(event['tool'], 40)} {_subject(event, loop)}", "yellow")
+        case "text" if said := one_line(last_words(event["text"][: _LONGEST + 200]), _LONGEST):
+            return Text(f'"{said}"', "italic")
+        case "warning" | "waiting":
+            return Text(text[:1].upper() + text[1:], "yellow")
+        case "notice":
+            return Text(f"({text})", "dim")
+        case "commit":
+            return Text(f"Committed {event['commit'][:7]} {one_line(event['subject'], _LONGEST)}", "green")
+        case _:
+            return None
+
+
+def step_line(step: Step) -> Text:
+    word, tone = phrases.outcome_of(step)
+    score = "" if step.score is None else f"score {step.score}"
+    facts = [score, phrases.duration(step.seconds), phrases.spending(step.tokens, step.cost)]
+    return Text.assemble(
+        (f"Iteration {step.number}: {word}", f"bold {STYLES[tone]}"),
+        (f" ({', '.join(filter(None, facts))})", "dim"),
+        f" {one_line('; '.join(step.tasks), _LONGEST)}".rstrip(),
+    )
+
+
+def _subject(event: Event, loop: Loop) -> str:
+    return one_line(event["subject"].replace(f"{loop.terms.scope.root}/", ""), _LONGEST)
+
+
+def _said(text: str) -> str:
+    return one_line(last_words(text[: _LONGEST + 200]), _LONGEST)
