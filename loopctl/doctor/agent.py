@@ -29,9 +29,8 @@ def examine_agent(settings: Settings, folder: Path, *, is_wanted: bool) -> Itera
     elif agent.name == BUILTIN or shutil.which(agent.name):
         with tempfile.TemporaryDirectory() as scratch:
             refuse_unless_installed(agent, folder, Path(scratch))
-        yield Diagnosis(
-            _TOPIC, "ok", f"`loopctl run` starts {shutil.which(agent.name) or 'the built-in agent'}"
-        )
+        program = shutil.which(agent.name) or "the built-in agent"
+        yield Diagnosis(_TOPIC, "ok", f"`loopctl run` starts {program}")
     else:
         other = next((name for name in DRIVERS if name != COMMAND and shutil.which(name)), BUILTIN)
         text = f"`loopctl run` would start {agent.name}, which was not found"

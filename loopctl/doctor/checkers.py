@@ -39,9 +39,8 @@ def examine_checkers(scope: Scope, tree: Tree, progress: Progress, *, is_needed:
     yield from (explained(_TOPIC, "problem", fault.reason) for fault in faults)
     if not checkers and not faults:
         remedy = "Judge the project with --tests-pass or --check COMMAND."
-        yield Diagnosis(
-            _TOPIC, "problem" if is_needed else "warning", f"none applies: {NOTHING_TO_CHECK}", remedy
-        )
+        level = "problem" if is_needed else "warning"
+        yield Diagnosis(_TOPIC, level, f"none applies: {NOTHING_TO_CHECK}", remedy)
     if not any(isinstance(outcome, Unavailable) for outcome in outcomes):
         gaps = unchecked_sources(scope, paths, checkers, faults, outcomes)
         for gap in filter(None, [overlooked(scope, _PATIENCE_SECONDS), *gaps]):

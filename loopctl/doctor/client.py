@@ -1,9 +1,10 @@
-"""Asks the user's own Claude Code what it has loaded, without a request to any model."""
+"""Asks the user's own Claude Code what it has loaded, with no request to a model, and reads its settings."""
 
 import json
 import os
 import re
 import shlex
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +14,12 @@ from pydantic import Field, TypeAdapter, ValidationError
 from loopctl.errors import LoopctlError
 from loopctl.model.record import Record
 from loopctl.workspace import processes
+from loopctl.workspace.json_values import table
+from loopctl.workspace.text import read_text
 
 _SECONDS = 60
+_MANAGED = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+_MANAGED_FILE = Path(_MANAGED, "managed-settings.json")
 # A session that is given no input starts, ends and asks nothing. `--init-only` would do as much,
 # but it also runs the user's Setup hooks, which install things.
 _EMPTY_SESSION = (
@@ -60,19 +65,15 @@ class Client:
         try:
             return TypeAdapter(list[Plugin]).validate_json(self._ask("plugin", "list", "--json"))
         except ValidationError as error:
-            raise LoopctlError(
-                "`claude plugin list --json` could not be read. Update Claude Code and loopctl."
-            ) from error
+            remedy = "Update Claude Code and loopctl."
+            raise LoopctlError(f"`claude plugin list --json` could not be read. {remedy}") from error
 
     def state_folder_of_hooks(self, plugin: Path | None = None) -> Path | None:
         """As hooks/hook.sh reports it from inside a real session. None if no hook of ours ran."""
         with tempfile.TemporaryDirectory(prefix="loopctl-doctor-") as scratch:
             answer = Path(scratch, "answer")
-            extra = [
-                "--settings",
-                json.dumps(_NO_PROMPTS),
-                *(["--plugin-dir", str(plugin)] if plugin else []),
-            ]
+            extra = ["--settings", json.dumps(_NO_PROMPTS)]
+            extra += ["--plugin-dir", str(plugin)] if plugin else []
             try:
                 self._ask(*_EMPTY_SESSION, *extra, env={"LOOPCTL_PROBE": str(answer)})
             except LoopctlError:
@@ -90,3 +91,26 @@ class Client:
             said = " ".join((ran.errors or ran.output).split())[:300] or "no answer"
             raise LoopctlError(f"`{command}` failed ({said}). Start `claude` here to see why.")
         return ran.output
+
+
+class ClientSettings:
+    """Claude Code's settings files, read only to say which of them is to blame."""
+
+    def __init__(self, root: Path, folder: Path) -> None:
+        self.files: dict[Path, object] = {}
+        """The one that prevails comes first."""
+        self.broken: dict[Path, str] = {}
+        user = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "settings.json"
+        local = [place / ".claude/settings.local.json" for place in (folder, root)]
+        for file in filter(os.path.exists, [_MANAGED_FILE, *local, folder / ".claude/settings.json", user]):
+            try:
+                self.files[file] = json.loads(read_text(file).strip() or "{}")
+            except (OSError, ValueError, RecursionError) as error:
+                self.broken[file] = str(error)
+
+    def source(self, value: object, *keys: str) -> Path | None:
+        """The file whose word on a setting counts, if it gives this value."""
+        for file, document in self.files.items():
+            if (found := table(document, *keys[:-1]).get(keys[-1])) is not None:
+                return file if found == value else None
+        return None

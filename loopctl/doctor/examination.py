@@ -98,10 +98,8 @@ def _prompt(folder: Path, settings: Settings) -> Iterator[Diagnosis]:
 
 def _plan(folder: Path, settings: Settings) -> Iterator[Diagnosis]:
     if name := settings.plan:
-        tasks = open_plan(folder, name).read()
-        yield Diagnosis(
-            "plan", "ok", f"{name}, with {counting(sum(task.is_open for task in tasks), 'open task')}"
-        )
+        still_open = sum(task.is_open for task in open_plan(folder, name).read())
+        yield Diagnosis("plan", "ok", f"{name}, with {counting(still_open, 'open task')}")
 
 
 def _surviving(topic: str, found: Iterable[Diagnosis], level: Level = "problem") -> Iterator[Diagnosis]:

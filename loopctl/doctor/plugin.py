@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loopctl import __version__
-from loopctl.doctor.client import Client, Plugin
-from loopctl.doctor.client_settings import ClientSettings, read_client_settings
+from loopctl.doctor.client import Client, ClientSettings, Plugin
 from loopctl.doctor.diagnosis import Diagnosis, Level
 from loopctl.hosts.claude.install import PLUGIN, plugin_folder, plugin_source
 from loopctl.workspace import processes
@@ -35,7 +34,7 @@ def examine_plugin(
     yield _age(client, version := client.version(), if_used)
     if version < _OLDEST:
         return
-    settings = read_client_settings(project.root, folder)
+    settings = ClientSettings(project.root, folder)
     for file, fault in settings.broken.items():
         yield Diagnosis("claude", "warning", f"{file} is not valid JSON ({fault})", "Correct that file.")
     plugins = client.plugins()

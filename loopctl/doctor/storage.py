@@ -8,7 +8,6 @@ from pathlib import Path
 from loopctl.doctor.diagnosis import Diagnosis
 from loopctl.errors import LoopctlError
 from loopctl.loop.lifecycle import is_abandoned
-from loopctl.model.loop import Loop
 from loopctl.workspace.git import git, try_git
 from loopctl.workspace.journal import Journal
 from loopctl.workspace.project import Project
@@ -56,7 +55,9 @@ def examine_loop(project: Project) -> Iterator[Diagnosis]:
         text = f"loop {loop.id} has lost its beacon, so the hooks do not see it"
         yield Diagnosis("loop", "problem", text, "Run `loopctl status`, which restores it.")
     else:
-        yield Diagnosis("loop", "ok", f"the latest is {loop.id}: {_condition(loop)}")
+        is_waiting = loop.status.state == "running" and not loop.host.owner
+        condition = "waiting for a Claude Code session" if is_waiting else loop.status.state
+        yield Diagnosis("loop", "ok", f"the latest is {loop.id}: {condition}")
 
 
 def examine_beacons(project: Project) -> Iterator[Diagnosis]:
@@ -81,8 +82,3 @@ def _why_stale(beacon: Path, home: Path) -> str:
         return f"the loop in {root} cannot be read"
     # A loop that has just ended took its beacon with it.
     return "" if (loop and loop.is_watched) or not beacon.exists() else f"no loop is running in {root}"
-
-
-def _condition(loop: Loop) -> str:
-    state = loop.status.state
-    return "waiting for a Claude Code session" if state == "running" and not loop.host.owner else state

@@ -60,9 +60,9 @@ def changes_between(snapshots: Snapshots, pairs: Iterable[Pair]) -> dict[Pair, l
     found: dict[Pair, list[Change]] = {pair: [] for pair in wanted if present.issuperset(pair)}
     for pair, change in _read(snapshots.diffs((pair for pair in found if pair[0] != pair[1]), *LISTING)):
         # A snapshot has no submodule. There a gitlink stands in for a file, and no object is behind it.
-        found[pair].append(
-            replace(change, added=0, removed=0, is_binary=True) if change.has_gitlink else change
-        )
+        if change.has_gitlink:
+            change = replace(change, added=0, removed=0, is_binary=True)
+        found[pair].append(change)
     return found
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from loopctl.errors import LoopctlError
 from loopctl.history.activity import Tail
 from loopctl.history.loops import as_it_stands, latest_folders
-from loopctl.history.steps import Step, Steps
+from loopctl.history.steps import Steps
 from loopctl.judge.markers import read_claim
 from loopctl.loop.events import Event
 from loopctl.model.loop import Loop
@@ -19,15 +19,12 @@ _REMEMBERED = 100
 class Followed:
     def __init__(self, folder: Path) -> None:
         self._folder, self._steps, self._tail = folder, Steps(folder), Tail(folder)
+        self.steps = self._steps.steps
         self._named = (0, "")
         self.events: deque[Event] = deque(maxlen=_REMEMBERED)
         self.news: list[Event] = []
         """The events that the last refresh brought."""
         self.refresh()
-
-    @property
-    def steps(self) -> list[Step]:
-        return self._steps.steps
 
     def refresh(self) -> None:
         # The journal first, so that no verdict is seen before the actions that led to it.
@@ -73,7 +70,5 @@ class Following:
                 # A journal is empty for an instant while its loop starts.
                 if (folder / "state.json").exists():
                     self.faults.append(str(error))
-        return sorted(
-            self._followed.values(),
-            key=lambda f: (f.loop.status.state != "running", -f.loop.status.started_at),
-        )
+        loops = self._followed.values()
+        return sorted(loops, key=lambda f: (f.loop.status.state != "running", -f.loop.status.started_at))

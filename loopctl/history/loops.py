@@ -28,11 +28,8 @@ def as_it_stands(loop: Loop, folder: Path) -> Loop:
     learn_secrets(loop.terms.scope.root, loop.terms.scope.folder)
     if not is_abandoned(loop, folder):
         return loop
-    return transitions.end(loop, "interrupted", why_gone(loop), last_seen(folder) or _last_written(folder))
-
-
-def _last_written(folder: Path) -> float:
-    return max((file.stat().st_mtime for file in folder.glob("*.jsonl")), default=0)
+    at = last_seen(folder) or max((file.stat().st_mtime for file in folder.glob("*.jsonl")), default=0)
+    return transitions.end(loop, "interrupted", why_gone(loop), at)
 
 
 def loop_folders(home: Path, project: Project | None = None) -> list[Path]:

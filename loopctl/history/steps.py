@@ -44,9 +44,7 @@ class Step:
     def findings(self) -> list[tuple[str, Finding]]:
         """Each with what became of it, the worst news first."""
         changes = {"returned": self.returned, "new": self.new, "fixed": self.fixed}
-        return [
-            (change_word(change, finding), finding) for change, found in changes.items() for finding in found
-        ]
+        return [(change_word(change, each), each) for change, found in changes.items() for each in found]
 
 
 class Steps:
