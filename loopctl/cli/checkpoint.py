@@ -20,12 +20,10 @@ from loopctl.views.console import say, say_diff, say_json, say_result
 if TYPE_CHECKING:
     from loopctl.workspace.checkpoints import Checkpoint
 
-_LOOP = click.Option(
-    ["--loop", "loop_id"],
-    metavar="ID",
-    help="Look in this loop, not in the latest.",
-    shell_complete=complete_loop_ids,
+_LOOP = options.value(
+    "--loop loop_id", "ID", "Look in this loop, not in the latest.", shell_complete=complete_loop_ids
 )
+_KEEP = options.value("--keep", "N", "How many loops to keep (default 3).", type=click.IntRange(1), default=3)
 _NAME = click.Argument(["name"], shell_complete=complete_checkpoints)
 
 
@@ -176,10 +174,7 @@ def _is_confirmed(question: str) -> bool:
     return is_yes
 
 
-@checkpoint.command(params=[options.JSON])
-@click.option(
-    "--keep", type=click.IntRange(1), default=3, metavar="N", help="How many loops to keep (default 3)."
-)
+@checkpoint.command(params=[options.JSON, _KEEP])
 def prune(keep: int, as_json: bool) -> None:
     """Delete the checkpoints of old loops. Those that you named stay."""
     from loopctl.loop import checkpoints

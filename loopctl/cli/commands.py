@@ -152,7 +152,7 @@ def check(as_json: bool, **flags: Any) -> int:
     root = find_project(folder, past_loops=False).root
     with progress() as step:
         result = survey(root, folder, load_settings(root, folder, options.given(flags)), step)
-    say_result(as_json, documents.survey_document(result), summaries.surveyed(result))
+    say_json(documents.survey_document(result)) if as_json else say(summaries.surveyed(result))
     for problem in result.problems:
         say(f"loopctl: not measured: {problem}", as_error=True)
     return 0 if result.clean else 1

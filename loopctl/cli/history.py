@@ -6,17 +6,13 @@ from loopctl.cli import options
 from loopctl.cli.reporting import current_store
 from loopctl.views.console import say, say_json
 
-
-@click.command(params=[options.JSON])
-@click.option("--all", "everywhere", is_flag=True, help="The loops of every project.")
-@click.option(
-    "--limit",
-    "-n",
-    type=click.IntRange(0),
-    default=20,
-    metavar="N",
-    help="The newest N; 0 for all (default 20).",
+_ALL = options.switch("--all everywhere", "The loops of every project.")
+_LIMIT = options.value(
+    "--limit -n", "N", "The newest N; 0 for all (default 20).", type=click.IntRange(0), default=20
 )
+
+
+@click.command(params=[options.JSON, _ALL, _LIMIT])
 def history(everywhere: bool, limit: int, as_json: bool) -> None:
     """List this project's loops, newest first."""
     from loopctl.history.loops import loop_folders, read_loops

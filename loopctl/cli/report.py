@@ -6,21 +6,19 @@ from pathlib import Path
 import click
 
 from loopctl.cli import options
-from loopctl.cli.completing import complete_files
 from loopctl.cli.reporting import current_store
 from loopctl.errors import UsageError
 from loopctl.views.console import say, say_json
 
+_FLAGS = (
+    options.switch("--markdown as_markdown", "Print Markdown that fits in a pull request."),
+    options.value("--html", "FILE", "Write one page, or print it with -."),
+    options.value("--iteration", "N", "Show one, with its findings and diff.", type=click.IntRange(1)),
+    options.switch("--full", "Show every iteration like that."),
+)
 
-@click.command(params=[options.LOOP_NAME, options.JSON])
-@click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown that fits in a pull request.")
-@click.option(
-    "--html", metavar="FILE", shell_complete=complete_files, help="Write one page, or print it with -."
-)
-@click.option(
-    "--iteration", type=click.IntRange(1), metavar="N", help="Show one, with its findings and diff."
-)
-@click.option("--full", is_flag=True, help="Show every iteration like that.")
+
+@click.command(params=[options.LOOP_NAME, options.JSON, *_FLAGS])
 def report(
     name: str | None, as_markdown: bool, html: str | None, as_json: bool, iteration: int | None, full: bool
 ) -> None:

@@ -6,7 +6,7 @@ import click
 
 from loopctl.cli import options
 from loopctl.errors import LoopctlError
-from loopctl.views.console import say, say_result
+from loopctl.views.console import say, say_json, say_result
 
 
 @click.group()
@@ -46,7 +46,9 @@ def show(name: str, as_json: bool) -> None:
     stored = Sessions(state_home())
     session = stored.load(stored.named(name))
     document = view.session_document(stored, session)
-    say_result(as_json, document | {"messages": session.messages}, view.transcript(document, session))
+    if as_json:
+        return say_json(document | {"messages": session.messages})
+    return say(view.transcript(document, session))
 
 
 @sessions.command(params=[options.JSON])

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from loopctl.workspace.store import Store
 
 _PLAN = click.Option(["--plan", "name"], metavar="FILE", help="This plan, not the loop's or the usual one.")
+_DETAIL = options.value("--detail", "TEXT", "More about it, such as how to tell that it is done.", default="")
 
 
 class _ListsByDefault(click.Group):
@@ -45,11 +46,8 @@ def list_tasks(file: str | None, name: str | None, as_json: bool) -> None:
     say_result(as_json, document, view.listing(document))
 
 
-@tasks.command(params=[_PLAN, options.JSON])
+@tasks.command(params=[_PLAN, options.JSON, _DETAIL])
 @click.argument("title")
-@click.option(
-    "--detail", metavar="TEXT", default="", help="More about it, such as how to tell that it is done."
-)
 @click.option("--manual-testing", is_flag=True, help="Leave it for a person.")
 def add(title: str, detail: str, manual_testing: bool, name: str | None, as_json: bool) -> None:
     """Add an open task."""

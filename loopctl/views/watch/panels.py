@@ -128,7 +128,3 @@ def step_line(step: Step) -> Text:
 
 def _subject(event: Event, loop: Loop) -> str:
     return one_line(event["subject"].replace(f"{loop.terms.scope.root}/", ""), _LONGEST)
-
-
-def _said(text: str) -> str:
-    return one_line(last_words(text[: _LONGEST + 200]), _LONGEST)
