@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.review import review_application
 from loopctl.review.model import Edge, File, Group, Review
-from loopctl.views.review.document import review_document
+from loopctl.views.review.content import review_document
 from loopctl.views.review.drawing import WIDEST, draw
 from loopctl.views.review.mermaid import MOST_CHARACTERS, MOST_EDGES, mermaid
 from loopctl.views.review.text import review_lines

@@ -6,7 +6,7 @@ from loopctl.printing import printable
 from loopctl.views.console import Document
 from loopctl.views.report.content import Report
 from loopctl.views.report.work import Iteration
-from loopctl.views.review.document import review_document
+from loopctl.views.review.content import review_document
 
 
 def report_document(report: Report) -> Document:
