@@ -77,7 +77,7 @@ def read_task(text: str | None, file: str | None, folder: Path) -> str:
         raise UsageError("there is both a task and a --task-file. Give one of them.")
     try:
         if file is None:
-            data = _encoded(text or "")
+            data = _typed_bytes(text or "")
         else:
             data = sys.stdin.buffer.read() if file == "-" else Path(folder, expanduser(file)).read_bytes()
     except OSError as error:
@@ -87,7 +87,7 @@ def read_task(text: str | None, file: str | None, folder: Path) -> str:
     return task
 
 
-def _encoded(text: str) -> bytes:
+def _typed_bytes(text: str) -> bytes:
     """The bytes that were typed, even where they are not UTF-8."""
     try:
         return text.encode(errors="surrogateescape")

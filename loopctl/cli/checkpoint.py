@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import click
 
 from loopctl.cli import options
-from loopctl.cli.completing import complete_checkpoints, complete_files, complete_loop_ids
-from loopctl.cli.reporting import current_store
+from loopctl.cli.completions import complete_checkpoints, complete_files, complete_loop_ids
+from loopctl.cli.current_loop import current_store
 from loopctl.errors import LoopctlError
 from loopctl.printing import some_of
 from loopctl.views.console import say, say_diff, say_json, say_result

@@ -10,13 +10,13 @@ from loopctl import __version__
 from loopctl.cli import options
 from loopctl.cli.agent import agent
 from loopctl.cli.checkpoint import checkpoint
-from loopctl.cli.completing import complete_shortcut_kinds
+from loopctl.cli.completions import complete_shortcut_kinds
+from loopctl.cli.current_loop import current_store, refuse_the_agent, say_loop
 from loopctl.cli.doctor import completion, doctor
 from loopctl.cli.history import history
-from loopctl.cli.report import report as report_command
-from loopctl.cli.reporting import current_store, refuse_the_agent, report
+from loopctl.cli.report import report
 from loopctl.cli.review import review
-from loopctl.cli.run import carry_on, init
+from loopctl.cli.run import drive_run, init
 from loopctl.cli.run import run as run_command
 from loopctl.cli.sessions import sessions
 from loopctl.cli.tasks import tasks
@@ -39,7 +39,7 @@ _NEXT_IN_TERMINAL = (
 @click.group(
     commands=[
         *(agent, checkpoint, completion, doctor, init, review, run_command, sessions, tasks),
-        *(history, report_command, verify, watch),
+        *(history, report, verify, watch),
     ],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
@@ -66,7 +66,7 @@ def start_loop(as_json: bool, **flags: Any) -> None:
 
     with progress() as step:
         store, loop = actions.start_loop(Path.cwd(), options.given(flags), actions.calling_session(), step)
-    report(store, loop, as_json, summaries.started(loop), then=_next(store, loop))
+    say_loop(store, loop, as_json, summaries.start_text(loop), then=_next_step(store, loop))
 
 
 @loopctl.command("cancel-loop", params=[options.JSON])
@@ -79,7 +79,7 @@ def cancel_loop(as_json: bool) -> None:
     refuse_the_agent(store := current_store())
     cancelled = lifecycle.cancel(store)
     loop = cancelled or store.load()
-    report(store, loop, as_json, status_text(cancelled) if cancelled else summaries.nothing_to_cancel(loop))
+    say_loop(store, loop, as_json, status_text(cancelled) if cancelled else summaries.nothing_to_cancel(loop))
 
 
 @loopctl.command(params=[*options.BUDGETS, *options.CAPS, options.ALLOW_TOOL, options.OUTPUT, options.JSON])
@@ -90,9 +90,9 @@ def resume(as_json: bool, output: str, **flags: Any) -> int:
 
     store, as_json = current_store(), as_json or output == "json"
     if (loop := store.load()) and (run := loop.host.run):
-        return carry_on(store, actions.resume_run(store, run, options.given(flags)), as_json, "resumed")
+        return drive_run(store, actions.resume_run(store, run, options.given(flags)), as_json, "resumed")
     loop = actions.resume_loop(store, options.given(flags), actions.calling_session())
-    report(store, loop, as_json, status_text(loop), then=_next(store, loop))
+    say_loop(store, loop, as_json, status_text(loop), then=_next_step(store, loop))
     return 0
 
 
@@ -109,7 +109,7 @@ def allow(kinds: tuple[str, ...], as_json: bool) -> None:
 
     refuse_the_agent(store := current_store())
     loop = lifecycle.allow(store, validate({"allow": kinds}).allow)
-    report(store, loop, as_json, f"Allowed: {', '.join(loop.terms.criteria.allow)}.\n{status_text(loop)}")
+    say_loop(store, loop, as_json, f"Allowed: {', '.join(loop.terms.criteria.allow)}.\n{status_text(loop)}")
 
 
 @loopctl.command(params=[options.JSON])
@@ -126,7 +126,7 @@ def status(as_json: bool, everything: bool, line: bool) -> None:
 
     store = current_store()
     loop = lifecycle.latest(store)
-    return report(store, loop, as_json, summaries.status(loop, everything=everything))
+    return say_loop(store, loop, as_json, summaries.status(loop, everything=everything))
 
 
 def _status_line() -> None:
@@ -152,7 +152,7 @@ def check(as_json: bool, **flags: Any) -> int:
     root = find_project(folder, past_loops=False).root
     with progress() as step:
         result = survey(root, folder, load_settings(root, folder, options.given(flags)), step)
-    say_json(documents.survey_document(result)) if as_json else say(summaries.surveyed(result))
+    say_json(documents.survey_document(result)) if as_json else say(summaries.survey_text(result))
     for problem in result.problems:
         say(f"loopctl: not measured: {problem}", as_error=True)
     return 0 if result.clean else 1
@@ -198,7 +198,7 @@ def run(arguments: list[str]) -> int:
         raise KeyboardInterrupt from error
 
 
-def _next(store: "Store", loop: "Loop") -> str:
+def _next_step(store: "Store", loop: "Loop") -> str:
     from loopctl.cli.actions import calling_session
     from loopctl.hosts.claude.events import brief
 

@@ -3,7 +3,7 @@
 import click
 
 from loopctl.cli import options
-from loopctl.cli.reporting import current_store
+from loopctl.cli.current_loop import current_store
 from loopctl.views.console import say, say_json
 
 _ALL = options.switch("--all everywhere", "The loops of every project.")
@@ -17,8 +17,8 @@ def history(everywhere: bool, limit: int, as_json: bool) -> None:
     """List this project's loops, newest first."""
     from loopctl.history.loops import loop_folders, read_loops
     from loopctl.views.documents import history_document
-    from loopctl.views.listing import history_lines
-    from loopctl.views.styled import show, terminal
+    from loopctl.views.loop_table import history_lines
+    from loopctl.views.styles import show, terminal
     from loopctl.views.summaries import NO_LOOP
 
     project = current_store().project

@@ -6,20 +6,20 @@ from typing import Any
 
 import click
 
-from loopctl.cli import completing
-from loopctl.cli.completing import complete_loop_ids
+from loopctl.cli import completions
+from loopctl.cli.completions import complete_loop_ids
 from loopctl.errors import UsageError
 from loopctl.tools.index import CHECKERS
 
 PROVIDERS = ("deepseek", "anthropic", "openai", "gemini")
 # By a flag's name, or else by what its value is called.
 _COMPLETERS = {
-    "--agent": completing.complete_agents,
-    "--provider": completing.one_of(*PROVIDERS),
-    "--checker": completing.complete_checkers,
-    "--allow": completing.complete_shortcut_kinds,
-    "FOLDER": completing.complete_folders,
-    **dict.fromkeys(("FILE", "PATH", "GLOB", "FILE=SCHEMA"), completing.complete_files),
+    "--agent": completions.complete_agents,
+    "--provider": completions.one_of(*PROVIDERS),
+    "--checker": completions.complete_checkers,
+    "--allow": completions.complete_shortcut_kinds,
+    "FOLDER": completions.complete_folders,
+    **dict.fromkeys(("FILE", "PATH", "GLOB", "FILE=SCHEMA"), completions.complete_files),
 }
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from loopctl.cli import options
-from loopctl.cli.reporting import current_store
+from loopctl.cli.current_loop import current_store
 from loopctl.errors import UsageError
 from loopctl.views.console import say, say_json
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from loopctl.cli import options
-from loopctl.cli.completing import one_of
+from loopctl.cli.completions import one_of
 from loopctl.errors import UsageError
 from loopctl.printing import with_each_text
 from loopctl.secrets.tokens import mask_secrets
@@ -60,7 +60,7 @@ def run(
         _refuse_to_continue({"`run plan`": drafts, "--dry-run": dry_run, "--worktree": "worktree" in flags})
         # Before the settings are read: the loop has its own, and an agent may have broken the file.
         if loop := take_up(store, job, raised_limits(flags), commit_subject(flags)):
-            return carry_on(store, loop, as_json, "resumed")
+            return drive_run(store, loop, as_json, "resumed")
     settings = load_settings(store.project.root, folder, flags)
     if continues:
         _refuse_to_continue({"--worktree": settings.worktree})
@@ -73,17 +73,17 @@ def run(
         return 0
     with progress() as step:
         store, loop = launch(wish, step)
-    return carry_on(store, loop, as_json, "started")
+    return drive_run(store, loop, as_json, "started")
 
 
-def carry_on(store: "Store", loop: "Loop", as_json: bool, how: str) -> int:
+def drive_run(store: "Store", loop: "Loop", as_json: bool, how: str) -> int:
     from loopctl.messages.status import status_text
     from loopctl.runner.driving import drive, exit_code_of
     from loopctl.views import summaries
-    from loopctl.views.running import Narrator
+    from loopctl.views.narration import Narrator
 
-    text = summaries.started(loop) if how == "started" else status_text(loop)
-    ended = drive(store, loop, _say_event if as_json else Narrator(), how, text)
+    text = summaries.start_text(loop) if how == "started" else status_text(loop)
+    ended = drive(store, loop, _print_event if as_json else Narrator(), how, text)
     try:
         sys.stdout.flush()
     except OSError:
@@ -110,7 +110,7 @@ def _refuse_to_continue(given: dict[str, bool]) -> None:
         raise UsageError(f"--continue does not go with {name}. Leave out one of them.")
 
 
-def _say_event(event: dict[str, Any]) -> None:
+def _print_event(event: dict[str, Any]) -> None:
     click.echo(json.dumps(event))
 
 

@@ -41,4 +41,4 @@ def _start(payload: Payload, task: str, words: list[str]) -> Output:
     if not task and not flags.keys() & {"task", "task_file", "plan"}:
         raise UsageError("there is no task. Write it first, as in /loopctl:start-loop Fix all type errors")
     store, loop = start_loop(Path(payload.cwd), flags | ({"task": task} if task else {}), payload.session())
-    return answer(payload, to_agent=brief(store, loop), to_user=summaries.started(loop))
+    return answer(payload, to_agent=brief(store, loop), to_user=summaries.start_text(loop))

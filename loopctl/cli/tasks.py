@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from loopctl.cli import options
-from loopctl.cli.completing import complete_files
-from loopctl.cli.reporting import current_store, refuse_the_agent
+from loopctl.cli.completions import complete_files
+from loopctl.cli.current_loop import current_store, refuse_the_agent
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.views.console import say, say_json, say_result
 
@@ -41,7 +41,7 @@ def list_tasks(file: str | None, name: str | None, as_json: bool) -> None:
     """List the tasks in FILE: Markdown, prd.json, or the word beads."""
     from loopctl.views import tasks as view
 
-    chosen = _choose(file or name)
+    chosen = _choose_plan(file or name)
     document = view.tasks_document(chosen.name, chosen.plan.read(), chosen.agenda)
     say_result(as_json, document, view.listing(document))
 
@@ -56,7 +56,7 @@ def add(title: str, detail: str, manual_testing: bool, name: str | None, as_json
 
     if not (title := " ".join(title.split())):
         raise UsageError("the task has no title. Say what is to be done.")
-    chosen = _choose(name, may_be_new=True)
+    chosen = _choose_plan(name, may_be_new=True)
     task = Task(key="", title=title, detail=detail, labels=(MANUAL,) * manual_testing)
     add_task(chosen.store, chosen.plan, task, is_loops_plan=chosen.agenda is not None)
     say_result(as_json, {"plan": chosen.name, "added": title}, f"Added to {chosen.name}: {title}")
@@ -76,7 +76,7 @@ def answer(task: str, text: tuple[str, ...], name: str | None, as_json: bool) ->
 
     if not (words := " ".join(text)).strip():
         raise UsageError("the answer is empty. Write it after the task.")
-    chosen = _choose(name)
+    chosen = _choose_plan(name)
     store, is_loops_plan = chosen.store, chosen.agenda is not None
     refuse_the_agent(store)
     answered = answer_task(store, chosen.folder, chosen.plan, task, words, is_loops_plan=is_loops_plan)
@@ -88,7 +88,7 @@ def answer(task: str, text: tuple[str, ...], name: str | None, as_json: bool) ->
 
 
 @dataclass(frozen=True)
-class _Chosen:
+class _ChosenPlan:
     store: "Store"
     folder: Path
     name: str
@@ -97,7 +97,7 @@ class _Chosen:
     """Set if this is the latest loop's plan."""
 
 
-def _choose(name: str | None, *, may_be_new: bool = False) -> _Chosen:
+def _choose_plan(name: str | None, *, may_be_new: bool = False) -> _ChosenPlan:
     from loopctl.loop.planning import folder_of, plan_of, plan_path
     from loopctl.settings.loading import load_settings
     from loopctl.tasks.formats import DEFAULT_PLAN, open_plan, usual_plan
@@ -110,7 +110,7 @@ def _choose(name: str | None, *, may_be_new: bool = False) -> _Chosen:
         here = loop.terms.scope.but(folder=folder.relative_to(root).as_posix())
         if not name or plan_path(here, name) == agenda.path:
             name = name or loop.terms.criteria.plan
-            return _Chosen(store, folder_of(loop.terms.scope), name, plan_of(loop), agenda)
+            return _ChosenPlan(store, folder_of(loop.terms.scope), name, plan_of(loop), agenda)
     if not name and not may_be_new:
         raise LoopctlError("there is no plan here. Name its file, or write one with `loopctl run plan`.")
-    return _Chosen(store, folder, name or DEFAULT_PLAN, open_plan(folder, name or DEFAULT_PLAN), None)
+    return _ChosenPlan(store, folder, name or DEFAULT_PLAN, open_plan(folder, name or DEFAULT_PLAN), None)

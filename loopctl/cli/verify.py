@@ -3,7 +3,7 @@
 import click
 
 from loopctl.cli import options
-from loopctl.cli.reporting import current_store
+from loopctl.cli.current_loop import current_store
 from loopctl.views.console import progress, say_result
 
 
@@ -22,5 +22,5 @@ def verify(name: str | None, as_json: bool) -> int:
     with progress() as step:
         step("Measuring")
         result = verifying.verify(store, loop)
-    say_result(as_json, documents.verification_document(loop, result), summaries.verified(loop, result))
+    say_result(as_json, documents.verification_document(loop, result), summaries.verify_text(loop, result))
     return 0 if result.holds else 1

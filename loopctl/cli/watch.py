@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from loopctl.cli.reporting import current_store
+from loopctl.cli.current_loop import current_store
 from loopctl.views.console import for_this_terminal, say
 
 
@@ -16,8 +16,8 @@ def watch(everywhere: bool, once: bool) -> None:
 
     Into a pipe it prints a line for each thing that happens, until no loop is running.
     """
-    from loopctl.history.following import Following
-    from loopctl.views.styled import terminal
+    from loopctl.history.live_loops import Following
+    from loopctl.views.styles import terminal
     from loopctl.views.watch.lines import stream
     from loopctl.views.watch.live import Screen
 

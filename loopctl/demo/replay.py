@@ -49,7 +49,7 @@ def replay(show: Show, progress: Callable[[], contextlib.AbstractContextManager[
         try:
             with progress() as step:
                 loop = start(store, project.root, task, settings, daemon, owner=owner, progress=step)
-            show(summaries.started(loop))
+            show(summaries.start_text(loop))
             for number, response in enumerate(recording["responses"], 1):
                 show(f"\n--- Response {number} (replay) ---")
                 loop = _play(response, store, daemon, show) or loop

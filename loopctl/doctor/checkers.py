@@ -7,7 +7,7 @@ from loopctl.checks.check import Context, Progress
 from loopctl.checks.choosing import RULES
 from loopctl.checks.cold import NOTHING_TO_CHECK, CheckerRun, find_checkers, overlooked, rule_scanner
 from loopctl.checks.gaps import unchecked_sources
-from loopctl.doctor.diagnosis import Diagnosis, explained
+from loopctl.doctor.diagnosis import Diagnosis, from_message
 from loopctl.model.outcomes import Outcome, Unavailable
 from loopctl.model.scope import Scope
 from loopctl.toolkit.checker import Checker, CheckerError
@@ -30,13 +30,13 @@ def examine_checkers(scope: Scope, tree: Tree, progress: Progress, *, is_needed:
         outcomes.append(outcome := CheckerRun(checker).run(Context(scope, _PATIENCE_SECONDS, paths)))
         if not isinstance(outcome, Unavailable):
             yield Diagnosis(_TOPIC, "ok", checker.describe())
-            yield from _server(checker, tree)
+            yield from _try_server(checker, tree)
         elif time.monotonic() - began < _PATIENCE_SECONDS:
-            yield explained(_TOPIC, "problem", outcome.reason)
+            yield from_message(_TOPIC, "problem", outcome.reason)
         else:
             text = f"{checker.describe()} started, and had not finished after {_PATIENCE_SECONDS} seconds"
             yield Diagnosis(_TOPIC, "warning", text, "`loopctl check` waits for it.")
-    yield from (explained(_TOPIC, "problem", fault.reason) for fault in faults)
+    yield from (from_message(_TOPIC, "problem", fault.reason) for fault in faults)
     if not checkers and not faults:
         remedy = "Judge the project with --tests-pass or --check COMMAND."
         level = "problem" if is_needed else "warning"
@@ -44,23 +44,23 @@ def examine_checkers(scope: Scope, tree: Tree, progress: Progress, *, is_needed:
     if not any(isinstance(outcome, Unavailable) for outcome in outcomes):
         gaps = unchecked_sources(scope, paths, checkers, faults, outcomes)
         for gap in filter(None, [overlooked(scope, _PATIENCE_SECONDS), *gaps]):
-            yield explained(_TOPIC, "warning", gap)
-    yield from _rules(scope, paths)
+            yield from_message(_TOPIC, "warning", gap)
+    yield from _try_rules(scope, paths)
 
 
-def _server(checker: Checker, tree: Tree) -> Iterator[Diagnosis]:
+def _try_server(checker: Checker, tree: Tree) -> Iterator[Diagnosis]:
     """Try the checker's server, if that is installed apart from its command."""
     if isinstance(checker, PackageChecker) and checker.spec.has_command and checker.spec.server:
         try:
             checker.serve(tree, _PATIENCE_SECONDS).close()
         except CheckerError as error:
-            yield explained(_TOPIC, "warning", f"{checker.source} has no language server: {error}")
+            yield from_message(_TOPIC, "warning", f"{checker.source} has no language server: {error}")
 
 
-def _rules(scope: Scope, paths: Sequence[str]) -> Iterator[Diagnosis]:
+def _try_rules(scope: Scope, paths: Sequence[str]) -> Iterator[Diagnosis]:
     if scanner := rule_scanner(scope):
         outcome = scanner.scan(paths, only=())
         if isinstance(outcome, Unavailable):
-            yield explained(_TOPIC, "problem", outcome.reason)
+            yield from_message(_TOPIC, "problem", outcome.reason)
         elif outcome.kinds:
             yield Diagnosis(_TOPIC, "ok", f"{RULES}, with {' and '.join(outcome.kinds)} rules")

@@ -15,7 +15,7 @@ class Diagnosis:
     remedy: str = ""
 
 
-def explained(topic: str, level: Level, message: str) -> Diagnosis:
+def from_message(topic: str, level: Level, message: str) -> Diagnosis:
     """From one of loopctl's own messages, which give the cause in one sentence and then the remedy."""
     depth, cut = 0, 0
     for at, character in enumerate(message):

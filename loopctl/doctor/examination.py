@@ -9,7 +9,7 @@ from pathlib import Path
 from loopctl.checks.check import Progress
 from loopctl.doctor.agent import examine_agent
 from loopctl.doctor.checkers import examine_checkers
-from loopctl.doctor.diagnosis import Diagnosis, Level, explained
+from loopctl.doctor.diagnosis import Diagnosis, Level, from_message
 from loopctl.doctor.interpreter import examine_interpreter
 from loopctl.doctor.plugin import examine_plugin
 from loopctl.doctor.storage import examine_beacons, examine_git, examine_loop, examine_state_folder
@@ -41,17 +41,17 @@ def examine(folder: Path, flags: Mapping[str, object], progress: Progress) -> It
 
     progress("Asking Claude Code")
     plugin = examine_plugin(project, folder, for_sessions=for_sessions, for_run=for_run)
-    yield from _surviving("claude", plugin, "problem" if for_sessions or for_run else "warning")
-    agent = _surviving("agent", examine_agent(settings, folder, is_wanted=wants_agent))
+    yield from _catch_faults("claude", plugin, "problem" if for_sessions or for_run else "warning")
+    agent = _catch_faults("agent", examine_agent(settings, folder, is_wanted=wants_agent))
     # The built-in agent reads the settings too, and would only repeat what is wrong with them.
     yield from (found for found in agent if found.text != read.text)
-    yield from _surviving("state", examine_state_folder(project))
-    yield from _surviving("state", examine_beacons(project))
-    yield from _surviving("loop", examine_loop(project))
+    yield from _catch_faults("state", examine_state_folder(project))
+    yield from _catch_faults("state", examine_beacons(project))
+    yield from _catch_faults("loop", examine_loop(project))
     yield read
     if has_git:
-        yield from _surviving("git", examine_git(project, folder))
-        yield from _surviving("project", _examine_project(project, folder, settings, progress))
+        yield from _catch_faults("git", examine_git(project, folder))
+        yield from _catch_faults("project", _examine_project(project, folder, settings, progress))
     else:
         text = "git was not found, and no project can be looked at without it"
         yield Diagnosis("git", "problem", text, "Install it, and put it on PATH.")
@@ -62,7 +62,7 @@ def _settings(project: Project, folder: Path, flags: Mapping[str, object]) -> tu
     try:
         load_settings(project.root, folder, {})
     except (LoopctlError, OSError) as error:
-        return validate(flags), explained("settings", "problem", explain(error))
+        return validate(flags), from_message("settings", "problem", explain(error))
     files = [file for file in (project_file(project.root, folder), user_settings_file()) if file]
     text = " over ".join(str(file).removeprefix(f"{project.root}/") for file in files if file.is_file())
     found = Diagnosis("settings", "ok", text or "no file, so the defaults apply")
@@ -82,12 +82,12 @@ def _examine_project(
     progress("Looking at the project")
     scope = make_scope(project.root, folder, settings)
     paths = in_scope(scope, tree := scan(scope))
-    yield from _surviving("python", examine_interpreter(scope, paths))
+    yield from _catch_faults("python", examine_interpreter(scope, paths))
     is_needed = settings.zero_errors or settings.zero_warnings or settings.no_new_errors
-    yield from _surviving("checker", examine_checkers(scope, tree, progress, is_needed=is_needed))
-    yield from _surviving("tests", examine_tests(scope, settings, paths))
-    yield from _surviving("prompt", _prompt(folder, settings))
-    yield from _surviving("plan", _plan(folder, settings))
+    yield from _catch_faults("checker", examine_checkers(scope, tree, progress, is_needed=is_needed))
+    yield from _catch_faults("tests", examine_tests(scope, settings, paths))
+    yield from _catch_faults("prompt", _prompt(folder, settings))
+    yield from _catch_faults("plan", _plan(folder, settings))
 
 
 def _prompt(folder: Path, settings: Settings) -> Iterator[Diagnosis]:
@@ -102,8 +102,8 @@ def _plan(folder: Path, settings: Settings) -> Iterator[Diagnosis]:
         yield Diagnosis("plan", "ok", f"{name}, with {counting(still_open, 'open task')}")
 
 
-def _surviving(topic: str, found: Iterable[Diagnosis], level: Level = "problem") -> Iterator[Diagnosis]:
+def _catch_faults(topic: str, found: Iterable[Diagnosis], level: Level = "problem") -> Iterator[Diagnosis]:
     try:
         yield from found
     except Exception as error:
-        yield explained(topic, level, explain(error))
+        yield from_message(topic, level, explain(error))

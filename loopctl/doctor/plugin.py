@@ -31,7 +31,7 @@ def examine_plugin(
         yield Diagnosis("claude", if_needed, "Claude Code was not found", remedy)
         return
     client = Client(os.path.abspath(program), folder)
-    yield _age(client, version := client.version(), if_used)
+    yield _examine_version(client, version := client.version(), if_used)
     if version < _OLDEST:
         return
     settings = ClientSettings(project.root, folder)
@@ -52,10 +52,10 @@ def examine_plugin(
             text = f"{rival.id} is enabled too. A loop of its own would override loopctl's verdicts"
             yield Diagnosis("plugin", "warning", text, remedy)
     if not fault or for_run:
-        yield _hooks(client, plugin_source() if fault else None, project, settings, if_used)
+        yield _examine_hooks(client, plugin_source() if fault else None, project, settings, if_used)
 
 
-def _age(client: Client, version: tuple[int, ...], level: Level) -> Diagnosis:
+def _examine_version(client: Client, version: tuple[int, ...], level: Level) -> Diagnosis:
     name, remedy = f"Claude Code {_dotted(version)}", "Run `claude update`."
     if version < _OLDEST:
         return Diagnosis("claude", level, f"{name} is too old: the hooks need {_dotted(_OLDEST)}", remedy)
@@ -92,7 +92,7 @@ def _own_files(folder: Path) -> list[bytes]:
     return [file.read_bytes() for file in files if file.is_file()]
 
 
-def _hooks(
+def _examine_hooks(
     client: Client, own_copy: Path | None, project: Project, settings: ClientSettings, level: Level
 ) -> Diagnosis:
     if (home := client.state_folder_of_hooks(own_copy)) is None:

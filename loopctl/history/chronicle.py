@@ -8,7 +8,7 @@ from pathlib import Path
 
 from loopctl.history.changes import Change, Pair, changes_between
 from loopctl.history.steps import Step, Steps
-from loopctl.history.withholding import KEPT_PRIVATE, withheld_files
+from loopctl.history.withheld import KEPT_PRIVATE, withheld_files
 from loopctl.model.loop import Loop
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from loopctl.history.changes import MOVES, Change, Pair
-from loopctl.history.withholding import HOLDS_CREDENTIALS
+from loopctl.history.withheld import HOLDS_CREDENTIALS
 from loopctl.secrets.files import holds_credentials
 from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.snapshots import Snapshots

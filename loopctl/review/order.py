@@ -6,7 +6,7 @@ from pathlib import Path
 
 from loopctl.errors import LoopctlError
 from loopctl.history.chronicle import Chronicle
-from loopctl.history.withholding import withheld_files
+from loopctl.history.withheld import withheld_files
 from loopctl.review import factors
 from loopctl.review.diffs import Diff, diff_of
 from loopctl.review.evidence import Evidence, from_loop, from_rules

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.history.changes import LISTING, Change, changes_in
-from loopctl.history.withholding import withheld_files
+from loopctl.history.withheld import withheld_files
 from loopctl.review.diffs import LARGEST_TEXT, Diff, diff_of
 from loopctl.review.wording import listed
 from loopctl.secrets.tokens import mask_secrets

@@ -9,7 +9,7 @@ _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _WIDEST_BAR = 4
 
 
-def squeezed(scores: Scores, room: int) -> list[int | None]:
+def squeeze(scores: Scores, room: int) -> list[int | None]:
     """The first and the last stay as they are. Between them, each stands for several and shows the worst."""
     if len(scores) <= room:
         return list(scores)
@@ -23,7 +23,7 @@ def sparkline(scores: Scores, room: int) -> str:
     top = max(filter(None, scores), default=1)
     return "".join(
         "?" if score is None else _EIGHTHS[math.ceil(8 * score / top)] if score else "_"
-        for score in squeezed(scores, room)
+        for score in squeeze(scores, room)
     )
 
 
@@ -32,7 +32,7 @@ def chart(scores: Scores, width: int, height: int) -> list[str]:
     top = max(filter(None, scores), default=1)
     margin = len(str(top))
     room = max(3, width - margin - 2)
-    shown = squeezed(scores, room)
+    shown = squeeze(scores, room)
     step = min(_WIDEST_BAR, room // len(shown))
     thickness = step - (step > 2)
     rows: list[str] = []

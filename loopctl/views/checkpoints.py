@@ -8,7 +8,7 @@ from loopctl.errors import LoopctlError
 from loopctl.history.changes import Change, changes_between
 from loopctl.history.chronicle import read_chronicle
 from loopctl.history.patches import Patches
-from loopctl.history.withholding import withheld_files
+from loopctl.history.withheld import withheld_files
 from loopctl.loop.checkpoints import caveats
 from loopctl.model.loop import Loop
 from loopctl.views.console import Document
@@ -43,13 +43,13 @@ def listing(checkpoints: Sequence[Checkpoint], loop: Loop | None, *, with_loops:
     for each in checkpoints:
         score = "" if each.score is None else str(each.score)
         best = "best" * _is_best(each, loop)
-        rows.append([each.name, _taken(each), score, *[each.loop] * with_loops, best])
+        rows.append([each.name, _time_of(each), score, *[each.loop] * with_loops, best])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def heading(checkpoint: Checkpoint) -> str:
-    facts = [f"Checkpoint {checkpoint.name}, taken {_taken(checkpoint)}"]
+    facts = [f"Checkpoint {checkpoint.name}, taken {_time_of(checkpoint)}"]
     if checkpoint.iteration is not None:
         facts.append(f"iteration {checkpoint.iteration} of loop {checkpoint.loop}")
     if checkpoint.score is not None:
@@ -59,7 +59,7 @@ def heading(checkpoint: Checkpoint) -> str:
 
 def preview(plan: Revert, *, whole: bool) -> str:
     """From the files as they are to the files as they would be. The summary comes last, by the question."""
-    spared = _some(" leave {}, which is ignored now", plan.spared, whole=whole)
+    spared = _path_lines(" leave {}, which is ignored now", plan.spared, whole=whole)
     if plan.changes_nothing:
         but = ", but for these:" if spared else "."
         return "\n".join([f"The files are as the checkpoint has them{but}", *spared])
@@ -83,7 +83,7 @@ def preview(plan: Revert, *, whole: bool) -> str:
         *(f" delete folder {path}" for path in plan.spare_folders),
         *(f" leave {path}, which is too large to save or cannot be read" for path in stay),
         *spared,
-        *_some(_EXPOSED, plan.exposed, whole=whole),
+        *_path_lines(_EXPOSED, plan.exposed, whole=whole),
     ])  # fmt: skip
 
 
@@ -111,7 +111,7 @@ def _patch_of(file: Change, patches: Patches) -> Iterator[str]:
         yield "Not shown, because it is binary, too large or of another kind now."
 
 
-def _some(line: str, paths: Sequence[str], *, whole: bool) -> list[str]:
+def _path_lines(line: str, paths: Sequence[str], *, whole: bool) -> list[str]:
     lines = [line.format(path) for path in paths]
     if not whole and (rest := len(lines) - _MOST_PATHS) > 0:
         lines[_MOST_PATHS:] = [f" ... and {rest} more, which `loopctl checkpoint show` names."]
@@ -123,5 +123,5 @@ def _is_best(checkpoint: Checkpoint, loop: Loop | None) -> bool:
     return (checkpoint.loop, checkpoint.iteration) == best
 
 
-def _taken(checkpoint: Checkpoint) -> str:
+def _time_of(checkpoint: Checkpoint) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(checkpoint.at_ns / 1e9))

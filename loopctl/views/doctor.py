@@ -29,7 +29,12 @@ def is_healthy(found: Sequence[Diagnosis]) -> bool:
 
 def document(found: Sequence[Diagnosis]) -> dict[str, Any]:
     findings = [
-        {"topic": each.topic, "level": each.level, "text": _safe(each.text), "remedy": _safe(each.remedy)}
+        {
+            "topic": each.topic,
+            "level": each.level,
+            "text": _mask_keys(each.text),
+            "remedy": _mask_keys(each.remedy),
+        }
         for each in found
     ]
     return {"loopctl": __version__, "ok": is_healthy(found), "findings": findings}
@@ -40,23 +45,23 @@ def listing(found: Sequence[Diagnosis], width: int) -> str:
     margin, room = " " * 2 * _COLUMN, max(20, width - 2 * _COLUMN)
     for each in found:
         level = click.style(each.level.ljust(_COLUMN), fg=_COLOURS[each.level], bold=each.level != "ok")
-        first, *rest = _wrapped(each.text, room)
+        first, *rest = _wrap(each.text, room)
         lines += [f"{level}{each.topic.ljust(_COLUMN)}{first}", *(margin + line for line in rest)]
-        for number, line in enumerate(_wrapped(each.remedy, room - 2) if each.remedy else ()):
+        for number, line in enumerate(_wrap(each.remedy, room - 2) if each.remedy else ()):
             lines.append(margin + click.style(f"{' ' if number else '→'} {line}", fg="cyan"))
     counts = Counter(each.level for each in found)
     summary = f"loopctl {__version__}: {counts['problem']} problem(s), {counts['warning']} warning(s)."
     return "\n".join([*lines, "", summary])
 
 
-def _wrapped(text: str, room: int) -> list[str]:
-    text = re.sub(rf"(?<![\w/]){re.escape(os.path.expanduser('~'))}/", "~/", _safe(text))
+def _wrap(text: str, room: int) -> list[str]:
+    text = re.sub(rf"(?<![\w/]){re.escape(os.path.expanduser('~'))}/", "~/", _mask_keys(text))
     text = re.sub(r"`[^`]*`", lambda m: m[0].replace(" ", _GLUE) if len(m[0]) < room else m[0], text)
     lines = textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False)
     return [line.replace(_GLUE, " ") for line in lines] or [""]
 
 
-def _safe(text: str) -> str:
+def _mask_keys(text: str) -> str:
     """This output gets pasted into bug reports, so a key is also known by its name, whatever its shape."""
     for name, value in os.environ.items():
         if _SECRET_NAME.search(name) and len(value) >= 8:

@@ -18,7 +18,7 @@ NO_LOOP = "No loop has run in this project."
 _LISTED = 10
 
 
-def started(loop: Loop) -> str:
+def start_text(loop: Loop) -> str:
     criteria, scope = loop.terms.criteria, loop.terms.scope
     goal = criteria.describe()
     if marker_required(criteria, loop.results.standing):
@@ -75,7 +75,7 @@ def status(loop: Loop | None, *, everything: bool = False) -> str:
     return printable("\n".join(lines))
 
 
-def surveyed(survey: Survey) -> str:
+def survey_text(survey: Survey) -> str:
     total = tally(survey.findings, {"error", "warning", "security"})
     if survey.problems:
         total += ", in what could be measured"
@@ -83,7 +83,7 @@ def surveyed(survey: Survey) -> str:
     return "\n".join([*map(finding_line, survey.findings), total, *checkers, *survey.notes])
 
 
-def verified(loop: Loop, result: Verification) -> str:
+def verify_text(loop: Loop, result: Verification) -> str:
     terms = ", ".join([*loop.terms.criteria.describe(), "no shortcut"])
     lines = [*map(finding_line, result.findings), *(f"Not measured: {why}" for why in result.problems)]
     if changed := result.changed:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from loopctl.cli import completing, options
+from loopctl.cli import completions, options
 from loopctl.model.terms import SHORTCUT_KINDS
 from loopctl.runner.drivers.catalogue import COMMAND, DRIVERS
 from loopctl.tools.index import CHECKERS
@@ -88,5 +88,5 @@ def test_a_key_press_loads_nothing_heavy(box):
     words = {"COMP_WORDS": "loopctl checkpoint show ", "COMP_CWORD": "3", "PYTHONPROFILEIMPORTTIME": "1"}
     report = box.loopctl(_LOOPCTL_COMPLETE="bash_complete", **words).stderr
     loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    assert {completing.__name__, "loopctl.workspace.project"} <= loaded
+    assert {completions.__name__, "loopctl.workspace.project"} <= loaded
     assert loaded.isdisjoint({"pydantic", "rich", "psutil", "jinja2"})

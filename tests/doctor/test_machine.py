@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import pytest
 
-from loopctl.doctor.diagnosis import Diagnosis, explained
+from loopctl.doctor.diagnosis import Diagnosis, from_message
 from loopctl.views.doctor import listing
 from tests.doctor.consulting import about, consult, program
 
@@ -114,5 +114,5 @@ def test_the_listing_fits_keeps_commands_whole_and_reads_without_colour():
 
 
 def test_a_message_is_parted_after_its_cause_and_not_inside_a_quotation():
-    found = explained("checker", "problem", "cargo failed (No default. Choose one.). Run it. Then retry.")
+    found = from_message("checker", "problem", "cargo failed (No default. Choose one.). Run it. Then retry.")
     assert (found.text, found.remedy) == ("cargo failed (No default. Choose one.)", "Run it. Then retry.")

@@ -4,7 +4,7 @@ import pytest
 
 from loopctl.history.activity import Tail
 from loopctl.history.chronicle import read_chronicle
-from loopctl.history.following import Followed
+from loopctl.history.live_loops import Followed
 from loopctl.loop import lifecycle
 from loopctl.loop.events import Events
 from loopctl.loop.recording import record

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loopctl.views.bars import chart, meter, sparkline, squeezed
+from loopctl.views.bars import chart, meter, sparkline, squeeze
 from loopctl.views.report.excerpts import fair_share
 
 SCORES = st.lists(st.none() | st.integers(0, 60_000), min_size=1, max_size=300)
@@ -20,7 +20,7 @@ def test_a_chart_shows_a_small_score_a_zero_and_a_gap_as_different_things():
 @given(SCORES, st.integers(20, 110))
 def test_a_chart_fits_and_squeezing_keeps_the_ends_and_the_worst(scores, width):
     assert max(map(len, chart(scores, width, 4))) <= width
-    kept = squeezed(scores, width)
+    kept = squeeze(scores, width)
     assert (kept[0], kept[-1]) == (scores[0], scores[-1])
     assert max(filter(None, kept), default=0) == max(filter(None, scores), default=0)
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from loopctl.secrets.tokens import find_secrets, mask_secrets
-from loopctl.views.report.escaping import code, fenced, text
+from loopctl.views.report.markdown_escapes import code, fenced, text
 from loopctl.views.safety import one_line
 from tests.support.browser import browser, visit
 from tests.support.files import write

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from loopctl.history.following import Followed
+from loopctl.history.live_loops import Followed
 from loopctl.model.outcomes import Measured
 from loopctl.views.report.content import Report
 from loopctl.views.report.html import html

@@ -7,8 +7,8 @@ from loopctl.printing import counting
 from loopctl.review.model import Review
 from loopctl.views.bars import chart
 from loopctl.views.report.content import PRUNED, Report
-from loopctl.views.report.escaping import code, fenced, prose, text
 from loopctl.views.report.excerpts import Excerpts
+from loopctl.views.report.markdown_escapes import code, fenced, prose, text
 from loopctl.views.report.work import Effort, Iteration, Remark, TaskWork
 from loopctl.views.review.mermaid import mermaid
 from loopctl.views.safety import one_line
@@ -103,11 +103,11 @@ def _review(review: Review, detail: _Detail) -> Iterator[str]:
         ]
         yield _list(rows, detail, len(rows), "1.")
         reasons = [f"{f.name} {f.value:.2f}: {text(one_line(f.why, 500))}" for f in group.factors]
-        yield _folded("Why it ranks here", "\n".join(f"- {reason}" for reason in reasons))
+        yield _fold("Why it ranks here", "\n".join(f"- {reason}" for reason in reasons))
     if len(review.groups) > detail.rows:
         yield f"And {counting(len(review.groups) - detail.rows, 'more group')}."
     if detail.has_graph and any(group.edges for group in review.groups):
-        yield _folded("Import graph", fenced(mermaid(review), "mermaid"))
+        yield _fold("Import graph", fenced(mermaid(review), "mermaid"))
 
 
 def _iterations(report: Report, detail: _Detail) -> Iterator[str]:
@@ -117,7 +117,7 @@ def _iterations(report: Report, detail: _Detail) -> Iterator[str]:
     excerpts = Excerpts(report, [each.number for each in latest]) if detail.diff_lines else None
     for each in latest if detail.has_findings else ():
         if body := "\n\n".join(_iteration(each, excerpts, detail)):
-            yield _folded(f"Iteration {each.number}: {each.outcome}", body)
+            yield _fold(f"Iteration {each.number}: {each.outcome}", body)
 
 
 def _task_row(task: TaskWork) -> tuple[str, ...]:
@@ -168,5 +168,5 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[str]], total: int) -
     return table + f"\n\n{total - len(rows):,} more are left out." * (total > len(rows))
 
 
-def _folded(summary: str, body: str) -> str:
+def _fold(summary: str, body: str) -> str:
     return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"

@@ -11,7 +11,7 @@ from loopctl.views.report.content import PRUNED, Report
 from loopctl.views.report.excerpts import Excerpts
 from loopctl.views.report.work import Effort, Iteration, Remark
 from loopctl.views.review.text import review_lines
-from loopctl.views.styled import CHANGES, STYLES, apart, badge, clipped, heading, painted, show, terminal
+from loopctl.views.styles import CHANGES, STYLES, badge, clip, heading, justify, paint, show, terminal
 
 _BRIEF = 15
 _MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
@@ -36,7 +36,7 @@ class Page:
         yield from self._verdict()
         yield from self._concerns()
         yield from self._section("Score by iteration")
-        yield from map(painted, chart(report.scores, self._width, 5))
+        yield from map(paint, chart(report.scores, self._width, 5))
         if report.open:
             yield from self._section(f"Still open ({report.open_count:,})")
             yield from self._remarks(report.open[: self._most], report.open_count)
@@ -58,9 +58,9 @@ class Page:
             facts = [score, each.effort.time, each.effort.spending, commit]
             yield Text(" · ".join(filter(None, facts)), "dim")
             for task in each.tasks:
-                yield from self._wrapped(Text(f"Task: {task}"))
+                yield from self._wrap(Text(f"Task: {task}"))
             if each.said:
-                yield from self._wrapped(Text(f'It said: "{each.said}"', "italic"))
+                yield from self._wrap(Text(f'It said: "{each.said}"', "italic"))
             yield from self._remarks(each.findings, each.effort.fixed + each.effort.new)
             yield from [Text(PRUNED, "dim")] * (each.files is None)
             for file in excerpts.of(each.files or [], sys.maxsize):
@@ -78,19 +78,19 @@ class Page:
     def _verdict(self) -> Iterator[Text]:
         report, verdict = self._report, self._report.verdict
         name = Text.assemble(badge(verdict.word, verdict.tone), " ", (report.project, "bold"))
-        yield apart(name, Text(f"loop {report.id}", "dim"), self._width)
-        yield from self._wrapped(Text(report.title, "bold"))
-        yield from self._wrapped(Text(verdict.reason))
+        yield justify(name, Text(f"loop {report.id}", "dim"), self._width)
+        yield from self._wrap(Text(report.title, "bold"))
+        yield from self._wrap(Text(verdict.reason))
         yield Text()
         for each in verdict.criteria:
             line = Text.assemble(_MARKS[each.holds], f" {each.words} ", (f"({each.evidence})", "dim"))
-            yield from self._wrapped(line, 2)
+            yield from self._wrap(line, 2)
         # A command is never wrapped, so that it can be copied.
         for label, command in (("Reproduce", verdict.verify), ("In a clone", verdict.check)):
             yield from [Text.assemble((f"{label:<12}", "dim"), (command, "cyan"))] * bool(command)
         yield from (Text.assemble((f"{name:<12}", "dim"), value) for name, value in report.figures.items())
         for caveat in verdict.caveats:
-            yield from self._wrapped(Text(caveat, "yellow"))
+            yield from self._wrap(Text(caveat, "yellow"))
 
     def _concerns(self) -> Iterator[Text]:
         concerns = self._report.concerns
@@ -98,9 +98,9 @@ class Page:
         yield from [Text("Nothing was set aside for you.")] * (not concerns)
         for concern in concerns:
             title = (f"{concern.heading} ({concern.count}). ", "bold")
-            yield from self._wrapped(Text.assemble(title, (concern.advice, "dim")))
+            yield from self._wrap(Text.assemble(title, (concern.advice, "dim")))
             for item in concern.items[: self._most]:
-                yield from self._wrapped(Text(": ".join(filter(None, [item.subject, item.text]))), 2)
+                yield from self._wrap(Text(": ".join(filter(None, [item.subject, item.text]))), 2)
                 yield from [Text(f"    {item.command}", "cyan")] * bool(item.command)
             yield from self._more(concern.count - len(concern.items[: self._most]))
 
@@ -149,13 +149,13 @@ class Page:
             cost = effort.spending.replace(" tokens", " t")
             findings = f"{effort.fixed}/{effort.new}" * bool(effort.fixed or effort.new)
             figures = self._figures(effort.time, cost, findings, effort.lines)
-        return clipped(Text.assemble(head, (figures, "dim"), subject), self._width)
+        return clip(Text.assemble(head, (figures, "dim"), subject), self._width)
 
     def _remarks(self, remarks: Sequence[Remark], total: int) -> Iterator[Text]:
         for each in remarks:
             change = (f"{each.change:<9}", CHANGES[each.change])
             place = f"{each.place} ".lstrip()
-            yield from self._wrapped(Text.assemble(change, place, (each.rule, "dim"), f" {each.message}"), 2)
+            yield from self._wrap(Text.assemble(change, place, (each.rule, "dim"), f" {each.message}"), 2)
         yield from self._more(total - len(remarks))
 
     def _section(self, title: str, style: str = "bold") -> list[Text]:
@@ -164,7 +164,7 @@ class Page:
     def _more(self, number: int) -> list[Text]:
         return [Text(f"  and {number:,} more", "dim")] * (number > 0)
 
-    def _wrapped(self, words: Text, indent: int = 0) -> Iterator[Text]:
+    def _wrap(self, words: Text, indent: int = 0) -> Iterator[Text]:
         for at, line in enumerate(words.wrap(self._console, max(20, self._width - indent - 2))):
             line.rstrip()
             yield Text.assemble(" " * (indent + 2 * bool(at and indent)), line)

@@ -117,7 +117,7 @@ def tasks_of(chronicle: Chronicle) -> list[TaskWork]:
     return [
         TaskWork(
             one_line(names[number], 200),
-            *_fate(agenda, number, names[number], steps),
+            *_outcome(agenda, number, names[number], steps),
             [step.number for step in steps],
             _effort(chronicle, steps, is_shared=True),
         )
@@ -125,7 +125,7 @@ def tasks_of(chronicle: Chronicle) -> list[TaskWork]:
     ]
 
 
-def _fate(agenda: PlanState, number: str, name: str, steps: Sequence[Step]) -> tuple[str, Tone]:
+def _outcome(agenda: PlanState, number: str, name: str, steps: Sequence[Step]) -> tuple[str, Tone]:
     if entry := agenda.entries.get(number):
         if entry.is_open:
             return ("needs you", "warn") if entry.needs_a_person else ("open", "plain")

@@ -18,7 +18,7 @@ def make_review(store: Store, revisions: str | None, loop_id: str | None) -> Rev
     """Review the range, or else the loop, or else the uncommitted work."""
     if revisions is None and (loop := store.load() if loop_id is None else store.load_by_id(loop_id)):
         made = review_loop(store.project, read_chronicle(store, loop))
-        return made.but(notes=(*_unmeasured(store, loop), *made.notes))
+        return made.but(notes=(*_drift_notes(store, loop), *made.notes))
     if not git_root(store.project.root):
         if revisions is None:
             raise LoopctlError("no loop has run here, and this is no git repository. Start a loop first.")
@@ -26,7 +26,7 @@ def make_review(store: Store, revisions: str | None, loop_id: str | None) -> Rev
     return review_range(store.project.root, revisions)
 
 
-def _unmeasured(store: Store, loop: Loop) -> list[str]:
+def _drift_notes(store: Store, loop: Loop) -> list[str]:
     remedy = "`loopctl review HEAD` has the uncommitted work."
     loop = as_it_stands(loop, store.folder(loop.id))
     if loop.status.state == "running":

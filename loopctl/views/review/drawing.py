@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from loopctl.printing import counting
 from loopctl.review.model import Group, Role, Status
-from loopctl.views.review.arrows import telling_edges
+from loopctl.views.review.arrows import choose_edges
 from loopctl.views.review.labels import plain
 from loopctl.views.review.layers import Layers, Slot, arrange
 
@@ -62,11 +62,11 @@ class Drawing:
 
 
 def draw(group: Group) -> Drawing:
-    return next(filter(None, (_attempt(group, most) for most in _MOST_BOXES)))
+    return next(filter(None, (_try_drawing(group, most) for most in _MOST_BOXES)))
 
 
-def _attempt(group: Group, most: int) -> Drawing | None:
-    files, edges = group.files[:most], telling_edges(group, most)
+def _try_drawing(group: Group, most: int) -> Drawing | None:
+    files, edges = group.files[:most], choose_edges(group, most)
     paths = [plain(file.path) for file in files]
     labels = _labels(paths)
     columns = [_columns(f"{number} {label}") for number, label in enumerate(labels, 1)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from loopctl.printing import counting
 from loopctl.review.model import Group, Review
-from loopctl.views.review.arrows import telling_edges
+from loopctl.views.review.arrows import choose_edges
 from loopctl.views.review.labels import plain, size_of, summary
 
 # Mermaid's own defaults, which GitHub keeps.
@@ -52,7 +52,7 @@ def _chart(review: Review, most_groups: int, most_files: int) -> Iterator[str]:
 
 def _subgraph(name: str, rank: int, group: Group, most_files: int) -> Iterator[str]:
     yield f'  subgraph {name}["{rank}#58; {_label(group.title, 60)} #40;{group.score:.2f}#41;"]'
-    edges = telling_edges(group, most_files)
+    edges = choose_edges(group, most_files)
     yield f"    direction {'LR' if edges or len(group.files) > 4 else 'TB'}"
     for place, file in enumerate(group.files[:most_files]):
         status = "" if file.status == "modified" else f"{file.status}, "

@@ -12,12 +12,12 @@ _LETTERS = {"added": "A", "modified": "M", "renamed": "R", "deleted": "D"}
 
 
 def review_lines(review: Review) -> list[str]:
-    lines = _wrapped("", summary(review))
+    lines = _wrap("", summary(review))
     for note in review.notes:
-        lines += _wrapped("", plain(note))
+        lines += _wrap("", plain(note))
     ranks = {file.path: rank for rank, group in enumerate(review.groups, 1) for file in group.files}
     for rank, group in enumerate(review.groups, 1):
-        lines += ["", *_wrapped(f"{rank}. ", plain(group.title)), *_group_lines(group, ranks)]
+        lines += ["", *_wrap(f"{rank}. ", plain(group.title)), *_group_lines(group, ranks)]
     return lines
 
 
@@ -25,7 +25,7 @@ def _group_lines(group: Group, ranks: dict[str, int]) -> list[str]:
     terms = " + ".join(f"{factor.weight:.2f} x {factor.value:.2f}" for factor in group.factors)
     lines = [f"{_INDENT}{'score':<13}{group.score:.2f}  = {terms}"]
     for factor in group.factors:
-        lines += _wrapped(f"{_INDENT}{factor.name:<13}{factor.value:.2f}  ", plain(factor.why))
+        lines += _wrap(f"{_INDENT}{factor.name:<13}{factor.value:.2f}  ", plain(factor.why))
     lines.append("")
     digits = len(str(len(group.files)))
     for number, file in enumerate(group.files, 1):
@@ -34,7 +34,7 @@ def _group_lines(group: Group, ranks: dict[str, int]) -> list[str]:
         others = [
             f"{plain(path)} (group {ranks[path]})" for path in sorted(group.uses, key=ranks.__getitem__)
         ]
-        lines += _wrapped(f"{_INDENT}Also uses ", f"{listed(others, 4)}.")
+        lines += _wrap(f"{_INDENT}Also uses ", f"{listed(others, 4)}.")
     return lines
 
 
@@ -45,10 +45,10 @@ def _file_lines(lead: str, file: File) -> list[str]:
     notes = [f"was {file.old_path}", *file.notes] if file.old_path else file.notes
     fits = len(start) + len(end) < _WIDTH
     lines = [start + end.rjust(_WIDTH - len(start))] if fits else [start, end.rjust(_WIDTH)]
-    return lines + _wrapped(" " * (len(lead) + 2), "; ".join(map(plain, notes)))
+    return lines + _wrap(" " * (len(lead) + 2), "; ".join(map(plain, notes)))
 
 
-def _wrapped(lead: str, text: str) -> list[str]:
+def _wrap(lead: str, text: str) -> list[str]:
     indent = " " * len(lead)
     wrapper = textwrap.TextWrapper(_WIDTH, lead, indent, break_long_words=False, break_on_hyphens=False)
     return wrapper.wrap(text)

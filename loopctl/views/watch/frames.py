@@ -6,13 +6,13 @@ from itertools import zip_longest
 
 from rich.text import Text
 
-from loopctl.history.following import Followed
+from loopctl.history.live_loops import Followed
 from loopctl.model.loop import Loop
 from loopctl.printing import counting
 from loopctl.views import phrases
 from loopctl.views.bars import chart, sparkline
 from loopctl.views.safety import one_line
-from loopctl.views.styled import STYLES, apart, badge, clipped, heading, painted
+from loopctl.views.styles import STYLES, badge, clip, heading, justify, paint
 from loopctl.views.watch import panels
 
 _GAUGES = 38
@@ -35,7 +35,7 @@ class Frames:
         questions, actions = panels.questions(loop), panels.actions(followed)
         gap = [Text()] * (height >= _ROOMY)
         headings = (2 + bool(questions)) * (1 + len(gap))
-        asked, found, done = _shares(height - len(lines) - headings, questions, findings, actions)
+        asked, found, done = _deal_rows(height - len(lines) - headings, questions, findings, actions)
         if questions:
             title = f"Needs you ({len(questions)}): loopctl tasks answer TASK TEXT"
             lines += [*gap, heading(title, width, "bold yellow"), *questions[:asked]]
@@ -43,7 +43,7 @@ class Frames:
         lines[-1].append("─" * (width - lines[-1].cell_len), "dim")
         lines += [*(row.copy() for row in findings[:found]), *gap, heading(_agent(followed), width)]
         lines += actions[len(actions) - done :]
-        return [clipped(line, width) for line in lines[:height]]
+        return [clip(line, width) for line in lines[:height]]
 
     def every(self, loops: Sequence[Followed], width: int, height: int) -> list[Text]:
         running = sum(followed.loop.status.state == "running" for followed in loops)
@@ -54,7 +54,7 @@ class Frames:
                 lines.append(Text(f"and {len(loops) - place} more: loopctl history --all", "dim"))
                 break
             lines += block
-        return [clipped(line, width) for line in lines]
+        return [clip(line, width) for line in lines]
 
 
 def _head(followed: Followed, width: int) -> list[Text]:
@@ -67,7 +67,7 @@ def _head(followed: Followed, width: int) -> list[Text]:
     if situation := _situation(followed):
         rows[situation[0]] = situation[1]
     return [
-        apart(name, Text(f"loop {loop.id}", "dim"), width) if width >= _SIDE_BY_SIDE else name,
+        justify(name, Text(f"loop {loop.id}", "dim"), width) if width >= _SIDE_BY_SIDE else name,
         *(Text.assemble((f"{label:<8}", "dim"), value) for label, value in rows.items()),
     ]
 
@@ -91,11 +91,11 @@ def _figures(followed: Followed, width: int, rows: int) -> list[Text]:
     scores, gauges = phrases.scores_of(loop, followed.steps), panels.gauges(loop)
     title = Text.assemble(("Score ", "dim"), (f"{scores[0]:,} → {loop.results.standing.score:,}", "bold"))
     if width < _SIDE_BY_SIDE:
-        return [Text.assemble(title, " ", painted(sparkline(scores, width - title.cell_len - 1))), *gauges]
+        return [Text.assemble(title, " ", paint(sparkline(scores, width - title.cell_len - 1))), *gauges]
     room = width - _GAUGES - 2
-    left = [title, *map(painted, chart(scores, room, rows))]
+    left = [title, *map(paint, chart(scores, room, rows))]
     return [
-        Text.assemble(clipped(bars or Text(), room + 2, pad=True), gauge or "")
+        Text.assemble(clip(bars or Text(), room + 2, pad=True), gauge or "")
         for bars, gauge in zip_longest(left, gauges)
     ]
 
@@ -108,7 +108,7 @@ def _agent(followed: Followed) -> str:
     return f"Agent, last heard {phrases.duration(quiet)} ago" if is_silent else "Agent"
 
 
-def _shares(rows: int, *sections: Sequence[Text]) -> list[int]:
+def _deal_rows(rows: int, *sections: Sequence[Text]) -> list[int]:
     """Rows are dealt out in turn, so what one section does not need goes to the others."""
     shares = [0] * len(sections)
     while rows > 0 and (wanting := [at for at, lines in enumerate(sections) if shares[at] < len(lines)]):
@@ -124,7 +124,7 @@ def _block(followed: Followed, width: int) -> list[Text]:
     scores, limits = phrases.scores_of(loop, followed.steps), loop.terms.limits
     name = Text.assemble((phrases.project_name(loop), "bold"), "  ", (word, STYLES[tone]))
     change = f" score {scores[0]:,} → {loop.results.standing.score:,}"
-    score = Text.assemble(painted(sparkline(scores, 20)), change)
+    score = Text.assemble(paint(sparkline(scores, 20)), change)
     elapsed = loop.status.elapsed(time.time())
     spent = phrases.spending(loop.status.spent.tokens, loop.status.spent.cost)
     figures = [
@@ -139,4 +139,4 @@ def _block(followed: Followed, width: int) -> list[Text]:
         *(Text.assemble(("Needs you: ", "yellow"), question) for question in panels.questions(loop)[:2]),
         *(panels.actions(followed)[-1:] if loop.status.state == "running" else ()),
     ]
-    return [apart(name, score, width), *(Text.assemble("  ", row) for row in rows)]
+    return [justify(name, score, width), *(Text.assemble("  ", row) for row in rows)]

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable, Iterator
 
-from loopctl.history.following import Followed, Following
+from loopctl.history.live_loops import Followed, Following
 from loopctl.views import phrases
 from loopctl.views.safety import one_line
-from loopctl.views.styled import finding_row
+from loopctl.views.styles import finding_row
 from loopctl.views.watch import panels
 from loopctl.views.watch.live import PAUSE_SECONDS
 
@@ -14,13 +14,13 @@ _LISTED = 10
 
 
 def stream(following: Following, write: Callable[[str], None], *, everywhere: bool) -> None:
-    tellers: dict[Followed, _Teller] = {}
+    reporters: dict[Followed, _Reporter] = {}
     has_run = False
     while True:
         loops = following.refresh()
         for followed in loops:
             name = f"{phrases.project_name(followed.loop)}: " * everywhere
-            for at, line in tellers.setdefault(followed, _Teller()).news(followed):
+            for at, line in reporters.setdefault(followed, _Reporter()).news(followed):
                 write(f"{phrases.clock(at)} {name}{line}")
         is_running = any(followed.loop.status.state == "running" for followed in loops)
         if not is_running and not has_run:
@@ -28,11 +28,11 @@ def stream(following: Following, write: Callable[[str], None], *, everywhere: bo
         # One more look after the end, for the commit that follows it.
         has_run = is_running
         time.sleep(PAUSE_SECONDS)
-    for line in following.faults or ([] if tellers else ["No loop has run yet."]):
+    for line in following.faults or ([] if reporters else ["No loop has run yet."]):
         write(one_line(line, 2000))
 
 
-class _Teller:
+class _Reporter:
     def __init__(self) -> None:
         self._steps: int | None = None
         self._said: set[str] = set()

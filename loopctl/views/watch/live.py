@@ -13,9 +13,9 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from loopctl.history.following import Following
+from loopctl.history.live_loops import Following
 from loopctl.views.safety import one_line
-from loopctl.views.styled import clipped, encodable, show
+from loopctl.views.styles import clip, encodable, show
 from loopctl.views.watch.frames import Frames
 
 PAUSE_SECONDS = 0.5
@@ -42,14 +42,14 @@ class Screen:
                 height = self._console.height - 1
                 lines = self._frame(height)
                 lines += [Text()] * (height - len(lines))
-                lines.append(clipped(Text("q to quit (the loop goes on)", "dim"), self._console.width))
+                lines.append(clip(Text("q to quit (the loop goes on)", "dim"), self._console.width))
                 live.update(Text("\n", no_wrap=True).join(map(encodable, lines)), refresh=True)
                 if wants_to_leave():
                     return
 
     def _frame(self, height: int) -> list[Text]:
         loops, width = self._following.refresh(), self._console.width
-        faults = [clipped(Text(one_line(fault, 500), "red"), width) for fault in self._following.faults[:3]]
+        faults = [clip(Text(one_line(fault, 500), "red"), width) for fault in self._following.faults[:3]]
         if not loops:
             where = "anywhere" if self._everywhere else "in this project"
             return faults or [Text(f"No loop has run {where} yet.")]

@@ -6,7 +6,7 @@ from itertools import islice
 
 from rich.text import Text
 
-from loopctl.history.following import Followed
+from loopctl.history.live_loops import Followed
 from loopctl.history.steps import Step, change_word
 from loopctl.judge.ledger import Books, compare
 from loopctl.loop.events import Event
@@ -16,7 +16,7 @@ from loopctl.model.loop import Loop
 from loopctl.views import phrases
 from loopctl.views.bars import meter
 from loopctl.views.safety import one_line
-from loopctl.views.styled import CHANGES, STYLES, finding_row
+from loopctl.views.styles import CHANGES, STYLES, finding_row
 
 _METER = 10
 _NEARLY = 0.8

@@ -9,7 +9,7 @@ from loopctl.history.loops import Unreadable
 from loopctl.model.loop import Loop
 from loopctl.views import phrases
 from loopctl.views.safety import one_line
-from loopctl.views.styled import STYLES, clipped
+from loopctl.views.styles import STYLES, clip
 
 _HEADINGS = ("Loop", "Project", "State", "Iter", "Score", "Time", "Cost", "Task")
 _FIGURES = ("Iter", "Time", "Cost")
@@ -29,7 +29,7 @@ def history_lines(loops: Sequence[Loop | Unreadable], width: int, *, everywhere:
         cells = {name: row.get(name, Text()) for name in widths}
         for name, cell in cells.items():
             cell.align("right" if name in _FIGURES else "left", widths[name])
-        lines.append(clipped(Text("  ").join([*cells.values(), row["Task"]]), width))
+        lines.append(clip(Text("  ").join([*cells.values(), row["Task"]]), width))
     return lines
 
 
@@ -41,7 +41,7 @@ def _cells(loop: Loop | Unreadable) -> dict[str, Text]:
     spent = phrases.spending(loop.status.spent.tokens, loop.status.spent.cost)
     return {
         "Loop": Text(loop.id),
-        "Project": clipped(Text(phrases.project_name(loop)), 16),
+        "Project": clip(Text(phrases.project_name(loop)), 16),
         "State": Text(word.removeprefix("Complete, ").capitalize(), STYLES[tone]),
         "Iter": Text(str(standing.iteration)),
         "Score": Text(f"{standing.start_score}→{'?' if standing.problems else standing.score}"),

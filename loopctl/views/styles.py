@@ -31,17 +31,17 @@ def show(console: Console, lines: Iterable[Text]) -> None:
     console.print(Text("\n").join(map(encodable, lines)), soft_wrap=True)
 
 
-def clipped(line: Text, width: int, *, pad: bool = False) -> Text:
+def clip(line: Text, width: int, *, pad: bool = False) -> Text:
     line.truncate(max(1, width), overflow="ellipsis", pad=pad)
     return line
 
 
-def apart(left: Text, right: Text, width: int) -> Text:
-    return clipped(Text.assemble(clipped(left, width - right.cell_len - 1, pad=True), " ", right), width)
+def justify(left: Text, right: Text, width: int) -> Text:
+    return clip(Text.assemble(clip(left, width - right.cell_len - 1, pad=True), " ", right), width)
 
 
 def heading(words: str, width: int, style: str = "bold") -> Text:
-    return clipped(Text.assemble((words, style), " ", ("─" * (width - len(words) - 1), "dim")), width)
+    return clip(Text.assemble((words, style), " ", ("─" * (width - len(words) - 1), "dim")), width)
 
 
 def badge(word: str, tone: Tone) -> Text:
@@ -53,7 +53,7 @@ def finding_row(change: str, finding: Finding) -> Text:
     return Text.assemble((f"{change:<9}", CHANGES[change]), place, rule, f" {message_of(finding)}")
 
 
-def painted(row: str, style: str = "cyan") -> Text:
+def paint(row: str, style: str = "cyan") -> Text:
     """A row of a chart."""
     line = Text(row)
     line.highlight_regex("[▁-█]+", style)

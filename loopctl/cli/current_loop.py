@@ -26,7 +26,7 @@ def current_store() -> "Store":
     return store
 
 
-def report(store: "Store", loop: "Loop | None", as_json: bool, text: str, *, then: str = "") -> None:
+def say_loop(store: "Store", loop: "Loop | None", as_json: bool, text: str, *, then: str = "") -> None:
     """Print the loop as JSON, or else the text. `then` follows the text, and is masked already."""
     from loopctl.views.documents import loop_document, no_loop_document
 
