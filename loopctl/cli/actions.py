@@ -23,7 +23,7 @@ from loopctl.workspace.text import decode_document
 
 
 def calling_session() -> Owner | None:
-    """The session whose shell runs this command, if any does."""
+    """Return the session whose shell runs this command, if any does."""
     session = os.environ.get("CLAUDE_CODE_SESSION_ID")
     return lifecycle.owner_for(session, client_pid()) if session else None
 
@@ -40,7 +40,7 @@ def start_loop(
 
 
 def resume_loop(store: Store, flags: dict[str, Any], owner: Owner | None) -> Loop:
-    """For a loop in a session."""
+    """Resume a loop in a session. One of `loopctl run`, and its flags, are refused."""
     if (loop := store.load()) and loop.host.run:
         raise LoopctlError(f"{title(loop)} belongs to `loopctl run`. Give `loopctl resume` in a terminal.")
     if flag := next((name for name in flags if name not in ("max_iterations", "max_time")), None):
@@ -88,7 +88,7 @@ def read_task(text: str | None, file: str | None, folder: Path) -> str:
 
 
 def _typed_bytes(text: str) -> bytes:
-    """The bytes that were typed, even where they are not UTF-8."""
+    """Return the bytes that were typed, even where they are not UTF-8."""
     try:
         return text.encode(errors="surrogateescape")
     except UnicodeEncodeError:

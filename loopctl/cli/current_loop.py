@@ -39,7 +39,7 @@ def say_loop(store: "Store", loop: "Loop | None", as_json: bool, text: str, *, t
 
 
 def refuse_the_agent(store: "Store") -> None:
-    """Only Claude Code has a guard that could ask the user first."""
+    """Raise if the loop's agent gave this command. Only Claude Code has a guard that could ask the user."""
     from loopctl.workspace.processes import mark_of
 
     if (loop := store.load()) and loop.status.state == "running" and mark_of(loop.id) in os.environ:

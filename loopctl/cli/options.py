@@ -149,12 +149,12 @@ RUN = [
 
 
 def given(values: dict[str, Any]) -> dict[str, Any]:
-    """Only the flags that were on the command line, so that the others fall to the settings files."""
+    """Keep only the flags that were on the command line, so that the others fall to the settings files."""
     return {name: it for name, it in values.items() if it is not None and it is not False and it != ()}
 
 
 def with_provider(flags: dict[str, Any]) -> dict[str, Any]:
-    """`--deepseek` as `--provider deepseek`."""
+    """Turn a flag such as `--deepseek` into `--provider deepseek`."""
     named = {name for name in PROVIDERS if name in flags} | set(filter(None, [flags.get("provider")]))
     if len(named) > 1:
         raise UsageError(f"there are several providers: {', '.join(sorted(named))}. Give one of them.")

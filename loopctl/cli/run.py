@@ -115,7 +115,7 @@ def _print_event(event: dict[str, Any]) -> None:
 
 
 def _read_words(words: tuple[str, ...], flags: dict[str, Any]) -> bool:
-    """Whether the mode is `plan`. A number goes into the flags."""
+    """Return whether the mode is `plan`, and put a number into the flags."""
     rest = list(words)
     mode = rest.pop(0) if rest[:1] in (["build"], ["plan"]) else "build"
     if rest[:1] and rest[0].isdecimal() and "max_iterations" not in flags:

@@ -15,7 +15,7 @@ _TOPIC = "agent"
 
 
 def examine_agent(settings: Settings, folder: Path, *, is_wanted: bool) -> Iterator[Diagnosis]:
-    """`is_wanted` is false where the default is one that the user evidently does not use."""
+    """Check that the agent can start. `is_wanted` is false for a default that the user does not use."""
     agent = choose_agent(settings, skip_permissions=False)
     if agent.name == COMMAND:
         # The line itself is not shown, since it may well set a key.

@@ -20,7 +20,7 @@ _PATIENCE_SECONDS = 20
 
 
 def examine_checkers(scope: Scope, tree: Tree, progress: Progress, *, is_needed: bool) -> Iterator[Diagnosis]:
-    """`is_needed` says that the settings ask for what only a checker can measure."""
+    """Try each checker. `is_needed` says that the settings ask for what only a checker can measure."""
     paths = in_scope(scope, tree)
     checkers, faults = find_checkers(scope, paths)
     outcomes: list[Outcome] = []

@@ -51,7 +51,7 @@ class Plugin(Record):
 
 @dataclass(frozen=True)
 class Client:
-    """Each method may raise LoopctlError."""
+    """The `claude` program. Each method may raise LoopctlError."""
 
     program: str
     folder: Path
@@ -69,7 +69,7 @@ class Client:
             raise LoopctlError(f"`claude plugin list --json` could not be read. {remedy}") from error
 
     def state_folder_of_hooks(self, plugin: Path | None = None) -> Path | None:
-        """As hooks/hook.sh reports it from inside a real session. None if no hook of ours ran."""
+        """Start a real session, and return the folder that hooks/hook.sh reports. None if no hook ran."""
         with tempfile.TemporaryDirectory(prefix="loopctl-doctor-") as scratch:
             answer = Path(scratch, "answer")
             extra = ["--settings", json.dumps(_NO_PROMPTS)]
@@ -109,7 +109,7 @@ class ClientSettings:
                 self.broken[file] = str(error)
 
     def source(self, value: object, *keys: str) -> Path | None:
-        """The file whose word on a setting counts, if it gives this value."""
+        """Return the file whose word on a setting counts, if it gives this value."""
         for file, document in self.files.items():
             if (found := table(document, *keys[:-1]).get(keys[-1])) is not None:
                 return file if found == value else None

@@ -16,7 +16,7 @@ class Diagnosis:
 
 
 def from_message(topic: str, level: Level, message: str) -> Diagnosis:
-    """From one of loopctl's own messages, which give the cause in one sentence and then the remedy."""
+    """Split one of loopctl's own messages, which give the cause in one sentence and then the remedy."""
     depth, cut = 0, 0
     for at, character in enumerate(message):
         # Another program's words are quoted in brackets.

@@ -58,7 +58,7 @@ def examine(folder: Path, flags: Mapping[str, object], progress: Progress) -> It
 
 
 def _settings(project: Project, folder: Path, flags: Mapping[str, object]) -> tuple[Settings, Diagnosis]:
-    """A wrong flag is raised. A wrong file is a finding, and the flags then apply by themselves."""
+    """Load the settings. A wrong flag is raised. A wrong file is a finding, and only the flags apply."""
     try:
         load_settings(project.root, folder, {})
     except (LoopctlError, OSError) as error:

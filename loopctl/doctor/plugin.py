@@ -23,7 +23,7 @@ _REINSTALL = "Run `loopctl install`, and restart Claude Code."
 def examine_plugin(
     project: Project, folder: Path, *, for_sessions: bool, for_run: bool
 ) -> Iterator[Diagnosis]:
-    """What is wrong is a problem only for the way in which the user loops."""
+    """Check Claude Code and the plugin. A fault is a problem only for the way in which the user loops."""
     if_needed: Level = "problem" if for_sessions else "warning"
     if_used: Level = "problem" if for_sessions or for_run else "warning"
     if not (program := shutil.which("claude")):
@@ -65,7 +65,7 @@ def _examine_version(client: Client, version: tuple[int, ...], level: Level) -> 
 
 
 def _fault(plugin: Plugin | None, settings: ClientSettings) -> tuple[str, str] | None:
-    """The cause and the remedy."""
+    """Return the cause and the remedy, if the plugin cannot work."""
     if plugin is None:
         return "not installed, so loops run only with `loopctl run`", _REINSTALL
     if not plugin.enabled:

@@ -48,7 +48,7 @@ def lack_of(line: str, folder: Path) -> Lack | None:
 
 
 def lost_interpreter(name: str, folder: Path) -> str | None:
-    """What a script's first line names, if that is gone, as it is once an environment has been moved."""
+    """Return what a script's first line names, if that is gone, as when an environment was moved."""
     try:
         with open(folder / name if "/" in name else shutil.which(name) or "", "rb") as file:
             first = os.fsdecode(file.readline(500))
@@ -59,7 +59,7 @@ def lost_interpreter(name: str, folder: Path) -> str | None:
 
 
 def _steps(line: str, folder: Path) -> Iterator[tuple[list[str], Path]]:
-    """Those of `a && cd b && c`, each with its folder. It stops at what it cannot follow."""
+    """Yield the commands of `a && cd b && c`, each with its folder, up to one that it cannot follow."""
     lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     try:

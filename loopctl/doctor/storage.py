@@ -61,7 +61,7 @@ def examine_loop(project: Project) -> Iterator[Diagnosis]:
 
 
 def examine_beacons(project: Project) -> Iterator[Diagnosis]:
-    """Every project's, since each hook of each session reads them all."""
+    """Look for stale beacons of every project, since each hook of each session reads them all."""
     for beacon in sorted(project.home.glob("active/[!.]*")):
         if cause := _why_stale(beacon, project.home):
             yield Diagnosis("state", "warning", f"a beacon is stale: {cause}", f"Delete {beacon}.")

@@ -11,7 +11,7 @@ _RECENT_BYTES = 1 << 20
 
 
 class Tail:
-    """Each `read` gives the events that are new. The first gives only the recent ones."""
+    """Follows the event log. The first `read` gives the recent events, and each later one the new."""
 
     def __init__(self, folder: Path) -> None:
         self._file = folder / FILE
@@ -37,7 +37,7 @@ def commits_by_iteration(folder: Path) -> dict[int, str]:
 
 
 def _event(line: bytes) -> Event | None:
-    """The log is no authority, so a line that a kill or a full disk has spoiled is passed over."""
+    """Parse a line, or pass over one that a kill or a full disk has spoiled: the log is no authority."""
     with contextlib.suppress(ValueError):
         event: object = json.loads(line)
         if isinstance(event, dict) and cast("Event", event).get("version") == FORMAT_VERSION:

@@ -54,7 +54,7 @@ class Change:
 
 
 def changes_between(snapshots: Snapshots, pairs: Iterable[Pair]) -> dict[Pair, list[Change]]:
-    """A pair whose snapshots have been pruned is left out."""
+    """Return the changed files of each pair of trees. A pair that has been pruned is left out."""
     wanted = dict.fromkeys(pairs)
     present = snapshots.present({tree for pair in wanted for tree in pair})
     found: dict[Pair, list[Change]] = {pair: [] for pair in wanted if present.issuperset(pair)}
@@ -67,7 +67,7 @@ def changes_between(snapshots: Snapshots, pairs: Iterable[Pair]) -> dict[Pair, l
 
 
 def changes_in(listing: bytes) -> list[Change]:
-    """From what `git diff-tree` prints with LISTING."""
+    """Parse what `git diff-tree` prints with LISTING."""
     return [change for _, change in _read(listing)]
 
 

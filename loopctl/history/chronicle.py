@@ -26,7 +26,7 @@ class Chronicle:
 
     @property
     def net_change(self) -> list[Change] | None:
-        """None, here and for a step, if the snapshots have been pruned."""
+        """The files that the loop changed. None, here and for a step, if the snapshots were pruned."""
         return self.changes.get((self.loop.start.tree, self.end_tree))
 
     def changed_in(self, step: Step) -> list[Change] | None:

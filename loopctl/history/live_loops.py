@@ -36,7 +36,7 @@ class Followed:
                 self._named = (event["iteration"], task)
 
     def task_in_hand(self) -> tuple[str, str] | None:
-        """A label and the task. The agent picks its own, so until it says which, the first is only ready."""
+        """Return a label and the task. Until the agent says which it picked, the first is only ready."""
         agenda = self.loop.results.standing.agenda
         if self.loop.status.state != "running" or not agenda or not (ready := agenda.ready):
             return None
@@ -59,7 +59,7 @@ class Following:
         self.faults: list[str] = []
 
     def refresh(self) -> list[Followed]:
-        """Those that run come first, and then the newest."""
+        """Read what is new, and return the loops: those that run first, and then the newest."""
         known, self._followed, self.faults = self._followed, {}, []
         for folder in latest_folders(self._home, self._project):
             try:

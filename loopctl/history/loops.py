@@ -33,14 +33,14 @@ def as_it_stands(loop: Loop, folder: Path) -> Loop:
 
 
 def loop_folders(home: Path, project: Project | None = None) -> list[Path]:
-    """Newest first."""
+    """Return the folders of one project's loops, or of all, newest first."""
     journals = home.glob(f"projects/{project.key if project else '*'}/loops/*/journal.jsonl")
     # Ids tell the time only to the second.
     return sorted((journal.parent for journal in journals), key=_began, reverse=True)
 
 
 def latest_folders(home: Path, project: Project | None = None) -> list[Path]:
-    """One for each project."""
+    """Return the folder of each project's latest loop."""
     return list({folder.parent: folder for folder in reversed(loop_folders(home, project))}.values())
 
 
@@ -53,7 +53,7 @@ def read_loops(folders: list[Path]) -> Iterator[tuple[Path, Loop | Unreadable]]:
 
 
 def find_loop(store: Store, name: str | None) -> tuple[Store, Loop]:
-    """The project's latest, or the loop of any project whose id is, or ends in, `name`."""
+    """Return the project's latest loop, or the loop of any project whose id is, or ends in, `name`."""
     if name is None:
         if (loop := store.load()) is None:
             raise LoopctlError("no loop has run in this project. `loopctl history --all` lists the others.")

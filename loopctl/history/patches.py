@@ -25,7 +25,7 @@ class Line(NamedTuple):
 
 
 class Patches:
-    """Git says which lines, and they are taken from the masked files: a hunk may show only part of a key."""
+    """Diffs whose lines are taken from the masked files, since a hunk may show only part of a key."""
 
     def __init__(self, snapshots: Snapshots, pairs: Iterable[Pair], withheld: Mapping[str, str]) -> None:
         """`withheld` gives the reason for each path whose lines may not be shown."""

@@ -48,7 +48,7 @@ class Step:
 
 
 class Steps:
-    """Each `read` takes in only what the journal has gained, so that it can follow a running loop."""
+    """Replays a journal. Each `read` takes in only what is new, so that it can follow a running loop."""
 
     def __init__(self, folder: Path) -> None:
         self._journal = Journal(folder)

@@ -10,7 +10,7 @@ _WIDEST_BAR = 4
 
 
 def squeeze(scores: Scores, room: int) -> list[int | None]:
-    """The first and the last stay as they are. Between them, each stands for several and shows the worst."""
+    """Fit the scores into the room. The first and last stay, and each between is the worst of several."""
     if len(scores) <= room:
         return list(scores)
     inner, parts = scores[1:-1], max(1, room - 2)
@@ -28,7 +28,7 @@ def sparkline(scores: Scores, room: int) -> str:
 
 
 def chart(scores: Scores, width: int, height: int) -> list[str]:
-    """`height` rows of bars, an axis and its labels."""
+    """Draw `height` rows of bars, an axis and its labels."""
     top = max(filter(None, scores), default=1)
     margin = len(str(top))
     room = max(3, width - margin - 2)
@@ -46,7 +46,7 @@ def chart(scores: Scores, width: int, height: int) -> list[str]:
 
 
 def meter(used: float, limit: float, width: int) -> str:
-    """Full only at the limit."""
+    """Draw the share of the limit that is used. It is full only at the limit."""
     filled = width if used >= limit else min(width - 1, math.ceil(width * used / limit))
     return "■" * filled + "·" * (width - filled)
 

@@ -58,7 +58,7 @@ def heading(checkpoint: Checkpoint) -> str:
 
 
 def preview(plan: Revert, *, whole: bool) -> str:
-    """From the files as they are to the files as they would be. The summary comes last, by the question."""
+    """Show the diff that a revert would make. The summary comes last, by the question."""
     spared = _path_lines(" leave {}, which is ignored now", plan.spared, whole=whole)
     if plan.changes_nothing:
         but = ", but for these:" if spared else "."

@@ -22,7 +22,7 @@ _PLAIN_CHARACTERS = str.maketrans("▁▂▃▄▅▆▇█■·─│┤└→�
 
 
 def for_this_terminal(text: str) -> str:
-    """Where it is not set to UTF-8, each character is replaced by one that it has, so a layout holds."""
+    """Replace each character that the terminal's encoding lacks by one that it has, so a layout holds."""
     encoding = (sys.stdout.encoding or "utf-8").lower()
     if encoding.startswith("utf"):
         return text
@@ -57,7 +57,7 @@ def say_result(as_json: bool, document: Document, text: str) -> None:
 
 @contextlib.contextmanager
 def progress() -> Generator[Callable[[str], None]]:
-    """A spinner in a terminal. Elsewhere, a line for each step that takes long."""
+    """Show steps with a spinner in a terminal, and elsewhere with a line for each that takes long."""
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.text import Text

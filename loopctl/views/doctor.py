@@ -62,7 +62,7 @@ def _wrap(text: str, room: int) -> list[str]:
 
 
 def _mask_keys(text: str) -> str:
-    """This output gets pasted into bug reports, so a key is also known by its name, whatever its shape."""
+    """Mask keys by their names too, whatever their shape, since this gets pasted into bug reports."""
     for name, value in os.environ.items():
         if _SECRET_NAME.search(name) and len(value) >= 8:
             text = text.replace(value, WITHHELD)

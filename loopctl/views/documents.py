@@ -98,7 +98,7 @@ def loop_document(loop: Loop, folder: Path) -> Document:
 
 
 def _counts_last(status: shapes.Findings) -> Document:
-    """The list of findings may be long, and a person reads from the top."""
+    """Return the document with its findings last: they may be many, and a person reads from the top."""
     fields = status.model_dump().items()
     return dict(sorted(fields, key=lambda field: field[0] in shapes.Findings.model_fields))
 

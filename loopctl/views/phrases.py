@@ -77,7 +77,7 @@ def project_name(loop: Loop) -> str:
 
 
 def reason_of(loop: Loop) -> str:
-    """The judge writes "1 task(s)", which a headline should not."""
+    """Return why the loop stopped, with the judge's "1 task(s)" put into plain singular or plural."""
     reason = loop.status.reason
     reason = re.sub(r"\b1 ([a-z ]{1,20})\(s\)( need)?", lambda m: f"1 {m[1]}{' needs' * bool(m[2])}", reason)
     return one_line(re.sub(r"(\d [a-z ]{1,20})\(s\)", r"\1s", reason), 2000)
@@ -96,14 +96,14 @@ def scores_of(loop: Loop, steps: Sequence[Step]) -> list[int | None]:
 
 
 def books_of(loop: Loop) -> Books:
-    """As of the last edit, and without tasks and notes, which are no faults."""
+    """Return the books as of the last edit, without tasks and notes, which are no faults."""
     entered = books(loop.results.standing.ledger.but(open=loop.results.files))
     groups = (entered.remaining, entered.fixed, entered.new, entered.returned)
     return Books(*([f for f in group if f.kind not in ("task", "note")] for group in groups))
 
 
 def tasks_done(loop: Loop) -> tuple[int, int]:
-    """And how many there are."""
+    """Return how many tasks are done, and how many there are."""
     if not (agenda := loop.results.standing.agenda):
         return 0, 0
     done = sum(entry.task.done for entry in agenda.entries.values())
@@ -124,7 +124,7 @@ def message_of(finding: Finding) -> str:
 
 
 def duration(seconds: float) -> str:
-    """To the two largest units."""
+    """Format a time to its two largest units."""
     return format_duration(max(1, round(seconds / 60) * 60 if seconds >= 3600 else round(seconds)))
 
 
@@ -139,7 +139,7 @@ def amount(tokens: int) -> str:
 
 
 def spending(tokens: int, cost: float) -> str:
-    """Empty where the agent reports neither, as in a session: that is not free."""
+    """Format the cost, or else the tokens. With neither, as in a session, it is empty: that is not free."""
     return money(cost) if cost > 0 else f"{amount(tokens)} tokens" * (tokens > 0)
 
 

@@ -54,7 +54,7 @@ def finding_row(change: str, finding: Finding) -> Text:
 
 
 def paint(row: str, style: str = "cyan") -> Text:
-    """A row of a chart."""
+    """Colour a row of a chart."""
     line = Text(row)
     line.highlight_regex("[▁-█]+", style)
     line.highlight_regex("[^▁-█]+", "dim")

@@ -78,7 +78,7 @@ def _question(entry: Entry) -> Item:
 
 
 def _rewritten_tests(loop: Loop, review: Review | None) -> list[Item]:
-    """The judge names only those that failed at the start. One that passed can be loosened too."""
+    """List other tests that lost lines. The judge names only those that failed, but any can be loosened."""
     if review is None:
         return [Item("", "Not all can be told, since this loop's snapshots were pruned.")]
     named = {found.path for found in loop.results.standing.for_review}

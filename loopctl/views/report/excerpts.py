@@ -30,7 +30,7 @@ class Excerpt:
 
 class Excerpts:
     def __init__(self, report: Report, numbers: Sequence[int], *, with_net: bool = False) -> None:
-        """`numbers` are the iterations whose diffs will be asked for."""
+        """Read the diffs of the iterations with these numbers, and with `with_net` that of the loop."""
         chronicle, wanted = report.chronicle, set(numbers)
         pairs: list[Pair] = [(s.tree_before, s.tree) for s in chronicle.steps if s.number in wanted]
         pairs += [(chronicle.loop.start.tree, chronicle.end_tree)] * with_net
@@ -38,7 +38,7 @@ class Excerpts:
         self._patches = Patches(report.snapshots, changed, chronicle.withheld)
 
     def of(self, files: Sequence[Change], room: int) -> list[Excerpt]:
-        """Small diffs are whole, and the large ones share the lines that are left."""
+        """Cut the diffs to `room` lines. Small ones are whole, and large ones share what is left."""
         each = max(_FEWEST_LINES, fair_share([size_of([file]) for file in files], room))
         excerpts: list[Excerpt] = []
         for file in files:
@@ -62,12 +62,12 @@ class Excerpts:
 
 
 def size_of(files: Sequence[Change]) -> int:
-    """About how many lines their diffs have."""
+    """Estimate how many lines the files' diffs have."""
     return sum(2 * file.lines + _CONTEXT if file.before and file.after else file.lines for file in files)
 
 
 def fair_share(sizes: Sequence[int], room: int) -> int:
-    """The most that any one may take, so that all of them fit."""
+    """Return the most that any one may take, so that all of them fit."""
     for taken, size in enumerate(sorted(sizes)):
         if size * (len(sizes) - taken) > room:
             return room // (len(sizes) - taken)

@@ -39,7 +39,7 @@ _DETAILS = (
 
 
 def markdown(report: Report) -> str:
-    """With as much detail as fits."""
+    """Render the report with as much detail as fits."""
     page = ""
     for detail in _DETAILS:
         blocks: list[str] = []

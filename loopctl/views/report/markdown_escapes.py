@@ -19,7 +19,7 @@ def code(words: str) -> str:
 
 
 def prose(words: str) -> str:
-    """For loopctl's own sentences, which put commands in backticks."""
+    """Escape one of loopctl's own sentences, keeping its commands in backticks as code."""
     parts = re.split(r"(?<!`)`([^`]+)`(?!`)", words)
     return "".join(code(part) if at % 2 else text(part) for at, part in enumerate(parts))
 

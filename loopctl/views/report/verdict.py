@@ -40,7 +40,7 @@ class Verdict:
 
 
 def verdict_of(loop: Loop, drifted: Sequence[str], *, is_pruned: bool) -> Verdict:
-    """`drifted` are the files that have changed since the last measurement."""
+    """Word the loop's ending. `drifted` are the files that have changed since the last measurement."""
     reason = phrases.reason_of(loop) or "it has not ended, so this is no verdict yet"
     if not (loop.terms.criteria.draft and loop.status.state == "complete"):
         reason = reason[:1].upper() + reason[1:]

@@ -101,7 +101,7 @@ def iterations_of(chronicle: Chronicle, commits: dict[int, str]) -> list[Iterati
 
 
 def tasks_of(chronicle: Chronicle) -> list[TaskWork]:
-    """In the order in which work on them began, and then those that nobody got to."""
+    """List the tasks in the order in which work on them began, and then those that nobody got to."""
     if not (agenda := chronicle.loop.results.standing.agenda):
         return []
     worked: dict[str, list[Step]] = {}

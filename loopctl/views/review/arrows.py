@@ -4,7 +4,7 @@ from loopctl.review.model import Edge, Group
 
 
 def choose_edges(group: Group, most_files: int) -> list[tuple[int, int, Edge]]:
-    """The imports among the first files, by their places, less those that a chain of others implies."""
+    """Return the imports among the first files, by their places, less those that a chain implies."""
     places = {file.path: place for place, file in enumerate(group.files[:most_files])}
     among = [edge for edge in group.edges if edge.importer in places and edge.imported in places]
     edges = [(places[edge.importer], places[edge.imported], edge) for edge in among]

@@ -109,7 +109,7 @@ def _note(group: Group, boxes: int, arrows: int) -> str:
 
 
 def _labels(paths: Sequence[str]) -> list[str]:
-    """The name and its folder, or the name alone if that is too long and the name is the only one."""
+    """Label each path with its folder and name, or its name alone if that is unique and both are too long."""
     names = Counter(path.rpartition("/")[2] for path in paths)
     labels: list[str] = []
     for path in paths:
@@ -129,7 +129,7 @@ def _columns(text: str) -> int:
 
 
 def _courses(layers: Layers) -> list[list[tuple[float, float]]]:
-    """The points of each link from top to bottom. Links meet a box side by side, in the order they come."""
+    """Return each link's points from top to bottom. Links meet a box side by side, in their order."""
     starts = _ports([(route[0], route[1]) for route in layers.routes])
     ends = _ports([(route[-1], route[-2]) for route in layers.routes])
     return [
@@ -160,7 +160,7 @@ def _top(slot: Slot) -> float:
 
 
 def _curve(points: list[tuple[float, float]]) -> str:
-    """It bends only between rows, and ends upright, so that the arrow's head meets its box squarely."""
+    """Return an SVG path that bends only between rows, and ends upright to meet its box squarely."""
     (last_x, last_y), before_y = points[-1], points[-2][1]
     points = [*points[:-1], (last_x, last_y - math.copysign(7, last_y - before_y)), points[-1]]
     steps = [f"M{points[0][0]:.0f} {points[0][1]:.0f}"]

@@ -9,7 +9,7 @@ _LONGEST = 2000
 
 
 def plain(text: str, limit: int = _LONGEST) -> str:
-    """Safe, and on one line. A file's name keeps its spaces, and its line breaks stay visible."""
+    """Return the text safe and on one line. A name keeps its spaces, and its line breaks stay visible."""
     line = re.sub("[\n\t\u2028\u2029]", lambda found: ascii(found[0])[1:-1], printable(text))
     return shorten_masked(line, limit)
 

@@ -29,7 +29,7 @@ class Layers:
 
 
 def arrange(widths: Sequence[float], links: Sequence[tuple[int, int]], limit: float) -> Layers | None:
-    """Each link goes from a lower number to a higher. None if the rows cannot be made narrow enough."""
+    """Lay out nodes whose links go from lower numbers to higher. None if no rows are narrow enough."""
     for share in (1, 0.85, 0.7, 0.55, 0.4):
         layers = _with_lanes(widths, links, _rows_of(widths, links, limit * share))
         if all(_width(row) <= limit for row in layers.rows):
@@ -40,7 +40,7 @@ def arrange(widths: Sequence[float], links: Sequence[tuple[int, int]], limit: fl
 
 
 def _rows_of(widths: Sequence[float], links: Sequence[tuple[int, int]], limit: float) -> list[int]:
-    """A node goes in the first row that is below all that leads to it, and that has room."""
+    """Put each node in the first row that is below all that leads to it, and that has room."""
     linked = {node for link in links for node in link}
     rows: dict[int, int] = {}
     used = [0.0] * (len(widths) + 1)
@@ -117,7 +117,7 @@ def _settle(row: list[Slot], wishes: list[float], limit: float) -> None:
 
 
 def _offsets(row: list[Slot]) -> list[float]:
-    """The centres, with the row packed to the left."""
+    """Return the centres, with the row packed to the left."""
     steps = (
         (left.width + right.width) / 2 + (GAP if left.width or right.width else LANE)
         for left, right in itertools.pairwise(row)

@@ -20,7 +20,7 @@ _SHAPES = {"entry": '(["{}"])', "test": '{{{{"{}"}}}}'}
 
 
 def mermaid(review: Review) -> str:
-    """If it is too large, each group loses its last files, and then the last groups go."""
+    """Render the flowchart. If it is too large, each group loses its last files, then the last groups go."""
     groups = len(review.groups)
     plans = [(groups, files) for files in _FILES_PER_GROUP]
     while groups > 1:
@@ -66,7 +66,7 @@ def _subgraph(name: str, rank: int, group: Group, most_files: int) -> Iterator[s
 
 
 def _label(text: str, limit: int = _LONGEST_LABEL) -> str:
-    """Only what means nothing to Mermaid, Markdown or HTML is left as it is. The rest goes by its number."""
+    """Write by its number each character that could mean something to Mermaid, Markdown or HTML."""
     return re.sub(
         r"[^A-Za-z0-9 ,./_-]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|(?<=www)\.|(?<=direction) ",
         lambda found: f"#{ord(found[0])};" + _JOINER * (found[0] in _READ_AGAIN),

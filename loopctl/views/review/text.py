@@ -39,7 +39,7 @@ def _group_lines(group: Group, ranks: dict[str, int]) -> list[str]:
 
 
 def _file_lines(lead: str, file: File) -> list[str]:
-    """A path is never cut, so that it can be copied."""
+    """Lay out one file. Its path is never cut, so that it can be copied."""
     start = lead + plain(file.path)
     end = f"{file.role if file.role in ('entry', 'test') else ''} {size_of(file):>9}"
     notes = [f"was {file.old_path}", *file.notes] if file.old_path else file.notes

@@ -109,7 +109,7 @@ def _agent(followed: Followed) -> str:
 
 
 def _deal_rows(rows: int, *sections: Sequence[Text]) -> list[int]:
-    """Rows are dealt out in turn, so what one section does not need goes to the others."""
+    """Deal the rows out to the sections in turn, so what one does not need goes to the others."""
     shares = [0] * len(sections)
     while rows > 0 and (wanting := [at for at, lines in enumerate(sections) if shares[at] < len(lines)]):
         for at in [*wanting, wanting[-1]]:

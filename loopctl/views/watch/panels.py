@@ -61,7 +61,7 @@ def questions(loop: Loop) -> list[Text]:
 
 
 def findings(followed: Followed) -> list[Text]:
-    """The latest changes, newest first. Before there is any, what is open."""
+    """List the latest changes to the findings, newest first. Before there is any, list what is open."""
     rows = [
         Text.assemble((f"{number:>3} ", "dim"), finding_row(change, finding))
         for number, change, finding in islice(_changes(followed), _MOST)
@@ -71,7 +71,7 @@ def findings(followed: Followed) -> list[Text]:
 
 
 def actions(followed: Followed) -> list[Text]:
-    """Oldest first."""
+    """List the recent events and verdicts, oldest first."""
     moments = [(event["at"], event_line(event, followed.loop)) for event in followed.events]
     moments += ((step.at, step_line(step)) for step in followed.steps[-_MOST:])
     moments.sort(key=lambda moment: moment[0])
@@ -96,7 +96,7 @@ def _gauge(name: str, used: float, limit: float, word: Callable[[float], str], s
 
 
 def event_line(event: Event, loop: Loop) -> Text | None:
-    """None for what the journal tells as well."""
+    """Return the event as a line, or None for what the journal tells as well."""
     text = one_line(event.get("text", ""), _LONGEST)
     match event["event"]:
         case "tool":
