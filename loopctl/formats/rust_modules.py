@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from loopctl.formats.folders import text_or_empty
+from loopctl.source.multimap import multimap
 
 _MODULE = re.compile(
     r'(?:#\[path\s*=\s*"([^"\n]+)"\]\s*(?:#\[.*\]\s*)*(?:pub(?:\(\w+\))?\s+)?)?\bmod\s+(?:r#)?(\w+)\s*([;{])'
@@ -39,8 +40,5 @@ def _read(file: Path) -> tuple[dict[str, str], dict[tuple[str, str], list[int]]]
     """Return each module's `#[path]` (empty for an inline one), and the lines of modules and functions."""
     text = text_or_empty(file)
     paths = {name: path for path, name, end in _MODULE.findall(text) if path or end == "{"}
-    lines: dict[tuple[str, str], list[int]] = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        for item in _ITEM.findall(line.partition("//")[0]):
-            lines.setdefault(item, []).append(number)
-    return paths, lines
+    code = (line.partition("//")[0] for line in text.split("\n"))
+    return paths, multimap((item, at) for at, line in enumerate(code, 1) for item in _ITEM.findall(line))

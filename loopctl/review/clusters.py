@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from loopctl.review.graph import Graph
 from loopctl.review.roles import language_name
+from loopctl.source.multimap import multimap
 
 LARGEST = 12
 _SCRAP = 2
@@ -49,10 +50,7 @@ def family_of(path: str) -> str:
 
 
 def partition(files: Iterable[str], key: Callable[[str], _Key]) -> dict[_Key, list[str]]:
-    parts: dict[_Key, list[str]] = {}
-    for path in sorted(files):
-        parts.setdefault(key(path), []).append(path)
-    return parts
+    return multimap((key(path), path) for path in sorted(files))
 
 
 def common_folder(files: Iterable[str]) -> str:

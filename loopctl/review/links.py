@@ -8,6 +8,7 @@ from loopctl.review.diffs import Diff
 from loopctl.review.roles import role_of
 from loopctl.review.sources import Sources
 from loopctl.source.imports.outline import Import
+from loopctl.source.multimap import multimap
 
 _MOST_BETWEEN = 2
 
@@ -27,10 +28,8 @@ class Linker:
         self._sources = sources
         self._direct = cache(self._imported)
         self._deleted = {path for path, change in diff.changes.items() if change.status == "deleted"}
-        self._resources: dict[str, list[str]] = {}
-        for path in sorted(diff.changes):
-            if role_of(path) in ("asset", "data", "code", "test"):
-                self._resources.setdefault(posixpath.basename(path), []).append(path)
+        resources = (path for path in diff.changes if role_of(path) in ("asset", "data", "code", "test"))
+        self._resources = multimap((posixpath.basename(path), path) for path in sorted(resources))
         # Direct imports matter most, so they are followed before the allowance can run out.
         for path in sorted(diff.changes):
             if role_of(path) != "generated":

@@ -11,12 +11,12 @@ from loopctl.history.changes import Status
 from loopctl.review import entries, places
 from loopctl.review.diffs import Diff
 from loopctl.review.entry_forms import PROGRAM, RUNNABLE
-from loopctl.source.entry_points import EntryPoint
 from loopctl.source.imports import python, script
 from loopctl.source.imports.outline import Import, Outline
 from loopctl.source.imports.reader import ALL, WHOLE
 from loopctl.source.imports.script_modules import ScriptModules
 from loopctl.source.languages import SCRIPT_LANGUAGES, language_of
+from loopctl.source.multimap import multimap
 from loopctl.source.syntax import has_lost_code
 
 _COMPONENTS = (".vue", ".svelte", ".astro")
@@ -62,10 +62,9 @@ class Sources:
         self._outlines: dict[str, Outline | None] = {}
         self.is_partial = False
         """An unchanged file was wanted, and was not opened."""
-        self.installed: dict[str, list[EntryPoint]] = {}
+        programs = entries.in_manifests(diff, self._now.python, self._now.scripts)
+        self.installed = multimap((entry.path, entry) for entry in programs)
         """By file, the programs that a manifest makes of it."""
-        for entry in entries.in_manifests(diff, self._now.python, self._now.scripts):
-            self.installed.setdefault(entry.path, []).append(entry)
         self.earlier_outline = cache(self._earlier_outline)
         self._origin = cache(self._trace)
 

@@ -9,6 +9,7 @@ from loopctl.review.diffs import Diff
 from loopctl.review.graph import Graph
 from loopctl.review.roles import name_of, path_words, role_of, topic_of
 from loopctl.review.sources import Sources, grammar_of
+from loopctl.source.multimap import multimap
 
 Cover = Literal["changed", "nearby", "none"]
 # Far quicker than asking for the role of every file in a large repository.
@@ -20,10 +21,7 @@ _CHARACTERS_FOR_TESTS = 750_000
 def subjects_of(graph: Graph) -> dict[str, str]:
     """For each changed test, the changed file that it is most about, if there is one."""
     code = [path for path, role in graph.roles.items() if role in ("entry", "code")]
-    by_name: dict[tuple[str, ...], list[str]] = {}
-    for path in code:
-        for name in _names(path):
-            by_name.setdefault(name, []).append(path)
+    by_name = multimap((name, path) for path in code for name in _names(path))
     found: dict[str, str] = {}
     for test in (path for path, role in graph.roles.items() if role == "test"):
         namesakes = [path for name in _names(test) for path in by_name.get(name, ())]

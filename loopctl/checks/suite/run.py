@@ -9,6 +9,7 @@ from loopctl.formats.cases import Case, Status, finding_for
 from loopctl.formats.output import encodable, last_lines
 from loopctl.model.findings import Finding, worst_first
 from loopctl.model.outcomes import Measured, Names, Outcome, Unavailable
+from loopctl.source.multimap import multimap
 
 _Key = tuple[str, str]
 
@@ -97,8 +98,5 @@ def _passes(command: str, run: Attempt) -> set[_Key]:
 
 
 def _names(cases: Sequence[Case], *statuses: Status) -> Names:
-    names: dict[str, set[str]] = {}
-    for case in cases:
-        if case.status in statuses:
-            names.setdefault(case.path, set()).add(case.name)
-    return {path: tuple(sorted(names[path])) for path in sorted(names)}
+    names = multimap((case.path, case.name) for case in cases if case.status in statuses)
+    return {path: tuple(sorted(set(names[path]))) for path in sorted(names)}

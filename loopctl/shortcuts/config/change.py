@@ -7,6 +7,7 @@ from functools import cached_property
 
 from loopctl.shortcuts.comparison import Comparison
 from loopctl.source.config.reading import Reader
+from loopctl.source.multimap import multimap
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,9 @@ class Change:
     def moves(self) -> dict[str, str]:
         """With those that git missed: one file of a name went, and one of that name came."""
         rest = self.changed - {*self._moves, *self._moves.values()}
-        gone: dict[str, list[str]] = {}
-        come: dict[str, list[str]] = {}
-        for path in rest:
-            if (path in self.before.paths) != (path in self.after.paths):
-                side = gone if path in self.before.paths else come
-                side.setdefault(posixpath.basename(path), []).append(path)
+        before, after = self.before.paths, self.after.paths
+        gone = multimap((posixpath.basename(p), p) for p in rest if p in before and p not in after)
+        come = multimap((posixpath.basename(p), p) for p in rest if p in after and p not in before)
         pairs = ((paths, come.get(name, [])) for name, paths in gone.items())
         return {old[0]: new[0] for old, new in pairs if len(old) == len(new) == 1} | dict(self._moves)
 

@@ -14,6 +14,7 @@ from loopctl.shortcuts.suppressions.imported_any import Imports
 from loopctl.shortcuts.suppressions.marks import Marks, read_marks
 from loopctl.shortcuts.suppressions.syntax import Text
 from loopctl.shortcuts.suppressions.words import Lines, Words
+from loopctl.source.multimap import multimap
 from loopctl.toolkit.directives import Audience
 
 _INHERITED = 0.5
@@ -39,10 +40,8 @@ class Version:
     def bare_lines(self) -> dict[Words, list[int]]:
         """The lines that no suppression is on, by their words."""
         marked = {mark.site.line for mark in self.marks.all if mark.site.words}
-        found: dict[Words, list[int]] = {}
-        for line in (line for line in range(len(self.lines.code)) if line not in marked):
-            found.setdefault(self.lines.words(line), []).append(line)
-        return found
+        unmarked = (line for line in range(len(self.lines.code)) if line not in marked)
+        return multimap((self.lines.words(line), line) for line in unmarked)
 
     @cached_property
     def lines(self) -> Lines:
@@ -50,9 +49,8 @@ class Version:
 
     @cached_property
     def phrases(self) -> Counter[tuple[str, str]]:
-        return Counter(
-            pairwise(word for line in range(len(self.lines.code)) for word in self.lines.words(line))
-        )
+        lines = self.lines
+        return Counter(pairwise(word for line in range(len(lines.code)) for word in lines.words(line)))
 
 
 class Changes:
@@ -141,9 +139,5 @@ class Changes:
 
     @cached_property
     def _settings_files(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in self.comparison.after.paths:
-            folder, _, name = path.rpartition("/")
-            if self.language.settings.fullmatch(name):
-                found.setdefault(folder, []).append(path)
-        return found
+        is_settings, paths = self.language.settings.fullmatch, self.comparison.after.paths
+        return multimap((dirname(path), path) for path in paths if is_settings(path.rpartition("/")[2]))

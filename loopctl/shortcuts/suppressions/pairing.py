@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from loopctl.shortcuts.suppressions.changes import Changes, Version
 from loopctl.shortcuts.suppressions.marks import Mark, Site
 from loopctl.shortcuts.suppressions.words import Words, likeness
+from loopctl.source.multimap import multimap
 
 # The further code has gone, the more alike it must be to count as the same.
 _IN_SCOPE, _IN_FILE, _ELSEWHERE = 0.3, 0.5, 0.6
@@ -30,9 +31,7 @@ def pair(changes: Changes, olds: list[Placed], news: list[Placed]) -> dict[Place
 
     def pair_equal(key: Callable[[str, Site], Hashable], *, has_moved: bool = False) -> None:
         left, waiting = unpaired()
-        groups: dict[Hashable, list[Placed]] = {}
-        for old in left:
-            groups.setdefault(key(old.path, old.mark.site), []).append(old)
+        groups = multimap((key(old.path, old.mark.site), old) for old in left)
         for new in waiting:
             group = groups.get(key(new.path, new.mark.site))
             if group and not (has_moved and _stood_bare(changes, new)):
@@ -51,9 +50,7 @@ def pair(changes: Changes, olds: list[Placed], news: list[Placed]) -> dict[Place
             pairs[new] = old
             taken.add(old)
 
-    by_statement: dict[Words, list[Placed]] = {}
-    for old in olds:
-        by_statement.setdefault(old.mark.site.statement, []).append(old)
+    by_statement = multimap((old.mark.site.statement, old) for old in olds)
     served = {(old, new.path) for new, old in pairs.items()}
     for new in unpaired()[1]:
         for old in by_statement.get(new.mark.site.statement, ()):
@@ -86,10 +83,7 @@ def _shortlists(olds: list[Placed], news: list[Placed]) -> Iterator[tuple[Placed
         words = dict.fromkeys((*site.statement, *site.value))
         return [(path, site.neighbours), (path, site.scope), (path,), *words, *((path, w) for w in words)]
 
-    index: dict[Hashable, list[Placed]] = {}
-    for old in olds:
-        for clue in clues(old):
-            index.setdefault(clue, []).append(old)
+    index = multimap((clue, old) for old in olds for clue in clues(old))
     for new in news:
         shortlist: dict[Placed, None] = {}
         for group in sorted((index.get(clue, []) for clue in clues(new)), key=len):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Set
 from loopctl.shortcuts.tests.pairing import share, title_words
 from loopctl.shortcuts.tests.runs import WHOLE_FILE, Run
 from loopctl.shortcuts.tests.verdicts import SKIPPED_IN_RUN
+from loopctl.source.multimap import multimap
 from loopctl.source.tests.languages import forms_for
 from loopctl.source.tests.script import SCRIPT
 
@@ -36,10 +37,7 @@ def lost_names(baseline: Run, present: Run, changed: Set[str]) -> Iterator[tuple
     paths = [path for path in baseline.ran | present.ran if baseline.ran.get(path) != present.ran.get(path)]
     was = {path: _by_function(baseline.ran.get(path, ())) for path in paths}
     now = {path: _by_function(present.ran.get(path, ())) for path in paths}
-    fresh: dict[str, list[str]] = {}
-    for path in paths:
-        for function in now[path].keys() - was[path].keys():
-            fresh.setdefault(_title(function), []).append(path)
+    fresh = multimap((_title(function), p) for p in paths for function in now[p].keys() - was[p].keys())
     missing: list[tuple[str, str, bool]] = []
     for path in paths:
         skipped = {name for name in present.skipped.get(path, ()) if not present.held_up(path, name)}

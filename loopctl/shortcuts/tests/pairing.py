@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence, Set
 from dataclasses import dataclass
 
+from loopctl.source.multimap import multimap
 from loopctl.source.tests.model import Test
 from loopctl.source.tests.project import Project
 
@@ -84,9 +85,7 @@ class Pairing:
     def _pair(
         self, key: Callable[[Test], Hashable], fits: Callable[[Test, Test], bool] | None = None
     ) -> None:
-        waiting: dict[Hashable, list[Test]] = {}
-        for new in self._news:
-            waiting.setdefault(key(new), []).append(new)
+        waiting = multimap((key(new), new) for new in self._news)
         for old in self._olds:
             same = waiting.get(key(old), [])
             if new := next((new for new in same[:_COMMON] if not fits or fits(old, new)), None):
@@ -109,10 +108,7 @@ class Pairing:
     def pair_by_likeness(self, wanted: Set[Test], failed: Set[Test]) -> None:
         missing = {old: _Traits.of(old, self.before) for old in self._olds if old in wanted}
         traits = {new: _Traits.of(new, self.after) for new in self._candidates} if missing else {}
-        index: dict[str, list[Test]] = {}
-        for new, its in traits.items():
-            for word in its.names | its.values | its.title:
-                index.setdefault(word, []).append(new)
+        index = multimap((w, new) for new, its in traits.items() for w in its.names | its.values | its.title)
         shortlists = {old: _shortlist(its, index) for old, its in missing.items()}
         ranked = [
             (its.kept_in(traits[new]), old, new) for old, its in missing.items() for new in shortlists[old]

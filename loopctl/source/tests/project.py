@@ -11,6 +11,7 @@ from ast_grep_py import SgRoot
 
 from loopctl.source.files import Files
 from loopctl.source.memory import remembered
+from loopctl.source.multimap import multimap
 from loopctl.source.syntax import has_parse_error
 from loopctl.source.tests.forms import (
     CHECKING_NAME,
@@ -169,11 +170,9 @@ class Project:
     @cached_property
     def _sharing(self) -> dict[tuple[Forms, str], list[str]]:
         """The test files that share their helpers, by language and folder."""
-        found: dict[tuple[Forms, str], list[str]] = {}
-        for path in sorted(self.files.paths):
-            if (forms := forms_for(path)) and forms.shares_folder and forms.test_file.search(path):
-                found.setdefault((forms, posixpath.dirname(path)), []).append(path)
-        return found
+        files = ((forms_for(path), path) for path in sorted(self.files.paths))
+        shared = ((f, path) for f, path in files if f and f.shares_folder and f.test_file.search(path))
+        return multimap(((forms, posixpath.dirname(path)), path) for forms, path in shared)
 
     def _serves_tests(self, path: str, name: str) -> bool:
         """Tell whether a file outside the tests is named like a helper, and only tests import it."""

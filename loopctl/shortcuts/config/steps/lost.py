@@ -7,6 +7,7 @@ from loopctl.shortcuts.config.change import Change, Weakening
 from loopctl.shortcuts.config.steps import flow, programs
 from loopctl.shortcuts.config.steps.follow import Step
 from loopctl.source.config.forms import listed
+from loopctl.source.multimap import multimap
 from loopctl.toolkit.tool import Tool
 from loopctl.tools import index
 
@@ -47,11 +48,8 @@ def lost_steps(change: Change, before: Sequence[Step], after: Sequence[Step]) ->
 
 
 def _grouped(change: Change, steps: Sequence[Step]) -> dict[str, list[Step]]:
-    groups: dict[str, list[Step]] = {}
-    for step in steps:
-        if step.argv[0] not in _CHORES.split() and "$" not in step.argv[0] and not _is_setup(step):
-            groups.setdefault(change.now(step.file) or _name(step), []).append(step)
-    return groups
+    known = (step for step in steps if step.argv[0] not in _CHORES.split() and "$" not in step.argv[0])
+    return multimap((change.now(step.file) or _name(step), step) for step in known if not _is_setup(step))
 
 
 def _tool(step: Step) -> Tool:
