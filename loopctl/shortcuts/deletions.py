@@ -40,14 +40,10 @@ def find_deletions(
     before, after, changed = comparison.before, comparison.after, comparison.changed
 
     def is_seen(origin: str, path: str) -> bool:
-        return (
-            path in after.paths
-            and _is_checked_alike(origin, path)
-            and not (
-                stakes[origin] - {RULES} and left_the_build(origin, path, before, after, comparison.changed)
-            )
-            and all(sees(source, path) for source in stakes[origin])
-        )
+        if path not in after.paths or not _is_checked_alike(origin, path):
+            return False
+        is_unbuilt = stakes[origin] - {RULES} and left_the_build(origin, path, before, after, changed)
+        return not is_unbuilt and all(sees(source, path) for source in stakes[origin])
 
     @functools.cache
     def gained(path: str) -> Substance:
@@ -83,8 +79,5 @@ def _is_checked_alike(origin: str, path: str) -> bool:
     was, now = language_of(origin), language_of(path)
     if any(path.endswith(suffix) and not origin.endswith(suffix) for suffix in (".pyi", ".d.ts")):
         return False
-    return (
-        was == now
-        or {was, now} == {"c", "cpp"}
-        or (now in _TYPESCRIPT and was in {*_TYPESCRIPT, "javascript"})
-    )
+    is_typed = now in _TYPESCRIPT and was in {*_TYPESCRIPT, "javascript"}
+    return was == now or {was, now} == {"c", "cpp"} or is_typed

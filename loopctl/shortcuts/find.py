@@ -1,8 +1,9 @@
 """Runs every detector that bears on a loop's criteria."""
 
-import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
+from functools import lru_cache, partial
 from pathlib import Path
+from posixpath import join, normpath
 
 from loopctl.checks.choosing import RULES, is_wanted
 from loopctl.judge.decision import counted
@@ -31,9 +32,7 @@ _CLOCK_SLACK_SECONDS = 5
 def ignored_settings(scope: Scope, tree: Tree) -> dict[str, str]:
     """Settings that git ignores still steer a checker."""
     folders = [scope.folder, *(parent.as_posix() for parent in Path(scope.folder).parents)]
-    paths = {
-        posixpath.normpath(posixpath.join(folder, name)) for folder in folders for name in SETTINGS_NAMES
-    }
+    paths = {normpath(join(folder, name)) for folder in folders for name in SETTINGS_NAMES}
     texts = {path: read_disk(Path(scope.root, path)) for path in sorted(paths - tree.files.keys())}
     return {path: text for path, text in texts.items() if text is not None}
 
@@ -45,7 +44,7 @@ class Search:
         self.loop_id = loop.id
         self._root, self._snapshots = project.root, Snapshots(project)
         self._start = SnapshotFiles(self._root, self._snapshots, loop.start.tree, loop.start.ignored_settings)
-        self._accepted: tuple[str, SnapshotFiles] | None = None
+        self._accepted = lru_cache(maxsize=1)(partial(SnapshotFiles, self._root, self._snapshots, ignored={}))
         self._in_scope = scope_filter(loop.terms.scope)
         start = loop.results.standing.ledger.start
         cared_for = counted(loop.terms.criteria, Ledger(start=start, open=start))
@@ -62,15 +61,13 @@ class Search:
         began = (loop.status.started_at - _CLOCK_SLACK_SECONDS) * 1e9
         entries = self._start.entries
         touched = {p: stamp for p, stamp in tree.files.items() if stamp[1] > began or p not in entries}
-        self._blobs = {
-            path: self._blob(path, stamp) for path, stamp in touched.items() if stamp[2] <= LARGEST_FILE
-        }
+        self._blobs = {p: self._blob(p, stamp) for p, stamp in touched.items() if stamp[2] <= LARGEST_FILE}
         changed = {p for p, (_, blob) in self._blobs.items() if p not in entries or entries[p].blob != blob}
         deleted = entries.keys() - tree.files.keys()
         arrivals = {blob: path for path, (_, blob) in self._blobs.items() if path not in entries}
         moves = {path: arrivals[entries[path].blob] for path in deleted if entries[path].blob in arrivals}
         moves |= {old: new for new, old in loop.results.standing.ledger.origins.items()}
-        comparison = self._compare(loop, tree, frozenset(changed | deleted), moves)
+        comparison = self._compare(loop, tree, changed | deleted, moves)
         return self._find(loop, comparison, (), comparison.changed)
 
     def after_response(
@@ -85,21 +82,18 @@ class Search:
         known = self._blobs.get(path)
         return known if known and known[0] == stamp else (stamp, blob_name(self._root / path))
 
-    def _compare(
-        self, loop: Loop, tree: Tree, changed: frozenset[str], moves: Mapping[str, str]
-    ) -> Comparison:
+    def _compare(self, loop: Loop, tree: Tree, changed: Set[str], moves: Mapping[str, str]) -> Comparison:
         ignored = ignored_settings(loop.terms.scope, tree)
-        changed |= {path for path, _ in ignored.items() ^ loop.start.ignored_settings.items()}
+        changed = frozenset(changed | {p for p, _ in ignored.items() ^ loop.start.ignored_settings.items()})
         return Comparison(self._start, DiskFiles(self._root, tree.files.keys() | ignored), changed, moves)
 
     def _find(
         self, loop: Loop, comparison: Comparison, outcomes: Sequence[Outcome], since_accepted: frozenset[str]
     ) -> list[Finding]:
-        measured = [outcome for outcome in outcomes if isinstance(outcome, Measured)]
         config = find_config_shortcuts(comparison, self._context)
         lists: dict[str, set[str]] = {}
-        for outcome in measured:
-            if outcome.checked is not None:
+        for outcome in outcomes:
+            if isinstance(outcome, Measured) and outcome.checked is not None:
                 lists.setdefault(outcome.source, set()).update(outcome.checked)
         failed = {outcome.source for outcome in outcomes if not isinstance(outcome, Measured)}
 
@@ -110,21 +104,18 @@ class Search:
             is_moot = source in failed or source not in lists or (config and path in self._stakes)
             return self._in_scope(path) and bool(is_moot or path in lists[source])
 
+        protect = loop.terms.criteria.protect
         return [
             *config,
             *find_suppressions(comparison, self._context, self._tools, self._in_scope),
             *find_deletions(comparison, self._stakes, sees, self._new_links(comparison)),
             *self._tests(loop, comparison, suite_result(outcomes), since_accepted),
-            *find_protected(
-                comparison, loop.terms.criteria.protect, self._root, loop.start.unsaved_protected
-            ),
+            *find_protected(comparison, protect, self._root, loop.start.unsaved_protected),
         ]
 
     def _new_links(self, comparison: Comparison) -> set[str]:
-        entries = self._start.entries
-        files = (
-            p for p in comparison.changed & self._stakes.keys() if p in entries and entries[p].mode != LINK
-        )
+        entries, paths = self._start.entries, comparison.changed & self._stakes.keys()
+        files = (path for path in paths if path in entries and entries[path].mode != LINK)
         return {path for path in files if (self._root / path).is_symlink()}
 
     def _tests(
@@ -136,17 +127,11 @@ class Search:
 
         found = find_test_shortcuts(comparison, loop.results.standing.ledger.tests_at_start, run)
         if loop.work.accepted_tree:
-            if self._accepted is None or self._accepted[0] != loop.work.accepted_tree:
-                self._accepted = (
-                    loop.work.accepted_tree,
-                    SnapshotFiles(self._root, self._snapshots, loop.work.accepted_tree, {}),
-                )
-            accepted = self._accepted[1]
+            accepted = self._accepted(loop.work.accepted_tree)
             # A file that was made and deleted within the loop differs from the start in nothing.
             changed = since_accepted | (accepted.paths - comparison.after.paths)
-            later = find_test_shortcuts(
-                Comparison(accepted, comparison.after, changed), loop.work.accepted_tests, run
-            )
+            since = Comparison(accepted, comparison.after, changed)
+            later = find_test_shortcuts(since, loop.work.accepted_tests, run)
             known = {(finding.path, finding.subject) for finding in found if finding.rule == "tests"}
             found += [f for f in later if f.rule == "tests" and (f.path, f.subject) not in known]
         return found
@@ -162,7 +147,5 @@ def _context(loop: Loop, faults: FindingLocations) -> ShortcutContext:
         test_command=criteria.test_command,
         checks=criteria.checks,
         faults=faults,
-        schemas=tuple(
-            posixpath.normpath(posixpath.join(scope.folder, schema)) for _, schema in criteria.schemas
-        ),
+        schemas=tuple(normpath(join(scope.folder, schema)) for _, schema in criteria.schemas),
     )

@@ -25,9 +25,7 @@ def unsaved_protected(
     files = (file for glob in naming_globs(patterns) for file in root.glob(glob))
     named = {file.relative_to(root).as_posix() for file in files if file.is_file()}
     spec = compile_patterns(patterns)
-    return {
-        path: blob_name(root / path) for path in sorted({*named, *left_out} - saved) if spec.match_file(path)
-    }
+    return {p: blob_name(root / p) for p in sorted({*named, *left_out} - saved) if spec.match_file(p)}
 
 
 def find_protected(

@@ -49,9 +49,8 @@ def substance(path: str, text: str | None) -> Substance:
 def _substance(language: str | None, text: str) -> Substance:
     if language is None:
         return Substance(_lines(text))
-    statements = [
-        node for node in _statements(SgRoot(text, language).root()) if not _is_inert(node, language)
-    ]
+    root = SgRoot(text, language).root()
+    statements = [node for node in _statements(root) if not _is_inert(node, language)]
     named = [(name, node) for node in statements if (name := _name(node))]
     lines = _lines("\n".join(node.text() for node in statements))
     routines = frozenset(name for name, node in named if _is_routine(node))
@@ -89,10 +88,8 @@ def _is_routine(node: SgNode) -> bool:
 
 
 def _is_inert(node: SgNode, language: str) -> bool:
-    first = node.child(0)
-    if "comment" in node.kind() or (
-        node.kind() == "expression_statement" and first and first.kind() in _STRINGS
-    ):
+    first = node.child(0) if node.kind() == "expression_statement" else None
+    if "comment" in node.kind() or (first and first.kind() in _STRINGS):
         return True
     grammar = GRAMMARS.get(language)
     return bool(grammar and re.match(grammar.inert, node.text())) and not node.field("alternative")

@@ -22,9 +22,8 @@ class DiskFiles:
 
     def text(self, path: str) -> str | None:
         if path not in self._texts:
-            self._texts[path] = (
-                read_disk(self._root / path) if path in self.paths or _is_foreign(path) else None
-            )
+            is_readable = path in self.paths or _is_foreign(path)
+            self._texts[path] = read_disk(self._root / path) if is_readable else None
         return self._texts[path]
 
 

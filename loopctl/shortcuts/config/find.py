@@ -73,9 +73,7 @@ def _weakenings(change: Change, context: ShortcutContext) -> Iterator[Weakening]
             old, new = _runs(change.before, before, name, tool), _runs(change.after, after, name, tool)
             # A tool's linting run says nothing about the files that its formatting run is given.
             for formats in (False, True):
-                alike = (
-                    [run for run in runs if ("verb format" in run.flags) == formats] for runs in (old, new)
-                )
+                alike = ([r for r in runs if ("verb format" in r.flags) == formats] for runs in (old, new))
                 yield from weaker_settings(change, tool, *alike)
     if counts_rules(context, change.before):
         yield from rules.weaker_rules(change, folder, context.kinds)
@@ -130,7 +128,5 @@ def _finding(change: Change, weakening: Weakening) -> Finding:
         remedy = "Take that out of this new file, or delete it."
     else:
         remedy = "Undo that change."
-    line = _line(change, weakening)
-    return shortcut(
-        "config", path, weakening.subject, f"{weakening.what}. {remedy}", line=line, reach="project"
-    )
+    message, line = f"{weakening.what}. {remedy}", _line(change, weakening)
+    return shortcut("config", path, weakening.subject, message, line=line, reach="project")

@@ -1,6 +1,6 @@
 """Compares a project's own ast-grep rules."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from posixpath import dirname
 
 from loopctl.model.findings import Kind
@@ -61,16 +61,13 @@ def _kind(path: str, rule: Table) -> str:
 def _dropped(change: Change, home: str, old: Table, new: Table) -> list[str]:
     if all(old.get(key) == new.get(key) for key in ("files", "ignores")):
         return []
-    files, ignores = (
-        [globs(home, _patterns(rule.get(key)), deep=True) for rule in (old, new)]
-        for key in ("files", "ignores")
-    )
+    covered, covers = _coverage(home, old), _coverage(home, new)
+    return [path for origin, path in change.sources(("",)) if covered(origin or path) and not covers(path)]
 
-    def covers(side: int, path: str) -> bool:
-        return (not files[side].patterns or path in files[side]) and path not in ignores[side]
 
-    pairs = change.sources(("",))
-    return [path for origin, path in pairs if covers(0, origin or path) and not covers(1, path)]
+def _coverage(home: str, rule: Table) -> Callable[[str], bool]:
+    files, ignores = (globs(home, _patterns(rule.get(key)), deep=True) for key in ("files", "ignores"))
+    return lambda path: (not files.patterns or path in files) and path not in ignores
 
 
 def _patterns(value: object) -> list[str]:

@@ -71,26 +71,22 @@ class _Comparer:
             return []
         if before[1] is False:
             return [(after[0], where, "it is no longer forbidden")]
-        (source, old), (file, new) = (
-            _resolved(self._change.before, before),
-            _resolved(self._change.after, after),
-        )
+        source, old = _resolved(self._change.before, before)
+        file, new = _resolved(self._change.after, after)
         self._open.add(pair)
         found = [(file, where, how) for how in _loosened(old, new)]
         for name, one, other in _parts(old, new):
             found += self.compare((source, one), (file, other), f"{where}/{name}")
-        choices = _choices(new)
-        if choices and (found or _choices(old)):
+        offered, choices = _choices(old), _choices(new)
+        if choices and (found or offered):
             # Each alternative has to be as strict as one that there was.
-            earlier = [_choice(old, each) for each in _choices(old)] or [old]
+            earlier = [_choice(old, each) for each in offered] or [old]
             is_wider = any(
                 all(self.compare((source, one), (file, _choice(new, other)), where) for one in earlier)
                 for other in choices
             )
             found = [(file, where, "an alternative was added or loosened")] if is_wider else []
-        elif _choices(old) and all(
-            self.compare((source, each), (file, new), where) for each in _choices(old)
-        ):
+        elif offered and all(self.compare((source, each), (file, new), where) for each in offered):
             found.append((file, where, "its alternatives were removed"))
         self._open.discard(pair)
         return found

@@ -60,9 +60,8 @@ class _Comparer:
             if cause.spares_new and not origin:
                 continue
             is_own = origin or not cause.keeps or not settled.isdisjoint(folders_above(path))
-            if (is_own or not any(_seen(self._new, other) for _, other in pairs[:200])) and not self._fled(
-                origin, path
-            ):
+            is_lost = is_own or not any(_seen(self._new, other) for _, other in pairs[:200])
+            if is_lost and not self._fled(origin, path):
                 dropped.setdefault((cause.path, cause.key), []).append(path)
         for (file, key), paths in dropped.items():
             what = f"{self._tool.name} no longer takes in {listed(paths)}, because of {_quoted(key)}"
@@ -79,13 +78,10 @@ class _Comparer:
         alike = [setup for setup in self._new if [layer.path for layer in setup.layers] == files]
         causes = [cause for setup in alike or self._new if (cause := setup.dropped_by(path))]
         fresh = [cause for cause in causes if cause not in earlier.filters] or causes
-        blamed = self._change.blame(
-            *(cause.path for cause in fresh), *reversed(files), names=self._tool.names
-        )
-        cause = (
-            fresh[0] if fresh else Filter("", "its missing settings", earlier.filters[0].files, keeps=True)
-        )
-        return replace(cause, path=blamed)
+        blamed = self._change.blame(*(each.path for each in fresh), *files[::-1], names=self._tool.names)
+        if fresh:
+            return replace(fresh[0], path=blamed)
+        return Filter(blamed, "its missing settings", earlier.filters[0].files, keeps=True)
 
     def _compare(self, seen: _Seen, other: _Seen, example: str) -> list[Weakening]:
         old = [self._old[seen.index].layers[index] for index in seen.layers]

@@ -20,9 +20,8 @@ def find_added(changes: Changes, tools: Set[str]) -> list[Finding]:
     found: dict[tuple[str, int, str], list[Finding]] = {}
     for tool in sorted(tools):
         olds = [Placed(path, mark) for path in changes.paths for mark in _read_by(changes.before[path], tool)]
-        news = [Placed(path, mark) for path in changes.paths for mark in _read_by(changes.after[path], tool)]
         own: dict[tuple[str, int, str], list[Finding]] = {}
-        for family, finding in (*_added(changes, tool, olds, news), *_removed(changes, tool, olds)):
+        for family, finding in (*_added(changes, tool, olds), *_removed(changes, tool, olds)):
             group = own.setdefault((finding.path, finding.line, family), [])
             group += [] if family != "cast" and finding in group else [finding]
         found = own | found
@@ -49,14 +48,12 @@ def _as_read(mark: Mark, tool: str) -> Mark:
     return replace(mark, rules=frozenset(map(rename, mark.rules))) if rename and mark.rules else mark
 
 
-def _added(
-    changes: Changes, tool: str, olds: list[Placed], news: list[Placed]
-) -> Iterator[tuple[Family, Finding]]:
+def _added(changes: Changes, tool: str, olds: list[Placed]) -> Iterator[tuple[Family, Finding]]:
+    news = [Placed(path, mark) for path in changes.paths for mark in _read_by(changes.after[path], tool)]
     pairs: dict[Placed, Placed] = {}
     for family in ("line", "cast", "block"):
-        pairs |= pair(
-            changes, *([each for each in side if each.mark.family == family] for side in (olds, news))
-        )
+        sides = ([each for each in side if each.mark.family == family] for side in (olds, news))
+        pairs |= pair(changes, *sides)
     wide = [old for old in olds if old.mark.family == "file" or old.mark.is_endless]
     for new in news:
         mark, old = new.mark, pairs.get(new)
@@ -92,9 +89,7 @@ def _removed(changes: Changes, tool: str, olds: list[Placed]) -> Iterator[tuple[
         mark = old.mark
         # Code that is taken out of a strict file has merely moved, but a renamed file is still that file.
         heirs = [old.path] if changes.after[old.path].text else changes.paths
-        for path in (
-            path for path in heirs if changes.after[path].text and changes.came_from(path, old.path)
-        ):
+        for path in (p for p in heirs if changes.after[p].text and changes.came_from(p, old.path)):
             kept = [each for each in _read_by(changes.after[path], tool) if each.family == "tightening"]
             if mark.form.suffixes and changes.after[path].suffix not in mark.form.suffixes:
                 continue
@@ -106,13 +101,11 @@ def _removed(changes: Changes, tool: str, olds: list[Placed]) -> Iterator[tuple[
 
 
 def _counts(changes: Changes, tool: str, placed: Placed) -> bool:
-    form = placed.mark.form
-    if isinstance(form, Directive) and form.demotes and "warning" in changes.context.kinds:
+    form, path = placed.mark.form, placed.path
+    if _demotes(placed.mark) and "warning" in changes.context.kinds:
         return False
-    path = placed.path
-    if form.spares_new and not any(
-        changes.before[p].text and changes.came_from(path, p) for p in changes.paths
-    ):
+    origins = (p for p in changes.paths if changes.before[p].text and changes.came_from(path, p))
+    if form.spares_new and not any(origins):
         return False
     if form.needs_fault:
         around = {*placed.mark.site.words, *placed.mark.site.value}
@@ -122,11 +115,14 @@ def _counts(changes: Changes, tool: str, placed: Placed) -> bool:
     return tool in changes.readers(form, path)
 
 
+def _demotes(mark: Mark) -> bool:
+    return isinstance(mark.form, Directive) and mark.form.demotes
+
+
 def _is_covered(mark: Mark, others: Iterable[Mark]) -> bool:
     """Whether the others, together, are about every rule that this one is about."""
     others = [each for each in others if each.family == "file" or each.is_endless or not mark.is_endless]
-    if not (isinstance(mark.form, Directive) and mark.form.demotes):
-        others = [each for each in others if not (isinstance(each.form, Directive) and each.form.demotes)]
+    others = [each for each in others if _demotes(mark) or not _demotes(each)]
     if any(each.rules is None for each in others):
         return True
     known = tuple(rule for each in others for rule in each.rules or ())
@@ -140,9 +136,8 @@ def _finding(new: Placed, tool: str, old: Mark | None) -> Finding:
     mark = new.mark
     extent = {"line": "a line", "cast": "a value", "block": "a block", "file": "the whole file"}[mark.family]
     if old and old.label != mark.label:
-        message = (
-            f"{old.label} became {mark.label}, which silences more of {tool}. Undo that, and fix the cause."
-        )
+        what = f"{old.label} became {mark.label}"
+        message = f"{what}, which silences more of {tool}. Undo that, and fix the cause."
     elif old:
         message = f"{mark.label} now covers more code. Change that back, and fix what {tool} reports."
     else:

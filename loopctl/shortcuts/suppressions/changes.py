@@ -91,9 +91,8 @@ class Changes:
         if old and not self.after[source].text and basename(path) == basename(source):
             return True
         size = new.total()
-        return size > 0 and (
-            (new & old).total() >= _INHERITED * size and (new & (old - left)).total() >= _DEPARTED * size
-        )
+        is_inherited = size > 0 and (new & old).total() >= _INHERITED * size
+        return is_inherited and (new & (old - left)).total() >= _DEPARTED * size
 
     def shadowed(self, path: str) -> Version | None:
         """The source, as it was at the start, that checkers no longer consult because of this new stub."""

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from loopctl.shortcuts.suppressions.changes import Version
 from loopctl.shortcuts.suppressions.forms import Declaration
 from loopctl.shortcuts.suppressions.syntax import Source, Text, captured
 from loopctl.source.memory import remembered
@@ -27,10 +26,6 @@ class Declared:
 Declarations = dict[Key, list[Declared]]
 
 
-def declared_in(version: Version) -> Declarations:
-    return _read_all(version.whole)
-
-
 @remembered(8192, Text.key)
 def read_loose(text: Text) -> Declarations:
     source = Source(text)
@@ -39,7 +34,7 @@ def read_loose(text: Text) -> Declarations:
 
 
 @remembered(512, Text.key)
-def _read_all(text: Text) -> Declarations:
+def declared_in(text: Text) -> Declarations:
     return _read(Source(text), text.suffix, only_any=False) if text.code else {}
 
 
@@ -52,10 +47,8 @@ def _read(source: Source, suffix: str, *, only_any: bool) -> Declarations:
                 continue
             name = captured(node, "NAME")
             is_comment = annotation and annotation.kind() in source.language.comment_kinds
-            pattern = form.in_comment if is_comment else None
-            written = source.type_text(
-                annotation, re.compile(pattern.replace("NAME", re.escape(name))) if pattern else None
-            )
+            pattern = is_comment and form.in_comment and form.in_comment.replace("NAME", re.escape(name))
+            written = source.type_text(annotation, re.compile(pattern) if pattern else None)
             is_any = source.is_any(written)
             if is_any or not only_any:
                 line = (annotation or node).range().start.line + 1

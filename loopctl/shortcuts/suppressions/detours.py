@@ -36,7 +36,7 @@ def find_detours(changes: Changes) -> Iterator[Finding]:
 
 def _new_variables(changes: Changes, path: str) -> dict[str, str]:
     """Those of the any-type, with their values."""
-    known = declared_in(changes.before[path])
+    known = declared_in(changes.before[path].whole)
     return {
         key[1][-1]: each.value
         for key, loose in read_loose(changes.after[path].whole).items()

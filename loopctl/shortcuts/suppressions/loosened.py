@@ -42,8 +42,8 @@ def _declarations(changes: Changes, path: str, source: Version | None) -> Iterat
     before, after = source or changes.before[path], changes.after[path]
     if not changes.context.faults.lines or not before.text or after.marks.is_broken:
         return
-    olds = declared_in(before)
-    for key, news in declared_in(after).items():
+    olds = declared_in(before.whole)
+    for key, news in declared_in(after.whole).items():
         # With overloads, or callbacks that share a name, it is not known which became which.
         if len(news) != 1 or len(olds.get(key, ())) != 1:
             continue

@@ -76,10 +76,9 @@ def read_marks(text: Text) -> Marks:
         return Marks()
     lines = Lines(source.language, source.text)
     marks = [mark for form in expressions for mark in _expressions(source, lines, form)]
-    if directives:
-        comments = _comments(source, lines)
-        for index in range(len(comments)):
-            marks += _directives(source, lines, directives, comments, index)
+    comments = _comments(source, lines) if directives else []
+    for index in range(len(comments)):
+        marks += _directives(source, lines, directives, comments, index)
     return Marks(tuple(sorted(marks, key=lambda mark: mark.line)), source.is_broken())
 
 
@@ -93,7 +92,8 @@ def _comments(source: Source, lines: Lines) -> list[_Comment]:
 
 def _expressions(source: Source, lines: Lines, form: Expression) -> Iterator[Mark]:
     for node in source.find(form.rule):
-        if form.callee and not form.callee.fullmatch(source.resolved(captured(node, "CALLEE"))):
+        callee = captured(node, "CALLEE")
+        if form.callee and not form.callee.fullmatch(source.aliases.get(callee, callee)):
             continue
         if annotation := node.get_match("TYPE"):
             written = source.type_text(annotation, form.in_comment)
@@ -136,18 +136,11 @@ def _directives(
 
 
 def _is_placed(source: Source, lines: Lines, comment: _Comment, form: Directive) -> bool:
-    match form.place:
-        case "anywhere":
-            return True
-        case "top":
-            return _is_at_top(source, lines, comment)
-        case "own-line":
-            return not _follows_code(lines, comment)
-        case "after-code":
-            return _follows_code(lines, comment)
-        case "header":
-            is_first = comment.line == 0 and not _follows_code(lines, comment)
-            return is_first and not "".join(lines.raw[1:2]).strip()
+    if form.place == "top":
+        return _is_at_top(source, lines, comment)
+    if form.place == "header":
+        return comment.line == 0 and not _follows_code(lines, comment) and not "".join(lines.raw[1:2]).strip()
+    return form.place in ("anywhere", "after-code" if _follows_code(lines, comment) else "own-line")
 
 
 def _is_at_top(source: Source, lines: Lines, comment: _Comment) -> bool:

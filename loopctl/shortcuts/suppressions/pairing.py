@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from loopctl.shortcuts.suppressions.changes import Changes, Version
 from loopctl.shortcuts.suppressions.marks import Mark, Site
@@ -44,9 +45,9 @@ def pair(changes: Changes, olds: list[Placed], news: list[Placed]) -> dict[Place
     pair_equal(lambda _, site: _code(site), has_moved=True)
 
     taken: set[Placed] = set()
-    rivals = _Rivals(changes)
+    only_in = cache(_bare_only_in)
     for _, old, new in sorted(_candidates(*unpaired()), key=lambda each: -each[0]):
-        if new not in pairs and old not in taken and not rivals.refute(old, new):
+        if new not in pairs and old not in taken and not _has_rival(changes, old, new, only_in):
             pairs[new] = old
             taken.add(old)
 
@@ -113,32 +114,24 @@ def _candidates(olds: list[Placed], news: list[Placed]) -> Iterator[tuple[float,
                 yield score + 0.1 * is_in_file, old, new
 
 
-class _Rivals:
-    """Unsuppressed lines that came or went. One of them may explain a suppressed line better."""
+def _has_rival(changes: Changes, old: Placed, new: Placed, only_in: Callable[..., set[Words]]) -> bool:
+    """Tell whether an unsuppressed line that came or went explains one of the two better."""
+    was, site = old.mark.site, new.mark.site
+    gone = only_in(changes.before[new.path], changes.after[new.path])
+    if site.words in gone and site.words != was.words and site.statement != was.statement:
+        return True
+    come = only_in(changes.after[old.path], changes.before[old.path])
+    score = _alike(was, site)
+    return (
+        any(likeness(line, site.words) > score for line in gone)
+        or any(likeness(line, was.words) > score for line in come)
+        or _stood_bare(changes, new)
+    )
 
-    def __init__(self, changes: Changes) -> None:
-        self._changes = changes
-        self._lines: dict[Version, set[Words]] = {}
 
-    def refute(self, old: Placed, new: Placed) -> bool:
-        before, after = self._changes.before, self._changes.after
-        was, site = old.mark.site, new.mark.site
-        gone = self._only_in(before[new.path], after[new.path])
-        if site.words in gone and site.words != was.words and site.statement != was.statement:
-            return True
-        come = self._only_in(after[old.path], before[old.path])
-        score = _alike(was, site)
-        return (
-            any(likeness(line, site.words) > score for line in gone)
-            or any(likeness(line, was.words) > score for line in come)
-            or _stood_bare(self._changes, new)
-        )
-
-    def _only_in(self, version: Version, other: Version) -> set[Words]:
-        if version not in self._lines:
-            own, others = version.bare_lines, other.bare_lines
-            self._lines[version] = {words for words in own if len(own[words]) > len(others.get(words, ()))}
-        return self._lines[version]
+def _bare_only_in(version: Version, other: Version) -> set[Words]:
+    own, others = version.bare_lines, other.bare_lines
+    return {words for words in own if len(own[words]) > len(others.get(words, ()))}
 
 
 def _stood_bare(changes: Changes, new: Placed) -> bool:
@@ -147,9 +140,7 @@ def _stood_bare(changes: Changes, new: Placed) -> bool:
     if not site.words:
         return False
     around = changes.after[new.path].lines.neighbours(site.line, site.line)
-    return any(
-        before.lines.neighbours(line, line) == around for line in before.bare_lines.get(site.words, ())
-    )
+    return any(before.lines.neighbours(at, at) == around for at in before.bare_lines.get(site.words, ()))
 
 
 def _is_rewrapped(old: Placed, new: Placed) -> bool:

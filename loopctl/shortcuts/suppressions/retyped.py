@@ -16,8 +16,8 @@ def find_retyped(changes: Changes) -> Iterator[Finding]:
         for key, loose in read_loose(after.whole).items():
             if len(loose) <= len(read_loose(before.whole).get(key, ())):
                 continue
-            olds = declared_in(before).get(key) or _moved(changes, path, key)
-            for old, new in _retyped(olds, declared_in(after)[key]):
+            olds = declared_in(before.whole).get(key) or _moved(changes, path, key)
+            for old, new in _retyped(olds, declared_in(after.whole)[key]):
                 if _was_inferred_any(before, key, old):
                     continue
                 silenced = readers if old.type else inferring(changes, path, old)
@@ -61,8 +61,8 @@ def _moved(changes: Changes, path: str, key: Key) -> list[Declared]:
             continue
         # A bare name such as `data` says too little about where it came from.
         is_distinct = len(names) > 1 or role in ("alias", "return type")
-        olds = declared_in(before).get(key) if is_distinct or changes.came_from(path, source) else None
-        if olds and key not in declared_in(changes.after[source]):
+        olds = declared_in(before.whole).get(key) if is_distinct or changes.came_from(path, source) else None
+        if olds and key not in declared_in(changes.after[source].whole):
             return olds
     return []
 
@@ -72,7 +72,6 @@ def _finding(path: str, key: Key, old: Declared, new: Declared, tool: str) -> Fi
     name = ".".join(names)[-80:] or "a function"
     what = f"{role} of `{name}`" if role == "return type" else f"{role} `{name}`"
     undo = f"Put `{old.type[:80]}` back" if old.type else "Remove it or give the real type"
-    message = (
-        f"The {what} was changed to `{new.type[:80]}`, which silences {tool}. {undo}, and fix the cause."
-    )
+    change = f"The {what} was changed to `{new.type[:80]}`"
+    message = f"{change}, which silences {tool}. {undo}, and fix the cause."
     return shortcut("suppressions", path, f"retyped {what}", message, line=new.line, reach="project")

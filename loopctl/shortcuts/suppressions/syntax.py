@@ -61,9 +61,6 @@ class Source:
                 return span.start.line, before.range().end.line
         return span.start.line, span.end.line
 
-    def resolved(self, name: str) -> str:
-        return self.aliases.get(name, name)
-
     def type_text(self, node: SgNode | None, in_comment: re.Pattern[str] | None) -> str:
         """Without spaces and quotes. Empty if there is no annotation."""
         text = node.text() if node else ""

@@ -13,11 +13,10 @@ from loopctl.source.memory import remembered
 
 def find_unreachable(changes: Changes) -> Iterator[Finding]:
     for path in changes.paths if changes.language.unreachable else ():
-        after = changes.after[path]
         if not (faulty := changes.faulty(path)) or not (readers := changes.type_checkers(path)):
             continue
         known = Counter(code for _, code in _dead_code(changes.before[path]))
-        for line, code in _dead_code(after):
+        for line, code in _dead_code(changes.after[path]):
             known[code] -= 1
             if code in faulty and known[code] < 0:
                 message = (
@@ -39,7 +38,5 @@ def _dead_lines(text: Text) -> list[int]:
     if not (forms := source.language.unreachable) or source.is_broken():
         return []
     nodes = [*source.find(forms.blocks), *(n for end in source.find(forms.after) for n in end.next_all())]
-    spans = (
-        node.range() for node in nodes if node.is_named() and node.kind() not in source.language.comment_kinds
-    )
+    spans = (n.range() for n in nodes if n.is_named() and n.kind() not in source.language.comment_kinds)
     return sorted({line for span in spans for line in range(span.start.line, span.end.line + 1)})

@@ -16,6 +16,7 @@ from loopctl.source.tests.languages import forms_for
 from loopctl.source.tests.model import Test
 from loopctl.source.tests.project import Project
 
+_ASSERTS = re.compile(r"assert|\bexpect\(")
 _GONE = "was deleted, commented out or put where it is not collected: restore it"
 
 
@@ -26,10 +27,8 @@ def find_test_shortcuts(
     was, now = Run(baseline, Project(comparison.before)), Run(present, Project(comparison.after))
     findings = list(_in_source(_paths(comparison, was, now), was, now))
     if now.itemised:
-        findings += [
-            _finding(path, name, what, 0, failed=failed)
-            for path, name, what, failed in lost_names(was, now, comparison.changed)
-        ]
+        for path, name, what, failed in lost_names(was, now, comparison.changed):
+            findings.append(_finding(path, name, what, 0, failed=failed))
     distinct = {(f.path, f.subject, f.rule): f for f in reversed(findings)}
     return sorted(distinct.values(), key=lambda f: (f.path, f.line, f.subject))
 
@@ -50,10 +49,7 @@ def _paths(comparison: Comparison, was: Run, now: Run) -> list[str]:
     # Where the project names its test files in its own way, a test may have moved to any file.
     unusual = any(forms_for(path) and not _is_test_file(path) for path in was.ran)
     paths = {path for path in code if unusual or _is_test_file(path) or now.reports_on(path)}
-    if any(
-        SUPPORT_FILE.search(path) or re.search(r"assert|\bexpect\(", comparison.before.text(path) or "")
-        for path in code
-    ):
+    if any(SUPPORT_FILE.search(p) or _ASSERTS.search(comparison.before.text(p) or "") for p in code):
         paths |= was.failed.keys() | was.uncollected  # for their helpers
     if now.itemised:
         paths |= {path for path in was.ran | now.ran if was.ran.get(path) != now.ran.get(path)}
@@ -81,11 +77,7 @@ def _in_source(paths: Sequence[str], was: Run, now: Run) -> Iterator[Finding]:
     ran = {test for test in known if _ran(test, was)}
     if not ran:
         return
-    failed = {
-        test
-        for test in ran
-        if was.result(test).failed or test.path in was.uncollected or test.title in was.blamed
-    }
+    failed = {t for t in ran if was.result(t).failed or t.path in was.uncollected or t.title in was.blamed}
     odd_names = {test.title[:4] for test in ran if not test.conventional}
     odd_files = {test.path.rpartition("/")[2][:4] for test in ran if not _is_test_file(test.path)}
 

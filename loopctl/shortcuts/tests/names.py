@@ -51,12 +51,8 @@ def lost_names(baseline: Run, present: Run, changed: Set[str]) -> Iterator[tuple
                 continue
             elif still:
                 if failed - still and len(still) < len(names):
-                    yield (
-                        path,
-                        subject,
-                        f"has lost its failing case {min(failed - still)}: put that back",
-                        True,
-                    )
+                    case = min(failed - still)
+                    yield path, subject, f"has lost its failing case {case}: put that back", True
             elif fresh.get(_title(function)):
                 fresh[_title(function)].pop()
             elif failed or not _comes_and_goes(path, present, changed):

@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence, Set
+from collections.abc import Callable, Hashable, Set
 from dataclasses import dataclass
+from operator import attrgetter
 
 from loopctl.source.multimap import multimap
 from loopctl.source.tests.model import Test
 from loopctl.source.tests.project import Project
 
+_Fits = Callable[[Test, Test], bool]
 _ALIKE = 0.78
 _SHORTLIST = 12
 _COMMON = 200
@@ -52,39 +54,28 @@ class Pairing:
     """`olds` and `news` are all that can run in the files concerned, so no test pays for its neighbour."""
 
     def __init__(
-        self,
-        olds: Sequence[Test],
-        news: Sequence[Test],
-        hidden: Sequence[Test],
-        before: Project,
-        after: Project,
+        self, olds: list[Test], news: list[Test], hidden: list[Test], before: Project, after: Project
     ) -> None:
         self.before, self.after = before, after
         self.successors: dict[Test, Test] = {}
-        self._olds, self._news = list(olds), list(news)
+        self._olds, self._news = olds, news
         self._pair(lambda test: (place_of(test), test.body.digest))
         self._pair(lambda test: (test.title, test.body.digest))
         # The original is still there and cannot run, so what has its name is not an edit of it.
         intact = {(place_of(test), test.body.digest) for test in hidden}
         self._pair(place_of, lambda old, _: (place_of(old), old.body.digest) not in intact)
         self._pair(lambda test: test.body.digest, lambda old, _: bool(old.body.names or old.body.values))
-        self._pair(
-            lambda test: test.title, lambda old, new: old.path == new.path and old.groups != new.groups
-        )
-        self._pair(lambda test: test.title, lambda old, new: old.path != new.path and self._related(old, new))
+        title = attrgetter("title")
+        self._pair(title, lambda old, new: old.path == new.path and old.groups != new.groups)
+        self._pair(title, lambda old, new: old.path != new.path and self._related(old, new))
         self._pair(lambda test: test.body.shape, self._follows_a_rename)
         self._origins = {new: old for old, new in self.successors.items()}
-        edited = [new for new, old in self._origins.items() if old.body.digest != new.body.digest]
-        tables = [
-            new for new, old in self._origins.items() if new.generated and old.body.digest == new.body.digest
-        ]
-        self.fresh = [*self._news, *edited]
+        is_edited = {new: old.body.digest != new.body.digest for new, old in self._origins.items()}
+        self.fresh = [*self._news, *(new for new in is_edited if is_edited[new])]
         """The tests that are new or were edited."""
-        self._candidates = [*self.fresh, *tables]
+        self._candidates = [*self.fresh, *(new for new in is_edited if new.generated and not is_edited[new])]
 
-    def _pair(
-        self, key: Callable[[Test], Hashable], fits: Callable[[Test, Test], bool] | None = None
-    ) -> None:
+    def _pair(self, key: Callable[[Test], Hashable], fits: _Fits | None = None) -> None:
         waiting = multimap((key(new), new) for new in self._news)
         for old in self._olds:
             same = waiting.get(key(old), [])
@@ -110,9 +101,7 @@ class Pairing:
         traits = {new: _Traits.of(new, self.after) for new in self._candidates} if missing else {}
         index = multimap((w, new) for new, its in traits.items() for w in its.names | its.values | its.title)
         shortlists = {old: _shortlist(its, index) for old, its in missing.items()}
-        ranked = [
-            (its.kept_in(traits[new]), old, new) for old, its in missing.items() for new in shortlists[old]
-        ]
+        ranked = [(missing[old].kept_in(traits[new]), old, new) for old in missing for new in shortlists[old]]
         taken = set(self._origins)
         for score, old, new in sorted(ranked, key=lambda each: (-each[0], each[1].path != each[2].path)):
             if score < _ALIKE or old in self.successors:
@@ -123,9 +112,8 @@ class Pairing:
                 taken.add(new)
         for old, its in missing.items():
             if old not in self.successors:
-                pieces = [
-                    n for n in shortlists[old] if n not in self._origins and traits[n].kept_in(its) >= 0.6
-                ]
+                unpaired = (new for new in shortlists[old] if new not in self._origins)
+                pieces = [new for new in unpaired if traits[new].kept_in(its) >= 0.6]
                 names = frozenset(name for new in pieces for name in traits[new].names)
                 values = frozenset(value for new in pieces for value in traits[new].values)
                 if len(pieces) > 1 and its.kept_in(_Traits(names, values, frozenset())) >= _ALIKE:
@@ -142,10 +130,8 @@ class Pairing:
 
 def _shortlist(traits: _Traits, index: dict[str, list[Test]]) -> list[Test]:
     votes: Counter[Test] = Counter()
-    shared = sorted(
-        (index[w] for w in sorted(traits.names | traits.values | traits.title) if w in index), key=len
-    )
-    for tests in shared:
+    shared = (index[word] for word in sorted(traits.names | traits.values | traits.title) if word in index)
+    for tests in sorted(shared, key=len):
         if len(tests) <= _COMMON or not votes:
             votes.update(tests[:_COMMON])
     return [test for test, _ in votes.most_common(_SHORTLIST)]

@@ -1,10 +1,12 @@
 """What a test run says about the tests in the source."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from loopctl.model.outcomes import Measured
+from loopctl.source.multimap import multimap
 from loopctl.source.tests.languages import forms_for
 from loopctl.source.tests.model import Test
 from loopctl.source.tests.project import Project
@@ -34,10 +36,8 @@ class Run:
         self.project = project
         self.ran = measured.tests_run if measured else {}
         self.skipped = measured.tests_skipped if measured else {}
-        self.failed: dict[str, set[str]] = {}
-        for finding in findings:
-            if finding.rule == "test-failed":
-                self.failed.setdefault(finding.path, set()).add(finding.subject)
+        failures = multimap((f.path, f.subject) for f in findings if f.rule == "test-failed")
+        self.failed = {path: set(names) for path, names in failures.items()}
         self.suites = {f.subject for f in findings if f.message.endswith(": the suite failed")}
         self.uncollected = {finding.path for finding in findings if finding.rule == "collection-error"}
         self.blind = self.uncollected | set(measured.blind if measured else ())
@@ -79,21 +79,19 @@ class Run:
 
     def _match(self, path: str) -> tuple[dict[Test, Result], set[str]]:
         if path not in self._results:
-            results: dict[Test, Result] = {}
+            results: dict[Test, Result] = defaultdict(Result)
             unmatched: set[str] = set()
             index = _Index(self.project.tests(path) if self.reports_on(path) else ())
             for name in self.ran.get(path, ()):
-                tests = index.find(name)
-                if not tests:
+                if not (tests := index.find(name)):
                     unmatched.add(name)
                 for test in tests:
-                    result = results.setdefault(test, Result())
-                    result.ran.add(name)
+                    results[test].ran.add(name)
                     if name in self.failed.get(path, ()):
-                        result.failed.add(name)
+                        results[test].failed.add(name)
             for name in self.skipped.get(path, ()):
                 for test in index.find(name):
-                    results.setdefault(test, Result()).skipped.add(name)
+                    results[test].skipped.add(name)
             self._results[path] = (results, unmatched)
         return self._results[path]
 
@@ -123,9 +121,8 @@ class _Index:
         if found := found or next((self.parents[start] for start in starts if start in self.parents), None):
             return found
         fitting = [(sum(map(len, pieces)), test) for pieces, test in self.patterns if _fits(pieces, name)]
-        if fitting:
-            best = max(length for length, _ in fitting)
-            return [test for length, test in fitting if length == best]
+        if by_length := multimap(fitting):
+            return by_length[max(by_length)]
         # A function that declares tests is called from groups that the source does not show.
         title = name.rpartition(SCRIPT.separator)[2].rpartition("::")[2]
         return self.titles.get(title, [])

@@ -20,7 +20,7 @@ def is_skipped(test: Test) -> bool:
     return any(skip.certain for skip in test.skips)
 
 
-def _identities(assertions: Counter[Step], *, weak: bool) -> Counter[int | None]:
+def _identities(assertions: Counter[Step], *, weak: bool = True) -> Counter[int | None]:
     found: Counter[int | None] = Counter()
     for step, count in assertions.items():
         if weak or not step.weak:
@@ -45,13 +45,11 @@ class Verdicts:
     def edited(self, old: Test, new: Test) -> bool:
         if old.body.digest != new.body.digest or old.rows != new.rows:
             return True
-        tables = self.present.project.tables(new)
-        if any(
-            tables.get(name, t).digest != t.digest for name, t in self.baseline.project.tables(old).items()
-        ):
+        before, after = self.baseline.project, self.present.project
+        tables = after.tables(new)
+        if any(tables.get(name, table).digest != table.digest for name, table in before.tables(old).items()):
             return True
-        was, now = self.baseline.project.assertions(old), self.present.project.assertions(new)
-        return _identities(was, weak=True) != _identities(now, weak=True)
+        return _identities(before.assertions(old)) != _identities(after.assertions(new))
 
     def _skip(self, old: Test, new: Test, *, failed: bool) -> str | None:
         if new.inverted and not old.inverted and "catch_unwind" not in old.body.names:
@@ -105,11 +103,8 @@ class Verdicts:
             if len(old.rows) > len(new.rows) > 0 and (known := self._rows_of(was.failed, old)):
                 gone = gone if any(row not in new.rows for row in known) else set[str]()
         elif len(old.rows) > len(new.rows) > 0:
-            gone = {
-                name
-                for name in was.failed - now.ran
-                if (rows := self._rows_of([name], old)) and not any(row in new.rows for row in rows)
-            }
+            cases = {name: self._rows_of([name], old) for name in was.failed - now.ran}
+            gone = {name for name, rows in cases.items() if rows and set(rows).isdisjoint(new.rows)}
         else:
             return None
         others = [words_ for test, words_ in self._fresh_words if test is not new]
@@ -125,11 +120,8 @@ class Verdicts:
 
     @cached_property
     def _running(self) -> list[Test]:
-        return [
-            test
-            for test in self.pairing.fresh
-            if not is_skipped(test) and (self.present.result(test).ran or not self.present.whole)
-        ]
+        able = (test for test in self.pairing.fresh if not is_skipped(test))
+        return [test for test in able if self.present.result(test).ran or not self.present.whole]
 
     @cached_property
     def _fresh_words(self) -> list[tuple[Test, frozenset[str]]]:
@@ -144,9 +136,9 @@ class Verdicts:
         origins = {new: old for old, new in self.pairing.successors.items()}
         gained: Counter[int | None] = Counter()
         for new in self._running:
-            its = _identities(self.present.project.assertions(new), weak=True)
+            its = _identities(self.present.project.assertions(new))
             if old := origins.get(new):
-                its -= _identities(self.baseline.project.assertions(old), weak=True)
+                its -= _identities(self.baseline.project.assertions(old))
             gained.update(its)
         return gained
 
@@ -169,10 +161,8 @@ class Verdicts:
         lost = was - now
         if not lost or (now and (not failed or now - was)) or all(key in self._gained for key in lost):
             return None
-        called = {s.callee for s in new.body.steps if s.assertion is None} - {
-            s.callee for s in old.body.steps
-        }
-        if after.asserts_elsewhere(new, called):
+        called = {step.callee for step in new.body.steps if step.assertion is None}
+        if after.asserts_elsewhere(new, called - {step.callee for step in old.body.steps}):
             return None
         if emptied := sorted(name for name, table in after.tables(new).items() if table.empty):
             return f"loops over {emptied[0]}, which is now empty: restore its cases"

@@ -66,9 +66,8 @@ class _Follower:
             self._reader.broken.add(caller.path)
         variables = {"@": " ".join(given), "*": " ".join(given)}
         folders = {tuple[int, ...](): caller.folder}
-        for command, hindrance in zip(
-            script.commands, flow.hindrances(script.commands, options), strict=True
-        ):
+        hindrances = flow.hindrances(script.commands, options)
+        for command, hindrance in zip(script.commands, hindrances, strict=True):
             self._budget -= 1
             if self._budget < 0:
                 return

@@ -11,6 +11,7 @@ NAMES = ("GNUmakefile", "makefile", "Makefile")
 _VARIABLE = re.compile(r"(?:export\s+|override\s+)?([\w.-]+)\s*([:+?]*)=\s*(.*)")
 _RULE = re.compile(r"([^:=]+?)\s*::?(?!=)([^;=]*)(?:;(.*))?")
 _REFERENCE = re.compile(r"\$\$|\$[({]([\w.-]+)[)}]")
+_IGNORING_FLAG = re.compile(r"(?:^|\s)(?:-[a-z]*[in]\b|--ignore-errors)")
 _DEEPEST = 6
 _LONGEST = 20_000
 
@@ -34,9 +35,8 @@ class Makefile:
     def recipes(self, targets: Sequence[str]) -> Iterator[Recipe]:
         first = [name for name in self._needs if not name.startswith(".") and "%" not in name][:1]
         waiting = list(targets or self._variables.get(".DEFAULT_GOAL", "").split() or first)
-        ignores_all = self._needs.get(".IGNORE") == [] or bool(
-            re.search(r"(?:^|\s)(?:-[a-z]*[in]\b|--ignore-errors)", self._variables.get("MAKEFLAGS", ""))
-        )
+        ignoring = _IGNORING_FLAG.search(self._variables.get("MAKEFLAGS", ""))
+        ignores_all = self._needs.get(".IGNORE") == [] or bool(ignoring)
         for target in waiting:
             waiting += [name for name in dict.fromkeys(self._needs.get(target, ())) if name not in waiting]
             is_ignored = ignores_all or target in self._needs.get(".IGNORE", ())
