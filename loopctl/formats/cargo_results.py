@@ -62,9 +62,8 @@ class _Run:
 
     def results(self) -> Iterator[tuple[str, Status, str]]:
         for name in dict.fromkeys([*self.statuses, *(name for name in self.listed if name in self.details)]):
-            status = self.statuses.get(name) or (
-                "passed" if self.has_ended and name not in self.listed else "failed"
-            )
+            has_passed = self.has_ended and name not in self.listed
+            status = self.statuses.get(name) or ("passed" if has_passed else "failed")
             unfinished = "" if self.has_ended else "the run ended before its output was printed"
             yield name, status, "\n".join(self.details.get(name, [unfinished])) if status == "failed" else ""
 

@@ -49,11 +49,7 @@ def finding_for(case: Case) -> Finding:
     """Turn a failed or broken test into a finding, with its cause and a few lines of detail."""
     detail = plain_text(case.detail)
     lines = mask_secrets("\n".join(_useful_lines(detail))).split("\n")
-    candidates = (
-        *mask_secrets(plain_text(case.cause)).split("\n"),
-        *filter(_ERROR.match, lines),
-        *lines,
-    )
+    candidates = (*mask_secrets(plain_text(case.cause)).split("\n"), *filter(_ERROR.match, lines), *lines)
     cause = next((line.strip() for line in candidates if line.strip()), "failed")
     rest = textwrap.dedent("\n".join(line for line in lines if line.strip() != cause)).splitlines()
     broken = case.status == "broken"

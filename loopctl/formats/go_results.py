@@ -42,9 +42,8 @@ def read_go_test(lines: Iterable[str], facts: Mapping[str, Any], root: Path) -> 
         has_failed = package.states.get("") not in ("pass", "skip")
         if has_failed and not cases:
             detail = "".join(builds.get(package.failed_build, ())) + package.text("") or "".join(builds[""])
-            cases = [
-                Case(path, name, "broken", *_cause_and_detail(detail, files)) for path in files.paths or [""]
-            ]
+            cause, detail = _cause_and_detail(detail, files)
+            cases = [Case(path, name, "broken", cause, detail) for path in files.paths or [""]]
         elif has_failed:
             crashed = any(_CRASH.search(package.text(test)) for test in package.output)
             report.cut_short |= crashed or all(case.status != "failed" for case in cases)
@@ -119,9 +118,7 @@ def _cases(name: str, package: _Package, files: "_TestFiles") -> Iterator[Case]:
 def _cause_and_detail(text: str, files: "_TestFiles") -> tuple[str, str]:
     if crash := _CRASH.search(text):
         frames = re.findall(r"^\t(.+\.go):(\d+)", text[crash.end() :], re.MULTILINE)
-        own = (
-            (project_path(Path(file), files.root), line) for file, line in frames if Path(file).is_absolute()
-        )
+        own = ((project_path(Path(file), files.root), line) for file, line in frames if file.startswith("/"))
         return crash[0], "\n".join(f"at {path}:{line}" for path, line in own if not Path(path).is_absolute())
     entries = sorted(filter(str.strip, _ENTRY.split(text)), key=files.is_logging)
     first = entries[0].strip().partition("\n")[0] if entries else ""

@@ -6,7 +6,7 @@ import contextlib
 import functools
 import glob
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -100,11 +100,7 @@ def _case(element: Element, file: str, locate: _Locate) -> Case:
     status: Status = "passed"
     if failures or element.get("status") in ("fail", "failed"):
         status = "failed"
-    elif any(_tag(child) == "skipped" for child in element) or element.get("status") in (
-        "skipped",
-        "notrun",
-        "disabled",
-    ):
+    elif "skipped" in map(_tag, element) or element.get("status") in ("skipped", "notrun", "disabled"):
         status = "skipped"
     if cause == "collection failure":  # pytest, which gives the module as the name
         return Case(_file_and_classes(name, element.get("file", ""), locate)[0], name, "broken", "", detail)
@@ -121,22 +117,17 @@ def _file_and_classes(group: str, file: str, locate: _Locate) -> tuple[str, list
     """Return the test's file, and what is left of its class name once the file is taken out."""
     if path := locate(group):
         return path, []
-    for module, classes in _module_and_classes(group):
+    # Any start of a dotted name may be the path. The longest is tried first.
+    names = group.replace("$", ".").split(".")
+    for length in range(len(names), 0, -1):
         for pattern in _MODULE_FILES:
-            if path := locate(pattern.format(module)):
-                return path, classes
+            if path := locate(pattern.format("/".join(names[:length]))):
+                return path, names[length:]
     path = locate(file) or file.replace("\\", "/")
     parts, stem = group.split("."), Path(path).stem
     if path and stem in parts:
         return path, parts[parts.index(stem) + 1 :]
     return path, [group] if group and group != file else []
-
-
-def _module_and_classes(group: str) -> Iterator[tuple[str, list[str]]]:
-    """Yield each way to read a dotted class name as a path and classes, the longest path first."""
-    parts = group.replace("$", ".").split(".")
-    for length in range(len(parts), 0, -1):
-        yield "/".join(parts[:length]), parts[length:]
 
 
 def _failures(element: Element) -> list[Element]:

@@ -30,9 +30,8 @@ class Modules:
             file, inline = (found, []) if found else (file, [*inline, module])
         items, line = self._read(file)[1], 0
         for item in [*(("mod", module) for module in inline), ("fn", function)]:
-            line = next(
-                (each for each in items.get(item, ()) if each >= line), line if item[0] == "fn" else 0
-            )
+            later = (each for each in items.get(item, ()) if each >= line)
+            line = next(later, line if item[0] == "fn" else 0)
         return file, "::".join([*inline, function]), line
 
 

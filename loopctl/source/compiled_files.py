@@ -19,10 +19,8 @@ def left_the_build(origin: str, path: str, before: Files, after: Files, changed:
         return False
     # `#[path]`, `include!` and a manifest name a file outright.
     named = re.compile(rf'["/]{re.escape(posixpath.basename(path))}"')
-    others = (other for other in changed if other.endswith((".rs", "Cargo.toml")))
-    return _is_in_crate(before, origin) and not any(
-        named.search(_without_comments(after, other)) for other in others
-    )
+    others = (_without_comments(after, other) for other in changed if other.endswith((".rs", "Cargo.toml")))
+    return _is_in_crate(before, origin) and not any(map(named.search, others))
 
 
 def _is_in_crate(files: Files, path: str) -> bool:
@@ -32,10 +30,7 @@ def _is_in_crate(files: Files, path: str) -> bool:
     folder, name = posixpath.split(path.removesuffix(".rs").removesuffix("/mod"))
     wanted = [rf"\bmod\s+(?:r#)?{re.escape(name)}\s*;"]
     while True:
-        parents = [
-            f"{folder}.rs",
-            *(posixpath.join(folder, each) for each in ("mod.rs", "lib.rs", "main.rs")),
-        ]
+        parents = [f"{folder}.rs", *(posixpath.join(folder, f"{s}.rs") for s in ("mod", "lib", "main"))]
         if _CRATE_ROOT.search(f"{folder}/any.rs"):
             parents += [each for each in files.paths if posixpath.dirname(each) == folder]
         for parent in (each for each in parents if each != path and each in files.paths):

@@ -75,6 +75,4 @@ def has_lost_code(tree: SgNode) -> bool:
 
 def _is_ampersand_in_markup(error: SgNode) -> bool:
     """Tell whether this is a bare `&` in JSX, which is sound, though the grammar wants an entity."""
-    return error.text().startswith("&") and any(
-        each.kind().startswith("jsx_") for each in error.ancestors()[:2]
-    )
+    return error.text().startswith("&") and any(n.kind().startswith("jsx_") for n in error.ancestors()[:2])

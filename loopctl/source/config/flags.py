@@ -24,13 +24,8 @@ def split(
             name, equals, value = word.lstrip("-").partition("=")
             if word[1] != "-" and name not in takes_value and word[1] in takes_value:
                 name, equals, value = word[1], "=", word[2:]
-            following = waiting[-1] if waiting and not waiting[-1].startswith("-") else None
-            is_long = word.startswith("--")
-            if (
-                not equals
-                and following is not None
-                and (name in takes_value or (is_long and not is_path(following)))
-            ):
+            may_follow = not equals and waiting and not waiting[-1].startswith("-")
+            if may_follow and (name in takes_value or (word.startswith("--") and not is_path(waiting[-1]))):
                 equals, value = "=", waiting.pop()
             flags[name] = [*strings(flags.get(name)), value] if equals else True
     # What a variable holds is unknown, so it may be any file.

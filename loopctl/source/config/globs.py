@@ -18,9 +18,8 @@ class FileSet:
     """Whether a match is in or out, and a regular expression. The last match decides."""
 
     def __contains__(self, path: str) -> bool:
-        return next(
-            (is_in for is_in, pattern in reversed(self.patterns) if _compile(pattern).search(path)), False
-        )
+        verdicts = (is_in for is_in, pattern in reversed(self.patterns) if _compile(pattern).search(path))
+        return next(verdicts, False)
 
     def __or__(self, other: "FileSet") -> "FileSet":
         return FileSet(self.patterns + other.patterns)

@@ -6,7 +6,7 @@ from typing import Any, cast
 from ast_grep_py import SgNode, SgRoot
 
 from loopctl.source.config.values import Code
-from loopctl.source.syntax import parts
+from loopctl.source.syntax import field_text, parts
 from loopctl.workspace.json_values import Table, items, table
 
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "await_expression")
@@ -36,9 +36,7 @@ def _merged(first: Any, second: Any) -> Any:
 class _Evaluator:
     def __init__(self, root: SgNode) -> None:
         declarations = root.find_all(kind="variable_declarator")
-        self._names = {
-            name.text(): each.field("value") for each in declarations if (name := each.field("name"))
-        }
+        self._names = {field_text(each, "name"): each.field("value") for each in declarations}
         self._budget = _MOST_NODES
 
     def value(self, node: SgNode | None) -> Any:
@@ -90,7 +88,7 @@ class _Evaluator:
         return values
 
     def _call(self, node: SgNode) -> Any:
-        name = callee.text().rpartition(".")[2] if (callee := node.field("function")) else ""
+        name = field_text(node, "function").rpartition(".")[2]
         arguments = self._list(node.field("arguments"))
         if name == "globalIgnores":
             return {"ignores": next(iter(arguments), None)}

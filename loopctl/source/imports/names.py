@@ -6,15 +6,8 @@ from typing import cast
 
 from ast_grep_py import Config, SgNode
 
-from loopctl.source.imports.reader import (
-    WHOLE,
-    Imported,
-    go_imports,
-    python_imports,
-    required,
-    rust_imports,
-    script_imports,
-)
+from loopctl.source.imports import reader
+from loopctl.source.imports.reader import WHOLE, Imported
 from loopctl.source.syntax import field_text
 
 Bindings = dict[str, set[str]]
@@ -29,10 +22,10 @@ _PROMISIFIED = re.compile(r"(?:\w+\.)?promisify\(\s*(.*?)\s*\)", re.DOTALL)
 def read_bindings(tree: SgNode, language: str) -> Bindings:
     """Return what each name that the file imports stands for."""
     bindings: Bindings = {}
-    reader = {"python": _python, "go": go_imports, "rust": rust_imports}.get(language)
-    for each in reader(tree) if reader else _javascript(tree, bindings):
+    read = {"python": _python, "go": reader.go_imports, "rust": reader.rust_imports}.get(language)
+    for each in read(tree) if read else _javascript(tree, bindings):
         module = each.module.removeprefix("node:").replace("/", ".")
-        name = WHOLE if each.name == "default" and not reader else each.name
+        name = WHOLE if each.name == "default" and not read else each.name
         bindings.setdefault(each.local, set()).add(f"{module}.{name}" if name else module)
     return bindings
 
@@ -53,7 +46,7 @@ def spellings(names: Sequence[str], bindings: Bindings) -> list[str]:
 
 
 def _python(tree: SgNode) -> Iterator[Imported]:
-    for _, each in python_imports(tree):
+    for _, each in reader.python_imports(tree):
         # `import a.b` binds `a`.
         yield each if each.name or each.alias else Imported(each.module.partition(".")[0])
     for definition in tree.children():
@@ -62,16 +55,13 @@ def _python(tree: SgNode) -> Iterator[Imported]:
 
 
 def _javascript(tree: SgNode, known: Bindings) -> Iterator[Imported]:
-    loads = {
-        "field": "value",
-        "regex": r"require\(|import\(|promisify\(",
-        "not": {"has": {"kind": "statement_block"}},
-    }
+    loader = r"require\(|import\(|promisify\("
+    loads = {"field": "value", "regex": loader, "not": {"has": {"kind": "statement_block"}}}
     rule = {"any": [{"kind": "import_statement"}, {"kind": "variable_declarator", "has": loads}]}
     for node in tree.find_all(cast(Config, {"rule": rule})):
-        found = script_imports(node) if node.kind() == "import_statement" else []
+        found = reader.script_imports(node) if node.kind() == "import_statement" else []
         for source in _sources(field_text(node, "value"), known):
-            found += required(source, node.field("name"))
+            found += reader.required(source, node.field("name"))
         yield from (each for each in found if each.name or each.alias)
 
 

@@ -5,9 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from loopctl.source.entry_points import EntryPoint
-from loopctl.source.imports.reader import (
-    WHOLE,
-)
+from loopctl.source.imports.reader import WHOLE
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,7 @@ from functools import cache
 from ast_grep_py import SgNode
 
 from loopctl.source.imports.outline import Import, members_by_owner
-from loopctl.source.imports.reader import (
-    ALL,
-    WHOLE,
-    python_imports,
-)
+from loopctl.source.imports.reader import ALL, WHOLE, python_imports
 from loopctl.source.languages import PYTHON
 from loopctl.source.syntax import arguments, field_text, literal, signature
 from loopctl.workspace.paths import join, upwards

@@ -21,9 +21,7 @@ _MOST_BYTES = 1 << 20
 
 def named_imports(text: str, language: str) -> Iterator[tuple[str, str, str]]:
     """Yield, for each name that a file imports, the last part of its module, the name, and the local name."""
-    pattern = (
-        _PYTHON_NAMES if language == "python" else _SCRIPT_NAMES if language in SCRIPT_LANGUAGES else None
-    )
+    pattern = _SCRIPT_NAMES if language in SCRIPT_LANGUAGES else {"python": _PYTHON_NAMES}.get(language)
     for statement in pattern.finditer(text) if pattern else ():
         for name, alias in _ALIASED.findall(statement["names"]):
             yield statement["module"], name, alias or name
@@ -48,9 +46,8 @@ class Importers:
     def mentioning(self, names: Iterable[str], among: Iterable[str]) -> list[str]:
         wanted = {name.encode(errors="replace") for name in names}
         texts = ((path, self._read(path, _MOST_BYTES)) for path in among)
-        return [
-            p for p, text in texts if any(name in text for name in wanted) and wanted & {*_NAME.findall(text)}
-        ]
+        likely = ((path, text) for path, text in texts if any(name in text for name in wanted))
+        return [path for path, text in likely if not wanted.isdisjoint(_NAME.findall(text))]
 
     def _read(self, path: str, length: int) -> bytes:
         try:

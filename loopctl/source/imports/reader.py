@@ -53,9 +53,8 @@ def script_imports(statement: SgNode) -> list[Imported]:
         if part.kind() == "namespace_import":
             found.append(Imported(module, WHOLE, part.text().split()[-1]))
         elif part.kind() == "identifier":
-            found.append(
-                Imported(module, "default" if clause.kind() == "import_clause" else WHOLE, part.text())
-            )
+            name = "default" if clause.kind() == "import_clause" else WHOLE
+            found.append(Imported(module, name, part.text()))
     return found or [Imported(module)]
 
 

@@ -6,14 +6,7 @@ from collections.abc import Iterator
 from ast_grep_py import SgNode
 
 from loopctl.source.imports.outline import Import, members_by_owner
-from loopctl.source.imports.reader import (
-    ALL,
-    WHOLE,
-    Imported,
-    required,
-    script_imports,
-    specifiers,
-)
+from loopctl.source.imports.reader import ALL, WHOLE, Imported, required, script_imports, specifiers
 from loopctl.source.syntax import arguments, child_of_kind, field_text, literal, signature
 
 _LOADERS = "^(require|import)$"
@@ -61,11 +54,8 @@ def read_public(text: str, tree: SgNode) -> dict[str, str]:
 
 def _exported_keys(statement: SgNode) -> list[str]:
     assignment = statement.child(0)
-    value = (
-        assignment.field("right")
-        if assignment and field_text(assignment, "left") == "module.exports"
-        else None
-    )
+    is_export = assignment and field_text(assignment, "left") == "module.exports"
+    value = assignment.field("right") if assignment and is_export else None
     members = value.children() if value and value.kind() == "object" else []
     names = (field_text(each, "key") or field_text(each, "name") or each.text() for each in members)
     return [name for name in names if name.isidentifier()]
@@ -81,9 +71,8 @@ def _methods(declared: SgNode) -> Iterator[tuple[str, str]]:
 
 
 def _with_members(each: Imported, members: dict[str, tuple[str, ...]], *, is_type: bool = False) -> Import:
-    return Import(
-        each.module, each.name, members=() if each.name else members.get(each.alias, ()), is_deferred=is_type
-    )
+    used = () if each.name else members.get(each.alias, ())
+    return Import(each.module, each.name, members=used, is_deferred=is_type)
 
 
 def _passed_on(statement: SgNode, module: str) -> Iterator[Import]:

@@ -46,9 +46,8 @@ class ScriptModules:
     def _candidates(self, folder: str, module: str) -> Iterator[str | None]:
         if config := self._nearest(folder, "tsconfig.json", "jsconfig.json"):
             chain = self._chain(config)
-            base = next(
-                (join(at, url) for at, options in chain for url in strings(options.get("baseUrl"))), None
-            )
+            urls = (join(at, url) for at, options in chain for url in strings(options.get("baseUrl")))
+            base = next(urls, None)
             for at, options in chain:
                 for target in _mapped(table(options, "paths"), module):
                     yield self._file(join(at if base is None else base, target))
@@ -69,9 +68,8 @@ class ScriptModules:
             settings = self.settings(file)
             bases = tsconfig.bases(file, settings, partial(self._in_package, file), exists)
             named = [*reversed(bases), *filter(exists, tsconfig.references(file, settings))]
-            files += [each for each in dict.fromkeys(named) if each not in files][
-                : _LONGEST_CHAIN - len(files)
-            ]
+            fresh = [each for each in dict.fromkeys(named) if each not in files]
+            files += fresh[: _LONGEST_CHAIN - len(files)]
         return [(posixpath.dirname(file), table(self.settings(file), "compilerOptions")) for file in files]
 
     def _in_package(self, config: str, name: str) -> list[str]:
@@ -82,9 +80,7 @@ class ScriptModules:
     @cached_property
     def _workspace(self) -> dict[str, str]:
         """Map each package's name to its manifest. Of two with one name, that nearer the root counts."""
-        manifests = [
-            p for p in self._paths if posixpath.basename(p) == "package.json" and "node_modules/" not in p
-        ]
+        manifests = [p for p in self._paths if f"/{p}".endswith("/package.json") and "node_modules/" not in p]
         manifests.sort(key=lambda path: (-path.count("/"), path))
         return {name: path for path in manifests for name in strings(self.settings(path).get("name"))}
 

@@ -73,10 +73,8 @@ class Flow:
         elif not self._is_cut_short(node):
             cases = kind.startswith(("switch", "match", "ternary", "conditional"))
             self._all(node.named_children(), replace(place, conditional=True) if cases else place)
-            if kind == "return_statement" and not (
-                place.nested or place.handling or self._returns_work(node)
-            ):
-                self.guarded = True
+            if kind == "return_statement":
+                self.guarded |= not (place.nested or place.handling or self._returns_work(node))
             return kind in _JUMPS
         return False
 
@@ -164,10 +162,8 @@ class Flow:
         self.visit(head, place)
         ends = any(self.visit(child, place) for child in rest)
         if self.forms.swallower.search(head.text()):
-            inverted = re.search(r"[rR]aises\(\s*AssertionError", head.text()) and self._asserted_since(
-                start + 1
-            )
-            if inverted or "suppress(" in head.text():
+            inverted = re.search(r"[rR]aises\(\s*AssertionError", head.text())
+            if (inverted and self._asserted_since(start + 1)) or "suppress(" in head.text():
                 del self.steps[start:]
         return ends
 
@@ -177,13 +173,10 @@ class Flow:
 
     def _throw(self, node: SgNode, place: _Place) -> None:
         self._all(parts(node), place)
+        is_check = "AssertionError" in node.text() or (place.conditional and not place.nested)
         if re.match(r"raise [\w.]*SkipTest\s*$", node.text()):
             self.skips.append(Skip("SkipTest", not place.conditional))
-        elif (
-            "SkipTest" not in node.text()
-            and parts(node)
-            and ("AssertionError" in node.text() or (place.conditional and not place.nested))
-        ):
+        elif is_check and "SkipTest" not in node.text() and parts(node):
             self.steps.append(Step("", self._identity(node), fails=True))
 
     def _call(self, node: SgNode, place: _Place) -> None:

@@ -75,7 +75,4 @@ def kinds(text: str) -> frozenset[str]:
 SUPPORT_FILE = re.compile(
     r"(?:^|[/._-])(?:tests?|testing|specs?|conftest|testutils?|testlib)(?:[/._-]|[A-Z])"
 )
-HELPER_FILE = re.compile(r"(?:^|[/_-])(?:helpers?|support|assert(?:ion)?s|matchers)[/.]")
-SHARED_FILE = re.compile(r"(?:^|[/_-])(?:utils?|common|checks)[/.]")
 CHECKING_NAME = re.compile(r"_*(?:assert|check|verify|expect|ensure|validate|should|compare)")
-HELPER_MODULE = re.compile(r"test|helper|util|support", re.IGNORECASE)

@@ -53,9 +53,7 @@ GO = Forms(
     literals=kinds("int_literal float_literal rune_literal true false nil"),
     bindings={"short_var_declaration": "left", "range_clause": "left", "var_spec": "name"},
     failure=re.compile(_FAILURE),
-    synonyms=dict.fromkeys(
-        ("expression_switch_statement", "type_switch_statement", "select_statement"), "switch"
-    ),
+    synonyms={f"{word}_statement": "switch" for word in ("expression_switch", "type_switch", "select")},
     has_subtests=True,
     shares_folder=True,
     test_argument="t",

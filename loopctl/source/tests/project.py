@@ -13,29 +13,23 @@ from loopctl.source.files import Files
 from loopctl.source.memory import remembered
 from loopctl.source.multimap import multimap
 from loopctl.source.syntax import has_parse_error
-from loopctl.source.tests.forms import (
-    CHECKING_NAME,
-    HELPER_FILE,
-    HELPER_MODULE,
-    SHARED_FILE,
-    SUPPORT_FILE,
-    Forms,
-)
+from loopctl.source.tests.forms import CHECKING_NAME, SUPPORT_FILE, Forms
 from loopctl.source.tests.languages import forms_for
 from loopctl.source.tests.model import Body, Source, Step, Test
 from loopctl.source.tests.python import PYTHON
 from loopctl.workspace.paths import folders_above
 
 _DEPTH = 4
+_RUNNERS = ("pytest", "unittest", "vitest", "node:test")
+_HELPER_FILE = re.compile(r"(?:^|[/_-])(?:helpers?|support|assert(?:ion)?s|matchers)[/.]")
+_SHARED_FILE = re.compile(r"(?:^|[/_-])(?:utils?|common|checks)[/.]")
+_HELPER_MODULE = re.compile(r"test|helper|util|support", re.IGNORECASE)
 _FILLS = r"\.(?:append|extend|insert|add|update|set|push|unshift)|\s*[+|]=|\[.*\]\s*=[^=]"
 _Found = tuple[str, Body]
+_Groups = tuple[str, ...]
 
 
-def _key(text: str, grammar: str, _: Forms) -> str:
-    return f"{grammar}\0{text}"
-
-
-@remembered(8_000_000, _key, by_length=True)
+@remembered(8_000_000, lambda text, grammar, _: f"{grammar}\0{text}", by_length=True)
 def _parse(text: str, grammar: str, forms: Forms) -> Source:
     tree = SgRoot(text.encode(errors="replace").decode(), grammar).root()
     try:
@@ -58,13 +52,10 @@ class Project:
     def source(self, path: str) -> Source:
         if path not in self._sources:
             forms = forms_for(path)
-            text = self.files.text(path) if forms else None
-            if forms and text is not None:
-                grammar = forms.grammars[path.rpartition(".")[2]]
-                source = _parse(text, grammar, forms)
+            if forms and (text := self.files.text(path)) is not None:
+                self._sources[path] = _parse(text, forms.grammars[path.rpartition(".")[2]], forms)
             else:
-                source = Source(broken=forms is not None and path in self.files.paths)
-            self._sources[path] = source
+                self._sources[path] = Source(broken=forms is not None and path in self.files.paths)
         return self._sources[path]
 
     def tests(self, path: str) -> list[Test]:
@@ -74,7 +65,7 @@ class Project:
 
     def _read_tests(self, path: str) -> Iterator[Test]:
         source = self.source(path)
-        collected: dict[tuple[str, ...], bool] = {}
+        collected: dict[_Groups, bool] = {}
         for groups, suite in source.suites.items():
             ancestors = list(self._ancestors(path, groups, _DEPTH))
             bases = [base for home, name in ancestors for base in self.source(home).suites[name].bases]
@@ -91,9 +82,7 @@ class Project:
             named = test.conventional and collected.get(test.groups, True)
             yield replace(test, path=path, home=path, conventional=named)
 
-    def _ancestors(
-        self, path: str, name: tuple[str, ...], depth: int
-    ) -> Iterator[tuple[str, tuple[str, ...]]]:
+    def _ancestors(self, path: str, name: _Groups, depth: int) -> Iterator[tuple[str, _Groups]]:
         for base in self.source(path).suites[name].bases if depth else ():
             for home, bare in ((path, base), *self._imported(path, base)):
                 if (home, (bare,)) != (path, name) and (bare,) in self.source(home).suites:
@@ -155,9 +144,7 @@ class Project:
             yield path, name
         places += [(home, name) for home in self._neighbours(path, owner)]
         for home, bare in places:
-            if home in self.files.paths and (
-                SUPPORT_FILE.search(home) or bare.startswith("assert") or self._serves_tests(home, bare)
-            ):
+            if home in self.files.paths and (bare.startswith("assert") or self._serves_tests(home, bare)):
                 yield home, bare
 
     def _neighbours(self, path: str, owner: str) -> list[str]:
@@ -175,19 +162,18 @@ class Project:
         return multimap(((forms, posixpath.dirname(path)), path) for forms, path in shared)
 
     def _serves_tests(self, path: str, name: str) -> bool:
-        """Tell whether a file outside the tests is named like a helper, and only tests import it."""
-        if not (HELPER_FILE.search(path) or (SHARED_FILE.search(path) and CHECKING_NAME.match(name))):
+        """Tell whether a file is among the tests, or is named like a helper and only tests import it."""
+        if SUPPORT_FILE.search(path):
+            return True
+        if not (_HELPER_FILE.search(path) or (_SHARED_FILE.search(path) and CHECKING_NAME.match(name))):
             return False
-        if not any(
-            s.assertion and not s.fails for b in self.source(path).definitions.values() for s in b.steps
-        ):
+        steps = (step for body in self.source(path).definitions.values() for step in body.steps)
+        if not any(step.assertion and not step.fails for step in steps):
             return False
         if path not in self._serving:
             stem = re.escape(re.sub(r"(?:/__init__|/index)?\.\w+$", "", path).rpartition("/")[2])
-            named, imported = (
-                re.compile(rf"(?:\b|_){stem}(?:\b|_)"),
-                re.compile(rf"(?:import|from|require)\b.*\b{stem}\b"),
-            )
+            named = re.compile(rf"(?:\b|_){stem}(?:\b|_)")
+            imported = re.compile(rf"(?:import|from|require)\b.*\b{stem}\b")
             self._serving[path] = not any(
                 named.search(posixpath.basename(other))
                 if SUPPORT_FILE.search(other)
@@ -207,7 +193,7 @@ class Project:
             if any(step.assertion is not None for body in bodies for step in body.steps):
                 return True
             module = self.source(test.home).imports.get(callee.partition(".")[0], ("", ""))[0]
-            own = module not in ("pytest", "unittest", "vitest", "node:test") and HELPER_MODULE.search(module)
+            own = _HELPER_MODULE.search(module) and module not in _RUNNERS
             if not bodies and (own or CHECKING_NAME.match(callee.rpartition(".")[2])):
                 return True
         return False

@@ -19,16 +19,15 @@ SHADOWED = "is shadowed by a later definition of the same name: give each its ow
 _SWITCHED_OFF = "is no longer collected, because of `__test__`: remove that"
 _CONSTRUCTOR = "is no longer collected, because its class has an `__init__`: remove that"
 _SET_UP = re.compile(r"set_?up(?:_?(?:class|module|method|function))?", re.IGNORECASE)
+_OTHER_KEYWORD = re.compile(r"(?!condition)\w+\s*=[^=]")
 _COMPOUND = re.compile(r"(?:if|try|with)_statement|(?:elif|else|except|finally)_clause|block")
 
 
 def _read(tree: SgNode) -> Source:
     reader = _Reader()
     for _, each in python_imports(tree):
-        reader.source.imports[f"*{each.module}" if each.alias == ALL else each.local] = (
-            each.module,
-            each.name,
-        )
+        local = f"*{each.module}" if each.alias == ALL else each.local
+        reader.source.imports[local] = each.module, each.name
     reader.source.tests = reader.scope(tree, (), ())
     return reader.source
 
@@ -103,20 +102,14 @@ class _Reader:
         tests = [*shadowed, *(test for found in members.values() for test in found)]
         if not (skips or hidden or generated):
             return tests
-        return [
-            replace(
-                t, skips=(*t.skips, *skips), hidden=t.hidden or hidden, generated=t.generated or generated
-            )
-            for t in tests
-        ]
+        tests = [replace(test, skips=(*test.skips, *skips)) for test in tests]
+        return [replace(t, hidden=t.hidden or hidden, generated=t.generated or generated) for t in tests]
 
     def _function(self, node: SgNode, groups: tuple[str, ...], decorators: Sequence[SgNode]) -> Test:
         name, body = field_text(node, "name"), read_body(node, PYTHON, decorators)
         self.source.definitions[name] = body
         calls = [chain(decorator, PYTHON) for decorator in decorators]
-        tables = [
-            given[-1] for callee, given, _ in calls if re.search(r"(?:parametrize|expand)\(\)$", callee)
-        ]
+        tables = [given[-1] for callee, given, _ in calls if callee.endswith(("parametrize()", "expand()"))]
         fixture = any(re.search(r"\b(?:fixture|property)\b", callee) for callee, _, _ in calls)
         return Test(
             groups,
@@ -139,11 +132,8 @@ class _Reader:
             name, arguments, _ = chain(self.constants.get(mark.text(), mark), PYTHON)
             name = self._unaliased(name)
             word = name.removesuffix("()")
-            given = [
-                a for each in arguments for a in each if not re.match(r"(?!condition)\w+\s*=[^=]", a.text())
-            ]
-            conditional = PYTHON.conditional_skip.search(name) or (word.endswith("xfail") and given)
-            if conditional:
+            given = [a for each in arguments for a in each if not _OTHER_KEYWORD.match(a.text())]
+            if PYTHON.conditional_skip.search(name) or (word.endswith("xfail") and given):
                 # pytest evaluates a condition that is given as a string.
                 known = truth(given[0], PYTHON) if given and given[0].kind() != "string" else None
                 if known is None or known != word.endswith("Unless"):

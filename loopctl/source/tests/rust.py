@@ -47,9 +47,7 @@ def _module(source: Source, block: SgNode, groups: tuple[str, ...], outer: Seque
                 source.definitions[name] = read_body(node, RUST)
 
 
-def _test(
-    node: SgNode, groups: tuple[str, ...], name: str, attributes: Sequence[str], own: Sequence[SgNode]
-) -> Test:
+def _test(node: SgNode, groups: tuple[str, ...], name: str, attributes: list[str], own: list[SgNode]) -> Test:
     cases = [each for each in own if re.match(r"(?:test_)?case\b", _bare(each))]
     body = read_body(node, RUST, cases)
     skips = [Skip("#[ignore]", certain=True) for each in attributes if re.match(r"ignore\b", each)]

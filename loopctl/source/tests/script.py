@@ -119,9 +119,8 @@ class _Reader:
         chosen = self.constants.get(start.text(), unwrapped(start))
         skips: list[Skip] = []
         name = self._unaliased(name, chosen)
-        if chosen.kind() in ("ternary_expression", "member_expression") and (
-            runner := re.search(r"\b(?:it|test|describe)\b(?!\()", chosen.text())
-        ):
+        is_indirect = chosen.kind() in ("ternary_expression", "member_expression")
+        if is_indirect and (runner := re.search(r"\b(?:it|test|describe)\b(?!\()", chosen.text())):
             # As in `(online ? it : it.skip)(...)`, or a name for that.
             name = re.sub(r"^[\w$?]+", runner[0], name)
             if ".skip" in chosen.text():
@@ -172,9 +171,8 @@ class _Reader:
         body = read_body(code, SCRIPT, scope.tables) if code else Body(skips=(Skip("no function", True),))
         if code and code.kind() == "identifier":
             body = replace(body, steps=(Step(code.text()),))
-        table = (
-            self.constants.get(scope.tables[0].text(), scope.tables[0]) if len(scope.tables) == 1 else None
-        )
+        tables = [self.constants.get(table.text(), table) for table in scope.tables]
+        rows = parts(tables[0]) if len(tables) == 1 and tables[0].kind() == "array" else []
         pattern = SCRIPT.separator.join(scope.patterns)
         test = Test(
             scope.groups[:-1],
@@ -183,9 +181,7 @@ class _Reader:
             body,
             skips=(*scope.skips, *body.skips),
             generated=scope.generated,
-            rows=tuple(words(row.text()) for row in parts(table))
-            if table and table.kind() == "array"
-            else (),
+            rows=tuple(words(row.text()) for row in rows),
             pattern=pattern if "\0" in pattern else "",
         )
         self.source.tests.append(test)
