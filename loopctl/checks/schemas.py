@@ -24,7 +24,7 @@ from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.workspace.json_values import Data
 from loopctl.workspace.text import read_document
 
-_Steps = tuple[str | int, ...]
+_Places = dict[tuple[str | int, ...], tuple[int, int]]
 _DRAFTS: dict[str, Any] = {
     "draft-03": jsonschema.Draft3Validator,
     "draft-04": jsonschema.Draft4Validator,
@@ -56,17 +56,15 @@ def check_schema(file: str, schema: str, *, root: Path, folder: Path) -> Outcome
         text = read_document(folder / file)
         data = _parse(text)
     except (OSError, ValueError, RecursionError) as error:
-        return Measured(
-            source="schema", kinds=("schema",), findings=(_unreadable(path, error),), blind=(path,)
-        )
+        fault = _unreadable(path, error)
+        return Measured(source="schema", kinds=("schema",), findings=(fault,), blind=(path,))
     try:
         errors = list(validator.iter_errors(data))
     except Exception as error:  # jsonschema passes on whatever a keyword raises for an odd schema
         return _unavailable(f"The schema {schema} could not be applied to {file} ({error}): fix the schema.")
     places = _places(text) if errors else {}
-    findings = sorted(
-        (_violation(e, path, schema, places) for e in errors), key=lambda f: (f.line, f.subject)
-    )
+    findings = [_violation(error, path, schema, places) for error in errors]
+    findings.sort(key=lambda finding: (finding.line, finding.subject))
     return Measured(source="schema", kinds=("schema",), findings=tuple(findings))
 
 
@@ -102,7 +100,7 @@ def _load(file: Path, default_draft: Any) -> tuple[Resource[Any], Any]:
         raise _UnusableSchema(f"cannot be read ({error.strerror})") from error
     except ValueError as error:
         raise _UnusableSchema(f"is not valid JSON ({error})") from error
-    declared = _keyword(contents, "$schema")
+    declared = Data(contents)["$schema"].text
     # Matched loosely, since https for http and a missing "#" are common.
     draft = next((draft for name, draft in _DRAFTS.items() if name in declared), None)
     if declared and not draft:
@@ -120,10 +118,6 @@ def _resource(contents: Any, draft: Any) -> Resource[Any]:
     return specification_with(draft.ID_OF(draft.META_SCHEMA)).create_resource(contents)
 
 
-def _keyword(schema: object, name: str) -> str:
-    return Data(schema)[name].text
-
-
 def _local_file(uri: str, address: str, folder: Path) -> Path:
     """Nothing is fetched: a web address stands for a file beside the schema, by its place or by its $id."""
     if uri.startswith("file:"):
@@ -135,7 +129,7 @@ def _local_file(uri: str, address: str, folder: Path) -> Path:
             return file
     for file in sorted(folder.glob("*.json")):
         with contextlib.suppress(OSError, ValueError):
-            if _keyword(_parse(read_document(file)), "$id").rstrip("#") == uri:
+            if Data(_parse(read_document(file)))["$id"].text.rstrip("#") == uri:
                 return file
     raise _UnusableSchema("is not a local file, and nothing is fetched")
 
@@ -145,7 +139,7 @@ def _check_references(resource: Resource[Any], resolver: Any, draft: Any, seen: 
     if id(resource.contents) in seen:
         return
     seen.add(id(resource.contents))
-    reference = _keyword(resource.contents, "$ref")
+    reference = Data(resource.contents)["$ref"].text
     # jsonschema carries the drafts' own schemas.
     if reference and not re.match(r"https?://json-schema\.org/draft", reference):
         try:
@@ -160,26 +154,19 @@ def _check_references(resource: Resource[Any], resolver: Any, draft: Any, seen: 
 
 
 def _unreadable(path: str, error: Exception) -> Finding:
-    rule, message, line, column = "invalid-json", f"not valid JSON: {error}", 0, 0
     if isinstance(error, json.JSONDecodeError):
-        message, line, column = f"not valid JSON: {error.msg}", error.lineno, error.colno
-    elif isinstance(error, OSError):
-        rule, message = "missing-file", f"cannot be read: {error.strerror}"
-    return Finding(
-        kind="schema",
-        source="schema",
-        rule=rule,
-        subject=rule,
-        message=message,
-        path=path,
-        line=line,
-        column=column,
-    )
+        return _finding("invalid-json", f"not valid JSON: {error.msg}", path, error.lineno, error.colno)
+    if isinstance(error, OSError):
+        return _finding("missing-file", f"cannot be read: {error.strerror}", path)
+    return _finding("invalid-json", f"not valid JSON: {error}", path)
 
 
-def _violation(
-    error: ValidationError, path: str, schema: str, places: dict[_Steps, tuple[int, int]]
-) -> Finding:
+def _finding(rule: str, message: str, path: str, line: int = 0, column: int = 0) -> Finding:
+    found = Finding(kind="schema", source="schema", rule=rule, subject=rule, message=message)
+    return found.but(path=path, line=line, column=column)
+
+
+def _violation(error: ValidationError, path: str, schema: str, places: _Places) -> Finding:
     where = _json_path(error.absolute_path)
     rule = str(error.validator or "false")
     # The subject leaves the value out, so that one wrong value in place of another is no progress.
@@ -192,30 +179,17 @@ def _violation(
     if closest := max(error.context or [], key=lambda reason: len(reason.path), default=None):
         message += f"\nclosest: {_json_path(closest.absolute_path)}: {shorten(closest.message)}"
     line, column = places.get(tuple(error.absolute_path), (0, 0))
-    return Finding(
-        kind="schema",
-        source="schema",
-        rule=rule,
-        subject=encodable(subject),
-        message=encodable(message),
-        path=path,
-        line=line,
-        column=column,
-    )
+    return _finding(rule, encodable(message), path, line, column).but(subject=encodable(subject))
 
 
 def _json_path(steps: Iterable[str | int]) -> str:
-    return "$" + "".join(
-        f".{step}"
-        if isinstance(step, str) and step.isidentifier()
-        else f"[{json.dumps(step, ensure_ascii=False)}]"
-        for step in steps
-    )
+    parts = (f".{s}" if str(s).isidentifier() else f"[{json.dumps(s, ensure_ascii=False)}]" for s in steps)
+    return "$" + "".join(parts)
 
 
-def _places(text: str) -> dict[_Steps, tuple[int, int]]:
+def _places(text: str) -> _Places:
     """The line and column at which each value of a valid JSON text begins."""
-    places: dict[_Steps, tuple[int, int]] = {}
+    places: _Places = {}
     steps: list[str | int] = []
     line, line_start, key_is_next = 1, 0, False
     for match in _TOKEN.finditer(text):

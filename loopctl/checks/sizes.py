@@ -18,10 +18,7 @@ def split_by_file_size(
 ) -> tuple[list[Checker], list[Unavailable]]:
     """Return the checkers that can still be asked, and a refusal for the others."""
     causes = {c.source: path for path in sorted(large) for c in checkers if path.endswith(c.suffixes)}
-    remedy = (
-        f"is too large to check, at over {LARGEST_FILE >> 20} MB. Remove it, or leave it out with --exclude."
-    )
-    refusals = [
-        Unavailable(source=name, kinds=KINDS, reason=f"{path} {remedy}") for name, path in causes.items()
-    ]
+    what = f"is too large to check, at over {LARGEST_FILE >> 20} MB"
+    reasons = {name: f"{p} {what}. Remove it, or leave it out with --exclude." for name, p in causes.items()}
+    refusals = [Unavailable(source=name, kinds=KINDS, reason=reason) for name, reason in reasons.items()]
     return [checker for checker in checkers if checker.source not in causes], refusals

@@ -118,15 +118,8 @@ class WarmChecks:
         if isinstance(outcome, Unavailable):
             return outcome
         files, blind = by_file(outcome.findings), set(outcome.blind)
-        return {
-            path: Measured(
-                source=RULES,
-                kinds=outcome.kinds,
-                findings=files.get(path, ()),
-                blind=(path,) if path in blind else (),
-            )
-            for path in paths
-        }
+        clean = Measured(source=RULES, kinds=outcome.kinds)
+        return {p: clean.but(findings=files.get(p, ()), blind=(p,) if p in blind else ()) for p in paths}
 
     def measure(self) -> list[Outcome]:
         """Measure the whole scope, with the result that a cold run would give."""
@@ -183,16 +176,14 @@ class WarmChecks:
             folders = checker.dependencies(tree)
             shallow, deep = (self._fingerprint(checker, folders, deep) for deep in (False, True))
             others, server = set(psutil.Process().children()), checker.serve(tree, self._timeout)
-            self._running[checker] = _Running(
-                server, folders, shallow, deep, set(psutil.Process().children()) - others
-            )
+            processes = set(psutil.Process().children()) - others
+            self._running[checker] = _Running(server, folders, shallow, deep, processes)
         return self._running[checker].server
 
     def _packages_changed(self, checker: Checker, running: _Running, thorough: bool) -> bool:
         folders = checker.dependencies(self._watcher.tree) if thorough else running.dependencies
-        return self._fingerprint(checker, folders, thorough) != (
-            running.deep if thorough else running.shallow
-        )
+        known = running.deep if thorough else running.shallow
+        return self._fingerprint(checker, folders, thorough) != known
 
     def _fingerprint(self, checker: Checker, folders: list[Path], deep: bool) -> str:
         return fingerprint(folders, self._root, deep=deep, suffixes=checker.suffixes)

@@ -12,6 +12,7 @@ from loopctl.checks.rules.rule import SOURCE, CannotScan, Yaml
 from loopctl.model.findings import Finding, Kind
 from loopctl.workspace import processes
 
+_PROGRAM_FOLDERS = ("node_modules/.bin", ".venv/bin", "venv/bin")
 _TIMEOUT_SECONDS = 300
 _KEPT_BYTES = 256 << 20
 _FILES_PER_RUN = 500
@@ -20,9 +21,7 @@ _FILES_PER_RUN = 500
 def run_command(root: Path, project: Project, paths: Collection[str]) -> list[Finding]:
     origin, feature = project.needs_command or ("", "")
     home = root / project.prefix
-    places = [
-        str(top / tools) for top in (home, root) for tools in ("node_modules/.bin", ".venv/bin", "venv/bin")
-    ]
+    places = [str(top / folder) for top in (home, root) for folder in _PROGRAM_FOLDERS]
     program = shutil.which("ast-grep", path=os.pathsep.join([*places, *os.get_exec_path()]))
     if program is None:
         cause = f"{feature} needs the ast-grep command, which is not installed"
@@ -60,7 +59,5 @@ def _matches(command: list[str], folder: Path, origin: str) -> list[Yaml]:
         with contextlib.suppress(ValueError):
             return json.loads(finished.output)
     said = [line for line in finished.errors.splitlines() if line.startswith(("Warning", "Error", "╰▻"))]
-    cause = (
-        "it timed out" if finished.code is None else " ".join(said).replace("╰▻", ":") or "it gave no report"
-    )
-    raise CannotScan(origin, f"the ast-grep command failed: {cause}", remedy)
+    cause = "it timed out" if finished.code is None else " ".join(said).replace("╰▻", ":")
+    raise CannotScan(origin, f"the ast-grep command failed: {cause or 'it gave no report'}", remedy)

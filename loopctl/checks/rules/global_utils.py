@@ -4,18 +4,18 @@ from collections.abc import Mapping
 
 from loopctl.checks.rules.rule import Query, Yaml, references, values_of
 
+SEARCH_KEYS = ("rule", "utils", "constraints", "transform")
+
 
 class NeedsCommand(Exception):
     """The feature that the message names cannot be had in process."""
 
 
 def link(document: Yaml, utils: Mapping[str, Yaml], within: tuple[str, ...] = ()) -> Query:
-    config = {
-        key: document[key] for key in ("rule", "utils", "constraints", "transform") if document.get(key)
-    }
-    if "arguments" in document or any(
-        isinstance(value, dict) for value in values_of("matches", _rules(config))
-    ):
+    config = {key: document[key] for key in SEARCH_KEYS if document.get(key)}
+    # The keys of `utils` are left out, since a local utility may itself be named `matches`.
+    rules = [config["rule"], *dict(config.get("utils", {})).values(), config.get("constraints")]
+    if "arguments" in document or any(isinstance(value, dict) for value in values_of("matches", rules)):
         raise NeedsCommand("a utility with arguments")
     local = dict(config.get("utils", {}))
     isolated: dict[str, Query] = {}
@@ -27,11 +27,6 @@ def link(document: Yaml, utils: Mapping[str, Yaml], within: tuple[str, ...] = ()
         else:
             isolated[name] = link(utils[name], utils, (*within, name))
     return Query({**config, "utils": local}, isolated)
-
-
-def _rules(config: Yaml) -> list[object]:
-    # A local utility may itself be named `matches`.
-    return [config["rule"], *dict(config.get("utils", {})).values(), config.get("constraints")]
 
 
 def _can_be_local(name: str, util: Yaml) -> bool:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import cast
 
 from loopctl.checks.rules import rule_yaml
-from loopctl.checks.rules.global_utils import NeedsCommand, link
+from loopctl.checks.rules.global_utils import SEARCH_KEYS, NeedsCommand, link
 from loopctl.checks.rules.literals import required_literals
 from loopctl.checks.rules.project_files import ProjectFiles, strings
 from loopctl.checks.rules.rule import CannotScan, Query, Rule, Yaml, values_of
@@ -16,8 +16,10 @@ from loopctl.checks.rules.validation import validate
 from loopctl.model.findings import Kind
 from loopctl.source.globs import AST_GREP
 from loopctl.source.languages import EMBEDDED_IN_HTML, LanguageGlobs, named
+from loopctl.workspace.json_values import items, table
 
 KIND_BY_SEVERITY: dict[str, Kind] = {"error": "error", "warning": "warning", "info": "note", "hint": "note"}
+_ONLY_IN_COMMAND = ("customLanguages", "languageInjections")
 _QUERY_KEYS = ("rule", "constraints", "utils", "transform", "fix", "rewriters")
 _REPORT_KEYS = ("message", "note", "severity", "labels", "url", "metadata")
 _KEYS = ("id", "language", "files", "ignores", *_QUERY_KEYS, *_REPORT_KEYS)
@@ -40,9 +42,7 @@ class Project:
 def load_project(files: ProjectFiles) -> Project:
     prefix = posixpath.join(posixpath.dirname(files.config_path), "")
     utils = _global_utils(files)
-    gaps = [
-        (files.config_path, key) for key in ("customLanguages", "languageInjections") if files.config.get(key)
-    ]
+    gap = next(((files.config_path, key) for key in _ONLY_IN_COMMAND if files.config.get(key)), None)
     rules: list[Rule] = []
     origins: dict[str, str] = {}
     used_languages: set[str] = set()
@@ -51,19 +51,17 @@ def load_project(files: ProjectFiles) -> Project:
         for index, document in enumerate(documents):
             name = str(document.get("id") or PurePosixPath(path).stem + f"-{index}" * (len(documents) > 1))
             if name in origins:
-                raise CannotScan(
-                    path, f"the id `{name}` is also used in {origins[name]}", "Rename one of them"
-                )
+                cause = f"the id `{name}` is also used in {origins[name]}"
+                raise CannotScan(path, cause, "Rename one of them")
             origins[name] = path
             if document.get("severity") == "off" and "rule" not in document:
                 continue
             try:
                 rule = _describe(name, document, path.removeprefix(prefix), files.config)
-                if not gaps:
-                    try:
-                        rule = _prepare(rule, document, utils)
-                    except NeedsCommand as feature:
-                        gaps.append((path, str(feature)))
+                try:
+                    rule = rule if gap else _prepare(rule, document, utils)
+                except NeedsCommand as feature:
+                    gap = path, str(feature)
             except ValueError as error:
                 raise CannotScan(path, f"rule `{name}`: {error}", "Correct the rule, or remove it") from None
             used_languages.add(rule.language)
@@ -72,9 +70,7 @@ def load_project(files: ProjectFiles) -> Project:
     if used_languages & EMBEDDED_IN_HTML:
         used_languages.add("html")
     globs = _language_globs(files)
-    return Project(
-        prefix, tuple(rules), frozenset(origins), frozenset(used_languages), globs, next(iter(gaps), None)
-    )
+    return Project(prefix, tuple(rules), frozenset(origins), frozenset(used_languages), globs, gap)
 
 
 def _describe(name: str, document: Yaml, path: str, config: Yaml) -> Rule:
@@ -96,7 +92,7 @@ def _describe(name: str, document: Yaml, path: str, config: Yaml) -> Rule:
 
 
 def _prepare(rule: Rule, document: Yaml, utils: dict[str, Yaml]) -> Rule:
-    for key in ("rule", "utils", "constraints", "transform"):
+    for key in SEARCH_KEYS:
         _mapping(document, key)
     transform = document.get("transform")
     is_rewritten = any(values_of("rewrite", transform)) or "'rewrite(" in str(transform)
@@ -159,15 +155,11 @@ def _compiled(glob: str, *, ignore_case: bool = False) -> re.Pattern[str]:
 
 
 def _globs(document: Yaml, key: str) -> tuple[re.Pattern[str], ...]:
-    entries: object = document.get(key) or []
-    if not isinstance(entries, list):
+    given: object = document.get(key) or []
+    entries = [table(each) or {"glob": each} for each in items(given)]
+    if not isinstance(given, list) or not all(isinstance(each.get("glob"), str) for each in entries):
         raise ValueError(f"`{key}` is not a list of globs")
-    items = [cast(Yaml, e) if isinstance(e, dict) else {"glob": e} for e in cast(list[object], entries)]
-    if not all(isinstance(item.get("glob"), str) for item in items):
-        raise ValueError(f"`{key}` is not a list of globs")
-    return tuple(
-        _compiled(str(item["glob"]), ignore_case=bool(item.get("caseInsensitive"))) for item in items
-    )
+    return tuple(_compiled(each["glob"], ignore_case=bool(each.get("caseInsensitive"))) for each in entries)
 
 
 def _mapping(document: Yaml, key: str) -> Yaml:

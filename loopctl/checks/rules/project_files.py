@@ -38,9 +38,7 @@ def read_project_files(root: Path, folder: Path) -> ProjectFiles:
             if not os.path.exists(path.parent / entry):
                 cause = f"`{key}` names `{entry}`, which does not exist"
                 raise CannotScan(name, cause, "Create the folder, or take it off the list")
-        return tuple(
-            _read(root, file) for entry in entries for file in _yaml_files(root, path.parent / entry)
-        )
+        return tuple(_read(root, file) for each in entries for file in _yaml_files(root, path.parent / each))
 
     return ProjectFiles(name, config, read_all("ruleDirs"), read_all("utilDirs"))
 
@@ -64,10 +62,8 @@ def _yaml_files(root: Path, top: Path) -> list[Path]:
         return [top]
     is_skipped = skipper(top, (".gitignore", ".ignore") if (root / ".git").exists() else (".ignore",))
     walk = os.walk(top, onerror=lambda error: _refuse(root, error.filename, error))
-    paths = (
-        Path(place, name) for place, _, names in walk for name in names if name.endswith((".yml", ".yaml"))
-    )
-    files = (path for path in paths if not os.path.islink(path))
+    paths = (Path(place, name) for place, _, names in walk for name in names)
+    files = (path for path in paths if path.name.endswith((".yml", ".yaml")) and not os.path.islink(path))
     return sorted(path for path in files if not is_skipped(path.relative_to(top).as_posix()))
 
 

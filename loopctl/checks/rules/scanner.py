@@ -64,19 +64,16 @@ class RuleScanner:
         if guarded & EMBEDDED_IN_HTML:
             guarded.add("html")
         # Only the command knows which files hold a custom or injected language.
-        if (guarded and self._project.needs_command) or any(
-            language in guarded or self._built_in(language)
-            for language in filter(None, map(self._language, paths))
-        ):
+        languages = filter(None, map(self._language, paths))
+        is_unknown = guarded and self._project.needs_command
+        if is_unknown or any(language in guarded or self._built_in(language) for language in languages):
             kinds.add("security")
         return tuple(kind for kind in KINDS if kind in kinds)
 
     def _measure(self, paths: list[str], kinds: tuple[Kind, ...]) -> Measured:
         project = self._project
         is_skipped = skipper(self._root, (".ignore",), os.path.relpath(self._folder, self._root))
-        walked = {
-            path for path in paths if project.ids and path.startswith(project.prefix) and not is_skipped(path)
-        }
+        walked = {p for p in paths if project.ids and p.startswith(project.prefix) and not is_skipped(p)}
         findings: list[Finding] = []
         blind: list[str] = []
         if project.needs_command:
@@ -91,9 +88,8 @@ class RuleScanner:
         return Measured(source=SOURCE, kinds=kinds, findings=tuple(findings), blind=tuple(blind))
 
     def _language(self, path: str) -> str | None:
-        return language_of(
-            path, self._project.language_globs if path.startswith(self._project.prefix) else ()
-        )
+        project = self._project
+        return language_of(path, project.language_globs if path.startswith(project.prefix) else ())
 
     def _built_in(self, language: str) -> tuple[Rule, ...]:
         return tuple(rule for rule in built_in_rules(language) if rule.id not in self._project.ids)

@@ -1,6 +1,6 @@
 """Scans the text of one file, and the scripts and styles inside it if it is HTML."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ast_grep_py import SgNode, SgRoot
@@ -38,14 +38,12 @@ def scan_source(path: str, text: str, plan: Plan) -> Scanned:
     is_blind = False
     for language, code, tree in _documents(text, plan.language):
         rules = [rule for rule in (*plan.built_in, *(plan.own or ())) if rule.language == language]
-        findings += _findings(path, code, tree, rules, report_unused=plan.own is not None)
+        findings += _findings(path, code, tree, rules, plan)
         is_blind = is_blind or (bool(rules) and has_parse_error(tree))
     return Scanned(tuple(findings), is_blind)
 
 
-def _findings(
-    path: str, text: str, tree: SgNode, rules: Sequence[Rule], *, report_unused: bool
-) -> Iterator[Finding]:
+def _findings(path: str, text: str, tree: SgNode, rules: list[Rule], plan: Plan) -> Iterator[Finding]:
     def finding(kind: Kind, rule: str, message: str, node: SgNode) -> Finding:
         start = node.range().start
         line, column = start.line + 1, start.column + 1
@@ -57,7 +55,7 @@ def _findings(
     for rule, node in search(tree, text, rules):
         if not (suppressions and suppress(suppressions, rule.id, node.range().start.line)):
             yield finding(rule.kind, rule.id, render(rule.message, node, text), node)
-    if report_unused:
+    if plan.own is not None:
         yield from (finding("note", _UNUSED_RULE, _UNUSED_MESSAGE, node) for node in unused(suppressions))
 
 

@@ -39,14 +39,10 @@ def _cause(error: Exception) -> str:
 def _has_kind(rule: Yaml, query: Query, language: str) -> bool:
     """Whether the rule is limited to some kinds of node. The library has refused any cycle by now."""
     name = rule.get("matches", "")
-    if name in query.isolated:
-        util = query.isolated[name]
-        if _has_kind(util.config["rule"], util, language):
-            return True
-    required = [
-        *(rule.get("all") or ()),
-        *([query.config["utils"][name]] if name in query.config["utils"] else []),
-    ]
+    if (util := query.isolated.get(name)) and _has_kind(util.config["rule"], util, language):
+        return True
+    utils = query.config["utils"]
+    required = [*(rule.get("all") or ()), *([utils[name]] if name in utils else [])]
     if isinstance(position := rule.get("nthChild"), dict) and (of := cast(Yaml, position).get("ofRule")):
         required.append(of)
     return (

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from loopctl.workspace.text import read_text
+from loopctl.formats.folders import text_or_empty
 
 
 def skipper(top: Path, ignore_files: Sequence[str], start: str = "") -> Callable[[str], bool]:
@@ -17,7 +17,8 @@ def skipper(top: Path, ignore_files: Sequence[str], start: str = "") -> Callable
 
     @cache
     def patterns(folder: str) -> GitIgnoreSpec:
-        return GitIgnoreSpec.from_lines(line for name in ignore_files for line in _lines(top / folder / name))
+        lines = (line for name in ignore_files for line in text_or_empty(top / folder / name).splitlines())
+        return GitIgnoreSpec.from_lines(filter(_is_pattern, lines))
 
     def is_ignored(path: str) -> bool | None:
         folder = path.rstrip("/")
@@ -37,13 +38,6 @@ def skipper(top: Path, ignore_files: Sequence[str], start: str = "") -> Callable
         return is_folder_skipped(parent) or (name.startswith(".") if verdict is None else verdict)
 
     return lambda path: is_folder_skipped(path.rpartition("/")[0]) or bool(is_ignored(path))
-
-
-def _lines(path: Path) -> list[str]:
-    try:
-        return [line for line in read_text(path).splitlines() if _is_pattern(line)]
-    except OSError:
-        return []
 
 
 def _is_pattern(line: str) -> bool:

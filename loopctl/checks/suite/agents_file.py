@@ -76,9 +76,8 @@ def _starts_a_program(command: str, folder: Path) -> bool:
     if "/" in program:
         file = folder / program
         return os.path.isfile(file) and (program.startswith("./") or os.access(file, os.X_OK))
-    return bool(re.fullmatch(r"[a-z][\w.-]*", program)) and (
-        " " in command or (program != "test" and shutil.which(program) is not None)
-    )
+    is_name = bool(re.fullmatch(r"[a-z][\w.-]*", program))
+    return is_name and (" " in command or (program != "test" and shutil.which(program) is not None))
 
 
 def _is_labelled(entry: _Entry) -> bool:
@@ -134,15 +133,7 @@ def _row_entries(cells: Sequence[Token], heading: str) -> Iterator[_Entry]:
 
 
 def _inline_entries(parts: Sequence[Token], lead_in: str, heading: str, *, listed: bool) -> Iterator[_Entry]:
-    text = "".join(
-        f"\0{part.content}\0"
-        if part.type == "code_inline"
-        else "\n"
-        if "break" in part.type
-        else part.content
-        for part in parts
-    )
-    for line in text.split("\n"):
+    for line in "".join(map(_marked, parts)).split("\n"):
         pieces = line.split("\0")
         label, colon, rest = line.partition(":")
         if len(pieces) == 1 and colon and _RUNS_TESTS.match(rest.strip()):
@@ -152,6 +143,12 @@ def _inline_entries(parts: Sequence[Token], lead_in: str, heading: str, *, liste
             before = re.split(r"[.;] ", pieces[at - 1])[-1]
             label = _words(before) or _words(pieces[at + 1]) or lead_in
             yield _Entry(_without_prompt(pieces[at]), label, heading, listed or not label)
+
+
+def _marked(part: Token) -> str:
+    """Return a part's text, between two NULs if it is code."""
+    text = "\n" if "break" in part.type else part.content
+    return f"\0{text}\0" if part.type == "code_inline" else text
 
 
 def _block_entries(block: str, lead_in: str, heading: str) -> Iterator[_Entry]:

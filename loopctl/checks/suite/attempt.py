@@ -50,10 +50,8 @@ def attempt(
     if not has_run and (cause := missing_runner(output, summaries)):
         return not_runnable(command, cause)
     if problem and result.exited.code == 0:
-        return NoVerdict(
-            f"The JUnit report {quoted(junit or '')} {problem}: "
-            f"have {quoted(command)} write it, or correct --junit."
-        )
+        remedy = f"have {quoted(command)} write it, or correct --junit"
+        return NoVerdict(f"The JUnit report {quoted(junit or '')} {problem}: {remedy}.")
     report.cut_short |= bool(problem)
     return Attempt(result.exited, report)
 

@@ -45,10 +45,8 @@ def execute(
     # The command may have written the credentials that it prints.
     refresh_secrets()
     if finished.code is None:
-        return NoVerdict(
-            f"{quoted(command)} did not finish in {format_duration(timeout)}: "
-            "fix what hangs, or raise --command-timeout."
-        )
+        remedy = "fix what hangs, or raise --command-timeout"
+        return NoVerdict(f"{quoted(command)} did not finish in {format_duration(timeout)}: {remedy}.")
     if finished.code in (126, 127):
         lines = last_lines(finished.output)
         complaints = [line for line in lines if line.endswith(("not found", "denied", "or directory"))]
@@ -59,10 +57,8 @@ def execute(
 
 def not_runnable(command: str, cause: str, *, missing: bool = True) -> NoVerdict:
     remedy = "install what is missing" if missing else "make it executable"
-    return NoVerdict(
-        f"{quoted(command)} could not be run ({shorten(cause.strip())}): {remedy}, or correct the command.",
-        missing,
-    )
+    reason = f"{quoted(command)} could not be run ({shorten(cause.strip())})"
+    return NoVerdict(f"{reason}: {remedy}, or correct the command.", missing)
 
 
 def quoted(command: str) -> str:
