@@ -67,11 +67,8 @@ def _joined(graph: Graph, parts: list[list[str]], limit: int, smaller: int | Non
     pairs.sort(key=lambda p: (len(graph.links[p[0]][p[1]].through), len(graph.importers[p[1]]), p))
     for importer, imported in pairs:
         one, other = sets[importer], sets[imported]
-        if (
-            one is not other
-            and len(one) + len(other) <= limit
-            and min(len(one), len(other)) <= (smaller or limit)
-        ):
+        fits = len(one) + len(other) <= limit and min(len(one), len(other)) <= (smaller or limit)
+        if one is not other and fits:
             one += other
             sets.update(dict.fromkeys(other, one))
     return sorted(sorted(members) for path, members in sets.items() if members[0] == path)

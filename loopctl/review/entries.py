@@ -77,7 +77,7 @@ def _name(
         return None
     if form.argument and (first is None or not re.fullmatch(form.argument, first)):
         return None
-    if form.kind == "startup" or not form.is_named_by_argument:
+    if form.kind == "startup" or form.by_function:
         return function
     if form.kind != "route":
         return (first or function).partition(" ")[0]
@@ -93,10 +93,9 @@ def _name(
 
 def _routers(tree: SgNode, *, is_python: bool) -> dict[str, str]:
     """Each router's prefix, by the variable that holds it."""
-    kind, left, right = (
-        ("assignment", "left", "right") if is_python else ("variable_declarator", "name", "value")
-    )
-    made = ((field_text(each, left), each.field(right)) for each in tree.find_all(kind=kind))
+    left, right = ("left", "right") if is_python else ("name", "value")
+    nodes = tree.find_all(kind="assignment" if is_python else "variable_declarator")
+    made = ((field_text(each, left), each.field(right)) for each in nodes)
     return {name: prefix for name, call in made if call and (prefix := option(call, "prefix", "url_prefix"))}
 
 

@@ -17,22 +17,23 @@ class Form:
     fewest_arguments: int = 0
     unless: str = ""
     """Must not be found in the call."""
-    is_named_by_argument: bool = True
+    by_function: bool = False
+    """It has the name of its function, whatever its first argument is."""
     starts_with_verb: bool = False
     """The path is then the second argument."""
 
 
 def _packages(names: str) -> str:
     """As TypeScript and JavaScript spell them in an import."""
-    return " ".join(
-        f"{quote}{name}{end}" for name in names.split() for quote in "'\"" for end in (quote, "/")
-    )
+    return " ".join(quote + name + end for name in names.split() for quote in "'\"" for end in (quote, "/"))
 
 
 _VERB = "(?P<verb>get|post|put|patch|delete|head|options|all|websocket)"
 _ANY = r"(?:.*\.)?"
 _SERVERS = _packages("express fastify hono elysia restify polka @koa/router koa-router")
 _COMMANDS = _packages("commander @commander-js yargs cac sade")
+_CRONS = _packages("cron node-cron node-schedule")
+_ROUTER = r"(?:this\.)?(?:app|server|fastify|\w*[rR]outer|\w*[rR]outes)"
 _SCHEDULERS = "celery prefect airflow dagster dramatiq"
 
 PYTHON_DECORATORS = (
@@ -44,10 +45,8 @@ PYTHON_DECORATORS = (
     Form("command", r".+\.command"),
     Form("command", "command", "click"),
     Form("startup", rf"{_ANY}group", "click"),
-    Form(
-        "job", r"shared_task|.+\.(?:task|periodic_task|actor|scheduled_job|cron)", is_named_by_argument=False
-    ),
-    Form("job", "task|flow|dag|job|actor", _SCHEDULERS, is_named_by_argument=False),
+    Form("job", r"shared_task|.+\.(?:task|periodic_task|actor|scheduled_job|cron)", by_function=True),
+    Form("job", "task|flow|dag|job|actor", _SCHEDULERS, by_function=True),
     Form("job", r".+\.(?:subscriber|agent|consumer)", "faststream faust kafka"),
 )
 PYTHON_CALLS = (
@@ -63,27 +62,16 @@ PYTHON_CALLS = (
 )
 SCRIPT_DECORATORS = (
     Form("route", "(?P<verb>Get|Post|Put|Patch|Delete|All)", "Controller("),
-    Form("job", "Cron|Interval", "@nestjs/", is_named_by_argument=False),
+    Form("job", "Cron|Interval", "@nestjs/", by_function=True),
     Form("job", "Process|Processor|EventPattern|MessagePattern", "@nestjs/"),
 )
 SCRIPT_CALLS = (
-    Form(
-        "route",
-        rf"(?:this\.)?(?:app|server|fastify|\w*[rR]outer|\w*[rR]outes)\.{_VERB}",
-        "app. server. fastify. outer. outes.",
-        "/.*",
-        2,
-    ),
+    Form("route", rf"{_ROUTER}\.{_VERB}", "app. server. fastify. outer. outes.", "/.*", 2),
     Form("route", rf"(?!axios|client|http).+\.{_VERB}", _SERVERS, "/.*", 2),
     Form("route", r"\w*[rR]outer\.route", "outer.route(", "/.*"),
-    Form("route", r"createTRPCRouter|(?:t\.)?router", "Procedure .procedure", is_named_by_argument=False),
+    Form("route", r"createTRPCRouter|(?:t\.)?router", "Procedure .procedure", by_function=True),
     Form("command", r".+\.command|Command", _COMMANDS, ".+"),
-    Form(
-        "job",
-        rf"{_ANY}(?:schedule|scheduleJob|CronJob)",
-        _packages("cron node-cron node-schedule"),
-        is_named_by_argument=False,
-    ),
+    Form("job", rf"{_ANY}(?:schedule|scheduleJob|CronJob)", _CRONS, by_function=True),
     Form("job", r"Worker|.+\.(?:process|define)", _packages("bullmq bull bee-queue agenda")),
     Form("startup", r"express|[fF]astify|Koa|NestFactory\.create", "express( astify( Koa( NestFactory."),
     Form("startup", r"(?:app|server)\.listen", ".listen("),
@@ -113,9 +101,10 @@ class Place:
 
 
 _JS = r"\.[cm]?[jt]sx?"
-_SVELTE_PAGE = "+page.svelte"
+_KIT_PAGE = "./+page.svelte"
 # The framework loads these for a file of that name, with no import.
-COMPANIONS = {_SVELTE_PAGE: ("./+page", "./+page.server")}
+COMPANIONS = {"+page.svelte": ("./+page", "./+page.server")}
+_KIT, _REMIX = ("@sveltejs/kit",), ("@remix-run/react", "@react-router/dev")
 _NUXT_VERB = rf"(?:\.{_VERB})?{_JS}"
 PLACES = (
     Place("route", rf"app/(?P<name>(?:.*/)?)route{_JS}", ("next",)),
@@ -125,20 +114,10 @@ PLACES = (
     Place("page", r"(?:app/)?pages/(?P<name>.*)\.vue", ("nuxt",)),
     Place("startup", rf"(?:app/layout|pages/_app|middleware){_JS}", ("next",)),
     Place("route", rf"server/(?:routes/|(?=api/))(?P<name>.*?){_NUXT_VERB}", ("nuxt",)),
-    Place("route", rf"routes/(?P<name>(?:.*/)?)\+server{_JS}", ("@sveltejs/kit",)),
-    Place("page", r"routes/(?P<name>(?:.*/)?)\+page\.svelte", ("@sveltejs/kit",)),
-    Place(
-        "page",
-        rf"routes/(?P<name>(?:.*/)?)\+page(?:\.server)?{_JS}",
-        ("@sveltejs/kit",),
-        unless_beside=f"./{_SVELTE_PAGE}",
-    ),
-    Place(
-        "page",
-        rf"app/routes/(?P<name>[^/]*?)(?:/route)?(?<!\.server){_JS}",
-        ("@remix-run/react", "@react-router/dev"),
-        is_flat=True,
-    ),
+    Place("route", rf"routes/(?P<name>(?:.*/)?)\+server{_JS}", _KIT),
+    Place("page", r"routes/(?P<name>(?:.*/)?)\+page\.svelte", _KIT),
+    Place("page", rf"routes/(?P<name>(?:.*/)?)\+page(?:\.server)?{_JS}", _KIT, unless_beside=_KIT_PAGE),
+    Place("page", rf"app/routes/(?P<name>[^/]*?)(?:/route)?(?<!\.server){_JS}", _REMIX, is_flat=True),
     Place("command", r"management/commands/(?P<name>[^_/][^/]*)\.py"),
     Place("command", r"(?P<name>[^/]+)/__main__\.py"),
     Place("job", r"(?P<name>[^/]+)\.py", needs=r"(?m)^def (?:lambda_)?handler\(event\b"),

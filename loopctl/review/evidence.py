@@ -37,14 +37,12 @@ def from_loop(chronicle: Chronicle, diff: Diff) -> Evidence:
     is_in_scope, is_scanned = scope_filter(loop.terms.scope), is_wanted(loop.terms.scope, RULES)
     scanned = {path for path in diff.changes if is_scanned and is_in_scope(path) and _has_rules(path)}
     before, after, unscanned = _scan_both(diff, (path for path in diff.changes if path not in scanned))
-    before += flatten(loop.results.standing.ledger.start)
-    findings, inherited = _new_and_inherited(before, [*after, *flatten(loop.results.files)], diff)
-    allowed = by_file(
-        found for found in loop.results.standing.for_review if found.rule in loop.terms.criteria.allow
-    )
-    return Evidence(
-        findings, inherited, allowed, chronicle.rewrites, chronicle.returned, unscanned, has_history=True
-    )
+    standing = loop.results.standing
+    before += flatten(standing.ledger.start)
+    new, inherited = _new_and_inherited(before, [*after, *flatten(loop.results.files)], diff)
+    allowed = by_file(found for found in standing.for_review if found.rule in loop.terms.criteria.allow)
+    rewrites, returned = chronicle.rewrites, chronicle.returned
+    return Evidence(new, inherited, allowed, rewrites, returned, unscanned, has_history=True)
 
 
 def from_rules(diff: Diff) -> Evidence:

@@ -54,7 +54,7 @@ def risk(files: Sequence[Facts], *, has_routes: bool, has_history: bool) -> Fact
     nothing = "the security rules found nothing" if has_code else "no code is added or changed"
     nothing = "the loop left no finding here" if has_history else nothing
     if unscanned := [file for file in files if file.is_unscanned]:
-        caveat = f"the security rules did not read {_named(unscanned, lambda file: file.change.lines)}"
+        caveat = f"the security rules did not read {_named(unscanned)}"
         return _any_of("risk", reasons, "nothing is known against it", caveat)
     return _any_of("risk", reasons, nothing)
 
@@ -83,11 +83,9 @@ def surface_area(files: Sequence[Facts], entry_points: int) -> Factor:
     size = f"{counting(sum(lines), 'line')} changed in {counting(len(files), 'file')}"
     if light := sum(number for number, share in zip(lines, shares, strict=True) if share < 1):
         size += f" ({'none' if light == sum(lines) else f'{sum(lines) - light:,}'} at full weight)"
-    clauses = [
-        size,
-        *[counting(entry_points, "entry point")] * bool(entry_points),
-        *[f"{counting(names, 'public name')} added, removed or altered"] * bool(names),
-    ]
+    clauses = [size, counting(entry_points, "entry point")] if entry_points else [size]
+    if names:
+        clauses.append(f"{counting(names, 'public name')} added, removed or altered")
     return _factor("surface area", value, clauses)
 
 
@@ -100,18 +98,15 @@ def uncertainty(files: Sequence[Facts], *, has_history: bool) -> Factor:
         if some := [file for file in testable if file.cover == cover]:
             share = weight * sum(file.change.lines for file in some) / lines
             # The two are shares of the same lines, so they add up.
-            reasons.append((share / (1 - untested), f"{words} {_named(some, lambda f: f.change.lines)}"))
+            reasons.append((share / (1 - untested), f"{words} {_named(some)}"))
             untested += share
     restless = max(files, key=lambda file: file.rewrites)
     if restless.rewrites >= MANY_REWRITES:
         weight = 0.9 * _towards_one(restless.rewrites - MANY_REWRITES + 1, 3)
-        reasons.append(
-            (weight, f"{short_name(restless.path)} was rewritten in {restless.rewrites} iterations")
-        )
-    if unread := [
-        file for file in files if file.obstacle and file.role not in ("asset", "docs", "generated")
-    ]:
-        reasons.append((0.3, f"{_named(unread, lambda f: f.change.lines)} could not be analysed"))
+        name = short_name(restless.path)
+        reasons.append((weight, f"{name} was rewritten in {restless.rewrites} iterations"))
+    if unread := [f for f in files if f.obstacle and f.role not in ("asset", "docs", "generated")]:
+        reasons.append((0.3, f"{_named(unread)} could not be analysed"))
     nothing = "tests changed along with the code" if testable else "nothing here needs a test"
     caveat = [] if has_history else ["there is no loop history to draw on"]
     return _any_of("uncertainty", reasons, nothing, *caveat)
@@ -128,7 +123,7 @@ def _hazards(files: Sequence[Facts]) -> Iterator[Reason]:
             yield min(most, 1 - (1 - each) ** total), f"{counting(total, noun)} in {_named(some, number_in)}"
 
 
-def _named(files: Sequence[Facts], size: Callable[[Facts], int]) -> str:
+def _named(files: Sequence[Facts], size: Callable[[Facts], int] = lambda file: file.change.lines) -> str:
     return listed([short_name(file.path) for file in sorted(files, key=size, reverse=True)], 2)
 
 

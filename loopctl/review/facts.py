@@ -111,9 +111,7 @@ def gather(
             cover=cover.get(path) if has_logic and change.is_plain_file else None,
             new_names=_outermost(after.keys() - before.keys()),
             lost_names=_outermost(before.keys() - after.keys()),
-            altered_names=sorted(
-                n for n in before if before[n] and after.get(n) not in (None, "", before[n])
-            ),
+            altered_names=sorted(n for n in before if before[n] and after.get(n) and after[n] != before[n]),
             obstacle=_obstacle(diff, change, role, outline),
             is_unscanned=path in evidence.unscanned,
             has_moved_names=bool(before) and _module_of(change.old_path or path) != _module_of(path),
@@ -126,16 +124,17 @@ def _public_names(sources: Sources, change: Change) -> tuple[dict[str, str], dic
     after = sources.outline(change.path) if change.after else Outline()
     if before is None or after is None or (after.is_broken and not before.is_broken):
         return {}, {}
-    old, new = (
-        {each.offered_as: "" for each in outline.imports if each.offered_as.isidentifier()}
-        | {**outline.public}
-        for outline in (before, after)
-    )
+    old, new = _offered(before), _offered(after)
     if grammar_of(change.path) == "python":
         # What moved elsewhere and is imported back can still be imported from here.
         kept = {each.name for each in after.imports}
         new = {name: given for name, given in old.items() if name.partition(".")[0] in kept} | new
     return old, new
+
+
+def _offered(outline: Outline) -> dict[str, str]:
+    passed_on = {each.offered_as: "" for each in outline.imports if each.offered_as.isidentifier()}
+    return {**passed_on, **outline.public}
 
 
 def _outermost(names: set[str]) -> list[str]:
@@ -169,12 +168,9 @@ def _form(change: Change) -> str:
     if not change.is_plain_file:
         return {LINK: "link", SUBMODULE: "submodule"}[change.mode]
     if change.before and change.after and change.before.mode != change.after.mode:
-        was_special = change.before.mode in (LINK, SUBMODULE)
-        return (
-            "now a plain file"
-            if was_special
-            else f"{'now' if change.mode == EXECUTABLE else 'not'} executable"
-        )
+        if change.before.mode in (LINK, SUBMODULE):
+            return "now a plain file"
+        return "now executable" if change.mode == EXECUTABLE else "not executable"
     return "lock file" if is_lock_file(change.path) else ""
 
 

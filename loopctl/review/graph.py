@@ -31,6 +31,9 @@ class Graph:
     packages: frozenset[str] = frozenset()
     """The folders that have a manifest."""
 
+    def paths_with(self, *roles: Role) -> list[str]:
+        return [path for path, role in self.roles.items() if role in roles]
+
     def package_of(self, path: str) -> str:
         return next((folder for folder in folders_above(path) if folder in self.packages), "")
 

@@ -10,7 +10,7 @@ from loopctl.review.flow import flow_order
 from loopctl.review.graph import Graph
 from loopctl.review.model import GroupKind, Role
 from loopctl.review.ownership import owners_of, reachers_of
-from loopctl.review.roles import is_lock_file, language_name
+from loopctl.review.roles import is_lock_file
 
 _FEWEST_TO_POOL = 4
 
@@ -24,26 +24,17 @@ class Bundle:
 
 
 def group_files(graph: Graph, subjects: Mapping[str, str]) -> list[Bundle]:
-    imported = {
-        target for path in graph.links if graph.roles.get(path) != "test" for target in graph.used_by(path)
-    }
+    imported = {used for p in graph.links if graph.roles.get(p) != "test" for used in graph.used_by(p)}
     # A style sheet or a table of data is read with the code that imports it.
-    free = {
-        path
-        for path, role in graph.roles.items()
-        if role == "code" or (path in imported and role in ("asset", "data"))
-    }
+    free = {*graph.paths_with("code"), *imported.intersection(graph.paths_with("asset", "data"))}
     indexes = {path for path in free if graph.links[path] and not graph.used_by(path)}
     free -= indexes
     heads = [path for path in graph.entries if graph.entries[path][0].kind != "startup"]
     startups = [path for path in graph.entries if path not in heads and path in graph.roles]
+    changed, unchanged = [h for h in heads if h in graph.roles], [h for h in heads if h not in graph.roles]
     bundles: list[Bundle] = []
     # Start-up code reaches nearly everything, and so has only what the others leave.
-    for tier in (
-        [h for h in heads if h in graph.roles],
-        startups,
-        [h for h in heads if h not in graph.roles],
-    ):
+    for tier in (changed, startups, unchanged):
         bundles += _reached(graph, tier, free)
         free.difference_update(path for bundle in bundles for path in bundle.files)
     free -= _add_registrars(graph, free, bundles)
@@ -133,7 +124,7 @@ def _pooled(graph: Graph, bundles: list[Bundle]) -> list[Bundle]:
 def _add_tests(graph: Graph, subjects: Mapping[str, str], bundles: list[Bundle]) -> list[Bundle]:
     """Appends tests to the bundles of their subjects, and returns bundles for those that have none."""
     homes = _homes(bundles)
-    tests = [path for path, role in graph.roles.items() if role == "test"]
+    tests = graph.paths_with("test")
     support = {path for path in tests if _is_support(graph, path)}
     placed = [test for test in tests if test in subjects and test not in support]
     for test in sorted(placed, key=lambda test: homes[subjects[test]].files.index(subjects[test])):
@@ -146,16 +137,12 @@ def _add_tests(graph: Graph, subjects: Mapping[str, str], bundles: list[Bundle])
         if len(hosts) == 1 and (host := hosts.pop()):
             homes[path] = host
             host.files.append(path)
-    return [
-        Bundle("test", flow_order(graph, files)) for files in by_folder(t for t in tests if t not in homes)
-    ]
+    return [Bundle("test", flow_order(graph, files)) for files in by_folder(set(tests) - homes.keys())]
 
 
 def _is_support(graph: Graph, path: str) -> bool:
-    is_imported = any(graph.roles[importer] == "test" for importer in graph.importers[path])
-    return is_imported or (
-        posixpath.basename(path) in ("conftest.py", "__init__.py") and bool(language_name(path))
-    )
+    is_implicit = posixpath.basename(path) in ("conftest.py", "__init__.py")
+    return is_implicit or any(graph.roles[importer] == "test" for importer in graph.importers[path])
 
 
 def _chores(graph: Graph, files: list[str]) -> list[Bundle]:

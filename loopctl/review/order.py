@@ -55,29 +55,25 @@ def review_diff(diff: Diff, evidence: Evidence, subject: str, caveats: Sequence[
     for bundle, title in zip(bundles, titles_of(diff, graph, bundles), strict=True):
         files, entries = [facts[path] for path in bundle.files], entry_points(graph, bundle)
         users = {homes[p] for path in bundle.files for p in graph.users(path)} - {bundle}
+        has_routes = any(entry.kind == "route" for entry in entries)
         four = (
-            factors.risk(
-                files,
-                has_routes=any(entry.kind == "route" for entry in entries),
-                has_history=evidence.has_history,
-            ),
+            factors.risk(files, has_routes=has_routes, has_history=evidence.has_history),
             factors.centrality({path: dependents[path] for path in bundle.files}, len(users)),
             factors.surface_area(files, sum(entry.path in bundle.files for entry in entries)),
             factors.uncertainty(files, has_history=evidence.has_history),
         )
         edges = _edges(graph, bundle)
-        groups.append(
-            Group(
-                title=title,
-                kind=bundle.kind,
-                score=factors.score(four),
-                factors=four,
-                entry_points=tuple(entries),
-                files=tuple(file.as_file() for file in files),
-                edges=tuple(edge for edge in edges if homes[edge.imported] is bundle),
-                uses=_uses(graph, bundle, edges),
-            )
+        group = Group(
+            title=title,
+            kind=bundle.kind,
+            score=factors.score(four),
+            factors=four,
+            entry_points=tuple(entries),
+            files=tuple(file.as_file() for file in files),
+            edges=tuple(edge for edge in edges if homes[edge.imported] is bundle),
+            uses=_uses(graph, bundle, edges),
         )
+        groups.append(group)
     groups.sort(key=lambda group: (-group.score, group.files[0].path))
     return Review(subject=subject, groups=tuple(groups), notes=(*caveats, *[_PARTIAL] * sources.is_partial))
 
@@ -92,10 +88,8 @@ def _edges(graph: Graph, bundle: Bundle) -> list[Edge]:
 
 def _uses(graph: Graph, bundle: Bundle, edges: list[Edge]) -> tuple[str, ...]:
     """What a test imports to set the scene is left out, unless tests are all that there is."""
-    direct = (
-        e for e in edges if not e.through and (bundle.kind == "test" or graph.roles[e.importer] != "test")
-    )
-    return tuple(sorted({edge.imported for edge in direct}.difference(bundle.files)))
+    own = (edge for edge in edges if bundle.kind == "test" or graph.roles[edge.importer] != "test")
+    return tuple(sorted({edge.imported for edge in own if not edge.through}.difference(bundle.files)))
 
 
 def _dependents(graph: Graph) -> Counter[str]:

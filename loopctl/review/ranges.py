@@ -3,10 +3,10 @@
 import contextlib
 import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.history.changes import LISTING, Change, changes_in
@@ -49,9 +49,8 @@ def _out_of_sight(root: Path, changes: Sequence[Change]) -> list[str]:
     rows = split_names(try_git(root, "--no-optional-locks", "status", *flags).stdout)
     seen = {path for change in changes for path in (change.path, change.old_path)}
     paths = listed([row[3:] for row in rows if row[3:] not in seen])
-    return [f"Changes that are only in the index, or inside a submodule, are left out: {paths}."] * bool(
-        paths
-    )
+    caveat = f"Changes that are only in the index, or inside a submodule, are left out: {paths}."
+    return [caveat] if paths else []
 
 
 def _ends(root: Path, revisions: str | None) -> tuple[str, str | None]:
@@ -67,9 +66,8 @@ def _ends(root: Path, revisions: str | None) -> tuple[str, str | None]:
         return _required(root, base, "tree"), _required(root, head, "tree")
     commits = [_required(root, name, "commit") for name in (base, head)]
     if not (fork := _line(try_git(root, "merge-base", *commits).stdout)):
-        raise LoopctlError(
-            f"{base} and {head} have no common ancestor. Fetch more history, or use {base}..{head}."
-        )
+        remedy = f"Fetch more history, or use {base}..{head}."
+        raise LoopctlError(f"{base} and {head} have no common ancestor. {remedy}")
     return fork, commits[1]
 
 
@@ -96,9 +94,7 @@ def _object(root: Path, name: str, kind: str) -> str:
 
 def _scratch_repository(root: Path, scratch: Path) -> dict[str, str]:
     """Variables under which git has a copy of the index, and keeps new objects apart."""
-    index, objects = (
-        root / _line(git(root, "rev-parse", "--git-path", name)) for name in ("index", "objects")
-    )
+    index, objects = (root / _line(git(root, "rev-parse", "--git-path", n)) for n in ("index", "objects"))
     with contextlib.suppress(FileNotFoundError):
         # With its time stamp, by which git knows which entries it cannot trust.
         shutil.copy2(index, scratch / "index")
@@ -124,15 +120,8 @@ def _working_tree(root: Path, env: Mapping[str, str]) -> tuple[str, list[str]]:
 def _blobs(root: Path, env: Mapping[str, str]) -> Generator[Callable[[str], bytes | None]]:
     """One process serves every file, since which are wanted is known only as imports are followed."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or "CONFIG" in k}
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        ["git", "cat-file", "--batch"],
-        cwd=root,
-        env={**inherited, **env},
-        stdin=pipe,
-        stdout=pipe,
-        stderr=subprocess.DEVNULL,
-    ) as process:
+    command, env = ["git", "cat-file", "--batch"], {**inherited, **env}
+    with Popen(command, cwd=root, env=env, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as process:
 
         def read(blob: str) -> bytes | None:
             assert process.stdin

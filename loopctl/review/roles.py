@@ -42,6 +42,7 @@ _TEST_FILE = (
     r"(?:test_[^/]*|tests)\.py|[^/]*_(?:test|spec)\.(?:py|go|rb|exs|cc|cpp)"
     r"|[^/]*\.(?:test|spec|test-d|e2e-spec|cy)\.[cm]?[jt]sx?|[^/]*(?-i:Tests?)\.(?:java|kt|cs|swift|php)"
 )
+_NOTICES = "README|LICEN[CS]E|CHANGE(?:S|LOG)|NOTICE|AUTHORS|COPYING|NEWS|HISTORY"
 # The first that matches the end of the path, from the start of any of its parts.
 _ROLES: tuple[tuple[Role, str], ...] = (
     ("generated", r"(?:node_modules|_vendor|__generated__|[^/]*\.egg-info)/.*|^(?:dist|vendor)/.*|PKG-INFO"),
@@ -57,17 +58,12 @@ _ROLES: tuple[tuple[Role, str], ...] = (
     ("dependencies", r"(?:requirements|constraints)[^/]*(?:/[^/]*)?\.(?:txt|in)|Pipfile|Gemfile|pom\.xml"),
     ("dependencies", r"go\.(?:mod|sum)|[^/]*(?:\.lockb?|-lock\.(?:json|yaml))|\.gitmodules"),
     ("build", r"\.(?:github/(?:workflows|actions)|circleci|ci|buildkite|husky|devcontainer)/.*"),
-    (
-        "build",
-        r"\.gitlab-ci\.yml|(?:Docker|Container)file(?:\.(?!py|[jt]s)[^/]*)?|(?:docker-)?compose[^/]*\.ya?ml",
-    ),
+    ("build", r"\.gitlab-ci\.yml|(?:docker-)?compose[^/]*\.ya?ml"),
+    ("build", r"(?:Docker|Container)file(?:\.(?!py|[jt]s)[^/]*)?"),
     ("build", r"(?:Make|Just|Jenkins|Proc)file|CMakeLists\.txt|noxfile\.py|[^/]*\.(?:tf|mk|gradle|nix|bzl)"),
     ("build", r"(?:helm|k8s|kubernetes|deploy)/.*\.ya?ml"),
     ("docs", r"^(?:docs?|man)/.*\.(?!tsx?$|jsx$)\w+|[^/]*\.(?:mdx?|rst|adoc)"),
-    (
-        "docs",
-        rf"(?!{_CODE}\Z)(?-i:README|LICEN[CS]E|CHANGE(?:S|LOG)|NOTICE|AUTHORS|COPYING|NEWS|HISTORY)[^/]*",
-    ),
+    ("docs", rf"(?!{_CODE}\Z)(?-i:{_NOTICES})[^/]*"),
     ("settings", r"\.[^/]*rc\.[cm]?js|(?!app\.)[\w-]*\.(?:config|conf)\.[cm]?[jt]s"),
     ("code", _CODE),
     ("asset", r"[^/]*\.(?:s?css|sass|less|html?|jinja2?|j2|hbs|ejs|pug|svg|png|jpe?g|gif|webp|avif|ico)"),

@@ -20,10 +20,10 @@ _CHARACTERS_FOR_TESTS = 750_000
 
 def subjects_of(graph: Graph) -> dict[str, str]:
     """For each changed test, the changed file that it is most about, if there is one."""
-    code = [path for path, role in graph.roles.items() if role in ("entry", "code")]
+    code = graph.paths_with("entry", "code")
     by_name = multimap((name, path) for path in code for name in _names(path))
     found: dict[str, str] = {}
-    for test in (path for path, role in graph.roles.items() if role == "test"):
+    for test in graph.paths_with("test"):
         namesakes = [path for name in _names(test) for path in by_name.get(name, ())]
         imported = [path for path in graph.links[test] if graph.roles[path] in ("entry", "code")]
         candidates = [
@@ -37,8 +37,8 @@ def subjects_of(graph: Graph) -> dict[str, str]:
 
 def cover_of(diff: Diff, sources: Sources, graph: Graph, subjects: dict[str, str]) -> dict[str, Cover]:
     """For each changed file of code: a test of it changed too, or one is near it, or neither."""
-    code = [p for p, role in graph.roles.items() if role in ("entry", "code") and diff.changes[p].after]
-    changed = [p for p, role in graph.roles.items() if role == "test" and diff.changes[p].after]
+    code = [path for path in graph.paths_with("entry", "code") if diff.changes[path].after]
+    changed = [path for path in graph.paths_with("test") if diff.changes[path].after]
     hinted = (path for path in diff.files if path not in diff.changes and _TEST_HINT.search(path))
     unchanged = [path for path in hinted if role_of(path) == "test"]
     direct = {path for test in changed for path, link in graph.links[test].items() if not link.through}
@@ -53,9 +53,8 @@ def _imported_by(tests: list[str], files: set[str], diff: Diff, sources: Sources
     """Those of the files that these tests import. Only tests with paths most like theirs are read."""
     words = {word for path in files for word in path_words(path)}
     stems = {_module_name(path) for path in files if grammar_of(path)}
-    likely = sorted(
-        filter(grammar_of, tests if stems else ()), key=lambda t: (-len(words & path_words(t)), t)
-    )
+    readable = filter(grammar_of, tests if stems else ())
+    likely = sorted(readable, key=lambda test: (-len(words & path_words(test)), test))
     sources.allow(_CHARACTERS_FOR_TESTS)
     found: set[str] = set()
     for test in likely[:_MOST_TESTS_READ]:

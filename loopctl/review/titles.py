@@ -68,10 +68,8 @@ def _described(diff: Diff, code: list[str]) -> str:
         return code[0]
     ranked = sorted(code, key=lambda path: -diff.changes[path].lines)
     bare = Counter(map(posixpath.basename, code))
-    names = [
-        name if bare[name] == 1 and not name.startswith(("index.", "__init__.")) else short_name(path)
-        for path, name in zip(ranked, map(posixpath.basename, ranked), strict=True)
-    ]
+    telling = {n for n, uses in bare.items() if uses == 1 and not n.startswith(("index.", "__init__."))}
+    names = [name if (name := posixpath.basename(p)) in telling else short_name(p) for p in ranked]
     return listed(names, 2) + _within(code)
 
 
