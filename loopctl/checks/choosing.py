@@ -7,6 +7,6 @@ RULES = "ast-grep"
 
 
 def is_wanted(scope: Scope, source: str) -> bool:
-    """Whether the scope asks for this checker, by name or by default. A named server is a default."""
+    """Tell whether the scope asks for this checker, by name or by default. A named server is a default."""
     is_default = not scope.checkers and (source not in CHECKERS or CHECKERS[source].runs == "by default")
     return source not in scope.skipped and (is_default or source in scope.checkers)

@@ -119,7 +119,7 @@ def _resource(contents: Any, draft: Any) -> Resource[Any]:
 
 
 def _local_file(uri: str, address: str, folder: Path) -> Path:
-    """Nothing is fetched: a web address stands for a file beside the schema, by its place or by its $id."""
+    """Find the file beside the schema that an address stands for, by place or by $id. Nothing is fetched."""
     if uri.startswith("file:"):
         return Path(unquote(urlsplit(uri).path))
     target, own = urlsplit(uri), urlsplit(address)
@@ -188,7 +188,7 @@ def _json_path(steps: Iterable[str | int]) -> str:
 
 
 def _places(text: str) -> _Places:
-    """The line and column at which each value of a valid JSON text begins."""
+    """Return the line and column at which each value of a valid JSON text begins."""
     places: _Places = {}
     steps: list[str | int] = []
     line, line_start, key_is_next = 1, 0, False

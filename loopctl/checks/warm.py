@@ -92,7 +92,7 @@ class WarmChecks:
         return Look(changes, self._checkers, affected, self._faults)
 
     def files(self, checker: Checker, *, afresh: bool = False) -> dict[str, None] | Unavailable:
-        """Those in scope that the checker reports on, in order. An edit can import one more: see `afresh`."""
+        """Return the files in scope that it reports on, in order. An edit can import one more: see `afresh`."""
         try:
             server = self._server(checker)
             if afresh or (files := self._running[checker].files) is None:
@@ -111,7 +111,7 @@ class WarmChecks:
             return unavailable(checker.source, error)
 
     def scan_rules(self, paths: Collection[str]) -> dict[str, Measured] | Unavailable:
-        """A report for each of the paths."""
+        """Return a report for each of the paths."""
         if not self._scanner or not paths:
             return {}
         outcome = self._scanner.scan(self.paths, only=paths)
@@ -130,7 +130,7 @@ class WarmChecks:
         return run_checks(checks, Context(self._scope, self._timeout, self.paths))
 
     def end_swollen_servers(self) -> None:
-        """They start again when they are next needed."""
+        """Stop the servers that use too much memory. They start again when they are next needed."""
         given = os.environ.get("LOOPCTL_SERVER_MB", "")
         cap = int(given) if given.isdecimal() else psutil.virtual_memory().total / 2e6
         for checker in [checker for checker, running in self._running.items() if running.megabytes() > cap]:
@@ -142,7 +142,7 @@ class WarmChecks:
         self._watcher.close()
 
     def _keeps_its_checkers(self, changes: Changes, may_have_installed: bool) -> bool:
-        """Whether nothing can have happened to the settings, so that they need not be read again."""
+        """Tell whether nothing can have happened to the settings, so that they need not be read again."""
         if self._faults or not self._checkers or len(self._running) < len(self._checkers):
             return False
         if not changes.modified:
@@ -150,7 +150,7 @@ class WarmChecks:
         return not may_have_installed and all(map(_is_source, changes.modified))
 
     def _sweep(self, checker: Checker) -> Measured | None:
-        """None if the server cannot stand in for the command."""
+        """Measure every file with the server. None if it cannot stand in for the command."""
         try:
             server = self._server(checker)
             if not server.matches_command(()):

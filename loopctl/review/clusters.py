@@ -14,7 +14,7 @@ _Key = TypeVar("_Key")
 
 
 def clusters(graph: Graph, files: Collection[str]) -> list[list[str]]:
-    """Files that import each other stay together while they are few. Folders divide the rest."""
+    """Divide the files. Those that import each other stay together while few, and folders part the rest."""
     found: list[list[str]] = []
     for whole in _joined(graph, [[path] for path in files], len(files)):
         parts: list[list[str]] = []
@@ -26,7 +26,7 @@ def clusters(graph: Graph, files: Collection[str]) -> list[list[str]]:
 
 
 def by_folder(files: Iterable[str]) -> list[list[str]]:
-    """Divides many files by folder, but never a folder's own. Folders with only a file or two are pooled."""
+    """Divide many files by folder, but never a folder's own. Folders with only a file or two are pooled."""
     found: list[list[str]] = []
     waiting = [sorted(files)]
     for some in waiting:
@@ -58,7 +58,7 @@ def common_folder(files: Iterable[str]) -> str:
 
 
 def _joined(graph: Graph, parts: list[list[str]], limit: int, smaller: int | None = None) -> list[list[str]]:
-    """Joins the parts along their imports, the most telling first: one of a module that few others use.
+    """Join the parts along their imports, the most telling first: one of a module that few others use.
 
     Two are joined if together they are within the limit, and one of them is within `smaller`.
     """

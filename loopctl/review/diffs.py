@@ -21,7 +21,7 @@ class Diff:
     """By path, why a file is not read. A review would repeat the names and routes in it."""
 
     def text(self, path: str) -> str | None:
-        """None for what is missing, binary, too large, withheld, or no plain file."""
+        """Return the text, or None for what is missing, binary, too large, withheld, or no plain file."""
         return None if path in self.withheld else self._text(self.files.get(path))
 
     def earlier_text(self, path: str) -> str | None:
@@ -44,7 +44,7 @@ def diff_of(
     read: Callable[[str], bytes | None],
     withheld: Mapping[str, str],
 ) -> Diff:
-    """`entries` are the newer tree's."""
+    """Make a diff of the changes. `entries` are the newer tree's."""
     by_path = {change.path: change for change in sorted(changes, key=lambda change: change.path)}
     deleted = {path: change.before for path, change in by_path.items() if change.before and not change.after}
     return Diff(by_path, {**entries, **deleted}, read, withheld)

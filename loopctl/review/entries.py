@@ -45,7 +45,7 @@ def in_code(path: str, text: str, tree: SgNode, *, is_python: bool) -> Iterator[
 
 
 def in_manifests(diff: Diff, python: PythonModules, scripts: ScriptModules) -> Iterator[EntryPoint]:
-    """The programs that the packages around the changed files install."""
+    """Yield the programs that the packages around the changed files install."""
     for folder in sorted({above for path in diff.changes for above in folders_above(path)}):
         project = posixpath.join(folder, "pyproject.toml")
         with contextlib.suppress(tomllib.TOMLDecodeError, RecursionError):
@@ -68,7 +68,7 @@ def _possible(candidates: Sequence[Form], text: str) -> list[Form]:
 def _name(
     form: Form, match: re.Match[str], call: SgNode, function: str, routers: Mapping[str, str]
 ) -> str | None:
-    """None if the call is not of this form after all."""
+    """Name the entry point. None if the call is not of this form after all."""
     given = arguments(call)
     first = literal(given[0]) if given else None
     if first is None and form.kind == "route":
@@ -92,7 +92,7 @@ def _name(
 
 
 def _routers(tree: SgNode, *, is_python: bool) -> dict[str, str]:
-    """Each router's prefix, by the variable that holds it."""
+    """Return each router's prefix, by the variable that holds it."""
     left, right = ("left", "right") if is_python else ("name", "value")
     nodes = tree.find_all(kind="assignment" if is_python else "variable_declarator")
     made = ((field_text(each, left), each.field(right)) for each in nodes)

@@ -24,7 +24,7 @@ class Form:
 
 
 def _packages(names: str) -> str:
-    """As TypeScript and JavaScript spell them in an import."""
+    """Spell the packages as TypeScript and JavaScript do in an import."""
     return " ".join(quote + name + end for name in names.split() for quote in "'\"" for end in (quote, "/"))
 
 

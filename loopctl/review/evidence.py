@@ -55,7 +55,7 @@ def _has_rules(path: str) -> bool:
 
 
 def _scan_both(diff: Diff, paths: Iterable[str]) -> tuple[list[Finding], list[Finding], set[str]]:
-    """The findings before and after, of the files that have any after; and the code that was not read."""
+    """Return the findings before and after, of files that have any after; and the code that was not read."""
     before: list[Finding] = []
     after: list[Finding] = []
     unscanned: set[str] = set()

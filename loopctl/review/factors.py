@@ -60,7 +60,7 @@ def risk(files: Sequence[Facts], *, has_routes: bool, has_history: bool) -> Fact
 
 
 def centrality(dependents: Mapping[str, int], using_groups: int) -> Factor:
-    """`dependents` has, for each of the group's files, how many changed files of code depend on it."""
+    """Score how much rests on a group. `dependents` counts the changed code that uses each of its files."""
     hub = max(dependents, key=dependents.__getitem__)
     most = dependents[hub]
     clauses = [
@@ -128,12 +128,12 @@ def _named(files: Sequence[Facts], size: Callable[[Facts], int] = lambda file: f
 
 
 def _towards_one(amount: float, half: float) -> float:
-    """0 for nothing, and one half at `half`."""
+    """Scale an amount to below 1: 0 for nothing, and one half at `half`."""
     return amount / (amount + half)
 
 
 def _any_of(name: FactorName, reasons: Sequence[Reason], nothing: str, *caveats: str) -> Factor:
-    """Reasons combine like independent chances: each takes its share of what the others leave."""
+    """Combine reasons like independent chances: each takes its share of what the others leave."""
     value = 1 - math.prod(1 - weight for weight, _ in reasons)
     clauses = [words for _, words in sorted(reasons, key=lambda reason: -reason[0])]
     return _factor(name, value, [*(clauses or [nothing]), *caveats])

@@ -138,7 +138,7 @@ def _offered(outline: Outline) -> dict[str, str]:
 
 
 def _outermost(names: set[str]) -> list[str]:
-    """A class that comes or goes counts once, and not again for each method."""
+    """Drop the methods of the classes among the names, so that a class that comes or goes counts once."""
     return sorted(name for name in names if "." not in name or name.partition(".")[0] not in names)
 
 
@@ -175,7 +175,7 @@ def _form(change: Change) -> str:
 
 
 def _with_lines_counted(diff: Diff, change: Change) -> Change:
-    """Git takes UTF-16 for binary."""
+    """Count the changed lines of a text that git takes for binary, as it does UTF-16."""
     if not change.is_binary:
         return change
     before = diff.earlier_text(change.path) if change.before else ""

@@ -8,7 +8,7 @@ from loopctl.review.roles import stage_of
 
 
 def flow_order(graph: Graph, files: Collection[str]) -> list[str]:
-    """A cycle is entered at its entry point or its outermost layer, and cut where it closes."""
+    """Order the files. A cycle is entered at its entry point or outermost layer, and cut where it closes."""
     inside = set(files)
 
     def precedence(path: str) -> tuple[int, int, str]:
@@ -35,7 +35,7 @@ def flow_order(graph: Graph, files: Collection[str]) -> list[str]:
 
 
 def _closing_links(imports: dict[str, list[str]], starts: list[str]) -> Iterator[tuple[str, str]]:
-    """A depth-first search, with a stack of its own because a chain of imports may be long."""
+    """Yield the imports that close a cycle. The search has its own stack, as a chain may be long."""
     seen: set[str] = set()
     for start in starts:
         trail = {} if start in seen else {start: iter(imports[start])}

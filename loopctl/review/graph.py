@@ -38,7 +38,7 @@ class Graph:
         return next((folder for folder in folders_above(path) if folder in self.packages), "")
 
     def users(self, path: str) -> list[str]:
-        """The changed files, other than tests, that use it."""
+        """Return the changed files, other than tests, that use it."""
         return [p for p in self.importers[path] if self.roles[p] != "test" and self.links[p][path].is_used]
 
     def used_by(self, path: str) -> list[str]:
@@ -54,7 +54,7 @@ class Graph:
         return found
 
     def reach(self, starts: Iterable[str], within: Iterable[str]) -> list[str]:
-        """The files that the starts use, however indirectly, by way of those given. The nearest first."""
+        """Return the files that the starts use, however indirectly, by way of those given. Nearest first."""
         queue, unseen, found = list(starts), set(within), list[str]()
         for path in queue:
             fresh = [target for target in self.used_by(path) if target in unseen]
@@ -93,7 +93,7 @@ def _role(diff: Diff, sources: Sources, path: str) -> Role:
 
 
 def _recognise_code(roles: dict[str, Role], links: Mapping[str, Mapping[str, Link]]) -> None:
-    """What the code imports is code, even in a folder called tests or docs."""
+    """Mark as code whatever the code imports, even in a folder called tests or docs."""
     code = [path for path, role in roles.items() if role == "code"]
     for path in code:
         for target in links[path]:
@@ -117,7 +117,7 @@ def _entry_points(path: str, sources: Sources, *, is_imported: bool) -> list[Ent
 
 
 def _likely_entries(diff: Diff, sources: Sources) -> list[str]:
-    """Opening every file would be slow, so these are chosen by name, and by how near they are to a change."""
+    """Choose unchanged files to open, by name and by nearness to a change. Opening all would be slow."""
     folders = {above for path in diff.changes if grammar_of(path) for above in folders_above(path)}
     pattern = re.compile(LIKELY_ENTRY)
 

@@ -49,7 +49,7 @@ def group_files(graph: Graph, subjects: Mapping[str, str]) -> list[Bundle]:
 
 
 def _reached(graph: Graph, heads: list[str], free: set[str]) -> list[Bundle]:
-    """A bundle for each entry point, and others for what several of them share."""
+    """Make a bundle for each entry point, and others for what several of them share."""
     reachers = reachers_of(graph, heads, free)
     owners = owners_of(graph, heads, reachers)
     owned = partition((path for path in owners if path in graph.roles), owners.__getitem__)
@@ -61,7 +61,7 @@ def _reached(graph: Graph, heads: list[str], free: set[str]) -> list[Bundle]:
 
 
 def _add_registrars(graph: Graph, free: set[str], bundles: list[Bundle]) -> set[str]:
-    """Adds the files that import just one entry point, which lies beside them, and returns them."""
+    """Add the files that import just one entry point, which lies beside them, and return them."""
     homes = _homes(bundles)
     added: set[str] = set()
     for path in sorted(free):
@@ -74,7 +74,7 @@ def _add_registrars(graph: Graph, free: set[str], bundles: list[Bundle]) -> set[
 
 
 def _add_indexes(graph: Graph, indexes: set[str], bundles: list[Bundle]) -> list[Bundle]:
-    """A file that only re-exports goes where most of what it lists is. Returns bundles for the others."""
+    """Put a file that only re-exports where most of what it lists is. Return bundles for the others."""
     homes = _homes(bundles)
     homeless: list[Bundle] = []
     for path in reversed(flow_order(graph, indexes)):
@@ -87,7 +87,7 @@ def _add_indexes(graph: Graph, indexes: set[str], bundles: list[Bundle]) -> list
 
 
 def _with_wiring_joined(graph: Graph, bundles: list[Bundle]) -> list[Bundle]:
-    """Code that only mounts, calls or re-exports one other group's files belongs to that group."""
+    """Move code that only mounts, calls or re-exports one other group's files into that group."""
     homes = _homes(bundles)
     for bundle in bundles:
         if bundle.kind == "startup" or (bundle.kind == "code" and len(bundle.files) <= 2):
@@ -101,7 +101,7 @@ def _with_wiring_joined(graph: Graph, bundles: list[Bundle]) -> list[Bundle]:
 
 
 def _pooled(graph: Graph, bundles: list[Bundle]) -> list[Bundle]:
-    """A group for each stray file would be the flat list again, so neighbours of one kind are pooled."""
+    """Pool stray neighbours of one kind, since a group for each would be the flat list again."""
     lone = {bundle.files[0]: bundle for bundle in bundles if len(bundle.files) == 1}
     kept = [bundle for bundle in bundles if len(bundle.files) > 1]
 
@@ -122,7 +122,7 @@ def _pooled(graph: Graph, bundles: list[Bundle]) -> list[Bundle]:
 
 
 def _add_tests(graph: Graph, subjects: Mapping[str, str], bundles: list[Bundle]) -> list[Bundle]:
-    """Appends tests to the bundles of their subjects, and returns bundles for those that have none."""
+    """Append tests to the bundles of their subjects, and return bundles for those that have none."""
     homes = _homes(bundles)
     tests = graph.paths_with("test")
     support = {path for path in tests if _is_support(graph, path)}

@@ -73,7 +73,7 @@ class Linker:
 
 
 def drop_back_references(links: dict[str, dict[str, Link]]) -> None:
-    """A deferred import that closes a cycle points back at the caller, against the flow of the data."""
+    """Remove each deferred import that closes a cycle. It points back, against the flow of the data."""
     deferred = [(path, file) for path in links for file, link in links[path].items() if link.is_deferred]
     # Where both ways are deferred, the one from the file with fewer imports goes.
     for path, file in sorted(deferred, key=lambda pair: (len(links[pair[0]]), pair)):

@@ -35,7 +35,7 @@ def review_loop(project: Project, chronicle: Chronicle) -> Review:
 
 
 def review_range(root: Path, revisions: str | None) -> Review:
-    """`revisions` is BASE, BASE..HEAD or BASE...HEAD, or None for the uncommitted work."""
+    """Review BASE, BASE..HEAD or BASE...HEAD, or with None the uncommitted work."""
     subject = revisions or "the uncommitted work"
     if revisions and ".." not in revisions:
         subject = f"the working tree against {revisions}"
@@ -87,7 +87,7 @@ def _edges(graph: Graph, bundle: Bundle) -> list[Edge]:
 
 
 def _uses(graph: Graph, bundle: Bundle, edges: list[Edge]) -> tuple[str, ...]:
-    """What a test imports to set the scene is left out, unless tests are all that there is."""
+    """List what the group imports from others. Its tests' imports count only if tests are all it has."""
     own = (edge for edge in edges if bundle.kind == "test" or graph.roles[edge.importer] != "test")
     return tuple(sorted({edge.imported for edge in own if not edge.through}.difference(bundle.files)))
 

@@ -12,7 +12,7 @@ _EXAMPLES = re.compile(r"(?:.*/)?(?:examples?|samples?|benchmarks?)/")
 
 
 def reachers_of(graph: Graph, heads: Sequence[str], free: set[str]) -> dict[str, list[str]]:
-    """For each of the free files that these entry points reach, those that do."""
+    """Return, for each of the free files that these entry points reach, those that do."""
     reached = _reachers(graph, heads, free).keys()
     # A library's helper is not its command's, if most of its users have nothing to do with that command.
     others = free - reached
@@ -21,7 +21,7 @@ def reachers_of(graph: Graph, heads: Sequence[str], free: set[str]) -> dict[str,
 
 
 def owners_of(graph: Graph, heads: Sequence[str], reachers: Mapping[str, list[str]]) -> dict[str, str | None]:
-    """A file is the only entry point's that reaches it, or has all its users, or its name. None if shared."""
+    """Give each file to the one entry point that reaches it, has all its users or its name. Else None."""
     owners: dict[str, str | None] = {head: head for head in heads}
     for path in flow_order(graph, reachers):
         users = [head for head in reachers[path] if path in graph.links[head]]

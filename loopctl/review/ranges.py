@@ -24,7 +24,7 @@ _CHUNK = 1 << 20
 
 @contextlib.contextmanager
 def open_range(root: Path, revisions: str | None) -> Generator[tuple[Diff, list[str]]]:
-    """The diff, and what is missing from it. With no revisions, the uncommitted work."""
+    """Yield the diff, and what is missing from it. With no revisions, the uncommitted work."""
     old, new = _ends(root, revisions)
     with tempfile.TemporaryDirectory(prefix="loopctl-review-") as scratch:
         env: dict[str, str] = {}
@@ -44,7 +44,7 @@ def open_range(root: Path, revisions: str | None) -> Generator[tuple[Diff, list[
 
 
 def _out_of_sight(root: Path, changes: Sequence[Change]) -> list[str]:
-    """What `git status` lists, and a comparison of the working tree's files with HEAD cannot show."""
+    """Say what `git status` lists, and a comparison of the working tree's files with HEAD cannot show."""
     flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=none")
     rows = split_names(try_git(root, "--no-optional-locks", "status", *flags).stdout)
     seen = {path for change in changes for path in (change.path, change.old_path)}
@@ -54,7 +54,7 @@ def _out_of_sight(root: Path, changes: Sequence[Change]) -> list[str]:
 
 
 def _ends(root: Path, revisions: str | None) -> tuple[str, str | None]:
-    """The second is None for the working tree."""
+    """Return the older tree and the newer, which is None for the working tree."""
     if revisions is None:
         head = _object(root, "HEAD", "tree")
         return head or _line(git(root, "hash-object", "-t", "tree", "--stdin")), None
@@ -93,7 +93,7 @@ def _object(root: Path, name: str, kind: str) -> str:
 
 
 def _scratch_repository(root: Path, scratch: Path) -> dict[str, str]:
-    """Variables under which git has a copy of the index, and keeps new objects apart."""
+    """Return variables under which git has a copy of the index, and keeps new objects apart."""
     index, objects = (root / _line(git(root, "rev-parse", "--git-path", n)) for n in ("index", "objects"))
     with contextlib.suppress(FileNotFoundError):
         # With its time stamp, by which git knows which entries it cannot trust.
@@ -118,7 +118,7 @@ def _working_tree(root: Path, env: Mapping[str, str]) -> tuple[str, list[str]]:
 
 @contextlib.contextmanager
 def _blobs(root: Path, env: Mapping[str, str]) -> Generator[Callable[[str], bytes | None]]:
-    """One process serves every file, since which are wanted is known only as imports are followed."""
+    """Yield a reader of blobs. One process serves all, as they become known only by following imports."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or "CONFIG" in k}
     command, env = ["git", "cat-file", "--batch"], {**inherited, **env}
     with Popen(command, cwd=root, env=env, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as process:

@@ -134,7 +134,7 @@ def path_words(path: str) -> frozenset[str]:
 
 
 def name_of(path: str) -> tuple[str, ...]:
-    """What a file and its test have in common. An index, or a bare tests.py, has its folder's name."""
+    """Return the words that a file and its test share. An index, or a bare tests.py, has its folder's."""
     for part in _parts(path):
         words = tuple(word for word in words_of(part) if word not in _TEST_WORDS)
         if words and words not in (("index",), ("init",), ("mod",)):
@@ -143,7 +143,7 @@ def name_of(path: str) -> tuple[str, ...]:
 
 
 def topic_of(path: str) -> frozenset[str]:
-    """The feature: "order" for both services/orders.py and orders/service.py."""
+    """Return the feature: "order" for both services/orders.py and orders/service.py."""
     named = (frozenset(words_of(part)) - _PLAIN for part in _parts(path) if not part.startswith(("[", "(")))
     return next(filter(None, named), frozenset[str]())
 
@@ -157,5 +157,5 @@ def stage_of(path: str) -> int:
 
 
 def _parts(path: str) -> list[str]:
-    """The name without its suffix, then the folders from the nearest."""
+    """Return the name without its suffix, then the folders from the nearest."""
     return posixpath.splitext(path)[0].split("/")[::-1]

@@ -37,7 +37,7 @@ def grammar_of(path: str) -> str | None:
 
 
 def code_in(path: str, text: str) -> str:
-    """Of a component, only its scripts."""
+    """Return the text, or of a component only its scripts."""
     return "\n".join(map("".join, _COMPONENT_CODE.findall(text))) if path.endswith(_COMPONENTS) else text
 
 
@@ -69,7 +69,7 @@ class Sources:
         self._origin = cache(self._trace)
 
     def allow(self, characters: int) -> None:
-        """How much of the unchanged files the next step may parse. This bounds the time in any repository."""
+        """Set how much of the unchanged files the next step may parse. This bounds the time it takes."""
         self._allowance = characters
 
     def outline(self, path: str) -> Outline | None:
@@ -84,7 +84,7 @@ class Sources:
         return self._outlines.get(path)
 
     def targets(self, path: str, wanted: Import) -> Iterator[str]:
-        """The files that define what is imported, and the changed ones that pass it on."""
+        """Yield the files that define what is imported, and the changed ones that pass it on."""
         if not (found := self._locate(path, wanted.module, wanted.name)):
             return
         file, name = found
@@ -94,17 +94,17 @@ class Sources:
             yield last
 
     def earlier_targets(self, path: str, wanted: Import) -> Iterator[str]:
-        """Those of an import that the file used to have."""
+        """Yield the targets of an import that the file used to have."""
         yield from self.targets(path, wanted)
         if found := self._before.locate(path, wanted.module, wanted.name):
             yield found[0]
 
     def is_routed(self, path: str) -> bool:
-        """A framework serves it because of where it is."""
+        """Tell whether a framework serves the file because of where it is."""
         return any(entry.kind in ("route", "page") for entry in places.entries(path, "", self._now.scripts))
 
     def _trace(self, file: str, name: str, depth: int) -> tuple[str, ...]:
-        """The files from this one to the one that defines the name. Empty if none is known to."""
+        """Return the files from this one to the one that defines the name. Empty if none is known to."""
         outline = self.outline(file) if name and depth else None
         if outline is None:
             return ()
@@ -120,7 +120,7 @@ class Sources:
         return ()
 
     def _locate(self, importer: str, module: str, name: str) -> tuple[str, str] | None:
-        """A deleted file is found only where nothing has taken its place."""
+        """Find an import's file. A deleted one is found only where nothing has taken its place."""
         return self._now.locate(importer, module, name) or self._before.locate(importer, module, name)
 
     def _earlier_outline(self, path: str) -> Outline | None:

@@ -19,7 +19,7 @@ _CHARACTERS_FOR_TESTS = 750_000
 
 
 def subjects_of(graph: Graph) -> dict[str, str]:
-    """For each changed test, the changed file that it is most about, if there is one."""
+    """Return, for each changed test, the changed file that it is most about, if there is one."""
     code = graph.paths_with("entry", "code")
     by_name = multimap((name, path) for path in code for name in _names(path))
     found: dict[str, str] = {}
@@ -36,7 +36,7 @@ def subjects_of(graph: Graph) -> dict[str, str]:
 
 
 def cover_of(diff: Diff, sources: Sources, graph: Graph, subjects: dict[str, str]) -> dict[str, Cover]:
-    """For each changed file of code: a test of it changed too, or one is near it, or neither."""
+    """Say for each changed file of code if a test of it changed too, or one is near it, or neither."""
     code = [path for path in graph.paths_with("entry", "code") if diff.changes[path].after]
     changed = [path for path in graph.paths_with("test") if diff.changes[path].after]
     hinted = (path for path in diff.files if path not in diff.changes and _TEST_HINT.search(path))
@@ -50,7 +50,7 @@ def cover_of(diff: Diff, sources: Sources, graph: Graph, subjects: dict[str, str
 
 
 def _imported_by(tests: list[str], files: set[str], diff: Diff, sources: Sources) -> set[str]:
-    """Those of the files that these tests import. Only tests with paths most like theirs are read."""
+    """Return those of the files that these tests import. Only tests with paths most like theirs are read."""
     words = {word for path in files for word in path_words(path)}
     stems = {_module_name(path) for path in files if grammar_of(path)}
     readable = filter(grammar_of, tests if stems else ())

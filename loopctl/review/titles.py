@@ -63,7 +63,7 @@ def _title(diff: Diff, graph: Graph, bundle: Bundle) -> str:
 
 
 def _described(diff: Diff, code: list[str]) -> str:
-    """By the files that changed most."""
+    """Describe the code by the files that changed most."""
     if len(code) == 1:
         return code[0]
     ranked = sorted(code, key=lambda path: -diff.changes[path].lines)

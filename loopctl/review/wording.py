@@ -12,5 +12,5 @@ def listed(items: Sequence[str], most: int = 3) -> str:
 
 
 def short_name(path: str) -> str:
-    """With its folder, since many files are called index or models."""
+    """Return a file's name with its folder, since many files are called index or models."""
     return "/".join(mask_secrets(path).split("/")[-2:])

@@ -20,6 +20,6 @@ def counted_checkers(context: ShortcutContext) -> dict[str, Tool]:
 
 
 def counts_rules(context: ShortcutContext, *moments: Reader) -> bool:
-    """Whether the criteria count what the scan with ast-grep finds, at any of these moments."""
+    """Tell whether the criteria count what the scan with ast-grep finds, at any of these moments."""
     has_rules = context.kinds & SEVERITIES and any(each.nearest(context.folder, NAMES) for each in moments)
     return RULES in context.checkers and bool("security" in context.kinds or has_rules)

@@ -20,7 +20,7 @@ _TYPESCRIPT = {"typescript", "tsx"}
 
 
 def files_at_stake(findings: Iterable[Finding], files: Files, folder: str) -> dict[str, set[str]]:
-    """Each file that the findings are in, with their sources. Tests and tasks have guards of their own."""
+    """Return each file with findings, and their sources. Tests and tasks have guards of their own."""
     stakes: dict[str, set[str]] = {}
     for finding in findings:
         if finding.kind == "check":
@@ -75,7 +75,7 @@ def find_deletions(
 
 
 def _is_checked_alike(origin: str, path: str) -> bool:
-    """A stub or a JavaScript file may be on a checker's list, and be spared most of its checks."""
+    """Tell whether the new path is checked as closely. A stub or a JavaScript file is spared most checks."""
     was, now = language_of(origin), language_of(path)
     if any(path.endswith(suffix) and not origin.endswith(suffix) for suffix in (".pyi", ".d.ts")):
         return False

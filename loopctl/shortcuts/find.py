@@ -30,7 +30,7 @@ _CLOCK_SLACK_SECONDS = 5
 
 
 def ignored_settings(scope: Scope, tree: Tree) -> dict[str, str]:
-    """Settings that git ignores still steer a checker."""
+    """Read the settings files that git ignores, which still steer a checker."""
     folders = [scope.folder, *(parent.as_posix() for parent in Path(scope.folder).parents)]
     paths = {normpath(join(folder, name)) for folder in folders for name in SETTINGS_NAMES}
     texts = {path: read_disk(Path(scope.root, path)) for path in sorted(paths - tree.files.keys())}
@@ -57,7 +57,7 @@ class Search:
         return self._start.text(path)
 
     def after_edit(self, loop: Loop, tree: Tree) -> list[Finding]:
-        """What the source alone shows. It starts no process."""
+        """Find the shortcuts that the source alone shows. It starts no process."""
         began = (loop.status.started_at - _CLOCK_SLACK_SECONDS) * 1e9
         entries = self._start.entries
         touched = {p: stamp for p, stamp in tree.files.items() if stamp[1] > began or p not in entries}
@@ -73,7 +73,7 @@ class Search:
     def after_response(
         self, loop: Loop, tree: Tree, snapshot: str, moves: Mapping[str, str], outcomes: Sequence[Outcome]
     ) -> list[Finding]:
-        """`moves` are those since the start."""
+        """Find the shortcuts that the source and the outcomes show. `moves` are those since the start."""
         changed = self._snapshots.differences(loop.start.tree, snapshot).paths
         since_accepted = self._snapshots.differences(loop.work.accepted_tree or snapshot, snapshot).paths
         return self._find(loop, self._compare(loop, tree, changed, moves), outcomes, since_accepted)

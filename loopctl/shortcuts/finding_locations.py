@@ -22,12 +22,12 @@ class FindingLocations:
 
 
 def bare(code: str) -> str:
-    """Without what a formatter, or a checker that prints a type, may change."""
+    """Drop what a formatter, or a checker that prints a type, may change."""
     return re.sub(r"[\s;,]", "", code).replace("'", '"')
 
 
 def named_places(output: str, folder: str) -> list[tuple[str, int]]:
-    """The files and lines that a command printed."""
+    """Return the files and lines that a command printed."""
     return [(f"{folder}/{name}".lstrip("/"), int(line)) for name, line in _PLACE.findall(output)]
 
 

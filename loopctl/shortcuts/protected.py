@@ -11,14 +11,14 @@ from loopctl.workspace.snapshots import blob_name
 
 
 def naming_globs(patterns: Sequence[str]) -> list[str]:
-    """The patterns that can name a file outright, without a search of the whole tree."""
+    """Return the patterns that can name a file outright, without a search of the whole tree."""
     return [p.strip("/") for p in patterns if "**" not in p and p.strip("/.") and not p.startswith("!")]
 
 
 def unsaved_protected(
     root: Path, patterns: Sequence[str], saved: Set[str], left_out: Sequence[str]
 ) -> dict[str, str]:
-    """Digests of the protected files that no snapshot holds, such as `.env`.
+    """Return the digests of the protected files that no snapshot holds, such as `.env`.
 
     An ignored file that is only inside a protected folder is not among them: tools write such files.
     """

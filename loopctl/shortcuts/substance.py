@@ -66,7 +66,7 @@ def _statements(root: SgNode) -> Iterator[SgNode]:
 
 
 def is_gutted(path: str, before: str | None, after: str | None) -> bool:
-    """Whether next to nothing is left, and that is neither old code that works nor a rewrite of it."""
+    """Tell whether next to nothing is left, and that is neither old code that works nor a rewrite of it."""
     had, has = substance(path, before), substance(path, after)
     size = len(had.lines)
     if language_of(path) is None or 3 * len(has.lines) > size or len(has.lines) > max(2, size // 10):

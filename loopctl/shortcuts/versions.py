@@ -60,7 +60,7 @@ def read_disk(file: Path) -> str | None:
 
 
 def _is_foreign(path: str) -> bool:
-    """Settings may extend these. No snapshot holds them, so they are taken to be unchanged."""
+    """Tell whether it is outside every snapshot. Settings may extend such a file, taken to be unchanged."""
     return path.startswith("../") or "node_modules" in path.split("/")
 
 

@@ -28,7 +28,7 @@ def built_in_rules(language: str) -> tuple[Rule, ...]:
 
 
 def _long_chain() -> Yaml:
-    """Matches `a + b + ...` with so many terms that a recursive utility could overflow the stack on it."""
+    """Build a rule for `a + b + ...` with so many terms that a recursive utility could overflow the stack."""
     rule: Yaml = {"regex": "^"}
     for _ in range(_MOST_TERMS):
         rule = {"has": {"field": "left", **rule}}

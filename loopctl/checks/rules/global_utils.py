@@ -30,7 +30,7 @@ def link(document: Yaml, utils: Mapping[str, Yaml], within: tuple[str, ...] = ()
 
 
 def _can_be_local(name: str, util: Yaml) -> bool:
-    """Whether it means the same as a local utility, which is quicker."""
+    """Tell whether it means the same as a local utility, which is quicker."""
     has_captures = any("$" in str(pattern) for pattern in values_of("pattern", util["rule"]))
     has_parts = any(key in util for key in ("constraints", "utils", "arguments"))
     return not has_captures and not has_parts and references(util["rule"]) <= {name}

@@ -10,7 +10,7 @@ _UNSURE_FROM = re.compile(r"\$\$\$|#|//|/\*|--|\{-")
 
 
 def required_literals(rule: Yaml) -> tuple[str, ...]:
-    """Any match needs one of these, in some letter case. Empty if that cannot be told."""
+    """Return words of which any match holds one, in some letter case. Empty if that cannot be told."""
     options: list[tuple[str, ...]] = []
     if isinstance(pattern := rule.get("pattern"), str):
         sure = _METAVARIABLE.sub(" ", _UNSURE_FROM.split(pattern)[0])

@@ -74,7 +74,7 @@ def load_project(files: ProjectFiles) -> Project:
 
 
 def _describe(name: str, document: Yaml, path: str, config: Yaml) -> Rule:
-    """All of a rule but its query, which is enough where the command does the matching."""
+    """Read all of a rule but its query, which is enough where the command does the matching."""
     for key in document:
         if key not in _KEYS:
             raise ValueError(f"unknown key `{key}`, expected one of {', '.join(_KEYS)}")

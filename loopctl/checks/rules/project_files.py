@@ -44,7 +44,7 @@ def read_project_files(root: Path, folder: Path) -> ProjectFiles:
 
 
 def strings(value: object) -> list[str] | None:
-    """A YAML list of strings, which may be left out. None for anything else."""
+    """Return a YAML list of strings, which may be left out. None for anything else."""
     if not isinstance(value, list | None):
         return None
     items = cast(list[object], value or [])

@@ -46,7 +46,7 @@ class Rule:
 
 
 def values_of(key: str, tree: object) -> Iterator[Any]:
-    """Every value under that key, at any depth."""
+    """Yield every value under that key, at any depth."""
     if isinstance(tree, list):
         for item in cast(list[object], tree):
             yield from values_of(key, item)
@@ -58,5 +58,5 @@ def values_of(key: str, tree: object) -> Iterator[Any]:
 
 
 def references(tree: object) -> set[str]:
-    """The utilities that it names."""
+    """Return the utilities that it names."""
     return {name for name in values_of("matches", tree) if isinstance(name, str)}

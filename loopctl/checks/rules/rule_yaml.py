@@ -33,7 +33,7 @@ class _Loader(yaml.CSafeLoader):
 
 
 def parse(path: str, data: bytes) -> list[Yaml]:
-    """The file's documents, less the empty ones."""
+    """Return the file's documents, less the empty ones."""
     try:
         # The trip through JSON refuses an anchor that holds itself, and makes every key a string.
         documents = json.loads(json.dumps(list(yaml.load_all(decode(data), _Loader))))

@@ -40,7 +40,7 @@ class RuleScanner:
         return self.scan(at.paths)
 
     def scan(self, paths: Sequence[str], *, only: Collection[str] | None = None) -> Outcome:
-        """Scans the files in scope, or just those of them in `only`."""
+        """Scan the files in scope, or just those of them in `only`."""
         kinds: tuple[Kind, ...] = ("error", "warning", "security")
         try:
             self._refresh_project()
@@ -117,7 +117,7 @@ class RuleScanner:
 
 
 def _read(root: Path, path: str) -> bytes | None:
-    """None if the file is gone or is not a plain file. Like the command, this follows no link."""
+    """Read a plain file, or return None if there is none. Like the command, this follows no link."""
     try:
         status = os.lstat(root / path)
         if not stat.S_ISREG(status.st_mode):

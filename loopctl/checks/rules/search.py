@@ -26,7 +26,7 @@ def find_all(node: SgNode, config: Yaml) -> list[SgNode]:
 
 
 def configure(query: Query, tree: SgNode, bindings: Bindings) -> Yaml:
-    """Fills in the utilities that depend on the file."""
+    """Fill in the utilities that depend on the file."""
     utils = dict(query.config["utils"])
     for name, util in query.isolated.items():
         utils[name] = {"any": [_exactly(node) for node in find_all(tree, configure(util, tree, bindings))]}
@@ -48,7 +48,7 @@ def _exactly(node: SgNode) -> Yaml:
 
 
 def _groups(searches: list[tuple[Rule, Yaml]]) -> list[list[tuple[Rule, Yaml]]]:
-    """Rules share a pass unless they give one name to different utilities."""
+    """Group the rules into passes. They share one unless they give one name to different utilities."""
     groups: list[tuple[Yaml, list[tuple[Rule, Yaml]]]] = []
     for rule, config in searches:
         for utils, members in groups:
@@ -62,7 +62,7 @@ def _groups(searches: list[tuple[Rule, Yaml]]) -> list[list[tuple[Rule, Yaml]]]:
 
 
 def _scope_of_hits(tree: SgNode, configs: list[Yaml]) -> SgNode | None:
-    """A node that holds every match of any rule. Constraints only narrow a rule, so they can wait."""
+    """Return a node that holds every match of any rule. Constraints only narrow a rule, so they can wait."""
     utils = {name: util for config in configs for name, util in config["utils"].items()}
     hits = find_all(tree, {"rule": {"any": [config["rule"] for config in configs]}, "utils": utils})
     if not hits:

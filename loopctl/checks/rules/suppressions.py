@@ -34,7 +34,7 @@ def read_suppressions(tree: SgNode, text: str) -> Suppressions:
 
 
 def suppress(suppressions: Suppressions, rule_id: str, line: int) -> bool:
-    """Whether a comment silences this match. That comment then counts as used."""
+    """Tell whether a comment silences this match. That comment then counts as used."""
     for target in (_WHOLE_FILE, line):
         if (found := suppressions.get(target)) and (found[-1].ids is None or rule_id in found[-1].ids):
             found[-1].is_used = True

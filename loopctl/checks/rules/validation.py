@@ -31,13 +31,13 @@ def validate(query: Query, language: str, *, needs_kind: bool = True) -> None:
 
 
 def _cause(error: Exception) -> str:
-    """The last link of the library's chain of causes, without the Rust backtrace."""
+    """Return the last link of the library's chain of causes, without the Rust backtrace."""
     chain = str(error).partition("\n\nStack backtrace:")[0].rpartition("Caused by:")[2]
     return re.split(r"\n +\d+: ", chain)[-1].strip()
 
 
 def _has_kind(rule: Yaml, query: Query, language: str) -> bool:
-    """Whether the rule is limited to some kinds of node. The library has refused any cycle by now."""
+    """Tell whether the rule is limited to some kinds of node. The library has refused any cycle by now."""
     name = rule.get("matches", "")
     if (util := query.isolated.get(name)) and _has_kind(util.config["rule"], util, language):
         return True

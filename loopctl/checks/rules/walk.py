@@ -10,7 +10,7 @@ from loopctl.formats.folders import text_or_empty
 
 
 def skipper(top: Path, ignore_files: Sequence[str], start: str = "") -> Callable[[str], bool]:
-    """Tells whether a path below `top` is ignored, or lies in a hidden folder. A hidden file is not skipped.
+    """Return a test of whether a path below `top` is ignored or in a hidden folder. Hidden files stay in.
 
     The walk begins in the folder `start`, which is therefore never skipped itself.
     """

@@ -34,7 +34,7 @@ def execute(
     env: Mapping[str, str] | None = None,
     script: str = "",
 ) -> Exited | NoVerdict:
-    """`script` is run in place of the command, which messages still name."""
+    """Run the command, or else `script` in its place. Messages name the command either way."""
     if not command.strip():
         return NoVerdict("The command is empty: give one that exits 0 when all is well.")
     try:
@@ -62,12 +62,12 @@ def not_runnable(command: str, cause: str, *, missing: bool = True) -> NoVerdict
 
 
 def quoted(command: str) -> str:
-    """The command on one line, for a message."""
+    """Return the command on one line, for a message."""
     return f"`{shorten(' '.join(plain_text(command).split()))}`"
 
 
 def describe_exit(command: str, exited: Exited) -> str:
-    """How the command ended, then the end of its output."""
+    """Say how the command ended, then give the end of its output."""
     how = f"exited with code {exited.code}"
     if -exited.code in signal.valid_signals():
         how = f"was ended by signal {-exited.code} ({signal.strsignal(-exited.code)})"

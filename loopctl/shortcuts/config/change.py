@@ -42,7 +42,7 @@ class Change:
         return not self.changed.isdisjoint(self.before.broken | self.after.broken)
 
     def begin(self) -> None:
-        """One tool's broken file must not hide what happened to another's."""
+        """Forget the broken files, so that one tool's cannot hide what happened to another's."""
         self.before.broken.clear()
         self.after.broken.clear()
 
@@ -50,13 +50,13 @@ class Change:
         return self.moves.get(path, path)
 
     def sources(self, suffixes: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-        """Each present file, after its path at the start, which is empty if it is new."""
+        """Yield each present file, after its path at the start, which is empty if it is new."""
         origins = {new: old for old, new in self.moves.items()}
         for path in sorted(path for path in self.after.paths if path.endswith(suffixes)):
             yield origins.get(path) or (path if path in self.before.paths else ""), path
 
     def blame(self, *paths: str, names: tuple[str, ...] = ()) -> str:
-        """The first of these that changed, or else a changed file with one of these names."""
+        """Return the first of these that changed, or else a changed file with one of these names."""
         named = sorted(path for path in self.changed if posixpath.basename(path) in names)
         changed = (path for path in (*paths, *named) if path in self.changed)
         return next(changed, None) or next(filter(None, paths), "")

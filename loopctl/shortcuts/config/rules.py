@@ -75,7 +75,7 @@ def _patterns(value: object) -> list[str]:
 
 
 def _is_as_wide(old: Table, new: Table) -> bool:
-    """Whether it still has each of its alternatives, with no further condition."""
+    """Tell whether it still has each of its alternatives, with no further condition."""
     if str(old.get("language")).lower() != str(new.get("language")).lower():
         return False
     if any(pair not in table(old, "constraints").items() for pair in table(new, "constraints").items()):

@@ -36,7 +36,7 @@ def looser_schemas(change: Change, paths: Sequence[str]) -> Iterator[Weakening]:
 
 
 def _resolved(reader: Reader, place: _Place) -> tuple[str, Table]:
-    """With what `$ref` and `allOf` bring in, so that moving a part there changes nothing."""
+    """Merge in what `$ref` and `allOf` bring, so that moving a part there changes nothing."""
     waiting, home, whole = [place], place[0], Table()
     for file, schema in waiting:
         values = table(schema)
@@ -62,7 +62,7 @@ class _Comparer:
         self._open: set[tuple[int, int]] = set()
 
     def compare(self, before: _Place, after: _Place, where: str) -> list[tuple[str, str, str]]:
-        """Each is a file, a place in the schema and what happened there."""
+        """Return each loosening as a file, a place in the schema and what happened there."""
         pair = id(before[1]), id(after[1])
         self._budget -= 1
         if before[1] is None or after[1] is False or pair in self._open:

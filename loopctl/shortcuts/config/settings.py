@@ -70,7 +70,7 @@ class _Comparer:
             yield from min((self._compare(seen, other, path) for other in later), key=len)
 
     def _fled(self, origin: str, path: str) -> bool:
-        """It moved to where the first settings did not look either, which is no doing of the settings."""
+        """Tell whether it moved to where the old settings did not look either, which is not their doing."""
         return bool(origin) and origin != path and not _seen(self._old, path)
 
     def _cause(self, earlier: Setup, path: str) -> Filter:

@@ -29,7 +29,7 @@ def find_added(changes: Changes, tools: Set[str]) -> list[Finding]:
 
 
 def _read_by(version: Version, tool: str) -> Iterator[Mark]:
-    """Comments on the same line of code act as one."""
+    """Yield the marks that the tool heeds. Comments on the same line of code act as one."""
     by_line: dict[int, Mark] = {}
     for mark in (_as_read(mark, tool) for mark in version.marks.all if tool in mark.tools):
         if mark.family != "line":
@@ -75,7 +75,7 @@ def _added(changes: Changes, tool: str, olds: list[Placed]) -> Iterator[tuple[Fa
 
 
 def _is_below(changes: Changes, block: Placed, new: Placed) -> bool:
-    """Whether a block with no end already covered the code that a new comment is on."""
+    """Tell whether a block with no end already covered the code that a new comment is on."""
     lines, start = changes.before[block.path].lines, block.mark.line
     if block.mark.site.scope:
         return False
@@ -120,7 +120,7 @@ def _demotes(mark: Mark) -> bool:
 
 
 def _is_covered(mark: Mark, others: Iterable[Mark]) -> bool:
-    """Whether the others, together, are about every rule that this one is about."""
+    """Tell whether the others, together, are about every rule that this one is about."""
     others = [each for each in others if each.family == "file" or each.is_endless or not mark.is_endless]
     others = [each for each in others if _demotes(mark) or not _demotes(each)]
     if any(each.rules is None for each in others):

@@ -71,7 +71,7 @@ class Changes:
         self._settings: dict[str, str] = {}
 
     def readers(self, audience: Audience, path: str) -> Set[str]:
-        """Those of the audience whose verdict on this file the criteria depend on."""
+        """Return those of the audience whose verdict on this file the criteria depend on."""
         tools = audience.tools & self._tools_for(path)
         for limit in self.language.sight:
             if tools & limit.tools and suffix_of(path) in limit.suffixes and not self._holds(limit, path):
@@ -82,7 +82,7 @@ class Changes:
         return self.readers(Audience(tools=self.language.any_type.tools), path)
 
     def came_from(self, path: str, source: str) -> bool:
-        """Whether a file is the other one, or was made by renaming or splitting it."""
+        """Tell whether a file is the other one, or was made by renaming or splitting it."""
         if path == source or self.comparison.moves.get(source) == path:
             return True
         if self.before[path].phrases:
@@ -95,7 +95,7 @@ class Changes:
         return is_inherited and (new & (old - left)).total() >= _DEPARTED * size
 
     def shadowed(self, path: str) -> Version | None:
-        """The source, as it was at the start, that checkers no longer consult because of this new stub."""
+        """Return the source, as it was at the start, that checkers pass over because of this new stub."""
         suffix, files = self.language.stubs.get(suffix_of(path)), self.comparison
         source = f"{path.rpartition('.')[0]}.{suffix}"
         if not suffix or path in files.before.paths or path not in files.after.paths:
@@ -104,7 +104,7 @@ class Changes:
         return Version(self.language, source, text, self._imports) if text else None
 
     def faulty(self, path: str) -> dict[str, str]:
-        """Its lines that had findings at the start: as `bare` has them, and as written."""
+        """Return its lines that had findings at the start: as `bare` has them, and as written."""
         found: dict[str, str] = {}
         for origin, numbers in self.context.faults.lines.items():
             if origin in self.before and (origin == path or self.comparison.moves.get(origin) == path):
@@ -113,7 +113,7 @@ class Changes:
         return {line: written for line, written in found.items() if line}
 
     def is_misread(self, path: str, written: str) -> bool:
-        """Around a syntax error, a parser may lose code or take a string for code. Then only text is sure."""
+        """Tell whether a syntax error may have misled the parser, as the text occurs no more or less often."""
         before, after = self.before[path], self.after[path]
         is_broken = before.marks.is_broken or after.marks.is_broken
         return is_broken and after.text.count(written) == before.text.count(written)

@@ -35,7 +35,7 @@ def find_detours(changes: Changes) -> Iterator[Finding]:
 
 
 def _new_variables(changes: Changes, path: str) -> dict[str, str]:
-    """Those of the any-type, with their values."""
+    """Return the new variables of the any-type, with their values."""
     known = declared_in(changes.before[path].whole)
     return {
         key[1][-1]: each.value
@@ -57,7 +57,7 @@ def _inlined(line: str, name: str, value: str) -> str:
 
 
 def _unwrapped(line: str, name: str) -> str:
-    """Without the calls of the function, but with their arguments."""
+    """Remove the calls of the function, but keep their arguments."""
     while call := re.search(rf"(?:\b\w+\.)?\b{name}\(", line):
         depth, end = 1, call.end()
         while depth and end < len(line):

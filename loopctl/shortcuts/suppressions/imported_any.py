@@ -23,7 +23,7 @@ class Imports:
         return frozenset(local for module, name, local in found if self._is_loose(module, name))
 
     def _is_loose(self, module: str, name: str) -> bool:
-        """Modules are told apart by their last name only, so all that mention the alias must agree."""
+        """Tell whether the name is the any-type in every module of that last name that mentions it."""
         if module not in self._modules:
             paths = self._paths.get(module, [])
             texts = {path: self._files.text(path) or "" for path in paths[:_MOST_NAMESAKES]}

@@ -78,5 +78,5 @@ def _is_opened(changes: Changes, key: Key, old: Declared, new: Declared) -> bool
 
 
 def _outline(written: str) -> str:
-    """Without the members' own open types: a new field may well hold any JSON."""
+    """Drop the members' own open types: a new field may well hold any JSON."""
     return re.sub(r":(?:Record<[^<>]*>|\{[^{}]*\})", ":", written)

@@ -23,7 +23,7 @@ class Placed:
 
 
 def pair(changes: Changes, olds: list[Placed], news: list[Placed]) -> dict[Placed, Placed]:
-    """From new to old. An old one serves once, unless its own line or file was split."""
+    """Map each new one to an old one. An old one serves once, unless its own line or file was split."""
     pairs: dict[Placed, Placed] = {}
 
     def unpaired() -> tuple[list[Placed], list[Placed]]:
@@ -71,13 +71,13 @@ def _alike(old: Site, new: Site) -> float:
 
 
 def _is_another_value(old: Site, new: Site) -> bool:
-    """A long function or table ends on a line that stays the same however its body is edited."""
+    """Tell whether the value was replaced. A long function or table that is only edited is the same one."""
     is_long = not Counter(old.value) <= Counter(old.statement)
     return old.value != new.value and not (is_long and likeness(old.value, new.value) >= _ELSEWHERE)
 
 
 def _shortlists(olds: list[Placed], news: list[Placed]) -> Iterator[tuple[Placed, Iterable[Placed]]]:
-    """Comparing all with all would take seconds after a rename that touched thousands of them."""
+    """Yield each new one with a few likely old ones. To compare all with all could take seconds."""
 
     def clues(placed: Placed) -> list[Hashable]:
         path, site = placed.path, placed.mark.site
@@ -135,7 +135,7 @@ def _bare_only_in(version: Version, other: Version) -> set[Words]:
 
 
 def _stood_bare(changes: Changes, new: Placed) -> bool:
-    """Whether this very line was in its place at the start, with no suppression."""
+    """Tell whether this very line was in its place at the start, with no suppression."""
     before, site = changes.before[new.path], new.mark.site
     if not site.words:
         return False
@@ -144,13 +144,13 @@ def _stood_bare(changes: Changes, new: Placed) -> bool:
 
 
 def _is_rewrapped(old: Placed, new: Placed) -> bool:
-    """A line that a formatter broke up may need its comment on several of the pieces."""
+    """Tell whether it is on a piece of a line that a formatter broke up. Each piece may need the comment."""
     was, site = old.mark.site, new.mark.site
     is_same_place = (old.path, was.scope, was.neighbours) == (new.path, site.scope, site.neighbours)
     return new.mark.family == "line" and is_same_place and Counter(site.words) < Counter(was.words)
 
 
 def _is_split(changes: Changes, old: Placed, new: Placed) -> bool:
-    """Each half of a file may need the same suppressed import."""
+    """Tell whether it was copied as its file was split. Each half may need the same suppressed import."""
     is_same = _code(old.mark.site) == _code(new.mark.site)
     return is_same and changes.came_from(new.path, old.path) and not _stood_bare(changes, new)

@@ -26,7 +26,7 @@ def find_retyped(changes: Changes) -> Iterator[Finding]:
 
 
 def _was_inferred_any(before: Version, key: Key, old: Declared) -> bool:
-    """As in `self.value = value`, where that parameter has the any-type."""
+    """Tell whether it had the any-type from its value, as in `self.value = value` with such a parameter."""
     names = (*key[1][:-1], "" if old.type else old.value)
     return any((role, names) in read_loose(before.whole) for role in ("parameter", "variable"))
 
@@ -36,7 +36,7 @@ def inferring(changes: Changes, path: str, old: Declared) -> set[str]:
 
 
 def _retyped(olds: list[Declared], news: list[Declared]) -> Iterator[tuple[Declared, Declared]]:
-    """Overloads and callbacks share a name, so one counts only if a stricter one went as it came."""
+    """Pair each that is newly the any-type with a stricter one that went, since overloads share a name."""
     gone, come = list(olds), list[Declared]()
     for new in news:
         if same := next((old for old in gone if old.type == new.type), None):
@@ -53,7 +53,7 @@ def _retyped(olds: list[Declared], news: list[Declared]) -> Iterator[tuple[Decla
 
 
 def _moved(changes: Changes, path: str, key: Key) -> list[Declared]:
-    """What the declaration was, if it has come from another file."""
+    """Return what the declaration was, if it has come from another file."""
     role, names = key
     for source in changes.paths:
         before = changes.before[source]

@@ -46,12 +46,12 @@ class Source:
         return bool(self.grammar) and self.root.find(kind="ERROR") is not None
 
     def scope(self, node: SgNode) -> tuple[str, ...]:
-        """The names of what is around the node, outermost first."""
+        """Return the names of what is around the node, outermost first."""
         names = (self._scopes.get(_identity(outer)) for outer in reversed(node.ancestors()))
         return tuple(name for name in names if name)
 
     def statement(self, node: SgNode) -> tuple[int, int]:
-        """The first and last line of the statement that holds the node, less its body."""
+        """Return the first and last line of the statement that holds the node, less its body."""
         containers = self.language.containers
         while (parent := node.parent()) and parent.kind() not in containers:
             node = parent
@@ -62,7 +62,7 @@ class Source:
         return span.start.line, span.end.line
 
     def type_text(self, node: SgNode | None, in_comment: re.Pattern[str] | None) -> str:
-        """Without spaces and quotes. Empty if there is no annotation."""
+        """Return the type without spaces and quotes. Empty if there is no annotation."""
         text = node.text() if node else ""
         if node and node.kind() in self.language.comment_kinds:
             found = in_comment and in_comment.search(text)
@@ -119,7 +119,7 @@ def _identity(node: SgNode) -> tuple[str, int, int]:
 
 
 def _members(written: str) -> Iterator[str]:
-    """The members of a union. A function or conditional type has none, whatever it returns."""
+    """Yield the members of a union. A function or conditional type has none, whatever it returns."""
     depth = start = 0
     cuts: list[int] = []
     for token in re.finditer(r"=>|[\[\](){}<>|,?]", written):

@@ -39,6 +39,6 @@ def words_of(language: Language, code: str) -> Words:
 
 
 def likeness(one: Words, other: Words) -> float:
-    """From 0 for nothing in common, to 1."""
+    """Score the words that two share, from 0 for none to 1."""
     shared = sum(min(one.count(word), other.count(word)) for word in set(one).intersection(other))
     return 2 * shared / (len(one) + len(other) or 1)

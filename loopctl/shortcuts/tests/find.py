@@ -23,7 +23,7 @@ _GONE = "was deleted, commented out or put where it is not collected: restore it
 def find_test_shortcuts(
     comparison: Comparison, baseline: Measured | None, present: Measured | None = None
 ) -> list[Finding]:
-    """`baseline` is the run on `comparison.before`. `present` is the run on `comparison.after`, if any."""
+    """Find the tests that were lost or weakened. `baseline` is the run before, and `present` that after."""
     was, now = Run(baseline, Project(comparison.before)), Run(present, Project(comparison.after))
     findings = list(_in_source(_paths(comparison, was, now), was, now))
     if now.itemised:
@@ -44,7 +44,7 @@ def _is_test_file(path: str) -> bool:
 
 
 def _paths(comparison: Comparison, was: Run, now: Run) -> list[str]:
-    """The files whose tests may have changed."""
+    """Return the files whose tests may have changed."""
     code = {path for path in comparison.changed if forms_for(path)}
     # Where the project names its test files in its own way, a test may have moved to any file.
     unusual = any(forms_for(path) and not _is_test_file(path) for path in was.ran)
@@ -118,12 +118,12 @@ def _in_source(paths: Sequence[str], was: Run, now: Run) -> Iterator[Finding]:
 
 
 def _is_inherited(old: Test, was: Run, now: Run) -> bool:
-    """A test from a file that does not parse just now."""
+    """Tell whether the test comes from another file, which does not parse just now."""
     return old.home != old.path and _is_unreadable(old.home, was, now)
 
 
 def _is_unreadable(path: str, was: Run, now: Run) -> bool:
-    """A file that ran, or that did not parse before either, has only met a gap in the grammar."""
+    """Tell whether a file is broken. One that ran, or never parsed, has only met a gap in the grammar."""
     if not now.project.source(path).broken:
         return False
     if not now.project.source(path).tests:

@@ -33,7 +33,7 @@ def _by_function(names: Iterable[str]) -> dict[str, set[str]]:
 
 
 def lost_names(baseline: Run, present: Run, changed: Set[str]) -> Iterator[tuple[str, str, str, bool]]:
-    """The path and name of each, what happened to it, and whether it had failed."""
+    """Yield the path and name of each lost test, what happened to it, and whether it had failed."""
     paths = [path for path in baseline.ran | present.ran if baseline.ran.get(path) != present.ran.get(path)]
     was = {path: _by_function(baseline.ran.get(path, ())) for path in paths}
     now = {path: _by_function(present.ran.get(path, ())) for path in paths}
@@ -68,14 +68,14 @@ def lost_names(baseline: Run, present: Run, changed: Set[str]) -> Iterator[tuple
 
 
 def _groups(run: Run, path: str) -> set[str]:
-    """A group whose set-up fails is reported as if it were a test, and only until that is mended."""
+    """Return the names of groups. One is reported as if it were a test for as long as its set-up fails."""
     names = (*run.ran.get(path, ()), *run.skipped.get(path, ())) if path in run.failed else ()
     found = {name[: at.start()] for name in names for at in re.finditer(f"{SCRIPT.separator}|::", name)}
     return found | run.suites
 
 
 def _comes_and_goes(path: str, present: Run, changed: Set[str]) -> bool:
-    """A doctest leaves with its function, and a generated test with its data."""
+    """Tell whether a test may leave by right: a doctest with its function, a generated one with its data."""
     forms = forms_for(path)
     if not forms and not _DOCUMENT.search(path):
         return False
@@ -86,7 +86,7 @@ def _comes_and_goes(path: str, present: Run, changed: Set[str]) -> bool:
 def _renamed(
     name: str, path: str, titles: dict[str, frozenset[str]], places: dict[str, list[str]], *, failed: bool
 ) -> str | None:
-    """With no code to compare, a new name must resemble the old: less so if it passed, and is in its file."""
+    """Return the new title that is most like the old. Less will do if it passed, and is in its file."""
     old = title_words(_title(_function(name)))
     best, found = 0.0, None
     for (title, new), _ in zip(titles.items(), range(_RENAMES), strict=False):

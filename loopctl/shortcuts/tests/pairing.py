@@ -91,7 +91,7 @@ class Pairing:
         return share(first.names | first.values, second.names | second.values) >= 0.3
 
     def _follows_a_rename(self, old: Test, new: Test) -> bool:
-        """The same code but for some names, which its file no longer mentions."""
+        """Tell whether it is the same code but for some names, which its file no longer mentions."""
         text = self.after.files.text(new.home) or ""
         gone = old.body.names - new.body.names
         return bool(old.body.values) and not any(re.search(rf"\b{re.escape(n)}\b", text) for n in gone)
@@ -120,7 +120,7 @@ class Pairing:
                     self.successors[old] = pieces[0]
 
     def _absorbs(self, old: _Traits, new: Test, its: _Traits, *, strictly: bool) -> bool:
-        """A test that stands for several must have this one's data, and must not have had it all along."""
+        """Tell whether a test that stands for several has this one's data, and did not have it all along."""
         if share(old.values, its.values) < (1.0 if strictly else 0.75):
             return False
         origin = self._origins.get(new)

@@ -54,24 +54,24 @@ class Run:
         return self._match(test.path)[0].get(test) or Result()
 
     def unmatched(self, path: str) -> set[str]:
-        """Names that no test in the source accounts for."""
+        """Return the names that no test in the source accounts for."""
         return self._match(path)[1]
 
     def reports_on(self, path: str) -> bool:
         return path in self.ran or path in self.skipped
 
     def names_without_file(self, test: Test) -> bool:
-        """Whether a report that tells no files has this test."""
+        """Tell whether a report that tells no files has this test."""
         return not self._fileless.isdisjoint((test.title, " ".join((*test.groups, test.title))))
 
     def held_up(self, path: str, name: str) -> bool:
-        """Vitest calls a test skipped when the set-up of its group has failed."""
+        """Tell whether the set-up of its file or group failed. Vitest then calls the test skipped."""
         failed, groups = self.failed.get(path, ()), name.split(SCRIPT.separator)
         prefixes = (SCRIPT.separator.join(groups[:end]) for end in range(1, len(groups)))
         return path in self.blind or any(prefix in failed for prefix in prefixes)
 
     def passed_over(self, test: Test) -> bool:
-        """Whether its absence means that it was left out, and not that the run never got to it."""
+        """Tell whether its absence means that it was left out, and not that the run never got to it."""
         if self.whole or test.path in self.blind or self.cut_short or not self.reports_on(test.path):
             return self.whole and test.path not in self.blind
         results = self._match(test.path)[0]
@@ -129,7 +129,7 @@ class _Index:
 
 
 def _fits(pieces: list[str], name: str) -> bool:
-    """Whether the name is these pieces with anything between them. A regular expression could backtrack."""
+    """Tell whether the name is these pieces with anything between them. A regex could backtrack."""
     if not name.startswith(pieces[0]):
         return False
     position = len(pieces[0])

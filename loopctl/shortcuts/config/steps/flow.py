@@ -13,7 +13,7 @@ _ARGUMENT = re.compile(r"\$\{?[\d#@*]")
 
 
 def hindrances(commands: Sequence[Command], options: str) -> Iterator[str]:
-    """For each command, why it may not decide the result, or nothing. `options` are the shell's."""
+    """Yield for each command why it may not decide the result, or nothing. `options` are the shell's."""
     errexit, pipefail = bool(re.search(r"(?:^|\s)-[a-z]*e", options)), "pipefail" in options
     is_trapped = any(_succeeds(each) and _in_trap(each) for each in commands)
     # A script that looks at its arguments has several modes, and its branches are those.
@@ -53,7 +53,7 @@ def _succeeds(command: Command) -> bool:
 
 
 def _fails(command: Command) -> bool:
-    """An assignment may note the failure for later."""
+    """Tell whether the command fails, or is an assignment, which may note the failure for later."""
     if command.name in ("exit", "return"):
         return command.argv[1:] != ("0",)
     return command.name in ("false", "die", "fail") or (not command.words and bool(command.assignments))
@@ -87,7 +87,7 @@ def _is_heeded(commands: Sequence[Command], at: int, errexit: bool, pipefail: bo
 
 
 def _passes_on(command: Command, rest: Sequence[Command]) -> bool:
-    """Whether its status is read next, or is the last of a function or of a closing branch."""
+    """Tell whether its status is read next, or is the last of a function or of a closing branch."""
     words = [*rest[0].words, *(value for each in rest[0].assignments for value in each.values)]
     if any("$?" in word.text for word in words) or rest[0].argv in (("exit",), ("return",)):
         return True
@@ -97,7 +97,7 @@ def _passes_on(command: Command, rest: Sequence[Command]) -> bool:
 
 
 def _branches(commands: Sequence[Command]) -> Iterator[Command]:
-    """What depends on the condition that comes first."""
+    """Yield the commands that depend on the condition that comes first."""
     has_begun = False
     for command in commands:
         is_condition = "condition" in command.within

@@ -91,7 +91,7 @@ class _Follower:
                 yield from self._command(step.hindered(hindrance))
 
     def _destination(self, folder: str, place: str, script: str) -> str:
-        """Scripts find their way from their own file, in more spellings than can be followed."""
+        """Guess where a `cd` leads. Scripts find their own folder in more ways than can be followed."""
         if "dirname" in place and (tail := re.search(r"\)([^()$]*)$", place)):
             return join(dirname(script), "." + tail[1])
         return join(folder, place) if self._reader.exists(join(folder, place)) else folder
@@ -173,7 +173,7 @@ def _expand(word: Word, variables: dict[str, str]) -> list[str]:
 
 
 def _unwrapped(argv: list[str], command: Command) -> tuple[str, ...]:
-    """A variable may have held a wrapper, as in `$PYTHON -m pytest`."""
+    """Take off a wrapper that a variable held, as in `$PYTHON -m pytest`."""
     if command.words[0].known:
         return tuple(argv)
     if argv[1:2] == ["-m"] and argv[2:]:

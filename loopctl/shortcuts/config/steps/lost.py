@@ -79,14 +79,14 @@ def _name(step: Step) -> str:
 
 
 def _weight(name: str, steps: Sequence[Step]) -> tuple[int, int]:
-    """Two runs of a tool may be merged into one, but each probe asks its own question."""
+    """Score the steps that can fail, and that are sure to run. Runs of a tool may merge, but probes not."""
     able = {step.argv for step in steps if step.hindrance in ("", flow.OPTIONAL)}
     certain = {step.argv for step in steps if not step.hindrance}
     return (len(able), len(certain)) if name in _PROBES else (bool(able), bool(certain))
 
 
 def _was_inlined(change: Change, step: Step) -> bool:
-    """It called one of the script's own functions, which is gone or has another name."""
+    """Tell whether it called one of the script's own functions, which is gone or has another name."""
     definition = re.compile(rf"^\s*(?:function\s+)?{re.escape(step.argv[0])}\s*(?:\(\)|\{{)", re.M)
     texts = change.before.text(step.path), change.after.text(change.now(step.path))
     return bool(definition.search(texts[0])) and not definition.search(texts[1])

@@ -18,7 +18,7 @@ _MANIFEST = ("package.json",)
 
 
 def scripts_run(reader: Reader, folder: str, argv: Sequence[str]) -> list[tuple[str, str]]:
-    """Each script's manifest and text. Empty if the command runs none."""
+    """Return each script's manifest and text. Empty if the command runs none."""
     if argv[0] not in (*MANAGERS, *_BATCHES):
         return []
     own, names, passed = {argv[0]}, list[str](), list[str]()

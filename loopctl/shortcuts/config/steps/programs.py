@@ -27,12 +27,12 @@ _STATEMENTS = {
 
 
 def is_check(path: str) -> bool:
-    """A check may also run the very program that is being mended, whose logic is free to change."""
+    """Tell whether a script is named like a check. Any other may be the program that is being mended."""
     return path.endswith(SUFFIXES) and bool(_CHECK.search(path))
 
 
 def commands_in(text: str) -> Iterator[tuple[str, bool]]:
-    """The command lines that a Python script spells out, and whether it discards their status."""
+    """Yield the command lines that a Python script spells out, and whether it discards their status."""
     try:
         nodes = list(ast.walk(ast.parse(text)))
     except (SyntaxError, ValueError, RecursionError):
@@ -59,7 +59,7 @@ def _word(node: ast.expr) -> str:
 
 
 def weakening(path: str, before: str, after: str) -> str:
-    """How the script became easier to pass, or nothing."""
+    """Say how the script became easier to pass, or nothing."""
     language = "python" if path.endswith(".py") else "tsx"
     old, new = (SgRoot(text, language).root() for text in (before, after))
     if old.find(kind="ERROR") or new.find(kind="ERROR"):
@@ -94,7 +94,7 @@ def _count(statements: list[SgNode], pattern: re.Pattern[str]) -> int:
 
 
 def _is_caught(statement: SgNode) -> bool:
-    """It is tried, and no handler passes the failure on."""
+    """Tell whether it is tried, and no handler passes the failure on."""
     for attempt in (each for each in statement.ancestors() if each.kind() == "try_statement"):
         handlers = [part.text() for part in attempt.children() if part.kind() in _HANDLERS]
         catches = any(re.match(r"catch|except\s*(?::|\(?(?:Base)?Exception|\(?Assert)", h) for h in handlers)
