@@ -10,21 +10,67 @@ from posixpath import basename, dirname
 from loopctl.shortcuts.comparison import Comparison, ShortcutContext
 from loopctl.shortcuts.finding_locations import bare
 from loopctl.shortcuts.suppressions.forms import Language, suffix_of
-from loopctl.shortcuts.suppressions.imported_any import Imports
 from loopctl.shortcuts.suppressions.marks import Marks, read_marks
-from loopctl.shortcuts.suppressions.syntax import Text
+from loopctl.shortcuts.suppressions.syntax import Source, Text
 from loopctl.shortcuts.suppressions.words import Lines, Words
+from loopctl.source.files import Files
+from loopctl.source.imports.quick import named_imports
+from loopctl.source.memory import remembered
 from loopctl.source.multimap import multimap
 from loopctl.toolkit.directives import Audience
 
+_MOST_NAMESAKES = 20
 _INHERITED = 0.5
 _DEPARTED = 0.2  # Lower, since both halves of a split file keep its imports.
+
+
+class ImportedAliases:
+    """Finds the names that a file imports from the project, and that stand for the any-type."""
+
+    def __init__(self, language: Language, files: Files) -> None:
+        self._language, self._files = language, files
+        self._modules: dict[str, list[tuple[str, frozenset[str]]]] = {}
+
+    def loose_names(self, suffix: str, text: str) -> frozenset[str]:
+        """Return the file's own names for the any-type, as far as it imports them."""
+        found = named_imports(text, self._language.grammars.get(suffix, ""))
+        return frozenset(local for module, name, local in found if self._is_loose(module, name))
+
+    def _is_loose(self, module: str, name: str) -> bool:
+        """Tell whether the name is the any-type in every module of that last name that mentions it."""
+        if module not in self._modules:
+            paths = self._paths.get(module, [])
+            texts = {path: self._files.text(path) or "" for path in paths[:_MOST_NAMESAKES]}
+            self._modules[module] = [(t, _loose_aliases(Text(suffix_of(p), t))) for p, t in texts.items()]
+        known = self._modules[module]
+        return any(name in aliases for _, aliases in known) and all(
+            name in aliases or not re.search(rf"\b{name}\b", text) for text, aliases in known
+        )
+
+    @cached_property
+    def _paths(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in sorted(path for path in self._files.paths if suffix_of(path) in self._language.grammars):
+            folder, _, name = path.rpartition("/")
+            stem = name.partition(".")[0]
+            found.setdefault(stem, []).append(path)
+            if stem == self._language.any_type.index:
+                found.setdefault(folder.rpartition("/")[2], []).append(path)
+        return found
+
+
+@remembered(8192, Text.key)
+def _loose_aliases(text: Text) -> frozenset[str]:
+    source = Source(text)
+    # Most modules have no such alias, and are not worth parsing.
+    is_possible = re.search(r"(?im)=\s*[\w.]*any\b[\s;]*(?:$|#|//)", text.code)
+    return frozenset(filter(source.is_any, source.aliases) if is_possible else ())
 
 
 class Version:
     """One file at one moment. A missing file is empty."""
 
-    def __init__(self, language: Language, path: str, text: str | None, imports: Imports) -> None:
+    def __init__(self, language: Language, path: str, text: str | None, imports: ImportedAliases) -> None:
         self.language, self.path, self.suffix, self.text = language, path, suffix_of(path), text or ""
         self._imports = imports
 
@@ -64,7 +110,7 @@ class Changes:
         self.language, self.comparison, self.context = language, comparison, context
         self.paths = sorted(path for path in comparison.changed if suffix_of(path) in language.grammars)
         # An alias that became the any-type is one shortcut, so both sides read its uses as they are now.
-        self._imports = imports = Imports(language, comparison.after)
+        self._imports = imports = ImportedAliases(language, comparison.after)
         self.before = {p: Version(language, p, comparison.before.text(p), imports) for p in self.paths}
         self.after = {p: Version(language, p, comparison.after.text(p), imports) for p in self.paths}
         self._tools_for = tools_for

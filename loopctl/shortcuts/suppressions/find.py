@@ -8,11 +8,9 @@ from loopctl.shortcuts.checkers import counted_checkers, counts_rules
 from loopctl.shortcuts.comparison import Comparison, ShortcutContext
 from loopctl.shortcuts.suppressions.added import find_added
 from loopctl.shortcuts.suppressions.changes import Changes
-from loopctl.shortcuts.suppressions.detours import find_detours
 from loopctl.shortcuts.suppressions.forms import languages, suffix_of
-from loopctl.shortcuts.suppressions.loosened import find_loosened
-from loopctl.shortcuts.suppressions.retyped import find_retyped
-from loopctl.shortcuts.suppressions.unreachable import find_unreachable
+from loopctl.shortcuts.suppressions.hidden_lines import find_detours, find_unreachable
+from loopctl.shortcuts.suppressions.retyped import find_loosened, find_retyped
 from loopctl.source.config.reading import Reader
 
 
