@@ -8,11 +8,9 @@ from pathlib import PurePosixPath
 from typing import cast
 
 from loopctl.checks.rules import rule_yaml
-from loopctl.checks.rules.global_utils import SEARCH_KEYS, NeedsCommand, link
-from loopctl.checks.rules.literals import required_literals
 from loopctl.checks.rules.project_files import ProjectFiles, strings
+from loopctl.checks.rules.queries import SEARCH_KEYS, NeedsCommand, link, required_literals, validate
 from loopctl.checks.rules.rule import CannotScan, Query, Rule, Yaml, values_of
-from loopctl.checks.rules.validation import validate
 from loopctl.model.findings import Kind
 from loopctl.source.globs import AST_GREP
 from loopctl.source.languages import EMBEDDED_IN_HTML, LanguageGlobs, named

@@ -1,11 +1,11 @@
 """Scans the text of one file, and the scripts and styles inside it if it is HTML."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ast_grep_py import SgNode, SgRoot
 
-from loopctl.checks.rules.messages import render
 from loopctl.checks.rules.rule import SOURCE, Rule
 from loopctl.checks.rules.search import search
 from loopctl.checks.rules.suppressions import read_suppressions, suppress, unused
@@ -15,6 +15,7 @@ from loopctl.source.syntax import has_parse_error
 
 _UNUSED_RULE = "unused-suppression"
 _UNUSED_MESSAGE = "Unused 'ast-grep-ignore' directive."
+_VARIABLE = re.compile(r"(\${1,3})([A-Z_][A-Z_0-9]*)")
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def _findings(path: str, text: str, tree: SgNode, rules: list[Rule], plan: Plan)
     suppressions = read_suppressions(tree, text)
     for rule, node in search(tree, text, rules):
         if not (suppressions and suppress(suppressions, rule.id, node.range().start.line)):
-            yield finding(rule.kind, rule.id, render(rule.message, node, text), node)
+            yield finding(rule.kind, rule.id, _render(rule.message, node, text), node)
     if plan.own is not None:
         yield from (finding("note", _UNUSED_RULE, _UNUSED_MESSAGE, node) for node in unused(suppressions))
 
@@ -78,3 +79,34 @@ def _lang_attribute(body: SgNode) -> str | None:
     attribute = tag and tag.find(kind="attribute", has={"kind": "attribute_name", "regex": "^lang$"})
     value = attribute and attribute.find(kind="attribute_value")
     return value.text() if value else None
+
+
+def _render(template: str, match: SgNode, text: str) -> str:
+    """Fill the metavariables in a rule's message, and indent long captures as the command does."""
+
+    def fill(variable: re.Match[str]) -> str:
+        sigil, name = variable.groups()
+        indent = _indent(template, variable.start())
+        if sigil == "$$$":
+            nodes = match.get_multiple_matches(name)
+        elif (transformed := match.get_transformed(name)) is not None:
+            return _shift(transformed, indent)
+        else:
+            nodes = [node] if (node := match.get_match(name)) else []
+        if not nodes:
+            return ""
+        start, end = nodes[0].range().start.index, nodes[-1].range().end.index
+        return _shift(text[start:end], indent - _indent(text, start))
+
+    message = _VARIABLE.sub(fill, template)
+    return _shift(message, _indent(text, match.range().start.index)) if "\n" in message else message
+
+
+def _indent(text: str, index: int) -> int:
+    before = text[text.rfind("\n", 0, index) + 1 : index]
+    return len(before) - len(before.lstrip(" "))
+
+
+def _shift(text: str, columns: int) -> str:
+    margin = "\n" + " " * abs(columns)
+    return text.replace("\n", margin) if columns > 0 else text.replace(margin, "\n")
