@@ -1,22 +1,22 @@
 """Finds the checkers that apply to a project, and runs each one's own command from scratch."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from loopctl.checks.check import Context, Known, run_checks
 from loopctl.checks.choosing import RULES, is_wanted
 from loopctl.checks.rules.scanner import RuleScanner
-from loopctl.checks.sizes import oversized, split_by_file_size
 from loopctl.model.outcomes import Outcome, Unavailable
 from loopctl.model.scope import Scope
 from loopctl.toolkit import custom, package_checker
-from loopctl.toolkit.checker import Checker, CheckerError, unavailable
+from loopctl.toolkit.checker import KINDS, Checker, CheckerError, unavailable
 from loopctl.toolkit.file_owners import Share
 from loopctl.toolkit.package_checker import PackageChecker
 from loopctl.tools import index
-from loopctl.workspace.tree import in_scope, scan
+from loopctl.workspace.snapshots import LARGEST_FILE
+from loopctl.workspace.tree import Tree, in_scope, scan
 
 _SIGNS = (s.markers[0] if s.markers else f"{s.title} file" for s in index.checker_specs("by default"))
 NOTHING_TO_CHECK = f"there is no {', '.join(dict.fromkeys(_SIGNS))} or file for a named server in scope"
@@ -77,7 +77,22 @@ class CheckerRun:
 def measure_cold(scope: Scope, timeout: float) -> list[Outcome]:
     """Run every checker and the rules from scratch, with no server that could be out of date."""
     paths = in_scope(scope, tree := scan(scope))
-    found, faults = find_checkers(scope, paths)
-    checkers, refusals = split_by_file_size(found, oversized(tree, paths))
-    checks = [*map(Known, faults + refusals), *map(CheckerRun, checkers), rule_scanner(scope)]
+    checkers, faults = usable_checkers(scope, tree, paths)
+    checks = [*map(Known, faults), *map(CheckerRun, checkers), rule_scanner(scope)]
     return run_checks(filter(None, checks), Context(scope, timeout, paths))
+
+
+def oversized(tree: Tree, paths: Iterable[str]) -> set[str]:
+    """Return the files that are too large. JSON is spared, as mostly data that no checker reads."""
+    return {path for path in paths if tree.files[path][2] > LARGEST_FILE and not path.endswith(".json")}
+
+
+def usable_checkers(scope: Scope, tree: Tree, paths: list[str]) -> tuple[list[Checker], list[Unavailable]]:
+    """Find the checkers, and refuse those with an oversized file: some take hours, and some pass over it."""
+    checkers, faults = find_checkers(scope, paths)
+    large = sorted(oversized(tree, paths))
+    causes = {c.source: path for path in large for c in checkers if path.endswith(c.suffixes)}
+    what = f"is too large to check, at over {LARGEST_FILE >> 20} MB"
+    reasons = {name: f"{p} {what}. Remove it, or leave it out with --exclude." for name, p in causes.items()}
+    refusals = [Unavailable(source=name, kinds=KINDS, reason=reason) for name, reason in reasons.items()]
+    return [checker for checker in checkers if checker.source not in causes], faults + refusals

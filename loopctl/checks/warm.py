@@ -11,8 +11,7 @@ import psutil
 
 from loopctl.checks.check import Context, Known, run_checks
 from loopctl.checks.choosing import RULES
-from loopctl.checks.cold import CheckerRun, find_checkers, rule_scanner
-from loopctl.checks.sizes import oversized, split_by_file_size
+from loopctl.checks.cold import CheckerRun, oversized, rule_scanner, usable_checkers
 from loopctl.model.findings import by_file
 from loopctl.model.outcomes import Measured, Outcome, Unavailable, findings_of
 from loopctl.model.scope import Scope
@@ -76,9 +75,7 @@ class WarmChecks:
                 self._stop(checker)
         has_grown = bool(oversized(self.tree, (p for p in changes.modified if p in self.tree.files)))
         if thorough or is_reshaped or has_grown or not self._keeps_its_checkers(changes, may_have_installed):
-            found, faults = find_checkers(self._scope, self.paths)
-            self._checkers, refusals = split_by_file_size(found, oversized(self.tree, self.paths))
-            self._faults = [*faults, *refusals]
+            self._checkers, self._faults = usable_checkers(self._scope, self.tree, self.paths)
         for checker, running in list(self._running.items()):
             if checker not in self._checkers:
                 self._stop(checker)
