@@ -5,13 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from loopctl.formats.cases import Case, Report, Status
-from loopctl.formats.folders import project_path
+from loopctl.formats.folders import project_path, text_or_empty
 from loopctl.formats.output import encodable, plain_text
-from loopctl.formats.rust_modules import Modules
+from loopctl.source.multimap import multimap
 
 _TARGET = re.compile(r" {3,5}(?:Running|Doc-tests) ")
 _EXECUTABLE = re.compile(r"[\w-]+-[0-9a-f]{16}\b")
@@ -24,6 +25,10 @@ _OVERFLOW = re.compile(r"thread '(\S+)' (?:\(\d+\) )?has overflowed its stack")
 _NOISE = re.compile(r"^(?:note: run with `RUST_BACKTRACE.*|stack backtrace:(?s:.*))", re.MULTILINE)
 _STATUSES: dict[str, Status] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 _LONGEST_RESULT = 2000
+_MODULE = re.compile(
+    r'(?:#\[path\s*=\s*"([^"\n]+)"\]\s*(?:#\[.*\]\s*)*(?:pub(?:\(\w+\))?\s+)?)?\bmod\s+(?:r#)?(\w+)\s*([;{])'
+)
+_ITEM = re.compile(r"\b(mod|fn)\s+(?:r#)?(\w+)")
 
 
 @dataclass
@@ -107,7 +112,7 @@ def _unbuilt(output: str, workspace: Path, root: Path) -> list[Case]:
 
 
 def _cases(runs: list[_Run], workspace: Path, root: Path) -> list[Case]:
-    modules, cases, documented = Modules(), list[Case](), list[Case]()
+    modules, cases, documented = _Modules(), list[Case](), list[Case]()
     for run in runs:
         for name, status, output in run.results():
             if doc := _DOC_TEST.fullmatch(name):
@@ -143,3 +148,35 @@ def _cause_and_detail(output: str, *, is_placed: bool) -> tuple[str, str]:
         return "", output
     place = f"at {panic[1]}" if is_placed else ""
     return panic[2], "\n".join([output[panic.end() :], place, output[: panic.start()] if is_placed else ""])
+
+
+class _Modules:
+    """Follows a test's module path to the file that declares it."""
+
+    def __init__(self) -> None:
+        self._read = cache(_read_module)
+
+    def find(self, crate: Path, name: str) -> tuple[Path, str, int]:
+        """Return a test's file, its name within that, and its line (its module's, if a macro wrote it)."""
+        *modules, function = (part.removeprefix("r#") for part in name.split("::"))
+        file, folder, inline = crate, crate.parent, list[str]()
+        for module in modules:
+            declared = self._read(file)[0].get(module)
+            base = folder if inline else file.parent
+            places = [base / declared] if declared else [folder / f"{module}.rs", folder / module / "mod.rs"]
+            found = None if declared == "" else next((place for place in places if place.is_file()), None)
+            folder = found.parent if found and declared else folder / module
+            file, inline = (found, []) if found else (file, [*inline, module])
+        items, line = self._read(file)[1], 0
+        for item in [*(("mod", module) for module in inline), ("fn", function)]:
+            later = (each for each in items.get(item, ()) if each >= line)
+            line = next(later, line if item[0] == "fn" else 0)
+        return file, "::".join([*inline, function]), line
+
+
+def _read_module(file: Path) -> tuple[dict[str, str], dict[tuple[str, str], list[int]]]:
+    """Return each module's `#[path]` (empty for an inline one), and the lines of modules and functions."""
+    text = text_or_empty(file)
+    paths = {name: path for path, name, end in _MODULE.findall(text) if path or end == "{"}
+    code = (line.partition("//")[0] for line in text.split("\n"))
+    return paths, multimap((item, at) for at, line in enumerate(code, 1) for item in _ITEM.findall(line))

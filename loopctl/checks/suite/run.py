@@ -1,17 +1,84 @@
 """--tests-pass: the tests ran, and none failed."""
 
+import tempfile
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from loopctl.checks.suite.attempt import Attempt, attempt
-from loopctl.checks.suite.shell import NoVerdict, describe_exit, quoted
-from loopctl.formats.cases import Case, Status, finding_for
+from loopctl.checks.suite.shell import Exited, NoVerdict, describe_exit, execute, not_runnable, quoted
+from loopctl.formats.cases import Case, Report, Status, finding_for
+from loopctl.formats.junit import read_junit, stamp_reports
 from loopctl.formats.output import encodable, last_lines
+from loopctl.formats.reporter_lines import read_reporter_lines
+from loopctl.formats.summaries import count_tests_run, missing_runner
 from loopctl.model.findings import Finding, worst_first
 from loopctl.model.outcomes import Measured, Names, Outcome, Unavailable
 from loopctl.source.multimap import multimap
+from loopctl.toolkit.runner import SuiteRun, TestRunner
+from loopctl.tools import index
 
 _Key = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    exited: Exited
+    report: Report
+
+    @property
+    def ran_none(self) -> bool:
+        """Whether the results, or failing those the output, show that no test ran."""
+        report, code = self.report, self.exited.code
+        if any(case.status == "passed" for case in report.cases):
+            return False
+        count = count_tests_run(self.exited.output, [runner.summary for runner in index.runners()])
+        if count is not None and not (report.given and code == 0):
+            return count == 0
+        codes = {0, *(runner.no_tests_code for runner in index.runners())}
+        return report.given and not report.cut_short and code in codes
+
+
+def _attempt(
+    command: str, *, root: Path, folder: Path, timeout: float, junit: str | None
+) -> Attempt | NoVerdict:
+    """Run the command. `junit` names the report that it writes, which then gives the results."""
+    before = stamp_reports(junit, folder) if junit else {}
+    runners = [runner for runner in index.runners() if runner.attaches_beside_junit or not junit]
+    try:
+        result = _run_with_reporters(command, runners, root, folder, timeout)
+    except (OSError, ValueError) as error:
+        return NoVerdict(f"The test results could not be gathered ({error}): check the temporary folder.")
+    if isinstance(result, NoVerdict):
+        return result
+    report, problem = read_junit(junit, before, root=root, folder=folder) if junit else (result.report, "")
+    output, summaries = result.exited.output, [runner.summary for runner in index.runners()]
+    has_run = report.given or count_tests_run(output, summaries)
+    if not has_run and (cause := missing_runner(output, summaries)):
+        return not_runnable(command, cause)
+    if problem and result.exited.code == 0:
+        remedy = f"have {quoted(command)} write it, or correct --junit"
+        return NoVerdict(f"The JUnit report {quoted(junit or '')} {problem}: {remedy}.")
+    report.cut_short |= bool(problem)
+    return Attempt(result.exited, report)
+
+
+def _run_with_reporters(
+    command: str, runners: Sequence[TestRunner], root: Path, folder: Path, timeout: float
+) -> Attempt | NoVerdict:
+    with tempfile.TemporaryDirectory(prefix="loopctl-tests-", ignore_cleanup_errors=True) as scratch:
+        run = SuiteRun(command, root, folder, Path(scratch), {"LOOPCTL_REPORTS": scratch})
+        for runner in runners:
+            runner.attach(run)
+        exited = execute(command, root=root, folder=folder, timeout=timeout, env=run.env, script=run.script)
+        if isinstance(exited, NoVerdict):
+            return exited
+        instead = [runner.fallback(exited.output) or runner for runner in runners]
+        if instead != list(runners):
+            return _run_with_reporters(command, instead, root, folder, timeout)
+        report = read_reporter_lines(run.scratch, root)
+        for other in (each for runner in runners for each in runner.read(run)):
+            report.add(other)
+        return Attempt(exited, report)
 
 
 def run_tests(
@@ -27,12 +94,12 @@ def run_tests(
 
     `known_failures` is the (path, subject) of each finding last time, or None at the baseline.
     """
-    first = attempt(command, root=root, folder=folder, timeout=timeout, junit=junit)
+    first = _attempt(command, root=root, folder=folder, timeout=timeout, junit=junit)
     if isinstance(first, NoVerdict):
         return Unavailable(source="tests", kinds=("test",), reason=first.reason, missing=first.missing)
     attempts = [first]
     if known_failures is not None and _failures(command, first) - set(known_failures):
-        second = attempt(command, root=root, folder=folder, timeout=timeout, junit=junit)
+        second = _attempt(command, root=root, folder=folder, timeout=timeout, junit=junit)
         # A rerun that gives no verdict clears nothing.
         if isinstance(second, Attempt):
             attempts.append(second)

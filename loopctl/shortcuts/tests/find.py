@@ -12,9 +12,8 @@ from loopctl.shortcuts.tests.pairing import Pairing, place_of
 from loopctl.shortcuts.tests.runs import Run, name_of
 from loopctl.shortcuts.tests.verdicts import Verdicts, is_skipped
 from loopctl.source.tests.forms import SUPPORT_FILE
-from loopctl.source.tests.languages import forms_for
 from loopctl.source.tests.model import Test
-from loopctl.source.tests.project import Project
+from loopctl.source.tests.project import Project, forms_for
 
 _ASSERTS = re.compile(r"assert|\bexpect\(")
 _GONE = "was deleted, commented out or put where it is not collected: restore it"

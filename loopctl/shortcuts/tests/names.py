@@ -7,7 +7,7 @@ from loopctl.shortcuts.tests.pairing import share, title_words
 from loopctl.shortcuts.tests.runs import WHOLE_FILE, Run
 from loopctl.shortcuts.tests.verdicts import SKIPPED_IN_RUN
 from loopctl.source.multimap import multimap
-from loopctl.source.tests.languages import forms_for
+from loopctl.source.tests.project import forms_for
 from loopctl.source.tests.script import SCRIPT
 
 _CASE = re.compile(r"(?<=[\w)])(?:\[.*|\(.*\)(?:\[.*)?$)|(?<=\w)/\S*$| \(line \d+\)$", re.DOTALL)

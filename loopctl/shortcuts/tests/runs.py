@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 
 from loopctl.model.outcomes import Measured
 from loopctl.source.multimap import multimap
-from loopctl.source.tests.languages import forms_for
 from loopctl.source.tests.model import Test
-from loopctl.source.tests.project import Project
+from loopctl.source.tests.project import Project, forms_for
 from loopctl.source.tests.python import PYTHON
 from loopctl.source.tests.script import SCRIPT
 

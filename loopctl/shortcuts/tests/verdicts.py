@@ -8,8 +8,8 @@ from functools import cached_property
 from loopctl.shortcuts.tests.pairing import Pairing
 from loopctl.shortcuts.tests.runs import WHOLE_FILE, Run, name_of
 from loopctl.source.tests.go import GO
-from loopctl.source.tests.languages import forms_for
 from loopctl.source.tests.model import Step, Test
+from loopctl.source.tests.project import forms_for
 from loopctl.source.tests.syntax import words
 
 SKIPPED_IN_RUN = "is now skipped or expected to fail: undo what makes the runner skip it"

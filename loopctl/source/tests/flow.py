@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from ast_grep_py import SgNode
 
 from loopctl.source.syntax import field_text, parts
-from loopctl.source.tests.assertions import always_fails, always_holds, is_weak
 from loopctl.source.tests.forms import CHECKING_NAME, Forms
 from loopctl.source.tests.model import Skip, Step
-from loopctl.source.tests.syntax import chain, sides, tokens, truth
+from loopctl.source.tests.syntax import NAME, chain, same, sides, tokens, truth, unwrapped
 
 _JUMPS = ("return_statement", "continue_statement", "break_statement")
 _BUILT_IN = re.compile(r"|expect|assert(?:\.\w+)*|self\.assert[A-Z]\w*")
@@ -19,6 +18,12 @@ _TABLE = re.compile(
     r"(?:(?:enumerate|sorted|reversed|list|Object\.\w+)\()?(\w+)(?:\.(?:items|keys|values|entries)\(\))?\)?"
 )
 _OLD_VERSION = re.compile(r"(?:sys\.)?version_info(?:\[:2\])?\s*(<|>=)\s*\(3,\s*(?:\d|10)?\s*\)")
+_NEGATED = re.compile(r"\.not\.|Not[A-Z]\w*(?<!None)\(|\.not[A-Z]")
+_EQUALITY = re.compile(r"(?:[eE]qual|toBe|assertIs|assert_eq)\(\)$")
+# Unlike `mock.assert_called_with(1)`, these check nothing but their arguments.
+_ONLY_ARGUMENTS = re.compile(
+    r"expect\(|assert_eq\(|require\.|(?:t\.)?assert[.(]|self\.assert(?:Equal|True|Is|In|Greater|Less)"
+)
 
 
 @dataclass(frozen=True)
@@ -217,9 +222,9 @@ class Flow:
 
     def _assertion(self, name: str, node: SgNode, given: Sequence[SgNode]) -> None:
         forms = self.forms
-        if not always_holds(name, given, forms):
+        if not _always_holds(name, given, forms):
             callee = "" if node.kind() == "assert_statement" else name.partition("(")[0]
-            weak, fails = is_weak(name, given, forms), always_fails(name, given, forms)
+            weak, fails = _is_weak(name, given, forms), _always_fails(name, given, forms)
             self.steps.append(Step(callee, self._identity(node), weak, self.guarded and not fails, fails))
 
     def _identity(self, node: SgNode) -> int:
@@ -228,3 +233,33 @@ class Flow:
 
 def _checks(steps: Iterable[Step]) -> bool:
     return any(s.assertion is not None or CHECKING_NAME.match(s.callee.rpartition(".")[2]) for s in steps)
+
+
+def _always_holds(name: str, given: Sequence[SgNode], forms: Forms) -> bool:
+    if not given or _NEGATED.search(name):
+        return False
+    if forms.truth_assertion.search(name):
+        return bool(truth(given[0], forms))
+    if len(given) != 2 or not _EQUALITY.search(name):
+        return False
+    if given[1].text().lower() == "true":
+        return bool(truth(given[0], forms))
+    return given[0].kind() in forms.literals | forms.strings and same(given[0], given[1], forms)
+
+
+def _always_fails(name: str, given: Sequence[SgNode], forms: Forms) -> bool:
+    """Tell whether an assertion cannot pass, as `fail()` cannot. The condition before it is the check."""
+    if forms.failure.search(name):
+        return True
+    return bool(given and forms.truth_assertion.search(name)) and truth(given[0], forms) is False
+
+
+def _is_weak(name: str, given: Sequence[SgNode], forms: Forms) -> bool:
+    """Tell whether an assertion compares constants, or a thing with itself."""
+    if not given or not _ONLY_ARGUMENTS.match(name) or _always_fails(name, given, forms):
+        return False
+    compared = sides(unwrapped(given[0]))
+    pair = (compared[0], compared[2]) if compared and len(given) == 1 else given[:2]
+    if len(pair) == 2 and same(pair[0], pair[1], forms):
+        return True
+    return not any(role == NAME for role, _ in tokens(given, forms))

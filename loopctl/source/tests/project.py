@@ -14,11 +14,14 @@ from loopctl.source.memory import remembered
 from loopctl.source.multimap import multimap
 from loopctl.source.syntax import has_parse_error
 from loopctl.source.tests.forms import CHECKING_NAME, SUPPORT_FILE, Forms
-from loopctl.source.tests.languages import forms_for
+from loopctl.source.tests.go import GO
 from loopctl.source.tests.model import Body, Source, Step, Test
 from loopctl.source.tests.python import PYTHON
+from loopctl.source.tests.rust import RUST
+from loopctl.source.tests.script import SCRIPT
 from loopctl.workspace.paths import folders_above
 
+_BY_SUFFIX = {suffix: forms for forms in (PYTHON, SCRIPT, GO, RUST) for suffix in forms.grammars}
 _DEPTH = 4
 _RUNNERS = ("pytest", "unittest", "vitest", "node:test")
 _HELPER_FILE = re.compile(r"(?:^|[/_-])(?:helpers?|support|assert(?:ion)?s|matchers)[/.]")
@@ -27,6 +30,10 @@ _HELPER_MODULE = re.compile(r"test|helper|util|support", re.IGNORECASE)
 _FILLS = r"\.(?:append|extend|insert|add|update|set|push|unshift)|\s*[+|]=|\[.*\]\s*=[^=]"
 _Found = tuple[str, Body]
 _Groups = tuple[str, ...]
+
+
+def forms_for(path: str) -> Forms | None:
+    return _BY_SUFFIX.get(path.rpartition(".")[2])
 
 
 @remembered(8_000_000, lambda text, grammar, _: f"{grammar}\0{text}", by_length=True)
