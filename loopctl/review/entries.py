@@ -1,4 +1,4 @@
-"""Finds entry points: in a file's code, and in the manifests."""
+"""Finds entry points: in a file's code, in the manifests, and by where a file is."""
 
 import contextlib
 import posixpath
@@ -10,15 +10,20 @@ from ast_grep_py import SgNode
 
 from loopctl.review import entry_forms as forms
 from loopctl.review.diffs import Diff
-from loopctl.review.entry_forms import Form
+from loopctl.review.entry_forms import Form, Place
 from loopctl.source.entry_points import EntryPoint
+from loopctl.source.imports.outline import Import
 from loopctl.source.imports.python import PythonModules
 from loopctl.source.imports.script_modules import ScriptModules
 from loopctl.source.syntax import arguments, field_text, literal, option
 from loopctl.workspace.json_values import strings, table
-from loopctl.workspace.paths import folders_above
+from loopctl.workspace.paths import folders_above, upwards
 
 _LONGEST_CALLEE = 200
+_HANDLER = re.compile(r"^export (?:async function|function|const) (GET|POST|PUT|PATCH|DELETE)\b", re.M)
+_PATTERNS = [(place, re.compile(rf"(?:^|/){place.path}\Z")) for place in forms.PLACES]
+# Below these, a folder called pages or routes is only named after what it serves.
+_HELPERS = re.compile(r"(?:^|/)(?:components?|lib|features|views|styles|utils|tests?|e2e|__\w+__)(?:/|$)")
 
 
 def in_code(path: str, text: str, tree: SgNode, *, is_python: bool) -> Iterator[EntryPoint]:
@@ -111,3 +116,41 @@ def _controller_path(call: SgNode) -> str:
 
 def _stem(path: str) -> str:
     return posixpath.splitext(posixpath.basename(path))[0]
+
+
+def by_place(path: str, text: str, scripts: ScriptModules) -> Iterator[EntryPoint]:
+    for place, pattern in _PATTERNS:
+        if not (match := pattern.search(path)) or not re.search(place.needs, text):
+            continue
+        if place.frameworks and not _is_served(place, path[: match.start()], scripts):
+            continue
+        if place.unless_beside and scripts.locate(path, place.unless_beside, ""):
+            return
+        name, verb = (match.groupdict().get(group) or "" for group in ("name", "verb"))
+        if place.kind in ("route", "page"):
+            name = _address(place, name)
+        name = name or _stem(path)
+        for each in (place.kind == "route" and _HANDLER.findall(text)) or [verb.upper()]:
+            yield EntryPoint(kind=place.kind, name=f"{each} {name}".strip(), path=path)
+        return
+
+
+def implied_imports(path: str) -> list[Import]:
+    return [Import(module) for module in forms.COMPANIONS.get(posixpath.basename(path), ())]
+
+
+def _is_served(place: Place, folder: str, scripts: ScriptModules) -> bool:
+    for above in upwards(folder):
+        manifest = scripts.settings(posixpath.join(above, "package.json"))
+        used = table(manifest, "dependencies") | table(manifest, "devDependencies")
+        if not used.keys().isdisjoint(place.frameworks):
+            return not _HELPERS.search(folder[len(above) :])
+    return False
+
+
+def _address(place: Place, name: str) -> str:
+    if place.is_flat:
+        parts = (part.rstrip("_").replace("$", ":") for part in name.split(".") if not part.startswith("_"))
+        return "/" + "/".join(parts)
+    # Folders in brackets only organise the files.
+    return "/" + re.sub(r"\([^/]*\)/|(?:^|/)index$", "", name).strip("/")

@@ -1,18 +1,19 @@
 """Puts each changed file in exactly one group, and each group's files in reading order."""
 
 import posixpath
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from loopctl.review.clusters import LARGEST, by_folder, clusters, family_of, partition
 from loopctl.review.flow import flow_order
 from loopctl.review.graph import Graph
 from loopctl.review.model import GroupKind, Role
-from loopctl.review.ownership import owners_of, reachers_of
-from loopctl.review.roles import is_lock_file
+from loopctl.review.roles import is_lock_file, topic_of
 
 _FEWEST_TO_POOL = 4
+_EXAMPLES = re.compile(r"(?:.*/)?(?:examples?|samples?|benchmarks?)/")
 
 
 @dataclass(eq=False)
@@ -50,8 +51,8 @@ def group_files(graph: Graph, subjects: Mapping[str, str]) -> list[Bundle]:
 
 def _reached(graph: Graph, heads: list[str], free: set[str]) -> list[Bundle]:
     """Make a bundle for each entry point, and others for what several of them share."""
-    reachers = reachers_of(graph, heads, free)
-    owners = owners_of(graph, heads, reachers)
+    reachers = _reachers_of(graph, heads, free)
+    owners = _owners_of(graph, heads, reachers)
     owned = partition((path for path in owners if path in graph.roles), owners.__getitem__)
     shared = [
         Bundle("shared", files, sorted({head for path in files for head in reachers[path]}))
@@ -157,3 +158,44 @@ def _chores(graph: Graph, files: list[str]) -> list[Bundle]:
 
 def _homes(bundles: Iterable[Bundle]) -> dict[str, Bundle]:
     return {path: bundle for bundle in bundles for path in bundle.files}
+
+
+def _reachers_of(graph: Graph, heads: Sequence[str], free: set[str]) -> dict[str, list[str]]:
+    """Return, for each of the free files that these entry points reach, those that do."""
+    reached = _reachers(graph, heads, free).keys()
+    # A library's helper is not its command's, if most of its users have nothing to do with that command.
+    others = free - reached
+    foreign = {p for p in reached if 2 * len(others.intersection(graph.users(p))) > len(graph.users(p)) + 1}
+    return _reachers(graph, heads, reached - foreign)
+
+
+def _owners_of(
+    graph: Graph, heads: Sequence[str], reachers: Mapping[str, list[str]]
+) -> dict[str, str | None]:
+    """Give each file to the one entry point that reaches it, has all its users or its name. Else None."""
+    owners: dict[str, str | None] = {head: head for head in heads}
+    for path in flow_order(graph, reachers):
+        users = [head for head in reachers[path] if path in graph.links[head]]
+        users += [user for user in graph.users(path) if user in reachers]
+        claims = {*reachers[path]} if len(reachers[path]) == 1 else {owners.get(user) for user in users}
+        owners[path] = claims.pop() if len(claims) == 1 else _namesake(graph, path, reachers[path])
+    return owners
+
+
+def _reachers(graph: Graph, heads: Sequence[str], files: set[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for head in heads:
+        # An example has no claim to the code that it shows off.
+        folder = match[0] if (match := _EXAMPLES.match(head)) else ""
+        for path in graph.reach([head], (path for path in files if path.startswith(folder))):
+            found.setdefault(path, []).append(head)
+    return found
+
+
+def _namesake(graph: Graph, path: str, reachers: list[str]) -> str | None:
+    heads = [head for head in reachers if topic_of(path) and topic_of(head) == topic_of(path)]
+    if len(heads) != 1 or graph.package_of(heads[0]) != graph.package_of(path):
+        return None
+    # What many use is common ground whatever its name, unless it lies in the feature's own folder.
+    is_own = len(reachers) == 2 or path.startswith(f"{posixpath.dirname(heads[0])}/")
+    return heads[0] if is_own else None

@@ -8,7 +8,7 @@ from functools import cache
 from ast_grep_py import SgRoot
 
 from loopctl.history.changes import Status
-from loopctl.review import entries, places
+from loopctl.review import entries
 from loopctl.review.diffs import Diff
 from loopctl.review.entry_forms import PROGRAM, RUNNABLE
 from loopctl.source.imports import python, script
@@ -101,7 +101,7 @@ class Sources:
 
     def is_routed(self, path: str) -> bool:
         """Tell whether a framework serves the file because of where it is."""
-        return any(entry.kind in ("route", "page") for entry in places.entries(path, "", self._now.scripts))
+        return any(each.kind in ("route", "page") for each in entries.by_place(path, "", self._now.scripts))
 
     def _trace(self, file: str, name: str, depth: int) -> tuple[str, ...]:
         """Return the files from this one to the one that defines the name. Empty if none is known to."""
@@ -136,11 +136,11 @@ class Sources:
         tree, is_python = SgRoot(text, grammar).root(), grammar == "python"
         imports = python.read_imports(path, text, tree) if is_python else script.read_imports(text, tree)
         declared = [
-            *places.entries(path, text, self._now.scripts),
+            *entries.by_place(path, text, self._now.scripts),
             *entries.in_code(path, text, tree, is_python=is_python),
         ]
         return Outline(
-            imports=list(dict.fromkeys([*imports, *places.implied_imports(path)])),
+            imports=list(dict.fromkeys([*imports, *entries.implied_imports(path)])),
             public=python.read_public(tree) if is_python else script.read_public(text, tree),
             mentions=list(dict.fromkeys(_FILE_NAME.findall(text))),
             entries=list({(each.kind, each.name): each for each in declared}.values()),
