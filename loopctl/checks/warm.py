@@ -89,7 +89,7 @@ class WarmChecks:
         return Look(changes, self._checkers, affected, self._faults)
 
     def files(self, checker: Checker, *, afresh: bool = False) -> dict[str, None] | Unavailable:
-        """Return the files in scope that it reports on, in order. An edit can import one more: see `afresh`."""
+        """Return the files in scope that it reports on, sorted. An edit can import more: see `afresh`."""
         try:
             server = self._server(checker)
             if afresh or (files := self._running[checker].files) is None:

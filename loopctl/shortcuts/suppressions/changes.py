@@ -159,7 +159,7 @@ class Changes:
         return {line: written for line, written in found.items() if line}
 
     def is_misread(self, path: str, written: str) -> bool:
-        """Tell whether a syntax error may have misled the parser, as the text occurs no more or less often."""
+        """Tell whether a syntax error may have misled the parser, as the text occurs as often as before."""
         before, after = self.before[path], self.after[path]
         is_broken = before.marks.is_broken or after.marks.is_broken
         return is_broken and after.text.count(written) == before.text.count(written)
