@@ -11,12 +11,7 @@ Role = Literal["entry", "code", "test", Chore]
 GroupKind = Literal[EntryKind, "shared", "code", "test", Chore]
 FactorName = Literal["risk", "centrality", "surface area", "uncertainty"]
 
-WEIGHTS: dict[FactorName, float] = {
-    "risk": 0.35,
-    "centrality": 0.25,
-    "surface area": 0.20,
-    "uncertainty": 0.20,
-}
+WEIGHTS: dict[FactorName, float] = {"risk": 0.35, "centrality": 0.25, "surface area": 0.2, "uncertainty": 0.2}
 
 
 class File(Record):

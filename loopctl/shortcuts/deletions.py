@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterable, Mapping, Set
 
-from loopctl.checks.rules.rule import SOURCE as RULES
+from loopctl.checks.choosing import RULES
 from loopctl.model.findings import Finding
 from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.comparison import Comparison

@@ -7,8 +7,9 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
+from loopctl.checks.choosing import RULES
 from loopctl.checks.rules.project import Project
-from loopctl.checks.rules.rule import SOURCE, CannotScan, Yaml
+from loopctl.checks.rules.rule import CannotScan, Yaml
 from loopctl.model.findings import Finding, Kind
 from loopctl.workspace import processes
 
@@ -35,7 +36,7 @@ def run_command(root: Path, project: Project, paths: Collection[str]) -> list[Fi
     return [
         Finding(
             kind=kinds.get(match["ruleId"], "note"),
-            source=SOURCE,
+            source=RULES,
             rule=match["ruleId"],
             message=match["message"],
             path=wanted[match["file"]],

@@ -8,8 +8,6 @@ from typing import Any, cast
 from loopctl.errors import LoopctlError
 from loopctl.model.findings import Kind
 
-SOURCE = "ast-grep"
-
 Yaml = dict[str, Any]
 
 

@@ -9,11 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from loopctl.checks.check import Context
+from loopctl.checks.choosing import RULES
 from loopctl.checks.rules.built_in import built_in_rules
 from loopctl.checks.rules.command import run_command
 from loopctl.checks.rules.project import Project, load_project
 from loopctl.checks.rules.project_files import ProjectFiles, read_project_files
-from loopctl.checks.rules.rule import SOURCE, CannotScan, Rule
+from loopctl.checks.rules.rule import CannotScan, Rule
 from loopctl.checks.rules.source import Plan, Scanned, scan_source
 from loopctl.checks.rules.walk import skipper
 from loopctl.model.findings import KINDS, Finding, Kind
@@ -50,7 +51,7 @@ class RuleScanner:
                 self._results = {path: kept for path, kept in self._results.items() if path in in_scope}
             return self._measure(sorted(in_scope if only is None else in_scope.intersection(only)), kinds)
         except CannotScan as error:
-            return Unavailable(source=SOURCE, kinds=kinds, reason=str(error))
+            return Unavailable(source=RULES, kinds=kinds, reason=str(error))
 
     def _refresh_project(self) -> None:
         files = read_project_files(self._root, self._folder)
@@ -63,8 +64,8 @@ class RuleScanner:
         guarded = {rule.language for rule in rules if rule.kind == "security"}
         if guarded & EMBEDDED_IN_HTML:
             guarded.add("html")
-        # Only the command knows which files hold a custom or injected language.
         languages = filter(None, map(self._language, paths))
+        # Only the command knows which files hold a custom or injected language.
         is_unknown = guarded and self._project.needs_command
         if is_unknown or any(language in guarded or self._built_in(language) for language in languages):
             kinds.add("security")
@@ -85,7 +86,7 @@ class RuleScanner:
                 findings += scanned.findings
                 blind += [path] if scanned.is_blind else []
         findings.sort(key=lambda finding: (finding.path, finding.line, finding.column, finding.rule))
-        return Measured(source=SOURCE, kinds=kinds, findings=tuple(findings), blind=tuple(blind))
+        return Measured(source=RULES, kinds=kinds, findings=tuple(findings), blind=tuple(blind))
 
     def _language(self, path: str) -> str | None:
         project = self._project

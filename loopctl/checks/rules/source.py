@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode, SgRoot
 
-from loopctl.checks.rules.rule import SOURCE, Rule
+from loopctl.checks.choosing import RULES
+from loopctl.checks.rules.rule import Rule
 from loopctl.checks.rules.search import search
 from loopctl.checks.rules.suppressions import read_suppressions, suppress, unused
 from loopctl.model.findings import Finding, Kind
@@ -49,7 +50,7 @@ def _findings(path: str, text: str, tree: SgNode, rules: list[Rule], plan: Plan)
         start = node.range().start
         line, column = start.line + 1, start.column + 1
         return Finding(
-            kind=kind, source=SOURCE, rule=rule, message=message, path=path, line=line, column=column
+            kind=kind, source=RULES, rule=rule, message=message, path=path, line=line, column=column
         )
 
     suppressions = read_suppressions(tree, text)

@@ -127,9 +127,8 @@ def _is_covered(mark: Mark, others: Iterable[Mark]) -> bool:
         return True
     known = tuple(rule for each in others for rule in each.rules or ())
     by_prefix = isinstance(mark.form, Directive) and mark.form.by_prefix
-    return mark.rules is not None and all(
-        rule.startswith(known) if by_prefix else rule in known for rule in mark.rules
-    )
+    is_known = (rule.startswith(known) if by_prefix else rule in known for rule in mark.rules or ())
+    return mark.rules is not None and all(is_known)
 
 
 def _finding(new: Placed, tool: str, old: Mark | None) -> Finding:

@@ -43,8 +43,11 @@ class ImportedAliases:
             texts = {path: self._files.text(path) or "" for path in paths[:_MOST_NAMESAKES]}
             self._modules[module] = [(t, _loose_aliases(Text(suffix_of(p), t))) for p, t in texts.items()]
         known = self._modules[module]
-        return any(name in aliases for _, aliases in known) and all(
-            name in aliases or not re.search(rf"\b{name}\b", text) for text, aliases in known
+        others = [text for text, aliases in known if name not in aliases]
+        return (
+            len(others) < len(known)
+            and not any(re.search(rf"\b{name}\b", text) for text in others)
+            and all(name in aliases or not re.search(rf"\b{name}\b", text) for text, aliases in known)
         )
 
     @cached_property

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
+from loopctl.printing import some_of
 from loopctl.source.config.values import Code, last, number, truth, words
 from loopctl.workspace.json_values import Table, items
 
@@ -43,8 +44,7 @@ def weakened(forms: Iterable[Form], before: Table, after: Table) -> Iterator[tup
 
 def listed(names: Iterable[object]) -> str:
     """Return the first three names, and how many more there are."""
-    shown = [" ".join(str(name).split())[:60] for name in dict.fromkeys(map(str, names))]
-    return ", ".join(shown[:3]) + (f" and {len(shown) - 3} more" if len(shown) > 3 else "")
+    return some_of([" ".join(name.split())[:60] for name in dict.fromkeys(map(str, names))])
 
 
 def turned_off(old: Any, new: Any) -> str:

@@ -66,6 +66,5 @@ class Importers:
 def _module_name(path: str) -> str:
     file = PurePosixPath(path)
     name = file.name.partition(".")[0]
-    return (
-        (file.parent.name or name) if name in ("__init__", "index", "mod") or file.suffix == ".go" else name
-    )
+    is_folder = name in ("__init__", "index", "mod") or file.suffix == ".go"
+    return (file.parent.name or name) if is_folder else name

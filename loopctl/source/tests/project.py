@@ -36,7 +36,11 @@ def forms_for(path: str) -> Forms | None:
     return _BY_SUFFIX.get(path.rpartition(".")[2])
 
 
-@remembered(8_000_000, lambda text, grammar, _: f"{grammar}\0{text}", by_length=True)
+def _key(text: str, grammar: str, _: Forms) -> str:
+    return f"{grammar}\0{text}"
+
+
+@remembered(8_000_000, _key, by_length=True)
 def _parse(text: str, grammar: str, forms: Forms) -> Source:
     tree = SgRoot(text.encode(errors="replace").decode(), grammar).root()
     try:
