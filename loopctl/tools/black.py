@@ -4,8 +4,7 @@ from functools import partial
 
 from loopctl.source.config.forms import Form, turned_off
 from loopctl.source.config.globs import regexes
-from loopctl.source.config.ignore_files import ignore_files
-from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, deciding_layer
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, deciding_layer, ignore_files
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import dashed
 from loopctl.source.languages import PYTHON

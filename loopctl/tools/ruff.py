@@ -9,8 +9,16 @@ from typing import Any
 from loopctl.model.findings import Finding, Kind
 from loopctl.source.config.forms import Form, raised, turned_off, turned_on
 from loopctl.source.config.globs import globs
-from loopctl.source.config.ignore_files import ignore_files
-from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, deciding_layer, extended
+from loopctl.source.config.model import (
+    ConfigRules,
+    Filter,
+    Layer,
+    Run,
+    Setup,
+    deciding_layer,
+    extended,
+    ignore_files,
+)
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import flattened
 from loopctl.source.languages import PYTHON

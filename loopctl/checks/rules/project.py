@@ -1,26 +1,94 @@
-"""Turns a project's rule files into rules."""
+"""Reads a project's sgconfig.yml and the rule files that it names, and turns them into rules."""
 
 import contextlib
+import os
 import posixpath
 import re
-from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
-from typing import cast
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+from typing import NoReturn, cast
 
 from loopctl.checks.rules import rule_yaml
-from loopctl.checks.rules.project_files import ProjectFiles, strings
 from loopctl.checks.rules.queries import SEARCH_KEYS, NeedsCommand, link, required_literals, validate
 from loopctl.checks.rules.rule import CannotScan, Query, Rule, Yaml, values_of
+from loopctl.checks.rules.walk import skipper
 from loopctl.model.findings import Kind
 from loopctl.source.globs import AST_GREP
 from loopctl.source.languages import EMBEDDED_IN_HTML, LanguageGlobs, named
 from loopctl.workspace.json_values import items, table
 
+Files = tuple[tuple[str, bytes], ...]
 KIND_BY_SEVERITY: dict[str, Kind] = {"error": "error", "warning": "warning", "info": "note", "hint": "note"}
 _ONLY_IN_COMMAND = ("customLanguages", "languageInjections")
 _QUERY_KEYS = ("rule", "constraints", "utils", "transform", "fix", "rewriters")
 _REPORT_KEYS = ("message", "note", "severity", "labels", "url", "metadata")
 _KEYS = ("id", "language", "files", "ignores", *_QUERY_KEYS, *_REPORT_KEYS)
+
+
+@dataclass(frozen=True)
+class ProjectFiles:
+    """Equal to an earlier reading only if nothing changed. Paths are relative to the project."""
+
+    config_path: str = ""
+    """Empty if the project has no configuration."""
+    config: Yaml = field(default_factory=Yaml)
+    rules: Files = ()
+    utils: Files = ()
+
+
+def read_project_files(root: Path, folder: Path) -> ProjectFiles:
+    path = _find_config(root, folder)
+    if path is None:
+        return ProjectFiles()
+    name, data = _read(root, path)
+    config = next(iter(rule_yaml.parse(name, data)), Yaml())
+
+    def read_all(key: str) -> Files:
+        entries = _strings(config.get(key))
+        if entries is None:
+            raise CannotScan(name, f"`{key}` is not a list of folders", f"Write it as `{key}: [folder]`")
+        for entry in entries:
+            if not os.path.exists(path.parent / entry):
+                cause = f"`{key}` names `{entry}`, which does not exist"
+                raise CannotScan(name, cause, "Create the folder, or take it off the list")
+        return tuple(_read(root, file) for each in entries for file in _yaml_files(root, path.parent / each))
+
+    return ProjectFiles(name, config, read_all("ruleDirs"), read_all("utilDirs"))
+
+
+def _strings(value: object) -> list[str] | None:
+    """Return a YAML list of strings, which may be left out. None for anything else."""
+    if not isinstance(value, list | None):
+        return None
+    items = cast(list[object], value or [])
+    return [str(item) for item in items] if all(isinstance(item, str | int) for item in items) else None
+
+
+def _find_config(root: Path, folder: Path) -> Path | None:
+    places = [place for place in (folder, *folder.parents) if place.is_relative_to(root)] or [root]
+    candidates = (place / name for place in places for name in ("sgconfig.yml", "sgconfig.yaml"))
+    return next(filter(os.path.exists, candidates), None)
+
+
+def _yaml_files(root: Path, top: Path) -> list[Path]:
+    if not top.is_dir():
+        return [top]
+    is_skipped = skipper(top, (".gitignore", ".ignore") if (root / ".git").exists() else (".ignore",))
+    walk = os.walk(top, onerror=lambda error: _refuse(root, error.filename, error))
+    paths = (Path(place, name) for place, _, names in walk for name in names)
+    files = (path for path in paths if path.name.endswith((".yml", ".yaml")) and not os.path.islink(path))
+    return sorted(path for path in files if not is_skipped(path.relative_to(top).as_posix()))
+
+
+def _read(root: Path, path: Path) -> tuple[str, bytes]:
+    try:
+        return os.path.relpath(path, root), path.read_bytes()
+    except OSError as error:
+        _refuse(root, path, error)
+
+
+def _refuse(root: Path, path: Path | str, error: OSError) -> NoReturn:
+    raise CannotScan(os.path.relpath(path, root), f"cannot be read: {error.strerror}", "Make it readable")
 
 
 @dataclass(frozen=True)
@@ -136,7 +204,7 @@ def _language_globs(files: ProjectFiles) -> LanguageGlobs:
     pairs: list[tuple[re.Pattern[str], str]] = []
     try:
         for name, value in _mapping(files.config, "languageGlobs").items():
-            if (globs := strings(value)) is None:
+            if (globs := _strings(value)) is None:
                 raise ValueError(f"`{name}` is not a list of globs")
             language = _language(name, files.config)
             pairs += [(_compiled(glob), language) for glob in globs]

@@ -12,8 +12,7 @@ from loopctl.checks.check import Context
 from loopctl.checks.choosing import RULES
 from loopctl.checks.rules.built_in import built_in_rules
 from loopctl.checks.rules.command import run_command
-from loopctl.checks.rules.project import Project, load_project
-from loopctl.checks.rules.project_files import ProjectFiles, read_project_files
+from loopctl.checks.rules.project import Project, ProjectFiles, load_project, read_project_files
 from loopctl.checks.rules.rule import CannotScan, Rule
 from loopctl.checks.rules.source import Plan, Scanned, scan_source
 from loopctl.checks.rules.walk import skipper

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from posixpath import dirname
 
 from loopctl.model.findings import Kind
 from loopctl.source.config.forms import Form
@@ -113,3 +114,15 @@ def extended(
 ) -> list[Layer]:
     """Return a layer for the file, after one for each that it extends."""
     return [Layer(file, values) for file, values in chain_of(path, load, bases)]
+
+
+def ignore_files(reader: Reader, run: Run, *names: str) -> list[Filter]:
+    """Return a filter for each file of these names, such as .gitignore. What the command names stays in."""
+    given = (join(run.folder, target) for target in run.targets)
+    kept = globs("", [f"!{path}" for path in given if path in reader.paths])
+    filters: list[Filter] = []
+    for path in reader.named(names):
+        lines = [line.strip() for line in reader.text(path).split("\n")]
+        files = globs(dirname(path), [line for line in lines if line and line[0] != "#"], anywhere=True)
+        filters.append(Filter(path, "a pattern in this file", files | kept, spares_new=True))
+    return filters
