@@ -4,8 +4,8 @@ from ast_grep_py import SgRoot
 from loopctl.source.imports import python, script
 from loopctl.source.imports.names import read_bindings
 from loopctl.source.imports.quick import named_imports
-from loopctl.source.tests.python import read_python
-from loopctl.source.tests.script import read_script
+from loopctl.source.tests.python import PYTHON
+from loopctl.source.tests.script import SCRIPT
 
 
 # What the review, the security rules and the reader of tests each make of one line.
@@ -32,7 +32,7 @@ def test_each_caller_has_its_own_view_of_an_import(language, code, review, rules
     imports = python.read_imports("m.py", code, tree) if is_python else script.read_imports(code, tree)
     assert [(each.module, each.name) for each in imports] == [review]
     assert read_bindings(tree, language) == rules
-    assert (read_python if is_python else read_script)(tree).imports == tests
+    assert (PYTHON if is_python else SCRIPT).read(tree).imports == tests
 
 
 @pytest.mark.parametrize(
