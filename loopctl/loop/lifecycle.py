@@ -71,33 +71,28 @@ def interrupt(
     store: Store, owner: Owner | None, reason: str, *, follows_session: bool = False, at: float | None = None
 ) -> Loop | None:
     when = min(at or math.inf, time.time())
-    return record_on_latest(store, transitions.interrupt, owner, reason, when, follows_session)
+    with store.deciding():
+        return record_on_latest(store, transitions.interrupt, owner, reason, when, follows_session)
 
 
-def halt(store: Store, state: State, reason: str) -> Loop | None:
-    """End the running loop, for a reason that no iteration gave."""
-    return record_on_latest(store, transitions.halt, state, reason, time.time(), ["running"])
+def halt(
+    store: Store, state: State, reason: str, only_from: Sequence[State] = ("running",), responses: int = 0
+) -> Loop | None:
+    """End the loop for a reason that no iteration gave. A verdict that is being reached is saved first."""
+    with store.deciding():
+        return record_on_latest(store, transitions.halt, state, reason, time.time(), only_from, responses)
 
 
 def end_at_limit(store: Store) -> Loop | None:
     """End a loop that was broken off with nothing left to spend. Return None if it has something left."""
-    loop, now = store.load(), time.time()
-    limit = loop and loop.limit_reached(now)
-    return limit and record_on_latest(store, transitions.halt, *limit, now, ["interrupted", "error"])
+    limit = (loop := store.load()) and loop.limit_reached(time.time())
+    return limit and halt(store, *limit, ["interrupted", "error"])
 
 
 def cancel(store: Store, *, ends_response: bool = False) -> Loop | None:
     """Cancel the loop. Return None if there was nothing to cancel."""
     reason = "the user cancelled it"
-    return store.load() and record_on_latest(
-        store,
-        transitions.halt,
-        "cancelled",
-        reason,
-        time.time(),
-        ["running", "interrupted"],
-        int(ends_response),
-    )
+    return store.load() and halt(store, "cancelled", reason, ["running", "interrupted"], int(ends_response))
 
 
 def resume(store: Store, owner: Owner | None, raised: Mapping[str, float] | None = None) -> Loop:
@@ -109,7 +104,9 @@ def resume(store: Store, owner: Owner | None, raised: Mapping[str, float] | None
     if stopped.status.state not in ("running", "complete", "cancelled"):
         take_in_users_edits(store, stopped)
     with store.deciding():
-        plan = read_plan(stopped)
+        # After an interruption, what the plan says may be an agent's claim. A runner reads it itself.
+        is_trusted = not stopped.host.run and stopped.status.state not in ("running", "interrupted")
+        plan = read_plan(stopped) if is_trusted else None
         with store.locked():
             loop = store.load() or stopped
             limits = loop.terms.limits.but(**(raised or {}))

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from loopctl.judge import steering
 from loopctl.judge.decision import apply_measurement
 from loopctl.judge.ledger import without_shortcuts
+from loopctl.judge.steering import PlanReading
 from loopctl.judge.verdict import Facts, Verdict
 from loopctl.messages import iteration_notes
 from loopctl.messages.status import title
@@ -101,7 +102,7 @@ def halt(
 
 @_event("resumed")
 def resume(
-    loop: Loop, owner: Owner | None, limits: Limits, python: str, plan: steering.PlanReading, now: float
+    loop: Loop, owner: Owner | None, limits: Limits, python: str, plan: PlanReading | None, now: float
 ) -> Loop:
     """Let the loop go on. With no owner, the next session to take a prompt gets it."""
     state, host, standing = loop.status.state, loop.host, loop.results.standing
@@ -112,8 +113,7 @@ def resume(
     if state != "interrupted":
         agenda = standing.agenda and standing.agenda.but(parked_in_a_row=0)
         loop = _with_standing(loop, standing.but(stalled=0, idle=0, unmeasured=0, agenda=agenda))
-        # After an interruption, what the plan says may be an agent's claim.
-        loop = loop if host.run else adopt_plan(loop, plan)
+        loop = adopt_plan(loop, plan) if plan else loop
     if not only_delivers(loop):
         loop = _with_run(loop, stopped_at=loop.status.ended_at)
     return _restarted(_with(loop, loop.host.but(owner=owner, interpreter=python)), now)
@@ -160,7 +160,7 @@ class IterationEnd:
     """What the iteration's checkpoint leaves out."""
     remarks: Sequence[str] = ()
     """What the runner has to tell the next agent."""
-    plan: steering.PlanReading | None = None
+    plan: PlanReading | None = None
     """The plan, if refused ticks were taken out of it."""
 
 
@@ -267,7 +267,7 @@ def answer_task(loop: Loop, number: str, released: bool) -> Loop:
 
 
 @_event("plan-changed")
-def adopt_plan(loop: Loop, plan: steering.PlanReading) -> Loop:
+def adopt_plan(loop: Loop, plan: PlanReading) -> Loop:
     """Take the plan at its word. For when no agent has worked since the last judgement."""
     standing = steering.unpark_unlabelled_tasks(loop.results.standing, plan)
     if not (followed := steering.follow_plan(loop.terms.criteria, standing, plan)):

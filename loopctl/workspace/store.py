@@ -31,7 +31,7 @@ class Store:
         return self._holding("state.lock")
 
     def deciding(self) -> contextlib.AbstractContextManager[None]:
-        """Take the lock that keeps a verdict apart from a person's change to the plan or to the terms.
+        """Take the lock that keeps a verdict apart from an ending, and from changes to the plan or terms.
 
         It is held from reading the plan until what follows is saved. No edit hook waits for it.
         """

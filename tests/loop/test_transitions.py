@@ -1,14 +1,16 @@
 """How a loop may change, and how it is stored."""
 
 import subprocess
+from threading import Thread
 
 import pytest
 from filelock import FileLock, Timeout
 
-from loopctl.loop import lifecycle, transitions
+from loopctl.loop import lifecycle, planning, transitions
 from loopctl.loop.recording import record
 from loopctl.model.terms import Limits
 from loopctl.workspace.format1 import read_loop, stored_fields
+from loopctl.workspace.store import Store
 from tests.support.judging import Game
 from tests.support.looping import Run
 
@@ -62,3 +64,22 @@ def test_no_program_is_started_under_the_lock(root, monkeypatch):
     lifecycle.halt(run.store, "error", "a test")
     lifecycle.resume(run.store, None)
     assert set(free) == {True}
+
+
+def test_a_cancel_waits_for_a_verdict_that_has_changed_the_plan(root, monkeypatch):
+    run = Run(root, {"PLAN.md": "- [ ] Alpha\n- [ ] Beta\n"}, check=["true"], plan="PLAN.md")
+    cancel, write_back = Thread(target=lifecycle.cancel, args=[Store(run.store.project)]), planning.write_back
+
+    def with_a_cancel(*arguments):
+        write_back(*arguments)
+        cancel.start()
+        cancel.join(0.3)
+
+    monkeypatch.setattr(planning, "write_back", with_a_cancel)
+    run.respond(words='<loopctl:blocked reason="Which?" />')
+    cancel.join()
+    loop = run.store.load()
+    assert (loop.status.state, loop.results.standing.agenda.for_a_person[0].question) == (
+        "cancelled",
+        "Which?",
+    )
