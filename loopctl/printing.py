@@ -55,3 +55,8 @@ def counting(number: int, noun: str) -> str:
 def some_of(names: Sequence[str], most: int = 3) -> str:
     """List the first few, and count the rest."""
     return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+
+
+def one_line(text: str, limit: int) -> str:
+    """Return the text printable, on one line, and no longer than the limit."""
+    return shorten_masked(" ".join(printable(text[: 2 * limit + LONGEST_SECRET]).split()), limit)

@@ -11,7 +11,6 @@ from loopctl.workspace.head import AGENT_ACTION, Move, by_others, head_of, move_
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import Snapshots
-from loopctl.workspace.tree import scan
 
 
 def vet_agents_commits(project: Project, loop: Loop) -> dict[str, str] | None:
@@ -112,12 +111,12 @@ class _Vetting:
             repository.git("show", "--format=", "--name-only", "--no-renames", "-z", *dropped)
         )
         now, delta = (
-            snapshots.listing(snapshots.take(scan(self._loop.terms.scope))),
+            snapshots.listing(snapshots.now(self._loop.terms.scope)),
             repository.between(move.new, move.old),
         )
         for path in delta.keys() & theirs if move.is_agents_reset else ():
             reset, wanted = delta[path]
-            if repository.stored(path, now.get(path), reset) != reset:
+            if not repository.is_unchanged(path, now.get(path), reset):
                 continue
             if wanted:
                 try_git(repository.root, "checkout-index", "--force", "--", path)
@@ -134,13 +133,13 @@ def _users_changes(project: Project, loop: Loop, parent: str, commit: str) -> st
     waiting = snapshots.delta(loop.commits.tree, loop.commits.work)
     found, base = (
         snapshots.listing(loop.host.run.found.tree),
-        repository.listing(repository.tree_of(loop.commits.head)),
+        repository.files_of(loop.commits.head),
     )
     for path, (old, _) in repository.between(parent, commit).items():
         before = waiting[path][0] if path in waiting else found.get(path)
         is_known = path in records_of(loop) or (before is None and path not in base)
         if not is_known and all(
-            repository.stored(path, before, each) != each for each in (base.get(path), old)
+            not repository.is_unchanged(path, before, each) for each in (base.get(path), old)
         ):
             return f"your uncommitted changes to {path}"
     return ""

@@ -115,7 +115,7 @@ class _Sorter:
         """Return the committed file with the agent's change, from `old` to `new`, and no other."""
         repository, base = self._repository, self._base.get(path)
         if path in self._commits.mixed and not is_whole:
-            if repository.stored(path, self._now.get(path), base) == base:
+            if repository.is_unchanged(path, self._now.get(path), base):
                 return base
             raise _LeftOut(_MIXED)
         if new is None and path not in self._now and self._may_exist(path):
@@ -148,7 +148,7 @@ class _Sorter:
         is_lfs = attribute_of(self._root, "filter", [path]).get(path) == "lfs" and repository.setting(
             "filter.lfs.clean"
         )
-        if old and old.mode != GITLINK and repository.stored(path, old, base) != base:
+        if old and old.mode != GITLINK and not repository.is_unchanged(path, old, base):
             raise _LeftOut(_MIXED)
         is_usual = is_lfs or (base and old and old.mode == GITLINK)
         if not is_usual or self._now.get(path) != new or not os.access(self._root / path, os.R_OK):
@@ -165,7 +165,7 @@ class _Sorter:
             if path in decided or (new and self._privacy.leak_in(path, old, new)):
                 continue
             is_unseen = not settled and path not in self._now and os.path.lexists(self._root / path)
-            if is_unseen or self._repository.stored(path, settled, new) == new:
+            if is_unseen or self._repository.is_unchanged(path, settled, new):
                 kept[path] = new
         return kept
 

@@ -27,7 +27,6 @@ from loopctl.workspace.repository import Repository
 from loopctl.workspace.revert import plan_revert, replacing
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
-from loopctl.workspace.tree import scan
 
 NO_PROMPT = {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true"}
 _NOBODY = {
@@ -77,7 +76,7 @@ def commit_with_hooks(
         has_passed = ran.code == 0 or stopped.exists()
         in_commit = set(repository.between(attempt.head.commit, attempt.tree))
         _check_out_staged_fixes(project, loop, attempt, in_commit, index)
-    now = snapshots.take(scan(loop.terms.scope))
+    now = snapshots.now(loop.terms.scope)
     changed = snapshots.delta(attempt.files, now).keys() - _brought_by_others(project, attempt)
     by_hook, before = changed & in_commit, snapshots.listing(attempt.files)
     # The user may have saved the others just then, so the hook has to show that it writes them.
@@ -138,7 +137,7 @@ def roll_back_files(store: Store, loop: Loop) -> None:
         path
         for path, (_, now) in Snapshots(project).delta(attempt.files, present.tree).items()
         if path not in overtaken
-        and (path in in_commit or repository.stored(path, now, staged.get(path)) == staged.get(path))
+        and (path in in_commit or repository.is_unchanged(path, now, staged.get(path)))
     }
     if paths:
         plan = plan_revert(project, present.but(tree=attempt.files), loop.terms.scope.ignore)
@@ -206,7 +205,7 @@ def _with_rolled_back_fixes(
                     files[path]._replace(blob=snapshots.store((copy / path).read_bytes())),
                 )
     fixed, conflicts = snapshots.carried(attempt.files, fixes)
-    if conflicts or snapshots.take(scan(loop.terms.scope)) != attempt.files:
+    if conflicts or snapshots.now(loop.terms.scope) != attempt.files:
         return attempt.files
     for path, (_, new) in snapshots.delta(attempt.files, fixed).items():
         if new:
@@ -224,9 +223,9 @@ def _check_out_staged_fixes(
     repository, snapshots = Repository(project), Snapshots(project)
     fixes = repository.delta(attempt.tree, repository.git("write-tree", index=index).decode().strip())
     if fixes := {path: pair for path, pair in fixes.items() if path in paths and pair[1]}:
-        now = snapshots.listing(snapshots.take(scan(loop.terms.scope)))
+        now = snapshots.listing(snapshots.now(loop.terms.scope))
         behind = [
-            path for path, (old, _) in fixes.items() if repository.stored(path, now.get(path), old) == old
+            path for path, (old, _) in fixes.items() if repository.is_unchanged(path, now.get(path), old)
         ]
         repository.git("checkout-index", "--force", "-z", "--stdin", stdin=join_names(behind), index=index)
 

@@ -41,7 +41,7 @@ def unstage(repository: Repository, loop: Loop, paths: set[str], found_head: str
     """Put the index's entries back as the user had them when the agent began, at `found_head`."""
     head = head_of(repository.root)
     theirs = loop.host.run.found.staged if loop.host.run and loop.host.run.found else {}
-    committed = repository.listing(repository.tree_of(head))
+    committed = repository.files_of(head)
     overtaken = repository.between(found_head, head)
     edits: Edits = {path: committed.get(path) for path in paths}
     edits |= {

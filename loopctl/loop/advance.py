@@ -18,7 +18,7 @@ from loopctl.loop.recording import save
 from loopctl.loop.restoring import park_edits, restore_best, steering_files
 from loopctl.loop.reuse import Servers, suite_inputs
 from loopctl.loop.stocktaking import take_stock_after_checks
-from loopctl.messages.quoting import last_words
+from loopctl.messages.iteration_notes import last_words
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import suite_result
 from loopctl.model.run import Commits

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from loopctl.checks.check import Context, Progress, run_checks
 from loopctl.checks.choosing import RULES
@@ -9,7 +10,6 @@ from loopctl.checks.cold import NOTHING_TO_CHECK, find_checkers, overlooked, pac
 from loopctl.checks.commands import command_checks
 from loopctl.checks.gaps import unchecked_sources
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.loop.defaults import for_new_work, with_tests_as_found
 from loopctl.loop.planning import first_agenda, folder_of
 from loopctl.loop.reuse import Servers
 from loopctl.loop.setup import make_criteria, make_limits, untested_suite, with_compile_errors
@@ -20,6 +20,7 @@ from loopctl.model.scope import Scope
 from loopctl.model.terms import Criteria
 from loopctl.settings.loading import Settings
 from loopctl.tasks.formats import usual_plan
+from loopctl.toolkit.interpreter import project_python
 from loopctl.tools import index
 from loopctl.workspace.tree import in_scope, scan
 
@@ -73,7 +74,7 @@ def measure_baseline(
     notes += caveats
     criteria, is_new_work = given, given.unverified and (is_run or bool(given.plan))
     if is_new_work:
-        criteria = for_new_work(given, settings, scope, static)
+        criteria = _criteria_for_new_work(given, settings, scope, static)
     elif given.unverified and any("error" in outcome.kinds for outcome in static):
         criteria = given.but(zero_errors=True)
     if not findings_of(o for o in static if o.source != RULES) and (
@@ -86,7 +87,7 @@ def measure_baseline(
     _refuse_unless_measured(criteria, static)
     commands = run_checks(command_checks(criteria), Context(scope, limits.command_seconds, progress=progress))
     if is_new_work:
-        criteria, commands, caveats = with_tests_as_found(criteria, commands)
+        criteria, commands, caveats = _with_tests_as_found(criteria, commands)
         notes += caveats
     _refuse_unless_measured(criteria, commands, partial=True)
     if commands:
@@ -143,3 +144,27 @@ def _refuse_unless_measured(
                     f"in {cause.path or 'its settings'} and hides the other errors. "
                     "Fix that first, or use --zero-errors."
                 )
+
+
+def _criteria_for_new_work(
+    given: Criteria, settings: Settings, scope: Scope, static: Sequence[Outcome]
+) -> Criteria:
+    """Ask for no new errors, and the tests, as far as there is something to measure them with."""
+    from loopctl.checks.suite.detect import detect_test_command
+
+    root = Path(scope.root)
+    command = settings.test_command or detect_test_command(root, root / scope.folder, project_python(scope))
+    return given.but(no_new_errors=any("error" in outcome.kinds for outcome in static), test_command=command)
+
+
+def _with_tests_as_found(
+    criteria: Criteria, commands: Sequence[Outcome]
+) -> tuple[Criteria, list[Outcome], list[str]]:
+    """Drop or relax tests that nobody asked for and that are absent, so that they hold no loop up."""
+    match commands:
+        case [Unavailable(reason=reason)]:
+            return criteria.but(test_command=None), [], [f"Tests are not judged: {reason}"]
+        case [Measured(findings=[finding]) as tests] if finding.rule == "no-tests":
+            return criteria.but(tests_may_be_absent=True), [tests.but(findings=())], []
+        case _:
+            return criteria, list(commands), []

@@ -61,7 +61,7 @@ def take_stock(store: Store, loop: Loop, tree: str = "", since: str = "") -> Sto
     if run and in_git and not tree:
         books = replace(books, ignore=_watching_what_git_no_longer_ignores(project, loop))
     loop = transitions.enter_books(loop, books)
-    tree = tree or Snapshots(project).take(scan(loop.terms.scope))
+    tree = tree or Snapshots(project).now(loop.terms.scope)
     head, moves = read_head(project.root, loop.work.head or _released_head(loop)) if in_git else (None, [])
     obstacle = obstacle_to(project, loop, head, moves) if run and head else ""
     if obstacle and head and run:
@@ -114,12 +114,8 @@ def unedited(project: Project, loop: Loop, tree: str, paths: Iterable[str]) -> s
     if not (loop.commits and loop.work.head):
         return set()
     repository, files = Repository(project), Snapshots(project).listing(tree)
-    committed = repository.listing(repository.tree_of(loop.work.head.commit))
-    return {
-        p
-        for p in paths
-        if p in committed and repository.stored(p, files.get(p), committed[p]) == committed[p]
-    }
+    committed = repository.files_of(loop.work.head.commit)
+    return {p for p in paths if p in committed and repository.is_unchanged(p, files.get(p), committed[p])}
 
 
 def is_written_by_tools(loop: Loop, path: str) -> bool:

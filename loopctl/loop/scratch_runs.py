@@ -37,12 +37,9 @@ def in_scratch_copy(
 
 def as_committed(project: Project, snapshot: str, tree: str, paths: set[str]) -> str:
     """Return the snapshot with these paths as the repository's tree has them."""
-    repository, snapshots = Repository(project), Snapshots(project)
-    now, committed = snapshots.listing(snapshot), repository.listing(tree)
+    committed = (repository := Repository(project)).listing(tree)
     files = (path for path in paths if path not in committed or committed[path].mode != GITLINK)
-    return snapshots.edited(
-        snapshot, {p: repository.checked_out(p, committed.get(p), now.get(p)) for p in files}
-    )
+    return repository.checked_out_over(snapshot, {path: committed.get(path) for path in files})
 
 
 def run_commands_in(copy: Path, loop: Loop) -> list[Outcome]:

@@ -164,7 +164,7 @@ def _untracked_files_written(project: Project, files: Tree, head: Head | None, s
     written = {path for path, info in files.files.items() if since < info[0] < time.time_ns()}
     if written and head:
         repository = Repository(project)
-        written -= repository.listing(repository.tree_of(head.commit)).keys()
+        written -= repository.files_of(head.commit).keys()
     return tuple(sorted(written))
 
 

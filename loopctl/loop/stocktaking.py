@@ -9,7 +9,6 @@ from loopctl.loop.ownership import Stock, is_written_by_tools, take_stock, unedi
 from loopctl.model.loop import Loop
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
-from loopctl.workspace.tree import scan
 
 
 def take_stock_after_checks(store: Store, loop: Loop, tree: str = "", since: str = "") -> Stock:
@@ -20,7 +19,7 @@ def take_stock_after_checks(store: Store, loop: Loop, tree: str = "", since: str
     project, snapshots, run = store.project, Snapshots(store.project), loop.host.run
     left = run.left_tree if run else since
     if left and (loop.terms.criteria.test_command or loop.terms.criteria.checks):
-        now = tree or snapshots.take(scan(loop.terms.scope))
+        now = tree or snapshots.now(loop.terms.scope)
         touched = snapshots.delta(left, now).keys()
         touched = touched and (touched & work_under_way(project, loop, left)) | unedited(
             project, loop, left, touched

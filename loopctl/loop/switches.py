@@ -6,7 +6,6 @@ from loopctl.workspace.git_trees import GITLINK
 from loopctl.workspace.head import AGENT_ACTION, Move, operation_under_way
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
-from loopctl.workspace.snapshots import Snapshots
 
 
 def obstacle_to(project: Project, loop: Loop, head: Head, moves: list[Move]) -> str:
@@ -21,9 +20,7 @@ def obstacle_to(project: Project, loop: Loop, head: Head, moves: list[Move]) -> 
         is_the_loops = loop.start.head is not None and head.branch == loop.start.head.branch
         if is_the_loops or head.branch not in found.branches:
             return ""
-    was, now = (
-        f"the branch {each.branch}" if each.branch else "a detached HEAD" for each in (loop.work.head, head)
-    )
+    was, now = (f"the branch {h.branch}" if h.branch else "a detached HEAD" for h in (loop.work.head, head))
     return f"the repository was switched from {was} to {now}. The files are kept uncommitted. Switch back"
 
 
@@ -34,16 +31,10 @@ def before_the_switch(
     assert loop.work.head
     assert loop.host.run
     tip, moves = _last_on_the_loops_branch(loop.work.head, head, moves, loop.host.run.found)
-    repository, snapshots = Repository(project), Snapshots(project)
-    delta, now = repository.between(head.commit, tip.commit), snapshots.listing(tree)
-    brought = (
-        p for p in delta.keys() - repository.uncommitted() if GITLINK not in (e.mode for e in delta[p] if e)
-    )
-    return (
-        tip,
-        moves,
-        snapshots.edited(tree, {p: repository.checked_out(p, delta[p][1], now.get(p)) for p in brought}),
-    )
+    delta = (repository := Repository(project)).between(head.commit, tip.commit)
+    changed = delta.keys() - repository.uncommitted()
+    brought = {path: delta[path][1] for path in changed if GITLINK not in (e.mode for e in delta[path] if e)}
+    return tip, moves, repository.checked_out_over(tree, brought)
 
 
 def _last_on_the_loops_branch(

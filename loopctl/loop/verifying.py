@@ -18,7 +18,6 @@ from loopctl.model.outcomes import Unavailable
 from loopctl.model.plan_state import is_about_missing_tasks
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
-from loopctl.workspace.tree import scan
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Verification:
 
 def changed_since(store: Store, loop: Loop) -> list[str]:
     snapshots = Snapshots(store.project)
-    return sorted(snapshots.differences(loop.work.tree, snapshots.take(scan(loop.terms.scope))).paths)
+    return sorted(snapshots.differences(loop.work.tree, snapshots.now(loop.terms.scope)).paths)
 
 
 def verify(store: Store, loop: Loop) -> Verification:

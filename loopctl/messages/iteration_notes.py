@@ -1,18 +1,18 @@
 """What an iteration leaves behind: a note for the next agents, and a message for its commit."""
 
+import re
 from collections.abc import Sequence
 
 from loopctl.judge.verdict import Verdict
 from loopctl.messages.plan import outcome_lines
-from loopctl.messages.quoting import last_words
 from loopctl.messages.status import current, finding_line
 from loopctl.model.loop import Loop
 from loopctl.printing import shorten
-from loopctl.secrets.tokens import mask_secrets
+from loopctl.secrets.tokens import LONGEST_SECRET, mask_secrets
 
 REMEMBERED = 5
 MEASURED_WITH = "The work was measured with changes that no commit holds"
-_SUBJECT = 72
+_SUBJECT, _QUOTED = 72, 600
 
 
 def note(verdict: Verdict, remarks: Sequence[str]) -> str:
@@ -70,3 +70,13 @@ def commit_message(loop: Loop, verdict: Verdict) -> str:
         lines.append(f"Fixed: {len(verdict.change.fixed)} finding(s)")
     lines.append(f"Loop: {loop.id}, iteration {verdict.standing.iteration}")
     return mask_secrets("\n".join(lines))
+
+
+def last_words(words: str) -> str:
+    """Return the end of what it said, less any markers: the next agent might repeat those."""
+    said = mask_secrets(words[-4 * _QUOTED - LONGEST_SECRET :])[-4 * _QUOTED :]
+    said = re.sub(
+        r"(?is)<(promise|loopctl|jikime)(:task)?>.*?</\1(:task)?>|<(loopctl|jikime):[^>]*>", "", said
+    )
+    words = " ".join(said.split())
+    return shorten(words if len(words) <= _QUOTED else f"…{words[-_QUOTED:]}", 2 * _QUOTED)

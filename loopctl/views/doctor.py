@@ -11,7 +11,7 @@ import click
 
 from loopctl import __version__
 from loopctl.doctor.diagnosis import Diagnosis
-from loopctl.views.safety import one_line
+from loopctl.printing import one_line
 from loopctl.workspace.keys import WITHHELD, without_keys
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}

@@ -7,8 +7,8 @@ from rich.text import Text
 
 from loopctl.history.loops import Unreadable
 from loopctl.model.loop import Loop
+from loopctl.printing import one_line
 from loopctl.views import phrases
-from loopctl.views.safety import one_line
 from loopctl.views.styles import STYLES, clip
 
 _HEADINGS = ("Loop", "Project", "State", "Iter", "Score", "Time", "Cost", "Task")

@@ -11,7 +11,7 @@ from loopctl.judge.ledger import Books, books
 from loopctl.model.durations import format_duration
 from loopctl.model.findings import Finding
 from loopctl.model.loop import Loop
-from loopctl.views.safety import one_line
+from loopctl.printing import one_line
 
 Tone = Literal["good", "warn", "bad", "busy", "plain"]
 _STATES: dict[str, tuple[str, Tone]] = {

@@ -11,8 +11,7 @@ from loopctl.messages.status import current, finding_line, for_a_person, status_
 from loopctl.model.durations import format_duration
 from loopctl.model.findings import flatten, worst_first
 from loopctl.model.loop import Loop
-from loopctl.printing import printable, shorten
-from loopctl.views.safety import one_line
+from loopctl.printing import one_line, printable, shorten
 
 NO_LOOP = "No loop has run in this project."
 _LISTED = 10

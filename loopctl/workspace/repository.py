@@ -25,6 +25,9 @@ class Repository(Trees):
         arguments = ("rev-parse", f"{commit}^{{tree}}") if commit else ("mktree",)
         return self.about_objects(*arguments).decode().strip()
 
+    def files_of(self, commit: str) -> dict[str, Entry]:
+        return self.listing(self.tree_of(commit))
+
     def between(self, old: str, new: str) -> Delta:
         """Return the difference between two commits or trees, of which either may be empty."""
         return self.delta(old or self.tree_of(""), new or self.tree_of(""))
@@ -46,6 +49,16 @@ class Repository(Trees):
             return Entry(saved.mode, blob)
         keeps_mode = not self._has_modes or bool(like and was and was.mode == saved.mode)
         return Entry((like.mode if like else REGULAR) if keeps_mode else saved.mode, blob)
+
+    def is_unchanged(self, path: str, saved: Entry | None, committed: Entry | None) -> bool:
+        """Tell whether git would find no difference between a snapshot's file and a committed one."""
+        return self.stored(path, saved, committed) == committed
+
+    def checked_out_over(self, snapshot: str, entries: Mapping[str, Entry | None]) -> str:
+        """Return the snapshot with these committed files in it."""
+        now = self._snapshots.listing(snapshot)
+        files = {path: self.checked_out(path, entry, now.get(path)) for path, entry in entries.items()}
+        return self._snapshots.edited(snapshot, files)
 
     def checked_out(self, path: str, entry: Entry | None, present: Entry | None) -> Entry | None:
         """Return a committed file as a snapshot would hold it. `present` is the likeliest answer."""

@@ -14,10 +14,11 @@ from pathlib import Path
 from filelock import FileLock
 
 from loopctl.errors import LoopctlError
+from loopctl.model.scope import Scope
 from loopctl.workspace.git import git, join_names, split_names, try_git
 from loopctl.workspace.git_trees import EXECUTABLE, FOLDER, GITLINK, REGULAR, Entry, Trees
 from loopctl.workspace.project import Project
-from loopctl.workspace.tree import Stamp, Tree, stamp
+from loopctl.workspace.tree import Stamp, Tree, scan, stamp
 
 LARGEST_FILE = 50 << 20
 _RETRIES = 2
@@ -112,6 +113,10 @@ class Snapshots(Trees):
                 with contextlib.suppress(LoopctlError):
                     return self._take(index, tree, wanted, self._troublesome(wanted))
             return self._take(index, tree, wanted, self._troublesome(wanted))
+
+    def now(self, scope: Scope) -> str:
+        """Take a snapshot of the project's files as they are."""
+        return self.take(scan(scope))
 
     def differences(self, old: str, new: str) -> Differences:
         found = Differences()

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from loopctl.printing import one_line
 from loopctl.secrets.tokens import find_secrets, mask_secrets
 from loopctl.views.report.markdown_escapes import code, fenced, text
-from loopctl.views.safety import one_line
 from tests.support.browser import browser, visit
 from tests.support.files import write
 from tests.support.hostile import ESCAPES, KEY_LINES, MARKUP, PASSWORD, TOKEN, private_key

@@ -7,7 +7,7 @@ from pathlib import Path
 from loopctl.errors import explain
 from loopctl.hosts.claude.payload import Output, Payload, answer, client_pid
 from loopctl.hosts.claude.transcript import read_ending
-from loopctl.loop import lifecycle, sessions, transitions
+from loopctl.loop import lifecycle, transitions
 from loopctl.loop.advance import Response, advance
 from loopctl.loop.reuse import Servers
 from loopctl.messages.feedback import briefing, reprompt
@@ -43,11 +43,11 @@ def on_session_start(store: Store, payload: Payload) -> Output:
     """Brief the agent again after a resume, /clear or compaction, when it may know nothing of the loop."""
     before = lifecycle.latest(store)
     if payload.source == "clear":
-        loop = sessions.follow_clear(store, payload.session(in_turn=False))
+        loop = lifecycle.follow_clear(store, payload.session(in_turn=False))
     else:
         # Automatic compaction happens within the turn. /compact comes after Esc, and is no change of subject.
         same_turn = bool(before and before.host.owner and before.host.owner.turn == payload.prompt_id)
-        loop = sessions.claim_session(store, payload.session(in_turn=same_turn))
+        loop = lifecycle.claim_session(store, payload.session(in_turn=same_turn))
     if loop is None:
         return {}
     notice = "" if payload.source == "compact" else f"{title(loop)} goes on with your next message."
@@ -64,7 +64,7 @@ def on_prompt(store: Store, payload: Payload) -> Output:
         stopped = lifecycle.interrupt(store, owner, "you broke in" + " and typed something else" * is_typed)
         paused = "The loopctl loop is paused. Do as the user asks, and leave its task until they resume it."
         return answer(payload, to_agent=paused, to_user=status_text(stopped)) if stopped else {}
-    loop = sessions.claim_session(store, payload.session(), may_claim=is_typed)
+    loop = lifecycle.claim_session(store, payload.session(), may_claim=is_typed)
     if loop is None or (owner and before.status.state == "running"):
         return {}
     notice = [f"loopctl: this session now runs {title(loop)}.", *loop.notes]
@@ -75,7 +75,7 @@ def on_stop(store: Store, payload: Payload, servers: Servers) -> Output:
     helpers = sum(
         task.type == "subagent" and task.status == "running" for task in payload.background_tasks or ()
     )
-    loop = sessions.claim_session(store, payload.session(in_turn=not helpers), may_claim=True)
+    loop = lifecycle.claim_session(store, payload.session(in_turn=not helpers), may_claim=True)
     if loop is None:
         return {}
     try:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from loopctl.errors import explain
 from loopctl.hosts.claude.guarding import on_tool_request
 from loopctl.hosts.claude.payload import Output, Payload, answer, encode, read_payload
-from loopctl.loop import sessions
+from loopctl.loop import lifecycle
 from loopctl.loop.edits import Reach, Recheck, on_edit
 from loopctl.loop.events import Events
 from loopctl.secrets.local import learn_secrets
@@ -35,7 +35,9 @@ def _answering(respond: Callable[[], Output]) -> bytes:
 
 
 def _on_tool(store: Store, payload: Payload, recheck: Recheck) -> Output:
-    loop = sessions.note_tool_call(store, payload.session_id, None if payload.agent_id else payload.prompt_id)
+    loop = lifecycle.note_tool_call(
+        store, payload.session_id, None if payload.agent_id else payload.prompt_id
+    )
     if loop:
         learn_secrets(loop.terms.scope.root, loop.terms.scope.folder)
     if loop and not loop.host.run:

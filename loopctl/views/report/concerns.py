@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from loopctl.model.findings import Finding, flatten, worst_first
 from loopctl.model.loop import Loop
 from loopctl.model.plan_state import Entry
-from loopctl.printing import counting
+from loopctl.printing import counting, one_line
 from loopctl.review.model import Review
 from loopctl.views.phrases import books_of, message_of, place_of, rule_of
-from loopctl.views.safety import one_line
 
 _LISTED = 300
 

@@ -9,14 +9,13 @@ from loopctl.history.chronicle import Chronicle, read_chronicle
 from loopctl.judge.decision import counted
 from loopctl.loop.verifying import drifted
 from loopctl.model.loop import Loop
-from loopctl.printing import counting, printable
+from loopctl.printing import counting, one_line, printable
 from loopctl.review.order import review_loop
 from loopctl.secrets.local import learn_values
 from loopctl.views import phrases
 from loopctl.views.report.concerns import concerns_of
 from loopctl.views.report.verdict import verdict_of
 from loopctl.views.report.work import iterations_of, remark, tasks_of
-from loopctl.views.safety import one_line
 from loopctl.workspace.ignored_files import secret_values_of
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store

@@ -6,9 +6,8 @@ from itertools import islice
 
 from loopctl.history.changes import Change, Pair
 from loopctl.history.patches import Line, Patches
-from loopctl.printing import counting, shorten_masked
+from loopctl.printing import counting, one_line, shorten_masked
 from loopctl.views.report.content import Report
-from loopctl.views.safety import one_line
 
 _LONGEST_LINE = 400
 _FEWEST_LINES = 16

@@ -6,13 +6,12 @@ from typing import cast
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from loopctl import __version__
-from loopctl.printing import counting
+from loopctl.printing import counting, one_line
 from loopctl.views import phrases
 from loopctl.views.report.content import PRUNED, Report
 from loopctl.views.report.excerpts import Excerpts, fair_share, size_of
 from loopctl.views.report.plot import Plot
 from loopctl.views.review.drawing import draw
-from loopctl.views.safety import one_line
 
 _PACKAGE = "loopctl.views.report"
 # Lines of diff. They decide how fast the page opens.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from loopctl.printing import counting
+from loopctl.printing import counting, one_line
 from loopctl.review.model import Review
 from loopctl.views.bars import chart
 from loopctl.views.report.content import PRUNED, Report
@@ -11,7 +11,6 @@ from loopctl.views.report.excerpts import Excerpts
 from loopctl.views.report.markdown_escapes import code, fenced, prose, text
 from loopctl.views.report.work import Effort, Iteration, Remark, TaskWork
 from loopctl.views.review.mermaid import mermaid
-from loopctl.views.safety import one_line
 
 LONGEST = 60_000
 """GitHub takes 65,536 characters."""

@@ -9,10 +9,9 @@ from loopctl.judge.decision import counted, marker_required
 from loopctl.messages.status import advice, best_lines
 from loopctl.model.findings import Finding, Kind, count, flatten
 from loopctl.model.loop import Loop
-from loopctl.printing import printable, some_of
+from loopctl.printing import one_line, printable, some_of
 from loopctl.views import phrases
 from loopctl.views.phrases import Tone
-from loopctl.views.safety import one_line
 
 # A detected command names this machine's interpreter.
 _OWN_PYTHON = re.compile(r"(?<!\S)(?:'/[^']*/|/\S*/)(python[\d.]*)'?(?= -m )")

@@ -8,9 +8,9 @@ from loopctl.history.chronicle import Chronicle
 from loopctl.history.steps import Step
 from loopctl.model.findings import Finding
 from loopctl.model.plan_state import PlanState
+from loopctl.printing import one_line
 from loopctl.views import phrases
 from loopctl.views.phrases import Tone
-from loopctl.views.safety import one_line
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,9 @@ from rich.text import Text
 
 from loopctl.history.live_loops import Followed
 from loopctl.model.loop import Loop
-from loopctl.printing import counting
+from loopctl.printing import counting, one_line
 from loopctl.views import phrases
 from loopctl.views.bars import chart, sparkline
-from loopctl.views.safety import one_line
 from loopctl.views.styles import STYLES, badge, clip, heading, justify, paint
 from loopctl.views.watch import panels
 

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Iterator
 
 from loopctl.history.live_loops import Followed, Following
+from loopctl.printing import one_line
 from loopctl.views import phrases
-from loopctl.views.safety import one_line
 from loopctl.views.styles import finding_row
 from loopctl.views.watch import panels
 from loopctl.views.watch.live import PAUSE_SECONDS

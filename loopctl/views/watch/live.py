@@ -14,7 +14,7 @@ from rich.live import Live
 from rich.text import Text
 
 from loopctl.history.live_loops import Following
-from loopctl.views.safety import one_line
+from loopctl.printing import one_line
 from loopctl.views.styles import clip, encodable, show
 from loopctl.views.watch.frames import Frames
 

@@ -10,12 +10,12 @@ from loopctl.history.live_loops import Followed
 from loopctl.history.steps import Step, change_word
 from loopctl.judge.ledger import Books, compare
 from loopctl.loop.events import Event
-from loopctl.messages.quoting import last_words
+from loopctl.messages.iteration_notes import last_words
 from loopctl.model.findings import Finding, flatten
 from loopctl.model.loop import Loop
+from loopctl.printing import one_line
 from loopctl.views import phrases
 from loopctl.views.bars import meter
-from loopctl.views.safety import one_line
 from loopctl.views.styles import CHANGES, STYLES, finding_row
 
 _METER = 10
