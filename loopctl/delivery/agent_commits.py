@@ -44,9 +44,8 @@ class _Vetting:
             if self._puts_back(move, self._moves[at:]) or self._withdraws(move):
                 break
         if head := head_of(self._project.root):
-            new, local = (
-                self._commits(head, but=self._found.commit, only_local=flag) for flag in (False, True)
-            )
+            new = self._commits(head, but=self._found.commit)
+            local = self._commits(head, but=self._found.commit, only_local=True)
             for commit in self._made.intersection(new).union(local):
                 if what := self._privacy.leak_in_commit(commit):
                     remedy = "Take it out of the history, and replace what was pushed."
@@ -83,12 +82,8 @@ class _Vetting:
         """Return other people's commits, and loopctl's, that the agent's reset or amendment has removed."""
         if not (move.old and (move.is_agents_reset or move.is_agents_commit)):
             return []
-        gone = set(self._commits(move.old, but=move.new)).intersection(
-            self._commits(move.old, but=self._head)
-        )
-        return sorted(
-            gone and gone - {each.new for each in reflog(self._project.root) if each.is_agents_commit}
-        )
+        gone = {*self._commits(move.old, but=move.new)} & {*self._commits(move.old, but=self._head)}
+        return sorted(gone and gone - {it.new for it in reflog(self._project.root) if it.is_agents_commit})
 
     def _undo(self, move: Move) -> bool:
         """Put the branch back to before the move, if all since is the agent's and is not pushed."""
@@ -96,25 +91,17 @@ class _Vetting:
         if later != local or not self._made.issuperset(later):
             return False
         move_head(self._project.root, self._head, move.old, "withdraw the agent's commit")
-        unstage(
-            self._repository,
-            self._loop,
-            set(self._repository.between(move.old, self._head)),
-            self._found.commit,
-        )
+        paths = set(self._repository.between(move.old, self._head))
+        unstage(self._repository, self._loop, paths, self._found.commit)
         return True
 
     def _check_out_again(self, move: Move, dropped: list[str]) -> None:
         """Bring back those commits' changes to the files that the agent has not edited since its reset."""
         repository, snapshots = self._repository, Snapshots(self._project)
-        theirs = split_names(
-            repository.git("show", "--format=", "--name-only", "--no-renames", "-z", *dropped)
-        )
-        now, delta = (
-            snapshots.listing(snapshots.now(self._loop.terms.scope)),
-            repository.between(move.new, move.old),
-        )
-        for path in delta.keys() & theirs if move.is_agents_reset else ():
+        theirs = repository.git("show", "--format=", "--name-only", "--no-renames", "-z", *dropped)
+        now = snapshots.listing(snapshots.now(self._loop.terms.scope))
+        delta = repository.between(move.new, move.old)
+        for path in delta.keys() & split_names(theirs) if move.is_agents_reset else ():
             reset, wanted = delta[path]
             if not repository.is_unchanged(path, now.get(path), reset):
                 continue
@@ -138,8 +125,6 @@ def _users_changes(project: Project, loop: Loop, parent: str, commit: str) -> st
     for path, (old, _) in repository.between(parent, commit).items():
         before = waiting[path][0] if path in waiting else found.get(path)
         is_known = path in records_of(loop) or (before is None and path not in base)
-        if not is_known and all(
-            not repository.is_unchanged(path, before, each) for each in (base.get(path), old)
-        ):
+        if not (is_known or any(repository.is_unchanged(path, before, it) for it in (base.get(path), old))):
             return f"your uncommitted changes to {path}"
     return ""

@@ -41,41 +41,30 @@ def compare_clone(project: Project, loop: Loop, contents: Contents) -> Compariso
     snapshots = Snapshots(project)
     uncommitted = Repository(project).uncommitted() - set(loop.terms.scope.ignore.outputs)
     changed = uncommitted | snapshots.delta(loop.work.tree, loop.host.run.left_tree).keys()
-    notable = {
-        path for path in changed if not is_written_by_tools(loop, path) and not holds_credentials(path)
-    }
+    notable = {path for path in changed if not (is_written_by_tools(loop, path) or holds_credentials(path))}
     ignored = snapshots.listing(loop.start.ignored_tree)
     exposed = {path for path in uncommitted if is_among(ignored, path)}
-    result = Comparison(
-        missing=dict.fromkeys(sorted(exposed & notable & loop.results.ignored_changes.keys()), _EXPOSED_WORK),
-        cautions=dict.fromkeys(
-            sorted(path for path in exposed if not is_tools_file(path))[:_MOST_NAMED], _EXPOSED
-        ),
-    )
+    edited = sorted(exposed & notable & loop.results.ignored_changes.keys())
+    named = sorted(path for path in exposed if not is_tools_file(path))[:_MOST_NAMED]
+    result = Comparison(dict.fromkeys(edited, _EXPOSED_WORK), dict.fromkeys(named, _EXPOSED))
     under_way = snapshots.delta(loop.commits.accepted, loop.commits.work)
     differing = notable.difference(exposed, contents.missing, contents.cautions, under_way, records_of(loop))
-    new_ignored = ignored_by_git(
-        project.root, [p for p in loop.host.run.new_ignored if not holds_credentials(p)]
-    )
+    made = [path for path in loop.host.run.new_ignored if not holds_credentials(path)]
+    new_ignored = ignored_by_git(project.root, made)
     if not differing and not new_ignored:
         return result
     names, terms = some_of(sorted(differing | new_ignored), 10), loop.terms.criteria
     result = replace(result, note=f"{MEASURED_WITH}: {names}.")
-    if (
-        loop.status.state != "complete"
-        or contents.missing
-        or not (terms.test_command or terms.checks or terms.schemas)
-    ):
+    has_commands = terms.test_command or terms.checks or terms.schemas
+    if loop.status.state != "complete" or contents.missing or not has_commands:
         return result
     clone = as_committed(project, loop.host.run.left_tree, contents.tree, differing & uncommitted)
     failure = _failure(project, loop, clone, new_ignored)
     # If the judged files fail in a copy too, it is the copy that is at fault.
     if not failure or _failure(project, loop, loop.work.tree):
         return result
-    remedy = "Commit those that the work needs."
-    return replace(
-        result, failure=f"it lacks the uncommitted changes to {names}. {remedy} What fails: {failure}"
-    )
+    cause = f"it lacks the uncommitted changes to {names}. Commit those that the work needs."
+    return replace(result, failure=f"{cause} What fails: {failure}")
 
 
 def _failure(project: Project, loop: Loop, tree: str, without: Collection[str] = ()) -> str:

@@ -57,9 +57,8 @@ class _Sorter:
         self._repository, self._snapshots = Repository(project), Snapshots(project)
         self._base_tree = self._repository.tree_of(loop.commits.head)
         self._base = self._repository.listing(self._base_tree)
-        self._now, self._settled = map(
-            self._snapshots.listing, (loop.host.run.left_tree, loop.work.settled_tree)
-        )
+        self._now = self._snapshots.listing(loop.host.run.left_tree)
+        self._settled = self._snapshots.listing(loop.work.settled_tree)
         self._privacy, self._result = Privacy(project, loop), Contents()
 
     def sort(self) -> Contents:
@@ -70,9 +69,7 @@ class _Sorter:
         work |= {path: (None, self._settled[path]) for path in records & self._settled.keys()}
         edits = self._agents_own(work.keys() | records) | self._untracked()
         ignored = ignored_by_git(self._root, work.keys() - self._base.keys())
-        moved_drafts = {
-            old.blob for path, (old, new) in work.items() if old and not new and path not in self._base
-        }
+        moved_drafts = {old.blob for p, (old, new) in work.items() if old and not new and p not in self._base}
         folders, nested = parents_of(self._base), dict[str, list[str]]()
         for path, (old, new) in work.items():
             try:
@@ -99,9 +96,8 @@ class _Sorter:
         if what := self._privacy.kind_of_file(path, self._snapshots.content(new)):
             self._result.cautions[path] = f"It is {what}, so it stays out of commits."
             return True
-        if (is_ignored and is_by_product(path)) or (
-            (is_ignored or old) and is_written_by_tools(self._loop, path)
-        ):
+        is_by_tools = (is_ignored or old) and is_written_by_tools(self._loop, path)
+        if is_by_tools or (is_ignored and is_by_product(path)):
             return True
         if original := self._privacy.original_of(new.blob):
             raise _LeftOut(
@@ -125,11 +121,8 @@ class _Sorter:
         if what := self._privacy.secret_in(path, self._snapshots.content(new), base):
             raise _LeftOut(f"it has what looks like {what}. Take that out, and commit it yourself.")
         after = repository.stored(path, new, base, was=old)
-        if (
-            is_whole
-            or (old and old.mode == GITLINK)
-            or (before := repository.stored(path, old, base)) == base
-        ):
+        was_unsaved = old and old.mode == GITLINK
+        if is_whole or was_unsaved or (before := repository.stored(path, old, base)) == base:
             return after
         try:
             # If the user's changes are still in the file, adding them to it changes nothing.
@@ -145,17 +138,15 @@ class _Sorter:
     def _large(self, path: str, old: Entry | None, new: Entry, base: Entry | None) -> Entry:
         """Store a huge file, but only under LFS or if it was huge before: history keeps it for ever."""
         repository = self._repository
-        is_lfs = attribute_of(self._root, "filter", [path]).get(path) == "lfs" and repository.setting(
-            "filter.lfs.clean"
-        )
+        wants_lfs = attribute_of(self._root, "filter", [path]).get(path) == "lfs"
+        is_lfs = wants_lfs and repository.setting("filter.lfs.clean")
         if old and old.mode != GITLINK and not repository.is_unchanged(path, old, base):
             raise _LeftOut(_MIXED)
         is_usual = is_lfs or (base and old and old.mode == GITLINK)
         if not is_usual or self._now.get(path) != new or not os.access(self._root / path, os.R_OK):
             raise _LeftOut(_UNSAVED)
-        return Entry(
-            base.mode if base else REGULAR, repository.git("hash-object", "-w", "--", path).decode().strip()
-        )
+        blob = repository.git("hash-object", "-w", "--", path).decode().strip()
+        return Entry(base.mode if base else REGULAR, blob)
 
     def _agents_own(self, decided: set[str]) -> Edits:
         """Return what stays of the agent's own commits, outside the files that accepted work decides."""

@@ -24,7 +24,7 @@ from loopctl.workspace.git_trees import Conflict, Delta, Edits
 from loopctl.workspace.head import OWN_ACTION, by_others, git_path, head_of, move_head, read_head
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
-from loopctl.workspace.revert import plan_revert, replacing
+from loopctl.workspace.revert import plan_revert, replace_file
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 
@@ -101,11 +101,8 @@ def clear_up(store: Store, loop: Loop, *, undo: bool = False) -> Loop:
     head, moves = read_head(store.project.root, attempt.head)
     ours = [move for move in moves if move.is_by_loopctl]
     old, new = (ours[0].old, ours[-1].new) if ours else ("", "")
-    is_as_meant = (old, head.branch, repository.tree_of(new)) == (
-        attempt.head.commit,
-        attempt.head.branch,
-        attempt.tree,
-    )
+    is_in_place = (old, head.branch) == (attempt.head.commit, attempt.head.branch)
+    is_as_meant = is_in_place and repository.tree_of(new) == attempt.tree
     with processes.undisturbed():
         is_undone = attempt.files and old != new and moves[-len(ours) :] == ours and (undo or not is_as_meant)
         if is_undone:
@@ -128,17 +125,10 @@ def roll_back_files(store: Store, loop: Loop) -> None:
         return
     project, repository = store.project, Repository(store.project)
     present = checkpoints.present(store, loop)
-    staged, in_commit = (
-        repository.listing(attempt.tree),
-        repository.between(attempt.head.commit, attempt.tree),
-    )
-    overtaken = _brought_by_others(project, attempt)
-    paths = {
-        path
-        for path, (_, now) in Snapshots(project).delta(attempt.files, present.tree).items()
-        if path not in overtaken
-        and (path in in_commit or repository.is_unchanged(path, now, staged.get(path)))
-    }
+    staged, delta = repository.listing(attempt.tree), Snapshots(project).delta(attempt.files, present.tree)
+    in_commit = repository.between(attempt.head.commit, attempt.tree)
+    changed = delta.keys() - _brought_by_others(project, attempt)
+    paths = {p for p in changed if p in in_commit or repository.is_unchanged(p, delta[p][1], staged.get(p))}
     if paths:
         plan = plan_revert(project, present.but(tree=attempt.files), loop.terms.scope.ignore)
         saved = checkpoints.revert(store, plan.only(paths), "broken-commit")
@@ -167,10 +157,8 @@ def _identity(root: Path) -> dict[str, str]:
 
 def _brought_by_others(project: Project, attempt: CommitAttempt) -> set[str]:
     """Return the files that a commit, pull or switch of the user's has changed since the attempt began."""
-    repository, moves = Repository(project), read_head(project.root, attempt.head)[1]
-    return {
-        path for move in by_others(project.root, moves) for path in repository.between(move.old, move.new)
-    }
+    moves = by_others(project.root, read_head(project.root, attempt.head)[1])
+    return {path for move in moves for path in Repository(project).between(move.old, move.new)}
 
 
 @contextlib.contextmanager
@@ -182,9 +170,8 @@ def _after_the_hook(project: Project, loop: Loop, tree: str, hook: Path) -> Gene
             if hook.is_relative_to(project.root):
                 hook, folder = copy / hook.relative_to(project.root), hook.parent
                 shutil.copytree(folder, hook.parent, dirs_exist_ok=True)
-            processes.run_shell(
-                '"$LOOPCTL_HOOK"', copy, loop.terms.limits.command_seconds, env={"LOOPCTL_HOOK": str(hook)}
-            )
+            env = {"LOOPCTL_HOOK": str(hook)}
+            processes.run_shell('"$LOOPCTL_HOOK"', copy, loop.terms.limits.command_seconds, env=env)
         yield copy
 
 
@@ -200,19 +187,15 @@ def _with_rolled_back_fixes(
     with _after_the_hook(project, loop, clean, hook) as copy:
         for path in paths - reproduced(project, copy, clean, paths):
             if path in files and (copy / path).is_file():
-                fixes[path] = (
-                    files[path],
-                    files[path]._replace(blob=snapshots.store((copy / path).read_bytes())),
-                )
+                blob = snapshots.store((copy / path).read_bytes())
+                fixes[path] = files[path], files[path]._replace(blob=blob)
     fixed, conflicts = snapshots.carried(attempt.files, fixes)
     if conflicts or snapshots.now(loop.terms.scope) != attempt.files:
         return attempt.files
     for path, (_, new) in snapshots.delta(attempt.files, fixed).items():
         if new:
-            with replacing(
-                file := project.root / path, new.mode, snapshots.read(new.blob), file.stat().st_mode
-            ):
-                pass
+            file = project.root / path
+            replace_file(file, new.mode, snapshots.read(new.blob), file.stat().st_mode)
     return fixed
 
 

@@ -39,12 +39,10 @@ class Privacy:
             is_old = value.encode(errors="replace") in self._repository.content(earlier)
             return is_old or bool(start and self._repository.has_text(start, value))
 
-        found = added_secrets(b"", content, self._values, was_there)
-        conceals = self._repository.conceals
-        return next(
-            (kind for kind, value, _ in found if not conceals(path, content, value.encode(errors="replace"))),
-            "",
-        )
+        for kind, value, _ in added_secrets(b"", content, self._values, was_there):
+            if not self._repository.conceals(path, content, value.encode(errors="replace")):
+                return kind
+        return ""
 
     def leak_in(self, path: str, old: Entry | None, new: Entry) -> str:
         """Say what is private in a change that has been committed."""

@@ -21,13 +21,11 @@ def push(project: Project, loop: Loop) -> None:
     _refuse_leaks(project, loop, commit)
     names = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
     *_, upstream = chosen = [repository.setting(name) for name in names]
-    remote = next(
-        (name for name in chosen if name not in ("", ".")), "origin" if "origin" in remotes else remotes[0]
-    )
+    usual = "origin" if "origin" in remotes else remotes[0]
+    remote = next((name for name in chosen if name not in ("", ".")), usual)
     command = ["git", "push", remote, f"{commit}:refs/heads/{branch}"]
-    ran = processes.run(
-        command, project.root, loop.terms.limits.command_seconds, env=NO_PROMPT, is_patient=True
-    )
+    timeout = loop.terms.limits.command_seconds
+    ran = processes.run(command, project.root, timeout, env=NO_PROMPT, is_patient=True)
     if ran.code != 0:
         raise LoopctlError(f"git push failed: {ran.complaint}")
     if not upstream:

@@ -18,19 +18,13 @@ def unstage_agents_files(project: Project, loop: Loop, found_head: str) -> None:
     if not (loop.commits and loop.host.run and loop.host.run.found):
         return
     repository, head = Repository(project), head_of(project.root)
-    staged = {
-        p: pair
-        for p, pair in repository.staged(head).items()
-        if " ".join(pair[1] or ()) != loop.host.run.found.staged.get(p)
-    }
+    theirs, staged = loop.host.run.found.staged, repository.staged(head)
+    staged = {path: pair for path, pair in staged.items() if " ".join(pair[1] or ()) != theirs.get(path)}
     if not staged:
         return
     privacy = Privacy(project, loop)
-    private = {
-        p
-        for p, (old, new) in staged.items()
-        if new and not old and privacy.kind_of_file(p, repository.content(new))
-    }
+    added = {path: new for path, (old, new) in staged.items() if new and not old}
+    private = {path for path, new in added.items() if privacy.kind_of_file(path, repository.content(new))}
     # Without its entry, git would ignore such a file again.
     forced = split_names(repository.git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard"))
     worked_on = Snapshots(project).delta(loop.commits.tree, loop.commits.work).keys() - forced
@@ -44,10 +38,8 @@ def unstage(repository: Repository, loop: Loop, paths: set[str], found_head: str
     committed = repository.files_of(head)
     overtaken = repository.between(found_head, head)
     edits: Edits = {path: committed.get(path) for path in paths}
-    edits |= {
-        p: Entry(*theirs[p].split()) if theirs[p] else None
-        for p in (paths & theirs.keys()) - overtaken.keys()
-    }
+    for path in (paths & theirs.keys()) - overtaken.keys():
+        edits[path] = Entry(*theirs[path].split()) if theirs[path] else None
     # While the index is locked nothing is committed either, and the user is told of that.
     with contextlib.suppress(LoopctlError):
         repository.restage(edits)

@@ -106,18 +106,14 @@ class _Delivery:
         store, root, commits = self._store, self._store.project.root, self._commits
         if self._is_conventional is None:
             self._is_conventional = uses_conventional_commits(root)
-        message = styled(
-            "\n\n".join(commits.owed) or _LEFT_OUT, commits.subject, is_conventional=self._is_conventional
-        )
+        owed = "\n\n".join(commits.owed) or _LEFT_OUT
+        message = styled(owed, commits.subject, is_conventional=self._is_conventional)
         tried = hooks.commit_with_hooks(store.project, self._loop, attempt, message, has_passed=has_passed)
         if tried.ran.code is None:
             hooks.roll_back_files(store, self._loop)
         if is_rewritten := tried.rewritten != attempt.files:
-            credited = with_agents_change(store.project, self._loop.host.run, attempt.files, tried.rewritten)
-            assert credited
-            self._loop = record(
-                store, self._loop, transitions.credit_rewrite, credited, attempt, tried.rewritten
-            )
+            work = with_agents_change(store.project, self._loop.host.run, attempt.files, tried.rewritten)
+            self._loop = record(store, self._loop, transitions.credit_rewrite, work, attempt, tried.rewritten)
         has_moved = head_of(root) != attempt.head.commit
         self._loop = hooks.clear_up(store, self._loop, undo=is_rewritten)
         if tried.has_passed or (tried.ran.code and (is_rewritten or has_moved)):
@@ -146,11 +142,9 @@ class _Delivery:
         if after.problems or sum(after.debt.values()) > sum(before.debt.values()):
             self._loop = record(self._store, self._loop, transitions.reject_rewrite)
             raise HookRefusal(f"a git hook rewrote {names}, and with that the work no longer passes.")
-        accepted, _ = self._snapshots.carried(self._commits.accepted, delta)
-        settled, best = (
-            self._snapshots.carried(t, delta)[0]
-            for t in (self._loop.work.settled_tree, self._loop.work.best_tree or self._loop.work.settled_tree)
-        )
+        work = self._loop.work
+        trees = self._commits.accepted, work.settled_tree, work.best_tree or work.settled_tree
+        accepted, settled, best = (self._snapshots.carried(tree, delta)[0] for tree in trees)
         self._loop = record(self._store, self._loop, transitions.accept_rewrite, accepted, settled, best)
         self._take_stock()
 
@@ -174,14 +168,9 @@ class _Delivery:
         if head != began:
             subject = self._repository.git("log", "-1", "--no-show-signature", "--format=%s", head)
             self._emit("commit", commit=head, subject=subject.decode(errors="replace").strip())
-        news = [
-            f"About {path}: {text}" for path, text in cautions.items() if path not in loop.results.cautions
-        ]
-        news += (
-            f"Not delivered: {text}"
-            for text in delivered.but(unpushed="").failures
-            if text not in loop.undelivered
-        )
+        news = [f"About {p}: {text}" for p, text in cautions.items() if p not in loop.results.cautions]
+        failures = delivered.but(unpushed="").failures
+        news += (f"Not delivered: {text}" for text in failures if text not in loop.undelivered)
         for text in news[:_MOST_WARNINGS]:
             self._emit("warning", text=text)
 

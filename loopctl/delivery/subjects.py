@@ -23,24 +23,16 @@ _TYPES = {
 def uses_conventional_commits(root: Path) -> bool:
     """Tell whether most of the recent commits do, leaving aside loopctl's own."""
     options = ("--no-merges", "--no-show-signature", "--invert-grep", "--grep=^Loop: .*, iteration ")
-    subjects = (
-        try_git(root, "log", f"-{_RECENT}", "--format=%s", *options)
-        .stdout.decode(errors="replace")
-        .splitlines()
-    )
+    log = try_git(root, "log", f"-{_RECENT}", "--format=%s", *options)
+    subjects = log.stdout.decode(errors="replace").splitlines()
     return 2 * sum(bool(_CONVENTIONAL.match(subject)) for subject in subjects) >= max(1, len(subjects))
 
 
 def styled(message: str, template: str, *, is_conventional: bool) -> str:
     """Return the message with its subject in the template's form, or the history's, and within 72 columns."""
     task, _, body = message.partition("\n")
-    if given := _CONVENTIONAL.match(task):
-        kind = given[1]
-    else:
-        kind = next(
-            (kind for kind, words in _TYPES.items() if re.match(rf"(?i)(\S*\d\S* )?({words})\b", task)),
-            "feat",
-        )
+    guesses = (kind for kind, words in _TYPES.items() if re.match(rf"(?i)(\S*\d\S* )?({words})\b", task))
+    kind = given[1] if (given := _CONVENTIONAL.match(task)) else next(guesses, "feat")
     subject = task
     if template:
         subject = re.sub(r"\{(task|type)\}", lambda field: task if field[1] == "task" else kind, template)

@@ -26,9 +26,8 @@ def pointer_for(root: Path, folder: str, paths: Collection[str], committed: Entr
     if not os.path.lexists(inner / ".git") and not any(os.path.lexists(root / path) for path in paths):
         return None
     listed = try_git(root, "config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$").stdout
-    if not os.path.lexists(inner / ".git") or folder not in (
-        row.partition("\n")[2] for row in split_names(listed)
-    ):
+    submodules = [row.partition("\n")[2] for row in split_names(listed)]
+    if not os.path.lexists(inner / ".git") or folder not in submodules:
         raise LoopctlError(f"{folder} is a repository of its own. Make it a submodule, or remove its .git.")
     status = git(inner, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
     changed = {f"{folder}/{row[3:]}".rstrip("/") for row in split_names(status)}

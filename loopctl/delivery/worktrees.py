@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,15 +58,12 @@ def make_worktree(origin: Path, folder: Path, steering: Iterable[str]) -> Worktr
 
 
 def _copy(source: Path, target: Path) -> None:
+    def links(folder: str, names: list[str]) -> list[str]:
+        # The checkout has made these already, and they cannot be written over.
+        return [name for name in names if (target / Path(folder).relative_to(source) / name).is_symlink()]
+
     if source.is_dir():
-        shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True, ignore=_present(source, target))
+        shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True, ignore=links)
     elif source.is_file() and not target.is_symlink():
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(source, target)
-
-
-def _present(source: Path, target: Path) -> Callable[[str, list[str]], list[str]]:
-    """Pass over the links that the checkout has made already, which cannot be written over."""
-    return lambda folder, names: [
-        n for n in names if (target / Path(folder).relative_to(source) / n).is_symlink()
-    ]

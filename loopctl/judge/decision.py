@@ -3,14 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from loopctl.judge import task_acceptance
 from loopctl.judge.ledger import books, compare, enter, fixed_for_the_first_time, open_ledger
-from loopctl.judge.task_acceptance import (
-    TaskDecisions,
-    are_new_tests,
-    count_attempt,
-    decide_ticks,
-    unfixed_new_findings,
-)
+from loopctl.judge.task_acceptance import TaskDecisions, are_new_tests, count_attempt, decide_ticks
 from loopctl.judge.verdict import Facts, Verdict
 from loopctl.model.findings import SECRETS, Finding, Kind, by_file, count, flatten, worst_first
 from loopctl.model.judge_state import JudgeState, Ledger, State
@@ -35,15 +30,8 @@ def begin(
 ) -> JudgeState:
     ledger = open_ledger([*outcomes, *_open_tasks(agenda)])
     score = len(counted(criteria, ledger))
-    standing = JudgeState(
-        ledger=ledger,
-        start_score=score,
-        score=score,
-        best_iteration_score=score,
-        trees={tree: 0},
-        agenda=agenda,
-    )
-    return standing.but(best=standing.faults)
+    standing = JudgeState(ledger=ledger, start_score=score, score=score, trees={tree: 0}, agenda=agenda)
+    return standing.but(best=standing.faults, best_iteration_score=score)
 
 
 def counted(criteria: Criteria, ledger: Ledger) -> list[Finding]:
@@ -53,9 +41,8 @@ def counted(criteria: Criteria, ledger: Ledger) -> list[Finding]:
     if criteria.tolerates_old_errors:
         kinds.remove("error")
         new_errors = [finding for finding in books(ledger).new if finding.kind == "error"]
-    return worst_first(
-        [*new_errors, *(f for f in flatten(ledger.open) if f.kind in kinds or f.source == SECRETS)]
-    )
+    others = [found for found in flatten(ledger.open) if found.kind in kinds or found.source == SECRETS]
+    return worst_first(new_errors + others)
 
 
 def unmeasured(criteria: Criteria, outcomes: Sequence[Outcome]) -> tuple[str, ...]:
@@ -63,11 +50,8 @@ def unmeasured(criteria: Criteria, outcomes: Sequence[Outcome]) -> tuple[str, ..
     flags = criteria.flags
     reasons = [o.reason for o in outcomes if isinstance(o, Unavailable) and flags.keys() & o.kinds]
     covered = {kind for outcome in outcomes for kind in outcome.kinds}
-    reasons += [
-        f"nothing measured {flag}. Check --checker, --path and --exclude."
-        for kind, flag in flags.items()
-        if kind not in covered and kind != "task"
-    ]
+    missed = (flag for kind, flag in flags.items() if kind not in covered and kind != "task")
+    reasons += [f"nothing measured {flag}. Check --checker, --path and --exclude." for flag in missed]
     return tuple(dict.fromkeys(reasons))
 
 
@@ -125,13 +109,10 @@ def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> J
     findings = counted(criteria, ledger)
     earlier = Counter(map(before.ledger.identity, counted(criteria, before.ledger)))
     # A test in a file that could not even be collected did not pass before.
-    uncollected = {
-        f.path
-        for f in flatten(before.ledger.open)
-        if f.rule == "collection-error" and before.ledger.identity(f) not in before.debt
-    }
+    broken = (finding for finding in flatten(before.ledger.open) if finding.rule == "collection-error")
+    uncollected = {finding.path for finding in broken if before.ledger.identity(finding) not in before.debt}
     suspects = [f for f in findings if f.kind != "task" and not (f.kind == "test" and f.path in uncollected)]
-    owed = unfixed_new_findings(before.debt, earlier, suspects, ledger)
+    owed = task_acceptance.unfixed_new_findings(before.debt, earlier, suspects, ledger)
     return before.but(
         ledger=ledger,
         score=len(findings),
@@ -198,14 +179,11 @@ def _is_best_yet(before: JudgeState, now: JudgeState, progress: bool) -> bool:
     if now.problems:
         return False
     # A score that was taken while one finding hid others is too low to compare with.
-    unmasked = any(
-        f.partial or f.rule in _MASKING for f in fixed_for_the_first_time(before.ledger, now.ledger)
-    )
+    fixed = fixed_for_the_first_time(before.ledger, now.ledger)
+    unmasked = now.start_score > 0 and any(f.partial or f.rule in _MASKING for f in fixed)
     has_shortcuts = count(flatten(now.ledger.open), "shortcut")
     is_tied = now.score == before.best_iteration_score and not has_shortcuts
-    return (
-        now.score < before.best_iteration_score or is_tied or (progress and unmasked and now.start_score > 0)
-    )
+    return now.score < before.best_iteration_score or is_tied or (progress and unmasked)
 
 
 def _made_progress(criteria: Criteria, before: JudgeState, now: JudgeState, tree: str) -> bool:
@@ -213,11 +191,8 @@ def _made_progress(criteria: Criteria, before: JudgeState, now: JudgeState, tree
     if now.start_score == 0 and not (now.agenda and now.agenda.open):
         return files_are_new
     kinds = set(criteria.flags) - {"task", "error" if criteria.tolerates_old_errors else ""}
-    return (
-        any(finding.kind in kinds for finding in fixed_for_the_first_time(before.ledger, now.ledger))
-        or now.faults < min(before.best, before.faults)
-        or (now.holds and files_are_new)
-    )
+    has_fixed = any(f.kind in kinds for f in fixed_for_the_first_time(before.ledger, now.ledger))
+    return has_fixed or now.faults < min(before.best, before.faults) or (now.holds and files_are_new)
 
 
 def _decide(criteria: Criteria, limits: Limits, now: JudgeState, facts: Facts) -> tuple[State, str]:

@@ -37,14 +37,11 @@ def _reached(shortcut: Finding, findings: Sequence[Finding]) -> Sequence[Finding
         findings = [f for f in findings if (f.kind == "test") == (shortcut.rule == "tests")]
     if shortcut.reach != "line":
         return () if shortcut.reach == "nothing" else findings
-    if named := [
-        f for f in findings if f.subject and f.subject.partition("[")[0] == shortcut.subject.partition("[")[0]
-    ]:
+    name = shortcut.subject.partition("[")[0]
+    if named := [f for f in findings if f.subject and f.subject.partition("[")[0] == name]:
         return named
     # Their lines are from before the change, so the nearest is the best that can be told.
-    nearest = min(
-        (finding.line for finding in findings), key=lambda line: abs(line - shortcut.line), default=0
-    )
+    nearest = min((f.line for f in findings), key=lambda line: abs(line - shortcut.line), default=0)
     return [finding for finding in findings if finding.line == nearest]
 
 

@@ -56,9 +56,8 @@ def enter(
     if not tests_may_go:
         at_start = ledger.tests_at_start.tests_run if ledger.tests_at_start else {}
         unseen |= unrun_tests(gone, at_start, ledger.origins, measured, deleted)
-    hidden = _hidden(
-        gone, unseen, behind_shortcuts(gone, _shortcuts([*seen, *unseen]), _shortcuts(change.broke))
-    )
+    held = behind_shortcuts(gone, _shortcuts([*seen, *unseen]), _shortcuts(change.broke))
+    hidden = _hidden(gone, unseen, held)
 
     present = Counter(map(ledger.identity, [*seen, *hidden]))
     fewest = {
@@ -92,9 +91,8 @@ def revise(
     kept = [finding for finding in earlier if finding not in replaced]
     revised = by_file([*kept, *seen, *_hidden(change.fixed, unseen, held)])
     untouched = {path: group for path, group in files.items() if path not in touched}
-    return untouched | revised, Change(
-        [f for f in change.fixed if f not in unseen and f not in held], change.broke
-    )
+    fixed = [finding for finding in change.fixed if finding not in unseen and finding not in held]
+    return untouched | revised, Change(fixed, change.broke)
 
 
 def without_shortcuts(files: ByFile, kinds: Collection[str]) -> ByFile:
@@ -106,9 +104,7 @@ def without_shortcuts(files: ByFile, kinds: Collection[str]) -> ByFile:
 
 def books(ledger: Ledger) -> Books:
     start, present = flatten(ledger.start), flatten(ledger.open)
-    surplus, missing = _unmatched(
-        [(ledger.identity(f), f) for f in present], [(identity_of(f, {}), f) for f in start]
-    )
+    surplus, missing = _unmatched(present, start, ledger.origins)
     new = {id(finding) for finding in surplus}
     never_fixed = _starting_counts(ledger)
     never_fixed.subtract({key: never_fixed[key] - lowest for key, lowest in ledger.fewest.items()})
@@ -130,9 +126,7 @@ def fixed_for_the_first_time(before: Ledger, after: Ledger) -> list[Finding]:
 def compare(before: Iterable[Finding], after: Iterable[Finding], moves: Moves) -> Change:
     """Return what was fixed and what is new. A fixed finding is given under its file's present path."""
     moved = [f.but(path=moves[f.path]) if f.path in moves else f for f in before]
-    broke, fixed = _unmatched(
-        [(identity_of(f, {}), f) for f in after], [(identity_of(f, {}), f) for f in moved]
-    )
+    broke, fixed = _unmatched(after, moved, {})
     return Change(fixed, broke)
 
 
@@ -158,7 +152,7 @@ def _starting_counts(ledger: Ledger) -> Counter[str]:
 
 
 def _unmatched(
-    left: Sequence[tuple[str, Finding]], right: Sequence[tuple[str, Finding]]
+    now: Iterable[Finding], before: Iterable[Finding], origins: Moves
 ) -> tuple[list[Finding], list[Finding]]:
     """Return what each side has beyond the other. Among equals, those on the same line are paired first."""
 
@@ -173,6 +167,7 @@ def _unmatched(
                 extra.append(finding)
         return extra
 
+    left, right = [(identity_of(f, origins), f) for f in now], [(identity_of(f, {}), f) for f in before]
     return beyond(left, right), beyond(right, left)
 
 

@@ -34,12 +34,8 @@ def read_claim(messages: Sequence[str], promise: str | None = None) -> Claim:
     blocked = list(_standing(_BLOCKED, messages))
     reason = html.unescape(" ".join((blocked[-1]["reason"] or "").split())) if blocked else ""
     words = "\n".join(map(_own_words, messages))
-    return Claim(
-        any(_standing(done, messages)),
-        (reason or "no reason given") if blocked else None,
-        ["", *re.findall(_TASK, words)][-1],
-        words,
-    )
+    task, is_done = ["", *re.findall(_TASK, words)][-1], any(_standing(done, messages))
+    return Claim(is_done, (reason or "no reason given") if blocked else None, task, words)
 
 
 def _promise_pattern(promise: str) -> str:

@@ -51,20 +51,17 @@ def decide_ticks(
     tasks: Sequence[Task],
     *,
     is_sound: bool,
-    only_new_tests_fail: bool,
     may_delete: bool,
-    worked: bool,
+    only_new_tests_fail: bool = False,
+    worked: bool = True,
 ) -> TaskDecisions:
     """Accept or refuse each new tick. `worked` says that files other than the plan changed."""
     reading = agenda.follow(tasks)
     after = agenda.adopting(reading)
     was_open = {number: entry for number, entry in agenda.entries.items() if entry.task.is_open}
     gone = {n: e for n, e in was_open.items() if n not in reading or _was_made_optional(reading[n])}
-    claims = {
-        number: task
-        for number, task in reading.items()
-        if task.done and not (number in agenda.entries and agenda.entries[number].task.done)
-    }
+    was_done = {number for number, entry in agenda.entries.items() if entry.task.done}
+    claims = {number: task for number, task in reading.items() if task.done and number not in was_done}
     is_split = any(task.is_open and number not in agenda.entries for number, task in reading.items())
     fresh = [number for number, entry in gone.items() if not entry.absence]
     for number, entry in gone.items():

@@ -74,11 +74,8 @@ def advance(store: Store, loop: Loop, response: Response, servers: Servers) -> t
     except Abandoned:
         return store.reload(loop) or transitions.end(loop, "cancelled", "replaced", time.time()), None
     fresh = park_edits(store, fresh, servers)
-    if (
-        fresh.terms.keep_best
-        and fresh.status.state not in ("running", "complete")
-        and fresh.results.standing.is_past_its_best
-    ):
+    has_failed = fresh.status.state not in ("running", "complete")
+    if has_failed and fresh.terms.keep_best and fresh.results.standing.is_past_its_best:
         fresh = restore_best(store, fresh, servers)
     return fresh, verdict
 
@@ -86,11 +83,8 @@ def advance(store: Store, loop: Loop, response: Response, servers: Servers) -> t
 def _still_running(store: Store, loop: Loop) -> Loop:
     """Return the loop as it is stored now. Raise Abandoned if it has ended or moved on."""
     fresh = store.load() or loop
-    if (fresh.id, fresh.status.state, fresh.results.standing.iteration) != (
-        loop.id,
-        "running",
-        loop.results.standing.iteration,
-    ):
+    has_moved_on = fresh.results.standing.iteration != loop.results.standing.iteration
+    if fresh.id != loop.id or fresh.status.state != "running" or has_moved_on:
         raise Abandoned
     return fresh
 
@@ -116,14 +110,10 @@ def _stock_after(store: Store, loop: Loop, measurement: Measurement) -> Stock:
 
 
 def _verdict(loop: Loop, facts: Facts, response: Response) -> Verdict:
-    plan = planning.read_plan(loop)
+    plan, terms, status = planning.read_plan(loop), loop.terms, loop.status
     facts = replace(facts, used_tools=response.used_tools, draft_is_final=response.draft_is_final)
-    facts = replace(
-        facts, tasks=plan.tasks, spent=loop.status.spent, elapsed=loop.status.elapsed(time.time())
-    )
-    return judge(
-        loop.terms.criteria, loop.terms.limits, unpark_unlabelled_tasks(loop.results.standing, plan), facts
-    )
+    facts = replace(facts, tasks=plan.tasks, spent=status.spent, elapsed=status.elapsed(time.time()))
+    return judge(terms.criteria, terms.limits, unpark_unlabelled_tasks(loop.results.standing, plan), facts)
 
 
 def _take_in_the_plan_as_written(store: Store, loop: Loop, measurement: Measurement) -> Commits | None:
@@ -139,23 +129,18 @@ def _record(
     store: Store, loop: Loop, verdict: Verdict, measurement: Measurement, found: transitions.IterationEnd
 ) -> Loop:
     standing, review, commits = verdict.standing, verdict.review, None
-    if is_written_back := bool(review and (review.refused or review.parked)):
-        assert review
+    if review and (review.refused or review.parked):
         # First, so that no kill leaves a refused tick in the plan of a loop that has moved on.
         planning.write_back(loop, review)
         commits = _take_in_the_plan_as_written(store, loop, measurement)
     tree = measurement.tree
     checkpoint = checkpoints.of_iteration(store, loop.id, loop.terms.scope, standing, tree, measurement.files)
-    found = replace(
-        found,
-        tree=tree,
-        tests=suite_result(measurement.commands),
-        caveats=checkpoints.caveats(checkpoint),
-        plan=planning.read_plan(loop) if review and review.refused else None,
-    )
+    plan = planning.read_plan(loop) if review and review.refused else None
+    tests, caveats = suite_result(measurement.commands), checkpoints.caveats(checkpoint)
+    found = replace(found, tree=tree, tests=tests, caveats=caveats, plan=plan)
     with store.locked():
         loop = _still_running(store, loop)
-        if is_written_back:
+        if review and (review.refused or review.parked):
             loop = transitions.credit_to_agent(loop, commits, tree)
         loop = transitions.finish_iteration(loop, verdict, found, time.time())
         Checkpoints(store.project).add(checkpoint)

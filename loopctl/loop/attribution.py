@@ -14,9 +14,8 @@ from loopctl.workspace.snapshots import Snapshots
 
 
 def books_of(loop: Loop) -> Books:
-    return Books(
-        loop.terms.scope.ignore, loop.work.head, loop.work.settled_tree, loop.work.best_tree, loop.host.run
-    )
+    work = loop.work
+    return Books(loop.terms.scope.ignore, work.head, work.settled_tree, work.best_tree, loop.host.run)
 
 
 def with_agents_change(project: Project, run: Run | None, before: str, after: str) -> Commits | None:
@@ -29,10 +28,8 @@ def with_agents_change(project: Project, run: Run | None, before: str, after: st
         return run and run.commits
     waiting = _waiting(snapshots, commits)
     found = {path: old for path, (old, _) in delta.items() if path not in waiting}
-    base, accepted, work = (
-        snapshots.edited(t, found) for t in (commits.tree, commits.accepted, commits.work)
-    )
-    work, conflicts = snapshots.carried(work, delta)
+    base, accepted = snapshots.edited(commits.tree, found), snapshots.edited(commits.accepted, found)
+    work, conflicts = snapshots.carried(snapshots.edited(commits.work, found), delta)
     unsaved = delta.keys() & (run.found.edited_unsaved if run.found else ())
     return _mixing(commits.but(tree=base, accepted=accepted, work=work), conflicts | unsaved)
 
@@ -104,9 +101,8 @@ class Bookkeeper:
         """
         snapshots = self._snapshots
         unjudged = snapshots.delta(commits.accepted, commits.work)
-        stuck = {
-            p: pair for p, pair in snapshots.delta(commits.tree, commits.work).items() if p in commits.missing
-        }
+        all_work = snapshots.delta(commits.tree, commits.work)
+        stuck = {path: pair for path, pair in all_work.items() if path in commits.missing}
         undone, mixed = set[str](), set[str]()
         for path, (old, new) in delta.items():
             if not (work := stuck.get(path) or unjudged.get(path)):
@@ -135,12 +131,10 @@ class Bookkeeper:
 
     def _dropping(self, commits: Commits, paths: set[str]) -> Commits:
         """Return the commits without any work in these files, which the user has taken over."""
-        accepted, work = (
-            self._snapshots.overlaid(t, commits.tree, paths) for t in (commits.accepted, commits.work)
-        )
-        return commits.but(
-            accepted=accepted, work=work, mixed=tuple(p for p in commits.mixed if p not in paths)
-        )
+        accepted = self._snapshots.overlaid(commits.accepted, commits.tree, paths)
+        work = self._snapshots.overlaid(commits.work, commits.tree, paths)
+        mixed = tuple(path for path in commits.mixed if path not in paths)
+        return commits.but(accepted=accepted, work=work, mixed=mixed)
 
     def _change_baselines(self, change: Callable[[str], str]) -> None:
         was, best = self.books.settled_tree, self.books.best_tree

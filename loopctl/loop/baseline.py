@@ -77,9 +77,8 @@ def measure_baseline(
         criteria = _criteria_for_new_work(given, settings, scope, static)
     elif given.unverified and any("error" in outcome.kinds for outcome in static):
         criteria = given.but(zero_errors=True)
-    if not findings_of(o for o in static if o.source != RULES) and (
-        gap := overlooked(scope, limits.command_seconds)
-    ):
+    is_clean = not findings_of(outcome for outcome in static if outcome.source != RULES)
+    if is_clean and (gap := overlooked(scope, limits.command_seconds)):
         if flag := given.flags.get("error") or given.flags.get("warning"):
             raise LoopctlError(f"{flag} cannot be measured: {gap}")
         notes.append(f"Not measured: {gap}")
@@ -110,11 +109,8 @@ def _settle_checkers(scope: Scope, given: Criteria) -> tuple[Scope, list[str]]:
     sources = sorted({checker.source for checker in checkers})
     asked_for = bool(given.flags.keys() & {"error", "warning"})
     missing = [fault for fault in faults if fault.missing and not asked_for and not scope.checkers]
-    scope = scope.but(
-        required=(*scope.required, *sources),
-        skipped=tuple(fault.source for fault in missing),
-        packages=packages_of(checkers),
-    )
+    skipped = tuple(fault.source for fault in missing)
+    scope = scope.but(required=(*scope.required, *sources), skipped=skipped, packages=packages_of(checkers))
     return scope, [f"Not measured: {fault.reason}" for fault in missing]
 
 
@@ -129,14 +125,9 @@ def _refuse_unless_measured(
             raise LoopctlError(f"{flag} cannot be measured: {_NO_CHECKER.get(kind, _NO_CHECKER['error'])}")
     if criteria.tolerates_old_errors:
         programs = {spec.name: spec.program for spec in index.checker_specs() if spec.stops_at_errors}
-        for outcome in outcomes:
+        for outcome in (outcome for outcome in outcomes if isinstance(outcome, Measured)):
             # Errors that surfaced later could not be told from new ones.
-            if (
-                isinstance(outcome, Measured)
-                and outcome.source in programs
-                and outcome.blind
-                and outcome.findings
-            ):
+            if outcome.source in programs and outcome.blind and outcome.findings:
                 cause = min(outcome.findings, key=lambda f: (f.kind != "error", f.rule != "syntax"))
                 what = f"a {cause.rule} error" if cause.rule.islower() else cause.rule
                 raise LoopctlError(

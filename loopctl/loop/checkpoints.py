@@ -46,9 +46,7 @@ def of_iteration(
     )
 
 
-def create(
-    store: Store, name: str, amend: Callable[[Checkpoint], Checkpoint] = lambda same: same
-) -> Checkpoint:
+def create(store: Store, name: str, amend: Callable[[Checkpoint], Checkpoint]) -> Checkpoint:
     check_unused(store, name)
     return Checkpoints(store.project).add(amend(present(store, store.load())).but(name=name, is_named=True))
 
@@ -74,9 +72,8 @@ def revert(
 ) -> Checkpoint:
     """Carry out a revert, and return the checkpoint that undoes it."""
     loop = store.load()
-    undo = Checkpoints(store.project).add(
-        plan.present.but(name=timed(store, label), loop=loop.id if loop else "")
-    )
+    named = plan.present.but(name=timed(store, label), loop=loop.id if loop else "")
+    undo = Checkpoints(store.project).add(named)
     if on_saved:
         on_saved(undo)
     carry_out(plan)
@@ -119,10 +116,8 @@ def caveats(checkpoint: Checkpoint) -> list[str]:
     if checkpoint.left_out:
         why = f"over {LARGEST_FILE >> 20} MB, or unreadable"
         notes.append(f"Checkpoints leave out {some_of(checkpoint.left_out)}: {why}.")
-    if checkpoint.nested:
-        notes.append(
-            f"Checkpoints hold the files of {some_of(checkpoint.nested)}, but not their own git history."
-        )
+    if nested := checkpoint.nested:
+        notes.append(f"Checkpoints hold the files of {some_of(nested)}, but not their own git history.")
     return notes
 
 

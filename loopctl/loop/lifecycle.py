@@ -56,10 +56,8 @@ def latest(store: Store) -> Loop | None:
     if loop and is_abandoned(loop, store.folder(loop.id)):
         # Or the hours for which a killed runner lay dead would come out of its time.
         died = runner_lock.last_seen(store.folder(loop.id))
-        loop = (
-            interrupt(store, loop.host.owner, why_gone(loop), follows_session=not loop.host.run, at=died)
-            or loop
-        )
+        owner, in_session = loop.host.owner, not loop.host.run
+        loop = interrupt(store, owner, why_gone(loop), follows_session=in_session, at=died) or loop
     if store.project.beacon.exists() != bool(loop and loop.is_watched):
         with store.locked():
             store.signal(loop := store.load())

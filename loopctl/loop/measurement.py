@@ -33,9 +33,8 @@ class Measurement:
         self._project, self._loop, self._servers = store.project, loop, servers
         self._claim, self._snapshots = claim, Snapshots(store.project)
         self._search: Search | None = None
-        failures = [
-            (f.path, f.subject) for f in flatten(loop.results.standing.ledger.open) if f.kind == "test"
-        ]
+        still_open = flatten(loop.results.standing.ledger.open)
+        failures = [(found.path, found.subject) for found in still_open if found.kind == "test"]
         self._at = Context(loop.terms.scope, loop.terms.limits.command_seconds, known_failures=failures)
         self._reused = self.is_confirmed = False
         self._static: list[Outcome] = []
@@ -47,10 +46,9 @@ class Measurement:
         """Run the checks, as cheaply as is sound for a loop that goes on."""
         loop, timeout = self._loop, self._loop.terms.limits.command_seconds
         # Tests can depend on what no file shows, such as a database, so a claim always runs them.
-        may_reuse = (
-            loop.results.last_tests and self._claim and not self._claim.done and self.tree == loop.work.tree
-        )
-        self._reused = bool(may_reuse) and suite_inputs(loop.terms.scope) == loop.results.last_tests_inputs
+        is_still = loop.results.last_tests and self.tree == loop.work.tree
+        may_reuse = bool(is_still and self._claim and not self._claim.done)
+        self._reused = may_reuse and suite_inputs(loop.terms.scope) == loop.results.last_tests_inputs
         checks = command_checks(loop.terms.criteria, loop.results.last_tests if self._reused else None)
         self.commands = run_checks(checks, self._at)
         if loop.terms.criteria.draft:
@@ -93,11 +91,8 @@ class Measurement:
         # Git does not recognise a small file that was edited as it moved.
         found, ledger = by_file(findings_of(outcomes)), loop.results.standing.ledger
         moves = step.moves | infer_moves(ledger.open, found, step.deleted, step.created)
-        since_start = (
-            moves
-            if loop.work.tree == loop.start.tree
-            else self._snapshots.differences(loop.start.tree, self.tree).moves
-        )
+        is_first = loop.work.tree == loop.start.tree
+        since_start = moves if is_first else self._snapshots.differences(loop.start.tree, self.tree).moves
         followed = {old: moves.get(new, new) for new, old in ledger.origins.items()}
         agenda, tests = loop.results.standing.agenda, loop.work.accepted_tests or ledger.tests_at_start
         return Facts(
@@ -124,11 +119,8 @@ class Measurement:
             return self._search.after_response(self._loop, self.files, self.tree, moves, outcomes)
         except Exception as error:
             # The agent may be in the middle of an edit that no detector foresaw, and gets a turn to end it.
-            return Unavailable(
-                source=SOURCE,
-                kinds=("shortcut",),
-                reason=f"the search for shortcuts failed: {explain(error)}",
-            )
+            reason = f"the search for shortcuts failed: {explain(error)}"
+            return Unavailable(source=SOURCE, kinds=("shortcut",), reason=reason)
 
 
 def _identities(outcomes: Sequence[Outcome]) -> Counter[tuple[str, str]]:

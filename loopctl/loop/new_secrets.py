@@ -22,12 +22,9 @@ def find_new_secrets(project: Project, loop: Loop, tree: str) -> Measured:
     snapshots = Snapshots(project)
     delta = snapshots.delta(loop.work.settled_tree if loop.host.run else loop.start.tree, tree)
     if not loop.host.run:
-        still_open = {
-            found.path for found in flatten(loop.results.standing.ledger.open) if found.source == SECRETS
-        }
-        delta = {
-            path: delta[path] for path in delta.keys() & {*snapshots.delta(loop.work.tree, tree), *still_open}
-        }
+        still_open = {f.path for f in flatten(loop.results.standing.ledger.open) if f.source == SECRETS}
+        watched = still_open.union(snapshots.delta(loop.work.tree, tree))
+        delta = {path: delta[path] for path in delta.keys() & watched}
 
     def was_there(value: str) -> bool:
         if loop.start.head is None:
@@ -42,26 +39,15 @@ def find_new_secrets(project: Project, loop: Loop, tree: str) -> Measured:
         if holds_credentials(path, content) and not _is_committed(project, loop, path):
             continue
         for kind, value, line in added_secrets(snapshots.content(old), content, values, was_there):
-            if is_repository(project.root) and Repository(project).conceals(
-                path, content, value.encode(errors="replace")
-            ):
+            secret = value.encode(errors="replace")
+            if is_repository(project.root) and Repository(project).conceals(path, content, secret):
                 continue
             message = (
                 f"This looks like {kind}, and must not be committed. Read it from the environment instead. "
                 "In a test or an example, use a value that has EXAMPLE or FAKE in it."
             )
-            subject = hashlib.sha256(value.encode(errors="replace")).hexdigest()[:8]
-            findings.append(
-                Finding(
-                    kind="security",
-                    source=SECRETS,
-                    rule="new-secret",
-                    message=message,
-                    path=path,
-                    line=line,
-                    subject=subject,
-                )
-            )
+            found = Finding(kind="security", source=SECRETS, rule="new-secret", message=message)
+            findings.append(found.but(path=path, line=line, subject=hashlib.sha256(secret).hexdigest()[:8]))
     private = ignored_by_git(project.root, {finding.path for finding in findings})
     # With no kinds, it does not stand in for the security rules where those were asked for.
     return Measured(source=SECRETS, kinds=(), findings=tuple(f for f in findings if f.path not in private))
@@ -71,9 +57,8 @@ def private_changes(project: Project, loop: Loop, tree: str) -> set[str]:
     """Return the files changed since the start that git ignores or encrypts, or that copy an ignored one."""
     delta = Snapshots(project).delta(loop.start.tree, tree)
     original = original_of(project, loop) if delta else str
-    return private_paths(project.root, delta) | {
-        p for p, (_, new) in delta.items() if new and original(new.blob)
-    }
+    copies = {path for path, (_, new) in delta.items() if new and original(new.blob)}
+    return private_paths(project.root, delta) | copies
 
 
 def added_secrets(
@@ -82,10 +67,8 @@ def added_secrets(
     """Yield the kind, value and line of each credential that a file has gained and that is new."""
     if "\0" in (text := decode(after)):
         return
-    found = {secret.value: secret.kind for secret in find_secrets(text)}
-    found = {
-        value: "a value from a local credentials file" for value in local_values if value in text
-    } | found
+    found = {value: "a value from a local credentials file" for value in local_values if value in text}
+    found |= {secret.value: secret.kind for secret in find_secrets(text)}
     earlier = decode(before) if found else ""
     for value, kind in found.items():
         if value not in earlier and not was_there(value):

@@ -56,13 +56,15 @@ def take_stock(store: Store, loop: Loop, tree: str = "", since: str = "") -> Sto
 
     `tree` is a snapshot that was just taken. For a loop in a session, `since` is the one that the agent left.
     """
-    project, books = store.project, replace(books_of(loop), run=_with_released_work(loop))
+    project, books = store.project, replace(books_of(loop), run=_run_with_missing_fields(loop))
     in_git, run = is_repository(project.root), books.run
     if run and in_git and not tree:
         books = replace(books, ignore=_watching_what_git_no_longer_ignores(project, loop))
     loop = transitions.enter_books(loop, books)
     tree = tree or Snapshots(project).now(loop.terms.scope)
-    head, moves = read_head(project.root, loop.work.head or _released_head(loop)) if in_git else (None, [])
+    head, moves = (
+        read_head(project.root, loop.work.head or _last_delivered_head(loop)) if in_git else (None, [])
+    )
     obstacle = obstacle_to(project, loop, head, moves) if run and head else ""
     if obstacle and head and run:
         if run.left_tree or not loop.work.head:
@@ -79,9 +81,8 @@ def take_stock(store: Store, loop: Loop, tree: str = "", since: str = "") -> Sto
     keeper.change_run(left_tree=tree, **({"left_head": head.commit} if head else {}))
     books = replace(keeper.books, head=head)
     if run and head and loop.work.head and loop.work.head.branch != head.branch:
-        books = replace(
-            books, note=f"The agent moved to the branch {head.branch}, and the loop has followed it."
-        )
+        note = f"The agent moved to the branch {head.branch}, and the loop has followed it."
+        books = replace(books, note=note)
     return Stock(record(store, loop, transitions.enter_books, books), tree, by_user, bool(others), obstacle)
 
 
@@ -94,13 +95,9 @@ def as_the_agent_finds_it(project: Project, loop: Loop) -> tuple[Found, str]:
     if loop.work.head:
         repository = Repository(project)
         unsaved = {path for path, entry in snapshots.listing(found.tree).items() if entry.mode == GITLINK}
-        found = found.but(
-            branches=branches(project.root),
-            staged={
-                p: " ".join(new or ()) for p, (_, new) in repository.staged(loop.work.head.commit).items()
-            },
-            edited_unsaved=tuple(sorted(unsaved and unsaved & repository.uncommitted())),
-        )
+        staged = {p: " ".join(new or ()) for p, (_, new) in repository.staged(loop.work.head.commit).items()}
+        edited = tuple(sorted(unsaved and unsaved & repository.uncommitted()))
+        found = found.but(branches=branches(project.root), staged=staged, edited_unsaved=edited)
     return found, snapshots.edited(loop.start.ignored_tree, dict.fromkeys(theirs, stand_in(None)))
 
 
@@ -132,23 +129,21 @@ def _watching_what_git_no_longer_ignores(project: Project, loop: Loop) -> Ignore
     tops, ignores = tuple(hidden), Ignores(rules)
     exposed = [path for path in listed if path.startswith(tops) and ignores.covers(path)]
     at_start = Snapshots(project).listing(loop.start.ignored_tree) if exposed else {}
-    new = [
-        p for p in exposed if not is_among(at_start, p) and {*CACHES, "node_modules"}.isdisjoint(p.split("/"))
-    ]
+    by_tools = {*CACHES, "node_modules"}
+    new = [path for path in exposed if not is_among(at_start, path) and by_tools.isdisjoint(path.split("/"))]
     return rules.but(tracked=(*rules.tracked, *new))
 
 
-def _released_head(loop: Loop) -> Head | None:
+def _last_delivered_head(loop: Loop) -> Head | None:
     """Return the commit that a run last delivered, for one that was stored without `head`."""
     return loop.commits and Head(commit=loop.commits.head, branch="", reflog_length=0)
 
 
-def _with_released_work(loop: Loop) -> Run | None:
+def _run_with_missing_fields(loop: Loop) -> Run | None:
     """Return the run. One stored without `accepted` had its work in the settled and present files."""
     run, commits = loop.host.run, loop.commits
     if not run or run.found or (run.left_tree and not (commits and not commits.accepted)):
         return run
     work = run.left_tree or loop.work.settled_tree
-    return run.but(
-        commits=commits and commits.but(accepted=loop.work.settled_tree, work=work), found=Found(tree=work)
-    )
+    commits = commits and commits.but(accepted=loop.work.settled_tree, work=work)
+    return run.but(commits=commits, found=Found(tree=work))

@@ -48,27 +48,21 @@ def set_aside(
     """
     project, snapshots = store.project, Snapshots(store.project)
     stock = take_stock(store, loop, since=loop.work.tree).unobstructed()
-    loop = stock.loop
-    tree = (
-        (loop.work.best_tree or checkpoints.find(store, checkpoints.BEST, loop.id).tree)
-        if to_best
-        else loop.work.settled_tree
-    )
+    loop, criteria, tree = stock.loop, loop.terms.criteria, stock.loop.work.settled_tree
+    if to_best:
+        tree = loop.work.best_tree or checkpoints.find(store, checkpoints.BEST, loop.id).tree
     delta = snapshots.delta(tree, stock.tree)
-    kept = (
-        steering_files(loop, delta) if loop.terms.criteria.plan or loop.terms.criteria.draft else set[str]()
-    )
+    kept = steering_files(loop, delta) if criteria.plan or criteria.draft else set[str]()
     # The user may have brought the key that the task was waiting for, and no commit takes such a file.
     kept |= {p for p, (old, new) in delta.items() if not old and holds_credentials(p, snapshots.content(new))}
     saved = None
     if unwanted := delta.keys() - kept:
         # The best iteration is the last that was accepted, and knows the permissions of deleted files.
-        target = checkpoints.present(store, loop).but(
-            tree=tree, ignores=(loop.terms.scope.ignore,), left_out=()
-        )
+        rules = loop.terms.scope.ignore
+        target = checkpoints.present(store, loop).but(tree=tree, ignores=(rules,), left_out=())
         with contextlib.suppress(LoopctlError):
             target = target.but(layout=checkpoints.find(store, checkpoints.BEST, loop.id).layout)
-        plan = plan_revert(project, target, loop.terms.scope.ignore).only(unwanted)
+        plan = plan_revert(project, target, rules).only(unwanted)
         saved = None if plan.changes_nothing else checkpoints.revert(store, plan, label)
     return _without_the_work(store, loop, snapshots.overlaid(stock.tree, tree, unwanted), saved), saved
 
@@ -124,10 +118,8 @@ def _without_the_work(store: Store, loop: Loop, tree: str, saved: Checkpoint | N
             work=snapshots.overlaid(commits.work, commits.accepted, gone),
             mixed=tuple(p for p in commits.mixed if p not in gone or (p in waiting and p in was_mixed)),
         )
-        has_commits = loop.work.head and Repository(store.project).between(
-            commits.head, loop.work.head.commit
-        )
-        if has_commits and not commits.owed and not loop.terms.criteria.draft:
+        is_ahead = (head := loop.work.head) and Repository(store.project).between(commits.head, head.commit)
+        if is_ahead and not commits.owed and not loop.terms.criteria.draft:
             commits = commits.but(owed=(_taking_back(loop),))
     return record(store, loop, transitions.set_work_aside, tree, commits, note)
 

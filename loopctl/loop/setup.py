@@ -1,6 +1,7 @@
 """Turns settings into the scope, criteria and limits of a loop or of a single check."""
 
 import os
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -111,9 +112,7 @@ def _from_the_root(pattern: str, scope: Scope) -> str:
 
 def _anchored(pattern: str, folder: Path) -> str:
     """Turn a path as the shell spells it into a pattern that matches that path alone."""
-    return next(
-        (f"/{pattern[len(lead) :]}" for lead in ("./", f"{folder}/") if pattern.startswith(lead)), pattern
-    )
+    return re.sub(rf"\A(\.|{re.escape(str(folder))})/", "/", pattern)
 
 
 def _detected_tests(scope: Scope) -> str:

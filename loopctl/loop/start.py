@@ -71,9 +71,8 @@ def start(
         scope = make_scope(root, folder, settings)
         scope = scope.but(ignore=scope.ignore.but(outputs=own_output(root)))
         # Before the tests run, since they may write to a local database.
-        ignored = with_ignored(
-            store.project, Checkpoint(tree="", at_ns=began), save_ignored(store.project, scope)
-        )
+        saved = save_ignored(store.project, scope)
+        ignored = with_ignored(store.project, Checkpoint(tree="", at_ns=began), saved)
         if draft:
             terms = make_criteria(validate({"protect": settings.protect}), scope).but(draft=draft)
             baseline = Baseline(scope, terms, [], [])
@@ -121,13 +120,11 @@ def _first_state(
 ) -> tuple[Loop, Checkpoint]:
     """Build the loop and its first checkpoint. `ignored` has the ignored files from before any check ran."""
     scope, criteria, project, loop_id = baseline.scope, baseline.criteria, store.project, new_id()
-    files = scan(scope)
+    files, name = scan(scope), settings.checkpoint or ""
     tree = Snapshots(project).take(files)
     standing = begin(criteria, baseline.outcomes, tree, baseline.agenda)
     head = read_head(project.root)[0] if is_repository(project.root) else None
-    checkpoint = checkpoints.of_iteration(
-        store, loop_id, scope, standing, tree, files, settings.checkpoint or ""
-    )
+    checkpoint = checkpoints.of_iteration(store, loop_id, scope, standing, tree, files, name)
     saved = files.files.keys() - checkpoint.left_out
     unsaved = unsaved_protected(project.root, criteria.protect, saved, checkpoint.left_out)
     if run := host.run:

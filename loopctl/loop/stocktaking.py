@@ -21,9 +21,8 @@ def take_stock_after_checks(store: Store, loop: Loop, tree: str = "", since: str
     if left and (loop.terms.criteria.test_command or loop.terms.criteria.checks):
         now = tree or snapshots.now(loop.terms.scope)
         touched = snapshots.delta(left, now).keys()
-        touched = touched and (touched & work_under_way(project, loop, left)) | unedited(
-            project, loop, left, touched
-        )
+        if touched:
+            touched = touched & work_under_way(project, loop, left) | unedited(project, loop, left, touched)
         if suspects := {p for p in touched if not is_written_by_tools(loop, p)}:
             from loopctl.loop.scratch_runs import in_scratch_copy, reproduced, run_commands_in
 

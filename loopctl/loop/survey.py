@@ -8,14 +8,7 @@ from loopctl.checks.cold import NOTHING_TO_CHECK, find_checkers, measure_cold, o
 from loopctl.checks.commands import command_checks
 from loopctl.checks.gaps import unchecked_sources
 from loopctl.judge.decision import unmeasured
-from loopctl.loop.setup import (
-    describe_checkers,
-    make_criteria,
-    make_limits,
-    make_scope,
-    untested_suite,
-    with_compile_errors,
-)
+from loopctl.loop import setup
 from loopctl.model.findings import Finding, worst_first
 from loopctl.model.outcomes import Unavailable, findings_of
 from loopctl.settings.loading import Settings
@@ -35,14 +28,14 @@ class Survey:
 
 
 def survey(root: Path, folder: Path, settings: Settings, progress: Progress) -> Survey:
-    scope, limits = make_scope(root, folder, settings), make_limits(settings)
+    scope, limits = setup.make_scope(root, folder, settings), setup.make_limits(settings)
     # With no start to compare with, --no-new-errors in a settings file makes every error count.
-    criteria = make_criteria(settings, scope)
+    criteria = setup.make_criteria(settings, scope)
     commands = run_checks(command_checks(criteria), Context(scope, limits.command_seconds, progress=progress))
     progress("Measuring errors, warnings and security findings")
     outcomes = [*measure_cold(scope, limits.command_seconds), *commands]
 
-    criteria, caveats = with_compile_errors(criteria, outcomes)
+    criteria, caveats = setup.with_compile_errors(criteria, outcomes)
     findings = worst_first(findings_of(outcomes))
     faults = [outcome.reason for outcome in outcomes if isinstance(outcome, Unavailable)]
     if criteria.unverified:
@@ -55,12 +48,12 @@ def survey(root: Path, folder: Path, settings: Settings, progress: Progress) -> 
     paths = in_scope(scope, scan(scope))
     return Survey(
         findings=findings,
-        checkers=describe_checkers(scope),
+        checkers=setup.describe_checkers(scope),
         problems=list(dict.fromkeys([*faults, *decisive])),
         notes=[
             *unchecked_sources(scope, paths, *find_checkers(scope, paths), outcomes),
             *caveats,
-            *untested_suite(scope, settings, criteria),
+            *setup.untested_suite(scope, settings, criteria),
         ],
         clean=not decisive and not any(finding.kind in kinds for finding in findings),
     )

@@ -94,10 +94,8 @@ def halt(
     """End the loop if it is in one of these states. `responses` are counted although nobody judged them."""
     if loop.status.state not in only_from:
         return None
-    standing = loop.results.standing
-    return _with_standing(
-        end(loop, state, reason, now), standing.but(iteration=standing.iteration + responses)
-    )
+    standing = loop.results.standing.but(iteration=loop.results.standing.iteration + responses)
+    return _with_standing(end(loop, state, reason, now), standing)
 
 
 @_event("resumed")
@@ -167,10 +165,8 @@ class IterationEnd:
 @_event("iteration")
 def finish_iteration(loop: Loop, verdict: Verdict, found: IterationEnd, now: float) -> Loop:
     """Enter the verdict. A run's note and the commit that it owes go into the same journal line."""
-    standing, owner = verdict.standing, loop.host.owner
-    work = loop.work.but(
-        tree=found.tree, added_tasks=(), to_park=verdict.review.parked if verdict.review else ""
-    )
+    standing, owner, review = verdict.standing, loop.host.owner, verdict.review
+    work = loop.work.but(tree=found.tree, added_tasks=(), to_park=review.parked if review else "")
     if standing.best_iteration == standing.iteration:
         work = work.but(best_tree=found.tree)
     if verdict.settles:
@@ -319,12 +315,9 @@ def take_over(loop: Loop, last: Loop, *, delivers: bool, settled: str) -> Loop:
             loop = add_notes(loop, f"It also delivers the work that loop {last.id} could not.")
             loop = _with_run(loop, commits=old.but(work=old.accepted))
     if settled and run:
-        loop = add_notes(
-            loop, f"It takes over the work that loop {last.id} left unaccepted, and judges that too."
-        )
-        loop = _with(
-            loop, loop.start.but(tree=settled), loop.work.but(settled_tree=settled, best_tree=settled)
-        )
+        note = f"It takes over the work that loop {last.id} left unaccepted, and judges that too."
+        work = loop.work.but(settled_tree=settled, best_tree=settled)
+        loop = _with(add_notes(loop, note), loop.start.but(tree=settled), work)
         commits = new and (old or new.but(tree=settled, accepted=settled))
         loop = _with_run(loop, unfinished=run.unfinished, history=run.history, commits=commits)
         ours, theirs = loop.terms, last.terms
@@ -357,12 +350,11 @@ def use_prompt(loop: Loop, task: str) -> Loop:
 
 
 @_event("agent-started")
-def start_agent(loop: Loop, owner: Owner, task: str, found: Found, ignored_tree: str) -> Loop | None:
+def start_agent(loop: Loop, owner: Owner, task: str, found: Found, ignored: str) -> Loop | None:
+    """Hand the files to an agent. Until stock is taken again there is no `left_tree`."""
     if loop.status.state != "running":
         return None
-    loop = _with(
-        use_prompt(loop, task), loop.host.but(owner=owner), loop.start.but(ignored_tree=ignored_tree)
-    )
+    loop = _with(use_prompt(loop, task), loop.host.but(owner=owner), loop.start.but(ignored_tree=ignored))
     unfinished = "the loop was interrupted while it worked"
     return _with_run(loop, found=found, left_tree="", unfinished=unfinished, activity="")
 
@@ -408,10 +400,10 @@ def attempt_commit(loop: Loop, attempt: CommitAttempt | None) -> Loop:
 
 
 @_event("rewritten")
-def credit_rewrite(loop: Loop, commits: Commits, attempt: CommitAttempt, tree: str) -> Loop:
+def credit_rewrite(loop: Loop, commits: Commits | None, attempt: CommitAttempt, tree: str) -> Loop:
     """Count what git hooks wrote as work that is yet to be measured, so that no kill rolls it back."""
-    commits = commits.but(rewritten=(attempt.files, tree), attempt=attempt.but(files=tree))
-    return credit_to_agent(loop, commits, tree)
+    loop = credit_to_agent(loop, commits, tree)
+    return _with_commits(loop, rewritten=(attempt.files, tree), attempt=attempt.but(files=tree))
 
 
 @_event("rewritten")

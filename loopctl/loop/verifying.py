@@ -61,21 +61,14 @@ def verify(store: Store, loop: Loop) -> Verification:
 
 def _with_the_plan_as_it_is(loop: Loop, standing: JudgeState, plan: PlanReading) -> JudgeState:
     """Take the plan as a resumed loop would: what an agent left in mid-iteration is only a claim."""
-    is_midway = (
-        loop.host.run.unfinished if loop.host.run else loop.status.state in ("interrupted", "cancelled")
-    )
+    run, criteria = loop.host.run, loop.terms.criteria
+    is_midway = run.unfinished if run else loop.status.state in ("interrupted", "cancelled")
     if not standing.agenda or not is_midway or isinstance(plan.tasks, Unavailable):
         standing = unpark_unlabelled_tasks(standing, plan)
         return follow_plan(loop.terms.criteria, standing, plan) or standing
-    ticks = decide_ticks(
-        standing.agenda,
-        plan.tasks,
-        is_sound=not standing.problems
-        and all(map(is_about_missing_tasks, owed_findings(loop.terms.criteria, standing))),
-        only_new_tests_fail=False,
-        may_delete="deletions" in loop.terms.criteria.allow,
-        worked=True,
-    )
+    is_sound = not standing.problems and all(map(is_about_missing_tasks, owed_findings(criteria, standing)))
+    may_delete = "deletions" in criteria.allow
+    ticks = decide_ticks(standing.agenda, plan.tasks, is_sound=is_sound, may_delete=may_delete)
     return apply_plan(loop.terms.criteria, standing, ticks.agenda)
 
 

@@ -47,11 +47,8 @@ def commit_message(loop: Loop, verdict: Verdict) -> str:
         subject = tasks[0]
     elif loop.host.run and (loop.host.run.prompt_file or loop.host.run.is_built_in):
         paths = ", ".join(dict.fromkeys(finding.path for finding in verdict.change.fixed if finding.path))
-        subject = (
-            f"Fix {len(verdict.change.fixed)} finding(s) in {paths}"
-            if paths
-            else last_words(verdict.claim.words)
-        )
+        fixed = f"Fix {len(verdict.change.fixed)} finding(s) in {paths}"
+        subject = fixed if paths else last_words(verdict.claim.words)
         subject = subject.lstrip("…") or f"Iteration {verdict.standing.iteration}"
     else:
         subject = loop.terms.task.strip().partition("\n")[0].lstrip("# ")
@@ -59,11 +56,8 @@ def commit_message(loop: Loop, verdict: Verdict) -> str:
     lines += (f"Task: {shorten(task, 500)}" for task in tasks)
     if not loop.terms.criteria.draft:
         lines.append(f"Criteria: {', '.join(loop.terms.criteria.describe()) or 'none'}")
-        lines.append(
-            "Measured: nothing (unverified)"
-            if loop.terms.criteria.unverified
-            else f"Measured: {current(loop)}"
-        )
+        measured = "nothing (unverified)" if loop.terms.criteria.unverified else current(loop)
+        lines.append(f"Measured: {measured}")
     if loop.results.last_tests and (ran := sum(map(len, loop.results.last_tests.tests_run.values()))):
         lines.append(f"Tests: {ran} run, {len(loop.results.last_tests.findings)} failing")
     if verdict.change.fixed:

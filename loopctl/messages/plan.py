@@ -57,9 +57,8 @@ def outcome_lines(verdict: Verdict) -> list[str]:
             why = f"the work added {sum(standing.debt.values())} finding(s), which must go first"
         lines.append(f"Refused, and open again: {shorten(task.name, 200)} ({why})")
     if entry := agenda.entries.get(review.parked):
-        lines.append(
-            f"Parked as needs-info: {shorten(entry.task.name, 200)} ({shorten(entry.question or '', 400)})"
-        )
+        question = shorten(entry.question or "", 400)
+        lines.append(f"Parked as needs-info: {shorten(entry.task.name, 200)} ({question})")
     return lines
 
 

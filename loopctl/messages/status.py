@@ -68,11 +68,7 @@ def status_text(loop: Loop) -> str:
     """Return the status: two lines while the loop runs, and once it has stopped, also why and what to do."""
     standing, limits = loop.results.standing, loop.terms.limits
     word = {"running": "CONTINUE", "complete": "COMPLETE"}.get(loop.status.state, "STOPPED")
-    head = [
-        f"Ralph Loop: {word}",
-        _iteration(loop),
-        f"Current: {current(loop)}",
-    ]
+    head = [f"Ralph Loop: {word}", _iteration(loop), f"Current: {current(loop)}"]
     fields = [f"Progress: {_progress(loop)}"]
     if loop.status.spent.tokens:
         head.append(loop.status.spent.describe())
@@ -122,10 +118,8 @@ def advice(loop: Loop) -> list[str]:
 
 
 def _cautions(loop: Loop) -> list[str]:
-    lines = [
-        shorten(f"{about}: {text}", 450)
-        for about, text in (loop.results.cautions | loop.results.ignored_changes).items()
-    ]
+    cautions = loop.results.cautions | loop.results.ignored_changes
+    lines = [shorten(f"{about}: {text}", 450) for about, text in cautions.items()]
     more = [f"and {len(lines) - _NAMED} more (`loopctl report` lists them)"] * (len(lines) > _NAMED)
     return [*lines[:_NAMED], *more]
 
@@ -135,10 +129,8 @@ def _shortcuts(loop: Loop) -> list[str]:
     kinds = " ".join(dict.fromkeys(finding.rule for finding in still_open))
     remedy = "" if loop.is_over else f" (`loopctl allow {kinds}` accepts them)"
     lines: list[str] = []
-    for heading, findings in (
-        (f"Open shortcuts{remedy}:", still_open),
-        ("For your review:", loop.results.standing.for_review),
-    ):
+    groups = {f"Open shortcuts{remedy}:": still_open, "For your review:": loop.results.standing.for_review}
+    for heading, findings in groups.items():
         if findings:
             lines += [heading, *(f"  {shorten(finding_line(f), 300)}" for f in findings[:_NAMED])]
         if len(findings) > _NAMED:
@@ -173,11 +165,8 @@ def _next_step(loop: Loop) -> str:
     if (agenda := loop.results.standing.agenda) and agenda.open and not loop.results.standing.debt:
         return f"Take one of {len(agenda.ready)} ready task(s)" if agenda.ready else "Wait for a person"
     if not findings:
-        return (
-            "Wait for new tasks"
-            if loop.host.run and loop.host.run.wait and agenda
-            else "Finish the task, then give the done marker"
-        )
+        is_waiting = loop.host.run and loop.host.run.wait and agenda
+        return "Wait for new tasks" if is_waiting else "Finish the task, then give the done marker"
     visible = [finding for finding in findings if not finding.hidden]
     kind = findings[0].kind
     amount = sum(finding.kind == kind for finding in visible)

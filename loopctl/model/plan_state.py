@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
+from functools import partial
 
 from loopctl.model.findings import Finding
 from loopctl.model.record import Record
@@ -71,9 +72,7 @@ class PlanState(Record):
     @property
     def ready(self) -> dict[str, Task]:
         """Most urgent first."""
-        waited_for = {
-            entry.task.key for entry in self.entries.values() if not entry.task.done and not entry.absence
-        }
+        waited_for = {e.task.key for e in self.entries.values() if not e.task.done and not e.absence}
         free = {
             number: entry.task
             for number, entry in self.entries.items()
@@ -104,19 +103,9 @@ class PlanState(Record):
         return self.but(entries=entries, last_number=max([self.last_number, *map(int, reading)]))
 
     def findings(self) -> list[Finding]:
-        return [
-            Finding(
-                kind="task",
-                source=SOURCE,
-                rule="open-task",
-                message=entry.task.name,
-                subject=number,
-                path=self.path,
-                line=entry.task.line,
-            )
-            for number, entry in self.entries.items()
-            if entry.is_open
-        ]
+        finding = partial(Finding, kind="task", source=SOURCE, rule="open-task", path=self.path)
+        tasks = {number: entry.task for number, entry in self.entries.items() if entry.is_open}
+        return [finding(message=task.name, subject=number, line=task.line) for number, task in tasks.items()]
 
     def shortcuts(self) -> list[Finding]:
         found = [

@@ -1,5 +1,6 @@
 """Shortcuts: changes that make a criterion hold without doing the work."""
 
+from functools import partial
 from typing import Literal
 
 from loopctl.model.findings import Finding, Reach
@@ -14,16 +15,8 @@ def shortcut(
     kind: ShortcutKind | ForReview, path: str, subject: str, message: str, *, line: int = 0, reach: Reach
 ) -> Finding:
     """Make a shortcut's finding. `subject` names it within its file. `message` ends with what to undo."""
-    return Finding(
-        kind="shortcut",
-        source=SOURCE,
-        rule=kind,
-        path=path,
-        line=line,
-        subject=subject,
-        message=message,
-        reach=reach,
-    )
+    finding = partial(Finding, kind="shortcut", source=SOURCE, rule=kind)
+    return finding(path=path, line=line, subject=subject, message=message, reach=reach)
 
 
 def is_open(criteria: Criteria, found: Finding) -> bool:

@@ -118,9 +118,8 @@ class Limits(Record):
             return f"reached the time limit of {format_duration(self.max_seconds)}"
         if 0 < self.max_cost <= spent.likely_cost:
             return f"reached the cost limit of ${self.max_cost:g}"
-        return (
-            f"reached the limit of {self.max_tokens:,} tokens" if 0 < self.max_tokens <= spent.tokens else ""
-        )
+        is_spent = 0 < self.max_tokens <= spent.tokens
+        return f"reached the limit of {self.max_tokens:,} tokens" if is_spent else ""
 
     def describe(self) -> list[str]:
         return [

@@ -33,9 +33,8 @@ def take_up(store: Store, job: str, limits: Mapping[str, float], subject: str | 
             "Leave out --continue to start a new loop, or leave those out to go on with it."
         )
     withhold_keys_for(loop.host.run.agent)
-    higher = {
-        name: new for name, new in limits.items() if 0 < getattr(loop.terms.limits, name) < (new or math.inf)
-    }
+    present = dict(loop.terms.limits)
+    higher = {name: new for name, new in limits.items() if 0 < present[name] < (new or math.inf)}
     is_at_limit = loop.status.state in ("max-iterations", "budget")
     if subject:
         loop = record(store, loop, transitions.change_commit_subject, subject)

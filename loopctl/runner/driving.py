@@ -209,9 +209,8 @@ class _Runner:
 
     def _is_running(self) -> bool:
         if self._loop.status.state == "running":
-            self._loop = self._store.reload(self._loop) or transitions.end(
-                self._loop, "cancelled", "replaced", time.time()
-            )
+            stored = self._store.reload(self._loop)
+            self._loop = stored or transitions.end(self._loop, "cancelled", "replaced", time.time())
         return self._loop.status.state == "running"
 
     def _take_in_the_plan(self) -> None:
@@ -227,9 +226,8 @@ class _Runner:
         failure = attempt.failure
         self._refusals = self._refusals + 1 if failure and failure.kind == "limit" else 0
         if failure and failure.kind != "budget":
-            has_worked = self._run.left_tree != iteration.found_tree or (
-                attempt.used_tools and attempt.is_reported
-            )
+            has_edited = self._run.left_tree != iteration.found_tree
+            has_worked = has_edited or (attempt.used_tools and attempt.is_reported)
             # A failure before any work says nothing about the task.
             is_false_start = failure.kind == "other" and not has_worked
             self._false_starts = self._false_starts + 1 if is_false_start else 0
@@ -260,10 +258,8 @@ class _Runner:
         if failure.kind == "account":
             self.halt("error", f"the agent's login or billing failed: {failure.message}")
         elif self._false_starts >= _FALSE_STARTS:
-            self.halt(
-                "error",
-                f"the agent failed {_FALSE_STARTS} times at its start: {failure.message} {said}".strip(),
-            )
+            reason = f"the agent failed {_FALSE_STARTS} times at its start: {failure.message} {said}"
+            self.halt("error", reason.strip())
         elif self._false_starts:
             self._sleep(self._false_starts, failure.message)
         elif failure.resets_at and failure.resets_at > time.time():
@@ -317,14 +313,10 @@ class _Runner:
             return
         loop, state = self._loop, self._loop.status.state
         facts = {"EVENT": event, "STATE": state, "MESSAGE": message, "TASK": task, "LOOP": loop.id}
-        env = {
-            f"LOOPCTL_{name}": mask_secrets(value).replace("\0", "")[:4000] for name, value in facts.items()
-        }
+        env = {f"LOOPCTL_{name}": mask_secrets(text).replace("\0", "")[:4000] for name, text in facts.items()}
         try:
             ran = processes.run_shell(self._run.notify, folder_of(loop.terms.scope), _NOTIFY_SECONDS, env=env)
-            fault = (
-                "" if ran.code == 0 else mask_secrets(ran.output.strip())[-300:] or f"exit code {ran.code}"
-            )
+            fault = ran.code != 0 and (mask_secrets(ran.output.strip())[-300:] or f"exit code {ran.code}")
         except (OSError, ValueError) as error:
             fault = str(error)
         if fault:

@@ -22,19 +22,15 @@ def withdraw_unjudged_ticks(last: Loop) -> None:
     """Untick what the last agent ticked, if it was broken off before it was judged."""
     agenda, tasks = last.results.standing.agenda, read_tasks(last)
     if agenda and last.host.run and last.host.run.unfinished and not isinstance(tasks, Unavailable):
-        ticked = (
-            (agenda.entries.get(number), task) for number, task in agenda.follow(tasks).items() if task.done
-        )
-        plan_of(last).untick(
-            [task for entry, task in ticked if entry and entry.is_open and not entry.is_manual]
-        )
+        were_open = {n for n, entry in agenda.entries.items() if entry.is_open and not entry.is_manual}
+        ticked = [task for number, task in agenda.follow(tasks).items() if task.done and number in were_open]
+        plan_of(last).untick(ticked)
 
 
 def without_left_work(store: Store, loop: Loop, last: Loop) -> str:
     """Return the new loop's snapshot as it would be without that work, or nothing if none of it is left."""
     assert last.host.run
     snapshots = Snapshots(store.project)
-    settled, _ = snapshots.carried(
-        last.work.settled_tree, snapshots.delta(last.host.run.left_tree, loop.work.tree)
-    )
+    users_edits = snapshots.delta(last.host.run.left_tree, loop.work.tree)
+    settled, _ = snapshots.carried(last.work.settled_tree, users_edits)
     return settled if settled != loop.work.tree or last.results.standing.debt else ""

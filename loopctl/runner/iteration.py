@@ -52,14 +52,11 @@ class Iteration:
             save_before(self._store, loop, "agent")
         found, ignored = as_the_agent_finds_it(self._store.project, loop)
         with tempfile.TemporaryDirectory(dir=self._store.folder(loop.id)) as scratch:
-            driver = driver_for(
-                loop, run.agent, compose(self._store, loop, run, self.found_tree), Path(scratch)
-            )
+            prompt = compose(self._store, loop, run, self.found_tree)
+            driver = driver_for(loop, run.agent, prompt, Path(scratch))
             owner = lifecycle.owner_for(driver.request.session, os.getpid())
-            started = record(
-                self._store, loop, transitions.start_agent, owner, loop.terms.task, found, ignored
-            )
-            if (started.status.state, started.host.owner) != ("running", owner):
+            now = record(self._store, loop, transitions.start_agent, owner, loop.terms.task, found, ignored)
+            if (now.status.state, now.host.owner) != ("running", owner):
                 raise Abandoned
             self._emit("iteration", max_iterations=loop.terms.limits.max_iterations, agent=run.agent.name)
             bounds = Bounds(
@@ -70,11 +67,9 @@ class Iteration:
             )
             with abandoned_when_loop_ends(self._store.project):
                 attempt = supervise(driver, mark_of(loop.id), bounds, self._hear)
-        self.has_unpriced_tokens = (
-            self._spent.tokens > loop.status.spent.tokens
-            and self._spent.cost == loop.status.spent.cost
-            and not (attempt.cut_short or attempt.failure)
-        )
+        before, after = loop.status.spent, self._spent
+        is_free = after.tokens > before.tokens and after.cost == before.cost
+        self.has_unpriced_tokens = is_free and not (attempt.cut_short or attempt.failure)
         return attempt
 
     def release(self) -> Loop:
@@ -83,10 +78,8 @@ class Iteration:
         if loop.id != self._loop.id:
             raise Abandoned
         released = release_files(self._store, loop)
-        if loop.work.head and released.work.head and loop.work.head.branch != released.work.head.branch:
-            self._emit(
-                "warning", text=f"The loop follows the agent to the branch {released.work.head.branch}."
-            )
+        if (was := loop.work.head) and (now := released.work.head) and was.branch != now.branch:
+            self._emit("warning", text=f"The loop follows the agent to the branch {now.branch}.")
         return released
 
     def judge(self, attempt: Attempt, servers: Servers) -> tuple[Loop, Verdict | None]:
@@ -94,9 +87,7 @@ class Iteration:
         if (loop.id, loop.status.state) != (self._loop.id, "running"):
             raise Abandoned
         broke_off = attempt.cut_short or (attempt.failure.message if attempt.failure else "")
-        remarks = (
-            [f"The agent was broken off, so its work may be unfinished: {broke_off}"] if broke_off else []
-        )
+        remarks = [f"The agent was broken off, so its work may be unfinished: {broke_off}"] * bool(broke_off)
         loop = take_stock(store, loop).unobstructed().loop
         loop, saved = set_aside(store, loop, "not-planning") if loop.terms.criteria.draft else (loop, None)
         if saved:
@@ -138,9 +129,8 @@ class Iteration:
             if spent != self._spent:
                 self._spent = spent
                 # At once, and as if no more were to come, so that a cap holds across a kill.
-                spent = spent.but(
-                    unpriced_tokens=before.unpriced_tokens + (0 if event.cost else event.tokens)
-                )
+                unpriced = 0 if event.cost else event.tokens
+                spent = spent.but(unpriced_tokens=before.unpriced_tokens + unpriced)
                 record(self._store, self._loop, transitions.record_spend, spent)
                 self._emit("usage", tokens=spent.tokens, cost=round(spent.cost, 6))
         elif name := _NAMES.get(type(event)):

@@ -48,29 +48,24 @@ def launch(wish: Launch, progress: Progress) -> tuple[Store, Loop]:
     run = _terms(wish)
     with tempfile.TemporaryDirectory() as scratch:
         refuse_unless_installed(run.agent, wish.folder, Path(scratch))
+    project = find_project(wish.folder, past_loops=False)
     if not wish.settings.worktree:
-        store = Store(find_project(wish.folder, past_loops=False))
-        return store, _start(store, wish, run, Daemon(store.project), progress)
+        return (store := Store(project)), _start(store, wish, run, Daemon(project), progress)
     progress("Making the worktree")
     plan = wish.settings.plan or usual_plan(wish.folder) or DEFAULT_PLAN
-    steering = filter(
-        None, [plan, run.prompt_file, DECISIONS, "specs", "AGENTS.md", ".claude/settings.local.json"]
-    )
-    worktree = make_worktree(find_project(wish.folder, past_loops=False).root, wish.folder, steering)
+    steering = [plan, run.prompt_file, DECISIONS, "specs", "AGENTS.md", ".claude/settings.local.json"]
+    worktree = make_worktree(project.root, wish.folder, filter(None, steering))
     try:
         os.environ.update(worktree.environment)
         settings = wish.settings.model_copy(update={"python": _python(wish) or worktree.python})
-        store, wish = (
-            Store(find_project(worktree.folder)),
-            replace(wish, folder=worktree.folder.resolve(), settings=settings),
-        )
+        store = Store(find_project(worktree.folder))
+        wish = replace(wish, folder=worktree.folder.resolve(), settings=settings)
         loop = _start(store, wish, run.but(environment=worktree.environment), Daemon(store.project), progress)
     except BaseException:
         worktree.remove()
         raise
-    where = (
-        f"It works on the branch {worktree.branch}. For status or resume: cd {shlex.quote(str(wish.folder))}"
-    )
+    folder = shlex.quote(str(wish.folder))
+    where = f"It works on the branch {worktree.branch}. For status or resume: cd {folder}"
     return store, record(store, loop, transitions.add_notes, where)
 
 
@@ -116,9 +111,8 @@ def _start_watched(store: Store, wish: Launch, run: Run, servers: Servers, progr
     if "max_iterations" not in settings.model_fields_set:
         settings = settings.model_copy(update={"max_iterations": _ITERATIONS[wish.drafts]})
     if is_repository(root) and not settings.no_commit:
-        run = run.but(
-            commits=Commits(tree="", head="", push=settings.push, subject=settings.commit_subject or "")
-        )
+        subject = settings.commit_subject or ""
+        run = run.but(commits=Commits(tree="", head="", push=settings.push, subject=subject))
     last = lifecycle.latest(store)
     inherits, delivers = left_work(store, last) and not wish.drafts, True
     if last and (inherits or last.undelivered):

@@ -18,9 +18,7 @@ def attribute_of(root: Path, name: str, paths: Collection[str]) -> dict[str, str
 
 def encrypted_by_git(root: Path, paths: Collection[str]) -> set[str]:
     """Return the paths that git stores through a filter other than LFS, as git-crypt and its kin need."""
-    return {
-        path for path, name in attribute_of(root, "filter", paths).items() if name not in ("lfs", "unset")
-    }
+    return {p for p, name in attribute_of(root, "filter", paths).items() if name not in ("lfs", "unset")}
 
 
 def ignored_by_git(root: Path, paths: Collection[str]) -> set[str]:

@@ -76,9 +76,8 @@ def describe_files(
 
 def with_ignored(project: Project, checkpoint: Checkpoint, snapshot: str) -> Checkpoint:
     """Return the checkpoint with a snapshot of ignored files, which was just taken."""
-    kinds = {
-        path: entry.mode for path, entry in Snapshots(project).entries(snapshot).items() if entry.mode != LINK
-    }
+    entries = Snapshots(project).entries(snapshot)
+    kinds = {path: entry.mode for path, entry in entries.items() if entry.mode != LINK}
     return checkpoint.but(ignored_tree=snapshot, ignored_layout=_layout(project.root, kinds))
 
 

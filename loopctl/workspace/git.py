@@ -9,28 +9,16 @@ from loopctl.errors import LoopctlError
 
 _DEADLINE_SECONDS = 600
 # A git hook sets these, and they would point every command at its repository.
-_REPOSITORY_VARIABLES = {
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_COMMON_DIR",
-}
+_SET_BY_HOOKS = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}
 
 
 def try_git(
     cwd: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[bytes]:
-    inherited = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    env = {name: value for name, value in os.environ.items() if name not in _SET_BY_HOOKS} | dict(env or {})
     try:
         return subprocess.run(
-            ["git", *arguments],
-            cwd=cwd,
-            env={**inherited, **(env or {})},
-            input=stdin,
-            capture_output=True,
-            timeout=_DEADLINE_SECONDS,
-            check=False,
+            ["git", *arguments], cwd=cwd, env=env, input=stdin, capture_output=True, timeout=_DEADLINE_SECONDS
         )
     except FileNotFoundError as error:
         if not cwd.is_dir():
@@ -45,9 +33,8 @@ def try_git(
 def git(cwd: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
     result = try_git(cwd, *arguments, stdin=stdin, env=env)
     if result.returncode:
-        cause = (
-            " ".join(result.stderr.decode(errors="replace").split())[:300] or f"exit code {result.returncode}"
-        )
+        said = " ".join(result.stderr.decode(errors="replace").split())[:300]
+        cause = said or f"exit code {result.returncode}"
         raise LoopctlError(f"git {arguments[0]} failed in {cwd} ({cause}). Put that right, and retry.")
     return result.stdout
 

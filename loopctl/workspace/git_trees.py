@@ -46,9 +46,8 @@ class Trees:
     def delta(self, old: str, new: str) -> Delta:
         if old == new:
             return {}
-        return read_delta(
-            self.about_objects("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
-        )
+        options = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
+        return read_delta(self.about_objects("diff-tree", *options, old, new))
 
     def read(self, blob: str) -> bytes:
         return self.git("cat-file", "blob", blob)
@@ -134,8 +133,6 @@ def read_delta(listing: bytes) -> Delta:
     delta: Delta = {}
     for head, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old_blob, new_blob, _ = head[1:].split()
-        delta[path] = (
-            Entry(old_mode, old_blob) if int(old_mode) else None,
-            Entry(new_mode, new_blob) if int(new_mode) else None,
-        )
+        old, new = Entry(old_mode, old_blob), Entry(new_mode, new_blob)
+        delta[path] = old if int(old_mode) else None, new if int(new_mode) else None
     return delta

@@ -92,9 +92,8 @@ def ignored_changes(project: Project, loop: Loop) -> dict[str, str]:
             continue
         what = "Git ignores it, and it was " + ("changed" if info else "deleted")
         remedy = shlex.join(["loopctl", "checkpoint", "restore", "start", path, "--loop", loop.id])
-        changes[path] = (
-            f"{what}. `{remedy}` brings it back." if is_saved else f"{what}. It was too large to save."
-        )
+        after = f"`{remedy}` brings it back." if is_saved else "It was too large to save."
+        changes[path] = f"{what}. {after}"
     new = loop.host.run.new_ignored[:_MOST_NAMED] if loop.host.run and loop.commits else ()
     return changes | dict.fromkeys(new, "It is new and git ignores it, so no clone has it.")
 
@@ -116,9 +115,8 @@ def secret_values_of(project: Project, loop: Loop) -> set[str]:
     snapshots = Snapshots(project)
     saved = snapshots.entries(loop.start.ignored_tree)
     texts = (as_text(snapshots.read(entry.blob)) for path, entry in saved.items() if holds_credentials(path))
-    return local_secrets(project.root, project.root / loop.terms.scope.folder).union(
-        *map(secret_values, texts)
-    )
+    present = local_secrets(project.root, project.root / loop.terms.scope.folder)
+    return present.union(*map(secret_values, texts))
 
 
 def is_among(saved: Mapping[str, Entry], path: str) -> bool:

@@ -39,9 +39,7 @@ class Ignores:
     def learn(self, folder: str, file: Path) -> None:
         """Add an ignore file's patterns, over those that the folder has already."""
         with contextlib.suppress(OSError):
-            lines = [
-                line for line in read_text(file).split("\n") if line.strip() and not line.startswith("#")
-            ]
+            lines = [line for line in read_text(file).split("\n") if line.strip() and line[0] != "#"]
             self._patterns[folder] = (*self._patterns.get(folder, ()), *lines)
             self._specs[folder] = compile_patterns(self._patterns[folder])
 

@@ -67,13 +67,7 @@ class Journal:
 
     def append(self, event: str, loop: Loop, **detail: object) -> None:
         patch = _patch(self._loop and stored_fields(self._loop), stored_fields(loop))
-        entry = {
-            "version": FORMAT_VERSION,
-            "at": time.time(),
-            "event": event,
-            **_plain(detail),
-            "patch": patch,
-        }
+        entry = dict(version=FORMAT_VERSION, at=time.time(), event=event, **_plain(detail), patch=patch)
         line = json.dumps(entry, separators=(",", ":")).encode() + b"\n"
         with self._journal.open("ab") as journal:
             # Anything past the last whole line is a write that was cut short.

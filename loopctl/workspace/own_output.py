@@ -15,9 +15,8 @@ def own_output(root: Path) -> tuple[str, ...]:
         files = _written_by(psutil.Process(), (1, 2))
         if any(stat.S_ISFIFO(os.fstat(descriptor).st_mode) for descriptor in (1, 2)):
             files |= _written_downstream()
-    return tuple(
-        sorted(Path(file).relative_to(root).as_posix() for file in files if Path(file).is_relative_to(root))
-    )
+    inside = (file for file in map(Path, files) if file.is_relative_to(root))
+    return tuple(sorted(file.relative_to(root).as_posix() for file in inside))
 
 
 def _written_by(process: psutil.Process, descriptors: tuple[int, ...] | None) -> set[str]:

@@ -35,10 +35,9 @@ class Finished:
     @property
     def complaint(self) -> str:
         """Why it failed, in its own last words if it had any."""
-        ending = (
-            "it timed out" if self.code is None else "" if self.output.strip() else f"exit code {self.code}"
-        )
-        return f"{mask_secrets(self.output.strip())[-1500:]}\n{ending}".strip()
+        said = mask_secrets(self.output.strip())[-1500:]
+        ending = "it timed out" if self.code is None else "" if said else f"exit code {self.code}"
+        return f"{said}\n{ending}".strip()
 
 
 def run(

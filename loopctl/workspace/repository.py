@@ -75,9 +75,8 @@ class Repository(Trees):
         """Tell whether a filter, such as git-crypt, really keeps the secret out of what git stores."""
         if not encrypted_by_git(self.root, [path]):
             return False
-        return max(secret.splitlines() or [b""], key=len) not in self.read(
-            self.store(content, f"--path={path}")
-        )
+        longest_line = max(secret.splitlines() or [b""], key=len)
+        return longest_line not in self.read(self.store(content, f"--path={path}"))
 
     def read(self, blob: str) -> bytes:
         # Most blobs are in a snapshot too, which is read without a process.

@@ -8,7 +8,7 @@ from loopctl.workspace.checkpoints import Checkpoint, with_ignored
 from loopctl.workspace.git_trees import GITLINK, Entry
 from loopctl.workspace.ignored_files import is_among
 from loopctl.workspace.project import Project
-from loopctl.workspace.revert import replacing
+from loopctl.workspace.revert import replace_file
 from loopctl.workspace.snapshots import Snapshots, blob_name
 from loopctl.workspace.tree import Tree, stamp
 
@@ -40,9 +40,7 @@ def saved_files(project: Project, sources: list[Checkpoint], path: str) -> dict[
             raise LoopctlError(
                 f"a folder or a link is in the way of {name}. Move it away, and restore again."
             )
-    return {
-        name: saved for name, saved in found.items() if blob_name(project.root / name) != saved.entry.blob
-    }
+    return {name: it for name, it in found.items() if blob_name(project.root / name) != it.entry.blob}
 
 
 def with_present_versions(project: Project, checkpoint: Checkpoint, paths: list[str]) -> Checkpoint:
@@ -56,5 +54,4 @@ def write_back(project: Project, files: dict[str, SavedFile]) -> None:
     snapshots = Snapshots(project)
     for name, saved in files.items():
         (file := project.root / name).parent.mkdir(parents=True, exist_ok=True)
-        with replacing(file, saved.entry.mode, snapshots.read(saved.entry.blob), saved.permissions):
-            pass
+        replace_file(file, saved.entry.mode, snapshots.read(saved.entry.blob), saved.permissions)

@@ -3,8 +3,9 @@
 import contextlib
 import os
 import stat
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
@@ -44,9 +45,7 @@ class Revert:
 
     @property
     def changes_nothing(self) -> bool:
-        return not (
-            self.writes or self.deletions or self.permissions or self.new_folders or self.spare_folders
-        )
+        return not any((self.writes, self.deletions, self.permissions, self.new_folders, self.spare_folders))
 
     def only(self, paths: set[str]) -> "Revert":
         """Return the part of it that concerns these files."""
@@ -78,18 +77,12 @@ def plan_revert(project: Project, target: Checkpoint, rules: IgnoreRules | None 
     wanted = {path: entry for path, entry in stored.items() if path not in spared}
     empty = [path for path in target.layout.empty_folders if not now.covers(f"{path}/")]
     folders = parents_of([*wanted, *(f"{path}/" for path in empty)])
-    real_folders = {
-        path
-        for path in folders
-        if os.path.realpath(root / path) == f"{root}/{path}" and (root / path).is_dir()
-    }
+    real_folders = {p for p in folders if os.path.realpath(root / p) == f"{root}/{p}" and (root / p).is_dir()}
 
     reachable = real_folders | {""}
     unsaved = snapshots.listing(target.tree).keys() - stored.keys()
     seen, untouchable = scan(Scope(root=str(root), ignore=rules)), {*target.left_out, *unsaved}
-    files = {
-        path: found for path, found in seen.files.items() if not was_ignored(path) and path not in untouchable
-    }
+    files = {p: found for p, found in seen.files.items() if not was_ignored(p) and p not in untouchable}
     for path in wanted.keys() - files:
         if path.rpartition("/")[0] in reachable and (found := stamp(root / path)):
             files[path] = found
@@ -110,9 +103,7 @@ def plan_revert(project: Project, target: Checkpoint, rules: IgnoreRules | None 
     deletions = sorted(have.keys() - wanted)
     # Where case is ignored, deleting `a.py` also deletes the `A.py` that is wanted.
     doomed = {path.casefold() for path in deletions}
-    writes = {
-        path: entry for path, entry in wanted.items() if have.get(path) != entry or path.casefold() in doomed
-    }
+    writes = {p: entry for p, entry in wanted.items() if have.get(p) != entry or p.casefold() in doomed}
     kinds = {path: entry.mode for path, entry in wanted.items() if entry.mode != LINK and path not in writes}
     kinds |= dict.fromkeys(real_folders, FOLDER)
     permissions = {path: target.layout.permissions(path, kind) for path, kind in kinds.items()}
@@ -140,9 +131,8 @@ def carry_out(revert: Revert) -> None:
     """Change the files. Each step is atomic, and a revert that was cut short can be made again."""
     root, layout, snapshots = revert.project.root, revert.target.layout, Snapshots(revert.project)
     snapshots.insist_on(entry.blob for entry in revert.writes.values())
-    for path in sorted(
-        parents_of([*revert.writes, *revert.deletions, *revert.new_folders, *revert.spare_folders])
-    ):
+    touched = [*revert.writes, *revert.deletions, *revert.new_folders, *revert.spare_folders]
+    for path in sorted(parents_of(touched)):
         if (root / path).is_dir() and not (root / path).is_symlink() and not os.access(root / path, os.W_OK):
             (root / path).chmod((root / path).stat().st_mode | stat.S_IRWXU)
     for path in revert.deletions:
@@ -154,9 +144,8 @@ def carry_out(revert: Revert) -> None:
     for path in revert.new_folders:
         (root / path).mkdir(exist_ok=True)
     for path, entry in sorted(revert.writes.items()):
-        content = snapshots.read(entry.blob)
-        with replacing(root / path, entry.mode, content, layout.permissions(path, entry.mode)):
-            _insist_unchanged(revert, path)
+        content, check = snapshots.read(entry.blob), partial(_insist_unchanged, revert, path)
+        replace_file(root / path, entry.mode, content, layout.permissions(path, entry.mode), check)
     # Deepest first, since a folder's own permissions may close it.
     wanted = revert.permissions | {path: layout.permissions(path, FOLDER) for path in revert.folders}
     for path, mode in sorted(wanted.items(), reverse=True):
@@ -164,9 +153,10 @@ def carry_out(revert: Revert) -> None:
             (root / path).chmod(mode)
 
 
-@contextlib.contextmanager
-def replacing(file: Path, git_mode: str, content: bytes, permissions: int) -> Generator[None]:
-    """Write a file or a link beside its place, and move it there in one step unless the block raises."""
+def replace_file(
+    file: Path, git_mode: str, content: bytes, permissions: int, check: Callable[[], None] = lambda: None
+) -> None:
+    """Write a file or a link beside its place, and move it there in one step unless `check` raises."""
     scratch = file.with_name(_SCRATCH)
     scratch.unlink(missing_ok=True)
     try:
@@ -176,7 +166,7 @@ def replacing(file: Path, git_mode: str, content: bytes, permissions: int) -> Ge
             scratch.touch(0o600)
             scratch.write_bytes(content)
             scratch.chmod(permissions)
-        yield
+        check()
         scratch.replace(file)
     finally:
         scratch.unlink(missing_ok=True)
@@ -239,9 +229,8 @@ def _refuse_obstacles(
             continue
         inside = [place] if place.is_symlink() or not place.is_dir() else place.rglob("*")
         for each in inside:
-            if (name := each.relative_to(root).as_posix()) not in saved and (
-                each.is_symlink() or not each.is_dir()
-            ):
+            name = each.relative_to(root).as_posix()
+            if name not in saved and (each.is_symlink() or not each.is_dir()):
                 raise LoopctlError(
                     f"{name} is in the way of {path}, and is ignored or cannot be saved. "
                     "Move it away, and revert again. Nothing was changed."

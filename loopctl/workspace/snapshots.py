@@ -122,10 +122,8 @@ class Snapshots(Trees):
         found = Differences()
         if old != new:
             # Without the old snapshot, moves can still be told from the findings.
-            listing = try_git(
-                self._root, "diff-tree", "-r", "-z", "--name-status", "-B", "-M", old, new, env=self._env
-            )
-            fields = iter(split_names(listing.stdout))
+            command = ("diff-tree", "-r", "-z", "--name-status", "-B", "-M", old, new)
+            fields = iter(split_names(try_git(self._root, *command, env=self._env).stdout))
             for status in fields:
                 path = next(fields)
                 if status.startswith("R"):
@@ -232,11 +230,8 @@ class Snapshots(Trees):
         """Return the files that are being written, or cannot be read."""
         recently = time.time_ns() - _BUSY_NS
         files = {path: self._root / path for path in paths if not (self._root / path).is_symlink()}
-        return {
-            p
-            for p, file in files.items()
-            if not os.access(file, os.R_OK) or (stamp(file) or (0, 0))[1] > recently
-        }
+        busy = {path for path, file in files.items() if (found := stamp(file)) and found[1] > recently}
+        return busy | {path for path, file in files.items() if not os.access(file, os.R_OK)}
 
     def _prepare(self) -> None:
         attributes = self._folder / "info/attributes"

@@ -116,14 +116,12 @@ class Store:
         if loop is None or not loop.is_watched:
             beacon.unlink(missing_ok=True)
             return
+        paths = map(str, (loop.host.interpreter, _RELAY, self.project.state, self.project.root))
         lines = [
             _BEACON_VERSION,
             loop.status.state,
             loop.host.owner.session if loop.host.owner else "",
-            loop.host.interpreter,
-            str(_RELAY),
-            str(self.project.state),
-            str(self.project.root),
+            *paths,
         ]
         content = os.fsencode("\n".join(lines) + "\n")
         with contextlib.suppress(FileNotFoundError):

@@ -179,10 +179,6 @@ class Walk:
 def _is_linked_worktree(git_entry: os.DirEntry[str] | None) -> bool:
     """Tell whether the folder is a second copy of a project, as Claude Code makes for its subagents."""
     try:
-        return (
-            git_entry is not None
-            and git_entry.is_file()
-            and bool(_WORKTREE.search(Path(git_entry).read_bytes()))
-        )
+        return bool(git_entry and git_entry.is_file() and _WORKTREE.search(Path(git_entry).read_bytes()))
     except OSError:
         return False

@@ -54,18 +54,13 @@ class Watcher:
         written: dict[str, bool] = {}
         for touch in touches:
             if not touch.is_folder and touch.folder in self._measured and touch.name not in CACHES:
-                written[touch.folder + touch.name] = touch.is_written or written.get(
-                    touch.folder + touch.name, False
-                )
+                path = touch.folder + touch.name
+                written[path] = touch.is_written or written.get(path, False)
         old = self.tree.files
         # No event comes for the file behind a link, or from inside an ignored folder.
         paths = {p for p in written if p in old or not self._ignores.matches(p)}
-        stamps = {
-            path: stamp(f"{self._root}/{path}") for path in (*paths, *self.tree.links, *self._ignores.tracked)
-        }
-        found = {
-            path: now for path, now in stamps.items() if now and (now != old.get(path) or written.get(path))
-        }
+        stamps = {p: stamp(f"{self._root}/{p}") for p in (*paths, *self.tree.links, *self._ignores.tracked)}
+        found = {p: now for p, now in stamps.items() if now and (now != old.get(p) or written.get(p))}
         deleted = frozenset(path for path, now in stamps.items() if now is None and path in old)
         if not found and not deleted:
             return Changes()
@@ -95,9 +90,7 @@ class Watcher:
         }
         self.tree, self._verdicts = tree, walk.verdicts
         self._measured = {"", *(f"{folder}/" for folder in tree.folders)}
-        return Changes(
-            frozenset(after.keys() - before), frozenset(modified), frozenset(before.keys() - after)
-        )
+        return Changes(*map(frozenset, (after.keys() - before, modified, before.keys() - after)))
 
     def _digest(self, path: str) -> bytes:
         file = self._root / path
