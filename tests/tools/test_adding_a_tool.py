@@ -22,7 +22,7 @@ from loopctl.workspace.tree import Changes, scan
 from tests.support.files import write
 
 PAGE = Path(__file__).parents[2] / "docs/adding-a-tool.md"
-ROW, ENTRY, TEST = re.findall(r"(?s)```\w+\n(.*?)```", PAGE.read_text())
+ROW, ENTRY, TEST = re.findall(r"(?s)```\w+\n(.*?)```", PAGE.read_text())[:3]
 # It has yamllint's output, and its one rule that the page needs.
 STAND_IN = """
 import sys

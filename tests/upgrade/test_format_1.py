@@ -93,9 +93,10 @@ def test_a_sessions_running_loop_is_found_by_its_beacon_and_completes(box):
     assert "COMPLETE | Iteration: 3/10" in box.stop()["systemMessage"]
 
 
-def test_a_command_renews_the_beacon_for_a_session_that_still_has_the_old_hooks(box):
+@pytest.mark.parametrize("command", ["status", "install"])
+def test_a_command_renews_the_beacon_for_a_session_that_still_has_the_old_hooks(command, box):
     unpack(box, "session")
-    box.status()
+    box.loopctl(command).check_returncode()
     assert relay_in_beacon(box).exists()
 
 
