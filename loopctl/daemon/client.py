@@ -40,10 +40,9 @@ class Daemon(Servers):
 
     def expect(self, scope: Scope, timeout: float) -> None:
         request = MeasureRequest(version=__version__, scope=scope, timeout=timeout)
+        body = json.dumps(request.model_dump()).encode()
         with contextlib.suppress(OSError):
-            self._expected = self._send(
-                "measure", json.dumps(request.model_dump()).encode(), 2 * timeout + _START_SECONDS
-            )
+            self._expected = self._send("measure", body, 2 * timeout + _START_SECONDS)
 
     def measure(self, scope: Scope, timeout: float) -> list[Outcome]:
         if self._expected is None:
@@ -82,15 +81,12 @@ class Daemon(Servers):
         return connection
 
     def _start(self) -> socket.socket:
-        project = self._project
+        project, log_file = self._project, self._project.state / "daemon.log"
         with FileLock(project.state / "daemon-start.lock", timeout=2 * _START_SECONDS):
             if connection := self._connect():
                 return connection
             # A child that held the hook's own streams would make Claude Code discard the hook's answer.
-            with (
-                (project.state / "daemon.log").open("wb") as log,
-                contextlib.suppress(subprocess.TimeoutExpired),
-            ):
+            with log_file.open("wb") as log, contextlib.suppress(subprocess.TimeoutExpired):
                 subprocess.run(
                     [sys.executable, "-E", "-P", "-m", "loopctl.cli.daemon", project.root, project.home],
                     cwd=project.state,
@@ -104,7 +100,7 @@ class Daemon(Servers):
                 )
             if connection := self._connect():
                 return connection
-        raise OSError(0, "the daemon did not start", str(project.state / "daemon.log"))
+        raise OSError(0, "the daemon did not start", str(log_file))
 
 
 def _answer(connection: socket.socket) -> bytes:

@@ -4,14 +4,14 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from loopctl.checks.warm import WarmChecks
-from loopctl.daemon.backlog import Backlog, Paths
 from loopctl.daemon.edit_analysis import EditAnalysis
 from loopctl.errors import explain
 from loopctl.loop.edits import Reach, Rechecked
@@ -28,6 +28,31 @@ _REST_SECONDS = 0.1
 _LULL_SECONDS = 0.25
 _WEIGHING_SECONDS = 5
 Result = TypeVar("Result")
+Paths = dict[str, None]
+"""An ordered set."""
+
+
+@dataclass
+class Backlog:
+    """The files that one checker is still to check, most urgent first."""
+
+    checker: Checker
+    edited: Paths = field(default_factory=Paths)
+    importing: Paths = field(default_factory=Paths)
+    """These two are waited for."""
+    rest: Paths = field(default_factory=Paths)
+    is_due: bool = False
+    """All its other files are to be checked too. Listing them is put off until the agent has its answer."""
+    first: Paths = field(default_factory=Paths)
+
+    def urge(self, queue: Paths, paths: Iterable[str]) -> None:
+        queue.update(dict.fromkeys(path for path in paths if path not in self.edited))
+
+    def list_the_rest(self, files: list[str]) -> None:
+        # Those that were left over go before the others, or rapid edits would starve them.
+        present = set(files)
+        self.rest = dict.fromkeys(path for path in (*self.first, *self.rest, *files) if path in present)
+        self.is_due, self.first = False, {}
 
 
 class Worker:
@@ -77,15 +102,13 @@ class Worker:
                 self._last_writer, self._reaches_far = agent, False
                 self._busy_until = deadline
                 self._submit(lambda: self._plan(loop, reach))
-            done = self._wait(
-                lambda: self._jobs or self._unread or any(b.edited for b in self._backlogs), deadline
-            )
+            done = self._wait(self._has_edits, deadline)
             if done and self._reaches_far and may_have_written:
                 self._wait(self._has_importers, deadline)
                 self._busy_until = 0
                 self._changed.notify_all()
                 soon = min(deadline, time.monotonic() + _REST_SECONDS)
-                self._wait(lambda: any(b.rest or b.is_due for b in self._backlogs), soon)
+                self._wait(self._has_rest, soon)
             if may_have_written:
                 self.expect_edit()
             if not done and self._news.deleted:
@@ -97,6 +120,12 @@ class Worker:
 
     def _wait(self, is_unfinished: Callable[[], object], deadline: float) -> bool:
         return self._changed.wait_for(lambda: not is_unfinished(), deadline - time.monotonic())
+
+    def _has_edits(self) -> bool:
+        return bool(self._jobs or self._unread) or any(backlog.edited for backlog in self._backlogs)
+
+    def _has_rest(self) -> bool:
+        return any(backlog.rest or backlog.is_due for backlog in self._backlogs)
 
     def _has_importers(self) -> bool:
         return any(backlog.importing for backlog in self._backlogs)
@@ -124,10 +153,7 @@ class Worker:
         while True:
             with self._changed:
                 while (step := self._next_step()) is None:
-                    is_put_off = self._weigh_at or any(
-                        backlog.rest or backlog.is_due for backlog in self._backlogs
-                    )
-                    self._changed.wait(_LULL_SECONDS / 5 if is_put_off else None)
+                    self._changed.wait(_LULL_SECONDS / 5 if self._weigh_at or self._has_rest() else None)
             try:
                 step()
             except Exception as error:
@@ -148,9 +174,8 @@ class Worker:
             if due := next((backlog for backlog in self._backlogs if backlog.is_due), None):
                 return partial(self._list_the_rest, due)
             queues = [(backlog, backlog.rest) for backlog in self._backlogs]
-        return next(
-            (partial(self._check, b.checker, queue, next(iter(queue))) for b, queue in queues if queue), None
-        )
+        steps = (partial(self._check, b.checker, queue, next(iter(queue))) for b, queue in queues if queue)
+        return next(steps, None)
 
     def _plan(self, loop: Loop, reach: Reach) -> None:
         checks = self._checks_for(loop.terms.scope, loop.terms.limits.command_seconds)
@@ -159,15 +184,9 @@ class Worker:
         with self._changed:
             if changes.created or changes.deleted:
                 # A daemon that has just started has seen nothing go.
-                files = checks.tree.files
-                self._news.deleted = {
-                    p
-                    for p in self._told
-                    if p and p not in files and not Path(loop.terms.scope.root, p).exists()
-                }
-                self._news.reports = {
-                    k: v for k, v in self._news.reports.items() if k[1] not in changes.deleted
-                }
+                files, root, news = checks.tree.files, Path(loop.terms.scope.root), self._news
+                news.deleted = {p for p in self._told if p and p not in files and not (root / p).exists()}
+                news.reports = {k: v for k, v in news.reports.items() if k[1] not in changes.deleted}
             self._backlogs = [backlog for backlog in self._backlogs if backlog.checker in look.checkers]
         for fault in look.faults:
             self._complain(fault.reason)
@@ -190,9 +209,7 @@ class Worker:
             if (backlog := next((each for each in self._backlogs if each.checker == checker), None)) is None:
                 self._backlogs.append(backlog := Backlog(checker))
             # What the agent has not heard yet may no longer be true.
-            untold = [
-                path for source, path in self._news.reports if source == checker.source and path in files
-            ]
+            untold = [p for source, p in self._news.reports if source == checker.source and p in files]
             for path in untold:
                 del self._news.reports[checker.source, path]
             backlog.edited = dict.fromkeys(p for p in (*written, *backlog.edited, *untold) if p in files)
@@ -219,9 +236,8 @@ class Worker:
                 self._reading = EditAnalysis(self._project, loop)
             names = self._reading.follow(changes)
             for backlog, files in affected:
-                awaited, likely = self._reading.dependants(
-                    changes.only(backlog.checker.suffixes), names, files
-                )
+                relevant = changes.only(backlog.checker.suffixes)
+                awaited, likely = self._reading.dependants(relevant, names, files)
                 with self._changed:
                     backlog.urge(backlog.importing, awaited)
                     backlog.urge(backlog.first, likely)

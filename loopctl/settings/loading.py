@@ -8,13 +8,12 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, cast
 
-from pydantic import (
-    ValidationError,
-)
+from pydantic import ValidationError
 
 from loopctl.errors import UsageError
 from loopctl.settings.servers import from_lsp_json, from_tables
 from loopctl.settings.values import SECTIONS, Settings, listed
+from loopctl.workspace.json_values import table
 from loopctl.workspace.text import read_document, read_text
 
 FORMAT_VERSION = 1
@@ -40,9 +39,8 @@ def load_settings(root: Path, folder: Path, flags: Mapping[str, object]) -> Sett
         merged = _over(merged, values)
         validate(merged, file, servers)
         # A cloned project must not say where the user's API key is sent.
-        if file != user_settings_file() and not _LOCAL.match(
-            str(values.get("base_url", "http://localhost")).strip()
-        ):
+        base_url = str(values.get("base_url", "http://localhost")).strip()
+        if file != user_settings_file() and not _LOCAL.match(base_url):
             raise UsageError(f"base-url in {file} may only name this machine. Give --base-url instead.")
     # Naming the command now means wanting it run. In a file it only says how tests are run here.
     implied = {"tests_pass": True} if flags.keys() & {"test_command", "junit"} else {}
@@ -50,17 +48,13 @@ def load_settings(root: Path, folder: Path, flags: Mapping[str, object]) -> Sett
 
 
 def _table(value: object) -> dict[str, object]:
-    pairs = cast("dict[str, object]", value).items() if isinstance(value, dict) else ()
-    return {key.lower().replace("-", "_"): each for key, each in pairs}
+    return {key.lower().replace("-", "_"): each for key, each in table(value).items()}
 
 
 def _over(lower: Mapping[str, object], upper: Mapping[str, object]) -> dict[str, object]:
     """Lay settings over others. Protected files add up, so that one more lifts no protection."""
-    added = {
-        name: [*listed(lower[name]), *listed(upper[name])]
-        for name in ("protect", "block")
-        if name in lower and name in upper
-    }
+    both = lower.keys() & upper.keys()
+    added = {key: [*listed(lower[key]), *listed(upper[key])] for key in ("protect", "block") if key in both}
     sections = {
         name: {**_table(lower[name]), **_table(upper[name])}
         for name in SECTIONS
@@ -69,12 +63,8 @@ def _over(lower: Mapping[str, object], upper: Mapping[str, object]) -> dict[str,
     # Each of these is another answer to the same question.
     rivals = {"agent": "agent_command", "agent_command": "agent", "plan": "no_plan"}
     overruled = {rival for name, rival in rivals.items() if name in upper}
-    return {
-        **{name: value for name, value in lower.items() if name not in overruled},
-        **upper,
-        **added,
-        **sections,
-    }
+    kept = {name: value for name, value in lower.items() if name not in overruled}
+    return {**kept, **upper, **added, **sections}
 
 
 def validate(
@@ -88,16 +78,11 @@ def validate(
         name = ".".join(map(str, problem["loc"][: 2 if section else 1])).replace("_", "-")
         where = f"{name} in {file}" if file else f"--{name}"
         if problem["type"] == "extra_forbidden":
-            known = [
-                (field.alias or key).replace("_", "-")
-                for key, field in (section or Settings).model_fields.items()
-            ]
+            fields = (section or Settings).model_fields
+            known = [(field.alias or key).replace("_", "-") for key, field in fields.items()]
             close = difflib.get_close_matches(name.rpartition(".")[2], known, n=1)
-            remedy = (
-                f"Did you mean {close[0]}?"
-                if close
-                else "They are named as in `loopctl run --help`, less the task and skip-permissions."
-            )
+            hint = "They are named as in `loopctl run --help`, less the task and skip-permissions."
+            remedy = f"Did you mean {close[0]}?" if close else hint
             raise UsageError(f"{where} is not a setting. {remedy}") from error
         remedy = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         given: Any = problem["input"]
@@ -110,11 +95,8 @@ def project_file(root: Path, folder: Path) -> Path | None:
     for place in (folder, *folder.parents):
         if (own := place / ".loopctl.toml").is_file():
             return own
-        if (
-            (shared := place / "pyproject.toml").is_file()
-            and "loopctl" in read_text(shared)
-            and _read(shared)
-        ):
+        shared = place / "pyproject.toml"
+        if shared.is_file() and "loopctl" in read_text(shared) and _read(shared):
             return shared
         if place == root:
             break
@@ -126,17 +108,12 @@ def _read(file: Path) -> dict[str, object]:
         document = tomllib.loads(read_document(file))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{file} is not valid TOML: {error}. Correct that line.") from error
-    table: object = document
-    if file.name == "pyproject.toml" or isinstance(document.get("tool"), dict):
-        tools: object = document.get("tool")
-        table = cast("dict[str, object]", tools).get("loopctl", {}) if isinstance(tools, dict) else {}
-    if not isinstance(table, dict):
+    has_tool_table = file.name == "pyproject.toml" or isinstance(document.get("tool"), dict)
+    own: object = table(document, "tool").get("loopctl", {}) if has_tool_table else document
+    if not isinstance(own, dict):
         raise UsageError(f"tool.loopctl in {file} is not a table. Write it as [tool.loopctl].")
     beside = {} if file.name == "pyproject.toml" else {k: v for k, v in document.items() if k != "tool"}
-    values = {
-        key.lower().replace("-", "_"): value
-        for key, value in (beside | cast("dict[str, object]", table)).items()
-    }
+    values = _table(beside | cast("dict[str, object]", own))
     values |= {name: _table(values[name]) for name in SECTIONS if isinstance(values.get(name), dict)}
     if (version := values.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise UsageError(f"{file} has settings version {version!r}. Upgrade loopctl, or write version = 1.")

@@ -89,6 +89,7 @@ def _kinds(value: object) -> list[str]:
 
 # A validator's second argument is what the published schema lets a file say.
 Text = Annotated[str, AfterValidator(_filled)]
+Pair = Annotated[str, AfterValidator(_pair)]
 Duration = Annotated[float, BeforeValidator(_duration, str | Literal[0])]
 Count = Annotated[int, Field(ge=0), BeforeValidator(_whole_number)]
 Tokens = Annotated[int, BeforeValidator(_tokens, int | str)]
@@ -135,9 +136,7 @@ class Settings(BaseModel):
     test_command: Text | None = None
     junit: Text | None = None
     check: Annotated[tuple[Text, ...], Repeatable] = ()
-    schemas: Annotated[tuple[Annotated[str, AfterValidator(_pair)], ...], Repeatable] = Field(
-        (), alias="schema"
-    )
+    schemas: Annotated[tuple[Pair, ...], Repeatable] = Field((), alias="schema")
     plan: Text | None = None
     no_plan: bool = False
     completion_promise: Annotated[Text, Field(max_length=500)] | None = None

@@ -72,9 +72,8 @@ def on_prompt(store: Store, payload: Payload) -> Output:
 
 
 def on_stop(store: Store, payload: Payload, servers: Servers) -> Output:
-    helpers = sum(
-        task.type == "subagent" and task.status == "running" for task in payload.background_tasks or ()
-    )
+    tasks = payload.background_tasks or ()
+    helpers = sum(task.type == "subagent" and task.status == "running" for task in tasks)
     loop = lifecycle.claim_session(store, payload.session(in_turn=not helpers), may_claim=True)
     if loop is None:
         return {}
@@ -90,17 +89,14 @@ def on_stop(store: Store, payload: Payload, servers: Servers) -> Output:
 
 
 def on_stop_failure(store: Store, payload: Payload) -> Output:
-    return _wait_for_session(
-        store, payload, f"Claude Code's request failed ({payload.error or 'unknown error'})"
-    )
+    reason = f"Claude Code's request failed ({payload.error or 'unknown error'})"
+    return _wait_for_session(store, payload, reason)
 
 
 def on_session_end(store: Store, payload: Payload) -> Output:
-    return (
-        {}
-        if payload.reason == "clear"
-        else _wait_for_session(store, payload, "its Claude Code session ended")
-    )
+    if payload.reason == "clear":
+        return {}
+    return _wait_for_session(store, payload, "its Claude Code session ended")
 
 
 def _wait_for_session(store: Store, payload: Payload, reason: str) -> Output:
@@ -113,9 +109,8 @@ def _wait_for_session(store: Store, payload: Payload, reason: str) -> Output:
 
 
 def _judge_response(store: Store, loop: Loop, payload: Payload, servers: Servers, helpers: int) -> Output:
-    ending = read_ending(
-        payload.transcript_path, payload.last_assistant_message, loop.status.running_since or 0
-    )
+    since = loop.status.running_since or 0
+    ending = read_ending(payload.transcript_path, payload.last_assistant_message, since)
     if ending.cancel_queued:
         cancelled = lifecycle.cancel(store, ends_response=True)
         return answer(payload, to_user=status_text(cancelled) if cancelled else "")
@@ -128,6 +123,5 @@ def _judge_response(store: Store, loop: Loop, payload: Payload, servers: Servers
     if verdict is None:
         # The plugin is loaded twice, and its other copy has judged this response.
         return {}
-    return answer(
-        payload, to_agent=reprompt(loop, verdict, str(store.task_file(loop))), to_user=status_text(loop)
-    )
+    prompt = reprompt(loop, verdict, str(store.task_file(loop)))
+    return answer(payload, to_agent=prompt, to_user=status_text(loop))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import partial
 
 import psutil
 
@@ -23,13 +24,9 @@ def on_tool_request(store: Store, payload: Payload, environment: Mapping[str, st
     given, client, transcript = payload.arguments(), loop.host.owner.pid, payload.transcript_path
     if payload.tool_name in ("Skill", "SlashCommand"):
         return _answer(check_slash_command(f"/{(given.skill or given.command).lstrip('/')}"))
-    policy = policy_for(
-        store,
-        loop,
-        _environment_of(client) or environment,
-        notes=own_notes(transcript),
-        added=lambda: added_folders(transcript, client),
-    )
+    environment = _environment_of(client) or environment
+    added = partial(added_folders, transcript, client)
+    policy = policy_for(store, loop, environment, notes=own_notes(transcript), added=added)
     call = _call(payload, given)
     return _answer(vet(store, loop, policy, call) if call else ALLOW)
 
@@ -55,10 +52,6 @@ def _answer(decision: Decision) -> Output:
     """Word a refusal or a question. To say "allow" would override the user's own permission rules."""
     if decision.action not in ("deny", "ask"):
         return {}
-    return {
-        "hookSpecificOutput": {
-            "hookEventName": "PreToolUse",
-            "permissionDecision": decision.action,
-            "permissionDecisionReason": f"loopctl: {decision.reason}",
-        }
-    }
+    reason = f"loopctl: {decision.reason}"
+    verdict = {"permissionDecision": decision.action, "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **verdict}}

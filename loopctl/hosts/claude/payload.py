@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import Any, cast
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -12,6 +12,7 @@ from loopctl.loop.lifecycle import owner_for
 from loopctl.model.loop import Owner
 from loopctl.model.record import Record
 from loopctl.secrets.tokens import mask_secrets
+from loopctl.workspace.json_values import table
 
 Output = dict[str, Any]
 
@@ -58,7 +59,7 @@ class Payload(Record):
     background_tasks: tuple[BackgroundTask, ...] | None = None
 
     def arguments(self) -> ToolInput:
-        """Read only on demand, since other tools have arguments of the same names and other types."""
+        """Read a guarded tool's arguments. Other tools have some of the same names and other types."""
         try:
             return ToolInput.model_validate(self.tool_input)
         except ValidationError as error:
@@ -69,8 +70,7 @@ class Payload(Record):
 
     def subject(self) -> str:
         """Return what the tool was called on."""
-        arguments = self.tool_input
-        given = cast("Output", arguments) if isinstance(arguments, dict) else {}
+        given = table(self.tool_input)
         return next((given[name] for name in SUBJECTS if isinstance(given.get(name), str)), "")
 
     def session(self, *, in_turn: bool = True) -> Owner:
@@ -100,10 +100,8 @@ def answer(payload: Payload, *, to_agent: str = "", to_user: str = "") -> Output
     """Build a hook's answer. At Stop, context for the agent is what makes it go on."""
     output: Output = {"systemMessage": mask_secrets(to_user)} if to_user else {}
     if to_agent:
-        output["hookSpecificOutput"] = {
-            "hookEventName": payload.hook_event_name,
-            "additionalContext": to_agent,
-        }
+        event = payload.hook_event_name
+        output["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": to_agent}
     return output
 
 

@@ -10,9 +10,9 @@ import mmap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, cast
+from typing import Any
 
-from loopctl.workspace.json_values import items
+from loopctl.workspace.json_values import table, tables
 
 _MOST_BYTES = 64 << 20
 _MOST_TEXT = 1 << 20
@@ -68,9 +68,8 @@ def _holds_cancel(events: list[Entry], since: float) -> bool:
                 queue = queue[1:]
             case _:
                 queue = [entry for entry in queue if event.get("content") not in (None, entry.get("content"))]
-    return any(
-        str(entry.get("content")).split()[:1] == [_CANCEL] and not _is_before(entry, since) for entry in queue
-    )
+    cancels = (entry for entry in queue if str(entry.get("content")).split()[:1] == [_CANCEL])
+    return any(not _is_before(entry, since) for entry in cancels)
 
 
 def _is_before(entry: Entry, moment: float) -> bool:
@@ -88,9 +87,7 @@ def _is_boundary(entry: Entry) -> bool:
 
 
 def _blocks(entry: Entry) -> list[Entry]:
-    message: object = entry.get("message")
-    content = cast("Entry", message).get("content") if isinstance(message, dict) else None
-    return [cast("Entry", block) for block in items(content) if isinstance(block, dict)]
+    return tables(table(entry, "message").get("content"))
 
 
 def _entries_backwards(path: str) -> Iterator[Entry]:
