@@ -12,7 +12,7 @@ from pathlib import Path
 from loopctl.judge.ledger import compare
 from loopctl.model.findings import ByFile, Finding, by_file, signature
 from loopctl.model.outcomes import Measured
-from loopctl.toolkit.checker import KINDS
+from loopctl.toolkit.checker import measured
 from loopctl.toolkit.command import measure
 from loopctl.toolkit.live import LiveServer
 from loopctl.toolkit.tool import SYNTAX, CheckerSpec, Package
@@ -141,9 +141,7 @@ class AnchoredServer:
             if not is_blind and self._needs_confirming(path, before, after):
                 self._run_command()
                 return self.diagnose(path)
-        return Measured(
-            source=self._spec.name, kinds=KINDS, findings=exact, blind=(path,) if is_blind else ()
-        )
+        return measured(self._spec.name, exact, [path] if is_blind else [])
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
         """Answer no, and note what the server says now, since the command runs next."""

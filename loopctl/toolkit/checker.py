@@ -2,7 +2,7 @@
 
 import importlib.util
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +15,8 @@ from loopctl.workspace.tree import Changes, Tree
 
 KINDS: tuple[Kind, ...] = ("error", "warning")
 _LARGEST_REPORT = 256 << 20
+Place = tuple[str, int, int]
+"""A path, a line and a column."""
 
 
 class CheckerError(Exception):
@@ -76,10 +78,19 @@ class Checker(Protocol):
     def serve(self, tree: Tree, timeout: float) -> Server: ...
 
 
+def finding_at(place: Place, kind: Kind, source: str, rule: str, message: str) -> Finding:
+    path, line, column = place
+    return Finding(kind=kind, source=source, rule=rule, message=message, path=path, line=line, column=column)
+
+
+def measured(source: str, findings: Iterable[Finding], blind: Iterable[str] = ()) -> Measured:
+    """Return a checker's verdict. `blind` are the files in which some findings may be hidden."""
+    return Measured(source=source, kinds=KINDS, findings=tuple(findings), blind=tuple(sorted(blind)))
+
+
 def unavailable(source: str, error: CheckerError) -> Unavailable:
-    return Unavailable(
-        source=source, kinds=KINDS, reason=str(error), missing=isinstance(error, NotInstalledError)
-    )
+    is_missing = isinstance(error, NotInstalledError)
+    return Unavailable(source=source, kinds=KINDS, reason=str(error), missing=is_missing)
 
 
 def package_folder(name: str) -> Path:

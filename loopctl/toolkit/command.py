@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from loopctl.model.outcomes import Measured
-from loopctl.toolkit.checker import KINDS, CheckerError, failure, relative, run_command, tidy
+from loopctl.toolkit.checker import CheckerError, failure, measured, relative, run_command, tidy
 from loopctl.toolkit.tool import CheckerSpec, Package
 
 
@@ -44,5 +44,5 @@ def _run_and_read(spec: CheckerSpec, package: Package, paths: Sequence[str], tim
     if spec.listing:
         listed = run_command(spec.program, [program, *spec.listing], folder, timeout, env).output.splitlines()
         checked = tuple(sorted({relative(folder / name, root) for name in listed}.intersection(sources)))
-    blind = tuple(sorted({finding.path for finding in findings if spec.hides(finding)}))
-    return Measured(source=spec.name, kinds=KINDS, findings=findings, blind=blind, checked=checked)
+    blind = {finding.path for finding in findings if spec.hides(finding)}
+    return measured(spec.name, findings, blind).but(checked=checked)

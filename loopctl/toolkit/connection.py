@@ -31,8 +31,7 @@ class Connection:
         timeout: float,
         env: Mapping[str, str] | None = None,
     ) -> None:
-        self.name = name
-        self._timeout = min(timeout, _LONGEST_WAIT_SECONDS)
+        self.name, self._timeout = name, min(timeout, _LONGEST_WAIT_SECONDS)
         try:
             self._process = subprocess.Popen(
                 command,

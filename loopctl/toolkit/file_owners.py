@@ -20,7 +20,7 @@ class Claimant(Checker, Protocol):
 
 
 def share_out(claimants: dict[str, Claimant]) -> list[Checker]:
-    """They are given by the folder of their settings."""
+    """Make checkers that report on no file twice. The claimants are keyed by their settings' folder."""
     rivals = tuple(sorted(claimants.items(), key=lambda pair: pair[0]))
     return [Share(home, rivals) for home, _ in rivals]
 
@@ -70,7 +70,7 @@ class Share:
         return _SharedServer(self, server, timeout) if len(self.rivals) > 1 else server
 
     def ours(self, paths: Iterable[str], timeout: float) -> list[str]:
-        """A file goes to the nearest settings above it that claim it, and else to the first that do."""
+        """Keep its own paths. A file goes to the nearest claimant above it, and else to the first."""
         checkers = dict(self.rivals)
 
         @cache

@@ -29,11 +29,7 @@ def one_per_folder(paths: Iterable[str]) -> list[str]:
 def marked(scope: Scope, sources: Iterable[str], markers: Sequence[str]) -> list[str]:
     """The folders around the sources that hold one of these files, which may itself be out of scope."""
     folders = {folder for path in one_per_folder(sources) for folder in folders_above(path)}
-    return sorted(
-        folder
-        for folder in folders
-        if any(os.path.isfile(f"{scope.root}/{folder}/{marker}") for marker in markers)
-    )
+    return sorted(f for f in folders if any(os.path.isfile(f"{scope.root}/{f}/{name}") for name in markers))
 
 
 def is_aside(scope: Scope, folder: str) -> bool:

@@ -34,7 +34,7 @@ def shell_python() -> str | None:
 
 
 def project_python(scope: Scope, package: str | None = None) -> str:
-    """Looked for every time, since the agent may create the environment. Links are not resolved."""
+    """Find the interpreter anew, since the agent may create the environment. Links are not resolved."""
     if scope.python:
         return scope.python
     root = Path(scope.root)
@@ -66,21 +66,21 @@ def own_settings(folder: Path, tool: str, file: str) -> Path | None:
     return folder / "pyproject.toml" if has_table else None
 
 
+def _search_path(python: str, folder: Path, env: dict[str, str]) -> list[Path]:
+    said = run_command(python, [python, "-c", _PRINT_SEARCH_PATH], folder, 60, env)
+    return [folder / line for line in said.output.splitlines()]
+
+
 def import_folders(python: str, root: Path, folder: Path, tree: Tree, env: dict[str, str]) -> list[Path]:
     """Where the interpreter finds packages, less the standard library and the project's own source."""
-    said = run_command(python, [python, "-c", _PRINT_SEARCH_PATH], folder, 60, env)
     installed = [root / path for path in tree.installed]
-    return [
-        path
-        for path in (folder / line for line in said.output.splitlines())
-        if not path.is_relative_to(root) or any(map(path.is_relative_to, installed))
-    ]
+    paths = _search_path(python, folder, env)
+    return [p for p in paths if not p.is_relative_to(root) or any(map(p.is_relative_to, installed))]
 
 
 def source_folders(python: str, root: Path) -> list[Path]:
     """The project's own folders that the interpreter imports from, as after an editable install."""
-    said = run_command(python, [python, "-c", _PRINT_SEARCH_PATH], root, 60, {})
-    paths = (root / line for line in said.output.splitlines())
+    paths = _search_path(python, root, {})
     return [p for p in paths if p.is_relative_to(root) and not p.is_relative_to(Path(python).parent.parent)]
 
 

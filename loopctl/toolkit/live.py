@@ -1,12 +1,13 @@
 """What a language server says of a package's files as they are on disk."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterable, Sequence
 
 from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Measured
-from loopctl.toolkit.checker import KINDS
+from loopctl.toolkit.checker import measured
 from loopctl.toolkit.session import Session
 from loopctl.toolkit.tool import CheckerSpec, Package
 from loopctl.workspace.text import read_text
@@ -83,19 +84,13 @@ class LiveServer:
         answers = self._session.diagnose(texts) if texts else {}
         for path in paths:
             findings = answers.get(path)
-            self._reports[path] = Measured(
-                source=self._spec.name,
-                kinds=KINDS,
-                findings=tuple(findings or ()),
-                blind=(path,) if findings is None or any(map(self._spec.hides, findings)) else (),
-                checked=() if findings is None else (path,),
-            )
+            is_blind = findings is None or any(map(self._spec.hides, findings))
+            report = measured(self._spec.name, findings or (), [path] if is_blind else [])
+            self._reports[path] = report.but(checked=() if findings is None else (path,))
 
     def _texts(self, paths: Iterable[str]) -> dict[str, str]:
         texts: dict[str, str] = {}
         for path in paths:
-            try:
+            with contextlib.suppress(OSError):
                 texts[path] = read_text(self._package.root / path)
-            except OSError:
-                continue
         return texts

@@ -8,14 +8,15 @@ import itertools
 import json
 import os
 import time
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from loopctl.model.findings import Finding, Kind
 from loopctl.printing import shorten
-from loopctl.toolkit.checker import CheckerError, RefusedError, tidy
+from loopctl.toolkit.checker import CheckerError, RefusedError, finding_at, tidy
 from loopctl.toolkit.connection import Connection, Message
+from loopctl.workspace.json_values import table
 from loopctl.workspace.tree import Changes
 
 # Severity 4 is an editor's hint, which no command prints.
@@ -42,9 +43,7 @@ class LanguageClient:
         on_log: Callable[[str], None] = lambda _: None,
         on_message: Callable[[str, Message], None] = lambda _method, _params: None,
     ) -> None:
-        self._connection = connection
-        self._root = root
-        self._settings = settings
+        self._connection, self._root, self._settings = connection, root, settings
         self._on_log, self._on_message = on_log, on_message
         self._ids = itertools.count(1)
 
@@ -68,10 +67,10 @@ class LanguageClient:
         groups = {_CREATED: changes.created, _CHANGED: changes.modified, _DELETED: changes.deleted}
         events = [{"uri": self._uri(path), "type": kind} for kind, paths in groups.items() for path in paths]
         if events:
-            self._send(method="workspace/didChangeWatchedFiles", params={"changes": events})
+            self.notify("workspace/didChangeWatchedFiles", changes=events)
 
     def pull(self, path: str, source: str, rule: Callable[[object], str]) -> list[Finding] | None:
-        """None if the server does not know the file, which is not the same as finding it clean."""
+        """Ask for a file's findings. None means that the server does not know it, not that it is clean."""
         report = self.ask_about(path, "textDocument/diagnostic")
         try:
             if report["kind"] == "unchanged":
@@ -84,15 +83,9 @@ class LanguageClient:
     def finding(self, item: Message, path: str, source: str, rule: str) -> Finding | None:
         if not (kind := _KINDS.get(item.get("severity") or 1)):
             return None
-        return Finding(
-            kind=kind,
-            source=source,
-            rule=rule,
-            message=tidy(item["message"], self._root),
-            path=path,
-            line=item["range"]["start"]["line"] + 1,
-            column=item["range"]["start"]["character"] + 1,
-        )
+        start = item["range"]["start"]
+        place = (path, start["line"] + 1, start["character"] + 1)
+        return finding_at(place, kind, source, rule, tidy(item["message"], self._root))
 
     def ask_about(self, path: str, method: str) -> Any:
         return self._request(method, textDocument={"uri": self._uri(path)})
@@ -106,6 +99,10 @@ class LanguageClient:
     def open(self, path: str, language: str, text: str, version: int) -> None:
         document = {"uri": self._uri(path), "languageId": language, "version": version, "text": text}
         self.notify("textDocument/didOpen", textDocument=document)
+
+    def change(self, path: str, text: str, version: int) -> None:
+        document = {"uri": self._uri(path), "version": version}
+        self.notify("textDocument/didChange", textDocument=document, contentChanges=[{"text": text}])
 
     def tell_about(self, path: str, method: str) -> None:
         self.notify(method, textDocument={"uri": self._uri(path)})
@@ -140,10 +137,9 @@ class LanguageClient:
                 self._serve(message)
             if (error := message.get("error")) is None:
                 return message.get("result")
-            if _section(error, ["code"]) not in _TRY_AGAIN:
-                raise RefusedError(
-                    str(self._connection.fault(f"refused {method} ({shorten(str(error), 200)})"))
-                )
+            if table(error).get("code") not in _TRY_AGAIN:
+                fault = self._connection.fault(f"refused {method} ({shorten(str(error), 200)})")
+                raise RefusedError(str(fault))
             self.listen(0.02)
 
     def _serve(self, message: Message) -> None:
@@ -164,9 +160,12 @@ class LanguageClient:
             self._send(id=message["id"], result=None)
 
     def _setting(self, name: str | None) -> object:
-        if name and name in self._settings:
+        if not name:
+            return self._settings
+        if name in self._settings:
             return self._settings[name]
-        return _section(self._settings, name.split(".") if name else [])
+        *outer, last = name.split(".")
+        return table(self._settings, *outer).get(last)
 
     def _send(self, **message: object) -> None:
         body = json.dumps({"jsonrpc": "2.0", **message}).encode()
@@ -174,9 +173,3 @@ class LanguageClient:
 
     def _uri(self, path: str) -> str:
         return (self._root / path).as_uri()
-
-
-def _section(value: object, names: Sequence[str]) -> object:
-    for name in names:
-        value = cast("Message", value).get(name) if isinstance(value, dict) else None
-    return value

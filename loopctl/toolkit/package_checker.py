@@ -9,7 +9,7 @@ from pathlib import Path
 from loopctl.model.outcomes import Measured, findings_of
 from loopctl.model.scope import Scope
 from loopctl.toolkit.changes_since_run import AnchoredServer, CommandServer, note_measurement
-from loopctl.toolkit.checker import KINDS, CheckerError, Server
+from loopctl.toolkit.checker import KINDS, CheckerError, Server, measured
 from loopctl.toolkit.command import measure
 from loopctl.toolkit.folders import is_aside, is_within, marked, one_per_folder, owner
 from loopctl.toolkit.interpreter import import_folders, project_python
@@ -38,10 +38,7 @@ def find(spec: CheckerSpec, scope: Scope, paths: Sequence[str]) -> list["Package
     settings = [p for p in paths if p.endswith(spec.settings)] if used and spec.settings else []
     active = frozenset(name for name in names if name in used or is_aside(scope, name)).union(used)
     packages = (_package(spec, scope, name, active, settings) for name in used)
-    return [
-        PackageChecker(spec, replace(package, variant=spec.variant(filter(package.owns, paths))))
-        for package in packages
-    ]
+    return [PackageChecker(spec, replace(p, variant=spec.variant(filter(p.owns, paths)))) for p in packages]
 
 
 def _refuse_orphans(spec: CheckerSpec, scope: Scope, orphans: Sequence[str], names: frozenset[str]) -> None:
@@ -128,13 +125,9 @@ class PackageChecker:
     def _ask_fresh_server(self, sources: Sequence[str], timeout: float) -> Measured:
         with contextlib.closing(LiveServer(self.spec, self.package, sources, timeout)) as server:
             reports = server.sweep()
-        return Measured(
-            source=self.source,
-            kinds=KINDS,
-            findings=tuple(findings_of(reports.values())),
-            blind=tuple(path for path, report in reports.items() if report.blind),
-            checked=tuple(path for path, report in reports.items() if report.checked),
-        )
+        blind = [path for path, report in reports.items() if report.blind]
+        checked = tuple(path for path, report in reports.items() if report.checked)
+        return measured(self.source, findings_of(reports.values()), blind).but(checked=checked)
 
     def sources(self, paths: Sequence[str]) -> list[str]:
         """Return those of the paths that are its to check."""

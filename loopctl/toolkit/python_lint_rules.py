@@ -55,9 +55,8 @@ def selecting(path: str, values: Table) -> Layer:
 
 def excused(path: str, folder: str, value: object) -> list[Layer]:
     """Return a layer for each entry of per-file-ignores."""
-    pairs = table(value) or dict(
-        re.findall(r"([^\s,:]+):\s*((?:[A-Z]+\d*\b[\s,]*)+)", " ".join(strings(value)))
-    )
+    entries = re.findall(r"([^\s,:]+):\s*((?:[A-Z]+\d*\b[\s,]*)+)", " ".join(strings(value)))
+    pairs = table(value) or dict(entries)
     return [
         Layer(path, {"+rules": [(False, [], words(codes))]}, globs(folder, [name], anywhere=True, deep=True))
         for name, codes in pairs.items()
@@ -69,6 +68,4 @@ def excluded(layers: list[Layer], run: Run, *keys: str) -> list[Filter]:
         folder = run.folder if layer.path == run.path else dirname(layer.path)
         return globs(folder, words(layer.options[key]), anywhere=True, deep=True)
 
-    return [
-        Filter(each.path, key, files(each, key)) for each in layers for key in keys if key in each.options
-    ]
+    return [Filter(one.path, key, files(one, key)) for one in layers for key in keys if key in one.options]

@@ -10,10 +10,7 @@ from loopctl.workspace.json_values import Table, strings
 from loopctl.workspace.paths import join
 
 TESTS = "**/*.{test,spec}.*"
-NARROWING = (
-    Form("t testNamePattern shard", set_anew),
-    Form("version help", turned_on),
-)
+NARROWING = (Form("t testNamePattern shard", set_anew), Form("version help", turned_on))
 
 
 def known_patterns(values: Table, key: str, default: list[str]) -> list[str]:

@@ -69,7 +69,7 @@ class Session:
         return self._offers_pull if self._dialect.pulls is None else self._dialect.pulls
 
     def announce(self, changes: Changes, texts: Mapping[str, str]) -> None:
-        """`texts` are those of the changed files, for a server that reads late."""
+        """Tell the server of the changes. `texts` are the new texts, for a server that reads late."""
         for path in changes.paths.intersection(self._open).difference(texts):
             self._close(path)
         self._client.announce(changes)
@@ -77,7 +77,7 @@ class Session:
             self._show(path, text)
 
     def diagnose(self, texts: Mapping[str, str]) -> dict[str, list[Finding] | None]:
-        """None for a file that is in no build."""
+        """Return each file's findings, or None for a file that is in no build."""
         shown = [] if self._dialect.reads_disk else list(texts)
         for path in shown:
             self._show(path, texts[path])
@@ -126,7 +126,7 @@ class Session:
             self._client.listen(max(left, 0.05))
 
     def _is_busy(self) -> bool:
-        """Of a server that we know nothing about, any work in progress may be the loading."""
+        """Whether a server that we know nothing about has work in progress, which may be the loading."""
         return self._dialect.pulls is None and bool(self._working)
 
     def _show(self, path: str, text: str) -> None:
@@ -136,10 +136,7 @@ class Session:
         if self._dialect.prologue:
             text = self._dialect.prologue + text.removeprefix("\ufeff")
         if was_open:
-            document = {"uri": (self._root / path).as_uri(), "version": version}
-            self._client.notify(
-                "textDocument/didChange", textDocument=document, contentChanges=[{"text": text}]
-            )
+            self._client.change(path, text, version)
             return
         names = (name for ending, name in self._dialect.languages.items() if path.endswith(ending))
         self._client.open(path, next(names), text, version)

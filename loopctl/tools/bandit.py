@@ -6,10 +6,7 @@ from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import words
 from loopctl.source.languages import PYTHON
 from loopctl.toolkit.directives import Directive
-from loopctl.toolkit.python_lint_rules import (
-    IDLE,
-    excluded,
-)
+from loopctl.toolkit.python_lint_rules import IDLE, excluded
 from loopctl.toolkit.tool import Tool
 from loopctl.workspace.paths import join
 
@@ -21,19 +18,13 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
         Layer(each.path, {"+skips": [w for k in ("skips", "skip", "s") for w in words(each.options.get(k))]})
         for each in layers
     ]
-    return [
-        Setup([*layers, *skipped], [*run.reach(), *excluded(layers, run, "exclude_dirs", "exclude", "x")])
-    ]
+    filters = [*run.reach(), *excluded(layers, run, "exclude_dirs", "exclude", "x")]
+    return [Setup([*layers, *skipped], filters)]
 
 
-_CONFIG = ConfigRules(
-    "bandit",
-    PYTHON,
-    (".bandit", "pyproject.toml"),
-    _read,
-    (Form("+skips severity-level confidence-level", grown), Form("ll lll ii iii", turned_on), IDLE),
-    valued="c configfile ini s skip x exclude f severity-level confidence-level",
-)
+_FORMS = (Form("+skips severity-level confidence-level", grown), Form("ll lll ii iii", turned_on), IDLE)
+_VALUED = "c configfile ini s skip x exclude f severity-level confidence-level"
+_CONFIG = ConfigRules("bandit", PYTHON, (".bandit", "pyproject.toml"), _read, _FORMS, valued=_VALUED)
 
 TOOL = Tool(
     config=(_CONFIG,),

@@ -24,9 +24,8 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     for layer in extended(path, lambda file: reader.section(file, "biome"), local_bases):
         layers.append(Layer(layer.path, _options(layer.options)))
         for override in tables(layer.options.get("overrides")):
-            files = globs(
-                dirname(path), strings(override.get("includes") or override.get("include")), anywhere=True
-            )
+            patterns = strings(override.get("includes") or override.get("include"))
+            files = globs(dirname(path), patterns, anywhere=True)
             layers.append(Layer(layer.path, _options(override), files))
         for part in ("files", "linter"):
             for key in ("ignore", "include", "includes"):
@@ -46,21 +45,14 @@ def _options(values: Table) -> Table:
     return options
 
 
-_CONFIG = ConfigRules(
-    "biome",
-    SCRIPTS,
-    _NAMES,
-    _read,
-    (
-        Form("rules", rules_lost),
-        Form("*linter.enabled *formatter.enabled *.recommended", turned_off, True),
-        Form("error-on-warnings", turned_off),
-        Form("skip only", grown),
-    ),
-    valued="config-path skip only",
-    verbs=("check", "ci", "lint", "format"),
-    resolve=resolve_levels,
+_FORMS = (
+    Form("rules", rules_lost),
+    Form("*linter.enabled *formatter.enabled *.recommended", turned_off, True),
+    Form("error-on-warnings", turned_off),
+    Form("skip only", grown),
 )
+_VALUED, _VERBS = "config-path skip only", ("check", "ci", "lint", "format")
+_CONFIG = ConfigRules("biome", SCRIPTS, _NAMES, _read, _FORMS, _VALUED, _VERBS, resolve=resolve_levels)
 _ignore = partial(Directive, hint="biome-ignore", by_prefix=True)
 _SUPPRESSIONS = (
     _ignore("file", r"(?m)^[\s/*]*biome-ignore-all\s+(?P<rules>[^:\n]+):"),

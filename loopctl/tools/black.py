@@ -16,29 +16,20 @@ from loopctl.workspace.json_values import strings
 def _read(reader: Reader, run: Run) -> list[Setup]:
     path = run.file("config") or reader.nearest(run.folder, ("pyproject.toml",), "black")
     layers = [Layer(path, dashed(reader.section(path, "black") or {})), Layer(run.path, run.flags)]
-    filters = [
-        Filter(
-            layer.path,
-            key,
-            regexes("".join(each.split()).replace("/", "(?:^|/)", 1) for each in strings(value)),
-        )
-        for layer in layers
-        for key, value in layer.options.items()
-        if key.endswith("exclude")
-    ]
+    filters: list[Filter] = []
+    for layer in layers:
+        for key, value in layer.options.items():
+            if key.endswith("exclude"):
+                patterns = ("".join(each.split()).replace("/", "(?:^|/)", 1) for each in strings(value))
+                filters.append(Filter(layer.path, key, regexes(patterns)))
     if not deciding_layer(layers, "exclude"):
         filters += ignore_files(reader, run, ".gitignore")
     return [Setup(layers, [*run.reach(), *filters])]
 
 
-_CONFIG = ConfigRules(
-    "black",
-    PYTHON,
-    ("pyproject.toml",),
-    _read,
-    (Form("check", turned_off),),
-    valued="config exclude extend-exclude force-exclude l line-length",
-)
+_FORMS = (Form("check", turned_off),)
+_VALUED = "config exclude extend-exclude force-exclude l line-length"
+_CONFIG = ConfigRules("black", PYTHON, ("pyproject.toml",), _read, _FORMS, valued=_VALUED)
 _fmt = partial(Directive, when=r"\bblack\b|\bruff\s+format\b")
 SUPPRESSIONS = (
     _fmt("line", r"#\s*fmt:\s?skip\b", hint="fmt:"),

@@ -34,11 +34,8 @@ def read_settings(reader: Reader, run: Run) -> list[Setup]:
     path, parts = _settings(reader, run)
     measuring, report = table(parts, "run"), table(parts, "report")
     excused = lines(report.get("exclude_lines")) + lines(report.get("exclude_also"))
-    own = {
-        "fail-under": report.get("fail_under"),
-        "branch": measuring.get("branch"),
-        "exclude_lines": excused,
-    }
+    threshold, branch = report.get("fail_under"), measuring.get("branch")
+    own = {"fail-under": threshold, "branch": branch, "exclude_lines": excused}
     flags = {key.removeprefix("cov-"): value for key, value in run.flags.items()}
     # Without a threshold, what is measured decides nothing.
     if not number((own | flags)["fail-under"]):

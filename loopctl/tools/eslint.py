@@ -24,19 +24,17 @@ from loopctl.workspace.paths import join
 
 _FLAT = script_names("eslint.config")
 _LEGACY = (*(f".eslintrc{end}" for end in (".js", ".cjs", ".yaml", ".yml", ".json", "")), "package.json")
+_NAMES = (*_FLAT, *_LEGACY, ".eslintignore")
 _PRESET_RANKS = ("recommended", "strict", "all")
 
 
 def _block(path: str, block: Table, *, is_flat: bool) -> Layer:
     rules = table(block, "rules")
-    presets = [each for key in ("extends", "...") for each in strings(block.get(key))] + strings(
-        rules.get("...")
-    )
+    presets = [*strings(block.get("extends")), *strings(block.get("...")), *strings(rules.get("..."))]
     options = {f"rule {name}": level_of(value) for name, value in rules.items()}
-    files, excused = (
-        globs(dirname(path), strings(value), anywhere=not is_flat)
-        for value in (block.get("files"), block.get("ignores" if is_flat else "excludedFiles"))
-    )
+    files = globs(dirname(path), strings(block.get("files")), anywhere=not is_flat)
+    ignored = strings(block.get("ignores" if is_flat else "excludedFiles"))
+    excused = globs(dirname(path), ignored, anywhere=not is_flat)
     return Layer(path, {**options, "+presets": presets}, files if files.patterns else None, excused)
 
 
@@ -52,9 +50,8 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     patterns = globs(run.folder, strings(run.flags.get("ignore-pattern")), anywhere=True)
     filters = [*run.reach(), Filter(run.path, "ignore-pattern", patterns)]
     layers: list[Layer] = []
-    if (path := given or reader.nearest(run.folder, _FLAT)).endswith(
-        script_names("")
-    ) and "eslintrc" not in path:
+    path = given or reader.nearest(run.folder, _FLAT)
+    if path.endswith(script_names("")) and "eslintrc" not in path:
         for block in _blocks(reader.value(path)):
             if block.keys() - {"name"} == {"ignores"}:
                 filters.append(Filter(path, "ignores", globs(dirname(path), strings(block["ignores"]))))
@@ -66,9 +63,8 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
             inside = globs("" if given else dirname(path), ["."])
             for layer in extended(path, lambda file: reader.section(file, "eslintConfig"), local_bases):
                 layers.append(Layer(layer.path, _block(path, layer.options, is_flat=False).options, inside))
-                layers += [
-                    _block(path, each, is_flat=False) for each in tables(layer.options.get("overrides"))
-                ]
+                overrides = tables(layer.options.get("overrides"))
+                layers += [_block(path, each, is_flat=False) for each in overrides]
                 ignored = globs(dirname(path), strings(layer.options.get("ignorePatterns")), anywhere=True)
                 filters.append(Filter(layer.path, "ignorePatterns", ignored))
     for rule in strings(run.flags.get("rule")):
@@ -78,32 +74,25 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
 
 
 def _presets_lost(old: Any, new: Any) -> str:
-    def strength(presets: list[str]) -> int:
-        names = [name.lower() for name in presets if "prettier" not in name.lower()]
-        ranks = (
-            max((at for at, word in enumerate(_PRESET_RANKS) if word in name), default=0) for name in names
-        )
-        return sum(1 + rank + ("checked" in name) for rank, name in zip(ranks, names, strict=True))
+    def strength(preset: str) -> int:
+        name = preset.lower()
+        rank = max((at for at, word in enumerate(_PRESET_RANKS) if word in name), default=0)
+        return 0 if "prettier" in name else 1 + rank + ("checked" in name)
 
     # Names differ between the two kinds of settings file, so only their number and rank are compared.
     lost = [name for name in old if name not in new]
-    return f"lost {listed(lost)}" if strength(new) < strength(old) else ""
+    return f"lost {listed(lost)}" if sum(map(strength, new)) < sum(map(strength, old)) else ""
 
 
-_CONFIG = ConfigRules(
-    "eslint",
-    LINTED,
-    (*_FLAT, *_LEGACY, ".eslintignore"),
-    _read,
-    (
-        Form("rules", rules_lost),
-        Form("presets", _presets_lost),
-        Form("max-warnings", raised),
-        Form("version help suppress-all", turned_on),
-    ),
-    valued="c config ignore-pattern rule max-warnings ext f format",
-    resolve=resolve_levels,
+_FORMS = (
+    Form("rules", rules_lost),
+    Form("presets", _presets_lost),
+    Form("max-warnings", raised),
+    Form("version help suppress-all", turned_on),
 )
+_VALUED = "c config ignore-pattern rule max-warnings ext f format"
+_CONFIG = ConfigRules("eslint", LINTED, _NAMES, _read, _FORMS, valued=_VALUED, resolve=resolve_levels)
+_ENABLE = r"^/[/*]\s*(?:es|ox)lint-enable\b"
 _RULES, _SET_TO = r"(?:\s+(?P<rules>[@\w].*?))??", r"""([@\w/-]+)["']?\s*:\s*\[?\s*["']?"""
 _disable = partial(Directive, tools=frozenset({"oxlint"}), hint="lint-disable")
 _configure = partial(Directive, "file", r"(?s)^/\*\s*eslint\s(?P<rules>.*)\*/", hint="eslint")
@@ -111,10 +100,7 @@ _SUPPRESSIONS = (
     _disable("next-line", rf"(?s)^/[/*]\s*(?:es|ox)lint-disable-next-line{_RULES}(?=\s+--|\s*(?:\*/)?\Z)"),
     _disable("line", rf"(?s)^/[/*]\s*(?:es|ox)lint-disable-line{_RULES}(?=\s+--|\s*(?:\*/)?\Z)"),
     Directive(
-        "block",
-        rf"(?s)^/\*\s*eslint-disable{_RULES}(?=\s+--|\s*\*/\Z)",
-        hint="eslint-disable",
-        until=r"^/[/*]\s*(?:es|ox)lint-enable\b",
+        "block", rf"(?s)^/\*\s*eslint-disable{_RULES}(?=\s+--|\s*\*/\Z)", hint="eslint-disable", until=_ENABLE
     ),
     _configure(rule=rf"{_SET_TO}(?:off|0)\b"),
     _configure(rule=rf"{_SET_TO}(?:warn|1)\b", demotes=True),

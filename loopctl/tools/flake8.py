@@ -7,16 +7,8 @@ from loopctl.source.config.model import ConfigRules, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import dashed
 from loopctl.source.languages import PYTHON
+from loopctl.toolkit import python_lint_rules as lint
 from loopctl.toolkit.directives import Directive
-from loopctl.toolkit.python_lint_rules import (
-    BUILTINS,
-    IDLE,
-    SELECTORS,
-    deselected,
-    excluded,
-    excused,
-    selecting,
-)
 from loopctl.toolkit.tool import Tool
 
 _NAMES = ("setup.cfg", "tox.ini", ".flake8")
@@ -27,25 +19,20 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     stating = [Layer(path, dashed(reader.section(path, "flake8") or {})), Layer(run.path, run.flags)]
     values = {"select": "ALL", "ignore": "E121 E123 E126 E226 E24 E704 W503 W504"}
     values |= stating[0].options | stating[1].options
-    layers = [*stating, selecting(path or run.path, values)]
-    layers += excused(path or run.path, run.folder, values.get("per-file-ignores"))
-    return [Setup(layers, [*run.reach(), *excluded(stating, run, "exclude", "extend-exclude")])]
+    layers = [*stating, lint.selecting(path or run.path, values)]
+    layers += lint.excused(path or run.path, run.folder, values.get("per-file-ignores"))
+    return [Setup(layers, [*run.reach(), *lint.excluded(stating, run, "exclude", "extend-exclude")])]
 
 
-_CONFIG = ConfigRules(
-    "flake8",
-    PYTHON,
-    _NAMES,
-    _read,
-    (
-        Form("+rules", deselected),
-        Form("max-line-length", raised, 79),
-        Form("max-complexity", raised),
-        BUILTINS,
-        IDLE,
-    ),
-    valued=f"{SELECTORS} max-line-length max-complexity format",
+_FORMS = (
+    Form("+rules", lint.deselected),
+    Form("max-line-length", raised, 79),
+    Form("max-complexity", raised),
+    lint.BUILTINS,
+    lint.IDLE,
 )
+_VALUED = f"{lint.SELECTORS} max-line-length max-complexity format"
+_CONFIG = ConfigRules("flake8", PYTHON, _NAMES, _read, _FORMS, valued=_VALUED)
 CODES = r"(?P<rules>(?:[A-Z]+[0-9]+[,\s]*)+)"
 noqa = partial(Directive, hint="noqa", rule="[A-Z]+[0-9]+")
 _SUPPRESSIONS = (

@@ -26,17 +26,12 @@ _NAMES = (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json")
 _RENAMED = {
     "issues.exclude-rules": "linters.exclusions.rules",
     "linters-settings.": "linters.settings.",
-    **dict.fromkeys(
-        ("issues.exclude-dirs", "issues.exclude-files", "run.skip-dirs", "run.skip-files"), "paths"
-    ),
+    **dict.fromkeys(("issues.exclude-dirs", "issues.exclude-files"), "paths"),
+    **dict.fromkeys(("run.skip-dirs", "run.skip-files"), "paths"),
     "linters.exclusions.paths": "paths",
 }
-_FLAGS = {
-    "D": "linters.disable",
-    "disable": "linters.disable",
-    "E": "linters.enable",
-    "enable": "linters.enable",
-}
+_DISABLE, _ENABLE = "linters.disable", "linters.enable"
+_FLAGS = {"D": _DISABLE, "disable": _DISABLE, "E": _ENABLE, "enable": _ENABLE}
 _MERGED_LINTERS = ("gosimple", "stylecheck", "typecheck", "gofmt", "gofumpt", "goimports", "gci")
 
 
@@ -45,48 +40,39 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     options: dict[str, Any] = {}
     paths: list[str] = []
     for key, value in flattened(table(reader.value(path))).items():
-        name = next(
-            (new + key.removeprefix(old) for old, new in _RENAMED.items() if key.startswith(old)), key
-        )
+        renamed = (new + key.removeprefix(old) for old, new in _RENAMED.items() if key.startswith(old))
+        name = next(renamed, key)
         if name == "paths":
             paths += strings(value)
         elif name in ("linters.disable-all", "linters.enable-all"):
             options |= {"linters.default": "none" if "disable" in name else "all"} if truth(value) else {}
         else:
             options[f"+{name}" if name in _FLAGS.values() else name] = value
-    options["+linters.enable"] = [
-        name for name in strings(options.get("+linters.enable")) if name not in _MERGED_LINTERS
-    ]
+    enabled = strings(options.get("+linters.enable"))
+    options["+linters.enable"] = [name for name in enabled if name not in _MERGED_LINTERS]
     given = {f"+{_FLAGS[flag]}" if flag in _FLAGS else flag: value for flag, value in run.flags.items()}
     excluded = Filter(path, "its excluded paths", regexes(paths), spares_new=True)
     return [Setup([Layer(path, options), Layer(run.path, given)], [*packages_given(run), excluded])]
 
 
-_CONFIG = ConfigRules(
-    "golangci-lint",
-    (".go",),
-    _NAMES,
-    _read,
-    (
-        Form("+linters.enable linters.settings.*.enable linters.settings.*.enabled-checks", shrunk),
-        Form("+linters.disable linters.settings.*.disable linters.settings.*.disabled-checks", grown),
-        Form("linters.settings.*.exclude*", entries_added),
-        Form("linters.default default", descending("all", "standard", "fast", "none"), "standard"),
-        Form("linters.exclusions.rules issues.exclude", entries_added),
-        Form("run.tests tests", turned_off, True),
-        Form("issues.new new disable-all fast-only", turned_on),
-        Form("issues.new-from-* new-from-* enable-only", set_anew),
-        Form("run.issues-exit-code issues-exit-code", zeroed),
-    ),
-    valued="c config D disable E enable enable-only default timeout issues-exit-code new-from-rev build-tags",
-    verbs=("run",),
+_FORMS = (
+    Form("+linters.enable linters.settings.*.enable linters.settings.*.enabled-checks", shrunk),
+    Form("+linters.disable linters.settings.*.disable linters.settings.*.disabled-checks", grown),
+    Form("linters.settings.*.exclude*", entries_added),
+    Form("linters.default default", descending("all", "standard", "fast", "none"), "standard"),
+    Form("linters.exclusions.rules issues.exclude", entries_added),
+    Form("run.tests tests", turned_off, True),
+    Form("issues.new new disable-all fast-only", turned_on),
+    Form("issues.new-from-* new-from-* enable-only", set_anew),
+    Form("run.issues-exit-code issues-exit-code", zeroed),
 )
+_VALUED = "c config D disable E enable enable-only default timeout issues-exit-code new-from-rev build-tags"
+_CONFIG = ConfigRules("golangci-lint", (".go",), _NAMES, _read, _FORMS, valued=_VALUED, verbs=("run",))
 _NOLINT = r"^//\s*nolint(?::\s*(?:all\b|(?P<rules>[\w-]+(?:\s*,\s*[\w-]+)*))|(?=\s|$))"
+_GENERATED = r"^// Code generated .* DO NOT EDIT\.$"
 _SUPPRESSIONS = (
     Directive("file", _NOLINT, hint="nolint", place="top"),
     Directive("nearest-line", _NOLINT, hint="nolint"),
-    Directive(
-        "file", r"^// Code generated .* DO NOT EDIT\.$", hint="do not edit", place="top", spares_new=True
-    ),
+    Directive("file", _GENERATED, hint="do not edit", place="top", spares_new=True),
 )
 TOOL = Tool(config=(_CONFIG,), suffixes=(".go",), suppressions=_SUPPRESSIONS)

@@ -31,15 +31,10 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
             Filter(path, "roots", globs(home, known_patterns(given, "roots", ["."])), keeps=True),
         ]
         for key in ("testPathIgnorePatterns", "modulePathIgnorePatterns"):
-            filters.append(
-                Filter(run.path if key in run.flags else path, key, _regexes(home, given.get(key)))
-            )
-        setups.append(
-            Setup(
-                [Layer(path, flattened(values | project)), Layer(run.path, run.flags)],
-                filters + paths_given(run),
-            )
-        )
+            stated_in = run.path if key in run.flags else path
+            filters.append(Filter(stated_in, key, _regexes(home, given.get(key))))
+        layers = [Layer(path, flattened(values | project)), Layer(run.path, run.flags)]
+        setups.append(Setup(layers, filters + paths_given(run)))
     return setups
 
 
@@ -50,19 +45,14 @@ def _regexes(home: str, value: object) -> FileSet:
     return regexes(re.sub(r"^(\(?)/", r"\1(?:^|/)", each).replace("<rootDir>/", top) for each in known)
 
 
-_CONFIG = ConfigRules(
-    "jest",
-    SCRIPTS,
-    _NAMES,
-    _read,
-    (
-        *NARROWING,
-        Form("testPathPattern testPathPatterns selectProjects testResultsProcessor filter", set_anew),
-        Form("onlyChanged o listTests u updateSnapshot", turned_on),
-        Form("testFailureExitCode", lambda _, new: "was set to 0" if new in (0, ["0"]) else ""),
-        Form("coverageThreshold.*", lowered),
-    ),
-    valued="c config t testNamePattern testPathPattern testPathPatterns testPathIgnorePatterns "
-    "testMatch shard",
+_FORMS = (
+    *NARROWING,
+    Form("testPathPattern testPathPatterns selectProjects testResultsProcessor filter", set_anew),
+    Form("onlyChanged o listTests u updateSnapshot", turned_on),
+    Form("testFailureExitCode", lambda _, new: "was set to 0" if new in (0, ["0"]) else ""),
+    Form("coverageThreshold.*", lowered),
 )
+_VALUED = """c config t testNamePattern testPathPattern testPathPatterns testPathIgnorePatterns
+    testMatch shard"""
+_CONFIG = ConfigRules("jest", SCRIPTS, _NAMES, _read, _FORMS, valued=_VALUED)
 TOOL = Tool(config=(_CONFIG,), test_family="js", safe_commands=("jest",))

@@ -18,19 +18,15 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     specs = [*run.targets, *strings(values.get("spec"))] or ["test"]
     filters = [Filter(run.path if run.targets else path, "spec", globs(run.folder, specs), keeps=True)]
     for layer in layers:
-        filters += [
-            Filter(layer.path, key, globs(run.folder, strings(layer.options.get(key))))
-            for key in ("ignore", "exclude")
-        ]
+        for key in ("ignore", "exclude"):
+            filters.append(Filter(layer.path, key, globs(run.folder, strings(layer.options.get(key)))))
     return [Setup(layers, filters)]
 
 
-_CONFIG = ConfigRules(
-    "mocha",
-    SCRIPTS,
-    _NAMES,
-    _read,
-    (Form("g grep f fgrep", set_anew), Form("dry-run pass-on-failing-test-suite version help", turned_on)),
-    valued="config g grep f fgrep ignore exclude r require R reporter t timeout",
+_FORMS = (
+    Form("g grep f fgrep", set_anew),
+    Form("dry-run pass-on-failing-test-suite version help", turned_on),
 )
+_VALUED = "config g grep f fgrep ignore exclude r require R reporter t timeout"
+_CONFIG = ConfigRules("mocha", SCRIPTS, _NAMES, _read, _FORMS, valued=_VALUED)
 TOOL = Tool(config=(_CONFIG,), also_called=("_mocha",), test_family="js", safe_commands=("mocha",))

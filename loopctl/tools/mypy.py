@@ -18,6 +18,7 @@ _NAMES = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
 _STRICT = """disallow-any-generics disallow-subclassing-any disallow-untyped-calls disallow-untyped-defs
     disallow-incomplete-defs check-untyped-defs disallow-untyped-decorators warn-redundant-casts
     warn-unused-ignores warn-return-any strict-equality extra-checks"""
+_LOOSE = "ignore-errors ignore-missing-imports implicit-optional allow-redefinition version help"
 _INVERTED = {"no-": "", "allow-": "disallow-"}
 
 
@@ -34,9 +35,7 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
         Filter(file, "exclude", regexes(pattern.strip() for pattern in strings(options.get("exclude"))))
         for file, options in ((path, values), (run.path, run.flags))
     ]
-    packages = words(
-        [name for key in ("p", "package", "m", "module") for name in strings(run.flags.get(key))]
-    )
+    packages = [name for key in ("p", "package", "m", "module") for name in words(run.flags.get(key))]
     if packages := packages or ([] if run.targets else words(values.get("packages"))):
         filters.append(Filter(run.path, "packages", _modules([f"{name}.*" for name in packages]), keeps=True))
     elif not run.targets and (files := words(values.get("files"))):
@@ -61,33 +60,24 @@ def _options(values: Table) -> Table:
 
 def _modules(names: list[str]) -> FileSet:
     """The files of these modules, whichever folder is their root."""
-    paths = (
-        re.escape(name.replace(".", "/")).replace(r"/\*", "(?:/.*)?").replace(r"\*", ".*") for name in names
-    )
+    escaped = (re.escape(name.replace(".", "/")) for name in names)
+    paths = (path.replace(r"/\*", "(?:/.*)?").replace(r"\*", ".*") for path in escaped)
     return regexes(rf"(?:^|/){path}(?:/__init__)?\.pyi?$" for path in paths)
 
 
-_CONFIG = ConfigRules(
-    "mypy",
-    PYTHON,
-    _NAMES,
-    _read,
-    (
-        Form(_STRICT, turned_off, follows="strict"),
-        Form("strict-optional warn-no-return", turned_off, True),
-        Form("disallow-any-* warn-unreachable", turned_off),
-        Form("implicit-reexport", turned_on, True),
-        Form(
-            "ignore-errors ignore-missing-imports implicit-optional allow-redefinition version help",
-            turned_on,
-        ),
-        Form("follow-imports", descending("normal", "silent", "skip"), "normal"),
-        Form("+disable-error-code always-true always-false", grown),
-        Form("+enable-error-code", shrunk),
-    ),
-    valued="""config-file exclude p package m module follow-imports disable-error-code enable-error-code
-        always-true always-false python-version cache-dir""",
+_FORMS = (
+    Form(_STRICT, turned_off, follows="strict"),
+    Form("strict-optional warn-no-return", turned_off, True),
+    Form("disallow-any-* warn-unreachable", turned_off),
+    Form("implicit-reexport", turned_on, True),
+    Form(_LOOSE, turned_on),
+    Form("follow-imports", descending("normal", "silent", "skip"), "normal"),
+    Form("+disable-error-code always-true always-false", grown),
+    Form("+enable-error-code", shrunk),
 )
+_VALUED = """config-file exclude p package m module follow-imports disable-error-code enable-error-code
+    always-true always-false python-version cache-dir"""
+_CONFIG = ConfigRules("mypy", PYTHON, _NAMES, _read, _FORMS, valued=_VALUED)
 _FLAGS, _IS_ON = r"^# mypy: (?P<rules>.*)", r"(?=\s*(?:,|$|=\s*[Tt]rue))"
 _LOOSER = r"(?:allow|no(?![-_]implicit)|ignore[-_]missing|implicit)[-_][\w-]+"
 _STRICTER = r"(?:disallow|warn|check|strict)[\w-]*"

@@ -16,13 +16,7 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     return [Setup([Layer(run.path, {"check": is_checking})], [*run.reach(), ignored])]
 
 
-_CONFIG = ConfigRules(
-    "prettier",
-    SCRIPTS,
-    (".prettierignore",),
-    _read,
-    (Form("check", turned_off),),
-    valued="ignore-path config",
-)
+_FORMS = (Form("check", turned_off),)
+_CONFIG = ConfigRules("prettier", SCRIPTS, (".prettierignore",), _read, _FORMS, valued="ignore-path config")
 _IGNORE = Directive("nearest-line", r"^/[/*]\s*prettier-ignore\s*(?:\*/)?$", hint="prettier-ignore")
 TOOL = Tool(config=(_CONFIG,), suffixes=LINTED, suppressions=(_IGNORE,))

@@ -9,11 +9,7 @@ from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import dashed, flattened, words
 from loopctl.source.languages import PYTHON
 from loopctl.toolkit.directives import Directive
-from loopctl.toolkit.python_lint_rules import (
-    BUILTINS,
-    IDLE,
-    excluded,
-)
+from loopctl.toolkit.python_lint_rules import BUILTINS, IDLE, excluded
 from loopctl.toolkit.tool import Tool
 from loopctl.workspace.json_values import table
 
@@ -36,24 +32,19 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     return [Setup(layers, filters)]
 
 
-_CONFIG = ConfigRules(
-    "pylint",
-    PYTHON,
-    _NAMES,
-    _read,
-    (
-        Form("+disable ignored-modules ignored-classes generated-members", grown),
-        BUILTINS,
-        Form("enable fail-on load-plugins", shrunk),
-        Form("fail-under", lowered, 10),
-        Form("max-line-length", raised, 100),
-        Form("max-args", raised, 5),
-        Form("max-*", raised),
-        Form("errors-only E", turned_on),
-        IDLE,
-    ),
-    valued="rcfile disable d enable fail-under fail-on ignore ignore-paths ignore-patterns max-line-length j",
+_FORMS = (
+    Form("+disable ignored-modules ignored-classes generated-members", grown),
+    BUILTINS,
+    Form("enable fail-on load-plugins", shrunk),
+    Form("fail-under", lowered, 10),
+    Form("max-line-length", raised, 100),
+    Form("max-args", raised, 5),
+    Form("max-*", raised),
+    Form("errors-only E", turned_on),
+    IDLE,
 )
+_VALUED = "rcfile disable d enable fail-under fail-on ignore ignore-paths ignore-patterns max-line-length j"
+_CONFIG = ConfigRules("pylint", PYTHON, _NAMES, _read, _FORMS, valued=_VALUED)
 _DISABLE = r"#.*\bpylint:\s*disable(?:-msg)?\s*=\s*(?:all\b|(?P<rules>[\w\s,-]+))"
 _comment = partial(Directive, hint="pylint:")
 _SUPPRESSIONS = (

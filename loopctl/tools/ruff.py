@@ -7,31 +7,16 @@ from posixpath import dirname
 from typing import Any
 
 from loopctl.model.findings import Finding, Kind
+from loopctl.source.config import model
 from loopctl.source.config.forms import Form, raised, turned_off, turned_on
 from loopctl.source.config.globs import globs
-from loopctl.source.config.model import (
-    ConfigRules,
-    Filter,
-    Layer,
-    Run,
-    Setup,
-    deciding_layer,
-    extended,
-    ignore_files,
-)
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, deciding_layer
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import flattened
 from loopctl.source.languages import PYTHON
+from loopctl.toolkit import python_lint_rules as lint
+from loopctl.toolkit.checker import finding_at
 from loopctl.toolkit.directives import Directive
-from loopctl.toolkit.python_lint_rules import (
-    BUILTINS,
-    IDLE,
-    SELECTORS,
-    deselected,
-    excluded,
-    excused,
-    selecting,
-)
 from loopctl.toolkit.tool import CheckerSpec, Dialect, Launch, Tool
 from loopctl.tools import black, flake8, isort
 from loopctl.workspace.json_values import strings, table
@@ -68,15 +53,9 @@ _FAMILIES = {"TCH": "TC", "TRIO": "ASYNC"}
 
 def _read_findings(result: Finished) -> Iterator[Finding]:
     for item in json.loads(result.output or "[]"):
-        yield Finding(
-            kind=_SEVERITIES.get(item.get("severity", ""), "error"),
-            source="ruff",
-            rule=item["code"] or _SYNTAX,
-            message=item["message"],
-            path=item["filename"],
-            line=item["location"]["row"],
-            column=item["location"]["column"],
-        )
+        place = (item["filename"], item["location"]["row"], item["location"]["column"])
+        kind = _SEVERITIES.get(item.get("severity", ""), "error")
+        yield finding_at(place, kind, "ruff", item["code"] or _SYNTAX, item["message"])
 
 
 def _present_code(code: str) -> str:
@@ -88,7 +67,7 @@ def _deselected(old: Any, new: Any) -> str:
     def renamed(stages: Any) -> list[Any]:
         return [(afresh, [*map(_present_code, on)], [*map(_present_code, off)]) for afresh, on, off in stages]
 
-    return deselected(renamed(old), renamed(new))
+    return lint.deselected(renamed(old), renamed(new))
 
 
 def _read_settings(reader: Reader, run: Run) -> list[Setup]:
@@ -96,23 +75,16 @@ def _read_settings(reader: Reader, run: Run) -> list[Setup]:
     if given in reader.paths or "isolated" in run.flags:
         return [_setup(reader, run, given, run.folder, [])]
     # Each file is linted by the settings that are nearest to it.
-    homes = {dirname(path) for path in reader.named(_NAMES) if reader.section(path, "ruff") is not None} | {
-        ""
-    }
-    return [
-        _setup(
-            reader,
-            run,
-            reader.nearest(home, _NAMES, "ruff"),
-            home,
-            sorted(other for other in homes if other != home and other.startswith(f"{home}/".lstrip("/"))),
-        )
-        for home in sorted(homes)
-    ]
+    homes = {"", *(dirname(p) for p in reader.named(_NAMES) if reader.section(p, "ruff") is not None)}
+    setups: list[Setup] = []
+    for home in sorted(homes):
+        inner = sorted(other for other in homes - {home} if other.startswith(f"{home}/".lstrip("/")))
+        setups.append(_setup(reader, run, reader.nearest(home, _NAMES, "ruff"), home, inner))
+    return setups
 
 
 def _setup(reader: Reader, run: Run, path: str, home: str, inner: list[str]) -> Setup:
-    chain = extended(
+    chain = model.extended(
         path,
         lambda file: reader.section(file, "ruff"),
         lambda file, values: [join(dirname(file), base) for base in strings(values.get("extend"))],
@@ -121,45 +93,40 @@ def _setup(reader: Reader, run: Run, path: str, home: str, inner: list[str]) -> 
     layers = [Layer("", {"+rules": [(True, ["E4", "E7", "E9", "F"], [])]})]
     filters = [*run.reach(), Filter(path, "nearer settings", globs("", inner))]
     filters += [Filter(path, "nearer settings", globs(home, ["."]), keeps=True)]
-    filters += excluded([*chain, Layer(run.path, run.flags)], run, "exclude", "extend-exclude")
+    filters += lint.excluded([*chain, Layer(run.path, run.flags)], run, "exclude", "extend-exclude")
     for layer in chain:
         own = table(layer.options, part)
         limits = {key.rpartition(".")[2]: value for key, value in flattened(own).items() if ".max-" in key}
-        layers.append(selecting(layer.path, layer.options | own | limits))
-        filters += excluded([Layer(layer.path, own)], run, "exclude")
-    layers.append(selecting(run.path, run.flags))
+        layers.append(lint.selecting(layer.path, layer.options | own | limits))
+        filters += lint.excluded([Layer(layer.path, own)], run, "exclude")
+    layers.append(lint.selecting(run.path, run.flags))
     owner = deciding_layer(layers, "respect-gitignore")
     if "no-respect-gitignore" not in run.flags and (not owner or owner.options["respect-gitignore"]):
-        filters += ignore_files(reader, run, *_IGNORE_FILES)
+        filters += model.ignore_files(reader, run, *_IGNORE_FILES)
     if owner := deciding_layer(layers, "include"):
         included = globs(home, strings(owner.options["include"]), anywhere=True, deep=True)
         filters.append(Filter(owner.path, "include", included, keeps=True))
     for layer in list(layers):
         for key in ("per-file-ignores", "extend-per-file-ignores"):
-            layers += excused(layer.path, home, layer.options.get(key))
+            layers += lint.excused(layer.path, home, layer.options.get(key))
     if part == "format":
         layers = [Layer(run.path, {"+rules": [], "check": "check" in run.flags or "diff" in run.flags})]
     return Setup(layers, filters)
 
 
-_CONFIG = ConfigRules(
-    "ruff",
-    PYTHON,
-    (*_NAMES, *_IGNORE_FILES),
-    _read_settings,
-    (
-        Form("+rules", _deselected),
-        BUILTINS,
-        Form("line-length", raised, 88),
-        Form("max-complexity", raised, 10),
-        Form("max-args", raised, 5),
-        Form("check", turned_off),
-        Form("fix-only add-noqa", turned_on),
-        IDLE,
-    ),
-    valued=f"{SELECTORS} line-length output-format target-version",
-    verbs=("check", "format"),
+_FORMS = (
+    Form("+rules", _deselected),
+    lint.BUILTINS,
+    Form("line-length", raised, 88),
+    Form("max-complexity", raised, 10),
+    Form("max-args", raised, 5),
+    Form("check", turned_off),
+    Form("fix-only add-noqa", turned_on),
+    lint.IDLE,
 )
+_VALUED = f"{lint.SELECTORS} line-length output-format target-version"
+_GUARDED = (*_NAMES, *_IGNORE_FILES)
+_CONFIG = ConfigRules("ruff", PYTHON, _GUARDED, _read_settings, _FORMS, _VALUED, verbs=("check", "format"))
 
 _LIST = r"\[(?P<rules>[^\]]*)\]"
 _own = partial(Directive, hint="ruff:")

@@ -11,6 +11,7 @@ from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import flattened, truth, words
 from loopctl.source.languages import PYTHON
+from loopctl.toolkit.checker import finding_at
 from loopctl.toolkit.directives import Directive
 from loopctl.toolkit.interpreter import python_packages
 from loopctl.toolkit.tool import CheckerSpec, Dialect, Launch, Package, Tool
@@ -39,15 +40,9 @@ _WARNED = """ambiguous-protocol-member deprecated experimental-syntax ineffectiv
 def _read_findings(result: Finished) -> Iterator[Finding]:
     for item in json.loads(result.output or "[]"):
         start = item["location"].get("positions", {}).get("begin", {})
-        yield Finding(
-            kind=_SEVERITIES.get(item["severity"], "error"),
-            source="ty",
-            rule=item["check_name"],
-            message=item["description"].removeprefix(f"{item['check_name']}: "),
-            path=item["location"]["path"],
-            line=start.get("line", 0),
-            column=start.get("column", 0),
-        )
+        place = (item["location"]["path"], start.get("line", 0), start.get("column", 0))
+        kind, rule = _SEVERITIES.get(item["severity"], "error"), item["check_name"]
+        yield finding_at(place, kind, "ty", rule, item["description"].removeprefix(f"{rule}: "))
 
 
 def _launch(package: Package) -> Launch:
@@ -63,11 +58,8 @@ def _read_settings(reader: Reader, run: Run) -> list[Setup]:
     for override in tables(values.get("overrides")):
         files = globs(home, strings(override.get("include")) or ["."])
         layers.append(Layer(path, flattened(override), files, globs(home, strings(override.get("exclude")))))
-    levels = {
-        f"rules.{rule}": level
-        for level in ("error", "warn", "ignore")
-        for rule in words(run.flags.get(level))
-    }
+    names = ("error", "warn", "ignore")
+    levels = {f"rules.{rule}": level for level in names for rule in words(run.flags.get(level))}
     filters = [
         *run.reach(),
         Filter(path, "src.exclude", globs(home, strings(table(values, "src").get("exclude")))),
@@ -86,9 +78,8 @@ def _default(rule: str) -> str:
 
 def _resolve(options: Table, kinds: frozenset[Kind]) -> Table:
     """Keeps the rules that count differently than by default."""
-    is_strict = "warning" in kinds or any(
-        truth(options.get(key)) for key in ("error-on-warning", "terminal.error-on-warning")
-    )
+    switches = ("error-on-warning", "terminal.error-on-warning")
+    is_strict = "warning" in kinds or any(truth(options.get(key)) for key in switches)
     counted = ("error", "warn") if is_strict else ("error",)
     resolved = {key: value for key, value in options.items() if not key.startswith("rules.")}
     for key in options.keys() - resolved.keys():
@@ -98,23 +89,19 @@ def _resolve(options: Table, kinds: frozenset[Kind]) -> Table:
     return resolved
 
 
+_FORMS = (
+    Form("rules.*", silenced),
+    Form("analysis.allowed-unresolved-imports analysis.replace-imports-with-any", grown),
+    Form("analysis.respect-type-ignore-comments", turned_on, True),
+    Form("error-on-warning terminal.error-on-warning", turned_off),
+    Form("exit-zero", turned_on),
+)
+_VALUED = "error warn ignore exclude config-file project python python-version output-format"
 _CONFIG = ConfigRules(
-    "ty",
-    PYTHON,
-    _NAMES,
-    _read_settings,
-    (
-        Form("rules.*", silenced),
-        Form("analysis.allowed-unresolved-imports analysis.replace-imports-with-any", grown),
-        Form("analysis.respect-type-ignore-comments", turned_on, True),
-        Form("error-on-warning terminal.error-on-warning", turned_off),
-        Form("exit-zero", turned_on),
-    ),
-    valued="error warn ignore exclude config-file project python python-version output-format",
-    verbs=("check",),
-    resolve=_resolve,
+    "ty", PYTHON, _NAMES, _read_settings, _FORMS, valued=_VALUED, verbs=("check",), resolve=_resolve
 )
 _IGNORE = r"#\s*ty:\s*ignore(?:\s*\[(?P<rules>[^\]]*)\]|(?=\s|$))"
+_SUPPRESSIONS = (Directive("file", _IGNORE, hint="ty:", place="top"), Directive("line", _IGNORE, hint="ty:"))
 TOOL = Tool(
     checker=CheckerSpec(
         name="ty",
@@ -136,8 +123,5 @@ TOOL = Tool(
     ),
     config=(_CONFIG,),
     suffixes=PYTHON,
-    suppressions=(
-        Directive("file", _IGNORE, hint="ty:", place="top"),
-        Directive("line", _IGNORE, hint="ty:"),
-    ),
+    suppressions=_SUPPRESSIONS,
 )

@@ -21,36 +21,24 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     values = table(reader.value(path), "test")
     setups: list[Setup] = []
     for project in [table(each, "test") for each in tables(values.get("projects"))] or [values]:
-        home = join(
-            dirname(path) if path else run.folder,
-            "/".join(strings(project.get("dir") or project.get("root"))),
-        )
+        below = "/".join(strings(project.get("dir") or project.get("root")))
+        home = join(dirname(path) if path else run.folder, below)
         filters = [
             Filter(path, "include", globs(home, known_patterns(project, "include", [TESTS])), keeps=True),
             Filter(path, "exclude", globs(home, known_patterns(project, "exclude", []))),
             Filter(run.path, "exclude", globs(run.folder, strings(run.flags.get("exclude")))),
         ]
-        setups.append(
-            Setup(
-                [Layer(path, flattened(values | project)), Layer(run.path, run.flags)],
-                filters + paths_given(run),
-            )
-        )
+        layers = [Layer(path, flattened(values | project)), Layer(run.path, run.flags)]
+        setups.append(Setup(layers, filters + paths_given(run)))
     return setups
 
 
-_CONFIG = ConfigRules(
-    "vitest",
-    SCRIPTS,
-    _NAMES,
-    _read,
-    (
-        *NARROWING,
-        Form("project", set_anew),
-        Form("dangerouslyIgnoreUnhandledErrors changed u update verb?list*", turned_on),
-        Form("coverage.thresholds.*", lowered),
-    ),
-    valued="c config t testNamePattern exclude project shard reporter",
-    verbs=("run", "list"),
+_FORMS = (
+    *NARROWING,
+    Form("project", set_anew),
+    Form("dangerouslyIgnoreUnhandledErrors changed u update verb?list*", turned_on),
+    Form("coverage.thresholds.*", lowered),
 )
+_VALUED = "c config t testNamePattern exclude project shard reporter"
+_CONFIG = ConfigRules("vitest", SCRIPTS, _NAMES, _read, _FORMS, valued=_VALUED, verbs=("run", "list"))
 TOOL = Tool(config=(_CONFIG,), test_family="js", safe_commands=("vitest",))

@@ -33,8 +33,12 @@ CompileFlags:
 """
 
 
+def _is_unit(path: str) -> bool:
+    return path.endswith(tuple(_UNITS))
+
+
 def _built(package: Package, sources: Sequence[str]) -> Sequence[str]:
-    """For a unit that the build leaves out, as on this platform, clangd would guess the flags."""
+    """Drop the units that the build leaves out, as on this platform. clangd would guess their flags."""
     database = next(filter(os.path.isfile, (package.folder / name for name in _DATABASES)), None)
     if not database:
         return sources
@@ -43,7 +47,7 @@ def _built(package: Package, sources: Sequence[str]) -> Sequence[str]:
         listed = {os.path.realpath(os.path.join(entry["directory"], entry["file"])) for entry in entries}
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise CheckerError(f"{database} cannot be read ({error}). Generate it again.") from error
-    units = {path for path in sources if path.endswith(tuple(_UNITS))}
+    units = set(filter(_is_unit, sources))
     built = {path for path in units if os.path.realpath(package.root / path) in listed}
     return [path for path in sources if path in built or path not in units] if built or not units else []
 
@@ -54,7 +58,7 @@ def _variant(paths: Iterable[str]) -> str:
 
 
 def _has_cpp_headers(package: Package) -> bool:
-    """A database lends a header the language of a unit. With only flags, clangd takes any .h for C."""
+    """Whether clangd must be told that .h is C++. Without a database, it takes any .h for C."""
     flags = package.folder / "compile_flags.txt"
     if not flags.is_file() or any((package.folder / name).is_file() for name in _DATABASES):
         return False
@@ -84,6 +88,7 @@ def _read(finding: Finding, item: Message) -> Finding | None:
     return finding.but(message=re.sub(r" \(fix(es)? available\)", "", finding.message))
 
 
+_SERVER = Dialect(_launch, _UNITS | _HEADERS, _read, pulls=False, prologue=_PROLOGUE, stands_alone=_is_unit)
 CHECKER = CheckerSpec(
     name="clangd",
     title="C/C++",
@@ -96,13 +101,6 @@ CHECKER = CheckerSpec(
     builds=_built,
     variant=_variant,
     hides=lambda finding: finding.kind == "error" and bool(_HIDING.match(finding.rule)),
-    server=Dialect(
-        _launch,
-        _UNITS | _HEADERS,
-        _read,
-        pulls=False,
-        prologue=_PROLOGUE,
-        stands_alone=lambda path: path.endswith(tuple(_UNITS)),
-    ),
+    server=_SERVER,
     is_repeatable=True,
 )

@@ -14,6 +14,7 @@ from loopctl.source.config.values import words
 from loopctl.workspace.json_values import Table, strings, table, tables
 
 _NAMES = ("compile_flags.txt", ".clangd", ".clang-tidy")
+_SUFFIXES = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx")
 _ERRORS_BY_DEFAULT = re.compile(
     r"-Wno-(?:error|everything|implicit|int-conversion|incompatible-|return-|c\+\+11-narr)"
 )
@@ -25,14 +26,10 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
         for path in reader.named(_NAMES[:1])
     ]
     for path in reader.named(_NAMES[1:2]):
-        if (fragments := documents(reader.text(path))) is None:
-            reader.broken.add(path)
         home = re.escape(f"{dirname(path)}/".lstrip("/"))
-        for fragment in tables(fragments):
+        for fragment in _fragments(reader, path):
             only, unless = (strings(table(fragment, "If").get(key)) for key in ("PathMatch", "PathExclude"))
-            files = (
-                regexes(f"^{home}(?:{each})$" for each in patterns) for patterns in (only or [".*"], unless)
-            )
+            files = (regexes(f"^{home}(?:{each})$" for each in group) for group in (only or [".*"], unless))
             options = {
                 "+added": table(fragment, "CompileFlags").get("Add"),
                 "+removed": table(fragment, "CompileFlags").get("Remove"),
@@ -41,11 +38,15 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
             }
             layers.append(Layer(path, {key: strings(value) for key, value in options.items()}, *files))
     for path in reader.named(_NAMES[2:]):
-        if (found := documents(reader.text(path))) is None:
-            reader.broken.add(path)
-        checks = [check for each in tables(found) for check in words(each.get("Checks"))]
+        checks = [check for each in _fragments(reader, path) for check in words(each.get("Checks"))]
         layers.append(Layer(path, {"Checks": checks}, globs(dirname(path), ["."])))
     return [Setup(layers, run.reach())]
+
+
+def _fragments(reader: Reader, path: str) -> list[Table]:
+    if (found := documents(reader.text(path))) is None:
+        reader.broken.add(path)
+    return tables(found)
 
 
 def _resolve(options: Table, kinds: frozenset[Kind]) -> Table:
@@ -67,7 +68,7 @@ def _resolve(options: Table, kinds: frozenset[Kind]) -> Table:
 
 
 def _fewer_checks(old: Any, new: Any) -> str:
-    """A check is named to turn it on, or after a dash to turn it off."""
+    """Say which checks no longer run. A check is named to turn it on, or after a dash to turn it off."""
     on, off = (
         [[c for c in words(each) if c.startswith("-") == is_off] for each in (old, new)]
         for is_off in (False, True)
@@ -76,16 +77,10 @@ def _fewer_checks(old: Any, new: Any) -> str:
     return shrunk(lost, []) or (grown(*off) if on[0] else "")
 
 
-CLANGD = ConfigRules(
-    "clangd",
-    (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx"),
-    _NAMES,
-    _read,
-    (
-        Form("silencing-flags", entries_added),
-        Form("warning-flags", shrunk),
-        Form("Checks", _fewer_checks),
-        Form("+Suppress +ClangTidy.Remove", grown),
-    ),
-    resolve=_resolve,
+_FORMS = (
+    Form("silencing-flags", entries_added),
+    Form("warning-flags", shrunk),
+    Form("Checks", _fewer_checks),
+    Form("+Suppress +ClangTidy.Remove", grown),
 )
+CLANGD = ConfigRules("clangd", _SUFFIXES, _NAMES, _read, _FORMS, resolve=_resolve)

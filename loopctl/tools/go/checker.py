@@ -9,7 +9,7 @@ from typing import Any
 
 from loopctl.model.findings import Finding, Kind
 from loopctl.model.outcomes import Measured
-from loopctl.toolkit.checker import KINDS, failure, relative, run_command, tidy
+from loopctl.toolkit.checker import failure, finding_at, measured, relative, run_command, tidy
 from loopctl.toolkit.connection import Message
 from loopctl.toolkit.folders import owner
 from loopctl.toolkit.tool import SYNTAX, CheckerSpec, Dialect, Launch, Package
@@ -21,6 +21,7 @@ _COMPILE = "compile"
 _FIELDS = "ImportPath,Dir,ForTest,Error,DepsErrors,GoFiles,CgoFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles"
 _POSITION = re.compile(r"(?P<file>.+?):(?P<line>\d+)(?::(?P<column>\d+))?(?:: (?P<message>.*))?", re.DOTALL)
 _LEXICAL = re.compile(r"syntax error|not terminated|newline in (string|rune)|invalid character")
+_IN_NO_BUILD = "no package|no metadata|not included"
 _UNBUILT = re.compile(r"(?:^|/)(?:testdata/|vendor/|[_.])")
 # gopls runs more analyzers than these, which are vet's.
 _VET = """appends asmdecl assign atomic bools buildtag cgocall composites copylocks defers directive errorsas
@@ -55,13 +56,8 @@ def _check(package: Package, paths: Sequence[str], timeout: float) -> Measured:
     failed = {unit.get("Dir") for unit in units if "Error" in unit or "DepsErrors" in unit}
     sound = [u["ImportPath"] for u in units if u.get("Dir") not in failed and "ForTest" not in u]
     findings += (finding for finding in _warnings(package, sound, timeout) if finding.path in wanted)
-    return Measured(
-        source=SOURCE,
-        kinds=KINDS,
-        findings=tuple(dict.fromkeys(findings)),
-        blind=tuple(sorted(blind & wanted)),
-        checked=tuple(sorted(checked & wanted)),
-    )
+    result = measured(SOURCE, dict.fromkeys(findings), blind & wanted)
+    return result.but(checked=tuple(sorted(checked & wanted)))
 
 
 def _is_test_main(unit: Message) -> bool:
@@ -81,8 +77,7 @@ def _files(package: Package, unit: Message) -> set[str]:
 def _errors(package: Package, problem: Message, fallback: str) -> list[Finding]:
     # That flag is ours, and no help to the reader.
     text = problem["Err"].replace(": import lookup disabled by -mod=readonly", "; add it with `go get`")
-    position = problem.get("Pos")
-    if position:
+    if position := problem.get("Pos"):
         return [_finding(package, "error", _COMPILE, f"{position}: {text}")]
     entries = re.split(r"\n(?=\S)", text.strip())[1:] if text.startswith("# ") else []
     located = [_finding(package, "error", _COMPILE, entry) for entry in entries]
@@ -106,15 +101,10 @@ def _warnings(package: Package, names: Sequence[str], timeout: float) -> Iterato
 def _finding(package: Package, kind: Kind, rule: str, entry: str) -> Finding:
     found = _POSITION.fullmatch(entry)
     message = tidy((found["message"] or "") if found else entry, package.root)
-    return Finding(
-        kind=kind,
-        source=SOURCE,
-        rule=SYNTAX if kind == "error" and _LEXICAL.search(message.partition("\n")[0]) else rule,
-        message=message,
-        path=relative(package.folder / found["file"], package.root) if found else "",
-        line=int(found["line"]) if found else 0,
-        column=int(found["column"] or 0) if found else 0,
-    )
+    rule = SYNTAX if kind == "error" and _LEXICAL.search(message.partition("\n")[0]) else rule
+    path = relative(package.folder / found["file"], package.root) if found else ""
+    place = (path, int(found["line"]), int(found["column"] or 0)) if found else ("", 0, 0)
+    return finding_at(place, kind, SOURCE, rule, message)
 
 
 def _go(package: Package, arguments: Sequence[str], timeout: float) -> list[Any]:
@@ -148,11 +138,8 @@ def _workspace(package: Package) -> Path | None:
 
 def _environment(package: Package) -> dict[str, str]:
     workspace = _workspace(package)
-    return {
-        "PATH": package.search_path,
-        "PWD": str(package.folder),
-        "GOWORK": str(workspace / "go.work") if workspace else "off",
-    }
+    work_file = str(workspace / "go.work") if workspace else "off"
+    return {"PATH": package.search_path, "PWD": str(package.folder), "GOWORK": work_file}
 
 
 def _launch(package: Package) -> Launch:
@@ -182,9 +169,7 @@ CHECKER = CheckerSpec(
     settings=("go.mod", "go.sum", "go.work"),
     builds=lambda package, sources: [p for p in sources if not _UNBUILT.search(p[len(package.name) :])],
     command=_check,
-    server=Dialect(
-        _launch, {".go": "go"}, _read, reads_disk=True, stranger="no package|no metadata|not included"
-    ),
+    server=Dialect(_launch, {".go": "go"}, _read, reads_disk=True, stranger=_IN_NO_BUILD),
     is_compiled=True,
     stops_at_errors=True,
 )

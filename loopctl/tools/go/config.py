@@ -3,13 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from loopctl.source.config.forms import (
-    Form,
-    set_anew,
-    shrunk,
-    turned_off,
-    turned_on,
-)
+from loopctl.source.config.forms import Form, set_anew, shrunk, turned_off, turned_on
 from loopctl.source.config.globs import globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
@@ -43,31 +37,18 @@ def _switched_off(_: Any, new: Any) -> str:
     return "was turned off" if last(new) in ("false", "off") else ""
 
 
-_VALUED = (
-    "run skip count timeout tags vet list bench cpu parallel coverprofile covermode coverpkg ldflags mod"
+_VALUED = """run skip count timeout tags vet list bench cpu parallel coverprofile covermode coverpkg
+    ldflags mod"""
+_FORMS = (
+    Form("run list", _narrowed),
+    Form("skip", set_anew),
+    Form("short c n", turned_on),
+    Form("race", turned_off),
+    Form("tags", shrunk),
+    Form("count", zeroed),
+    Form("vet", _switched_off),
 )
-GO_TEST = ConfigRules(
-    "go test",
-    ("_test.go",),
-    (),
-    _go,
-    (
-        Form("run list", _narrowed),
-        Form("skip", set_anew),
-        Form("short c n", turned_on),
-        Form("race", turned_off),
-        Form("tags", shrunk),
-        Form("count", zeroed),
-        Form("vet", _switched_off),
-    ),
-    valued=_VALUED,
-    serves=("test",),
-)
-GO_VET = replace(
-    GO_TEST,
-    name="go vet",
-    suffixes=(".go",),
-    forms=(Form("tags", shrunk), Form("*", _switched_off)),
-    serves=("vet",),
-)
+GO_TEST = ConfigRules("go test", ("_test.go",), (), _go, _FORMS, valued=_VALUED, serves=("test",))
+_VET_FORMS = (Form("tags", shrunk), Form("*", _switched_off))
+GO_VET = replace(GO_TEST, name="go vet", suffixes=(".go",), forms=_VET_FORMS, serves=("vet",))
 GO_BUILD = replace(GO_VET, name="go build", forms=(), valued=f"{_VALUED} o", serves=("build",))

@@ -13,19 +13,9 @@ from loopctl.model.findings import Finding, Kind
 from loopctl.model.outcomes import Measured
 from loopctl.model.scope import Scope
 from loopctl.source.languages import PYTHON
-from loopctl.toolkit.checker import (
-    KINDS,
-    Checker,
-    CheckerError,
-    Server,
-    failure,
-    node,
-    package_folder,
-    relative,
-    run_command,
-    tidy,
-)
-from loopctl.toolkit.connection import Connection
+from loopctl.toolkit import checker
+from loopctl.toolkit.checker import Checker, CheckerError, Server, relative
+from loopctl.toolkit.connection import Connection, Message
 from loopctl.toolkit.file_owners import share_out
 from loopctl.toolkit.folders import is_within, one_per_folder, owner
 from loopctl.toolkit.interpreter import import_folders, own_settings, project_python, python_packages
@@ -54,9 +44,8 @@ def find(scope: Scope, paths: Sequence[str]) -> list[Checker]:
 def _checker(scope: Scope, home: str) -> "Pyright":
     root, python = Path(scope.root), project_python(scope, home)
     if not os.access(python, os.X_OK):
-        raise CheckerError(
-            f"the interpreter {python} cannot be run. Restore it, or name another with --python."
-        )
+        remedy = "Restore it, or name another with --python."
+        raise CheckerError(f"the interpreter {python} cannot be run. {remedy}")
     # Left to itself, it would prefer a pyrightconfig.json above to the package's own pyproject.toml.
     named = own_settings(root / home, SOURCE, _CONFIG) if home != scope.folder else None
     settings = read_settings(root / home, named)
@@ -85,7 +74,7 @@ class Pyright:
         return f"pyright{where} with {self.python.removeprefix(f'{self.root}/')}"
 
     def claims(self, home: str, timeout: float) -> Callable[[str], bool]:
-        """All of its folder: what a package's own settings exclude is not for those above to check."""
+        """Claim all of its folder: what a package's own settings exclude is not for those above."""
         return lambda path: is_within(path, home)
 
     def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
@@ -98,9 +87,9 @@ class Pyright:
         return [*folders, *(named.glob("lib/python*/site-packages") if named else ())]
 
     def run(self, paths: Sequence[str], timeout: float) -> Measured:
-        command = [node(), _script("index.js"), "--outputjson", "--pythonpath", self.python]
+        command = [checker.node(), _script("index.js"), "--outputjson", "--pythonpath", self.python]
         command += ["--project", str(self.project)] if self.project else []
-        result = run_command("pyright", command, self.folder, timeout, self.env)
+        result = checker.run_command("pyright", command, self.folder, timeout, self.env)
         wanted = set(paths)
         findings: list[Finding] = []
         try:
@@ -109,41 +98,36 @@ class Pyright:
             for item in json.loads(result.output[result.output.index("{") :])["generalDiagnostics"]:
                 names = (relative(name, self.root) for name in (item["file"], os.path.realpath(item["file"])))
                 if path := next((name for name in names if name in wanted), None):
-                    start = item.get("range", {}).get("start", {})
-                    findings.append(
-                        Finding(
-                            kind=_SEVERITIES[item["severity"]],
-                            source=SOURCE,
-                            rule=_rule(item.get("rule")),
-                            message=tidy(item["message"], self.root),
-                            path=path,
-                            line=start.get("line", 0) + 1,
-                            column=start.get("character", 0) + 1,
-                        )
-                    )
+                    findings.append(self._finding(item, path))
         except (ValueError, KeyError) as error:
-            raise failure("pyright", result, self.folder) from error
+            raise checker.failure("pyright", result, self.folder) from error
         checked = tuple(p for p in paths if p.endswith(PYTHON) and self.settings.checks(self.root / p))
         return _measured(self.root, findings).but(checked=checked)
 
     def serve(self, tree: Tree, timeout: float) -> Server:
         return _PyrightServer(self, tree, timeout)
 
+    def _finding(self, item: Message, path: str) -> Finding:
+        start = item.get("range", {}).get("start", {})
+        place = (path, start.get("line", 0) + 1, start.get("character", 0) + 1)
+        kind, message = _SEVERITIES[item["severity"]], checker.tidy(item["message"], self.root)
+        return checker.finding_at(place, kind, SOURCE, _rule(item.get("rule")), message)
+
 
 class _PyrightServer:
-    def __init__(self, checker: Pyright, tree: Tree, timeout: float) -> None:
-        self._checker = checker
+    def __init__(self, pyright: Pyright, tree: Tree, timeout: float) -> None:
+        self._pyright = pyright
         self._tracked = self._checked(tree.files.keys() | tree.ignored)
         self._found: int | None = None
         self._complained = False
-        command = [node(), _script("langserver.index.js"), "--stdio"]
-        self._connection = Connection(SOURCE, command, checker.folder, timeout, checker.env)
+        command = [checker.node(), _script("langserver.index.js"), "--stdio"]
+        self._connection = Connection(SOURCE, command, pyright.folder, timeout, pyright.env)
         # Outside workspace mode, a pull for a file that is not open answers "no findings".
         analysis = {"diagnosticMode": "workspace", "autoSearchPaths": True}
-        settings = {"python": {"pythonPath": checker.python, "analysis": analysis}}
-        self._client = LanguageClient(self._connection, checker.root, settings, self._read_log)
+        settings = {"python": {"pythonPath": pyright.python, "analysis": analysis}}
+        self._client = LanguageClient(self._connection, pyright.root, settings, self._read_log)
         try:
-            self._client.initialize(checker.settings.folder)
+            self._client.initialize(pyright.settings.folder)
             self._client.wait_until(lambda: self._found is not None)
         except CheckerError:
             self.close()
@@ -159,7 +143,7 @@ class _PyrightServer:
         )
         if not (changes.created or changes.deleted or any(imported)):
             self._client.announce(Changes(modified=changes.modified & self._tracked))
-        elif anchor := min((p for p in self._tracked if (self._checker.root / p).is_file()), default=None):
+        elif anchor := min((p for p in self._tracked if (self._pyright.root / p).is_file()), default=None):
             # Any new file that it checks makes it list and read all files again, a moment later.
             self._found = None
             self._client.announce(Changes(created=frozenset([anchor])))
@@ -172,7 +156,7 @@ class _PyrightServer:
         findings = self._client.pull(path, SOURCE, _rule)
         if findings is None:
             raise self._connection.fault(f"does not know {path}")
-        return _measured(self._checker.root, findings)
+        return _measured(self._pyright.root, findings)
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
         return self._found == len(self._tracked) and not self._complained
@@ -181,7 +165,7 @@ class _PyrightServer:
         self._connection.close()
 
     def _checked(self, paths: Iterable[str]) -> set[str]:
-        root, settings = self._checker.root, self._checker.settings
+        root, settings = self._pyright.root, self._pyright.settings
         return {p for p in paths if p.endswith(PYTHON) and settings.checks(root / p) and (root / p).is_file()}
 
     def _read_log(self, line: str) -> None:
@@ -192,7 +176,7 @@ class _PyrightServer:
 
 
 def _script(name: str) -> str:
-    return str(package_folder("pyright") / "dist" / name)
+    return str(checker.package_folder("pyright") / "dist" / name)
 
 
 def _rule(code: object) -> str:
@@ -203,8 +187,7 @@ def _measured(root: Path, findings: Sequence[Finding]) -> Measured:
     # Syntax errors have no rule, but neither do some others. Our own parser may be older than the
     # project's Python, so it only breaks the tie.
     suspects = {f.path for f in findings if f.kind == "error" and f.rule == _NO_RULE}
-    blind = sorted(path for path in suspects if not _parses(root / path))
-    return Measured(source=SOURCE, kinds=KINDS, findings=tuple(findings), blind=tuple(blind))
+    return checker.measured(SOURCE, findings, [path for path in suspects if not _parses(root / path)])
 
 
 def _parses(file: Path) -> bool:

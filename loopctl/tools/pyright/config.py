@@ -35,6 +35,7 @@ _RULES = {
     "nwwe": """WildcardImportFromLibrary InvalidStringEscapeSequence InvalidTypeVarUse AssertAlwaysTrue
         SelfClsParameterName UnsupportedDunderAll UnusedExpression""",
 }
+_ON_BY_DEFAULT = "analyzeUnannotatedFunctions strictParameterNoneValue disableBytesTypePromotions"
 _NAMES = ("pyrightconfig.json", "pyproject.toml")
 
 
@@ -48,11 +49,8 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     folder = given or run.folder
     # A pyrightconfig.json wins over every pyproject.toml, however far up it is.
     path = given if given in reader.paths else reader.nearest(folder, _NAMES[:1])
-    chain = extended(
-        path or reader.nearest(folder, _NAMES[1:], "pyright"),
-        lambda file: reader.section(file, "pyright"),
-        bases,
-    )
+    path = path or reader.nearest(folder, _NAMES[1:], "pyright")
+    chain = extended(path, lambda file: reader.section(file, "pyright"), bases)
 
     def files(key: str) -> tuple[str, FileSet]:
         layer = deciding_layer(chain, key) or Layer("", {key: []})
@@ -101,23 +99,13 @@ def _rules_lost(old: Any, new: Any) -> str:
     return f"no longer count {listed(lost)}{cause}" if lost else ""
 
 
-PYRIGHT = ConfigRules(
-    "pyright",
-    PYTHON,
-    _NAMES,
-    _read,
-    (
-        Form("rules", _rules_lost),
-        Form(
-            "analyzeUnannotatedFunctions strictParameterNoneValue disableBytesTypePromotions",
-            turned_off,
-            True,
-        ),
-        Form("enableTypeIgnoreComments", turned_on, True),
-        Form("skipunannotated", turned_on),
-        Form("deprecateTypingAliases", turned_off),
-        Form("defineConstant", entries_added),
-    ),
-    valued="p project pythonpath pythonversion pythonplatform level venvpath v",
-    resolve=_resolve,
+_FORMS = (
+    Form("rules", _rules_lost),
+    Form(_ON_BY_DEFAULT, turned_off, True),
+    Form("enableTypeIgnoreComments", turned_on, True),
+    Form("skipunannotated", turned_on),
+    Form("deprecateTypingAliases", turned_off),
+    Form("defineConstant", entries_added),
 )
+_VALUED = "p project pythonpath pythonversion pythonplatform level venvpath v"
+PYRIGHT = ConfigRules("pyright", PYTHON, _NAMES, _read, _FORMS, valued=_VALUED, resolve=_resolve)

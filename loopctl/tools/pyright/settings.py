@@ -69,11 +69,9 @@ def bases(file: str, values: Table) -> list[str]:
 
 
 def _nearest(folder: Path) -> Path | None:
-    for name in ("pyrightconfig.json", "pyproject.toml"):
-        for place in (folder, *folder.parents):
-            if (place / name).is_file():
-                return place / name
-    return None
+    places = (folder, *folder.parents)
+    files = (place / name for name in ("pyrightconfig.json", "pyproject.toml") for place in places)
+    return next(filter(Path.is_file, files), None)
 
 
 def _chain(file: Path | None) -> list[tuple[Path, Table]]:
@@ -85,17 +83,15 @@ def _chain(file: Path | None) -> list[tuple[Path, Table]]:
 def _parse(file: Path) -> Table | None:
     try:
         if file.read_bytes().startswith(codecs.BOM_UTF8):
-            raise CheckerError(
-                f"pyright cannot read {file}, which has a byte order mark. Save it without one."
-            )
+            problem = f"pyright cannot read {file}, which has a byte order mark."
+            raise CheckerError(f"{problem} Save it without one.")
         if file.suffix != ".toml":
             return jsonc.parse_object(read_text(file))
         values = tomllib.loads(read_text(file)).get("tool", {}).get("pyright")
         return None if values is None else dict(values)
     except (OSError, ValueError, TypeError, AttributeError) as error:
-        raise CheckerError(
-            f"pyright cannot read its settings in {file} ({error}). Correct that file."
-        ) from error
+        problem = f"pyright cannot read its settings in {file} ({error})."
+        raise CheckerError(f"{problem} Correct that file.") from error
 
 
 def _pattern(globs: list[str]) -> str:

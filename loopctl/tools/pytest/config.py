@@ -74,15 +74,13 @@ def _pytest(reader: Reader, run: Run) -> list[Setup]:
         filters += [Filter(file, "collect_ignore", ignored)] if ignored.patterns else []
         if meddlers := list(hooks.meddling(reader.text(file))):
             layers.append(Layer(file, {"+hooks": meddlers}))
-    own = {
-        key: values[key] for key in ("python_functions", "python_classes", "xfail_strict") if key in values
-    }
+    own = {k: values[k] for k in ("python_functions", "python_classes", "xfail_strict") if k in values}
     layers.append(Layer(path, own | {"selection": [target for target in targets if "::" in target]}))
     return [Setup(layers, filters)]
 
 
 def _warnings_excused(old: Any, new: Any) -> str:
-    """Warnings fail a run only where they were made errors."""
+    """Say which warnings no longer fail a run. They did only where they were made errors."""
     errors = [each for each in strings(old) if each.startswith("error")]
     if lost := [each for each in errors if each not in new and "error" not in new]:
         return f"lost {listed(lost)}"
@@ -101,27 +99,21 @@ def _prefixes_lost(old: Any, new: Any) -> str:
 
 
 def _deselecting(old: Any, new: Any) -> str:
-    """An expression that only lost some of its `and` terms selects more."""
+    """Report a new -k or -m expression, unless it only lost some `and` terms and so selects more."""
     one, other = (set(re.split(r"\s+and\s+", str(last(each) or "").strip())) for each in (old, new))
     return "" if other <= one else set_anew(old, last(new))
 
 
-PYTEST = ConfigRules(
-    "pytest",
-    (".py",),
-    (*_NAMES, "conftest.py"),
-    _pytest,
-    (
-        Form("k m", _deselecting),
-        Form("+deselect", entries_added),
-        Form("collect-only co setup-only setup-plan lf last-failed version help fixtures markers", turned_on),
-        Form("suppress-tests-failed-exit-code", turned_on),
-        Form("doctest-modules xfail_strict", turned_off),
-        Form("python_functions", _prefixes_lost, "test"),
-        Form("python_classes", _prefixes_lost, "Test"),
-        Form("+filterwarnings", _warnings_excused),
-        Form("+hooks", _hooks_added),
-        Form("selection", set_anew),
-    ),
-    valued=_VALUED,
+_FORMS = (
+    Form("k m", _deselecting),
+    Form("+deselect", entries_added),
+    Form("collect-only co setup-only setup-plan lf last-failed version help fixtures markers", turned_on),
+    Form("suppress-tests-failed-exit-code", turned_on),
+    Form("doctest-modules xfail_strict", turned_off),
+    Form("python_functions", _prefixes_lost, "test"),
+    Form("python_classes", _prefixes_lost, "Test"),
+    Form("+filterwarnings", _warnings_excused),
+    Form("+hooks", _hooks_added),
+    Form("selection", set_anew),
 )
+PYTEST = ConfigRules("pytest", (".py",), (*_NAMES, "conftest.py"), _pytest, _FORMS, valued=_VALUED)

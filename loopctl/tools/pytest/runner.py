@@ -26,9 +26,8 @@ _PROBE_SECONDS = 20
 def _detect(at: Lookup) -> str | None:
     if _has_tests(at.folder):
         return _command(at, at.folder)
-    if _is_configured(at.package) or (
-        at.package != at.folder and holds(at.package, *_MANIFESTS) and _has_tests(at.package)
-    ):
+    is_above = at.package != at.folder and holds(at.package, *_MANIFESTS)
+    if _is_configured(at.package) or (is_above and _has_tests(at.package)):
         return _command(at, at.package)
     return None
 

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Measured
-from loopctl.toolkit.checker import KINDS, failure, relative, run_command, tidy
+from loopctl.toolkit.checker import failure, finding_at, measured, relative, run_command, tidy
 from loopctl.toolkit.connection import Message
 from loopctl.toolkit.folders import owner
 from loopctl.toolkit.tool import SYNTAX, Package
@@ -40,14 +40,11 @@ def check(package: Package, paths: Sequence[str], timeout: float) -> Measured:
         raise failure("cargo metadata", listing, package.folder) from error
     result, output = _run(package, [member["name"] for member in members], paths, timeout)
     try:
-        events: list[Message] = [
-            json.loads(line) for line in output.split("\n") if line.startswith('{"reason')
-        ]
+        lines = (line for line in output.split("\n") if line.startswith('{"reason'))
+        events: list[Message] = [json.loads(line) for line in lines]
         by_target: dict[str, list[Finding]] = {}
         for event in (event for event in events if "target" in event):
-            found = (
-                _finding(package, event["message"], event["manifest_path"]) if "message" in event else None
-            )
+            found = _finding(package, event) if "message" in event else None
             if found or event["reason"] == "compiler-artifact":
                 by_target.setdefault(event["target"]["src_path"], []).extend([found] if found else [])
     except (ValueError, KeyError) as error:
@@ -69,12 +66,7 @@ def check(package: Package, paths: Sequence[str], timeout: float) -> Measured:
         is_ours = owner(finding.path, package.all) in (None, package.name) or finding.path.startswith("../")
         return finding.kind == "error" and is_ours and bool(blind or not finding.path)
 
-    return Measured(
-        source=SOURCE,
-        kinds=KINDS,
-        findings=tuple(finding for finding in findings if finding.path in wanted or is_cause(finding)),
-        blind=tuple(sorted(blind)),
-    )
+    return measured(SOURCE, (f for f in findings if f.path in wanted or is_cause(f)), blind)
 
 
 def _run(
@@ -112,7 +104,7 @@ def _run(
 
 
 def _has_backdated_files(package: Package, paths: Sequence[str], last_run: Path) -> bool:
-    """Cargo goes by modification times, and so misses an older file that was moved into place."""
+    """Whether an older file was moved into place, which cargo misses as it goes by modification times."""
     if not (ran := stamp(last_run)):
         return False
     stamps = filter(None, (stamp(package.root / path) for path in paths if path.endswith(".rs")))
@@ -146,7 +138,8 @@ def _cargo(package: Package, arguments: Sequence[str], timeout: float) -> proces
     return run_command("cargo", [package.program("cargo", REMEDY), *arguments], package.folder, timeout, env)
 
 
-def _finding(package: Package, said: Message, manifest: str) -> Finding | None:
+def _finding(package: Package, event: Message) -> Finding | None:
+    said, manifest = event["message"], event["manifest_path"]
     level, text = said["level"], said["message"]
     span = next((span for span in said["spans"] if span["is_primary"]), None)
     if not level.startswith(("error", "warning")) or (not span and _SUMMARY.match(text)):
@@ -156,15 +149,11 @@ def _finding(package: Package, said: Message, manifest: str) -> Finding | None:
     while span and span.get("expansion") and not _is_here(package, span["file_name"]):
         span = span["expansion"]["span"]
     uncoded = "warning" if level == "warning" else SYNTAX if _UNPARSED.search(text) else "compile"
-    return Finding(
-        kind="warning" if level == "warning" else "error",
-        source=SOURCE,
-        rule=said["code"]["code"] if said.get("code") else uncoded,
-        message=tidy(f"{text}: {label}" if text == "mismatched types" and label else text, package.root),
-        path=relative(package.folder / span["file_name"] if span else manifest, package.root),
-        line=span["line_start"] if span else 0,
-        column=span["column_start"] if span else 0,
-    )
+    rule = said["code"]["code"] if said.get("code") else uncoded
+    message = tidy(f"{text}: {label}" if text == "mismatched types" and label else text, package.root)
+    path = relative(package.folder / span["file_name"] if span else manifest, package.root)
+    place = (path, span["line_start"], span["column_start"]) if span else (path, 0, 0)
+    return finding_at(place, "warning" if level == "warning" else "error", SOURCE, rule, message)
 
 
 def _is_here(package: Package, name: str) -> bool:

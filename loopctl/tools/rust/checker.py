@@ -39,7 +39,7 @@ def _workspaces(scope: Scope, sources: Sequence[str]) -> set[str]:
 
 @lru_cache(maxsize=4096)
 def _excluded(manifest: Path, _: Stamp | None) -> list[str] | None:
-    """None if it is no workspace. One that cannot be read stands for one, so that cargo complains once."""
+    """Return a workspace's exclusions, or None. A broken file counts as one, so cargo complains once."""
     try:
         workspace = tomllib.loads(read_text(manifest)).get("workspace")
         return None if workspace is None else list(map(os.path.normpath, workspace.get("exclude", ())))

@@ -111,9 +111,8 @@ def _lints(holder: Table) -> Table:
 
 
 def _targets(manifest: Table) -> Table:
-    options: Table = {
-        f"package.{key}": table(manifest, "package").get(key, True) for key in ("autotests", "autobins")
-    }
+    package = table(manifest, "package")
+    options: Table = {f"package.{key}": package.get(key, True) for key in ("autotests", "autobins")}
     for kind in ("lib", "bin", "test"):
         for target in tables(manifest.get(kind)):
             name = kind if kind == "lib" else f"{kind}.{target.get('name')}"
@@ -122,12 +121,8 @@ def _targets(manifest: Table) -> Table:
 
 
 def _rustflags(config: Table) -> Table:
-    given = [
-        word
-        for key, value in flattened(config).items()
-        if key.endswith(".rustflags")
-        for word in words(value)
-    ]
+    settings = flattened(config)
+    given = [word for key in settings if key.endswith(".rustflags") for word in words(settings[key])]
     return _levels(flags.split(given, _VALUED, lambda _: False)[0])
 
 
@@ -141,7 +136,7 @@ def _levels(given: Table) -> Table:
 
 
 def _resolve(options: Table, kinds: frozenset[Kind]) -> Table:
-    """Each lint becomes whether it counts. One that could not have counted anyway is left out."""
+    """Turn each lint into whether it counts. One that could not have counted anyway is left out."""
     is_clippy = options.get("clippy")
     warnings_count = "warning" in kinds or options.get("lint.warnings") in ("deny", "forbid")
     resolved = {key: value for key, value in options.items() if not key.startswith("lint.")}
@@ -155,31 +150,21 @@ def _resolve(options: Table, kinds: frozenset[Kind]) -> Table:
 
 
 def _first_choice(old: Any, new: Any) -> str:
-    """With no target named, all of them run."""
+    """Report that fewer targets run. With none named, all of them do."""
     return shrunk(old, new) if old and new else set_anew(old, new)
 
 
 _LINTS = (Form("lint.*", silenced), Form("cap-lints", set_anew), Form("all-features", turned_off))
-CARGO = ConfigRules(
-    "cargo",
-    (".rs",),
-    (_MANIFEST, *_CONFIGS),
-    _read,
-    (*_LINTS, Form("all-targets", turned_off), Form("package.autobins", turned_off, True)),
-    valued=_VALUED,
-    serves=("check", "build"),
-    resolve=_resolve,
+_FORMS = (*_LINTS, Form("all-targets", turned_off), Form("package.autobins", turned_off, True))
+_TEST_FORMS = (
+    *_LINTS,
+    Form("package.auto* *.test *.doctest", turned_off, True),
+    Form("filter test bin", _first_choice),
+    Form("skip", grown),
+    Form("lib bins doc no-run list ignored", turned_on),
+    Form("include-ignored", turned_off),
 )
-CLIPPY = replace(CARGO, serves=("clippy",))
-CARGO_TEST = replace(
-    CARGO,
-    forms=(
-        *_LINTS,
-        Form("package.auto* *.test *.doctest", turned_off, True),
-        Form("filter test bin", _first_choice),
-        Form("skip", grown),
-        Form("lib bins doc no-run list ignored", turned_on),
-        Form("include-ignored", turned_off),
-    ),
-    serves=("test", "t"),
-)
+_SHARED = ConfigRules("cargo", (".rs",), (_MANIFEST, *_CONFIGS), _read, _FORMS, _VALUED, resolve=_resolve)
+CARGO = replace(_SHARED, serves=("check", "build"))
+CLIPPY = replace(_SHARED, serves=("clippy",))
+CARGO_TEST = replace(_SHARED, forms=_TEST_FORMS, serves=("test", "t"))

@@ -7,7 +7,7 @@ from pathlib import Path
 from loopctl.model.outcomes import Measured
 from loopctl.model.scope import Scope
 from loopctl.source.languages import SCRIPTS, TYPESCRIPT
-from loopctl.toolkit.checker import KINDS, Checker, CheckerError, NotInstalledError, Server, relative
+from loopctl.toolkit.checker import Checker, CheckerError, NotInstalledError, Server, measured, relative
 from loopctl.toolkit.file_owners import Claimant, share_out
 from loopctl.toolkit.folders import nested, one_per_folder, owner
 from loopctl.toolkit.tool import CheckerSpec
@@ -25,9 +25,8 @@ def find(scope: Scope, paths: Sequence[str]) -> list[Checker]:
     sources = one_per_folder(path for path in paths if path.endswith(SCRIPTS))
     entries = _entries(scope, sources)
     if not entries and SOURCE in scope.required:
-        raise CheckerError(
-            f"there is no {_CONFIG}, so TypeScript is not checked. Restore it, or run `npx tsc --init`."
-        )
+        remedy = "Restore it, or run `npx tsc --init`."
+        raise CheckerError(f"there is no {_CONFIG}, so TypeScript is not checked. {remedy}")
     manifests = tuple((p, stamp(root / p)) for p in paths if f"/{p}".endswith("/package.json"))
     builds = {entry: tsc.read_build(entry) for entry in entries}
     checkers: dict[str, Claimant] = {}
@@ -60,9 +59,7 @@ def _entries(scope: Scope, sources: Sequence[str]) -> list[Path]:
         own = [outer / _CONFIG] if sources or outer == folder else []
         return [*own, *(root / home / _CONFIG for home in homes)]
     # Settings that are new take no file from others, if there are none above them.
-    present = (
-        nested(scope.but(packages=None), SOURCE, sources, [_CONFIG]) if scope.packages is not None else []
-    )
+    present = [] if scope.packages is None else nested(scope.but(packages=None), SOURCE, sources, [_CONFIG])
     outermost = [home for home in present if owner(home, present) is None]
     return [root / home / _CONFIG for home in sorted({*homes, *outermost})]
 
@@ -88,9 +85,7 @@ class TypeScript:
     def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
         sources = {path for path in paths if path.endswith(SCRIPTS)}
         listings = (tsc.list_files(self.compiler, p, self.root, timeout) for p in self.build.projects)
-        return bool(sources) and all(
-            sources.isdisjoint(each.files) and not each.findings for each in listings
-        )
+        return bool(sources) and all(sources.isdisjoint(one.files) and not one.findings for one in listings)
 
     def dependencies(self, tree: Tree) -> list[Path]:
         inside = [self.root / folder for folder in tree.installed if folder.endswith("node_modules")]
@@ -104,18 +99,12 @@ class TypeScript:
         for project in self.build.projects:
             listing = tsc.list_files(self.compiler, project, self.root, timeout)
             checked.update(listing.files)
-            causes = set(tsc.masking(listing)).intersection(findings)
-            if causes:
+            if causes := set(tsc.masking(listing)).intersection(findings):
                 blind.update(listing.files)
                 # What hides the findings in scope is a finding, wherever it lies.
                 wanted.update(cause.path for cause in causes)
-        return Measured(
-            source=SOURCE,
-            kinds=KINDS,
-            findings=tuple(finding for finding in findings if finding.path in wanted),
-            blind=tuple(sorted(blind & wanted)),
-            checked=tuple(sorted(checked & wanted)),
-        )
+        result = measured(SOURCE, (f for f in findings if f.path in wanted), blind & wanted)
+        return result.but(checked=tuple(sorted(checked & wanted)))
 
     def serve(self, tree: Tree, timeout: float) -> Server:
         kind = TsServer if self.compiler.tsserver else NativeServer

@@ -1,21 +1,14 @@
 """tsc: the strict family, and the files of each project in a build."""
 
 import re
+from functools import partial
 from posixpath import dirname
 
 from loopctl.source import tsconfig
+from loopctl.source.config import model
 from loopctl.source.config.forms import Form, turned_off, turned_on
 from loopctl.source.config.globs import FileSet, globs
-from loopctl.source.config.model import (
-    ConfigRules,
-    Filter,
-    Layer,
-    Run,
-    Setup,
-    deciding_layer,
-    extended,
-    merged,
-)
+from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, deciding_layer
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import truth
 from loopctl.source.languages import JAVASCRIPT, SCRIPTS
@@ -55,9 +48,7 @@ def _entries(reader: Reader, folder: str) -> list[str]:
 
 
 def _project(reader: Reader, run: Run, path: str) -> Setup:
-    chain = extended(
-        path, lambda file: _load(reader, file), lambda file, values: _bases(reader, file, values)
-    )
+    chain = model.extended(path, partial(_load, reader), partial(_bases, reader))
     home = dirname(path)
 
     def files(layers: list[Layer], key: str) -> FileSet:
@@ -71,7 +62,7 @@ def _project(reader: Reader, run: Run, path: str) -> Setup:
     layers = [Layer("", {"strict": _is_strict_by_default(reader, home)})]
     layers += [Layer(layer.path, table(layer.options, "compilerOptions")) for layer in chain]
     layers.append(Layer(run.path, run.flags))
-    options = merged(layers)
+    options = model.merged(layers)
     lists = deciding_layer(chain, "include") or deciding_layer(chain, "files")
     included = files(chain, "include") if lists else globs(home, ["."])
     excludes = deciding_layer(chain, "exclude")
@@ -101,12 +92,10 @@ def _load(reader: Reader, path: str) -> Table | None:
 
 
 def _bases(reader: Reader, path: str, values: Table) -> list[str]:
-    return tsconfig.bases(
-        path,
-        values,
-        lambda name: [_in_workspace(reader, name)],
-        lambda file: file in reader.paths or file.startswith("node_modules/"),
-    )
+    def exists(file: str) -> bool:
+        return file in reader.paths or file.startswith("node_modules/")
+
+    return tsconfig.bases(path, values, lambda name: [_in_workspace(reader, name)], exists)
 
 
 def _in_workspace(reader: Reader, name: str) -> str:
@@ -127,21 +116,16 @@ def _is_strict_by_default(reader: Reader, folder: str) -> bool | str:
 
 
 def _loosened(old: object, new: object) -> str:
-    """Where the compiler's version is unknown, leaving `strict` out lies between on and off."""
+    """Report less strictness. With an unknown compiler, leaving `strict` out lies between on and off."""
     one, other = (1 if value == "unknown" else 2 * truth(value) for value in (old, new))
     return ("was removed" if other else "was turned off") if other < one else ""
 
 
-TSC = ConfigRules(
-    "tsc",
-    SCRIPTS,
-    _NAMES,
-    _read,
-    (
-        Form(STRICT_FAMILY, _loosened, follows="strict"),
-        Form(_EXTRA, turned_off),
-        Form(_LOOSE, turned_on),
-        Form("allowUnreachableCode allowUnusedLabels", turned_on, True),
-    ),
-    valued="p project outDir target module lib types jsx moduleResolution rootDir",
+_FORMS = (
+    Form(STRICT_FAMILY, _loosened, follows="strict"),
+    Form(_EXTRA, turned_off),
+    Form(_LOOSE, turned_on),
+    Form("allowUnreachableCode allowUnusedLabels", turned_on, True),
 )
+_VALUED = "p project outDir target module lib types jsx moduleResolution rootDir"
+TSC = ConfigRules("tsc", SCRIPTS, _NAMES, _read, _FORMS, valued=_VALUED)

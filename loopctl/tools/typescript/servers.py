@@ -11,7 +11,7 @@ from typing import Any
 from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Measured
 from loopctl.printing import shorten
-from loopctl.toolkit.checker import KINDS, CheckerError, node, relative, tidy
+from loopctl.toolkit.checker import CheckerError, finding_at, measured, node, relative, tidy
 from loopctl.toolkit.connection import Connection
 from loopctl.toolkit.lsp import LanguageClient
 from loopctl.tools.typescript import tsc
@@ -66,8 +66,7 @@ class TsServer:
         for project in self._projects_by_file().get(path, ()):
             syntax += self._findings("syntacticDiagnosticsSync", path, project)
             types += self._findings("semanticDiagnosticsSync", path, project)
-        findings = tuple(dict.fromkeys(syntax or types))
-        return Measured(source=SOURCE, kinds=KINDS, findings=findings, blind=(path,) if syntax else ())
+        return measured(SOURCE, dict.fromkeys(syntax or types), [path] if syntax else [])
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
         if _mixes_stages(found):
@@ -84,33 +83,25 @@ class TsServer:
 
     def _projects_by_file(self) -> dict[str, list[Path]]:
         if self._owners is None:
-            listed: dict[Path, list[str]] = {}
+            owners: dict[str, list[Path]] = {}
             for project in self._build.projects:
                 name = str(project)
                 info = self._request("projectInfo", file=name, projectFileName=name, needFileNameList=True)
                 # For a project that it has not loaded, it answers about some other one.
                 if info and info["configFileName"] == name:
-                    listed[project] = [relative(file, self._root) for file in info["fileNames"]]
-            self._owners = {}
-            for project, files in listed.items():
-                for path in _measurable(files):
-                    self._owners.setdefault(path, []).append(project)
+                    for path in _measurable([relative(file, self._root) for file in info["fileNames"]]):
+                        owners.setdefault(path, []).append(project)
+            self._owners = owners
         return self._owners
 
     def _findings(self, command: str, path: str, project: Path) -> list[Finding]:
-        return [
-            Finding(
-                kind=SEVERITIES[item["category"]],
-                source=SOURCE,
-                rule=f"TS{item['code']}",
-                message=tidy(item["text"], self._root),
-                path=path,
-                line=item["start"]["line"],
-                column=item["start"]["offset"],
-            )
-            for item in self._request(command, file=str(self._root / path), projectFileName=str(project))
-            if item["category"] in SEVERITIES
-        ]
+        findings: list[Finding] = []
+        for item in self._request(command, file=str(self._root / path), projectFileName=str(project)):
+            if kind := SEVERITIES.get(item["category"]):
+                place = (path, item["start"]["line"], item["start"]["offset"])
+                rule, message = f"TS{item['code']}", tidy(item["text"], self._root)
+                findings.append(finding_at(place, kind, SOURCE, rule, message))
+        return findings
 
     def _request(self, command: str, *, awaited: bool = True, **arguments: object) -> Any:
         number, deadline = next(self._numbers), self._connection.deadline()
@@ -136,9 +127,8 @@ class NativeServer:
         self._connection = Connection("TypeScript", [*compiler.command, "--lsp", "--stdio"], root, timeout)
         # By default it turns "declared but never used" errors into warnings.
         preferences = {"reportStyleChecksAsWarnings": False, "disableAutomaticTypeAcquisition": True}
-        self._client = LanguageClient(
-            self._connection, root, {"typescript": preferences, "js/ts": preferences}
-        )
+        settings = {"typescript": preferences, "js/ts": preferences}
+        self._client = LanguageClient(self._connection, root, settings)
         try:
             self._client.initialize(root)
         except CheckerError:
@@ -152,11 +142,10 @@ class NativeServer:
         self._client.announce(changes)
 
     def files(self) -> Sequence[str]:
-        """It answers for any file, so the list has to come from the compiler."""
+        """List the files as the compiler does, since the server answers for any file."""
         if self._files is None:
-            listed = {
-                path for listing in self._listings.current().values() for path in _measurable(listing.files)
-            }
+            listings = self._listings.current().values()
+            listed = {path for listing in listings for path in _measurable(listing.files)}
             # It picks a file's settings by itself, from the nearest tsconfig.json.
             known = {file for file, _ in self._build.settings}
             strays = {path for path in listed if self._nearest_config(path) not in known}
@@ -172,20 +161,16 @@ class NativeServer:
         findings = self._pull(path)
         if findings is None:
             # Opening the file loads its own project, which then stays for a while.
-            language = (
-                "javascript" if "js" in Path(path).suffix else "typescript"
-            ) + "react" * path.endswith("x")
-            with (
-                contextlib.suppress(OSError),
-                self._client.opened(path, language, read_text(self._root / path)),
-            ):
+            language = "javascript" if "js" in Path(path).suffix else "typescript"
+            language += "react" if path.endswith("x") else ""
+            file = self._root / path
+            with contextlib.suppress(OSError), self._client.opened(path, language, read_text(file)):
                 findings = self._pull(path)
         if findings is None:
             raise self._connection.fault(f"does not know {path}")
         codes = [int(f.rule[2:]) for f in findings if f.rule[2:].isdigit()]
         blind = (path,) if any(code in codes_of for code in codes for codes_of in _SYNTAX_CODES) else ()
-        findings = [finding for finding in findings if finding.kind != "note"]
-        return Measured(source=SOURCE, kinds=KINDS, findings=tuple(findings), blind=blind)
+        return measured(SOURCE, (finding for finding in findings if finding.kind != "note"), blind)
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
         if _mixes_stages(found):
@@ -199,7 +184,7 @@ class NativeServer:
         self._connection.close()
 
     def _pull(self, path: str) -> list[Finding] | None:
-        """A loaded project that only references the file will answer for it too, with "no findings"."""
+        """Ask for a file's findings. A project that only references it would call it clean: that is None."""
         findings = self._client.pull(path, SOURCE, lambda code: f"TS{code}")
         if path in self._owners and len(self._build.projects) > 1:
             answering: dict[str, str] = self._client.ask_about(path, "custom/projectInfo") or {}
@@ -208,13 +193,12 @@ class NativeServer:
         return findings
 
     def _nearest_config(self, path: str) -> Path | None:
-        return next(
-            filter(Path.is_file, (place / "tsconfig.json" for place in (self._root / path).parents)), None
-        )
+        configs = (place / "tsconfig.json" for place in (self._root / path).parents)
+        return next(filter(Path.is_file, configs), None)
 
 
 class _Listings:
-    """After a syntax error or a bad setting tsc reports nothing else, while its servers carry on."""
+    """Each project's files and early faults. After those tsc reports nothing else, while servers go on."""
 
     def __init__(self, compiler: Compiler, build: Build, root: Path, timeout: float) -> None:
         self._list = lambda: {p: tsc.list_files(compiler, p, root, timeout) for p in build.projects}
@@ -237,11 +221,10 @@ class _Listings:
 
 
 def _measurable(paths: Sequence[str]) -> list[str]:
-    return [
-        p for p in paths if not p.startswith("../") and "node_modules/" not in p and not p.endswith(".json")
-    ]
+    inside = (path for path in paths if not path.startswith("../") and "node_modules/" not in path)
+    return [path for path in inside if not path.endswith(".json")]
 
 
 def _mixes_stages(found: Sequence[Finding]) -> bool:
-    """tsc reports on declaration files only once the types are right, and its servers at once."""
+    """Whether declaration errors stand beside others. tsc gives them only once the types are right."""
     return len({bool(_DECLARATION_RULE.fullmatch(finding.rule)) for finding in found}) > 1

@@ -13,7 +13,7 @@ from pathlib import Path
 from loopctl.model.findings import Finding, Kind
 from loopctl.source import tsconfig
 from loopctl.source.extends import chain_of
-from loopctl.toolkit.checker import CheckerError, failure, node, relative, run_command, tidy
+from loopctl.toolkit.checker import CheckerError, failure, finding_at, node, relative, run_command, tidy
 from loopctl.workspace.json_values import Table, table
 from loopctl.workspace.jsonc import read_leniently
 from loopctl.workspace.tree import CACHES, Stamp, stamp
@@ -85,13 +85,9 @@ def read_build(entry: Path) -> Build:
         if not (targets and lists_nothing and not values.get("files") and not values.get("include")):
             projects.append(config)
     files = {file for config in references for file in _extended(config)}
-    return Build(
-        entry,
-        tuple(sorted(projects)),
-        any(references[project] for project in projects),
-        tuple((file, stamp(file)) for file in sorted(files)),
-        frozenset(references),
-    )
+    needs_build = any(references[project] for project in projects)
+    settings = tuple((file, stamp(file)) for file in sorted(files))
+    return Build(entry, tuple(sorted(projects)), needs_build, settings, frozenset(references))
 
 
 def list_files(compiler: Compiler, project: Path, root: Path, timeout: float) -> Output:
@@ -123,7 +119,7 @@ def check(compiler: Compiler, build: Build, root: Path, timeout: float) -> list[
 
 
 def _build(compiler: Compiler, build: Build, root: Path, timeout: float) -> list[Finding]:
-    """`tsc --build` cannot check without writing, so what it adds to the project is taken away again."""
+    """Run `tsc --build`, and take away what it adds to the project. It cannot check without writing."""
     existing: set[str] = set()
     for folder, folders, files in os.walk(root):
         existing.update(os.path.join(folder, name) for name in (*folders, *files))
@@ -147,17 +143,10 @@ def _tsc(compiler: Compiler, arguments: Sequence[str], root: Path, timeout: floa
     for entry in re.split(r"\n(?=\S)", result.output):
         first, _, details = entry.partition("\n")
         if match := _DIAGNOSTIC.match(first):
-            output.findings.append(
-                Finding(
-                    kind=SEVERITIES[match["severity"]],
-                    source=SOURCE,
-                    rule=match["rule"],
-                    message=tidy(f"{match['message']}\n{details}", root),
-                    path=relative(root / match["file"], root) if match["file"] else "",
-                    line=int(match["line"] or 0),
-                    column=int(match["column"] or 0),
-                )
-            )
+            path = relative(root / match["file"], root) if match["file"] else ""
+            place = (path, int(match["line"] or 0), int(match["column"] or 0))
+            kind, message = SEVERITIES[match["severity"]], tidy(f"{match['message']}\n{details}", root)
+            output.findings.append(finding_at(place, kind, SOURCE, match["rule"], message))
         elif first.startswith(_EMITTED):
             output.emitted.append(root / first.removeprefix(_EMITTED))
         elif first.startswith("/"):
