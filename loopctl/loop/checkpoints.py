@@ -46,7 +46,9 @@ def of_iteration(
     )
 
 
-def create(store: Store, name: str, amend: Callable[[Checkpoint], Checkpoint]) -> Checkpoint:
+def create(
+    store: Store, name: str, amend: Callable[[Checkpoint], Checkpoint] = lambda same: same
+) -> Checkpoint:
     check_unused(store, name)
     return Checkpoints(store.project).add(amend(present(store, store.load())).but(name=name, is_named=True))
 
