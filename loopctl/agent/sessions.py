@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
-
 from loopctl.errors import LoopctlError
 from loopctl.model.record import Record
 from loopctl.workspace.journal import write_atomically
 from loopctl.workspace.keys import without_keys
+from loopctl.workspace.locks import is_locked, lock
 
 FORMAT_VERSION = 1
 Message = dict[str, Any]
@@ -64,19 +63,11 @@ class Sessions:
 
     def lock(self, name: str) -> contextlib.AbstractContextManager[object]:
         """Lock the session until the end of a `with` block. The system lets go if the process dies."""
-        try:
-            return FileLock(self.folder(name) / "lock").acquire(timeout=0.3)
-        except Timeout as error:
-            raise LoopctlError(
-                f"session {name} is in use by another loopctl. Wait for it, or give --new-session."
-            ) from error
+        busy = f"session {name} is in use by another loopctl. Wait for it, or give --new-session."
+        return lock(self.folder(name) / "lock", 0.3, if_busy=busy)
 
     def is_in_use(self, name: str) -> bool:
-        try:
-            with FileLock(self.folder(name) / "lock").acquire(blocking=False):
-                return False
-        except Timeout:
-            return True
+        return is_locked(self.folder(name) / "lock")
 
     def save(self, session: Session) -> None:
         text = without_keys(json.dumps(session.but(updated_at=time.time()).model_dump()))

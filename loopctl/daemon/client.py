@@ -9,13 +9,12 @@ import socket
 import subprocess
 import sys
 
-from filelock import FileLock
-
 from loopctl import __version__
 from loopctl.loop.reuse import Servers
 from loopctl.model.outcomes import Outcome
 from loopctl.model.record import Record
 from loopctl.model.scope import Scope
+from loopctl.workspace.locks import lock
 from loopctl.workspace.processes import without_marks
 from loopctl.workspace.project import Project
 
@@ -82,7 +81,7 @@ class Daemon(Servers):
 
     def _start(self) -> socket.socket:
         project, log_file = self._project, self._project.state / "daemon.log"
-        with FileLock(project.state / "daemon-start.lock", timeout=2 * _START_SECONDS):
+        with lock(project.state / "daemon-start.lock", 2 * _START_SECONDS):
             if connection := self._connect():
                 return connection
             # A child that held the hook's own streams would make Claude Code discard the hook's answer.

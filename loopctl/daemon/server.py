@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
-from filelock import FileLock, Timeout
 
 import loopctl
 from loopctl import __version__
@@ -27,6 +26,7 @@ from loopctl.loop.edits import Recheck
 from loopctl.loop.lifecycle import latest
 from loopctl.secrets.local import learn_secrets
 from loopctl.secrets.tokens import mask_secrets
+from loopctl.workspace.locks import is_locked, lock
 from loopctl.workspace.processes import send
 from loopctl.workspace.project import Project
 from loopctl.workspace.store import Store
@@ -52,7 +52,7 @@ def serve(project: Project, handlers: Handlers, on_ready: Callable[[], None]) ->
     learn_secrets(project.root)
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda _number, _frame: sys.exit(0))
-    with FileLock("daemon.lock", timeout=10), socket.socket(socket.AF_UNIX) as listener:
+    with lock(Path("daemon.lock"), 10), socket.socket(socket.AF_UNIX) as listener:
         Path(SOCKET).unlink(missing_ok=True)
         listener.bind(SOCKET)
         os.chmod(SOCKET, 0o600)
@@ -149,10 +149,7 @@ def _is_needed(store: Store) -> bool:
     if not store.project.state.is_dir() or not store.project.root.is_dir():
         return False
     # A start lets go of its lock only once its loop is on record, so the lock is tried first.
-    try:
-        with store.starting().acquire(blocking=False):
-            pass
-    except Timeout:
+    if is_locked(store.starting_lock):
         return True
     loop = latest(store)
     return loop is not None and loop.status.state == "running"

@@ -10,8 +10,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from loopctl.checks.check import Progress
 from loopctl.daemon.client import Daemon
 from loopctl.hosts.claude.events import on_stop
@@ -23,6 +21,7 @@ from loopctl.settings.loading import validate
 from loopctl.views import summaries
 from loopctl.views.console import Document
 from loopctl.views.documents import loop_document
+from loopctl.workspace.locks import lock
 from loopctl.workspace.project import Project
 from loopctl.workspace.store import Store
 
@@ -56,7 +55,7 @@ def replay(show: Show, progress: Callable[[], contextlib.AbstractContextManager[
         finally:
             lifecycle.cancel(store)
             # The daemon holds this lock until it has gone.
-            with contextlib.suppress(Timeout), FileLock(project.state / "daemon.lock", timeout=10):
+            with contextlib.suppress(TimeoutError), lock(project.state / "daemon.lock", 10):
                 pass
         show(f"\n{_INVITATION}")
         return loop_document(loop, store.folder(loop.id)) | {"replay": True}

@@ -5,8 +5,6 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from filelock import Timeout
-
 from loopctl.checks.check import Progress, quietly
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.decision import begin
@@ -54,14 +52,7 @@ def start(
     """Start a loop, and return it. `draft` names a plan that it is to write, in place of any criteria."""
     if "\n" in str(store.project.root):
         raise UsageError("the project's path has a line break in it. Rename that folder.")
-    lock = store.starting()
-    try:
-        lock.acquire(timeout=1)
-    except Timeout as error:
-        raise LoopctlError(
-            "another loop is starting in this project. See `loopctl status` in a moment."
-        ) from error
-    try:
+    with store.starting(seconds=1):
         refuse_a_second_loop(store, latest(store), owner)
         if settings.checkpoint:
             checkpoints.check_name(settings.checkpoint)
@@ -92,8 +83,6 @@ def start(
             Checkpoints(store.project).add(checkpoint)
             store.create(loop)
         return loop
-    finally:
-        lock.release()
 
 
 def refuse_a_second_loop(store: Store, loop: Loop | None, starter: Owner | None) -> None:

@@ -5,7 +5,6 @@ for the runner's end of a pipe to close, ends all that have the mark, and takes 
 """
 
 import contextlib
-import fcntl
 import os
 import signal
 import subprocess
@@ -16,8 +15,8 @@ from pathlib import Path
 
 import psutil
 
-from loopctl.errors import LoopctlError
 from loopctl.workspace import processes
+from loopctl.workspace.locks import lock
 from loopctl.workspace.processes import alive, has_mark, mark_of, pass_on_limit, send, without_marks
 from loopctl.workspace.project import Project
 
@@ -61,7 +60,10 @@ def watching(project: Project, loop_id: str) -> Generator[Callable[[], None]]:
 
     Yield a function by which the runner says that it has taken stock itself.
     """
-    with _sole_runner(project) as lock:
+    project.make_state_folder()
+    busy = "another `loopctl run` is still at work in this project. Wait for it, and retry."
+    # The cleanup process inherits the lock, so that the next runner waits for it too.
+    with lock(project.state / "warden.lock", _HANDOVER_SECONDS, if_busy=busy) as held:
         end_all(mark := mark_of(loop_id))
         with subprocess.Popen(
             [sys.executable, "-E", "-P", "-m", __name__, project.root, project.home, loop_id],
@@ -71,7 +73,7 @@ def watching(project: Project, loop_id: str) -> Generator[Callable[[], None]]:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
-            pass_fds=[lock],
+            pass_fds=[held.fileno()],
         ) as cleaner:
 
             def relieve() -> None:
@@ -86,24 +88,6 @@ def watching(project: Project, loop_id: str) -> Generator[Callable[[], None]]:
             finally:
                 del os.environ[mark]
                 pass_on_limit("")
-
-
-@contextlib.contextmanager
-def _sole_runner(project: Project) -> Generator[int]:
-    """Hold a lock that the cleanup process inherits, so that the next runner waits for it."""
-    project.make_state_folder()
-    deadline = time.monotonic() + _HANDOVER_SECONDS
-    with (project.state / "warden.lock").open("w") as lock:
-        while True:
-            with contextlib.suppress(BlockingIOError):
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            if time.monotonic() > deadline:
-                raise LoopctlError(
-                    "another `loopctl run` is still at work in this project. Wait for it, and retry."
-                )
-            time.sleep(0.05)
-        yield lock.fileno()
 
 
 def _is_git_hook(process: psutil.Process) -> bool:

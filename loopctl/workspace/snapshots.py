@@ -11,12 +11,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock
-
 from loopctl.errors import LoopctlError
 from loopctl.model.scope import Scope
 from loopctl.workspace.git import git, join_names, split_names, try_git
 from loopctl.workspace.git_trees import EXECUTABLE, FOLDER, GITLINK, REGULAR, Entry, Trees
+from loopctl.workspace.locks import lock
 from loopctl.workspace.project import Project
 from loopctl.workspace.tree import Stamp, Tree, scan, stamp
 
@@ -76,7 +75,7 @@ class Snapshots(Trees):
     def __init__(self, project: Project) -> None:
         self._root = project.root
         self._folder = project.state / "snapshots.git"
-        self._lock = FileLock(project.state / "snapshots.lock")
+        self._lock_file = project.state / "snapshots.lock"
         self._env = {
             "GIT_DIR": str(self._folder),
             "GIT_WORK_TREE": str(project.root),
@@ -103,7 +102,7 @@ class Snapshots(Trees):
             if size <= LARGEST_FILE or path in at_any_size or (self._root / path).is_symlink()
         }
         index = self._folder / ("index-apart" if apart else "index")
-        with self._lock:
+        with lock(self._lock_file):
             if afresh:
                 index.unlink(missing_ok=True)
             with contextlib.suppress(LoopctlError):
@@ -190,7 +189,7 @@ class Snapshots(Trees):
 
     def prune(self, keep: Collection[str]) -> None:
         """Delete every object that none of these snapshots needs."""
-        with self._lock:
+        with lock(self._lock_file):
             self._prepare()
             Path(self._folder, "index").unlink(missing_ok=True)
             rows = (f"{FOLDER} tree {tree}\t{tree}" for tree in self.present(keep))

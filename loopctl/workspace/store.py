@@ -1,17 +1,16 @@
 """A project's loops, and the beacon that tells the hooks' shell script when to wake Python."""
 
 import contextlib
+import math
 import os
 import re
-from collections.abc import Generator
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 import loopctl
 from loopctl.errors import LoopctlError
 from loopctl.model.loop import Loop
 from loopctl.workspace.journal import Journal, write_atomically
+from loopctl.workspace.locks import lock
 from loopctl.workspace.project import Project
 
 _LOCK_SECONDS = 30
@@ -24,36 +23,30 @@ class Store:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._latest = project.state / "latest"
+        self.starting_lock = project.state / "starting.lock"
         self._journal: Journal | None = None
 
-    def locked(self) -> contextlib.AbstractContextManager[None]:
+    def locked(self) -> contextlib.AbstractContextManager[object]:
         """Take the lock that is held to load, change and save a loop. Nothing slow runs under it."""
         return self._holding("state.lock")
 
-    def deciding(self) -> contextlib.AbstractContextManager[None]:
+    def deciding(self) -> contextlib.AbstractContextManager[object]:
         """Take the lock that keeps a verdict apart from an ending, and from changes to the plan or terms.
 
         It is held from reading the plan until what follows is saved. No edit hook waits for it.
         """
         return self._holding("deciding.lock")
 
-    @contextlib.contextmanager
-    def _holding(self, name: str) -> Generator[None]:
+    def starting(self, seconds: float = math.inf) -> contextlib.AbstractContextManager[object]:
+        """Take the lock that is held while a loop's baseline is measured."""
         self.project.make_state_folder()
-        lock = FileLock(self.project.state / name, timeout=_LOCK_SECONDS)
-        try:
-            lock.acquire(poll_interval=0.005)
-        except Timeout as error:
-            raise LoopctlError(f"another loopctl is holding {lock.lock_file}. End it, and retry.") from error
-        try:
-            yield
-        finally:
-            lock.release()
+        busy = "another loop is starting in this project. See `loopctl status` in a moment."
+        return lock(self.starting_lock, seconds, if_busy=busy)
 
-    def starting(self) -> FileLock:
-        """Return the lock that is held while a loop's baseline is measured."""
+    def _holding(self, name: str) -> contextlib.AbstractContextManager[object]:
         self.project.make_state_folder()
-        return FileLock(self.project.state / "starting.lock")
+        file = self.project.state / name
+        return lock(file, _LOCK_SECONDS, if_busy=f"another loopctl is holding {file}. End it, and retry.")
 
     def load(self) -> Loop | None:
         """Return the latest loop, ended or not."""

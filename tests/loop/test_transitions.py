@@ -4,12 +4,12 @@ import subprocess
 from threading import Thread
 
 import pytest
-from filelock import FileLock, Timeout
 
 from loopctl.loop import lifecycle, planning, transitions
 from loopctl.loop.recording import record
 from loopctl.model.terms import Limits
 from loopctl.workspace.format1 import read_loop, stored_fields
+from loopctl.workspace.locks import is_locked
 from loopctl.workspace.store import Store
 from tests.support.judging import Game
 from tests.support.looping import Run
@@ -46,14 +46,10 @@ def test_only_a_transition_is_run_under_the_lock(root):
 
 def test_no_program_is_started_under_the_lock(root, monkeypatch):
     run = Run(root, {"PLAN.md": "- [ ] Alpha\n- [ ] Beta\n"}, check=["test ! -e bad"], plan="PLAN.md")
-    lock, popen, free = FileLock(run.store.project.state / "state.lock"), subprocess.Popen.__init__, []
+    lock, popen, free = run.store.project.state / "state.lock", subprocess.Popen.__init__, []
 
     def spy(*arguments, **options):
-        try:
-            with lock.acquire(blocking=False):
-                free.append(True)
-        except Timeout:
-            free.append(False)
+        free.append(not is_locked(lock))
         popen(*arguments, **options)
 
     monkeypatch.setattr(subprocess.Popen, "__init__", spy)

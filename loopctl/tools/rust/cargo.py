@@ -8,8 +8,6 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from filelock import FileLock
-
 from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Measured
 from loopctl.toolkit.checker import failure, finding_at, measured, relative, run_command, tidy
@@ -17,6 +15,7 @@ from loopctl.toolkit.connection import Message
 from loopctl.toolkit.folders import owner
 from loopctl.toolkit.tool import SYNTAX, Package
 from loopctl.workspace import processes
+from loopctl.workspace.locks import lock
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import stamp
 
@@ -88,7 +87,7 @@ def _run(
     # Cargo has to write a lock file, and cannot be told where. The place stays, for its cache's sake.
     home = package.scratch("mirror").resolve()
     top = home / "tree"
-    with FileLock(home / "in-use", timeout=timeout):
+    with lock(home / "in-use", timeout):
         shutil.rmtree(top, ignore_errors=True)
         top.mkdir()
         try:
