@@ -187,7 +187,7 @@ class AnchoredServer:
         )
 
     def _note_faults(self, path: str, now: Measured, then: Measured | None) -> bool:
-        """Whether the server's findings for the file may be hidden, by a fault there or elsewhere."""
+        """Tell whether the server's findings for the file may be hidden, by a fault there or elsewhere."""
         fails = any(finding.kind == "error" for finding in now.findings)
         (self._failing.add if fails else self._failing.discard)(path)
         is_new = now.blind and not (then and then.blind)

@@ -15,7 +15,7 @@ from loopctl.workspace.tree import Changes, Tree
 
 class Claimant(Checker, Protocol):
     def claims(self, home: str, timeout: float) -> Callable[[str], bool]:
-        """Tells the files that it wants to report on, as the checker of the folder `home`."""
+        """Tell the files that it wants to report on, as the checker of the folder `home`."""
         ...
 
 

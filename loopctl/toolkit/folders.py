@@ -33,7 +33,7 @@ def marked(scope: Scope, sources: Iterable[str], markers: Sequence[str]) -> list
 
 
 def is_aside(scope: Scope, folder: str) -> bool:
-    """Whether it is a fixture or an example, unless the loop was pointed at it."""
+    """Tell whether it is a fixture or an example, unless the loop was pointed at it."""
     if not is_within(folder, scope.folder):
         return False
     inner = folder[len(scope.folder) :].lstrip("/")
@@ -43,7 +43,7 @@ def is_aside(scope: Scope, folder: str) -> bool:
 
 
 def nested(scope: Scope, source: str, sources: Iterable[str], markers: Sequence[str]) -> list[str]:
-    """The marked folders below the loop's. Settings that are added during a loop take no file away."""
+    """Return the marked folders below the loop's. Settings that are added during a loop take no file away."""
     if scope.packages is not None:
         sources = [f"{folder}/-" for folder in scope.packages.get(source, ())]
     return [

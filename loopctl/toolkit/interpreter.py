@@ -25,7 +25,7 @@ print("\\n".join(entry for entry in sys.path if entry != os.path.dirname(os.__fi
 
 
 def shell_python() -> str | None:
-    """What `python` means to the person who starts the loop."""
+    """Return what `python` means to the person who starts the loop."""
     for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
         if (prefix := os.environ.get(variable)) and (python := Path(prefix, "bin/python")).is_file():
             return str(python)
@@ -72,14 +72,14 @@ def _search_path(python: str, folder: Path, env: dict[str, str]) -> list[Path]:
 
 
 def import_folders(python: str, root: Path, folder: Path, tree: Tree, env: dict[str, str]) -> list[Path]:
-    """Where the interpreter finds packages, less the standard library and the project's own source."""
+    """Return where the interpreter finds packages, less the standard library and the project's own source."""
     installed = [root / path for path in tree.installed]
     paths = _search_path(python, folder, env)
     return [p for p in paths if not p.is_relative_to(root) or any(map(p.is_relative_to, installed))]
 
 
 def source_folders(python: str, root: Path) -> list[Path]:
-    """The project's own folders that the interpreter imports from, as after an editable install."""
+    """Return the project's own folders that the interpreter imports from, as after an editable install."""
     paths = _search_path(python, root, {})
     return [p for p in paths if p.is_relative_to(root) and not p.is_relative_to(Path(python).parent.parent)]
 

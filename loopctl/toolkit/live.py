@@ -61,7 +61,7 @@ class LiveServer:
         return {path: self._reports[path] for path in files}
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
-        """Whether it can stand in for a fresh server. A measurement first asks with nothing found."""
+        """Tell whether it can stand in for a fresh server. A measurement first asks with nothing found."""
         if self._spec.is_repeatable and not found:
             self._forget_doubtful_reports()
         return self._spec.is_repeatable

@@ -108,12 +108,12 @@ class LanguageClient:
         self.notify(method, textDocument={"uri": self._uri(path)})
 
     def catch_up(self) -> None:
-        """Reads all that the server had to say so far. It must refuse a request that it does not know."""
+        """Read all that the server had to say so far. It must refuse a request that it does not know."""
         with contextlib.suppress(RefusedError):
             self._request("$/loopctl/ping")
 
     def listen(self, seconds: float) -> bool:
-        """Whether a message came within that time."""
+        """Tell whether a message came within that time."""
         deadline = time.monotonic() + seconds
         try:
             message = self._connection.receive(deadline)

@@ -17,13 +17,13 @@ IDLE = Form("exit-zero version help", turned_on)
 
 
 def _covers(selector: str, code: str) -> bool:
-    """Whether a selector names a code: E covers E501 but not ERA001, though PL covers PLR0913."""
+    """Tell whether a selector names a code: E covers E501 but not ERA001, though PL covers PLR0913."""
     rest = code.removeprefix(selector)
     return selector == "ALL" or (code.startswith(selector) and (not rest[:1].isalpha() or selector == "PL"))
 
 
 def _is_on(stages: list[Any], code: str) -> bool:
-    """Whether a code is on after the stages. Each may start afresh, and its longest match decides."""
+    """Tell whether a code is on after the stages. Each may start afresh, and its longest match decides."""
     is_on = False
     for afresh, on, off in stages:
         named = [(each, True) for each in on] + [(each, False) for each in off]

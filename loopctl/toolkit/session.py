@@ -126,7 +126,7 @@ class Session:
             self._client.listen(max(left, 0.05))
 
     def _is_busy(self) -> bool:
-        """Whether a server that we know nothing about has work in progress, which may be the loading."""
+        """Tell whether a server that we know nothing about has work in progress, which may be the loading."""
         return self._dialect.pulls is None and bool(self._working)
 
     def _show(self, path: str, text: str) -> None:

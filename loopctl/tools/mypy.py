@@ -59,7 +59,7 @@ def _options(values: Table) -> Table:
 
 
 def _modules(names: list[str]) -> FileSet:
-    """The files of these modules, whichever folder is their root."""
+    """Return the files of these modules, whichever folder is their root."""
     escaped = (re.escape(name.replace(".", "/")) for name in names)
     paths = (path.replace(r"/\*", "(?:/.*)?").replace(r"\*", ".*") for path in escaped)
     return regexes(rf"(?:^|/){path}(?:/__init__)?\.pyi?$" for path in paths)

@@ -77,7 +77,7 @@ def _default(rule: str) -> str:
 
 
 def _resolve(options: Table, kinds: frozenset[Kind]) -> Table:
-    """Keeps the rules that count differently than by default."""
+    """Keep the rules that count differently than by default."""
     switches = ("error-on-warning", "terminal.error-on-warning")
     is_strict = "warning" in kinds or any(truth(options.get(key)) for key in switches)
     counted = ("error", "warn") if is_strict else ("error",)

@@ -58,7 +58,7 @@ def _variant(paths: Iterable[str]) -> str:
 
 
 def _has_cpp_headers(package: Package) -> bool:
-    """Whether clangd must be told that .h is C++. Without a database, it takes any .h for C."""
+    """Tell whether clangd must be told that .h is C++. Without a database, it takes any .h for C."""
     flags = package.folder / "compile_flags.txt"
     if not flags.is_file() or any((package.folder / name).is_file() for name in _DATABASES):
         return False

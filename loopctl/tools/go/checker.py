@@ -127,7 +127,7 @@ def _go(package: Package, arguments: Sequence[str], timeout: float) -> list[Any]
 
 
 def _workspace(package: Package) -> Path | None:
-    """The folder of the go.work that uses the module. Under one that does not, go refuses to run."""
+    """Return the folder of the go.work that uses the module. Under one that does not, go refuses to run."""
     for place in (package.folder, *package.folder.parents):
         if (place / "go.work").is_file():
             words = re.findall(r'"[^"\n]*"|[^\s()]+', re.sub("//.*", "", read_text(place / "go.work")))

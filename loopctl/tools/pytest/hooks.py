@@ -42,7 +42,7 @@ def _nodes(text: str) -> tuple[ast.AST, ...]:
 
 
 def ignored(text: str) -> Iterator[str]:
-    """The patterns that are put into `collect_ignore` and `collect_ignore_glob`."""
+    """Return the patterns that are put into `collect_ignore` and `collect_ignore_glob`."""
     for node in _nodes(text):
         is_simple = isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr)
         if is_simple and "collect_ignore" in text and ast.unparse(node).startswith("collect_ignore"):
@@ -51,7 +51,7 @@ def ignored(text: str) -> Iterator[str]:
 
 
 def meddling(text: str) -> Iterator[str]:
-    """The hooks that drop tests or rewrite results, once for each place where they do."""
+    """Return the hooks that drop tests or rewrite results, once for each place where they do."""
     for node in _nodes(text):
         if isinstance(node, ast.FunctionDef) and (pattern := _HOOKS.get(node.name)):
             body = "\n".join(map(ast.unparse, node.body[bool(ast.get_docstring(node)) :]))

@@ -71,7 +71,7 @@ def check(package: Package, paths: Sequence[str], timeout: float) -> Measured:
 def _run(
     package: Package, members: Sequence[str], paths: Sequence[str], timeout: float
 ) -> tuple[processes.Finished, str]:
-    """The result, and its output with the project's true paths."""
+    """Return the result, and its output with the project's true paths."""
     last_run, began = package.scratch("check") / "last-run", time.time_ns()
     if _has_backdated_files(package, paths, last_run):
         for name in members:
@@ -160,7 +160,7 @@ def _is_here(package: Package, name: str) -> bool:
 
 
 def _modules(package: Package, start: Path, paths: Sequence[str]) -> list[str]:
-    """The files of the crate that begins at `start`, as far as that file's text tells."""
+    """Return the files of the crate that begins at `start`, as far as that file's text tells."""
     try:
         declared = _MODULE.findall(read_text(start))
     except OSError:

@@ -50,7 +50,7 @@ def _not_installed(root: Path, entry: Path, entries: Sequence[Path]) -> CheckerE
 
 
 def _entries(scope: Scope, sources: Sequence[str]) -> list[Path]:
-    """The settings that `tsc` finds from the loop's folder, and those below it."""
+    """Return the settings that `tsc` finds from the loop's folder, and those below it."""
     root = Path(scope.root)
     folder = root / scope.folder
     homes = nested(scope, SOURCE, sources, [_CONFIG])

@@ -213,7 +213,7 @@ class _Listings:
         return self._known
 
     def sources(self, project: Path) -> list[str]:
-        """Its own code, as opposed to declarations and data."""
+        """Return its own code, as opposed to declarations and data."""
         return [path for path in _measurable(self.current()[project].files) if not _DECLARATIONS.search(path)]
 
     def are_clean(self) -> bool:
@@ -226,5 +226,5 @@ def _measurable(paths: Sequence[str]) -> list[str]:
 
 
 def _mixes_stages(found: Sequence[Finding]) -> bool:
-    """Whether declaration errors stand beside others. tsc gives them only once the types are right."""
+    """Tell whether declaration errors stand beside others. tsc gives them only once the types are right."""
     return len({bool(_DECLARATION_RULE.fullmatch(finding.rule)) for finding in found}) > 1

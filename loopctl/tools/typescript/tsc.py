@@ -91,12 +91,12 @@ def read_build(entry: Path) -> Build:
 
 
 def list_files(compiler: Compiler, project: Path, root: Path, timeout: float) -> Output:
-    """The project's files, and the faults that stop tsc before it checks any type."""
+    """Return the project's files, and the faults that stop tsc before it checks any type."""
     return _tsc(compiler, ["--project", str(project), "--noEmit", "--listFilesOnly"], root, timeout)
 
 
 def masking(listing: Output) -> list[Finding]:
-    """The faults after which tsc reports nothing else."""
+    """Return the faults after which tsc reports nothing else."""
     return [
         finding
         for finding in listing.findings
