@@ -13,7 +13,7 @@ from pathlib import Path
 
 from loopctl.errors import LoopctlError
 from loopctl.model.scope import Scope
-from loopctl.workspace.git import git, join_names, split_names, try_git
+from loopctl.workspace.git import git, join_names, split_names
 from loopctl.workspace.git_trees import EXECUTABLE, FOLDER, GITLINK, REGULAR, Entry, Trees
 from loopctl.workspace.locks import lock
 from loopctl.workspace.project import Project
@@ -84,6 +84,7 @@ class Snapshots(Trees):
             # Snapshots hold secrets, so only their owner may read them.
             "GIT_CONFIG_PARAMETERS": "'core.sharedRepository=0600'",
         }
+        self._with_files = Trees(project.root, self._env, project.state)
         # History is read without the project's folder, which may be gone.
         self._apart = self._env | {"GIT_WORK_TREE": str(self._folder)}
         super().__init__(self._folder, self._apart, project.state)
@@ -119,10 +120,10 @@ class Snapshots(Trees):
 
     def differences(self, old: str, new: str) -> Differences:
         found = Differences()
-        if old != new:
-            # Without the old snapshot, moves can still be told from the findings.
+        # Without the old snapshot, moves can still be told from the findings.
+        with contextlib.suppress(LoopctlError):
             command = ("diff-tree", "-r", "-z", "--name-status", "-B", "-M", old, new)
-            fields = iter(split_names(try_git(self._root, *command, env=self._env).stdout))
+            fields = iter(split_names(self._with_files.about_objects(*command)) if old != new else ())
             for status in fields:
                 path = next(fields)
                 if status.startswith("R"):
@@ -207,7 +208,7 @@ class Snapshots(Trees):
     def _take(self, index: Path, tree: Tree, paths: set[str], by_hand: set[str]) -> str:
         self._prepare()
         # Whenever git writes the index, it must see the files: it rereads those whose stamps are too new.
-        files = Trees(self._root, self._env, self._scratch)
+        files = self._with_files
         indexed = set(split_names(files.git("ls-files", "-z", index=index)))
         files.stage(dict.fromkeys((indexed - paths) | by_hand), index)
         arguments = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
