@@ -191,9 +191,12 @@ def finish_iteration(loop: Loop, verdict: Verdict, found: IterationEnd, now: flo
         loop = wait(loop, WAITING_FOR_WORK)
     elif verdict.state != "running":
         loop = end(loop, verdict.state, verdict.reason, now)
-    if not (run := loop.host.run):
-        return loop
-    history = (*run.history, iteration_notes.note(verdict, found.remarks))[-iteration_notes.REMEMBERED :]
+    return _hand_over(loop, loop.host.run, verdict, found.remarks) if loop.host.run else loop
+
+
+def _hand_over(loop: Loop, run: Run, verdict: Verdict, remarks: Sequence[str]) -> Loop:
+    """Leave a note of the iteration for the next agents, and queue its commit if one is due."""
+    history = (*run.history, iteration_notes.note(verdict, remarks))[-iteration_notes.REMEMBERED :]
     loop = _with_run(loop, history=history, unfinished="", unjudged=None, completion="")
     # A plan is committed once, in its final form.
     is_due = verdict.state != "running" if loop.terms.criteria.draft else verdict.settles
