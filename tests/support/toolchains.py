@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.support.files import TOOLS
 from tests.support.tiers import lacking, needs_full_tier
 
-_FOLDERS = [TOOLS / name / "bin" for name in ("rust-analyzer", "rust", "go", "clang", "ty")]
+_FOLDERS = [TOOLS / name / "bin" for name in ("rust-analyzer", "rust", "go", "clang", "ty", "golangci-lint")]
 _PATH = os.pathsep.join([*map(str, _FOLDERS), str(Path(sys.executable).parent), os.environ["PATH"]])
 # Tests have a scratch HOME. Without these, rustup finds no toolchain and Go compiles its library each time.
 _SHARED = {
