@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Outcome
 from loopctl.model.scope import Scope
 
@@ -26,6 +27,8 @@ class Context:
     known_failures: Collection[tuple[str, str]] | None = None
     """The path and name of each test that failed last time. None at the start, when none is run twice."""
     progress: Progress = quietly
+    earlier: Sequence[Finding] = ()
+    """The findings that were open after the last measurement."""
 
     @property
     def root(self) -> Path:

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from loopctl.checks.check import Context, Known, run_checks
-from loopctl.checks.choosing import RULES, is_wanted
+from loopctl.checks.choosing import RULES, is_wanted, paths_for
 from loopctl.checks.rules.scanner import RuleScanner
 from loopctl.model.outcomes import Outcome, Unavailable
 from loopctl.model.scope import Scope
 from loopctl.toolkit import custom, package_checker
 from loopctl.toolkit.checker import KINDS, Checker, CheckerError, unavailable
-from loopctl.toolkit.file_owners import Share
-from loopctl.toolkit.package_checker import PackageChecker
 from loopctl.tools import index
 from loopctl.workspace.snapshots import LARGEST_FILE
 from loopctl.workspace.tree import Tree, in_scope, scan
@@ -27,22 +25,14 @@ def find_checkers(scope: Scope, paths: Sequence[str]) -> tuple[list[Checker], li
     checkers: list[Checker] = []
     faults: list[Unavailable] = []
     for spec in (*index.checker_specs(), *map(custom.spec_of, scope.servers)):
-        if is_wanted(scope, spec.name):
+        own = paths_for(scope, spec.name, paths)
+        is_replaced = spec.name in scope.replaced and not any(path.endswith(spec.suffixes) for path in own)
+        if is_wanted(scope, spec.name) and not is_replaced:
             try:
-                checkers += spec.find(scope, paths) if spec.find else package_checker.find(spec, scope, paths)
+                checkers += spec.find(scope, own) if spec.find else package_checker.find(spec, scope, own)
             except CheckerError as error:
                 faults.append(unavailable(spec.name, error))
     return checkers, faults
-
-
-def packages_of(checkers: Sequence[Checker]) -> dict[str, tuple[str, ...]]:
-    """Return the folders that the checkers stand for, by source."""
-    homes: dict[str, tuple[str, ...]] = {}
-    for checker in checkers:
-        assert isinstance(checker, Share | PackageChecker)
-        home = checker.home if isinstance(checker, Share) else checker.package.name
-        homes[checker.source] = (*homes.get(checker.source, ()), home)
-    return homes
 
 
 def overlooked(scope: Scope, timeout: float) -> str | None:
@@ -69,7 +59,7 @@ class CheckerRun:
 
     def run(self, at: Context) -> Outcome:
         try:
-            return self.checker.run(at.paths, at.timeout)
+            return self.checker.run(paths_for(at.scope, self.checker.source, at.paths), at.timeout)
         except CheckerError as error:
             return unavailable(self.checker.source, error)
 

@@ -3,14 +3,14 @@
 import contextlib
 import itertools
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from loopctl.checks.check import Context, Known, run_checks
-from loopctl.checks.choosing import RULES
+from loopctl.checks.choosing import RULES, paths_for
 from loopctl.checks.cold import CheckerRun, oversized, rule_scanner, usable_checkers
 from loopctl.model.findings import by_file
 from loopctl.model.outcomes import Measured, Outcome, Unavailable, findings_of
@@ -93,7 +93,7 @@ class WarmChecks:
         try:
             server = self._server(checker)
             if afresh or (files := self._running[checker].files) is None:
-                files = dict.fromkeys(sorted(set(server.files()).intersection(self.paths)))
+                files = dict.fromkeys(self._own_files(checker, server))
                 self._running[checker].files = files
         except CheckerError as error:
             self._stop(checker)
@@ -152,7 +152,7 @@ class WarmChecks:
             server = self._server(checker)
             if not server.matches_command(()):
                 return None
-            files = sorted(set(server.files()).intersection(self.paths))
+            files = self._own_files(checker, server)
             reports = [server.diagnose(path) for path in files]
             if not server.matches_command(findings := findings_of(reports)):
                 return None
@@ -166,6 +166,9 @@ class WarmChecks:
             blind=tuple(path for report in reports for path in report.blind),
             checked=tuple(files),
         )
+
+    def _own_files(self, checker: Checker, server: Server) -> Sequence[str]:
+        return paths_for(self._scope, checker.source, sorted(set(server.files()).intersection(self.paths)))
 
     def _server(self, checker: Checker) -> Server:
         if checker not in self._running:

@@ -7,6 +7,7 @@ from loopctl.checks.check import Context, Progress
 from loopctl.checks.choosing import RULES
 from loopctl.checks.cold import NOTHING_TO_CHECK, CheckerRun, find_checkers, overlooked, rule_scanner
 from loopctl.checks.gaps import unchecked_sources
+from loopctl.checks.project_tools import choose_checkers, why_chosen
 from loopctl.doctor.diagnosis import Diagnosis, from_message
 from loopctl.model.outcomes import Outcome, Unavailable
 from loopctl.model.scope import Scope
@@ -21,15 +22,16 @@ _PATIENCE_SECONDS = 20
 
 def examine_checkers(scope: Scope, tree: Tree, progress: Progress, *, is_needed: bool) -> Iterator[Diagnosis]:
     """Try each checker. `is_needed` says that the settings ask for what only a checker can measure."""
-    paths = in_scope(scope, tree)
-    checkers, faults = find_checkers(scope, paths)
+    choice, paths = choose_checkers(scope, tree, spares=()), in_scope(scope, tree)
+    checkers, faults = find_checkers(scope := choice.scope, paths)
+    faults += choice.missing
     outcomes: list[Outcome] = []
     for checker in checkers:
         progress(f"Trying {checker.describe()}")
         began = time.monotonic()
         outcomes.append(outcome := CheckerRun(checker).run(Context(scope, _PATIENCE_SECONDS, paths)))
         if not isinstance(outcome, Unavailable):
-            yield Diagnosis(_TOPIC, "ok", checker.describe())
+            yield Diagnosis(_TOPIC, "ok", why_chosen(scope, checker))
             yield from _try_server(checker, tree)
         elif time.monotonic() - began < _PATIENCE_SECONDS:
             yield from_message(_TOPIC, "problem", outcome.reason)

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from loopctl.checks.check import Context, Progress, run_checks
 from loopctl.checks.choosing import RULES
-from loopctl.checks.cold import NOTHING_TO_CHECK, find_checkers, overlooked, packages_of
+from loopctl.checks.cold import NOTHING_TO_CHECK, find_checkers, overlooked
 from loopctl.checks.commands import command_checks
 from loopctl.checks.gaps import unchecked_sources
+from loopctl.checks.project_tools import choose_checkers
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop.planning import first_agenda, folder_of
 from loopctl.loop.reuse import Servers
@@ -104,14 +105,9 @@ def measure_baseline(
 
 def _settle_checkers(scope: Scope, given: Criteria) -> tuple[Scope, list[str]]:
     """Fix the loop's checkers. One that is not installed is left out, unless it was asked for."""
-    paths = in_scope(scope, scan(scope))
-    checkers, faults = find_checkers(scope, paths)
-    sources = sorted({checker.source for checker in checkers})
-    asked_for = bool(given.flags.keys() & {"error", "warning"})
-    missing = [fault for fault in faults if fault.missing and not asked_for and not scope.checkers]
-    skipped = tuple(fault.source for fault in missing)
-    scope = scope.but(required=(*scope.required, *sources), skipped=skipped, packages=packages_of(checkers))
-    return scope, [f"Not measured: {fault.reason}" for fault in missing]
+    spares = () if given.flags.keys() & {"error", "warning"} else index.CHECKERS
+    choice = choose_checkers(scope, scan(scope), spares=(*spares, *(s.name for s in scope.servers if spares)))
+    return choice.scope, [f"Not measured: {fault.reason}" for fault in choice.missing]
 
 
 def _refuse_unless_measured(

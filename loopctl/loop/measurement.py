@@ -35,7 +35,8 @@ class Measurement:
         self._search: Search | None = None
         still_open = flatten(loop.results.standing.ledger.open)
         failures = [(found.path, found.subject) for found in still_open if found.kind == "test"]
-        self._at = Context(loop.terms.scope, loop.terms.limits.command_seconds, known_failures=failures)
+        scope, timeout = loop.terms.scope, loop.terms.limits.command_seconds
+        self._at = Context(scope, timeout, known_failures=failures, earlier=still_open)
         self._reused = self.is_confirmed = False
         self._static: list[Outcome] = []
         self.commands: list[Outcome] = []

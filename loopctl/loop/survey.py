@@ -7,6 +7,7 @@ from loopctl.checks.check import Context, Progress, run_checks
 from loopctl.checks.cold import NOTHING_TO_CHECK, find_checkers, measure_cold, overlooked
 from loopctl.checks.commands import command_checks
 from loopctl.checks.gaps import unchecked_sources
+from loopctl.checks.project_tools import choose_checkers
 from loopctl.judge.decision import unmeasured
 from loopctl.loop import setup
 from loopctl.model.findings import Finding, worst_first
@@ -29,11 +30,13 @@ class Survey:
 
 def survey(root: Path, folder: Path, settings: Settings, progress: Progress) -> Survey:
     scope, limits = setup.make_scope(root, folder, settings), setup.make_limits(settings)
+    choice = choose_checkers(scope, scan(scope), spares=())
+    scope = choice.scope
     # With no start to compare with, --no-new-errors in a settings file makes every error count.
     criteria = setup.make_criteria(settings, scope)
     commands = run_checks(command_checks(criteria), Context(scope, limits.command_seconds, progress=progress))
     progress("Measuring errors, warnings and security findings")
-    outcomes = [*measure_cold(scope, limits.command_seconds), *commands]
+    outcomes = [*choice.missing, *measure_cold(scope, limits.command_seconds), *commands]
 
     criteria, caveats = setup.with_compile_errors(criteria, outcomes)
     findings = worst_first(findings_of(outcomes))

@@ -26,6 +26,8 @@ class Finding(Record):
     """Both count from 1, and are 0 if unknown."""
     subject: str = ""
     """Names the finding where its message varies from run to run: a test's name, a check's command."""
+    advice: bool = False
+    """An error that the standing checks pass over: the project did not choose its checker, and can run."""
     partial: bool = False
     """Seen although its checker could not read the whole file, as a syntax error is."""
     hidden: bool = False

@@ -44,6 +44,12 @@ class Scope(Record):
     """Checkers that measured the start. If one no longer applies, its findings are hidden, not fixed."""
     skipped: tuple[str, ...] = ()
     """Checkers that were not installed at the start."""
+    set_up: dict[str, dict[str, str]] = {}
+    """By checker and folder, the file with which the project chose it. Removing that takes no choice back."""
+    replaced: dict[str, tuple[str, ...]] = {}
+    """By checker, the folders in which a tool of the project's own takes its place."""
+    commands: tuple[str, ...] = ()
+    """The checkers' commands, as they are typed in the loop's folder."""
     python: str | None = None
     """The interpreter that the user chose, over any that is found."""
     shell_python: str | None = None

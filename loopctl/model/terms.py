@@ -10,6 +10,17 @@ ShortcutKind = Literal["suppressions", "config", "deletions", "tests", "protecte
 SHORTCUT_KINDS: tuple[ShortcutKind, ...] = get_args(ShortcutKind)
 
 
+class Suite(Record):
+    """A command that runs some of the project's tests."""
+
+    command: str
+    """A shell line, for the loop's folder."""
+    name: str = ""
+    """Which tests these are, as in `Python` or `JavaScript in web`. No two suites have the same."""
+    folder: str = ""
+    """Its package, relative to the project."""
+
+
 class Criteria(Record):
     zero_errors: bool = False
     zero_warnings: bool = False

@@ -2,6 +2,8 @@
 
 import importlib.util
 import os
+import shlex
+import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
@@ -62,6 +64,10 @@ class Checker(Protocol):
         ...
 
     def describe(self) -> str: ...
+
+    def by_hand(self, folder: Path) -> str:
+        """Return the line that gives its findings when typed in the folder. It is empty if there is none."""
+        ...
 
     def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
         """Whether there are sources in its language among the paths, and its settings leave out every one."""
@@ -124,6 +130,18 @@ def failure(name: str, result: processes.Finished, cwd: Path) -> CheckerError:
 
 def relative(path: str | Path, root: Path) -> str:
     return os.path.relpath(path, root)
+
+
+def shell_line(argv: Sequence[str], place: Path, folder: Path, root: Path) -> str:
+    """Write a command that runs in `place` as it is typed in `folder`, with the shortest path that works."""
+    program, *arguments = argv
+    if Path(program).is_relative_to(root):
+        # Links stay unresolved: a virtual environment's python is a link out of it.
+        program = path if "/" in (path := relative(program, place)) else f"./{path}"
+    elif shutil.which(name := os.path.basename(program)) == program:
+        program = name
+    line = shlex.join([program, *arguments])
+    return line if place == folder else f"cd {shlex.quote(relative(place, folder))} && {line}"
 
 
 def tidy(message: str, root: Path) -> str:

@@ -49,6 +49,9 @@ class Share:
     def describe(self) -> str:
         return self.whole.describe()
 
+    def by_hand(self, folder: Path) -> str:
+        return self.whole.by_hand(folder)
+
     def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
         return self.whole.overlooks(paths, timeout)
 

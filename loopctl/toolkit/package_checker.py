@@ -9,7 +9,7 @@ from pathlib import Path
 from loopctl.model.outcomes import Measured, findings_of
 from loopctl.model.scope import Scope
 from loopctl.toolkit.changes_since_run import AnchoredServer, CommandServer, note_measurement
-from loopctl.toolkit.checker import KINDS, CheckerError, Server, measured
+from loopctl.toolkit.checker import KINDS, CheckerError, Server, measured, shell_line
 from loopctl.toolkit.command import measure
 from loopctl.toolkit.folders import is_aside, is_within, marked, one_per_folder, owner
 from loopctl.toolkit.interpreter import import_folders, project_python
@@ -24,10 +24,7 @@ def find(spec: CheckerSpec, scope: Scope, paths: Sequence[str]) -> list["Package
     sources = one_per_folder(path for path in paths if path.endswith(spec.suffixes))
     if not sources and spec.name not in scope.required:
         return []
-    if spec.packages:
-        names = frozenset(spec.packages(scope, sources))
-    else:
-        names = frozenset(marked(scope, sources, spec.markers) if spec.markers else [scope.folder])
+    names = frozenset(_folders(spec, scope, sources))
     owners = {path: owner(path, names) for path in sources}
     _refuse_orphans(spec, scope, [path for path, name in owners.items() if name is None], names)
     used = sorted({name for name in owners.values() if name is not None and not is_aside(scope, name)})
@@ -39,6 +36,16 @@ def find(spec: CheckerSpec, scope: Scope, paths: Sequence[str]) -> list["Package
     active = frozenset(name for name in names if name in used or is_aside(scope, name)).union(used)
     packages = (_package(spec, scope, name, active, settings) for name in used)
     return [PackageChecker(spec, replace(p, variant=spec.variant(filter(p.owns, paths)))) for p in packages]
+
+
+def _folders(spec: CheckerSpec, scope: Scope, sources: Sequence[str]) -> list[str]:
+    """Return the folders that are packages. A tool that nobody named runs only where it is set up."""
+    own = list(scope.set_up.get(spec.name, ()))
+    if own and spec.name not in scope.checkers:
+        return own
+    if spec.packages:
+        return [*own, *spec.packages(scope, sources)]
+    return [*own, *(marked(scope, sources, spec.markers) if spec.markers else [scope.folder])]
 
 
 def _refuse_orphans(spec: CheckerSpec, scope: Scope, orphans: Sequence[str], names: frozenset[str]) -> None:
@@ -91,6 +98,13 @@ class PackageChecker:
 
     def describe(self) -> str:
         return self.spec.describe(self.package)
+
+    def by_hand(self, folder: Path) -> str:
+        spec, package = self.spec, self.package
+        if not spec.by_hand:
+            return ""
+        argv = [package.program(spec.program, spec.remedy), *spec.by_hand(package)]
+        return shell_line(argv, package.folder, folder, package.root)
 
     def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
         if not (sources := self.sources(paths)):

@@ -122,6 +122,8 @@ class CheckerSpec:
     """The arguments with which it prints the files that its settings take in, one to a line."""
     command: Callable[[Package, Sequence[str], float], Measured] | None = None
     """Takes the place of the four above, where one run is not enough."""
+    by_hand: Callable[[Package], Sequence[str]] | None = None
+    """The arguments with which a person gets the same findings. The agent is told them, and may run them."""
     hides: Callable[[Finding], bool] = lambda finding: finding.rule == SYNTAX
     """Whether the file's other findings may be missing because of this one."""
 
@@ -135,6 +137,12 @@ class CheckerSpec:
     """With no command: a warm server is known to say what a fresh one would."""
 
     # Where it applies.
+    set_up: Callable[[Path], str] = lambda _: ""
+    """Names the file with which a folder chooses this tool, if any. The folder has one of `settings`."""
+    replaces: tuple[str, ...] = ()
+    """The checkers that run by default, and step aside where this one is set up and installed."""
+    is_linter: bool = False
+    """The standing checks count its new warnings, and not only its new errors."""
     markers: tuple[str, ...] = ()
     """Files that make a folder a package. Without any, the loop's folder is the only one."""
     packages: Callable[[Scope, Sequence[str]], Sequence[str]] | None = None

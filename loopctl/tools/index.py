@@ -3,7 +3,7 @@
 `--help` and every Stop hook read this, so it imports a tool's own file only when that is asked for.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -13,16 +13,19 @@ if TYPE_CHECKING:
     from loopctl.toolkit.runner import TestRunner
     from loopctl.toolkit.tool import CheckerSpec, Tool
 
-Runs = Literal["by default", "if chosen", "never"]
+Runs = Literal["by default", "if set up", "never"]
 
 
 class Entry(NamedTuple):
     name: str
     """For --checker, and the source of its findings. Its file has this name, with `_` for `-`."""
     runs: Runs = "never"
-    """When loopctl runs it. One that it never runs is still guarded where a loop's commands run it."""
+    """When loopctl runs it: wherever its files are, where the project has settings for it, or never.
+
+    --checker runs one without settings. One that is never run is still guarded where a command runs it.
+    """
     agent_may_run: tuple[str, ...] = ()
-    """The commands that an agent is allowed in a loop that this tool judges."""
+    """The usual ways to type its command, which an agent is allowed in a loop that this tool judges."""
     program: str = ""
     """What scripts call it, if not by its name."""
     aliases: tuple[str, ...] = ()
@@ -31,8 +34,8 @@ class Entry(NamedTuple):
 
 ENTRIES = (
     Entry("pyright", "by default", ("pyright",)),
-    Entry("ty", "if chosen", ("ty check",)),
-    Entry("ruff", "if chosen", ("ruff check",)),
+    Entry("ty", "if set up", ("ty check",)),
+    Entry("ruff", "if set up", ("ruff check",)),
     Entry("typescript", "by default", ("tsc", "npx tsc"), program="tsc", aliases=("tsc",)),
     Entry("go", "by default", ("go build", "go vet"), aliases=("gopls",)),
     Entry("rust", "by default", ("cargo check", "cargo build"), "cargo", ("cargo", "rust-analyzer")),
@@ -74,13 +77,19 @@ def by_program() -> dict[str, "Tool"]:
 
 def checker_specs(*when: Runs) -> Iterator["CheckerSpec"]:
     """Import how to run each checker, or those that run at such times. The defaults come first."""
-    for runs in when or ("by default", "if chosen"):
+    for runs in when or ("by default", "if set up"):
         for module in (_module(entry.name) for entry in ENTRIES if entry.runs == runs):
             # A folder keeps this part in a file of its own, which a Stop hook need not import.
             if hasattr(module, "__path__"):
                 yield import_module(f"{module.__name__}.checker").CHECKER
             elif module.TOOL.checker:
                 yield module.TOOL.checker
+
+
+def chosen_in(set_up: Mapping[str, Iterable[str]], name: str) -> tuple[str, ...]:
+    """Return the folders that have settings for this checker, or for one that takes its place."""
+    names = [name, *(spec.name for spec in checker_specs("if set up") if name in spec.replaces)]
+    return tuple(sorted({folder for each in names for folder in set_up.get(each, ())}))
 
 
 @cache

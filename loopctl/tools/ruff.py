@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from posixpath import dirname
 from typing import Any
 
@@ -17,6 +18,7 @@ from loopctl.source.languages import PYTHON
 from loopctl.toolkit import python_lint_rules as lint
 from loopctl.toolkit.checker import finding_at
 from loopctl.toolkit.directives import Directive
+from loopctl.toolkit.interpreter import own_settings
 from loopctl.toolkit.tool import CheckerSpec, Dialect, Launch, Tool
 from loopctl.tools import black, flake8, isort
 from loopctl.workspace.json_values import strings, table
@@ -56,6 +58,11 @@ def _read_findings(result: Finished) -> Iterator[Finding]:
         place = (item["filename"], item["location"]["row"], item["location"]["column"])
         kind = _SEVERITIES.get(item.get("severity", ""), "error")
         yield finding_at(place, kind, "ruff", item["code"] or _SYNTAX, item["message"])
+
+
+def _set_up(folder: Path) -> str:
+    files = (own_settings(folder, "ruff", name) for name in _NAMES[:2])
+    return next((file.name for file in files if file), "")
 
 
 def _present_code(code: str) -> str:
@@ -149,6 +156,9 @@ TOOL = Tool(
         remedy=_REMEDY,
         found_in="venv",
         settings=_NAMES,
+        set_up=_set_up,
+        is_linter=True,
+        by_hand=lambda _: ["check"],
         argv=lambda _package, _files: [*_CHECK, "--output-format=json"],
         read=_read_findings,
         listing=(*_CHECK, "--show-files"),

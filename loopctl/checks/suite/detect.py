@@ -3,14 +3,35 @@
 import os
 import re
 import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from loopctl.formats.folders import holds, text_or_empty
+from loopctl.model.scope import Scope
+from loopctl.model.terms import Suite
+from loopctl.toolkit.interpreter import project_python
 from loopctl.toolkit.runner import Lookup
 from loopctl.tools import index
 from loopctl.workspace.paths import folders_up_to
 
 _AGENTS_FILES = ("AGENTS.md", ".ralph/AGENT.md")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A suite that the project seems to have."""
+
+    suite: Suite
+    files: frozenset[str] = frozenset()
+    """Its test files. If an earlier suite has reported on any of them, it has run these tests already."""
+
+
+def detect_suites(scope: Scope, paths: Sequence[str]) -> list[Candidate]:
+    """List the suites, given all files of the project. One that may run the tests of others comes first."""
+    root = Path(scope.root)
+    command = detect_test_command(root, root / scope.folder, project_python(scope))
+    return [Candidate(Suite(command=command, name="tests", folder=scope.folder))] if command else []
 
 
 def detect_test_command(root: Path, folder: Path, python: str) -> str | None:

@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from loopctl.model.findings import Finding, Kind
@@ -21,6 +22,7 @@ from loopctl.toolkit.folders import is_within, one_per_folder, owner
 from loopctl.toolkit.interpreter import import_folders, own_settings, project_python, python_packages
 from loopctl.toolkit.lsp import LanguageClient
 from loopctl.toolkit.tool import CheckerSpec
+from loopctl.tools.index import chosen_in
 from loopctl.tools.pyright.settings import PyrightSettings, read_settings
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Changes, Tree
@@ -29,6 +31,7 @@ SOURCE = "pyright"
 _CONFIG = "pyrightconfig.json"
 _SEVERITIES: dict[str, Kind] = {"error": "error", "warning": "warning", "information": "note"}
 _NO_RULE = "pyright"
+_UNDEFINED = ("reportUndefinedVariable", "reportUnboundVariable")
 _FILE_COUNT = re.compile(r"Found (\d+) source files?|No source files found")
 
 
@@ -49,7 +52,13 @@ def _checker(scope: Scope, home: str) -> "Pyright":
     # Left to itself, it would prefer a pyrightconfig.json above to the package's own pyproject.toml.
     named = own_settings(root / home, SOURCE, _CONFIG) if home != scope.folder else None
     settings = read_settings(root / home, named)
-    return Pyright(root, root / home, python, scope.shell_python_path, settings, named, home != scope.folder)
+    chosen = ("",) if SOURCE in scope.checkers else chosen_in(scope.set_up, SOURCE)
+    is_nested = home != scope.folder
+    return Pyright(root, root / home, python, scope.shell_python_path, settings, named, is_nested, chosen)
+
+
+def _set_up(folder: Path) -> str:
+    return file.name if (file := own_settings(folder, SOURCE, _CONFIG)) else ""
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,8 @@ class Pyright:
     settings: PyrightSettings
     project: Path | None
     is_nested: bool
+    chosen: tuple[str, ...] = ("",)
+    """The folders that have chosen a type checker. Elsewhere most of its errors are advice."""
 
     source = SOURCE
     suffixes = (*PYTHON, "py.typed", ".pth")
@@ -72,6 +83,9 @@ class Pyright:
     def describe(self) -> str:
         where = f" in {relative(self.folder, self.root)}" * self.is_nested
         return f"pyright{where} with {self.python.removeprefix(f'{self.root}/')}"
+
+    def by_hand(self, folder: Path) -> str:
+        return ""  # This copy is loopctl's own, which `loopctl check` runs.
 
     def claims(self, home: str, timeout: float) -> Callable[[str], bool]:
         """Claim all of its folder: what a package's own settings exclude is not for those above."""
@@ -102,10 +116,34 @@ class Pyright:
         except (ValueError, KeyError) as error:
             raise checker.failure("pyright", result, self.folder) from error
         checked = tuple(p for p in paths if p.endswith(PYTHON) and self.settings.checks(self.root / p))
-        return _measured(self.root, findings).but(checked=checked)
+        return self.verdict(findings).but(checked=checked)
 
     def serve(self, tree: Tree, timeout: float) -> Server:
         return _PyrightServer(self, tree, timeout)
+
+    def verdict(self, findings: Sequence[Finding]) -> Measured:
+        """Note the files that do not parse, and mark the errors that are only advice."""
+        # Syntax errors have no rule, but neither do some others. Our own parser may be older than the
+        # project's Python, so it only breaks the tie.
+        suspects = {f.path for f in findings if f.kind == "error" and f.rule == _NO_RULE}
+        unparsed = {path for path in suspects if not _compiles(self.root / path, ast.PyCF_ONLY_AST)}
+
+        @cache
+        def cannot_start(path: str) -> bool:
+            return path in unparsed or not _compiles(self.root / path)
+
+        def is_advice(found: Finding) -> bool:
+            if (
+                found.kind != "error"
+                or found.rule in _UNDEFINED
+                or owner(found.path, self.chosen) is not None
+            ):
+                return False
+            return not (found.rule == _NO_RULE and cannot_start(found.path))
+
+        return checker.measured(
+            SOURCE, (f.but(advice=True) if is_advice(f) else f for f in findings), unparsed
+        )
 
     def _finding(self, item: Message, path: str) -> Finding:
         start = item.get("range", {}).get("start", {})
@@ -156,7 +194,7 @@ class _PyrightServer:
         findings = self._client.pull(path, SOURCE, _rule)
         if findings is None:
             raise self._connection.fault(f"does not know {path}")
-        return _measured(self._pyright.root, findings)
+        return self._pyright.verdict(findings)
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
         return self._found == len(self._tracked) and not self._complained
@@ -183,20 +221,21 @@ def _rule(code: object) -> str:
     return str(code or _NO_RULE)
 
 
-def _measured(root: Path, findings: Sequence[Finding]) -> Measured:
-    # Syntax errors have no rule, but neither do some others. Our own parser may be older than the
-    # project's Python, so it only breaks the tie.
-    suspects = {f.path for f in findings if f.kind == "error" and f.rule == _NO_RULE}
-    return checker.measured(SOURCE, findings, [path for path in suspects if not _parses(root / path)])
-
-
-def _parses(file: Path) -> bool:
+def _compiles(file: Path, flags: int = 0) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
-            ast.parse(read_text(file))
+            compile(read_text(file), file.name, "exec", flags, dont_inherit=True)
     except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True
 
 
-CHECKER = CheckerSpec(name=SOURCE, title="Python", suffixes=PYTHON, find=find, notes_unparsed_files=True)
+CHECKER = CheckerSpec(
+    name=SOURCE,
+    title="Python",
+    suffixes=PYTHON,
+    find=find,
+    set_up=_set_up,
+    settings=(_CONFIG, "pyproject.toml"),
+    notes_unparsed_files=True,
+)

@@ -78,6 +78,9 @@ class TypeScript:
     def describe(self) -> str:
         return f"TypeScript {self.compiler.version} with {relative(self.build.entry, self.root)}"
 
+    def by_hand(self, folder: Path) -> str:
+        return ""
+
     def claims(self, home: str, timeout: float) -> Callable[[str], bool]:
         listings = (tsc.list_files(self.compiler, p, self.root, timeout) for p in self.build.projects)
         return {path for listing in listings for path in listing.files}.__contains__
