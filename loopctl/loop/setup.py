@@ -92,10 +92,14 @@ def with_compile_errors(criteria: Criteria, outcomes: Sequence[Outcome]) -> tupl
 
 def untested_suite(scope: Scope, settings: Settings, criteria: Criteria) -> list[str]:
     """Return a caveat for a project with two kinds of test, of which detection picks one."""
-    from loopctl.tools.node.runner import script_command
+    from loopctl.toolkit.survey import Survey
+    from loopctl.tools.node.suites import guess
 
     command = "" if settings.test_command else criteria.test_command or ""
-    other = "pytest" in command and script_command(Path(scope.root), Path(scope.root, scope.folder))
+    found = "pytest" in command and guess(
+        Survey(scope, [f"{scope.folder}/package.json".lstrip("/")], ["package.json"])
+    )
+    other = found.command if found else ""
     if not other or other in command:
         return []
     return [f"`{other}` is not run. To judge it too, give --test-command '{command} && {other}'."]
