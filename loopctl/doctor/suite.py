@@ -1,17 +1,14 @@
-"""The test command and the checks, and whether their programs are there. They are not run."""
+"""The test suites and the checks, and whether their programs are there. They are not run."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from loopctl.checks.suite.detect import detect_test_command
+from loopctl.checks.suite.detect import detect_suites, detect_test_command
 from loopctl.doctor.diagnosis import Diagnosis, Level
 from loopctl.doctor.programs import lack_of
 from loopctl.model.scope import Scope
 from loopctl.settings.loading import Settings
 from loopctl.toolkit.interpreter import project_python
-
-_PYTHON_TEST = re.compile(r"(^|/)test_[^/]*\.py$|_test\.py$")
 
 
 def examine_tests(scope: Scope, settings: Settings, paths: Sequence[str]) -> Iterator[Diagnosis]:
@@ -19,10 +16,11 @@ def examine_tests(scope: Scope, settings: Settings, paths: Sequence[str]) -> Ite
     if_asked_for: Level = "problem" if settings.tests_pass else "warning"
     if settings.test_command:
         yield _runnable("tests", settings.test_command, "as set", folder, "problem")
+    elif candidates := detect_suites(scope, paths):
+        for suite in (candidate.suite for candidate in candidates):
+            yield _runnable("tests", suite.command, f"detected: {suite.name}", folder, "problem")
     elif command := detect_test_command(root, folder, project_python(scope)):
-        # pytest is assumed for any Python project, also one that has no test yet.
-        is_guess = "pytest" in command and not any(map(_PYTHON_TEST.search, paths))
-        yield _runnable("tests", command, "detected", folder, if_asked_for if is_guess else "problem")
+        yield _runnable("tests", command, "detected, with no test yet", folder, if_asked_for)
     else:
         remedy = "Give --test-command CMD, or set test-command in .loopctl.toml."
         yield Diagnosis("tests", if_asked_for, "no test command was found", remedy)

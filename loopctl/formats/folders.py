@@ -22,11 +22,6 @@ def own_folders(top: Path) -> Iterator[tuple[Path, list[str]]]:
         yield Path(folder), names
 
 
-def file_names(top: Path) -> Iterator[str]:
-    """Yield the names in the project's own folders, without their paths."""
-    return (name for _, names in own_folders(top) for name in names)
-
-
 def holds(folder: Path, *names: str) -> bool:
     """Tell whether the folder has a file of any of these names."""
     return any(os.path.isfile(folder / name) for name in names)

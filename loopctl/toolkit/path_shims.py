@@ -10,9 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from loopctl.formats.cases import Report
-from loopctl.formats.folders import holds
-from loopctl.formats.summaries import Summary
-from loopctl.toolkit.runner import SuiteRun, TestRunner
+from loopctl.toolkit.runner import SuiteRun
 
 _FOLDER = "toolchains"
 # What another runner's test starts is that test's business, and may be meant to fail.
@@ -33,18 +31,6 @@ class PathShim(NamedTuple):
     """The runner's own part of the recorder. `recorder.py` says what that must define."""
     read_log: Callable[[Iterable[str], Mapping[str, Any], Path], Report]
     """Takes the lines that were printed, the facts that the recorder returned, and the project's root."""
-
-    def runner(self, manifest: str, command: str, summary: Summary) -> TestRunner:
-        """Return the runner's row. `command` tests a package, which is a folder with the manifest."""
-        return TestRunner(
-            manifests=(manifest,),
-            detect=lambda at: command if holds(at.package, manifest) else None,
-            with_test_verb=(self.program,),
-            is_out_of_place=lambda name, top: name == self.program and not os.path.exists(top / manifest),
-            attach=self.attach,
-            read=self.read,
-            summary=summary,
-        )
 
     def attach(self, run: SuiteRun) -> None:
         if not (found := shutil.which(self.program)):

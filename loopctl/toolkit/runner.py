@@ -1,38 +1,13 @@
 """A test runner as a row of data: how it is detected, how its reporter is attached, and what it prints."""
 
 import os
-import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from loopctl.formats.cases import Report
 from loopctl.formats.summaries import Summary
-
-
-class Lookup(NamedTuple):
-    """Where a test command is being looked for."""
-
-    root: Path
-    folder: Path
-    """The loop's folder, in which the command will be run."""
-    package: Path
-    """The nearest folder, at or above that, with any runner's manifest. The root if there is none."""
-    python: str
-    """The project's interpreter."""
-
-    def run_in(self, place: Path, command: str) -> str:
-        """Return the command with a `cd` to the place, if it needs one."""
-        return command if place == self.folder else f"cd {os.path.relpath(place, self.folder)} && {command}"
-
-    def spell(self, program: Path, place: Path) -> str:
-        """Return a program's path as a shell word, relative to the place if it is in the project."""
-        # Links stay unresolved: a virtual environment's python is a link out of it.
-        if not program.is_relative_to(self.root):
-            return shlex.quote(str(program))
-        relative = os.path.relpath(program, place)
-        return shlex.quote(relative if "/" in relative else f"./{relative}")
+from loopctl.toolkit.survey import Found, Survey
 
 
 @dataclass
@@ -69,13 +44,15 @@ class SuiteRun:
 class TestRunner:
     """All that loopctl knows of a test runner. Each module in the index's RUNNERS has one, as RUNNER."""
 
-    # Finding the command.
+    # Finding the suites.
+    language: str = ""
+    """The first word of their names."""
     manifests: tuple[str, ...] = ()
     """The files that make a folder a package."""
-    detect: Callable[[Lookup], str | None] = lambda _: None
-    """Gives the command, if the project shows that it uses this runner."""
-    guess: Callable[[Lookup], str | None] = lambda _: None
-    """Gives a command for a project in which no runner was detected."""
+    find_suites: Callable[[Survey], Iterable[Found]] = lambda _: ()
+    """Gives a suite for each package with tests."""
+    guess: Callable[[Survey], Found | None] = lambda _: None
+    """Gives the command for a project that has no test yet."""
 
     # Telling it among the commands of an AGENTS.md. The first three are regular expressions.
     commands: tuple[str, ...] = ()
@@ -84,8 +61,6 @@ class TestRunner:
     """The programs that run tests when `test` follows, as in `go test`."""
     not_a_run: tuple[str, ...] = ()
     """What marks a command that does something else, such as rewriting snapshots."""
-    is_out_of_place: Callable[[str, Path], bool] = lambda program, folder: False
-    """Whether the program is this runner's, and the folder has nothing for it to test."""
 
     # Getting a result for each test. Every runner is attached to every command, which may start any.
     attach: Callable[[SuiteRun], None] = lambda _: None

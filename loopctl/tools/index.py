@@ -60,7 +60,7 @@ ENTRIES = (
     Entry("vitest"),
 )
 CHECKERS = {entry.name: entry for entry in ENTRIES if entry.runs != "never"}
-# The modules with a test runner's row. The first that detects a command gives it.
+# The modules with a test runner's row. Suites of one package are run in this order.
 RUNNERS = ("pytest.runner", "node.runner", "rust.runner", "go.runner", "other_runners")
 
 

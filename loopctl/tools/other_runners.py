@@ -4,8 +4,8 @@ from loopctl.formats.summaries import NO_TESTS_FOUND, Summary
 from loopctl.toolkit.runner import TestRunner
 
 RUNNER = TestRunner(
-    commands=("unittest|tox|nox|mocha|rspec|phpunit|ctest", "node --test", r"python[\d.]* manage\.py test"),
-    with_test_verb=("bun|make|just|task|deno|dotnet|mix|swift|mvnw?|gradlew?|rake|hatch|bazel",),
+    commands=("rspec|phpunit|ctest",),
+    with_test_verb=("make|just|task|deno|dotnet|mix|swift|mvnw?|gradlew?|rake|bazel",),
     summary=Summary(
         counts=(
             r"^[#ℹ] (?:pass|fail) (\d+)$",  # node --test, TAP  # noqa: RUF001

@@ -15,7 +15,7 @@ from tests.support.sandbox import BAD
 
 
 def test_a_python_project_whose_environment_lacks_the_test_runner(machine):
-    machine.write({"m.py": BAD, "test_m.py": "open('ran', 'w')\n"})
+    machine.write({"m.py": BAD, "test_m.py": "open('ran', 'w')\ndef test_m(): pass\n"})
     venv.create(machine.root / ".venv", symlinks=True)
 
     findings = consult(machine)
@@ -27,7 +27,7 @@ def test_a_python_project_whose_environment_lacks_the_test_runner(machine):
         " -> Install pytest in its environment."
     )
     findings = consult(machine, "--python", sys.executable, "--checker", "ast-grep")
-    assert "-m pytest` (detected)" in about(findings, "tests", "ok")
+    assert "-m pytest` (detected: Python)" in about(findings, "tests", "ok")
     assert not (machine.root / "ran").exists()
 
 

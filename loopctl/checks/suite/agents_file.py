@@ -1,4 +1,4 @@
-"""Finds the test command in an AGENTS.md, which has no schema."""
+"""Finds the test commands in a CLAUDE.md or AGENTS.md, which has no schema."""
 
 import os
 import re
@@ -10,19 +10,24 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from loopctl.toolkit.runner import TestRunner
 from loopctl.tools import index
 
-_COMMANDS = "|".join(each for runner in index.runners() for each in runner.commands)
-_WITH_TEST_VERB = "|".join(each for runner in index.runners() for each in runner.with_test_verb)
 _STEP = r"(?:^|&&|;)\s*(?:\w+=\S*\s+)*(?:\S*/)?"
 _LAUNCHER = (
     r"(?:(?:uv|poetry|pdm|hatch|pipenv|pixi) run (?:-\S+ (?:[^\s-]\S* )??)*"
     r"|npx |bunx |bundle exec |(?:pnpm|yarn) (?:exec )?)?"
 )
-_RUNS_TESTS = re.compile(
-    rf"{_STEP}{_LAUNCHER}(?:(?:python[\d.]* -m )?(?:{_COMMANDS})"
-    rf"|(?:{_WITH_TEST_VERB})(?: run| -\S+(?: [^\s-]\S*)??)* (?:tests?(?:[:_-][\w:-]+)?|nextest run))(?:\s|$)"
-)
+_TEST_VERB = r"(?: run| -\S+(?: [^\s-]\S*)??)* (?:tests?(?:[:_-][\w:-]+)?|nextest run)"
+
+
+def _runs_tests(*runners: TestRunner) -> re.Pattern[str]:
+    forms = [rf"(?:python[\d.]* -m )?(?:{each})" for runner in runners for each in runner.commands]
+    forms += [f"(?:{each}){_TEST_VERB}" for runner in runners for each in runner.with_test_verb]
+    return re.compile(rf"{_STEP}{_LAUNCHER}(?:{'|'.join(forms)})(?:\s|$)")
+
+
+_RUNS_TESTS = _runs_tests(*index.runners())
 _PLACEHOLDER = re.compile(
     r"^\[(?! )|\s\[[a-z][^\]]*\]|<[a-zA-Z][^<>]*>|(?<!\$)\{\{?[\w ]+\}|path/to|(?<!/)\.\.\.|…"
     r"|\b(?:TODO|TBD)\b|^(?:echo|true)\b[^&|;]*$"
@@ -37,7 +42,11 @@ _TEST_LABEL = re.compile(
     r"test(?:s|ing| suite| commands?)?(?: (?:all|unit|with|using|run|via))?"
 )
 _OTHER_LABEL = re.compile(r"\b(?:single|one|specific|individual|watch|framework|never|not|don t|avoid)\b")
-_PARTIAL = re.compile(r"e2e|end to end|integration|coverage|--cov|smoke|bench|::| -k | -t ")
+_PARTIAL = re.compile(
+    r"e2e|end to end|integration|playwright|cypress|smoke|bench|::| -k | --lf\b| -run\b| --grep\b"
+    r"|(?:jest|vitest|--) (?:.* )?-t |(?:test_\w+\.py|_test\.\w+|\.(?:test|spec)\.\w+)(?:\s|$)"
+)
+_MEASURES_COVERAGE = re.compile(r"coverage|--cov")
 
 
 @dataclass(frozen=True)
@@ -50,17 +59,23 @@ class _Entry:
     """In a list, a table or a block of code, as opposed to a sentence."""
 
 
-def named_test_command(text: str, folder: Path) -> str | None:
-    """Return the likeliest test command that the text names. `folder` is where it is meant to run."""
+def named_test_commands(text: str, folder: Path) -> list[str]:
+    """List the commands that run a whole suite, the likeliest first. `folder` is where the text lies."""
     entries = [entry for entry in _entries(text) if _qualifies(entry, folder)]
-    return min(entries, key=lambda entry: _doubts(entry, folder)).command if entries else None
+    return list(dict.fromkeys(entry.command for entry in sorted(entries, key=_doubts)))
+
+
+def language_of(command: str) -> str:
+    """Return the language whose tests the command runs. Nothing if it does not show, or there are several."""
+    languages = [runner.language for runner in index.runners() if _runs_tests(runner).search(command)]
+    return languages[0] if len(languages) == 1 else ""
 
 
 def _qualifies(entry: _Entry, folder: Path) -> bool:
     command = entry.command
     if not command or _PLACEHOLDER.search(command) or _NOT_A_TEST_RUN.search(command):
         return False
-    if _OTHER_LABEL.search(entry.label):
+    if _OTHER_LABEL.search(entry.label) or _PARTIAL.search(f"{entry.label} {command}"):
         return False
     if _RUNS_TESTS.search(command):
         return entry.listed or bool(re.search(r"\b(?:run|tests?)\b", entry.label))
@@ -84,21 +99,14 @@ def _is_labelled(entry: _Entry) -> bool:
     return bool(_TEST_LABEL.fullmatch(entry.label))
 
 
-def _doubts(entry: _Entry, folder: Path) -> tuple[bool, ...]:
+def _doubts(entry: _Entry) -> tuple[bool, ...]:
     """Return the reasons to think that it is not the test command, the gravest first."""
     return (
-        _is_for_another_language(entry.command, folder),
-        bool(_PARTIAL.search(f"{entry.label} {entry.command}")),
+        bool(_MEASURES_COVERAGE.search(f"{entry.label} {entry.command}")),
         not _is_labelled(entry),
         not entry.listed,
         not _RUNS_TESTS.search(entry.command),
     )
-
-
-def _is_for_another_language(command: str, folder: Path) -> bool:
-    # Templates list a command for each language, and people leave them all in.
-    program = command.partition(" ")[0]
-    return any(runner.is_out_of_place(program, folder) for runner in index.runners())
 
 
 def _entries(text: str) -> Iterator[_Entry]:

@@ -1,21 +1,19 @@
-"""Works out the command that runs a project's tests."""
+"""Works out a project's test suites, and the command that runs each."""
 
-import os
-import re
-import shutil
-from collections.abc import Sequence
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopctl.formats.folders import holds, text_or_empty
+from loopctl.checks.suite.named import ANY_LANGUAGE, Suites, first_named_command, with_named_commands
+from loopctl.formats.folders import own_folders
 from loopctl.model.scope import Scope
 from loopctl.model.terms import Suite
+from loopctl.toolkit.folders import is_within
 from loopctl.toolkit.interpreter import project_python
-from loopctl.toolkit.runner import Lookup
+from loopctl.toolkit.survey import Found, Survey, relative
 from loopctl.tools import index
-from loopctl.workspace.paths import folders_up_to
-
-_AGENTS_FILES = ("AGENTS.md", ".ralph/AGENT.md")
+from loopctl.workspace.tree import scope_filter
 
 
 @dataclass(frozen=True)
@@ -29,42 +27,53 @@ class Candidate:
 
 def detect_suites(scope: Scope, paths: Sequence[str]) -> list[Candidate]:
     """List the suites, given all files of the project. One that may run the tests of others comes first."""
-    root = Path(scope.root)
-    command = detect_test_command(root, root / scope.folder, project_python(scope))
-    return [Candidate(Suite(command=command, name="tests", folder=scope.folder))] if command else []
+    return list(_candidates(_survey(scope, paths)))
 
 
 def detect_test_command(root: Path, folder: Path, python: str) -> str | None:
-    """Return a shell command that tests the project from `folder`. `python` is the project's interpreter."""
-    runners, places = index.runners(), folders_up_to(folder, root)
-    manifests = [name for runner in runners for name in runner.manifests]
-    # A package within a larger repository is tested by its own command.
-    package = next((place for place in places if holds(place, *manifests)), places[-1])
-    at = Lookup(root, folder, package, python)
-    for place in places[: places.index(package) + 1]:
-        if command := _from_agents_file(place):
-            return at.run_in(place, _with_local_program(command, at, place))
-    finders = (*(runner.detect for runner in runners), *(runner.guess for runner in runners))
-    return next(filter(None, (find(at) for find in finders)), None)
+    """Return the first suite's command, or else the one that tests will likely need once there are any."""
+    scope = Scope(root=str(root), folder="/".join(folder.relative_to(root).parts), shell_python=python)
+    if project_python(scope) != python:
+        scope = scope.but(python=python)
+    files = (place / name for place, names in own_folders(root) for name in names)
+    survey = _survey(scope, (file.relative_to(root).as_posix() for file in files))
+    for candidate in _candidates(survey):
+        return candidate.suite.command
+    guesses: Suites = {}
+    for runner in reversed(index.runners()):
+        if guess := runner.guess(survey):
+            guesses[guess.package, runner.language] = guess
+    found = first_named_command(survey, guesses) or next(iter(guesses.values()), None)
+    return _for_the_loop(found, scope) if found else None
 
 
-def _from_agents_file(place: Path) -> str | None:
-    for text in filter(None, (text_or_empty(place / name) for name in _AGENTS_FILES)):
-        from loopctl.checks.suite.agents_file import named_test_command  # markdown_it is slow to import
-
-        if command := named_test_command(text, place):
-            return command
-    return None
+def _survey(scope: Scope, paths: Iterable[str]) -> Survey:
+    return Survey(scope, paths, [name for runner in index.runners() for name in runner.manifests])
 
 
-def _with_local_program(command: str, at: Lookup, place: Path) -> str:
-    """Give the path of the project's own copy of a bare program, which a hook's PATH may not have."""
-    program, space, rest = command.partition(" ")
-    if not re.fullmatch(r"[\w.-]+", program):
-        return command
-    on_path = shutil.which(program) is not None
-    in_project = Path(at.python).is_relative_to(at.root)
-    for programs in (Path(at.python).parent, place / "node_modules" / ".bin"):
-        if (in_project or not on_path) and os.path.isfile(programs / program):
-            return f"{at.spell(programs / program, place)}{space}{rest}"
-    return command
+def _candidates(survey: Survey) -> Iterator[Candidate]:
+    scope, is_in_scope = survey.scope, scope_filter(survey.scope)
+    detected: Suites = {
+        (found.package, runner.language): found
+        for runner in index.runners()
+        for found in runner.find_suites(survey)
+        if _bears_on_scope(found.package, survey, is_in_scope)
+    }
+    for (package, language), found in with_named_commands(survey, detected).items():
+        if found.command and _bears_on_scope(package, survey, is_in_scope):
+            name = f"{language or ANY_LANGUAGE}{f' in {package}' if package else ''}"
+            suite = Suite(command=_for_the_loop(found, scope), name=name, folder=package)
+            yield Candidate(suite, frozenset(found.files))
+
+
+def _bears_on_scope(package: str, survey: Survey, is_in_scope: Callable[[str], bool]) -> bool:
+    if is_within(survey.scope.folder, package):
+        return True
+    return any(is_within(path, package) and is_in_scope(path) for path in survey.paths)
+
+
+def _for_the_loop(found: Found, scope: Scope) -> str:
+    if found.package == scope.folder:
+        return found.command
+    place = relative(found.package, scope.folder)
+    return f"cd {shlex.quote(f'./{place}' if place.startswith('-') else place)} && {found.command}"

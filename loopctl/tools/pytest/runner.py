@@ -1,4 +1,4 @@
-"""pytest as a test runner: when it is the project's, and how the reporter gets into it as a plugin."""
+"""pytest as a test runner: how the reporter gets into it as a plugin."""
 
 import os
 import re
@@ -7,63 +7,16 @@ import shutil
 from pathlib import Path
 
 from loopctl.formats.cases import Report
-from loopctl.formats.folders import file_names, holds, text_or_empty
 from loopctl.formats.junit import read_junit
 from loopctl.formats.summaries import PASSED_OR_FAILED, Summary
-from loopctl.toolkit.runner import Lookup, SuiteRun, TestRunner
-from loopctl.workspace import processes
+from loopctl.toolkit.runner import SuiteRun, TestRunner
+from loopctl.tools.pytest import suites
 from loopctl.workspace.paths import folders_up_to
 
-_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
-_SECTIONS = {"pyproject.toml": "[tool.pytest", "setup.cfg": "[tool:pytest]", "tox.ini": "[pytest]"}
 _MAY_ASK_FOR_JUNIT = ("pyproject.toml", "pytest.toml", "pytest.ini", "setup.cfg", "tox.ini", "Makefile")
 _PLUGIN = "loopctl_pytest_reporter"
 _SETS_PYTHONPATH = r"((?:^|&&|;)\s*(?:(?:export|env) +)?(?:\w+=\S* +)*PYTHONPATH=)"
 _JUNIT_FILE = "pytest.xml"
-_PROBE_SECONDS = 20
-
-
-def _detect(at: Lookup) -> str | None:
-    if _has_tests(at.folder):
-        return _command(at, at.folder)
-    is_above = at.package != at.folder and holds(at.package, *_MANIFESTS)
-    if _is_configured(at.package) or (is_above and _has_tests(at.package)):
-        return _command(at, at.package)
-    return None
-
-
-def _guess(at: Lookup) -> str | None:
-    """Assume pytest for any Python project, also one that has no test yet."""
-    is_python = holds(at.package, *_MANIFESTS) or any(name.endswith(".py") for name in file_names(at.folder))
-    return _command(at, at.folder) if is_python else None
-
-
-def _has_tests(top: Path) -> bool:
-    return any(re.fullmatch(r"test_.*\.py|.*_test\.py", name) for name in file_names(top))
-
-
-def _is_configured(place: Path) -> bool:
-    return holds(place, "pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py") or any(
-        section in text_or_empty(place / name) for name, section in _SECTIONS.items()
-    )
-
-
-def _command(at: Lookup, place: Path) -> str:
-    if shutil.which("pytest") and not _can_import_pytest(at.python, place):
-        return at.run_in(place, "pytest")
-    return at.run_in(place, f"{at.spell(Path(at.python), place)} -m pytest")
-
-
-def _can_import_pytest(python: str, place: Path) -> bool:
-    probe = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))"
-    try:
-        return processes.run([python, "-c", probe], place, _PROBE_SECONDS).code == 0
-    except (OSError, ValueError):
-        return False
-
-
-def _is_out_of_place(program: str, folder: Path) -> bool:
-    return program == "pytest" and not any(n.endswith((".py", "pyproject.toml")) for n in file_names(folder))
 
 
 def _attach_plugin(run: SuiteRun) -> None:
@@ -97,11 +50,12 @@ def _read_junit(run: SuiteRun) -> list[Report]:
 
 
 RUNNER = TestRunner(
-    manifests=_MANIFESTS,
-    detect=_detect,
-    guess=_guess,
-    commands=("pytest",),
-    is_out_of_place=_is_out_of_place,
+    language="Python",
+    manifests=suites.MANIFESTS,
+    find_suites=suites.find_suites,
+    guess=suites.guess,
+    commands=("pytest|unittest|tox|nox", r"(?:python[\d.]* )?(?:\S*/)?manage\.py test"),
+    with_test_verb=("hatch|django-admin",),
     attach=_attach_plugin,
     fallback=_fallback,
     summary=Summary(

@@ -1,6 +1,6 @@
 import pytest
 
-from loopctl.checks.suite.agents_file import named_test_command
+from loopctl.checks.suite.agents_file import named_test_commands
 from tests.support.files import write
 
 
@@ -25,7 +25,7 @@ from tests.support.files import write
         ("Before a commit, run `pnpm -r test`.", "pnpm -r test"),
         ("- `npm run test:watch`\n- `npm run test:e2e`\n- `npm run test:unit`", "npm run test:unit"),
         ("- A single test: `pytest tests/test_a.py`\n- All: `pytest -q`", "pytest -q"),
-        ("## Running Tests\n```bash\n# Node.js\nnpm test\n\n# Python\npytest\n```", "pytest"),
+        ("- `pytest tests/test_a.py`\n- `pytest -k name`\n- `npx playwright test`", None),
         ("- Tests: `[test command]`\n- Typecheck: `[typecheck command]`", None),
         ("- Tests: `pytest <file>`\n- Tests: `TODO`\n- Tests: `echo none yet`", None),
         ("- Tests: `tests/`\n- Tests: `test_*.py`\n- Test framework: `vitest`", None),
@@ -36,4 +36,4 @@ from tests.support.files import write
 )
 def test_the_command_is_found_as_people_write_it(root, text, expected):
     write(root, {"check.sh": "", "app.py": ""})
-    assert named_test_command(text, root) == expected
+    assert next(iter(named_test_commands(text, root)), None) == expected
