@@ -8,13 +8,13 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from loopctl.judge.ledger import compare
 from loopctl.model.findings import ByFile, Finding, by_file, signature
 from loopctl.model.outcomes import Measured
 from loopctl.toolkit.checker import measured
 from loopctl.toolkit.command import measure
-from loopctl.toolkit.live import LiveServer
 from loopctl.toolkit.tool import SYNTAX, CheckerSpec, Package
 from loopctl.workspace.tree import Changes
 
@@ -24,6 +24,26 @@ _LIKENESSES: tuple[Callable[[Finding], object], ...] = (
     signature,
     lambda f: (f.line, f.kind),
 )
+
+
+class Live(Protocol):
+    """A server that says what it sees in the files as they are now."""
+
+    def sync(self, changes: Changes) -> None: ...
+
+    def files(self) -> Sequence[str]: ...
+
+    def diagnose(self, path: str) -> Measured:
+        """Report on a file. One that it cannot see is not among those `checked`."""
+        ...
+
+    def sweep(self) -> dict[str, Measured]: ...
+
+    def stands_alone(self, path: str) -> bool:
+        """Whether an error in this file can hide none in others."""
+        ...
+
+    def close(self) -> None: ...
 
 
 @dataclass
@@ -103,7 +123,7 @@ class CommandServer:
 class AnchoredServer:
     """Applies the changes that a language server sees to the command's last findings."""
 
-    def __init__(self, spec: CheckerSpec, package: Package, live: LiveServer, timeout: float) -> None:
+    def __init__(self, spec: CheckerSpec, package: Package, live: Live, timeout: float) -> None:
         self._spec, self._package, self._live, self._timeout = spec, package, live, timeout
         self._memory = _memory(spec, package)
         self._anchor: _Anchor | None = None
@@ -165,7 +185,7 @@ class AnchoredServer:
         unseen = [f for number, f in enumerate(exact) if number not in twins]
         late = set(map(id, _pair(unseen, step.broke).values()))
         self._memory.told[path] = new = [finding for finding in step.broke if id(finding) not in late]
-        if any(finding.kind == "error" for finding in new) and not self._live.dialect.stands_alone(path):
+        if any(finding.kind == "error" for finding in new) and not self._live.stands_alone(path):
             self._memory.broken.setdefault(path, self._last_edit)
         else:
             self._memory.broken.pop(path, None)

@@ -60,6 +60,9 @@ class LiveServer:
             self._ask(waiting[start : start + _FILES_AT_ONCE])
         return {path: self._reports[path] for path in files}
 
+    def stands_alone(self, path: str) -> bool:
+        return self.dialect.stands_alone(path)
+
     def matches_command(self, found: Sequence[Finding]) -> bool:
         """Tell whether it can stand in for a fresh server. A measurement first asks with nothing found."""
         if self._spec.is_repeatable and not found:
