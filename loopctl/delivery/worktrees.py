@@ -41,7 +41,7 @@ def make_worktree(origin: Path, folder: Path, steering: Iterable[str]) -> Worktr
     scope = Scope(root=str(origin), folder=os.path.relpath(folder, origin), shell_python=shell_python())
     python, inner = project_python(scope), root / scope.folder
     git(origin, "worktree", "add", "--quiet", "-b", branch, str(root), "HEAD")
-    worktree = Worktree(origin, root, inner, branch, python, environment_for_copy(python, origin, root))
+    worktree = Worktree(origin, root, inner, branch, python, environment_for_copy(scope, root))
     try:
         inner.mkdir(parents=True, exist_ok=True)
         installed = scan(scope.but(ignore=capture_ignore_rules(origin))).installed

@@ -1,26 +1,32 @@
 """Which Python the project is checked and tested with, and why that one."""
 
-import os
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from loopctl.doctor.diagnosis import Diagnosis
 from loopctl.model.scope import Scope
 from loopctl.source.languages import PYTHON
-from loopctl.toolkit.interpreter import project_python
+from loopctl.toolkit.interpreter import ON_PATH, find_interpreter
 from loopctl.workspace import processes
 
 _TOPIC = "python"
-_DEPENDENCIES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile", "requirements.txt", "environment.yml")
-_ON_PATH = "it is first on PATH, and there is no environment"
+# By the file that lists the dependencies, what makes their environment.
+_MAKERS = {
+    "uv.lock": "uv sync",
+    "poetry.lock": "poetry install",
+    "pdm.lock": "pdm install",
+    "Pipfile": "pipenv install --dev",
+    "hatch.toml": "hatch env create",
+    "environment.yml": "conda env create",
+    "requirements.txt": "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt",
+}
 
 
 def examine_interpreter(scope: Scope, paths: Sequence[str]) -> Iterator[Diagnosis]:
     if not scope.python and not any(path.endswith(PYTHON) for path in paths):
         return
-    folder, python = Path(scope.root, scope.folder), project_python(scope)
-    name, why = python.removeprefix(f"{scope.root}/"), _why(scope, python)
+    folder, found = Path(scope.root, scope.folder), find_interpreter(scope)
+    python, name, why = found.path, found.path.removeprefix(f"{scope.root}/"), found.why
     if not (version := _version(python, folder)):
         remedy = "Make its environment again, or name another with --python."
         yield Diagnosis(_TOPIC, "problem", f"{name} does not run. It is used because {why}", remedy)
@@ -32,20 +38,9 @@ def examine_interpreter(scope: Scope, paths: Sequence[str]) -> Iterator[Diagnosi
     if dead := [each.name for each in environments if not (each / "bin/python").exists()]:
         text = f"{dead[0]} is passed over, since the Python that it was made from is gone"
         yield Diagnosis(_TOPIC, "warning", text, "Make it again.")
-    elif why == _ON_PATH and (file := next((f for f in _DEPENDENCIES if (folder / f).exists()), None)):
+    elif why == ON_PATH and (file := next((f for f in _MAKERS if (folder / f).exists()), None)):
         text = f"there is a {file}, and imports that this interpreter lacks will count as errors"
-        yield Diagnosis(_TOPIC, "warning", text, "Activate the project's environment, or give --python.")
-
-
-def _why(scope: Scope, python: str) -> str:
-    if scope.python:
-        return "--python or the settings name it"
-    if python not in (scope.shell_python, sys.executable) or Path(python).is_relative_to(scope.root):
-        return "it is the project's own environment"
-    for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
-        if (prefix := os.environ.get(variable)) and Path(prefix, "bin/python") == Path(python):
-            return f"${variable} names it"
-    return _ON_PATH if scope.shell_python else "it runs loopctl, and PATH has no other"
+        yield Diagnosis(_TOPIC, "warning", text, f"Run `{_MAKERS[file]}`, or give --python.")
 
 
 def _version(python: str, folder: Path) -> str:

@@ -9,7 +9,7 @@ from loopctl.checks.check import Context, run_checks
 from loopctl.checks.commands import command_checks
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome
-from loopctl.toolkit.interpreter import environment_for_copy, project_python
+from loopctl.toolkit.interpreter import environment_for_copy
 from loopctl.workspace.git_trees import GITLINK
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
@@ -24,7 +24,7 @@ def in_scratch_copy(
     """Yield a scratch copy of a snapshot. Until the block ends, child processes import the copy's code."""
     with scratch_copy(project, loop.terms.scope, tree, without) as copy:
         # Or `uv run` would point the user's own environment at the copy.
-        added = environment_for_copy(project_python(loop.terms.scope), project.root, copy)
+        added = environment_for_copy(loop.terms.scope, copy)
         added["UV_NO_SYNC"] = "1"
         earlier = {name: os.environ.get(name) for name in added}
         os.environ.update(added)

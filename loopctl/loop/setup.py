@@ -13,7 +13,7 @@ from loopctl.model.outcomes import Outcome
 from loopctl.model.scope import Scope
 from loopctl.model.terms import Criteria, Limits
 from loopctl.settings.loading import Settings
-from loopctl.toolkit.interpreter import project_python, shell_python
+from loopctl.toolkit.interpreter import project_python, shell_python, shell_variables
 from loopctl.tools import index
 from loopctl.workspace.tree import capture_ignore_rules, in_scope, scan
 
@@ -30,6 +30,7 @@ def make_scope(root: Path, folder: Path, settings: Settings) -> Scope:
         shell_python=shell_python(),
         shell_python_path=os.environ.get("PYTHONPATH", ""),
         shell_path=os.environ.get("PATH", ""),
+        shell_variables=shell_variables(),
         servers=settings.servers,
         ignore=capture_ignore_rules(root),
     )

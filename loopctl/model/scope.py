@@ -57,6 +57,8 @@ class Scope(Record):
     """The starting shell's interpreter and PYTHONPATH, so that every process resolves imports alike."""
     shell_path: str = ""
     """Its PATH, so that every process finds the same compilers and servers."""
+    shell_variables: dict[str, str] = {}
+    """Those of its variables that tell where Python's environments are kept."""
     servers: tuple[LanguageServer, ...] = ()
     packages: dict[str, tuple[str, ...]] | None = None
     """By checker, the folders that had settings of their own at the start. None until that is settled."""

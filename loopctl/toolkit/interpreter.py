@@ -9,12 +9,13 @@ from pathlib import Path
 
 from loopctl.model.scope import Scope
 from loopctl.toolkit.checker import run_command
+from loopctl.toolkit.environments import MANIFESTS, VARIABLES, Interpreter, own_environment
 from loopctl.toolkit.folders import nested
 from loopctl.workspace.paths import folders_up_to
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Tree
 
-_ENVIRONMENT_NAMES = (".venv", "venv", "env", ".env")
+ON_PATH = "it is first on PATH, and there is no environment"
 # The working directory goes first, so that no file of the project's is imported.
 _PRINT_SEARCH_PATH = """
 import sys
@@ -33,26 +34,38 @@ def shell_python() -> str | None:
     return os.path.abspath(found) if found else None
 
 
-def project_python(scope: Scope, package: str | None = None) -> str:
+def shell_variables() -> dict[str, str]:
+    """Return the variables that tell where this shell's environment managers keep their environments."""
+    return {name: value for name in VARIABLES.split() if (value := os.environ.get(name))}
+
+
+def find_interpreter(scope: Scope, package: str | None = None) -> Interpreter:
     """Find the interpreter anew, since the agent may create the environment. Links are not resolved."""
     if scope.python:
-        return scope.python
-    root = Path(scope.root)
-    folder = root / (scope.folder if package is None else package)
-    for place in folders_up_to(folder, root):
-        for name in _ENVIRONMENT_NAMES:
-            if (python := place / name / "bin/python").is_file():
-                return str(python)
-    return scope.shell_python or sys.executable
+        return Interpreter(scope.python, "--python or the settings name it")
+    root, variables = Path(scope.root), scope.shell_variables or shell_variables()
+    for place in folders_up_to(root / (scope.folder if package is None else package), root):
+        if own := own_environment(place, variables):
+            return own
+    if not scope.shell_python:
+        return Interpreter(sys.executable, "it runs loopctl, and PATH has no other")
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+        if name in variables and Path(variables[name], "bin/python") == Path(scope.shell_python):
+            return Interpreter(scope.shell_python, f"${name} names it")
+    return Interpreter(scope.shell_python, ON_PATH)
+
+
+def project_python(scope: Scope, package: str | None = None) -> str:
+    return find_interpreter(scope, package).path
 
 
 def python_packages(scope: Scope, tool: str, file: str, sources: Iterable[str]) -> list[str]:
     """The folders below the loop's that have settings for the tool, or an environment, of their own."""
+    variables = scope.shell_variables or shell_variables()
     return [
         name
-        for name in nested(scope, tool, sources, (file, "pyproject.toml", "setup.py", "requirements.txt"))
-        if own_settings(folder := Path(scope.root, name), tool, file)
-        or any((folder / environment / "bin/python").is_file() for environment in _ENVIRONMENT_NAMES)
+        for name in nested(scope, tool, sources, (file, *MANIFESTS))
+        if own_settings(folder := Path(scope.root, name), tool, file) or own_environment(folder, variables)
     ]
 
 
@@ -84,16 +97,21 @@ def source_folders(python: str, root: Path) -> list[Path]:
     return [p for p in paths if p.is_relative_to(root) and not p.is_relative_to(Path(python).parent.parent)]
 
 
-def environment_for_copy(python: str, origin: Path, root: Path) -> dict[str, str]:
-    """Return the variables under which a copy of the project imports its own code.
+def environment_for_copy(scope: Scope, root: Path) -> dict[str, str]:
+    """Return the variables under which a copy of the project, in `root`, imports its own code.
 
     An editable install would have the tests import the origin's, and so judge the wrong files.
     """
-    own = [root / path.relative_to(origin) for path in source_folders(python, origin)]
+    origin, found = Path(scope.root), find_interpreter(scope)
+    prefix = Path(found.path).parent.parent
+    own = [root / path.relative_to(origin) for path in source_folders(found.path, origin)]
     environment: dict[str, str] = {}
-    if Path(python).is_relative_to(origin):
+    if found.is_own or prefix.is_relative_to(origin):
         own += [root / "src" if (root / "src").is_dir() else root]
-        environment["PATH"] = os.pathsep.join([str(Path(python).parent), os.environ.get("PATH", "")])
+        environment["PATH"] = os.pathsep.join([str(prefix / "bin"), os.environ.get("PATH", "")])
+    if found.is_own and not prefix.is_relative_to(origin) and (prefix / "pyvenv.cfg").is_file():
+        # Its manager goes by the project's path, and would make an empty environment for the copy.
+        environment["VIRTUAL_ENV"] = str(prefix)
     if own:
         paths = [*map(str, own), *filter(None, [os.environ.get("PYTHONPATH")])]
         environment["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(paths))

@@ -11,6 +11,7 @@ from loopctl.model.scope import Scope
 from loopctl.toolkit.changes_since_run import AnchoredServer, CommandServer, note_measurement
 from loopctl.toolkit.checker import KINDS, CheckerError, Server, measured, shell_line
 from loopctl.toolkit.command import measure
+from loopctl.toolkit.environments import installer
 from loopctl.toolkit.folders import is_aside, is_within, marked, one_per_folder, owner
 from loopctl.toolkit.interpreter import import_folders, project_python
 from loopctl.toolkit.live import LiveServer
@@ -78,6 +79,7 @@ def _package(
         python=python,
         python_path=scope.shell_python_path if python else "",
         settings=tuple((path, found) for path in watched if (found := stamp(f"{scope.root}/{path}"))),
+        installer=installer(Path(scope.root, folder) for folder in folders_above(f"{name}/-")),
     )
     package.program(spec.program, spec.remedy)
     return package

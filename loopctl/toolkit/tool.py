@@ -39,6 +39,8 @@ class Package:
     python_path: str = ""
     settings: tuple[tuple[str, Stamp | None], ...] = ()
     variant: str = ""
+    installer: str = "pip install"
+    """What the project's own manager has in place of a remedy's `pip install`."""
 
     @property
     def folder(self) -> Path:
@@ -50,6 +52,7 @@ class Package:
     def program(self, name: str, remedy: str) -> str:
         """Return the program's path, or raise NotInstalledError with the remedy."""
         if not (found := shutil.which(self.folder / name if "/" in name else name, path=self.search_path)):
+            remedy = remedy.replace("pip install", self.installer)
             raise NotInstalledError(f"{name} is not installed, or not on PATH. {remedy}")
         return os.path.abspath(found)
 
