@@ -52,7 +52,7 @@ def read_junit(pattern: str, before: Stamps, *, root: Path, folder: Path) -> tup
 
     for file in fresh:
         try:
-            document = _parse(file)
+            document = parse_report(file)
             # A folder of reports often holds other XML, such as coverage.
             if _tag(document) in ("testsuites", "testsuite"):
                 report.cases += _cases(document, "", locate)
@@ -62,7 +62,7 @@ def read_junit(pattern: str, before: Stamps, *, root: Path, folder: Path) -> tup
     return report, problem or ("" if report.given else "is not JUnit XML")
 
 
-def _parse(file: Path) -> Element:
+def parse_report(file: Path) -> Element:
     """Parse a report, or raise a SyntaxError."""
     from xml.etree import ElementTree  # slow to import, and most runs have no such report
 
@@ -85,18 +85,18 @@ def _cases(suite: Element, file: str, locate: _Locate) -> list[Case]:
         elif _tag(child) in ("testsuite", "testsuites"):
             cases += _cases(child, file, locate)
     # A suite can fail outside its tests, as in its set-up.
-    failures = _failures(suite)
+    failures = failures_of(suite)
     counted = any(suite.get(key, "0").strip("0") for key in ("failures", "errors"))
     if failures or (counted and not any(case.status in ("failed", "broken") for case in cases)):
-        cause, detail = _cause_and_detail(failures)
+        cause, detail = cause_and_detail(failures)
         cases.append(Case(locate(file), title or "suite", "failed", cause or "the suite failed", detail))
     return cases
 
 
 def _case(element: Element, file: str, locate: _Locate) -> Case:
     group, name = element.get("classname", ""), element.get("name", "")
-    failures = _failures(element)
-    cause, detail = _cause_and_detail(failures)
+    failures = failures_of(element)
+    cause, detail = cause_and_detail(failures)
     status: Status = "passed"
     if failures or element.get("status") in ("fail", "failed"):
         status = "failed"
@@ -130,12 +130,12 @@ def _file_and_classes(group: str, file: str, locate: _Locate) -> tuple[str, list
     return path, [group] if group and group != file else []
 
 
-def _failures(element: Element) -> list[Element]:
+def failures_of(element: Element) -> list[Element]:
     return [child for child in element if _tag(child) in ("failure", "error")]
 
 
-def _cause_and_detail(failures: list[Element]) -> tuple[str, str]:
+def cause_and_detail(failures: list[Element]) -> tuple[str, str]:
     cause = failures[0].get("message", "") if failures else ""
     detail = "\n".join(each.text or "" for each in failures)
-    # pytest spells the escape character out, and _parse does likewise.
+    # pytest spells the escape character out, and parse_report does likewise.
     return cause.replace("#x1B", "\x1b"), detail.replace("#x1B", "\x1b")

@@ -18,13 +18,13 @@ def read_reporter_lines(folder: Path, root: Path) -> Report:
     report = Report()
     relative = functools.cache(project_path)
     for file in sorted(folder.glob("*.jsonl")):
-        ended = False
+        cases, ended = list[Case](), False
         # What follows the last newline was cut off by a kill.
         for event in map(json.loads, file.read_bytes().split(b"\n")[:-1]):
             if "end" in event:
                 ended = event["end"]
                 continue
-            event.update(path=encodable(relative(Path(event["path"]), root)), name=encodable(event["name"]))
-            report.cases.append(Case(**event))
-        report.add(Report(given=True, cut_short=not ended))
+            path = event["path"] and relative(Path(event["path"]), root)
+            cases.append(Case(**event | {"path": encodable(path), "name": encodable(event["name"])}))
+        report.add(Report(cases, given=True, cut_short=not ended))
     return report

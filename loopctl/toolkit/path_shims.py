@@ -13,10 +13,9 @@ from loopctl.formats.cases import Report
 from loopctl.toolkit.runner import SuiteRun
 
 _FOLDER = "toolchains"
-# What another runner's test starts is that test's business, and may be meant to fail.
-_INSIDE_A_TEST = ("PYTEST_CURRENT_TEST", "JEST_WORKER_ID", "VITEST")
+# A reporter unsets the variable: what its tests start is their business, and may be meant to fail.
 _SCRIPT = """#!/bin/sh
-if [ "{marks}" = {ours} ]; then
+if [ -n "$LOOPCTL_REPORTS" ]; then
     case " $* " in *" test "* | *" t "*) exec {recorder} "$@" ;; esac
 fi
 exec {program} "$@"
@@ -38,12 +37,10 @@ class PathShim(NamedTuple):
         shim, real = run.scratch / _FOLDER / self.program, os.path.abspath(found)
         python = [sys.executable, "-I", "-S", "-B", str(Path(__file__).with_name("recorder.py"))]
         script = _SCRIPT.format(
-            marks="".join(f"${name}" for name in _INSIDE_A_TEST),
-            ours=shlex.quote("".join(os.environ.get(name, "") for name in _INSIDE_A_TEST)),
             recorder=shlex.join([*python, str(self.recorder), str(shim), real]),
             program=shlex.quote(real),
         )
-        run.put_on_path(shim, script)
+        run.write_program(shim, script)
 
     def read(self, run: SuiteRun) -> Iterator[Report]:
         for log in sorted((run.scratch / _FOLDER).glob(f"*.{self.program}-log")):

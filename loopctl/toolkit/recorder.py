@@ -59,9 +59,12 @@ def main(recorder: str, shim: str, program: str, *arguments: str) -> int:
     SourceFileLoader("runner", recorder).exec_module(runner)
     if (command := runner.rewrite(list(arguments))) is None:
         os.execv(program, [program, *arguments])
-    # A test that runs the program itself must get the real one.
+    # A test that runs the program itself must get the real one, and no other runner may report.
     shims, name = os.path.split(shim)
     os.environ["PATH"] = os.pathsep.join(each for each in os.get_exec_path() if each != shims)
+    del os.environ["LOOPCTL_REPORTS"]
+    plugins = os.environ.get("PYTEST_PLUGINS", "").split(",")
+    os.environ["PYTEST_PLUGINS"] = ",".join(each for each in plugins if not each.startswith("loopctl_"))
     with tempfile.NamedTemporaryFile(dir=shims, suffix=f".{name}-log", delete=False) as log:
         recording = Recording(program, command, log, runner.RESULT)
         facts = runner.record(recording, list(arguments))

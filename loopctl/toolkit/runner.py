@@ -1,6 +1,7 @@
 """A test runner as a row of data: how it is detected, how its reporter is attached, and what it prints."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 from loopctl.formats.cases import Report
 from loopctl.formats.summaries import Summary
 from loopctl.toolkit.survey import Found, Survey
+
+_SETS_PYTHONPATH = r"((?:^|&&|;)\s*(?:(?:export|env) +)?(?:\w+=\S* +)*PYTHONPATH=)"
 
 
 @dataclass
@@ -31,13 +34,26 @@ class SuiteRun:
         present = self.env.get(variable, os.environ.get(variable))
         self.env[variable] = separator.join(filter(None, [present, addition]))
 
-    def put_on_path(self, program: Path, script: str) -> None:
+    def write_program(self, program: Path, script: str, *, on_path: bool = True) -> None:
         """Write a script as a program, and put its folder first on PATH."""
         program.parent.mkdir(exist_ok=True)
         program.write_bytes(os.fsencode(script))
         program.chmod(0o755)
-        if str(program.parent) not in (path := os.get_exec_path({**os.environ, **self.env})):
+        if on_path and str(program.parent) not in (path := os.get_exec_path({**os.environ, **self.env})):
             self.env["PATH"] = os.pathsep.join([str(program.parent), *path])
+
+    def python_folder(self) -> Path:
+        """Return a folder from which every Python of the run imports, before any other."""
+        folder = self.scratch / "python"
+        if not folder.exists():
+            folder.mkdir()
+            self.env["PYTHONPATH"] = os.pathsep.join(
+                filter(None, [str(folder), os.environ.get("PYTHONPATH")])
+            )
+            # `PYTHONPATH=src pytest` must still find it.
+            self.env["LOOPCTL_PLUGINS"] = str(folder)
+            self.script = re.sub(_SETS_PYTHONPATH, r'\1"$LOOPCTL_PLUGINS":', self.script)
+        return folder
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -70,7 +86,7 @@ class TestRunner:
     fallback: "Callable[[str], TestRunner | None]" = lambda output: None
     """If the output shows that the reporter broke the run: the row with which to run it again."""
     attaches_beside_junit: bool = False
-    """It is attached even where --junit gives the results."""
+    """It is attached even where --junit gives the results, since it also makes the run go on to its end."""
 
     # Where there are no such results.
     summary: Summary = field(default_factory=Summary)

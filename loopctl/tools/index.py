@@ -61,7 +61,15 @@ ENTRIES = (
 )
 CHECKERS = {entry.name: entry for entry in ENTRIES if entry.runs != "never"}
 # The modules with a test runner's row. Suites of one package are run in this order.
-RUNNERS = ("pytest.runner", "node.runner", "rust.runner", "go.runner", "other_runners")
+RUNNERS = (
+    "pytest.runner",
+    "unittest.runner",
+    "node.runner",
+    "node.bun",
+    "rust.runner",
+    "go.runner",
+    "other_runners",
+)
 
 
 def load(name: str) -> "Tool":

@@ -60,12 +60,18 @@ def _looks_collected(test: Test) -> bool:
     return test.conventional and _is_test_file(test.path)
 
 
+def _awaits_set_up(test: Test, run: Run) -> bool:
+    """Tell whether the test had no turn, since a hook of its group failed."""
+    return test.path not in run.blind and run.held_up(test.path, name_of(test))
+
+
 def _ran(test: Test, was: Run) -> bool:
     result = was.result(test)
     if result.ran:
         return not (result.skipped and is_skipped(test))  # the name may be its twin's
     # Without results for its file, the source stands in.
     unknown = not was.ran or test.path in was.uncollected or was.names_without_file(test)
+    unknown |= _awaits_set_up(test, was)
     unsound = was.project.source(test.path).broken and test.path in was.uncollected
     return unknown and _looks_collected(test) and not (is_skipped(test) or result.skipped or unsound)
 
@@ -77,6 +83,7 @@ def _in_source(paths: Sequence[str], was: Run, now: Run) -> Iterator[Finding]:
     if not ran:
         return
     failed = {t for t in ran if was.result(t).failed or t.path in was.uncollected or t.title in was.blamed}
+    failed |= {test for test in ran if _awaits_set_up(test, was)}
     odd_names = {test.title[:4] for test in ran if not test.conventional}
     odd_files = {test.path.rpartition("/")[2][:4] for test in ran if not _is_test_file(test.path)}
 

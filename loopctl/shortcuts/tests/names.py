@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Set
 
 from loopctl.shortcuts.tests.pairing import share, title_words
-from loopctl.shortcuts.tests.runs import WHOLE_FILE, Run
+from loopctl.shortcuts.tests.runs import WHOLE_FILE, Run, name_of
 from loopctl.shortcuts.tests.verdicts import SKIPPED_IN_RUN
 from loopctl.source.multimap import multimap
 from loopctl.source.tests.project import forms_for
@@ -69,7 +69,9 @@ def lost_names(baseline: Run, present: Run, changed: Set[str]) -> Iterator[tuple
 
 def _groups(run: Run, path: str) -> set[str]:
     """Return the names of groups. One is reported as if it were a test for as long as its set-up fails."""
-    names = (*run.ran.get(path, ()), *run.skipped.get(path, ())) if path in run.failed else ()
+    if path not in run.failed:
+        return run.suites
+    names = (*run.ran.get(path, ()), *run.skipped.get(path, ()), *map(name_of, run.project.tests(path)))
     found = {name[: at.start()] for name in names for at in re.finditer(f"{SCRIPT.separator}|::", name)}
     return found | run.suites
 

@@ -64,7 +64,7 @@ class Run:
         return not self._fileless.isdisjoint((test.title, " ".join((*test.groups, test.title))))
 
     def held_up(self, path: str, name: str) -> bool:
-        """Tell whether the set-up of its file or group failed. Vitest then calls the test skipped."""
+        """Tell whether the set-up of its file or group failed. It is then reported as skipped, if at all."""
         failed, groups = self.failed.get(path, ()), name.split(SCRIPT.separator)
         prefixes = (SCRIPT.separator.join(groups[:end]) for end in range(1, len(groups)))
         return path in self.blind or any(prefix in failed for prefix in prefixes)
@@ -73,6 +73,8 @@ class Run:
         """Tell whether its absence means that it was left out, and not that the run never got to it."""
         if self.whole or test.path in self.blind or self.cut_short or not self.reports_on(test.path):
             return self.whole and test.path not in self.blind
+        if self.held_up(test.path, name_of(test)):
+            return False
         results = self._match(test.path)[0]
         return test.path not in self.failed or any(other.line > test.line for other in results)
 
@@ -116,7 +118,7 @@ class _Index:
 
     def find(self, name: str) -> list[Test]:
         found = self.names.get(name) or self.names.get(name.partition("[")[0])
-        starts = (name[: cut.end()] for cut in re.finditer("/|::", name))
+        starts = (name[: cut.end()] for cut in re.finditer("/|::| > ", name))
         if found := found or next((self.parents[start] for start in starts if start in self.parents), None):
             return found
         fitting = [(sum(map(len, pieces)), test) for pieces, test in self.patterns if _fits(pieces, name)]

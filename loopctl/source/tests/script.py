@@ -1,4 +1,4 @@
-"""How scripts write tests, and the reader that finds those of vitest, jest, mocha and node:test."""
+"""How scripts write tests, and the reader that finds those of vitest, jest, Mocha, Bun and node:test."""
 
 import posixpath
 import re
@@ -18,7 +18,7 @@ from loopctl.source.tests.syntax import chain, truth, unquoted, unwrapped, words
 
 _MODIFIERS = (
     r"(?:\.(?:skip|only|todo|fails|failing|concurrent|sequential|serial|shuffle)"
-    r"|\.(?:each|for|skipIf|runIf)\(\))*\(\)"
+    r"|\.(?:each|for|skipIf|runIf|todoIf|if)\(\))*\(\)"
 )
 _TEST = re.compile(rf"(?:t\.)?[xf]?(?:it|test|specify|[a-z]\w*Test){_MODIFIERS}")
 _GROUP = re.compile(rf"(?:test\.)?[xf]?(?:describe|context|suite){_MODIFIERS}")
@@ -197,7 +197,7 @@ def _hook_skips(node: SgNode) -> tuple[Skip, ...]:
 def _skips(name: str, links: dict[str, list[SgNode]], options: dict[str, bool | None]) -> Iterator[Skip]:
     if _SKIPS.search(name):
         yield Skip(name.replace("()", ""), certain=True)
-    for word, skips_when in (("skipIf", True), ("runIf", False)):
+    for word, skips_when in (("skipIf", True), ("todoIf", True), ("runIf", False), ("if", False)):
         for condition in links.get(word, [])[:1]:
             if (known := truth(condition, SCRIPT)) in (None, skips_when):
                 yield Skip(word, certain=known is not None)
@@ -230,6 +230,7 @@ SCRIPT = Forms(
     read=_read,
     test_file=re.compile(r"(?:^|[/._-])(?:test|spec)\.\w+$|(?:^|/)(?:(?:__tests__|tests?|spec)/|test-)"),
     separator=" > ",
+    has_subtests=True,
     assertion=re.compile(
         r"(?:^|\.)expect(?:TypeOf|\.soft|\.poll|\.element)?\(\)\.(?!(?:not\.)?to[A-Z]\w*$)"
         r"|(?<!^console\.)(?:^|(?<=\.))assert\w*(?:\.\w+)*\(\)$|\.should[.(]|\)\.expect\(\)|^expect[A-Z]\w*\(\)$"

@@ -1,1 +1,1 @@
-"""Node's test scripts, and the runners that they start: jest and vitest."""
+"""Node's test scripts, and the runners that they start: jest, vitest, Mocha, node:test and Bun."""

@@ -1,4 +1,4 @@
-"""The `test` script of a package.json as a test runner, with a reporter for jest and vitest."""
+"""The test script of a package.json, with a reporter for jest, vitest, Mocha and node:test."""
 
 import json
 import os
@@ -20,12 +20,14 @@ exec {node} "$@"
 
 
 def _attach_preload(run: SuiteRun) -> None:
-    preload = shutil.copy(Path(__file__).with_name("preload.cjs"), run.scratch)
+    for file in Path(__file__).parent.glob("*.cjs"):
+        shutil.copy(file, run.scratch)
+    preload = run.scratch / "preload.cjs"
     option = f"--require {json.dumps(str(preload), ensure_ascii=False)}"
     run.extend("NODE_OPTIONS", " ", option)
     if node := shutil.which("node"):
         script = _NODE_WRAPPER.format(option=shlex.quote(option), node=shlex.quote(os.path.abspath(node)))
-        run.put_on_path(run.scratch / "bin" / "node", script)
+        run.write_program(run.scratch / "bin" / "node", script)
 
 
 RUNNER = TestRunner(
@@ -37,11 +39,14 @@ RUNNER = TestRunner(
     with_test_verb=(*_MANAGERS, "turbo", "nx(?: run-many)?"),
     not_a_run=(r"(?:jest|vitest|--) .*(?<!\S)-u(?:\s|$)",),
     attach=_attach_preload,
-    # The reporter is also what keeps watch mode off.
     attaches_beside_junit=True,
     summary=Summary(
-        counts=(PASSED_OR_FAILED,),
+        counts=(
+            PASSED_OR_FAILED,
+            r"^[#ℹ] (?:pass|fail) (\d+)$",  # node --test, TAP  # noqa: RUF001
+            r"^\s*(\d+) (?:passing|failing)(?: \(.*\))?$",  # Mocha
+        ),
         none=(NO_TESTS_FOUND, r"^Error: no test specified"),
-        programs=("node", *_MANAGERS, "npx", "vitest", "jest"),
+        programs=("node", *_MANAGERS, "npx", "vitest", "jest", "mocha", "turbo", "nx"),
     ),
 )

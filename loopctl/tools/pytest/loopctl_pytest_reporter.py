@@ -42,11 +42,16 @@ def pytest_load_initial_conftests() -> Generator[None, Any, None]:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_cmdline_main(config: Any) -> Generator[None, Any, None]:
     folder = os.environ.get("LOOPCTL_REPORTS")
+    if folder or hasattr(config, "workerinput"):
+        # A test that did not get its turn would look fixed, or deleted.
+        config.option.__dict__.update(continue_on_collection_errors=True, maxfail=0, lf=False, stepwise=False)
     if not folder:
         yield
         return
-    # A test that did not get its turn would look fixed, or deleted.
-    config.option.__dict__.update(continue_on_collection_errors=True, maxfail=0, lf=False, stepwise=False)
+    if getattr(config.option, "numprocesses", None) or getattr(config.option, "tx", None):
+        # xdist's workers read the command line anew, with its -x.
+        given = config.invocation_params
+        object.__setattr__(given, "args", ("-p", __name__, *given.args))
     config.pluginmanager.register(Reporter(config, _new_file(folder)))
     # xdist's workers report through this process, and a pytest that a test starts is not the suite.
     ours = {name: os.environ.pop(name, "") for name in ("LOOPCTL_REPORTS", "PYTEST_PLUGINS")}

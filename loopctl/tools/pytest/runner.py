@@ -15,19 +15,12 @@ from loopctl.workspace.paths import folders_up_to
 
 _MAY_ASK_FOR_JUNIT = ("pyproject.toml", "pytest.toml", "pytest.ini", "setup.cfg", "tox.ini", "Makefile")
 _PLUGIN = "loopctl_pytest_reporter"
-_SETS_PYTHONPATH = r"((?:^|&&|;)\s*(?:(?:export|env) +)?(?:\w+=\S* +)*PYTHONPATH=)"
 _JUNIT_FILE = "pytest.xml"
 
 
 def _attach_plugin(run: SuiteRun) -> None:
-    plugins = run.scratch / "python"
-    plugins.mkdir()
-    shutil.copy(Path(__file__).with_name(f"{_PLUGIN}.py"), plugins)
+    shutil.copy(Path(__file__).with_name(f"{_PLUGIN}.py"), run.python_folder())
     run.extend("PYTEST_PLUGINS", ",", _PLUGIN)
-    run.extend("PYTHONPATH", os.pathsep, str(plugins))
-    # `PYTHONPATH=src pytest` must still find the plugin.
-    run.env["LOOPCTL_PLUGINS"] = str(plugins)
-    run.script = re.sub(_SETS_PYTHONPATH, r'\1"$LOOPCTL_PLUGINS":', run.script)
 
 
 def _fallback(output: str) -> TestRunner | None:
@@ -58,6 +51,7 @@ RUNNER = TestRunner(
     with_test_verb=("hatch|django-admin",),
     attach=_attach_plugin,
     fallback=_fallback,
+    attaches_beside_junit=True,
     summary=Summary(
         counts=(PASSED_OR_FAILED,),
         none=(r"^(?:=+ )?(?:no tests ran|(?:\d+ (?:skipped|deselected|xfailed|warnings?),? )+)\s?in \d",),

@@ -20,9 +20,9 @@ def rules(outcome):
         ("def test_a(self): pass", []),
     ],
 )
-def test_unittest(root, measure, body, expected):
+def test_unittest_out_of_the_reporters_reach(root, measure, body, expected):
     write(root, {"test_a.py": f"import unittest\nclass A(unittest.TestCase):\n    {body}\n"})
-    assert rules(measure(f"{shlex.quote(sys.executable)} -m unittest")) == expected
+    assert rules(measure(f"{shlex.quote(sys.executable)} -E -m unittest")) == expected
 
 
 def test_a_command_that_newly_fails_is_run_once_more(measure):

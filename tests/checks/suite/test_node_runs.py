@@ -105,9 +105,3 @@ def test_a_script_whose_runner_is_missing_is_unavailable(root, measure):
     outcome = measure("npm test")
     assert (outcome.status, outcome.missing) == ("unavailable", True)
     assert "no-such-runner" in outcome.reason
-
-
-def test_nodes_own_runner_is_judged_by_exit_code(root, measure):
-    assert [f.rule for f in measure("node --test").findings] == ["no-tests"]
-    write(root, {"a.test.js": "require('node:test')('ok', () => {});"})
-    assert measure("node --test").findings == ()

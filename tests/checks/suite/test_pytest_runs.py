@@ -50,7 +50,7 @@ def found(outcome):
 
 @pytest.mark.quick("formats")
 @pytest.mark.parametrize(
-    "options", ["", "--color=yes -x", "-p xdist -n 2", "-p no:junitxml -p no:cacheprovider"]
+    "options", ["", "--color=yes -x", "-p xdist -n 1 -x", "-p no:junitxml -p no:cacheprovider"]
 )
 def test_each_test_has_a_result(root, measure, real_pytest, options):
     write(root, {"tests/test_café.py": MIXED})

@@ -1,0 +1,73 @@
+"""Runs as `sitecustomize` in each Python that the test command starts, and waits for unittest, tox or nox.
+
+It runs in the project's interpreter, so it imports nothing of loopctl and keeps to Python 3.7.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+_HERE = os.path.dirname(sys.modules["sitecustomize"].__file__ or "")
+
+
+def _load_reporter() -> None:
+    with open(os.path.join(_HERE, "loopctl_unittest_reporter.py"), encoding="utf-8") as file:
+        # Under this name, coverage.py does not measure it.
+        exec(compile(file.read(), "<loopctl>", "exec"), {"__name__": "loopctl_unittest_reporter"})
+
+
+def _pass_reporters_on() -> None:
+    """Put the reporters back into each environment that this program makes for a command."""
+    import subprocess
+
+    start = subprocess.Popen.__init__  # pyright: ignore[reportUnknownVariableType, reportUnknownMemberType]
+    plugins = [
+        name for name in os.environ.get("PYTEST_PLUGINS", "").split(",") if name.startswith("loopctl_")
+    ]
+
+    def start_with_reporters(*given: object, env: dict[str, str] | None = None, **options: object) -> None:
+        if env is not None and "LOOPCTL_REPORTS" in os.environ:
+            env = {**env, "LOOPCTL_REPORTS": os.environ["LOOPCTL_REPORTS"]}
+            for name, separator, ours in (
+                ("PYTHONPATH", os.pathsep, [_HERE]),
+                ("PYTEST_PLUGINS", ",", plugins),
+            ):
+                theirs = env[name].split(separator) if env.get(name) else []
+                env[name] = separator.join(dict.fromkeys([*ours, *theirs]))
+        start(*given, env=env, **options)  # pyright: ignore[reportCallIssue, reportArgumentType]
+
+    subprocess.Popen.__init__ = start_with_reporters  # pyright: ignore[reportAttributeAccessIssue]
+
+
+class _ImportWatcher:
+    """A finder that finds nothing, and acts when certain modules are first asked for."""
+
+    def __init__(self) -> None:
+        # unittest imports its loader once its suites are defined.
+        self.actions = {
+            "unittest.loader": _load_reporter,
+            "tox": _pass_reporters_on,
+            "nox": _pass_reporters_on,
+        }
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name in self.actions:
+            self.actions.pop(name)()
+
+
+def _run_hidden_sitecustomize() -> None:
+    from importlib.machinery import PathFinder
+
+    later = sys.path[sys.path.index(_HERE) + 1 :] if _HERE in sys.path else []
+    spec = PathFinder.find_spec("sitecustomize", later)
+    if spec and spec.loader:
+        from importlib.util import module_from_spec
+
+        sys.modules["sitecustomize"] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules["sitecustomize"])
+
+
+if "LOOPCTL_REPORTS" in os.environ or "LOOPCTL_UNITTEST" in os.environ:
+    sys.meta_path.insert(0, _ImportWatcher())
+_run_hidden_sitecustomize()
