@@ -1,10 +1,11 @@
 """Times the hooks beside their alternatives, in turns, and prints the medians.
 
-python -m benchmarks.speed [idle | rich | rxjs5 | rxjs7 | django | many | memory ...]
+python -m benchmarks.speed [idle | rich | mypy | rxjs5 | rxjs7 | django | many | memory ...]
 """
 
 import itertools
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -147,6 +148,29 @@ def rich(place: Project) -> None:
     faster("Stop in rich, against `pyright`", ours, theirs, 15)
 
 
+def mypy(place: Project) -> None:
+    install(place, "rich", "pygments", "markdown_it", "mdurl")
+    (place.root / "mypy.ini").write_text("[mypy]\nstrict = True\n")
+    place.start("--no-new-errors")
+    line = "        return Padding(renderable, pad=(0, 0, 0, level), expand=False)\n"
+    editor = Editor(place, "rich/padding.py", line, "        {}\n" + line)
+    signature = Editor(place, editor.path, "def indent(cls,", "def indent(cls, *, n: {} = 0,")
+
+    def command(cache: str) -> float:
+        seconds, said = place.timed(
+            ["mypy", f"--cache-dir={cache}", "--python-executable=.venv/bin/python", "."]
+        )
+        assert "undefined_" in said
+        return seconds
+
+    cache = str(place.root.with_name("cache"))
+    timers = (editor.hook, partial(command, os.devnull), partial(command, cache), signature.hook)
+    ours, cold, cached, wider = medians(5, *timers, warm_up=1)
+    faster("Edit in rich, against a cold `mypy`", ours, cold, 5)
+    faster("The same, against `mypy` with its cache", ours, cached, None)
+    faster("Edit of a signature that other files use, against a cold `mypy`", wider, cold, None)
+
+
 def django(place: Project) -> None:
     if not (_TOOLS / "django/django").is_dir():
         options = ["--quiet", "--no-deps", "--no-compile", "--target", str(_TOOLS / "django")]
@@ -220,6 +244,7 @@ def memory(place: Project) -> None:
 CASES: dict[str, Callable[[Project], None]] = {
     "idle": idle,
     "rich": rich,
+    "mypy": mypy,
     "rxjs5": partial(rxjs, 5, 15),
     "rxjs7": partial(rxjs, 7, 8),
     "django": django,

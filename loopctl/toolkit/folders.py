@@ -8,7 +8,7 @@ from loopctl.model.scope import Scope
 from loopctl.workspace.paths import folders_above
 
 # What lies in these is often broken on purpose, or has nothing installed.
-_ASIDE = re.compile(
+ASIDE = re.compile(
     r"(^|/)(test[-_]?data|(__|test-)?fixtures?(__)?|examples?|samples?|templates?|vendor|third[-_]party)(/|$)",
     re.IGNORECASE,
 )
@@ -37,8 +37,8 @@ def is_aside(scope: Scope, folder: str) -> bool:
     if not is_within(folder, scope.folder):
         return False
     inner = folder[len(scope.folder) :].lstrip("/")
-    return bool(_ASIDE.search(inner)) and not any(
-        is_within(path, inner) or (is_within(inner, path) and _ASIDE.search(path)) for path in scope.paths
+    return bool(ASIDE.search(inner)) and not any(
+        is_within(path, inner) or (is_within(inner, path) and ASIDE.search(path)) for path in scope.paths
     )
 
 

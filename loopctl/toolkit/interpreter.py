@@ -69,7 +69,8 @@ def python_packages(scope: Scope, tool: str, file: str, sources: Iterable[str]) 
     ]
 
 
-def own_settings(folder: Path, tool: str, file: str) -> Path | None:
+def own_settings(folder: Path, tool: str, file: str = "") -> Path | None:
+    """Return the folder's file of that name, or else its pyproject.toml if that has a table for the tool."""
     if (folder / file).is_file():
         return folder / file
     try:

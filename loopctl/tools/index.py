@@ -34,6 +34,8 @@ class Entry(NamedTuple):
 
 ENTRIES = (
     Entry("pyright", "by default", ("pyright",)),
+    Entry("mypy", "if set up", ("mypy",)),
+    Entry("basedpyright", "if set up", ("basedpyright",)),
     Entry("ty", "if set up", ("ty check",)),
     Entry("ruff", "if set up", ("ruff check",)),
     Entry("typescript", "by default", ("tsc", "npx tsc"), program="tsc", aliases=("tsc",)),
@@ -42,7 +44,6 @@ ENTRIES = (
     Entry("clangd", "by default"),
     Entry("ast-grep", "by default"),
     Entry("bandit"),
-    Entry("basedpyright"),
     Entry("biome"),
     Entry("black"),
     Entry("coverage"),
@@ -52,7 +53,6 @@ ENTRIES = (
     Entry("isort"),
     Entry("jest"),
     Entry("mocha"),
-    Entry("mypy"),
     Entry("prettier"),
     Entry("pylint"),
     Entry("pytest"),

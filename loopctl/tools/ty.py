@@ -1,19 +1,29 @@
 """ty: the project's own copy, or the one on PATH."""
 
 import json
+import os
 from collections.abc import Iterator
+from pathlib import Path
 from posixpath import dirname
 
 from loopctl.model.findings import Finding, Kind
 from loopctl.source.config.forms import Form, grown, silenced, turned_off, turned_on
 from loopctl.source.config.globs import globs
-from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
+from loopctl.source.config.model import (
+    EVERY_PACKAGE,
+    ConfigRules,
+    Filter,
+    Layer,
+    Run,
+    Setup,
+    in_every_package,
+)
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import flattened, truth, words
 from loopctl.source.languages import PYTHON
 from loopctl.toolkit.checker import finding_at
 from loopctl.toolkit.directives import Directive
-from loopctl.toolkit.interpreter import python_packages
+from loopctl.toolkit.interpreter import own_settings, python_packages
 from loopctl.toolkit.tool import CheckerSpec, Dialect, Launch, Package, Tool
 from loopctl.workspace.json_values import Table, strings, table, tables
 from loopctl.workspace.processes import Finished
@@ -43,6 +53,15 @@ def _read_findings(result: Finished) -> Iterator[Finding]:
         place = (item["location"]["path"], start.get("line", 0), start.get("column", 0))
         kind, rule = _SEVERITIES.get(item["severity"], "error"), item["check_name"]
         yield finding_at(place, kind, "ty", rule, item["description"].removeprefix(f"{rule}: "))
+
+
+def _set_up(folder: Path) -> str:
+    return file.name if (file := own_settings(folder, "ty", _NAMES[0])) else ""
+
+
+def _by_hand(package: Package) -> list[str]:
+    is_inside = os.path.dirname(package.program("ty", _REMEDY)) == os.path.dirname(package.python)
+    return ["check"] if is_inside else ["check", "--python", package.python]
 
 
 def _launch(package: Package) -> Launch:
@@ -98,7 +117,14 @@ _FORMS = (
 )
 _VALUED = "error warn ignore exclude config-file project python python-version output-format"
 _CONFIG = ConfigRules(
-    "ty", PYTHON, _NAMES, _read_settings, _FORMS, valued=_VALUED, verbs=("check",), resolve=_resolve
+    "ty",
+    PYTHON,
+    _NAMES,
+    in_every_package(_read_settings, _NAMES, "ty"),
+    _FORMS,
+    valued=_VALUED,
+    verbs=("check",),
+    resolve=_resolve,
 )
 _IGNORE = r"#\s*ty:\s*ignore(?:\s*\[(?P<rules>[^\]]*)\]|(?=\s|$))"
 _SUPPRESSIONS = (Directive("file", _IGNORE, hint="ty:", place="top"), Directive("line", _IGNORE, hint="ty:"))
@@ -112,6 +138,10 @@ TOOL = Tool(
         also_reads=("py.typed", ".pth"),
         packages=lambda scope, sources: [scope.folder, *python_packages(scope, "ty", "ty.toml", sources)],
         settings=_NAMES,
+        set_up=_set_up,
+        replaces=("pyright",),
+        by_hand=_by_hand,
+        notes_unparsed_files=True,
         argv=lambda package, _files: [*_CHECK, "--python", package.python],
         read=_read_findings,
         hides=lambda finding: finding.rule == _SYNTAX,
@@ -124,4 +154,5 @@ TOOL = Tool(
     config=(_CONFIG,),
     suffixes=PYTHON,
     suppressions=_SUPPRESSIONS,
+    own_flags={EVERY_PACKAGE: True},
 )

@@ -36,7 +36,7 @@ def test_only_the_flag_for_a_test_command_turns_the_tests_on(root):
         ("max-iterations = true", "whole number"),
         ("max-time = 30", "such as 30s"),
         ("zero-errors = 'perhaps'", "boolean"),
-        ("checker = ['mypy']", "choose from pyright"),
+        ("checker = ['pylint']", "choose from pyright"),
         ("schema = 'a.json'", "FILE=SCHEMA"),
         ("check = ['']", "not empty"),
         ("version = 2", "Upgrade"),

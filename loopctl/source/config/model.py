@@ -1,8 +1,8 @@
 """What all tools' settings are brought to: which files are taken in, and with which options."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from posixpath import dirname
+from dataclasses import dataclass, field, replace
+from posixpath import basename, dirname
 
 from loopctl.model.findings import Kind
 from loopctl.source.config.forms import Form
@@ -11,7 +11,10 @@ from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import last
 from loopctl.source.extends import chain_of
 from loopctl.workspace.json_values import Table, items
-from loopctl.workspace.paths import join
+from loopctl.workspace.paths import join, upwards
+
+EVERY_PACKAGE = "every package"
+"""A flag of loopctl's own run of a tool that it runs in each folder with settings for it."""
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,40 @@ def extended(
 ) -> list[Layer]:
     """Return a layer for the file, after one for each that it extends."""
     return [Layer(file, values) for file, values in chain_of(path, load, bases)]
+
+
+def holds_settings(reader: Reader, path: str, *sections: str) -> bool:
+    """Tell whether it is a file of the tool's own, or a shared one with one of its sections."""
+    if basename(path) not in ("pyproject.toml", "setup.cfg"):
+        return path in reader.paths
+    return any(reader.section(path, section) is not None for section in sections)
+
+
+def in_every_package(
+    read: Callable[[Reader, Run], list[Setup]], names: tuple[str, ...], *sections: str
+) -> Callable[[Reader, Run], list[Setup]]:
+    """Extend a reader to a run with EVERY_PACKAGE, in which a file belongs to the nearest settings."""
+
+    def read_all(reader: Reader, run: Run) -> list[Setup]:
+        if EVERY_PACKAGE not in run.flags:
+            return read(reader, run)
+        homes = {
+            dirname(path): path for path in reader.named(names) if holds_settings(reader, path, *sections)
+        }
+        outer = next((folder for folder in upwards(run.folder) if folder in homes), run.folder)
+        inner = sorted(
+            home for home in homes if home != outer and home.startswith(f"{run.folder}/".lstrip("/"))
+        )
+        setups: list[Setup] = []
+        for home in (outer, *inner):
+            below = (other for other in inner if other != home and other.startswith(f"{home}/".lstrip("/")))
+            nearer = [Filter(homes[other], "nearer settings", globs(other, ["."])) for other in below]
+            own = Filter(homes.get(home, ""), "nearer settings", globs(home, ["."]), keeps=True)
+            found = read(reader, replace(run, folder=home))
+            setups += (replace(setup, filters=[*setup.filters, own, *nearer]) for setup in found)
+        return setups
+
+    return read_all
 
 
 def ignore_files(reader: Reader, run: Run, *names: str) -> list[Filter]:

@@ -44,14 +44,14 @@ class Reader:
     def exists(self, path: str) -> bool:
         return path in self.paths or path in self.folders
 
-    def text(self, path: str) -> str:
+    def text(self, path: str, largest: int = _LARGEST) -> str:
         self.consulted.add(path)
         text = self._files.text(path) if path in self.paths else None
-        return text if text and len(text) <= _LARGEST else ""
+        return text if text and len(text) <= largest else ""
 
-    def value(self, path: str) -> Any:
+    def value(self, path: str, largest: int = _LARGEST) -> Any:
         """Return a file's parsed content, which is shared and must not be changed."""
-        if not (text := self.text(path)):
+        if not (text := self.text(path, largest)):
             return None
         if (value := _parse(posixpath.basename(path), text)) is None:
             self.broken.add(path)

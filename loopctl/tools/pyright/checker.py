@@ -23,7 +23,7 @@ from loopctl.toolkit.interpreter import import_folders, own_settings, project_py
 from loopctl.toolkit.lsp import LanguageClient
 from loopctl.toolkit.tool import CheckerSpec
 from loopctl.tools.index import chosen_in
-from loopctl.tools.pyright.settings import PyrightSettings, read_settings
+from loopctl.tools.pyright.settings import PyrightSettings, based_settings_file, read_settings
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Changes, Tree
 
@@ -58,7 +58,8 @@ def _checker(scope: Scope, home: str) -> "Pyright":
 
 
 def _set_up(folder: Path) -> str:
-    return file.name if (file := own_settings(folder, SOURCE, _CONFIG)) else ""
+    file = own_settings(folder, SOURCE, _CONFIG)
+    return file.name if file and not based_settings_file(folder) else ""
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,11 @@ class Pyright:
     chosen: tuple[str, ...] = ("",)
     """The folders that have chosen a type checker. Elsewhere most of its errors are advice."""
 
-    source = SOURCE
     suffixes = (*PYTHON, "py.typed", ".pth")
+
+    @property
+    def source(self) -> str:
+        return SOURCE
 
     @property
     def env(self) -> dict[str, str]:
@@ -82,7 +86,7 @@ class Pyright:
 
     def describe(self) -> str:
         where = f" in {relative(self.folder, self.root)}" * self.is_nested
-        return f"pyright{where} with {self.python.removeprefix(f'{self.root}/')}"
+        return f"{self.source}{where} with {self.python.removeprefix(f'{self.root}/')}"
 
     def by_hand(self, folder: Path) -> str:
         return ""  # This copy is loopctl's own, which `loopctl check` runs.
@@ -100,10 +104,16 @@ class Pyright:
         named = self.settings.environment
         return [*folders, *(named.glob("lib/python*/site-packages") if named else ())]
 
+    def command(self) -> list[str]:
+        return [checker.node(), _script("index.js")]
+
+    def server_command(self) -> list[str]:
+        return [checker.node(), _script("langserver.index.js")]
+
     def run(self, paths: Sequence[str], timeout: float) -> Measured:
-        command = [checker.node(), _script("index.js"), "--outputjson", "--pythonpath", self.python]
+        command = [*self.command(), "--outputjson", "--pythonpath", self.python]
         command += ["--project", str(self.project)] if self.project else []
-        result = checker.run_command("pyright", command, self.folder, timeout, self.env)
+        result = checker.run_command(self.source, command, self.folder, timeout, self.env)
         wanted = set(paths)
         findings: list[Finding] = []
         try:
@@ -114,7 +124,7 @@ class Pyright:
                 if path := next((name for name in names if name in wanted), None):
                     findings.append(self._finding(item, path))
         except (ValueError, KeyError) as error:
-            raise checker.failure("pyright", result, self.folder) from error
+            raise checker.failure(self.source, result, self.folder) from error
         checked = tuple(p for p in paths if p.endswith(PYTHON) and self.settings.checks(self.root / p))
         return self.verdict(findings).but(checked=checked)
 
@@ -142,14 +152,14 @@ class Pyright:
             return not (found.rule == _NO_RULE and cannot_start(found.path))
 
         return checker.measured(
-            SOURCE, (f.but(advice=True) if is_advice(f) else f for f in findings), unparsed
+            self.source, (f.but(advice=True) if is_advice(f) else f for f in findings), unparsed
         )
 
     def _finding(self, item: Message, path: str) -> Finding:
         start = item.get("range", {}).get("start", {})
         place = (path, start.get("line", 0) + 1, start.get("character", 0) + 1)
         kind, message = _SEVERITIES[item["severity"]], checker.tidy(item["message"], self.root)
-        return checker.finding_at(place, kind, SOURCE, _rule(item.get("rule")), message)
+        return checker.finding_at(place, kind, self.source, _rule(item.get("rule")), message)
 
 
 class _PyrightServer:
@@ -158,11 +168,12 @@ class _PyrightServer:
         self._tracked = self._checked(tree.files.keys() | tree.ignored)
         self._found: int | None = None
         self._complained = False
-        command = [checker.node(), _script("langserver.index.js"), "--stdio"]
-        self._connection = Connection(SOURCE, command, pyright.folder, timeout, pyright.env)
+        command = [*pyright.server_command(), "--stdio"]
+        self._connection = Connection(pyright.source, command, pyright.folder, timeout, pyright.env)
         # Outside workspace mode, a pull for a file that is not open answers "no findings".
         analysis = {"diagnosticMode": "workspace", "autoSearchPaths": True}
-        settings = {"python": {"pythonPath": pyright.python, "analysis": analysis}}
+        settings: dict[str, object] = {"python": {"pythonPath": pyright.python, "analysis": analysis}}
+        settings["basedpyright"] = {"analysis": analysis}
         self._client = LanguageClient(self._connection, pyright.root, settings, self._read_log)
         try:
             self._client.initialize(pyright.settings.folder)
@@ -177,7 +188,7 @@ class _PyrightServer:
         imported = (
             path
             for path in changes.modified - self._tracked
-            if not path.endswith(PYTHON) or self._client.pull(path, SOURCE, _rule) is not None
+            if not path.endswith(PYTHON) or self._client.pull(path, self._pyright.source, _rule) is not None
         )
         if not (changes.created or changes.deleted or any(imported)):
             self._client.announce(Changes(modified=changes.modified & self._tracked))
@@ -191,7 +202,7 @@ class _PyrightServer:
         return sorted(self._tracked)
 
     def diagnose(self, path: str) -> Measured:
-        findings = self._client.pull(path, SOURCE, _rule)
+        findings = self._client.pull(path, self._pyright.source, _rule)
         if findings is None:
             raise self._connection.fault(f"does not know {path}")
         return self._pyright.verdict(findings)

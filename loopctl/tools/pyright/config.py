@@ -6,11 +6,21 @@ from typing import Any
 from loopctl.model.findings import Kind
 from loopctl.source.config.forms import Form, entries_added, listed, turned_off, turned_on
 from loopctl.source.config.globs import FileSet, globs
-from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, deciding_layer, extended
+from loopctl.source.config.model import (
+    EVERY_PACKAGE,
+    ConfigRules,
+    Filter,
+    Layer,
+    Run,
+    Setup,
+    deciding_layer,
+    extended,
+)
 from loopctl.source.config.reading import Reader
 from loopctl.source.languages import PYTHON
 from loopctl.tools.pyright.settings import bases
 from loopctl.workspace.json_values import Table, strings, table, tables
+from loopctl.workspace.paths import join
 
 MODES = ("off", "basic", "standard", "strict")
 _LEVELS = {"n": "none", "w": "warning", "e": "error"}
@@ -36,7 +46,7 @@ _RULES = {
         SelfClsParameterName UnsupportedDunderAll UnusedExpression""",
 }
 _ON_BY_DEFAULT = "analyzeUnannotatedFunctions strictParameterNoneValue disableBytesTypePromotions"
-_NAMES = ("pyrightconfig.json", "pyproject.toml")
+NAMES = ("pyrightconfig.json", "pyproject.toml")
 
 
 def levels(mode: str) -> dict[str, str]:
@@ -44,13 +54,22 @@ def levels(mode: str) -> dict[str, str]:
     return {f"report{name}": _LEVELS[row[at]] for row, names in _RULES.items() for name in names.split()}
 
 
-def _read(reader: Reader, run: Run) -> list[Setup]:
+def read(reader: Reader, run: Run, sections: tuple[str, ...] = ("pyright",)) -> list[Setup]:
+    def section(file: str) -> Table | None:
+        return next((found for name in sections if (found := reader.section(file, name)) is not None), None)
+
     given = run.file("p", "project")
     folder = given or run.folder
     # A pyrightconfig.json wins over every pyproject.toml, however far up it is.
-    path = given if given in reader.paths else reader.nearest(folder, _NAMES[:1])
-    path = path or reader.nearest(folder, _NAMES[1:], "pyright")
-    chain = extended(path, lambda file: reader.section(file, "pyright"), bases)
+    path = given if given in reader.paths else reader.nearest(folder, NAMES[:1])
+    if (
+        EVERY_PACKAGE in run.flags
+        and dirname(path) != folder
+        and section(own := join(folder, NAMES[1])) is not None
+    ):
+        path = own  # loopctl names a package's own file.
+    path = path or max((reader.nearest(folder, NAMES[1:], name) for name in sections), key=len)
+    chain = extended(path, section, bases)
 
     def files(key: str) -> tuple[str, FileSet]:
         layer = deciding_layer(chain, key) or Layer("", {key: []})
@@ -77,8 +96,13 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
 def _resolve(options: Table, kinds: frozenset[Kind]) -> Table:
     mode = options.get("typeCheckingMode")
     mode = str(mode) if mode in MODES else "standard"
+    return with_rules(options, kinds, mode, levels(mode))
+
+
+def with_rules(options: Table, kinds: frozenset[Kind], mode: str, defaults: dict[str, str]) -> Table:
+    """Return the options with `rules`: the mode, and the rules that count."""
     own = {key: _level(value) for key, value in options.items() if key.startswith("report")}
-    rules = levels(mode) | own
+    rules = defaults | own
     if options.get("in strict"):
         rules |= {rule: level for rule, level in levels("strict").items() if level == "error"}
     counted = {*kinds, *(["warning"] if options.get("warnings") else [])}
@@ -108,4 +132,4 @@ _FORMS = (
     Form("defineConstant", entries_added),
 )
 _VALUED = "p project pythonpath pythonversion pythonplatform level venvpath v"
-PYRIGHT = ConfigRules("pyright", PYTHON, _NAMES, _read, _FORMS, valued=_VALUED, resolve=_resolve)
+PYRIGHT = ConfigRules("pyright", PYTHON, NAMES, read, _FORMS, valued=_VALUED, resolve=_resolve)

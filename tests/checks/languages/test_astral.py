@@ -39,7 +39,7 @@ def test_ruff(referee, monkeypatch):
     assert ruff.measure().blind == ("a.py",)
 
 
-def test_they_run_only_if_chosen(root, scope_of, monkeypatch):
+def test_with_no_settings_they_run_only_if_named(root, scope_of, monkeypatch):
     toolchains.use(monkeypatch, "ty", "ruff")
     write(root, {"a.py": BAD})
     for chosen, sources in {(): ["pyright", "ast-grep"], ("ty", "ruff"): ["ty", "ruff"]}.items():

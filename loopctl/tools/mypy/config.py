@@ -1,29 +1,40 @@
 """mypy: its flags, in a file or on the command line, for all modules or for some."""
 
 import re
-from functools import partial
 from posixpath import dirname
 
 from loopctl.source.config.forms import Form, descending, grown, shrunk, turned_off, turned_on
 from loopctl.source.config.globs import FileSet, globs, regexes
-from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
+from loopctl.source.config.model import (
+    ConfigRules,
+    Filter,
+    Layer,
+    Run,
+    Setup,
+    holds_settings,
+    in_every_package,
+)
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import dashed, truth, words
 from loopctl.source.languages import PYTHON
-from loopctl.toolkit.directives import Directive
-from loopctl.toolkit.tool import Tool
 from loopctl.workspace.json_values import Table, strings, table, tables
+from loopctl.workspace.paths import join, upwards
 
-_NAMES = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
+NAMES = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
 _STRICT = """disallow-any-generics disallow-subclassing-any disallow-untyped-calls disallow-untyped-defs
     disallow-incomplete-defs check-untyped-defs disallow-untyped-decorators warn-redundant-casts
     warn-unused-ignores warn-return-any strict-equality extra-checks"""
-_LOOSE = "ignore-errors ignore-missing-imports implicit-optional allow-redefinition version help"
+_LOOSE = """ignore-errors ignore-missing-imports implicit-optional allow-redefinition semantic-analysis-only
+    version help"""
+HERE = re.compile(r"\$\{?MYPY_CONFIG_FILE_DIR\}?")
 _INVERTED = {"no-": "", "allow-": "disallow-"}
 
 
-def _read(reader: Reader, run: Run) -> list[Setup]:
-    path = run.file("config-file") or reader.nearest(run.folder, _NAMES, "mypy")
+def read_settings(reader: Reader, run: Run) -> list[Setup]:
+    files = (join(folder, name) for folder in upwards(run.folder) for name in NAMES)
+    path = run.file("config-file") or next(
+        (file for file in files if holds_settings(reader, file, "mypy")), ""
+    )
     values = reader.section(path, "mypy") or {}
     overrides = [(words(each.get("module")), each) for each in tables(values.get("overrides"))]
     for name, section in table(reader.value(path)).items():
@@ -32,14 +43,15 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     layers = [Layer(path, _options(values)), Layer(run.path, _options(run.flags))]
     layers += [Layer(path, _options(options), _modules(names)) for names, options in overrides]
     filters = [
-        Filter(file, "exclude", regexes(pattern.strip() for pattern in strings(options.get("exclude"))))
+        Filter(file, "exclude", _excluded(run.folder, strings(options.get("exclude"))))
         for file, options in ((path, values), (run.path, run.flags))
     ]
     packages = [name for key in ("p", "package", "m", "module") for name in words(run.flags.get(key))]
-    if packages := packages or ([] if run.targets else words(values.get("packages"))):
-        filters.append(Filter(run.path, "packages", _modules([f"{name}.*" for name in packages]), keeps=True))
-    elif not run.targets and (files := words(values.get("files"))):
-        filters.append(Filter(path, "files", globs(dirname(path), files), keeps=True))
+    listed = [*(f"{name}.*" for name in words(values.get("packages"))), *words(values.get("modules"))]
+    if names := [f"{name}.*" for name in packages] or ([] if run.targets else listed):
+        filters.append(Filter(run.path if packages else path, "packages", _modules(names), keeps=True))
+    elif not run.targets and (named := [HERE.sub(".", name) for name in words(values.get("files"))]):
+        filters.append(Filter(path, "files", globs(dirname(path), named), keeps=True))
     else:
         filters += run.reach()
     return [Setup(layers, filters)]
@@ -58,6 +70,13 @@ def _options(values: Table) -> Table:
     return options
 
 
+def _excluded(folder: str, patterns: list[str]) -> FileSet:
+    """Return the files that the patterns match from a folder. mypy also tries them on each folder's path."""
+    start = f"(?<=^{re.escape(folder)}/)" if folder else "^"
+    anchored = (re.sub(r"(?<![\\\[])\^", lambda _: start, pattern.strip()) for pattern in patterns)
+    return regexes(re.sub(r"(?<!\\)\$", "(?:$|(?<=/))", pattern) for pattern in anchored)
+
+
 def _modules(names: list[str]) -> FileSet:
     """Return the files of these modules, whichever folder is their root."""
     escaped = (re.escape(name.replace(".", "/")) for name in names)
@@ -72,30 +91,11 @@ _FORMS = (
     Form("implicit-reexport", turned_on, True),
     Form(_LOOSE, turned_on),
     Form("follow-imports", descending("normal", "silent", "skip"), "normal"),
-    Form("+disable-error-code always-true always-false", grown),
+    Form("+disable-error-code always-true always-false untyped-calls-exclude", grown),
     Form("+enable-error-code", shrunk),
 )
 _VALUED = """config-file exclude p package m module follow-imports disable-error-code enable-error-code
     always-true always-false python-version cache-dir"""
-_CONFIG = ConfigRules("mypy", PYTHON, _NAMES, _read, _FORMS, valued=_VALUED)
-_FLAGS, _IS_ON = r"^# mypy: (?P<rules>.*)", r"(?=\s*(?:,|$|=\s*[Tt]rue))"
-_LOOSER = r"(?:allow|no(?![-_]implicit)|ignore[-_]missing|implicit)[-_][\w-]+"
-_STRICTER = r"(?:disallow|warn|check|strict)[\w-]*"
-# Unlike pyright, it reads `type: ignore` only after a comment's first `#`.
-_ignore = partial(Directive, tools=frozenset({"dmypy"}), hint="ignore")
-_flags = partial(_ignore, "file", hint="mypy:", place="own-line")
-_SUPPRESSIONS = (
-    _ignore("file", r"^#\s*type:\s*ignore(?=\s*(#|$))", place="top"),
-    _ignore("line", r"^#\s*type:\s*ignore(?:\s*\[(?P<rules>[^\]]*)\])?(?=\s*(#|$))"),
-    _flags(r"^# mypy: .*\bignore[-_]errors(?!\s*=\s*[Ff]alse)"),
-    _flags(r'^# mypy: .*\bdisable[-_]error[-_]code\s*=\s*(?P<rules>"[^"]*"|[\w-]+)'),
-    _flags(_FLAGS, rule=rf"(?:^|,)\s*({_LOOSER}{_IS_ON}|{_STRICTER}(?=\s*=\s*[Ff]alse))"),
-    _flags(_FLAGS, rule=rf"(?:^|,)\s*({_STRICTER}){_IS_ON}", tightens=True),
-)
-TOOL = Tool(
-    config=(_CONFIG,),
-    suffixes=PYTHON,
-    suppressions=_SUPPRESSIONS,
-    is_common_in_scripts=True,
-    safe_commands=("mypy",),
+MYPY = ConfigRules(
+    "mypy", PYTHON, NAMES, in_every_package(read_settings, NAMES, "mypy"), _FORMS, valued=_VALUED
 )
