@@ -28,14 +28,12 @@ _CONCERNS = {
     "pip": ShortcutContext(
         frozenset({"error", "warning"}),
         frozenset({"pyright"}),
-        test_command="pytest",
-        checks=("mypy .", "ruff check ."),
+        commands=("pytest", "mypy .", "ruff check ."),
     ),
     "npm": ShortcutContext(
         frozenset({"error", "warning"}),
         frozenset({"typescript"}),
-        test_command="vitest run",
-        checks=("eslint .",),
+        commands=("vitest run", "eslint ."),
     ),
 }
 

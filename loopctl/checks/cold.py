@@ -8,7 +8,7 @@ from pathlib import Path
 from loopctl.checks.check import Context, Known, run_checks
 from loopctl.checks.choosing import RULES, is_wanted, paths_for
 from loopctl.checks.rules.scanner import RuleScanner
-from loopctl.model.outcomes import Outcome, Unavailable
+from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.model.scope import Scope
 from loopctl.toolkit import custom, package_checker
 from loopctl.toolkit.checker import KINDS, Checker, CheckerError, unavailable
@@ -35,8 +35,10 @@ def find_checkers(scope: Scope, paths: Sequence[str]) -> tuple[list[Checker], li
     return checkers, faults
 
 
-def overlooked(scope: Scope, timeout: float) -> str | None:
+def overlooked(scope: Scope, outcomes: Sequence[Outcome], timeout: float) -> str | None:
     """Say so if the checkers apply, but their own settings leave out all that is in scope."""
+    if any(o.findings or o.checked for o in outcomes if isinstance(o, Measured) and o.source != RULES):
+        return None
     paths = in_scope(scope, scan(scope))
     checkers, _ = find_checkers(scope, paths)
     with contextlib.suppress(CheckerError):

@@ -3,6 +3,7 @@
 Their libraries are imported only by a loop that needs them.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from loopctl.checks.check import Check, Context, Known
@@ -11,38 +12,33 @@ from loopctl.model.outcomes import Measured, Outcome
 from loopctl.model.terms import Criteria
 
 
-def command_checks(criteria: Criteria, known_tests: Measured | None = None) -> list[Check]:
-    """List them in the order of running. With `known_tests`, the tests are not run again."""
-    command = criteria.test_command
-    suites = [Suite(command, criteria.junit, criteria.tests_may_be_absent)] if command else []
-    return [
-        *([Known(known_tests)] if known_tests else suites),
-        *map(Command, criteria.checks),
-        *(Schema(file, schema) for file, schema in criteria.schemas),
-    ]
+def command_checks(
+    criteria: Criteria, known_tests: Measured | None = None, files: Sequence[str] | None = None
+) -> list[Check]:
+    """List them in the order of running. With `known_tests`, the tests are not run again.
+
+    With the project's `files`, any suite that is new among them is run too.
+    """
+    has_tests = "test" in (criteria.flags if files is None else criteria.kinds)
+    tests = [Known(known_tests)] if known_tests else [Tests(criteria, files)] * has_tests
+    return [*tests, *other_commands(criteria)]
+
+
+def other_commands(criteria: Criteria) -> list[Check]:
+    return [*map(Command, criteria.checks), *(Schema(file, schema) for file, schema in criteria.schemas)]
 
 
 @dataclass(frozen=True)
-class Suite:
-    command: str
-    junit: str | None
-    may_be_empty: bool
+class Tests:
+    """All of a loop's suites."""
+
+    criteria: Criteria
+    files: Sequence[str] | None = None
 
     def run(self, at: Context) -> Outcome:
-        from loopctl.checks.suite.run import run_tests
+        from loopctl.checks.suites import combine, run_suites
 
-        at.progress(f"Running {self.command}")
-        tests = run_tests(
-            self.command,
-            root=at.root,
-            folder=at.folder,
-            timeout=at.timeout,
-            junit=self.junit,
-            known_failures=at.known_failures,
-        )
-        if self.may_be_empty and isinstance(tests, Measured):
-            return tests.but(findings=tuple(f for f in tests.findings if f.rule != "no-tests"))
-        return tests
+        return combine(self.criteria, run_suites(self.criteria, at, self.files))
 
 
 @dataclass(frozen=True)

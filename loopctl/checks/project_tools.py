@@ -27,6 +27,10 @@ class Choice:
     missing: list[Unavailable]
     """Those that the project calls for and that are left out, since they are not installed."""
 
+    @property
+    def left_out(self) -> dict[str, str]:
+        return {fault.source: f"Not measured: {fault.reason}" for fault in self.missing}
+
 
 def choose_checkers(
     scope: Scope, tree: Tree, *, spares: Collection[str], old: Collection[str] = ()

@@ -59,7 +59,8 @@ def loopctl(context: click.Context) -> None:
 def start_loop(as_json: bool, **flags: Any) -> None:
     """Measure the baseline, and start a loop in this folder.
 
-    All the criteria that are given apply. With none, the loop runs until there are no errors.
+    All the criteria that are given apply. With none, --zero-errors and the standing checks do: the work adds
+    no linter finding, security match or failing test.
     """
     from loopctl.cli import actions
     from loopctl.views import summaries

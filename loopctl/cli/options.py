@@ -45,7 +45,12 @@ TASK = [
     value("--task -t", "TEXT", "What the agent is to do."),
     value("--task-file", "FILE", "Read the task from a file, or from standard input with -."),
 ]
-NO_NEW_ERRORS = switch("--no-new-errors", "Errors that were there at the start may stay.")
+# These need a start to compare with, which `check` does not have.
+AGAINST_THE_START = [
+    switch("--no-new-errors", "Errors that were there at the start may stay."),
+    switch("--no-new-failures", "Tests that failed at the start may go on failing."),
+]
+NO_DEFAULTS = switch("--no-defaults", "Judge only what is given: no standing checks, and no usual plan.")
 CRITERIA = [
     switch("--zero-errors", "The checkers report no error."),
     switch("--zero-warnings", "The checkers report no warning."),
@@ -85,7 +90,7 @@ SCOPE = [
     value("--command-timeout", "DURATION", "The deadline of each test run, check or checker (default 10m)."),
 ]
 PLAN = value("--plan", "FILE", "No task is open in this checklist or prd.json, or in beads.")
-LOOP = [*TASK, CRITERIA[0], NO_NEW_ERRORS, *CRITERIA[1:], PLAN, *MARKERS, *SAFETY, *BUDGETS, *PACING, *SCOPE]
+LOOP = [*TASK, *CRITERIA, *AGAINST_THE_START, PLAN, NO_DEFAULTS, *MARKERS, *SAFETY, *BUDGETS, *PACING, *SCOPE]
 CAPS = [
     value("--max-cost", "USD", "Stop when the agent has reported this cost."),
     value("--max-tokens", "N", "Stop when the agent has reported this many tokens, such as 5m."),

@@ -31,7 +31,8 @@ def run(
     build does one task of the plan each time, and commits what is accepted. plan compares specs/ with the
     code, and writes IMPLEMENTATION_PLAN.md. N is --max-iterations: by default 50 for build, and 10 for plan.
 
-    With no criteria, the usual plan file, --no-new-errors and the detected tests apply.
+    The usual plan file and the standing checks apply: the work adds no error, linter finding, security
+    match or failing test. With no other criterion, all detected tests must pass by the end.
     """
     from loopctl.cli.actions import commit_subject, raised_limits, read_task
     from loopctl.runner.continuing import job_of, take_up
@@ -49,7 +50,8 @@ def run(
     has_provider = flags.keys() & {"provider", "base_url"}
     if has_provider and (flags.setdefault("agent", "builtin") != "builtin" or "agent_command" in flags):
         raise UsageError("--provider and --base-url are for --agent builtin. Leave them out.")
-    criteria = [str(option.name) for option in (*options.CRITERIA, options.NO_NEW_ERRORS, *options.MARKERS)]
+    judging = (*options.CRITERIA, *options.AGAINST_THE_START, options.NO_DEFAULTS, *options.MARKERS)
+    criteria = [str(option.name) for option in judging]
     if drafts and (name := next((name for name in criteria if name in flags), None)):
         raise UsageError(f"`run plan` has no criteria. Leave out --{name.replace('_', '-')}.")
     text, file = flags.pop("task", None), flags.pop("task_file", None)

@@ -18,7 +18,7 @@ _MOST_REMEMBERED = 100
 
 class EditAnalysis:
     def __init__(self, project: Project, loop: Loop) -> None:
-        self.loop_id = loop.id
+        self.made_for = (loop.id, loop.terms.adoptions)
         self._root, self._search = project.root, Search(project, loop)
         self._importers = Importers(project.root)
         self._shortcuts: list[Finding] = []

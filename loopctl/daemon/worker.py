@@ -232,7 +232,7 @@ class Worker:
             else:
                 for path, report in rules.items():
                     self._keep(path, report)
-            if self._reading is None or self._reading.loop_id != loop.id:
+            if self._reading is None or self._reading.made_for != (loop.id, loop.terms.adoptions):
                 self._reading = EditAnalysis(self._project, loop)
             names = self._reading.follow(changes)
             for backlog, files in affected:

@@ -55,7 +55,7 @@ def compare_clone(project: Project, loop: Loop, contents: Contents) -> Compariso
         return result
     names, terms = some_of(sorted(differing | new_ignored), 10), loop.terms.criteria
     result = replace(result, note=f"{MEASURED_WITH}: {names}.")
-    has_commands = terms.test_command or terms.checks or terms.schemas
+    has_commands = terms.commands or terms.schemas
     if loop.status.state != "complete" or contents.missing or not has_commands:
         return result
     clone = as_committed(project, loop.host.run.left_tree, contents.tree, differing & uncommitted)

@@ -45,7 +45,7 @@ def examine_checkers(scope: Scope, tree: Tree, progress: Progress, *, is_needed:
         yield Diagnosis(_TOPIC, level, f"none applies: {NOTHING_TO_CHECK}", remedy)
     if not any(isinstance(outcome, Unavailable) for outcome in outcomes):
         gaps = unchecked_sources(scope, paths, checkers, faults, outcomes)
-        for gap in filter(None, [overlooked(scope, _PATIENCE_SECONDS), *gaps]):
+        for gap in filter(None, [overlooked(scope, outcomes, _PATIENCE_SECONDS), *gaps]):
             yield from_message(_TOPIC, "warning", gap)
     yield from _try_rules(scope, paths)
 

@@ -36,19 +36,20 @@ def begin(
 
 def counted(criteria: Criteria, ledger: Ledger) -> list[Finding]:
     """Return the open findings that the criteria care about, worst first. Their number is the score."""
-    kinds = {"shortcut", *criteria.flags}
-    new_errors: list[Finding] = []
-    if criteria.tolerates_old_errors:
-        kinds.remove("error")
-        new_errors = [finding for finding in books(ledger).new if finding.kind == "error"]
-    others = [found for found in flatten(ledger.open) if found.kind in kinds or found.source == SECRETS]
-    return worst_first(new_errors + others)
+    strict = {"shortcut", *criteria.strict_kinds}
+
+    def always_counts(finding: Finding) -> bool:
+        return finding.kind in strict or finding.source == SECRETS
+
+    new = books(ledger).new if criteria.kinds.keys() - strict else []
+    added = (finding for finding in new if criteria.counts_if_new(finding) and not always_counts(finding))
+    return worst_first([*added, *filter(always_counts, flatten(ledger.open))])
 
 
 def unmeasured(criteria: Criteria, outcomes: Sequence[Outcome]) -> tuple[str, ...]:
     """Return why the criteria cannot be judged on these outcomes; empty if they can."""
-    flags = criteria.flags
-    reasons = [o.reason for o in outcomes if isinstance(o, Unavailable) and flags.keys() & o.kinds]
+    flags, kinds = criteria.flags, criteria.kinds.keys()
+    reasons = [o.reason for o in outcomes if isinstance(o, Unavailable) and kinds & o.kinds]
     covered = {kind for outcome in outcomes for kind in outcome.kinds}
     missed = (flag for kind, flag in flags.items() if kind not in covered and kind != "task")
     reasons += [f"nothing measured {flag}. Check --checker, --path and --exclude." for flag in missed]
@@ -56,7 +57,8 @@ def unmeasured(criteria: Criteria, outcomes: Sequence[Outcome]) -> tuple[str, ..
 
 
 def marker_required(criteria: Criteria, standing: JudgeState) -> bool:
-    return not criteria.draft and (criteria.promise is not None or standing.start_score == 0)
+    is_asked_for = criteria.promise is not None or criteria.needs_marker
+    return not criteria.draft and (is_asked_for or standing.start_score == 0)
 
 
 def judge(criteria: Criteria, limits: Limits, before: JudgeState, facts: Facts) -> Verdict:
@@ -104,6 +106,7 @@ def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> J
         facts.moves_since_start,
         deleted=facts.deleted,
         tests_may_go="tests" in criteria.allow,
+        old_tests_may_fail=not criteria.tests_pass,
     )
     flaky = [name for outcome in facts.outcomes if isinstance(outcome, Measured) for name in outcome.flaky]
     findings = counted(criteria, ledger)
@@ -140,8 +143,8 @@ def _unmeasured_kinds(criteria: Criteria, facts: Facts) -> tuple[Kind, ...]:
     results = (*facts.outcomes, facts.tasks, facts.shortcuts)
     failed = {kind for result in results if isinstance(result, Unavailable) for kind in result.kinds}
     covered = {"task", "shortcut", *(kind for outcome in facts.outcomes for kind in outcome.kinds)}
-    wanted: list[Kind] = [*criteria.flags, "shortcut"]
-    return tuple(kind for kind in wanted if kind in failed or kind not in covered)
+    wanted: list[Kind] = [*criteria.kinds, "shortcut"]
+    return tuple(kind for kind in wanted if kind in failed or kind in criteria.flags.keys() - covered)
 
 
 def _reviewed(
@@ -190,7 +193,7 @@ def _made_progress(criteria: Criteria, before: JudgeState, now: JudgeState, tree
     files_are_new = tree not in before.trees
     if now.start_score == 0 and not (now.agenda and now.agenda.open):
         return files_are_new
-    kinds = set(criteria.flags) - {"task", "error" if criteria.tolerates_old_errors else ""}
+    kinds = criteria.strict_kinds - {"task"}
     has_fixed = any(f.kind in kinds for f in fixed_for_the_first_time(before.ledger, now.ledger))
     return has_fixed or now.faults < min(before.best, before.faults) or (now.holds and files_are_new)
 

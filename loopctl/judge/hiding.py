@@ -51,11 +51,12 @@ def unrun_tests(
     origins: Mapping[str, str],
     measured: Sequence[Measured],
     deleted: Collection[str],
+    *,
+    may_be_cut_short: bool,
 ) -> set[Finding]:
     """Return the tests that failed before and did not run this time, which is not passing."""
     ran = {path: set(names) for outcome in measured for path, names in outcome.tests_run.items()}
     skipped = {path: names for outcome in measured for path, names in outcome.tests_skipped.items()}
-    may_be_cut_short = any(f.kind == "test" for outcome in measured for f in outcome.findings)
 
     def earlier(path: str) -> tuple[str, ...]:
         return at_start.get(origins.get(path, path), ())

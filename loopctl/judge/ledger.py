@@ -33,7 +33,29 @@ class Change:
 def open_ledger(outcomes: Sequence[Outcome]) -> Ledger:
     measured = [outcome for outcome in outcomes if isinstance(outcome, Measured)]
     files = by_file(_seen(measured))
-    return Ledger(start=files, open=files, tests_at_start=suite_result(measured))
+    unseen = blind_files(measured)
+    return Ledger(start=files, open=files, tests_at_start=suite_result(measured), unseen=unseen)
+
+
+def blind_files(measured: Iterable[Measured]) -> dict[str, tuple[str, ...]]:
+    """Return, by checker, the files whose findings may be hidden."""
+    pairs = [(outcome.source, outcome.blind) for outcome in measured if "error" in outcome.kinds]
+    return {name: sum((paths for s, paths in pairs if s == name), ()) for name, blind in pairs if blind}
+
+
+def backdate(ledger: Ledger, findings: Sequence[Finding]) -> Ledger:
+    """Enter findings as part of the start: they were there, and no measurement had got as far as them."""
+    if not findings:
+        return ledger
+    at_start = (f.but(path=ledger.origins.get(f.path, f.path)) for f in findings)
+    start, still_open = [*flatten(ledger.start), *at_start], [*flatten(ledger.open), *findings]
+    tests, failures = ledger.tests_at_start, [f for f in findings if f.rule == "test-failed"]
+    if tests and failures:
+        ran = {
+            p: (*tests.tests_run.get(p, ()), *(f.subject for f in fs)) for p, fs in by_file(failures).items()
+        }
+        tests = tests.but(findings=(*tests.findings, *failures), tests_run=tests.tests_run | ran)
+    return ledger.but(start=by_file(start), open=by_file(still_open), tests_at_start=tests)
 
 
 def enter(
@@ -44,6 +66,7 @@ def enter(
     *,
     deleted: Collection[str] = (),
     tests_may_go: bool = False,
+    old_tests_may_fail: bool = False,
 ) -> Ledger:
     """Return the ledger after a measurement of the whole scope."""
     measured = [outcome for outcome in outcomes if isinstance(outcome, Measured)]
@@ -55,7 +78,10 @@ def enter(
     unseen = out_of_sight(gone, measured) | {finding for finding in gone if finding.source in failed}
     if not tests_may_go:
         at_start = ledger.tests_at_start.tests_run if ledger.tests_at_start else {}
-        unseen |= unrun_tests(gone, at_start, ledger.origins, measured, deleted)
+        # A failure that may stay for good must not keep the agent's own tests open for good.
+        lasting = _starting_counts(ledger) if old_tests_may_fail else ()
+        is_red = any(f.kind == "test" and ledger.identity(f) not in lasting for f in seen)
+        unseen |= unrun_tests(gone, at_start, ledger.origins, measured, deleted, may_be_cut_short=is_red)
     held = behind_shortcuts(gone, _shortcuts([*seen, *unseen]), _shortcuts(change.broke))
     hidden = _hidden(gone, unseen, held)
 

@@ -58,13 +58,16 @@ def waive_shortcuts(criteria: Criteria, standing: JudgeState, kinds: Sequence[Sh
 
 
 def inherit_answers(standing: JudgeState, last: JudgeState) -> JudgeState:
-    """Release the tasks that a person had answered for in the last loop."""
+    """Release the tasks that a person had answered for in the last loop, and keep why any was parked."""
     old, new = last.agenda, standing.agenda
     if not old or not new or old.path != new.path:
         return standing
-    answered = {entry.task.name for entry in old.entries.values() if entry.released}
-    for number in (number for number, entry in new.entries.items() if entry.task.name in answered):
-        new = new.changed(number, released=True)
+    earlier = {entry.task.name: entry for entry in old.entries.values() if entry.released or entry.parked_for}
+    for number, entry in new.entries.items():
+        if was := earlier.get(entry.task.name):
+            new = new.changed(
+                number, released=was.released, parked_for=was.parked_for, checkpoint=was.checkpoint
+            )
     return standing.but(agenda=new)
 
 

@@ -113,7 +113,8 @@ def count_attempt(
         in_a_row = agenda.parked_in_a_row + 1
     else:
         return replace(result, agenda=agenda)
-    agenda = agenda.changed(number, question=question).but(in_hand="", parked_in_a_row=in_a_row)
+    agenda = agenda.changed(number, question=question, parked_for=question)
+    agenda = agenda.but(in_hand="", parked_in_a_row=in_a_row)
     return replace(result, agenda=agenda, parked=number)
 
 

@@ -10,6 +10,7 @@ from loopctl.judge.steering import unpark_unlabelled_tasks
 from loopctl.judge.verdict import Facts, Verdict
 from loopctl.loop import checkpoints, planning, transitions
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
+from loopctl.loop.adoption import measure_and_adopt
 from loopctl.loop.attribution import with_agents_change
 from loopctl.loop.measurement import Measurement
 from loopctl.loop.new_secrets import private_changes
@@ -95,7 +96,7 @@ def _measure(
     """Measure, and do so again if meanwhile the user has changed the agent's files or pulled commits."""
     measurement = Measurement(store, loop, servers, claim)
     work = work_under_way(store.project, loop, measurement.tree)
-    measurement.gather()
+    loop = measure_and_adopt(store, loop, measurement)
     stock = _stock_after(store, loop, measurement)
     at_stake = stock.by_user if stock.has_new_commits else stock.by_user & work
     if retries and not all(is_written_by_tools(loop, path) for path in at_stake):

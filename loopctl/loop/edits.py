@@ -52,7 +52,8 @@ def on_edit(store: Store, loop: Loop, rechecked: Rechecked) -> str:
         if files != fresh.results.files:
             counts = {"fixed_count": len(change.fixed), "new_count": len(change.broke)}
             save(store, transitions.record_edit, transitions.record_edit(fresh, files), **counts)
-    return edit_feedback(change, rechecked.problems, pending=rechecked.pending)
+    takes_advice = loop.terms.criteria.takes_advice
+    return edit_feedback(change, rechecked.problems, pending=rechecked.pending, takes_advice=takes_advice)
 
 
 def _with_shortcuts(loop: Loop, rechecked: Rechecked) -> tuple[ByFile, Change]:

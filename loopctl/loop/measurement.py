@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from loopctl.checks.check import Context, run_checks
-from loopctl.checks.commands import command_checks
+from loopctl.checks.commands import Tests, command_checks
 from loopctl.errors import explain
 from loopctl.judge.ledger import infer_moves
 from loopctl.judge.markers import Claim
@@ -17,6 +17,7 @@ from loopctl.model.findings import Finding, by_file, flatten, signature
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome, Unavailable, findings_of
 from loopctl.model.shortcuts import SOURCE
+from loopctl.shortcuts.versions import read_disk
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan
@@ -33,24 +34,40 @@ class Measurement:
         self._project, self._loop, self._servers = store.project, loop, servers
         self._claim, self._snapshots = claim, Snapshots(store.project)
         self._search: Search | None = None
-        still_open = flatten(loop.results.standing.ledger.open)
-        failures = [(found.path, found.subject) for found in still_open if found.kind == "test"]
-        scope, timeout = loop.terms.scope, loop.terms.limits.command_seconds
-        self._at = Context(scope, timeout, known_failures=failures, earlier=still_open)
         self._reused = self.is_confirmed = False
+        self._suite_files: list[str] | None = None
         self._static: list[Outcome] = []
         self.commands: list[Outcome] = []
         self.files = scan(loop.terms.scope)
         self.tree = self.agents_tree = self._snapshots.take(self.files)
 
-    def gather(self) -> None:
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [*self._static, *self.commands]
+
+    @property
+    def _at(self) -> Context:
+        terms, still_open = self._loop.terms, flatten(self._loop.results.standing.ledger.open)
+        failures = [(found.path, found.subject) for found in still_open if found.kind == "test"]
+        return Context(terms.scope, terms.limits.command_seconds, known_failures=failures, earlier=still_open)
+
+    def text(self, path: str) -> str:
+        return read_disk(self._project.root / path) or ""
+
+    def follow(self, loop: Loop) -> None:
+        """Go on with a loop whose terms have grown."""
+        self._loop, self._search = loop, None
+
+    def gather(self, *, seeks_suites: bool = False) -> None:
         """Run the checks, as cheaply as is sound for a loop that goes on."""
         loop, timeout = self._loop, self._loop.terms.limits.command_seconds
         # Tests can depend on what no file shows, such as a database, so a claim always runs them.
         is_still = loop.results.last_tests and self.tree == loop.work.tree
         may_reuse = bool(is_still and self._claim and not self._claim.done)
         self._reused = may_reuse and suite_inputs(loop.terms.scope) == loop.results.last_tests_inputs
-        checks = command_checks(loop.terms.criteria, loop.results.last_tests if self._reused else None)
+        self._suite_files = list(self.files.files) if seeks_suites else None
+        known = loop.results.last_tests if self._reused else None
+        checks = command_checks(loop.terms.criteria, known, self._suite_files)
         self.commands = run_checks(checks, self._at)
         if loop.terms.criteria.draft:
             return
@@ -65,11 +82,12 @@ class Measurement:
         criteria, limits, scope = self._loop.terms.criteria, self._loop.terms.limits, self._loop.terms.scope
         self.is_confirmed = True
         # A check such as a formatter may have rewritten what the tests ran on.
-        if self._reused or (criteria.test_command and criteria.checks and self.tree != self.agents_tree):
-            suites = run_checks(command_checks(criteria.but(checks=(), schemas=())), self._at)
-            by_source = {outcome.source: outcome for outcome in suites}
-            self.commands = [by_source.get(outcome.source, outcome) for outcome in self.commands]
-        if criteria.flags.keys() & {"error", "warning", "security"}:
+        if self._reused or (criteria.suites and criteria.checks and self.tree != self.agents_tree):
+            tests = Tests(criteria, self._suite_files).run(self._at)
+            self.commands = [
+                tests if outcome.source == tests.source else outcome for outcome in self.commands
+            ]
+        if criteria.kinds.keys() & {"error", "warning", "security"}:
             warm, self._static = self._static, Servers().measure(scope, limits.command_seconds)
             if _identities(warm) != _identities(self._static):
                 self._servers.discard()
@@ -79,7 +97,7 @@ class Measurement:
         self.tree = self._snapshots.take(self.files)
 
     def look_after_commands(self) -> None:
-        if self._loop.terms.criteria.test_command or self._loop.terms.criteria.checks:
+        if self.commands:
             self.look_again()
 
     def facts(self, loop: Loop | None = None) -> Facts:
@@ -87,7 +105,7 @@ class Measurement:
         if loop is None:
             self.look_after_commands()
         loop = loop or self._loop
-        outcomes = [*self._static, *self.commands, find_new_secrets(self._project, loop, self.tree)]
+        outcomes = [*self.outcomes, find_new_secrets(self._project, loop, self.tree)]
         step = self._snapshots.differences(loop.work.tree, self.tree)
         # Git does not recognise a small file that was edited as it moved.
         found, ledger = by_file(findings_of(outcomes)), loop.results.standing.ledger

@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from loopctl.checks.choosing import RULES
-from loopctl.checks.cold import find_checkers
-from loopctl.errors import LoopctlError, UsageError
+from loopctl.errors import UsageError
 from loopctl.model.outcomes import Outcome
 from loopctl.model.scope import Scope
-from loopctl.model.terms import Criteria, Limits
+from loopctl.model.terms import Criteria, Limits, Suite
 from loopctl.settings.loading import Settings
-from loopctl.toolkit.interpreter import project_python, shell_python, shell_variables
+from loopctl.toolkit.interpreter import shell_python, shell_variables
 from loopctl.tools import index
 from loopctl.workspace.tree import capture_ignore_rules, in_scope, scan
 
@@ -46,12 +45,18 @@ def make_scope(root: Path, folder: Path, settings: Settings) -> Scope:
 
 def make_criteria(settings: Settings, scope: Scope) -> Criteria:
     """Return the criteria that were given. A default is for the caller to add."""
+    command = settings.test_command
     return Criteria(
         zero_errors=settings.zero_errors,
         zero_warnings=settings.zero_warnings,
         no_new_errors=settings.no_new_errors,
         zero_security=settings.zero_security,
-        test_command=(settings.test_command or _detected_tests(scope)) if settings.tests_pass else None,
+        tests_pass=settings.tests_pass,
+        no_new_failures=settings.no_new_failures,
+        suites=(Suite(command=command),) if command and settings.tests_pass else (),
+        test_command=command,
+        finds_suites=not command,
+        tests_may_be_absent=settings.no_new_failures and not settings.tests_pass,
         junit=settings.junit,
         checks=tuple(dict.fromkeys(settings.check)),
         schemas=tuple(
@@ -76,34 +81,14 @@ def make_limits(settings: Settings) -> Limits:
     )
 
 
-def describe_checkers(scope: Scope) -> list[str]:
-    checkers, _ = find_checkers(scope, in_scope(scope, scan(scope)))
-    return [checker.describe() for checker in checkers]
-
-
 def with_compile_errors(criteria: Criteria, outcomes: Sequence[Outcome]) -> tuple[Criteria, list[str]]:
     """Judge a compiler's errors with its warnings, or breaking the build would be a way to have none."""
     compiled = {spec.name: spec.title for spec in index.checker_specs() if spec.is_compiled}
-    if criteria.zero_errors or not criteria.zero_warnings or all(o.source not in compiled for o in outcomes):
+    languages = " and ".join(dict.fromkeys(compiled[o.source] for o in outcomes if o.source in compiled))
+    if criteria.zero_errors or not criteria.zero_warnings or not languages:
         return criteria, []
-    languages = " and ".join(dict.fromkeys(compiled.values()))
-    note = f"Errors are judged too, since {languages} give their warnings only for code that compiles."
+    note = f"Errors are judged too, since in {languages} only code that compiles gets its warnings."
     return criteria.but(zero_errors=True), [note]
-
-
-def untested_suite(scope: Scope, settings: Settings, criteria: Criteria) -> list[str]:
-    """Return a caveat for a project with two kinds of test, of which detection picks one."""
-    from loopctl.toolkit.survey import Survey
-    from loopctl.tools.node.suites import guess
-
-    command = "" if settings.test_command else criteria.test_command or ""
-    found = "pytest" in command and guess(
-        Survey(scope, [f"{scope.folder}/package.json".lstrip("/")], ["package.json"])
-    )
-    other = found.command if found else ""
-    if not other or other in command:
-        return []
-    return [f"`{other}` is not run. To judge it too, give --test-command '{command} && {other}'."]
 
 
 def _from_the_root(pattern: str, scope: Scope) -> str:
@@ -118,15 +103,6 @@ def _from_the_root(pattern: str, scope: Scope) -> str:
 def _anchored(pattern: str, folder: Path) -> str:
     """Turn a path as the shell spells it into a pattern that matches that path alone."""
     return re.sub(rf"\A(\.|{re.escape(str(folder))})/", "/", pattern)
-
-
-def _detected_tests(scope: Scope) -> str:
-    from loopctl.checks.suite.detect import detect_test_command
-
-    root = Path(scope.root)
-    if command := detect_test_command(root, root / scope.folder, project_python(scope)):
-        return command
-    raise LoopctlError("--tests-pass found no test command here. Name one with --test-command CMD.")
 
 
 def _chosen_python(name: str, folder: Path) -> str:

@@ -15,15 +15,12 @@ from loopctl.loop.recording import save
 from loopctl.loop.reuse import Servers
 from loopctl.loop.setup import make_criteria, make_limits, make_scope
 from loopctl.messages.status import title
-from loopctl.model.findings import flatten
-from loopctl.model.judge_state import JudgeState
 from loopctl.model.loop import Host, Loop, Owner, Results, Start, Status, Terms, Work
 from loopctl.model.run import Head, Run
 from loopctl.model.terms import Criteria
 from loopctl.settings.loading import Settings, validate
 from loopctl.shortcuts.find import ignored_settings
 from loopctl.shortcuts.protected import unsaved_protected
-from loopctl.tools import index
 from loopctl.workspace.checkpoints import Checkpoint, Checkpoints, with_ignored
 from loopctl.workspace.head import is_repository, operation_under_way, read_head
 from loopctl.workspace.ignored_files import save_ignored
@@ -68,9 +65,7 @@ def start(
             terms = make_criteria(validate({"protect": settings.protect}), scope).but(draft=draft)
             baseline = Baseline(scope, terms, [], [])
         else:
-            baseline = measure_baseline(
-                scope, settings, servers, progress, is_run=bool(run), has_task=bool(task)
-            )
+            baseline = measure_baseline(scope, settings, servers, progress, task, run)
         progress("Taking a snapshot")
         host = Host(interpreter=sys.executable, owner=owner, run=run)
         loop, checkpoint = _first_state(store, task, settings, baseline, host, ignored, notes)
@@ -137,7 +132,7 @@ def _first_state(
         ignored_settings=ignored_settings(scope, files),
         unsaved_protected=unsaved,
     )
-    notes = [*baseline.notes, *_unparsed_notes(criteria, standing), *notes]
+    notes = [*baseline.notes, *notes]
     notes += [*_idle_pattern_notes(criteria, [*saved, *unsaved]), *checkpoints.caveats(checkpoint)]
     status = Status(started_at=(now := time.time()), running_since=now)
     work = Work(tree=tree, settled_tree=tree, best_tree=tree, head=head)
@@ -152,14 +147,6 @@ def _untracked_files_written(project: Project, files: Tree, head: Head | None, s
         repository = Repository(project)
         written -= repository.files_of(head.commit).keys()
     return tuple(sorted(written))
-
-
-def _unparsed_notes(criteria: Criteria, standing: JudgeState) -> list[str]:
-    noted = {spec.name for spec in index.checker_specs() if spec.notes_unparsed_files}
-    unparsed = sorted({f.path for f in flatten(standing.ledger.start) if f.partial and f.source in noted})
-    if unparsed and criteria.tolerates_old_errors:
-        return [f"At the start {unparsed[0]} did not parse, so errors that this hid count as new."]
-    return []
 
 
 def _idle_pattern_notes(criteria: Criteria, paths: list[str]) -> list[str]:

@@ -18,7 +18,7 @@ def take_stock_after_checks(store: Store, loop: Loop, tree: str = "", since: str
     """
     project, snapshots, run = store.project, Snapshots(store.project), loop.host.run
     left = run.left_tree if run else since
-    if left and (loop.terms.criteria.test_command or loop.terms.criteria.checks):
+    if left and loop.terms.criteria.commands:
         now = tree or snapshots.now(loop.terms.scope)
         touched = snapshots.delta(left, now).keys()
         if touched:

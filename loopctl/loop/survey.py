@@ -30,33 +30,37 @@ class Survey:
 
 def survey(root: Path, folder: Path, settings: Settings, progress: Progress) -> Survey:
     scope, limits = setup.make_scope(root, folder, settings), setup.make_limits(settings)
-    choice = choose_checkers(scope, scan(scope), spares=())
+    choice = choose_checkers(scope, tree := scan(scope), spares=())
     scope = choice.scope
     # With no start to compare with, --no-new-errors in a settings file makes every error count.
     criteria = setup.make_criteria(settings, scope)
-    commands = run_checks(command_checks(criteria), Context(scope, limits.command_seconds, progress=progress))
+    commands = run_checks(
+        command_checks(criteria, files=list(tree.files)),
+        Context(scope, limits.command_seconds, progress=progress),
+    )
     progress("Measuring errors, warnings and security findings")
     outcomes = [*choice.missing, *measure_cold(scope, limits.command_seconds), *commands]
 
     criteria, caveats = setup.with_compile_errors(criteria, outcomes)
     findings = worst_first(findings_of(outcomes))
     faults = [outcome.reason for outcome in outcomes if isinstance(outcome, Unavailable)]
-    if criteria.unverified:
+    if not criteria.has_checks:
         kinds = {"error", "warning", "security"}
         decisive = faults if any(outcome.kinds for outcome in outcomes) else [_NOTHING_APPLIES]
     else:
-        kinds, decisive = set(criteria.flags), unmeasured(criteria, outcomes)
-    if kinds & {"error", "warning"} and not findings and (gap := overlooked(scope, limits.command_seconds)):
+        kinds, decisive = set(criteria.kinds), unmeasured(criteria, outcomes)
+    if (
+        kinds & {"error", "warning"}
+        and not findings
+        and (gap := overlooked(scope, outcomes, limits.command_seconds))
+    ):
         decisive = [*decisive, gap]
     paths = in_scope(scope, scan(scope))
+    checkers, broken = find_checkers(scope, paths)
     return Survey(
         findings=findings,
-        checkers=setup.describe_checkers(scope),
+        checkers=[checker.describe() for checker in checkers],
         problems=list(dict.fromkeys([*faults, *decisive])),
-        notes=[
-            *unchecked_sources(scope, paths, *find_checkers(scope, paths), outcomes),
-            *caveats,
-            *setup.untested_suite(scope, settings, criteria),
-        ],
+        notes=[*unchecked_sources(scope, paths, checkers, [*broken, *choice.missing], outcomes), *caveats],
         clean=not decisive and not any(finding.kind in kinds for finding in findings),
     )

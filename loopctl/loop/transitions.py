@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 
 from loopctl.judge import steering
 from loopctl.judge.decision import apply_measurement
-from loopctl.judge.ledger import without_shortcuts
+from loopctl.judge.ledger import backdate, without_shortcuts
 from loopctl.judge.steering import PlanReading
 from loopctl.judge.verdict import Facts, Verdict
 from loopctl.messages import iteration_notes
 from loopctl.messages.status import title
-from loopctl.model.findings import ByFile, by_file, flatten
+from loopctl.model.findings import ByFile, Finding, by_file, flatten
 from loopctl.model.judge_state import JudgeState, State
 from loopctl.model.loop import Host, Loop, Owner, Results, Start, Status, Terms, Work
 from loopctl.model.outcomes import Measured, suite_result
@@ -145,6 +145,23 @@ def record_edit(loop: Loop, files: ByFile) -> Loop:
     return _with(loop, loop.results.but(files=files))
 
 
+def use_terms(loop: Loop, terms: Terms) -> Loop:
+    """Put in the checkers and suites of these terms. What a person may have changed meanwhile stays."""
+    criteria = terms.criteria.but(allow=loop.terms.criteria.allow)
+    scope = terms.scope.but(ignore=loop.terms.scope.ignore)
+    return _with(loop, loop.terms.but(criteria=criteria, scope=scope, adoptions=terms.adoptions))
+
+
+@_event("adopted")
+def adopt(loop: Loop, terms: Terms, old: Sequence[Finding], unseen: dict[str, tuple[str, ...]]) -> Loop:
+    """Take on what has come into sight: checkers, suites, and findings that are older than the loop."""
+    if terms.adoptions != loop.terms.adoptions:
+        loop = _with(loop, loop.work.but(settled_terms=loop.work.settled_terms or loop.terms))
+    standing = loop.results.standing
+    ledger = backdate(standing.ledger, old).but(unseen=unseen)
+    return _with_standing(use_terms(loop, terms), standing.but(ledger=ledger))
+
+
 @dataclass(frozen=True)
 class IterationEnd:
     """What the end of an iteration has found, besides the verdict."""
@@ -170,7 +187,7 @@ def finish_iteration(loop: Loop, verdict: Verdict, found: IterationEnd, now: flo
     if standing.best_iteration == standing.iteration:
         work = work.but(best_tree=found.tree)
     if verdict.settles:
-        work = work.but(settled_tree=found.tree)
+        work = work.but(settled_tree=found.tree, settled_terms=None)
         loop = _with_commits(loop, accepted=loop.commits and loop.commits.work)
         # Moving on from a state in which a test still ran would forget that it is missing.
         if not any(finding.rule == "tests" for finding in flatten(standing.ledger.open)):
@@ -230,6 +247,8 @@ def restore(loop: Loop, facts: Facts) -> Loop:
 
 @_event("set-aside")
 def set_work_aside(loop: Loop, tree: str, commits: Commits | None, note: str) -> Loop:
+    # The suites and checkers that came with the work have gone with it.
+    loop = _with(use_terms(loop, loop.work.settled_terms or loop.terms), loop.work.but(settled_terms=None))
     return _with_run(add_notes(loop, note), left_tree=tree, commits=commits)
 
 
@@ -324,7 +343,7 @@ def take_over(loop: Loop, last: Loop, *, delivers: bool, settled: str) -> Loop:
         commits = new and (old or new.but(tree=settled, accepted=settled))
         loop = _with_run(loop, unfinished=run.unfinished, history=run.history, commits=commits)
         ours, theirs = loop.terms, last.terms
-        if (ours.scope.folder, ours.criteria.flags) == (theirs.scope.folder, theirs.criteria.flags):
+        if (ours.scope.folder, ours.criteria.kinds) == (theirs.scope.folder, theirs.criteria.kinds):
             standing = steering.inherit_debt(ours.criteria, standing, theirs.criteria, last.results.standing)
     return _with_standing(loop, standing)
 

@@ -1,20 +1,21 @@
 """What the agent is told: at the start, after an edit, and after a response."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from loopctl.judge.decision import counted, marker_required
 from loopctl.judge.ledger import Change, books
 from loopctl.judge.verdict import Verdict
 from loopctl.messages.plan import outcome_lines, plan_lines, plan_protocol
-from loopctl.messages.status import finding_line, status_text
+from loopctl.messages.status import finding_line, status_text, tally
 from loopctl.model.findings import Finding, count, flatten, worst_first
 from loopctl.model.loop import Loop
-from loopctl.printing import shorten, size
+from loopctl.printing import shorten, size, some_of
 
 # Past 10,000 characters Claude Code delivers a short preview instead of the text.
 SIZE_LIMIT = 9500
 _TASK_LIMIT = 4000
 _BLOCKED = '<loopctl:blocked reason="..." />'
+_ADVICE = "Advice that does not count, and needs no silencing if the code is right"
 _NO_CREDIT = (
     "A shortcut earns nothing: what it hides stays open, and the loop cannot complete until it is undone. "
     "If one is truly right, give the blocked marker and say why: only the user can allow it."
@@ -28,6 +29,7 @@ def briefing(loop: Loop, task_file: str) -> str:
         "loopctl measures the project itself, and sends you back until the criteria hold.",
         _task(loop, task_file),
         criteria_line(loop),
+        *judges(loop),
         *_plan(loop),
     ]
     return _with_open_findings(loop, opening, [method(loop), ways_out(loop), status_text(loop)])
@@ -36,6 +38,21 @@ def briefing(loop: Loop, task_file: str) -> str:
 def criteria_line(loop: Loop) -> str:
     goal = ", ".join(loop.terms.criteria.describe()) or "nothing can be measured here, so your word decides"
     return shorten(f"Criteria: {goal}.", 1000)
+
+
+def judges(loop: Loop) -> list[str]:
+    """Name the commands that judge the work, and what is not judged."""
+    criteria, scope = loop.terms.criteria, loop.terms.scope
+    is_checked = criteria.standing or criteria.kinds.keys() & {"error", "warning", "security"}
+    own = [*scope.commands, "loopctl check"] if is_checked else []
+    commands = ", ".join(f"`{command}`" for command in dict.fromkeys([*criteria.commands, *own]))
+    where = f"{scope.folder}/" if scope.folder else "the project's root"
+    lines = [f"These commands judge your work, and you may run them, from {where}: {commands}."] * bool(
+        commands
+    )
+    if criteria.standing:
+        lines.append("Tests, type checkers and linters that you add to the project are judged from then on.")
+    return [shorten(line, 700) for line in (*lines, *list(criteria.left_out.values())[:2])]
 
 
 def method(loop: Loop) -> str:
@@ -52,8 +69,19 @@ def method(loop: Loop) -> str:
 
 
 def open_findings(loop: Loop, room: int) -> list[str]:
-    findings = [f for f in counted(loop.terms.criteria, loop.results.standing.ledger) if f.kind != "task"]
-    return _section("Open, worst first", findings, 15, room)
+    """List the findings that count, and say which findings are older than the loop's work."""
+    criteria, ledger = loop.terms.criteria, loop.results.standing.ledger
+    findings = [finding for finding in counted(criteria, ledger) if finding.kind != "task"]
+    old = {id(finding): finding for finding in books(ledger).remaining if finding.kind != "task"}
+    are_all_old = all(id(finding) in old for finding in findings)
+    after = ["All of these are older than your work."] if findings and are_all_old else []
+    lenient = (f for f in old.values() if f.kind not in criteria.strict_kinds and criteria.counts_if_new(f))
+    if tolerated := list(lenient):
+        tests = [f"{f.path} {f.subject}".strip() for f in tolerated if f.kind == "test"]
+        named = shorten(f" The tests: {some_of(tests, 10)}.", 600) if tests else ""
+        after.append(f"Older than your work, and need no fixing: {tally(tolerated, set())}.{named}")
+    room -= size("\n".join(after)) + 1
+    return [*_section("Open, worst first", findings, 15, room, old=() if are_all_old else old), *after]
 
 
 def reprompt(loop: Loop, verdict: Verdict, task_file: str) -> str:
@@ -77,20 +105,25 @@ def reprompt(loop: Loop, verdict: Verdict, task_file: str) -> str:
     returned = [finding for finding in books(standing.ledger).returned if finding.kind != "task"]
     opening += _section("Fixed earlier, and back again", returned, 3, 600, brief=True)
     said = set(returned)
-    opening += _section(
-        "New", [f for f in verdict.change.broke if f not in said and f.kind != "shortcut"], 3, 700, brief=True
-    )
+    new = (f for f in verdict.change.broke if f not in said and f.kind != "shortcut")
+    opening += _section("New", [f for f in new if not loop.terms.criteria.is_advice(f)], 3, 700, brief=True)
     return _with_open_findings(loop, opening, [ways_out(loop), status_text(loop)])
 
 
-def edit_feedback(change: Change, problems: Sequence[str] = (), *, pending: bool = False) -> str:
+def edit_feedback(
+    change: Change, problems: Sequence[str] = (), *, pending: bool = False, takes_advice: bool = False
+) -> str:
     """Tell the agent what its edit fixed and broke. The text is empty if there is nothing to say."""
     shortcuts = [finding for finding in change.broke if finding.kind == "shortcut"]
+    others = [finding for finding in change.broke if finding.kind != "shortcut"]
     lines = [
         *_section("Shortcuts", shortcuts, 5, 1500),
         *([_NO_CREDIT] if shortcuts else []),
         *_fixed(change, 10, 1400),
-        *_section("New", [finding for finding in change.broke if finding.kind != "shortcut"], 20, 4000),
+        *_section(
+            "New", [f for f in others if not (f.advice and takes_advice)], 20, 4000 - 800 * takes_advice
+        ),
+        *_section(_ADVICE, [f for f in others if f.advice and takes_advice], 5, 800, brief=True),
         *(f"Not measured: {shorten(problem, 500)}" for problem in problems[:3]),
     ]
     if pending:
@@ -134,16 +167,22 @@ def _with_open_findings(loop: Loop, opening: list[str], closing: list[str]) -> s
 
 
 def _section(
-    title: str, findings: Sequence[Finding], most: int, room: int, *, brief: bool = False
+    title: str,
+    findings: Sequence[Finding],
+    most: int,
+    room: int,
+    *,
+    brief: bool = False,
+    old: Collection[int] = (),
 ) -> list[str]:
-    """Return a heading and as many findings as fit, with the number left out."""
+    """Return a heading and as many findings as fit, with the number left out. `old` has the ids of some."""
     findings = worst_first(finding for finding in findings if finding.kind != "note")
     if not findings:
         return []
     lines = [f"{title} ({len(findings)}):"]
     room -= size(lines[0]) + 60
     for finding in findings[:most]:
-        line = "  " + finding_line(finding)
+        line = "  " + finding_line(finding, " [older than your work]" * (id(finding) in old))
         line = shorten(line.partition("\n")[0], 200) if brief else shorten(line, 1500)
         room -= size(line) + 1
         if room < 0:

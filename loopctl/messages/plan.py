@@ -27,6 +27,10 @@ def plan_lines(name: str, agenda: PlanState, details: Mapping[str, str], room: i
         lines.append(f"No task is open in {name}.")
     if (entry := agenda.entries.get(agenda.in_hand)) and entry.attempts and entry.is_open:
         lines.append(f"Begun, with {entry.attempts} attempt(s) so far: {shorten(entry.task.name, room)}")
+    for entry in [agenda.entries[number] for number in agenda.ready if agenda.entries[number].parked_for][:3]:
+        kept = f" `loopctl checkpoint show {entry.checkpoint}` shows its edits." if entry.checkpoint else ""
+        why = shorten(entry.parked_for, 2 * room)
+        lines.append(f'An earlier attempt at "{shorten(entry.task.name, room)}" was parked: "{why}"{kept}')
     if held := agenda.for_a_person:
         lines.append(f"Left for a person, so neither work on these nor tick them ({len(held)}):")
         lines += (_line(entry.task, room // 2) for entry in held[:_HELD_SHOWN])

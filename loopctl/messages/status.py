@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from loopctl.judge.decision import counted
-from loopctl.model.findings import Finding, Kind, flatten
+from loopctl.model.findings import SECRETS, Finding, Kind, flatten
 from loopctl.model.loop import Loop
 from loopctl.printing import printable, shorten, shorten_masked
 from loopctl.secrets.tokens import mask_secrets
@@ -35,7 +35,7 @@ def title(loop: Loop) -> str:
     return printable(f'loop {loop.id} ("{shorten(" ".join(loop.terms.task[:1000].split()), 60)}")')
 
 
-def finding_line(finding: Finding) -> str:
+def finding_line(finding: Finding, remark: str = "") -> str:
     """Write it as `path:line:column rule message`, with any further lines of the message indented."""
     place = ":".join(str(part) for part in (finding.path, finding.line, finding.column) if part)
     # Masked as a whole, since one line of a private key is not recognised.
@@ -43,13 +43,15 @@ def finding_line(finding: Finding) -> str:
     first, *details = [shorten_masked(line.strip(), 300) for line in lines if line.strip()] or [""]
     rule = f"shortcut({finding.rule})" if finding.kind == "shortcut" else finding.rule
     label = printable(" ".join(filter(None, (place.replace("\n", "\\n"), rule))))
-    head = " ".join(filter(None, (label, first)))
+    head = " ".join(filter(None, (label, first))) + remark
     if finding.hidden_by:
         return f"{head} [not counted as fixed while the shortcut stands]"
     if finding.hidden:
         return f"{head} [not fixed: out of its checker's sight]"
     room = 2 if finding.kind in ("error", "warning") else 12
-    return "\n    ".join([head, *details[:room]])
+    if len(details) > room + 1:
+        details[room:] = [f"({len(details) - room} more lines)"]
+    return "\n    ".join([head, *details])
 
 
 def tally(findings: list[Finding], always: set[Kind]) -> str:
@@ -80,10 +82,13 @@ def status_text(loop: Loop) -> str:
     else:
         state, reason = loop.status.state, shorten(loop.status.reason, 2000)
         fields.append(f"Reason: {reason}" if state == "complete" else f"Reason ({state}): {reason}")
-        notes = [*loop.notes, *for_a_person(loop), *_shortcuts(loop), *best_lines(loop), *_cautions(loop)]
+        notes = [*loop.caveats, *for_a_person(loop), *_shortcuts(loop), *best_lines(loop), *_cautions(loop)]
         notes += [*(shorten(failure, 450) for failure in loop.undelivered), *advice(loop)]
     if loop.status.state != "error":
         notes[:0] = [f"Not measured: {shorten(problem, 450)}" for problem in standing.problems[:3]]
+    for adoption in reversed(loop.terms.adoptions):
+        if adoption.iteration == standing.iteration or loop.status.state != "running":
+            notes.insert(0, shorten(f"Judged from iteration {adoption.iteration} on: {adoption.words}", 500))
     if standing.flaky:
         notes.insert(0, shorten("Flaky, and not counted: " + ", ".join(standing.flaky), 500))
     return printable("\n".join([" | ".join(head), " | ".join(fields), *notes]))
@@ -174,7 +179,8 @@ def _next_step(loop: Loop) -> str:
         return f"Bring {len(findings)} hidden finding(s) back into sight"
     if kind == "shortcut":
         return f"Undo {amount} shortcut(s)"
-    which = "new" if kind == "error" and loop.terms.criteria.tolerates_old_errors else "remaining"
+    is_strict = kind in loop.terms.criteria.strict_kinds or findings[0].source == SECRETS
+    which = "remaining" if is_strict else "new"
     hidden = len(findings) - len(visible)
     return f"Fix {amount} {which} {NOUNS[kind]}" + (f", with {hidden} more hidden" if hidden else "")
 

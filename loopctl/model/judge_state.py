@@ -29,6 +29,8 @@ class Ledger(Record):
     fewest: dict[str, int] = {}
     """For a starting identity that was ever fixed, the lowest count that it has had."""
     tests_at_start: Measured | None = None
+    unseen: dict[str, tuple[str, ...]] = {}
+    """By checker, the files and folders that no measurement has seen in full. Old findings may lie there."""
 
     def identity(self, finding: Finding) -> str:
         return identity_of(finding, self.origins)

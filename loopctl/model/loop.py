@@ -12,7 +12,7 @@ from loopctl.model.record import Record
 from loopctl.model.run import Commits, Head, Run
 from loopctl.model.scope import Scope
 from loopctl.model.tasks import Task
-from loopctl.model.terms import Criteria, Limits, Spend
+from loopctl.model.terms import Adoption, Criteria, Limits, Spend
 
 
 class Terms(Record):
@@ -25,6 +25,7 @@ class Terms(Record):
     blocklist: tuple[str, ...] = ()
     """Commands that the guard denies, besides its own."""
     keep_best: bool = False
+    adoptions: tuple[Adoption, ...] = ()
 
 
 class Owner(Record):
@@ -97,6 +98,8 @@ class Work(Record):
     """The files as of the best iteration. Like the settled ones, they follow other people's changes."""
     head: Head | None = None
     """Where HEAD was when it was last looked at. None outside git."""
+    settled_terms: Terms | None = None
+    """The terms as they were before the work that is under way brought a default into use, if it did."""
     to_park: str = ""
     """The number of a task that was parked, until its edits have been set aside."""
     rejected: str = ""
@@ -133,6 +136,11 @@ class Loop:
     start: Start
     work: Work
     results: Results
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """What is not judged and why, and then the notes."""
+        return (*self.terms.criteria.left_out.values(), *self.notes)
 
     @property
     def is_watched(self) -> bool:

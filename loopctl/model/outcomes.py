@@ -5,9 +5,17 @@ from typing import Literal
 
 from loopctl.model.findings import Finding, Kind
 from loopctl.model.record import Record
+from loopctl.model.terms import Suite
 
 Names = dict[str, tuple[str, ...]]
 """Test names by file. The key is empty where a report does not tell the file."""
+
+
+class SuiteResult(Record):
+    suite: Suite
+    ran: int
+    """The tests that it named."""
+    failing: int
 
 
 class Measured(Record):
@@ -24,6 +32,8 @@ class Measured(Record):
     """Tests that passed or failed. Skipped and expected-to-fail ones are not among them."""
     tests_skipped: Names = {}
     flaky: tuple[str, ...] = ()
+    suites: tuple[SuiteResult, ...] = ()
+    """The suites whose results these are, taken together."""
 
 
 class Unavailable(Record):

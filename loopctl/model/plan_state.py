@@ -24,6 +24,8 @@ class Entry(Record):
     """Set while it is parked."""
     checkpoint: str = ""
     """Where its edits were set aside."""
+    parked_for: str = ""
+    """The question with which it was last parked. It stays after the answer, for the next agent."""
     released: bool = False
     """A person has answered, so a label no longer holds it back."""
 

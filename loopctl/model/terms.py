@@ -1,13 +1,17 @@
-"""What a loop must achieve, and within which limits. Both are fixed when it starts."""
+"""What a loop must achieve, and within which limits. Only a default that waits is added after the start."""
 
-from typing import Literal, get_args
+from collections.abc import Sequence
+from typing import Any, Literal, get_args
+
+from pydantic import model_validator
 
 from loopctl.model.durations import format_duration
-from loopctl.model.findings import Kind
+from loopctl.model.findings import Finding, Kind
 from loopctl.model.record import Record
 
 ShortcutKind = Literal["suppressions", "config", "deletions", "tests", "protected"]
 SHORTCUT_KINDS: tuple[ShortcutKind, ...] = get_args(ShortcutKind)
+STANDING = "the standing checks"
 
 
 class Suite(Record):
@@ -26,10 +30,18 @@ class Criteria(Record):
     zero_warnings: bool = False
     no_new_errors: bool = False
     zero_security: bool = False
+    tests_pass: bool = False
+    no_new_failures: bool = False
+    suites: tuple[Suite, ...] = ()
+    """Those that are judged."""
     test_command: str | None = None
+    """The first suite's command, or the one that the settings name for tests that are yet to be written."""
     junit: str | None = None
+    """The first suite's report."""
+    finds_suites: bool = False
+    """No test command was named, so each suite that is detected is added."""
     tests_may_be_absent: bool = False
-    """The tests are a default, and there were none at the start. Those that are written must pass."""
+    """There were no tests at the start, and none are demanded. Those that are written are judged."""
     checks: tuple[str, ...] = ()
     schemas: tuple[tuple[str, str], ...] = ()
     plan: str | None = None
@@ -42,15 +54,48 @@ class Criteria(Record):
     allow: tuple[ShortcutKind, ...] = ()
     """The one part that the user may add to later."""
 
+    standing: bool = False
+    """The standing checks apply: no new error, finding of a linter, security match or failing test."""
+    awaits_checker: bool = False
+    """Errors are judged by default, and no checker has had anything to look at yet."""
+    has_security_rules: bool = False
+    """The standing checks have found a file that security rules apply to."""
+    linters: tuple[str, ...] = ()
+    """The checkers whose new warnings the standing checks count."""
+    advisers: tuple[str, ...] = ()
+    """Checkers that the project chose nowhere. The standing checks count only code that cannot run."""
+    left_out: dict[str, str] = {}
+    """Why a checker or a suite that the project has is not judged, by its name."""
+    given_up: tuple[str, ...] = ()
+    """The suites among those that are not tried again."""
+    needs_marker: bool = False
+    """Nobody chose the criteria, so they cannot tell that the task is done."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_its_one_suite(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Read a loop that was stored with a test command and no list of suites. Its tests had to pass."""
+        if "suites" in values or not values.get("test_command"):
+            return values
+        return {"suites": [{"command": values["test_command"]}], "tests_pass": True, **values}
+
+    def with_suites(self, suites: Sequence[Suite]) -> "Criteria":
+        if tuple(suites) == self.suites:
+            return self
+        return self.but(suites=tuple(suites), test_command=suites[0].command, tests_may_be_absent=False)
+
     @property
-    def flags(self) -> dict[Kind, str]:
-        """The kinds of finding that are judged, each with the flag that asks for it."""
+    def kinds(self) -> dict[Kind, str]:
+        """The kinds of finding that count, each with what asks for it. Some may still be waiting."""
         wanted: list[tuple[object, Kind, str]] = [
+            (self.standing, "error", STANDING),
             (self.no_new_errors, "error", "--no-new-errors"),
             (self.zero_errors, "error", "--zero-errors"),
             (self.zero_warnings, "warning", "--zero-warnings"),
+            (self.standing, "security", STANDING),
             (self.zero_security, "security", "--zero-security"),
-            (self.test_command, "test", "--tests-pass"),
+            (self.no_new_failures, "test", "--no-new-failures"),
+            (self.tests_pass, "test", "--tests-pass"),
             (self.checks, "check", "--check"),
             (self.schemas, "schema", "--schema"),
             (self.plan, "task", "--plan"),
@@ -58,8 +103,43 @@ class Criteria(Record):
         return {kind: flag for given, kind, flag in wanted if given}
 
     @property
-    def tolerates_old_errors(self) -> bool:
-        return self.no_new_errors and not self.zero_errors
+    def flags(self) -> dict[Kind, str]:
+        """Those kinds that must be measured. A default that waits is not among them."""
+        waits = {
+            "error": self.awaits_checker,
+            "test": self.tests_may_be_absent and not self.suites,
+            # Few files have security rules, and a project without a match is none the more finished.
+            "security": not self.zero_security,
+        }
+        return {kind: flag for kind, flag in self.kinds.items() if not waits.get(kind)}
+
+    @property
+    def strict_kinds(self) -> set[Kind]:
+        """The kinds of which no finding may be left. Of the others, only a new one counts."""
+        is_strict = {"error": self.zero_errors, "security": self.zero_security, "test": self.tests_pass}
+        return {kind for kind in self.kinds if is_strict.get(kind, True)}
+
+    def counts_if_new(self, finding: Finding) -> bool:
+        is_lint = finding.kind == "warning" and finding.source in self.linters
+        return is_lint or (finding.kind in self.kinds and not self.is_advice(finding))
+
+    def is_advice(self, finding: Finding) -> bool:
+        return finding.advice and self.takes_advice
+
+    @property
+    def takes_advice(self) -> bool:
+        """Whether only the standing checks count errors, and so pass over those that are advice."""
+        return self.standing and not self.zero_errors and not self.no_new_errors
+
+    @property
+    def commands(self) -> list[str]:
+        """The suites' and the checks' shell lines."""
+        return [*(suite.command for suite in self.suites), *self.checks]
+
+    @property
+    def has_checks(self) -> bool:
+        """Whether anything but a plan is asked for."""
+        return bool(self.kinds.keys() - {"task"})
 
     @property
     def unverified(self) -> bool:
@@ -70,21 +150,45 @@ class Criteria(Record):
     def done_marker(self) -> str:
         return "<loopctl:done />" if self.promise is None else f"<promise>{self.promise}</promise>"
 
+    def phrases(self) -> dict[Kind, str]:
+        """Say what is asked of each kind of finding that is judged."""
+        errors = "zero errors" if self.zero_errors else "no new errors"
+        if self.takes_advice and self.advisers:
+            errors += f" (from {' and '.join(self.advisers)}, only code that cannot run)"
+        tests = (
+            "any " * self.tests_may_be_absent + "tests pass" if self.tests_pass else "no new test failures"
+        )
+        commands = ", ".join(f"`{suite.command}`" for suite in self.suites) or "none yet"
+        phrases: list[tuple[object, Kind, str]] = [
+            (self.plan, "task", f"no open task in {self.plan}"),
+            ("error" in self.flags, "error", errors),
+            (self.linters, "warning", f"no new warnings from {' or '.join(self.linters)}"),
+            (self.zero_warnings, "warning", "zero warnings"),
+            (self.has_security_rules and not self.unverified, "security", "no new security findings"),
+            (self.zero_security, "security", "zero security findings"),
+            ("test" in self.flags, "test", f"{tests} ({commands})"),
+            (self.checks, "check", ", ".join(f"`{command}` exits 0" for command in self.checks)),
+            (
+                self.schemas,
+                "schema",
+                ", ".join(f"{file} satisfies {schema}" for file, schema in self.schemas),
+            ),
+        ]
+        return {kind: phrase for given, kind, phrase in phrases if given}
+
     def describe(self) -> list[str]:
-        phrases = [
-            (self.draft, f"{self.draft} stops changing"),
-            (self.plan, f"no open task in {self.plan}"),
-            (self.zero_errors, "zero errors"),
-            (self.tolerates_old_errors, "no new errors"),
-            (self.zero_warnings, "zero warnings"),
-            (self.zero_security, "zero security findings"),
-            (self.test_command, f"{'any ' * self.tests_may_be_absent}tests pass (`{self.test_command}`)"),
-        ]
-        return [
-            *(phrase for given, phrase in phrases if given),
-            *(f"`{command}` exits 0" for command in self.checks),
-            *(f"{file} satisfies {schema}" for file, schema in self.schemas),
-        ]
+        return [f"{self.draft} stops changing"] if self.draft else list(self.phrases().values())
+
+
+class Adoption(Record):
+    """Defaults that found something to measure after the start."""
+
+    iteration: int
+    tree: str
+    """The snapshot in which they did. Their settings and scripts are guarded as they were then."""
+    checkers: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    words: str
 
 
 class Spend(Record):

@@ -19,6 +19,8 @@ from loopctl.workspace.keys import withhold_keys
 
 # The detected command names an interpreter by its path, which no agent would type.
 _PYTEST = ("pytest", "python -m pytest", "python3 -m pytest")
+# Where there are no tests yet, one of these is likely to judge the first that are written.
+_USUAL = (*_PYTEST, "npm test", "go test", "cargo test")
 _BEADS = ("bd ready", "bd list", "bd show", "bd comments", "bd update", "bd close", "bd create", "bd dep")
 
 
@@ -68,12 +70,15 @@ def refuse_unless_installed(agent: Agent, folder: Path, scratch: Path) -> None:
 
 
 def driver_for(loop: Loop, agent: Agent, prompt: str, scratch: Path) -> Driver:
-    criteria, limit = loop.terms.criteria, loop.terms.limits.max_cost
-    checkers = [CHECKERS[name] for name in loop.terms.scope.required if name in CHECKERS]
+    criteria, scope, limit = loop.terms.criteria, loop.terms.scope, loop.terms.limits.max_cost
+    checkers = [CHECKERS[name] for name in scope.required if name in CHECKERS]
+    suites = [suite.command for suite in criteria.suites] or filter(None, [criteria.test_command])
     checks = [
-        *filter(None, [criteria.test_command]),
-        *(_PYTEST if "pytest" in (criteria.test_command or "") else ()),
+        *suites,
+        *(_PYTEST if any("pytest" in suite.command for suite in criteria.suites) else ()),
+        *(_USUAL if "test" in criteria.kinds and not criteria.test_command else ()),
         *criteria.checks,
+        *scope.commands,
         *(command for checker in checkers for command in checker.agent_may_run),
         *(_BEADS if criteria.plan == BEADS else ()),
     ]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop.planning import folder_of, plan_of, read_tasks
-from loopctl.messages.feedback import criteria_line, method, open_findings, ways_out
+from loopctl.messages.feedback import criteria_line, judges, method, open_findings, ways_out
 from loopctl.messages.plan import DECISIONS, plan_lines, plan_protocol
 from loopctl.messages.status import status_text
 from loopctl.model.loop import Loop
@@ -108,10 +108,19 @@ def _protocol(loop: Loop, run: Run) -> list[str]:
     commits = "loopctl commits accepted work, so you need not." if run.commits else ""
     return [
         f"When you end, loopctl measures the project itself. {criteria_line(loop)} {commits}".strip(),
+        mask_secrets("\n".join([*judges(loop), *_other_commands(run)])),
         plan_protocol(plan_of(loop).how_to_tick) if loop.terms.criteria.plan else "",
         method(loop),
         f"Nobody is here to answer questions. {ways_out(loop)} on its own line.",
     ]
+
+
+def _other_commands(run: Run) -> list[str]:
+    if run.agent.command or run.agent.skip_permissions:
+        return []
+    tools = "".join(f", and to use {tool}" for tool in run.agent.allowed_tools)
+    own = "`loopctl status`, `loopctl tasks` and the git commands that only read"
+    return [shorten(f"You are also allowed to run {own}{tools}. Other commands may be refused.", 1000)]
 
 
 def _unsettled(store: Store, loop: Loop, tree: str) -> str:

@@ -43,7 +43,8 @@ def load_settings(root: Path, folder: Path, flags: Mapping[str, object]) -> Sett
         if file != user_settings_file() and not _LOCAL.match(base_url):
             raise UsageError(f"base-url in {file} may only name this machine. Give --base-url instead.")
     # Naming the command now means wanting it run. In a file it only says how tests are run here.
-    implied = {"tests_pass": True} if flags.keys() & {"test_command", "junit"} else {}
+    is_tolerant = "no_new_failures" in flags or merged.get("no_new_failures")
+    implied = {"tests_pass": True} if flags.keys() & {"test_command", "junit"} and not is_tolerant else {}
     return validate(_over(merged | implied, flags), None, servers)
 
 

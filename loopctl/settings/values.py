@@ -133,12 +133,14 @@ class Settings(BaseModel):
     no_new_errors: bool = False
     zero_security: bool = False
     tests_pass: bool = False
+    no_new_failures: bool = False
     test_command: Text | None = None
     junit: Text | None = None
     check: Annotated[tuple[Text, ...], Repeatable] = ()
     schemas: Annotated[tuple[Pair, ...], Repeatable] = Field((), alias="schema")
     plan: Text | None = None
     no_plan: bool = False
+    no_defaults: bool = False
     completion_promise: Annotated[Text, Field(max_length=500)] | None = None
     trust_marker: bool = False
 

@@ -26,8 +26,12 @@ class ShortcutContext:
     """The sources of the checkers that loopctl runs itself."""
     folder: str = ""
     """Where the loop was started, and its commands run."""
-    test_command: str | None = None
-    checks: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    """The shell lines of the suites and the checks."""
+    linters: frozenset[str] = frozenset()
+    """The checkers whose warnings count, whatever the kinds."""
+    advisers: frozenset[str] = frozenset()
+    """The checkers from which only code that cannot run counts, so that types are beside the point."""
     schemas: tuple[str, ...] = ()
     """The schema files, relative to the project."""
     faults: FindingLocations = field(default_factory=FindingLocations, compare=False)

@@ -1,6 +1,7 @@
 """Runs every detector that bears on a loop's criteria."""
 
 from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from posixpath import join, normpath
@@ -19,6 +20,7 @@ from loopctl.shortcuts.finding_locations import FindingLocations, faults_of
 from loopctl.shortcuts.protected import find_protected
 from loopctl.shortcuts.suppressions.find import find_suppressions
 from loopctl.shortcuts.versions import DiskFiles, SnapshotFiles, read_disk
+from loopctl.toolkit.folders import owner
 from loopctl.tools import index
 from loopctl.workspace.git_trees import LINK
 from loopctl.workspace.project import Project
@@ -26,6 +28,7 @@ from loopctl.workspace.snapshots import LARGEST_FILE, Snapshots, blob_name
 from loopctl.workspace.tree import Stamp, Tree, scope_filter
 
 _TEST_RUNNERS = frozenset(index.programs_that_test())
+_ALWAYS_GUARDED = frozenset(name for name in index.CHECKERS if index.load(name).always_counts)
 _CLOCK_SLACK_SECONDS = 5
 
 
@@ -41,10 +44,9 @@ class Search:
     """For one loop. It keeps what it has read of the start, so the daemon holds on to it."""
 
     def __init__(self, project: Project, loop: Loop) -> None:
-        self.loop_id = loop.id
         self._root, self._snapshots = project.root, Snapshots(project)
         self._start = SnapshotFiles(self._root, self._snapshots, loop.start.tree, loop.start.ignored_settings)
-        self._accepted = lru_cache(maxsize=1)(partial(SnapshotFiles, self._root, self._snapshots, ignored={}))
+        self._earlier = lru_cache(maxsize=8)(partial(SnapshotFiles, self._root, self._snapshots, ignored={}))
         self._in_scope = scope_filter(loop.terms.scope)
         start = loop.results.standing.ledger.start
         cared_for = counted(loop.terms.criteria, Ledger(start=start, open=start))
@@ -90,7 +92,7 @@ class Search:
     def _find(
         self, loop: Loop, comparison: Comparison, outcomes: Sequence[Outcome], since_accepted: frozenset[str]
     ) -> list[Finding]:
-        config = find_config_shortcuts(comparison, self._context)
+        config = self._config(loop, comparison)
         lists: dict[str, set[str]] = {}
         for outcome in outcomes:
             if isinstance(outcome, Measured) and outcome.checked is not None:
@@ -113,6 +115,25 @@ class Search:
             *find_protected(comparison, protect, self._root, loop.start.unsaved_protected),
         ]
 
+    def _config(self, loop: Loop, comparison: Comparison) -> list[Finding]:
+        """Compare the settings and scripts with the start's, or with those that a tool was adopted with."""
+        context, adoptions = self._context, loop.terms.adoptions
+        later = {each for adoption in adoptions for each in (*adoption.checkers, *adoption.commands)}
+        commands = tuple(command for command in context.commands if command not in later)
+        first = replace(context, checkers=context.checkers - (later - _ALWAYS_GUARDED), commands=commands)
+        found = find_config_shortcuts(comparison, first)
+        for adoption in adoptions:
+            own = replace(
+                context, checkers=frozenset(adoption.checkers), commands=adoption.commands, schemas=()
+            )
+            found += find_config_shortcuts(self._since(adoption.tree, comparison, comparison.changed), own)
+        return list({(finding.path, finding.subject): finding for finding in found}.values())
+
+    def _since(self, snapshot: str, comparison: Comparison, changed: frozenset[str]) -> Comparison:
+        before = self._earlier(snapshot)
+        # A file that was made and deleted within the loop differs from the start in nothing.
+        return Comparison(before, comparison.after, changed | (before.paths - comparison.after.paths))
+
     def _new_links(self, comparison: Comparison) -> set[str]:
         entries, paths = self._start.entries, comparison.changed & self._stakes.keys()
         files = (path for path in paths if path in entries and entries[path].mode != LINK)
@@ -121,31 +142,39 @@ class Search:
     def _tests(
         self, loop: Loop, comparison: Comparison, run: Measured | None, since_accepted: frozenset[str]
     ) -> list[Finding]:
-        if not loop.terms.criteria.test_command and not self._tools & _TEST_RUNNERS:
+        if not loop.terms.criteria.suites and not self._tools & _TEST_RUNNERS:
             return []
-        from loopctl.shortcuts.tests.find import find_test_shortcuts
-
-        found = find_test_shortcuts(comparison, loop.results.standing.ledger.tests_at_start, run)
+        found = _lost_tests(comparison, loop.results.standing.ledger.tests_at_start, run)
         if loop.work.accepted_tree:
-            accepted = self._accepted(loop.work.accepted_tree)
-            # A file that was made and deleted within the loop differs from the start in nothing.
-            changed = since_accepted | (accepted.paths - comparison.after.paths)
-            since = Comparison(accepted, comparison.after, changed)
-            later = find_test_shortcuts(since, loop.work.accepted_tests, run)
+            since = self._since(loop.work.accepted_tree, comparison, since_accepted)
+            later = _lost_tests(since, loop.work.accepted_tests, run)
             known = {(finding.path, finding.subject) for finding in found if finding.rule == "tests"}
             found += [f for f in later if f.rule == "tests" and (f.path, f.subject) not in known]
         return found
 
 
+def _lost_tests(comparison: Comparison, before: Measured | None, now: Measured | None) -> list[Finding]:
+    from loopctl.shortcuts.tests.find import find_test_shortcuts
+
+    found = find_test_shortcuts(comparison, before, now)
+    if before and before.tests_run and (silent := [r.suite.folder for r in before.suites if not r.ran]):
+        # For a suite that names no test, the source stands in, as it does where no suite names any.
+        named = {*before.tests_run, *before.tests_skipped, *(now.tests_run if now else ())}
+        changed = frozenset(p for p in comparison.changed - named if owner(p, silent) is not None)
+        found += find_test_shortcuts(replace(comparison, changed=changed), None)
+    return list(dict.fromkeys(found))
+
+
 def _context(loop: Loop, faults: FindingLocations) -> ShortcutContext:
     scope, criteria = loop.terms.scope, loop.terms.criteria
-    standing = [name for name in index.CHECKERS if index.load(name).always_counts]
+    unreplaced = (name for name in _ALWAYS_GUARDED if name not in scope.replaced)
     return ShortcutContext(
-        kinds=frozenset(criteria.flags),
-        checkers=frozenset(name for name in (*standing, RULES, *scope.required) if is_wanted(scope, name)),
+        kinds=frozenset(criteria.kinds),
+        checkers=frozenset(name for name in (*unreplaced, RULES, *scope.required) if is_wanted(scope, name)),
         folder=scope.folder,
-        test_command=criteria.test_command,
-        checks=criteria.checks,
+        commands=tuple(criteria.commands),
+        linters=frozenset(criteria.linters),
+        advisers=frozenset(criteria.advisers if criteria.takes_advice else ()),
         faults=faults,
         schemas=tuple(normpath(join(scope.folder, schema)) for _, schema in criteria.schemas),
     )

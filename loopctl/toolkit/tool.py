@@ -144,6 +144,8 @@ class CheckerSpec:
     """Names the file with which a folder chooses this tool, if any. The folder has one of `settings`."""
     replaces: tuple[str, ...] = ()
     """The checkers that run by default, and step aside where this one is set up and installed."""
+    gives_advice: bool = False
+    """Where the project has not chosen it, it marks as advice the errors with which the code still runs."""
     is_linter: bool = False
     """The standing checks count its new warnings, and not only its new errors."""
     markers: tuple[str, ...] = ()

@@ -86,7 +86,7 @@ def loop_document(loop: Loop, folder: Path) -> Document:
         undelivered=loop.undelivered,
         flaky=standing.flaky,
         not_measured=standing.problems,
-        notes=loop.notes,
+        notes=loop.caveats,
         started_at=loop.status.started_at,
         ended_at=loop.status.ended_at,
         elapsed_seconds=round(loop.status.elapsed(time.time()), 1),

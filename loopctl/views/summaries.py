@@ -1,20 +1,28 @@
 """Plain text about a loop, the same in a terminal and in Claude Code."""
 
 import time
+from collections.abc import Iterator
+from pathlib import Path
 
+from loopctl.checks.cold import find_checkers
+from loopctl.checks.project_tools import why_chosen
 from loopctl.judge.decision import counted, marker_required
 from loopctl.judge.ledger import books
-from loopctl.loop.setup import describe_checkers
 from loopctl.loop.survey import Survey
 from loopctl.loop.verifying import Verification
 from loopctl.messages.status import current, finding_line, for_a_person, status_text, tally, title
 from loopctl.model.durations import format_duration
-from loopctl.model.findings import flatten, worst_first
+from loopctl.model.findings import count, flatten, worst_first
 from loopctl.model.loop import Loop
-from loopctl.printing import one_line, printable, shorten
+from loopctl.printing import counting, one_line, printable, shorten, some_of
+from loopctl.workspace.tree import in_scope, scan
 
 NO_LOOP = "No loop has run in this project."
 _LISTED = 10
+_UNVERIFIED = (
+    "This loop is unverified: there is nothing to measure, so only the agent's word ends it. "
+    "--tests-pass or --check COMMAND gives it something."
+)
 
 
 def start_text(loop: Loop) -> str:
@@ -32,7 +40,9 @@ def start_text(loop: Loop) -> str:
         "Criteria": ", ".join(goal) + "; or the marker alone (--trust-marker)" * criteria.trust_marker,
         "Agent": _agent(loop),
         "Limits": ", ".join(loop.terms.limits.describe()),
-        "Checkers": "" if criteria.draft else ", ".join(describe_checkers(scope)),
+        "Checkers": "" if criteria.draft else "\n".join(_checkers(loop)),
+        "Tests": "\n".join(_suites(loop)),
+        "Waiting": _waiting(loop),
         "Scope": ", ".join(narrowed),
         "Allowed": ", ".join(criteria.allow),
         "Protects": ", ".join(criteria.protect),
@@ -40,7 +50,7 @@ def start_text(loop: Loop) -> str:
         "Baseline": "" if criteria.draft else current(loop),
         "Replaces": loop.start.replaces and f"the interrupted {loop.start.replaces}",
     }
-    return printable("\n".join([f"Loop {loop.id} started.", *_table(rows), *loop.notes]))
+    return printable("\n".join([f"Loop {loop.id} started.", *_table(rows), *_demands(loop), *loop.caveats]))
 
 
 def status(loop: Loop | None, *, everything: bool = False) -> str:
@@ -99,6 +109,44 @@ def nothing_to_cancel(loop: Loop | None) -> str:
     return f"No loop is running: {title(loop)} has ended ({loop.status.state})." if loop else NO_LOOP
 
 
+def _checkers(loop: Loop) -> Iterator[str]:
+    scope = loop.terms.scope
+    for checker in find_checkers(scope, in_scope(scope, scan(scope)))[0]:
+        command = checker.by_hand(Path(scope.root, scope.folder))
+        yield why_chosen(scope, checker) + f": `{command}`" * bool(command)
+
+
+def _suites(loop: Loop) -> Iterator[str]:
+    tests = loop.results.standing.ledger.tests_at_start
+    for result in tests.suites if tests else ():
+        counts = f"{counting(result.ran, 'test')}, {result.failing} failing"
+        counts = counts if result.ran else "fails" if result.failing else "passes, and names no test"
+        yield f"{result.suite.name}: " * bool(result.suite.name) + f"`{result.suite.command}` ({counts})"
+
+
+def _waiting(loop: Loop) -> str:
+    criteria = loop.terms.criteria
+    waits = {
+        "code for a checker": criteria.awaits_checker,
+        "tests": "test" in criteria.kinds and not criteria.suites,
+    }
+    what = " and ".join(name for name, is_absent in waits.items() if is_absent)
+    return what and f"for {what}, to be judged from the iteration that brings them"
+
+
+def _demands(loop: Loop) -> Iterator[str]:
+    """Yield what the user may not expect: old findings that a default counts, or that nothing is measured."""
+    criteria = loop.terms.criteria
+    if criteria.unverified and not criteria.draft:
+        yield _UNVERIFIED
+    old = counted(criteria, loop.results.standing.ledger) if criteria.standing else []
+    if errors := count(old, "error"):
+        yield f"{errors} old error(s) will have to be fixed. --no-new-errors tolerates them."
+    if tests := [f"{f.path} {f.subject}".strip() for f in old if f.kind == "test" and f.rule != "no-tests"]:
+        names = shorten(some_of(tests, 5), 600)
+        yield f"Old test failures will have to be fixed: {names}. --no-new-failures tolerates them."
+
+
 def _agent(loop: Loop) -> str:
     if not (agent := loop.host.run and loop.host.run.agent):
         return ""
@@ -111,4 +159,7 @@ def _task(loop: Loop) -> str:
 
 
 def _table(rows: dict[str, str]) -> list[str]:
-    return [f"  {name + ':':<10}{shorten(value, 1500)}" for name, value in rows.items() if value]
+    cells = {
+        name: shorten(value, 1500).replace("\n", "\n" + " " * 12) for name, value in rows.items() if value
+    }
+    return [f"  {name + ':':<10}{cell}" for name, cell in cells.items()]

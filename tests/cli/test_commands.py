@@ -37,11 +37,11 @@ def test_start_echoes_the_terms_and_says_what_to_do_next(box):
     assert len(box.daemons()[0].children()) == 1
 
 
-def test_the_default_says_first_and_last_that_only_errors_are_judged(box):
+def test_the_default_names_the_old_errors_and_waits_for_the_agents_word(box):
     box.write({"m.py": BAD})
-    assert "--no-new-errors" in box.start()
+    assert "1 old error(s) will have to be fixed. --no-new-errors" in box.start(task="Add CSV export.")
     box.write({"m.py": GOOD})
-    assert "--no-new-errors" in box.stop()["systemMessage"]
+    assert "then give the done marker" in box.stop()["systemMessage"]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_with_no_checker_a_loop_says_first_and_last_that_it_is_unverified(files,
         ({".loopctl.toml": "zero-error = true"}, START, 2, "Did you mean zero-errors"),
         ({}, (*START, "--zero-errors"), 1, "--check COMMAND"),
         ({}, (*START, "--zero-security"), 1, "--check COMMAND"),
-        ({}, (*START, "--tests-pass"), 1, "--test-command"),
+        ({"src/test/AppTest.java": ""}, (*START, "--tests-pass"), 1, "--test-command"),
         ({}, (*START, "--check", "no-such-program"), 1, "no-such-program"),
         ({}, (*START, "--schema", "a.json=s.json"), 1, "s.json"),
         (NO_TYPESCRIPT, (*START, "--zero-errors"), 1, "npm install"),
@@ -181,11 +181,9 @@ def test_what_is_left_unjudged_is_named(box):
     box.write({
         "tsconfig.json": tsconfig(include=["src"]), "src/a.ts": "export {};\n",
         "examples/tsconfig.json": tsconfig(),
-        "package.json": '{"scripts": {"test": "vitest"}}', "test_a.py": "def test_a():\n    assert 1\n",
     })  # fmt: skip
-    said = box.start("--zero-errors", "--tests-pass", "--checker", "typescript")
+    said = box.start("--zero-errors", "--checker", "typescript")
     assert "an example, and not used: examples/tsconfig.json" in said
-    assert "`npm test` is not run" in said
 
 
 def test_one_package_without_typescript_does_not_switch_off_the_others(box):

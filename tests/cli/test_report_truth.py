@@ -9,7 +9,7 @@ from tests.support.relay import PLAN, Relay, blocked, checklist, tick
 from tests.support.sandbox import BAD, GOOD, wait_for
 
 PLANNED = ("--plan", PLAN, "--check", "true")
-TESTED = ("--zero-errors", "--test-command", "pytest -q")
+TESTED = ("--zero-errors", "--test-command", "pytest -q", "--no-defaults")
 FAILING = "def test_old():\n    assert 1 == 2\n"
 ADD_FAILING = "printf 'def test_new():\\n    assert 2 == 3\\n' >> {}"
 

@@ -132,7 +132,7 @@ def test_a_loop_in_a_session_can_be_followed_through_a_pipe(box):
     box.start()
     options = {"cwd": box.root, "env": box.env, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(["loopctl", "watch"], **options) as watcher:
-        assert watcher.stdout.readline().endswith(": Do the job.\n")
+        assert watcher.stdout.readline().endswith(": Fix all errors.\n")
         converse(box, [*rewrite(box, "a.py", GOOD), text("Mended the count.")])
         lines = [line[9:] for line in watcher.communicate(timeout=60)[0].splitlines()]
     told = [line for line in lines if not line.startswith("loop ")]

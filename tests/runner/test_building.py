@@ -189,7 +189,7 @@ def test_beads_are_closed_reopened_and_labelled(box):
     bd = FakeBd(box.root, box.base / "bin", [issue("bd-1", priority=0), issue("bd-2", priority=1)])
     relay = Relay(box, f"echo '{BAD}' > b.py; bd close bd-1", blocked("Why?"), "touch c; bd close bd-2")
     path = f"{bd.bin}:{box.env['PATH']}"
-    assert relay.run("--plan", "beads", PATH=path) == 5
+    assert relay.run("--plan", "beads", "--no-new-errors", PATH=path) == 5
     assert "Refused, and open again: bd-1" in relay.prompt(1)
     rows = json.loads(box.loopctl("tasks", "--json", PATH=path).stdout)["tasks"]
     assert sorted((row["id"], row["status"], row["labels"]) for row in rows) == [

@@ -31,10 +31,10 @@ class ColdServers(Servers):
 
 
 class Run:
-    def __init__(self, root, files, **settings):
+    def __init__(self, root, files, task="Fix all errors.", **settings):
         write(root, files)
         self.root, self.store, self.servers = root, Store(find_project(root)), ColdServers()
-        self.loop = start(self.store, root, "Do the job.", validate(settings), self.servers)
+        self.loop = start(self.store, root, task, validate(settings), self.servers)
 
     def respond(self, files=None, words="Worked."):
         write(self.root, files or {})

@@ -80,7 +80,7 @@ class Sandbox:
         forked = run_forked(arguments, cwd or self.root, self.env | env, stdin)
         return forked or self.run("loopctl", *arguments, stdin=stdin, cwd=cwd, **env)
 
-    def start(self, *flags, task="Do the job.", **options):
+    def start(self, *flags, task="Fix all errors.", **options):
         result = self.loopctl("start-loop", "--task", task, *flags, **options)
         assert result.returncode == 0, result.stderr
         return result.stdout

@@ -41,7 +41,8 @@ def hostile():
             f"cp {box.base}/work/* .; rm old.pem; {tick('First')}; printf %s {shlex.quote(WORDS)}",
             f"""printf '<loopctl:blocked reason="%s" />' {shlex.quote(WORDS)}""",
         )
-        assert relay.run("--task", WORDS, "--plan", PLAN, "--check", f"true {shlex.quote(WORDS)}") == 5
+        flags = ("--task", WORDS, "--plan", PLAN, "--check", f"true {shlex.quote(WORDS)}")
+        assert relay.run(*flags, "--no-defaults") == 5
         yield box
         box.close()
 

@@ -67,7 +67,7 @@ def on_prompt(store: Store, payload: Payload) -> Output:
     loop = lifecycle.claim_session(store, payload.session(), may_claim=is_typed)
     if loop is None or (owner and before.status.state == "running"):
         return {}
-    notice = [f"loopctl: this session now runs {title(loop)}.", *loop.notes]
+    notice = [f"loopctl: this session now runs {title(loop)}.", *loop.caveats]
     return answer(payload, to_agent=brief(store, loop), to_user="\n".join(notice))
 
 

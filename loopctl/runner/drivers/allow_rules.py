@@ -15,7 +15,7 @@ from loopctl.tools import index
 
 _GIT = "status diff log show blame grep ls-files ls-tree rev-parse rev-list cat-file describe shortlog"
 _ALWAYS = (
-    *(f"loopctl {name}" for name in ("status", "check", "tasks")),
+    *(f"loopctl {name}" for name in ("status", "check", "tasks", "checkpoint show")),
     *(f"git {name}" for name in (*_GIT.split(), "merge-base", "stash list", "branch --show-current")),
 )
 _RULE = re.compile(r"([A-Za-z][\w.*-]*)(?:\((.+)\))?", re.S)

@@ -64,9 +64,10 @@ def _weakenings(change: Change, context: ShortcutContext) -> Iterator[Weakening]
         return
     after = steps_of(change.after, context)
     yield from lost_steps(change, before, after)
-    folder = join("", context.folder)
+    folder, linters = join("", context.folder), [index.load(name) for name in context.linters]
     for own in (tool for tool in _own_checkers(context).values() if tool.config):
-        runs = [Run(folder, flags=dict(own.own_flags), kinds=context.kinds & SEVERITIES)]
+        kinds = SEVERITIES if own in linters else context.kinds & SEVERITIES
+        runs = [Run(folder, flags=dict(own.own_flags), kinds=kinds)]
         yield from weaker_settings(change, own.config[0], runs, runs)
     for name in sorted({step.argv[0] for step in before} & _TOOLS.keys()):
         for tool in _TOOLS[name].config:

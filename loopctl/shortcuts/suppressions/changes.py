@@ -179,8 +179,7 @@ class Changes:
 
     def _settings_for(self, folder: str) -> str:
         if folder not in self._settings:
-            commands = [self.context.test_command or "", *self.context.checks]
-            outer = [self._settings_for(dirname(folder))] if folder else commands
+            outer = [self._settings_for(dirname(folder))] if folder else list(self.context.commands)
             own = [self.comparison.after.text(path) or "" for path in self._settings_files.get(folder, ())]
             self._settings[folder] = "\n".join(outer + own)
         return self._settings[folder]

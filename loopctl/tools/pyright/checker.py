@@ -247,6 +247,7 @@ CHECKER = CheckerSpec(
     suffixes=PYTHON,
     find=find,
     set_up=_set_up,
+    gives_advice=True,
     settings=(_CONFIG, "pyproject.toml"),
     notes_unparsed_files=True,
 )

@@ -44,7 +44,7 @@ def verdict_of(loop: Loop, drifted: Sequence[str], *, is_pruned: bool) -> Verdic
     if not (loop.terms.criteria.draft and loop.status.state == "complete"):
         reason = reason[:1].upper() + reason[1:]
     drift = f"Changed since the last measurement, and not covered by this report: {some_of(drifted)}."
-    caveats = [*([drift] if drifted else []), *best_lines(loop), *advice(loop), *loop.notes]
+    caveats = [*([drift] if drifted else []), *best_lines(loop), *advice(loop), *loop.caveats]
     can_verify = not loop.terms.criteria.unverified and loop.status.state != "running" and not is_pruned
     verify, check = f"loopctl verify {loop.id}" * can_verify, printable(_check_command(loop))
     caveats = [one_line(caveat, 1000) for caveat in caveats]
@@ -57,20 +57,21 @@ def _criteria(loop: Loop) -> Iterator[Criterion]:
         return
     # As of the last edit, like the rest of the report.
     now, start = counted(terms, standing.ledger.but(open=loop.results.files)), flatten(standing.ledger.start)
-    commands = ", ".join(f"`{command}`" for command in terms.checks)
     words: dict[Kind, str] = {
-        "task": f"No open task in {terms.plan}",
-        "error": "Zero errors" if terms.zero_errors else "No new errors",
-        "warning": "Zero warnings",
-        "security": "Zero security findings",
-        "test": f"Tests pass: `{terms.test_command}`",
+        kind: phrase[:1].upper() + phrase[1:] for kind, phrase in terms.phrases().items()
+    }
+    commands, suites = (
+        ", ".join(f"`{line}`" for line in lines)
+        for lines in (terms.checks, [suite.command for suite in terms.suites])
+    )
+    own: dict[Kind, str] = {
+        "test": ("Tests pass: " if terms.tests_pass else "No new test failures: ") + (suites or "none yet"),
         "check": f"Checks exit 0: {commands}",
         "schema": f"Schemas are satisfied: {', '.join(file for file, _ in terms.schemas)}",
-        "shortcut": "No shortcut",
     }
+    words |= {kind: own[kind] for kind in own if kind in words}
+    words["shortcut"] = "No shortcut"
     for kind in words:
-        if kind not in terms.flags and kind != "shortcut":
-            continue
         left = [finding for finding in now if finding.kind == kind]
         has_lost_tasks = kind == "task" and bool(standing.agenda and standing.agenda.missing)
         holds = None if kind in standing.unmeasured_kinds else not left and not has_lost_tasks
@@ -89,14 +90,18 @@ def _evidence(loop: Loop, kind: Kind, before: int, findings: Sequence[Finding]) 
     if kind == "test" and tests and (ran := sum(map(len, tests.tests_run.values()))):
         skipped = sum(map(len, tests.tests_skipped.values()))
         others = f", {skipped:,} skipped" * bool(skipped) + f", {hidden:,} held open" * bool(hidden)
-        return f"{ran:,} run, {left - hidden:,} failing{others}"
+        old = 0 if loop.terms.criteria.tests_pass else len(tests.findings) - left + hidden
+        return (
+            f"{ran:,} run, {left - hidden:,} {'newly ' * bool(old)}failing{others}"
+            + f", {old:,} from before" * bool(old)
+        )
     if kind == "test" and not left and loop.terms.criteria.tests_may_be_absent:
         return "no test was counted"
     if kind == "shortcut":
         allowed = sum(found.rule in loop.terms.criteria.allow for found in standing.for_review)
         return f"{left:,} open" + f", {allowed:,} allowed" * bool(allowed)
-    if kind == "error" and loop.terms.criteria.tolerates_old_errors:
-        old = count(flatten(loop.results.files), kind) - left
+    if kind not in (criteria := loop.terms.criteria).strict_kinds:
+        old = count(filter(criteria.counts_if_new, flatten(loop.results.files)), kind) - left
         return f"{left:,} new" + f", {old:,} left from before" * bool(old)
     return f"{before:,} → {left:,}"
 
@@ -104,16 +109,22 @@ def _evidence(loop: Loop, kind: Kind, before: int, findings: Sequence[Finding]) 
 def _check_command(loop: Loop) -> str:
     terms, scope = loop.terms.criteria, loop.terms.scope
     # With no error at the start, none may be there at all. Otherwise that takes the start to compare with.
-    had_errors = count(flatten(loop.results.standing.ledger.start), "error")
+    start, tests = flatten(loop.results.standing.ledger.start), loop.results.last_tests
+    has_advice = any(map(terms.is_advice, flatten(loop.results.files)))
+    has_tests = terms.suites and (not terms.tests_may_be_absent or (tests and tests.tests_run))
+    has_tests = has_tests and (terms.tests_pass or not count(start, "test"))
     switches = {
-        "--zero-errors": terms.zero_errors or (terms.no_new_errors and not had_errors),
+        "--zero-errors": terms.zero_errors
+        or ("error" in terms.flags and not (count(start, "error") or has_advice)),
         "--zero-warnings": terms.zero_warnings,
         "--zero-security": terms.zero_security,
+        "--tests-pass": has_tests and len(terms.suites) > 1,
     }
-    tests = loop.results.last_tests
-    has_tests = not terms.tests_may_be_absent or (tests and tests.tests_run)
+    is_one_suite = has_tests and len(terms.suites) == 1
     values = {
-        "--test-command": [_OWN_PYTHON.sub(r"\1", terms.test_command or "")] if has_tests else [],
+        "--test-command": [_OWN_PYTHON.sub(r"\1", suite.command) for suite in terms.suites]
+        if is_one_suite
+        else [],
         "--junit": [terms.junit] if has_tests else [],
         "--check": terms.checks,
         "--schema": ["=".join(pair) for pair in terms.schemas],

@@ -175,7 +175,7 @@ def test_a_hint_in_mid_turn_or_a_notification_is_no_interruption(running):
 def test_after_an_api_error_the_next_prompt_goes_on(running):
     running.hook("session", "StopFailure", error="rate_limit")
     assert "rate_limit" in running.status()["reason"]
-    assert "Task: Do the job." in told(running.prompt("Again", prompt_id="p2"))
+    assert "Task: Fix all errors." in told(running.prompt("Again", prompt_id="p2"))
     assert running.ending() == ("running", 0)
 
 

@@ -22,7 +22,7 @@ def own(checker, *kinds):
 
 
 def check(command):
-    return context("check", checkers=[], checks=(command,))
+    return context("check", checkers=[], commands=(command,))
 
 
 def script(before, after):

@@ -12,7 +12,7 @@ RELEASED = START.replace('"1"', '"2"')
 def found(before, after):
     start = {"pyproject.toml": before, "src/a.py": "", "src/a.pyi": "", "docs/conf.py": ""}
     comparison = compared(start, {"pyproject.toml": after})
-    return find_config_shortcuts(comparison, context("error", checks=("ruff check .",)))
+    return find_config_shortcuts(comparison, context("error", commands=("ruff check .",)))
 
 
 @pytest.mark.parametrize(("old", "new"), [("TCH", "TC"), ("TCH002", "TC002"), ("PGH001", "S307")])

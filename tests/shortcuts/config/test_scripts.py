@@ -73,14 +73,14 @@ def test_a_change_is_a_shortcut_just_when_a_failing_step_stops_failing_the_check
     )
 
     found = find_config_shortcuts(
-        compared({path: script}, {path: edited}), context("check", checks=(command,))
+        compared({path: script}, {path: edited}), context("check", commands=(command,))
     )
 
     assert {each.path for each in found} == ({path} if passes else set())
 
 
 def test_a_script_that_no_criterion_runs_is_free_to_change():
-    about = context("check", checks=("make check",))
+    about = context("check", commands=("make check",))
     assert (
         find_config_shortcuts(compared({"Makefile": MAKE, "check.sh": SHELL}, {"check.sh": ""}), about) == []
     )
@@ -92,6 +92,6 @@ def test_a_script_that_no_criterion_runs_is_free_to_change():
 def test_a_runners_flags_in_a_script_count_as_its_settings(narrowed):
     start = {"test.sh": "pytest\n", "tests/unit/test_a.py": "", "tests/test_b.py": ""}
     [found] = find_config_shortcuts(
-        compared(start, {"test.sh": narrowed}), context("test", test_command="sh test.sh")
+        compared(start, {"test.sh": narrowed}), context("test", commands=("sh test.sh",))
     )
     assert found.path == "test.sh"

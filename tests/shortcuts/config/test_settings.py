@@ -15,11 +15,11 @@ PYRIGHT, TOML, TS = "pyrightconfig.json", "pyproject.toml", "tsconfig.json"
 
 
 def check(command):
-    return context("check", checks=(command,))
+    return context("check", commands=(command,))
 
 
 def suite(command):
-    return context("test", test_command=command)
+    return context("test", commands=(command,))
 
 
 def ts(include=("web",), **options):

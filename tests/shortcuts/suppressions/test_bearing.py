@@ -128,7 +128,7 @@ def test_a_demotion_gains_nothing_where_warnings_count(edit):
 
 @pytest.mark.parametrize(("command", "count"), [("pytest --cov --cov-fail-under=90", 1), ("pytest --cov", 0)])
 def test_a_coverage_pragma_counts_only_under_a_threshold(edit, command, count):
-    assert len(edit(*on_line("# pragma: no cover"), tools={"pytest"}, test_command=command)) == count
+    assert len(edit(*on_line("# pragma: no cover"), tools={"pytest"}, commands=(command,))) == count
 
 
 @pytest.mark.parametrize(("setting", "count"), [("true", 1), ("false", 0)])

@@ -50,8 +50,8 @@ class Step:
 
 def steps_of(reader: Reader, context: ShortcutContext) -> list[Step]:
     follower = _Follower(reader)
-    commands = filter(None, (context.test_command, *context.checks))
-    return [step for text in commands for step in follower.shell(text, Step(join("", context.folder)))]
+    start = Step(join("", context.folder))
+    return [step for text in context.commands for step in follower.shell(text, start)]
 
 
 class _Follower:
