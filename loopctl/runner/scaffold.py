@@ -3,11 +3,12 @@
 import json
 from pathlib import Path
 
-from loopctl.checks.suite.detect import detect_test_command
+from loopctl.checks.suite.detect import detect_suites, detect_test_command
 from loopctl.model.scope import Scope
 from loopctl.runner.prompts import BUILD_PROMPTS, PLAN_PROMPTS, STARTERS, usual_prompt
 from loopctl.settings.loading import FORMAT_VERSION, project_file
 from loopctl.toolkit.interpreter import project_python, shell_python
+from loopctl.workspace.tree import scan
 
 _AGENTS = """\
 # Working on this project
@@ -32,12 +33,16 @@ version = {version}
 
 def scaffold(root: Path, folder: Path) -> tuple[list[str], list[str]]:
     """Write the starter files. Return the names that were written, and those that were there already."""
-    scope = Scope(root=str(root), folder=folder.relative_to(root).as_posix(), shell_python=shell_python())
+    scope = Scope(
+        root=str(root), folder="/".join(folder.relative_to(root).parts), shell_python=shell_python()
+    )
     python = project_python(scope)
     tests = detect_test_command(root, folder, python)
     # These files are shared, and this machine's interpreter is not. A setting would also outlast it,
     # while the command in AGENTS.md is run with whichever environment the project has by then.
     is_settled = tests is not None and python not in tests
+    # The setting would also take the place of every other suite.
+    is_settled = is_settled and len(detect_suites(scope, list(scan(scope).files))) < 2
     tests = tests and tests.replace(python, Path(python).name)
     setting = f"test-command = {json.dumps(tests or 'make test', ensure_ascii=False)}"
     settings_text = _SETTINGS.format(version=FORMAT_VERSION, tests=setting if is_settled else f"# {setting}")
