@@ -19,7 +19,7 @@ _PYTHON_FRAME = re.compile(r' *File "(.*)", line (\d+).*\n(?:    (.*)\n)?(?:    
 _ERROR = re.compile(r"\s*[\w.]*(Error|Exception)\b|error: ")
 _OWN_PYTEST_FRAME = re.compile(r"(?!.*/lib/python)\S.*?\.py:\d+(?=:)")
 _FOREIGN_FRAME = re.compile(
-    r"\s*(at|❯) .*(node_modules|node:|<anonymous>\)?$|\(index \d+\)$|/loopctl-tests-|org\.junit|java\.base)"  # noqa: RUF001
+    r"\s*(at|❯) .*(node_modules|node:|<anonymous>\)?$|\(index \d+\)$|org\.junit|java\.base)"  # noqa: RUF001
     r"|Node\.js v[\d.]+$"
 )
 

@@ -19,7 +19,8 @@ from loopctl.workspace.paths import folders_above, upwards
 if TYPE_CHECKING:
     from loopctl.source.tests.project import Project
 
-_INSTALLED = re.compile(r"(?:^|/)(?:node_modules|site-packages|\.[^/]+)/")
+# Installed packages, hidden folders, and a template's `{{name}}`.
+_FOREIGN = re.compile(r"(?:^|/)(?:node_modules|site-packages|\.[^/]+)/|\{\{")
 
 
 class Found(NamedTuple):
@@ -54,7 +55,7 @@ class Survey:
     def named(self, pattern: re.Pattern[str], *, aside: bool = False) -> list[str]:
         """List the paths that match: the project's own, or else its fixtures, examples and vendored code."""
         found = (path for path in self.paths if pattern.search(path) and is_within(path, self.top))
-        own = (path for path in found if not _INSTALLED.search(path[len(self.top) :]))
+        own = (path for path in found if not _FOREIGN.search(path[len(self.top) :]))
         return sorted(path for path in own if self.is_aside(posixpath.dirname(path)) == aside)
 
     def is_aside(self, folder: str) -> bool:

@@ -44,6 +44,7 @@ _TEST_LABEL = re.compile(
 _OTHER_LABEL = re.compile(r"\b(?:single|one|specific|individual|watch|framework|never|not|don t|avoid)\b")
 _PARTIAL = re.compile(
     r"e2e|end to end|integration|playwright|cypress|smoke|bench|::| -k | --lf\b| -run\b| --grep\b"
+    r"| --filter\b|npm\b.* (?:-w|--workspace)[= ]|cargo\b.* (?:-p|--package) "
     r"|(?:jest|vitest|--) (?:.* )?-t |(?:test_\w+\.py|_test\.\w+|\.(?:test|spec)\.\w+)(?:\s|$)"
 )
 _MEASURES_COVERAGE = re.compile(r"coverage|--cov")

@@ -21,6 +21,9 @@ ANY_LANGUAGE = "Tests"
 _FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".ralph/AGENT.md")
 _IMPORT = re.compile(r"(?:^|\s)@([\w.][\w./-]*\.md)\b")
 _CD = re.compile(r"""cd (["']?)([^"'&;$]+?)\1\s*(?:&&|;)\s*(.*)""")
+_FOLDER_OPTION = re.compile(
+    r"((?:p?npm|yarn|bun|uv|poetry|make|go)\b[^&|;]*?) (?:--(?:prefix|dir|cwd|directory)|-C)[= ]([\w./-]+)(.*)"
+)
 _OTHER_TESTS = re.compile(r"(?:^|[/._-])(?:[tT]ests?|spec)[/._-]|Tests?\.|\.(?:bats|t)$")
 _NOT_OTHER_TESTS = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|md|txt|json|ya?ml|toml|ini|gitkeep)$")
 
@@ -76,6 +79,8 @@ def _named_commands(survey: Survey, packages: Iterable[str]) -> Iterator[Named]:
             package = folder
             while step := _CD.fullmatch(command):
                 package, command = join(package, step[2]), step[3]
+            if option := _FOLDER_OPTION.fullmatch(command):
+                package, command = join(package, option[2]), option[1] + option[3]
             is_inside = is_within(package, survey.top) and not package.startswith(("/", ".."))
             if is_inside and os.path.isdir(survey.root / package):
                 yield Named(package, language_of(command), command)

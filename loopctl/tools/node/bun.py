@@ -22,7 +22,10 @@ _SHIM = r"""#!/bin/sh
 here={folder}
 others=$(set -f; IFS=:; for each in $PATH; do [ "$each" = "$here" ] || printf %s: "$each"; done)
 bun=$(PATH=${{others%:}}; command -v bun) || {{ echo "sh: bun: not found" >&2; exit 127; }}
-[ "$1" = test ] && [ -n "$LOOPCTL_REPORTS$TURBO_LOOPCTL" ] || exec "$bun" "$@"
+[ -n "$LOOPCTL_REPORTS$TURBO_LOOPCTL" ] || exec "$bun" "$@"
+# `bun run` gives its script to bash, with node_modules/.bin first on PATH.
+[ "$1" = test ] || BASH_ENV=${{BASH_ENV:-$here/first}} exec "$bun" "$@"
+[ "$BASH_ENV" = "$here/first" ] && unset BASH_ENV
 unset LOOPCTL_REPORTS TURBO_LOOPCTL PYTEST_PLUGINS
 shift
 for word; do
@@ -42,6 +45,7 @@ def _attach(run: SuiteRun) -> None:
     script = _SHIM.format(folder=shlex.quote(str(folder)))
     # Where bun is only in node_modules, `launchers.cjs` puts the stand-in on PATH.
     run.write_program(folder / "bun", script, on_path=shutil.which("bun") is not None)
+    (folder / "first").write_bytes(os.fsencode(f"PATH={shlex.quote(str(folder))}:$PATH\n"))
 
 
 def _read(run: SuiteRun) -> Iterator[Report]:
@@ -76,5 +80,7 @@ RUNNER = TestRunner(
     attach=_attach,
     read=_read,
     attaches_beside_junit=True,
-    summary=Summary(counts=(r"^\s*(\d+) (?:pass|fail)$",), none=(r"^error: 0 test files matching",)),
+    summary=Summary(
+        counts=(r"^\s*(\d+) (?:pass|fail)$",), none=(r"^error: 0 test files matching",), programs=("bunx",)
+    ),
 )

@@ -51,7 +51,7 @@ function keepBunShimFirst() {
   const { spawn } = prototype;
   const hasBun = (folder) => fs.existsSync(path.join(folder, 'bun'));
   const withShim = (pair) => pair.startsWith('PATH=') && pair.slice(5).split(path.delimiter).some(hasBun)
-    ? `PATH=${path.join(__dirname, 'bun')}${path.delimiter}${pair.slice(5)}`
+    ? `PATH=${path.join(__dirname, '..', 'bun')}${path.delimiter}${pair.slice(5)}`
     : pair;
   prototype.spawn = function (options) {
     return spawn.call(this, { ...options, envPairs: options.envPairs.map(withShim) });

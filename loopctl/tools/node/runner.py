@@ -20,9 +20,12 @@ exec {node} "$@"
 
 
 def _attach_preload(run: SuiteRun) -> None:
+    # Coverage tools and compilers leave alone what lies in a folder of this name.
+    folder = run.scratch / "node_modules"
+    folder.mkdir()
     for file in Path(__file__).parent.glob("*.cjs"):
-        shutil.copy(file, run.scratch)
-    preload = run.scratch / "preload.cjs"
+        shutil.copy(file, folder)
+    preload = folder / "preload.cjs"
     option = f"--require {json.dumps(str(preload), ensure_ascii=False)}"
     run.extend("NODE_OPTIONS", " ", option)
     if node := shutil.which("node"):

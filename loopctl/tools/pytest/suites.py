@@ -13,9 +13,9 @@ from loopctl.toolkit.survey import Found, Survey, relative
 from loopctl.workspace import processes
 from loopctl.workspace.paths import folders_above
 
-MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "manage.py", "Pipfile", "pytest.ini")
-# These make a package only together with settings or an environment of its own.
-_HINTS = ("requirements.txt", "environment.yml", "tox.ini", "pytest.toml", ".pytest.ini")
+MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "manage.py", "Pipfile")
+_HINTS = ("requirements.txt", "environment.yml", "tox.ini", "pytest.ini", "pytest.toml", ".pytest.ini")
+_TEST_FOLDERS = ("tests", "test")
 _SECTIONS = {
     "pytest.toml": "",
     "pytest.ini": "",
@@ -67,7 +67,13 @@ def _around(survey: Survey, folder: str) -> list[str]:
 
 
 def _is_package(survey: Survey, folder: str) -> bool:
-    return folder == survey.top or survey.holds(folder, *MANIFESTS) or _stands_alone(survey, folder)
+    """Tell whether tests are run from this folder, which has a manifest or something like one."""
+    if folder == survey.top or survey.holds(folder, "pyproject.toml") or _is_django(survey, folder):
+        return True
+    if posixpath.basename(folder) in _TEST_FOLDERS:
+        return False
+    # In a folder that is imported, setup.py is one more module.
+    return not survey.holds(folder, "__init__.py") or _stands_alone(survey, folder)
 
 
 def _stands_alone(survey: Survey, folder: str) -> bool:
@@ -130,7 +136,9 @@ def _is_real(survey: Survey, path: str) -> bool:
 def _command(survey: Survey, package: str, files: Sequence[str], others: Sequence[str]) -> str:
     python = survey.spell(Path(survey.python(package)), package)
     if _is_django(survey, package) and not _has_django_plugin(survey, _shared_with(survey, package)):
-        return f"{python} manage.py test --noinput"
+        real = [path for path in files if _is_real(survey, path)]
+        if not real or not all(_needs_pytest(survey, path) for path in real):
+            return f"{python} manage.py test --noinput"
     settings, pytest = _settings_in_force(survey, package), f"{python} -m pytest"
     if not _has_pytest(survey.python(package), survey.root / package):
         if files and not settings and not any(_needs_pytest(survey, path) for path in files):
@@ -139,6 +147,10 @@ def _command(survey: Survey, package: str, files: Sequence[str], others: Sequenc
     options = [] if "testpaths" in settings else _ignoring(survey, package, others)
     if not settings and _any_test(survey, [path for path in files if not _PYTEST_FILE.search(path)]):
         options += ["-o", "python_files=test*.py *_test.py"]
+    # pytest finds the settings in a folder of tests only if it is given that folder.
+    options += [
+        name for name in _TEST_FOLDERS if not settings and _settings(survey, posixpath.join(package, name))
+    ]
     return " ".join([pytest, *map(shlex.quote, options)])
 
 

@@ -101,6 +101,9 @@ def test_what_only_looks_like_tests_makes_no_suite(root, files):
             {"package.json": package(test="ng test"), "a.spec.ts": ""},
             ["JavaScript: npm test -- --watch=false"],
         ),
+        ({"api/requirements.txt": "", "api/test_a.py": TEST}, [f"Python in api: cd api && {PYTEST}"]),
+        ({"a/__init__.py": "", "a/setup.py": "", "a/test_a.py": TEST}, [f"Python: {PYTEST}"]),
+        ({"tests/pytest.ini": "", "tests/test_a.py": TEST}, [f"Python: {PYTEST} tests"]),
         ({"a.test.js": NODE_TEST}, ["JavaScript: node --test"]),
         (
             {"a.test.js": NODE_TEST, **WEB},
@@ -131,6 +134,10 @@ def test_a_suite_for_each_language_and_package(root, files, expected):
         (
             {".claude/CLAUDE.md": "See @../docs/a.md", "docs/a.md": "```\nnox\ngo test ./...\n```", **API},
             ["Python in api: cd api && nox"],
+        ),
+        (
+            {"AGENTS.md": "- `pnpm --filter ui test`\n- `npm --prefix web run test:ci`", **WEB},
+            ["JavaScript in web: cd web && npm run test:ci"],
         ),
         ({"web/AGENTS.md": "Run `yarn test`.", **WEB}, ["JavaScript in web: cd web && yarn test"]),
         ({"AGENTS.md": "- Tests: `make check`", "test_a.py": TEST}, ["Tests: make check"]),

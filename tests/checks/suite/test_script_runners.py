@@ -95,7 +95,9 @@ def test_nodes_subtests_scripts_and_early_ends(root, measure):
     assert [f.rule for f in measure("node --test").findings] == ["no-tests"]
     subtests = "require('node:test')('a', async (t) => { await t.test('b', () => { throw 1; }); });"
     write(root, {"a.test.js": subtests, "test/plain.js": "require('assert')(1);", "test/helper.js": ""})
-    outcome = measure("node --test --test-reporter=dot")
+    outcome = measure("node --test --test-reporter=tap --experimental-test-coverage >printed")
+    assert "plain.js" in (printed := (root / "printed").read_text())
+    assert "preload.cjs" not in printed
     assert [f.subject for f in outcome.findings] == ["a > b"]
     assert outcome.tests_run == {"a.test.js": ("a", "a > b"), "test/plain.js": ("(file)",)}
     write(root, {"a.test.js": subtests.replace("throw 1", "process.exit(0)")})
