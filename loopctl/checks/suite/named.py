@@ -22,7 +22,7 @@ _FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".ralph/AGENT.md")
 _IMPORT = re.compile(r"(?:^|\s)@([\w.][\w./-]*\.md)\b")
 _CD = re.compile(r"""cd (["']?)([^"'&;$]+?)\1\s*(?:&&|;)\s*(.*)""")
 _FOLDER_OPTION = re.compile(
-    r"((?:p?npm|yarn|bun|uv|poetry|make|go)\b[^&|;]*?) (?:--(?:prefix|dir|cwd|directory)|-C)[= ]([\w./-]+)(.*)"
+    r"((?:p?npm|yarn|bun|uv|poetry|make)\b[^&|;]*?) (?:--(?:prefix|dir|cwd|directory)|-C)[= ]([\w./-]+)(.*)"
 )
 _OTHER_TESTS = re.compile(r"(?:^|[/._-])(?:[tT]ests?|spec)[/._-]|Tests?\.|\.(?:bats|t)$")
 _NOT_OTHER_TESTS = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|md|txt|json|ya?ml|toml|ini|gitkeep)$")

@@ -41,7 +41,7 @@ def find_suites(survey: Survey) -> Iterator[Found]:
     own = {package: files for package, files in own.items() if files}
     shared = {package: _shared_with(survey, package) for package in own}
     for package in sorted({*own, *shared.values()}):
-        files = [path for each in own if package in (each, shared[each]) for path in own[each]]
+        files = own.get(package) or [path for each in own if shared[each] == package for path in own[each]]
         # Within a larger package, the tests beside the loop's files are enough.
         folder = survey.scope.folder
         near = [path for path in files if is_within(path, folder)]
