@@ -195,6 +195,7 @@ def _made_progress(criteria: Criteria, before: JudgeState, now: JudgeState, tree
         return files_are_new
     kinds = criteria.strict_kinds - {"task"}
     has_fixed = any(f.kind in kinds for f in fixed_for_the_first_time(before.ledger, now.ledger))
+    has_fixed |= len(now.ledger.cleared) > len(before.ledger.cleared)
     return has_fixed or now.faults < min(before.best, before.faults) or (now.holds and files_are_new)
 
 

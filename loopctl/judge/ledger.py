@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from loopctl.judge.hiding import behind_shortcuts, out_of_sight, unrun_tests
+from loopctl.judge.masking import newly_cleared
 from loopctl.model.findings import ByFile, Finding, by_file, flatten, signature
 from loopctl.model.judge_state import Ledger, identity_of
 from loopctl.model.outcomes import Measured, Outcome, Unavailable, findings_of, suite_result
@@ -71,7 +72,7 @@ def enter(
     """Return the ledger after a measurement of the whole scope."""
     measured = [outcome for outcome in outcomes if isinstance(outcome, Measured)]
     failed = {outcome.source for outcome in outcomes if isinstance(outcome, Unavailable)}
-    ledger = ledger.but(origins=_follow(ledger.origins, moves, since_start))
+    before, ledger = ledger, ledger.but(origins=_follow(ledger.origins, moves, since_start))
     seen = _seen(measured, flatten(ledger.open))
     change = compare(flatten(ledger.open), seen, moves)
     gone = change.fixed
@@ -91,7 +92,8 @@ def enter(
         for identity, at_start in _starting_counts(ledger).items()
         if identity in ledger.fewest or present[identity] < at_start
     }
-    return ledger.but(open=by_file([*seen, *hidden]), fewest=fewest)
+    after = ledger.but(open=by_file([*seen, *hidden]), fewest=fewest)
+    return after.but(cleared=ledger.cleared | dict.fromkeys(newly_cleared(before, after), True))
 
 
 def revise(

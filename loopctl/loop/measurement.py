@@ -113,6 +113,11 @@ class Measurement:
         is_first = loop.work.tree == loop.start.tree
         since_start = moves if is_first else self._snapshots.differences(loop.start.tree, self.tree).moves
         followed = {old: moves.get(new, new) for new, old in ledger.origins.items()}
+        if loop.terms.criteria.checks:
+            from loopctl.loop.check_history import follow_checks
+
+            all_moves = moves | followed | since_start
+            outcomes = follow_checks(outcomes, loop, self._snapshots, self.tree, moves, all_moves)
         agenda, tests = loop.results.standing.agenda, loop.work.accepted_tests or ledger.tests_at_start
         return Facts(
             outcomes,

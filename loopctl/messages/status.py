@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from loopctl.judge.decision import counted
-from loopctl.model.findings import SECRETS, Finding, Kind, flatten
+from loopctl.model.findings import CHECK_FAILED, SECRETS, Finding, Kind, flatten
 from loopctl.model.loop import Loop
 from loopctl.printing import printable, shorten, shorten_masked
 from loopctl.secrets.tokens import mask_secrets
@@ -13,7 +13,7 @@ NOUNS: dict[Kind, str] = {
     "shortcut": "shortcut(s)",
     "error": "error(s)",
     "test": "failing test(s)",
-    "check": "failing check(s)",
+    "check": "check finding(s)",
     "schema": "schema violation(s)",
     "security": "security finding(s)",
     "warning": "warning(s)",
@@ -43,6 +43,8 @@ def finding_line(finding: Finding, remark: str = "") -> str:
     first, *details = [shorten_masked(line.strip(), 300) for line in lines if line.strip()] or [""]
     rule = f"shortcut({finding.rule})" if finding.kind == "shortcut" else finding.rule
     label = printable(" ".join(filter(None, (place.replace("\n", "\\n"), rule))))
+    if finding.kind == "check" and finding.rule != CHECK_FAILED:
+        remark = f" [{printable(finding.source)}]{remark}"
     head = " ".join(filter(None, (label, first))) + remark
     if finding.hidden_by:
         return f"{head} [not counted as fixed while the shortcut stands]"

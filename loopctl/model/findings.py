@@ -11,6 +11,8 @@ Kind = Literal["shortcut", "error", "test", "check", "schema", "security", "warn
 KINDS: tuple[Kind, ...] = get_args(Kind)
 SECRETS = "secrets"
 """The source of findings about new credentials, which count whatever the criteria."""
+CHECK_FAILED = "check-failed"
+"""The rule of a --check that crashed, or whose output names nothing."""
 Reach = Literal["nothing", "line", "file", "project"]
 
 
@@ -34,6 +36,8 @@ class Finding(Record):
     """Seen earlier, and out of its checker's sight now."""
     hidden_by: str = ""
     """The signature of the shortcut that it vanished with, if it did."""
+    start_line: int = 0
+    """For a check's finding: the number that its line had at the start, or 0 if the line is newer."""
     reach: Reach = "nothing"
     """For a shortcut: where the findings are that it may have made vanish."""
 

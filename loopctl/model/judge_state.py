@@ -28,6 +28,8 @@ class Ledger(Record):
     """For a moved file, the path that it had at the start."""
     fewest: dict[str, int] = {}
     """For a starting identity that was ever fixed, the lowest count that it has had."""
+    cleared: dict[str, bool] = {}
+    """The lines of the start's code that had a check's findings, and were once rid of them."""
     tests_at_start: Measured | None = None
     unseen: dict[str, tuple[str, ...]] = {}
     """By checker, the files and folders that no measurement has seen in full. Old findings may lie there."""

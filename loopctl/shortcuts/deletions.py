@@ -7,7 +7,7 @@ from loopctl.checks.choosing import RULES
 from loopctl.model.findings import Finding
 from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.comparison import Comparison
-from loopctl.shortcuts.finding_locations import named_places
+from loopctl.shortcuts.finding_locations import places_of
 from loopctl.shortcuts.substance import Substance, is_gutted, substance
 from loopctl.source.compiled_files import left_the_build
 from loopctl.source.files import Files
@@ -23,12 +23,8 @@ def files_at_stake(findings: Iterable[Finding], files: Files, folder: str) -> di
     """Return each file with findings, and their sources. Tests and tasks have guards of their own."""
     stakes: dict[str, set[str]] = {}
     for finding in findings:
-        if finding.kind == "check":
-            paths = [path for path, _ in named_places(finding.message, folder)]
-        else:
-            is_guarded = finding.rule == "test-failed" or finding.kind in ("schema", "task")
-            paths = [] if is_guarded else [finding.path]
-        for path in paths:
+        is_guarded = finding.rule == "test-failed" or finding.kind in ("schema", "task")
+        for path, _ in [] if is_guarded else places_of(finding, folder):
             if path in files.paths:
                 stakes.setdefault(path, set()).add(finding.source)
     return stakes

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 
-from loopctl.model.findings import Finding
+from loopctl.model.findings import CHECK_FAILED, Finding
 
 _PLACE = re.compile(r"(?:^|[\s\"'(])(?:\./)?([\w@][\w@./-]*\.\w+)(?::|\(|\", line )(\d{1,9})", re.MULTILINE)
 _QUOTED = re.compile(r"""(?<!\w)(["'`])(.{1,300}?)\1(?!\w)""")
@@ -26,17 +26,18 @@ def bare(code: str) -> str:
     return re.sub(r"[\s;,]", "", code).replace("'", '"')
 
 
-def named_places(output: str, folder: str) -> list[tuple[str, int]]:
-    """Return the files and lines that a command printed."""
-    return [(f"{folder}/{name}".lstrip("/"), int(line)) for name, line in _PLACE.findall(output)]
+def places_of(finding: Finding, folder: str) -> list[tuple[str, int]]:
+    """Return its file and line. For a check whose output was not read, return any that it mentions."""
+    if finding.rule != CHECK_FAILED:
+        return [(finding.path, finding.line)]
+    return [(f"{folder}/{name}".lstrip("/"), int(line)) for name, line in _PLACE.findall(finding.message)]
 
 
 def faults_of(findings: Iterable[Finding], folder: str) -> FindingLocations:
     lines: dict[str, set[int]] = {}
     quoted: set[str] = set()
     for found in (found for found in findings if found.kind in ("error", "warning", "check")):
-        places = named_places(found.message, folder) if found.kind == "check" else [(found.path, found.line)]
-        for path, line in places:
+        for path, line in places_of(found, folder):
             lines.setdefault(path, set()).add(line)
         quoted.update(bare(text) for _, text in _QUOTED.findall(found.message))
     return FindingLocations(lines, quoted)

@@ -74,8 +74,10 @@ def run(
     return Finished(code, *(stream[-keep:].decode("utf-8-sig", "replace") for stream in streams))
 
 
-def run_shell(command: str, cwd: Path, timeout: float, *, env: Mapping[str, str] | None = None) -> Finished:
-    return run(["/bin/sh", "-c", command], cwd, timeout, env=env)
+def run_shell(
+    command: str, cwd: Path, timeout: float, *, env: Mapping[str, str] | None = None, keep: int = KEPT_BYTES
+) -> Finished:
+    return run(["/bin/sh", "-c", command], cwd, timeout, env=env, keep=keep)
 
 
 def end(process: subprocess.Popen[bytes]) -> None:

@@ -13,15 +13,17 @@ def run_check(command, folder, timeout):
 
 def test_exit_0_in_the_folder_is_clean(root):
     write(root, {"here": ""})
-    assert run_check("test -e here", folder=root, timeout=10) == Measured(source="check", kinds=("check",))
+    command = "echo here:1: bad; test -e here"
+    clean = Measured(source=f"check: {command}", kinds=("check",))
+    assert run_check(command, folder=root, timeout=10) == clean
 
 
 def test_a_failure_gives_the_code_and_the_end_of_the_output(root):
     command = r"seq 5000; printf '10%%\r\033[31mtoo slow\033[0m\n' >&2; exit 3"
     [finding] = run_check(command, folder=root, timeout=10).findings
     lines = finding.message.split("\n")
-    assert (finding.kind, finding.source, finding.subject) == ("check", "check", command)
-    assert lines[0].endswith("exited with code 3")
+    assert (finding.kind, finding.rule, finding.subject) == ("check", "check-failed", command)
+    assert "exited with code 3. Below are the last 12 of 5,001 lines" in lines[0]
     assert lines[-2:] == ["5000", "too slow"]
     assert len(lines) < 30
 
