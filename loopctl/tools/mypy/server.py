@@ -20,7 +20,7 @@ from loopctl.workspace.tree import Changes
 _SCRIPT = Path(__file__).with_name("loopctl_mypy_server.py")
 _MOST_FAULTS = 2
 # The server gives these only for a file that it has just read.
-_FLEETING = ("unused-ignore", "ignore-without-code")
+_FLEETING = ("unused-ignore", "ignore-without-code", "possibly-undefined", "used-before-def")
 
 
 class WarmMypy:
@@ -70,7 +70,7 @@ class WarmMypy:
         return {p for p in paths if p.endswith(PYTHON) and self._package.owns(p) and self._is_measured(p)}
 
     def _steadied(self, result: Measured) -> Measured:
-        """Keep what was last said about the ignore comments of the files that have not changed."""
+        """Keep the findings that the server forgets, in the files that have not changed."""
         if result.blind:
             return result
         fresh = (f for f in result.findings if f.rule in _FLEETING and f.path in self._unread)
