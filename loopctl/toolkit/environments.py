@@ -208,14 +208,16 @@ _SOURCES: tuple[tuple[str, Callable[[_Place], Iterable[Path]]], ...] = (
 def own_environment(folder: Path, variables: Mapping[str, str]) -> Interpreter | None:
     """Return the interpreter of the folder's environment. Of several, one that is active is taken."""
     at = _Place(folder, variables)
-    found = [
+    found = (
         Interpreter(str(prefix / "bin/python"), why, is_own=True)
         for why, prefixes in _SOURCES
         for prefix in prefixes(at)
         if holds(prefix, "bin/python")
-    ]
-    active = {str(prefix / "bin/python") for prefix in at.active}
-    return min(found, key=lambda each: each.path not in active, default=None)
+    )
+    first, active = next(found, None), {str(prefix / "bin/python") for prefix in at.active}
+    if not first or not active or first.path in active:
+        return first
+    return next((each for each in found if each.path in active), first)
 
 
 def installer(folders: Iterable[Path]) -> str:

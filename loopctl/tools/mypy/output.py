@@ -33,7 +33,7 @@ def read_report(result: Finished, package: Package, settings: str) -> Report:
     for file, line, column, kind, message, code in _LINE.findall(said):
         place = (relative(package.folder / file, package.root), int(line or 0), int(column or 0))
         if kind == "error":
-            errors.append(finding_at(place, "error", "mypy", code or "mypy", tidy(message, package.root)))
+            errors.append(finding_at(place, "error", "mypy", code or "blocking", tidy(message, package.root)))
         elif errors and place[:2] == (errors[-1].path, errors[-1].line) and "https://" not in message:
             errors[-1] = errors[-1].but(message=tidy(f"{errors[-1].message}\n{message}", package.root))
     if "INTERNAL ERROR" in said or "Traceback (most recent call last)" in said:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from loopctl.source.config.model import EVERY_PACKAGE
 from loopctl.source.languages import PYTHON
 from loopctl.toolkit.directives import Directive
 from loopctl.toolkit.tool import Tool
@@ -23,6 +24,7 @@ TOOL = Tool(
     config=(PYRIGHT,),
     suffixes=PYTHON,
     suppressions=_SUPPRESSIONS,
+    own_flags={EVERY_PACKAGE: True},
     always_counts=True,
     is_common_in_scripts=True,
     safe_commands=("pyright",),

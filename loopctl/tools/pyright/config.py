@@ -15,6 +15,7 @@ from loopctl.source.config.model import (
     Setup,
     deciding_layer,
     extended,
+    in_every_package,
 )
 from loopctl.source.config.reading import Reader
 from loopctl.source.languages import PYTHON
@@ -132,4 +133,12 @@ _FORMS = (
     Form("defineConstant", entries_added),
 )
 _VALUED = "p project pythonpath pythonversion pythonplatform level venvpath v"
-PYRIGHT = ConfigRules("pyright", PYTHON, NAMES, read, _FORMS, valued=_VALUED, resolve=_resolve)
+PYRIGHT = ConfigRules(
+    "pyright",
+    PYTHON,
+    NAMES,
+    in_every_package(read, NAMES, "pyright"),
+    _FORMS,
+    valued=_VALUED,
+    resolve=_resolve,
+)

@@ -58,6 +58,7 @@ def shortcuts(tool, start, changes):
         ),
         ("basedpyright", {TOML: BASED}, "src/app.py", "x = f()  # pyright: ignore[reportAny]\n"),
         ("basedpyright", {TOML: BASED}, "src/app.py", "# pyright: standard\nx = f()\n"),
+        ("pyright", {INNER: "[tool.pyright]"}, INNER, "[tool.pyright]\nreportCallIssue = false"),
         ("ty", {INNER: "[tool.ty]"}, INNER, "[tool.ty.rules]\ninvalid-assignment = 'ignore'"),
         ("ty", {"ty.toml": "\n"}, "src/app.py", "x = f()  # ty: ignore\n"),
         ("ruff", {TOML: RUFF}, TOML, f"{RUFF}lint.ignore = ['B006']"),
