@@ -79,6 +79,7 @@ class OwnServers:
             if isinstance(files := checks.files(checker), Unavailable):
                 problems.append(files.reason)
                 continue
+            checks.ask(checker, [path for path in paths if path in files])
             for path in paths:
                 outcome = checks.diagnose(checker, path) if path in files else None
                 if isinstance(outcome, Unavailable):

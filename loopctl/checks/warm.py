@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from loopctl.model.outcomes import Measured, Outcome, Unavailable, findings_of
 from loopctl.model.scope import Scope
 from loopctl.source.languages import language_of
 from loopctl.toolkit.checker import KINDS, Checker, CheckerError, Server, unavailable
+from loopctl.toolkit.command_server import CommandServer
 from loopctl.workspace.installed import fingerprint
 from loopctl.workspace.tree import Changes, Tree, in_scope, scope_filter
 from loopctl.workspace.watcher import Watcher
@@ -103,6 +104,22 @@ class WarmChecks:
     def diagnose(self, checker: Checker, path: str) -> Outcome:
         try:
             return self._server(checker).diagnose(path)
+        except CheckerError as error:
+            self._stop(checker)
+            return unavailable(checker.source, error)
+
+    def command_seconds(self, checker: Checker) -> float | None:
+        """Return how long the checker's command took for the last edit, or None if it has a real server."""
+        server = running.server if (running := self._running.get(checker)) else None
+        return server.seconds if isinstance(server, CommandServer) else None
+
+    def ask(
+        self, checker: Checker, paths: Collection[str], wake: Callable[[], None] = lambda: None
+    ) -> dict[str, Measured] | Unavailable:
+        """Start a command on these files together, and return the reports that are ready."""
+        try:
+            server = self._server(checker)
+            return server.ask(paths, wake) if isinstance(server, CommandServer) else {}
         except CheckerError as error:
             self._stop(checker)
             return unavailable(checker.source, error)

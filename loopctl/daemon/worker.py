@@ -1,5 +1,10 @@
-"""The one thread that talks to the servers. It checks one file at a time, so that an edit can go first."""
+"""The one thread that talks to the servers. It checks one file at a time, so that an edit can go first.
 
+A checker with no server runs its command beside this thread. If that is slow, the agent's answer does not
+wait for it, and its findings come with the next.
+"""
+
+import math
 import threading
 import time
 import traceback
@@ -27,6 +32,8 @@ _REST_SECONDS = 0.1
 # A server takes one question at a time, so it is left idle while another edit is likely.
 _LULL_SECONDS = 0.25
 _WEIGHING_SECONDS = 5
+# How long a server's answer may be held back for a command's.
+_GRACE_SECONDS = 0.4
 Result = TypeVar("Result")
 Paths = dict[str, None]
 """An ordered set."""
@@ -44,6 +51,12 @@ class Backlog:
     is_due: bool = False
     """All its other files are to be checked too. Listing them is put off until the agent has its answer."""
     first: Paths = field(default_factory=Paths)
+
+    running: Paths = field(default_factory=Paths)
+    """With no server, the edited files are here, and the others wait for the end of the response."""
+    may_have_news: bool = False
+    seconds: float = 0
+    """How long its command took last time."""
 
     def urge(self, queue: Paths, paths: Iterable[str]) -> None:
         queue.update(dict.fromkeys(path for path in paths if path not in self.edited))
@@ -67,7 +80,7 @@ class Worker:
         self._owed: set[str] = set()
         self._busy_until = 0.0
         self._weigh_at: float | None = None
-        self._reaches_far = False
+        self._reaches_far = self._has_served = False
         # Rules and shortcuts are searched for while the server thinks.
         self._aside, self._unread = ThreadPoolExecutor(1), 0
         self._reading: EditAnalysis | None = None
@@ -99,7 +112,7 @@ class Worker:
                 return Rechecked()
             self._told = loop.results.files
             if may_have_written:
-                self._last_writer, self._reaches_far = agent, False
+                self._last_writer, self._reaches_far, self._has_served = agent, False, False
                 self._busy_until = deadline
                 self._submit(lambda: self._plan(loop, reach))
             done = self._wait(self._has_edits, deadline)
@@ -109,9 +122,13 @@ class Worker:
                 self._changed.notify_all()
                 soon = min(deadline, time.monotonic() + _REST_SECONDS)
                 self._wait(self._has_rest, soon)
+            if done and may_have_written:
+                end = min(deadline, asked + _GRACE_SECONDS) if self._has_served else deadline
+                end = deadline if self._news.deleted else end
+                self._wait(partial(self._has_commands, quicker_than=end - asked), end)
             if may_have_written:
                 self.expect_edit()
-            if not done and self._news.deleted:
+            if self._news.deleted and (not done or self._has_commands()):
                 # A moved file must be seen to go and to arrive in one report, or its findings look fixed.
                 return Rechecked(pending=True)
             news, self._news = self._news, Rechecked()
@@ -122,7 +139,10 @@ class Worker:
         return self._changed.wait_for(lambda: not is_unfinished(), deadline - time.monotonic())
 
     def _has_edits(self) -> bool:
-        return bool(self._jobs or self._unread) or any(backlog.edited for backlog in self._backlogs)
+        return bool(self._jobs or self._unread) or any(b.edited or b.may_have_news for b in self._backlogs)
+
+    def _has_commands(self, quicker_than: float = math.inf) -> bool:
+        return any(backlog.running and backlog.seconds < quicker_than for backlog in self._backlogs)
 
     def _has_rest(self) -> bool:
         return any(backlog.rest or backlog.is_due for backlog in self._backlogs)
@@ -166,6 +186,8 @@ class Worker:
     def _next_step(self) -> Callable[[], None] | None:
         if self._jobs:
             return self._jobs[0]
+        if woken := next((backlog for backlog in self._backlogs if backlog.may_have_news), None):
+            return partial(self._collect, woken)
         queues = [*((b, b.edited) for b in self._backlogs), *((b, b.importing) for b in self._backlogs)]
         if time.monotonic() >= self._busy_until and not any(queue for _, queue in queues):
             if self._checks and self._weigh_at is not None and time.monotonic() > self._weigh_at:
@@ -197,8 +219,10 @@ class Worker:
             if isinstance(files := checks.files(checker), Unavailable):
                 self._fail(checker, files)
                 self._owed.update(owed)
-            else:
+            elif (seconds := checks.command_seconds(checker)) is None:
                 affected.append((self._queue(checker, files, owed), files))
+            else:
+                self._queue_for_command(checker, files, owed, seconds)
         if changes.paths:
             with self._changed:
                 self._unread += 1
@@ -206,16 +230,49 @@ class Worker:
 
     def _queue(self, checker: Checker, files: Paths, written: list[str]) -> Backlog:
         with self._changed:
-            if (backlog := next((each for each in self._backlogs if each.checker == checker), None)) is None:
-                self._backlogs.append(backlog := Backlog(checker))
-            # What the agent has not heard yet may no longer be true.
-            untold = [p for source, p in self._news.reports if source == checker.source and p in files]
-            for path in untold:
-                del self._news.reports[checker.source, path]
+            backlog, untold = self._backlog_of(checker), self._take_back(checker, files)
             backlog.edited = dict.fromkeys(p for p in (*written, *backlog.edited, *untold) if p in files)
             backlog.importing = dict.fromkeys(path for path in backlog.importing if path in files)
             backlog.is_due = True
+            self._has_served |= bool(backlog.edited)
             return backlog
+
+    def _queue_for_command(self, checker: Checker, files: Paths, written: list[str], seconds: float) -> None:
+        with self._changed:
+            backlog, untold = self._backlog_of(checker), self._take_back(checker, files)
+            backlog.running = dict.fromkeys(p for p in (*written, *backlog.running, *untold) if p in files)
+            backlog.may_have_news, backlog.seconds = bool(backlog.running), seconds
+
+    def _backlog_of(self, checker: Checker) -> Backlog:
+        if (backlog := next((each for each in self._backlogs if each.checker == checker), None)) is None:
+            self._backlogs.append(backlog := Backlog(checker))
+        return backlog
+
+    def _take_back(self, checker: Checker, files: Paths) -> list[str]:
+        """Drop the reports that the agent has not heard, which may be out of date. Return their files."""
+        untold = [path for source, path in self._news.reports if source == checker.source and path in files]
+        for path in untold:
+            del self._news.reports[checker.source, path]
+        return untold
+
+    def _collect(self, backlog: Backlog) -> None:
+        """Keep what a command has found, and start it on the files that are left."""
+        assert self._checks
+
+        def wake() -> None:
+            with self._changed:
+                backlog.may_have_news = True
+                self._changed.notify_all()
+
+        # This never waits for the command. The lock keeps a wake from being lost.
+        with self._changed:
+            backlog.may_have_news = False
+            if isinstance(reports := self._checks.ask(backlog.checker, backlog.running, wake), Unavailable):
+                return self._fail(backlog.checker, reports)
+            for path, report in reports.items():
+                self._keep(path, report)
+                del backlog.running[path]
+            return None
 
     def _read(
         self,
@@ -280,7 +337,8 @@ class Worker:
     def _fail(self, checker: Checker, fault: Unavailable) -> None:
         self._complain(fault.reason)
         with self._changed:
-            self._owed |= {path for each in self._backlogs if each.checker == checker for path in each.edited}
+            own = [backlog for backlog in self._backlogs if backlog.checker == checker]
+            self._owed |= {path for backlog in own for path in (*backlog.edited, *backlog.running)}
             self._backlogs = [backlog for backlog in self._backlogs if backlog.checker != checker]
 
     def _complain(self, reason: str) -> None:

@@ -1,7 +1,6 @@
 """Feedback after edits, as changes to what a checker's command found when it last ran.
 
 A server neither sees all that the command does, nor words it alike, so it is asked only what has changed.
-With no server, the command is run again on the files that changed.
 """
 
 import time
@@ -47,7 +46,7 @@ class Live(Protocol):
 
 
 @dataclass
-class _Memory:
+class Memory:
     """What is known of a package between runs. It outlives a server, which new settings replace."""
 
     measured: Measured | None = None
@@ -67,57 +66,16 @@ class _Anchor:
     view: dict[str, Measured]
 
 
-_memories: dict[tuple[str, Path], _Memory] = {}
+_memories: dict[tuple[str, Path], Memory] = {}
 
 
 def note_measurement(spec: CheckerSpec, package: Package, result: Measured) -> None:
-    memory = _memory(spec, package)
+    memory = memory_of(spec, package)
     memory.measured, memory.told, memory.broken = result, {}, {}
 
 
-def _memory(spec: CheckerSpec, package: Package) -> _Memory:
-    return _memories.setdefault((spec.name, package.folder), _Memory())
-
-
-class CommandServer:
-    """Stands in for the server of a checker that has none. An edit's effect on other files waits for Stop."""
-
-    def __init__(self, spec: CheckerSpec, package: Package, sources: Sequence[str], timeout: float) -> None:
-        self._spec, self._package, self._sources, self._timeout = spec, package, set(sources), timeout
-        self._memory = _memory(spec, package)
-        # An earlier run may have had other settings.
-        self._memory.measured = None
-        self._reports: dict[str, Measured] = {}
-
-    def sync(self, changes: Changes) -> None:
-        if self._memory.measured:
-            self._keep(self._memory.measured, self.files())
-            self._memory.measured = None
-        arrived = {p for p in changes.created if p.endswith(self._spec.suffixes) and self._package.owns(p)}
-        self._sources = (self._sources - changes.deleted) | arrived
-        for path in changes.paths:
-            self._reports.pop(path, None)
-
-    def files(self) -> Sequence[str]:
-        return [] if self._spec.is_slow else sorted(self._sources)
-
-    def diagnose(self, path: str) -> Measured:
-        if path not in self._reports:
-            waiting = sorted({path, *self._sources}.difference(self._reports))
-            self._keep(measure(self._spec, self._package, waiting, self._timeout), waiting)
-        return self._reports[path]
-
-    def matches_command(self, found: Sequence[Finding]) -> bool:
-        return False
-
-    def close(self) -> None:
-        pass
-
-    def _keep(self, result: Measured, paths: Sequence[str]) -> None:
-        files = by_file(result.findings)
-        for path in paths:
-            blind = (path,) if path in result.blind else ()
-            self._reports[path] = result.but(findings=files.get(path, ()), blind=blind, checked=None)
+def memory_of(spec: CheckerSpec, package: Package) -> Memory:
+    return _memories.setdefault((spec.name, package.folder), Memory())
 
 
 class AnchoredServer:
@@ -125,7 +83,7 @@ class AnchoredServer:
 
     def __init__(self, spec: CheckerSpec, package: Package, live: Live, timeout: float) -> None:
         self._spec, self._package, self._live, self._timeout = spec, package, live, timeout
-        self._memory = _memory(spec, package)
+        self._memory = memory_of(spec, package)
         self._anchor: _Anchor | None = None
         self._view: dict[str, Measured] | None = None
         self._failing: set[str] = set()

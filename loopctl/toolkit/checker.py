@@ -132,7 +132,9 @@ def relative(path: str | Path, root: Path) -> str:
     return os.path.relpath(path, root)
 
 
-def shell_line(argv: Sequence[str], place: Path, folder: Path, root: Path) -> str:
+def shell_line(
+    argv: Sequence[str], place: Path, folder: Path, root: Path, env: dict[str, str] | None = None
+) -> str:
     """Write a command that runs in `place` as it is typed in `folder`, with the shortest path that works."""
     program, *arguments = argv
     if Path(program).is_relative_to(root):
@@ -140,7 +142,7 @@ def shell_line(argv: Sequence[str], place: Path, folder: Path, root: Path) -> st
         program = path if "/" in (path := relative(program, place)) else f"./{path}"
     elif shutil.which(name := os.path.basename(program)) == program:
         program = name
-    line = shlex.join([program, *arguments])
+    line = shlex.join([*(f"{name}={value}" for name, value in (env or {}).items()), program, *arguments])
     return line if place == folder else f"cd {shlex.quote(relative(place, folder))} && {line}"
 
 

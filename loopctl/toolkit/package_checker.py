@@ -8,9 +8,11 @@ from pathlib import Path
 
 from loopctl.model.outcomes import Measured, findings_of
 from loopctl.model.scope import Scope
-from loopctl.toolkit.changes_since_run import AnchoredServer, CommandServer, note_measurement
+from loopctl.toolkit import node_packages
+from loopctl.toolkit.changes_since_run import AnchoredServer, note_measurement
 from loopctl.toolkit.checker import KINDS, CheckerError, Server, measured, shell_line
 from loopctl.toolkit.command import measure
+from loopctl.toolkit.command_server import CommandServer
 from loopctl.toolkit.environments import installer
 from loopctl.toolkit.folders import is_aside, is_within, marked, one_per_folder, owner
 from loopctl.toolkit.interpreter import import_folders, project_python
@@ -69,13 +71,16 @@ def _package(
     watched = sorted({*around, *(path for path in settings if is_within(path, name))})
     python = project_python(scope, name) if spec.found_in == "venv" else ""
     own = [os.path.dirname(python)] if python else []
+    search_path = os.pathsep.join([*own, scope.shell_path or os.environ.get("PATH", os.defpath)])
     if spec.found_in == "node_modules":
-        own = [os.path.join(scope.root, folder, "node_modules/.bin") for folder in folders_above(f"{name}/-")]
+        search_path = node_packages.search_path(Path(scope.root, name), search_path)
+    if spec.needs:
+        node_packages.require(spec.program, Path(scope.root, name), Path(scope.root), spec.needs)
     package = Package(
         root=Path(scope.root),
         name=name,
         all=names,
-        search_path=os.pathsep.join([*own, scope.shell_path or os.environ.get("PATH", os.defpath)]),
+        search_path=search_path,
         python=python,
         python_path=scope.shell_python_path if python else "",
         settings=tuple((path, found) for path in watched if (found := stamp(f"{scope.root}/{path}"))),
@@ -103,10 +108,10 @@ class PackageChecker:
 
     def by_hand(self, folder: Path) -> str:
         spec, package = self.spec, self.package
-        if not spec.by_hand:
+        if not spec.by_hand or (arguments := spec.by_hand(package)) is None:
             return ""
-        argv = [package.program(spec.program, spec.remedy), *spec.by_hand(package)]
-        return shell_line(argv, package.folder, folder, package.root)
+        argv = [package.program(spec.program, spec.remedy), *arguments]
+        return shell_line(argv, package.folder, folder, package.root, spec.env(package))
 
     def overlooks(self, paths: Sequence[str], timeout: float) -> bool:
         if not (sources := self.sources(paths)):

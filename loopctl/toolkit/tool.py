@@ -113,6 +113,8 @@ class CheckerSpec:
     """What must be installed, if that is not its name."""
     found_in: Literal["path", "venv", "node_modules"] = "path"
     """Where the project's own copy is looked for, before PATH."""
+    needs: str = ""
+    """In node_modules: a pattern for the dependencies in package.json without which it cannot run."""
     remedy: str = "Install it, or leave it out with --checker or --exclude."
 
     # The command. Without one, a fresh server gives the findings.
@@ -121,11 +123,17 @@ class CheckerSpec:
     read: Callable[[Finished], Iterable[Finding]] | None = None
     """Reads its output, with the paths as it prints them. It raises ValueError or KeyError if it cannot."""
     ok_codes: tuple[int, ...] = (0, 1)
+    no_files: str = ""
+    """A pattern for the output with which it fails if its settings leave out every file given."""
+    env: Callable[[Package], dict[str, str]] = lambda _: {}
+    """Variables that it needs."""
     listing: tuple[str, ...] = ()
     """The arguments with which it prints the files that its settings take in, one to a line."""
+    read_files: Callable[[Finished], Sequence[str] | None] | None = None
+    """Reads the files that it looked at, from the listing or else the run. None if it does not say."""
     command: Callable[[Package, Sequence[str], float], Measured] | None = None
-    """Takes the place of the four above, where one run is not enough."""
-    by_hand: Callable[[Package], Sequence[str]] | None = None
+    """Takes the place of all these, where one run is not enough."""
+    by_hand: Callable[[Package], Sequence[str] | None] | None = None
     """The arguments with which a person gets the same findings. The agent is told them, and may run them."""
     hides: Callable[[Finding], bool] = lambda finding: finding.rule == SYNTAX
     """Whether the file's other findings may be missing because of this one."""

@@ -85,7 +85,8 @@ def _weakenings(change: Change, context: ShortcutContext) -> Iterator[Weakening]
 
 def _may_steer(path: str) -> bool:
     name = basename(path)
-    return name in SETTINGS_NAMES or "config" in name or not name.endswith((*PYTHON, *SCRIPTS, ".md"))
+    is_named_so = name in SETTINGS_NAMES or "config" in name or "eslint" in path
+    return is_named_so or not name.endswith((*PYTHON, *SCRIPTS, ".md"))
 
 
 def _counts(step: Step) -> bool:

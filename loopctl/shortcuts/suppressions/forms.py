@@ -89,8 +89,6 @@ class Unreachable(_Data):
 class Language(_Data):
     grammars: dict[str, str]
     """From a file's suffix to ast-grep's name for its language. Empty if there is no parser."""
-    embedded: dict[str, re.Pattern[str]] = {}
-    """For a suffix whose files hold code only in the first group of this pattern."""
     settings: re.Pattern[str] = _NOTHING
     """The names of the files that `when` and `unless` read."""
     sight: tuple[Audience, ...] = ()

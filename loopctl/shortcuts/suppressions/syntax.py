@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, cast
 
 from ast_grep_py import SgNode, SgRoot
 
+from loopctl.shortcuts.suppressions import components
 from loopctl.shortcuts.suppressions.forms import Rule, languages
 
 _LONGEST_TYPE = 300
@@ -28,10 +29,8 @@ class Source:
     def __init__(self, given: Text) -> None:
         suffix, text, self.loose_names = given
         self.language = languages({suffix})[suffix]
-        if embedded := self.language.embedded.get(suffix):
-            # Every line stays where it is in the page.
-            parts = embedded.split(text)
-            text = "".join(part if index % 2 else "\n" * part.count("\n") for index, part in enumerate(parts))
+        if suffix in components.SUFFIXES:
+            text = components.as_script(suffix, text)
         self.text = text.encode(errors="replace").decode()
         self.grammar = self.language.grammars[suffix]
 

@@ -1,10 +1,11 @@
 """TypeScript's compiler and its servers."""
 
 from loopctl.toolkit.tool import Tool
-from loopctl.tools.typescript.config import TSC
+from loopctl.tools.typescript.config import EVERY_PROJECT, TSC
 
 TOOL = Tool(
     config=(TSC,),
+    own_flags=EVERY_PROJECT,
     has_warnings=False,
     always_counts=True,
     also_called=("vue-tsc", "tsgo"),

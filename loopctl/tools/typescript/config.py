@@ -1,22 +1,29 @@
-"""tsc: the strict family, and the files of each project in a build."""
+"""tsc: the strict family, Vue's options, and the files of each project in a build."""
 
 import re
 from functools import partial
 from posixpath import dirname
 
+from loopctl.model.scope import Scope
 from loopctl.source import tsconfig
 from loopctl.source.config import model
-from loopctl.source.config.forms import Form, turned_off, turned_on
+from loopctl.source.config.forms import Form, shrunk, turned_off, turned_on
 from loopctl.source.config.globs import FileSet, globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup, deciding_layer
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import truth
 from loopctl.source.languages import JAVASCRIPT, SCRIPTS
+from loopctl.toolkit.folders import is_aside, is_within
 from loopctl.workspace.json_values import Table, strings, table
 from loopctl.workspace.paths import join, upwards
 
 _NAMES = (tsconfig.NAME,)
+EVERY_PROJECT = {"every project": True}
+"""Marks loopctl's own run, which also takes in the projects below its folder."""
 _STRICT_BY_DEFAULT_FROM = 6
+_VUE_STRICT = (
+    "strictVModel checkUnknownProps checkUnknownEvents checkUnknownDirectives checkUnknownComponents"
+)
 STRICT_FAMILY = """noImplicitAny noImplicitThis strictNullChecks strictFunctionTypes strictBindCallApply
     strictPropertyInitialization strictBuiltinIteratorReturn useUnknownInCatchVariables"""
 _EXTRA = """noUnusedLocals noUnusedParameters noImplicitReturns noFallthroughCasesInSwitch noImplicitOverride
@@ -28,10 +35,17 @@ _LOOSE = """noCheck suppressImplicitAnyIndexErrors suppressExcessPropertyErrors 
 def _read(reader: Reader, run: Run) -> list[Setup]:
     is_build = "b" in run.flags or "build" in run.flags
     given = [join(run.folder, target) for target in run.targets if is_build] or [run.file("p", "project")]
-    waiting = [tsconfig.file_of(path) for path in given if path] or _entries(reader, run.folder)
     if run.targets and not is_build:
         return [Setup([Layer(run.path, run.flags)], run.reach())]
+    return projects(
+        reader, run, [tsconfig.file_of(path) for path in given if path] or entries(reader, run, _NAMES)
+    )
+
+
+def projects(reader: Reader, run: Run, paths: list[str]) -> list[Setup]:
+    """Return a setup for each of these settings files, and for all that they reference."""
     setups: list[Setup] = []
+    waiting = list(paths)
     for path in waiting:
         if path in reader.paths:
             setups.append(_project(reader, run, path))
@@ -40,11 +54,15 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     return setups
 
 
-def _entries(reader: Reader, folder: str) -> list[str]:
-    if nearest := reader.nearest(folder, _NAMES):
-        return [nearest]
-    found = reader.named(_NAMES)
-    return [path for path in found if not reader.nearest(dirname(dirname(path)), _NAMES)]
+def entries(reader: Reader, run: Run, names: tuple[str, ...]) -> list[str]:
+    """Return the settings files that a run starts from."""
+    nearest, found = reader.nearest(run.folder, names), reader.named(names)
+    if EVERY_PROJECT.keys() <= run.flags.keys():
+        homes = (home for home in map(dirname, found) if is_within(home, run.folder))
+        scope = Scope(root="", folder=run.folder)
+        own = [nearest, *(reader.nearest(home, names) for home in homes if not is_aside(scope, home))]
+        return list(dict.fromkeys(filter(None, own)))
+    return [nearest] if nearest else [p for p in found if not reader.nearest(dirname(dirname(p)), names)]
 
 
 def _project(reader: Reader, run: Run, path: str) -> Setup:
@@ -60,7 +78,9 @@ def _project(reader: Reader, run: Run, path: str) -> Setup:
         return found
 
     layers = [Layer("", {"strict": _is_strict_by_default(reader, home)})]
-    layers += [Layer(layer.path, table(layer.options, "compilerOptions")) for layer in chain]
+    for layer in chain:
+        own = table(layer.options, "compilerOptions") | table(layer.options, "vueCompilerOptions")
+        layers.append(Layer(layer.path, own))
     layers.append(Layer(run.path, run.flags))
     options = model.merged(layers)
     lists = deciding_layer(chain, "include") or deciding_layer(chain, "files")
@@ -123,9 +143,13 @@ def _loosened(old: object, new: object) -> str:
 
 _FORMS = (
     Form(STRICT_FAMILY, _loosened, follows="strict"),
+    Form(_VUE_STRICT, turned_off, follows="strictTemplates"),
+    Form("strictCssModules", turned_off),
+    Form("skipTemplateCodegen", turned_on),
+    Form("extensions", shrunk, [".vue"]),
     Form(_EXTRA, turned_off),
     Form(_LOOSE, turned_on),
     Form("allowUnreachableCode allowUnusedLabels", turned_on, True),
 )
 _VALUED = "p project outDir target module lib types jsx moduleResolution rootDir"
-TSC = ConfigRules("tsc", SCRIPTS, _NAMES, _read, _FORMS, valued=_VALUED)
+TSC = ConfigRules("tsc", (*SCRIPTS, ".vue", ".svelte"), _NAMES, _read, _FORMS, valued=_VALUED)

@@ -22,19 +22,29 @@ from loopctl.workspace.tree import Changes
 # The server does not say which errors come from the parser. These ranges hold them, among others.
 _SYNTAX_CODES = (range(1000, 1200), range(1380, 1383), range(1434, 1444), range(17000, 17100))
 _DECLARATION_RULE = re.compile(r"TS(40\d\d|90\d\d|2527|2742|2883|4118|5088|7056)")
+_LEFT_TO_PLUGIN = 7
 _DECLARATIONS = re.compile(r"\.d\.[cm]?ts$")
 
 
 class TsServer:
-    def __init__(self, compiler: Compiler, build: Build, root: Path, timeout: float) -> None:
+    extra_suffixes: tuple[str, ...] = ()
+    """Of the files that a plugin reads for it."""
+
+    def __init__(
+        self, compiler: Compiler, build: Build, root: Path, timeout: float, options: Sequence[str] = ()
+    ) -> None:
         self._listings = _Listings(compiler, build, root, timeout)
-        self._build, self._root = build, root
+        self._compiler, self._build, self._root = compiler, build, root
         self._numbers = itertools.count(1)
         self._owners: dict[str, list[Path]] | None = None
-        options = ["--disableAutomaticTypingAcquisition", "--suppressDiagnosticEvents"]
+        options = ["--disableAutomaticTypingAcquisition", "--suppressDiagnosticEvents", *options]
         self._connection = Connection("TypeScript", [node(), str(compiler.tsserver), *options], root, timeout)
         try:
             self._request("configure", preferences={"includePackageJsonAutoImports": "off"})
+            if kinds := [
+                {"extension": end[1:], "scriptKind": _LEFT_TO_PLUGIN} for end in self.extra_suffixes
+            ]:
+                self._request("configure", extraFileExtensions=kinds)
             # This keeps the projects loaded with no file open, and an open file would hide the disk.
             configs = [{"fileName": str(p)} for p in build.projects if p.name == "tsconfig.json"]
             self._request("openExternalProject", projectFileName="loopctl", rootFiles=configs, options={})
@@ -66,7 +76,7 @@ class TsServer:
         for project in self._projects_by_file().get(path, ()):
             syntax += self._findings("syntacticDiagnosticsSync", path, project)
             types += self._findings("semanticDiagnosticsSync", path, project)
-        return measured(SOURCE, dict.fromkeys(syntax or types), [path] if syntax else [])
+        return measured(self._compiler.source, dict.fromkeys(syntax or types), [path] if syntax else [])
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
         if _mixes_stages(found):
@@ -100,8 +110,8 @@ class TsServer:
             if kind := SEVERITIES.get(item["category"]):
                 place = (path, item["start"]["line"], item["start"]["offset"])
                 rule, message = f"TS{item['code']}", tidy(item["text"], self._root)
-                findings.append(finding_at(place, kind, SOURCE, rule, message))
-        return findings
+                findings.append(finding_at(place, kind, self._compiler.source, rule, message))
+        return list(filter(self._compiler.can_judge, findings))
 
     def _request(self, command: str, *, awaited: bool = True, **arguments: object) -> Any:
         number, deadline = next(self._numbers), self._connection.deadline()
@@ -120,7 +130,7 @@ class TsServer:
 class NativeServer:
     def __init__(self, compiler: Compiler, build: Build, root: Path, timeout: float) -> None:
         self._listings = _Listings(compiler, build, root, timeout)
-        self._build, self._root = build, root
+        self._compiler, self._build, self._root = compiler, build, root
         self._files: list[str] | None = None
         self._owners: dict[str, list[Path]] = {}
         self._has_strays = False
@@ -170,7 +180,9 @@ class NativeServer:
             raise self._connection.fault(f"does not know {path}")
         codes = [int(f.rule[2:]) for f in findings if f.rule[2:].isdigit()]
         blind = (path,) if any(code in codes_of for code in codes for codes_of in _SYNTAX_CODES) else ()
-        return measured(SOURCE, (finding for finding in findings if finding.kind != "note"), blind)
+        return measured(
+            SOURCE, (f for f in findings if f.kind != "note" and self._compiler.can_judge(f)), blind
+        )
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
         if _mixes_stages(found):

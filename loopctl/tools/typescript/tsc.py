@@ -7,7 +7,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopctl.model.findings import Finding, Kind
@@ -27,6 +27,8 @@ _DIAGNOSTIC = re.compile(
 # After these faults in a tsconfig.json, tsc still checks the sources.
 _HARMLESS = {"TS5023", "TS5024", "TS5025", "TS6046", "TS18002", "TS18003"}
 _EMITTED = "TSFILE: "
+_COMPONENT = re.compile(r"\.(?:vue|svelte)'")
+_ABOUT_TYPES = re.compile(r"TS(?:2|6|7|18)\d{3}")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,12 @@ class Compiler:
     command: tuple[str, ...]
     tsserver: Path | None
     """None from version 7 on, where the compiler is its own language server."""
+    source: str = SOURCE
+    program: str = "tsc"
+
+    def can_judge(self, finding: Finding) -> bool:
+        """Tell whether the finding is about the code, and not about a component that tsc cannot read."""
+        return self.source != SOURCE or finding.rule != "TS2307" or not _COMPONENT.search(finding.message)
 
 
 @dataclass(frozen=True)
@@ -84,7 +92,7 @@ def read_build(entry: Path) -> Build:
         lists_nothing = [] in (values.get("files"), values.get("include"))
         if not (targets and lists_nothing and not values.get("files") and not values.get("include")):
             projects.append(config)
-    files = {file for config in references for file in _extended(config)}
+    files = {file for config in references for file in extended(config)}
     needs_build = any(references[project] for project in projects)
     settings = tuple((file, stamp(file)) for file in sorted(files))
     return Build(entry, tuple(sorted(projects)), needs_build, settings, frozenset(references))
@@ -105,17 +113,29 @@ def masking(listing: Output) -> list[Finding]:
     ]
 
 
-def check(compiler: Compiler, build: Build, root: Path, timeout: float) -> list[Finding]:
+def check(compiler: Compiler, build: Build, root: Path, timeout: float) -> tuple[list[Finding], list[Output]]:
+    """Return the build's findings, and what `list_files` gives for each project."""
     if build.needs_build:
-        return _build(compiler, build, root, timeout)
+        found = _build(compiler, build, root, timeout)
+        return found, [list_files(compiler, project, root, timeout) for project in build.projects]
     findings: list[Finding] = []
+    listings: list[Output] = []
     for project in build.projects:
         with tempfile.TemporaryDirectory(prefix="loopctl-") as scratch:
             # Keeps the run cold, and the project's own .tsbuildinfo as it is.
             aside = ["--incremental", "--tsBuildInfoFile", f"{scratch}/tsbuildinfo"]
             arguments = ["--project", str(project), "--noEmit", *(aside if _is_incremental(project) else [])]
-            findings += _tsc(compiler, arguments, root, timeout).findings
-    return findings
+            output = _tsc(compiler, [*arguments, "--listFiles"], root, timeout)
+        findings += output.findings
+        # Errors about types show that nothing stopped it early, which spares a second run.
+        went_on = all(
+            _ABOUT_TYPES.fullmatch(f.rule) and f.line and not f.path.endswith(".json")
+            for f in output.findings
+        )
+        listings.append(
+            Output([], output.files, []) if went_on else list_files(compiler, project, root, timeout)
+        )
+    return findings, listings
 
 
 def _build(compiler: Compiler, build: Build, root: Path, timeout: float) -> list[Finding]:
@@ -138,7 +158,9 @@ def _build(compiler: Compiler, build: Build, root: Path, timeout: float) -> list
 
 
 def _tsc(compiler: Compiler, arguments: Sequence[str], root: Path, timeout: float) -> Output:
-    result = run_command("tsc", [*compiler.command, *arguments, "--pretty", "false"], root, timeout)
+    result = run_command(
+        compiler.program, [*compiler.command, *arguments, "--pretty", "false"], root, timeout
+    )
     output = Output([], [], [])
     for entry in re.split(r"\n(?=\S)", result.output):
         first, _, details = entry.partition("\n")
@@ -146,24 +168,24 @@ def _tsc(compiler: Compiler, arguments: Sequence[str], root: Path, timeout: floa
             path = relative(root / match["file"], root) if match["file"] else ""
             place = (path, int(match["line"] or 0), int(match["column"] or 0))
             kind, message = SEVERITIES[match["severity"]], tidy(f"{match['message']}\n{details}", root)
-            output.findings.append(finding_at(place, kind, SOURCE, match["rule"], message))
+            output.findings.append(finding_at(place, kind, compiler.source, match["rule"], message))
         elif first.startswith(_EMITTED):
             output.emitted.append(root / first.removeprefix(_EMITTED))
         elif first.startswith("/"):
             output.files.append(relative(first, root))
     if result.code not in (0, 1, 2, 4) or (result.code and not output.findings) or "panic:" in result.errors:
-        raise failure("tsc", result, root)
+        raise failure(compiler.program, result, root)
     if absent := next((f for f in output.findings if f.rule in ("TS5057", "TS5058")), None):
-        raise CheckerError(f"tsc: {absent.message} Restore that file.")
-    return output
+        raise CheckerError(f"{compiler.program}: {absent.message} Restore that file.")
+    return replace(output, findings=list(filter(compiler.can_judge, output.findings)))
 
 
 def _is_incremental(project: Path) -> bool:
-    options = (table(values, "compilerOptions") for values in _extended(project).values())
+    options = (table(values, "compilerOptions") for values in extended(project).values())
     return any(each.get("incremental") or each.get("composite") for each in options)
 
 
-def _extended(config: Path) -> dict[Path, Table]:
+def extended(config: Path) -> dict[Path, Table]:
     """Return the file and those that it extends. One that cannot be read is for tsc to complain about."""
 
     def bases(file: str, values: Table) -> Iterable[str]:

@@ -27,16 +27,16 @@ anchors:
       - *documented
       - inside: {kind: variable_declarator, inside: *documented}
       - regex: ""
-  - &script '(?s)<script\b[^>]*>(.*?)</script>'
 
-# The TSX grammar reads JavaScript too, so one set of rules serves both.
+# The TSX grammar reads JavaScript too, so one set of rules serves both. ../components.py makes a script of a component.
 grammars: {ts: typescript, mts: typescript, cts: typescript, vue: typescript, svelte: typescript,
            tsx: tsx, js: tsx, jsx: tsx, mjs: tsx, cjs: tsx}
-embedded: {vue: *script, svelte: *script}
 settings: '[tj]sconfig.*\.json|package\.json|(vite|vitest|jest)\.config\.\w+|\.(nyc|c8)rc.*'
 sight:
   - {tools: *tsc, suffixes: *js, when: '(?i)checkJs"?(?!"?\s*:\s*false)|@ts-check|"extends"\s*:\s*(\[|"[^.])'}
   - {tools: [tsc, tsgo], suffixes: [vue, svelte], when: 'vue-tsc|svelte-check'}
+  - {tools: [vue-tsc], suffixes: [svelte], when: '(?!)'}
+  - {tools: [svelte-check], suffixes: [vue], when: '(?!)'}
 comment_kinds: [comment]
 comment_text: '("(?:[^"\\\n]|\\.)*"|''(?:[^''\\\n]|\\.)*''|`(?:[^`\\\n]|\\.)*`)|//.*|/\*(?s:.*?)\*/'
 containers: [program, statement_block, class_body, interface_body, switch_case, switch_default]
@@ -66,6 +66,11 @@ directives:
   - {tools: *tsc, hint: "@ts-", covers: file, place: top, pattern: '(?i)^///?\s*@ts-nocheck(?=[\s:]|$)'}
   - {tools: *tsc, hint: "@ts-", covers: file, place: top, tightens: true, suffixes: *js,
      unless: '"checkJs"\s*:\s*true', pattern: '(?i)^///?\s*@ts-check(?=[\s:]|$)'}
+  - {tools: *tsc, hint: "@ts-", covers: file, suffixes: &components [vue, svelte], pattern: '(?i)^///?\s*@ts-nocheck(?=[\s:]|$)'}
+  # A component that loses its whole script has lost no check.
+  - {tools: *tsc, hint: "lang=", covers: file, tightens: true, suffixes: *components,
+     unless: '"checkJs"\s*:\s*true', pattern: '(?<=^/\*)lang="ts"'}
+  - {tools: *tsc, hint: no script, covers: file, tightens: true, suffixes: *components, when: '(?!)', pattern: '^/\*no script'}
 
   - {tools: [oxlint], hint: lint-disable, covers: block, until: '^/[/*]\s*(?:es|ox)lint-enable\b',
      pattern: '(?s)^/[/*]\s*(?:es|ox)lint-disable(?:\s+(?P<rules>[@\w].*?))??(?=\s+--|\s*(?:\*/)?\Z)'}
