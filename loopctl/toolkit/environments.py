@@ -113,7 +113,7 @@ def _poetry(at: _Place) -> Iterator[Path]:
     name = f"{(at.name or 'non-package-mode')[:42]}-{_digest(at.folder.resolve())}"
     if chosen := table(_toml(store / "envs.toml"), name).get("minor"):
         yield store / f"{name}-py{chosen}"
-    yield from _newest_first(store, f"{name}-py")
+    yield from _fullest_first(store, f"{name}-py")
 
 
 def _pdm_choice(at: _Place) -> Iterator[Path]:
@@ -129,7 +129,7 @@ def _pdm_store(at: _Place) -> Iterator[Path]:
     if holds(at.folder, "pdm.lock", "pdm.toml") or table(at.pyproject, "tool", "pdm"):
         user = _toml(at.setting("PDM_CONFIG_FILE", at.user_folder("CONFIG", "pdm/config.toml")))
         store = at.path(table(user, "venv").get("location") or at.user_folder("DATA", "pdm/venvs"))
-        yield from _newest_first(store, f"{at.folder.name}-{_digest(at.folder, 'md5')}-")
+        yield from _fullest_first(store, f"{at.folder.name}-{_digest(at.folder, 'md5')}-")
 
 
 def _pipenv(at: _Place) -> Iterator[Path]:
@@ -143,7 +143,7 @@ def _pipenv(at: _Place) -> Iterator[Path]:
     if named := text_or_empty(at.folder / ".venv").strip() or at.variables.get("PIPENV_CUSTOM_VENV_NAME"):
         yield at.path(named) if "/" in named else store / named
     name = re.sub(r'[ &$`!*@"()\[\]\\\r\n\t]', "_", at.folder.name)[:42]
-    yield from _newest_first(store, f"{name}-{_digest(at.folder / 'Pipfile')}")
+    yield from _fullest_first(store, f"{name}-{_digest(at.folder / 'Pipfile')}")
 
 
 def _hatch(at: _Place) -> Iterator[Path]:
@@ -165,7 +165,9 @@ def _hatch(at: _Place) -> Iterator[Path]:
         return
     store = store if store.is_relative_to(at.folder) else store / name / digest
     yield store / name
-    yield from (prefix for prefix in _newest_first(store, "") if "test" in prefix.name or prefix in at.active)
+    yield from (
+        prefix for prefix in _fullest_first(store, "") if "test" in prefix.name or prefix in at.active
+    )
 
 
 def _conda(at: _Place) -> Iterator[Path]:
@@ -232,12 +234,15 @@ def _digest(path: Path | str, algorithm: str = "sha256") -> str:
     return base64.urlsafe_b64encode(digest).decode()[:8]
 
 
-def _newest_first(store: Path, start: str) -> list[Path]:
+def _fullest_first(store: Path, start: str) -> list[Path]:
+    """List the environments whose names begin so. A run under another Python leaves an empty one behind."""
     try:
         prefixes = [store / name for name in os.listdir(store) if name.startswith(start)]
     except (OSError, ValueError):
         return []
-    return sorted(prefixes, key=lambda prefix: (stamp(prefix / "pyvenv.cfg") or (), prefix), reverse=True)
+    if len(prefixes) > 1:
+        prefixes.sort(key=lambda prefix: (-len(list(prefix.glob("lib/*/site-packages/*"))), prefix))
+    return prefixes
 
 
 def _toml(file: Path) -> Table:

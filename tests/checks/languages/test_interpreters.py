@@ -95,6 +95,10 @@ def test_a_managers_environment(why, files, variables, line, root, tmp_path, she
 
     copy = environment_for_copy(scope, tmp_path / "copy")
     assert (copy["VIRTUAL_ENV"], copy["PYTHONPATH"].split(":")[0]) == (str(prefix), str(tmp_path / "copy"))
+    if why == "Poetry":
+        write(next(prefix.glob("lib/*/site-packages")), {"installed.py": ""})
+        environment(prefix.with_name(prefix.name.rpartition("-py")[0] + "-py3.1"))
+        assert project_python(scope) == python
     if why == "PDM":
         (root / ".pdm-python").unlink()
         assert project_python(scope) == python
