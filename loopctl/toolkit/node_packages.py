@@ -10,7 +10,13 @@ from loopctl.workspace.json_values import Table, strings, table
 from loopctl.workspace.jsonc import read_leniently
 
 MANIFEST = "package.json"
-_MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_MANAGERS = {
+    "pnpm-lock.yaml": "pnpm",
+    "pnpm-workspace.yaml": "pnpm",
+    "yarn.lock": "yarn",
+    "bun.lock": "bun",
+    "bun.lockb": "bun",
+}
 
 
 def folders_around(folder: Path) -> Iterator[Path]:

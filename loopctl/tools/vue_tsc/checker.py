@@ -43,10 +43,10 @@ def _find(scope: Scope, paths: Sequence[str]) -> list[Checker]:
 
 
 def _compiler(folder: Path, root: Path) -> Compiler:
-    node_packages.require(_NAME, folder, root, "^vue$")
     package, base = node_packages.installed(folder, _NAME), tsc.find_compiler(folder)
     if not package or not base:
         raise node_packages.not_installed(_NAME, "typescript" if package else _NAME, folder, root)
+    node_packages.require(_NAME, folder, root, "^vue$")
     version = str(node_packages.manifest_of(folder, _NAME).get("version", ""))
     return replace(
         base, source=_NAME, program=_NAME, version=version, command=(node(), str(package / "bin/vue-tsc.js"))
