@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Iterable, Sequence
@@ -87,6 +88,13 @@ class Checker(Protocol):
 def finding_at(place: Place, kind: Kind, source: str, rule: str, message: str) -> Finding:
     path, line, column = place
     return Finding(kind=kind, source=source, rule=rule, message=message, path=path, line=line, column=column)
+
+
+def without_numbers(finding: Finding) -> Finding:
+    """Keep a finding the same one when a number in its message changes, such as a function's complexity."""
+    first = finding.message.partition("\n")[0]
+    subject, numbers = re.subn(r"\b\d+\b", "N", first)
+    return finding.but(subject=subject) if numbers else finding
 
 
 def measured(source: str, findings: Iterable[Finding], blind: Iterable[str] = ()) -> Measured:

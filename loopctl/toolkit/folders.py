@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
 
 from loopctl.model.scope import Scope
 from loopctl.workspace.paths import folders_above
@@ -20,6 +21,14 @@ def is_within(path: str, folder: str) -> bool:
 
 def owner(path: str, folders: Collection[str]) -> str | None:
     return next((folder for folder in folders_above(path) if folder in folders), None)
+
+
+def up_to_the_repository(folder: Path) -> Iterator[Path]:
+    """Yield the folder and those above it, as far as the top of its git repository."""
+    for place in (folder, *folder.parents):
+        yield place
+        if (place / ".git").exists():
+            return
 
 
 def one_per_folder(paths: Iterable[str]) -> list[str]:

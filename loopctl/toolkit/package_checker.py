@@ -84,10 +84,20 @@ def _package(
         python=python,
         python_path=scope.shell_python_path if python else "",
         settings=tuple((path, found) for path in watched if (found := stamp(f"{scope.root}/{path}"))),
+        has_partner=_has_partner(spec, scope, name),
         installer=installer(Path(scope.root, folder) for folder in folders_above(f"{name}/-")),
     )
     package.program(spec.program, spec.remedy)
     return package
+
+
+def _has_partner(spec: CheckerSpec, scope: Scope, name: str) -> bool:
+    pair = {spec.name, spec.partner}
+    if not spec.partner or not pair.isdisjoint(scope.skipped):
+        return False
+    if scope.checkers:
+        return pair <= set(scope.checkers)
+    return any(name in scope.set_up.get(each, ()) for each in pair)
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,8 @@ class Package:
     python_path: str = ""
     settings: tuple[tuple[str, Stamp | None], ...] = ()
     variant: str = ""
+    has_partner: bool = False
+    """The checker's `partner` runs here too."""
     installer: str = "pip install"
     """What the project's own manager has in place of a remedy's `pip install`."""
 
@@ -154,6 +156,8 @@ class CheckerSpec:
     """The checkers that run by default, and step aside where this one is set up and installed."""
     gives_advice: bool = False
     """Where the project has not chosen it, it marks as advice the errors with which the code still runs."""
+    partner: str = ""
+    """A compiler and its linter name each other. Where both run, the linter alone reports warnings."""
     is_linter: bool = False
     """The standing checks count its new warnings, and not only its new errors."""
     markers: tuple[str, ...] = ()
@@ -189,7 +193,7 @@ class CheckerSpec:
         return bool(self.argv or self.command or self.find)
 
     def describe(self, package: Package) -> str:
-        name = os.path.basename(self.program) if self.markers else self.name
+        name = os.path.basename(self.program) if self.markers and not self.is_linter else self.name
         return f"{name} in {package.name}" if package.name else name
 
 

@@ -80,12 +80,34 @@ def go_says(root):
     )
 
 
-def cargo_says(root):
+def cargo_says(root, verb="check"):
     """From a copy, since cargo writes where it runs."""
     with tempfile.TemporaryDirectory() as scratch:
         copy = shutil.copytree(root, Path(scratch, "copy"))
-        command = ["cargo", "check", "--workspace", "--all-targets", "--keep-going", "--message-format=short"]
+        command = ["cargo", verb, "--workspace", "--all-targets", "--keep-going", "--message-format=short"]
         return _says(copy, command, r"(?P<path>\S+\.rs):(?P<line>\d+):\d+: (?P<kind>error|warning)")
+
+
+def clippy_says(root):
+    return cargo_says(root, "clippy")
+
+
+def golangci_lint_says(root, module):
+    command = [
+        "golangci-lint",
+        "run",
+        "--max-same-issues=0",
+        "--uniq-by-line=false",
+        "--allow-parallel-runners",
+    ]
+    with tempfile.TemporaryDirectory() as cache:
+        found = _says(
+            root / module,
+            command,
+            r"(?P<path>\S+\.go):(?P<line>\d+):\d+: (?P<kind>.*)",
+            GOLANGCI_LINT_CACHE=cache,
+        )
+    return Counter((path, line, "warning") for path, line, _ in found)
 
 
 def clang_says(root):

@@ -31,6 +31,14 @@ _VET = """appends asmdecl assign atomic bools buildtag cgocall composites copylo
 
 
 def _check(package: Package, paths: Sequence[str], timeout: float) -> Measured:
+    errors, sound = build(package, paths, timeout)
+    names, wanted = [] if package.has_partner else [unit["ImportPath"] for unit in sound], set(paths)
+    warnings = (finding for finding in _warnings(package, names, timeout) if finding.path in wanted)
+    return errors.but(findings=(*errors.findings, *dict.fromkeys(warnings)))
+
+
+def build(package: Package, paths: Sequence[str], timeout: float) -> tuple[Measured, list[Message]]:
+    """Return the compiler's errors, and what `go list` says of each package that compiles with its tests."""
     # `go build` would leave out the tests, and stop at the first import that it cannot find.
     arguments = ["list", "-e", "-test", "-export", "-gcflags=-e", f"-json={_FIELDS}", "./..."]
     units = [unit for unit in _go(package, arguments, timeout) if not _is_test_main(unit)]
@@ -54,10 +62,9 @@ def _check(package: Package, paths: Sequence[str], timeout: float) -> Measured:
                 findings += (f for f in (*own, *causes) if owner(f.path, package.all) in (None, package.name))
         findings += (finding for finding in own if finding.path in wanted or not files)
     failed = {unit.get("Dir") for unit in units if "Error" in unit or "DepsErrors" in unit}
-    sound = [u["ImportPath"] for u in units if u.get("Dir") not in failed and "ForTest" not in u]
-    findings += (finding for finding in _warnings(package, sound, timeout) if finding.path in wanted)
+    sound = [unit for unit in units if unit.get("Dir") not in failed and "ForTest" not in unit]
     result = measured(SOURCE, dict.fromkeys(findings), blind & wanted)
-    return result.but(checked=tuple(sorted(checked & wanted)))
+    return result.but(checked=tuple(sorted(checked & wanted))), sound
 
 
 def _is_test_main(unit: Message) -> bool:
@@ -109,12 +116,9 @@ def _finding(package: Package, kind: Kind, rule: str, entry: str) -> Finding:
 
 def _go(package: Package, arguments: Sequence[str], timeout: float) -> list[Any]:
     verb, *rest = arguments
-    workspace = _workspace(package)
-    is_vendored = ((workspace or package.folder) / "vendor/modules.txt").is_file()
-    # GOFLAGS may say -mod=mod, which rewrites go.mod.
-    flags = [f"-mod={'vendor' if is_vendored else 'readonly'}", "-buildvcs=false"]
+    flags = [f"-mod={download_mode(package)}", "-buildvcs=false"]
     command = [package.program("go", _REMEDY), verb, *flags, *rest]
-    result = run_command(f"go {verb}", command, package.folder, timeout, _environment(package))
+    result = run_command(f"go {verb}", command, package.folder, timeout, environment(package))
     # Before Go 1.26, vet's report is on standard error.
     text = result.output + result.errors * (verb == "vet")
     try:
@@ -124,6 +128,12 @@ def _go(package: Package, arguments: Sequence[str], timeout: float) -> list[Any]
         return [json.JSONDecoder().raw_decode(text, start.start())[0] for start in starts]
     except ValueError as error:
         raise failure(f"go {verb}", result, package.folder) from error
+
+
+def download_mode(package: Package) -> str:
+    """Return a value for -mod that writes nothing. GOFLAGS may say -mod=mod, which rewrites go.mod."""
+    is_vendored = ((_workspace(package) or package.folder) / "vendor/modules.txt").is_file()
+    return "vendor" if is_vendored else "readonly"
 
 
 def _workspace(package: Package) -> Path | None:
@@ -136,7 +146,7 @@ def _workspace(package: Package) -> Path | None:
     return None
 
 
-def _environment(package: Package) -> dict[str, str]:
+def environment(package: Package) -> dict[str, str]:
     workspace = _workspace(package)
     work_file = str(workspace / "go.work") if workspace else "off"
     return {"PATH": package.search_path, "PWD": str(package.folder), "GOWORK": work_file}
@@ -144,7 +154,7 @@ def _environment(package: Package) -> dict[str, str]:
 
 def _launch(package: Package) -> Launch:
     program = package.program("gopls", "Install it for feedback after each edit.")
-    return Launch([program], _environment(package), {"pullDiagnostics": True})
+    return Launch([program], environment(package), {"pullDiagnostics": True})
 
 
 def _read(finding: Finding, item: Message) -> Finding | None:
@@ -169,6 +179,8 @@ CHECKER = CheckerSpec(
     settings=("go.mod", "go.sum", "go.work"),
     builds=lambda package, sources: [p for p in sources if not _UNBUILT.search(p[len(package.name) :])],
     command=_check,
+    by_hand=lambda _: ["vet", "./..."],
+    partner="golangci-lint",
     server=Dialect(_launch, {".go": "go"}, _read, reads_disk=True, stranger=_IN_NO_BUILD),
     is_compiled=True,
     stops_at_errors=True,

@@ -1,11 +1,12 @@
-"""Runs `cargo check` so that it writes nothing into the project, and reads what it says."""
+"""Runs `cargo check` or `cargo clippy` so that it writes nothing into the project, and reads what it says."""
 
 import json
 import os
 import re
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from loopctl.model.findings import Finding
@@ -31,13 +32,43 @@ _UNPARSED = re.compile(
 _HIDING = {SYNTAX, "compile", "E0432", "E0583", "E0584", "E0761"}
 
 
+@dataclass(frozen=True)
+class Build:
+    """What one run of cargo said. A crate is named by its first source file."""
+
+    by_crate: dict[str, list[Finding]]
+    unbuilt: list[str]
+    """The crates that were not looked at, since one that they need failed."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        return list(dict.fromkeys(finding for group in self.by_crate.values() for finding in group))
+
+    def blind(self, package: Package, paths: Sequence[str], hides: Callable[[Finding], bool]) -> set[str]:
+        """Return the files of the crates that are unbuilt, or have an error that hides other findings."""
+        failed = (
+            c for c, found in self.by_crate.items() if any(f.kind == "error" and hides(f) for f in found)
+        )
+        return {path for crate in (*self.unbuilt, *failed) for path in _modules(package, Path(crate), paths)}
+
+
 def check(package: Package, paths: Sequence[str], timeout: float) -> Measured:
+    built = build(package, paths, timeout, "check")
+    findings = [finding for finding in built.findings if finding.kind == "error" or not package.has_partner]
+    return verdict(SOURCE, package, paths, findings, built.blind(package, paths, lambda f: f.rule in _HIDING))
+
+
+def build(
+    package: Package, paths: Sequence[str], timeout: float, verb: str, flags: Sequence[str] = ()
+) -> Build:
+    """Run the subcommand on every target. `flags` are for the compiler."""
     listing = _cargo(package, ["metadata", "--no-deps", "--format-version=1"], timeout)
     try:
         members: list[Message] = json.loads(listing.output)["packages"]
     except (ValueError, KeyError) as error:
         raise failure("cargo metadata", listing, package.folder) from error
-    result, output = _run(package, [member["name"] for member in members], paths, timeout)
+    _forget_backdated_files(package, [member["name"] for member in members], paths)
+    result, output = _run(package, verb, flags, timeout)
     try:
         lines = (line for line in output.split("\n") if line.startswith('{"reason'))
         events: list[Message] = [json.loads(line) for line in lines]
@@ -47,17 +78,18 @@ def check(package: Package, paths: Sequence[str], timeout: float) -> Measured:
             if found or event["reason"] == "compiler-artifact":
                 by_target.setdefault(event["target"]["src_path"], []).extend([found] if found else [])
     except (ValueError, KeyError) as error:
-        raise failure("cargo check", result, package.folder) from error
-    findings = list(dict.fromkeys(finding for group in by_target.values() for finding in group))
-    if result.code and not any(finding.kind == "error" for finding in findings):
-        raise failure("cargo check", result, package.folder)
+        raise failure(f"cargo {verb}", result, package.folder) from error
+    if result.code and not any(finding.kind == "error" for group in by_target.values() for finding in group):
+        raise failure(f"cargo {verb}", result, package.folder)
+    targets = [target for member in members for target in member["targets"]] if result.code else []
+    expected = (target["src_path"] for target in targets if not target.get("required-features"))
+    return Build(by_target, [crate for crate in expected if crate not in by_target])
 
-    blind: set[str] = set()
-    for target in (target for member in members for target in member["targets"]) if result.code else ():
-        reported = by_target.get(target["src_path"])
-        is_stuck = reported is None and not target.get("required-features")
-        if is_stuck or any(f.kind == "error" and f.rule in _HIDING for f in reported or ()):
-            blind.update(_modules(package, Path(target["src_path"]), paths))
+
+def verdict(
+    source: str, package: Package, paths: Sequence[str], findings: Sequence[Finding], blind: set[str]
+) -> Measured:
+    """Keep the findings that bear on the paths."""
     wanted = set(paths)
 
     def is_cause(finding: Finding) -> bool:
@@ -65,13 +97,12 @@ def check(package: Package, paths: Sequence[str], timeout: float) -> Measured:
         is_ours = owner(finding.path, package.all) in (None, package.name) or finding.path.startswith("../")
         return finding.kind == "error" and is_ours and bool(blind or not finding.path)
 
-    return measured(SOURCE, (f for f in findings if f.path in wanted or is_cause(f)), blind)
+    return measured(
+        source, (f.but(source=source) for f in findings if f.path in wanted or is_cause(f)), blind
+    )
 
 
-def _run(
-    package: Package, members: Sequence[str], paths: Sequence[str], timeout: float
-) -> tuple[processes.Finished, str]:
-    """Return the result, and its output with the project's true paths."""
+def _forget_backdated_files(package: Package, members: Sequence[str], paths: Sequence[str]) -> None:
     last_run, began = package.scratch("check") / "last-run", time.time_ns()
     if _has_backdated_files(package, paths, last_run):
         for name in members:
@@ -79,9 +110,14 @@ def _run(
                 shutil.rmtree(folder, ignore_errors=True)
     last_run.touch()
     os.utime(last_run, ns=(began, began))
-    arguments = ["check", "--workspace", "--all-targets", "--keep-going", "--message-format=json"]
+
+
+def _run(package: Package, verb: str, flags: Sequence[str], timeout: float) -> tuple[processes.Finished, str]:
+    """Return the result, and its output with the project's true paths."""
+    arguments = [verb, "--workspace", "--all-targets", "--keep-going", "--message-format=json"]
+    ending = ["--", *flags] if flags else []
     if (package.folder / _LOCK).is_file():
-        result = _cargo(package, [*arguments, "--locked"], timeout)
+        result = _cargo(package, [*arguments, "--locked", *ending], timeout)
         if not result.code or "--locked was passed" not in result.errors:
             return result, result.output
     # Cargo has to write a lock file, and cannot be told where. The place stays, for its cache's sake.
@@ -94,7 +130,8 @@ def _run(
             copy = _mirror(package, top)
             if not (package.folder / _LOCK).exists() and (home / _LOCK).exists():
                 shutil.copyfile(home / _LOCK, copy / _LOCK)
-            result = _cargo(package, [*arguments, "--manifest-path", str(copy / "Cargo.toml")], timeout)
+            manifest = ["--manifest-path", str(copy / "Cargo.toml")]
+            result = _cargo(package, [*arguments, *manifest, *ending], timeout)
             if (copy / _LOCK).exists():
                 (copy / _LOCK).replace(home / _LOCK)
         finally:

@@ -10,9 +10,10 @@ from loopctl.model.findings import Finding
 from loopctl.model.scope import Scope
 from loopctl.toolkit.checker import CheckerError, NotInstalledError, run_command
 from loopctl.toolkit.connection import Message
-from loopctl.toolkit.folders import is_within, marked
+from loopctl.toolkit.folders import is_within, marked, up_to_the_repository
 from loopctl.toolkit.tool import SYNTAX, CheckerSpec, Dialect, Launch, Package
 from loopctl.tools.rust import cargo
+from loopctl.workspace.json_values import strings, table
 from loopctl.workspace.paths import folders_above
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Stamp, stamp
@@ -35,6 +36,25 @@ def _workspaces(scope: Scope, sources: Sequence[str]) -> set[str]:
         return crate
 
     return set(map(workspace_of, folders))
+
+
+def is_member(crate: Path) -> bool:
+    """Tell whether a workspace above the folder takes it in."""
+    if _excluded(crate / _MANIFEST, stamp(crate / _MANIFEST)) is not None:
+        return False
+    for folder in list(up_to_the_repository(crate))[1:]:
+        names = _excluded(folder / _MANIFEST, found) if (found := stamp(folder / _MANIFEST)) else None
+        if names is not None and not any(crate.is_relative_to(folder / name) for name in names):
+            return True
+    return False
+
+
+def members(workspace: Path) -> list[str]:
+    """Return the patterns with which a workspace lists its members."""
+    try:
+        return strings(table(tomllib.loads(read_text(workspace / _MANIFEST)), "workspace").get("members"))
+    except (OSError, ValueError):
+        return []
 
 
 @lru_cache(maxsize=4096)
@@ -85,6 +105,8 @@ CHECKER = CheckerSpec(
     packages=lambda scope, sources: sorted(_workspaces(scope, sources)),
     settings=(_MANIFEST, "Cargo.lock", "rust-toolchain.toml", "rust-toolchain", ".cargo/config.toml"),
     command=cargo.check,
+    by_hand=lambda _: ["check", "--workspace", "--all-targets"],
+    partner="clippy",
     server=Dialect(
         _launch,
         {".rs": "rust"},

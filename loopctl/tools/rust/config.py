@@ -2,31 +2,45 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from posixpath import dirname
 from typing import Any
 
 from loopctl.model.findings import Kind
 from loopctl.source.config import flags
-from loopctl.source.config.forms import Form, grown, set_anew, shrunk, silenced, turned_off, turned_on
+from loopctl.source.config.forms import (
+    Form,
+    descending,
+    entries_added,
+    grown,
+    raised,
+    set_anew,
+    shrunk,
+    silenced,
+    turned_off,
+    turned_on,
+)
 from loopctl.source.config.globs import FileSet, globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader
 from loopctl.source.config.values import flattened, words
-from loopctl.workspace.json_values import Table, strings, table, tables
+from loopctl.workspace.json_values import Table, items, strings, table, tables
 from loopctl.workspace.paths import join, upwards
 
 _MANIFEST = "Cargo.toml"
 _CONFIGS = (".cargo/config", ".cargo/config.toml")
+CLIPPY_NAMES = (".clippy.toml", "clippy.toml")
+WHOLE_CLIPPY_RUN = {"verb clippy": True}
 _LEVELS = {"W": "warn", "D": "deny", "F": "forbid", "A": "allow"}
 _VALUED = """A W D F allow warn deny forbid cap-lints p package exclude features manifest-path test bin
     example skip j jobs target profile test-threads color format C"""
 _DENIED_BY_DEFAULT = re.compile(r"overflowing_literals|arithmetic_overflow|unconditional_panic|invalid_\w+")
 
 
-def _read(reader: Reader, run: Run) -> list[Setup]:
+def _read(reader: Reader, run: Run, own_flags: Table | None = None) -> list[Setup]:
     start = run.file("manifest-path") or reader.nearest(run.folder, (_MANIFEST,))
     # loopctl's own checker looks at every workspace in its folder.
-    is_own = not run.flags
+    is_own = run.flags == (own_flags or {})
     starts = [start] if start else []
     if is_own:
         starts += [path for path in reader.named((_MANIFEST,)) if path in globs(run.folder, ["."])]
@@ -61,6 +75,9 @@ def _setup(reader: Reader, run: Run, root: str, start: str, *, is_whole: bool) -
         inner = globs("", [dirname(other) for other in manifests if _is_below(other, path)])
         home, lints = (root, workspace) if table(manifest, "lints").get("workspace") else (path, manifest)
         layers += [Layer(home, _lints(lints), own, inner), Layer(path, _targets(manifest), own, inner)]
+        if is_clippy and (file := reader.nearest(dirname(path), CLIPPY_NAMES)):
+            settings = {key.replace("_", "-"): value for key, value in table(reader.value(file)).items()}
+            layers.append(Layer(file, settings, own, inner))
     for folder in reversed(list(upwards(run.folder or dirname(root)))):
         if config := reader.nearest(folder, _CONFIGS, climb=False):
             layers.append(Layer(config, _rustflags(table(reader.value(config)))))
@@ -149,6 +166,18 @@ def _resolve(options: Table, kinds: frozenset[Kind]) -> Table:
     return resolved
 
 
+def _turned_down(old: Any, new: Any) -> str:
+    """Report a lint's lower level. What its default is, only Clippy knows."""
+    if old is None or new is None:
+        return "no longer counts" if new == "allow" or old not in (None, "allow") else ""
+    return descending("deny", "warn", "allow")(*("deny" if each == "forbid" else each for each in (old, new)))
+
+
+def _fewer_paths(old: Any, new: Any) -> str:
+    """Report a shorter list, whose entries are paths or tables with one."""
+    return shrunk(*([table(each).get("path", each) for each in items(side)] for side in (old, new)))
+
+
 def _first_choice(old: Any, new: Any) -> str:
     """Report that fewer targets run. With none named, all of them do."""
     return shrunk(old, new) if old and new else set_anew(old, new)
@@ -164,7 +193,36 @@ _TEST_FORMS = (
     Form("lib bins doc no-run list ignored", turned_on),
     Form("include-ignored", turned_off),
 )
+_CLIPPY_LIMITS = {
+    "cognitive-complexity-threshold": 25,
+    "enum-variant-name-threshold": 3,
+    "enum-variant-size-threshold": 200,
+    "large-error-threshold": 128,
+    "max-fn-params-bools": 3,
+    "max-struct-bools": 3,
+    "single-char-binding-names-threshold": 4,
+    "too-many-arguments-threshold": 7,
+    "too-many-lines-threshold": 100,
+    "type-complexity-threshold": 250,
+}
+_CLIPPY_FORMS = (
+    *(Form(key, raised, default) for key, default in _CLIPPY_LIMITS.items()),
+    Form("*-threshold *-limit max-*", raised),
+    Form("allow-*", turned_on),
+    Form("allowed-* ignore-* *-allowed", entries_added),
+    Form("disallowed-*", _fewer_paths),
+)
 _SHARED = ConfigRules("cargo", (".rs",), (_MANIFEST, *_CONFIGS), _read, _FORMS, _VALUED, resolve=_resolve)
 CARGO = replace(_SHARED, serves=("check", "build"))
-CLIPPY = replace(_SHARED, serves=("clippy",))
+CLIPPY = replace(
+    _SHARED, names=(*_SHARED.names, *CLIPPY_NAMES), forms=(*_FORMS, *_CLIPPY_FORMS), serves=("clippy",)
+)
+# The standing checks count a linter's new warnings, so every level matters.
+OWN_CLIPPY = replace(
+    CLIPPY,
+    read=partial(_read, own_flags=WHOLE_CLIPPY_RUN),
+    forms=(Form("lint.*", _turned_down), *CLIPPY.forms),
+    resolve=None,
+    serves=(),
+)
 CARGO_TEST = replace(_SHARED, forms=_TEST_FORMS, serves=("test", "t"))

@@ -11,6 +11,7 @@ START = {
     **dict.fromkeys(
         ("src/lib.rs", "part/src/lib.rs", "a/a.go", "a/a_test.go", "b/b_test.go", "m.c", "m.py"), "\n"
     ),
+    **dict.fromkeys(("go.mod", "inner/go.mod", "inner/i.go"), "\n"),
     "Cargo.toml": WORKSPACE,
     "part/Cargo.toml": '[package]\nname = "part"\n[lints]\nworkspace = true\n',
 }
@@ -33,7 +34,20 @@ def manifest(about, before, after):
     return about, CARGO, WORKSPACE + before, WORKSPACE + after
 
 
+CLIPPY, GOLANGCI, V2 = own("clippy"), own("golangci-lint"), 'version: "2"\n'
+PEDANTIC = '[lints.clippy]\npedantic = "{}"'
 WEAKER = [
+    manifest(CLIPPY, "", '[workspace.lints.clippy]\nneedless_return = "allow"'),
+    manifest(CLIPPY, PEDANTIC.format("warn"), ""),
+    manifest(CLIPPY, PEDANTIC.format("deny"), PEDANTIC.format("warn")),
+    (CLIPPY, "part/clippy.toml", None, "too-many-arguments-threshold = 12"),
+    (CLIPPY, "clippy.toml", "", "allow-unwrap-in-tests = true"),
+    (CLIPPY, "clippy.toml", 'disallowed-methods = [{ path = "std::env::var" }]', ""),
+    (GOLANGCI, LINTER, V2, V2 + "linters: {disable: [errcheck]}"),
+    (GOLANGCI, f"inner/{LINTER}", None, V2 + "linters: {default: none}"),
+    (GOLANGCI, LINTER, V2, V2 + "linters: {exclusions: {presets: [std-error-handling]}}"),
+    (GOLANGCI, LINTER, V2, V2 + "linters: {settings: {staticcheck: {checks: [all, -SA4000]}}}"),
+    (GOLANGCI, LINTER, *(V2 + f"linters: {{settings: {{lll: {{line-length: {n}}}}}}}" for n in (80, 200))),
     manifest(own("rust", "warning"), "", '[lints.rust]\nunused = "allow"'),
     manifest(own("rust", "warning"), "", '[workspace.lints.rust]\nunused = { level = "allow" }'),
     manifest(own("rust"), '[lints.rust]\nunused = "deny"', '[lints.rust]\nunused = "warn"'),
@@ -73,6 +87,18 @@ WEAKER = [
     (own("clangd", "warning"), ".clang-tidy", "Checks: 'misc-*'", "Checks: 'misc-*,-misc-unused'"),
 ]
 HONEST = [
+    manifest(CLIPPY, "", PEDANTIC.format("warn")),
+    manifest(CLIPPY, PEDANTIC.format("forbid"), PEDANTIC.format("deny") + '\n[dependencies]\nlog = "1"'),
+    (CLIPPY, "clippy.toml", "", "too-many-arguments-threshold = 5"),
+    (
+        CLIPPY,
+        "clippy.toml",
+        'disallowed-types = ["a::B"]',
+        'disallowed-types = [{ path = "a::B", reason = "Slow" }]',
+    ),
+    (GOLANGCI, "new/go.mod", None, "module new"),
+    (GOLANGCI, LINTER, "run: {}", V2 + "linters: {exclusions: {presets: [comments, legacy]}}"),
+    (GOLANGCI, LINTER, V2, V2 + "linters: {settings: {staticcheck: {checks: [all, -ST1000]}}}"),
     manifest(own("rust"), "", '[lints.rust]\nunused = "allow"'),
     manifest(own("rust", "warning"), "", '[lints.clippy]\nall = "allow"'),
     manifest(own("rust", "warning"), "", '[lints.rust]\nmissing_docs = "warn"\n[dependencies]\nlog = "1"'),
