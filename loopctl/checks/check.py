@@ -27,6 +27,8 @@ class Context:
     known_failures: Collection[tuple[str, str]] | None = None
     """The path and name of each test that failed last time. None at the start, when none is run twice."""
     progress: Progress = quietly
+    tested: Collection[str] = ()
+    """The test files that the loop's suites have reported on before."""
     earlier: Sequence[Finding] = ()
     """The findings that were open after the last measurement."""
 

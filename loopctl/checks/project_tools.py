@@ -49,8 +49,13 @@ def choose_checkers(
         free = {s: [f for f in found[s] if s not in scope.required or f not in old_folders] for s in found}
         return known | {s: tuple(dict.fromkeys([*known.get(s, ()), *free[s]])) for s in free if free[s]}
 
-    found = _set_up(scope, tree, paths)
-    set_up = {name: found.get(name, {}) | scope.set_up.get(name, {}) for name in scope.set_up | found}
+    set_up = dict(scope.set_up)
+    for name, found in _set_up(scope, tree, paths).items():
+        known = set_up.get(name, {})
+        free = {
+            f: file for f, file in found.items() if f not in old_folders or owner(f"{f}/-", known) is None
+        }
+        set_up[name] = free | known
     chosen = scope.but(set_up=set_up, skipped=(), packages=None)
     checkers, faults = find_checkers(chosen, paths)
     optional = {*spares, *(spec.name for spec in index.checker_specs("if set up"))} - set(scope.required)

@@ -42,7 +42,7 @@ def run_suites(criteria: Criteria, at: Context, files: Sequence[str] | None) -> 
     passed_over = {*criteria.given_up, *(suite.name for suite in criteria.suites)}
     for candidate in [] if files is None else _candidates(criteria, at, files):
         suite = candidate.suite
-        if suite.name not in passed_over and candidate.files.isdisjoint(_reported(results)):
+        if suite.name not in passed_over and candidate.files.isdisjoint({*at.tested, *_reported(results)}):
             outcome = run(suite)
             is_as_before = suite.name in criteria.left_out and obstacle(criteria, suite, outcome)
             if not is_as_before and not _found_no_tests(outcome):

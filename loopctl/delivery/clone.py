@@ -4,10 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from loopctl.delivery.contents import Contents, records_of
+from loopctl.judge.ledger import compare
 from loopctl.loop.ownership import is_written_by_tools
 from loopctl.loop.scratch_runs import as_committed, in_scratch_copy, run_commands_in
 from loopctl.messages.iteration_notes import MEASURED_WITH
 from loopctl.messages.status import finding_line
+from loopctl.model.findings import flatten
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Unavailable, findings_of
 from loopctl.printing import some_of
@@ -71,4 +73,6 @@ def _failure(project: Project, loop: Loop, tree: str, without: Collection[str] =
     with in_scratch_copy(project, loop, tree, without) as copy:
         outcomes = run_commands_in(copy, loop)
     reasons = [outcome.reason for outcome in outcomes if isinstance(outcome, Unavailable)]
-    return next(iter([*map(finding_line, findings_of(outcomes)), *reasons]), "").partition("\n")[0]
+    # Old failures may have been tolerated.
+    added = compare(flatten(loop.results.standing.ledger.open), findings_of(outcomes), {}).broke
+    return next(iter([*map(finding_line, added), *reasons]), "").partition("\n")[0]

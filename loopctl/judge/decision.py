@@ -41,9 +41,12 @@ def counted(criteria: Criteria, ledger: Ledger) -> list[Finding]:
     def always_counts(finding: Finding) -> bool:
         return finding.kind in strict or finding.source == SECRETS
 
-    new = books(ledger).new if criteria.kinds.keys() - strict else []
-    added = (finding for finding in new if criteria.counts_if_new(finding) and not always_counts(finding))
-    return worst_first([*added, *filter(always_counts, flatten(ledger.open))])
+    def counts_if_new(finding: Finding) -> bool:
+        return not always_counts(finding) and criteria.counts_if_new(finding)
+
+    still_open = flatten(ledger.open)
+    new = books(ledger).new if any(map(counts_if_new, still_open)) else []
+    return worst_first([*filter(counts_if_new, new), *filter(always_counts, still_open)])
 
 
 def unmeasured(criteria: Criteria, outcomes: Sequence[Outcome]) -> tuple[str, ...]:

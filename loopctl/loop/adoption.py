@@ -159,12 +159,11 @@ def _newly_in_sight(loop: Loop, outcomes: Sequence[Outcome], unseen: Places) -> 
 def _newly_reached(loop: Loop, tests: Measured | None, before: Terms) -> Iterator[Finding]:
     """Yield the failures that no earlier run got to, since it stopped short or lacked their suite."""
     criteria, ledger = loop.terms.criteria, loop.results.standing.ledger
-    runs = list(filter(None, [ledger.tests_at_start, loop.work.accepted_tests, loop.results.last_tests]))
     has_new_suite = criteria.suites != before.criteria.suites
     if not tests or not (has_new_suite or any(f.kind == "test" for f in flatten(ledger.open))):
         return
     for finding in tests.findings:
-        names = {name for run in runs for name in run.tests_run.get(finding.path, ())}
+        names = {name for run in loop.test_runs for name in run.tests_run.get(finding.path, ())}
         # Where old failures may stay, a name that data gives to a test must not pass for an old one.
         is_first = finding.subject not in names if criteria.tests_pass else not names
         if is_first and (finding.rule == "test-failed" or (has_new_suite and not names)):

@@ -57,7 +57,7 @@ def advance(store: Store, loop: Loop, response: Response, servers: Servers) -> t
             found = transitions.IterationEnd(
                 ignored_changes=ignored_changes(project, loop),
                 private_paths=private_changes(project, loop, measurement.tree),
-                tests_inputs=suite_inputs(loop.terms.scope) if suite_result(measurement.commands) else "",
+                tests_inputs=suite_inputs(loop.terms.scope) if loop.terms.criteria.suites else "",
                 remarks=response.remarks,
             )
         while True:

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from loopctl.checks.check import Context, run_checks
@@ -49,7 +50,8 @@ class Measurement:
     def _at(self) -> Context:
         terms, still_open = self._loop.terms, flatten(self._loop.results.standing.ledger.open)
         failures = [(found.path, found.subject) for found in still_open if found.kind == "test"]
-        return Context(terms.scope, terms.limits.command_seconds, known_failures=failures, earlier=still_open)
+        at = Context(terms.scope, terms.limits.command_seconds, known_failures=failures, earlier=still_open)
+        return replace(at, tested={path for run in self._loop.test_runs for path in run.tests_run})
 
     def text(self, path: str) -> str:
         return read_disk(self._project.root / path) or ""
@@ -62,7 +64,7 @@ class Measurement:
         """Run the checks, as cheaply as is sound for a loop that goes on."""
         loop, timeout = self._loop, self._loop.terms.limits.command_seconds
         # Tests can depend on what no file shows, such as a database, so a claim always runs them.
-        is_still = loop.results.last_tests and self.tree == loop.work.tree
+        is_still = loop.results.last_tests and loop.terms.criteria.suites and self.tree == loop.work.tree
         may_reuse = bool(is_still and self._claim and not self._claim.done)
         self._reused = may_reuse and suite_inputs(loop.terms.scope) == loop.results.last_tests_inputs
         self._suite_files = list(self.files.files) if seeks_suites else None

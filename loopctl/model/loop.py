@@ -161,6 +161,16 @@ class Loop:
         return self.terms.criteria.unverified or (is_complete and not self.results.standing.holds)
 
     @property
+    def test_runs(self) -> list[Measured]:
+        """The results that are kept: the start's, those of the last accepted work, and the last."""
+        runs = (
+            self.results.standing.ledger.tests_at_start,
+            self.work.accepted_tests,
+            self.results.last_tests,
+        )
+        return [run for run in runs if run]
+
+    @property
     def commits(self) -> Commits | None:
         """None unless it is a run that commits."""
         return self.host.run.commits if self.host.run else None
