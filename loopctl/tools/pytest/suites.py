@@ -193,4 +193,8 @@ def _unittest(survey: Survey, package: str, python: str, files: Sequence[str]) -
     options = (
         f" -s {shlex.quote(relative(start, package))}" * (start != package) for start in sorted(starts)
     )
-    return " && ".join(f"{python} -m unittest discover{option}{pattern}" for option in options)
+    runs = [f"{python} -m unittest discover{option}{pattern}" for option in options]
+    if len(runs) == 1:
+        return runs[0]
+    # Not with &&, under which a failure in one folder would hide the next.
+    return f"(failed=0; {''.join(f'{run} || failed=1; ' for run in runs)}exit $failed)"
