@@ -182,8 +182,6 @@ class CheckerSpec:
     """An error hides warnings."""
     stops_at_errors: bool = False
     """Some errors hide those of other files, so --no-new-errors cannot start with one."""
-    notes_unparsed_files: bool = False
-    """--no-new-errors warns of a file that does not parse at the start."""
 
     def __post_init__(self) -> None:
         self.title, self.program = self.title or self.name, self.program or self.name

@@ -141,7 +141,6 @@ TOOL = Tool(
         set_up=_set_up,
         replaces=("pyright",),
         by_hand=_by_hand,
-        notes_unparsed_files=True,
         argv=lambda package, _files: [*_CHECK, "--python", package.python],
         read=_read_findings,
         hides=lambda finding: finding.rule == _SYNTAX,

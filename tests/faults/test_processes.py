@@ -131,7 +131,7 @@ def test_a_daemon_leaves_when_loopctl_is_upgraded_under_it(project):
     [packages] = project.base.glob("env/lib/*/site-packages")
     shutil.copytree(CHECKOUT / "loopctl", packages / "loopctl")
     (packages / "others.pth").write_text(sysconfig.get_path("purelib"))
-    command = [project.base / "env/bin/python", "-m", "loopctl", "start-loop", "-t", "Fix."]
+    command = [project.base / "env/bin/python", "-m", "loopctl", "start-loop", "-t", "Fix errors."]
     project.run(*command, CLAUDE_CODE_SESSION_ID="first").check_returncode()
     [old] = project.daemons()
 

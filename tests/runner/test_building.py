@@ -6,13 +6,13 @@ import pytest
 
 from tests.support.fake_bd import FakeBd, issue
 from tests.support.relay import PLAN, Relay, blocked, checklist, files_in, subjects, tick, uncommitted
-from tests.support.sandbox import BAD, DONE, GOOD, wait_for
+from tests.support.sandbox import BAD, DONE, GOOD, TYPED, wait_for
 
 TEST = "from a import count\n\n\ndef test_count():\n    assert count == 1\n"
 
 
 def test_a_false_tick_is_taken_back_until_its_findings_are_gone(box):
-    box.commit({PLAN: checklist("Alpha", "Beta"), "a.py": GOOD, "test_a.py": TEST})
+    box.commit({PLAN: checklist("Alpha", "Beta"), **TYPED, "test_a.py": TEST})
     relay = Relay(
         box,
         f"echo '{BAD}' > b.py; {tick('Alpha')}; echo 'Tried a string.'",
@@ -221,7 +221,7 @@ def test_a_worktree_leaves_the_users_folder_alone_and_tests_its_own_code(box):
 
 def test_a_plan_in_a_session_is_judged_in_the_same_way(box):
     plan = checklist("Alpha", "Beta")
-    box.commit({"plan.md": plan, "a.py": GOOD})
+    box.commit({"plan.md": plan, **TYPED})
     assert box.loopctl("start-loop", "--plan", "plan.md").returncode == 0
     assert "Ready tasks in plan.md (2)" in str(box.prompt())
     box.write({"plan.md": plan.replace("[ ]", "[x]"), "b.py": BAD})
@@ -241,7 +241,7 @@ def test_parking_keeps_the_users_edit_to_a_file_that_the_agent_was_working_on(bo
 
 
 def test_a_new_run_does_not_take_refused_work_for_its_baseline(box):
-    box.commit({PLAN: checklist("Alpha"), "a.py": GOOD})
+    box.commit({PLAN: checklist("Alpha"), **TYPED})
     bad = f"echo '{BAD}' > b.py; echo 'n: int = \"1\"  # type: ignore' > c.py"
     steps = [
         f"{bad}; {tick('Alpha')}",

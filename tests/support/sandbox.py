@@ -20,6 +20,8 @@ CLIENT = Path(sysconfig.get_path("purelib"), "claude_agent_sdk/_bundled/claude")
 _NO_CLIENT = Path(__file__).with_name("no_client")
 _FOR_SPEED = ("NODE_COMPILE_CACHE", "PYTEST_DISABLE_PLUGIN_AUTOLOAD")
 BAD, GOOD = 'count: int = "one"\n', "count: int = 1\n"
+TYPED = {"a.py": GOOD, "pyrightconfig.json": "{}\n"}
+"""A project that has chosen a type checker, so that BAD fails the standing checks."""
 DONE = "<loopctl:done />"
 HOOKS = [
     hook

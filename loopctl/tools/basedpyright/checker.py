@@ -78,5 +78,4 @@ CHECKER = CheckerSpec(
     # By default its command fails on a warning.
     is_linter=True,
     settings=NAMES,
-    notes_unparsed_files=True,
 )

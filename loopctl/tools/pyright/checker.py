@@ -249,5 +249,4 @@ CHECKER = CheckerSpec(
     set_up=_set_up,
     gives_advice=True,
     settings=(_CONFIG, "pyproject.toml"),
-    notes_unparsed_files=True,
 )
