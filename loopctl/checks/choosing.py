@@ -16,9 +16,11 @@ def is_wanted(scope: Scope, source: str) -> bool:
 
 
 def paths_for(scope: Scope, source: str, paths: Sequence[str]) -> Sequence[str]:
-    """Return the paths, less those for which a tool of the project's own takes this checker's place."""
+    """Return the paths, less those of packages in which this checker is replaced, or is not installed."""
     own = scope.set_up.get(source, {})
-    if not (replaced := set(scope.replaced.get(source, ())).difference(own)):
+    if not (
+        absent := {*scope.replaced.get(source, ())}.difference(own).union(scope.uninstalled.get(source, ()))
+    ):
         return paths
-    folders = replaced.union(own)
-    return [path for path in paths if owner(path, folders) not in replaced]
+    folders = absent.union(own)
+    return [path for path in paths if owner(path, folders) not in absent]

@@ -8,6 +8,7 @@ from posixpath import basename, dirname, join
 from loopctl.checks.cold import find_checkers
 from loopctl.model.outcomes import Unavailable
 from loopctl.model.scope import Scope
+from loopctl.source.multimap import multimap
 from loopctl.toolkit.checker import Checker
 from loopctl.toolkit.file_owners import Share
 from loopctl.toolkit.folders import is_aside, one_per_folder, owner
@@ -18,6 +19,7 @@ from loopctl.workspace.tree import Tree, in_scope
 
 Folders = dict[str, tuple[str, ...]]
 """By checker."""
+_IF_SET_UP = frozenset(name for name, entry in index.CHECKERS.items() if entry.runs == "if set up")
 
 
 @dataclass(frozen=True)
@@ -40,47 +42,67 @@ def choose_checkers(
     One that is not installed is left out if the project has set it up, or `spares` names it. `old` are the
     files that were there at the start: settings that come later take none of them from its checker.
     """
-    paths, old_folders = (
-        in_scope(scope, tree),
-        {f for path in one_per_folder(old) for f in folders_above(path)},
-    )
+    paths = in_scope(scope, tree)
+    old_folders = {folder for path in one_per_folder(old) for folder in folders_above(path)}
 
     def grown(known: Folders, found: Mapping[str, Iterable[str]]) -> Folders:
-        free = {s: [f for f in found[s] if s not in scope.required or f not in old_folders] for s in found}
+        # A tool that is set up has its folders from that. One that runs by default has all the others.
+        settled = set(scope.required) - _IF_SET_UP
+        free = {s: [f for f in found[s] if s not in settled or f not in old_folders] for s in found}
         return known | {s: tuple(dict.fromkeys([*known.get(s, ()), *free[s]])) for s in free if free[s]}
 
     set_up = dict(scope.set_up)
     for name, found in _set_up(scope, tree, paths).items():
         known = set_up.get(name, {})
-        free = {
-            f: file for f, file in found.items() if f not in old_folders or owner(f"{f}/-", known) is None
-        }
-        set_up[name] = free | known
-    chosen = scope.but(set_up=set_up, skipped=(), packages=None)
+        free = (
+            folder for folder in found if folder not in old_folders or owner(f"{folder}/-", known) is None
+        )
+        set_up[name] = {folder: found[folder] for folder in free} | known
+    chosen = scope.but(set_up=set_up, skipped=(), uninstalled={}, packages=None)
     checkers, faults = find_checkers(chosen, paths)
-    optional = {*spares, *(spec.name for spec in index.checker_specs("if set up"))} - set(scope.required)
-    missing = [fault for fault in faults if fault.missing and fault.source in optional]
-    skipped = tuple(fault.source for fault in missing)
-    replaced = {} if scope.checkers else grown(scope.replaced, _replaced(set_up, skipped))
-    if replaced:
-        checkers, faults = find_checkers(chosen.but(replaced=replaced), paths)
-        missing = [fault for fault in missing if fault in faults]
+    missing = [fault for fault in faults if fault.missing and fault.source not in scope.checkers]
+    uninstalled = {
+        fault.source: _lacking(chosen, fault.source, paths, scope.packages or {}) for fault in missing
+    }
+    uninstalled = {name: folders for name, folders in uninstalled.items() if folders}
+    optional = {*spares, *_IF_SET_UP}.difference(scope.required, uninstalled)
+    skipped = tuple(fault.source for fault in missing if fault.source in optional)
+    missing = [fault for fault in missing if fault.source in (*skipped, *uninstalled)]
+    installed = {
+        name: set_up[name].keys() - uninstalled.get(name, ()) for name in set_up if name not in skipped
+    }
+    replaced = {} if scope.checkers else grown(scope.replaced, _replaced(installed))
+    chosen = chosen.but(replaced=replaced, uninstalled=uninstalled)
+    if replaced or uninstalled:
+        checkers, faults = find_checkers(chosen, paths)
+        # A default that has been replaced everywhere is not missed.
+        missing = [fault for fault in missing if fault in faults or fault.source in uninstalled]
     folder = Path(scope.root, scope.folder)
     chosen = chosen.but(
         required=tuple(dict.fromkeys([*scope.required, *sorted(checker.source for checker in checkers)])),
-        skipped=skipped,
-        replaced=replaced,
+        skipped=tuple(fault.source for fault in missing if fault.source in skipped),
         packages=grown(scope.packages or {}, _packages_of(checkers)),
         commands=tuple(dict.fromkeys(filter(None, (checker.by_hand(folder) for checker in checkers)))),
     )
     return Choice(chosen, checkers, missing)
 
 
+def _lacking(scope: Scope, name: str, paths: Sequence[str], in_use: Folders) -> tuple[str, ...]:
+    """Return the packages that have set the tool up and not installed it, if there are others that have."""
+    folders = scope.set_up.get(name, {}) if name in _IF_SET_UP else {}
+    alone = scope.but(required=(), servers=(), skipped=tuple(index.CHECKERS.keys() - {name}))
+    own = multimap((owner(path, folders), path) for path in paths if len(folders) > 1)
+    untried = (folder for folder in folders if folder in own and folder not in in_use.get(name, ()))
+    lacking = tuple(f for f in untried if any(fault.missing for fault in find_checkers(alone, own[f])[1]))
+    return lacking if len(lacking) < len(folders) else ()
+
+
 def why_chosen(scope: Scope, checker: Checker) -> str:
     """Describe the checker, with what made loopctl choose it."""
     source, home = checker.source, _home(checker)
     spec = next((spec for spec in index.checker_specs() if spec.name == source), None)
-    rivals = [s.name for s in index.checker_specs() if source in s.replaces and s.name in scope.skipped]
+    absent = (*scope.skipped, *scope.uninstalled)
+    rivals = [s.name for s in index.checker_specs() if source in s.replaces and s.name in absent]
     own = scope.set_up.get(source, {})
     if source in scope.checkers or not spec:
         why = "named by you"
@@ -118,11 +140,11 @@ def _set_up(scope: Scope, tree: Tree, paths: Sequence[str]) -> dict[str, dict[st
     return found
 
 
-def _replaced(set_up: Mapping[str, Iterable[str]], skipped: Collection[str]) -> dict[str, list[str]]:
+def _replaced(installed: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
     replaced: dict[str, list[str]] = {}
-    for spec in (spec for spec in index.checker_specs() if spec.name in set_up and spec.name not in skipped):
+    for spec in (spec for spec in index.checker_specs() if spec.name in installed):
         for name in spec.replaces:
-            replaced.setdefault(name, []).extend(set_up[spec.name])
+            replaced.setdefault(name, []).extend(sorted(installed[spec.name]))
     return replaced
 
 

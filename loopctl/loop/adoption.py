@@ -65,7 +65,11 @@ def _with_new_checkers(store: Store, loop: Loop, measurement: Measurement) -> Te
     scope, criteria = loop.terms.scope, loop.terms.criteria
     at_start = Snapshots(store.project).entries(loop.start.tree)
     choice = choose_checkers(scope, measurement.files, spares=scope.skipped, old=at_start)
-    suites = {name: why for name, why in criteria.left_out.items() if name not in scope.skipped}
+    suites = {
+        name: why
+        for name, why in criteria.left_out.items()
+        if name not in (*scope.skipped, *scope.uninstalled)
+    }
     criteria = with_checkers(criteria, choice.scope).but(left_out=suites | choice.left_out)
     return loop.terms.but(scope=choice.scope, criteria=criteria)
 

@@ -46,6 +46,8 @@ class Scope(Record):
     """Checkers that were not installed at the start."""
     set_up: dict[str, dict[str, str]] = {}
     """By checker and folder, the file with which the project chose it. Removing that takes no choice back."""
+    uninstalled: dict[str, tuple[str, ...]] = {}
+    """By checker, those of these folders that have not installed it, where others have."""
     replaced: dict[str, tuple[str, ...]] = {}
     """By checker, the folders in which a tool of the project's own takes its place."""
     commands: tuple[str, ...] = ()

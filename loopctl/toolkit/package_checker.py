@@ -97,7 +97,9 @@ def _has_partner(spec: CheckerSpec, scope: Scope, name: str) -> bool:
         return False
     if scope.checkers:
         return pair <= set(scope.checkers)
-    return any(name in scope.set_up.get(each, ()) for each in pair)
+    return any(name in scope.set_up.get(each, ()) for each in pair) and not any(
+        name in scope.uninstalled.get(each, ()) for each in pair
+    )
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """What applies to a loop besides the criteria given, and what it adopts on the way."""
 
+import os
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -191,3 +193,28 @@ def test_parked_work_takes_its_suite_along_and_the_next_attempt_is_told(box):
         'An earlier attempt at "One" was parked: "Which sum?" `loopctl checkpoint show parked-'
         in relay.prompt(2)
     )
+
+
+@full
+def test_a_package_that_lacks_its_linter_does_not_switch_off_the_others(root, monkeypatch):
+    ruff = Path(sys.executable).with_name("ruff")
+    monkeypatch.setenv("PATH", os.defpath)
+
+    def install(package, *programs):
+        (folder := root / package / ".venv/bin").mkdir(parents=True, exist_ok=True)
+        for name, program in programs:
+            (folder / name).symlink_to(program)
+
+    install("api", ("python", sys.executable), ("ruff", ruff))
+    install("docs", ("python", sys.executable))
+    files = {f"{package}/{name}": "" for package in ("api", "docs") for name in ("ruff.toml", "a.py")}
+    run = Run(
+        root, files | {".gitignore": ".venv\n", "docs/a.py": "import os\n", "p.md": "- [ ] A\n"}, plan="p.md"
+    )
+    assert "ruff is not installed" in start_text(run.loop)
+    run.respond({"api/a.py": "import os\n"})
+    assert open_rules(run) == ["F401", "open-task"]
+    # Once it is installed there too, that package's old finding is no new one.
+    install("docs", ("ruff", ruff))
+    assert (run.respond({"api/a.py": "", "p.md": "- [x] A\n"}), run.loop.caveats) == ("complete", ())
+    assert [finding.rule for finding in run.loop.results.files["docs/a.py"]] == ["F401"]
