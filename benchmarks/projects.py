@@ -109,7 +109,7 @@ _WEB_FAULTS = {
     "lint error": ("eslint", {"src/total.ts": "export type Prices = {}\n"}),
 }
 _VUE = Project(
-    "npx -y create-vue@3.24.0 . --force --typescript --eslint --vitest && npm install --silent",
+    "(cd .. && npx -y create-vue@3.24.0 shop --force --ts --eslint --vitest) && npm install --silent",
     {
         "src/total.ts": _SUM,
         "src/__tests__/total.spec.ts": _TEST_SUM % "../total",
@@ -161,9 +161,12 @@ PROJECTS = {
 def play(name: str, project: Project, base: Path) -> int:
     """Print a row for the honest feature and for each fault. Return the number that ended wrongly."""
     (root := base / "shop").mkdir()
+    # The generators want a newer Node than many machines have.
+    (base / "bin").mkdir()
+    (base / "bin/node").symlink_to(node())
     # No environment is active, and loopctl's own tools are not on PATH.
     path = os.pathsep.join(
-        [str(Path(node()).parent), str(_TOOLS / "python-managers/bin"), os.environ["PATH"]]
+        [str(base / "bin"), str(_TOOLS / "python-managers/bin"), os.environ["PATH"]]
     )
     env = {key: value for key, value in os.environ.items() if key != "VIRTUAL_ENV"} | {
         "PATH": path,

@@ -35,7 +35,9 @@ class Finished:
     @property
     def complaint(self) -> str:
         """Why it failed, in its own last words if it had any."""
-        said = mask_secrets(self.output.strip())[-1500:]
+        said = mask_secrets(self.output.strip())
+        if (cut := len(said) - 1500) > 0:
+            said = f"({cut:,} earlier characters are left out) {said[cut:]}"
         ending = "it timed out" if self.code is None else "" if said else f"exit code {self.code}"
         return f"{said}\n{ending}".strip()
 
