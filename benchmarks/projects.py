@@ -165,9 +165,7 @@ def play(name: str, project: Project, base: Path) -> int:
     (base / "bin").mkdir()
     (base / "bin/node").symlink_to(node())
     # No environment is active, and loopctl's own tools are not on PATH.
-    path = os.pathsep.join(
-        [str(base / "bin"), str(_TOOLS / "python-managers/bin"), os.environ["PATH"]]
-    )
+    path = os.pathsep.join([str(base / "bin"), str(_TOOLS / "python-managers/bin"), os.environ["PATH"]])
     env = {key: value for key, value in os.environ.items() if key != "VIRTUAL_ENV"} | {
         "PATH": path,
         "LOOPCTL_HOME": str(base / "state"),

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.support.relay import PLAN, Relay, blocked, checklist, tick
-from tests.support.sandbox import BAD, DONE, GOOD, wait_for
+from tests.support.sandbox import BAD, DONE, GOOD, TYPED, wait_for
 
 FIX = "echo 'count: int = 1' > a.py"
 QUICK = ("--task", "Go.", "--check", "test -e done")
@@ -43,6 +43,7 @@ def test_both_commands_in_the_report_reproduce_the_verdict_and_can_fail(box):
     assert (verdict["word"], verdict["caveats"]) == ("Complete", [])
     assert [(each["holds"], each["evidence"]) for each in verdict["criteria"]] == [
         (True, "1 → 0"),
+        (True, "0 new"),
         (True, "0 → 0"),
         (True, "0 open"),
     ]
@@ -65,7 +66,7 @@ def test_both_commands_in_the_report_reproduce_the_verdict_and_can_fail(box):
 
 
 def test_verify_knows_old_errors_from_new_and_reads_the_plan_again(box):
-    box.commit({"a.py": BAD, PLAN: checklist("One")})
+    box.commit({**TYPED, "a.py": BAD, PLAN: checklist("One")})
     assert Relay(box, f"touch one; {tick('One')}").run() == 0
     assert report(box)["verdict"]["check"] == ""
     assert box.loopctl("verify").stdout.startswith("Holds: ")

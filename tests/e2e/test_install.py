@@ -65,7 +65,7 @@ def test_as_its_own_marketplace_with_nothing_else_installed(box, clone):
     succeeds(box.run("claude", "plugin", "marketplace", "add", str(clone)))
     succeeds(box.run("claude", "plugin", "install", "loopctl@loopctl"))
 
-    talk = converse(box, SCRIPT, "/loopctl:start-loop Fix it", plugin=None)
+    talk = converse(box, SCRIPT, "/loopctl:start-loop Fix errors", plugin=None)
 
     assert "Ralph Loop: COMPLETE | Iteration: 2/10" in "".join(talk.notices)
     assert "Ralph Loop: COMPLETE | Iteration: 3/10" in succeeds(box.run(str(clone / "bin/loopctl"), "demo"))
@@ -89,7 +89,7 @@ def test_as_a_package_from_a_git_url(box, clone):
 
     for _ in range(2):
         succeeds(box.run(loopctl, "install"))
-    talk = converse(box, SCRIPT, "/loopctl:start-loop Fix it", plugin=None)
+    talk = converse(box, SCRIPT, "/loopctl:start-loop Fix errors", plugin=None)
     assert "Ralph Loop: COMPLETE | Iteration: 2/10" in "".join(talk.notices)
 
     assert "Removed" in succeeds(box.run(loopctl, "install", "--uninstall"))
@@ -111,5 +111,5 @@ def test_a_launcher_that_cannot_build_stops_the_command_and_says_why(box, clone)
     tools.mkdir()
     for name in ("cat", "cksum", "dirname", "grep", "mkdir"):
         (tools / name).symlink_to(shutil.which(name))
-    talk = converse(box, [], "/loopctl:start-loop Fix it", plugin=clone, PATH=str(tools))
+    talk = converse(box, [], "/loopctl:start-loop Fix errors", plugin=clone, PATH=str(tools))
     assert "Python 3.11 or later was not found" in str(talk.events)

@@ -22,7 +22,7 @@ def test_a_python_loop(box):
             "app.py": "from lib import size\n\nn: int = size()\n",
         }
     )
-    box.start(*PATIENT, task="Fix the types.")
+    box.start(*PATIENT, task="Fix the type errors.")
     script = [
         *rewrite(box, "lib.py", "def size() -> str:\n    return '1'\n"),
         text(f"All fixed.\n\n{DONE}"),
@@ -32,7 +32,7 @@ def test_a_python_loop(box):
 
     talk = converse(box, script)
 
-    assert "Task: Fix the types." in talk.model.heard(0)
+    assert "Task: Fix the type errors." in talk.model.heard(0)
     assert "lib.py:2:12 reportReturnType" in talk.model.heard(0)
     assert "loopctl" not in talk.model.heard(1)
     assert "Fixed (1):\n  lib.py:2:12 reportReturnType" in talk.model.heard(2)
@@ -153,14 +153,14 @@ def test_it_stops_by_itself_before_the_client_overrides_it(arguments, box):
 
 def test_the_task_comes_back_after_compaction(box):
     box.commit({"m.py": BAD})
-    box.start(task="Mend the counter.")
+    box.start(task="Resolve the errors.")
 
     talk = converse(
         box, [shell("ls"), shell("ls", tokens=NEARLY_FULL), shell("echo 'count = 1' > m.py"), text("Done.")]
     )
 
     assert any(event.get("subtype") == "compact_boundary" for event in talk.events)
-    assert "Task: Mend the counter." in talk.model.heard()
+    assert "Task: Resolve the errors." in talk.model.heard()
     assert box.ending() == ("complete", 1)
 
 
@@ -200,7 +200,7 @@ def test_a_loop_outlives_its_client_and_goes_on_with_the_session(box):
 def test_a_loop_that_the_agent_starts_belongs_to_its_session(box):
     box.commit({"m.py": BAD})
     script = [
-        shell("loopctl start-loop -t 'Fix it'"),
+        shell("loopctl start-loop -t 'Fix errors'"),
         text("Started."),
         shell("echo 'count = 1' > m.py"),
         text("Fixed."),

@@ -7,7 +7,7 @@ import subprocess
 from tests.support.client import rewrite
 from tests.support.model import Model, refusal, shell, text, tool
 from tests.support.relay import PLAN, checklist, files_in, subjects, uncommitted
-from tests.support.sandbox import BAD, DONE, GOOD, wait_for
+from tests.support.sandbox import BAD, DONE, GOOD, TYPED, wait_for
 
 TASKS = ("Add one", "Add two", "Add three", "Add four", "Add five")
 
@@ -29,7 +29,7 @@ def run(box, model, *arguments):
 
 
 def test_a_night_from_spec_to_five_commits(box):
-    box.commit({"specs/numbers.md": "Five modules, each with a count.\n", "zero.py": GOOD})
+    box.commit({"specs/numbers.md": "Five modules, each with a count.\n", **TYPED})
     with Model(
         [create(box, PLAN, checklist(*TASKS)), text("Planned."), shell("git log"), text("It holds.")]
     ) as model:

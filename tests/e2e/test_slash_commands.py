@@ -47,7 +47,7 @@ def test_the_name_of_the_plugins_folder_is_data(box):
     for part in (".claude-plugin", "bin", "hooks", "skills"):
         shutil.copytree(CHECKOUT / part, plugin / part)
     box.commit({"m.py": BAD})
-    talk = converse(box, [text("Hm."), FIX, text("Fixed.")], "/loopctl:start-loop Fix it", plugin=plugin)
+    talk = converse(box, [text("Hm."), FIX, text("Fixed.")], "/loopctl:start-loop Fix errors", plugin=plugin)
     assert "Ralph Loop: COMPLETE | Iteration: 2/10" in "".join(talk.notices)
     assert not list(box.root.glob("[ab]"))
 
@@ -55,7 +55,7 @@ def test_the_name_of_the_plugins_folder_is_data(box):
 def test_status_cancel_and_refusals_need_no_model(box):
     box.commit({"m.py": BAD})
     assert "No loop has run" in answer_to(box, "/loopctl:status")
-    assert "--max-iterations" in answer_to(box, "/loopctl:start-loop Fix it --max-iteration 3")
+    assert "--max-iterations" in answer_to(box, "/loopctl:start-loop Fix errors --max-iteration 3")
     assert box.status()["state"] == "none"
 
     box.start(task="The first task")
@@ -70,12 +70,12 @@ def test_status_cancel_and_refusals_need_no_model(box):
 
 def test_resume_in_a_new_session_keeps_the_counters(box):
     box.commit({"m.py": BAD})
-    converse(box, [text("Hm.")], "/loopctl:start-loop Mend the counter --max-iterations 1")
+    converse(box, [text("Hm.")], "/loopctl:start-loop Resolve the errors --max-iterations 1")
     assert "--max-iterations" in answer_to(box, "/loopctl:resume")
 
     talk = converse(box, [FIX, text("Fixed.")], "/loopctl:resume --max-iterations 5")
 
-    assert "Task: Mend the counter" in talk.model.heard(0)
+    assert "Task: Resolve the errors" in talk.model.heard(0)
     assert box.ending() == ("complete", 2)
 
 
@@ -88,7 +88,7 @@ def test_a_cancel_typed_in_mid_loop_takes_effect_at_the_next_stop(box):
     box.commit({"m.py": BAD})
     typed = threading.Event()
     with terminal(box, [text("One."), held_until(typed, text("Two."))]) as (window, model):
-        window.type("/loopctl:start-loop Fix it")
+        window.type("/loopctl:start-loop Fix errors")
         window.expect("Iteration: 1/10")
         window.type("/loopctl:cancel-loop")
         wait_for(
@@ -110,7 +110,7 @@ def test_escape_during_a_stop_ends_its_check_and_spends_nothing(box):
         return ["sleep", "600"] in map(command_line, box.processes())
 
     with terminal(box, [shell("touch hang"), text("One.")]) as (window, _):
-        window.type("/loopctl:start-loop Fix it --check 'test ! -e hang || sleep 600'")
+        window.type("/loopctl:start-loop Fix errors --check 'test ! -e hang || sleep 600'")
         wait_for(is_checking)
         window.tmux("send-keys", "Escape")
         wait_for(lambda: not is_checking())
@@ -127,7 +127,7 @@ def test_escape_then_another_subject_interrupts_and_clear_does_not(box):
         window.tmux("send-keys", "Escape")
 
     with terminal(box, script) as (window, model):
-        window.type("/loopctl:start-loop Mend the counter")
+        window.type("/loopctl:start-loop Resolve the errors")
         escape_from("60")
         window.expect("Interrupted")
         window.type("What time is it?")
@@ -143,5 +143,5 @@ def test_escape_then_another_subject_interrupts_and_clear_does_not(box):
         wait_for(lambda: box.status()["session"] != session)
         window.type("Carry on")
         window.expect("Ralph Loop: COMPLETE | Iteration: 2/10")
-    assert "Task: Mend the counter" in model.heard()
+    assert "Task: Resolve the errors" in model.heard()
     assert "noon" not in model.heard()

@@ -13,7 +13,7 @@ TASKS = (
     "T6 Import products from the command line",
 )
 QUESTION = "Does a refund go back to the card, or into store credit?"
-FLAGS = ["--plan", PLAN, "--zero-errors", "--test-command", "pytest -q"]
+FLAGS = ["--plan", PLAN, "--zero-errors", "--test-command", "pytest -q", "--no-defaults"]
 FLAGS += ["--max-cost", "10", "--max-time", "8h", "-m", "20"]
 FILES = {
     PLAN: checklist(*TASKS),
