@@ -139,5 +139,5 @@ def test_a_loop_in_a_session_can_be_followed_through_a_pipe(box):
     assert (watcher.returncode, told[:2]) == (0, ["Read a.py", "Write a.py"])
     assert told[2].startswith("Iteration 1: accepted (score 0")
     assert told[3].startswith("  fixed    a.py:1 reportAssignmentType")
-    assert told[4:] == ["Complete: confirmed by a fresh run: zero errors"]
+    assert told[4:] == ["Complete: confirmed by a fresh run: zero errors, no new security findings"]
     assert 'It said: "Mended the count."' in box.loopctl("report", "--iteration", "1").stdout
