@@ -38,9 +38,10 @@ _NOT_A_TEST_RUN = re.compile(
 )
 _SETUP_OR_SERVER = re.compile(r"\b(?:install|sync|add|dev|serve|start|runserver)\b")
 _TEST_LABEL = re.compile(
-    r"(?:(?:how )?to )?(?:(?:run|running|execute) )?(?:(?:all|the|full|unit|whole) )*"
-    r"test(?:s|ing| suite| commands?)?(?: (?:all|unit|with|using|run|via))?"
+    r"(?:(?:(?:how )?to|you can|always) )?(?:(?:runs?|running|execute) )?(?:(?:all|the|full|unit|whole) )*"
+    r"test(?:s|ing| suite| commands?)?(?: (?:are|is|can be) run)?(?: (?:all|unit|with|using|run|via|use|is))?"
 )
+_BARE_VERB = re.compile(r"(?:always )?(?:run|use)")
 _OTHER_LABEL = re.compile(r"\b(?:single|one|specific|individual|watch|framework|never|not|don t|avoid)\b")
 _PARTIAL = re.compile(
     r"e2e|end to end|integration|playwright|cypress|smoke|bench|::| -k | --lf\b| -run\b| --grep\b"
@@ -79,7 +80,9 @@ def _qualifies(entry: _Entry, folder: Path) -> bool:
     if _OTHER_LABEL.search(entry.label) or _PARTIAL.search(f"{entry.label} {command}"):
         return False
     if _RUNS_TESTS.search(command):
-        return entry.listed or bool(re.search(r"\b(?:run|tests?)\b", entry.label))
+        # In "use `pytest`" it is a framework, and in "use `uv run pytest`" a command.
+        verbs = "run|runs|tests?" + "|use|verify|make sure|ensure" * (" " in command)
+        return entry.listed or bool(re.search(rf"\b(?:{verbs})\b", entry.label))
     last_step = command.rpartition("&&")[2]
     if _SETUP_OR_SERVER.search(last_step) or not _starts_a_program(command, folder):
         return False
@@ -149,8 +152,11 @@ def _inline_entries(parts: Sequence[Token], lead_in: str, heading: str, *, liste
             command = re.split(r"\s+(?:\(|[-—] )", rest.strip())[0]
             yield _Entry(command, _words(label), heading, listed)
         for at in range(1, len(pieces), 2):
-            before = re.split(r"[.;] ", pieces[at - 1])[-1]
-            label = _words(before) or _words(pieces[at + 1]) or lead_in
+            before = _words(re.split(r"[.;] ", pieces[at - 1])[-1])
+            after = _words(re.split(r"[.;] ", pieces[at + 1])[0])
+            is_purpose = _BARE_VERB.fullmatch(before) and after.startswith("to ")
+            label = after if is_purpose and _TEST_LABEL.fullmatch(after) else before
+            label = label or _words(pieces[at + 1]) or lead_in
             yield _Entry(_without_prompt(pieces[at]), label, heading, listed or not label)
 
 
