@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from loopctl.judge import task_acceptance
 from loopctl.judge.ledger import books, compare, enter, fixed_for_the_first_time, open_ledger
+from loopctl.judge.masking import unmasked
 from loopctl.judge.task_acceptance import TaskDecisions, are_new_tests, count_attempt, decide_ticks
 from loopctl.judge.verdict import Facts, Verdict
 from loopctl.model.findings import SECRETS, Finding, Kind, by_file, count, flatten, worst_first
@@ -118,6 +119,8 @@ def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> J
     broken = (finding for finding in flatten(before.ledger.open) if finding.rule == "collection-error")
     uncollected = {finding.path for finding in broken if before.ledger.identity(finding) not in before.debt}
     suspects = [f for f in findings if f.kind != "task" and not (f.kind == "test" and f.path in uncollected)]
+    old = unmasked(before.ledger, ledger, before.debt)
+    suspects = [finding for finding in suspects if finding not in old]
     owed = task_acceptance.unfixed_new_findings(before.debt, earlier, suspects, ledger)
     return before.but(
         ledger=ledger,
@@ -186,10 +189,10 @@ def _is_best_yet(before: JudgeState, now: JudgeState, progress: bool) -> bool:
         return False
     # A score that was taken while one finding hid others is too low to compare with.
     fixed = fixed_for_the_first_time(before.ledger, now.ledger)
-    unmasked = now.start_score > 0 and any(f.partial or f.rule in _MASKING for f in fixed)
+    has_unmasked = now.start_score > 0 and any(f.partial or f.rule in _MASKING for f in fixed)
     has_shortcuts = count(flatten(now.ledger.open), "shortcut")
     is_tied = now.score == before.best_iteration_score and not has_shortcuts
-    return now.score < before.best_iteration_score or is_tied or (progress and unmasked)
+    return now.score < before.best_iteration_score or is_tied or (progress and has_unmasked)
 
 
 def _made_progress(criteria: Criteria, before: JudgeState, now: JudgeState, tree: str) -> bool:

@@ -3,11 +3,14 @@
 A tool can crash, stop at a syntax error or cap its output. In `a && b`, `b` does not run while `a` fails.
 """
 
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Collection, Sequence, Set
 
 from loopctl.model.findings import CHECK_FAILED, Finding, flatten
 from loopctl.model.judge_state import Ledger, identity_of
+
+_MAY_HAVE_STEPS = re.compile(r"&&|\b(?:make|just|p?npm|yarn|bun|tox|nox|sh|bash)\b")
 
 
 def with_masked(
@@ -66,6 +69,18 @@ def newly_cleared(before: Ledger, after: Ledger) -> list[str]:
     followed = on_new_lines(after, now) - on_new_lines(before, earlier)
     places = (place(before, f) for f in earlier if f.start_line and before.identity(f) not in followed)
     return [each for each in places if each not in taken and each not in before.cleared]
+
+
+def unmasked(before: Ledger, after: Ledger, debt: Collection[str]) -> set[Finding]:
+    """Return the findings in the start's code that a check's next step shows, now that the last one passes.
+
+    `debt` has the identities of the findings that the loop's work added. Fixing those unmasks nothing old.
+    """
+    earlier, now = ([f for f in flatten(each.open) if f.kind == "check"] for each in (before, after))
+    present = set(map(after.identity, now))
+    held = {f.source for f in earlier if before.identity(f) in present or before.identity(f) in debt}
+    advanced = set(filter(_MAY_HAVE_STEPS.search, {finding.source for finding in earlier} - held))
+    return {finding for finding in now if finding.source in advanced and finding.start_line}
 
 
 def _key(finding: Finding) -> str:
