@@ -1,13 +1,14 @@
 """Runs each of a project's test suites, and puts their results together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from loopctl.checks.check import Context
-from loopctl.checks.suite.detect import Candidate, detect_suites
+from loopctl.checks.suite.detect import Candidate, detect_suites, in_own_environment, unreached_tests
 from loopctl.checks.suite.run import run_tests
 from loopctl.model.findings import Finding, worst_first
 from loopctl.model.outcomes import Measured, Names, Outcome, SuiteResult, Unavailable
 from loopctl.model.terms import Criteria, Suite
+from loopctl.printing import some_of
 
 _NO_TESTS = Finding(
     kind="test",
@@ -19,7 +20,10 @@ _NO_TESTS = Finding(
 
 
 def run_suites(criteria: Criteria, at: Context, files: Sequence[str] | None) -> dict[Suite, Outcome]:
-    """Run the suites that are judged, and any among the files that has tests now and is not judged yet."""
+    """Run the suites that are judged, and any among the files that has tests now and is not judged yet.
+
+    A detected suite follows its tests to another package, or to an environment in which they fare better.
+    """
     results: dict[Suite, Outcome] = {}
 
     def run(suite: Suite) -> Outcome:
@@ -38,16 +42,39 @@ def run_suites(criteria: Criteria, at: Context, files: Sequence[str] | None) -> 
         return outcome.but(blind=tuple(path for path in outcome.blind if (at.root / path).exists()))
 
     for suite in criteria.suites:
-        results[suite] = run(suite)
+        tried = [(suite, first := run(suite))]
+        is_red = isinstance(first, Unavailable) or first.findings
+        if is_red and criteria.finds_suites and (rehoused := in_own_environment(at.scope, suite)) != suite:
+            tried.append((rehoused, run(rehoused)))
+        results.update([max(tried, key=lambda pair: _merit(pair[1]))])
     passed_over = {*criteria.given_up, *(suite.name for suite in criteria.suites)}
-    for candidate in [] if files is None else _candidates(criteria, at, files):
+    candidates = [] if files is None else _candidates(criteria, at, files)
+    for candidate in candidates:
         suite = candidate.suite
-        if suite.name not in passed_over and candidate.files.isdisjoint({*at.tested, *_reported(results)}):
+        if suite.name not in passed_over and candidate.files.isdisjoint(
+            {*at.tested, *_reported(results.values())}
+        ):
             outcome = run(suite)
             is_as_before = suite.name in criteria.left_out and obstacle(criteria, suite, outcome)
             if not is_as_before and not _found_no_tests(outcome):
                 results[suite] = outcome
-    return results
+    names = {candidate.suite.name for candidate in candidates}
+    heirs = {s.language for s in results if s.name not in passed_over and _merit(results[s])[0] > 0}
+    has_moved = (s for s in results if s.language in heirs and s.name not in names)
+    gone = [suite for suite in has_moved if _merit(results[suite]) < (0, 0)]
+    return {suite: outcome for suite, outcome in results.items() if suite not in gone}
+
+
+def blind_spots(criteria: Criteria, at: Context, files: Sequence[str], tests: Outcome) -> list[str]:
+    """Return a caveat if a failure that may stay could be keeping other tests from running."""
+    if criteria.tests_pass or isinstance(tests, Unavailable) or not tests.findings:
+        return []
+    unreached = unreached_tests(at.scope, files, {f.path for f in tests.findings}, _reported([tests]))
+    caveat = (
+        f"Tests that did not run at the start: {some_of(unreached, 5)}. If their command stops at an "
+        "old failure, as `a && b` does, they are not judged. Name one that goes on with --test-command."
+    )
+    return [caveat] * bool(unreached)
 
 
 def obstacle(criteria: Criteria, suite: Suite, outcome: Outcome) -> str:
@@ -94,8 +121,15 @@ def _candidates(criteria: Criteria, at: Context, files: Sequence[str]) -> list[C
     return [Candidate(Suite(command=criteria.test_command))] if criteria.test_command else []
 
 
-def _reported(results: Mapping[Suite, Outcome]) -> set[str]:
-    parts = (outcome for outcome in results.values() if isinstance(outcome, Measured))
+def _merit(outcome: Outcome) -> tuple[int, int]:
+    """Rank a result by the tests that ran, and then by how few findings it has."""
+    if isinstance(outcome, Unavailable):
+        return -1, 0
+    return sum(map(len, outcome.tests_run.values())), -len(outcome.findings)
+
+
+def _reported(outcomes: Iterable[Outcome]) -> set[str]:
+    parts = (outcome for outcome in outcomes if isinstance(outcome, Measured))
     return {path for p in parts for path in (*p.tests_run, *p.tests_skipped, *(f.path for f in p.findings))}
 
 

@@ -1,7 +1,7 @@
 """Brings a default into use in the iteration in which its code, settings or tests appear."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 from loopctl.judge.ledger import blind_files, compare
@@ -12,6 +12,7 @@ from loopctl.loop.recording import record
 from loopctl.model.findings import Finding, flatten
 from loopctl.model.loop import Loop, Terms
 from loopctl.model.outcomes import Measured, Outcome, suite_result
+from loopctl.model.scope import Scope
 from loopctl.model.terms import Adoption
 from loopctl.shortcuts.versions import SnapshotFiles
 from loopctl.source.languages import language_of
@@ -39,12 +40,7 @@ def measure_and_adopt(store: Store, loop: Loop, measurement: Measurement) -> Loo
 
     outcomes = measurement.outcomes
     terms = _with_what_was_measured(terms, outcomes)
-    ledger, was, now = (
-        loop.results.standing.ledger,
-        loop.terms.scope.packages or {},
-        terms.scope.packages or {},
-    )
-    arrived = {name: tuple(set(now[name]).difference(was.get(name, ()))) for name in now}
+    ledger, arrived = loop.results.standing.ledger, _arrived(loop.terms.scope, terms.scope)
     unseen = {
         name: (*ledger.unseen.get(name, ()), *arrived.get(name, ())) for name in ledger.unseen | arrived
     }
@@ -74,9 +70,21 @@ def _with_new_checkers(store: Store, loop: Loop, measurement: Measurement) -> Te
     return loop.terms.but(scope=choice.scope, criteria=criteria)
 
 
+def _arrived(was: Scope, now: Scope) -> Places:
+    """Return the folders that each checker has newly got, or has got its first settings in."""
+
+    def added(name: str, old: Mapping[str, Iterable[str]], new: Mapping[str, Iterable[str]]) -> set[str]:
+        return set(new.get(name, ())).difference(old.get(name, ()))
+
+    return {
+        name: tuple(added(name, was.packages or {}, now.packages or {}) | added(name, was.set_up, now.set_up))
+        for name in now.required
+    }
+
+
 def _with_what_was_measured(terms: Terms, outcomes: Sequence[Outcome]) -> Terms:
     criteria = with_outcomes(terms.criteria, outcomes) if terms.criteria.standing else terms.criteria
-    if (tests := suite_result(outcomes)) and len(tests.suites) > len(criteria.suites):
+    if (tests := suite_result(outcomes)) and tests.suites:
         suites = [result.suite for result in tests.suites]
         left_out = {
             name: why for name, why in criteria.left_out.items() if all(s.name != name for s in suites)
@@ -87,20 +95,21 @@ def _with_what_was_measured(terms: Terms, outcomes: Sequence[Outcome]) -> Terms:
 
 def _adoption(loop: Loop, terms: Terms, arrived: Places, tree: str) -> Adoption | None:
     before = loop.terms
-    commands = tuple(suite.command for suite in terms.criteria.suites[len(before.criteria.suites) :])
-    chosen = [name for name, where in terms.scope.set_up.items() if where != before.scope.set_up.get(name)]
-    places = {name: ("",) for name in chosen if name in terms.scope.required} | {
-        n: f for n, f in arrived.items() if f
-    }
-    names = [f"{name} in {folder}" if folder else name for name in places for folder in sorted(places[name])]
-    if not names and not commands:
+    suites = [suite for suite in terms.criteria.suites if suite not in before.criteria.suites]
+    # One that has only changed its interpreter stays guarded as it was at the start.
+    tests = loop.results.standing.ledger.tests_at_start
+    first = {result.suite.name for result in tests.suites} if tests else set[str]()
+    names = [
+        f"{name} in {folder}" if folder else name for name in arrived for folder in sorted(arrived[name])
+    ]
+    if not names and not suites:
         return None
     return Adoption(
         iteration=loop.results.standing.iteration + 1,
         tree=tree,
         checkers=tuple(name for name in terms.scope.required if name not in before.scope.required),
-        commands=commands,
-        words=", ".join([*names, *(f"`{command}`" for command in commands)]),
+        commands=tuple(suite.command for suite in suites if suite.name not in first),
+        words=", ".join([*names, *(f"`{suite.command}`" for suite in suites)]),
     )
 
 

@@ -59,7 +59,14 @@ def measure_baseline(
     progress("Measuring errors, warnings and security findings")
     static = servers.measure(scope, timeout)
     given, notes = with_compile_errors(given, static)
-    criteria = given if settings.no_defaults else with_defaults(given, task, is_run=bool(run))
+    # A plan that earlier work has finished says nothing about a new task.
+    is_left_over = run and task and not run.prompt_file and agenda and not agenda.open
+    criteria = given.but(plan=None) if is_left_over else given
+    criteria = (
+        given
+        if settings.no_defaults
+        else with_defaults(criteria, task, is_run=bool(run)).but(plan=given.plan)
+    )
     criteria = with_outcomes(with_checkers(criteria, scope), static) if criteria.standing else criteria
     if is_asked_for or criteria.standing:
         criteria = criteria.but(left_out=choice.left_out)
@@ -67,7 +74,8 @@ def measure_baseline(
     _refuse_unless_measured(given, criteria, static, choice.missing)
 
     at = Context(scope, timeout, progress=progress)
-    criteria, commands = _first_tests(given, criteria, at)
+    criteria, commands, caveats = _first_tests(given, criteria, at)
+    notes += caveats
     commands += run_checks(other_commands(criteria), at)
     _refuse_faults(given, criteria, commands)
     if criteria.commands or criteria.given_up:
@@ -110,11 +118,13 @@ def _gaps(scope: Scope, given: Criteria, static: Sequence[Outcome], timeout: flo
     return notes
 
 
-def _first_tests(given: Criteria, criteria: Criteria, at: Context) -> tuple[Criteria, list[Outcome]]:
+def _first_tests(
+    given: Criteria, criteria: Criteria, at: Context
+) -> tuple[Criteria, list[Outcome], list[str]]:
     """Run each suite, and keep those that can be judged. Any other is left out, unless it was asked for."""
     if "test" not in criteria.kinds:
-        return criteria, []
-    from loopctl.checks.suites import combine, obstacle, run_suites
+        return criteria, [], []
+    from loopctl.checks.suites import blind_spots, combine, obstacle, run_suites
 
     results = run_suites(criteria, at, files := list(scan(at.scope).files))
     for suite, outcome in list(results.items()):
@@ -132,7 +142,8 @@ def _first_tests(given: Criteria, criteria: Criteria, at: Context) -> tuple[Crit
     if given.tests_pass and not results and any(map(_TEST_FOLDER.search, files)):
         raise LoopctlError("--tests-pass found no test command here. Name one with --test-command CMD.")
     criteria = criteria.with_suites(list(results))
-    return criteria, [combine(criteria, results)] if "test" in criteria.flags else []
+    tests = combine(criteria, results)
+    return criteria, [tests] * ("test" in criteria.flags), blind_spots(criteria, at, files, tests)
 
 
 def _refuse_faults(given: Criteria, criteria: Criteria, outcomes: Sequence[Outcome]) -> None:

@@ -24,6 +24,10 @@ class Suite(Record):
     folder: str = ""
     """Its package, relative to the project."""
 
+    @property
+    def language(self) -> str:
+        return self.name.partition(" in ")[0]
+
 
 class Criteria(Record):
     zero_errors: bool = False

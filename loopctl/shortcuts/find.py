@@ -123,9 +123,8 @@ class Search:
         first = replace(context, checkers=context.checkers - (later - _ALWAYS_GUARDED), commands=commands)
         found = find_config_shortcuts(comparison, first)
         for adoption in adoptions:
-            own = replace(
-                context, checkers=frozenset(adoption.checkers), commands=adoption.commands, schemas=()
-            )
+            commands = tuple(command for command in adoption.commands if command in context.commands)
+            own = replace(context, checkers=frozenset(adoption.checkers), commands=commands, schemas=())
             found += find_config_shortcuts(self._since(adoption.tree, comparison, comparison.changed), own)
         return list({(finding.path, finding.subject): finding for finding in found}.values())
 

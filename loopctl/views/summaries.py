@@ -144,7 +144,11 @@ def _demands(loop: Loop) -> Iterator[str]:
         yield f"{errors} old error(s) will have to be fixed. --no-new-errors tolerates them."
     if tests := [f"{f.path} {f.subject}".strip() for f in old if f.kind == "test" and f.rule != "no-tests"]:
         names = shorten(some_of(tests, 5), 600)
-        yield f"Old test failures will have to be fixed: {names}. --no-new-failures tolerates them."
+        is_told_apart = any(f.kind == "test" and (f.path or f.rule == "test-failed") for f in old)
+        yield (
+            f"Old test failures will have to be fixed: {names}."
+            + " --no-new-failures tolerates them." * is_told_apart
+        )
 
 
 def _agent(loop: Loop) -> str:

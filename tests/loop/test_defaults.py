@@ -2,6 +2,8 @@
 
 import os
 import sys
+import sysconfig
+import venv
 from pathlib import Path
 
 import pytest
@@ -127,6 +129,41 @@ def test_failures_that_a_run_had_not_reached_are_old_and_fixing_them_is_progress
     assert "All of these are older than your work." in reprompt(run.loop, run.verdict, "")
 
 
+def test_tests_that_an_old_failure_keeps_from_running_are_named(root):
+    files = {"calc.py": ADD, "test_calc.py": TEST_ADD, "test_old.py": RED}
+    command = " && ".join(f"'{sys.executable}' -m pytest -q test_{name}.py" for name in ("old", "calc"))
+    run = Run(root, files, FEATURE, no_new_failures=True, test_command=command, **NO_TYPES)
+    assert "Tests that did not run at the start: test_calc.py." in start_text(run.loop)
+
+
+def test_what_the_next_step_of_a_check_shows_in_old_code_holds_back_no_tick(root):
+    files = {"a.txt": "BAD\n", "b.txt": "UGLY\nUGLY\n", "p.md": checklist("One", "Two")}
+    run = Run(root, files, plan="p.md", check=["! grep -Hn BAD a.txt && ! grep -Hn UGLY b.txt"], **NO_TYPES)
+    run.respond({"a.txt": "good\n", "p.md": "- [x] One\n- [ ] Two\n"})
+    assert (run.verdict.accepted, open_rules(run)) == (True, ["check", "check", "open-task"])
+    run.respond({"a.txt": "good\nBAD too\n", "b.txt": "", "p.md": "- [x] One\n- [x] Two\n"})
+    assert (run.verdict.accepted, len(run.verdict.review.refused)) == (False, 1)
+
+
+@full
+def test_a_suite_follows_its_package_and_takes_to_its_new_environment(root, monkeypatch):
+    monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
+    files = {"api/calc.py": ADD, "api/test_calc.py": TEST_ADD, "api/pyproject.toml": ""}
+    run = Run(root, files | {".gitignore": ".venv\n"}, FEATURE, checker="ast-grep")
+    (root / "api").rename(root / "server")
+    run.respond()
+    assert ([suite.name for suite in run.loop.terms.criteria.suites], open_rules(run)) == (
+        ["Python in server"],
+        [],
+    )
+    venv.create(root / "server/.venv", symlinks=True)
+    [packages] = root.glob("server/.venv/lib/*/site-packages")
+    (packages / "pytest.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "dependency.py").touch()
+    assert run.respond({"server/calc.py": f"import dependency\n{ADD}"}, DONE) == "complete"
+    assert "Judged from iteration 2 on: `cd server && .venv/bin/python -m pytest`" in status_text(run.loop)
+
+
 @full
 def test_each_suite_has_its_own_results(root):
     label = 'require("node:test")("has a label", () => require("assert").ok(require("./label").label));\n'
@@ -143,12 +180,13 @@ def test_each_suite_has_its_own_results(root):
 
 @full
 def test_without_a_chosen_type_checker_only_code_that_cannot_run_counts(root):
-    run = Run(root, {"m.py": GOOD, "PLAN.md": checklist("One")}, plan="PLAN.md")
+    run = Run(root, {"m.py": GOOD, "old.py": "def f(x): ...\n", "PLAN.md": checklist("One")}, plan="PLAN.md")
     run.respond({"m.py": f"{BAD}print(nothing)\n", "n.py": "return\n", "o.py": "def (\n"})
     broken = {(f.path, f.line) for f in counted(run.loop.terms.criteria, run.loop.results.standing.ledger)}
     assert broken == {("m.py", 2), ("n.py", 1), ("o.py", 1), ("o.py", 2), ("PLAN.md", 3)}
-    # Once the project has chosen pyright, all of its errors count.
-    run.respond({"m.py": BAD, "n.py": "", "o.py": "", "pyrightconfig.json": "{}"})
+    # Once the project has chosen pyright, all of its errors count, but for those in old code.
+    settings = '{"reportMissingParameterType": "error"}'
+    run.respond({"m.py": BAD, "n.py": "", "o.py": "", "pyrightconfig.json": settings})
     assert open_rules(run) == ["reportAssignmentType", "open-task"]
 
 
@@ -179,6 +217,10 @@ def test_a_flag_keeps_the_plan_and_the_standing_checks(box):
     )
     assert prompt("--check", "true", "--task", "Go.").startswith("no new security findings")
     assert prompt("--check", "true", "--no-defaults").startswith("`true` exits 0.")
+    # A plan that is finished cannot tell when a new task is.
+    box.commit({PLAN: "- [x] One\n"})
+    assert prompt("--task", FEATURE).startswith(f"no open task in {PLAN}")
+    assert f"end with {DONE}" in relay.result.stdout
 
 
 def test_parked_work_takes_its_suite_along_and_the_next_attempt_is_told(box):

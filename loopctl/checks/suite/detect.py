@@ -1,7 +1,8 @@
 """Works out a project's test suites, and the command that runs each."""
 
+import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,6 +46,25 @@ def detect_test_command(root: Path, folder: Path, python: str) -> str | None:
             guesses[guess.package, runner.language] = guess
     found = first_named_command(survey, guesses) or next(iter(guesses.values()), None)
     return _for_the_loop(found, scope) if found else None
+
+
+def in_own_environment(scope: Scope, suite: Suite) -> Suite:
+    """Put the package's interpreter in place of the shell's, if it has got one since the suite was found."""
+    survey, shells = _survey(scope, ()), scope.shell_python
+    borrowed = rf"(^|&& |; )(?:{re.escape(shlex.quote(shells or 'python'))}|(pytest))(?= |$)"
+    if not re.search(borrowed, suite.command) or (python := survey.python(suite.folder)) == shells:
+        return suite
+    own = survey.spell(Path(python), suite.folder)
+    return suite.but(
+        command=re.sub(borrowed, lambda m: m[1] + own + " -m pytest" * bool(m[2]), suite.command)
+    )
+
+
+def unreached_tests(scope: Scope, paths: Sequence[str], failing: Set[str], reported: Set[str]) -> list[str]:
+    """List the test files that gave no result, in the suites that have one of the failing files."""
+    survey = _survey(scope, paths)
+    files = {path for each in _candidates(survey) if each.files & failing for path in each.files}
+    return sorted(filter(survey.has_tests, files - reported))
 
 
 def _survey(scope: Scope, paths: Iterable[str]) -> Survey:
