@@ -213,7 +213,7 @@ def finish_iteration(loop: Loop, verdict: Verdict, found: IterationEnd, now: flo
 
 def _hand_over(loop: Loop, run: Run, verdict: Verdict, remarks: Sequence[str]) -> Loop:
     """Leave a note of the iteration for the next agents, and queue its commit if one is due."""
-    history = (*run.history, iteration_notes.note(verdict, remarks))[-iteration_notes.REMEMBERED :]
+    history = (*run.history, iteration_notes.note(loop, verdict, remarks))[-iteration_notes.REMEMBERED :]
     loop = _with_run(loop, history=history, unfinished="", unjudged=None, completion="")
     # A plan is committed once, in its final form.
     is_due = verdict.state != "running" if loop.terms.criteria.draft else verdict.settles

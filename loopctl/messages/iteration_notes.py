@@ -15,16 +15,16 @@ MEASURED_WITH = "The work was measured with changes that no commit holds"
 _SUBJECT, _QUOTED = 72, 600
 
 
-def note(verdict: Verdict, remarks: Sequence[str]) -> str:
+def note(loop: Loop, verdict: Verdict, remarks: Sequence[str]) -> str:
     """Tell the next agents what this one did, and what came of it."""
-    change = verdict.change
+    added = [finding for finding in verdict.change.broke if not loop.terms.criteria.is_advice(finding)]
     if verdict.settles:
         result = "accepted"
     elif verdict.standing.debt:
         result = "not accepted, since added findings were open"
     else:
         result = "progress" if verdict.progress else "no progress"
-    counts = f"Fixed {len(change.fixed)}, added {len(change.broke)}."
+    counts = f"Fixed {len(verdict.change.fixed)}, added {len(added)}."
     lines = [f"- Iteration {verdict.standing.iteration}: {result}. {counts}"]
     lines += [*outcome_lines(verdict), *remarks]
     if verdict.review and verdict.review.parked:
@@ -33,7 +33,7 @@ def note(verdict: Verdict, remarks: Sequence[str]) -> str:
         lines.append(f"It said that it was blocked: {shorten(verdict.claim.blocked, 400)}")
     if verdict.claim.done and not verdict.standing.holds:
         lines.append("Its done marker was refused.")
-    lines += (f"Added: {shorten(finding_line(f).partition(chr(10))[0], 200)}" for f in change.broke[:3])
+    lines += (f"Added: {shorten(finding_line(f).partition(chr(10))[0], 200)}" for f in added[:3])
     if words := last_words(verdict.claim.words):
         lines.append(f'It said: "{words}"')
     return "\n  ".join(lines)

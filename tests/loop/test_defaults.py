@@ -12,6 +12,7 @@ from loopctl.errors import LoopctlError
 from loopctl.judge.decision import counted
 from loopctl.loop.defaults import with_defaults
 from loopctl.messages.feedback import briefing, reprompt
+from loopctl.messages.iteration_notes import note
 from loopctl.messages.status import status_text
 from loopctl.model.terms import Criteria
 from loopctl.views.summaries import start_text
@@ -184,6 +185,7 @@ def test_without_a_chosen_type_checker_only_code_that_cannot_run_counts(root):
     run.respond({"m.py": f"{BAD}print(nothing)\n", "n.py": "return\n", "o.py": "def (\n"})
     broken = {(f.path, f.line) for f in counted(run.loop.terms.criteria, run.loop.results.standing.ledger)}
     assert broken == {("m.py", 2), ("n.py", 1), ("o.py", 1), ("o.py", 2), ("PLAN.md", 3)}
+    assert "reportAssignmentType" not in note(run.loop, run.verdict, ()) + reprompt(run.loop, run.verdict, "")
     # Once the project has chosen pyright, all of its errors count, but for those in old code.
     settings = '{"reportMissingParameterType": "error"}'
     run.respond({"m.py": BAD, "n.py": "", "o.py": "", "pyrightconfig.json": settings})
