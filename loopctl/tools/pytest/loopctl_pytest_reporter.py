@@ -1,6 +1,7 @@
 """A pytest plugin that writes each result as a line of JSON.
 
 It runs in the project's interpreter, so it imports nothing of loopctl and keeps to Python 3.7.
+It is usually loaded while pytest is still being imported, hence pluggy, and PYTEST_DONT_REWRITE.
 """
 
 from __future__ import annotations
@@ -11,7 +12,9 @@ import uuid
 from collections.abc import Generator
 from typing import Any
 
-import pytest
+import pluggy
+
+_hook = pluggy.HookimplMarker("pytest")
 
 
 def _write(file: str, **event: object) -> None:
@@ -27,7 +30,7 @@ def _path(node: Any) -> str:
     return str(getattr(node, "path", None) or node.fspath)
 
 
-@pytest.hookimpl(hookwrapper=True)
+@_hook(hookwrapper=True)
 def pytest_load_initial_conftests() -> Generator[None, Any, None]:
     outcome = yield
     error = outcome.excinfo[1] if outcome.excinfo else None
@@ -39,7 +42,7 @@ def pytest_load_initial_conftests() -> Generator[None, Any, None]:
         _write(file, end=True)
 
 
-@pytest.hookimpl(hookwrapper=True)
+@_hook(hookwrapper=True)
 def pytest_cmdline_main(config: Any) -> Generator[None, Any, None]:
     folder = os.environ.get("LOOPCTL_REPORTS")
     if folder or hasattr(config, "workerinput"):

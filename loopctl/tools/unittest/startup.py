@@ -1,4 +1,4 @@
-"""Runs as `sitecustomize` in each Python that the test command starts, and waits for unittest, tox or nox.
+"""Runs as `sitecustomize` in each Python that the test command starts, and waits for a runner's import.
 
 It runs in the project's interpreter, so it imports nothing of loopctl and keeps to Python 3.7.
 """
@@ -11,10 +11,22 @@ import sys
 _HERE = os.path.dirname(sys.modules["sitecustomize"].__file__ or "")
 
 
-def _load_reporter() -> None:
-    with open(os.path.join(_HERE, "loopctl_unittest_reporter.py"), encoding="utf-8") as file:
-        # Under this name, coverage.py does not measure it.
-        exec(compile(file.read(), "<loopctl>", "exec"), {"__name__": "loopctl_unittest_reporter"})
+def _load_reporter(name: str) -> None:
+    """Import a reporter under a made-up file name, so that coverage.py does not measure it."""
+    path = os.path.join(_HERE, f"{name}.py")
+    if name not in sys.modules and os.path.isfile(path):
+        _activate_environment()
+        sys.modules[name] = type(sys)(name)
+        with open(path, encoding="utf-8") as file:
+            exec(compile(file.read(), "<loopctl>", "exec"), vars(sys.modules[name]))
+
+
+def _activate_environment() -> None:
+    """Put the interpreter's environment on PATH, since tests may start the programs that it has."""
+    folder, path = os.path.dirname(sys.executable), os.get_exec_path()
+    is_environment = sys.prefix != sys.base_prefix or os.path.isdir(os.path.join(sys.prefix, "conda-meta"))
+    if is_environment and folder not in path:
+        os.environ["PATH"] = os.pathsep.join([folder, *path])
 
 
 def _pass_reporters_on() -> None:
@@ -44,9 +56,10 @@ class _ImportWatcher:
     """A finder that finds nothing, and acts when certain modules are first asked for."""
 
     def __init__(self) -> None:
-        # unittest imports its loader once its suites are defined.
         self.actions = {
-            "unittest.loader": _load_reporter,
+            # unittest imports its loader once its suites are defined.
+            "unittest.loader": lambda: _load_reporter("loopctl_unittest_reporter"),
+            "_pytest.hookspec": lambda: _load_reporter("loopctl_pytest_reporter"),
             "tox": _pass_reporters_on,
             "nox": _pass_reporters_on,
         }

@@ -72,6 +72,20 @@ def test_a_clean_run_leaves_nothing_behind(root, measure, real_pytest):
     assert os.listdir(root) == ["test_a.py"]
 
 
+def test_a_coverage_tool_finds_no_file_of_the_reporter_to_measure(root, measure, real_pytest):
+    test = "import loopctl_pytest_reporter as it\ndef test_ok():\n"
+    write(root, {"test_a.py": f"{test}    assert it.Reporter.__init__.__code__.co_filename[0] == '<'\n"})
+    outcome = measure(f"{real_pytest} -W error")
+    assert (outcome.findings, outcome.tests_run) == ((), {"test_a.py": ("test_ok",)})
+
+
+def test_the_programs_of_an_inactive_environment_are_found(root, measure, real_pytest):
+    test = "import shutil, sys\ndef test_ok():\n    assert shutil.which('pytest').startswith(sys.prefix)\n"
+    write(root, {"test_a.py": test})
+    outcome = measure(f"PATH=/nowhere {real_pytest}")
+    assert (outcome.findings, outcome.tests_run) == ((), {"test_a.py": ("test_ok",)})
+
+
 def test_a_file_that_does_not_import_hides_no_other(root, measure, real_pytest):
     write(root, {"test_a.py": "\nimport nowhere\n", "test_b.py": PASSES})
     outcome = measure(real_pytest)
