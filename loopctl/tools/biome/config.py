@@ -13,7 +13,7 @@ from loopctl.toolkit import script_lint_rules as lint
 from loopctl.workspace.json_values import Table, strings, table, tables
 
 NAMES = ("biome.json", "biome.jsonc", ".biome.json", ".biome.jsonc")
-SUFFIXES = (*lint.LINTED, ".astro", ".json", ".jsonc", ".css", ".graphql", ".gql", ".html", ".md")
+SUFFIXES = (*lint.LINTED, ".astro", ".json", ".jsonc", ".css", ".graphql", ".gql", ".html", ".svg", ".md")
 _ROOT = "//"
 
 

@@ -116,6 +116,7 @@ def test_biome_counts_as_its_command_does_with_nested_settings(root, project):
         "off/biome.json": '{"root": false, "linter": {"enabled": false}}',
         **dict.fromkeys([*(f"f{n}.ts" for n in range(12)), "gen/a.js", "strict/a.js", "off/a.js"], FAULTY),
         "a.css": "a { colr: red; }\n", "broken.js": "let a = ;\n", "fine.ts": "export const a = 1;\n",
+        "logo.svg": '<svg xmlns="http://www.w3.org/2000/svg"><path d="M0 0"/></svg>\n',
     })  # fmt: skip
     [outcome], [line] = measure(choice, "biome"), choice.scope.commands
     said = typed(root, f"{line} --colors=off --max-diagnostics=none")
