@@ -3,12 +3,13 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from loopctl.model.scope import Scope
 from loopctl.source.languages import PYTHON
 from loopctl.toolkit import package_checker
-from loopctl.toolkit.checker import Checker, shell_line
+from loopctl.toolkit.checker import Checker, NotInstalledError, run_command, shell_line
 from loopctl.toolkit.file_owners import share_out
 from loopctl.toolkit.interpreter import own_settings
 from loopctl.toolkit.tool import CheckerSpec, Package
@@ -20,6 +21,8 @@ from loopctl.workspace.tree import Stamp, stamp
 
 SOURCE = "basedpyright"
 _REMEDY = "Run `pip install basedpyright` in the project's environment."
+# Or it would drop what has been fixed from the baseline file, or in CI fail because of that.
+_KEEP_BASELINE = "--baselinemode=discard"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,11 +41,16 @@ class BasedPyright(Pyright):
         return shell_line([self.program, *flags], self.folder, folder, self.root)
 
     def command(self) -> list[str]:
-        # It would drop what has been fixed from the baseline file, or in CI fail because of that.
-        return [self.program, *["--baselinemode=discard"] * bool(self.baseline)]
+        return [self.program, *[_KEEP_BASELINE] * bool(self.baseline)]
 
     def server_command(self) -> list[str]:
         return [f"{self.program}-langserver"]
+
+
+@lru_cache(maxsize=16)
+def _is_too_old(program: str, _version: Stamp | None) -> bool:
+    said = run_command(SOURCE, [program, _KEEP_BASELINE, "--version"], Path("/"), 60)
+    return "Unexpected option" in said.errors
 
 
 def _find(scope: Scope, paths: Sequence[str]) -> list[Checker]:
@@ -53,6 +61,12 @@ def _find(scope: Scope, paths: Sequence[str]) -> list[Checker]:
 def _checker(scope: Scope, package: Package) -> BasedPyright:
     named = next(filter(None, (own_settings(package.folder, name, NAMES[0]) for name in SECTIONS)), None)
     settings = read_settings(package.folder, named, SECTIONS)
+    program, baseline = (
+        package.program(SOURCE, _REMEDY),
+        stamp(settings.baseline or settings.folder / BASELINE),
+    )
+    if baseline and _is_too_old(program, stamp(program)):
+        raise NotInstalledError(f"this {SOURCE} would rewrite its baseline file. Upgrade it.")
     return BasedPyright(
         root=package.root,
         folder=package.folder,
@@ -61,8 +75,8 @@ def _checker(scope: Scope, package: Package) -> BasedPyright:
         settings=settings,
         project=named,
         is_nested=package.name != scope.folder,
-        program=package.program(SOURCE, _REMEDY),
-        baseline=stamp(settings.baseline or settings.folder / BASELINE),
+        program=program,
+        baseline=baseline,
     )
 
 

@@ -92,6 +92,15 @@ def test_basedpyrights_baseline_is_obeyed_and_left_as_it_is(root, choose, warm_c
     assert (root / "old.json").read_text() == baseline
 
 
+def test_pyright_stands_in_for_a_basedpyright_that_would_rewrite_its_baseline(root, choose):
+    write(root, {".venv/bin/basedpyright": "#!/bin/sh\necho Unexpected option $1. >&2\n"})
+    (root / ".venv/bin/basedpyright").chmod(0o755)
+    (root / ".venv/bin/python").symlink_to(sys.executable)
+    choice = choose({TOML: "[tool.basedpyright]", ".basedpyright/baseline.json": "{}", "a.py": GOOD})
+    assert [checker.source for checker in choice.checkers] == ["pyright"]
+    assert "Upgrade it" in choice.left_out["basedpyright"]
+
+
 @pytest.mark.usefixtures("inflection")
 def test_ty_and_ruff_on_a_real_project(root, choose):
     git(root, "init", "-q")
