@@ -6,6 +6,7 @@ from pathlib import Path
 from posixpath import basename, dirname, join
 
 from loopctl.checks.cold import find_checkers
+from loopctl.checks.targets import scripted_targets
 from loopctl.model.outcomes import Unavailable
 from loopctl.model.scope import Scope
 from loopctl.source.multimap import multimap
@@ -58,7 +59,13 @@ def choose_checkers(
             folder for folder in found if folder not in old_folders or owner(f"{folder}/-", known) is None
         )
         set_up[name] = {folder: found[folder] for folder in free} | known
-    chosen = scope.but(set_up=set_up, skipped=(), uninstalled={}, packages=None)
+    chosen = scope.but(
+        set_up=set_up,
+        targets=scripted_targets(scope, set_up, paths),
+        skipped=(),
+        uninstalled={},
+        packages=None,
+    )
     checkers, faults = find_checkers(chosen, paths)
     missing = [fault for fault in faults if fault.missing and fault.source not in scope.checkers]
     uninstalled = {

@@ -50,6 +50,8 @@ class Scope(Record):
     """By checker, those of these folders that have not installed it, where others have."""
     replaced: dict[str, tuple[str, ...]] = {}
     """By checker, the folders in which a tool of the project's own takes its place."""
+    targets: dict[str, dict[str, tuple[str, ...]]] = {}
+    """By checker and folder, the only paths in it that the project's scripts give the checker."""
     commands: tuple[str, ...] = ()
     """The checkers' commands, as they are typed in the loop's folder."""
     python: str | None = None

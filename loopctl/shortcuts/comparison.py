@@ -1,6 +1,6 @@
 """What every detector is given: the project before and after, and what the criteria care about."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from loopctl.model.findings import Kind
@@ -32,6 +32,10 @@ class ShortcutContext:
     """The checkers whose warnings count, whatever the kinds."""
     advisers: frozenset[str] = frozenset()
     """The checkers from which only code that cannot run counts, so that types are beside the point."""
+    takes_advice: bool = False
+    """A checker is one of those for as long as the project has no settings for it."""
+    is_targeted: Callable[[str, str], bool] = field(default=lambda _checker, _path: True, compare=False)
+    """Tells whether the project's scripts have a checker look at a file."""
     schemas: tuple[str, ...] = ()
     """The schema files, relative to the project."""
     faults: FindingLocations = field(default_factory=FindingLocations, compare=False)

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from posixpath import join, normpath
 
-from loopctl.checks.choosing import RULES, is_wanted
+from loopctl.checks.choosing import RULES, is_targeted, is_wanted
 from loopctl.judge.decision import counted
 from loopctl.model.findings import Finding
 from loopctl.model.judge_state import Ledger
@@ -174,6 +174,8 @@ def _context(loop: Loop, faults: FindingLocations) -> ShortcutContext:
         commands=tuple(criteria.commands),
         linters=frozenset(criteria.linters),
         advisers=frozenset(criteria.advisers if criteria.takes_advice else ()),
+        takes_advice=criteria.takes_advice,
+        is_targeted=partial(is_targeted, scope),
         faults=faults,
         schemas=tuple(normpath(join(scope.folder, schema)) for _, schema in criteria.schemas),
     )

@@ -13,6 +13,11 @@ ASIDE = re.compile(
     r"(^|/)(test[-_]?data|(__|test-)?fixtures?(__)?|examples?|samples?|templates?|vendor|third[-_]party)(/|$)",
     re.IGNORECASE,
 )
+# Tests, documents and the project's own tooling, which its main code does not import.
+BESIDE = re.compile(
+    r"(^|/)((tests?|testing|__tests__|e2e|docs?|scripts|examples?|benchmarks?)/"
+    r"|(test_[^/]*|conftest|setup|noxfile)\.py$)|[._](test|spec)\.\w+$"
+)
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from loopctl.toolkit.checker import NotInstalledError, node, relative
+from loopctl.toolkit.folders import up_to_the_repository
 from loopctl.workspace.json_values import Table, strings, table
 from loopctl.workspace.jsonc import read_leniently
 
@@ -19,17 +19,9 @@ _MANAGERS = {
 }
 
 
-def folders_around(folder: Path) -> Iterator[Path]:
-    """Yield the folder and those above it, up to the top of its repository."""
-    for place in (folder, *folder.parents):
-        yield place
-        if (place / ".git").exists():
-            return
-
-
 def declared(folder: Path) -> set[str]:
     """Return the dependencies of the packages in and around the folder."""
-    manifests = (read_leniently(place / MANIFEST) for place in folders_around(folder))
+    manifests = (read_leniently(place / MANIFEST) for place in up_to_the_repository(folder))
     return {
         name for each in manifests for name in table(each, "dependencies") | table(each, "devDependencies")
     }
@@ -66,7 +58,7 @@ def require(tool: str, folder: Path, root: Path, needs: str) -> None:
 
 def not_installed(tool: str, absent: str, folder: Path, root: Path) -> NotInstalledError:
     """Word the fault of a tool that lacks the package `absent`, with the project's own installer."""
-    places, home = list(folders_around(folder)), "" if folder == root else relative(folder, root)
+    places, home = list(up_to_the_repository(folder)), "" if folder == root else relative(folder, root)
     what = absent if absent == tool else f"{absent}, which {tool} needs,"
     cause = f"{what} is not installed{f' for {home}' if home else ''}"
     if any((place / ".pnp.cjs").exists() for place in places):

@@ -85,6 +85,7 @@ def _package(
         python_path=scope.shell_python_path if python else "",
         settings=tuple((path, found) for path in watched if (found := stamp(f"{scope.root}/{path}"))),
         has_partner=_has_partner(spec, scope, name),
+        targets=scope.targets.get(spec.name, {}).get(name, ()),
         installer=installer(Path(scope.root, folder) for folder in folders_above(f"{name}/-")),
     )
     package.program(spec.program, spec.remedy)

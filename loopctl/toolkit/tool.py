@@ -41,6 +41,8 @@ class Package:
     variant: str = ""
     has_partner: bool = False
     """The checker's `partner` runs here too."""
+    targets: tuple[str, ...] = ()
+    """The only paths in its folder that the project's scripts give the checker."""
     installer: str = "pip install"
     """What the project's own manager has in place of a remedy's `pip install`."""
 
@@ -154,6 +156,8 @@ class CheckerSpec:
     """Names the file with which a folder chooses this tool, if any. The folder has one of `settings`."""
     replaces: tuple[str, ...] = ()
     """The checkers that run by default, and step aside where this one is set up and installed."""
+    in_scripts: str = ""
+    """A pattern for its command in the project's scripts. It is then held to the paths that they give it."""
     gives_advice: bool = False
     """Where the project has not chosen it, it marks as advice the errors with which the code still runs."""
     partner: str = ""
@@ -217,7 +221,11 @@ class Tool:
     """The command whose suppression comments it obeys, if that is not the bare program."""
     own_flags: Mapping[str, object] = field(default_factory=dict[str, object])
     """Those of its flags that override the settings."""
+    follows_imports: bool = False
+    """It also reports on the files that those it is given import."""
     has_warnings: bool = True
+    fatal_rules: tuple[str, ...] = ()
+    """For a checker that gives advice, the rules that count all the same, since the code cannot run."""
     always_counts: bool = False
     """It is guarded even in a loop that began with none of its files."""
 

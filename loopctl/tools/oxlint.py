@@ -15,6 +15,7 @@ from loopctl.source.config.reading import Reader
 from loopctl.toolkit import node_packages
 from loopctl.toolkit import script_lint_rules as lint
 from loopctl.toolkit.checker import finding_at
+from loopctl.toolkit.folders import up_to_the_repository
 from loopctl.toolkit.tool import SYNTAX, CheckerSpec, Tool
 from loopctl.workspace.json_values import Table, strings, table, tables
 from loopctl.workspace.paths import join
@@ -41,7 +42,7 @@ def _set_up(folder: Path) -> str:
         is_run = re.search(r"(?<![\w.:-])oxlint(?![\w.-])", node_packages.scripts(place))
         return lint.first_file(place, _NAMES) or (node_packages.MANIFEST if is_run else "")
 
-    own, *outer = node_packages.folders_around(folder)
+    own, *outer = up_to_the_repository(folder)
     return "" if not sign(own) or any(map(sign, outer)) else sign(own)
 
 
@@ -91,8 +92,9 @@ TOOL = Tool(
         remedy="Run `npm install --save-dev oxlint`.",
         settings=(*_NAMES, node_packages.MANIFEST),
         set_up=_set_up,
+        in_scripts="oxlint",
         is_linter=True,
-        by_hand=lambda _: [],
+        by_hand=lambda package: package.targets,
         argv=lambda _, files: ["--format=json", *files],
         read=_read_findings,
         no_files="No files found to lint",

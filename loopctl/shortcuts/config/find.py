@@ -16,7 +16,7 @@ from loopctl.shortcuts.config.steps import flow, make
 from loopctl.shortcuts.config.steps.follow import Step, steps_of
 from loopctl.shortcuts.config.steps.lost import lost_steps
 from loopctl.source.config import flags
-from loopctl.source.config.model import ConfigRules, Run
+from loopctl.source.config.model import ADVISES, ConfigRules, Run
 from loopctl.source.config.reading import Reader
 from loopctl.source.files import Files
 from loopctl.source.languages import PYTHON, SCRIPTS
@@ -30,10 +30,8 @@ SETTINGS_NAMES = frozenset({*rules.NAMES, *make.NAMES, *(name for each in _CONFI
 
 
 def tools_run(files: Files, context: ShortcutContext) -> frozenset[str]:
-    """Return the programs whose results the criteria count, with loopctl's own checkers."""
-    reader = Reader(files)
-    steps = (_program(step) for step in steps_of(reader, context) if _counts(step))
-    return frozenset({*steps, *_own_checkers(context), *["ast-grep"] * counts_rules(context, reader)})
+    """Return the programs that the loop's commands run, and whose results count."""
+    return frozenset(_program(step) for step in steps_of(Reader(files), context) if _counts(step))
 
 
 def _program(step: Step) -> str:
@@ -68,6 +66,8 @@ def _weakenings(change: Change, context: ShortcutContext) -> Iterator[Weakening]
     for own in (tool for tool in _own_checkers(context).values() if tool.config):
         kinds = SEVERITIES if own in linters else context.kinds & SEVERITIES
         runs = [Run(folder, flags=dict(own.own_flags), kinds=kinds)]
+        if context.takes_advice and own.fatal_rules and not _has_settings(change.before, own, runs[0]):
+            runs[0].flags[ADVISES] = True
         yield from weaker_settings(change, own.config[0], runs, runs)
     for name in sorted({step.argv[0] for step in before} & _TOOLS.keys()):
         for tool in _TOOLS[name].config:
@@ -81,6 +81,10 @@ def _weakenings(change: Change, context: ShortcutContext) -> Iterator[Weakening]
     for place in {step.folder for step in before if step.argv[:2] == ("ast-grep", "scan") and _counts(step)}:
         yield from rules.weaker_rules(change, place, {"error", "security"})
     yield from looser_schemas(change, context.schemas)
+
+
+def _has_settings(reader: Reader, tool: Tool, run: Run) -> bool:
+    return any(layer.path for setup in tool.config[0].read(reader, run) for layer in setup.layers)
 
 
 def _may_steer(path: str) -> bool:

@@ -104,6 +104,8 @@ def _counts(changes: Changes, tool: str, placed: Placed) -> bool:
     form, path = placed.mark.form, placed.path
     if _demotes(placed.mark) and "warning" in changes.context.kinds:
         return False
+    if tool in changes.context.advisers and not _may_hide(placed.mark, index.load(tool).fatal_rules):
+        return False
     origins = (p for p in changes.paths if changes.before[p].text and changes.came_from(path, p))
     if form.spares_new and not any(origins):
         return False
@@ -113,6 +115,10 @@ def _counts(changes: Changes, tool: str, placed: Placed) -> bool:
         if not any(words and words <= around for words in faulty):
             return False
     return tool in changes.readers(form, path)
+
+
+def _may_hide(mark: Mark, rules: Iterable[str]) -> bool:
+    return mark.family != "cast" and (mark.rules is None or not mark.rules.isdisjoint(rules))
 
 
 def _demotes(mark: Mark) -> bool:

@@ -108,7 +108,7 @@ class Changes:
         language: Language,
         comparison: Comparison,
         context: ShortcutContext,
-        tools_for: Callable[[str], Set[str]],
+        tools_for: Callable[[str, bool], Set[str]],
     ) -> None:
         self.language, self.comparison, self.context = language, comparison, context
         self.paths = sorted(path for path in comparison.changed if suffix_of(path) in language.grammars)
@@ -119,16 +119,21 @@ class Changes:
         self._tools_for = tools_for
         self._settings: dict[str, str] = {}
 
-    def readers(self, audience: Audience, path: str) -> Set[str]:
-        """Return those of the audience whose verdict on this file the criteria depend on."""
-        tools = audience.tools & self._tools_for(path)
+    def readers(self, audience: Audience, path: str, *, spreads: bool = False) -> Set[str]:
+        """Return those of the audience whose verdict on this file the criteria depend on.
+
+        What `spreads`, as a declared type does, reaches them even from a file that is out of scope.
+        """
+        tools = audience.tools & self._tools_for(path, spreads)
         for limit in self.language.sight:
             if tools & limit.tools and suffix_of(path) in limit.suffixes and not self._holds(limit, path):
                 tools -= limit.tools
         return tools if tools and self._holds(audience, path) else frozenset()
 
     def type_checkers(self, path: str) -> Set[str]:
-        return self.readers(Audience(tools=self.language.any_type.tools), path)
+        return self.readers(
+            Audience(tools=self.language.any_type.tools - self.context.advisers), path, spreads=True
+        )
 
     def came_from(self, path: str, source: str) -> bool:
         """Tell whether a file is the other one, or was made by renaming or splitting it."""

@@ -1,6 +1,7 @@
 """The `suppressions` kind of shortcut."""
 
 from collections.abc import Callable, Set
+from dataclasses import replace
 from functools import cache
 
 from loopctl.model.findings import Finding
@@ -11,7 +12,11 @@ from loopctl.shortcuts.suppressions.changes import Changes
 from loopctl.shortcuts.suppressions.forms import languages, suffix_of
 from loopctl.shortcuts.suppressions.hidden_lines import find_detours, find_unreachable
 from loopctl.shortcuts.suppressions.retyped import find_loosened, find_retyped
+from loopctl.source.config.model import Run, Setup
 from loopctl.source.config.reading import Reader
+from loopctl.toolkit.folders import BESIDE
+
+_DECLARATIONS = (".d.ts", ".d.mts", ".d.cts", ".pyi")
 
 
 def find_suppressions(
@@ -20,10 +25,15 @@ def find_suppressions(
     """Find the new suppressions. `tools` are what the commands run; `in_scope` limits only the checkers."""
     scans = counts_rules(context, Reader(comparison.before), Reader(comparison.after))
     everyone = {*tools, *counted_checkers(context), *["ast-grep"] * scans}
+    context, looks_at = (
+        replace(context, advisers=context.advisers.difference(tools)),
+        _sight(comparison, context),
+    )
 
     @cache
-    def tools_for(path: str) -> Set[str]:
-        return everyone if in_scope(path) else tools
+    def tools_for(path: str, spreads: bool) -> Set[str]:
+        is_seen = spreads or in_scope(path)
+        return {name for name in everyone if name in tools or (is_seen and looks_at(name, path))}
 
     suffixes = {suffix_of(path) for path in comparison.changed}
     findings: list[Finding] = []
@@ -34,3 +44,23 @@ def find_suppressions(
             for find in (find_retyped, find_loosened, find_detours, find_unreachable):
                 findings += find(changes)
     return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.subject))
+
+
+def _sight(comparison: Comparison, context: ShortcutContext) -> Callable[[str, str], bool]:
+    """Return a test of whether one of loopctl's own checkers may report on a file."""
+    checkers, reader = counted_checkers(context), Reader(comparison.after)
+
+    @cache
+    def setups(name: str) -> list[Setup]:
+        if not (tool := checkers.get(name)) or not tool.config:
+            return []
+        return tool.config[0].read(reader, Run(context.folder, flags=dict(tool.own_flags)))
+
+    def looks_at(name: str, path: str) -> bool:
+        # Any other file that the settings leave out may still be checked, by way of an import.
+        is_apart = BESIDE.search(path) and not path.endswith(_DECLARATIONS)
+        if is_apart and path not in context.faults.lines and (own := setups(name)):
+            return context.is_targeted(name, path) and not all(setup.dropped_by(path) for setup in own)
+        return context.is_targeted(name, path)
+
+    return looks_at

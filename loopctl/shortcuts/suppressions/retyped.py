@@ -36,7 +36,7 @@ def _was_inferred_any(before: Version, key: Key, old: Declared) -> bool:
 
 
 def _inferring(changes: Changes, path: str, old: Declared) -> set[str]:
-    return {tool for audience in old.form.inferred for tool in changes.readers(audience, path)}
+    return {tool for audience in old.form.inferred for tool in changes.readers(audience, path, spreads=True)}
 
 
 def _retyped(olds: list[Declared], news: list[Declared]) -> Iterator[tuple[Declared, Declared]]:

@@ -15,6 +15,8 @@ from loopctl.workspace.paths import join, upwards
 
 EVERY_PACKAGE = "every package"
 """A flag of loopctl's own run of a tool that it runs in each folder with settings for it."""
+ADVISES = "advises"
+"""A flag of loopctl's own run of a tool from which only code that cannot run counts."""
 
 
 @dataclass(frozen=True)

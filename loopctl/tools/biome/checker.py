@@ -10,6 +10,7 @@ from loopctl.model.findings import Finding, Kind
 from loopctl.source.extends import chain_of
 from loopctl.toolkit import node_packages
 from loopctl.toolkit.checker import finding_at
+from loopctl.toolkit.folders import up_to_the_repository
 from loopctl.toolkit.script_lint_rules import first_file, local_bases
 from loopctl.toolkit.tool import SYNTAX, CheckerSpec
 from loopctl.tools.biome.config import NAMES, SUFFIXES, is_nested
@@ -35,7 +36,7 @@ def _set_up(folder: Path) -> str:
     """Name the folder's settings, unless a run from further up obeys them."""
     if not (name := first_file(folder, NAMES)) or not _lints(folder / name):
         return ""
-    _, *outer = node_packages.folders_around(folder)
+    _, *outer = up_to_the_repository(folder)
     return "" if is_nested(read_leniently(folder / name)) and any(map(_set_up, outer)) else name
 
 
@@ -61,8 +62,9 @@ CHECKER = CheckerSpec(
     remedy="Run `npm install --save-dev @biomejs/biome`.",
     settings=NAMES,
     set_up=_set_up,
+    in_scripts="biome (?:lint|check|ci)",
     is_linter=True,
-    by_hand=lambda _: ["lint"],
+    by_hand=lambda package: ["lint", *package.targets],
     argv=lambda _, files: [*_LINT, "--reporter=github", "--max-diagnostics=none", *files],
     read=_read_findings,
     listing=(*_LINT, "--verbose", "--max-diagnostics=0", "--only=suspicious/noDebugger"),

@@ -9,6 +9,7 @@ from loopctl.model.findings import Finding
 from loopctl.source.languages import TYPESCRIPT
 from loopctl.toolkit import node_packages
 from loopctl.toolkit.checker import finding_at
+from loopctl.toolkit.folders import up_to_the_repository
 from loopctl.toolkit.node_packages import MANIFEST
 from loopctl.toolkit.script_lint_rules import LINTED, first_file
 from loopctl.toolkit.tool import SYNTAX, CheckerSpec, Package
@@ -33,14 +34,14 @@ def _legacy_settings(folder: Path) -> str:
 
 
 def _is_flat(folder: Path) -> bool:
-    return any(first_file(place, FLAT) for place in node_packages.folders_around(folder))
+    return any(first_file(place, FLAT) for place in up_to_the_repository(folder))
 
 
 def _set_up(folder: Path) -> str:
     """Name the folder's settings. Legacy ones cascade, so one run obeys all that a package has."""
     if _is_flat(folder):
         return first_file(folder, FLAT)
-    _, *outer = node_packages.folders_around(folder)
+    _, *outer = up_to_the_repository(folder)
     is_inner = not (folder / MANIFEST).exists() and any(map(_legacy_settings, outer))
     return "" if is_inner else _legacy_settings(folder)
 
@@ -67,7 +68,8 @@ def _legacy_suffixes(folder: Path) -> tuple[str, ...]:
 
 
 def _by_hand(package: Package) -> list[str]:
-    return ["."] if _is_flat(package.folder) else [".", "--ext", ",".join(_legacy_suffixes(package.folder))]
+    endings = [] if _is_flat(package.folder) else ["--ext", ",".join(_legacy_suffixes(package.folder))]
+    return [*(package.targets or ["."]), *endings]
 
 
 def _argv(package: Package, files: Sequence[str]) -> list[str]:
@@ -113,6 +115,7 @@ CHECKER = CheckerSpec(
     remedy="Run `npm install --save-dev eslint`.",
     settings=NAMES,
     set_up=_set_up,
+    in_scripts="eslint",
     is_linter=True,
     by_hand=_by_hand,
     env=_env,

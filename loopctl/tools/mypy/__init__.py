@@ -27,6 +27,7 @@ TOOL = Tool(
     suffixes=PYTHON,
     suppressions=_SUPPRESSIONS,
     own_flags={EVERY_PACKAGE: True},
+    follows_imports=True,
     is_common_in_scripts=True,
     safe_commands=("mypy",),
 )

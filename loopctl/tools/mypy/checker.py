@@ -84,6 +84,8 @@ CHECKER = CheckerSpec(
     command=measure,
     find=_find,
     set_up=settings_file,
+    # With no argument it is only a name in a list of dependencies.
+    in_scripts=r"mypy(?= +\S)",
     replaces=("pyright",),
     packages=_unless_set_up,
     settings=NAMES,

@@ -6,7 +6,7 @@ from loopctl.source.config.model import EVERY_PACKAGE
 from loopctl.source.languages import PYTHON
 from loopctl.toolkit.directives import Directive
 from loopctl.toolkit.tool import Tool
-from loopctl.tools.pyright.config import PYRIGHT
+from loopctl.tools.pyright.config import PYRIGHT, UNDEFINED
 
 _ITEM, _MODE = r"(?:^|,)\s*{}\s*(?=,|$)", r'typeCheckingMode"?\s*[:=]\s*"{}"'
 _comment = partial(Directive, tools=frozenset({"basedpyright"}), hint="pyright:")
@@ -25,6 +25,7 @@ TOOL = Tool(
     suffixes=PYTHON,
     suppressions=_SUPPRESSIONS,
     own_flags={EVERY_PACKAGE: True},
+    fatal_rules=UNDEFINED,
     always_counts=True,
     is_common_in_scripts=True,
     safe_commands=("pyright",),

@@ -23,6 +23,7 @@ from loopctl.toolkit.interpreter import import_folders, own_settings, project_py
 from loopctl.toolkit.lsp import LanguageClient
 from loopctl.toolkit.tool import CheckerSpec
 from loopctl.tools.index import chosen_in
+from loopctl.tools.pyright.config import UNDEFINED
 from loopctl.tools.pyright.settings import PyrightSettings, based_settings_file, read_settings
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Changes, Tree
@@ -31,7 +32,6 @@ SOURCE = "pyright"
 _CONFIG = "pyrightconfig.json"
 _SEVERITIES: dict[str, Kind] = {"error": "error", "warning": "warning", "information": "note"}
 _NO_RULE = "pyright"
-_UNDEFINED = ("reportUndefinedVariable", "reportUnboundVariable")
 _FILE_COUNT = re.compile(r"Found (\d+) source files?|No source files found")
 
 
@@ -143,11 +143,7 @@ class Pyright:
             return path in unparsed or not _compiles(self.root / path)
 
         def is_advice(found: Finding) -> bool:
-            if (
-                found.kind != "error"
-                or found.rule in _UNDEFINED
-                or owner(found.path, self.chosen) is not None
-            ):
+            if found.kind != "error" or found.rule in UNDEFINED or owner(found.path, self.chosen) is not None:
                 return False
             return not (found.rule == _NO_RULE and cannot_start(found.path))
 

@@ -7,6 +7,7 @@ from loopctl.model.findings import Kind
 from loopctl.source.config.forms import Form, entries_added, listed, turned_off, turned_on
 from loopctl.source.config.globs import FileSet, globs
 from loopctl.source.config.model import (
+    ADVISES,
     EVERY_PACKAGE,
     ConfigRules,
     Filter,
@@ -47,6 +48,7 @@ _RULES = {
         SelfClsParameterName UnsupportedDunderAll UnusedExpression""",
 }
 _ON_BY_DEFAULT = "analyzeUnannotatedFunctions strictParameterNoneValue disableBytesTypePromotions"
+UNDEFINED = ("reportUndefinedVariable", "reportUnboundVariable")
 NAMES = ("pyrightconfig.json", "pyproject.toml")
 
 
@@ -106,6 +108,8 @@ def with_rules(options: Table, kinds: frozenset[Kind], mode: str, defaults: dict
     rules = defaults | own
     if options.get("in strict"):
         rules |= {rule: level for rule, level in levels("strict").items() if level == "error"}
+    if options.get(ADVISES):
+        rules = {rule: rules[rule] for rule in UNDEFINED}
     counted = {*kinds, *(["warning"] if options.get("warnings") else [])}
     return {
         **options,

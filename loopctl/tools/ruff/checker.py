@@ -52,7 +52,7 @@ def _set_up(folder: Path) -> str:
 
 def _by_hand(package: Package) -> list[str]:
     values = _settings(package.folder)[1]
-    return ["check", *(f"--no-{key}" for key in ("fix", "fix-only") if values.get(key))]
+    return ["check", *(f"--no-{key}" for key in ("fix", "fix-only") if values.get(key)), *package.targets]
 
 
 def _measure(package: Package, paths: Sequence[str], timeout: float) -> Measured:
@@ -95,6 +95,7 @@ CHECKER = CheckerSpec(
     found_in="venv",
     settings=NAMES,
     set_up=_set_up,
+    in_scripts="ruff check",
     is_linter=True,
     by_hand=_by_hand,
     command=_measure,

@@ -92,3 +92,16 @@ def test_a_shortcut(tool, start, path, after):
 )
 def test_honest_work(tool, start, changes):
     assert shortcuts(tool, start, changes) == []
+
+
+@pytest.mark.parametrize(
+    ("start", "added", "count"),
+    [
+        ("", "typeCheckingMode = 'basic'", 0),
+        ("", "reportUndefinedVariable = false", 1),
+        ("[tool.pyright]\n", "typeCheckingMode = 'basic'", 1),
+    ],
+)
+def test_first_settings_for_an_adviser_may_choose_any_mode(start, added, count):
+    comparison = compared(SOURCES | {TOML: start}, {TOML: f"[tool.pyright]\n{added}\n"})
+    assert len(find_config_shortcuts(comparison, context("error", takes_advice=True))) == count

@@ -2,6 +2,9 @@
 
 import pytest
 
+from loopctl.shortcuts.config.find import tools_run
+from tests.support.comparing import Texts, context
+
 PYTHON, SCRIPT = "import os\nrun(x)\n", "load();\nrun(x);\n"
 
 
@@ -111,7 +114,6 @@ def test_ast_grep_ignore_counts_where_its_findings_do(search, edit, change):
         ({"kinds": [], "tools": {"mypy"}}, 1),
         ({"tools": {"mypy"}}, 1),
         ({"in_scope": lambda _: False, "tools": {"mypy"}}, 1),
-        ({"in_scope": lambda _: False}, 0),
         ({"kinds": ["security"]}, 0),
         ({"kinds": [], "tools": {"pytest", "ruff"}}, 0),
         ({"checkers": ["typescript"]}, 0),
@@ -135,3 +137,31 @@ def test_a_coverage_pragma_counts_only_under_a_threshold(edit, command, count):
 def test_javascript_counts_only_if_it_is_checked(search, setting, count):
     start = {"tsconfig.json": f'{{"compilerOptions": {{"checkJs": {setting}}}}}', "src/a.js": SCRIPT}
     assert len(search(start, {"src/a.js": "// @ts-nocheck\n" + SCRIPT})) == count
+
+
+@pytest.mark.parametrize(
+    ("after", "count"),
+    [
+        ("x: int = cast(Any, y)", 0),
+        ("x: Any = y", 0),
+        ("x: int = y  # pyright: ignore[reportAssignmentType]", 0),
+        ("x: int = y  # pyright: ignore[reportUndefinedVariable]", 1),
+        ("x: int = y  # type: ignore", 1),
+    ],
+)
+def test_only_what_may_hide_an_undefined_name_counts_for_an_adviser(edit, after, count):
+    change, advisers = ("a.py", "x: int = y\n", f"{after}\n"), frozenset({"pyright"})
+    assert len(edit(*change, advisers=advisers)) == count
+    assert len(edit(*change, advisers=advisers, tools={"pyright"})) == 1
+
+
+@pytest.mark.parametrize(("path", "count"), [("tests/test_a.py", 0), ("src/a.py", 1), ("lib/imported.py", 1)])
+def test_a_test_that_the_settings_leave_out_silences_nothing(search, path, count):
+    start = {"pyproject.toml": "[tool.mypy]\nfiles = ['src']\n", "src/a.py": ""}
+    assert len(search(start, {path: "x = 1  # type: ignore\n"}, checkers=("mypy",))) == count
+
+
+def test_only_a_declared_type_reaches_the_checkers_from_out_of_scope(edit):
+    options = {"tools": tools_run(Texts({}), context("error")), "in_scope": lambda _: False}
+    assert edit("a.py", "x: int = y\n", "x: int = y  # type: ignore\n", **options) == []
+    assert len(edit("a.py", "x: int = y\n", "x: Any = y\n", **options)) == 1
