@@ -133,4 +133,8 @@ def test_a_slow_tool_gives_no_feedback_after_edits(root):
 
 def test_each_row_agrees_with_its_line_in_the_index():
     specs = {spec.name: spec.program for spec in index.checker_specs()}
-    assert specs == {name: e.program or name for name, e in index.CHECKERS.items() if name != "ast-grep"}
+    # A subcommand of another tool's program says so in its own row.
+    programs = {
+        n: index.load(n).runs_as.partition(" ")[0] or e.program or n for n, e in index.CHECKERS.items()
+    }
+    assert specs == {name: program for name, program in programs.items() if name != "ast-grep"}

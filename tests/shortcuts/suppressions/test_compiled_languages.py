@@ -44,7 +44,7 @@ def own(checker, *kinds):
 
 
 def check(tool, command=""):
-    return {"checkers": [], "kinds": ["check"], "tools": [tool], "checks": (command or tool,)}
+    return {"checkers": [], "kinds": ["check"], "tools": [tool], "commands": (command or tool,)}
 
 
 def above(line, added):
