@@ -135,6 +135,6 @@ def test_each_row_agrees_with_its_line_in_the_index():
     specs = {spec.name: spec.program for spec in index.checker_specs()}
     # A subcommand of another tool's program says so in its own row.
     programs = {
-        n: index.load(n).runs_as.partition(" ")[0] or e.program or n for n, e in index.CHECKERS.items()
+        n: e.program or index.load(n).runs_as.partition(" ")[0] or n for n, e in index.CHECKERS.items()
     }
     assert specs == {name: program for name, program in programs.items() if name != "ast-grep"}
