@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.files import files_named
 from tests.support.sandbox import told
 
 pytestmark = pytest.mark.full
@@ -69,7 +70,7 @@ def test_a_loop_that_began_with_one_finding_for_its_check_goes_on_so(box):
         "subject": command,
         "message": "a.txt:1:BAD",
     }
-    [journal] = box.state.rglob("journal.jsonl")
+    [journal] = files_named(box.state, "journal.jsonl")
     ledger = {side: {"a.txt": None, "": [old]} for side in ("start", "open")}
     patch = {"standing": {"ledger": ledger, "start_score": 1, "score": 1, "best": 1}}
     last = json.loads(journal.read_text().splitlines()[-1])

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.client import converse, terminal
-from tests.support.files import CHECKOUT
+from tests.support.files import CHECKOUT, files_named
 from tests.support.model import shell, text
 from tests.support.sandbox import BAD, command_line, wait_for
 
@@ -39,7 +39,7 @@ def test_the_task_is_data_and_the_closing_flags_are_flags(box):
     assert task in talk.model.heard(1)
     assert "1 error(s), 0 warning(s)" in "".join(talk.notices)
     assert box.ending() == ("complete", 2)
-    assert not list(box.base.rglob("pwned"))
+    assert not files_named(box.base, "pwned")
 
 
 def test_the_name_of_the_plugins_folder_is_data(box):

@@ -12,7 +12,7 @@ import yaml
 
 from loopctl import __version__
 from tests.examples.rehearsing import TOKEN, at_great_cost, files_with_token, fix, git_server, linter
-from tests.support.files import CHECKOUT, git
+from tests.support.files import CHECKOUT, files_named, git
 from tests.support.model import Model, text, tool
 from tests.support.sandbox import GOOD
 
@@ -112,7 +112,7 @@ def test_a_complete_loop_is_green_and_its_commits_can_be_fetched(fetched):
     assert git(fetched.root, "show", "loopctl-work:b.py") == GOOD
     assert HOSTILE_TASK in model.heard()
     assert (job.workspace / "set-up").exists()
-    assert not [*fetched.base.rglob("injected"), *files_with_token(fetched.base)]
+    assert not [*files_named(fetched.base, "injected"), *files_with_token(fetched.base)]
 
 
 def test_a_loop_that_spends_its_budget_is_red_and_still_reported(fetched):

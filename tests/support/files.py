@@ -1,5 +1,6 @@
 """Lays out projects for tests."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -18,6 +19,11 @@ def write(root, files):
         else:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def files_named(top, name):
+    """Unlike rglob, it passes over a folder that vanishes meanwhile, as that of a daemon which is leaving."""
+    return [Path(folder, name) for folder, _, names in os.walk(top) if name in names]
 
 
 def installed(path):
