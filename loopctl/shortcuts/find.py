@@ -1,5 +1,7 @@
 """Runs every detector that bears on a loop's criteria."""
 
+import contextlib
+import os
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -35,7 +37,12 @@ _CLOCK_SLACK_SECONDS = 5
 def ignored_settings(scope: Scope, tree: Tree) -> dict[str, str]:
     """Read the settings files that git ignores, which still steer a checker."""
     folders = [scope.folder, *(parent.as_posix() for parent in Path(scope.folder).parents)]
-    paths = {normpath(join(folder, name)) for folder in folders for name in SETTINGS_NAMES}
+    paths: set[str] = set()
+    for folder in folders:
+        # Every edit waits for this, and one listing is quicker than looking for each of the names.
+        with contextlib.suppress(OSError):
+            present = set(os.listdir(join(scope.root, folder)))
+            paths.update(normpath(join(folder, n)) for n in SETTINGS_NAMES if n.partition("/")[0] in present)
     texts = {path: read_disk(Path(scope.root, path)) for path in sorted(paths - tree.files.keys())}
     return {path: text for path, text in texts.items() if text is not None}
 
