@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from loopctl.judge import task_acceptance
+from loopctl.judge.claims import is_out_of_rounds, objections_in_words, with_evidence, with_refusals
 from loopctl.judge.ledger import books, compare, enter, fixed_for_the_first_time, open_ledger
 from loopctl.judge.masking import unmasked
 from loopctl.judge.task_acceptance import TaskDecisions, are_new_tests, count_attempt, decide_ticks
@@ -13,8 +14,10 @@ from loopctl.model.judge_state import JudgeState, Ledger, State
 from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.model.plan_state import SOURCE as PLAN
 from loopctl.model.plan_state import PlanState, is_about_missing_tasks
+from loopctl.model.proof import WHOLE_TASK
 from loopctl.model.shortcuts import SOURCE, is_open
 from loopctl.model.terms import Criteria, Limits
+from loopctl.printing import some_of
 
 # Claude Code overrides a ninth continuation without a tool call, and tells no hook.
 IDLE_LIMIT = 8
@@ -66,9 +69,9 @@ def marker_required(criteria: Criteria, standing: JudgeState) -> bool:
 
 
 def judge(criteria: Criteria, limits: Limits, before: JudgeState, facts: Facts) -> Verdict:
-    now, ticks = _reviewed(criteria, before, facts)
+    now, ticks = _with_ticks(criteria, before, facts)
     iteration = before.iteration + 1
-    now = now.but(
+    now = with_refusals(now, facts).but(
         iteration=iteration,
         idle=0 if facts.used_tools else before.idle + 1,
         unmeasured=before.unmeasured + 1 if now.problems else 0,
@@ -78,17 +81,33 @@ def judge(criteria: Criteria, limits: Limits, before: JudgeState, facts: Facts) 
     has_earned = bool(ticks and ticks.earned) or _made_progress(criteria, before, now, facts.tree)
     progress = has_earned and not count(change.broke, "shortcut")
     now = now.but(stalled=0, best=now.faults) if progress else now.but(stalled=before.stalled + 1)
-    accepted = progress and not now.debt and not now.problems
+    accepted = progress and not (now.debt or now.problems or now.refusals)
     if before.agenda and ticks and not now.problems:
         limit = limits.stagnation_limit
         ticks = count_attempt(
-            before.agenda, ticks, facts.claim, progress=progress, stalled=now.stalled, limit=limit
+            before.agenda,
+            ticks,
+            facts.claim,
+            progress=progress,
+            stalled=now.stalled,
+            limit=limit,
+            objections=objections_in_words(now),
+            is_out_of_rounds=is_out_of_rounds(now),
         )
-        now = now.but(agenda=ticks.agenda, stalled=0 if ticks.parked else now.stalled)
+        now = now.but(agenda=ticks.agenda)
+        if ticks.parked:
+            now = now.but(stalled=0, refusals=(), review_rounds={})
     if accepted if ticks else _is_best_yet(before, now, progress):
         now = now.but(best_iteration=iteration, best_iteration_score=now.score)
+    claims = [
+        *(ticks.accepted_by_number if ticks else ()),
+        *[WHOLE_TASK] * _is_finished(criteria, now, facts),
+    ]
+    now = with_evidence(criteria, now, facts, claims)
     state, reason = _decide(criteria, limits, now, facts)
-    return Verdict(state, reason, now, change, progress, facts.claim, accepted, ticks)
+    return Verdict(
+        state, reason, now, change, progress, facts.claim, accepted, ticks, claims, facts.examination.refusals
+    )
 
 
 def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> JudgeState:
@@ -129,6 +148,7 @@ def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> J
         unmeasured_kinds=_unmeasured_kinds(criteria, facts),
         flaky=tuple(dict.fromkeys([*before.flaky, *flaky])),
         for_review=for_review,
+        replay=facts.replay,
         debt=dict(Counter(map(ledger.identity, owed))),
     )
 
@@ -153,7 +173,7 @@ def _unmeasured_kinds(criteria: Criteria, facts: Facts) -> tuple[Kind, ...]:
     return tuple(kind for kind in wanted if kind in failed or kind in criteria.flags.keys() - covered)
 
 
-def _reviewed(
+def _with_ticks(
     criteria: Criteria, before: JudgeState, facts: Facts
 ) -> tuple[JudgeState, TaskDecisions | None]:
     now = apply_measurement(criteria, before, facts)
@@ -161,13 +181,14 @@ def _reviewed(
         return now, None
     if isinstance(facts.tasks, Unavailable):
         return now, TaskDecisions(before.agenda)
-    # Whether missing tasks are back is for the review to find.
+    # Whether missing tasks are back is for `decide_ticks` to find.
     owed = [f for f in owed_findings(criteria, now) if not is_about_missing_tasks(f)]
+    is_judged = not now.problems and not facts.examination.refusals
     ticks = decide_ticks(
         before.agenda,
         facts.tasks,
-        is_sound=not owed and not now.problems,
-        only_new_tests_fail=not now.problems and are_new_tests(owed, facts.known_tests),
+        is_sound=is_judged and not owed,
+        only_new_tests_fail=is_judged and are_new_tests(owed, facts.known_tests),
         may_delete="deletions" in criteria.allow,
         worked=facts.worked,
     )
@@ -205,22 +226,36 @@ def _made_progress(criteria: Criteria, before: JudgeState, now: JudgeState, tree
     return has_fixed or now.faults < min(before.best, before.faults) or (now.holds and files_are_new)
 
 
+def _is_finished(criteria: Criteria, now: JudgeState, facts: Facts) -> bool:
+    is_claimed = facts.claim.done or not marker_required(criteria, now)
+    return now.holds and is_claimed and not (criteria.draft or facts.examination.refusals)
+
+
+def _why_complete(criteria: Criteria, now: JudgeState) -> str:
+    if criteria.unverified:
+        said = "ticked every task" if criteria.plan else "said that it is done"
+        return f"unverified: the agent {said}, and nothing was measured"
+    holding = ", ".join(criteria.describe())
+    if unchanged := [each.task or "the task" for each in now.evidence if each.unchanged]:
+        return f"unverified: nothing was changed for {some_of(unchanged, 3)}. What holds: {holding}"
+    return f"confirmed by a fresh run: {holding}"
+
+
 def _decide(criteria: Criteria, limits: Limits, now: JudgeState, facts: Facts) -> tuple[State, str]:
     claim = facts.claim
     if criteria.draft:
         if facts.draft_is_final and claim.blocked is None and not now.score:
             return "complete", f"{criteria.draft} has stopped changing"
-    elif now.holds and (claim.done or not marker_required(criteria, now)):
-        if criteria.unverified:
-            said = "ticked every task" if criteria.plan else "said that it is done"
-            return "complete", f"unverified: the agent {said}, and nothing was measured"
-        return "complete", "confirmed by a fresh run: " + ", ".join(criteria.describe())
+    elif _is_finished(criteria, now, facts):
+        return "complete", _why_complete(criteria, now)
     elif claim.done and criteria.trust_marker:
         return "complete", "unverified: the agent said that it is done, and --trust-marker takes its word"
     if now.agenda and now.agenda.is_stuck:
         return "blocked", why_stuck(now.agenda)
     if claim.blocked is not None and not (now.agenda and now.agenda.open):
         return "blocked", f"the agent is blocked: {claim.blocked}"
+    if is_out_of_rounds(now):
+        return "blocked", f"the reviewer still objects: {objections_in_words(now)}"
     if ending := limits.reached(now.iteration, facts.elapsed, facts.spent):
         return ending
     if now.unmeasured >= UNMEASURED_LIMIT:

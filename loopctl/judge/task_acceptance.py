@@ -15,13 +15,16 @@ from loopctl.model.tasks import Task, named, plain
 @dataclass(frozen=True)
 class TaskDecisions:
     agenda: PlanState
-    accepted: list[Task] = field(default_factory=list[Task])
+    accepted_by_number: dict[str, Task] = field(default_factory=dict[str, Task])
     refused: dict[str, Task] = field(default_factory=dict[str, Task])
     """By number, as the plan has them now."""
     earned: bool = False
     """Something was accepted that counts as progress."""
     parked: str = ""
-    accepted_numbers: tuple[str, ...] = ()
+
+    @property
+    def accepted(self) -> list[Task]:
+        return list(self.accepted_by_number.values())
 
 
 def unfixed_new_findings(
@@ -94,11 +97,19 @@ def decide_ticks(
                 after = _holding(after, number, was_open[number], "claimed")
     # A box that arrives already ticked, or is ticked once more, needs some work behind it.
     earned = any(worked or (number in was_open and not was_open[number].was_done) for number in accepted)
-    return TaskDecisions(after, list(accepted.values()), refused, earned, accepted_numbers=tuple(accepted))
+    return TaskDecisions(after, accepted, refused, earned)
 
 
 def count_attempt(
-    before: PlanState, result: TaskDecisions, claim: Claim, *, progress: bool, stalled: int, limit: int
+    before: PlanState,
+    result: TaskDecisions,
+    claim: Claim,
+    *,
+    progress: bool,
+    stalled: int,
+    limit: int,
+    objections: str = "",
+    is_out_of_rounds: bool = False,
 ) -> TaskDecisions:
     """Count the iteration against the task in hand, and park that if it is blocked or out of attempts."""
     agenda = result.agenda.but(parked_in_a_row=0) if progress else result.agenda
@@ -108,8 +119,11 @@ def count_attempt(
     agenda = agenda.changed(number, attempts=attempts).but(in_hand=number)
     if claim.blocked is not None:
         question, in_a_row = claim.blocked, 0
+    elif is_out_of_rounds:
+        question, in_a_row = f"The reviewer still objects: {objections}", agenda.parked_in_a_row + 1
     elif 0 < limit <= max(attempts, stalled):
         question = f"No progress in {max(attempts, stalled)} attempt(s). How should it be done, or split?"
+        question += f" The reviewer objects: {objections}" * bool(objections)
         in_a_row = agenda.parked_in_a_row + 1
     else:
         return replace(result, agenda=agenda)

@@ -1,7 +1,7 @@
 """What the judge is given after an iteration, and what it answers."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from loopctl.judge.ledger import Change, Moves
 from loopctl.judge.markers import Claim
@@ -9,8 +9,27 @@ from loopctl.judge.task_acceptance import TaskDecisions
 from loopctl.model.findings import Finding
 from loopctl.model.judge_state import JudgeState, State
 from loopctl.model.outcomes import Names, Outcome, Unavailable
+from loopctl.model.proof import Refusal, Replay
 from loopctl.model.tasks import Task
 from loopctl.model.terms import Spend
+
+
+@dataclass(frozen=True)
+class Examination:
+    """What came of putting an iteration's claims to the proofs. It is empty if none needed that."""
+
+    claims: Sequence[str] = ()
+    names: Mapping[str, str] = field(default_factory=dict[str, str])
+    """Of the tasks among them, by number."""
+    unchanged: bool = False
+    proven: Collection[str] = ()
+    """The claims whose own proof has passed."""
+    is_reviewed: bool = False
+    """The reviewer gave a verdict."""
+    refusals: Sequence[Refusal] = ()
+
+    def refusing(self, refusals: Sequence[Refusal]) -> "Examination":
+        return replace(self, refusals=refusals)
 
 
 @dataclass(frozen=True)
@@ -37,6 +56,8 @@ class Facts:
     """The files that have gone since the last measurement."""
     draft_is_final: bool = False
     spent: Spend = field(default_factory=Spend)
+    replay: Replay | None = None
+    examination: Examination = Examination()
 
 
 @dataclass(frozen=True)
@@ -49,10 +70,14 @@ class Verdict:
     claim: Claim
     accepted: bool
     """It made progress, and left no finding of its own or of a refused iteration's."""
-    review: TaskDecisions | None = None
+    ticks: TaskDecisions | None = None
+    claims: Sequence[str] = ()
+    """Those that it accepts: the numbers of ticked tasks, and WHOLE_TASK if the work is at its end."""
+    refusals: Sequence[Refusal] = ()
+    """Why this iteration's claims were sent back."""
 
     @property
     def settles(self) -> bool:
         """Whether the work so far is a finished piece. With open tasks, that takes a tick."""
-        is_whole = not self.review or bool(self.review.accepted) or not self.review.agenda.open
+        is_whole = not self.ticks or bool(self.ticks.accepted) or not self.ticks.agenda.open
         return (self.accepted and is_whole) or (self.state == "complete" and self.standing.holds)

@@ -12,6 +12,7 @@ from loopctl.loop import checkpoints, planning, transitions
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
 from loopctl.loop.adoption import measure_and_adopt
 from loopctl.loop.attribution import with_agents_change
+from loopctl.loop.examining import examine
 from loopctl.loop.measurement import Measurement
 from loopctl.loop.new_secrets import private_changes
 from loopctl.loop.ownership import Stock, is_written_by_tools, work_under_way
@@ -60,18 +61,24 @@ def advance(store: Store, loop: Loop, response: Response, servers: Servers) -> t
                 tests_inputs=suite_inputs(loop.terms.scope) if loop.terms.criteria.suites else "",
                 remarks=response.remarks,
             )
+        examined: Sequence[str] = ()
         while True:
             # While the tests ran, a person may have raised a limit, allowed a shortcut or filed a task.
             with store.deciding():
                 fresh = _still_running(store, loop)
                 verdict = _verdict(fresh, facts, response)
-                if measurement.is_confirmed or verdict.state in ("running", "blocked"):
+                is_confirmed = measurement.is_confirmed or verdict.state in ("running", "blocked")
+                if is_confirmed and set(verdict.claims) <= set(examined):
                     fresh = _record(store, fresh, verdict, measurement, found)
                     break
             with abandoned_when_loop_ends(project):
-                measurement.confirm()
-                loop = _stock_after(store, loop, measurement).loop
-                facts = measurement.facts(loop)
+                if is_confirmed:
+                    examination = examine(store, fresh, verdict, measurement.tree)
+                    facts, examined = replace(facts, examination=examination), verdict.claims
+                else:
+                    measurement.confirm()
+                    loop = _stock_after(store, loop, measurement).loop
+                    facts = replace(measurement.facts(loop), examination=facts.examination)
     except Abandoned:
         return store.reload(loop) or transitions.end(loop, "cancelled", "replaced", time.time()), None
     fresh = park_edits(store, fresh, servers)
@@ -129,19 +136,19 @@ def _take_in_the_plan_as_written(store: Store, loop: Loop, measurement: Measurem
 def _record(
     store: Store, loop: Loop, verdict: Verdict, measurement: Measurement, found: transitions.IterationEnd
 ) -> Loop:
-    standing, review, commits = verdict.standing, verdict.review, None
-    if review and (review.refused or review.parked):
+    standing, ticks, commits = verdict.standing, verdict.ticks, None
+    if ticks and (ticks.refused or ticks.parked):
         # First, so that no kill leaves a refused tick in the plan of a loop that has moved on.
-        planning.write_back(loop, review)
+        planning.write_back(loop, ticks)
         commits = _take_in_the_plan_as_written(store, loop, measurement)
     tree = measurement.tree
     checkpoint = checkpoints.of_iteration(store, loop.id, loop.terms.scope, standing, tree, measurement.files)
-    plan = planning.read_plan(loop) if review and review.refused else None
+    plan = planning.read_plan(loop) if ticks and ticks.refused else None
     tests, caveats = suite_result(measurement.commands), checkpoints.caveats(checkpoint)
     found = replace(found, tree=tree, tests=tests, caveats=caveats, plan=plan)
     with store.locked():
         loop = _still_running(store, loop)
-        if review and (review.refused or review.parked):
+        if ticks and (ticks.refused or ticks.parked):
             loop = transitions.credit_to_agent(loop, commits, tree)
         loop = transitions.finish_iteration(loop, verdict, found, time.time())
         Checkpoints(store.project).add(checkpoint)
@@ -151,8 +158,8 @@ def _record(
 
 def _details(verdict: Verdict) -> dict[str, object]:
     """Return what the journal's line says of an iteration, besides the change to the loop."""
-    review, change = verdict.review, verdict.change
-    parked = review.agenda.entries.get(review.parked) if review else None
+    ticks, change = verdict.ticks, verdict.change
+    parked = ticks.agenda.entries.get(ticks.parked) if ticks else None
     return {
         "iteration": verdict.standing.iteration,
         "score": verdict.standing.score,
@@ -164,8 +171,8 @@ def _details(verdict: Verdict) -> dict[str, object]:
         "new_count": len(change.broke),
         "fixed": change.fixed[:_DETAILED],
         "new": change.broke[:_DETAILED],
-        "tasks_accepted": [task.name for task in review.accepted] if review else [],
-        "tasks_refused": [task.name for task in review.refused.values()] if review else [],
+        "tasks_accepted": [task.name for task in ticks.accepted] if ticks else [],
+        "tasks_refused": [task.name for task in ticks.refused.values()] if ticks else [],
         "task_parked": parked.task.name if parked else None,
-        "task_numbers": [*review.accepted_numbers, *review.refused, review.parked] if review else [],
+        "task_numbers": [*ticks.accepted_by_number, *ticks.refused, ticks.parked] if ticks else [],
     }

@@ -63,12 +63,12 @@ def refile_lost_tasks(loop: Loop) -> None:
                 plan_of(loop).add(added.title, added.detail, added.labels)
 
 
-def write_back(loop: Loop, review: TaskDecisions) -> None:
+def write_back(loop: Loop, ticks: TaskDecisions) -> None:
     """Take refused ticks out of the plan, and mark the task that was parked."""
-    plan, entries = plan_of(loop), review.agenda.entries
-    if ticked := [task for number, task in review.refused.items() if not entries[number].absence]:
+    plan, entries = plan_of(loop), ticks.agenda.entries
+    if ticked := [task for number, task in ticks.refused.items() if not entries[number].absence]:
         plan.untick(ticked)
-    if entry := entries.get(review.parked):
+    if entry := entries.get(ticks.parked):
         plan.park(entry.task, entry.question or "")
 
 

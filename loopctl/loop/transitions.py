@@ -110,7 +110,9 @@ def resume(
         return _with(loop, host.but(owner=owner or (host.owner and host.owner.but(turn=None))))
     if state != "interrupted":
         agenda = standing.agenda and standing.agenda.but(parked_in_a_row=0)
-        loop = _with_standing(loop, standing.but(stalled=0, idle=0, unmeasured=0, agenda=agenda))
+        loop = _with_standing(
+            loop, standing.but(stalled=0, idle=0, unmeasured=0, review_rounds={}, agenda=agenda)
+        )
         loop = adopt_plan(loop, plan) if plan else loop
     if not only_delivers(loop):
         loop = _with_run(loop, stopped_at=loop.status.ended_at)
@@ -182,10 +184,12 @@ class IterationEnd:
 @_event("iteration")
 def finish_iteration(loop: Loop, verdict: Verdict, found: IterationEnd, now: float) -> Loop:
     """Enter the verdict. A run's note and the commit that it owes go into the same journal line."""
-    standing, owner, review = verdict.standing, loop.host.owner, verdict.review
-    work = loop.work.but(tree=found.tree, added_tasks=(), to_park=review.parked if review else "")
+    standing, owner, ticks = verdict.standing, loop.host.owner, verdict.ticks
+    work = loop.work.but(tree=found.tree, added_tasks=(), to_park=ticks.parked if ticks else "")
     if standing.best_iteration == standing.iteration:
         work = work.but(best_tree=found.tree)
+    if verdict.claims:
+        work = work.but(claimed_tree=found.tree)
     if verdict.settles:
         work = work.but(settled_tree=found.tree, settled_terms=None)
         loop = _with_commits(loop, accepted=loop.commits and loop.commits.work)

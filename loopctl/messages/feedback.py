@@ -6,7 +6,7 @@ from loopctl.judge.decision import counted, marker_required
 from loopctl.judge.ledger import Change, books
 from loopctl.judge.verdict import Verdict
 from loopctl.messages.plan import outcome_lines, plan_lines, plan_protocol
-from loopctl.messages.status import finding_line, status_text, tally
+from loopctl.messages.status import finding_line, refusal_line, status_text, tally
 from loopctl.model.findings import Finding, count, flatten, worst_first
 from loopctl.model.loop import Loop
 from loopctl.printing import shorten, size, some_of
@@ -14,6 +14,7 @@ from loopctl.printing import shorten, size, some_of
 # Past 10,000 characters Claude Code delivers a short preview instead of the text.
 SIZE_LIMIT = 9500
 _TASK_LIMIT = 4000
+_MOST_REFUSALS = 8
 _BLOCKED = '<loopctl:blocked reason="..." />'
 _ADVICE = "Advice that does not count, and needs no silencing if the code is right"
 _NO_CREDIT = (
@@ -84,12 +85,23 @@ def open_findings(loop: Loop, room: int) -> list[str]:
     return [*_section("Open, worst first", findings, 15, room, old=() if are_all_old else old), *after]
 
 
+def refusal_lines(loop: Loop, room: int) -> list[str]:
+    """Say why the last claim was sent back, although the checks hold."""
+    refusals = loop.results.standing.refusals
+    each = room // max(1, min(len(refusals), _MOST_REFUSALS))
+    lines = [f"  {shorten(refusal_line(refusal), each)}" for refusal in refusals[:_MOST_REFUSALS]]
+    lines += [f"  and {len(refusals) - len(lines)} more"] * (len(refusals) > len(lines))
+    return ["Not accepted:", *lines] if lines else []
+
+
 def reprompt(loop: Loop, verdict: Verdict, task_file: str) -> str:
     lead = "The loop is not finished. Keep working on the task now."
     standing = loop.results.standing
     if shortcuts := count(flatten(standing.ledger.open), "shortcut"):
         refused = "Your done marker was refused. " * verdict.claim.done
         lead = f"{refused}Undo the {shortcuts} shortcut(s) listed below, and fix the cause. {_NO_CREDIT}"
+    elif verdict.refusals:
+        lead = "Your work was sent back. Keep working on the task now."
     elif verdict.claim.done:
         why = "the criteria could not be measured" if standing.problems else "findings are still open"
         lead = f"Your done marker was refused: {why}. Keep working on the task now."
@@ -97,9 +109,9 @@ def reprompt(loop: Loop, verdict: Verdict, task_file: str) -> str:
         lead = (
             "That response made no measurable progress. Keep working on the task, with a different approach."
         )
-    opening = [lead, _task(loop, task_file)]
-    if verdict.review:
-        news = [*outcome_lines(verdict), *(["Its edits were set aside."] if verdict.review.parked else [])]
+    opening = [lead, *refusal_lines(loop, 2500), _task(loop, task_file)]
+    if verdict.ticks:
+        news = [*outcome_lines(verdict), *(["Its edits were set aside."] if verdict.ticks.parked else [])]
         opening += [shorten("\n".join(news), 700)] * bool(news) + _plan(loop)
     opening += _fixed(verdict.change, 3, 700)
     returned = [finding for finding in books(standing.ledger).returned if finding.kind != "task"]

@@ -20,6 +20,8 @@ def note(loop: Loop, verdict: Verdict, remarks: Sequence[str]) -> str:
     added = [finding for finding in verdict.change.broke if not loop.terms.criteria.is_advice(finding)]
     if verdict.settles:
         result = "accepted"
+    elif verdict.refusals:
+        result = "sent back"
     elif verdict.standing.debt:
         result = "not accepted, since added findings were open"
     else:
@@ -27,7 +29,7 @@ def note(loop: Loop, verdict: Verdict, remarks: Sequence[str]) -> str:
     counts = f"Fixed {len(verdict.change.fixed)}, added {len(added)}."
     lines = [f"- Iteration {verdict.standing.iteration}: {result}. {counts}"]
     lines += [*outcome_lines(verdict), *remarks]
-    if verdict.review and verdict.review.parked:
+    if verdict.ticks and verdict.ticks.parked:
         lines.append("Its edits were set aside.")
     elif verdict.claim.blocked is not None:
         lines.append(f"It said that it was blocked: {shorten(verdict.claim.blocked, 400)}")
@@ -40,7 +42,7 @@ def note(loop: Loop, verdict: Verdict, remarks: Sequence[str]) -> str:
 
 
 def commit_message(loop: Loop, verdict: Verdict) -> str:
-    tasks = [task.name for task in verdict.review.accepted] if verdict.review else []
+    tasks = [task.name for task in verdict.ticks.accepted] if verdict.ticks else []
     if loop.terms.criteria.draft:
         subject = f"Write {loop.terms.criteria.draft}"
     elif tasks:

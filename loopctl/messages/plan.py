@@ -10,6 +10,11 @@ from loopctl.printing import shorten
 DECISIONS = "DECISIONS.md"
 _READY_SHOWN = 10
 _HELD_SHOWN = 5
+_REFUSED_BY = {
+    "proof": "its proof failed",
+    "change": "nothing was changed",
+    "reviewer": "the reviewer objects",
+}
 
 
 def plan_lines(name: str, agenda: PlanState, details: Mapping[str, str], room: int = 160) -> list[str]:
@@ -48,19 +53,21 @@ def plan_protocol(how_to_tick: str = "tick it in the plan") -> str:
 
 def outcome_lines(verdict: Verdict) -> list[str]:
     """Tell what became of the iteration's ticks."""
-    if (review := verdict.review) is None:
+    if (ticks := verdict.ticks) is None:
         return []
-    agenda, standing = review.agenda, verdict.standing
-    lines = [f"Accepted: {shorten(task.name, 200)}" for task in review.accepted[:_HELD_SHOWN]]
-    for number, task in list(review.refused.items())[:_HELD_SHOWN]:
+    agenda, standing = ticks.agenda, verdict.standing
+    lines = [f"Accepted: {shorten(task.name, 200)}" for task in ticks.accepted[:_HELD_SHOWN]]
+    for number, task in list(ticks.refused.items())[:_HELD_SHOWN]:
         if agenda.entries[number].is_manual:
             why = "only a person can do manual testing"
         elif standing.problems:
             why = "the criteria could not be measured"
+        elif not standing.debt and verdict.refusals:
+            why = _REFUSED_BY[verdict.refusals[0].by]
         else:
             why = f"the work added {sum(standing.debt.values())} finding(s), which must go first"
         lines.append(f"Refused, and open again: {shorten(task.name, 200)} ({why})")
-    if entry := agenda.entries.get(review.parked):
+    if entry := agenda.entries.get(ticks.parked):
         question = shorten(entry.question or "", 400)
         lines.append(f"Parked as needs-info: {shorten(entry.task.name, 200)} ({question})")
     return lines

@@ -6,6 +6,7 @@ from collections import Counter
 from loopctl.judge.decision import counted
 from loopctl.model.findings import CHECK_FAILED, SECRETS, Finding, Kind, flatten
 from loopctl.model.loop import Loop
+from loopctl.model.proof import Refusal
 from loopctl.printing import printable, shorten, shorten_masked
 from loopctl.secrets.tokens import mask_secrets
 
@@ -54,6 +55,12 @@ def finding_line(finding: Finding, remark: str = "") -> str:
     if len(details) > room + 1:
         details[room:] = [f"({len(details) - room} more lines)"]
     return "\n    ".join([head, *details])
+
+
+def refusal_line(refusal: Refusal) -> str:
+    place = ":".join(str(part) for part in (refusal.path, refusal.line) if part)
+    who = "The reviewer objects:" * (refusal.by == "reviewer")
+    return printable(mask_secrets(" ".join(filter(None, (who, place, refusal.reason)))))
 
 
 def tally(findings: list[Finding], always: set[Kind]) -> str:

@@ -6,6 +6,7 @@ from typing import Literal
 from loopctl.model.findings import ByFile, Finding, Kind, signature
 from loopctl.model.outcomes import Measured
 from loopctl.model.plan_state import PlanState
+from loopctl.model.proof import Evidence, Refusal, Replay
 from loopctl.model.record import Record
 
 State = Literal[
@@ -70,6 +71,19 @@ class JudgeState(Record):
     debt: dict[str, int] = {}
     """By identity, the counted findings that were added since work was last sound, and are still open."""
     agenda: PlanState | None = None
+    replay: Replay | None = None
+    """None while the tests and their support are as they were at the start."""
+    refusals: tuple[Refusal, ...] = ()
+    """Why the last iteration's claims were sent back, and the reviewer's objections that still stand."""
+    sent_back: tuple[str, ...] = ()
+    """The claims that were refused once for changing nothing, by their tasks' numbers."""
+    review_rounds: dict[str, int] = {}
+    """How often the reviewer has objected to each claim that is not accepted yet."""
+    evidence: tuple[Evidence, ...] = ()
+
+    @property
+    def objections(self) -> tuple[Refusal, ...]:
+        return tuple(refusal for refusal in self.refusals if refusal.by == "reviewer")
 
     @property
     def faults(self) -> int:

@@ -94,6 +94,8 @@ class Work(Record):
     """The last accepted iteration. Its tests are guarded like those of the start."""
     settled_tree: str = ""
     """The files without the work that is under way, which parking sets aside."""
+    claimed_tree: str = ""
+    """The files when a claim was last accepted. Without a plan, work is settled long before that."""
     best_tree: str = ""
     """The files as of the best iteration. Like the settled ones, they follow other people's changes."""
     head: Head | None = None

@@ -7,7 +7,7 @@ from loopctl.model.findings import Finding, Reach
 from loopctl.model.terms import SHORTCUT_KINDS, Criteria, ShortcutKind
 
 SOURCE = "shortcuts"
-ForReview = Literal["edited-test", "dropped-task"]
+ForReview = Literal["edited-test", "not-replayed", "dropped-task", "doubt"]
 """People do these on purpose, so they are never open, and only named when the loop ends."""
 
 

@@ -9,7 +9,7 @@ from loopctl.model.durations import format_duration
 from loopctl.model.findings import Finding, Kind
 from loopctl.model.record import Record
 
-ShortcutKind = Literal["suppressions", "config", "deletions", "tests", "protected"]
+ShortcutKind = Literal["suppressions", "config", "deletions", "tests", "stubs", "protected"]
 SHORTCUT_KINDS: tuple[ShortcutKind, ...] = get_args(ShortcutKind)
 STANDING = "the standing checks"
 

@@ -244,8 +244,8 @@ class _Runner:
             raise
         if verdict:
             self._deliver()
-        review = verdict and verdict.review
-        if parked := review and review.agenda.entries.get(review.parked):
+        ticks = verdict and verdict.ticks
+        if parked := ticks and ticks.agenda.entries.get(ticks.parked):
             self._emit("parked", task=parked.task.name, question=parked.question)
             self._notify("parked", parked.question or "", parked.task.name)
         if self._loop.terms.limits.max_cost and iteration.has_unpriced_tokens:

@@ -108,15 +108,15 @@ class Iteration:
         return loop, verdict
 
     def _report(self, loop: Loop, verdict: Verdict) -> None:
-        review = verdict.review
+        ticks = verdict.ticks
         self._emit(
             "verdict",
             state=loop.status.state,
             score=loop.results.standing.score,
             progress=verdict.progress,
             accepted=verdict.accepted,
-            tasks_accepted=[task.name for task in review.accepted] if review else [],
-            tasks_refused=[task.name for task in review.refused.values()] if review else [],
+            tasks_accepted=[task.name for task in ticks.accepted] if ticks else [],
+            tasks_refused=[task.name for task in ticks.refused.values()] if ticks else [],
             text="\n".join(
                 [*outcome_lines(verdict), *[status_text(loop)] * (loop.status.state == "running")]
             ),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop.planning import folder_of, plan_of, read_tasks
-from loopctl.messages.feedback import criteria_line, judges, method, open_findings, ways_out
+from loopctl.messages.feedback import criteria_line, judges, method, open_findings, refusal_lines, ways_out
 from loopctl.messages.plan import DECISIONS, plan_lines, plan_protocol
 from loopctl.messages.status import status_text
 from loopctl.model.loop import Loop
@@ -87,6 +87,7 @@ def _handover(store: Store, loop: Loop, run: Run, tree: str) -> list[str]:
         tasks = read_tasks(loop)
         details = {} if isinstance(tasks, Unavailable) else {task.key: task.detail for task in tasks}
         parts.append("\n".join(plan_lines(loop.terms.criteria.plan or "", agenda, details, 300)))
+    parts.append("\n".join(refusal_lines(loop, _FINDINGS_ROOM)))
     if loop.results.standing.debt:
         parts.append("Earlier work added findings. Nothing is accepted until those are gone.")
     parts += ["\n".join(open_findings(loop, _FINDINGS_ROOM)), _unsettled(store, loop, tree), _decisions(loop)]

@@ -44,9 +44,9 @@ class Night:
 
 def test_a_tick_needs_a_measurement_with_no_added_finding():
     night = Night("Alpha", "Beta")
-    assert night.play("x Alpha", "Beta", static=CRASHED).review.refused
-    assert night.play("x Alpha", "Beta", found=["bad"]).review.refused
-    assert night.play("Alpha", "x Beta", found=["bad"]).review.refused
+    assert night.play("x Alpha", "Beta", static=CRASHED).ticks.refused
+    assert night.play("x Alpha", "Beta", found=["bad"]).ticks.refused
+    assert night.play("Alpha", "x Beta", found=["bad"]).ticks.refused
     assert night.play("x Alpha", "x Beta").state == "complete"
 
 

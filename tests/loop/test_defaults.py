@@ -143,7 +143,7 @@ def test_what_the_next_step_of_a_check_shows_in_old_code_holds_back_no_tick(root
     run.respond({"a.txt": "good\n", "p.md": "- [x] One\n- [ ] Two\n"})
     assert (run.verdict.accepted, open_rules(run)) == (True, ["check", "check", "open-task"])
     run.respond({"a.txt": "good\nBAD too\n", "b.txt": "", "p.md": "- [x] One\n- [x] Two\n"})
-    assert (run.verdict.accepted, len(run.verdict.review.refused)) == (False, 1)
+    assert (run.verdict.accepted, len(run.verdict.ticks.refused)) == (False, 1)
 
 
 @full

@@ -54,9 +54,9 @@ def test_no_program_is_started_under_the_lock(root, monkeypatch):
 
     monkeypatch.setattr(subprocess.Popen, "__init__", spy)
     run.respond({"PLAN.md": "- [x] Alpha\n- [ ] Beta\n", "bad": ""})
-    assert run.verdict.review.refused
+    assert run.verdict.ticks.refused
     run.respond(words='<loopctl:blocked reason="Which?" />')
-    assert run.verdict.review.parked
+    assert run.verdict.ticks.parked
     lifecycle.halt(run.store, "error", "a test")
     lifecycle.resume(run.store, None)
     assert set(free) == {True}

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from loopctl.model.findings import Finding, flatten, worst_first
 from loopctl.model.loop import Loop
 from loopctl.model.plan_state import Entry
-from loopctl.printing import counting, one_line
-from loopctl.review.model import Review
+from loopctl.printing import one_line
 from loopctl.views.phrases import books_of, message_of, place_of, rule_of
 
 _LISTED = 300
@@ -30,7 +29,7 @@ class Concern:
     advice: str
 
 
-def concerns_of(loop: Loop, review: Review | None) -> list[Concern]:
+def concerns_of(loop: Loop) -> list[Concern]:
     standing, present = loop.results.standing, flatten(loop.results.files)
     waiting = standing.agenda.for_a_person if standing.agenda else []
 
@@ -42,7 +41,7 @@ def concerns_of(loop: Loop, review: Review | None) -> list[Concern]:
     unmeasured = [Item("", one_line(problem, 1000)) for problem in standing.problems]
     shortcuts = _items(found for found in present if found.kind == "shortcut")
     allowed = noted(*loop.terms.criteria.allow)
-    edited = [*noted("edited-test"), *_rewritten_tests(loop, review)]
+    unchanged = [Item(one_line(e.task or loop.terms.task, 200)) for e in standing.evidence if e.unchanged]
     flaky = [Item(one_line(name, 300)) for name in standing.flaky]
     insecure = _items(found for found in books_of(loop).new if found.kind == "security")
     every = [
@@ -53,7 +52,10 @@ def concerns_of(loop: Loop, review: Review | None) -> list[Concern]:
         ("Not measured", unmeasured, "There may be findings that this report does not show."),
         ("Open shortcuts", shortcuts, "They earned nothing, and are still in the files."),
         ("Allowed shortcuts", allowed, "--allow let these through. Is each one right?"),
-        ("Edited tests", edited, "Do they still test what they should?"),
+        ("Unverified", unchanged, "The agent changed nothing for these. Were they done already?"),
+        ("Edited tests", noted("edited-test"), "Do they still test what they should?"),
+        ("Not replayed", noted("not-replayed"), "Tests changed, and nothing shows that the old ones pass."),
+        ("Doubts", noted("doubt"), "None of these stopped the work. Is each one right?"),
         ("Tasks that left the plan", noted("dropped-task"), "Were they done, split or dropped?"),
         ("Flaky tests", flaky, "They failed, passed when run again, and were not counted."),
         ("New security findings", insecure, "The loop's work brought these in."),
@@ -74,18 +76,6 @@ def _question(entry: Entry) -> Item:
         one_line(question + "." * bool(edits and question[-1:].isalnum()), 1000) + edits,
         one_line(shlex.join(["loopctl", "tasks", "answer", which, "YOUR ANSWER"]), 200),
     )
-
-
-def _rewritten_tests(loop: Loop, review: Review | None) -> list[Item]:
-    """List other tests that lost lines. The judge names only those that failed, but any can be loosened."""
-    if review is None:
-        return [Item("", "Not all can be told, since this loop's snapshots were pruned.")]
-    named = {found.path for found in loop.results.standing.for_review}
-    return [
-        Item(one_line(file.path, 200), f"{counting(file.removed, 'old line')} changed or removed.")
-        for file in sorted(review.files, key=lambda file: file.path)
-        if file.role == "test" and file.removed and file.path not in named
-    ]
 
 
 def _items(findings: Iterable[Finding]) -> list[Item]:

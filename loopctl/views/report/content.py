@@ -43,7 +43,7 @@ class Report:
             self.agent = one_line(" ".join(filter(None, [agent.command or agent.name, agent.model])), 80)
         self.verdict = verdict_of(loop, drifted(store, loop), is_pruned=self.review is None)
         self.figures = _figures(chronicle)
-        self.concerns = concerns_of(loop, self.review)
+        self.concerns = concerns_of(loop)
         self.scores = phrases.scores_of(loop, chronicle.steps)
         findings = [f for f in counted(loop.terms.criteria, loop.results.standing.ledger) if f.kind != "task"]
         self.open_count = len(findings)
