@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
+from loopctl.model.approvals import Approval
 from loopctl.model.findings import ByFile, Finding, Kind, signature
 from loopctl.model.outcomes import Measured
 from loopctl.model.plan_state import PlanState
@@ -80,6 +81,12 @@ class JudgeState(Record):
     review_rounds: dict[str, int] = {}
     """How often the reviewer has objected to each claim that is not accepted yet."""
     evidence: tuple[Evidence, ...] = ()
+    approvals: tuple[Approval, ...] = ()
+    """The exceptions that the agent asked for, decided or not."""
+
+    @property
+    def undecided(self) -> tuple[Approval, ...]:
+        return tuple(approval for approval in self.approvals if approval.state == "undecided")
 
     @property
     def objections(self) -> tuple[Refusal, ...]:
