@@ -2,13 +2,15 @@
 
 import contextlib
 import os
-from collections.abc import Collection, Generator
+from collections.abc import Collection, Generator, Iterable
 from pathlib import Path
 
 from loopctl.checks.check import Context, run_checks
 from loopctl.checks.commands import command_checks
+from loopctl.checks.suite.run import run_tests
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome
+from loopctl.model.terms import Suite
 from loopctl.toolkit.interpreter import environment_for_copy
 from loopctl.workspace.git_trees import GITLINK
 from loopctl.workspace.project import Project
@@ -45,6 +47,21 @@ def as_committed(project: Project, snapshot: str, tree: str, paths: set[str]) ->
 def run_commands_in(copy: Path, loop: Loop) -> list[Outcome]:
     at = Context(loop.terms.scope.but(root=str(copy)), loop.terms.limits.command_seconds, known_failures=())
     return run_checks(command_checks(loop.terms.criteria), at)
+
+
+def run_suites_in(copy: Path, loop: Loop, suites: Iterable[Suite]) -> dict[Suite, Outcome]:
+    """Run each of the suites once, in a copy that `in_scratch_copy` gave. No failure is tried again."""
+    scope, criteria = loop.terms.scope, loop.terms.criteria
+    return {
+        suite: run_tests(
+            suite.command,
+            root=copy,
+            folder=copy / scope.folder,
+            timeout=loop.terms.limits.command_seconds,
+            junit=criteria.junit if suite in criteria.suites[:1] else None,
+        )
+        for suite in suites
+    }
 
 
 def reproduced(project: Project, copy: Path, tree: str, paths: set[str]) -> set[str]:
