@@ -31,6 +31,7 @@ class Context:
     """The test files that the loop's suites have reported on before."""
     earlier: Sequence[Finding] = ()
     """The findings that were open after the last measurement."""
+    measures_coverage: bool = False
 
     @property
     def root(self) -> Path:

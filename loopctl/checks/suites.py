@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from loopctl.checks.check import Context
 from loopctl.checks.suite.detect import Candidate, detect_suites, in_own_environment, unreached_tests
+from loopctl.checks.suite.lines_run import together
 from loopctl.checks.suite.run import run_tests
 from loopctl.model.findings import Finding, worst_first
 from loopctl.model.outcomes import Measured, Names, Outcome, SuiteResult, Unavailable
@@ -35,6 +36,7 @@ def run_suites(criteria: Criteria, at: Context, files: Sequence[str] | None) -> 
             timeout=at.timeout,
             junit=None if results else criteria.junit,
             known_failures=at.known_failures,
+            coverage=at.measures_coverage,
         )
         if isinstance(outcome, Unavailable):
             return outcome
@@ -108,6 +110,7 @@ def combine(criteria: Criteria, results: Mapping[Suite, Outcome]) -> Outcome:
         tests_run=_together([part.tests_run for part in parts.values()]),
         tests_skipped=_together([part.tests_skipped for part in parts.values()]),
         flaky=tuple(name for part in parts.values() for name in part.flaky),
+        lines_run=together([part.lines_run for part in parts.values()]),
         suites=tuple(
             SuiteResult(suite=suite, ran=sum(map(len, part.tests_run.values())), failing=len(part.findings))
             for suite, part in parts.items()

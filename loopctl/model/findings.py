@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Literal, get_args
 from loopctl.model.record import Record
 
 # Worst first. No criterion counts a note.
-Kind = Literal["shortcut", "error", "test", "check", "schema", "security", "warning", "task", "note"]
+Kind = Literal["shortcut", "error", "test", "check", "schema", "security", "warning", "coverage", "task", "note"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 SECRETS = "secrets"
 """The source of findings about new credentials, which count whatever the criteria."""
+COVERAGE = "changed-coverage"
+"""The source of findings about added lines that no test ran."""
 CHECK_FAILED = "check-failed"
 """The rule of a --check that crashed, or whose output names nothing."""
 Reach = Literal["nothing", "line", "file", "project"]

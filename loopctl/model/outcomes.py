@@ -3,12 +3,37 @@
 from collections.abc import Iterable
 from typing import Literal
 
+from pydantic import Field
+
 from loopctl.model.findings import Finding, Kind
 from loopctl.model.record import Record
 from loopctl.model.terms import Suite
 
 Names = dict[str, tuple[str, ...]]
 """Test names by file. The key is empty where a report does not tell the file."""
+Lines = dict[str, dict[int, bool]]
+"""By file, whether each line that a coverage report lists has run."""
+
+
+class LinesRun(Record):
+    files: Lines = {}
+    problem: str = ""
+    """Why some tests gave no coverage, with the remedy."""
+
+
+class Share(Record):
+    """How many of the lines that were added since the start the tests ran."""
+
+    run: int
+    added: int
+
+    def reaches(self, percent: float) -> bool:
+        return round(100 * self.run - percent * self.added, 6) >= 0
+
+    def describe(self) -> str:
+        if not self.added:
+            return "no line of code was added"
+        return f"the tests ran {self.run:,} of {self.added:,} added line(s), {100 * self.run // self.added}%"
 
 
 class SuiteResult(Record):
@@ -34,6 +59,9 @@ class Measured(Record):
     flaky: tuple[str, ...] = ()
     suites: tuple[SuiteResult, ...] = ()
     """The suites whose results these are, taken together."""
+    lines_run: LinesRun | None = Field(default=None, exclude=True)
+    """The tests' coverage, if it was asked for. It is large, and never stored."""
+    share: Share | None = None
 
 
 class Unavailable(Record):

@@ -50,6 +50,13 @@ SCRIPTS = (*JAVASCRIPT, *TYPESCRIPT)
 MODULE_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
 # What Python's own tools read. ast-grep also parses Bazel's files as Python.
 PYTHON = (".py", ".pyi")
+# Code that a project's tests can be expected to run, which a shell script or a style sheet is not.
+PROGRAMS = (
+    ".py",
+    *SCRIPTS,
+    *suffixes_of("c", "cpp", "csharp", "dart", "elixir", "go", "haskell", "java", "kotlin", "lua"),
+    *suffixes_of("php", "ruby", "rust", "scala", "swift", "zig"),
+)
 
 _SHORT_NAMES = "c++ cc cs cxx ex hs js jsx kt md py rb rs sol ts yml"
 BY_NAME = {

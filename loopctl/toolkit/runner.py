@@ -8,6 +8,7 @@ from pathlib import Path
 
 from loopctl.formats.cases import Report
 from loopctl.formats.summaries import Summary
+from loopctl.model.outcomes import Lines
 from loopctl.toolkit.survey import Found, Survey
 
 _SETS_PYTHONPATH = r"((?:^|&&|;)\s*(?:(?:export|env) +)?(?:\w+=\S* +)*PYTHONPATH=)"
@@ -41,6 +42,11 @@ class SuiteRun:
         program.chmod(0o755)
         if on_path and str(program.parent) not in (path := os.get_exec_path({**os.environ, **self.env})):
             self.env["PATH"] = os.pathsep.join([str(program.parent), *path])
+
+    def coverage_folder(self) -> Path:
+        """Return the folder for coverage reports. A `.problem` file there says why a runner can give none."""
+        (folder := self.scratch / "coverage").mkdir(exist_ok=True)
+        return folder
 
     def python_folder(self) -> Path:
         """Return a folder from which every Python of the run imports, before any other."""
@@ -87,6 +93,14 @@ class TestRunner:
     """If the output shows that the reporter broke the run: the row with which to run it again."""
     attaches_beside_junit: bool = False
     """It is attached even where --junit gives the results, since it also makes the run go on to its end."""
+
+    # Getting the lines that ran, where --changed-coverage asks for them.
+    covers: tuple[str, ...] = ()
+    """The suffixes of the files that it measures."""
+    attach_coverage: Callable[[SuiteRun], None] = lambda _: None
+    """Sets the run up so that it is measured. It follows `attach`."""
+    read_coverage: Callable[[SuiteRun], Iterable[Lines]] = lambda _: ()
+    """Reads each report that the run left."""
 
     # Where there are no such results.
     summary: Summary = field(default_factory=Summary)

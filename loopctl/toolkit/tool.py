@@ -14,7 +14,9 @@ from typing import Any, Literal
 from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Measured
 from loopctl.model.scope import Scope
-from loopctl.source.config.model import ConfigRules
+from loopctl.source.config.globs import FileSet
+from loopctl.source.config.model import ConfigRules, Run
+from loopctl.source.config.reading import Reader
 from loopctl.toolkit.checker import Checker, NotInstalledError
 from loopctl.toolkit.directives import Directive
 from loopctl.toolkit.folders import owner
@@ -237,6 +239,11 @@ class Tool:
     """Subcommands that do a job of their own, so that one is no substitute for the plain run."""
     is_common_in_scripts: bool = False
     """In a Python script, a list that begins with its name is taken for a command."""
+
+    # Its coverage settings, for --changed-coverage.
+    covered_suffixes: tuple[str, ...] = ()
+    uncovered: Callable[[Reader, Run], FileSet] = lambda _reader, _run: FileSet()
+    """Reads which files its settings in a folder keep out of coverage."""
 
     # The built-in agent.
     safe_commands: tuple[str, ...] = ()

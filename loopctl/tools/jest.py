@@ -45,6 +45,14 @@ def _regexes(home: str, value: object) -> FileSet:
     return regexes(re.sub(r"^(\(?)/", r"\1(?:^|/)", each).replace("<rootDir>/", top) for each in known)
 
 
+def _uncovered(reader: Reader, run: Run) -> FileSet:
+    path = reader.nearest(run.folder, _NAMES, "jest")
+    values = reader.section(path, "jest") or {}
+    home = join(dirname(path), "/".join(known_patterns(values, "rootDir", [])))
+    negated = [each[1:] for each in known_patterns(values, "collectCoverageFrom", []) if each.startswith("!")]
+    return globs(home, negated) | _regexes(home, values.get("coveragePathIgnorePatterns"))
+
+
 _FORMS = (
     *NARROWING,
     Form("testPathPattern testPathPatterns selectProjects testResultsProcessor filter", set_anew),
@@ -55,4 +63,4 @@ _FORMS = (
 _VALUED = """c config t testNamePattern testPathPattern testPathPatterns testPathIgnorePatterns
     testMatch shard"""
 _CONFIG = ConfigRules("jest", SCRIPTS, _NAMES, _read, _FORMS, valued=_VALUED)
-TOOL = Tool(config=(_CONFIG,), test_family="js", safe_commands=("jest",))
+TOOL = Tool(config=(_CONFIG,), test_family="js", safe_commands=("jest",), covered_suffixes=SCRIPTS, uncovered=_uncovered)

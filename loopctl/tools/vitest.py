@@ -3,7 +3,7 @@
 from posixpath import dirname
 
 from loopctl.source.config.forms import Form, lowered, set_anew, turned_on
-from loopctl.source.config.globs import globs
+from loopctl.source.config.globs import FileSet, globs
 from loopctl.source.config.model import ConfigRules, Filter, Layer, Run, Setup
 from loopctl.source.config.reading import Reader, script_names
 from loopctl.source.config.values import flattened
@@ -33,6 +33,11 @@ def _read(reader: Reader, run: Run) -> list[Setup]:
     return setups
 
 
+def _uncovered(reader: Reader, run: Run) -> FileSet:
+    path = reader.nearest(run.folder, _NAMES)
+    return globs(dirname(path), known_patterns(table(reader.value(path), "test", "coverage"), "exclude", []))
+
+
 _FORMS = (
     *NARROWING,
     Form("project", set_anew),
@@ -41,4 +46,4 @@ _FORMS = (
 )
 _VALUED = "c config t testNamePattern exclude project shard reporter"
 _CONFIG = ConfigRules("vitest", SCRIPTS, _NAMES, _read, _FORMS, valued=_VALUED, verbs=("run", "list"))
-TOOL = Tool(config=(_CONFIG,), test_family="js", safe_commands=("vitest",))
+TOOL = Tool(config=(_CONFIG,), test_family="js", safe_commands=("vitest",), covered_suffixes=SCRIPTS, uncovered=_uncovered)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from loopctl.checks.suite.lines_run import read_lines_run, together
 from loopctl.checks.suite.shell import Exited, NoVerdict, describe_exit, execute, not_runnable, quoted
 from loopctl.formats.cases import Case, Report, Status, finding_for
 from loopctl.formats.junit import read_junit, stamp_reports
@@ -12,7 +13,7 @@ from loopctl.formats.output import encodable, last_lines
 from loopctl.formats.reporter_lines import read_reporter_lines
 from loopctl.formats.summaries import count_tests_run, missing_runner
 from loopctl.model.findings import Finding, worst_first
-from loopctl.model.outcomes import Measured, Names, Outcome, Unavailable
+from loopctl.model.outcomes import LinesRun, Measured, Names, Outcome, Unavailable
 from loopctl.source.multimap import multimap
 from loopctl.toolkit.runner import SuiteRun, TestRunner
 from loopctl.tools import index
@@ -24,6 +25,7 @@ _Key = tuple[str, str]
 class Attempt:
     exited: Exited
     report: Report
+    lines_run: LinesRun | None = None
 
     @property
     def ran_none(self) -> bool:
@@ -39,13 +41,13 @@ class Attempt:
 
 
 def _attempt(
-    command: str, *, root: Path, folder: Path, timeout: float, junit: str | None
+    command: str, *, root: Path, folder: Path, timeout: float, junit: str | None, coverage: bool
 ) -> Attempt | NoVerdict:
     """Run the command. `junit` names the report that it writes, which then gives the results."""
     before = stamp_reports(junit, folder) if junit else {}
     runners = [runner for runner in index.runners() if runner.attaches_beside_junit or not junit]
     try:
-        result = _run_with_reporters(command, runners, root, folder, timeout)
+        result = _run_with_reporters(command, runners, root, folder, timeout, coverage=coverage)
     except (OSError, ValueError) as error:
         return NoVerdict(f"The test results could not be gathered ({error}): check the temporary folder.")
     if isinstance(result, NoVerdict):
@@ -59,26 +61,29 @@ def _attempt(
         remedy = f"have {quoted(command)} write it, or correct --junit"
         return NoVerdict(f"The JUnit report {quoted(junit or '')} {problem}: {remedy}.")
     report.cut_short |= bool(problem)
-    return Attempt(result.exited, report)
+    return Attempt(result.exited, report, result.lines_run)
 
 
 def _run_with_reporters(
-    command: str, runners: Sequence[TestRunner], root: Path, folder: Path, timeout: float
+    command: str, runners: Sequence[TestRunner], root: Path, folder: Path, timeout: float, *, coverage: bool
 ) -> Attempt | NoVerdict:
     with tempfile.TemporaryDirectory(prefix="loopctl-tests-", ignore_cleanup_errors=True) as scratch:
         run = SuiteRun(command, root, folder, Path(scratch), {"LOOPCTL_REPORTS": scratch})
         for runner in runners:
             runner.attach(run)
+            if coverage:
+                runner.attach_coverage(run)
         exited = execute(command, root=root, folder=folder, timeout=timeout, env=run.env, script=run.script)
         if isinstance(exited, NoVerdict):
             return exited
         instead = [runner.fallback(exited.output) or runner for runner in runners]
         if instead != list(runners):
-            return _run_with_reporters(command, instead, root, folder, timeout)
+            return _run_with_reporters(command, instead, root, folder, timeout, coverage=coverage)
         report = read_reporter_lines(run.scratch, root)
         for other in (each for runner in runners for each in runner.read(run)):
             report.add(other)
-        return Attempt(exited, report)
+        lines_run = read_lines_run(command, run, runners, report, exited.code) if coverage else None
+        return Attempt(exited, report, lines_run)
 
 
 def run_tests(
@@ -89,17 +94,19 @@ def run_tests(
     timeout: float,
     junit: str | None = None,
     known_failures: Collection[tuple[str, str]] | None = None,
+    coverage: bool = False,
 ) -> Outcome:
     """Run the tests, and once more if one fails that did not before, to tell a flaky one.
 
     `known_failures` is the (path, subject) of each finding last time, or None at the baseline.
+    With `coverage`, the outcome has the lines that ran.
     """
-    first = _attempt(command, root=root, folder=folder, timeout=timeout, junit=junit)
+    first = _attempt(command, root=root, folder=folder, timeout=timeout, junit=junit, coverage=coverage)
     if isinstance(first, NoVerdict):
         return Unavailable(source="tests", kinds=("test",), reason=first.reason, missing=first.missing)
     attempts = [first]
     if known_failures is not None and _failures(command, first) - set(known_failures):
-        second = _attempt(command, root=root, folder=folder, timeout=timeout, junit=junit)
+        second = _attempt(command, root=root, folder=folder, timeout=timeout, junit=junit, coverage=coverage)
         # A rerun that gives no verdict clears nothing.
         if isinstance(second, Attempt):
             attempts.append(second)
@@ -126,6 +133,7 @@ def _measured(command: str, attempts: Sequence[Attempt], known_failures: Collect
         tests_run=_names(cases, "passed", "failed"),
         tests_skipped=_names(cases, "skipped"),
         flaky=tuple(name for _, name in sorted(failed & passed)),
+        lines_run=together([each.lines_run for each in attempts]),
     )
 
 

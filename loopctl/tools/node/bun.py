@@ -11,7 +11,10 @@ from typing import TYPE_CHECKING
 from loopctl.formats.cases import Case, Report, Status
 from loopctl.formats.folders import project_path
 from loopctl.formats.junit import cause_and_detail, failures_of, parse_report
+from loopctl.formats.lcov import read_lcov
 from loopctl.formats.summaries import Summary
+from loopctl.model.outcomes import Lines
+from loopctl.source.languages import SCRIPTS
 from loopctl.toolkit.runner import SuiteRun, TestRunner
 
 if TYPE_CHECKING:
@@ -32,6 +35,10 @@ for word; do
     shift
     case $word in --bail | --bail=* | --watch) ;; *) set -- "$@" "$word" ;; esac
 done
+if [ -d "$here/coverage" ]; then
+    lines=$(mktemp -d "$here/coverage/XXXXXX") && printf %s "$PWD" >"$lines/folder"
+    set -- "$@" --coverage --coverage-reporter=lcov --coverage-dir="$lines"
+fi
 case " $* " in *" --reporter"* | *" --help "*) exec "$bun" test "$@" ;; esac
 grep -qs '^[^#]*junit' bunfig.toml && exec "$bun" test "$@"
 run=$(mktemp "$here/run-XXXXXX") && printf %s "$PWD" >"$run"
@@ -59,6 +66,12 @@ def _read(run: SuiteRun) -> Iterator[Report]:
         yield report
 
 
+def _read_coverage(run: SuiteRun) -> Iterator[Lines]:
+    for started in (run.scratch / "bun" / "coverage").glob("*/folder"):
+        folder = Path(os.fsdecode(started.read_bytes()))
+        yield read_lcov(started.with_name("lcov.info"), root=run.root, folder=folder)
+
+
 def _cases(suite: "Element", path: str, groups: tuple[str, ...]) -> Iterator[Case]:
     for child in suite:
         title, line = child.get("name", ""), child.get("line", "")
@@ -80,6 +93,9 @@ RUNNER = TestRunner(
     attach=_attach,
     read=_read,
     attaches_beside_junit=True,
+    covers=SCRIPTS,
+    attach_coverage=lambda run: (run.scratch / "bun" / "coverage").mkdir(),
+    read_coverage=_read_coverage,
     summary=Summary(
         counts=(r"^\s*(\d+) (?:pass|fail)$",), none=(r"^error: 0 test files matching",), programs=("bunx",)
     ),

@@ -1,6 +1,9 @@
 // Reports vitest's results. Its --reporter flag would replace the project's reporters.
 'use strict';
 const Module = require('module');
+const fs = require('fs');
+const path = require('path');
+const coverage = require('./coverage.cjs');
 const { begin } = require('./report.cjs');
 
 function explainVitestErrors(errors) {
@@ -25,9 +28,40 @@ function reportVitestTask(write, file, task, titles) {
   for (const child of task.tasks) reportVitestTask(write, file, child, [...titles, child.name]);
 }
 
-function vitestReporter() {
+function hasProvider(root, name) {
+  const places = [path.join(root, 'package.json'), fs.realpathSync(process.argv[1])];
+  const folders = places.flatMap((place) => Module.createRequire(place).resolve.paths('vitest'));
+  return folders.some((folder) => fs.existsSync(path.join(folder, `@vitest/coverage-${name}`)));
+}
+
+// Turns coverage on, with no report and no threshold, unless the project has it on.
+function turnCoverageOn({ root, coverage: settings }) {
+  coverage.ignoreNode();
+  if (settings.enabled) return;
+  const provider = [settings.provider, 'v8', 'istanbul'].find((name) => name === 'custom' || hasProvider(root, name));
+  if (!provider) {
+    coverage.complain('Vitest has no coverage provider. Install one, as with `npm install -D @vitest/coverage-v8`.');
+    return;
+  }
+  Object.assign(settings, { enabled: true, provider, reporter: [], reportsDirectory: coverage.spareFolder });
+  for (const key of ['thresholds', 'htmlDir', 'changed']) delete settings[key];
+  // Only the files that tests load. Before Vitest 4, that had a setting of its own.
+  Object.assign(settings, 'all' in settings ? { all: false, include: ['**'] } : { include: undefined });
+}
+
+function readAlong(provider) {
+  const { generateCoverage } = provider;
+  provider.generateCoverage = async function (...given) {
+    const map = await generateCoverage.apply(this, given);
+    if (map && map.files) coverage.writeMap(map);
+    return map;
+  };
+}
+
+function vitestReporter(_, owner) {
   const write = begin();
   if (!write) return {};
+  if (coverage.isWanted) turnCoverageOn(owner.config);
   let vitest;
   let reported = false;
   const finish = () => {
@@ -38,6 +72,7 @@ function vitestReporter() {
   };
   const onInit = (context) => {
     vitest = context;
+    if (coverage.isWanted && vitest.coverageProvider) readAlong(vitest.coverageProvider);
     for (const { config } of [vitest, ...(vitest.projects || [])]) config.bail = 0;
   };
   // Vitest 3 calls both; earlier and later versions call one each.
@@ -49,7 +84,7 @@ function withReporter(url, loaded) {
   if (!url.includes('/vitest/dist/') || !/function createReporters\(/.test(loaded.source)) return loaded;
   const wrapper = `{
     const create = createReporters;
-    createReporters = async (...given) => [...(await create(...given)), globalThis[Symbol.for('loopctl')]()];
+    createReporters = async (...given) => [...(await create(...given)), globalThis[Symbol.for('loopctl')](...given)];
   }`;
   return { ...loaded, source: `${loaded.source}\n${wrapper}` };
 }

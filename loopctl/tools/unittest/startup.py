@@ -11,14 +11,26 @@ import sys
 _HERE = os.path.dirname(sys.modules["sitecustomize"].__file__ or "")
 
 
-def _load_reporter(name: str) -> None:
-    """Import a reporter under a made-up file name, so that coverage.py does not measure it."""
+def _load(name: str) -> None:
+    """Import one of loopctl's files under a made-up file name, so that coverage.py does not measure it."""
     path = os.path.join(_HERE, f"{name}.py")
     if name not in sys.modules and os.path.isfile(path):
-        _activate_environment()
         sys.modules[name] = type(sys)(name)
         with open(path, encoding="utf-8") as file:
             exec(compile(file.read(), "<loopctl>", "exec"), vars(sys.modules[name]))
+
+
+def _load_reporter(name: str) -> None:
+    _activate_environment()
+    _load(name)
+    if _lacks_coverage:
+        sys.modules["loopctl_coverage"].RECORDER.report_missing()
+
+
+def _start_coverage() -> bool:
+    """Measure this process if that is wanted. Return False if it cannot be, which matters only in a runner."""
+    _load("loopctl_coverage")
+    return "loopctl_coverage" not in sys.modules or sys.modules["loopctl_coverage"].RECORDER.start()
 
 
 def _activate_environment() -> None:
@@ -81,6 +93,8 @@ def _run_hidden_sitecustomize() -> None:
         spec.loader.exec_module(sys.modules["sitecustomize"])
 
 
+_lacks_coverage = False
 if "LOOPCTL_REPORTS" in os.environ or "LOOPCTL_UNITTEST" in os.environ:
     sys.meta_path.insert(0, _ImportWatcher())
 _run_hidden_sitecustomize()
+_lacks_coverage = not _start_coverage()
