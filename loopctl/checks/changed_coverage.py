@@ -14,23 +14,14 @@ from loopctl.printing import some_of
 from loopctl.source.config.model import Run
 from loopctl.source.config.reading import Reader
 from loopctl.source.files import Files
-from loopctl.source.languages import PROGRAMS, SCRIPTS
-from loopctl.source.statements import COMPONENTS, Statement, statements_of
+from loopctl.source.languages import COMPONENTS, SCRIPTS
+from loopctl.source.product_code import is_product_code
+from loopctl.source.statements import Statement, statements_of
 from loopctl.tools import index
 from loopctl.tools.coverage import excusing_patterns
 from loopctl.workspace.paths import upwards
 
 MEASURED = (".py", *SCRIPTS, *COMPONENTS)
-_NOT_THE_PRODUCT = re.compile(
-    r"""(?x)(?:^|/)(?:
-        (?:tests?|spec|__tests__|__mocks__|__fixtures__|e2e|cypress|testdata)/
-      | (?:test_[^/]*|[^/]*_test|tests?|conftest)\.py$
-      | (?:test(?:-[^/]*)?|[^/]*[._-](?:test|spec)|[^/]*\.(?:cy|test-d|e2e-spec)|setupTests)\.[cm]?[jt]sx?$
-      | (?:noxfile\.py|\.[^/]*|(?:jest|vitest)\.[^/]*|(?!app\.)[\w-]*\.(?:config|conf)\.[cm]?[jt]s)$
-      | (?:node_modules|_vendor|__generated__)/
-      | [^/]*(?:\.d\.[cm]?ts|\.min\.js|_pb2(?:_grpc)?\.py|\.(?:gen|generated)\.\w+)$
-    ) | ^(?:(?:docs?|dist|vendor)/|setup\.py$)"""
-)
 _IGNORED_FILE = re.compile(r"(?m)^\s*/[/*]\s*(?:istanbul|[cv]8|node:coverage)\s+ignore\s+file\b")
 _NO_TESTS = Finding(
     kind="coverage",
@@ -56,12 +47,9 @@ class Judged:
     """The runs of missed lines, where the share is met all the same."""
 
 
-def is_product_code(path: str) -> bool:
-    """Tell whether the file is a program's code, and not a test, a tool's settings or generated."""
-    return path.endswith((*PROGRAMS, *COMPONENTS)) and not _NOT_THE_PRODUCT.search(path)
-
-
-def judge_coverage(percent: float, tests: Outcome | None, before: Files, after: Files, changed: Iterable[str]) -> Judged:
+def judge_coverage(
+    percent: float, tests: Outcome | None, before: Files, after: Files, changed: Iterable[str]
+) -> Judged:
     """Judge the files in scope that have changed. `after` has the files on which the tests ran."""
     if isinstance(tests, Unavailable):
         return _unknown(tests.reason)
@@ -85,8 +73,11 @@ def judge_coverage(percent: float, tests: Outcome | None, before: Files, after: 
         for (path, is_missed), run in groupby(marked, key=lambda row: (row[0], row[2]))
         if is_missed
     ]
-    has_tests = bool(tests and (tests.tests_run or tests.findings or (lines and tests.suites)))
-    outcome = Measured(source=COVERAGE, kinds=("coverage",), findings=(_NO_TESTS,) * (not has_tests), share=share)
+    # Where the tests have a finding of their own, that says what is wrong.
+    has_tests = bool(tests and (tests.tests_run or tests.findings or lines))
+    outcome = Measured(
+        source=COVERAGE, kinds=("coverage",), findings=(_NO_TESTS,) * (not has_tests), share=share
+    )
     if not share.reaches(percent):
         return Judged(outcome.but(findings=(*outcome.findings, *missed)))
     return Judged(outcome, [_doubt(finding) for finding in missed])
@@ -99,13 +90,17 @@ def _unknown(reason: str) -> Judged:
 def _is_left_out(start: Reader, path: str) -> bool:
     """Tell whether the project kept the file out of coverage at the start. Later settings have no say."""
     tools = (tool for tool in index.by_program().values() if path.endswith(tool.covered_suffixes))
-    return any(path in tool.uncovered(start, Run(folder)) for tool in tools for folder in upwards(dirname(path)))
+    return any(
+        path in tool.uncovered(start, Run(folder)) for tool in tools for folder in upwards(dirname(path))
+    )
 
 
 def _with_foreign_code(paths: Sequence[str], before: Files, after: Files) -> list[str]:
     foreign = [path for path in paths if not path.endswith(MEASURED)]
     known = {line.strip() for path in foreign for line in (before.text(path) or "").split("\n")} | {""}
-    return [path for path in foreign if {line.strip() for line in (after.text(path) or "").split("\n")} - known]
+    return [
+        path for path in foreign if {line.strip() for line in (after.text(path) or "").split("\n")} - known
+    ]
 
 
 def _statements(files: Files, paths: Sequence[str], start: Reader) -> Iterator[_Placed]:
@@ -123,7 +118,9 @@ def _beyond(new: Sequence[_Placed], old: Sequence[_Placed]) -> Sequence[_Placed]
     return new
 
 
-def _less(side: Sequence[_Placed], key: Callable[[str, Statement], Hashable], taken: Counter[Hashable]) -> list[_Placed]:
+def _less(
+    side: Sequence[_Placed], key: Callable[[str, Statement], Hashable], taken: Counter[Hashable]
+) -> list[_Placed]:
     left: list[_Placed] = []
     for each in side:
         taken[key(*each)] -= 1
@@ -133,7 +130,7 @@ def _less(side: Sequence[_Placed], key: Callable[[str, Statement], Hashable], ta
 
 
 def _has_run(path: str, statement: Statement, lines: Lines) -> bool | None:
-    """Tell whether the statement ran. None if its runner does not take it for code, or was told to ignore it."""
+    """Tell whether the statement ran. None if its runner takes it for no code, or is told to ignore it."""
     known = lines.get(path, {})
     # Python's reports list only the lines that ran.
     if path.endswith(".py") or path not in lines:

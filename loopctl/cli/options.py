@@ -49,6 +49,7 @@ TASK = [
 AGAINST_THE_START = [
     switch("--no-new-errors", "Errors that were there at the start may stay."),
     switch("--no-new-failures", "Tests that failed at the start may go on failing."),
+    value("--changed-coverage", "PERCENT", "The tests run this share of the lines added since the start."),
 ]
 NO_DEFAULTS = switch("--no-defaults", "Judge only what is given: no standing checks, and no usual plan.")
 CRITERIA = [

@@ -148,6 +148,7 @@ def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> J
         unmeasured_kinds=_unmeasured_kinds(criteria, facts),
         flaky=tuple(dict.fromkeys([*before.flaky, *flaky])),
         for_review=for_review,
+        share=next((o.share for o in facts.outcomes if isinstance(o, Measured) and o.share), None),
         replay=facts.replay,
         debt=dict(Counter(map(ledger.identity, owed))),
     )

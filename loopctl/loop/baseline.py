@@ -73,7 +73,7 @@ def measure_baseline(
         notes += _gaps(scope, given, static, timeout)
     _refuse_unless_measured(given, criteria, static, choice.missing)
 
-    at = Context(scope, timeout, progress=progress)
+    at = Context(scope, timeout, progress=progress, measures_coverage=bool(criteria.changed_coverage))
     criteria, commands, caveats = _first_tests(given, criteria, at)
     notes += caveats
     commands += run_checks(other_commands(criteria), at)
@@ -143,7 +143,12 @@ def _first_tests(
         raise LoopctlError("--tests-pass found no test command here. Name one with --test-command CMD.")
     criteria = criteria.with_suites(list(results))
     tests = combine(criteria, results)
-    return criteria, [tests] * ("test" in criteria.flags), blind_spots(criteria, at, files, tests)
+    outcomes = [tests] * ("test" in criteria.flags)
+    if criteria.changed_coverage:
+        from loopctl.loop.coverage import coverage_at_start
+
+        outcomes.append(coverage_at_start(criteria.changed_coverage, at.scope, tests))
+    return criteria, outcomes, blind_spots(criteria, at, files, tests)
 
 
 def _refuse_faults(given: Criteria, criteria: Criteria, outcomes: Sequence[Outcome]) -> None:

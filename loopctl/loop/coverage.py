@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from loopctl.checks.changed_coverage import MEASURED, Judged, is_product_code, judge_coverage
+from loopctl.checks.changed_coverage import MEASURED, Judged, judge_coverage
 from loopctl.model.findings import COVERAGE
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome, Unavailable
 from loopctl.model.scope import Scope
 from loopctl.printing import some_of
 from loopctl.shortcuts.versions import DiskFiles, SnapshotFiles
+from loopctl.source.product_code import is_product_code
 from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.tree import in_scope, scan, scope_filter
 
 
 def coverage_at_start(percent: float, scope: Scope, tests: Outcome) -> Outcome:
-    """Nothing is added yet, so this only shows whether coverage can be measured, and whether there are tests."""
+    """Find out whether coverage can be measured, and whether there are tests. No line is added yet."""
     code = [path for path in in_scope(scope, scan(scope)) if is_product_code(path)]
     if code and not any(path.endswith(MEASURED) for path in code):
         reason = (

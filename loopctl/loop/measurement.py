@@ -40,7 +40,7 @@ class Measurement:
         self._static: list[Outcome] = []
         self.commands: list[Outcome] = []
         self.files = scan(loop.terms.scope)
-        self.tree = self.agents_tree = self._snapshots.take(self.files)
+        self.tree = self.agents_tree = self._tested_tree = self._snapshots.take(self.files)
 
     @property
     def outcomes(self) -> list[Outcome]:
@@ -51,6 +51,7 @@ class Measurement:
         terms, still_open = self._loop.terms, flatten(self._loop.results.standing.ledger.open)
         failures = [(found.path, found.subject) for found in still_open if found.kind == "test"]
         at = Context(terms.scope, terms.limits.command_seconds, known_failures=failures, earlier=still_open)
+        at = replace(at, measures_coverage=bool(terms.criteria.changed_coverage))
         return replace(at, tested={path for run in self._loop.test_runs for path in run.tests_run})
 
     def text(self, path: str) -> str:
@@ -66,6 +67,8 @@ class Measurement:
         # Tests can depend on what no file shows, such as a database, so a claim always runs them.
         is_still = loop.results.last_tests and loop.terms.criteria.suites and self.tree == loop.work.tree
         may_reuse = bool(is_still and self._claim and not self._claim.done)
+        # The lines that ran are too many to store, so a stored result cannot stand in for them.
+        may_reuse &= not loop.terms.criteria.changed_coverage
         self._reused = may_reuse and suite_inputs(loop.terms.scope) == loop.results.last_tests_inputs
         self._suite_files = list(self.files.files) if seeks_suites else None
         known = loop.results.last_tests if self._reused else None
@@ -85,7 +88,7 @@ class Measurement:
         self.is_confirmed = True
         # A check such as a formatter may have rewritten what the tests ran on.
         if self._reused or (criteria.suites and criteria.checks and self.tree != self.agents_tree):
-            tests = Tests(criteria, self._suite_files).run(self._at)
+            tests, self._tested_tree = Tests(criteria, self._suite_files).run(self._at), self.tree
             self.commands = [
                 tests if outcome.source == tests.source else outcome for outcome in self.commands
             ]
@@ -120,6 +123,13 @@ class Measurement:
 
             all_moves = moves | followed | since_start
             outcomes = follow_checks(outcomes, loop, self._snapshots, self.tree, moves, all_moves)
+        doubts: Sequence[Finding] = ()
+        if loop.terms.criteria.changed_coverage:
+            from loopctl.loop.coverage import coverage_since_start
+
+            coverage = coverage_since_start(self._project, loop, self._tested_tree, self.commands)
+            outcomes, doubts = [*outcomes, coverage.outcome], coverage.doubts
+        shortcuts = self._shortcuts(moves | followed | since_start, outcomes)
         agenda, tests = loop.results.standing.agenda, loop.work.accepted_tests or ledger.tests_at_start
         return Facts(
             outcomes,
@@ -129,7 +139,7 @@ class Measurement:
             loop.status.elapsed(time.time()),
             moves=moves,
             moves_since_start=since_start,
-            shortcuts=self._shortcuts(moves | followed | since_start, outcomes),
+            shortcuts=shortcuts if isinstance(shortcuts, Unavailable) else [*shortcuts, *doubts],
             worked=bool(step.paths - {agenda.path if agenda else ""}),
             known_tests=tests.tests_run if tests else {},
             deleted=step.deleted,

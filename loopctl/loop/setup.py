@@ -46,17 +46,20 @@ def make_scope(root: Path, folder: Path, settings: Settings) -> Scope:
 def make_criteria(settings: Settings, scope: Scope) -> Criteria:
     """Return the criteria that were given. A default is for the caller to add."""
     command = settings.test_command
+    # A line that only a newly failing test runs is not tested.
+    no_new_failures = settings.no_new_failures or bool(settings.changed_coverage and not settings.tests_pass)
     return Criteria(
         zero_errors=settings.zero_errors,
         zero_warnings=settings.zero_warnings,
         no_new_errors=settings.no_new_errors,
         zero_security=settings.zero_security,
         tests_pass=settings.tests_pass,
-        no_new_failures=settings.no_new_failures,
+        no_new_failures=no_new_failures,
+        changed_coverage=settings.changed_coverage,
         suites=(Suite(command=command),) if command and settings.tests_pass else (),
         test_command=command,
         finds_suites=not command,
-        tests_may_be_absent=settings.no_new_failures and not settings.tests_pass,
+        tests_may_be_absent=no_new_failures and not settings.tests_pass,
         junit=settings.junit,
         checks=tuple(dict.fromkeys(settings.check)),
         schemas=tuple(

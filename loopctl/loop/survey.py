@@ -33,7 +33,7 @@ def survey(root: Path, folder: Path, settings: Settings, progress: Progress) -> 
     choice = choose_checkers(scope, tree := scan(scope), spares=())
     scope = choice.scope
     # With no start to compare with, --no-new-errors in a settings file makes every error count.
-    criteria = setup.make_criteria(settings, scope)
+    criteria = setup.make_criteria(settings, scope).but(changed_coverage=0)
     commands = run_checks(
         command_checks(criteria, files=list(tree.files)),
         Context(scope, limits.command_seconds, progress=progress),

@@ -81,6 +81,10 @@ def open_findings(loop: Loop, room: int) -> list[str]:
         tests = [f"{f.path} {f.subject}".strip() for f in tolerated if f.kind == "test"]
         named = shorten(f" The tests: {some_of(tests, 10)}.", 600) if tests else ""
         after.append(f"Older than your work, and need no fixing: {tally(tolerated, set())}.{named}")
+    if (share := loop.results.standing.share) and not share.reaches(criteria.changed_coverage):
+        after.append(
+            f"Coverage: {share.describe()}, and {criteria.changed_coverage:g}% are needed. Add tests."
+        )
     room -= size("\n".join(after)) + 1
     return [*_section("Open, worst first", findings, 15, room, old=() if are_all_old else old), *after]
 

@@ -18,6 +18,7 @@ NOUNS: dict[Kind, str] = {
     "schema": "schema violation(s)",
     "security": "security finding(s)",
     "warning": "warning(s)",
+    "coverage": "coverage gap(s)",
     "task": "open task(s)",
     "note": "note(s)",
 }
@@ -65,7 +66,17 @@ def refusal_line(refusal: Refusal) -> str:
 
 def tally(findings: list[Finding], always: set[Kind]) -> str:
     counts = Counter(finding.kind for finding in findings)
-    order: list[Kind] = ["error", "warning", "test", "check", "schema", "security", "task", "shortcut"]
+    order: list[Kind] = [
+        "error",
+        "warning",
+        "test",
+        "check",
+        "schema",
+        "security",
+        "coverage",
+        "task",
+        "shortcut",
+    ]
     return ", ".join(f"{counts[kind]} {NOUNS[kind]}" for kind in order if counts[kind] or kind in always)
 
 

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Literal, get_args
 from loopctl.model.record import Record
 
 # Worst first. No criterion counts a note.
-Kind = Literal["shortcut", "error", "test", "check", "schema", "security", "warning", "coverage", "task", "note"]
+Kind = Literal[
+    "shortcut", "error", "test", "check", "schema", "security", "warning", "coverage", "task", "note"
+]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 SECRETS = "secrets"
 """The source of findings about new credentials, which count whatever the criteria."""

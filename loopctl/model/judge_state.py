@@ -5,7 +5,7 @@ from typing import Literal
 
 from loopctl.model.approvals import Approval
 from loopctl.model.findings import ByFile, Finding, Kind, signature
-from loopctl.model.outcomes import Measured
+from loopctl.model.outcomes import Measured, Share
 from loopctl.model.plan_state import PlanState
 from loopctl.model.proof import Evidence, Refusal, Replay
 from loopctl.model.record import Record
@@ -65,6 +65,8 @@ class JudgeState(Record):
     unmeasured_kinds: tuple[Kind, ...] = ()
     """What those problems hide."""
     flaky: tuple[str, ...] = ()
+    share: Share | None = None
+    """What --changed-coverage last measured."""
     for_review: tuple[Finding, ...] = ()
     """Shortcuts that are allowed."""
     trees: dict[str, int] = {}

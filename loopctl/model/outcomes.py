@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from pydantic import Field
-
 from loopctl.model.findings import Finding, Kind
 from loopctl.model.record import Record
 from loopctl.model.terms import Suite
@@ -59,8 +57,8 @@ class Measured(Record):
     flaky: tuple[str, ...] = ()
     suites: tuple[SuiteResult, ...] = ()
     """The suites whose results these are, taken together."""
-    lines_run: LinesRun | None = Field(default=None, exclude=True)
-    """The tests' coverage, if it was asked for. It is large, and never stored."""
+    lines_run: LinesRun | None = None
+    """The tests' coverage, if it was asked for."""
     share: Share | None = None
 
 
@@ -82,4 +80,6 @@ def findings_of(outcomes: Iterable[Outcome]) -> list[Finding]:
 
 
 def suite_result(outcomes: Iterable[Outcome]) -> Measured | None:
-    return next((o for o in outcomes if isinstance(o, Measured) and "test" in o.kinds), None)
+    """Return the tests' results, less the lines that ran, which are too many to store."""
+    tests = next((o for o in outcomes if isinstance(o, Measured) and "test" in o.kinds), None)
+    return tests.but(lines_run=None) if tests and tests.lines_run else tests

@@ -36,6 +36,8 @@ class Criteria(Record):
     zero_security: bool = False
     tests_pass: bool = False
     no_new_failures: bool = False
+    changed_coverage: float = 0
+    """The percentage of the added lines that the tests must run. Zero asks for none."""
     suites: tuple[Suite, ...] = ()
     """Those that are judged."""
     test_command: str | None = None
@@ -99,7 +101,9 @@ class Criteria(Record):
             (self.standing, "security", STANDING),
             (self.zero_security, "security", "--zero-security"),
             (self.no_new_failures, "test", "--no-new-failures"),
+            (self.changed_coverage, "test", "--changed-coverage"),
             (self.tests_pass, "test", "--tests-pass"),
+            (self.changed_coverage, "coverage", "--changed-coverage"),
             (self.checks, "check", "--check"),
             (self.schemas, "schema", "--schema"),
             (self.plan, "task", "--plan"),
@@ -171,6 +175,7 @@ class Criteria(Record):
             (self.has_security_rules and not self.unverified, "security", "no new security findings"),
             (self.zero_security, "security", "zero security findings"),
             ("test" in self.flags, "test", f"{tests} ({commands})"),
+            (self.changed_coverage, "coverage", f"tests run {self.changed_coverage:g}% of the added lines"),
             (self.checks, "check", ", ".join(f"`{command}` exits 0" for command in self.checks)),
             (
                 self.schemas,

@@ -13,6 +13,8 @@ from loopctl.tools.index import CHECKERS
 from loopctl.workspace.json_values import items
 from loopctl.workspace.keys import PROVIDER_KEYS
 
+_ALL = 100
+
 
 def _duration(value: object) -> float:
     return parse_duration(str(value))
@@ -29,6 +31,12 @@ def _dollars(value: object) -> float:
     if not re.fullmatch(r"\$?(\d{1,9}\.?\d*|\.\d+)", text := str(value).strip()):
         raise ValueError("give an amount of dollars, such as 20 or 7.50")
     return float(text.lstrip("$"))
+
+
+def _percent(value: object) -> float:
+    if not re.fullmatch(r"\d{1,3}(\.\d+)?%?", text := str(value).strip()) or float(text.rstrip("%")) > _ALL:
+        raise ValueError("give a percentage from 0 to 100, such as 80")
+    return float(text.rstrip("%"))
 
 
 def _tokens(value: object) -> int:
@@ -134,6 +142,7 @@ class Settings(BaseModel):
     zero_security: bool = False
     tests_pass: bool = False
     no_new_failures: bool = False
+    changed_coverage: Annotated[float, BeforeValidator(_percent, float | str)] = 0
     test_command: Text | None = None
     junit: Text | None = None
     check: Annotated[tuple[Text, ...], Repeatable] = ()

@@ -50,6 +50,7 @@ SCRIPTS = (*JAVASCRIPT, *TYPESCRIPT)
 MODULE_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
 # What Python's own tools read. ast-grep also parses Bazel's files as Python.
 PYTHON = (".py", ".pyi")
+COMPONENTS = (".vue", ".svelte")
 # Code that a project's tests can be expected to run, which a shell script or a style sheet is not.
 PROGRAMS = (
     ".py",

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 
 from ast_grep_py import SgNode, SgRoot
 
-from loopctl.source.languages import language_of
+from loopctl.source.languages import COMPONENTS, language_of
 from loopctl.source.syntax import field_text, parts
 
-COMPONENTS = (".vue", ".svelte")
 _PYTHON = """expression_statement return_statement raise_statement assert_statement delete_statement
     import_statement import_from_statement break_statement continue_statement if_statement elif_clause
     for_statement while_statement with_statement except_clause match_statement case_clause
@@ -131,4 +130,4 @@ def _without_comments(root: SgNode, rows: Sequence[str]) -> list[str]:
 def _scripts_alone(component: str) -> str:
     """Blank out all but a component's scripts, which keep their lines."""
     pieces = _SCRIPT_BLOCK.split(component)
-    return "".join(piece if at % 3 == 2 else "\n" * piece.count("\n") for at, piece in enumerate(pieces))  # noqa: PLR2004
+    return "".join(piece if at % 3 == 2 else "\n" * piece.count("\n") for at, piece in enumerate(pieces))

@@ -63,4 +63,10 @@ _FORMS = (
 _VALUED = """c config t testNamePattern testPathPattern testPathPatterns testPathIgnorePatterns
     testMatch shard"""
 _CONFIG = ConfigRules("jest", SCRIPTS, _NAMES, _read, _FORMS, valued=_VALUED)
-TOOL = Tool(config=(_CONFIG,), test_family="js", safe_commands=("jest",), covered_suffixes=SCRIPTS, uncovered=_uncovered)
+TOOL = Tool(
+    config=(_CONFIG,),
+    test_family="js",
+    safe_commands=("jest",),
+    covered_suffixes=SCRIPTS,
+    uncovered=_uncovered,
+)

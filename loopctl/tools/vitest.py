@@ -46,4 +46,10 @@ _FORMS = (
 )
 _VALUED = "c config t testNamePattern exclude project shard reporter"
 _CONFIG = ConfigRules("vitest", SCRIPTS, _NAMES, _read, _FORMS, valued=_VALUED, verbs=("run", "list"))
-TOOL = Tool(config=(_CONFIG,), test_family="js", safe_commands=("vitest",), covered_suffixes=SCRIPTS, uncovered=_uncovered)
+TOOL = Tool(
+    config=(_CONFIG,),
+    test_family="js",
+    safe_commands=("vitest",),
+    covered_suffixes=SCRIPTS,
+    uncovered=_uncovered,
+)

@@ -34,6 +34,7 @@ def _findings(findings: Sequence[Finding]) -> shapes.Findings:
         failing_tests=count(findings, "test"),
         failing_checks=count(findings, "check"),
         schema_violations=count(findings, "schema"),
+        coverage_gaps=count(findings, "coverage"),
         open_tasks=count(findings, "task"),
         shortcuts=count(findings, "shortcut"),
         findings=[_finding(finding) for finding in worst_first(findings)],

@@ -40,6 +40,7 @@ class Findings(_Shape):
     failing_tests: int
     failing_checks: int
     schema_violations: int
+    coverage_gaps: int
     open_tasks: int
     shortcuts: int
     findings: list[Finding]

@@ -15,7 +15,9 @@ _REMEDY = (
 )
 
 
-def read_lines_run(command: str, run: SuiteRun, runners: Sequence[TestRunner], report: Report, code: int) -> LinesRun:
+def read_lines_run(
+    command: str, run: SuiteRun, runners: Sequence[TestRunner], report: Report, code: int
+) -> LinesRun:
     """Read the reports. Tests that ran without giving one are a problem, since their lines are unknown."""
     reports = [(runner, lines) for runner in runners for lines in runner.read_coverage(run)]
     measured = {suffix for runner, _ in reports for suffix in runner.covers}

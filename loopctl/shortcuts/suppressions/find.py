@@ -4,7 +4,7 @@ from collections.abc import Callable, Set
 from dataclasses import replace
 from functools import cache
 
-from loopctl.model.findings import Finding
+from loopctl.model.findings import COVERAGE, Finding
 from loopctl.shortcuts.checkers import counted_checkers, counts_rules
 from loopctl.shortcuts.comparison import Comparison, ShortcutContext
 from loopctl.shortcuts.suppressions.added import find_added
@@ -14,6 +14,7 @@ from loopctl.shortcuts.suppressions.hidden_lines import find_detours, find_unrea
 from loopctl.shortcuts.suppressions.retyped import find_loosened, find_retyped
 from loopctl.source.config.model import Run, Setup
 from loopctl.source.config.reading import Reader
+from loopctl.source.product_code import is_product_code
 from loopctl.toolkit.folders import BESIDE
 
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts", ".pyi")
@@ -24,7 +25,12 @@ def find_suppressions(
 ) -> list[Finding]:
     """Find the new suppressions. `tools` are what the commands run; `in_scope` limits only the checkers."""
     scans = counts_rules(context, Reader(comparison.before), Reader(comparison.after))
-    everyone = {*tools, *counted_checkers(context), *["ast-grep"] * scans}
+    everyone = {
+        *tools,
+        *counted_checkers(context),
+        *["ast-grep"] * scans,
+        *[COVERAGE] * ("coverage" in context.kinds),
+    }
     context, looks_at = (
         replace(context, advisers=context.advisers.difference(tools)),
         _sight(comparison, context),
@@ -57,6 +63,8 @@ def _sight(comparison: Comparison, context: ShortcutContext) -> Callable[[str, s
         return tool.config[0].read(reader, Run(context.folder, flags=dict(tool.own_flags)))
 
     def looks_at(name: str, path: str) -> bool:
+        if name == COVERAGE:
+            return is_product_code(path)
         # Any other file that the settings leave out may still be checked, by way of an import.
         is_apart = BESIDE.search(path) and not path.endswith(_DECLARATIONS)
         if is_apart and path not in context.faults.lines and (own := setups(name)):

@@ -20,15 +20,21 @@ exports.writeMap = (map) => {
   fs.appendFileSync(path.join(folder, `javascript-${process.pid}.lcov`), map.files().map(record).join(''));
 };
 
+function leaveNodeAlone() {
+  if (process.env.NODE_V8_COVERAGE === rawFolder) delete process.env.NODE_V8_COVERAGE;
+}
+
 // Node's own coverage serves every runner that loads files as Node does. c8 sends it to a folder of its own.
-exports.followNode = () => {
+exports.followNode = (program) => {
   const given = process.env.NODE_V8_COVERAGE;
-  if (!given) process.env.NODE_V8_COVERAGE = rawFolder;
+  // c8 would take this folder for its own, and empty it.
+  if (program === 'c8') leaveNodeAlone();
+  else if (!given) process.env.NODE_V8_COVERAGE = rawFolder;
   else if (given !== rawFolder) fs.writeFileSync(path.join(folder, `${process.pid}.elsewhere`), path.resolve(given));
 };
 
 // Jest and Vitest rewrite the files that they load, so Node's offsets would point at the wrong lines.
 exports.ignoreNode = () => {
-  if (process.env.NODE_V8_COVERAGE === rawFolder) delete process.env.NODE_V8_COVERAGE;
+  leaveNodeAlone();
   fs.writeFileSync(path.join(folder, `${process.pid}.rewrites`), '');
 };

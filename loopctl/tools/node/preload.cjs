@@ -24,7 +24,7 @@ launchers.restore();
 if (process.env.LOOPCTL_REPORTS && require('worker_threads').isMainThread) {
   const program = path.basename(process.argv[1] || '').replace(/\.[cm]?js$/, '');
   launchers.join(program);
-  if (coverage.isWanted) coverage.followNode();
+  if (coverage.isWanted) coverage.followNode(program);
   if (program === 'vitest') {
     require('./vitest.cjs').join();
   } else {

@@ -50,7 +50,10 @@ def _read_coverage(run: SuiteRun) -> Iterator[Lines]:
         yield read_lcov(file, root=run.root, folder=run.folder)
     rewriters = tuple(f"coverage-{file.stem}-" for file in folder.glob("*.rewrites"))
     began = (run.scratch / "node_modules" / "preload.cjs").stat().st_mtime
-    for place in {folder / "v8", *(Path(os.fsdecode(file.read_bytes())) for file in folder.glob("*.elsewhere"))}:
+    for place in {
+        folder / "v8",
+        *(Path(os.fsdecode(file.read_bytes())) for file in folder.glob("*.elsewhere")),
+    }:
         for file in place.glob("coverage-*.json"):
             is_usable = not file.name.startswith(rewriters) and file.stat().st_mtime >= began
             if is_usable and (lines := read_v8_coverage(file, run.root)):

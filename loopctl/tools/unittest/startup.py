@@ -28,7 +28,7 @@ def _load_reporter(name: str) -> None:
 
 
 def _start_coverage() -> bool:
-    """Measure this process if that is wanted. Return False if it cannot be, which matters only in a runner."""
+    """Measure this process if that is wanted. Return False if it cannot be, which matters in a runner."""
     _load("loopctl_coverage")
     return "loopctl_coverage" not in sys.modules or sys.modules["loopctl_coverage"].RECORDER.start()
 

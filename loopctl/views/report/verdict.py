@@ -97,6 +97,8 @@ def _evidence(loop: Loop, kind: Kind, before: int, findings: Sequence[Finding]) 
         )
     if kind == "test" and not left and loop.terms.criteria.tests_may_be_absent:
         return "no test was counted"
+    if kind == "coverage" and standing.share:
+        return standing.share.describe()
     if kind == "shortcut":
         allowed = sum(found.rule in loop.terms.criteria.allow for found in standing.for_review)
         return f"{left:,} open" + f", {allowed:,} allowed" * bool(allowed)

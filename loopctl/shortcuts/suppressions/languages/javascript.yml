@@ -91,6 +91,12 @@ directives:
      pattern: '^/[/*]\s*(?:istanbul|c8|v8)\s+ignore\s+start\b'}
   - {tools: *coverage, hint: " ignore ", covers: nearest-line, when: *threshold,
      pattern: '^/[/*]\s*(?:istanbul|c8|v8)\s+ignore\s+(?:next|if|else)\b'}
+  - {tools: [changed-coverage], hint: ignore, covers: file,
+     pattern: '^/[/*][\s*!]*(?:istanbul|[cv]8|node:coverage)\s+ignore\s+file\b'}
+  - {tools: [changed-coverage], hint: "", covers: block, until: '\signore\s+stop\b|node:coverage\s+enable\b',
+     pattern: '(?:istanbul|[cv]8|node:coverage)\s+(?:ignore\s+start|disable)\b'}
+  - {tools: [changed-coverage], hint: ignore, covers: nearest-line,
+     pattern: '(?:istanbul|[cv]8|node:coverage)\s+ignore\s+(?:next|if|else)\b'}
 
 expressions:
   - label: a cast to any

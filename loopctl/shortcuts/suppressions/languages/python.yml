@@ -38,6 +38,7 @@ directives:
   - {tools: [coverage], hint: pragma, covers: line, when: 'fail[-_]under',
      pattern: &pragma '#\s*(?:pragma|PRAGMA)[:\s]?\s*(?:no|NO)\s*(?:cover|COVER|branch|BRANCH)'}
   - {tools: [pytest], hint: pragma, covers: line, when: '(?s)\A(?=.*--cov\b)(?=.*fail[-_]under)', pattern: *pragma}
+  - {tools: [changed-coverage], hint: "#", covers: line, pattern: '#\s*(?:pragma|PRAGMA)[:\s]?\s*(?:no|NO)\s*(?:cover|COVER)'}
 
 expressions:
   - label: a cast to Any
