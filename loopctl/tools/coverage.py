@@ -62,7 +62,7 @@ def _uncovered(reader: Reader, run: Run) -> FileSet:
 def excusing_patterns(reader: Reader, folder: str) -> list[re.Pattern[str]]:
     """Return the patterns for lines that need not run: the pragma, and those of the nearest settings."""
     found = (_settings(reader, Run(each))[1] for each in upwards(folder))
-    report = table(next(filter(None, found), {}), "report")
+    report = table(next(filter(None, found), None), "report")
     patterns = [re.compile(_PRAGMA)]
     for pattern in filter(None, lines(report.get("exclude_lines")) + lines(report.get("exclude_also"))):
         with contextlib.suppress(re.error):
