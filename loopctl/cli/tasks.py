@@ -8,7 +8,7 @@ import click
 
 from loopctl.cli import options
 from loopctl.cli.completions import complete_files
-from loopctl.cli.current_loop import current_store, refuse_the_agent
+from loopctl.cli.current_loop import current_store, is_the_agent, refuse_the_agent
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.views.console import say, say_json, say_result
 
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 _PLAN = click.Option(["--plan", "name"], metavar="FILE", help="This plan, not the loop's or the usual one.")
 _DETAIL = options.value("--detail", "TEXT", "More about it, such as how to tell that it is done.", default="")
+_PROOF = options.value(
+    "--proof", "CMD", "A command that must exit 0 before its tick stands.", repeatable=True
+)
 
 
 class _ListsByDefault(click.Group):
@@ -39,27 +42,64 @@ def tasks() -> None:
 @click.argument("file", required=False, shell_complete=complete_files)
 def list_tasks(file: str | None, name: str | None, as_json: bool) -> None:
     """List the tasks in FILE: Markdown, prd.json, or the word beads."""
+    from loopctl.loop.planning import agenda_to_come
     from loopctl.views import tasks as view
 
     chosen = _choose_plan(file or name)
-    document = view.tasks_document(chosen.name, chosen.plan.read(), chosen.agenda)
+    tasks = chosen.plan.read()
+    loop = chosen.store.load() if chosen.agenda else None
+    agenda = agenda_to_come(loop, tasks) if loop else None
+    document = view.tasks_document(chosen.name, tasks, agenda)
     say_result(as_json, document, view.listing(document))
 
 
-@tasks.command(params=[_PLAN, options.JSON, _DETAIL])
+@tasks.command(params=[_PLAN, options.JSON, _DETAIL, _PROOF])
 @click.argument("title")
 @click.option("--manual-testing", is_flag=True, help="Leave it for a person.")
-def add(title: str, detail: str, manual_testing: bool, name: str | None, as_json: bool) -> None:
+def add(
+    title: str, detail: str, proof: tuple[str, ...], manual_testing: bool, name: str | None, as_json: bool
+) -> None:
     """Add an open task."""
     from loopctl.loop.planning import add_task
     from loopctl.model.tasks import MANUAL, Task
+    from loopctl.tasks.proof_lines import bare_command, proofs_in
 
     if not (title := " ".join(title.split())):
         raise UsageError("the task has no title. Say what is to be done.")
+    proofs = tuple(dict.fromkeys(bare_command(command) for command in proof))
+    if "" in proofs:
+        raise UsageError("--proof is empty. Give a command that exits 0 once the task is done.")
     chosen = _choose_plan(name, may_be_new=True)
-    task = Task(key="", title=title, detail=detail, labels=(MANUAL,) * manual_testing)
-    add_task(chosen.store, chosen.plan, task, is_loops_plan=chosen.agenda is not None)
-    say_result(as_json, {"plan": chosen.name, "added": title}, f"Added to {chosen.name}: {title}")
+    task = Task(key="", title=title, detail=detail, labels=(MANUAL,) * manual_testing, proofs=proofs)
+    is_by_agent = chosen.agenda is not None and is_the_agent(chosen.store)
+    add_task(
+        chosen.store, chosen.plan, task, is_loops_plan=chosen.agenda is not None, is_by_agent=is_by_agent
+    )
+    text = f"Added to {chosen.name}: {title}"
+    if is_by_agent and (proofs or proofs_in(detail)):
+        text += "\nThe loop's agent wrote its proof, so this loop will not run it."
+    say_result(as_json, {"plan": chosen.name, "added": title}, text)
+
+
+@tasks.command(params=[_PLAN, options.JSON])
+@click.argument("task")
+def approve(task: str, name: str | None, as_json: bool) -> None:
+    """Take a task's proof, as the plan has it now, as your own.
+
+    A loop runs only your proofs. Use this for one that the agent wrote or changed, or that you edited
+    while it worked. TASK is as for `answer`.
+    """
+    from loopctl.loop.planning import approve_proof
+
+    chosen = _choose_plan(name)
+    refuse_the_agent(chosen.store)
+    approved = approve_proof(chosen.store, chosen.plan, task, is_loops_plan=chosen.agenda is not None)
+    lines = [
+        f"Proof of {approved.name}:" + " none" * (not approved.proofs),
+        *(f"  {each}" for each in approved.proofs),
+    ]
+    document = {"plan": chosen.name, "approved": approved.name, "proofs": approved.proofs}
+    say_result(as_json, document, "\n".join(lines))
 
 
 @tasks.command(params=[_PLAN, options.JSON])

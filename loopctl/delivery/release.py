@@ -8,6 +8,7 @@ from loopctl.delivery.staging import unstage_agents_files
 from loopctl.errors import LoopctlError
 from loopctl.loop import transitions
 from loopctl.loop.ownership import take_stock
+from loopctl.loop.planning import note_agents_proofs
 from loopctl.loop.recording import record
 from loopctl.model.loop import Loop
 from loopctl.workspace.head import operation_under_way
@@ -35,11 +36,13 @@ def release_files(store: Store, loop: Loop, died_at: float | None = None) -> Loo
         loop = record(store, loop, transitions.record_vetting, cautions)
     if not (run := loop.host.run) or run.left_tree:
         return loop
-    left = ""
+    left, later = "", set[str]()
     if died_at and run.found:
         snapshots, files = Snapshots(store.project), scan(loop.terms.scope)
         later = {path for path, info in files.files.items() if info[0] / 1e9 > died_at + _SLACK_SECONDS}
         left = snapshots.overlaid(snapshots.take(files), run.found.tree, later) if later else ""
+    if (agenda := loop.results.standing.agenda) and agenda.path not in later:
+        loop = note_agents_proofs(store, loop)
     stock = take_stock(store, loop, left)
     if stock.loop.commits and not operation_under_way(store.project.root):
         unstage_agents_files(store.project, stock.loop, run.left_head)

@@ -29,6 +29,8 @@ def check_control(name: str, words: Sequence[str]) -> Decision:
             return deny("Only the client sends events to `loopctl hook`. End your response to be judged.")
         if operands[:2] in (["checkpoint", "revert"], ["checkpoint", "restore"]):
             return _wants("revert the project to a checkpoint")
+        if operands[:2] == ["tasks", "approve"]:
+            return _wants("approve a task's proof")
         if "--uninstall" in words:
             return _wants("remove loopctl")
         return _wants(_WISHES[operands[0]]) if operands[0] in _WISHES else ALLOW

@@ -13,7 +13,7 @@ from loopctl.model.findings import SECRETS, Finding, Kind, by_file, count, flatt
 from loopctl.model.judge_state import JudgeState, Ledger, State
 from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.model.plan_state import SOURCE as PLAN
-from loopctl.model.plan_state import PlanState, is_about_missing_tasks
+from loopctl.model.plan_state import PlanState, is_about_a_proof, is_about_missing_tasks
 from loopctl.model.proof import WHOLE_TASK
 from loopctl.model.shortcuts import SOURCE, is_open
 from loopctl.model.terms import Criteria, Limits
@@ -156,7 +156,7 @@ def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> J
 
 def apply_plan(criteria: Criteria, standing: JudgeState, agenda: PlanState) -> JudgeState:
     """Enter a person's change to the plan, which needs no measurement."""
-    kept = [f for f in _faults(standing.ledger) if not is_about_missing_tasks(f)]
+    kept = [f for f in _faults(standing.ledger) if not (is_about_missing_tasks(f) or is_about_a_proof(f))]
     shortcuts = [found for found in agenda.shortcuts() if is_open(criteria, found)]
     ledger = standing.ledger.but(open=by_file([*kept, *shortcuts, *agenda.findings()]))
     return standing.but(agenda=agenda, ledger=ledger, score=len(counted(criteria, ledger)))
@@ -177,7 +177,7 @@ def _unmeasured_kinds(criteria: Criteria, facts: Facts) -> tuple[Kind, ...]:
 def _with_ticks(
     criteria: Criteria, before: JudgeState, facts: Facts
 ) -> tuple[JudgeState, TaskDecisions | None]:
-    now = apply_measurement(criteria, before, facts)
+    now = apply_measurement(criteria, _with_changed_proofs(criteria, before, facts), facts)
     if before.agenda is None:
         return now, None
     if isinstance(facts.tasks, Unavailable):
@@ -196,6 +196,14 @@ def _with_ticks(
     now = apply_measurement(criteria, before.but(agenda=ticks.agenda), facts)
     # Tests that were written first stay in the score, and no longer hold back other ticks.
     return now.but(debt={}) if ticks.accepted else now, ticks
+
+
+def _with_changed_proofs(criteria: Criteria, before: JudgeState, facts: Facts) -> JudgeState:
+    """Mark the proofs that this iteration changed, since that shortcut counts against its own ticks."""
+    if not (before.agenda and before.agenda.proofs) or isinstance(facts.tasks, Unavailable):
+        return before
+    trial = decide_ticks(before.agenda, facts.tasks, is_sound=False, may_delete="deletions" in criteria.allow)
+    return before.but(agenda=before.agenda.but(proofs=trial.agenda.proofs))
 
 
 def _open_tasks(agenda: PlanState | None) -> list[Measured]:
@@ -233,13 +241,20 @@ def _is_finished(criteria: Criteria, now: JudgeState, facts: Facts) -> bool:
 
 
 def _why_complete(criteria: Criteria, now: JudgeState) -> str:
-    if criteria.unverified:
+    claims = now.accepted_claims
+    if criteria.unverified and not any("proof" in each.rests_on for each in claims):
         said = "ticked every task" if criteria.plan else "said that it is done"
         return f"unverified: the agent {said}, and nothing was measured"
     holding = ", ".join(criteria.describe())
-    if unchanged := [each.task or "the task" for each in now.evidence if each.unchanged]:
+    if unchanged := [each.task or "the task" for each in claims if each.unchanged]:
         return f"unverified: nothing was changed for {some_of(unchanged, 3)}. What holds: {holding}"
-    return f"confirmed by a fresh run: {holding}"
+    if not criteria.unverified:
+        return f"confirmed by a fresh run: {holding}"
+    if unproven := [each.task for each in claims if each.number and "proof" not in each.rests_on]:
+        return (
+            f"unverified: nothing was measured for {some_of(unproven, 3)}. The rest passed their own proofs"
+        )
+    return f"confirmed by each task's own proof: {holding}"
 
 
 def _decide(criteria: Criteria, limits: Limits, now: JudgeState, facts: Facts) -> tuple[State, str]:

@@ -1,14 +1,16 @@
 """What a person's decisions do to the judge's state. None of them needs a measurement."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from loopctl.judge import own_proofs
 from loopctl.judge.decision import apply_plan, counted, owed_findings
 from loopctl.judge.ledger import compare, without_shortcuts
 from loopctl.model.findings import by_file, flatten
 from loopctl.model.judge_state import JudgeState
 from loopctl.model.outcomes import Unavailable
+from loopctl.model.plan_state import PlanState, is_about_a_proof
 from loopctl.model.tasks import NEEDS_INFO, Task
 from loopctl.model.terms import Criteria, ShortcutKind
 
@@ -36,13 +38,47 @@ def follow_plan(criteria: Criteria, standing: JudgeState, plan: PlanReading) -> 
     """Take the plan at its word, since no agent can have changed it. Return None if it has no news."""
     if not (agenda := standing.agenda) or isinstance(plan.tasks, Unavailable):
         return None
-    adopted = agenda.adopting(agenda.follow(plan.tasks))
+    reading = agenda.follow(plan.tasks)
+    adopted = _with_a_persons_proofs(standing, agenda, reading).adopting(reading)
     # Only the agent's own removals are held, and time does not settle those.
     held = {n: e for n, e in agenda.entries.items() if e.absence and n not in adopted.entries}
     if "deletions" in criteria.allow:
         held = {number: entry for number, entry in held.items() if entry.absence != "missing"}
     adopted = adopted.but(entries=adopted.entries | held)
-    return None if adopted == agenda else apply_plan(criteria, standing, adopted)
+    removed = agenda.entries.keys() - adopted.entries
+    adopted = adopted.but(proofs={n: proof for n, proof in adopted.proofs.items() if n not in removed})
+    return None if adopted == agenda else with_proofs(criteria, standing, adopted)
+
+
+def follow_proofs(criteria: Criteria, standing: JudgeState, tasks: Sequence[Task]) -> JudgeState:
+    """Take in a person's changes to the proofs of known tasks, while an agent's ticks wait to be judged."""
+    if not (agenda := standing.agenda):
+        return standing
+    reading = {number: task for number, task in agenda.follow(tasks).items() if number in agenda.entries}
+    followed = _with_a_persons_proofs(standing, agenda, reading)
+    return standing if followed == agenda else with_proofs(criteria, standing, followed)
+
+
+def with_proofs(criteria: Criteria, standing: JudgeState, agenda: PlanState) -> JudgeState:
+    """Enter the plan. Of the changed proofs, exactly those that it marks hold up accepting work."""
+    before = {standing.ledger.identity(f) for f in flatten(standing.ledger.open) if is_about_a_proof(f)}
+    now = apply_plan(criteria, standing, agenda)
+    after = {now.ledger.identity(f) for f in flatten(now.ledger.open) if is_about_a_proof(f)}
+    debt = {identity: n for identity, n in now.debt.items() if identity not in before - after}
+    return now.but(debt=debt | dict.fromkeys(after - before, 1))
+
+
+def inherit_proofs(criteria: Criteria, standing: JudgeState, last: JudgeState) -> JudgeState:
+    old, new = last.agenda, standing.agenda
+    if not old or not new or old.path != new.path:
+        return standing
+    return with_proofs(criteria, standing, own_proofs.inherited(new, old))
+
+
+def _with_a_persons_proofs(standing: JudgeState, agenda: PlanState, reading: Mapping[str, Task]) -> PlanState:
+    # If the plan could not be read when the agent left it, nothing shows who changed it.
+    is_known = "task" not in standing.unmeasured_kinds
+    return own_proofs.with_a_persons_changes(agenda, reading) if is_known else agenda
 
 
 def waive_shortcuts(criteria: Criteria, standing: JudgeState, kinds: Sequence[ShortcutKind]) -> JudgeState:

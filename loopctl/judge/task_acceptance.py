@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from loopctl.judge import own_proofs
 from loopctl.judge.markers import Claim
 from loopctl.model.findings import Finding
 from loopctl.model.judge_state import Ledger
@@ -60,6 +61,7 @@ def decide_ticks(
 ) -> TaskDecisions:
     """Accept or refuse each new tick. `worked` says that files other than the plan changed."""
     reading = agenda.follow(tasks)
+    agenda, passed_on = own_proofs.with_an_agents_changes(agenda, reading)
     after = agenda.adopting(reading)
     was_open = {number: entry for number, entry in agenda.entries.items() if entry.task.is_open}
     gone = {n: e for n, e in was_open.items() if n not in reading or _was_made_optional(reading[n])}
@@ -67,16 +69,21 @@ def decide_ticks(
     claims = {number: task for number, task in reading.items() if task.done and number not in was_done}
     is_split = any(task.is_open and number not in agenda.entries for number, task in reading.items())
     fresh = [number for number, entry in gone.items() if not entry.absence]
+    has_open = any(task.is_open for task in reading.values())
     for number, entry in gone.items():
+        is_replaced = entry.absence == "split" and has_open if entry.absence else is_split
         is_one_of_several = entry.absence == "missing" or (number in fresh and len(fresh) > 1)
         is_dodged = is_one_of_several or entry.needs_a_person or number in reading
         if is_dodged and not may_delete:
             after = _holding(after, number, entry, "missing")
-        elif is_dodged or (is_split and not entry.absence):
-            after = after.but(dropped=(*after.dropped, entry.task.name))
-        else:
+        elif not (is_dodged or is_replaced):
             # Some prompts have the agent remove what it has finished.
             claims[number] = entry.task.but(done=True)
+        elif number in agenda.proofs and number not in reading and number not in passed_on:
+            # Where that shortcut is allowed, the proof still runs once the other tasks are done.
+            after = own_proofs.marked(_holding(after, number, entry, "split"), number, is_changed=True)
+        else:
+            after = after.but(dropped=(*after.dropped, entry.task.name))
 
     is_tests_first = only_new_tests_fail and any(task.tests_first for task in claims.values())
     may_stand = (is_sound or is_tests_first) and not after.missing

@@ -24,6 +24,8 @@ class Examination:
     unchanged: bool = False
     proven: Collection[str] = ()
     """The claims whose own proof has passed."""
+    proofs_run: Sequence[str] = ()
+    """Their commands, which may have written files."""
     is_reviewed: bool = False
     """The reviewer gave a verdict."""
     refusals: Sequence[Refusal] = ()

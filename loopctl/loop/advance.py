@@ -74,6 +74,11 @@ def advance(store: Store, loop: Loop, response: Response, servers: Servers) -> t
             with abandoned_when_loop_ends(project):
                 if is_confirmed:
                     examination = examine(store, fresh, verdict, measurement.tree)
+                    if examination.proofs_run and (before := measurement.look_after_proofs()):
+                        stock = take_stock_after_checks(
+                            store, loop, measurement.tree, before, examination.proofs_run
+                        )
+                        facts = measurement.facts(loop := stock.unobstructed().loop)
                     facts, examined = replace(facts, examination=examination), verdict.claims
                 else:
                     measurement.confirm()

@@ -50,7 +50,7 @@ def measure_baseline(
     scope: Scope, settings: Settings, servers: Servers, progress: Progress, task: str, run: Run | None
 ) -> Baseline:
     given, timeout = _given(scope, settings, task, run), make_limits(settings).command_seconds
-    agenda = first_agenda(scope, given.plan) if given.plan else None
+    agenda, plan_notes = first_agenda(scope, given.plan) if given.plan else (None, [])
     is_asked_for = bool(given.kinds.keys() & {"error", "warning"})
     spares = () if is_asked_for else (*index.CHECKERS, *(server.name for server in scope.servers))
     choice = choose_checkers(scope, scan(scope), spares=spares)
@@ -59,6 +59,7 @@ def measure_baseline(
     progress("Measuring errors, warnings and security findings")
     static = servers.measure(scope, timeout)
     given, notes = with_compile_errors(given, static)
+    notes = [*plan_notes, *notes]
     # A plan that earlier work has finished says nothing about a new task.
     is_left_over = run and task and not run.prompt_file and agenda and not agenda.open
     criteria = given.but(plan=None) if is_left_over else given

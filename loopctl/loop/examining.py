@@ -5,6 +5,7 @@ import posixpath
 from loopctl.judge.ledger import books, fixed_for_the_first_time
 from loopctl.judge.verdict import Examination, Verdict
 from loopctl.loop.ownership import is_written_by_tools
+from loopctl.loop.proving import prove
 from loopctl.model.loop import Loop
 from loopctl.model.proof import WHOLE_TASK, Refusal
 from loopctl.workspace.snapshots import Snapshots
@@ -30,6 +31,8 @@ def examine(store: Store, loop: Loop, verdict: Verdict, tree: str) -> Examinatio
     fixed = fixed_for_the_first_time(standing.ledger, ledger) if ticked else books(ledger).fixed
     unchanged = not changed and all(finding.kind == "task" for finding in fixed)
     found = Examination(claims, {number: task.name for number, task in ticked.items()}, unchanged=unchanged)
+    if (found := prove(loop, verdict, found)).refusals:
+        return found
     if unchanged and not set(ticked or [WHOLE_TASK]) <= set(standing.sent_back):
         return found.refusing([_NO_CHANGE])
     return found

@@ -11,7 +11,7 @@ import psutil
 
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop import runner_lock, transitions
-from loopctl.loop.planning import read_plan
+from loopctl.loop.planning import note_agents_proofs, read_plan
 from loopctl.loop.recording import record, record_on_latest, save
 from loopctl.loop.stocktaking import take_in_users_edits
 from loopctl.messages.status import title
@@ -70,7 +70,8 @@ def interrupt(
 ) -> Loop | None:
     when = min(at or math.inf, time.time())
     with store.deciding():
-        return record_on_latest(store, transitions.interrupt, owner, reason, when, follows_session)
+        loop = record_on_latest(store, transitions.interrupt, owner, reason, when, follows_session)
+        return note_agents_proofs(store, loop) if loop and not loop.host.run else loop
 
 
 def halt(

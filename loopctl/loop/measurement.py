@@ -87,7 +87,8 @@ class Measurement:
         criteria, limits, scope = self._loop.terms.criteria, self._loop.terms.limits, self._loop.terms.scope
         self.is_confirmed = True
         # A check such as a formatter may have rewritten what the tests ran on.
-        if self._reused or (criteria.suites and criteria.checks and self.tree != self.agents_tree):
+        may_rewrite = criteria.checks or self._loop.proof_commands
+        if self._reused or (criteria.suites and may_rewrite and self.tree != self.agents_tree):
             tests, self._tested_tree = Tests(criteria, self._suite_files).run(self._at), self.tree
             self.commands = [
                 tests if outcome.source == tests.source else outcome for outcome in self.commands
@@ -104,6 +105,15 @@ class Measurement:
     def look_after_commands(self) -> None:
         if self.commands:
             self.look_again()
+
+    def look_after_proofs(self) -> str:
+        """Look again. If tasks' proofs have written files, return the snapshot from before."""
+        before = self.tree
+        self.look_again()
+        if self.tree == before:
+            return ""
+        self.is_confirmed = False
+        return before
 
     def facts(self, loop: Loop | None = None) -> Facts:
         """Put it together for the judge. Unless `loop` has taken stock of `tree`, look at the files again."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from loopctl.errors import LoopctlError, UsageError, explain
+from loopctl.judge.own_proofs import with_a_persons_changes
 from loopctl.judge.steering import PlanReading
 from loopctl.judge.task_acceptance import TaskDecisions
 from loopctl.loop import transitions
@@ -13,12 +14,13 @@ from loopctl.loop.recording import record, save
 from loopctl.messages.plan import DECISIONS
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Unavailable
-from loopctl.model.plan_state import SOURCE, PlanState, first_plan_state
+from loopctl.model.plan_state import SOURCE, PlanState, first_plan_state, own_proofs_of
 from loopctl.model.scope import Scope
 from loopctl.model.tasks import Task, named, plain
-from loopctl.printing import shorten
+from loopctl.printing import shorten, some_of
 from loopctl.tasks.formats import BEADS, open_plan
 from loopctl.tasks.plan import Plan
+from loopctl.tasks.proof_lines import mentions_a_proof, proofs_in
 from loopctl.workspace.store import Store
 from loopctl.workspace.text import append_text
 
@@ -38,8 +40,13 @@ def plan_of(loop: Loop) -> Plan:
     return open_plan(folder_of(loop.terms.scope), loop.terms.criteria.plan or loop.terms.criteria.draft or "")
 
 
-def first_agenda(scope: Scope, name: str) -> PlanState:
-    return first_plan_state(plan_path(scope, name), open_plan(folder_of(scope), name).read())
+def first_agenda(scope: Scope, name: str) -> tuple[PlanState, list[str]]:
+    """Read the plan at the start. Also return a note, if tasks seem meant to have a proof and have none."""
+    tasks = open_plan(folder_of(scope), name).read()
+    bare = (task for task in tasks if task.is_open and not task.proofs)
+    names = [shorten(task.name, 60) for task in bare if mentions_a_proof(f"{task.title}\n{task.detail}")]
+    note = f"No proof is run for {some_of(names)}. Write it on a line of its own, as Proof: `COMMAND`."
+    return first_plan_state(plan_path(scope, name), tasks), [note] * bool(names)
 
 
 def read_tasks(loop: Loop) -> list[Task] | Unavailable:
@@ -60,7 +67,7 @@ def refile_lost_tasks(loop: Loop) -> None:
     if loop.work.added_tasks and not isinstance(tasks := read_tasks(loop), Unavailable):
         for added in loop.work.added_tasks:
             if not any(plain(added.title) in plain(task.name) for task in tasks):
-                plan_of(loop).add(added.title, added.detail, added.labels)
+                plan_of(loop).add(added.title, added.detail, added.labels, added.proofs)
 
 
 def write_back(loop: Loop, ticks: TaskDecisions) -> None:
@@ -78,12 +85,65 @@ def adopt_plan(store: Store, loop: Loop) -> Loop:
         return record(store, loop, transitions.adopt_plan, read_plan(loop))
 
 
-def add_task(store: Store, plan: Plan, task: Task, *, is_loops_plan: bool) -> None:
+def note_agents_proofs(store: Store, loop: Loop) -> Loop:
+    """Save the proofs that the plan has now as the agent's. For when it has just stopped."""
+    tasks = read_tasks(loop)
+    return (
+        loop if isinstance(tasks, Unavailable) else record(store, loop, transitions.note_agents_proofs, tasks)
+    )
+
+
+def adopt_proofs(store: Store, loop: Loop) -> Loop:
+    """Take as the user's the proofs that have changed since the agent stopped, and nothing else."""
     with store.deciding():
-        plan.add(task.title, task.detail, task.labels)
+        tasks = read_tasks(loop)
+        return (
+            loop if isinstance(tasks, Unavailable) else record(store, loop, transitions.adopt_proofs, tasks)
+        )
+
+
+def agenda_to_come(loop: Loop, tasks: Sequence[Task]) -> PlanState | None:
+    """Return the loop's plan with the proofs that would be run: by it, or if it is over, by a new loop."""
+    if not (agenda := loop.results.standing.agenda) or (
+        loop.status.state == "running" and not transitions.is_out_of_work(loop)
+    ):
+        return agenda
+    reading = agenda.follow(tasks)
+    if not loop.is_over:
+        return with_a_persons_changes(agenda, reading)
+    return agenda.but(proofs=own_proofs_of(reading))
+
+
+def add_task(store: Store, plan: Plan, task: Task, *, is_loops_plan: bool, is_by_agent: bool = False) -> None:
+    with store.deciding():
+        plan.add(task.title, task.detail, task.labels, task.proofs)
+        if not is_loops_plan or not (loop := store.load()) or loop.is_over:
+            return
+        if not is_by_agent and (commands := {*task.proofs, *proofs_in(task.detail)}):
+            alike = (each for each in plan.read() if each.is_open and set(each.proofs) == commands)
+            if added := max(
+                alike, key=lambda each: (plain(task.title) in plain(each.name), each.line), default=None
+            ):
+                record(store, loop, transitions.approve_proof, "", added)
         with store.locked():
-            if is_loops_plan and (loop := store.load()) and loop.status.state in ("running", "interrupted"):
+            if (loop := store.load()) and loop.status.state in ("running", "interrupted"):
                 save(store, transitions.add_task, transitions.add_task(loop, task), task=task.title)
+
+
+def approve_proof(store: Store, plan: Plan, words: str, *, is_loops_plan: bool) -> Task:
+    """Make the user's the proof that the plan now has for a task, or none if the task has left it."""
+    with store.deciding():
+        loop = store.load() if is_loops_plan else None
+        if not loop or loop.is_over or not (agenda := loop.results.standing.agenda):
+            raise LoopctlError("no loop is at work on this plan. A new one takes its proofs as they are.")
+        gone = {
+            number: entry.task.but(proofs=()) for number, entry in agenda.entries.items() if entry.absence
+        }
+        tasks = gone | agenda.follow(plan.read())
+        task = _the_one(named(list(tasks.values()), words), words)
+        number = next(number for number in tasks if tasks[number] is task)
+        record(store, loop, transitions.approve_proof, number, task)
+    return task
 
 
 def answer_task(

@@ -1,24 +1,30 @@
 """Takes stock where it is not plain who wrote the files: after the checks, and after a break."""
 
 import contextlib
+from collections.abc import Sequence
 
 from loopctl.errors import LoopctlError
 from loopctl.loop import transitions
 from loopctl.loop.attribution import with_agents_change
 from loopctl.loop.ownership import Stock, is_written_by_tools, take_stock, unedited, work_under_way
+from loopctl.loop.planning import adopt_proofs
+from loopctl.loop.proving import repeat_in
 from loopctl.model.loop import Loop
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 
 
-def take_stock_after_checks(store: Store, loop: Loop, tree: str = "", since: str = "") -> Stock:
+def take_stock_after_checks(
+    store: Store, loop: Loop, tree: str = "", since: str = "", proofs: Sequence[str] = ()
+) -> Stock:
     """Take stock, where the checks may have rewritten files, as a formatter or a lock file's tool does.
 
     The user may have saved one just then. So a rewrite is the checks' only if they repeat it in a copy.
+    With `proofs`, it is those commands that have just run.
     """
     project, snapshots, run = store.project, Snapshots(store.project), loop.host.run
     left = run.left_tree if run else since
-    if left and loop.terms.criteria.commands:
+    if left and (proofs or loop.terms.criteria.commands):
         now = tree or snapshots.now(loop.terms.scope)
         touched = snapshots.delta(left, now).keys()
         if touched:
@@ -27,7 +33,7 @@ def take_stock_after_checks(store: Store, loop: Loop, tree: str = "", since: str
             from loopctl.loop.scratch_runs import in_scratch_copy, reproduced, run_commands_in
 
             with in_scratch_copy(project, loop, left) as copy:
-                run_commands_in(copy, loop)
+                repeat_in(copy, loop, proofs) if proofs else run_commands_in(copy, loop)
                 since = snapshots.overlaid(left, now, reproduced(project, copy, now, suspects))
             loop = transitions.credit_to_agent(loop, with_agents_change(project, run, left, since), since)
     return take_stock(store, loop, tree, since)
@@ -37,4 +43,4 @@ def take_in_users_edits(store: Store, loop: Loop) -> None:
     """Give the user all that changed in a session's break, since none can be shown to be the agent's."""
     if not loop.host.run:
         with contextlib.suppress(LoopctlError, OSError):
-            take_stock(store, loop, since=loop.work.tree)
+            take_stock(store, adopt_proofs(store, loop), since=loop.work.tree)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from loopctl.judge import steering
+from loopctl.judge import own_proofs, steering
 from loopctl.judge.decision import apply_measurement
 from loopctl.judge.ledger import backdate, without_shortcuts
 from loopctl.judge.steering import PlanReading
@@ -281,6 +281,33 @@ def add_task(loop: Loop, task: Task) -> Loop:
     return _with(loop, loop.work.but(added_tasks=(*loop.work.added_tasks, task)))
 
 
+@_event("plan-changed")
+def approve_proof(loop: Loop, number: str, task: Task) -> Loop:
+    """Make the task's proofs the user's. With no number, the loop does not know the task yet."""
+    if not (agenda := loop.results.standing.agenda):
+        return loop
+    if number not in agenda.entries:
+        agenda = agenda.with_entry(task.but(done=False))
+        number = str(agenda.last_number)
+    agenda = agenda.changed(number, task=agenda.entries[number].task.but(proofs=task.proofs))
+    agenda = agenda.with_proof(number, task, task.proofs)
+    return _with_plan(loop, steering.with_proofs(loop.terms.criteria, loop.results.standing, agenda))
+
+
+@_event("plan-changed")
+def note_agents_proofs(loop: Loop, tasks: Sequence[Task]) -> Loop:
+    """Note the proofs as an agent left them, so that a person's later change can be told from its own."""
+    standing = loop.results.standing
+    agenda = standing.agenda and own_proofs.as_the_agent_left_them(standing.agenda, tasks)
+    return _with_standing(loop, standing.but(agenda=agenda))
+
+
+@_event("plan-changed")
+def adopt_proofs(loop: Loop, tasks: Sequence[Task]) -> Loop:
+    followed = steering.follow_proofs(loop.terms.criteria, loop.results.standing, tasks)
+    return loop if followed == loop.results.standing else _with_plan(loop, followed)
+
+
 @_event("answered")
 def answer_task(loop: Loop, number: str, released: bool) -> Loop:
     agenda = loop.results.standing.agenda
@@ -294,8 +321,7 @@ def adopt_plan(loop: Loop, plan: PlanReading) -> Loop:
     standing = steering.unpark_unlabelled_tasks(loop.results.standing, plan)
     if not (followed := steering.follow_plan(loop.terms.criteria, standing, plan)):
         return _with_standing(loop, standing)
-    results = loop.results.but(standing=followed, files=followed.ledger.open)
-    return _with(loop, results, loop.work.but(added_tasks=()))
+    return _with(_with_plan(loop, followed), loop.work.but(added_tasks=()))
 
 
 @dataclass(frozen=True)
@@ -327,10 +353,11 @@ def credit_to_agent(loop: Loop, commits: Commits | None, tree: str) -> Loop:
 
 
 @_event("took-over")
-def take_over(loop: Loop, last: Loop, *, delivers: bool, settled: str) -> Loop:
+def take_over(loop: Loop, last: Loop, *, delivers: bool, inherits: bool, settled: str) -> Loop:
     """Take on the last loop's answers, and with `delivers` the accepted work that it did not commit or push.
 
-    `settled`, if given, is the snapshot without the work that it left unaccepted, which is taken on too.
+    With `inherits`, the work that it left unaccepted is taken on too. `settled`, if given, is the snapshot
+    without that work.
     """
     standing = steering.inherit_answers(loop.results.standing, last.results.standing)
     new, old, run = loop.commits, last.commits, last.host.run
@@ -349,6 +376,8 @@ def take_over(loop: Loop, last: Loop, *, delivers: bool, settled: str) -> Loop:
         ours, theirs = loop.terms, last.terms
         if (ours.scope.folder, ours.criteria.kinds) == (theirs.scope.folder, theirs.criteria.kinds):
             standing = steering.inherit_debt(ours.criteria, standing, theirs.criteria, last.results.standing)
+    if inherits and standing.agenda:
+        return _with_plan(loop, steering.inherit_proofs(loop.terms.criteria, standing, last.results.standing))
     return _with_standing(loop, standing)
 
 
@@ -502,6 +531,10 @@ def _with_commits(loop: Loop, **changes: Any) -> Loop:
 
 def _with_standing(loop: Loop, standing: JudgeState) -> Loop:
     return _with(loop, loop.results.but(standing=standing))
+
+
+def _with_plan(loop: Loop, standing: JudgeState) -> Loop:
+    return _with(loop, loop.results.but(standing=standing, files=standing.ledger.open))
 
 
 def _with_cautions(loop: Loop, cautions: dict[str, str]) -> Loop:

@@ -166,7 +166,8 @@ def _task(loop: Loop, task_file: str) -> str:
 def _plan(loop: Loop) -> list[str]:
     if not (agenda := loop.results.standing.agenda):
         return []
-    return [shorten("\n".join(plan_lines(agenda.path, agenda, {}, 100)), 1400), plan_protocol()]
+    listed = shorten("\n".join(plan_lines(agenda.path, agenda, {}, 100)), 1400)
+    return [listed, plan_protocol(has_proofs=bool(agenda.proof_commands))]
 
 
 def ways_out(loop: Loop) -> str:

@@ -5,13 +5,17 @@ from collections.abc import Mapping
 from loopctl.judge.verdict import Verdict
 from loopctl.model.plan_state import PlanState
 from loopctl.model.tasks import Task
-from loopctl.printing import shorten
+from loopctl.printing import one_line, shorten
 
 DECISIONS = "DECISIONS.md"
 _READY_SHOWN = 10
 _HELD_SHOWN = 5
+_ABOUT_PROOFS = (
+    " A task's proof must exit 0 before its tick stands, and you may run it. Never change or remove one: "
+    "if you split a task, keep its proof under the last part. If a proof is wrong, say that you are blocked."
+)
 _REFUSED_BY = {
-    "proof": "its proof failed",
+    "proof": "a proof failed",
     "change": "nothing was changed",
     "reviewer": "the reviewer objects",
 }
@@ -19,14 +23,16 @@ _REFUSED_BY = {
 
 def plan_lines(name: str, agenda: PlanState, details: Mapping[str, str], room: int = 160) -> list[str]:
     """List the tasks that are ready or held, in `room` characters each. `details` are by a task's key."""
-    ready = list(agenda.ready.values())
+    ready, numbers = list(agenda.ready.values()), list(agenda.ready)
     lines: list[str] = []
     if ready and ready[0].priority is not None:
         lines += [f"Your task, the most urgent that is ready in {name}:", _line(ready[0], room)]
+        lines += _proof_lines(agenda, numbers[0], room)
         lines += filter(None, [shorten(details.get(ready[0].key, ""), 10 * room)])
     elif ready:
         lines.append(f"Ready tasks in {name} ({len(ready)}). Take one, the most important:")
-        lines += (_line(task, room) for task in ready[:_READY_SHOWN])
+        for number, task in zip(numbers[:_READY_SHOWN], ready, strict=False):
+            lines += [_line(task, room), *_proof_lines(agenda, number, room)]
         lines += [f"  and {len(ready) - _READY_SHOWN} more"] * (len(ready) > _READY_SHOWN)
     elif not agenda.open:
         lines.append(f"No task is open in {name}.")
@@ -42,13 +48,13 @@ def plan_lines(name: str, agenda: PlanState, details: Mapping[str, str], room: i
     return lines
 
 
-def plan_protocol(how_to_tick: str = "tick it in the plan") -> str:
+def plan_protocol(how_to_tick: str = "tick it in the plan", *, has_proofs: bool = False) -> str:
     return (
         "Do one task, and begin your response by naming it, as <loopctl:task>ID or title</loopctl:task>. "
         f"When it is done, {how_to_tick}. The tick stands only if you added no finding. Only new tests may "
         "fail, and only in a task that says to write tests first. If a task is too large, split it in the "
         f"plan. {DECISIONS}, if there is one, has the user's answers: follow them."
-    )
+    ) + _ABOUT_PROOFS * has_proofs
 
 
 def outcome_lines(verdict: Verdict) -> list[str]:
@@ -71,6 +77,10 @@ def outcome_lines(verdict: Verdict) -> list[str]:
         question = shorten(entry.question or "", 400)
         lines.append(f"Parked as needs-info: {shorten(entry.task.name, 200)} ({question})")
     return lines
+
+
+def _proof_lines(agenda: PlanState, number: str, room: int) -> list[str]:
+    return [f"    Proof: `{one_line(command, 3 * room)}`" for command in agenda.proofs_of(number)]
 
 
 def _line(task: Task, room: int) -> str:

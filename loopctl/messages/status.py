@@ -210,7 +210,7 @@ def _progress(loop: Loop) -> str:
     start, score = standing.start_score, standing.score
     if agenda := standing.agenda:
         done = sum(entry.task.done for entry in agenda.entries.values())
-        return f"{done} of {done + len(agenda.open)} task(s) done" + ", unverified" * criteria.unverified
+        return f"{done} of {done + len(agenda.open)} task(s) done" + ", unverified" * loop.is_unverified
     if criteria.unverified:
         return f"{standing.iteration} pass(es)" if criteria.draft else "unverified"
     if start == 0:

@@ -95,6 +95,21 @@ class JudgeState(Record):
         return tuple(refusal for refusal in self.refusals if refusal.by == "reviewer")
 
     @property
+    def accepted_claims(self) -> list[Evidence]:
+        """The evidence, less that for tasks which have been opened again."""
+        entries = self.agenda.entries if self.agenda else {}
+        return [e for e in self.evidence if e.number not in entries or entries[e.number].task.done]
+
+    @property
+    def rests_on_proofs(self) -> bool:
+        """Whether each task that the loop has accepted passed its own proof, and each open one has one."""
+        if not self.agenda:
+            return False
+        proven = ["proof" in each.rests_on for each in self.accepted_claims if each.number]
+        proven += (number in self.agenda.proofs for number, e in self.agenda.entries.items() if e.is_open)
+        return bool(proven) and all(proven)
+
+    @property
     def faults(self) -> int:
         """The score without the open tasks."""
         return self.score - (len(self.agenda.open) if self.agenda else 0)

@@ -159,8 +159,15 @@ class Loop:
 
     @property
     def is_unverified(self) -> bool:
-        is_complete = self.status.state == "complete"
-        return self.terms.criteria.unverified or (is_complete and not self.results.standing.holds)
+        """Whether some or all of the work rests on nothing but the agent's word."""
+        standing = self.results.standing
+        is_unmeasured = self.terms.criteria.unverified and not standing.rests_on_proofs
+        is_trusted = self.status.state == "complete" and bool(standing.refusals or not standing.holds)
+        return is_unmeasured or is_trusted or any(each.unchanged for each in standing.accepted_claims)
+
+    @property
+    def proof_commands(self) -> list[str]:
+        return self.results.standing.agenda.proof_commands if self.results.standing.agenda else []
 
     @property
     def test_runs(self) -> list[Measured]:

@@ -10,6 +10,7 @@ from loopctl.model.shortcuts import shortcut
 from loopctl.model.tasks import MANUAL, NEEDS_INFO, Task, in_order, plain
 
 SOURCE = "plan"
+_PROOF = "proof of task "
 _ALIKE = 0.75
 _MOST_COMPARISONS = 20_000
 
@@ -17,7 +18,8 @@ _MOST_COMPARISONS = 20_000
 class Entry(Record):
     task: Task
     absence: str = ""
-    """Why it is held although the plan has it no more: `claimed` as done, or `missing` with others."""
+    """Why it is held although the plan has it no more: `claimed` as done, `missing` with others, or `split`
+    into tasks that lack its proof."""
     attempts: int = 0
     was_done: bool = False
     question: str | None = None
@@ -47,6 +49,15 @@ class Entry(Record):
         return self.question or ("for manual testing" if self.is_manual else "needs information")
 
 
+class OwnProof(Record):
+    """The commands that the user gave to a task. Only these are run."""
+
+    task: str
+    commands: tuple[str, ...]
+    is_changed: bool = False
+    """An agent has changed or removed one in the plan."""
+
+
 class PlanState(Record):
     path: str
     """The plan's file, relative to the project, or `beads`."""
@@ -58,6 +69,10 @@ class PlanState(Record):
     """For lack of progress."""
     dropped: tuple[str, ...] = ()
     """Open tasks that left the plan unticked, to be named for review."""
+    proofs: dict[str, OwnProof] = {}
+    """By the task's number."""
+    unjudged_proofs: tuple[str, ...] = ()
+    """Those of the tasks that an agent has added since the last judgement."""
 
     @property
     def open(self) -> list[Entry]:
@@ -87,6 +102,26 @@ class PlanState(Record):
     def is_stuck(self) -> bool:
         return bool(self.open) and not self.ready
 
+    @property
+    def proof_commands(self) -> list[str]:
+        """The user's proofs, but for those of tasks that were done without this loop."""
+        old = {number for number, entry in self.entries.items() if entry.task.done and not entry.was_done}
+        commands = (each for number in self.proofs if number not in old for each in self.proofs_of(number))
+        return list(dict.fromkeys(commands))
+
+    def proofs_of(self, number: str) -> tuple[str, ...]:
+        return self.proofs[number].commands if number in self.proofs else ()
+
+    def with_proof(self, number: str, task: Task, commands: Sequence[str]) -> "PlanState":
+        """Return it with exactly these commands as the user's proof of the task."""
+        proofs = self.proofs | {number: OwnProof(task=task.name, commands=tuple(commands))}
+        return self.but(proofs={number: proof for number, proof in proofs.items() if proof.commands})
+
+    def with_entry(self, task: Task, absence: str = "") -> "PlanState":
+        """Return it with one more task, which has the last number."""
+        number, entry = self.last_number + 1, Entry(task=stored(task), absence=absence)
+        return self.but(entries=self.entries | {str(number): entry}, last_number=number)
+
     def changed(self, number: str, **changes: object) -> "PlanState":
         return self.but(entries=self.entries | {number: self.entries[number].but(**changes)})
 
@@ -102,7 +137,8 @@ class PlanState(Record):
             number: self.entries.get(number, Entry(task=task)).but(task=stored(task), absence="")
             for number, task in reading.items()
         }
-        return self.but(entries=entries, last_number=max([self.last_number, *map(int, reading)]))
+        last_number = max([self.last_number, *map(int, reading)])
+        return self.but(entries=entries, last_number=last_number, unjudged_proofs=())
 
     def findings(self) -> list[Finding]:
         finding = partial(Finding, kind="task", source=SOURCE, rule="open-task", path=self.path)
@@ -118,6 +154,13 @@ class PlanState(Record):
             lines = [f"{len(missing)} open task(s) were removed or made optional. Put them back:"]
             lines += (task.name for task in missing)
             found.append(shortcut("deletions", self.path, "tasks", "\n".join(lines), reach="nothing"))
+        for number, proof in self.proofs.items():
+            if proof.is_changed:
+                lines = [f'The proof of "{proof.task[:100]}" was changed or removed. Put it back:']
+                lines += proof.commands
+                found.append(
+                    shortcut("config", self.path, _PROOF + number, "\n".join(lines), reach="nothing")
+                )
         return found
 
 
@@ -130,9 +173,19 @@ def is_about_missing_tasks(finding: Finding) -> bool:
     return (finding.rule, finding.subject) == ("deletions", "tasks")
 
 
+def is_about_a_proof(finding: Finding) -> bool:
+    return finding.rule == "config" and finding.subject.startswith(_PROOF)
+
+
 def first_plan_state(path: str, tasks: Sequence[Task]) -> PlanState:
     empty = PlanState(path=path)
-    return empty.adopting(empty.follow(tasks))
+    reading = empty.follow(tasks)
+    return empty.adopting(reading).but(proofs=own_proofs_of(reading))
+
+
+def own_proofs_of(reading: Mapping[str, Task]) -> dict[str, OwnProof]:
+    """Take every proof of a reading as the user's."""
+    return {n: OwnProof(task=task.name, commands=task.proofs) for n, task in reading.items() if task.proofs}
 
 
 def _pair(known: Mapping[str, Task], tasks: Sequence[Task]) -> tuple[dict[str, Task], list[Task]]:
@@ -140,6 +193,10 @@ def _pair(known: Mapping[str, Task], tasks: Sequence[Task]) -> tuple[dict[str, T
     found: dict[str, Task] = {}
     rest = list(tasks)
     # Titles such as "Write tests" repeat, so the surest likeness goes first.
+    for fields in ("id title section proofs", "id title section"):
+        found |= _pair_in_order({n: task for n, task in known.items() if n not in found}, rest, fields)
+        paired = set(map(id, found.values()))
+        rest = [task for task in rest if id(task) not in paired]
     for fields in ("id title section done", "id title section", "id title", "id"):
         waiting: dict[tuple[object, ...], list[str]] = {}
         for number in sorted(known.keys() - found, key=lambda number: -known[number].line):
@@ -161,6 +218,21 @@ def _pair(known: Mapping[str, Task], tasks: Sequence[Task]) -> tuple[dict[str, T
                 taken.add(at)
         rest = [task for at, task in enumerate(rest) if at not in taken]
     return found, rest
+
+
+def _pair_in_order(known: Mapping[str, Task], tasks: Sequence[Task], fields: str) -> dict[str, Task]:
+    """Pair namesakes by their order, where there are as many as before and none would lose its tick."""
+    groups: dict[tuple[object, ...], tuple[list[str], list[Task]]] = {}
+    for number in sorted(known, key=lambda number: known[number].line):
+        groups.setdefault(_values(known[number], fields), ([], []))[0].append(number)
+    for task in tasks:
+        groups.setdefault(_values(task, fields), ([], []))[1].append(task)
+    found: dict[str, Task] = {}
+    for numbers, namesakes in groups.values():
+        pairs = dict(zip(numbers, namesakes, strict=False))
+        if len(numbers) == len(namesakes) and all(now.done >= known[n].done for n, now in pairs.items()):
+            found |= pairs
+    return found
 
 
 def _values(task: Task, fields: str) -> tuple[object, ...]:

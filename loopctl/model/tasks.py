@@ -27,6 +27,8 @@ class Task(Record):
     labels: tuple[str, ...] = ()
     tests_first: bool = False
     """It asks for tests that are meant to fail until a later task is done."""
+    proofs: tuple[str, ...] = ()
+    """Commands that must exit 0 before its tick stands, whoever wrote them."""
 
     @property
     def is_open(self) -> bool:

@@ -78,6 +78,7 @@ def driver_for(loop: Loop, agent: Agent, prompt: str, scratch: Path) -> Driver:
         *(_PYTEST if any("pytest" in suite.command for suite in criteria.suites) else ()),
         *(_USUAL if "test" in criteria.kinds and not criteria.test_command else ()),
         *criteria.checks,
+        *loop.proof_commands,
         *scope.commands,
         *(command for checker in checkers for command in checker.agent_may_run),
         *(_BEADS if criteria.plan == BEADS else ()),

@@ -15,7 +15,7 @@ from loopctl.loop import lifecycle, transitions
 from loopctl.loop.abandon import Abandoned
 from loopctl.loop.events import Event, Events
 from loopctl.loop.ownership import Obstructed
-from loopctl.loop.planning import adopt_plan, folder_of
+from loopctl.loop.planning import adopt_plan, adopt_proofs, folder_of
 from loopctl.loop.recording import record
 from loopctl.loop.restoring import park_edits
 from loopctl.loop.stocktaking import take_stock_after_checks
@@ -214,8 +214,8 @@ class _Runner:
         return self._loop.status.state == "running"
 
     def _take_in_the_plan(self) -> None:
-        if self._loop.terms.criteria.plan and not self._run.unfinished:
-            self._loop = adopt_plan(self._store, self._loop)
+        if self._loop.terms.criteria.plan:
+            self._loop = (adopt_proofs if self._run.unfinished else adopt_plan)(self._store, self._loop)
 
     def _iterate(self) -> None:
         self._emit.iteration = self._loop.results.standing.iteration + 1

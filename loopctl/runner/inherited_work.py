@@ -1,8 +1,10 @@
 """A new run takes over what the last one left unaccepted. As a baseline, that work would pass unjudged."""
 
 from loopctl.loop.planning import plan_of, read_tasks
+from loopctl.model.findings import flatten
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Unavailable
+from loopctl.model.plan_state import is_about_a_proof
 from loopctl.workspace.head import head_of
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
@@ -14,7 +16,8 @@ def left_work(store: Store, last: Loop | None) -> bool:
     if not (last and run) or last.terms.criteria.draft or last.is_over or last.status.state == "running":
         return False
     is_under_way = last.commits is not None and last.commits.work != last.commits.accepted
-    has_work = bool(run.unfinished or last.results.standing.debt or is_under_way)
+    has_changed_a_proof = any(map(is_about_a_proof, flatten(last.results.standing.ledger.open)))
+    has_work = bool(run.unfinished or last.results.standing.debt or is_under_way or has_changed_a_proof)
     return has_work and (not run.left_tree or run.left_head == head_of(store.project.root))
 
 

@@ -142,7 +142,9 @@ def _start_watched(store: Store, wish: Launch, run: Run, servers: Servers, progr
     if last is None:
         return loop
     settled = without_left_work(store, loop, last) if inherits else ""
-    return record(store, loop, transitions.take_over, last, delivers=delivers, settled=settled)
+    return record(
+        store, loop, transitions.take_over, last, delivers=delivers, inherits=inherits, settled=settled
+    )
 
 
 def _draft(wish: Launch, run: Run) -> str:

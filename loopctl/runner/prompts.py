@@ -102,15 +102,20 @@ def _protocol(loop: Loop, run: Run) -> list[str]:
     if draft := loop.terms.criteria.draft:
         return [
             f"Write the plan in {draft}, as a Markdown checklist with one `- [ ] task` for each piece of "
-            "work. Change no code: any such change is taken back. Planning ends when an agent leaves the "
-            "plan as it found it, so if it is right and whole, do not reword it.",
+            "work. Under each, indented, give its acceptance criteria as plain bullets, and a line "
+            "Proof: `COMMAND` with a shell command that fails now and exits 0 once the task is done. "
+            "loopctl will run it, so it must end by itself and do no harm. Change no code: any such "
+            "change is taken back. Planning ends when an agent leaves the plan as it found it, so if it is "
+            "right and whole, do not reword it.",
             f"{ways_out(loop)} on its own line.",
         ]
     commits = "loopctl commits accepted work, so you need not." if run.commits else ""
     return [
         f"When you end, loopctl measures the project itself. {criteria_line(loop)} {commits}".strip(),
         mask_secrets("\n".join([*judges(loop), *_other_commands(run)])),
-        plan_protocol(plan_of(loop).how_to_tick) if loop.terms.criteria.plan else "",
+        plan_protocol(plan_of(loop).how_to_tick, has_proofs=bool(loop.proof_commands))
+        if loop.terms.criteria.plan
+        else "",
         method(loop),
         f"Nobody is here to answer questions. {ways_out(loop)} on its own line.",
     ]

@@ -178,7 +178,7 @@ def _context(loop: Loop, faults: FindingLocations) -> ShortcutContext:
         kinds=frozenset(criteria.kinds),
         checkers=frozenset(name for name in (*unreplaced, RULES, *scope.required) if is_wanted(scope, name)),
         folder=scope.folder,
-        commands=tuple(criteria.commands),
+        commands=tuple(dict.fromkeys([*criteria.commands, *loop.proof_commands])),
         linters=frozenset(criteria.linters),
         advisers=frozenset(criteria.advisers if criteria.takes_advice else ()),
         takes_advice=criteria.takes_advice,

@@ -13,6 +13,7 @@ from loopctl.printing import shorten
 from loopctl.tasks import wording
 from loopctl.tasks.fields import described, names, priority, words
 from loopctl.tasks.plan import Plan
+from loopctl.tasks.proof_lines import proof_lines, proofs_in
 from loopctl.workspace.json_values import Table, items, table, tables
 from loopctl.workspace.processes import run
 
@@ -57,9 +58,11 @@ class Beads(Plan):
             if name in issues and _status(issues[name]) == "closed":
                 self._call("update", name, *_RELEASE)
 
-    def add(self, title: str, detail: str = "", labels: Sequence[str] = ()) -> None:
+    def add(
+        self, title: str, detail: str = "", labels: Sequence[str] = (), proofs: Sequence[str] = ()
+    ) -> None:
         arguments = ["--title", wording.one_line(title)]
-        if detail:
+        if detail := "\n".join(filter(None, [proof_lines(proofs), detail])):
             arguments += ["--description", detail]
         if labels := wording.as_labels(labels):
             arguments += ["--labels", ",".join(labels)]
@@ -163,6 +166,7 @@ def _task(name: str, issue: Table, place: int) -> Task:
         priority=priority(issue.get("priority")),
         labels=wording.as_labels(names(issue.get("labels"))),
         tests_first=wording.says_tests_first(f"{title}\n{detail}"),
+        proofs=proofs_in(detail),
     )
 
 

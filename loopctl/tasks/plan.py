@@ -21,7 +21,9 @@ class Plan(ABC):
         """Reopen tasks from a recent reading. One that the plan no longer has is passed over."""
 
     @abstractmethod
-    def add(self, title: str, detail: str = "", labels: Sequence[str] = ()) -> None:
+    def add(
+        self, title: str, detail: str = "", labels: Sequence[str] = (), proofs: Sequence[str] = ()
+    ) -> None:
         """Add an open task that is not optional. A missing file is created."""
 
     def park(self, task: Task, question: str) -> None:  # noqa: B027

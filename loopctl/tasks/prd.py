@@ -13,6 +13,7 @@ from loopctl.model.tasks import Task
 from loopctl.tasks import wording
 from loopctl.tasks.fields import described, names, priority, words
 from loopctl.tasks.files import LINE_END, Edit, FilePlan, Source, found_again, keyed
+from loopctl.tasks.proof_lines import bare_command, proofs_in
 from loopctl.workspace.json_values import Table, items, table
 from loopctl.workspace.jsonc import parse_object
 
@@ -58,13 +59,17 @@ class Prd(FilePlan):
             if marks:
                 self.save(source.edited(Edit(mark.start, mark.end, value) for mark, value in values))
 
-    def add(self, title: str, detail: str = "", labels: Sequence[str] = ()) -> None:
+    def add(
+        self, title: str, detail: str = "", labels: Sequence[str] = (), proofs: Sequence[str] = ()
+    ) -> None:
         title = wording.one_line(title)
         with self.editing(create=True) as source:
             if not source.text.strip():
                 source = Source(source.name, source.edited([Edit(0, len(source.text), _BLANK)]))
             document = _read(source)
             story = _new_story(document, title, detail, wording.as_labels(labels))
+            if proofs:
+                story["proof"] = proofs[0] if len(proofs) == 1 else list(proofs)
             self.save(source.edited(_appending(source, document.span, story)))
 
 
@@ -86,6 +91,10 @@ def _read(source: Source) -> _Document:
         story = table(value)
         if not (task := _task(story, line)).name:
             raise LoopctlError(f"{source.name}:{line}: this story has no title, description or id. {_SHAPE}")
+        if not all(isinstance(command, str) for command in items(story.get("proof"))):
+            raise LoopctlError(
+                f'{source.name}:{line}: "proof" is not a command. Give it as a string, or a list of strings.'
+            )
         stories.append(story)
         tasks.append(task)
     return _Document(stories, span, _with_needs(keyed(tasks), stories), not isinstance(top, dict))
@@ -133,6 +142,7 @@ def _task(story: Table, line: int) -> Task:
         title, _, rest = words(story.get("description")).partition("\n")
         story = {**story, "description": rest}
     title, detail = " ".join(title.split()), described(story, _DETAIL)
+    commands = (bare_command(words(command)) for command in items(story.get("proof")))
     return Task(
         key="",
         id=words(story.get("id")),
@@ -144,6 +154,7 @@ def _task(story: Table, line: int) -> Task:
         priority=priority(story.get("priority")),
         labels=wording.as_labels([*names(story.get("labels")), *wording.tags(title)]),
         tests_first=wording.says_tests_first(f"{title}\n{detail}"),
+        proofs=tuple(dict.fromkeys([*filter(None, commands), *proofs_in(detail)])),
     )
 
 

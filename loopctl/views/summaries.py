@@ -23,6 +23,7 @@ _UNVERIFIED = (
     "This loop is unverified: there is nothing to measure, so only the agent's word ends it. "
     "--tests-pass or --check COMMAND gives it something."
 )
+_PARTLY_VERIFIED = "The tasks that have no proof are unverified: there is nothing else to measure."
 
 
 def start_text(loop: Loop) -> str:
@@ -50,7 +51,9 @@ def start_text(loop: Loop) -> str:
         "Baseline": "" if criteria.draft else current(loop),
         "Replaces": loop.start.replaces and f"the interrupted {loop.start.replaces}",
     }
-    return printable("\n".join([f"Loop {loop.id} started.", *_table(rows), *_demands(loop), *loop.caveats]))
+    return printable(
+        "\n".join([f"Loop {loop.id} started.", *_table(rows), *_proofs(loop), *_demands(loop), *loop.caveats])
+    )
 
 
 def status(loop: Loop | None, *, everything: bool = False) -> str:
@@ -124,6 +127,21 @@ def _suites(loop: Loop) -> Iterator[str]:
         yield f"{result.suite.name}: " * bool(result.suite.name) + f"`{result.suite.command}` ({counts})"
 
 
+def _proofs(loop: Loop) -> list[str]:
+    """List the proofs that will be run. A session's message has a limit of size, and a terminal has none."""
+    if not (agenda := loop.results.standing.agenda):
+        return []
+    lines = [
+        f"  {one_line(entry.task.name, 60)}: `{one_line(command, 2000 if loop.host.run else 300)}`"
+        for number, entry in sorted(agenda.entries.items(), key=lambda item: item[1].task.line)
+        for command in agenda.proofs_of(number)
+        if not entry.task.done
+    ]
+    if not loop.host.run and len(lines) > _LISTED:
+        lines[_LISTED:] = [f"  and {len(lines) - _LISTED} more (`loopctl tasks` lists them)"]
+    return ["These proofs will be run, each when its task is ticked:", *lines] if lines else []
+
+
 def _waiting(loop: Loop) -> str:
     criteria = loop.terms.criteria
     waits = {
@@ -137,8 +155,8 @@ def _waiting(loop: Loop) -> str:
 def _demands(loop: Loop) -> Iterator[str]:
     """Yield what the user may not expect: old findings that a default counts, or that nothing is measured."""
     criteria = loop.terms.criteria
-    if criteria.unverified and not criteria.draft:
-        yield _UNVERIFIED
+    if loop.is_unverified and not criteria.draft:
+        yield _PARTLY_VERIFIED if loop.proof_commands else _UNVERIFIED
     old = counted(criteria, loop.results.standing.ledger) if criteria.standing else []
     if errors := count(old, "error"):
         yield f"{errors} old error(s) will have to be fixed. --no-new-errors tolerates them."

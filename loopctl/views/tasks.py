@@ -5,11 +5,12 @@ from typing import Any
 
 from loopctl.model.plan_state import Entry, PlanState, first_plan_state
 from loopctl.model.tasks import Task
-from loopctl.printing import shorten
+from loopctl.printing import one_line, shorten
 
 
 def tasks_document(name: str, tasks: Sequence[Task], known: PlanState | None) -> dict[str, Any]:
     agenda = known.adopting(known.follow(tasks)) if known else first_plan_state(name, tasks)
+    own = {entry.task.key: agenda.proofs_of(number) for number, entry in agenda.entries.items()}
     entries = {entry.task.key: entry for entry in agenda.entries.values()}
     ready = {task.key for task in agenda.ready.values()}
     names = {task.key: task.id or task.title for task in tasks}
@@ -17,6 +18,7 @@ def tasks_document(name: str, tasks: Sequence[Task], known: PlanState | None) ->
         task.model_dump(exclude={"key"})
         | {
             "needs": [names.get(key, key) for key in task.needs],
+            "proofs_run": own[task.key],
             "status": _status(entries[task.key], task.key in ready),
             "question": entries[task.key].question,
             "attempts": entries[task.key].attempts,
@@ -39,6 +41,13 @@ def listing(document: dict[str, Any]) -> str:
     for row in document["tasks"]:
         name = shorten(f"{row['id']} {row['title']}".strip(), 150)
         lines.append(f"{row['line']:>4}  {row['status']:<14}  {name}")
+        if not row["done"]:
+            lines += (f"{'':22}Proof: `{one_line(command, 1000)}`" for command in row["proofs_run"])
+            others = (command for command in row["proofs"] if command not in row["proofs_run"])
+            lines += (
+                f"{'':22}The agent's, which this loop does not run: `{one_line(each, 1000)}`"
+                for each in others
+            )
         if row["status"] == "needs-info" and row["question"]:
             lines.append(f"{'':22}? {shorten(row['question'], 1000)}")
     optional = f", {document['optional']} optional" * bool(document["optional"])

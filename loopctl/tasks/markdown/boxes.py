@@ -104,7 +104,7 @@ def row_boxes(row: str, header: str) -> Iterator[tuple[Box, list[str]]]:
         title = box.text or (others[main] if main is not None else "")
         if not box.text and len(boxes) > 1:
             title += f" ({columns[column] or column + 1})"
-        rest = [(columns[n], cell) for n, cell in others.items() if box.text or n != main]
+        rest = [(columns[n], cell.replace("\\|", "|")) for n, cell in others.items() if box.text or n != main]
         detail = [f"{name}: {cell}" if name else cell for name, cell in rest]
         yield replace(box, text=(prefix + title).strip()), detail
 

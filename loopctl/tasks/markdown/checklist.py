@@ -15,6 +15,7 @@ from loopctl.tasks.markdown.boxes import BULLET, box_at, id_and_title, row_boxes
 from loopctl.tasks.markdown.needs import with_needs
 from loopctl.tasks.markdown.outline import Entry, outline
 from loopctl.tasks.markdown.page import Page, read_page
+from loopctl.tasks.proof_lines import proof_lines, proofs_in
 
 _ADDED = "Added tasks"
 _ABOUT_TESTS = re.compile(r"(?<![a-z])(?:tests?|specs?)(?![a-z])", re.I)
@@ -35,7 +36,9 @@ class Checklist(FilePlan):
             if places := found_again(tasks, reading.tasks):
                 self.save(source.edited(reading.unticks[place] for place in places))
 
-    def add(self, title: str, detail: str = "", labels: Sequence[str] = ()) -> None:
+    def add(
+        self, title: str, detail: str = "", labels: Sequence[str] = (), proofs: Sequence[str] = ()
+    ) -> None:
         title = wording.one_line(title)
         labels = wording.as_labels(re.sub(r"[^\w:./-]+", "-", label.strip()) for label in labels)
         with self.editing(create=True) as source:
@@ -44,10 +47,10 @@ class Checklist(FilePlan):
                 raise _why_empty(source, before.page)
             end = len(source.text)
             # Markup in the file or the task can change how either reads, so each way is read back.
-            for lead, item in product(_leads(source, before), _items(title, detail, labels)):
+            for lead, item in product(_leads(source, before), _items(title, detail, labels, proofs)):
                 data = source.edited([Edit(end, end, lead + item)])
                 with contextlib.suppress(LoopctlError):
-                    if _adds_only(item, labels, before, _read(Source(source.name, data))):
+                    if _adds_only(item, labels, proofs, before, _read(Source(source.name, data))):
                         return self.save(data)
         raise LoopctlError(
             f"The task would not read back from {source.name} as it was given. "
@@ -124,6 +127,7 @@ def _task(entry: Entry) -> Task:
         tests_first=scope.tests_first
         or wording.says_tests_first(f"{title}\n{detail}")
         or (entry.told_tests_first and bool(_ABOUT_TESTS.search(f"{scope.section} {title}"))),
+        proofs=proofs_in(detail),
     )
 
 
@@ -139,10 +143,11 @@ def _leads(source: Source, before: _Reading) -> Iterator[str]:
     yield f"{lead}\n# {_ADDED}\n\n"
 
 
-def _items(title: str, detail: str, labels: Sequence[str]) -> Iterator[str]:
+def _items(title: str, detail: str, labels: Sequence[str], proofs: Sequence[str]) -> Iterator[str]:
     detail = LINE_END.sub("\n", detail.replace("\0", " ")).strip("\n").rstrip()
     title = re.sub(r"(`[^`]*`|\\.)|<!--", lambda found: found[1] or r"\<!--", title)
     head = f"- [ ] {title}\n" + (f"  Labels: {', '.join(labels)}\n" if labels else "")
+    head += "".join(f"  {proof_lines([command])}" for command in proofs)
     if not detail:
         yield head
         return
@@ -152,7 +157,9 @@ def _items(title: str, detail: str, labels: Sequence[str]) -> Iterator[str]:
     yield head + textwrap.indent(f"{fence}\n{detail}\n{fence}\n", "  ")
 
 
-def _adds_only(item: str, labels: Sequence[str], before: _Reading, after: _Reading) -> bool:
+def _adds_only(
+    item: str, labels: Sequence[str], proofs: Sequence[str], before: _Reading, after: _Reading
+) -> bool:
     """Tell whether there is one more task, which takes nothing from the section that it landed in."""
     alone = _read(Source("", item.encode()))
     if len(alone.tasks) != 1 or alone.page.unclosed or len(after.tasks) != len(before.tasks) + 1:
@@ -163,6 +170,7 @@ def _adds_only(item: str, labels: Sequence[str], before: _Reading, after: _Readi
         new.but(key="", line=0, section="", needs=()) == alone.tasks[0].but(key="", line=0)
         and new.section in sections
         and set(labels) <= set(new.labels)
+        and set(proofs) <= set(new.proofs)
         and all(
             (was.name, was.done) == (now.name, now.done) and len(was.needs) == len(now.needs)
             for was, now in zip(before.tasks, old, strict=True)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from loopctl.tasks import wording
 from loopctl.tasks.markdown.boxes import BULLET, Box, box_at, is_checklist, row_boxes
 from loopctl.tasks.markdown.page import Page
+from loopctl.tasks.proof_lines import is_proof_line
 
 _HEADING = re.compile(r" *(#{1,6})(?:[ \t]+|(?<=##)|(?=\[)|$)(.*)")
 _ITEM = re.compile(rf"[ \t>]*{BULLET}[ \t]+(.*)")
@@ -136,7 +137,9 @@ class _Walk:
     def _prose(self, line: str, words: str, indent: int) -> None:
         is_caption = bool(_CAPTION.fullmatch(words))
         had_items = bool(self.items)
-        if self.after_gap or is_caption:
+        # A proof that is level with the parts of a task is that task's, and not the last part's.
+        is_parents_proof = had_items and self.items[0][0] < indent and is_proof_line(line)
+        if self.after_gap or is_caption or is_parents_proof:
             self._leave_items(indent)
         self._describe(line)
         if self.items:
