@@ -11,6 +11,9 @@ if [ -n "${LOOPCTL_PROBE-}" ]; then
     exit 0
 fi
 
+# A loop's reviewer is no session of that loop, nor of any other.
+[ -n "${LOOPCTL_REVIEWER-}" ] && exit 0
+
 case $kind in
 start)
     # Exit code 2 stops the command, and shows what the launcher printed.

@@ -107,6 +107,8 @@ class DeclareFailed(Call):
 
 
 TOOLS = {to_snake(kind.__name__): kind for kind in Call.__subclasses__()}
+READING = (ReadFile, ListDir, SearchCodebase)
+"""All that a read-only agent may call."""
 
 
 def schema_of(kind: type[Call]) -> dict[str, Any]:

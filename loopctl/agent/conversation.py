@@ -41,10 +41,10 @@ class Conversation:
     def stored(self) -> list[Message]:
         return ModelMessagesTypeAdapter.dump_python(self.messages, mode="json")
 
-    def request(self) -> list[ModelMessage]:
+    def request(self, instructions: str = INSTRUCTIONS) -> list[ModelMessage]:
         last = self.messages[-1]
         assert isinstance(last, ModelRequest)
-        return [*self.messages[:-1], replace(last, instructions=INSTRUCTIONS)]
+        return [*self.messages[:-1], replace(last, instructions=instructions)]
 
     def say(self, text: str) -> None:
         self._add(UserPromptPart(_sendable(text)))

@@ -46,6 +46,11 @@ class Job:
     asks: bool = True
     loop_session: str = ""
     """Set by `loopctl run`, whose daemon knows the agent by it."""
+    is_read_only: bool = False
+
+    @property
+    def is_saved(self) -> bool:
+        return not (self.is_dry or self.is_read_only)
 
 
 def run_job(job: Job, sessions: Sessions, output: Output) -> int:
@@ -69,7 +74,9 @@ class _JobRun:
         session, conversation = self._open()
         if job.settings.checkpoint and not self._loop:
             checkpoints.check_unused(self._store, job.settings.checkpoint)
-        observed, self._summary = describe_workspace(scope, job.prompt, job.context)
+        # A reviewer's prompt names every changed file, and has their diffs already.
+        named = "" if job.is_read_only else job.prompt
+        observed, self._summary = describe_workspace(scope, named, job.context)
         if not job.resumed:
             conversation.say(f"{job.prompt}\n\n---\n\nThe workspace as you find it:\n\n{observed}")
         elif job.prompt or job.context or session.status != "interrupted":
@@ -77,7 +84,7 @@ class _JobRun:
         else:
             conversation.say("You were interrupted. Go on, after checking how far you had got.")
         output.session = session.id
-        if not job.is_dry:
+        if job.is_saved:
             sessions.create(session)
             output.log = sessions.folder(session.id) / "log.jsonl"
             if not job.resumed:
@@ -88,8 +95,10 @@ class _JobRun:
         stack.callback(provider.close)
         stack.callback(verifier.close)
         permission = Permission(self._policies(scope), output, self._checkpoint, job.asks)
-        tools = Tools(scope, job.settings, permission, output, verifier, job.is_dry, is_in_loop=bool(loop))
-        choice, saved_in = job.choice, None if job.is_dry else sessions
+        tools = Tools(
+            scope, job.settings, permission, output, verifier, job.is_dry, bool(loop), job.is_read_only
+        )
+        choice, saved_in = job.choice, sessions if job.is_saved else None
         session = session.but(status="in_progress", summary="", provider=choice.provider, model=choice.model)
         self._turns = Turns(session, conversation, provider, tools, job.settings, output, saved_in)
 

@@ -39,6 +39,7 @@ class Tools:
     verifier: OwnServers | LoopServers
     is_dry: bool
     is_in_loop: bool
+    is_read_only: bool = False
 
     @cached_property
     def root(self) -> Path:
@@ -48,6 +49,8 @@ class Tools:
         """Carry out the call, and return what the model is told. Raises ToolError or OSError."""
         if any("\0" in value for name, value in call if name in ("path", "cwd", "cmd", "pattern")):
             raise ToolError("That has a NUL character in it.")
+        if self.is_read_only and not isinstance(call, calls.READING):
+            raise Refused("You may only read and search the workspace.")
         match call:
             case calls.ReadFile():
                 return files.read_part(self._readable(call.path), call.start_line)

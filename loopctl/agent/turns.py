@@ -8,6 +8,7 @@ from pydantic_ai.messages import ModelMessage, ModelResponse, ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
 from loopctl.agent import calls
+from loopctl.agent.briefing import READING_INSTRUCTIONS
 from loopctl.agent.conversation import Conversation
 from loopctl.agent.files import ToolError
 from loopctl.agent.output import Output
@@ -84,7 +85,7 @@ class Turns:
         if words := (response.text or "").strip():
             self.output("plan", words)
         if not response.tool_calls:
-            if self._was_nudged or (words and self.tools.is_in_loop):
+            if self._was_nudged or (words and (self.tools.is_in_loop or self.tools.is_read_only)):
                 return Ending("answered", words) if words else Ending("other", "The model gave no answer.")
             self._was_nudged = True
             self.conversation.say(_NUDGE)
@@ -113,13 +114,19 @@ class Turns:
         if compaction.enabled and self.conversation.tokens() >= compaction.threshold * limit:
             self._compact(limit)
         try:
-            return self._ask(self.conversation.request(), _DEFINITIONS)
+            return self._go_on()
         except ModelFailed as error:
             # The limit is lower than was thought, and at most what was just sent.
             may_compact = error.cause == "context" and compaction.enabled
             if not (may_compact and self._compact(min(limit, self.conversation.tokens()))):
                 raise
-        return self._ask(self.conversation.request(), _DEFINITIONS)
+        return self._go_on()
+
+    def _go_on(self) -> ModelResponse:
+        if not self.tools.is_read_only:
+            return self._ask(self.conversation.request(), _DEFINITIONS)
+        reading = [each for each in _DEFINITIONS if calls.TOOLS[each.name] in calls.READING]
+        return self._ask(self.conversation.request(READING_INSTRUCTIONS), reading)
 
     def _compact(self, limit: int) -> bool:
         conversation, before = self.conversation, self.conversation.tokens()

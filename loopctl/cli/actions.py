@@ -11,15 +11,18 @@ from loopctl.daemon.client import Daemon
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.hosts.claude.payload import client_pid
 from loopctl.loop import lifecycle, transitions
+from loopctl.loop.advance import Response, advance
 from loopctl.loop.recording import record
 from loopctl.loop.start import start
 from loopctl.messages.status import title
 from loopctl.model.loop import Loop, Owner
-from loopctl.model.run import Run
-from loopctl.settings.loading import load_settings, validate
+from loopctl.model.run import Agent, Run
+from loopctl.settings.loading import Settings, load_settings, validate
 from loopctl.workspace.project import find_project
 from loopctl.workspace.store import Store
 from loopctl.workspace.text import decode_document
+
+_REVIEWER_FLAGS = ("reviewer", "reviewer_model", "reviewer_command", "no_reviewer")
 
 
 def calling_session() -> Owner | None:
@@ -36,16 +39,48 @@ def start_loop(
     text, file = flags.pop("task", None), flags.pop("task_file", None)
     settings = load_settings(store.project.root, folder, flags)
     task = "" if text is None and file is None and settings.plan else read_task(text, file, folder)
-    return store, start(store, folder, task, settings, Daemon(store.project), owner=owner, progress=progress)
+    reviewer, servers = _reviewer(settings, None, folder), Daemon(store.project)
+    return store, start(
+        store, folder, task, settings, servers, owner=owner, progress=progress, reviewer=reviewer
+    )
+
+
+def _reviewer(settings: Settings, usual: Agent | None, folder: Path) -> Agent | None:
+    """Return the reviewer that the settings name, if they name one, having checked that it can start."""
+    if not settings.names_a_reviewer:
+        return None
+    from loopctl.runner.reviewer.choice import choose_reviewer, refuse_unless_it_can_start
+
+    if reviewer := choose_reviewer(settings, usual):
+        refuse_unless_it_can_start(reviewer, folder)
+    return reviewer
+
+
+def _resume(store: Store, owner: Owner | None, flags: dict[str, Any]) -> Loop:
+    """Resume the loop, with the limits and the reviewer that the flags give."""
+    stopped, chosen = store.load(), {name: flags[name] for name in flags.keys() & _REVIEWER_FLAGS}
+    if not (stopped and chosen):
+        return lifecycle.resume(store, owner, raised_limits(flags))
+    usual = stopped.terms.reviewer or (stopped.host.run and stopped.host.run.agent)
+    reviewer = _reviewer(validate(chosen), usual, store.project.root)
+    loop = lifecycle.resume(store, owner, raised_limits(flags))
+    return record(store, loop, transitions.change_reviewer, reviewer)
 
 
 def resume_loop(store: Store, flags: dict[str, Any], owner: Owner | None) -> Loop:
     """Resume a loop in a session. One of `loopctl run`, and its flags, are refused."""
     if (loop := store.load()) and loop.host.run:
         raise LoopctlError(f"{title(loop)} belongs to `loopctl run`. Give `loopctl resume` in a terminal.")
-    if flag := next((name for name in flags if name not in ("max_iterations", "max_time")), None):
+    if flag := next(
+        (name for name in flags if name not in ("max_iterations", "max_time", *_REVIEWER_FLAGS)), None
+    ):
         raise UsageError(f"--{flag.replace('_', '-')} is only for a loop of `loopctl run`. Leave it out.")
-    return lifecycle.resume(store, owner, raised_limits(flags))
+    loop = _resume(store, owner, flags)
+    if loop.work.unreviewed_tree:
+        from loopctl.runner.reviewer.reviewing import review
+
+        return advance(store, loop, Response(loop.work.unreviewed_words), Daemon(store.project), review)[0]
+    return loop
 
 
 def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:
@@ -56,7 +91,7 @@ def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:
     refuse_unenforceable_caps(run.agent, settings.max_cost, settings.max_tokens)
     if (loop := store.load()) and loop.status.state == "complete" and loop.undelivered:
         return loop
-    loop = lifecycle.resume(store, lifecycle.runner(), raised_limits(flags))
+    loop = _resume(store, lifecycle.runner(), flags)
     tools = tuple(dict.fromkeys([*run.agent.allowed_tools, *settings.allow_tool]))
     return record(store, loop, transitions.change_agent, run.agent.but(allowed_tools=tools))
 

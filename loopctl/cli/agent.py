@@ -21,7 +21,17 @@ if TYPE_CHECKING:
 
 _LIKE_AN_ID = re.compile(r"[\d-]{4,}[0-9a-f]*|[0-9a-f]{4}|")
 # The flags that are no settings, besides those that `agent` takes by name.
-_DIRECT = ("workspace", "context", "new_session", "dry_run", "no_confirm", "verbose", "loop_session")
+_DIRECT = (
+    "workspace",
+    "context",
+    "new_session",
+    "dry_run",
+    "no_confirm",
+    "verbose",
+    "loop_session",
+    "read_only",
+)
+_AFRESH = ("new_session", "loop_session", "dry_run", "read_only")
 
 
 @click.command(params=[*options.AGENT, options.OUTPUT, options.JSON])
@@ -66,7 +76,7 @@ def agent(prompt: str, resume: str | None, check: bool, output: str, as_json: bo
             past = sessions.load(name)
         except Corrupt:
             prompt = session_choice.start_afresh(sessions, name, prompt, screen)
-    elif settings.session.auto_resume and not (own["new_session"] or own["loop_session"] or own["dry_run"]):
+    elif settings.session.auto_resume and not any(own[name] for name in _AFRESH):
         past = session_choice.offer_last_session(sessions, workspace, screen)
     if past:
         if own["workspace"] and str(workspace) != past.workspace:
@@ -81,6 +91,7 @@ def agent(prompt: str, resume: str | None, check: bool, output: str, as_json: bo
 
     resumed, asks, in_loop = past.id if past else "", not own["no_confirm"], own["loop_session"] or ""
     job = Job(workspace, prompt, choice, settings, own["context"], resumed, own["dry_run"], asks, in_loop)
+    job = replace(job, is_read_only=own["read_only"])
     try:
         return run_job(job, sessions, screen)
     except Corrupt:

@@ -83,18 +83,29 @@ def cancel_loop(as_json: bool) -> None:
     say_loop(store, loop, as_json, status_text(cancelled) if cancelled else summaries.nothing_to_cancel(loop))
 
 
-@loopctl.command(params=[*options.BUDGETS, *options.CAPS, options.ALLOW_TOOL, options.OUTPUT, options.JSON])
+@loopctl.command(
+    params=[
+        *options.BUDGETS,
+        *options.CAPS,
+        *options.REVIEWER,
+        options.ALLOW_TOOL,
+        options.OUTPUT,
+        options.JSON,
+    ]
+)
 def resume(as_json: bool, output: str, **flags: Any) -> int:
     """Go on with a loop that was interrupted or stopped short. One of `loopctl run` runs in this terminal."""
     from loopctl.cli import actions
     from loopctl.messages.status import status_text
 
     store, as_json = current_store(), as_json or output == "json"
+    refuse_the_agent(store)
     if (loop := store.load()) and (run := loop.host.run):
         return drive_run(store, actions.resume_run(store, run, options.given(flags)), as_json, "resumed")
     loop = actions.resume_loop(store, options.given(flags), actions.calling_session())
-    say_loop(store, loop, as_json, status_text(loop), then=_next_step(store, loop))
-    return 0
+    then = _next_step(store, loop) if loop.status.state == "running" else ""
+    say_loop(store, loop, as_json, status_text(loop), then=then)
+    return int(loop.status.state == "error")
 
 
 @loopctl.command(params=[options.JSON])

@@ -1,13 +1,18 @@
 """`loopctl hook`: one event from Claude Code. It never fails, since exit code 2 would trap the session."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from loopctl.daemon.client import Daemon
 from loopctl.errors import explain
 from loopctl.hosts.claude import events
 from loopctl.hosts.claude.payload import Output, Payload, answer_without_model, encode, read_payload
+from loopctl.loop.reviewing import Submission
+from loopctl.model.loop import Loop
+from loopctl.model.proof import Refusal
 from loopctl.secrets.local import learn_secrets, learn_secrets_around
+from loopctl.workspace.store import Store
 
 _TOOL_SECONDS = 100
 _HANDLERS = {
@@ -38,10 +43,17 @@ def run_hook(data: bytes) -> bytes:
             return b""
         learn_secrets(store.project.root, loop.terms.scope.folder if loop else "")
         if event == "Stop":
-            return encode(events.on_stop(store, payload, Daemon(store.project)))
+            return encode(events.on_stop(store, payload, Daemon(store.project), _review))
         return encode(_HANDLERS[event](store, payload)) if event in _HANDLERS else b""
     except Exception as error:
         return encode({"systemMessage": f"loopctl: {explain(error)}"})
+
+
+def _review(store: Store, loop: Loop, work: Submission) -> Sequence[Refusal]:
+    """Ask the loop's reviewer. The drivers are imported only now, since most sessions need none."""
+    from loopctl.runner.reviewer.reviewing import review
+
+    return review(store, loop, work)
 
 
 def _slash_command(payload: Payload) -> Output:

@@ -15,6 +15,7 @@ PROVIDERS = ("deepseek", "anthropic", "openai", "gemini")
 # By a flag's name, or else by what its value is called.
 _COMPLETERS = {
     "--agent": completions.complete_agents,
+    "--reviewer": completions.complete_agents,
     "--provider": completions.one_of(*PROVIDERS),
     "--checker": completions.complete_checkers,
     "--allow": completions.complete_shortcut_kinds,
@@ -91,7 +92,29 @@ SCOPE = [
     value("--command-timeout", "DURATION", "The deadline of each test run, check or checker (default 10m)."),
 ]
 PLAN = value("--plan", "FILE", "No task is open in this checklist or prd.json, or in beads.")
-LOOP = [*TASK, *CRITERIA, *AGAINST_THE_START, PLAN, NO_DEFAULTS, *MARKERS, *SAFETY, *BUDGETS, *PACING, *SCOPE]
+REVIEWER = [
+    value("--reviewer", "AGENT", "Who reviews, read-only: claude, codex, gemini, opencode or builtin."),
+    value("--reviewer-model", "MODEL", "The reviewer's model."),
+    value(
+        "--reviewer-command",
+        "CMD",
+        "Any other reviewer: prompt on standard input, answer on standard output.",
+    ),
+    switch("--no-reviewer", "Accept claims without a review."),
+]
+LOOP = [
+    *TASK,
+    *CRITERIA,
+    *AGAINST_THE_START,
+    PLAN,
+    NO_DEFAULTS,
+    *MARKERS,
+    *REVIEWER,
+    *SAFETY,
+    *BUDGETS,
+    *PACING,
+    *SCOPE,
+]
 CAPS = [
     value("--max-cost", "USD", "Stop when the agent has reported this cost."),
     value("--max-tokens", "N", "Stop when the agent has reported this many tokens, such as 5m."),
@@ -122,6 +145,7 @@ AGENT = [
     value("--resume", "[ID]", "Go on with the last session, or this one.", is_flag=False, flag_value=""),
     switch("--new-session", "Do not offer to resume."),
     switch("--dry-run", "Show the calls, and touch nothing."),
+    switch("--read-only", "Let it read and search the workspace, and nothing else. No session is saved."),
     switch("--check", "Validate the settings and the key, and run nothing."),
     switch("--verbose", "Also show results, reasoning and usage."),
     click.Option(["--loop-session"], hidden=True),

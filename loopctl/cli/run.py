@@ -18,6 +18,7 @@ from loopctl.views.console import progress, say, say_json, say_result
 
 if TYPE_CHECKING:
     from loopctl.model.loop import Loop
+    from loopctl.runner.drivers.driver import Invocation
     from loopctl.workspace.store import Store
 
 
@@ -52,6 +53,8 @@ def run(
         raise UsageError("--provider and --base-url are for --agent builtin. Leave them out.")
     judging = (*options.CRITERIA, *options.AGAINST_THE_START, options.NO_DEFAULTS, *options.MARKERS)
     criteria = [str(option.name) for option in judging]
+    if drafts and flags.keys() & {"reviewer", "reviewer_model", "reviewer_command"}:
+        raise UsageError("`run plan` has no reviewer. Leave out the flags that choose one.")
     if drafts and (name := next((name for name in criteria if name in flags), None)):
         raise UsageError(f"`run plan` has no criteria. Leave out --{name.replace('_', '-')}.")
     text, file = flags.pop("task", None), flags.pop("task_file", None)
@@ -70,8 +73,8 @@ def run(
     wish = Launch(folder, task, settings, drafts, skip_permissions, job)
     if dry_run:
         with progress() as step:
-            prompt, command, environment = rehearse(wish, step)
-        _show_rehearsal(prompt, command, environment, as_json)
+            prompt, agent, reviewer = rehearse(wish, step)
+        _show_rehearsal(prompt, agent, reviewer, as_json)
         return 0
     with progress() as step:
         store, loop = launch(wish, step)
@@ -127,13 +130,15 @@ def _read_words(words: tuple[str, ...], flags: dict[str, Any]) -> bool:
     return mode == "plan"
 
 
-def _show_rehearsal(prompt: str, command: list[str], environment: dict[str, str], as_json: bool) -> None:
-
+def _show_rehearsal(prompt: str, agent: "Invocation", reviewer: "Invocation | None", as_json: bool) -> None:
     # The prompt is masked already, all but the user's own words.
-    command, environment = with_each_text([command, environment], mask_secrets)
+    shown = [agent.argv, dict(agent.env), reviewer and reviewer.argv]
+    command, environment, reviewing = with_each_text(shown, mask_secrets)
     if as_json:
-        say_json({"prompt": prompt, "command": command, "environment": environment}, is_masked=True)
+        document = {"prompt": prompt, "command": command, "environment": environment, "reviewer": reviewing}
+        say_json(document, is_masked=True)
     else:
         assignments = [f"{name}={shlex.quote(value)}" for name, value in environment.items()]
         line = " ".join([*assignments, shlex.join(command)])
+        say(f"Reviewer:\n{shlex.join(reviewing) if reviewing else 'none'}\n", is_masked=True)
         say(f"Command:\n{line}\n\nPrompt, on its standard input:\n{prompt}", is_masked=True)

@@ -23,7 +23,11 @@ def run_slash_command(payload: Payload) -> Output:
         return _start(payload, task, words)
     store = store_for(payload) or Store(find_project(Path(payload.cwd)))
     if name == "resume":
-        loop = resume_loop(store, options.parse(options.BUDGETS, words), payload.session())
+        loop = resume_loop(
+            store, options.parse([*options.BUDGETS, *options.REVIEWER], words), payload.session()
+        )
+        if loop.status.state != "running":
+            return answer_without_model(status_text(loop))
         return answer(payload, to_agent=brief(store, loop), to_user=status_text(loop))
     if name == "cancel-loop":
         cancelled = lifecycle.cancel(store)

@@ -20,7 +20,7 @@ def with_refusals(now: JudgeState, facts: Facts) -> JudgeState:
         return now.but(sent_back=tuple(sorted({*now.sent_back, *found.claims})))
     if found.is_reviewed and found.refusals:
         rounds = {claim: now.review_rounds.get(claim, 0) + 1 for claim in found.claims}
-        return now.but(review_rounds=now.review_rounds | rounds)
+        return now.but(review_rounds=now.review_rounds | rounds, objected_tree=facts.tree_after_checks)
     return now
 
 

@@ -31,10 +31,10 @@ class Claim:
 def read_claim(messages: Sequence[str], promise: str | None = None) -> Claim:
     """Read what the agent claims from the texts of one response, which are in order."""
     done = _DONE if promise is None else _promise_pattern(promise)
-    blocked = list(_standing(_BLOCKED, messages))
+    blocked = list(standing_markers(_BLOCKED, messages))
     reason = html.unescape(" ".join((blocked[-1]["reason"] or "").split())) if blocked else ""
-    words = "\n".join(map(_own_words, messages))
-    task, is_done = ["", *re.findall(_TASK, words)][-1], any(_standing(done, messages))
+    words = "\n".join(map(own_words, messages))
+    task, is_done = ["", *re.findall(_TASK, words)][-1], any(standing_markers(done, messages))
     return Claim(is_done, (reason or "no reason given") if blocked else None, task, words)
 
 
@@ -43,10 +43,10 @@ def _promise_pattern(promise: str) -> str:
     return r"<promise>\s*" + r"\s+".join(map(re.escape, promise.split())) + r"\s*</promise>"
 
 
-def _standing(pattern: str, messages: Sequence[str]) -> Iterator[re.Match[str]]:
+def standing_markers(pattern: str, messages: Sequence[str]) -> Iterator[re.Match[str]]:
     spoken = [message for message in messages if message.strip()]
     for number, message in enumerate(spoken, 1):
-        text = _own_words(message)
+        text = own_words(message)
         end_of_response = len(text.rstrip(_DECORATION + "\n")) if number == len(spoken) else -1
         for match in re.finditer(pattern, text):
             if match.end() == end_of_response or _is_alone_on_line(text, match):
@@ -62,7 +62,7 @@ def _is_alone_on_line(text: str, match: re.Match[str]) -> bool:
     return text[start - 1 : start] in ("", "\n") and text[end : end + 1] in ("", "\n")
 
 
-def _own_words(message: str) -> str:
+def own_words(message: str) -> str:
     """Return the message, with a placeholder for each line of fenced code or block quote."""
     lines: list[str] = []
     fence = ""

@@ -12,13 +12,15 @@ from loopctl.loop import checkpoints, planning, transitions
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
 from loopctl.loop.adoption import measure_and_adopt
 from loopctl.loop.attribution import with_agents_change
-from loopctl.loop.examining import examine
+from loopctl.loop.examining import examine, reviewed
+from loopctl.loop.lifecycle import halt
 from loopctl.loop.measurement import Measurement
 from loopctl.loop.new_secrets import private_changes
 from loopctl.loop.ownership import Stock, is_written_by_tools, work_under_way
 from loopctl.loop.recording import save
 from loopctl.loop.restoring import park_edits, restore_best, steering_files
 from loopctl.loop.reuse import Servers, suite_inputs
+from loopctl.loop.reviewing import Reviewer, Unreviewed
 from loopctl.loop.stocktaking import take_stock_after_checks
 from loopctl.messages.iteration_notes import last_words
 from loopctl.model.loop import Loop
@@ -43,10 +45,13 @@ class Response:
     """What the runner has to tell the next agent about this one."""
 
 
-def advance(store: Store, loop: Loop, response: Response, servers: Servers) -> tuple[Loop, Verdict | None]:
+def advance(
+    store: Store, loop: Loop, response: Response, servers: Servers, reviewer: Reviewer | None = None
+) -> tuple[Loop, Verdict | None]:
     """Measure, judge and save one iteration. For a run, it may raise Obstructed.
 
-    Return the loop and the verdict, which is None if the loop ended or moved on meanwhile.
+    Return the loop and the verdict, which is None if the loop ended or moved on meanwhile, or if the
+    reviewer gave none. `reviewer` asks the one in the loop's terms.
     """
     claim, project = read_claim(response.messages, loop.terms.criteria.promise), store.project
     try:
@@ -79,11 +84,16 @@ def advance(store: Store, loop: Loop, response: Response, servers: Servers) -> t
                             store, loop, measurement.tree, before, examination.proofs_run
                         )
                         facts = measurement.facts(loop := stock.unobstructed().loop)
+                    examination = reviewed(
+                        store, fresh, reviewer, verdict, examination, measurement, response.messages
+                    )
                     facts, examined = replace(facts, examination=examination), verdict.claims
                 else:
                     measurement.confirm()
                     loop = _stock_after(store, loop, measurement).loop
                     facts = replace(measurement.facts(loop), examination=facts.examination)
+    except Unreviewed as ending:
+        return halt(store, ending.state, str(ending)) or store.reload(loop) or loop, None
     except Abandoned:
         return store.reload(loop) or transitions.end(loop, "cancelled", "replaced", time.time()), None
     fresh = park_edits(store, fresh, servers)

@@ -15,7 +15,8 @@ from loopctl.workspace.snapshots import Snapshots
 
 def books_of(loop: Loop) -> Books:
     work = loop.work
-    return Books(loop.terms.scope.ignore, work.head, work.settled_tree, work.best_tree, loop.host.run)
+    trees = work.settled_tree, work.best_tree
+    return Books(loop.terms.scope.ignore, work.head, *trees, loop.host.run, users_tree=loop.users_tree)
 
 
 def with_agents_change(project: Project, run: Run | None, before: str, after: str) -> Commits | None:
@@ -76,7 +77,8 @@ class Bookkeeper:
             delta = {path: in_snapshot_terms(path) for path in differing}
             return snapshots.carried(tree, delta, fallback=dict(now))[0]
 
-        self._change_baselines(follow)
+        # In a session, the agent's own commits cannot be told from other people's.
+        self._change_baselines(follow, is_users=bool(self.books.run))
         if (run := self.books.run) and run.found and not run.left_tree:
             found = run.found.but(tree=follow(run.found.tree))
             # In these the commit met other changes, and which of those are the agent's is lost.
@@ -136,11 +138,13 @@ class Bookkeeper:
         mixed = tuple(path for path in commits.mixed if path not in paths)
         return commits.but(accepted=accepted, work=work, mixed=mixed)
 
-    def _change_baselines(self, change: Callable[[str], str]) -> None:
-        was, best = self.books.settled_tree, self.books.best_tree
+    def _change_baselines(self, change: Callable[[str], str], *, is_users: bool = True) -> None:
+        was, best, users = self.books.settled_tree, self.books.best_tree, self.books.users_tree
         settled = change(was)
         best = settled if best == was else best and change(best)
-        self.books = replace(self.books, settled_tree=settled, best_tree=best)
+        if is_users:
+            users = settled if users == was else change(users)
+        self.books = replace(self.books, settled_tree=settled, best_tree=best, users_tree=users)
 
 
 def _waiting(snapshots: Snapshots, commits: Commits) -> set[str]:

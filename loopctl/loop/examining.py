@@ -1,13 +1,21 @@
 """Examines the claims that the checks would let through. Green checks do not show that a task was done."""
 
 import posixpath
+from collections.abc import Sequence
+from dataclasses import replace
 
 from loopctl.judge.ledger import books, fixed_for_the_first_time
 from loopctl.judge.verdict import Examination, Verdict
+from loopctl.loop import transitions
+from loopctl.loop.measurement import Measurement
 from loopctl.loop.ownership import is_written_by_tools
 from loopctl.loop.proving import prove
+from loopctl.loop.recording import record
+from loopctl.loop.reviewing import Reviewer, Submission
 from loopctl.model.loop import Loop
+from loopctl.model.outcomes import suite_result
 from loopctl.model.proof import WHOLE_TASK, Refusal
+from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 
@@ -22,8 +30,8 @@ def examine(store: Store, loop: Loop, verdict: Verdict, tree: str) -> Examinatio
     """Put the verdict's claims to the proofs, cheapest first. `tree` is the snapshot that was judged."""
     claims, standing = verdict.claims, loop.results.standing
     ticked = verdict.ticks.accepted_by_number if verdict.ticks else {}
-    base = loop.work.settled_tree if ticked else loop.work.claimed_tree or loop.start.tree
-    changed = {path for path in Snapshots(store.project).delta(base, tree) if _is_work(loop, path)}
+    base = _last_accepted(loop, verdict)
+    changed = {path for path in Snapshots(store.project).delta(base, tree) if is_work(loop, path)}
     if not ticked and not changed and loop.work.claimed_tree and not standing.objections:
         # Each part was examined when it was ticked.
         return Examination()
@@ -38,7 +46,35 @@ def examine(store: Store, loop: Loop, verdict: Verdict, tree: str) -> Examinatio
     return found
 
 
-def _is_work(loop: Loop, path: str) -> bool:
+def reviewed(
+    store: Store,
+    loop: Loop,
+    reviewer: Reviewer | None,
+    verdict: Verdict,
+    found: Examination,
+    measurement: Measurement,
+    words: Sequence[str],
+) -> Examination:
+    """Add the reviewer's verdict, if the loop has one and every other proof holds. May raise Unreviewed."""
+    is_taken_on_trust = loop.terms.criteria.trust_marker and verdict.claim.done
+    if not loop.terms.reviewer or not found.claims or found.refusals or is_taken_on_trust:
+        return found
+    assert reviewer, "a loop with a reviewer must be given the means to ask it"
+    tests, tree = suite_result(measurement.commands), measurement.tree
+    loop = record(store, loop, transitions.await_review, tree, tuple(map(mask_secrets, words)))
+    objections = reviewer(store, loop, Submission(verdict, found, tests, _last_accepted(loop, verdict), tree))
+    return replace(found, is_reviewed=True, refusals=objections)
+
+
+def _last_accepted(loop: Loop, verdict: Verdict) -> str:
+    """Return the snapshot from which the claimed work began."""
+    # In a session, what the agent commits passes for the user's, and so is settled at once.
+    if loop.host.run and verdict.ticks and verdict.ticks.accepted:
+        return loop.work.settled_tree
+    return loop.work.claimed_tree or loop.users_tree
+
+
+def is_work(loop: Loop, path: str) -> bool:
     """Tell whether a file is more than the plan, the agent's notes to itself or a by-product."""
     agenda = loop.results.standing.agenda
     is_record = (agenda and path == agenda.path) or "/.beads/" in f"/{path}"

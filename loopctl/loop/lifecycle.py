@@ -105,7 +105,7 @@ def resume(store: Store, owner: Owner | None, raised: Mapping[str, float] | None
     with store.deciding():
         # After an interruption, what the plan says may be an agent's claim. A runner reads it itself.
         is_trusted = not stopped.host.run and stopped.status.state not in ("running", "interrupted")
-        plan = read_plan(stopped) if is_trusted else None
+        plan = read_plan(stopped) if is_trusted and not stopped.work.unreviewed_tree else None
         with store.locked():
             loop = store.load() or stopped
             limits = loop.terms.limits.but(**(raised or {}))

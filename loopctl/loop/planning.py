@@ -163,7 +163,7 @@ def answer_task(
             released = bool(task.labels) and not (plan.holds_questions and not entry.is_manual)
             with store.locked():
                 if stored := store.reload(loop):
-                    answered = transitions.answer_task(stored, numbers[task.key], released)
+                    answered = transitions.answer_task(stored, numbers[task.key], released, answer.strip())
                     save(store, transitions.answer_task, answered, task=task.name)
     return task
 

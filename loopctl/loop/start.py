@@ -16,7 +16,7 @@ from loopctl.loop.reuse import Servers
 from loopctl.loop.setup import make_criteria, make_limits, make_scope
 from loopctl.messages.status import title
 from loopctl.model.loop import Host, Loop, Owner, Results, Start, Status, Terms, Work
-from loopctl.model.run import Head, Run
+from loopctl.model.run import Agent, Head, Run
 from loopctl.model.terms import Criteria
 from loopctl.settings.loading import Settings, validate
 from loopctl.shortcuts.find import ignored_settings
@@ -45,6 +45,7 @@ def start(
     run: Run | None = None,
     draft: str | None = None,
     notes: Sequence[str] = (),
+    reviewer: Agent | None = None,
 ) -> Loop:
     """Start a loop, and return it. `draft` names a plan that it is to write, in place of any criteria."""
     if "\n" in str(store.project.root):
@@ -69,6 +70,7 @@ def start(
         progress("Taking a snapshot")
         host = Host(interpreter=sys.executable, owner=owner, run=run)
         loop, checkpoint = _first_state(store, task, settings, baseline, host, ignored, notes)
+        loop = transitions.change_reviewer(loop, reviewer)
         with store.locked():
             refuse_a_second_loop(store, previous := store.load(), owner)
             if previous and previous.status.state == "interrupted":

@@ -43,4 +43,4 @@ def take_in_users_edits(store: Store, loop: Loop) -> None:
     """Give the user all that changed in a session's break, since none can be shown to be the agent's."""
     if not loop.host.run:
         with contextlib.suppress(LoopctlError, OSError):
-            take_stock(store, adopt_proofs(store, loop), since=loop.work.tree)
+            take_stock(store, adopt_proofs(store, loop), since=loop.work.unreviewed_tree or loop.work.tree)

@@ -110,8 +110,9 @@ def resume(
         return _with(loop, host.but(owner=owner or (host.owner and host.owner.but(turn=None))))
     if state != "interrupted":
         agenda = standing.agenda and standing.agenda.but(parked_in_a_row=0)
+        rounds = dict.fromkeys(standing.review_rounds, 0)
         loop = _with_standing(
-            loop, standing.but(stalled=0, idle=0, unmeasured=0, review_rounds={}, agenda=agenda)
+            loop, standing.but(stalled=0, idle=0, unmeasured=0, review_rounds=rounds, agenda=agenda)
         )
         loop = adopt_plan(loop, plan) if plan else loop
     if not only_delivers(loop):
@@ -186,6 +187,7 @@ def finish_iteration(loop: Loop, verdict: Verdict, found: IterationEnd, now: flo
     """Enter the verdict. A run's note and the commit that it owes go into the same journal line."""
     standing, owner, ticks = verdict.standing, loop.host.owner, verdict.ticks
     work = loop.work.but(tree=found.tree, added_tasks=(), to_park=ticks.parked if ticks else "")
+    work = work.but(unreviewed_tree="", unreviewed_words=())
     if standing.best_iteration == standing.iteration:
         work = work.but(best_tree=found.tree)
     if verdict.claims:
@@ -230,6 +232,22 @@ def is_out_of_work(loop: Loop) -> bool:
     """Tell whether a run with --wait has no task that it could take. For it, that is no ending."""
     run, standing = loop.host.run, loop.results.standing
     return bool(run and run.wait and standing.agenda and (standing.agenda.is_stuck or standing.holds))
+
+
+@_event("reviewing")
+def await_review(loop: Loop, tree: str, words: tuple[str, ...]) -> Loop:
+    """Keep what `resume` needs to have the work judged without an agent, if the review does not end."""
+    return _with(loop, loop.work.but(unreviewed_tree=tree, unreviewed_words=words))
+
+
+@_event("resumed")
+def change_reviewer(loop: Loop, reviewer: Agent | None) -> Loop:
+    """Put in another reviewer. With none, the user has overruled the objections."""
+    standing = loop.results.standing
+    if reviewer is None:
+        others = tuple(refusal for refusal in standing.refusals if refusal.by != "reviewer")
+        loop = _with_standing(loop, standing.but(refusals=others, review_rounds={}))
+    return _with(loop, loop.terms.but(reviewer=reviewer))
 
 
 @_event("measured")
@@ -309,9 +327,9 @@ def adopt_proofs(loop: Loop, tasks: Sequence[Task]) -> Loop:
 
 
 @_event("answered")
-def answer_task(loop: Loop, number: str, released: bool) -> Loop:
+def answer_task(loop: Loop, number: str, released: bool, answer: str = "") -> Loop:
     agenda = loop.results.standing.agenda
-    agenda = agenda and agenda.changed(number, question=None, attempts=0, released=released)
+    agenda = agenda and agenda.changed(number, question=None, attempts=0, released=released, answer=answer)
     return _with_standing(loop, loop.results.standing.but(agenda=agenda and agenda.but(parked_in_a_row=0)))
 
 
@@ -334,12 +352,15 @@ class Books:
     best_tree: str
     run: Run | None
     note: str = ""
+    users_tree: str = ""
 
 
 @_event("stock")
 def enter_books(loop: Loop, books: Books) -> Loop:
     terms = loop.terms.but(scope=loop.terms.scope.but(ignore=books.ignore))
     work = loop.work.but(head=books.head, settled_tree=books.settled_tree, best_tree=books.best_tree)
+    if books.users_tree != loop.users_tree:
+        work = work.but(users_tree=books.users_tree)
     loop = _with(loop, terms, work, loop.host.but(run=books.run))
     return loop if books.note in loop.notes else add_notes(loop, books.note)
 

@@ -31,6 +31,7 @@ def briefing(loop: Loop, task_file: str) -> str:
         _task(loop, task_file),
         criteria_line(loop),
         *judges(loop),
+        *refusal_lines(loop, 1500),
         *_plan(loop),
     ]
     return _with_open_findings(loop, opening, [method(loop), ways_out(loop), status_text(loop)])
@@ -51,6 +52,8 @@ def judges(loop: Loop) -> list[str]:
     lines = [f"These commands judge your work, and you may run them, from {where}: {commands}."] * bool(
         commands
     )
+    if loop.terms.reviewer:
+        lines.append("A reviewer then reads your diff against the task. It sees none of your words or notes.")
     if criteria.standing:
         lines.append("Tests, type checkers and linters that you add to the project are judged from then on.")
     return [shorten(line, 700) for line in (*lines, *list(criteria.left_out.values())[:2])]

@@ -133,6 +133,10 @@ def advice(loop: Loop) -> list[str]:
     words = _ADVICE.get(loop.status.state, "")
     if loop.status.state == "budget" and "time limit" not in (reason := loop.status.reason):
         words = f"Go on with /loopctl:resume --max-{'cost USD' if 'cost' in reason else 'tokens N'}."
+    if words and loop.work.unreviewed_tree:
+        words += " The work is kept, and is then reviewed without an agent. Add --no-reviewer to skip that."
+    elif words and loop.results.standing.objections:
+        words += " To overrule the reviewer, add --no-reviewer."
     if loop.host.run:
         words = re.sub(r"/loopctl:resume(?: or `.*`)?([^.]*)", r"`loopctl resume\1`", words)
         if loop.status.state == "complete" and loop.terms.criteria.draft:

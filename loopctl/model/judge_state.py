@@ -82,6 +82,8 @@ class JudgeState(Record):
     """The claims that were refused once for changing nothing, by their tasks' numbers."""
     review_rounds: dict[str, int] = {}
     """How often the reviewer has objected to each claim that is not accepted yet."""
+    objected_tree: str = ""
+    """The files as they were when it last objected."""
     evidence: tuple[Evidence, ...] = ()
     approvals: tuple[Approval, ...] = ()
     """The exceptions that the agent asked for, decided or not."""

@@ -9,7 +9,7 @@ from loopctl.model.findings import ByFile
 from loopctl.model.judge_state import JudgeState, State
 from loopctl.model.outcomes import Measured
 from loopctl.model.record import Record
-from loopctl.model.run import Commits, Head, Run
+from loopctl.model.run import Agent, Commits, Head, Run
 from loopctl.model.scope import Scope
 from loopctl.model.tasks import Task
 from loopctl.model.terms import Adoption, Criteria, Limits, Spend
@@ -26,6 +26,7 @@ class Terms(Record):
     """Commands that the guard denies, besides its own."""
     keep_best: bool = False
     adoptions: tuple[Adoption, ...] = ()
+    reviewer: Agent | None = None
 
 
 class Owner(Record):
@@ -96,6 +97,11 @@ class Work(Record):
     """The files without the work that is under way, which parking sets aside."""
     claimed_tree: str = ""
     """The files when a claim was last accepted. Without a plan, work is settled long before that."""
+    users_tree: str = ""
+    """The start's files with the user's later changes, and none of the agent's. Empty until there are any."""
+    unreviewed_tree: str = ""
+    unreviewed_words: tuple[str, ...] = ()
+    """The files and the agent's response, from when they go to the reviewer until they have been judged."""
     best_tree: str = ""
     """The files as of the best iteration. Like the settled ones, they follow other people's changes."""
     head: Head | None = None
@@ -143,6 +149,11 @@ class Loop:
     def caveats(self) -> tuple[str, ...]:
         """What is not judged and why, and then the notes."""
         return (*self.terms.criteria.left_out.values(), *self.notes)
+
+    @property
+    def users_tree(self) -> str:
+        """The files as they would be without any of the agent's work."""
+        return self.work.users_tree or self.start.tree
 
     @property
     def is_watched(self) -> bool:

@@ -28,6 +28,8 @@ class Entry(Record):
     """Where its edits were set aside."""
     parked_for: str = ""
     """The question with which it was last parked. It stays after the answer, for the next agent."""
+    answer: str = ""
+    """What a person last answered."""
     released: bool = False
     """A person has answered, so a label no longer holds it back."""
 

@@ -13,6 +13,9 @@ class Agent(Record):
     allowed_tools: tuple[str, ...] = ()
     skip_permissions: bool = False
 
+    def describe(self) -> str:
+        return ", ".join(filter(None, [self.command or self.name, self.model]))
+
 
 class Head(Record):
     commit: str

@@ -39,6 +39,17 @@ class Factor(Record):
     why: str
 
 
+class Explanation(Record):
+    """A model's words about a group. Nothing has checked them, and the ranking does not use them."""
+
+    written_by: Literal["model"] = "model"
+    by: str
+    """The agent program, and its model if one was named."""
+    text: str
+    not_shown: tuple[str, ...] = ()
+    """The files whose diffs did not all fit into its request."""
+
+
 class Group(Record):
     title: str
     kind: GroupKind
@@ -50,6 +61,7 @@ class Group(Record):
     edges: tuple[Edge, ...] = ()
     uses: tuple[str, ...] = ()
     """The files of other groups that this one imports."""
+    explanation: Explanation | None = None
 
     @property
     def added(self) -> int:

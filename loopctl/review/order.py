@@ -1,7 +1,7 @@
 """Makes the review order of a loop, or of a range of commits."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
@@ -24,23 +24,29 @@ from loopctl.workspace.snapshots import Snapshots
 _PARTIAL = "Not all the unchanged files nearby were read, so some links and tests may have been missed."
 
 
-def review_loop(project: Project, chronicle: Chronicle) -> Review:
+Explain = Callable[[Review, Diff], Review]
+"""Adds a model's words to a review, while its diff can still be read."""
+
+
+def review_loop(project: Project, chronicle: Chronicle, explain: Explain | None = None) -> Review:
     if (changes := chronicle.net_change) is None:
         raise LoopctlError(f"the snapshots of loop {chronicle.loop.id} are gone. Review a git range instead.")
     snapshots = Snapshots(project)
     entries = snapshots.entries(chronicle.end_tree)
     withheld = withheld_files(project.root, changes, chronicle.withheld, entries)
     diff = diff_of(changes, entries, snapshots.read, withheld)
-    return review_diff(diff, from_loop(chronicle, diff), f"loop {chronicle.loop.id}")
+    made = review_diff(diff, from_loop(chronicle, diff), f"loop {chronicle.loop.id}")
+    return explain(made, diff) if explain else made
 
 
-def review_range(root: Path, revisions: str | None) -> Review:
+def review_range(root: Path, revisions: str | None, explain: Explain | None = None) -> Review:
     """Review BASE, BASE..HEAD or BASE...HEAD, or with None the uncommitted work."""
     subject = revisions or "the uncommitted work"
     if revisions and ".." not in revisions:
         subject = f"the working tree against {revisions}"
     with open_range(root, revisions) as (diff, caveats):
-        return review_diff(diff, from_rules(diff), subject, caveats)
+        made = review_diff(diff, from_rules(diff), subject, caveats)
+        return explain(made, diff) if explain else made
 
 
 def review_diff(diff: Diff, evidence: Evidence, subject: str, caveats: Sequence[str] = ()) -> Review:

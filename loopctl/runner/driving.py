@@ -26,6 +26,7 @@ from loopctl.model.loop import Loop
 from loopctl.model.run import Run
 from loopctl.runner import process_cleanup, prompts
 from loopctl.runner.drivers.driver import Failed
+from loopctl.runner.drivers.failures import pause_after
 from loopctl.runner.iteration import Iteration
 from loopctl.runner.supervising import Attempt
 from loopctl.secrets.tokens import mask_secrets
@@ -42,7 +43,6 @@ _EXIT_CODES = {
     "cancelled": 130,
     "interrupted": 130,
 }
-_FIRST_BACKOFF, _LONGEST_BACKOFF = 5, 15 * 60
 _FALSE_STARTS = 3
 _MOST_REPAIRS = 2
 _POLL_SECONDS = 0.25
@@ -221,6 +221,8 @@ class _Runner:
         self._emit.iteration = self._loop.results.standing.iteration + 1
         iteration = Iteration(self._store, self._with_prompt(), self._run, self._emit)
         unfinished, words = self._run.unfinished, self._run.unjudged
+        if self._loop.work.unreviewed_tree:
+            words = self._loop.work.unreviewed_words
         attempt = iteration.run_agent() if words is None else Attempt(list(words), used_tools=True)
         self._loop = iteration.release()
         failure = attempt.failure
@@ -262,10 +264,8 @@ class _Runner:
             self.halt("error", reason.strip())
         elif self._false_starts:
             self._sleep(self._false_starts, failure.message)
-        elif failure.resets_at and failure.resets_at > time.time():
-            self._sleep(failure.resets_at - time.time() + 1, failure.message)
         else:
-            self._sleep(min(_LONGEST_BACKOFF, _FIRST_BACKOFF << min(self._refusals - 1, 10)), failure.message)
+            self._sleep(pause_after(failure, self._refusals), failure.message)
 
     def _sleep(self, seconds: float, why: str) -> None:
         # By the wall clock, which goes on while a laptop sleeps.

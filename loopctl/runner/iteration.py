@@ -3,8 +3,8 @@
 import contextlib
 import os
 import tempfile
-import time
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from loopctl.delivery.release import release_files
@@ -27,6 +27,8 @@ from loopctl.model.run import Run
 from loopctl.runner.agents import driver_for
 from loopctl.runner.drivers.driver import Called, Event, Notice, Refused, Said, Spent
 from loopctl.runner.prompts import compose
+from loopctl.runner.reviewer.reviewing import review
+from loopctl.runner.spending import Meter
 from loopctl.runner.supervising import Attempt, Bounds, supervise
 from loopctl.workspace.processes import mark_of
 from loopctl.workspace.store import Store
@@ -38,7 +40,7 @@ _NAMES: dict[type, str] = {Said: "text", Called: "tool", Refused: "refused", Not
 class Iteration:
     def __init__(self, store: Store, loop: Loop, run: Run, emit: Events) -> None:
         self._store, self._loop, self._run, self._emit = store, loop, run, emit
-        self._spent = loop.status.spent
+        self._meter = Meter(store, loop, emit)
         self._draft = self._read_draft()
         self.has_unpriced_tokens = False
         self.found_tree = ""
@@ -62,12 +64,12 @@ class Iteration:
             bounds = Bounds(
                 run.idle_seconds,
                 run.iteration_seconds,
-                lambda: loop.terms.limits.exhausted(loop.status.elapsed(time.time()), self._spent),
+                self._meter.exhausted,
                 lambda: max((found[0] for found in scan(loop.terms.scope).files.values()), default=0) / 1e9,
             )
             with abandoned_when_loop_ends(self._store.project):
-                attempt = supervise(driver, mark_of(loop.id), bounds, self._hear)
-        before, after = loop.status.spent, self._spent
+                attempt = supervise(driver, driver.invocation(), mark_of(loop.id), bounds, self._hear)
+        before, after = loop.status.spent, self._meter.spent
         is_free = after.tokens > before.tokens and after.cost == before.cost
         self.has_unpriced_tokens = is_free and not (attempt.cut_short or attempt.failure)
         return attempt
@@ -102,7 +104,7 @@ class Iteration:
         for remark in remarks:
             self._emit("warning", text=remark)
         response = Response(attempt.messages, attempt.used_tools, is_final, remarks)
-        loop, verdict = advance(store, loop, response, servers)
+        loop, verdict = advance(store, loop, response, servers, partial(review, emit=self._emit))
         if verdict:
             self._report(loop, verdict)
         return loop, verdict
@@ -124,15 +126,7 @@ class Iteration:
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Spent):
-            before = self._loop.status.spent
-            spent = before.but(tokens=before.tokens + event.tokens, cost=before.cost + event.cost)
-            if spent != self._spent:
-                self._spent = spent
-                # At once, and as if no more were to come, so that a cap holds across a kill.
-                unpriced = 0 if event.cost else event.tokens
-                spent = spent.but(unpriced_tokens=before.unpriced_tokens + unpriced)
-                record(self._store, self._loop, transitions.record_spend, spent)
-                self._emit("usage", tokens=spent.tokens, cost=round(spent.cost, 6))
+            self._meter.add(event)
         elif name := _NAMES.get(type(event)):
             self._emit(name, **asdict(event))
 

@@ -19,10 +19,13 @@ from loopctl.loop.reuse import Servers
 from loopctl.loop.start import refuse_a_second_loop, start
 from loopctl.messages.plan import DECISIONS
 from loopctl.model.loop import Loop
-from loopctl.model.run import Commits, Run
+from loopctl.model.run import Agent, Commits, Run
 from loopctl.runner import process_cleanup, prompts
 from loopctl.runner.agents import choose_agent, driver_for, refuse_unless_installed
+from loopctl.runner.drivers.driver import Invocation
 from loopctl.runner.inherited_work import left_work, withdraw_unjudged_ticks, without_left_work
+from loopctl.runner.reviewer.asking import Reader
+from loopctl.runner.reviewer.choice import choose_reviewer, refuse_unless_it_can_start, uncounted_cost
 from loopctl.settings.loading import Settings
 from loopctl.tasks.formats import BEADS, DEFAULT_PLAN, usual_plan
 from loopctl.workspace.head import is_repository
@@ -48,6 +51,8 @@ def launch(wish: Launch, progress: Progress) -> tuple[Store, Loop]:
     run = _terms(wish)
     with tempfile.TemporaryDirectory() as scratch:
         refuse_unless_installed(run.agent, wish.folder, Path(scratch))
+    if reviewer := _reviewer(wish, run):
+        refuse_unless_it_can_start(reviewer, wish.folder)
     project = find_project(wish.folder, past_loops=False)
     if not wish.settings.worktree:
         return (store := Store(project)), _start(store, wish, run, Daemon(project), progress)
@@ -69,15 +74,20 @@ def launch(wish: Launch, progress: Progress) -> tuple[Store, Loop]:
     return store, record(store, loop, transitions.add_notes, where)
 
 
-def rehearse(wish: Launch, progress: Progress) -> tuple[str, list[str], dict[str, str]]:
-    """Return the first prompt, command and added environment, from a loop in a scratch state folder."""
+def rehearse(wish: Launch, progress: Progress) -> tuple[str, Invocation, Invocation | None]:
+    """Return the first prompt and how the agent and the reviewer would start, from a throwaway loop."""
     with tempfile.TemporaryDirectory() as scratch:
         store = Store(Project(find_project(wish.folder, past_loops=False).root, Path(scratch)))
         loop = _start(store, wish, _terms(wish), Servers(), progress)
         assert loop.host.run
         prompt = prompts.compose(store, loop, loop.host.run, loop.work.tree)
         invocation = driver_for(loop, loop.host.run.agent, prompt, Path(scratch)).invocation()
-    return prompt, list(invocation.argv), dict(invocation.env)
+        reader = loop.terms.reviewer and Reader(loop.terms.reviewer, Path(scratch))
+        return prompt, invocation, reader and reader.driver("", Path(scratch)).read_only_invocation()
+
+
+def _reviewer(wish: Launch, run: Run) -> Agent | None:
+    return None if wish.drafts else choose_reviewer(wish.settings, run.agent)
 
 
 def _terms(wish: Launch) -> Run:
@@ -126,6 +136,8 @@ def _start_watched(store: Store, wish: Launch, run: Run, servers: Servers, progr
             inherits = delivers = False
     if last and inherits:
         withdraw_unjudged_ticks(last)
+    reviewer = _reviewer(wish, run)
+    notes = [] if is_repository(root) or settings.no_commit else [_NOT_A_REPOSITORY]
     loop = start(
         store,
         wish.folder,
@@ -136,7 +148,8 @@ def _start_watched(store: Store, wish: Launch, run: Run, servers: Servers, progr
         progress=progress,
         run=run,
         draft=_draft(wish, run) if wish.drafts else None,
-        notes=[] if is_repository(root) or settings.no_commit else [_NOT_A_REPOSITORY],
+        notes=[*notes, *uncounted_cost(reviewer, settings)],
+        reviewer=reviewer,
     )
     runner_lock.announce(store.folder(loop.id))
     if last is None:

@@ -14,7 +14,7 @@ import psutil
 
 from loopctl.errors import LoopctlError
 from loopctl.model.durations import format_duration
-from loopctl.runner.drivers.driver import Called, Driver, Ended, Event, Failed, Said
+from loopctl.runner.drivers.driver import Called, Driver, Ended, Event, Failed, Invocation, Said
 from loopctl.runner.process_cleanup import end_all
 from loopctl.workspace.head import AGENT_ACTION
 from loopctl.workspace.processes import undisturbed
@@ -35,6 +35,8 @@ class Bounds:
     """Why the loop's budget allows no more, if it does not."""
     last_edit: Callable[[], float]
     """When a file last changed, which is the only sign of life that some programs give."""
+    flag: str = "--iteration-timeout"
+    """The one that sets `iteration_seconds`."""
 
 
 @dataclass
@@ -52,9 +54,11 @@ class Attempt:
         return bool(self.failure and self.failure.kind == "account")
 
 
-def supervise(driver: Driver, mark: str, bounds: Bounds, hear: Callable[[Event], None]) -> Attempt:
+def supervise(
+    driver: Driver, invocation: Invocation, mark: str, bounds: Bounds, hear: Callable[[Event], None]
+) -> Attempt:
     """Run the agent to its end. However this returns, no process of the agent's is left."""
-    request, invocation = driver.request, driver.invocation()
+    request = driver.request
     env = {**os.environ, "PWD": str(request.folder), "GIT_REFLOG_ACTION": AGENT_ACTION}
     # A file, so that a program that never reads its input blocks nothing.
     with tempfile.TemporaryFile(dir=request.scratch) as prompt:
@@ -115,9 +119,7 @@ class _Supervisor:
         if 0 < bounds.idle_seconds < now - self._active:
             attempt.cut_short = f"it was silent for {format_duration(bounds.idle_seconds)} (--idle-timeout)"
         elif 0 < bounds.iteration_seconds < now - self._began:
-            attempt.cut_short = (
-                f"it ran for {format_duration(bounds.iteration_seconds)} (--iteration-timeout)"
-            )
+            attempt.cut_short = f"it ran for {format_duration(bounds.iteration_seconds)} ({bounds.flag})"
         elif reason := bounds.exhausted():
             attempt.cut_short = f"the loop {reason}"
         return bool(attempt.cut_short)

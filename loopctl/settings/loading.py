@@ -17,11 +17,17 @@ from loopctl.workspace.json_values import table
 from loopctl.workspace.text import read_document, read_text
 
 FORMAT_VERSION = 1
+_REVIEWERS = ("reviewer", "reviewer_command", "no_reviewer")
 _LOCAL = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")
 
 
 def user_settings_file() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "loopctl/config.toml"
+
+
+def users_own(name: str) -> object:
+    """Return a setting as the user's own file has it, which no project can write."""
+    return _read(file).get(name) if (file := user_settings_file()).is_file() else None
 
 
 def load_settings(root: Path, folder: Path, flags: Mapping[str, object]) -> Settings:
@@ -64,6 +70,10 @@ def _over(lower: Mapping[str, object], upper: Mapping[str, object]) -> dict[str,
     # Each of these is another answer to the same question.
     rivals = {"agent": "agent_command", "agent_command": "agent", "plan": "no_plan"}
     overruled = {rival for name, rival in rivals.items() if name in upper}
+    if any(upper.get(name) for name in _REVIEWERS):
+        overruled |= set(_REVIEWERS)
+    elif "reviewer_model" in upper:
+        overruled.add("no_reviewer")
     kept = {name: value for name, value in lower.items() if name not in overruled}
     return {**kept, **upper, **added, **sections}
 

@@ -177,6 +177,10 @@ class Settings(BaseModel):
     agent_command: Text | None = None
     model: Text | None = None
     agent_arg: Annotated[tuple[str, ...], Repeatable] = ()
+    reviewer: Annotated[Text, AfterValidator(lambda name: name.strip().lower())] | None = None
+    reviewer_model: Text | None = None
+    reviewer_command: Text | None = None
+    no_reviewer: bool = False
     allow_tool: Annotated[tuple[Text, ...], Repeatable] = ()
     idle_timeout: Duration = 15 * 60
     iteration_timeout: Duration = 60 * 60
@@ -198,3 +202,7 @@ class Settings(BaseModel):
     session: SessionSettings = Field(default_factory=SessionSettings)
     compaction: CompactionSettings = Field(default_factory=CompactionSettings)
     checkpoints: CheckpointSettings = Field(default_factory=CheckpointSettings)
+
+    @property
+    def names_a_reviewer(self) -> bool:
+        return bool(self.reviewer or self.reviewer_model or self.reviewer_command)

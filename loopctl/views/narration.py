@@ -31,6 +31,8 @@ class Narrator:
                 _line(f"  ({event['text']})", dim=True)
             case "warning" | "waiting":
                 _line(event["text"][:1].upper() + event["text"][1:], fg="yellow")
+            case "review":
+                _line(event["text"], bold=True)
             case "commit":
                 _line(f"Committed {event['commit'][:7]} {event['subject']}", fg="green")
             case "started" | "resumed" | "verdict" if event["text"]:

@@ -40,6 +40,7 @@ def start_text(loop: Loop) -> str:
         "Task": _task(loop),
         "Criteria": ", ".join(goal) + "; or the marker alone (--trust-marker)" * criteria.trust_marker,
         "Agent": _agent(loop),
+        "Reviewer": _reviewer(loop),
         "Limits": ", ".join(loop.terms.limits.describe()),
         "Checkers": "" if criteria.draft else "\n".join(_checkers(loop)),
         "Tests": "\n".join(_suites(loop)),
@@ -172,8 +173,13 @@ def _demands(loop: Loop) -> Iterator[str]:
 def _agent(loop: Loop) -> str:
     if not (agent := loop.host.run and loop.host.run.agent):
         return ""
-    parts = [agent.command or agent.name, agent.model, "permissions skipped" * agent.skip_permissions]
-    return ", ".join(filter(None, parts))
+    return agent.describe() + ", permissions skipped" * agent.skip_permissions
+
+
+def _reviewer(loop: Loop) -> str:
+    if reviewer := loop.terms.reviewer:
+        return reviewer.describe()
+    return "none" if loop.host.run and not loop.terms.criteria.draft else ""
 
 
 def _task(loop: Loop) -> str:

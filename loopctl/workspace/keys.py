@@ -25,6 +25,11 @@ def withhold_keys() -> dict[str, str]:
     return dict(_withheld)
 
 
+def withheld_keys() -> dict[str, str]:
+    """Return the keys that have been taken out of the environment, and take no more."""
+    return dict(_withheld)
+
+
 def key_in(names: tuple[str, ...]) -> str:
     keys = withhold_keys()
     return next((keys[name] for name in names if name in keys), "")

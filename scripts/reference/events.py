@@ -27,10 +27,14 @@ _EVENTS: dict[str, tuple[str, dict[str, Schema]]] = {
     "text": ("The agent said something.", {"text": _TEXT}),
     "notice": ("The agent's program said something.", {"text": _TEXT}),
     "warning": ("loopctl said something.", {"text": _TEXT}),
-    "tool": ("The agent called a tool. A loop in a Claude Code session logs only these.", _CALL),
+    "tool": ("The agent called a tool. A Claude Code session logs only these, and reviews.", _CALL),
     "refused": ("A call was refused.", _CALL | {"remedy": _a("string", "How to allow it; may be empty.")}),
     "usage": ("The agent reported what it spent.", _TOTALS),
     "waiting": ("The loop waits.", {"text": _TEXT, "until": _a(["number", "null"], "Unix time, if known.")}),
+    "review": (
+        "The reviewer starts, or has given its verdict. Its calls and usage come in between.",
+        {"text": _TEXT},
+    ),
     "verdict": (
         "An iteration was judged.",
         {"state": _STATE, "score": _WHOLE, "progress": _TRUTH, "accepted": _TRUTH}

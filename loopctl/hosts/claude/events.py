@@ -10,6 +10,7 @@ from loopctl.hosts.claude.transcript import read_ending
 from loopctl.loop import lifecycle, transitions
 from loopctl.loop.advance import Response, advance
 from loopctl.loop.reuse import Servers
+from loopctl.loop.reviewing import Reviewer
 from loopctl.messages.feedback import briefing, reprompt
 from loopctl.messages.status import status_text, title, waiting_text
 from loopctl.model.loop import Loop
@@ -71,14 +72,14 @@ def on_prompt(store: Store, payload: Payload) -> Output:
     return answer(payload, to_agent=brief(store, loop), to_user="\n".join(notice))
 
 
-def on_stop(store: Store, payload: Payload, servers: Servers) -> Output:
+def on_stop(store: Store, payload: Payload, servers: Servers, reviewer: Reviewer | None = None) -> Output:
     tasks = payload.background_tasks or ()
     helpers = sum(task.type == "subagent" and task.status == "running" for task in tasks)
     loop = lifecycle.claim_session(store, payload.session(in_turn=not helpers), may_claim=True)
     if loop is None:
         return {}
     try:
-        return _judge_response(store, loop, payload, servers, helpers)
+        return _judge_response(store, loop, payload, servers, reviewer, helpers)
     except Exception as error:
         reason = explain(error)
         stopped = transitions.end(loop, "error", reason, time.time())
@@ -108,7 +109,9 @@ def _wait_for_session(store: Store, payload: Payload, reason: str) -> Output:
     return {}
 
 
-def _judge_response(store: Store, loop: Loop, payload: Payload, servers: Servers, helpers: int) -> Output:
+def _judge_response(
+    store: Store, loop: Loop, payload: Payload, servers: Servers, reviewer: Reviewer | None, helpers: int
+) -> Output:
     since = loop.status.running_since or 0
     ending = read_ending(payload.transcript_path, payload.last_assistant_message, since)
     if ending.cancel_queued:
@@ -117,7 +120,7 @@ def _judge_response(store: Store, loop: Loop, payload: Payload, servers: Servers
     if helpers:
         return answer(payload, to_user=waiting_text(loop, helpers))
     used_tools = ending.used_tools or bool(loop.host.owner and loop.host.owner.acted)
-    loop, verdict = advance(store, loop, Response(ending.messages, used_tools), servers)
+    loop, verdict = advance(store, loop, Response(ending.messages, used_tools), servers, reviewer)
     if loop.status.state != "running":
         return answer(payload, to_user=status_text(loop))
     if verdict is None:

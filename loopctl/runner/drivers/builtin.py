@@ -10,10 +10,13 @@ from loopctl.runner.drivers.stream import StreamDriver
 from loopctl.workspace.json_values import Data
 from loopctl.workspace.keys import withhold_keys
 
+_PROGRAM = (sys.executable, "-E", "-P", "-m", "loopctl", "agent", "-", "--output=json")
+
 
 class Builtin(StreamDriver):
     program = "loopctl agent"
     reports_cost = True
+    model_options = r"--(provider|base-url|max-turns)=.*|--(deepseek|anthropic|openai|gemini)"
     _has_stopped_short = False
 
     def invocation(self) -> Invocation:
@@ -22,11 +25,17 @@ class Builtin(StreamDriver):
             if rule.tool != "Bash" or "*" in (rule.prefix or rule.command):
                 raise unsupported(rule, "the built-in agent", "It takes Bash, and 'Bash(WORDS:*)'.")
             commands.append(rule.prefix or rule.command or "*")
-        argv = [sys.executable, "-E", "-P", "-m", "loopctl", "agent", "-", "--output=json"]
-        argv += [f"--loop-session={request.session}", *(f"--allow-command={each}" for each in commands)]
+        argv = [
+            *_PROGRAM,
+            f"--loop-session={request.session}",
+            *(f"--allow-command={each}" for each in commands),
+        ]
         argv += [f"--model={request.model}"] if request.model else []
         argv += ["--no-confirm"] if request.skip_permissions else []
         return Invocation([*argv, *request.arguments], secrets=withhold_keys())
+
+    def read_only_invocation(self) -> Invocation:
+        return Invocation([*_PROGRAM, "--read-only", *self.request.model_option, *self.request.arguments])
 
     def _read(self, event: Data) -> Iterator[Event]:
         text, cause = event["text"].text, event["cause"].text

@@ -1,5 +1,6 @@
 """Claude Code, through `claude -p --output-format stream-json`."""
 
+import json
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
@@ -8,6 +9,7 @@ from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocati
 from loopctl.runner.drivers.failures import Kind, classify
 from loopctl.runner.drivers.stream import StreamDriver, subject_of
 from loopctl.workspace.json_values import Data
+from loopctl.workspace.jsonc import read_leniently
 
 _KINDS: dict[str, Kind] = {
     "authentication_failed": "account",
@@ -18,6 +20,14 @@ _KINDS: dict[str, Kind] = {
 }
 _LIVE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _FINAL = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
+_LOGIN = (
+    "apiKeyHelper",
+    "awsAuthRefresh",
+    "awsCredentialExport",
+    "gcpAuthRefresh",
+    "model",
+    "modelOverrides",
+)
 _WORKERS = ("agent", "workflow", "teammate")
 _FREE = ("cd", "cat", "echo", "grep", "head", "ls", "pwd", "sort", "tail", "true", "wc")
 """Claude Code runs these without a rule."""
@@ -26,6 +36,8 @@ _FREE = ("cd", "cat", "echo", "grep", "head", "ls", "pwd", "sort", "tail", "true
 class Claude(StreamDriver):
     program = "claude"
     reports_cost = True
+    model_options = r"--(settings|setting-sources|fallback-model|effort|betas)=.*|--bare"
+    settings_files = (".claude/settings.json", ".claude/settings.local.json")
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -47,10 +59,29 @@ class Claude(StreamDriver):
             argv += ["--dangerously-skip-permissions"]
         else:
             argv += ["--permission-mode", "acceptEdits"]
-        argv += request.model_option
-        if request.cost_left is not None:
-            argv += ["--max-budget-usd", f"{max(request.cost_left, 0.0001):.4f}"]
-        return Invocation([*argv, *request.arguments])
+        return Invocation([*argv, *self._last_options()])
+
+    def read_only_invocation(self) -> Invocation:
+        # --tools decides which tools exist. --safe-mode leaves out hooks, plugins, MCP servers and memory.
+        argv = ["claude", "-p", "--tools", "Read,Glob,Grep", "--permission-mode", "dontAsk", "--safe-mode"]
+        argv += [
+            "--strict-mcp-config",
+            "--no-session-persistence",
+            "--output-format",
+            "stream-json",
+            "--verbose",
+        ]
+        if settings := [Data(read_leniently(file)) for file in self.request.project_settings]:
+            login = {key: each.table[key] for each in settings for key in _LOGIN if key in each.table}
+            env = {name: value for each in settings for name, value in each["env"].table.items()}
+            (file := self.request.scratch / "login.json").write_text(json.dumps(login | {"env": env}))
+            argv += ["--settings", str(file)]
+        return Invocation([*argv, *self._last_options()])
+
+    def _last_options(self) -> list[str]:
+        request, left = self.request, self.request.cost_left
+        budget = [] if left is None else ["--max-budget-usd", f"{max(left, 0.0001):.4f}"]
+        return [*request.model_option, *budget, *request.arguments]
 
     def _read(self, event: Data) -> Iterator[Event]:
         match event["type"].text, event["subtype"].text:

@@ -1,20 +1,26 @@
 """Codex, through `codex exec --json`. It confines commands in a sandbox, and has no allow-list."""
 
+import contextlib
+import os
 import re
 import shlex
-from collections.abc import Iterator
+import tomllib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from loopctl.runner.drivers.allow_rules import Rule, added_rules, as_flags, unsupported
 from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Notice, Refused
 from loopctl.runner.drivers.failures import classify
 from loopctl.runner.drivers.stream import StreamDriver, subject_of
-from loopctl.workspace.json_values import Data
+from loopctl.workspace.json_values import Data, table
 
 _NETWORK = "--agent-arg=--config=sandbox_workspace_write.network_access=true"
+_NOT_FOR_READING = ("apps", "browser_use", "computer_use", "hooks", "memories", "multi_agent", "plugins")
 
 
 class Codex(StreamDriver):
     program = "codex"
+    model_options = r"--oss|(-p|--profile|--local-provider)=.*|(-c=?|--config=)(model\w*|\w+_base_url)[.= ].*"
 
     def invocation(self) -> Invocation:
         request = self.request
@@ -25,6 +31,16 @@ class Codex(StreamDriver):
             argv += ["--sandbox", "workspace-write", "-c", "approval_policy=never"]
             argv += [word for rule in added_rules(request) for word in _options(rule)]
         return Invocation([*argv, *request.model_option, *request.arguments, "-"])
+
+    def read_only_invocation(self) -> Invocation:
+        request = self.request
+        # It reads through its shell. A command that a rule allows would run outside the sandbox, as MCP does.
+        argv = ["codex", "exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules"]
+        settings = ["approval_policy=never", "web_search=disabled"]
+        settings += (f"features.{name}=false" for name in _NOT_FOR_READING)
+        settings += (f"mcp_servers.{name}.enabled=false" for name in _mcp_servers(request.arguments))
+        argv += [*request.model_option, *request.arguments, "--sandbox", "read-only"]
+        return Invocation([*argv, *(word for each in settings for word in ("-c", each)), "-"])
 
     def _read(self, event: Data) -> Iterator[Event]:
         match event["type"].text:
@@ -64,6 +80,16 @@ class Codex(StreamDriver):
                     yield Refused("shell", _command(item), remedy)
             case _:
                 pass
+
+
+def _mcp_servers(arguments: Sequence[str]) -> list[str]:
+    """Name the servers in the user's settings, and in the profile that the arguments choose."""
+    home, names = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex"), list[str]()
+    profiles = re.findall(r"(?:^| )(?:-p|--profile)[= ](\S+)", " ".join(arguments))
+    for name in ("config.toml", *(f"{profile}.config.toml" for profile in profiles)):
+        with contextlib.suppress(OSError, ValueError):
+            names += table(tomllib.loads((home / name).read_text()), "mcp_servers")
+    return names
 
 
 def _options(rule: Rule) -> list[str]:

@@ -33,6 +33,10 @@ class Command(Driver):
         line = " ".join([request.command.strip(), *map(shlex.quote, request.arguments)])
         return Invocation(["/bin/sh", "-c", line], {"LOOPCTL_MODEL": request.model} if request.model else {})
 
+    def read_only_invocation(self) -> Invocation:
+        """Return the command as it is: only its author can say how it is kept to reading."""
+        return self.invocation()
+
     def read(self, line: str) -> Iterable[Event]:
         self._lines.append(line[-self._room :])
         self._size += len(self._lines[-1]) + 1

@@ -1,5 +1,6 @@
 """What the runner asks of an agent program, and the events that its output is brought to."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,6 +28,8 @@ class Request:
     """The values of --allow-tool."""
     skip_permissions: bool = False
     cost_left: float | None = None
+    project_settings: Sequence[Path] = ()
+    """For a read-only agent, which works in a copy: those of its `settings_files` that the project has."""
 
     @property
     def model_option(self) -> list[str]:
@@ -107,6 +110,10 @@ class Driver(ABC):
     reports_tokens = True
     reports_activity = True
     """If not, silence and a lack of tool calls mean nothing."""
+    model_options = ""
+    """A regular expression for the options, as `NAME` or `NAME=VALUE`, by which it reaches its model."""
+    settings_files: tuple[str, ...] = ()
+    """The files of a project in which its login may be kept, the weakest first."""
 
     def __init__(self, request: Request) -> None:
         self.request = request
@@ -114,6 +121,22 @@ class Driver(ABC):
     @abstractmethod
     def invocation(self) -> Invocation:
         """Return the command to start. Raises UsageError for a request that this program cannot honour."""
+
+    @abstractmethod
+    def read_only_invocation(self) -> Invocation:
+        """Return the command for an agent that may only read, whatever the user's settings allow."""
+
+    @classmethod
+    def model_arguments(cls, arguments: Sequence[str], *, keeps_model: bool) -> tuple[str, ...]:
+        """Pick those of an agent's arguments that are `model_options`. No other can loosen a reviewer."""
+        options: list[list[str]] = []
+        for word in arguments:
+            if word.startswith("-") or not options:
+                options.append([])
+            options[-1].append(word)
+        wanted = rf"(--model|-m)=.*|{cls.model_options}" if keeps_model else cls.model_options
+        kept = (words[:2] for words in options if re.fullmatch(wanted, "=".join(words[:2]), re.DOTALL))
+        return tuple(word for words in kept for word in words)
 
     @abstractmethod
     def read(self, line: str) -> Iterable[Event]:

@@ -20,6 +20,7 @@ from loopctl.runner.drivers.failures import classify, with_errors
 from loopctl.runner.drivers.stream import StreamDriver, subject_of
 from loopctl.workspace.json_values import Data
 from loopctl.workspace.jsonc import read_leniently
+from loopctl.workspace.text import read_text
 
 _STATUSES = {status % 256: status for status in (400, 401, 402, 403, 404, 408, 429, 500, 502, 503, 504)}
 """After an API error, the exit code is what is left of the HTTP status."""
@@ -36,12 +37,17 @@ _TOOLS = {
     "WebSearch": "google_web_search",
     "Write": "write_file",
 }
+_READING = ("read_file", "read_many_files", "list_directory", "glob", "grep_search")
+_LOGIN = re.compile(
+    r"""(?m)^(?:export +)?((?:GEMINI|GOOGLE)_(?!CLI|SANDBOX|SYSTEM)\w+) *= *["']?([^\s"'#]+)"""
+)
 _MODE_TOOLS = ("enter_plan_mode", "exit_plan_mode")
 """Headless, Gemini CLI approves both by itself, and leaves plan mode for YOLO, which allows every call."""
 
 
 class Gemini(StreamDriver):
     program = "gemini"
+    settings_files = (".env", ".gemini/.env", ".gemini/settings.json")
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -57,6 +63,27 @@ class Gemini(StreamDriver):
         argv += ["--approval-mode", "yolo" if request.skip_permissions else "auto_edit"]
         argv += request.model_option
         return Invocation([*argv, *request.arguments], {"GEMINI_CLI_TRUST_WORKSPACE": "true"})
+
+    def read_only_invocation(self) -> Invocation:
+        request, login = self.request, dict[str, str]()
+        for file in request.project_settings:
+            if file.name == ".env":
+                login |= dict(_LOGIN.findall(read_text(file)))
+            elif auth := Data(read_leniently(file))["security"]["auth"].table:
+                (request.folder / ".gemini").mkdir(exist_ok=True)
+                (request.folder / ".gemini/settings.json").write_text(
+                    json.dumps({"security": {"auth": auth}})
+                )
+        # In place of the user's policies. Plan mode would not do: headless, it ends in YOLO.
+        rules: list[dict[str, object]] = [
+            {"toolName": "*", "decision": "deny", "priority": 998},
+            {"toolName": _READING, "decision": "allow", "priority": 999},
+        ]
+        argv = ["gemini", "--policy", _policy_file(request, rules), "--extensions", "none"]
+        argv += ["--allowed-mcp-server-names", "none", "--approval-mode", "default"]
+        argv += ["--output-format", "stream-json", *request.model_option, *request.arguments]
+        secrets = {name: value for name, value in login.items() if name not in os.environ}
+        return Invocation(argv, {"GEMINI_CLI_TRUST_WORKSPACE": "true"}, secrets)
 
     def close(self, code: int | None, errors: str) -> Iterable[Event]:
         events = list(self._flush())
@@ -109,15 +136,20 @@ class Gemini(StreamDriver):
         return self._say(text)
 
 
-def _policy_options(request: Request) -> list[str]:
+def _policy_file(request: Request, rules: Iterable[dict[str, object]]) -> str:
     path = request.scratch / "gemini-policy.toml"
     if "," in str(path):
         raise UsageError(f"Gemini CLI cannot read {path}. Set LOOPCTL_HOME to a path without a comma.")
+    path.write_text("\n".join(map(_table, rules)), encoding="utf-8", errors="replace")
+    return str(path)
+
+
+def _policy_options(request: Request) -> list[str]:
     # The lowest priority among the user's own rules, so that their denials stand.
     rules = [_matcher(rule) | {"decision": "allow", "priority": 0} for rule in rules_of(request)]
     rules.append({"toolName": _MODE_TOOLS, "decision": "deny", "priority": 999})
-    path.write_text("\n".join(map(_table, rules)), encoding="utf-8", errors="replace")
-    return [word for each in (*_own_policies(request.folder), str(path)) for word in ("--policy", each)]
+    policies = [*_own_policies(request.folder), _policy_file(request, rules)]
+    return [word for each in policies for word in ("--policy", each)]
 
 
 def _remedy(call: Called, request: Request) -> str:

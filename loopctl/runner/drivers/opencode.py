@@ -11,7 +11,7 @@ from loopctl.runner.drivers.allow_rules import Rule, as_flags, missing_rules, na
 from loopctl.runner.drivers.driver import Called, Ended, Event, Failed, Invocation, Refused, Request
 from loopctl.runner.drivers.failures import classify
 from loopctl.runner.drivers.stream import StreamDriver, subject_of
-from loopctl.workspace.json_values import Data
+from loopctl.workspace.json_values import Data, table
 from loopctl.workspace.jsonc import parse_leniently, read_leniently
 
 _REFUSALS = ("The user has specified a rule which prevents", "The user rejected permission")
@@ -34,6 +34,7 @@ _NEEDED: Permissions = {
     **dict.fromkeys(("glob", "grep", "edit"), "allow"),
 }
 _CLOSED = ("webfetch", "websearch", "external_directory", "doom_loop")
+_READER = "loopctl-reader"
 _SHELL = "bash*"
 """OpenCode merges these into its settings files, whose keys keep their places. A new key comes last."""
 
@@ -41,6 +42,10 @@ _SHELL = "bash*"
 class OpenCode(StreamDriver):
     program = "opencode"
     reports_cost = True
+    model_options = r"--variant=.*"
+    settings_files = tuple(
+        f"{folder}opencode.{kind}" for folder in ("", ".opencode/") for kind in ("json", "jsonc")
+    )
 
     def invocation(self) -> Invocation:
         request = self.request
@@ -53,6 +58,25 @@ class OpenCode(StreamDriver):
         else:
             env["OPENCODE_PERMISSION"] = json.dumps(_permissions(request))
         return Invocation([*argv, *request.model_option, *request.arguments], env)
+
+    def read_only_invocation(self) -> Invocation:
+        request = self.request
+        given = Data(parse_leniently(os.environ.get("OPENCODE_CONFIG_CONTENT", ""))).table
+        local = [Data(read_leniently(file)).table for file in request.project_settings]
+        providers = {name: it for each in (*local, given) for name, it in table(each, "provider").items()}
+        settings = (
+            {key: it for each in local for key, it in each.items() if key == "model"}
+            | given
+            | {"provider": providers}
+        )
+        # An agent's own rules come after the user's, and so win. Its `plan` agent leaves the shell open.
+        permission = {"*": "deny", **{tool: _NEEDED[tool] for tool in ("read", "glob", "grep")}}
+        settings["agent"] = {_READER: {"mode": "primary", "permission": permission}}
+        argv = ["opencode", "run", "--format", "json", "--title", "loopctl", "--pure", "--agent", _READER]
+        argv += [*request.model_option, *request.arguments]
+        return Invocation(
+            argv, {"PWD": str(request.folder)}, {"OPENCODE_CONFIG_CONTENT": json.dumps(settings)}
+        )
 
     def _read(self, event: Data) -> Iterator[Event]:
         part = event["part"]
@@ -131,11 +155,11 @@ def _shell_rules(own: Permissions, commands: list[str]) -> dict[str, str]:
     ]
     denials = (at for at, (pattern, action) in enumerate(theirs) if action == "deny" and pattern != "*")
     final = [pair for pair in theirs[next(denials, len(theirs)) :] if pair[1] != "ask" and pair[0] != "*"]
-    table: dict[str, str] = {}
+    rules: dict[str, str] = {}
     for pattern, action in [("*", "deny"), *theirs, *((each, "allow") for each in commands), *final]:
-        table.pop(pattern, None)
-        table[pattern] = "allow" if action == "allow" else "deny"
-    return table
+        rules.pop(pattern, None)
+        rules[pattern] = "allow" if action == "allow" else "deny"
+    return rules
 
 
 def _answered(value: str | dict[str, str], answer: str) -> str | dict[str, str]:

@@ -7,23 +7,25 @@ from loopctl.loop.verifying import drifted
 from loopctl.model.loop import Loop
 from loopctl.printing import printable, with_each_text
 from loopctl.review.model import Review
-from loopctl.review.order import review_loop, review_range
+from loopctl.review.order import Explain, review_loop, review_range
 from loopctl.review.wording import listed
 from loopctl.views.console import FORMAT_VERSION, Document
 from loopctl.workspace.project import git_root
 from loopctl.workspace.store import Store
 
 
-def make_review(store: Store, revisions: str | None, loop_id: str | None) -> Review:
+def make_review(
+    store: Store, revisions: str | None, loop_id: str | None, explain: Explain | None = None
+) -> Review:
     """Review the range, or else the loop, or else the uncommitted work."""
     if revisions is None and (loop := store.load() if loop_id is None else store.load_by_id(loop_id)):
-        made = review_loop(store.project, read_chronicle(store, loop))
+        made = review_loop(store.project, read_chronicle(store, loop), explain)
         return made.but(notes=(*_drift_notes(store, loop), *made.notes))
     if not git_root(store.project.root):
         if revisions is None:
             raise LoopctlError("no loop has run here, and this is no git repository. Start a loop first.")
         raise LoopctlError("this is in no git working tree. Run it in a clone, or leave the range out.")
-    return review_range(store.project.root, revisions)
+    return review_range(store.project.root, revisions, explain)
 
 
 def _drift_notes(store: Store, loop: Loop) -> list[str]:

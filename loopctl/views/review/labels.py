@@ -3,7 +3,8 @@
 import re
 
 from loopctl.printing import counting, printable, shorten_masked
-from loopctl.review.model import File, Group, Review
+from loopctl.review.model import Explanation, File, Group, Review
+from loopctl.review.wording import listed
 
 _LONGEST = 2000
 
@@ -12,6 +13,12 @@ def plain(text: str, limit: int = _LONGEST) -> str:
     """Return the text safe and on one line. A name keeps its spaces, and its line breaks stay visible."""
     line = re.sub("[\n\t\u2028\u2029]", lambda found: ascii(found[0])[1:-1], printable(text))
     return shorten_masked(line, limit)
+
+
+def explanation_heading(explanation: Explanation) -> str:
+    """Say whose words follow, and what the model was not shown."""
+    unseen = f"; not shown all of {listed(list(explanation.not_shown))}" * bool(explanation.not_shown)
+    return f"A model's words, unchecked ({plain(explanation.by, 60)}{plain(unseen, 300)}):"
 
 
 def size_of(part: File | Group) -> str:

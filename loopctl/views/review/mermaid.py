@@ -1,12 +1,13 @@
 """The review order as a Mermaid flowchart."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 
 from loopctl.printing import counting
 from loopctl.review.model import Group, Review
 from loopctl.views.review.arrows import choose_edges
-from loopctl.views.review.labels import plain, size_of, summary
+from loopctl.views.review.labels import explanation_heading, plain, size_of, summary
 
 # Mermaid's own defaults, which GitHub keeps.
 MOST_CHARACTERS = 50_000
@@ -60,6 +61,9 @@ def _subgraph(name: str, rank: int, group: Group, most_files: int) -> Iterator[s
         yield f"    {name}f{place}" + _SHAPES.get(file.role, '["{}"]').format(label)
     if (rest := len(group.files) - most_files) > 0:
         yield f'    {name}rest["and {counting(rest, "more file")}"]'
+    if told := group.explanation:
+        lines = textwrap.wrap(f"{explanation_heading(told)} {told.text}", 60)
+        yield f'    {name}words>"{"<br>".join(map(_label, lines))}"]'
     for start, end, edge in edges:
         yield f"    {name}f{start} {'-.->' if edge.through else '-->'} {name}f{end}"
     yield "  end"

@@ -4,7 +4,7 @@ import textwrap
 
 from loopctl.review.model import File, Group, Review
 from loopctl.review.wording import listed
-from loopctl.views.review.labels import plain, size_of, summary
+from loopctl.views.review.labels import explanation_heading, plain, size_of, summary
 
 _WIDTH = 80
 _INDENT = " " * 3
@@ -26,6 +26,9 @@ def _group_lines(group: Group, ranks: dict[str, int]) -> list[str]:
     lines = [f"{_INDENT}{'score':<13}{group.score:.2f}  = {terms}"]
     for factor in group.factors:
         lines += _wrap(f"{_INDENT}{factor.name:<13}{factor.value:.2f}  ", plain(factor.why))
+    if told := group.explanation:
+        lines += ["", *_wrap(_INDENT, explanation_heading(told))]
+        lines += (f"{_INDENT}> {line.lstrip()}" for line in _wrap(f"{_INDENT}  ", plain(told.text)))
     lines.append("")
     digits = len(str(len(group.files)))
     for number, file in enumerate(group.files, 1):

@@ -107,6 +107,8 @@ def event_line(event: Event, loop: Loop) -> Text | None:
             return Text(f'"{said}"', "italic")
         case "warning" | "waiting":
             return Text(text[:1].upper() + text[1:], "yellow")
+        case "review":
+            return Text(text, "bold")
         case "notice":
             return Text(f"({text})", "dim")
         case "commit":

@@ -1,0 +1,56 @@
+"""Reads a reviewer's verdict from its own words. Text that it was shown cannot become one."""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+
+from loopctl.judge.markers import own_words, standing_markers
+from loopctl.model.proof import Refusal
+from loopctl.printing import one_line
+
+_ACCEPT = r"(?i:<loopctl:accept\s*/>)"
+_OBJECT = re.compile(r"""(?is)<loopctl:object\s((?:(?!<loopctl:object\s).){1,8000}?["'\d])\s*/>""")
+_BEGUN = re.compile(r"(?im)^[\W\d_]*<loopctl:object\b")
+# Models leave quotes unescaped, so a value ends only where the next attribute or the marker does.
+_ATTRIBUTE = re.compile(r"""(?s)(\w+)\s*=\s*(?:(["'])(.*?)\2(?=\s+\w+\s*=\s*["']|\s+line\s*=|\Z)|(\d+))""")
+_MARKER = re.compile(rb"(?i)<(loopctl):(?=accept|object)")
+_LONGEST_REASON = 1500
+PLACEHOLDER = "..."
+
+
+def defused(data: bytes) -> bytes:
+    """Respell the reviewer's markers in something that it is shown, so that an echo of it is no verdict."""
+    return _MARKER.sub(rb"<\1-quoted:", data)
+
+
+def read_review(messages: Sequence[str]) -> list[Refusal] | None:
+    """Return the objections, none for an acceptance, or None if there is no verdict.
+
+    An acceptance must stand as a done marker must. Beside an objection, even a garbled one, it is void.
+    """
+    texts = [own_words(message) for message in messages]
+    if objections := [objection for text in texts for objection in _objections(text)]:
+        return list(dict.fromkeys(objections))
+    is_accepted = any(standing_markers(_ACCEPT, messages)) and not any(map(_BEGUN.search, texts))
+    return [] if is_accepted else None
+
+
+def _objections(text: str) -> Iterator[Refusal]:
+    # With the markers blanked, several may share a line.
+    prose = _OBJECT.sub(lambda found: " " * len(found[0]), text)
+    for found in _OBJECT.finditer(text):
+        before = prose[prose.rfind("\n", 0, found.start()) + 1 : found.start()]
+        after = prose[found.end() :].partition("\n")[0]
+        is_talked_about = any(map(str.isalpha, before)) and any(map(str.isalpha, after))
+        values = {
+            name.lower(): html.unescape(quoted or bare).strip()
+            for name, _, quoted, bare in _ATTRIBUTE.findall(found[1])
+        }
+        if not is_talked_about and values.get("reason", "") not in ("", PLACEHOLDER):
+            line = re.match(r"\d{1,9}", values.get("line", ""))
+            yield Refusal(
+                by="reviewer",
+                reason=one_line(values["reason"], _LONGEST_REASON),
+                path=one_line(values.get("path", ""), 300),
+                line=int(line[0]) if line else 0,
+            )

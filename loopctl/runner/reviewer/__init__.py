@@ -1,0 +1,1 @@
+"""A second agent that may only read. It reviews claims, and explains diffs."""

@@ -1,0 +1,137 @@
+"""One round of review: asks about each part of the change until there is a verdict, or none can come."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from loopctl.errors import LoopctlError, explain
+from loopctl.judge.review_answers import read_review
+from loopctl.loop import transitions
+from loopctl.loop.events import Events
+from loopctl.loop.planning import folder_of
+from loopctl.loop.recording import record
+from loopctl.loop.reviewing import Submission, Unreviewed
+from loopctl.model.durations import format_duration
+from loopctl.model.loop import Loop
+from loopctl.model.proof import Refusal
+from loopctl.printing import counting, some_of
+from loopctl.runner.drivers.driver import Called, Event, Failed, Notice, Refused, Spent
+from loopctl.runner.drivers.failures import pause_after
+from loopctl.runner.reviewer import brief
+from loopctl.runner.reviewer.asking import Reader, project_settings, why_silent
+from loopctl.runner.reviewer.parts import Parts, fixes, in_parts, work_between
+from loopctl.runner.reviewer.putting_back import work_put_back
+from loopctl.runner.reviewer.reading_copy import reading_copy
+from loopctl.runner.spending import Meter
+from loopctl.runner.supervising import Attempt, Bounds
+from loopctl.secrets.local import learn_secrets
+from loopctl.workspace.processes import mark_of
+from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.store import Store
+
+_POLL_SECONDS = 0.25
+
+
+def review(store: Store, loop: Loop, work: Submission, emit: Events | None = None) -> Sequence[Refusal]:
+    """Return the reviewer's objections. Raises Unreviewed if it gives no verdict."""
+    emit = emit or Events(store.folder(loop.id), loop.results.standing.iteration + 1)
+    try:
+        return _Round(store, loop, emit).run(work)
+    except (LoopctlError, OSError) as error:
+        raise Unreviewed("error", f"the work could not be reviewed: {explain(error)}") from error
+
+
+class _Round:
+    def __init__(self, store: Store, loop: Loop, emit: Events) -> None:
+        assert loop.terms.reviewer
+        self._store, self._loop, self._emit, self._agent = store, loop, emit, loop.terms.reviewer
+        self._meter = Meter(store, loop, emit)
+
+    def run(self, work: Submission) -> list[Refusal]:
+        loop, project, scope = self._loop, self._store.project, self._loop.terms.scope
+        learn_secrets(scope.root, scope.folder)
+        if (diff := work_between(project, loop, work.base, work.tree)) is None:
+            raise LoopctlError("the snapshot of the last accepted work is gone.")
+        opening, parts = brief.brief(Snapshots(project), loop, work), in_parts(diff)
+        if loop.results.standing.objections and (objected := loop.results.standing.objected_tree):
+            opening += "\n\n" + fixes(work_between(project, loop, objected, work.tree))
+        self._say_what_is_left_out(parts)
+        settings = project_settings(self._agent, Path(scope.root), folder_of(scope))
+        objections: list[Refusal] = []
+        with reading_copy(diff) as copy, work_put_back(self._store, loop, work, self._emit):
+            # With the loop's mark, commands that are the user's alone refuse it.
+            reader = Reader(self._agent, copy, settings, {mark_of(loop.id): "1"})
+            for number, text in enumerate(parts.texts, 1):
+                part = f", part {number} of {len(parts.texts)}" * (len(parts.texts) > 1)
+                self._emit("review", text=f"Review by {self._agent.describe()}{part}")
+                objections += self._verdict(reader, f"{opening}\n\n{text}\n\n{brief.ANSWER}\n")
+        objections = list(dict.fromkeys(objections))
+        outcome = f"has {counting(len(objections), 'objection')}" if objections else "accepts"
+        self._emit("review", text=f"The reviewer {outcome}.")
+        return objections
+
+    def _say_what_is_left_out(self, parts: Parts) -> None:
+        if paths := parts.named_only:
+            text = f"binary, generated or private, and only named to the reviewer: {some_of(paths, 10)}"
+            self._emit("notice", text=text)
+        if paths := parts.beyond_the_limit:
+            note = (
+                f"A change was too large to review in full. Only named to the reviewer: {some_of(paths, 10)}."
+            )
+            if note not in self._loop.notes:
+                record(self._store, self._loop, transitions.add_notes, note)
+            self._emit("warning", text=note)
+
+    def _verdict(self, reader: Reader, prompt: str, *, is_again: bool = False) -> list[Refusal]:
+        attempt = self._answer(reader, prompt + f"{brief.AGAIN}\n" * is_again)
+        found, limit = read_review(attempt.messages), self._loop.terms.limits.max_cost
+        # A reviewer that was broken off might yet have objected.
+        if found or (found is not None and not (attempt.failure or attempt.cut_short)):
+            return found
+        if limit and attempt.failure and attempt.failure.kind == "budget":
+            raise Unreviewed("budget", f"reached the cost limit of ${limit:g} before the review ended")
+        self._stop_at_a_cap()
+        if is_again or attempt.is_locked_out:
+            raise Unreviewed("error", f"the reviewer gave no verdict: {why_silent(attempt)}")
+        self._emit("warning", text=f"The reviewer gave no verdict, and is asked again: {why_silent(attempt)}")
+        return self._verdict(reader, prompt, is_again=True)
+
+    def _answer(self, reader: Reader, prompt: str) -> Attempt:
+        """Ask, and in a run wait out usage limits. In a session, the user is there to resume."""
+        run, limits, refusals = self._loop.host.run, self._loop.terms.limits, 0
+        if run:
+            bounds = Bounds(run.idle_seconds, run.iteration_seconds, self._meter.exhausted, lambda: 0)
+        else:
+            bounds = Bounds(0, limits.command_seconds, self._meter.exhausted, lambda: 0, "--command-timeout")
+        while True:
+            self._stop_at_a_cap()
+            self._meter.next_process()
+            left = limits.max_cost - self._meter.spent.likely_cost if limits.max_cost else None
+            attempt = reader.ask(prompt, bounds, self._hear, left)
+            if not (run and attempt.failure and attempt.failure.kind == "limit"):
+                return attempt
+            self._wait(attempt.failure, refusals := refusals + 1)
+
+    def _wait(self, failure: Failed, refusals: int) -> None:
+        until = time.time() + (seconds := pause_after(failure, refusals))
+        activity = f"waiting {format_duration(seconds)} for the reviewer: {failure.message}"
+        record(self._store, self._loop, transitions.wait, activity)
+        self._emit("waiting", text=activity, until=until)
+        while time.time() < until and not self._meter.exhausted():
+            time.sleep(_POLL_SECONDS)
+        record(self._store, self._loop, transitions.wait, "")
+
+    def _stop_at_a_cap(self) -> None:
+        if reason := self._meter.exhausted():
+            raise Unreviewed("budget", f"{reason} before the review ended")
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, Spent):
+            self._meter.add(event)
+        elif isinstance(event, Called):
+            self._emit("tool", **asdict(event))
+        elif isinstance(event, Refused):
+            self._emit("refused", tool=event.tool, subject=event.subject, remedy="")
+        elif isinstance(event, Notice):
+            self._emit("notice", text=event.text)
