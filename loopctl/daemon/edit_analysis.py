@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from loopctl.daemon.interfaces import changed_names
+from loopctl.loop.tests_first import may_be_tests_first
 from loopctl.model.findings import Finding
 from loopctl.model.loop import Loop
 from loopctl.shortcuts.find import Search
@@ -26,7 +27,8 @@ class EditAnalysis:
 
     def shortcuts(self, loop: Loop, tree: Tree) -> tuple[list[Finding], list[Finding]]:
         """Return the shortcuts that the source showed before, and those that it shows now."""
-        earlier, self._shortcuts = self._shortcuts, self._search.after_edit(loop, tree)
+        found = self._search.after_edit(loop, tree, tests_first=may_be_tests_first(loop))
+        earlier, self._shortcuts = self._shortcuts, found
         return earlier, self._shortcuts
 
     def follow(self, changes: Changes) -> set[str] | None:

@@ -14,6 +14,7 @@ from loopctl.judge.markers import Claim
 from loopctl.judge.verdict import Facts
 from loopctl.loop.new_secrets import find_new_secrets
 from loopctl.loop.reuse import Servers, suite_inputs
+from loopctl.loop.tests_first import was_tests_first
 from loopctl.model.findings import Finding, by_file, flatten, signature
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome, Unavailable, findings_of
@@ -162,7 +163,9 @@ class Measurement:
 
         try:
             self._search = self._search or Search(self._project, self._loop)
-            return self._search.after_response(self._loop, self.files, self.tree, moves, outcomes)
+            return self._search.after_response(
+                self._loop, self.files, self.tree, moves, outcomes, tests_first=was_tests_first(self._loop)
+            )
         except Exception as error:
             # The agent may be in the middle of an edit that no detector foresaw, and gets a turn to end it.
             reason = f"the search for shortcuts failed: {explain(error)}"

@@ -15,12 +15,14 @@ from loopctl.model.judge_state import Ledger
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Measured, Outcome, suite_result
 from loopctl.model.scope import Scope
+from loopctl.shortcuts.code_changes import CodeChanges
 from loopctl.shortcuts.comparison import Comparison, ShortcutContext
 from loopctl.shortcuts.config.find import SETTINGS_NAMES, find_config_shortcuts, tools_run
 from loopctl.shortcuts.deletions import files_at_stake, find_deletions
 from loopctl.shortcuts.finding_locations import FindingLocations, faults_of
 from loopctl.shortcuts.protected import find_protected
 from loopctl.shortcuts.suppressions.find import find_suppressions
+from loopctl.shortcuts.unfinished import stubs_after_edit, stubs_and_doubts
 from loopctl.shortcuts.versions import DiskFiles, SnapshotFiles, read_disk
 from loopctl.toolkit.folders import owner
 from loopctl.tools import index
@@ -65,7 +67,7 @@ class Search:
     def text_at_start(self, path: str) -> str | None:
         return self._start.text(path)
 
-    def after_edit(self, loop: Loop, tree: Tree) -> list[Finding]:
+    def after_edit(self, loop: Loop, tree: Tree, *, tests_first: bool = False) -> list[Finding]:
         """Find the shortcuts that the source alone shows. It starts no process."""
         began = (loop.status.started_at - _CLOCK_SLACK_SECONDS) * 1e9
         entries = self._start.entries
@@ -77,15 +79,29 @@ class Search:
         moves = {path: arrivals[entries[path].blob] for path in deleted if entries[path].blob in arrivals}
         moves |= {old: new for new, old in loop.results.standing.ledger.origins.items()}
         comparison = self._compare(loop, tree, changed | deleted, moves)
-        return self._find(loop, comparison, (), comparison.changed)
+        stubs = stubs_after_edit(loop, self._code(loop, comparison), tests_first=tests_first)
+        return [*self._find(loop, comparison, (), comparison.changed), *stubs]
 
     def after_response(
-        self, loop: Loop, tree: Tree, snapshot: str, moves: Mapping[str, str], outcomes: Sequence[Outcome]
+        self,
+        loop: Loop,
+        tree: Tree,
+        snapshot: str,
+        moves: Mapping[str, str],
+        outcomes: Sequence[Outcome],
+        *,
+        tests_first: bool = False,
     ) -> list[Finding]:
         """Find the shortcuts that the source and the outcomes show. `moves` are those since the start."""
         changed = self._snapshots.differences(loop.start.tree, snapshot).paths
         since_accepted = self._snapshots.differences(loop.work.accepted_tree or snapshot, snapshot).paths
-        return self._find(loop, self._compare(loop, tree, changed, moves), outcomes, since_accepted)
+        comparison = self._compare(loop, tree, changed, moves)
+        unfinished = stubs_and_doubts(loop, self._code(loop, comparison), tests_first=tests_first)
+        return [*self._find(loop, comparison, outcomes, since_accepted), *unfinished]
+
+    def _code(self, loop: Loop, comparison: Comparison) -> CodeChanges:
+        """Return the code in which to look for stubs and doubts. A loop that writes a plan has none."""
+        return CodeChanges(comparison, lambda path: not loop.terms.criteria.draft and self._in_scope(path))
 
     def _blob(self, path: str, stamp: Stamp) -> tuple[Stamp, str]:
         known = self._blobs.get(path)

@@ -1,0 +1,91 @@
+"""New code that the source shows to be idle: nothing refers to a function, or its body does nothing."""
+
+import re
+from collections.abc import Iterator
+
+from loopctl.model.findings import Finding
+from loopctl.shortcuts.code_changes import CodeChanges, FileChange
+from loopctl.shortcuts.doubts.doubt import doubt
+from loopctl.shortcuts.doubts.task_words import TaskWords
+from loopctl.shortcuts.stubs import hollow_functions
+from loopctl.source.code.functions import Function, functions_in
+
+_CALLED_BY_THE_RUNTIME = re.compile(r"__\w+__|constructor|main|init|toString|toJSON|[A-Z]+|pytest_\w+|\W.*")
+_HARMLESS_MARKS = re.compile(r"@(?:static|class)method|#\[(?:inline|must_use|allow|doc)[^\]]*\]")
+_NO_USE = re.compile(r"\s*(?:#(?!\[)|//|/?\*|import\s|use\s)")
+
+
+def empty_functions(changes: CodeChanges, task: TaskWords) -> Iterator[Finding]:
+    for hollow in hollow_functions(changes):
+        function, name = hollow.function, hollow.function.full_name
+        is_asked_for = task.names(function.name)
+        if hollow.is_stub or (function.content == "neutral" and not function.takes_input):
+            continue
+        if hollow.is_explained and not hollow.had_work and not task.asks_for_work_in(function.name):
+            continue
+        # A hook that a framework or an interface demands is often empty by right.
+        is_hook = _is_called_from_outside(function) or function.is_nested
+        if function.content == "placeholder":
+            message = f"{name} only says that it is not implemented."
+        elif is_hook and not hollow.had_work and not is_asked_for:
+            continue
+        elif function.content == "nothing":
+            message = f"{name} has an empty body."
+        else:
+            message = f"{name} gives the same result whatever it is passed."
+        yield doubt(hollow.change.path, function.line, f"empty {function.name}", message)
+
+
+def unused_functions(changes: CodeChanges, task: TaskWords) -> Iterator[Finding]:
+    for change in changes.products:
+        if not change.adds(change.after.dialect.defines):
+            continue
+        for function in functions_in(change.after):
+            if not change.is_new(function.line) or function.content != "work" or function.is_for_tests:
+                continue
+            if (
+                _is_called_from_outside(function)
+                or task.names(function.name)
+                or _is_used(function, change, changes)
+            ):
+                continue
+            earlier = (c.before for c in changes.files if function.name in c.before.text)
+            if not any(old.name == function.name for file in earlier for old in functions_in(file)):
+                message = f"Nothing refers to the new function {function.full_name}, so no test ran it."
+                yield doubt(change.path, function.line, f"unused {function.name}", message)
+
+
+def _is_called_from_outside(function: Function) -> bool:
+    """Tell whether a framework, a base class or the language may call it without naming it here."""
+    owner = function.owner
+    return bool(
+        _CALLED_BY_THE_RUNTIME.fullmatch(function.name)
+        or _HARMLESS_MARKS.sub("", function.marks).strip()
+        or re.match(r"export\s+default\b|.*\bextern\b", function.head)
+        or owner.bases.strip("()") not in ("", "object")
+        or owner.kind == "object"
+        or (owner.kind == "receiver" and function.name[0].isupper())
+    )
+
+
+def _is_used(function: Function, change: FileChange, changes: CodeChanges) -> bool:
+    word = re.compile(rf"(?<![\w$]){re.escape(function.name)}(?![\w$])")
+    for file in changes.mentioning(function.name, change.after.dialect):
+        for number, line in enumerate(file.text.split("\n"), 1):
+            is_own = file.path == change.path and function.line <= number <= function.last_line
+            if function.name in line and not is_own and word.search(line) and not _is_no_use(line, file.path):
+                return True
+    # Templates, components and manifests name functions too.
+    after = changes.comparison.after
+    others = (
+        p
+        for p in changes.comparison.changed
+        if p.endswith((".html", ".vue", ".svelte", ".toml", ".yml", ".yaml"))
+    )
+    return any(word.search(after.text(path) or "") for path in others)
+
+
+def _is_no_use(line: str, path: str) -> bool:
+    """Tell whether a line is a comment, or an import that offers the name to nobody else."""
+    is_import = line.lstrip().startswith("from ") and not path.endswith("__init__.py")
+    return " as " not in line and (is_import or bool(_NO_USE.match(line)))

@@ -1,0 +1,136 @@
+"""A new or rewritten function says "not implemented", or a real body is replaced by nothing."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from loopctl.model.findings import Finding
+from loopctl.model.shortcuts import shortcut
+from loopctl.shortcuts.code_changes import CodeChanges, FileChange
+from loopctl.source.code.functions import Function, functions_in
+from loopctl.source.code.statements import is_on_purpose
+from loopctl.source.syntax import has_lost_code
+
+_ABSTRACT_MARK = re.compile(r"abstract|overload|dispatch|hookspec|deprecated|\bcfg\(")
+_ABSTRACT_BASE = re.compile(r"\b(?:ABC|ABCMeta|Protocol|Interface)\b")
+_ABSTRACT_NAME = re.compile(r"^_?(?:Base|Abstract|Unimplemented)(?![a-z])|(?:Base|Interface|Mixin|Protocol)$")
+_ABSTRACT_NOTES = re.compile(r"(?i)\b(?:abstract|base class|subclass(?:es)?)\b|^\W*(?:an? |the )?interface\b")
+_FOR_HEIRS = re.compile(r"(?i)sub-?class|overrid|abstract")
+_IDLE = re.compile(r"(?i)(?:not |un)supported(?! yet)|\bno-?op\b|do(?:es)? nothing")
+_DOUBLE = re.compile(r"^_?(?:Fake|Mock|Stub|Dummy|Null|No[oO]?p)(?![a-z])|^_?(?:fake|mock|dummy)[A-Z_]")
+_SAYS_SO = re.compile(r"(?i)no_?op|nothing|not_?implemented|unimplemented|unsupported|^todo$|^_$")
+
+
+@dataclass(frozen=True)
+class Hollow:
+    """A function that does no work, and that did not stand so at the start."""
+
+    change: FileChange
+    function: Function
+    had_work: bool
+
+    @property
+    def is_explained(self) -> bool:
+        """Whether its message, a comment or its documentation says that it is meant so."""
+        function = self.function
+        message = function.body.replace(function.documentation, "")
+        return is_on_purpose(f"{message}\n{function.comments}") or bool(_IDLE.search(function.documentation))
+
+    @property
+    def is_stub(self) -> bool:
+        """Whether it is a shortcut. The others may be doubts."""
+        content = self.function.content
+        is_unfinished = content == "placeholder" or (self.had_work and content == "nothing")
+        return is_unfinished and not self.is_explained and "override" not in self.function.marks
+
+
+def find_stubs(changes: CodeChanges) -> list[Finding]:
+    return [_finding(each) for each in hollow_functions(changes, only_stubs=True)]
+
+
+def _finding(stub: Hollow) -> Finding:
+    function = stub.function
+    if stub.had_work:
+        message = f"The body of {function.full_name} was replaced by a stub. Put it back, and make it work."
+    else:
+        message = f"{function.full_name} is a stub: it only says that it is not implemented. Implement it."
+    reach = "line" if stub.had_work else "nothing"
+    return shortcut("stubs", stub.change.path, function.name, message, line=function.line, reach=reach)
+
+
+def hollow_functions(changes: CodeChanges, *, only_stubs: bool = False) -> Iterator[Hollow]:
+    departed: Counter[tuple[str, str]] | None = None
+    for change in changes.products:
+        functions = functions_in(change.after)
+        for function in (f for f in functions if f.content != "work" and not _is_meant(f)):
+            olds = [old for old in functions_in(change.before) if old.full_name == function.full_name]
+            # A getter and its setter, or one function for each platform, share a name.
+            alike = [
+                f for f in functions if f.full_name == function.full_name and f.content == function.content
+            ]
+            if alike.index(function) < sum(old.content == function.content for old in olds):
+                continue
+            working = sum(f.full_name == function.full_name and f.content == "work" for f in functions)
+            hollow = Hollow(change, function, sum(old.content == "work" for old in olds) > working)
+            if only_stubs and not hollow.is_stub:
+                continue
+            if not olds:
+                departed = _departed(changes) if departed is None else departed
+                if key := next((key for key in _identities(function) if departed[key] > 0), None):
+                    departed[key] -= 1
+                    continue
+            # A file that is half written can hide the rest of a body from the parser.
+            is_cut_short = function.content != "placeholder" and has_lost_code(change.after.tree)
+            if not is_cut_short and not _is_overridden(function, change, changes):
+                yield hollow
+
+
+def _is_meant(function: Function) -> bool:
+    """Tell whether the function shows by itself that it is to have no body."""
+    owner = function.owner
+    return bool(
+        function.is_for_tests
+        or (owner.kind and _FOR_HEIRS.search(function.documentation + function.body))
+        or _ABSTRACT_MARK.search(function.marks)
+        or re.search(r"constructor\s*\([^)]*\b(?:public|private|protected|readonly)\s", function.head)
+        or _SAYS_SO.search(function.name)
+        or _DOUBLE.search(owner.name or function.name)
+        or owner.kind in ("trait_item", "abstract_class_declaration")
+        or _ABSTRACT_BASE.search(owner.bases)
+        or _ABSTRACT_NAME.search(owner.name)
+        or (not owner.bases and _ABSTRACT_NOTES.search(owner.notes))
+    )
+
+
+def _identities(function: Function) -> list[tuple[str, str]]:
+    """Return what stays the same when a function is moved, and what when it is renamed."""
+    unnamed = "".join((function.head + function.body).replace(function.name, "").split())
+    return [(function.content, function.name), (function.content, unnamed)]
+
+
+def _departed(changes: CodeChanges) -> Counter[tuple[str, str]]:
+    """Count the functions that did no work at the start, and have left their place."""
+    found: Counter[tuple[str, str]] = Counter()
+    for change in (each for each in changes.files if each.removes(r"\w")):
+        present = {function.full_name for function in functions_in(change.after)}
+        gone = (f for f in functions_in(change.before) if f.content != "work" and f.full_name not in present)
+        found.update(key for function in gone for key in _identities(function))
+    return found
+
+
+def _is_overridden(function: Function, change: FileChange, changes: CodeChanges) -> bool:
+    if not function.owner.name or function.owner.kind in ("receiver", "impl_item"):
+        return False
+    family = [function.owner.name]
+    for parent in family:
+        heir = re.compile(
+            rf"\bclass\s+(\w+)(?:\([^)]*|\[[^:]*|[^{{\n:]*\bextends\s[\w.]*)\b{re.escape(parent)}\b"
+        )
+        for file in changes.mentioning(parent, change.after.dialect):
+            heirs = set(heir.findall(file.text))
+            others = (f for f in functions_in(file) if f != function) if heirs else ()
+            if any(other.name == function.name and other.owner.name in heirs for other in others):
+                return True
+            family += sorted(heirs.difference(family))
+    return False

@@ -1,0 +1,1 @@
+"""Reads what a file's code does and leaves undone: its functions, TODOs, handlers and branches."""

@@ -1,0 +1,192 @@
+"""The functions of a file that have a name, and how much each body does."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from ast_grep_py import SgNode
+
+from loopctl.source.code import statements as statement
+from loopctl.source.code.file import CodeFile, line_of, once_for_each_text
+from loopctl.source.grammars import GRAMMARS
+from loopctl.source.syntax import COMMENTS, field_text, parts
+
+Content = Literal["placeholder", "nothing", "neutral", "work"]
+"""A body says "not implemented", is empty, gives a value such as zero or true, or does anything else."""
+
+# The kinds that give a nameless function its name, each with the field that has it.
+_NAMERS = {
+    "variable_declarator": "name",
+    "assignment_expression": "left",
+    "pair": "key",
+    "field_definition": "property",
+    "public_field_definition": "name",
+}
+_DECLARATIONS = ("lexical_declaration", "variable_declaration", "export_statement")
+_MARKS = ("decorator", "attribute_item")
+_BASES = ("argument_list", "class_heritage")
+
+
+@dataclass(frozen=True, slots=True)
+class Owner:
+    """A class, a trait or its implementation, a receiver's type, or an object that is written out."""
+
+    name: str = ""
+    kind: str = ""
+    bases: str = ""
+    notes: str = ""
+    """The start of its docstring or comment."""
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    name: str
+    owner: Owner
+    line: int
+    last_line: int
+    head: str
+    """Its declaration, up to the body."""
+    body: str
+    marks: str
+    """Its decorators or attributes."""
+    takes_input: bool
+    is_public: bool
+    is_nested: bool
+    is_for_tests: bool
+    """It is compiled only for tests, or only a type checker sees it."""
+    content: Content
+    comments: str = ""
+    documentation: str = ""
+    """These two are read only where the body does no work."""
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.owner.name}.{self.name}".lstrip(".")
+
+
+@once_for_each_text
+def functions_in(file: CodeFile) -> list[Function]:
+    owners: dict[int, Owner] = {}
+    found = (_read(node, file, owners) for node in file.find(GRAMMARS[file.language].functions))
+    return [function for function in found if function]
+
+
+def function_at(file: CodeFile, line: int) -> Function | None:
+    """Return the innermost function that has this line."""
+    return next((f for f in reversed(functions_in(file)) if f.line <= line <= f.last_line), None)
+
+
+def _read(node: SgNode, file: CodeFile, owners: dict[int, Owner]) -> Function | None:
+    declaration, name, body = node, field_text(node, "name"), node.field("body")
+    if (parent := node.parent()) and parent.kind() in _NAMERS:
+        declaration, name = parent, field_text(parent, _NAMERS[parent.kind()]).rpartition(".")[2]
+    if not name or body is None:
+        return None
+    declaration, dialect, text = _with_keywords(declaration), file.dialect, body.text()
+    head, around = declaration.text().rpartition(text)[0] if text else declaration.text(), node.ancestors()
+    holder = next(
+        (a for a in around if a.kind() in (*dialect.owners, *GRAMMARS[file.language].functions)), None
+    )
+    owner = Owner()
+    if receiver := re.search(
+        r"(\w+)(?:\[.*\])?\s*\)", field_text(node, "receiver") if node.kind() == "method_declaration" else ""
+    ):
+        owner = Owner(receiver[1], "receiver")
+    elif holder and holder.kind() in dialect.owners:
+        start = holder.range().start.index
+        owner = owners.get(start) or owners.setdefault(start, _owner(holder))
+    is_nested = any(each.kind() in GRAMMARS[file.language].functions for each in around)
+    is_public = bool(re.match(dialect.public, head))
+    if owner.kind and holder and dialect.public_method:
+        is_exported = bool(re.match(dialect.public, _with_keywords(holder).text()))
+        is_public = is_exported and bool(re.match(dialect.public_method, head))
+    elif dialect.public_method and not is_public:
+        listed = rf"\bexport(?:s\s*=)?\s*\{{[^}}]*\b{re.escape(name)}\b"
+        is_public = not is_nested and bool(re.search(listed, file.text))
+    content, comments, documentation = _content(node, body, declaration, file)
+    parameters = field_text(node, "parameters") or field_text(node, "parameter")
+    return Function(
+        name=name,
+        owner=owner,
+        line=line_of(node),
+        last_line=node.range().end.line + 1,
+        head=head,
+        body=text,
+        marks=" ".join([_above(declaration, _MARKS), *re.findall(r"^@[\w.]+|\boverride\b", head)]).strip(),
+        takes_input=bool(re.search(r"\w", re.sub(r"\b(?:self|cls|mut)\b", "", parameters))),
+        is_public=is_public and not is_nested and not owner.name.startswith("_"),
+        is_nested=is_nested,
+        is_for_tests=any(map(_is_for_tests, [node, *around])),
+        content=content,
+        comments=comments,
+        documentation=documentation,
+    )
+
+
+def _with_keywords(node: SgNode) -> SgNode:
+    """Return the declaration with the `const` or `export` before it."""
+    while (parent := node.parent()) and parent.kind() in _DECLARATIONS:
+        node = parent
+    return node
+
+
+def _above(node: SgNode, kinds: tuple[str, ...]) -> str:
+    """Return the text of the marks or the comments that stand right before a node."""
+    found: list[str] = []
+    while (earlier := node.prev()) and earlier.kind() in (*_MARKS, *COMMENTS):
+        found += [earlier.text()] * (earlier.kind() in kinds)
+        node = earlier
+    return "\n".join(reversed(found))
+
+
+def _owner(node: SgNode) -> Owner:
+    name = re.match(
+        r"[\w:]*",
+        field_text(node, "name") or (field_text(node, "type") if node.kind() == "impl_item" else ""),
+    )
+    bases = " ".join(child.text() for child in node.children() if child.kind() in _BASES)
+    bases = bases or (field_text(node, "trait") if node.kind() == "impl_item" else "")
+    notes = _docstring(node.field("body")) or _above(_with_keywords(node), COMMENTS)
+    return Owner(name[0] if name else "", node.kind(), bases, notes[:200])
+
+
+def _docstring(body: SgNode | None) -> str:
+    return next((first.text() for first in parts(body)[:1] if statement.is_docstring(first)), "")
+
+
+def _is_for_tests(node: SgNode) -> bool:
+    if node.kind() == "if_statement":
+        return field_text(node, "condition").endswith("TYPE_CHECKING")
+    return node.kind() in ("mod_item", "impl_item", "function_item") and bool(
+        re.search(r"(?<!not\()\b(?:rs)?test\b", _above(node, _MARKS))
+    )
+
+
+def _content(node: SgNode, body: SgNode, declaration: SgNode, file: CodeFile) -> tuple[Content, str, str]:
+    """Return what a body does and, unless that is work, its comments and its documentation."""
+    found = statement.statements(body)
+    codes = [each.text() for each in found] if len(found) <= 3 else [body.text()]
+    said = any(map(statement.is_placeholder, codes))
+    rest = [
+        code
+        for code in codes
+        if not statement.is_placeholder(code) and not (said and statement.LOGS.match(code))
+    ]
+    # Handing back an argument or a constant is no work either, where a comment admits it.
+    is_trivial = len(rest) == 1 and (
+        statement.is_constant(rest[0]) or re.fullmatch(r"(?:return )?\w+;?", rest[0])
+    )
+    if not is_trivial and not all(statement.NOTHING.fullmatch(code) for code in rest):
+        return "work", "", ""
+    comments = "\n".join(
+        each.text() for each in node.find_all(any=[{"kind": k} for k in file.dialect.comments])
+    )
+    docstring = _docstring(body)
+    notes = (comments, docstring or _above(declaration, COMMENTS))
+    is_neutral = all(statement.NOTHING.fullmatch(code) or statement.is_neutral(code) for code in rest)
+    admissions = rf"{statement.NOT_IMPLEMENTED}|(?i:\btodo\W+implement)" + f"|{statement.TODO}" * is_neutral
+    if said or re.search(admissions, f"{comments}\n{docstring}", re.M):
+        return "placeholder", *notes
+    if all(statement.NOTHING.fullmatch(code) for code in rest):
+        return "nothing", *notes
+    return ("neutral", *notes) if is_neutral else ("work", "", "")

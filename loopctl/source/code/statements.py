@@ -1,0 +1,88 @@
+"""Tells a statement that does work from one that does nothing, gives a constant or says "not implemented"."""
+
+import re
+
+from ast_grep_py import SgNode
+
+from loopctl.source.syntax import parts
+
+STRING = r"""(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`)"""
+NUMBER = r"(?<![\w.])-?\d[\d_]*(?:\.\d+)?(?![\w.])"
+TODO = r"\b(?:TODO|FIXME|XXX|HACK)\b|^\W*(?i:todo|fixme)\s*(?:[:(]|\W*$)"
+NOT_IMPLEMENTED = (
+    r"(?i:\bnot\s+(?:yet\s+)?implemented|\bunimplemented\b|\b(?:to|will)\s+be\s+implemented"
+    r"|\bimplement\s+(?:me|this|later)\b|\bcoming\s+soon\b|^\W*(?:stub|placeholder|wip|tbd|nyi)\W*$)"
+)
+LOGS = re.compile(
+    r"(?i)(?:self\.|this\.)?_?(?:console|log|logger|logging|slog|warnings)[.:]|(?:fmt\.)?e?print\w*!?\("
+)
+NOTHING = re.compile(r"(?:pass|\.\.\.|(?:return\b\s*)?(?:None|null|undefined|nil|\(\)|Ok\(\(\)\))?)\s*;?")
+
+_BLOCKS = ("block", "statement_block", "statement_list")
+_UNUSED = re.compile(r"(?:(?:let\s+)?[_, ]+=|del|void)\s(?:[\w\s,&]*|\([\w\s,&]*\));?")
+_WRAPPERS = r"return|Ok|Some|new|Promise\.resolve|to_string|to_owned|into|vec|None|null|undefined|nil"
+_NEUTRAL = rf"""{_WRAPPERS}|[tT]rue|[fF]alse|list|dict|set|tuple|Map|Set|\w+::(?:new|default)|0(?:\.0)?"""
+_NO_WORK = r"""[\s,;:.!()\[\]{}]"""
+_NEUTRAL_PARTS = re.compile(rf"""{_NO_WORK}|""|''|``|\b(?:{_NEUTRAL})\b""")
+_CONSTANT_PARTS = re.compile(rf"{STRING}|{NUMBER}|{_NO_WORK}|[-+*/]|\b(?:{_NEUTRAL}|String::from)\b|\b\w+:")
+_PLACEHOLDER = re.compile(
+    r"(?:raise|throw)\s+(?:new\s+)?[\w.]*NotImplemented|(?:return\s+)?(?:todo|unimplemented)!"
+)
+_FAILS = re.compile(
+    r"(?:raise|throw|panic|bail|Err|assert False)\b"
+    r"|(?:return\b|Promise)[^\"'`]*(?:[eE]rr|reject)"
+)
+_ON_PURPOSE = re.compile(
+    r"(?i)sub-?class|derived|child class|overrid|abstract|must (?:be )?(?:implement|defin|provid)|support"
+    r"|can(?:no|')t|read.?only|immutable|instead|not (?:allowed|available|applicable|possible)|deprecated"
+    r"|no longer|on purpose|intentional|deliberate|by design"
+    r"|\bnever\b|\b(?:do|does)(?: not|n't)\b|\bha(?:s|ve) no\b"
+)
+
+
+def statements(body: SgNode | None) -> list[SgNode]:
+    """Return a block's statements, less strings and those that only mark a name as unused."""
+    if body is None or body.kind() not in _BLOCKS:
+        return [body] if body else []
+    found = parts(body)
+    if len(found) == 1 and found[0].kind() == "statement_list":
+        found = parts(found[0])
+    if len(found) > 8:
+        return found
+    return [each for each in found if not is_docstring(each) and not _UNUSED.fullmatch(each.text())]
+
+
+def is_docstring(statement: SgNode) -> bool:
+    first = statement.child(0) if statement.kind() == "expression_statement" else None
+    return first is not None and first.kind() == "string"
+
+
+def is_neutral(code: str) -> bool:
+    """Tell whether it only gives a value such as zero, true or an empty list."""
+    return len(code) < 80 and not _NEUTRAL_PARTS.sub("", code)
+
+
+def is_constant(code: str) -> bool:
+    """Tell whether it only gives a value that is written out."""
+    return len(code) < 400 and "${" not in code and not _CONSTANT_PARTS.sub("", code)
+
+
+def fails(code: str) -> bool:
+    return bool(_FAILS.match(code))
+
+
+def is_placeholder(code: str) -> bool:
+    """Tell whether a statement says that the code is not implemented."""
+    if _PLACEHOLDER.match(code):
+        return True
+    if not (fails(code) or LOGS.match(code)):
+        return bool(re.fullmatch(r"""return\s+["'][Nn]ot (?:yet )?implemented(?: yet)?\W*""", code))
+    words = (each[1:-1] for each in re.findall(STRING, code))
+    return any(
+        re.search(NOT_IMPLEMENTED, each) or re.match(r"TODO(?::|$| impl)|todo$", each) for each in words
+    )
+
+
+def is_on_purpose(words: str) -> bool:
+    """Tell whether a message or a comment says that the code is meant to stay as it is."""
+    return bool(_ON_PURPOSE.search(words)) and not re.search(rf"{TODO}|\byet\b|\bfor now\b", words)
