@@ -2,18 +2,20 @@
 
 import contextlib
 import os
-from collections.abc import Collection, Generator, Iterable
+from collections.abc import Collection, Generator, Iterable, Mapping
 from pathlib import Path
 
 from loopctl.checks.check import Context, run_checks
 from loopctl.checks.commands import command_checks
 from loopctl.checks.suite.run import run_tests
+from loopctl.checks.suite.shell import quoted
 from loopctl.model.loop import Loop
-from loopctl.model.outcomes import Outcome
+from loopctl.model.outcomes import Outcome, Unavailable
 from loopctl.model.terms import Suite
-from loopctl.toolkit.interpreter import environment_for_copy
+from loopctl.toolkit.copy_variables import outer_environment, variables_for
 from loopctl.workspace.git_trees import GITLINK
 from loopctl.workspace.project import Project
+from loopctl.workspace.relocation import Relocation
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.scratch_copy import scratch_copy
 from loopctl.workspace.snapshots import Snapshots, blob_name
@@ -24,17 +26,21 @@ def in_scratch_copy(
     project: Project, loop: Loop, tree: str, without: Collection[str] = ()
 ) -> Generator[Path]:
     """Yield a scratch copy of a snapshot. Until the block ends, child processes import the copy's code."""
-    with scratch_copy(project, loop.terms.scope, tree, without) as copy:
-        # Or `uv run` would point the user's own environment at the copy.
-        added = environment_for_copy(loop.terms.scope, copy)
-        added["UV_NO_SYNC"] = "1"
-        earlier = {name: os.environ.get(name) for name in added}
-        os.environ.update(added)
-        try:
-            yield copy
-        finally:
-            for name, value in earlier.items():
-                os.environ.pop(name) if value is None else os.environ.update({name: value})
+    scope = loop.terms.scope
+    packages = {scope.folder, *(suite.folder for suite in loop.terms.criteria.suites)}
+    with scratch_copy(project, scope, tree, without) as copy, _with(variables_for(copy, scope, packages)):
+        yield copy.root
+
+
+@contextlib.contextmanager
+def _with(variables: Mapping[str, str]) -> Generator[None]:
+    earlier = {name: os.environ.get(name) for name in variables}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name, value in earlier.items():
+            os.environ.pop(name) if value is None else os.environ.update({name: value})
 
 
 def as_committed(project: Project, snapshot: str, tree: str, paths: set[str]) -> str:
@@ -45,23 +51,38 @@ def as_committed(project: Project, snapshot: str, tree: str, paths: set[str]) ->
 
 
 def run_commands_in(copy: Path, loop: Loop) -> list[Outcome]:
-    at = Context(loop.terms.scope.but(root=str(copy)), loop.terms.limits.command_seconds, known_failures=())
-    return run_checks(command_checks(loop.terms.criteria), at)
+    scope, criteria = loop.terms.scope, loop.terms.criteria
+    moved = Relocation(Path(scope.root), copy).command
+    suites = tuple(suite.but(command=moved(suite.command)) for suite in criteria.suites)
+    criteria = criteria.but(suites=suites, checks=tuple(map(moved, criteria.checks)))
+    at = Context(scope.but(root=str(copy)), loop.terms.limits.command_seconds, known_failures=())
+    return run_checks(command_checks(criteria.but(junit=criteria.junit and moved(criteria.junit))), at)
 
 
 def run_suites_in(copy: Path, loop: Loop, suites: Iterable[Suite]) -> dict[Suite, Outcome]:
     """Run each of the suites once, in a copy that `in_scratch_copy` gave. No failure is tried again."""
+    return {suite: _run_suite_in(copy, loop, suite) for suite in suites}
+
+
+def _run_suite_in(copy: Path, loop: Loop, suite: Suite) -> Outcome:
     scope, criteria = loop.terms.scope, loop.terms.criteria
-    return {
-        suite: run_tests(
-            suite.command,
+    move = Relocation(Path(scope.root), copy)
+    command, junit = move.command(suite.command), criteria.junit if suite in criteria.suites[:1] else None
+    with _with(outer_environment(scope, suite.folder or scope.folder)):
+        outcome = run_tests(
+            command,
             root=copy,
             folder=copy / scope.folder,
             timeout=loop.terms.limits.command_seconds,
-            junit=criteria.junit if suite in criteria.suites[:1] else None,
+            junit=junit and move.text(junit),
         )
-        for suite in suites
-    }
+    if isinstance(outcome, Unavailable):
+        return outcome
+    if any(Path(path).is_relative_to(scope.root) for path in outcome.tests_run):
+        reason = f"{quoted(suite.command)} left the copy for the project itself: have it use relative paths."
+        return Unavailable(source="tests", kinds=("test",), reason=reason)
+    findings = (f.but(subject=suite.command) if f.subject == command else f for f in outcome.findings)
+    return outcome.but(findings=tuple(findings))
 
 
 def reproduced(project: Project, copy: Path, tree: str, paths: set[str]) -> set[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from loopctl.workspace.tree import CACHES, stamp
 
 # Running a project writes to these, and changes nothing that is installed.
-_SCRATCH = CACHES | {".cache", ".tmp", ".vite", ".vite-temp", ".vitest"}
+_SCRATCH = CACHES | {".cache", ".tmp", ".vite", ".vite-temp", ".vitest", ".vitest-cache"}
 
 
 def fingerprint(folders: Iterable[Path], root: Path, *, deep: bool, suffixes: tuple[str, ...] = ("",)) -> str:

@@ -20,7 +20,7 @@ def _attach(run: SuiteRun) -> None:
     source = (here / "startup.py").read_text()
     (folder / "sitecustomize.py").write_text(f"exec(compile({source!r}, '<loopctl>', 'exec'), {{}})\n")
     # A tox that pipx installed ignores PYTHONPATH. The user's own must not be let through with ours.
-    if not os.environ.get("PYTHONPATH"):
+    if os.environ.get("PYTHONPATH", "") in ("", os.environ.get("LOOPCTL_REDIRECT")):
         for section in ("testenv", "env_run_base", "tool.tox.env_run_base"):
             run.extend("TOX_OVERRIDE", ";", f"{section}.{_PASS_ENV}")
 

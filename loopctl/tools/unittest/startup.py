@@ -85,6 +85,11 @@ def _run_hidden_sitecustomize() -> None:
     from importlib.machinery import PathFinder
 
     later = sys.path[sys.path.index(_HERE) + 1 :] if _HERE in sys.path else []
+    # In a scratch copy, the one that redirects imports comes next, even if a script has set PYTHONPATH.
+    redirect = os.environ.get("LOOPCTL_REDIRECT")
+    if redirect and redirect not in sys.path and _HERE in sys.path:
+        sys.path.insert(sys.path.index(_HERE) + 1, redirect)
+        later.insert(0, redirect)
     spec = PathFinder.find_spec("sitecustomize", later)
     if spec and spec.loader:
         from importlib.util import module_from_spec
