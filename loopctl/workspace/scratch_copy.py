@@ -81,8 +81,8 @@ def _fill(copy: Copy, project: Project, scope: Scope, tree: str, without: Collec
     ignored = [extra for path in present.hidden for extra in _ignored(root / path)]
     fitting = _smallest((path for kind, path in ignored if kind == "file"), MOST_BYTES)
     extras: list[_Extra] = [("file", path) for path in (*fitting, *(root / path for path in unsaved))]
-    extras += [("packages", root / path) for path in present.installed]
-    extras += [("build", path) for name in ("target", *_BUILT_BY_TESTS) if _is_build(path := root / name)]
+    extras.extend(("packages", root / path) for path in present.installed)
+    extras.extend(("build", root / name) for name in ("target", *_BUILT_BY_TESTS) if _is_build(root / name))
     # Links come last, when all that they may lead to is there.
     extras += sorted((extra for extra in ignored if extra[0] != "file"), key=lambda extra: extra[0] == "link")
     unwanted = {root / path for path in without}
@@ -127,7 +127,8 @@ def _walk(path: Path) -> Iterator[_Extra]:
         elif _NEEDLESS.match_file(path.name + "/" * (is_folder := path.is_dir())):
             return
         elif not is_folder:
-            yield from [("file", path)] if path.is_file() else ()
+            if path.is_file():
+                yield "file", path
         elif path.name == "node_modules" or (path / "pyvenv.cfg").exists() or (path / "conda-meta").exists():
             yield "packages", path
         elif _is_build(path):
