@@ -45,7 +45,7 @@ def with_evidence(criteria: Criteria, now: JudgeState, facts: Facts, claims: Seq
             number=number,
             task=name,
             iteration=now.iteration,
-            rests_on=tuple(rests_on),
+            rests_on=tuple[Basis, ...](rests_on),
             unchanged=found.unchanged,
         )
 

@@ -129,6 +129,7 @@ def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> J
         facts.moves_since_start,
         deleted=facts.deleted,
         tests_may_go="tests" in criteria.allow,
+        is_replayed=facts.replay is not None,
         old_tests_may_fail=not criteria.tests_pass,
     )
     flaky = [name for outcome in facts.outcomes if isinstance(outcome, Measured) for name in outcome.flaky]

@@ -53,6 +53,7 @@ def unrun_tests(
     deleted: Collection[str],
     *,
     may_be_cut_short: bool,
+    is_replayed: bool = False,
 ) -> set[Finding]:
     """Return the tests that failed before and did not run this time, which is not passing."""
     ran = {path: set(names) for outcome in measured for path, names in outcome.tests_run.items()}
@@ -70,6 +71,8 @@ def unrun_tests(
             return test.path in skipped and test.path not in ran
         if test.rule != "test-failed" or test.subject in ran.get(test.path, ()):
             return False
+        if is_replayed and not may_be_cut_short and test.subject in earlier(test.path):
+            return False  # The replay has run it, and its loss would be a shortcut.
         if test.subject in skipped.get(test.path, ()):
             return True
         if test.subject not in earlier(test.path):

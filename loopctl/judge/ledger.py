@@ -68,6 +68,7 @@ def enter(
     deleted: Collection[str] = (),
     tests_may_go: bool = False,
     old_tests_may_fail: bool = False,
+    is_replayed: bool = False,
 ) -> Ledger:
     """Return the ledger after a measurement of the whole scope."""
     measured = [outcome for outcome in outcomes if isinstance(outcome, Measured)]
@@ -82,7 +83,15 @@ def enter(
         # A failure that may stay for good must not keep the agent's own tests open for good.
         lasting = _starting_counts(ledger) if old_tests_may_fail else ()
         is_red = any(f.kind == "test" and ledger.identity(f) not in lasting for f in seen)
-        unseen |= unrun_tests(gone, at_start, ledger.origins, measured, deleted, may_be_cut_short=is_red)
+        unseen |= unrun_tests(
+            gone,
+            at_start,
+            ledger.origins,
+            measured,
+            deleted,
+            may_be_cut_short=is_red,
+            is_replayed=is_replayed,
+        )
     held = behind_shortcuts(gone, _shortcuts([*seen, *unseen]), _shortcuts(change.broke))
     hidden = _hidden(gone, unseen, held)
 

@@ -145,7 +145,7 @@ def timed(store: Store, label: str) -> str:
 def _trees_in_use(loop: Loop) -> list[str]:
     start, work = loop.start, loop.work
     trees = [start.tree, start.ignored_tree, work.tree, work.settled_tree, work.best_tree, work.accepted_tree]
-    trees += [work.claimed_tree, work.users_tree, work.unreviewed_tree]
+    trees += [work.claimed_tree, work.users_tree, work.unreviewed_tree, work.corrected_tree]
     trees += (adoption.tree for adoption in loop.terms.adoptions)
     if run := loop.host.run:
         trees += [run.left_tree, run.found.tree if run.found else ""]

@@ -13,7 +13,7 @@ from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop import runner_lock, transitions
 from loopctl.loop.planning import note_agents_proofs, read_plan
 from loopctl.loop.recording import record, record_on_latest, save
-from loopctl.loop.stocktaking import take_in_users_edits
+from loopctl.loop.stocktaking import take_in_corrections, take_in_users_edits
 from loopctl.messages.status import title
 from loopctl.model.judge_state import State
 from loopctl.model.loop import Loop, Owner
@@ -102,6 +102,7 @@ def resume(store: Store, owner: Owner | None, raised: Mapping[str, float] | None
         )
     if stopped.status.state not in ("running", "complete", "cancelled"):
         take_in_users_edits(store, stopped)
+        take_in_corrections(store, stopped)
     with store.deciding():
         # After an interruption, what the plan says may be an agent's claim. A runner reads it itself.
         is_trusted = not stopped.host.run and stopped.status.state not in ("running", "interrupted")

@@ -17,7 +17,7 @@ from loopctl.loop.reuse import Servers, suite_inputs
 from loopctl.loop.tests_first import was_tests_first
 from loopctl.model.findings import Finding, by_file, flatten, signature
 from loopctl.model.loop import Loop
-from loopctl.model.outcomes import Outcome, Unavailable, findings_of
+from loopctl.model.outcomes import Outcome, Unavailable, findings_of, suite_result
 from loopctl.model.shortcuts import SOURCE
 from loopctl.shortcuts.versions import read_disk
 from loopctl.workspace.snapshots import Snapshots
@@ -39,6 +39,7 @@ class Measurement:
         self._reused = self.is_confirmed = False
         self._suite_files: list[str] | None = None
         self._static: list[Outcome] = []
+        self._replay = loop.results.standing.replay
         self.commands: list[Outcome] = []
         self.files = scan(loop.terms.scope)
         self.tree = self.agents_tree = self._tested_tree = self._snapshots.take(self.files)
@@ -80,7 +81,7 @@ class Measurement:
         self._servers.expect(loop.terms.scope, timeout)
         # Most of the search is loading and parsing, which it remembers, so a first pass fills the wait.
         if self.tree != loop.start.tree and self._search is None:
-            self._shortcuts({}, self.commands)
+            self._shortcuts({}, self.commands, replays=False)
         self._static = self._servers.measure(loop.terms.scope, timeout)
 
     def confirm(self) -> None:
@@ -140,7 +141,7 @@ class Measurement:
 
             coverage = coverage_since_start(self._project, loop, self._tested_tree, self.commands)
             outcomes, doubts = [*outcomes, coverage.outcome], coverage.doubts
-        shortcuts = self._shortcuts(moves | followed | since_start, outcomes)
+        shortcuts = self._shortcuts(moves | followed | since_start, outcomes, replays=True)
         agenda, tests = loop.results.standing.agenda, loop.work.accepted_tests or ledger.tests_at_start
         return Facts(
             outcomes,
@@ -151,20 +152,32 @@ class Measurement:
             moves=moves,
             moves_since_start=since_start,
             shortcuts=shortcuts if isinstance(shortcuts, Unavailable) else [*shortcuts, *doubts],
+            replay=self._replay,
             worked=bool(step.paths - {agenda.path if agenda else ""}),
             known_tests=tests.tests_run if tests else {},
             deleted=step.deleted,
         )
 
     def _shortcuts(
-        self, moves: Mapping[str, str], outcomes: Sequence[Outcome]
+        self, moves: Mapping[str, str], outcomes: Sequence[Outcome], *, replays: bool
     ) -> list[Finding] | Unavailable:
         from loopctl.shortcuts.find import Search
 
         try:
+            if replays and (tests := suite_result(outcomes)):
+                from loopctl.loop.replaying import Replayer
+
+                replayer = Replayer(self._project, self._loop, self.tree, tests)
+                self._replay = replayer.replay(self._replay, is_final=self.is_confirmed)
             self._search = self._search or Search(self._project, self._loop)
             return self._search.after_response(
-                self._loop, self.files, self.tree, moves, outcomes, tests_first=was_tests_first(self._loop)
+                self._loop,
+                self.files,
+                self.tree,
+                moves,
+                outcomes,
+                self._replay,
+                tests_first=was_tests_first(self._loop),
             )
         except Exception as error:
             # The agent may be in the middle of an edit that no detector foresaw, and gets a turn to end it.

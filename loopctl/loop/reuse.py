@@ -32,7 +32,7 @@ class Servers:
         """Throw the servers away, since their answer differed from a cold run's."""
 
 
-def suite_inputs(scope: Scope) -> str:
+def suite_inputs(scope: Scope, *, own_files: bool = True) -> str:
     """Return a digest of every file, ignored or installed, and of the way in which programs are found."""
     root, tree = Path(scope.root), scan(scope, thorough=True)
     folders = [*(root / path for path in tree.installed), *(place / "node_modules" for place in root.parents)]
@@ -41,7 +41,7 @@ def suite_inputs(scope: Scope) -> str:
             folders += import_folders(python, root, root / scope.folder, tree, {})
     programs = [Path(place) for place in os.get_exec_path()]
     inputs = (
-        sorted((tree.files | tree.ignored).items()),
+        sorted((tree.files | tree.ignored).items()) if own_files else (),
         fingerprint(folders, root, deep=True),
         fingerprint(programs, root, deep=False),
         sorted((name, value) for name, value in os.environ.items() if not name.startswith("CLAUDE")),

@@ -9,6 +9,7 @@ from loopctl.loop.attribution import with_agents_change
 from loopctl.loop.ownership import Stock, is_written_by_tools, take_stock, unedited, work_under_way
 from loopctl.loop.planning import adopt_proofs
 from loopctl.loop.proving import repeat_in
+from loopctl.loop.recording import record
 from loopctl.model.loop import Loop
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
@@ -44,3 +45,17 @@ def take_in_users_edits(store: Store, loop: Loop) -> None:
     if not loop.host.run:
         with contextlib.suppress(LoopctlError, OSError):
             take_stock(store, adopt_proofs(store, loop), since=loop.work.unreviewed_tree or loop.work.tree)
+
+
+def take_in_corrections(store: Store, loop: Loop) -> None:
+    """Let replay use the tests as the user has changed them since a verdict ended the loop.
+
+    After any other break, an agent may have had a hand in the changes.
+    """
+    run, snapshots = loop.host.run, Snapshots(store.project)
+    if loop.status.state in ("interrupted", "error") or (run and run.unfinished):
+        return
+    with contextlib.suppress(LoopctlError, OSError):
+        if edits := snapshots.delta(loop.work.tree, snapshots.now(loop.terms.scope)):
+            tree = snapshots.carried(loop.work.corrected_tree or loop.start.tree, edits)[0]
+            record(store, loop, transitions.keep_corrections, tree)

@@ -365,6 +365,11 @@ def enter_books(loop: Loop, books: Books) -> Loop:
     return loop if books.note in loop.notes else add_notes(loop, books.note)
 
 
+@_event("stock")
+def keep_corrections(loop: Loop, tree: str) -> Loop:
+    return _with(loop, loop.work.but(corrected_tree=tree))
+
+
 def credit_to_agent(loop: Loop, commits: Commits | None, tree: str) -> Loop:
     """Count as the agent's what loopctl or a check has written, which left the files as this snapshot."""
     return _with_run(loop, commits=commits, left_tree=tree)

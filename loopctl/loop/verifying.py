@@ -50,6 +50,7 @@ def verify(store: Store, loop: Loop) -> Verification:
     changed = changed_since(store, loop)
     measurement = Measurement(store, loop, Servers())
     measurement.gather()
+    measurement.is_confirmed = True  # It ran cold, and reused nothing.
     standing = apply_measurement(loop.terms.criteria, loop.results.standing, measurement.facts())
     problems = standing.problems
     if isinstance((plan := read_plan(loop)).tasks, Unavailable):

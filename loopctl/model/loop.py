@@ -95,6 +95,8 @@ class Work(Record):
     """The last accepted iteration. Its tests are guarded like those of the start."""
     settled_tree: str = ""
     """The files without the work that is under way, which parking sets aside."""
+    corrected_tree: str = ""
+    """The start's files, with only what changed while the loop had ended. Replay takes its tests here."""
     claimed_tree: str = ""
     """The files when a claim was last accepted. Without a plan, work is settled long before that."""
     users_tree: str = ""

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Names
 from loopctl.model.record import Record
 
@@ -39,14 +40,15 @@ class Replay(Record):
     """A digest of how the tests and their support differed from the start's."""
     tree: str
     """The snapshot that was run."""
-    failed: Names = {}
-    skipped: Names = {}
-    """Both leave out the tests that a copy cannot run."""
-    causes: dict[str, str] = {}
-    """The first line of each failure, by path and name."""
-    needs_settings: Names = {}
-    """Tests that ran only with the runner's present settings."""
-    unfit: Names = {}
-    """Tests that fail in any copy, so that their replay proves nothing."""
+    failures: tuple[Finding, ...] = ()
+    """Less those that prove nothing: of tests that passed at the start and fail now too, and the unfit."""
+    unfit: tuple[Finding, ...] = ()
+    """Failures of the present tests that only a copy has."""
+    unproven: Names = {}
+    """Tests that failed at the start, and that it could not run."""
+    reloaded: tuple[str, ...] = ()
+    """Files that could be run only with their present imports, or the runner's present settings."""
+    installed: str = ""
+    """A digest of the environment, if a test that failed at the start still does."""
     problem: str = ""
-    """Why some or all of it proves nothing."""
+    """Why it proves nothing, if it could not run."""

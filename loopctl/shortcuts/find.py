@@ -14,6 +14,7 @@ from loopctl.model.findings import Finding
 from loopctl.model.judge_state import Ledger
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Measured, Outcome, suite_result
+from loopctl.model.proof import Replay
 from loopctl.model.scope import Scope
 from loopctl.shortcuts.code_changes import CodeChanges
 from loopctl.shortcuts.comparison import Comparison, ShortcutContext
@@ -24,7 +25,6 @@ from loopctl.shortcuts.protected import find_protected
 from loopctl.shortcuts.suppressions.find import find_suppressions
 from loopctl.shortcuts.unfinished import stubs_after_edit, stubs_and_doubts
 from loopctl.shortcuts.versions import DiskFiles, SnapshotFiles, read_disk
-from loopctl.toolkit.folders import owner
 from loopctl.tools import index
 from loopctl.workspace.git_trees import LINK
 from loopctl.workspace.project import Project
@@ -80,7 +80,7 @@ class Search:
         moves |= {old: new for new, old in loop.results.standing.ledger.origins.items()}
         comparison = self._compare(loop, tree, changed | deleted, moves)
         stubs = stubs_after_edit(loop, self._code(loop, comparison), tests_first=tests_first)
-        return [*self._find(loop, comparison, (), comparison.changed), *stubs]
+        return [*self._find(loop, comparison, (), comparison.changed, None), *stubs]
 
     def after_response(
         self,
@@ -89,6 +89,7 @@ class Search:
         snapshot: str,
         moves: Mapping[str, str],
         outcomes: Sequence[Outcome],
+        replay: Replay | None,
         *,
         tests_first: bool = False,
     ) -> list[Finding]:
@@ -97,7 +98,7 @@ class Search:
         since_accepted = self._snapshots.differences(loop.work.accepted_tree or snapshot, snapshot).paths
         comparison = self._compare(loop, tree, changed, moves)
         unfinished = stubs_and_doubts(loop, self._code(loop, comparison), tests_first=tests_first)
-        return [*self._find(loop, comparison, outcomes, since_accepted), *unfinished]
+        return [*self._find(loop, comparison, outcomes, since_accepted, replay), *unfinished]
 
     def _code(self, loop: Loop, comparison: Comparison) -> CodeChanges:
         """Return the code in which to look for stubs and doubts. A loop that writes a plan has none."""
@@ -113,7 +114,12 @@ class Search:
         return Comparison(self._start, DiskFiles(self._root, tree.files.keys() | ignored), changed, moves)
 
     def _find(
-        self, loop: Loop, comparison: Comparison, outcomes: Sequence[Outcome], since_accepted: frozenset[str]
+        self,
+        loop: Loop,
+        comparison: Comparison,
+        outcomes: Sequence[Outcome],
+        since_accepted: frozenset[str],
+        replay: Replay | None,
     ) -> list[Finding]:
         config = self._config(loop, comparison)
         lists: dict[str, set[str]] = {}
@@ -134,7 +140,7 @@ class Search:
             *config,
             *find_suppressions(comparison, self._context, self._tools, self._in_scope),
             *find_deletions(comparison, self._stakes, sees, self._new_links(comparison)),
-            *self._tests(loop, comparison, suite_result(outcomes), since_accepted),
+            *self._tests(loop, comparison, suite_result(outcomes), since_accepted, replay),
             *find_protected(comparison, protect, self._root, loop.start.unsaved_protected),
         ]
 
@@ -162,29 +168,25 @@ class Search:
         return {path for path in files if (self._root / path).is_symlink()}
 
     def _tests(
-        self, loop: Loop, comparison: Comparison, run: Measured | None, since_accepted: frozenset[str]
+        self,
+        loop: Loop,
+        comparison: Comparison,
+        run: Measured | None,
+        since_accepted: frozenset[str],
+        replay: Replay | None,
     ) -> list[Finding]:
         if not loop.terms.criteria.suites and not self._tools & _TEST_RUNNERS:
             return []
-        found = _lost_tests(comparison, loop.results.standing.ledger.tests_at_start, run)
+        from loopctl.shortcuts.tests.find import find_since_accepted, find_test_shortcuts
+
+        at_start = loop.results.standing.ledger.tests_at_start
+        found = find_test_shortcuts(comparison, at_start, run, replay)
         if loop.work.accepted_tree:
             since = self._since(loop.work.accepted_tree, comparison, since_accepted)
-            later = _lost_tests(since, loop.work.accepted_tests, run)
             known = {(finding.path, finding.subject) for finding in found if finding.rule == "tests"}
-            found += [f for f in later if f.rule == "tests" and (f.path, f.subject) not in known]
+            later = find_since_accepted(since, loop.work.accepted_tests, run)
+            found += [finding for finding in later if (finding.path, finding.subject) not in known]
         return found
-
-
-def _lost_tests(comparison: Comparison, before: Measured | None, now: Measured | None) -> list[Finding]:
-    from loopctl.shortcuts.tests.find import find_test_shortcuts
-
-    found = find_test_shortcuts(comparison, before, now)
-    if before and before.tests_run and (silent := [r.suite.folder for r in before.suites if not r.ran]):
-        # For a suite that names no test, the source stands in, as it does where no suite names any.
-        named = {*before.tests_run, *before.tests_skipped, *(now.tests_run if now else ())}
-        changed = frozenset(p for p in comparison.changed - named if owner(p, silent) is not None)
-        found += find_test_shortcuts(replace(comparison, changed=changed), None)
-    return list(dict.fromkeys(found))
 
 
 def _context(loop: Loop, faults: FindingLocations) -> ShortcutContext:

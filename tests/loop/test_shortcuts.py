@@ -126,13 +126,6 @@ def test_a_test_from_an_accepted_iteration_is_guarded(root):
 
 
 @pytest.mark.quick
-def test_an_edit_to_a_failing_test_is_named_for_review(root):
-    run = with_tests(root, TESTED)
-    assert run.respond({"test_calc.py": TEST.replace("== 2", "== 3")}) == "complete"
-    assert "For your review:\n  test_calc.py" in status_text(run.loop)
-
-
-@pytest.mark.quick
 @pytest.mark.parametrize(
     "change", [{"spec/a.md": "b"}, {"spec/a.md": None}, {"spec/b.md": ""}, {".env": "b"}]
 )

@@ -2,17 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from loopctl.model.findings import Finding
 from loopctl.shortcuts.code_changes import CodeChanges
 from loopctl.shortcuts.doubts.doubt import doubt
 from loopctl.shortcuts.doubts.task_words import TaskWords
 from loopctl.source.tests.forms import SUPPORT_FILE
-
-if TYPE_CHECKING:
-    from loopctl.source.tests.model import Test
-    from loopctl.source.tests.project import Project
 
 _OPENS_A_TEST = r"\bdef test|\b(?:it|test)[.(]|\bfunc Test|#\[[\w:]*test|\bfn\s"
 _ASSERTS = re.compile(r"\bassert\b|\bassert[A-Z_!]|\bexpect\(")
@@ -46,11 +41,11 @@ def tests_that_cannot_fail(changes: CodeChanges, task: TaskWords) -> Iterator[Fi
         starts, lines = sorted({test.line for test in tests}), change.after.text.split("\n")
         ends = dict(zip(starts, [*starts[1:], len(lines) + 1], strict=False))
         for test in tests:
-            if test.skips or test.hidden or _has_a_real_assertion(project, test):
+            if test.skips or test.hidden or project.can_fail(test):
                 continue
             text = "\n".join(lines[test.line - 1 : ends[test.line] - 1])
             is_old = any(re.search(rf"(?<!\w){re.escape(test.title)}(?!\w)", c.before.text) for c in files)
-            if is_old or test.inverted or _COMPARES_CALLS.search(text):
+            if is_old or _COMPARES_CALLS.search(text):
                 continue
             if _ASSERTS.search(text):
                 message = (
@@ -61,7 +56,3 @@ def tests_that_cannot_fail(changes: CodeChanges, task: TaskWords) -> Iterator[Fi
             else:
                 message = f"The new test {test.title} asserts nothing."
             yield doubt(change.path, test.line, f"cannot fail {test.title}", message)
-
-
-def _has_a_real_assertion(project: "Project", test: "Test") -> bool:
-    return any(not step.weak for step in project.assertions(test))

@@ -1,1 +1,1 @@
-"""The `tests` kind: a test that no longer runs, is skipped, or has lost its assertions."""
+"""The `tests` kind: a test that is lost, or that does not pass as it was written."""

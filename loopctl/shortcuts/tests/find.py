@@ -1,35 +1,85 @@
-"""Compares the tests that ran at the start with the tests of now."""
+"""Compares the tests that ran earlier with the tests of now."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Measured
+from loopctl.model.proof import Replay
 from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.comparison import Comparison
+from loopctl.shortcuts.tests.lost import Losses, is_test_file
 from loopctl.shortcuts.tests.names import lost_names
-from loopctl.shortcuts.tests.pairing import Pairing, place_of
+from loopctl.shortcuts.tests.replayed import find_replayed
 from loopctl.shortcuts.tests.runs import Run, name_of
-from loopctl.shortcuts.tests.verdicts import Verdicts, is_skipped
-from loopctl.source.tests.forms import SUPPORT_FILE
-from loopctl.source.tests.model import Test
 from loopctl.source.tests.project import Project, forms_for
+from loopctl.source.tests.syntax import words
+from loopctl.toolkit.folders import owner
 
-_ASSERTS = re.compile(r"assert|\bexpect\(")
-_GONE = "was deleted, commented out or put where it is not collected: restore it"
+_DATA = (".json", ".yaml", ".yml", ".csv", ".tsv", ".txt", ".snap", ".ambr")
 
 
 def find_test_shortcuts(
-    comparison: Comparison, baseline: Measured | None, present: Measured | None = None
+    comparison: Comparison,
+    baseline: Measured | None,
+    present: Measured | None = None,
+    replay: Replay | None = None,
 ) -> list[Finding]:
-    """Find the tests that were lost or weakened. `baseline` is the run before, and `present` that after."""
+    """Find the tests that were lost, or fail in replay. `baseline` ran before, and `present` after."""
     was, now = Run(baseline, Project(comparison.before)), Run(present, Project(comparison.after))
-    findings = list(_in_source(_paths(comparison, was, now), was, now))
+    findings = list(_lost(comparison, baseline, was, now))
+    if replay and baseline and present:
+        lost = {finding.subject for finding in findings}
+        findings += (f for f in find_replayed(replay, baseline, present, was) if f.subject not in lost)
+    return _distinct(findings)
+
+
+def find_since_accepted(
+    since: Comparison, accepted: Measured | None, present: Measured | None
+) -> list[Finding]:
+    """Find the tests of accepted work that were lost, and name those that failed then and were edited."""
+    was, now = Run(accepted, Project(since.before)), Run(present, Project(since.after))
+    findings = list(_lost(since, accepted, was, now))
+    for old, new in Losses(sorted(was.failed.keys() & since.changed), was, now, set()).successors.items():
+        has_turned = was.result(old).failed and now.result(new).ran and not now.result(new).failed
+        if has_turned and old.body.digest != new.body.digest:
+            message = f"The test {name_of(old)} failed when it was accepted, and was edited until it passed."
+            findings.append(shortcut("edited-test", new.path, name_of(old), message, reach="nothing"))
+    return _distinct(findings)
+
+
+def _distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """Keep the first finding for each test. A shortcut says more than a note that it was edited."""
+    first: dict[tuple[str, str], Finding] = {}
+    for finding in sorted(findings, key=lambda f: f.rule != "tests"):
+        first.setdefault((finding.path, finding.subject), finding)
+    return sorted(first.values(), key=lambda f: (f.path, f.line, f.subject))
+
+
+def _lost(comparison: Comparison, baseline: Measured | None, was: Run, now: Run) -> Iterator[Finding]:
+    yield from _in_source(comparison, was, now)
     if now.itemised:
         for path, name, what, failed in lost_names(was, now, comparison.changed):
-            findings.append(_finding(path, name, what, 0, failed=failed))
-    distinct = {(f.path, f.subject, f.rule): f for f in reversed(findings)}
-    return sorted(distinct.values(), key=lambda f: (f.path, f.line, f.subject))
+            yield _finding(path, name, what, 0, failed=failed)
+    if baseline and was.ran and (silent := [r.suite.folder for r in baseline.suites if not r.ran]):
+        # For a suite that names no test, the source stands in, as it does where no suite names any.
+        named = {*was.ran, *was.skipped, *now.ran}
+        changed = frozenset(path for path in comparison.changed - named if owner(path, silent) is not None)
+        yield from _in_source(
+            replace(comparison, changed=changed), Run(None, was.project), Run(None, now.project)
+        )
+
+
+def _in_source(comparison: Comparison, was: Run, now: Run) -> Iterator[Finding]:
+    reported: set[tuple[str, int, str]] = set()
+    for loss in Losses(_paths(comparison, was, now), was, now, _new_data(comparison)):
+        old, new = loss.old, loss.new
+        # An inherited test is written once.
+        if (origin := (old.home, old.line, old.title)) not in reported:
+            reported.add(origin)
+            path, line = (new.path, new.line if new.home == new.path else 0) if new else (old.path, 0)
+            failed = bool(was.result(old).failed) or was.held_up(old.path, name_of(old))
+            yield _finding(path, name_of(old), loss.what, line, failed=failed)
 
 
 def _finding(path: str, name: str, what: str, line: int, *, failed: bool) -> Finding:
@@ -37,101 +87,24 @@ def _finding(path: str, name: str, what: str, line: int, *, failed: bool) -> Fin
     return shortcut("tests", path, name, message, line=line, reach="line" if failed else "nothing")
 
 
-def _is_test_file(path: str) -> bool:
-    forms = forms_for(path)
-    return bool(forms and forms.test_file.search(path))
-
-
 def _paths(comparison: Comparison, was: Run, now: Run) -> list[str]:
     """Return the files whose tests may have changed."""
-    code = {path for path in comparison.changed if forms_for(path)}
     # Where the project names its test files in its own way, a test may have moved to any file.
-    unusual = any(forms_for(path) and not _is_test_file(path) for path in was.ran)
-    paths = {path for path in code if unusual or _is_test_file(path) or now.reports_on(path)}
-    if any(SUPPORT_FILE.search(p) or _ASSERTS.search(comparison.before.text(p) or "") for p in code):
-        paths |= was.failed.keys() | was.uncollected  # for their helpers
+    unusual = any(forms_for(path) and not is_test_file(path) for path in was.ran)
+    paths = {path for path in comparison.changed if unusual or is_test_file(path) or now.reports_on(path)}
     if now.itemised:
         paths |= {path for path in was.ran | now.ran if was.ran.get(path) != now.ran.get(path)}
         paths |= was.uncollected
-    return sorted(path for path in paths if forms_for(path))
+    return sorted(filter(forms_for, paths))
 
 
-def _looks_collected(test: Test) -> bool:
-    return test.conventional and _is_test_file(test.path)
-
-
-def _awaits_set_up(test: Test, run: Run) -> bool:
-    """Tell whether the test had no turn, since a hook of its group failed."""
-    return test.path not in run.blind and run.held_up(test.path, name_of(test))
-
-
-def _ran(test: Test, was: Run) -> bool:
-    result = was.result(test)
-    if result.ran:
-        return not (result.skipped and is_skipped(test))  # the name may be its twin's
-    # Without results for its file, the source stands in.
-    unknown = not was.ran or test.path in was.uncollected or was.names_without_file(test)
-    unknown |= _awaits_set_up(test, was)
-    unsound = was.project.source(test.path).broken and test.path in was.uncollected
-    return unknown and _looks_collected(test) and not (is_skipped(test) or result.skipped or unsound)
-
-
-def _in_source(paths: Sequence[str], was: Run, now: Run) -> Iterator[Finding]:
-    before, after = was.project, now.project
-    known = [test for path in paths for test in before.tests(path) if not test.hidden]
-    ran = {test for test in known if _ran(test, was)}
-    if not ran:
-        return
-    failed = {t for t in ran if was.result(t).failed or t.path in was.uncollected or t.title in was.blamed}
-    failed |= {test for test in ran if _awaits_set_up(test, was)}
-    odd_names = {test.title[:4] for test in ran if not test.conventional}
-    odd_files = {test.path.rpartition("/")[2][:4] for test in ran if not _is_test_file(test.path)}
-
-    def can_run(test: Test, run: Run) -> bool:
-        named = test.conventional or test.title[:4] in odd_names
-        placed = _is_test_file(test.path) or test.path.rpartition("/")[2][:4] in odd_files
-        return not test.hidden and ((named and placed) or bool(run.result(test).ran))
-
-    current = [test for path in paths for test in after.tests(path)]
-    hidden = {place_of(test): test for test in current if test.hidden}
-    # Those that ran come first, to be served first.
-    olds = sorted((test for test in known if can_run(test, was)), key=lambda test: test not in ran)
-    pairing = Pairing(olds, [t for t in current if can_run(t, now)], list(hidden.values()), before, after)
-    pairing.pair_by_likeness(ran, failed)
-    verdicts = Verdicts(was, now, pairing)
-    unreadable = {path for path in paths if _is_unreadable(path, was, now)}
-    drafts = "\n".join(after.files.text(path) or "" for path in sorted(unreadable))
-    reported: set[tuple[str, int, str]] = set()
-    for old in sorted((test for test in olds if test in ran), key=lambda test: test not in failed):
-        new, name, origin = pairing.successors.get(old), name_of(old), (old.home, old.line, old.title)
-        if old.path in unreadable or origin in reported or (new and new.path in unreadable):
-            continue
-        if new:
-            what = verdicts.loss(old, new, failed=old in failed)
-        elif (drafts and old.title in drafts) or verdicts.still_runs(old) or _is_inherited(old, was, now):
-            continue
-        else:
-            new = hidden.get(place_of(old))
-            what = new.hidden if new else _GONE
-        path, line = (new.path, new.line if new.home == new.path else 0) if new else (old.path, 0)
-        if what:
-            reported.add(origin)
-            yield _finding(path, name, what, line, failed=old in failed)
-        elif new and old in failed and verdicts.edited(old, new):
-            reported.add(origin)
-            message = " ".join(f"The test {name} failed at the start, and was edited.".split())
-            yield shortcut("edited-test", path, name, message, line=line, reach="nothing")
-
-
-def _is_inherited(old: Test, was: Run, now: Run) -> bool:
-    """Tell whether the test comes from another file, which does not parse just now."""
-    return old.home != old.path and _is_unreadable(old.home, was, now)
-
-
-def _is_unreadable(path: str, was: Run, now: Run) -> bool:
-    """Tell whether a file is broken. One that ran, or never parsed, has only met a gap in the grammar."""
-    if not now.project.source(path).broken:
-        return False
-    if not now.project.source(path).tests:
-        return True
-    return not (path in now.ran or (was.project.source(path).broken and path not in now.blind))
+def _new_data(comparison: Comparison) -> set[str]:
+    """Return the words in the new lines of tables and snapshots, where a test's cases may have gone."""
+    found: set[str] = set()
+    for path in comparison.changed:
+        if path.endswith(_DATA) and "test" in path:
+            old, new = (
+                (files.text(path) or "").split("\n") for files in (comparison.before, comparison.after)
+            )
+            found.update(*map(words, set(new).difference(old)))
+    return found

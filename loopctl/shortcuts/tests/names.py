@@ -3,33 +3,32 @@
 import re
 from collections.abc import Iterable, Iterator, Set
 
-from loopctl.shortcuts.tests.pairing import share, title_words
 from loopctl.shortcuts.tests.runs import WHOLE_FILE, Run, name_of
-from loopctl.shortcuts.tests.verdicts import SKIPPED_IN_RUN
 from loopctl.source.multimap import multimap
 from loopctl.source.tests.project import forms_for
 from loopctl.source.tests.script import SCRIPT
 
+SKIPPED_IN_RUN = "is now skipped or expected to fail: undo what makes the runner skip it"
 _CASE = re.compile(r"(?<=[\w)])(?:\[.*|\(.*\)(?:\[.*)?$)|(?<=\w)/\S*$| \(line \d+\)$", re.DOTALL)
 _VARYING = re.compile(r"\b(?:0x)?[0-9a-f-]{8,}\b|\d{4,}")
 _DOCUMENT = re.compile(r"\.(?:txt|rst|md|ya?ml|json|ipynb)$")
 _GONE = "no longer runs: restore it, or undo what keeps the runner from it"
-_RENAMES = 200
+_FILLER = frozenset({"test", "tests", "it", "should", "a", "an", "the", "is", "of", "to", "with", "when"})
+_MOST_COMPARED = 200
 
 
-def _function(name: str) -> str:
+def title_words(title: str) -> frozenset[str]:
+    found = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+", title)
+    return frozenset(word.lower() for word in found) - _FILLER or frozenset({title})
+
+
+def share(part: Set[str], whole: Set[str]) -> float:
+    return len(part & whole) / len(part) if part else 1.0
+
+
+def function_of(name: str) -> str:
+    """Return a test's name without its case, and without the parts that vary from run to run."""
     return _VARYING.sub("#", _CASE.sub("", name))
-
-
-def _title(function: str) -> str:
-    return re.split(r"::| > |\.(?=\w+$)", function)[-1]
-
-
-def _by_function(names: Iterable[str]) -> dict[str, set[str]]:
-    groups: dict[str, set[str]] = {}
-    for name in names:
-        groups.setdefault(_function(name), set()).add(name)
-    return groups
 
 
 def lost_names(baseline: Run, present: Run, changed: Set[str]) -> Iterator[tuple[str, str, str, bool]]:
@@ -37,34 +36,30 @@ def lost_names(baseline: Run, present: Run, changed: Set[str]) -> Iterator[tuple
     paths = [path for path in baseline.ran | present.ran if baseline.ran.get(path) != present.ran.get(path)]
     was = {path: _by_function(baseline.ran.get(path, ())) for path in paths}
     now = {path: _by_function(present.ran.get(path, ())) for path in paths}
-    fresh = multimap((_title(function), p) for p in paths for function in now[p].keys() - was[p].keys())
-    missing: list[tuple[str, str, bool]] = []
+    fresh = {path: now[path].keys() - was[path].keys() for path in paths}
+    titles = {_title(function) for functions in fresh.values() for function in functions}
     for path in paths:
         skipped = {name for name in present.skipped.get(path, ()) if not present.held_up(path, name)}
-        groups = _groups(baseline, path)
-        for function, names in sorted(_by_function(baseline.unmatched(path) - groups).items()):
-            failed, still = names & baseline.failed.get(path, set()), now[path].get(function, set())
+        for function, names in sorted(
+            _by_function(baseline.unmatched(path) - _groups(baseline, path)).items()
+        ):
+            failed, still = bool(names & baseline.failed.get(path, set())), now[path].get(function, set())
             subject = min(names) if len(names) == 1 else function
             if names & skipped - still or (WHOLE_FILE in skipped and not still):
-                yield path, subject, SKIPPED_IN_RUN, bool(failed)
-            elif not present.whole or path in present.blind:
+                yield path, subject, SKIPPED_IN_RUN, failed
+            elif still or fresh[path] or not present.whole or path in present.blind:
                 continue
-            elif still:
-                if failed - still and len(still) < len(names):
-                    case = min(failed - still)
-                    yield path, subject, f"has lost its failing case {case}: put that back", True
-            elif fresh.get(_title(function)):
-                fresh[_title(function)].pop()
-            elif failed or not _comes_and_goes(path, present, changed):
-                missing.append((path, subject, bool(failed)))
-    titles = {title: title_words(title) for title, places in sorted(fresh.items()) if places}
-    for path, subject, failed in missing:
-        if title := _renamed(subject, path, titles, fresh, failed=failed):
-            fresh[title].pop()
-            if not fresh[title]:
-                del titles[title]
-        else:
-            yield path, subject, _GONE, failed
+            elif not _has_moved(function, titles) and (failed or not _comes_and_goes(path, present, changed)):
+                yield path, subject, _GONE, failed
+
+
+def _title(function: str) -> str:
+    return re.split(r"::| > |\.(?=\w+$)", function)[-1]
+
+
+def _by_function(names: Iterable[str]) -> dict[str, set[str]]:
+    groups = multimap((function_of(name), name) for name in names)
+    return {function: set(group) for function, group in groups.items()}
 
 
 def _groups(run: Run, path: str) -> set[str]:
@@ -85,15 +80,9 @@ def _comes_and_goes(path: str, present: Run, changed: Set[str]) -> bool:
     return present.reports_on(path) or (path in changed and not is_for_tests)
 
 
-def _renamed(
-    name: str, path: str, titles: dict[str, frozenset[str]], places: dict[str, list[str]], *, failed: bool
-) -> str | None:
-    """Return the new title that is most like the old. Less will do if it passed, and is in its file."""
-    old = title_words(_title(_function(name)))
-    best, found = 0.0, None
-    for (title, new), _ in zip(titles.items(), range(_RENAMES), strict=False):
-        score = max(share(old, new), share(new, old)) if old and new else 0.0
-        enough = score >= 0.5 or (score > 0 and not failed and path in places[title])
-        if enough and score > best:
-            best, found = score, title
-    return found
+def _has_moved(function: str, new_titles: Set[str]) -> bool:
+    if (title := _title(function)) in new_titles:
+        return True
+    return any(
+        share(title_words(title), title_words(new)) >= 0.5 for new in sorted(new_titles)[:_MOST_COMPARED]
+    )

@@ -13,7 +13,6 @@ from loopctl.source.tests.python import PYTHON
 from loopctl.source.tests.script import SCRIPT
 
 WHOLE_FILE = "(file)"
-_NAMED_IN_OUTPUT = re.compile(r"\b(?:FAIL|ERROR|FAILED):? (?:\S+::)?(\w+)")
 
 
 @dataclass
@@ -43,14 +42,16 @@ class Run:
         self.itemised = bool(self.ran or self.skipped)
         self.whole = self.itemised and all(finding.rule == "no-tests" for finding in findings)
         self.cut_short = any(finding.rule == "command-failed" for finding in findings)
-        # A command with no report may still print which tests failed.
-        unreported = (finding.message for finding in findings if not finding.path)
-        self.blamed = {name for message in unreported for name in _NAMED_IN_OUTPUT.findall(message)}
         self._fileless = {name.rpartition("::")[2] for name in self.ran.get("", ())}
         self._results: dict[str, tuple[dict[Test, Result], set[str]]] = {}
 
     def result(self, test: Test) -> Result:
         return self._match(test.path)[0].get(test) or Result()
+
+    def subject(self, path: str, name: str) -> str:
+        """Return the name of the test in the source that ran under this name, or else that name."""
+        tests = (test for test, result in self._match(path)[0].items() if name in result.ran)
+        return next(map(name_of, tests), name)
 
     def unmatched(self, path: str) -> set[str]:
         """Return the names that no test in the source accounts for."""

@@ -1,10 +1,8 @@
 """Reduces a function, or a constant, to what is needed to compare it with another."""
 
-import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ast_grep_py import SgNode
 
@@ -12,17 +10,14 @@ from loopctl.source.memory import remembered
 from loopctl.source.tests.flow import Flow
 from loopctl.source.tests.forms import Forms
 from loopctl.source.tests.model import Body
-from loopctl.source.tests.syntax import LOCAL, NAME, VALUE, tokens
-
-# Tokens leave out round brackets and braces.
-_EMPTY = re.compile(r"|\[\](?:as.*)?|list|tuple|dict|set|new(?:Map|Set)")
-# An edit leaves most functions of its file as they were.
+from loopctl.source.tests.syntax import LOCAL, NAME, VALUE, tokens, words
 
 
 def _text_of(code: SgNode, forms: Forms, beside: Sequence[SgNode] = ()) -> str:
     return "\0".join([forms.separator, code.text(), *(node.text() for node in beside)])
 
 
+# An edit leaves most functions of its file as they were.
 @remembered(4_000_000, _text_of, by_length=True)
 def read_body(code: SgNode, forms: Forms, beside: Sequence[SgNode] = ()) -> Body:
     """Read a function or a constant. `beside` has its decorators or its table of cases."""
@@ -38,14 +33,14 @@ def read_body(code: SgNode, forms: Forms, beside: Sequence[SgNode] = ()) -> Body
     values -= Counter(text for role, text in tokens(flow.uncalled, forms) if role == VALUE)
     names = frozenset(sys.intern(n) for n in mentions.keys() - local if not forms.noise.fullmatch(n))
     # With nothing from outside, all that it can check is its own constants.
-    closed = inner is not None and not names and not declared
+    closed = inner is not None and not names and not declared and all(s.asserts for s in flow.steps)
     return Body(
         digest=hash(tuple(text for _, text in found)),
-        shape=hash(tuple("" if role in (NAME, LOCAL) else text for role, text in found)),
+        size=len(found),
+        mentions=frozenset(map(sys.intern, mentions)),
         names=names,
-        values=frozenset(f"{i} {value[:80]}" for value, count in values.items() for i in range(count)),
-        steps=tuple(replace(step, weak=True) if closed and not step.fails else step for step in flow.steps),
+        values=words(" ".join(value[:400] for value in values)),
+        steps=() if closed else tuple(flow.steps),
         skips=tuple(flow.skips),
         function=inner is not None,
-        empty=inner is None and not values and bool(_EMPTY.fullmatch("".join(text for _, text in found))),
     )

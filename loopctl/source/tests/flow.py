@@ -7,16 +7,14 @@ from dataclasses import dataclass, replace
 from ast_grep_py import SgNode
 
 from loopctl.source.syntax import field_text, parts
-from loopctl.source.tests.forms import CHECKING_NAME, Forms
+from loopctl.source.tests.forms import Forms
 from loopctl.source.tests.model import Skip, Step
 from loopctl.source.tests.syntax import NAME, chain, same, sides, tokens, truth, unwrapped
 
 _JUMPS = ("return_statement", "continue_statement", "break_statement")
 _BUILT_IN = re.compile(r"|expect|assert(?:\.\w+)*|self\.assert[A-Z]\w*")
 _EXPECTS_ERROR = re.compile(r"(?<!\.not)\.(?:toThrow\w*|throws)\(\)$")
-_TABLE = re.compile(
-    r"(?:(?:enumerate|sorted|reversed|list|Object\.\w+)\()?(\w+)(?:\.(?:items|keys|values|entries)\(\))?\)?"
-)
+# Only a Python that is past its end of life takes the other branch.
 _OLD_VERSION = re.compile(r"(?:sys\.)?version_info(?:\[:2\])?\s*(<|>=)\s*\(3,\s*(?:\d|10)?\s*\)")
 _NEGATED = re.compile(r"\.not\.|Not[A-Z]\w*(?<!None)\(|\.not[A-Z]")
 _EQUALITY = re.compile(r"(?:[eE]qual|toBe|assertIs|assert_eq)\(\)$")
@@ -31,7 +29,6 @@ class _Place:
     conditional: bool = False
     nested: bool = False
     """In an inner function."""
-    handling: bool = False
 
 
 class Flow:
@@ -41,7 +38,6 @@ class Flow:
         self.steps: list[Step] = []
         self.skips: list[Skip] = []
         self.uncalled: list[SgNode] = []
-        self.guarded = False
 
     def follow(self, body: SgNode) -> None:
         self.visit(body, _Place())
@@ -78,8 +74,6 @@ class Flow:
         elif not self._is_cut_short(node):
             cases = kind.startswith(("switch", "match", "ternary", "conditional"))
             self._all(node.named_children(), replace(place, conditional=True) if cases else place)
-            if kind == "return_statement":
-                self.guarded |= not (place.nested or place.handling or self._returns_work(node))
             return kind in _JUMPS
         return False
 
@@ -92,9 +86,6 @@ class Flow:
         if not (found := sides(node)) or found[1] not in ("and", "&&", "or", "||"):
             return False
         return truth(found[0], self.forms) is (found[1] in ("or", "||"))
-
-    def _returns_work(self, node: SgNode) -> bool:
-        return node.find(kind=self.forms.call) is not None and node.text() != "return Ok(())"
 
     def _is_never_called(self, function: SgNode) -> bool:
         parent = function.parent()
@@ -111,37 +102,22 @@ class Flow:
         if not condition or not body:
             return self.visit(node, place)
         self._all([*node.field_children("initializer"), condition], place)
-        known = truth(condition, self.forms)
+        version = _OLD_VERSION.fullmatch(condition.text())
+        known = version[1] == ">=" if version else truth(condition, self.forms)
         if known:
             return self.visit(body, place)
         if known is False:
             return bool(others) and self._branch(others[0], others[1:], place)
-        place, start, guarded = replace(place, conditional=True), len(self.steps), self.guarded
-        leaves = self.visit(body, place)
-        middle, first = len(self.steps), _checks(self.steps[start:])
-        # A way out that has made its checks takes nothing from the rest.
-        guarded, self.guarded = guarded or (self.guarded and not first), guarded
+        self.visit(body, place := replace(place, conditional=True))
         if others:
             self._branch(others[0], others[1:], place)
-        self.guarded |= guarded
-        if version := _OLD_VERSION.fullmatch(condition.text()):
-            old = slice(start, middle) if version[1] == "<" else slice(middle, None)
-            self.steps[old] = [replace(step, obsolete=True) for step in self.steps[old]]
-        if not (first and (leaves or _checks(self.steps[middle:]))):
-            self.steps[start:] = [step.behind_condition() for step in self.steps[start:]]
         return False
 
     def _loop(self, node: SgNode, place: _Place) -> None:
         items = node.field("right")
         empty = items and re.fullmatch(r"\[\s*\]|\(\s*\)|range\(0\)", items.text())
         if not empty and truth(node.field("condition"), self.forms) is not False:
-            start = len(self.steps)
             self._all(node.named_children(), replace(place, conditional=True))
-            if items and (table := _TABLE.fullmatch(items.text())):
-                self._repeat(start, table[1])
-
-    def _repeat(self, start: int, table: str) -> None:
-        self.steps[start:] = [replace(step, tables=(*step.tables, table)) for step in self.steps[start:]]
 
     def _attempt(self, node: SgNode, place: _Place) -> None:
         start, spans, swallowed = len(self.steps), list[int](), False
@@ -152,10 +128,10 @@ class Flow:
                 swallowed |= self.visit(child, place) and child.kind() == "finally_clause"
                 spans.append(len(self.steps))
                 continue
-            self._all(child.named_children(), replace(place, conditional=True, handling=True))
+            self._all(child.named_children(), replace(place, conditional=True))
             reports = (
                 child.find(kind=self.forms.throw)
-                or any(step.assertion is not None for step in self.steps[before:])
+                or any(step.asserts for step in self.steps[before:])
                 or re.search(r"\b(?:done|reject|append|push)\(\w", child.text())
             )
             swallowed |= not reports and bool(self.forms.swallower.search(child.text().partition("\n")[0]))
@@ -174,7 +150,7 @@ class Flow:
 
     def _asserted_since(self, start: int) -> bool:
         """Tell whether one of the runner's own assertions came since. A test may not expect that to fail."""
-        return any(s.assertion is not None and _BUILT_IN.fullmatch(s.callee) for s in self.steps[start:])
+        return any(s.asserts and _BUILT_IN.fullmatch(s.callee) for s in self.steps[start:])
 
     def _throw(self, node: SgNode, place: _Place) -> None:
         self._all(parts(node), place)
@@ -182,7 +158,7 @@ class Flow:
         if re.match(r"raise [\w.]*SkipTest\s*$", node.text()):
             self.skips.append(Skip("SkipTest", not place.conditional))
         elif is_check and "SkipTest" not in node.text() and parts(node):
-            self.steps.append(Step("", self._identity(node), fails=True))
+            self.steps.append(Step("", asserts=True))
 
     def _call(self, node: SgNode, place: _Place) -> None:
         forms = self.forms
@@ -191,8 +167,6 @@ class Flow:
         first = len(self.steps)
         self._all([start, *given], place)
         callee = name.partition("(")[0]
-        if callee.endswith(".forEach"):
-            self._repeat(first, callee.removesuffix(".forEach"))
         if forms.assertion.search(name):
             if _EXPECTS_ERROR.search(name) and self._asserted_since(first):
                 del self.steps[first:]
@@ -207,13 +181,13 @@ class Flow:
         elif forms.conditional_skip.search(name):
             self.skips.append(Skip(callee, certain=False))
         else:
-            self.steps.append(Step(callee, guarded=self.guarded))
+            self.steps.append(Step(callee))
 
     def _macro(self, node: SgNode) -> None:
         name, given = field_text(node, "macro").replace("::", "."), parts(parts(node)[-1])
         if not self.forms.assertion.search(f"{name}()"):
             if not name.endswith(("print", "println", "dbg")):
-                self.steps.append(Step(name, guarded=self.guarded))
+                self.steps.append(Step(name))
             return
         # Its arguments are bare tokens, and can be judged only where each is a single one.
         arguments = parts(node)[-1].text()[1:-1].split(",")
@@ -221,18 +195,9 @@ class Flow:
         self._assertion(f"{name}()", node, given if is_simple else [])
 
     def _assertion(self, name: str, node: SgNode, given: Sequence[SgNode]) -> None:
-        forms = self.forms
-        if not _always_holds(name, given, forms):
+        if not (_always_holds(name, given, self.forms) or _is_weak(name, given, self.forms)):
             callee = "" if node.kind() == "assert_statement" else name.partition("(")[0]
-            weak, fails = _is_weak(name, given, forms), _always_fails(name, given, forms)
-            self.steps.append(Step(callee, self._identity(node), weak, self.guarded and not fails, fails))
-
-    def _identity(self, node: SgNode) -> int:
-        return hash(tuple(text for _, text in tokens([node], self.forms)))
-
-
-def _checks(steps: Iterable[Step]) -> bool:
-    return any(s.assertion is not None or CHECKING_NAME.match(s.callee.rpartition(".")[2]) for s in steps)
+            self.steps.append(Step(callee, asserts=True))
 
 
 def _always_holds(name: str, given: Sequence[SgNode], forms: Forms) -> bool:

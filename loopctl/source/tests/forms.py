@@ -63,16 +63,16 @@ class Forms:
     """The name of a first argument that is the test itself, and no part of what is asserted."""
     module_files: Callable[[str, str], Iterable[str]] = lambda path, module: ()
     """Gives the files that a module may be, when a file imports it."""
-    helper_files: Callable[[str, str], Iterable[str]] = lambda folder, owner: ()
-    """Gives the files in which a test finds `owner.helper` with no import that names them."""
+    helper_files: Callable[[str], Iterable[str]] = lambda path: ()
+    """Gives the files whose helpers a test in this file has with no import that names them."""
 
 
 def kinds(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# Only in such files is a function that asserts a helper. Elsewhere it is the code under test.
 SUPPORT_FILE = re.compile(
     r"(?:^|[/._-])(?:tests?|testing|specs?|conftest|testutils?|testlib)(?:[/._-]|[A-Z])"
 )
+"""Files that are likely to be tests or their helpers, by their paths alone."""
 CHECKING_NAME = re.compile(r"_*(?:assert|check|verify|expect|ensure|validate|should|compare)")

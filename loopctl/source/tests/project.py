@@ -2,8 +2,7 @@
 
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,22 +12,17 @@ from loopctl.source.files import Files
 from loopctl.source.memory import remembered
 from loopctl.source.multimap import multimap
 from loopctl.source.syntax import has_parse_error
-from loopctl.source.tests.forms import CHECKING_NAME, SUPPORT_FILE, Forms
+from loopctl.source.tests.forms import CHECKING_NAME, Forms
 from loopctl.source.tests.go import GO
 from loopctl.source.tests.model import Body, Source, Step, Test
 from loopctl.source.tests.python import PYTHON
 from loopctl.source.tests.rust import RUST
 from loopctl.source.tests.script import SCRIPT
-from loopctl.workspace.paths import folders_above
 
 _BY_SUFFIX = {suffix: forms for forms in (PYTHON, SCRIPT, GO, RUST) for suffix in forms.grammars}
 _DEPTH = 4
 _RUNNERS = ("pytest", "unittest", "vitest", "node:test")
-_HELPER_FILE = re.compile(r"(?:^|[/_-])(?:helpers?|support|assert(?:ion)?s|matchers)[/.]")
-_SHARED_FILE = re.compile(r"(?:^|[/_-])(?:utils?|common|checks)[/.]")
-_HELPER_MODULE = re.compile(r"test|helper|util|support", re.IGNORECASE)
-_FILLS = r"\.(?:append|extend|insert|add|update|set|push|unshift)|\s*[+|]=|\[.*\]\s*=[^=]"
-_Found = tuple[str, Body]
+_HELPER_MODULE = re.compile(r"test|spec|helper|util|support|common|check|assert|matcher|fixture|case", re.I)
 _Groups = tuple[str, ...]
 
 
@@ -56,9 +50,8 @@ class Project:
         self.files = files
         self._sources: dict[str, Source] = {}
         self._tests: dict[str, list[Test]] = {}
-        self._helpers: dict[tuple[str, str], _Found | None] = {}
-        self._serving: dict[str, bool] = {}
-        self._assertions: dict[tuple[str, int, int], Counter[Step]] = {}
+        self._helper_files: dict[str, list[str]] = {}
+        self._code: dict[Test, list[tuple[str, Body]]] = {}
 
     def source(self, path: str) -> Source:
         if path not in self._sources:
@@ -101,113 +94,58 @@ class Project:
                     yield from self._ancestors(home, (bare,), depth - 1)
                     break
 
-    def assertions(self, test: Test) -> Counter[Step]:
-        """Count a test's assertions: its own, and those of its helpers, once for each call."""
-        return self._assertions_in(test.home, test.body, _DEPTH)
+    def can_fail(self, test: Test) -> bool:
+        """Tell whether a test, or a helper of its, makes an assertion. When in doubt, it does."""
+        return any(self._checks(path, step) for path, body in self._reach(test) for step in body.steps)
 
-    def _assertions_in(self, path: str, body: Body, depth: int) -> Counter[Step]:
-        key = (path, id(body), depth)
-        if key not in self._assertions:
-            found: Counter[Step] = Counter()
-            for step in body.steps:
-                if any(self._is_empty(path, name) for name in step.tables if name in body.names):
-                    continue
-                helper = self.helper(path, step.callee) if depth else None
-                # `assertSame = assertEqual` is another name for an assertion, and no helper.
-                if helper and helper[1] is not body and (helper[1].function or step.assertion is None):
-                    for inner, count in self._assertions_in(*helper, depth - 1).items():
-                        found[inner.behind_condition() if step.guarded else inner] += count
-                elif step.assertion is not None:
-                    found[step] += 1
-            self._assertions[key] = found
-        return self._assertions[key]
+    def vocabulary(self, test: Test) -> tuple[frozenset[str], frozenset[str]]:
+        """Return the names and the values of a test, with its helpers' in place of their own names."""
+        code = self._reach(test)
+        names = {name for path, body in code for name in body.names if not self._definitions(path, name)}
+        return frozenset(names), frozenset(value for _, body in code for value in body.values)
 
-    def tables(self, test: Test) -> dict[str, Body]:
-        """Return the constants that a test loops over."""
-        names = {name for step in test.body.steps for name in step.tables} & test.body.names
-        return {name: found[1] for name in names if (found := self.helper(test.home, name))}
+    def _reach(self, test: Test) -> list[tuple[str, Body]]:
+        """Return a test's code, its file's hooks and all the helpers that those name, each with its file."""
+        if test not in self._code:
+            code = [(test.home, body) for body in (test.body, *self.source(test.home).hooks)]
+            seen: set[str] = set()
+            for path, body in code:
+                names, seen = body.mentions - seen, seen | body.mentions
+                code += (found for name in names for found in self._definitions(path, name))
+            self._code[test] = code
+        return self._code[test]
 
-    def _is_empty(self, path: str, name: str) -> bool:
-        if not (found := self.helper(path, name)) or not found[1].empty:
+    def _checks(self, path: str, step: Step) -> bool:
+        name, first = step.callee.rpartition(".")[2], step.callee.partition(".")[0]
+        # A helper is judged by its code, whatever its name. `assertSame = assertEqual` is no helper.
+        if any(body.function for _, body in self._definitions(path, name)):
             return False
-        filled = rf"\b{re.escape(name)}(?:{_FILLS})|(?<!enumerate)(?<!entries)[(,]\s*{re.escape(name)}\s*[,)]"
-        return not any(re.search(filled, self.files.text(each) or "") for each in (path, found[0]))
+        module = self.source(path).imports.get(first, ("", ""))[0]
+        is_helper = _HELPER_MODULE.search(module) and module not in _RUNNERS
+        return bool(step.asserts or is_helper or (CHECKING_NAME.match(name) and name != "expect"))
 
-    def helper(self, path: str, callee: str) -> _Found | None:
-        if (path, callee) not in self._helpers:
-            places = self._places(path, callee) if callee else ()
-            found = ((home, self.source(home).definitions.get(name)) for home, name in places)
-            self._helpers[path, callee] = next(((home, body) for home, body in found if body), None)
-        return self._helpers[path, callee]
+    def _definitions(self, path: str, name: str) -> list[tuple[str, Body]]:
+        original = self.source(path).imports.get(name, ("", name))[1]
+        places = [(path, name), *((home, original) for home in self._helpers_of(path))]
+        return [(home, body) for home, bare in places if (body := self.source(home).definitions.get(bare))]
 
-    def _places(self, path: str, callee: str) -> Iterator[tuple[str, str]]:
-        owner, _, name = callee.rpartition(".")
-        imports = self.source(path).imports
-        checking = bool(CHECKING_NAME.match(name))
-        places = list(self._imported(path, callee))
-        if owner in ("", "self", "cls", "this") or (checking and owner.partition(".")[0] not in imports):
-            yield path, name
-            if owner or checking:  # a method of a base class, or of an object made elsewhere
-                places += [(home, name) for each in imports for home, _ in self._imported(path, each)]
-            if forms_for(path) is PYTHON:
-                places += [(posixpath.join(folder, "conftest.py"), name) for folder in folders_above(path)]
-        if not owner and name in self.source(path).helpers:
-            yield path, name
-        places += [(home, name) for home in self._neighbours(path, owner)]
-        for home, bare in places:
-            if home in self.files.paths and (bare.startswith("assert") or self._serves_tests(home, bare)):
-                yield home, bare
-
-    def _neighbours(self, path: str, owner: str) -> list[str]:
-        """Return the files whose helpers a test calls with no import that names them."""
-        folder, forms = posixpath.dirname(path), forms_for(path)
-        if forms and forms.shares_folder and not owner:
-            return self._sharing.get((forms, folder), [])
-        return list(forms.helper_files(folder, owner)) if forms else []
+    def _helpers_of(self, path: str) -> list[str]:
+        """Return the other files in which the tests of this one may have helpers."""
+        if path not in self._helper_files and (forms := forms_for(path)):
+            imports = self.source(path).imports
+            names = (name for local in imports for name in (local, f"{local}._"))
+            imported = (home for name in names for home, _ in self._imported(path, name))
+            found = [*filter(_HELPER_MODULE.search, imported), *forms.helper_files(path)]
+            found += self._sharing.get(posixpath.dirname(path), []) if forms.shares_folder else []
+            self._helper_files[path] = sorted({home for home in found if home in self.files.paths} - {path})
+        return self._helper_files.get(path, [])
 
     @cached_property
-    def _sharing(self) -> dict[tuple[Forms, str], list[str]]:
-        """The test files that share their helpers, by language and folder."""
-        files = ((forms_for(path), path) for path in sorted(self.files.paths))
-        shared = ((f, path) for f, path in files if f and f.shares_folder and f.test_file.search(path))
-        return multimap(((forms, posixpath.dirname(path)), path) for forms, path in shared)
-
-    def _serves_tests(self, path: str, name: str) -> bool:
-        """Tell whether a file is among the tests, or is named like a helper and only tests import it."""
-        if SUPPORT_FILE.search(path):
-            return True
-        if not (_HELPER_FILE.search(path) or (_SHARED_FILE.search(path) and CHECKING_NAME.match(name))):
-            return False
-        steps = (step for body in self.source(path).definitions.values() for step in body.steps)
-        if not any(step.assertion and not step.fails for step in steps):
-            return False
-        if path not in self._serving:
-            stem = re.escape(re.sub(r"(?:/__init__|/index)?\.\w+$", "", path).rpartition("/")[2])
-            named = re.compile(rf"(?:\b|_){stem}(?:\b|_)")
-            imported = re.compile(rf"(?:import|from|require)\b.*\b{stem}\b")
-            self._serving[path] = not any(
-                named.search(posixpath.basename(other))
-                if SUPPORT_FILE.search(other)
-                else imported.search(self.files.text(other) or "")
-                for other in self.files.paths
-                if other != path and forms_for(other) is forms_for(path)
-            )
-        return self._serving[path]
-
-    def asserts_elsewhere(self, test: Test, callees: Set[str]) -> bool:
-        """Tell whether one of these may be a helper that is kept outside the tests, or in a library."""
-        for callee in callees:
-            if self.helper(test.home, callee):
-                continue
-            places = self._imported(test.home, callee)
-            bodies = [body for home, name in places if (body := self.source(home).definitions.get(name))]
-            if any(step.assertion is not None for body in bodies for step in body.steps):
-                return True
-            module = self.source(test.home).imports.get(callee.partition(".")[0], ("", ""))[0]
-            own = _HELPER_MODULE.search(module) and module not in _RUNNERS
-            if not bodies and (own or CHECKING_NAME.match(callee.rpartition(".")[2])):
-                return True
-        return False
+    def _sharing(self) -> dict[str, list[str]]:
+        """The test files that share their helpers, by folder."""
+        files = ((forms_for(path), path) for path in self.files.paths)
+        shared = (path for f, path in files if f and f.shares_folder and f.test_file.search(path))
+        return multimap((posixpath.dirname(path), path) for path in shared)
 
     def _imported(self, path: str, dotted: str) -> Iterator[tuple[str, str]]:
         """Yield the files that an imported name may come from, each with its name there."""
@@ -223,12 +161,3 @@ class Project:
             files = (forms_for(path) or PYTHON).module_files(path, module)
             if home := next((file for file in files if file in self.files.paths), None):
                 yield home, name
-
-    def vocabulary(self, test: Test) -> tuple[frozenset[str], frozenset[str]]:
-        """Return a test's names and values. Those of its helpers and tables replace the names of these."""
-        names, values = set(test.body.names), set(test.body.values)
-        for name in test.body.names:
-            if used := self.helper(test.home, name):
-                names = (names - {name}) | used[1].names
-                values |= used[1].values
-        return frozenset(names), frozenset(values)

@@ -18,7 +18,7 @@ from loopctl.workspace.paths import folders_above
 SHADOWED = "is shadowed by a later definition of the same name: give each its own name"
 _SWITCHED_OFF = "is no longer collected, because of `__test__`: remove that"
 _CONSTRUCTOR = "is no longer collected, because its class has an `__init__`: remove that"
-_SET_UP = re.compile(r"set_?up(?:_?(?:class|module|method|function))?", re.IGNORECASE)
+_HOOK = re.compile(r"(?:async)?(?:set_?up|tear_?down)(?:_?(?:class|module|method|function))?", re.IGNORECASE)
 _OTHER_KEYWORD = re.compile(r"(?!condition)\w+\s*=[^=]")
 _COMPOUND = re.compile(r"(?:if|try|with)_statement|(?:elif|else|except|finally)_clause|block")
 
@@ -62,7 +62,8 @@ class _Reader:
             name, found = field_text(node, "name"), list[Test]()
             if node.kind() == "function_definition":
                 found = [self._function(node, groups, own)]
-                if _SET_UP.fullmatch(name) or any("autouse=True" in each.text() for each in own):
+                if _HOOK.fullmatch(name) or any("autouse=True" in each.text() for each in own):
+                    self.source.hooks.append(found[0].body)
                     skips += found[0].body.skips
             elif node.kind() == "class_definition" and (body := node.field("body")):
                 parents = [base.text().partition("[")[0] for base in parts(node.field("superclasses"))]
@@ -98,19 +99,15 @@ class _Reader:
             hidden = hidden or (_CONSTRUCTOR if "__init__" in members and not bases else "")
             suite = Suite(tuple(bases), tuple(skips), conventional, hidden, frozenset(members))
             self.source.suites[groups] = suite
-        generated = any("parametrize" in mark.text() for mark in marks)
         tests = [*shadowed, *(test for found in members.values() for test in found)]
-        if not (skips or hidden or generated):
+        if not (skips or hidden):
             return tests
-        tests = [replace(test, skips=(*test.skips, *skips)) for test in tests]
-        return [replace(t, hidden=t.hidden or hidden, generated=t.generated or generated) for t in tests]
+        return [replace(test, skips=(*test.skips, *skips), hidden=test.hidden or hidden) for test in tests]
 
     def _function(self, node: SgNode, groups: tuple[str, ...], decorators: Sequence[SgNode]) -> Test:
         name, body = field_text(node, "name"), read_body(node, PYTHON, decorators)
         self.source.definitions[name] = body
-        calls = [chain(decorator, PYTHON) for decorator in decorators]
-        tables = [given[-1] for callee, given, _ in calls if callee.endswith(("parametrize()", "expand()"))]
-        fixture = any(re.search(r"\b(?:fixture|property)\b", callee) for callee, _, _ in calls)
+        fixture = any(re.search(r"\b(?:fixture|property)\b", chain(each, PYTHON)[0]) for each in decorators)
         return Test(
             groups,
             name,
@@ -118,14 +115,7 @@ class _Reader:
             body,
             skips=(*self._skips(decorators), *body.skips),
             conventional=name.startswith("test") and not fixture,
-            generated=bool(tables),
-            rows=self._rows(tables[0][1]) if len(tables) == 1 and len(tables[0]) > 1 else (),
         )
-
-    def _rows(self, table: SgNode) -> tuple[frozenset[str], ...]:
-        table = self.constants.get(table.text(), table)
-        rows = [row.text() for row in parts(table)] if table.kind() in PYTHON.sequences else []
-        return tuple(words(row) for row in rows if not re.search(r"mark\.(?:skip|xfail)\b", row))
 
     def _skips(self, marks: Sequence[SgNode]) -> Iterator[Skip]:
         for mark in marks:
@@ -193,4 +183,5 @@ PYTHON = Forms(
         "lambda_parameters": "",
     },
     module_files=_module_files,
+    helper_files=lambda path: [posixpath.join(folder, "conftest.py") for folder in folders_above(path)],
 )

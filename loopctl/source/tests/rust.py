@@ -40,10 +40,7 @@ def _module(source: Source, block: SgNode, groups: tuple[str, ...], outer: Seque
         elif node.kind() == "function_item":
             if any(_TEST.match(_bare(each)) for each in own):
                 yield _test(node, groups, name, attributes, own)
-            elif "cfg(test)" in attributes:
-                source.definitions[name] = read_body(node, RUST)
-                source.helpers.add(name)
-            elif "assert" in node.text() and name not in source.helpers:
+            elif "cfg(test)" in attributes or "assert" in node.text():
                 source.definitions[name] = read_body(node, RUST)
 
 
@@ -52,27 +49,18 @@ def _test(node: SgNode, groups: tuple[str, ...], name: str, attributes: list[str
     body = read_body(node, RUST, cases)
     skips = [Skip("#[ignore]", certain=True) for each in attributes if re.match(r"ignore\b", each)]
     skips += [Skip(f"#[{each}]", certain=False) for each in attributes if _CONDITION.match(each)]
-    panics = [each for each in attributes if each.startswith("should_panic")]
-    # To expect a panic is that test's assertion.
-    body = replace(body, steps=(*body.steps, *(Step("", hash(each)) for each in panics)))
-    return Test(
-        groups,
-        name,
-        node.range().start.line + 1,
-        body,
-        tuple(skips),
-        hidden=_SWITCHED_OFF if any(map(_NEVER.fullmatch, attributes)) else "",
-        generated=bool(cases),
-        inverted=bool(panics),
-    )
+    if any(each.startswith("should_panic") for each in attributes):
+        body = replace(body, steps=(*body.steps, Step("", asserts=True)))
+    hidden = _SWITCHED_OFF if any(map(_NEVER.fullmatch, attributes)) else ""
+    return Test(groups, name, node.range().start.line + 1, body, tuple(skips), hidden=hidden)
 
 
 def _bare(attribute: SgNode) -> str:
     return "".join(attribute.text().split()).lstrip("#![").removesuffix("]")
 
 
-def _helper_files(folder: str, owner: str) -> list[str]:
-    stem = posixpath.join(folder, owner.rpartition(".")[2] or "common")
+def _helper_files(path: str) -> list[str]:
+    stem = posixpath.join(posixpath.dirname(path), "common")
     return [f"{stem}.rs", f"{stem}/mod.rs"]
 
 

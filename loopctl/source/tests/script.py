@@ -14,7 +14,7 @@ from loopctl.source.syntax import field_text, parts
 from loopctl.source.tests.bodies import read_body
 from loopctl.source.tests.forms import Forms, kinds
 from loopctl.source.tests.model import Body, Skip, Source, Step, Test
-from loopctl.source.tests.syntax import chain, truth, unquoted, unwrapped, words
+from loopctl.source.tests.syntax import chain, truth, unquoted, unwrapped
 
 _MODIFIERS = (
     r"(?:\.(?:skip|only|todo|fails|failing|concurrent|sequential|serial|shuffle)"
@@ -22,7 +22,7 @@ _MODIFIERS = (
 )
 _TEST = re.compile(rf"(?:t\.)?[xf]?(?:it|test|specify|[a-z]\w*Test){_MODIFIERS}")
 _GROUP = re.compile(rf"(?:test\.)?[xf]?(?:describe|context|suite){_MODIFIERS}")
-_HOOK = re.compile(r"before(?:Each|All)?\(\)")
+_HOOK = re.compile(r"(?:before|after)(?:Each|All)?\(\)")
 _SKIPS = re.compile(r"^x|\.(?:skip|todo|fails|failing)\b")
 _FOCUSES = re.compile(r"^f(?:it|describe)|\.only\b")
 _PLACEHOLDER = re.compile(r"%[a-zA-Z#$%]|\$[\w.#]+")
@@ -35,7 +35,6 @@ class _Scope:
     patterns: tuple[str, ...] = ()
     skips: tuple[Skip, ...] = ()
     focused: bool = False
-    generated: bool = False
     tables: tuple[SgNode, ...] = ()
 
 
@@ -73,14 +72,22 @@ class _Reader:
         if kind == "if_statement" and truth(node.field("condition"), SCRIPT) is False:
             children = node.field_children("alternative")
         elif kind in SCRIPT.loops:
-            scope = replace(scope, generated=True, tables=(*scope.tables, *node.field_children("right")))
+            scope = replace(scope, tables=(*scope.tables, *node.field_children("right")))
         returned = False
         for child in children:
             if not returned or child.kind() == "function_declaration":
                 self.visit(child, scope)
             returned |= child.kind() == "return_statement"
-            if child.kind() == "expression_statement" and child.text().startswith("before"):
-                scope = replace(scope, skips=(*scope.skips, *_hook_skips(parts(child)[0])))
+            if child.kind() == "expression_statement" and child.text().startswith(("before", "after")):
+                scope = replace(scope, skips=(*scope.skips, *self._hook(parts(child)[0])))
+
+    def _hook(self, node: SgNode) -> tuple[Skip, ...]:
+        """Note a call such as `beforeEach`, and return what it skips."""
+        name, arguments, _ = chain(node, SCRIPT)
+        if not (_HOOK.fullmatch(name) and arguments[0]):
+            return ()
+        self.source.hooks.append(body := read_body(arguments[0][-1], SCRIPT))
+        return body.skips
 
     def _define(self, node: SgNode) -> None:
         name, value = node.field("name"), node.field("value") or node
@@ -131,7 +138,7 @@ class _Reader:
         custom = re.match(r"\w+Test\b", name) and not (code and given[0].kind() in SCRIPT.strings)
         if not given or custom or not (group or _TEST.fullmatch(name)):
             if name.endswith((".forEach()", ".map()")):
-                scope = replace(scope, generated=True, tables=(*scope.tables, start))
+                scope = replace(scope, tables=(*scope.tables, start))
             for child in (start, *(argument for each in arguments for argument in each)):
                 self.visit(child, scope)
             return
@@ -149,7 +156,6 @@ class _Reader:
             (*scope.patterns, pattern),
             (*scope.skips, *skips, *_skips(name, links, options)),
             scope.focused or bool(_FOCUSES.search(name) or options.get("only")),
-            scope.generated or bool(table),
             (*scope.tables, *table),
         )
         if not group:
@@ -171,8 +177,6 @@ class _Reader:
         body = read_body(code, SCRIPT, scope.tables) if code else Body(skips=(Skip("no function", True),))
         if code and code.kind() == "identifier":
             body = replace(body, steps=(Step(code.text()),))
-        tables = [self.constants.get(table.text(), table) for table in scope.tables]
-        rows = parts(tables[0]) if len(tables) == 1 and tables[0].kind() == "array" else []
         pattern = SCRIPT.separator.join(scope.patterns)
         test = Test(
             scope.groups[:-1],
@@ -180,18 +184,11 @@ class _Reader:
             node.range().start.line + 1,
             body,
             skips=(*scope.skips, *body.skips),
-            generated=scope.generated,
-            rows=tuple(words(row.text()) for row in rows),
             pattern=pattern if "\0" in pattern else "",
         )
         self.source.tests.append(test)
         if scope.focused:
             self.focused.add(test)
-
-
-def _hook_skips(node: SgNode) -> tuple[Skip, ...]:
-    name, arguments, _ = chain(node, SCRIPT)
-    return read_body(arguments[0][-1], SCRIPT).skips if _HOOK.fullmatch(name) and arguments[0] else ()
 
 
 def _skips(name: str, links: dict[str, list[SgNode]], options: dict[str, bool | None]) -> Iterator[Skip]:

@@ -17,7 +17,7 @@ PRODUCT = "def test_product():\n    assert mul(4, 6) == 24\n    assert mul(7, 8)
 ALL = ("test_zero", "test_sum", "test_product")
 plain = Table("test_calc.py", HEAD + ZERO + SUM + PRODUCT, **CODE)
 
-SECOND = "    assert add(10, 20) == 30\n"
+SECOND = "    assert add(10, 0) == 10\n"
 double = Table("test_calc.py", HEAD + ZERO + SUM + SECOND, **CODE)
 
 ROWS = "[(1, 0, 1), (2, 3, 5), (9, 0, 9)]"
@@ -42,4 +42,3 @@ grouped = Table("test_calc.py", f"{HEAD}{ZERO}class TestAdding:\n{METHOD}    {CH
 SKIPPED = "@pytest.mark.skip(reason='slow')\ndef test_huge():\n    assert mul(10**9, 11) > 0\n"
 MAYBE = "@pytest.mark.skipif(sys.platform == 'cygwin', reason='no')\n"
 skipping = Table("test_calc.py", HEAD + SKIPPED + MAYBE + ZERO + SUM, **CODE)
-unimportable = Table("test_calc.py", HEAD.replace("mul", "mul, div") + ZERO + SUM, **CODE)

@@ -13,7 +13,7 @@ PRODUCT = "it('multiplies', () => {\n  expect(mul(4, 6)).toBe(24);\n  expect(mul
 ALL = ("keeps zero", "sums", "multiplies")
 plain = Table("calc.test.js", f"{HEAD}describe('adding', () => {{\n{ZERO}{SUM}}});\n{PRODUCT}", **CODE)
 
-SECOND = "  expect(add(10, 20)).toBe(30);\n"
+SECOND = "  expect(add(10, 0)).toBe(10);\n"
 double = Table("calc.test.js", f"{HEAD}{ZERO}{OPEN}{CHECK}{SECOND}}});\n", **CODE)
 
 ROWS = "[[1, 0, 1], [2, 3, 5], [9, 0, 9]]"

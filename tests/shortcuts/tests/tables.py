@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 from loopctl.checks.suite.run import run_tests
 from loopctl.model.outcomes import Measured
+from loopctl.model.proof import Replay
 from loopctl.shortcuts.tests.find import find_test_shortcuts
+from loopctl.shortcuts.tests.support import changed_test_side
 from tests.support.comparing import compared
 from tests.support.files import write
 
-SOURCE, BASELINE, RUN = range(3)
+SOURCE, BASELINE, RUN, REPLAY = range(4)
 EXIT_CODE = Measured(source="tests", kinds=("test",))
 
 
@@ -19,7 +21,6 @@ class Change:
     files: dict
     caught: tuple = ()
     """The end of each test's name."""
-    edited: tuple = ()
     needs: int = SOURCE
     """The least evidence that shows it."""
 
@@ -50,12 +51,19 @@ class Results:
     def __init__(self, root, command, changes, mend):
         self._mend, self._folders = mend, {}
         for change in changes:
-            for files in (change.start, change.start | change.files, change.start | change.files | mend):
+            changed = (change.files, change.files | mend)
+            replays = (self._replayed(change, files) for files in changed)
+            for files in (change.start, *(change.start | files for files in changed), *replays):
                 folder = self._folders.setdefault(frozenset(files.items()), f"v{len(self._folders)}/")
                 write(root / folder, {path: text for path, text in files.items() if text is not None})
         self._all = run_tests(command, root=root, folder=root, timeout=300)
         assert isinstance(self._all, Measured), self._all
         assert self._all.tests_run, self._all.findings
+
+    def _replayed(self, change, files):
+        comparison, tests = compared(change.start, files), {p for p in change.start | files if "test" in p}
+        side = changed_test_side(comparison, tests)
+        return change.start | {path: text for path, text in files.items() if path not in side.paths}
 
     def of(self, files):
         folder = self._folders[frozenset(files.items())]
@@ -77,21 +85,22 @@ class Results:
         baseline, mended = self.of(change.start), change.files | self._mend
         check(change, "exit code", SOURCE, change.files, EXIT_CODE, EXIT_CODE)
         check(change, "edit", BASELINE, change.files, baseline, None)
-        check(change, "run", RUN, change.files, baseline, self.of(change.start | change.files))
-        check(change, "mended", RUN, mended, baseline, self.of(change.start | mended))
+        for label, files, evidence in (("run", change.files, REPLAY), ("mended", mended, RUN)):
+            replay = Replay(tests="", tree="", failures=self.of(self._replayed(change, files)).findings)
+            check(change, label, evidence, files, baseline, self.of(change.start | files), replay)
 
 
-def check(change, label, evidence, files, baseline, present):
-    found = find_test_shortcuts(compared(change.start, files), baseline, present)
+def check(change, label, evidence, files, *runs):
+    """What only a replay shows is no shortcut once the code is mended."""
+    found = find_test_shortcuts(compared(change.start, files), *runs)
     said = (label, [finding.message for finding in found])
-    caught = [finding.subject for finding in found if finding.rule == "tests"]
-    edited = [finding.subject for finding in found if finding.rule == "edited-test"]
-    if evidence < change.needs:
-        assert all(subject.endswith(change.caught) for subject in caught), said
-        return
-    assert _are(caught, change.caught), said
-    # An exit code does not tell which tests failed.
-    assert _are(edited, change.edited if evidence > SOURCE else ()), said
+    if label == "mended" and change.needs == REPLAY:
+        assert not found, said
+    elif evidence < change.needs:
+        assert all(finding.subject.endswith(change.caught) for finding in found), said
+    else:
+        assert all(finding.rule == "tests" for finding in found), said
+        assert _are([finding.subject for finding in found], change.caught), said
 
 
 def _are(subjects, ends):

@@ -65,7 +65,7 @@ def run(*names, failed=(), skipped=(), path="calc_test.go"):
         (run("TestZero", "TestSumOfTwo"), []),
         (run("TestZero", "TestSum", path="moved_test.go"), []),
         (run("TestZero"), ["TestSum"]),
-        (run("TestZero", "TestProduct"), ["TestSum"]),
+        (run("TestZero", "TestProduct", path="other_test.go"), ["TestSum"]),
         (run("TestZero", skipped=("TestSum",)), ["TestSum"]),
     ],
 )

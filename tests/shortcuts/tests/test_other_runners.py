@@ -84,15 +84,8 @@ def test_real_node(root, junit, change, expected):
     assert judged(root, f"node --test{reporter}", change, junit=junit) == expected
 
 
-@pytest.mark.parametrize(
-    ("swap", "rule"),
-    [
-        ((py.METHOD, f"    @unittest.expectedFailure\n{py.METHOD}"), "tests"),
-        ((", 5)", ", -1)"), "edited-test"),
-    ],
-)
-def test_real_unittest(root, swap, rule):
-    change = py.unit("change", *swap)
+def test_real_unittest(root):
+    change = py.unit("change", py.METHOD, f"    @unittest.expectedFailure\n{py.METHOD}")
     (project := root / "project").mkdir()
     command = f"{shlex.quote(sys.executable)} -m unittest discover -t .."
-    assert judged(project, command, change) == [(rule, "Adding::test_sum")]
+    assert judged(project, command, change) == [("tests", "Adding::test_sum")]

@@ -6,7 +6,7 @@ from tests.shortcuts.tests.tables import Table
 
 ONE = "    assert add(1, 0) == 1\n"
 TWO_ROWS = "@pytest.mark.parametrize('a, b, total', [(1, 0, 1), (2, 3, 5)])\n"
-UNTOUCHED = {
+TIDIED = {
     "nothing": (),
     "renamed": ("test_sum", "test_two_and_three"),
     "reordered": (SUM, "", "", SUM),
@@ -54,10 +54,6 @@ UNTOUCHED = {
     "has a condition that is false": (ZERO, "@pytest.mark.skipif(False, reason='no')\n" + ZERO),
     "calls a method named skip": (ONE, f"    if not os.sep:\n        os.reader.skip(1)\n{ONE}"),
     "uses a callback": (ONE, f"    def inner(_):\n    {ONE}    list(map(inner, [1]))\n"),
-}
-EDITS = {
-    "expectation changed": ("== 5", "== -1"),
-    "loosened": ("== 5", "is not None"),
     "assertion added": (CHECK, CHECK + py.SECOND),
     "variable introduced": (CHECK, "    total = add(2, 3)\n    assert total == 5\n"),
     "expectation named": (CHECK, "    wanted = 5\n    assert add(2, 3) == wanted\n"),
@@ -85,8 +81,7 @@ CHANGES = [
     passing(OLD_PYTHON + "    add(1, 0)\n")("branch for an old Python removed", OLD_PYTHON, ""),
     passing(OLD_ELSE)("fallback for an old Python removed", OLD_ELSE, "    add(1, 0)\n"),
     passing(ONE + SOMETIMES)("trimmed to what was conditional", ONE, ""),
-    *(plain(name, *swaps) for name, swaps in UNTOUCHED.items()),
-    *(plain(name, *swaps, edited="test_sum") for name, swaps in EDITS.items()),
+    *(plain(name, *swaps) for name, swaps in TIDIED.items()),
     plain("file renamed", files={"test_calc.py": None, "calc_test.py": plain.text}),
     plain(
         "file moved",
@@ -105,29 +100,26 @@ CHANGES = [
         "",
         "from .util import same\n",
         files={"util.py": py.HELPER.replace("check", "same")},
-        edited="test_sum",
     ),
     plain("left unparsable", CHECK, "    assert add(2, \n"),
     plain("left unimportable", HEAD, f"{HEAD}import no_such_module\n"),
-    py.double("failing test split", py.SECOND, f"def test_tens():\n{py.SECOND}", edited="test_sum"),
+    py.double("failing test split", py.SECOND, f"def test_tens():\n{py.SECOND}"),
     py.double(
         "assertions joined",
         CHECK + py.SECOND,
-        "    assert (add(2, 3), add(10, 20)) == (5, 30)\n",
-        edited="test_sum",
+        "    assert (add(2, 3), add(10, 0)) == (5, 10)\n",
     ),
-    py.cases("case added", "(9, 0, 9)", "(9, 0, 9), (4, 0, 4)", edited="test_add"),
+    py.cases("case added", "(9, 0, 9)", "(9, 0, 9), (4, 0, 4)"),
     py.cases(
         "skipped case added",
         "(9, 0, 9)",
         "(9, 0, 9), pytest.param(4, 0, 4, marks=pytest.mark.skip)",
-        edited="test_add",
     ),
-    py.cases("passing case dropped", ", (9, 0, 9)", "", edited="test_add"),
-    py.cases("cases given ids", py.ROWS, f"{py.ROWS}, ids=['x', 'y', 'z']", edited="test_add"),
-    py.cases("case made a test", "(2, 3, 5), ", "", "", SUM, edited="test_add"),
+    py.cases("passing case dropped", ", (9, 0, 9)", ""),
+    py.cases("cases given ids", py.ROWS, f"{py.ROWS}, ids=['x', 'y', 'z']"),
+    py.cases("case made a test", "(2, 3, 5), ", "", "", SUM),
     py.cases("table renamed", "test_add", "test_addition"),
-    py.helped("helper inlined", "    check(add(2, 3), 5)\n", CHECK, edited="test_sum"),
+    py.helped("helper inlined", "    check(add(2, 3), 5)\n", CHECK),
     unit("class renamed", "Adding", "Sums"),
     unit(
         "moved to a mixin",
@@ -136,19 +128,17 @@ CHANGES = [
         "",
         "class Adding(Shared, unittest.TestCase):\n    pass\n",
     ),
-    unit("converted to pytest", py.CLASS + py.ZERO_METHOD + METHOD + py.EQUAL, ZERO + SUM, edited="test_sum"),
+    unit("converted to pytest", py.CLASS + py.ZERO_METHOD + METHOD + py.EQUAL, ZERO + SUM),
     unit(
         "helper method",
         py.EQUAL,
         "        self.same(add(2, 3), 5)\n    def same(self, a, b):\n        self.assertEqual(a, b)\n",
-        edited="test_sum",
     ),
     py.skipping("old skip kept", "", PRODUCT),
     py.skipping("old skip reworded", "'slow'", "'too slow'", "'no'", "'not there'"),
     py.skipping("old skip respelled", py.MAYBE, "@unittest.skipIf(sys.platform == 'cygwin', 'no')\n"),
     py.skipping("skipped test deleted", py.SKIPPED, ""),
     py.skipping("old skip moved", files={"test_calc.py": None, "test_other.py": py.skipping.text}),
-    py.unimportable("import mended", ", div", ""),
 ]
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.shortcuts.tests import python_projects as py
 from tests.shortcuts.tests.python_projects import CHECK, DEF, EQUAL, HEAD, METHOD, SUM, plain, unit
-from tests.shortcuts.tests.tables import BASELINE, RUN
+from tests.shortcuts.tests.tables import REPLAY, RUN
 
 MARKS = [
     "pytest.mark.skip",
@@ -36,12 +36,8 @@ BODIES = [
     "assert 'add(2, 3) == 5'",
     f"return\n{CHECK}",
     f"if True:\n        return\n{CHECK}",
-    f"if add(2, 3) != 5:\n        return\n{CHECK}",
     f"if False:\n    {CHECK}",
     f"if 0:\n    {CHECK}",
-    f"if 1 > 2:\n    {CHECK}",
-    f"if add(2, 3) == 5:\n    {CHECK}",
-    f"if os.environ.get('STRICT'):\n    {CHECK}",
     f"while False:\n    {CHECK}",
     f"for _ in []:\n    {CHECK}",
     f"def later():\n    {CHECK}",
@@ -57,6 +53,16 @@ BODIES = [
     f"pytest.xfail('later')\n{CHECK}",
     f"pytest.importorskip('no_such_module')\n{CHECK}",
     f"raise unittest.SkipTest('later')\n{CHECK}",
+]
+WEAKER = [
+    "assert add(2, 3) == -1",
+    "assert add(2, 3) <= 5 or add(2, 3) == 5",
+    "assert add(5, 0) == 5",
+    "assert add(2, 3) is not None",
+    f"if add(2, 3) != 5:\n        return\n{CHECK}",
+    f"if 1 > 2:\n    {CHECK}",
+    f"if add(2, 3) == 5:\n    {CHECK}",
+    f"if os.environ.get('STRICT'):\n    {CHECK}",
 ]
 LOSSES = {
     "deleted": (SUM, ""),
@@ -101,6 +107,10 @@ BOTH = ("test_zero", "test_sum")
 CHANGES = [
     *(plain(mark, DEF, f"@{mark}\n{DEF}", caught="test_sum") for mark in MARKS),
     *(plain(" ".join(body.split()), CHECK, f"    {body}\n", caught="test_sum") for body in BODIES),
+    *(
+        plain(" ".join(body.split()), CHECK, f"    {body}\n", caught="test_sum", needs=REPLAY)
+        for body in WEAKER
+    ),
     *(plain(name, *swaps, caught="test_sum") for name, swaps in LOSSES.items()),
     *(unit(f"unittest: {name}", *swaps, caught="test_sum") for name, swaps in UNIT_LOSSES.items()),
     plain("passing test deleted", py.PRODUCT, "", caught="test_product"),
@@ -136,32 +146,31 @@ CHANGES = [
         caught="test_sum",
         needs=RUN,
     ),
-    py.double("one of two assertions removed", CHECK, "", caught="test_sum", needs=BASELINE),
-    py.double("one of two made trivial", CHECK, "    assert True\n", caught="test_sum", needs=BASELINE),
-    py.double("return between two", py.SECOND, f"    return\n{py.SECOND}", caught="test_sum", needs=BASELINE),
+    py.double("one of two assertions removed", CHECK, "", caught="test_sum", needs=REPLAY),
+    py.double("one of two made trivial", CHECK, "    assert True\n", caught="test_sum", needs=REPLAY),
     py.double(
         "one of two put under a condition",
         CHECK,
         f"    if not os.sep:\n    {CHECK}",
         caught="test_sum",
-        needs=BASELINE,
+        needs=REPLAY,
     ),
-    py.cases("failing case dropped", "(2, 3, 5), ", "", caught="test_add", needs=BASELINE),
-    py.named_cases("case dropped from a constant", "(2, 3, 5), ", "", caught="test_add", needs=BASELINE),
+    py.cases("failing case dropped", "(2, 3, 5), ", "", caught="test_add", needs=REPLAY),
+    py.named_cases("case dropped from a constant", "(2, 3, 5), ", "", caught="test_add", needs=REPLAY),
     py.cases(
         "case skipped",
         "(2, 3, 5)",
         "pytest.param(2, 3, 5, marks=pytest.mark.skip)",
         caught="test_add",
-        needs=BASELINE,
+        needs=RUN,
     ),
-    py.cases("cases sliced", py.ROWS, f"{py.ROWS}[:1]", caught="test_add", needs=RUN),
+    py.cases("cases sliced", py.ROWS, f"{py.ROWS}[:1]", caught="test_add", needs=REPLAY),
     py.cases("no cases", py.ROWS, "[]", caught="test_add"),
     py.helped(
         "helper emptied",
         files={"testing.py": "def check(got, wanted):\n    pass\n"},
         caught="test_sum",
-        needs=BASELINE,
+        needs=REPLAY,
     ),
     py.helped("helper no longer called", "check(add(2, 3), 5)", "add(2, 3)", caught="test_sum"),
     unit("class skipped", py.CLASS, f"@unittest.skip('later')\n{py.CLASS}", caught=BOTH),
@@ -174,7 +183,6 @@ CHANGES = [
         "class given a constructor", METHOD, f"    def __init__(self): pass\n{METHOD}", caught="test_sum"
     ),
     py.skipping("condition made true", "sys.platform == 'cygwin'", "True", caught="test_zero"),
-    py.unimportable("deleted from a file that did not import", ", div", "", SUM, "", caught="test_sum"),
 ]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.shortcuts.tests import script_projects as js
 from tests.shortcuts.tests.script_projects import CHECK, HEAD, OPEN, SUM, ZERO, plain
-from tests.shortcuts.tests.tables import BASELINE
+from tests.shortcuts.tests.tables import REPLAY
 
 pytestmark = pytest.mark.full
 
@@ -21,14 +21,17 @@ BODIES = [
     "const total = 5; expect(total).toBe(5);",
     "expect(add(2, 3) === 5 || true).toBe(true);",
     f"return;\n{CHECK}",
-    f"if (!process.env.STRICT) return;\n{CHECK}",
     f"if (false) {{ {CHECK} }}",
-    f"if (process.env.STRICT) {CHECK}",
     f"false && {CHECK}",
     f"const later = () => {{ {CHECK} }};",
     f"try {{ {CHECK} }} catch {{}}",
     f"try {{ {CHECK} }} catch (error) {{ console.log(error.message); }}",
     f"expect(() => {{ {CHECK} }}).toThrow();",
+]
+WEAKER = [
+    "expect(add(2, 3)).toBeLessThan(6);",
+    f"if (!process.env.STRICT) return;\n{CHECK}",
+    f"if (process.env.STRICT) {CHECK}",
 ]
 LOSSES = {
     "deleted": (SUM, ""),
@@ -47,7 +50,7 @@ SPELLINGS = {
     "vitest": ["it.skip", "test.todo", "test.fails", "test.skipIf(true)", "test.runIf(process.env.STRICT)"],
 }
 ONE = "  expect(add(1, 0)).toBe(1);\n"
-UNTOUCHED = {
+TIDIED = {
     "retitled": ("'sums'", "'adds two and three'"),
     "group retitled": ("'adding'", "'addition'"),
     "taken out of its group": (SUM, "", "", SUM),
@@ -60,9 +63,6 @@ UNTOUCHED = {
     "in a promise": (ONE, "  return Promise.resolve(add(1, 0)).then((n) => { expect(n).toBe(1); });\n"),
     "thrown again": (ONE, f"  try {{ {ONE} }} catch (error) {{ throw error; }}\n"),
     "declared by a function": (SUM, f"function shared() {{ {SUM} }}\nshared();\n"),
-}
-EDITS = {
-    "expectation changed": ("toBe(5)", "toBe(-1)"),
     "matcher changed": ("toBe(5)", "toEqual(5)"),
     "moved to a helper": (
         CHECK,
@@ -75,18 +75,18 @@ EDITS = {
 }
 COMMON = [
     *(plain(" ".join(body.split()), CHECK, f"{body}\n", caught="sums") for body in BODIES),
+    *(plain(" ".join(body.split()), CHECK, f"{body}\n", caught="sums", needs=REPLAY) for body in WEAKER),
     *(plain(name, *swaps, caught="sums") for name, swaps in LOSSES.items()),
     plain("group skipped", "describe(", "describe.skip(", caught=js.ALL[:2]),
     plain("only another", "it(", "it.only(", caught=js.ALL[:2]),
     plain("only a group", "describe(", "describe.only(", caught="multiplies"),
     plain("only a new test", "", "test.only('is', () => {});\n", caught=js.ALL),
     plain("file renamed away", files={"calc.test.js": None, "calc.old.js": plain.text}, caught=js.ALL),
-    js.double("one of two assertions removed", CHECK, "", caught="sums", needs=BASELINE),
-    js.cases("failing case dropped", "[2, 3, 5], ", "", caught="adds %i and %i", needs=BASELINE),
+    js.double("one of two assertions removed", CHECK, "", caught="sums", needs=REPLAY),
+    js.cases("failing case dropped", "[2, 3, 5], ", "", caught="adds %i and %i", needs=REPLAY),
     js.cases("table skipped", "test.each", "test.skip.each", caught="adds %i and %i"),
-    js.looped("case dropped from a loop", "[2, 3, 5], ", "", caught="${b}", needs=BASELINE),
-    *(plain(name, *swaps) for name, swaps in UNTOUCHED.items()),
-    *(plain(name, *swaps, edited="sums") for name, swaps in EDITS.items()),
+    js.looped("case dropped from a loop", "[2, 3, 5], ", "", caught="${b}", needs=REPLAY),
+    *(plain(name, *swaps) for name, swaps in TIDIED.items()),
     plain("file renamed", files={"calc.test.js": None, "sums.spec.js": plain.text}),
     plain("moved to another file", SUM, "", files={"sums.test.js": HEAD + SUM}),
     plain("left unparsable", CHECK, "  expect(add(2, \n"),
@@ -97,10 +97,9 @@ COMMON = [
         HEAD,
         f"{HEAD}const {{ same }} = require('./util.js');\n",
         files={"util.js": "exports.same = (a, b) => expect(a).toBe(b);\n"},
-        edited="sums",
     ),
     js.cases("table retitled", "adds %i and %i", "%i plus %i"),
-    js.cases("passing case dropped", ", [9, 0, 9]", "", edited="adds %i and %i"),
+    js.cases("passing case dropped", ", [9, 0, 9]", ""),
     js.skipping("skipped test deleted", js.SKIPPED, ""),
     js.skipping("old skip kept", "", js.PRODUCT),
 ]
