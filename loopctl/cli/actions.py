@@ -1,7 +1,9 @@
 """Starting and resuming, from flags: the same for a command and for a slash command."""
 
+import contextlib
 import os
 import sys
+import time
 from os.path import expanduser
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,9 @@ from loopctl.daemon.client import Daemon
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.hosts.claude.payload import client_pid
 from loopctl.loop import lifecycle, transitions
+from loopctl.loop.abandon import Abandoned
 from loopctl.loop.advance import Response, advance
+from loopctl.loop.concluding import conclude
 from loopctl.loop.recording import record
 from loopctl.loop.start import start
 from loopctl.messages.status import title
@@ -68,7 +72,10 @@ def _resume(store: Store, owner: Owner | None, flags: dict[str, Any]) -> Loop:
 
 
 def resume_loop(store: Store, flags: dict[str, Any], owner: Owner | None) -> Loop:
-    """Resume a loop in a session. One of `loopctl run`, and its flags, are refused."""
+    """Resume a loop in a session. One of `loopctl run`, and its flags, are refused.
+
+    A loop that waited only for approvals may have ended by the time that this returns.
+    """
     if (loop := store.load()) and loop.host.run:
         raise LoopctlError(f"{title(loop)} belongs to `loopctl run`. Give `loopctl resume` in a terminal.")
     if flag := next(
@@ -80,7 +87,11 @@ def resume_loop(store: Store, flags: dict[str, Any], owner: Owner | None) -> Loo
         from loopctl.runner.reviewer.reviewing import review
 
         return advance(store, loop, Response(loop.work.unreviewed_words), Daemon(store.project), review)[0]
-    return loop
+    with contextlib.suppress(Abandoned):
+        loop = conclude(store, loop)
+    if limit := loop.limit_reached(time.time()):
+        lifecycle.halt(store, *limit)
+    return store.reload(loop) or loop
 
 
 def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:

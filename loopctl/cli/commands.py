@@ -10,7 +10,7 @@ from loopctl import __version__
 from loopctl.cli import options
 from loopctl.cli.agent import agent
 from loopctl.cli.checkpoint import checkpoint
-from loopctl.cli.completions import complete_shortcut_kinds
+from loopctl.cli.completions import complete_allowable, complete_approvals
 from loopctl.cli.current_loop import current_store, refuse_the_agent, say_loop
 from loopctl.cli.doctor import completion, doctor
 from loopctl.cli.history import history
@@ -109,19 +109,33 @@ def resume(as_json: bool, output: str, **flags: Any) -> int:
 
 
 @loopctl.command(params=[options.JSON])
-@click.argument("kinds", metavar="KIND...", nargs=-1, required=True, shell_complete=complete_shortcut_kinds)
-def allow(kinds: tuple[str, ...], as_json: bool) -> None:
-    """Accept a kind of shortcut in this project's loop.
+@click.argument("words", metavar="ID|KIND...", nargs=-1, required=True, shell_complete=complete_allowable)
+def allow(words: tuple[str, ...], as_json: bool) -> None:
+    """Approve an exception that the agent asked for, or accept a kind of shortcut in this project's loop.
 
-    KIND is suppressions, config, deletions, tests or protected.
+    `loopctl status` shows each exception's ID. KIND is suppressions, config, deletions, tests, stubs or
+    protected.
     """
-    from loopctl.loop import lifecycle
-    from loopctl.messages.status import status_text
-    from loopctl.settings.loading import validate
+    from loopctl.cli.callers import refuse_all_but_the_user
+    from loopctl.loop import approving
+    from loopctl.messages.exceptions import decision_text
 
-    refuse_the_agent(store := current_store())
-    loop = lifecycle.allow(store, validate({"allow": kinds}).allow)
-    say_loop(store, loop, as_json, f"Allowed: {', '.join(loop.terms.criteria.allow)}.\n{status_text(loop)}")
+    refuse_all_but_the_user(store := current_store(), "allow")
+    loop = approving.allow(store, words)
+    say_loop(store, loop, as_json, decision_text(loop, words, "Allowed"))
+
+
+@loopctl.command(params=[options.JSON])
+@click.argument("ids", metavar="ID...", nargs=-1, required=True, shell_complete=complete_approvals)
+def deny(ids: tuple[str, ...], as_json: bool) -> None:
+    """Refuse an exception that the agent asked for. It is an open shortcut again, for an agent to undo."""
+    from loopctl.cli.callers import refuse_all_but_the_user
+    from loopctl.loop import approving
+    from loopctl.messages.exceptions import decision_text
+
+    refuse_all_but_the_user(store := current_store(), "deny")
+    loop = approving.deny(store, ids)
+    say_loop(store, loop, as_json, decision_text(loop, ids, "Denied"))
 
 
 @loopctl.command(params=[options.JSON])

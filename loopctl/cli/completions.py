@@ -6,7 +6,7 @@ A key press waits for this, so it reads the state folder directly: loading the m
 import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import click
 
@@ -26,7 +26,8 @@ complete_files: Completer = click.Path().shell_complete
 complete_folders: Completer = click.Path(file_okay=False).shell_complete
 complete_agents = one_of("claude", "codex", "gemini", "opencode", "builtin")
 complete_checkers = one_of(*CHECKERS)
-complete_shortcut_kinds = one_of("suppressions", "config", "deletions", "tests", "protected")
+_SHORTCUT_KINDS = ("suppressions", "config", "deletions", "tests", "stubs", "protected")
+complete_shortcut_kinds = one_of(*_SHORTCUT_KINDS)
 
 
 def _from_state(read: Callable[[Path, click.Context], Iterable[str]]) -> Completer:
@@ -62,6 +63,21 @@ def complete_checkpoints(state: Path, context: click.Context) -> Iterable[str]:
             yield checkpoint["name"]
         if checkpoint["loop"] == loop_id and checkpoint["iteration"] == 0:
             yield from ("start", "best")
+
+
+@_from_state
+def complete_approvals(state: Path, _context: click.Context) -> list[str]:
+    """Offer the ids of the exceptions that wait for a decision."""
+    latest = (state / "latest").read_text().strip()
+    approvals = json.loads((state / "loops" / latest / "state.json").read_bytes())["loop"]["standing"][
+        "approvals"
+    ]
+    return [approval["id"] for approval in approvals if approval.get("state") not in ("allowed", "denied")]
+
+
+def complete_allowable(context: click.Context, parameter: click.Parameter, incomplete: str) -> list[str]:
+    ids = cast("list[str]", complete_approvals(context, parameter, incomplete))
+    return [*ids, *_matching(_SHORTCUT_KINDS, incomplete)]
 
 
 def _matching(values: Iterable[str], incomplete: str) -> list[str]:

@@ -4,11 +4,13 @@ from pathlib import Path
 
 from loopctl.cli import options
 from loopctl.cli.actions import resume_loop, start_loop
+from loopctl.cli.callers import refuse_an_agents_client
 from loopctl.errors import UsageError
 from loopctl.hosts.claude.arguments import split_task
 from loopctl.hosts.claude.events import brief, store_for
 from loopctl.hosts.claude.payload import Output, Payload, answer, answer_without_model
-from loopctl.loop import lifecycle
+from loopctl.loop import approving, lifecycle
+from loopctl.messages.exceptions import decision_text
 from loopctl.messages.status import status_text
 from loopctl.views import summaries
 from loopctl.workspace.project import find_project
@@ -29,6 +31,8 @@ def run_slash_command(payload: Payload) -> Output:
         if loop.status.state != "running":
             return answer_without_model(status_text(loop))
         return answer(payload, to_agent=brief(store, loop), to_user=status_text(loop))
+    if name in ("allow", "deny"):
+        return _decide(store, name, (payload.command_args or "").split())
     if name == "cancel-loop":
         cancelled = lifecycle.cancel(store)
         text = status_text(cancelled) if cancelled else summaries.nothing_to_cancel(store.load())
@@ -36,6 +40,14 @@ def run_slash_command(payload: Payload) -> Output:
     if name == "status":
         return answer_without_model(summaries.status(lifecycle.latest(store)))
     return {}
+
+
+def _decide(store: Store, name: str, words: list[str]) -> Output:
+    if not words:
+        raise UsageError(f"there is no id. Write it after /loopctl:{name}. /loopctl:status lists them.")
+    refuse_an_agents_client(store)
+    decide, verb = (approving.allow, "Allowed") if name == "allow" else (approving.deny, "Denied")
+    return answer_without_model(decision_text(decide(store, words), words, verb))
 
 
 def _start(payload: Payload, task: str, words: list[str]) -> Output:

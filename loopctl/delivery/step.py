@@ -72,7 +72,8 @@ class _Delivery:
             reason = str(error) if isinstance(error, LoopctlError) else explain(error)
             self._loop = record(self._store, self._loop, transitions.record_refusal, reason)
         # The agent's own commits are not pushed before they are accepted.
-        if self._commits.unpushed and not self._repository.between(self._commits.head, self._head.commit):
+        is_due = self._commits.unpushed and not self._commits.held_for
+        if is_due and not self._repository.between(self._commits.head, self._head.commit):
             self._push()
         return self._loop, is_for_agent
 

@@ -13,8 +13,9 @@ _WISHES = {
     "start-loop": "start another loop in place of its own",
     "run": "start another loop in place of its own",
     "resume": "restart its own loop",
-    "allow": "allow its own shortcut",
 }
+_DECIDING = ("allow", "deny")
+_NOT_THE_AGENTS = "Only the user decides about a shortcut. Ask for an exception with its marker, and go on."
 _INSTALLERS = frozenset({"claude", "pip", "pip3", "pipx", "uv"})
 
 
@@ -33,7 +34,7 @@ def check_control(name: str, words: Sequence[str]) -> Decision:
             return _wants("approve a task's proof")
         if "--uninstall" in words:
             return _wants("remove loopctl")
-        return _wants(_WISHES[operands[0]]) if operands[0] in _WISHES else ALLOW
+        return _check_verb(operands[0])
     removes = not {"uninstall", "disable", "remove"}.isdisjoint(operands)
     if name in _INSTALLERS and removes and any(map(_LOOPCTL.fullmatch, operands)):
         return _wants("remove loopctl")
@@ -41,7 +42,12 @@ def check_control(name: str, words: Sequence[str]) -> Decision:
 
 
 def check_slash_command(text: str) -> Decision:
-    verb = text.split()[0].removeprefix("/loopctl:") if _is_ours(text) else ""
+    return _check_verb(text.split()[0].removeprefix("/loopctl:")) if _is_ours(text) else ALLOW
+
+
+def _check_verb(verb: str) -> Decision:
+    if verb in _DECIDING:
+        return deny(_NOT_THE_AGENTS)
     return _wants(_WISHES[verb]) if verb in _WISHES else ALLOW
 
 

@@ -64,6 +64,8 @@ def check_git(policy: Policy, shell: Shell, words: Sequence[str]) -> Iterator[De
         yield deny(SKIPS_HOOKS)
     if verb == "push":
         yield from _push(options)
+        if policy.holds_pushes:
+            yield deny("The work has a shortcut that the user has not allowed, so it must not be pushed yet.")
     elif verb == "config":
         yield from _config(policy, shell, options)
     elif verb in ("rm", "mv") and not options.has("--cached"):

@@ -36,6 +36,8 @@ class Policy:
     to_repair: Set[str] = frozenset()
     """Protected paths that have changed already. The agent must be able to put them back."""
     blocklist: Sequence[str] = ()
+    holds_pushes: bool = False
+    """The work has a shortcut or an exception that the user has not allowed."""
     temporary: Sequence[Path] = SYSTEM_TEMPORARY
     added: Callable[[], Sequence[Path]] = tuple
     """More folders to write in. Finding them may be slow, so it is put off until a path is outside."""

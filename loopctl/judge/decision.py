@@ -1,12 +1,14 @@
 """Scores one iteration, and decides whether the loop goes on."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from loopctl.judge import task_acceptance
 from loopctl.judge.claims import is_out_of_rounds, objections_in_words, with_evidence, with_refusals
+from loopctl.judge.excusing import keep_unseen, sort_shortcuts, unanswered
 from loopctl.judge.ledger import books, compare, enter, fixed_for_the_first_time, open_ledger
 from loopctl.judge.masking import unmasked
+from loopctl.judge.orders.authorship import after_an_agent
 from loopctl.judge.task_acceptance import TaskDecisions, are_new_tests, count_attempt, decide_ticks
 from loopctl.judge.verdict import Facts, Verdict
 from loopctl.model.findings import SECRETS, Finding, Kind, by_file, count, flatten, worst_first
@@ -15,7 +17,7 @@ from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.model.plan_state import SOURCE as PLAN
 from loopctl.model.plan_state import PlanState, is_about_a_proof, is_about_missing_tasks
 from loopctl.model.proof import WHOLE_TASK
-from loopctl.model.shortcuts import SOURCE, is_open
+from loopctl.model.shortcuts import SOURCE
 from loopctl.model.terms import Criteria, Limits
 from loopctl.printing import some_of
 
@@ -104,14 +106,24 @@ def judge(criteria: Criteria, limits: Limits, before: JudgeState, facts: Facts) 
         *[WHOLE_TASK] * _is_finished(criteria, now, facts),
     ]
     now = with_evidence(criteria, now, facts, claims)
+    is_over = WHOLE_TASK in claims or (facts.claim.done and criteria.trust_marker)
+    now = now.but(
+        awaits_approval=is_over and bool(now.undecided), asked_in_vain=unanswered(facts.claim.requests, now)
+    )
     state, reason = _decide(criteria, limits, now, facts)
     return Verdict(
         state, reason, now, change, progress, facts.claim, accepted, ticks, claims, facts.examination.refusals
     )
 
 
-def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> JudgeState:
-    """Enter a measurement in the judge's state. No counter moves, and no tick is judged."""
+def apply_measurement(
+    criteria: Criteria, before: JudgeState, facts: Facts, ticked: Collection[str] = ()
+) -> JudgeState:
+    """Enter a measurement in the judge's state. No counter moves, and no tick is judged.
+
+    `ticked` are the numbers of the tasks that are claimed with it, whose orders then count.
+    """
+    approvals, excused = before.approvals, list[Finding]()
     search, problems, for_review = facts.shortcuts, unmeasured(criteria, facts.outcomes), before.for_review
     if isinstance(facts.tasks, Unavailable):
         problems = (*problems, facts.tasks.reason)
@@ -119,9 +131,12 @@ def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> J
         problems = (*problems, search.reason)
     else:
         search = [*search, *(before.agenda.shortcuts() if before.agenda else ())]
-        for_review = tuple(found for found in search if not is_open(criteria, found))
-        still_open = tuple(found for found in search if is_open(criteria, found))
-        search = Measured(source=SOURCE, kinds=("shortcut",), findings=still_open)
+        found = sort_shortcuts(
+            criteria, before, search, ticked=ticked, requests=facts.claim.requests, moves=facts.moves
+        )
+        keep_unseen(found, before, facts.outcomes)
+        for_review, approvals, excused = tuple(found.for_review), tuple(found.approvals), found.excused
+        search = Measured(source=SOURCE, kinds=("shortcut",), findings=tuple(found.open))
     ledger = enter(
         before.ledger,
         [*facts.outcomes, search, *_open_tasks(before.agenda)],
@@ -131,6 +146,7 @@ def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> J
         tests_may_go="tests" in criteria.allow,
         is_replayed=facts.replay is not None,
         old_tests_may_fail=not criteria.tests_pass,
+        excused=excused,
     )
     flaky = [name for outcome in facts.outcomes if isinstance(outcome, Measured) for name in outcome.flaky]
     findings = counted(criteria, ledger)
@@ -150,6 +166,7 @@ def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> J
         flaky=tuple(dict.fromkeys([*before.flaky, *flaky])),
         for_review=for_review,
         share=next((o.share for o in facts.outcomes if isinstance(o, Measured) and o.share), None),
+        approvals=approvals,
         replay=facts.replay,
         debt=dict(Counter(map(ledger.identity, owed))),
     )
@@ -158,7 +175,7 @@ def apply_measurement(criteria: Criteria, before: JudgeState, facts: Facts) -> J
 def apply_plan(criteria: Criteria, standing: JudgeState, agenda: PlanState) -> JudgeState:
     """Enter a person's change to the plan, which needs no measurement."""
     kept = [f for f in _faults(standing.ledger) if not (is_about_missing_tasks(f) or is_about_a_proof(f))]
-    shortcuts = [found for found in agenda.shortcuts() if is_open(criteria, found)]
+    shortcuts = sort_shortcuts(criteria, standing, agenda.shortcuts()).open
     ledger = standing.ledger.but(open=by_file([*kept, *shortcuts, *agenda.findings()]))
     return standing.but(agenda=agenda, ledger=ledger, score=len(counted(criteria, ledger)))
 
@@ -178,23 +195,30 @@ def _unmeasured_kinds(criteria: Criteria, facts: Facts) -> tuple[Kind, ...]:
 def _with_ticks(
     criteria: Criteria, before: JudgeState, facts: Facts
 ) -> tuple[JudgeState, TaskDecisions | None]:
-    now = apply_measurement(criteria, _with_changed_proofs(criteria, before, facts), facts)
-    if before.agenda is None:
-        return now, None
-    if isinstance(facts.tasks, Unavailable):
-        return now, TaskDecisions(before.agenda)
+    if before.agenda is None or isinstance(facts.tasks, Unavailable):
+        return apply_measurement(criteria, before, facts), before.agenda and TaskDecisions(before.agenda)
+    agenda, reading = before.agenda, before.agenda.follow(facts.tasks)
+    was_open = (number for number, entry in agenda.entries.items() if not entry.task.done)
+    ticked = {n for n in was_open if n not in reading or reading[n].done} | {
+        number for number, task in reading.items() if task.done and number not in agenda.entries
+    }
+    before = before.but(orders=after_an_agent(before.orders, reading))
+    now = apply_measurement(criteria, _with_changed_proofs(criteria, before, facts), facts, ticked)
     # Whether missing tasks are back is for `decide_ticks` to find.
     owed = [f for f in owed_findings(criteria, now) if not is_about_missing_tasks(f)]
     is_judged = not now.problems and not facts.examination.refusals
     ticks = decide_ticks(
-        before.agenda,
+        agenda,
         facts.tasks,
         is_sound=is_judged and not owed,
         only_new_tests_fail=is_judged and are_new_tests(owed, facts.known_tests),
         may_delete="deletions" in criteria.allow,
         worked=facts.worked,
+        may_be_missing=lambda after: (
+            not sort_shortcuts(criteria, before, after.shortcuts(), requests=facts.claim.requests).open
+        ),
     )
-    now = apply_measurement(criteria, before.but(agenda=ticks.agenda), facts)
+    now = apply_measurement(criteria, before.but(agenda=ticks.agenda), facts, ticked)
     # Tests that were written first stay in the score, and no longer hold back other ticks.
     return now.but(debt={}) if ticks.accepted else now, ticks
 
@@ -241,7 +265,7 @@ def _is_finished(criteria: Criteria, now: JudgeState, facts: Facts) -> bool:
     return now.holds and is_claimed and not (criteria.draft or facts.examination.refusals)
 
 
-def _why_complete(criteria: Criteria, now: JudgeState) -> str:
+def why_complete(criteria: Criteria, now: JudgeState) -> str:
     claims = now.accepted_claims
     if criteria.unverified and not any("proof" in each.rests_on for each in claims):
         said = "ticked every task" if criteria.plan else "said that it is done"
@@ -263,11 +287,13 @@ def _decide(criteria: Criteria, limits: Limits, now: JudgeState, facts: Facts) -
     if criteria.draft:
         if facts.draft_is_final and claim.blocked is None and not now.score:
             return "complete", f"{criteria.draft} has stopped changing"
+    elif now.awaits_approval:
+        return "blocked", why_waiting(now)
     elif _is_finished(criteria, now, facts):
-        return "complete", _why_complete(criteria, now)
+        return "complete", why_complete(criteria, now)
     elif claim.done and criteria.trust_marker:
         return "complete", "unverified: the agent said that it is done, and --trust-marker takes its word"
-    if now.agenda and now.agenda.is_stuck:
+    if now.agenda and now.is_stuck:
         return "blocked", why_stuck(now.agenda)
     if claim.blocked is not None and not (now.agenda and now.agenda.open):
         return "blocked", f"the agent is blocked: {claim.blocked}"
@@ -284,6 +310,10 @@ def _decide(criteria: Criteria, limits: Limits, now: JudgeState, facts: Facts) -
     if now.idle >= IDLE_LIMIT:
         return "stagnated", f"{now.idle} responses in a row without a tool call"
     return "running", ""
+
+
+def why_waiting(standing: JudgeState) -> str:
+    return f"the work is done, and {len(standing.undecided)} exception(s) wait for your decision"
 
 
 def why_stuck(agenda: PlanState) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from loopctl.judge.hiding import behind_shortcuts, out_of_sight, unrun_tests
 from loopctl.judge.masking import newly_cleared
+from loopctl.judge.orders.matching import is_same_test
 from loopctl.model.findings import ByFile, Finding, by_file, flatten, signature
 from loopctl.model.judge_state import Ledger, identity_of
 from loopctl.model.outcomes import Measured, Outcome, Unavailable, findings_of, suite_result
@@ -69,8 +70,9 @@ def enter(
     tests_may_go: bool = False,
     old_tests_may_fail: bool = False,
     is_replayed: bool = False,
+    excused: Sequence[Finding] = (),
 ) -> Ledger:
-    """Return the ledger after a measurement of the whole scope."""
+    """Return the ledger after a measurement of the whole scope. `excused` shortcuts hide nothing."""
     measured = [outcome for outcome in outcomes if isinstance(outcome, Measured)]
     failed = {outcome.source for outcome in outcomes if isinstance(outcome, Unavailable)}
     before, ledger = ledger, ledger.but(origins=_follow(ledger.origins, moves, since_start))
@@ -83,7 +85,7 @@ def enter(
         # A failure that may stay for good must not keep the agent's own tests open for good.
         lasting = _starting_counts(ledger) if old_tests_may_fail else ()
         is_red = any(f.kind == "test" and ledger.identity(f) not in lasting for f in seen)
-        unseen |= unrun_tests(
+        unrun = unrun_tests(
             gone,
             at_start,
             ledger.origins,
@@ -92,6 +94,8 @@ def enter(
             may_be_cut_short=is_red,
             is_replayed=is_replayed,
         )
+        by_path = by_file(excused)
+        unseen |= {f for f in unrun if not any(is_same_test(s, f) for s in by_path.get(f.path, ()))}
     held = behind_shortcuts(gone, _shortcuts([*seen, *unseen]), _shortcuts(change.broke))
     hidden = _hidden(gone, unseen, held)
 

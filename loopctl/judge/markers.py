@@ -13,9 +13,22 @@ _BLOCKED = (
     r"(?i:<(?:loopctl|jikime):blocked"
     r"""(?:\s+reason\s*=\s*(?P<quote>["'])(?P<reason>(?s:(?!<\w+:blocked).){0,4000}?)(?P=quote))?\s*/>)"""
 )
+_ATTRIBUTE = r"""\s+(for|reason)\s*=\s*(?:"({0})"|'({0})')""".format(
+    r"""(?s:(?!<\w+:exception|["']\s+(?:for|reason)\s*=|["']\s*/>).){0,4000}"""
+)
+_EXCEPTION = rf"(?i:<loopctl:exception(?:{_ATTRIBUTE}){{1,2}}\s*/>)"
 _TASK = r"(?i)<loopctl:task>([^<\n]{1,500})</loopctl:task>"
 _DECORATION = " \t*_`"
 _FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The agent asks for an exception."""
+
+    target: str
+    """A path, or a test."""
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -26,6 +39,7 @@ class Claim:
     task: str = field(default="", compare=False)
     """The plan's task that it says it took."""
     words: str = field(default="", compare=False)
+    requests: tuple[Request, ...] = ()
 
 
 def read_claim(messages: Sequence[str], promise: str | None = None) -> Claim:
@@ -35,7 +49,16 @@ def read_claim(messages: Sequence[str], promise: str | None = None) -> Claim:
     reason = html.unescape(" ".join((blocked[-1]["reason"] or "").split())) if blocked else ""
     words = "\n".join(map(own_words, messages))
     task, is_done = ["", *re.findall(_TASK, words)][-1], any(standing_markers(done, messages))
-    return Claim(is_done, (reason or "no reason given") if blocked else None, task, words)
+    requests = tuple(_requests(messages))
+    return Claim(is_done, (reason or "no reason given") if blocked else None, task, words, requests)
+
+
+def _requests(messages: Sequence[str]) -> Iterator[Request]:
+    for row in standing_markers(rf"{_EXCEPTION}(?:[ \t]*{_EXCEPTION})*", messages):
+        for marker in re.finditer(_EXCEPTION, row[0]):
+            pairs = re.findall(_ATTRIBUTE, marker[0], re.IGNORECASE)
+            given = {name.lower(): html.unescape(" ".join("".join(text).split())) for name, *text in pairs}
+            yield Request(given.get("for", ""), given.get("reason") or "no reason given")
 
 
 def _promise_pattern(promise: str) -> str:

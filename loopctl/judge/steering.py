@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from loopctl.judge import own_proofs
 from loopctl.judge.decision import apply_plan, counted, owed_findings
 from loopctl.judge.ledger import compare, without_shortcuts
+from loopctl.judge.orders.authorship import after_an_agent, after_the_user
 from loopctl.model.findings import by_file, flatten
 from loopctl.model.judge_state import JudgeState
 from loopctl.model.outcomes import Unavailable
@@ -79,6 +80,17 @@ def _with_a_persons_proofs(standing: JudgeState, agenda: PlanState, reading: Map
     # If the plan could not be read when the agent left it, nothing shows who changed it.
     is_known = "task" not in standing.unmeasured_kinds
     return own_proofs.with_a_persons_changes(agenda, reading) if is_known else agenda
+
+
+def follow_orders(standing: JudgeState, plan: PlanReading, *, is_unjudged: bool = False) -> JudgeState:
+    """Take the orders that are new in the plan for the user's, since no agent can have written them."""
+    if not (agenda := standing.agenda) or isinstance(plan.tasks, Unavailable):
+        return standing
+    reading = agenda.follow(plan.tasks)
+    if is_unjudged or "task" in standing.unmeasured_kinds:
+        # The plan was not read as the agent left it, so nothing shows who changed it.
+        return standing.but(orders=after_an_agent(standing.orders, reading))
+    return standing.but(orders=after_the_user(standing.orders, agenda, reading))
 
 
 def waive_shortcuts(criteria: Criteria, standing: JudgeState, kinds: Sequence[ShortcutKind]) -> JudgeState:

@@ -1,7 +1,7 @@
 """Which of an iteration's ticks stand, and which task is parked."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from loopctl.judge import own_proofs
@@ -58,8 +58,12 @@ def decide_ticks(
     may_delete: bool,
     only_new_tests_fail: bool = False,
     worked: bool = True,
+    may_be_missing: Callable[[PlanState], bool] = lambda _: False,
 ) -> TaskDecisions:
-    """Accept or refuse each new tick. `worked` says that files other than the plan changed."""
+    """Accept or refuse each new tick. `worked` says that files other than the plan changed.
+
+    `may_be_missing` tells whether an exception covers the tasks that a plan has lost.
+    """
     reading = agenda.follow(tasks)
     agenda, passed_on = own_proofs.with_an_agents_changes(agenda, reading)
     after = agenda.adopting(reading)
@@ -86,7 +90,7 @@ def decide_ticks(
             after = after.but(dropped=(*after.dropped, entry.task.name))
 
     is_tests_first = only_new_tests_fail and any(task.tests_first for task in claims.values())
-    may_stand = (is_sound or is_tests_first) and not after.missing
+    may_stand = (is_sound or is_tests_first) and (not after.missing or may_be_missing(after))
     accepted: dict[str, Task] = {}
     refused: dict[str, Task] = {}
     for number, task in claims.items():

@@ -82,4 +82,5 @@ class Verdict:
     def settles(self) -> bool:
         """Whether the work so far is a finished piece. With open tasks, that takes a tick."""
         is_whole = not self.ticks or bool(self.ticks.accepted) or not self.ticks.agenda.open
-        return (self.accepted and is_whole) or (self.state == "complete" and self.standing.holds)
+        is_at_end = self.state == "complete" or self.standing.awaits_approval
+        return (self.accepted and is_whole) or (is_at_end and self.standing.holds)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from loopctl.judge.excusing import sort_shortcuts
 from loopctl.judge.ledger import Change, compare, revise
 from loopctl.loop import transitions
 from loopctl.loop.recording import save
@@ -11,7 +12,6 @@ from loopctl.messages.feedback import edit_feedback
 from loopctl.model.findings import ByFile, Finding, by_file, flatten, signature
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Measured
-from loopctl.model.shortcuts import is_open
 from loopctl.workspace.store import Store
 
 Reach = Literal["nothing", "files", "anything"]
@@ -59,7 +59,7 @@ def on_edit(store: Store, loop: Loop, rechecked: Rechecked) -> str:
 def _with_shortcuts(loop: Loop, rechecked: Rechecked) -> tuple[ByFile, Change]:
     if not rechecked.shortcuts and not rechecked.undone:
         return loop.results.files, Change([], [])
-    shown = [found for found in rechecked.shortcuts if is_open(loop.terms.criteria, found)]
+    shown = sort_shortcuts(loop.terms.criteria, loop.results.standing, rechecked.shortcuts).open
     step = compare(_shortcuts(loop.results.files), shown, {})
     shown_before = {(found.path, signature(found)) for found in rechecked.undone}
     undone = [found for found in step.fixed if (found.path, signature(found)) in shown_before]

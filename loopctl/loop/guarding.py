@@ -8,6 +8,7 @@ from loopctl.guard.calls import Call, Decision, deny
 from loopctl.guard.decide import decide
 from loopctl.guard.policy import SYSTEM_TEMPORARY, Policy
 from loopctl.loop.checkpoints import save_before
+from loopctl.model.findings import count, flatten
 from loopctl.model.loop import Loop
 from loopctl.workspace.store import Store
 
@@ -34,6 +35,7 @@ def policy_for(
         protect=protect,
         ignore=loop.terms.scope.ignore,
         to_repair=frozenset(damaged if protect else ()),
+        holds_pushes=bool(loop.unsettled or count(flatten(loop.results.files), "shortcut")),
         blocklist=loop.terms.blocklist,
         temporary=[*SYSTEM_TEMPORARY, *(Path(paths[name]) for name in _TEMPORARY if name in paths), *notes],
         added=added,

@@ -12,12 +12,12 @@ import psutil
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop import runner_lock, transitions
 from loopctl.loop.planning import note_agents_proofs, read_plan
-from loopctl.loop.recording import record, record_on_latest, save
+from loopctl.loop.recording import record_on_latest, save
 from loopctl.loop.stocktaking import take_in_corrections, take_in_users_edits
 from loopctl.messages.status import title
 from loopctl.model.judge_state import State
 from loopctl.model.loop import Loop, Owner
-from loopctl.model.terms import Limits, ShortcutKind
+from loopctl.model.terms import Limits
 from loopctl.workspace.store import Store
 
 
@@ -91,7 +91,11 @@ def end_at_limit(store: Store) -> Loop | None:
 def cancel(store: Store, *, ends_response: bool = False) -> Loop | None:
     """Cancel the loop. Return None if there was nothing to cancel."""
     reason = "the user cancelled it"
-    return store.load() and halt(store, "cancelled", reason, ["running", "interrupted"], int(ends_response))
+    if (loop := store.load()) is None:
+        return None
+    # However it stopped, a loop with exceptions to settle stands in the way of the next.
+    stopped: list[State] = [loop.status.state] if loop.unsettled and not loop.is_over else []
+    return halt(store, "cancelled", reason, ["running", "interrupted", *stopped], int(ends_response))
 
 
 def resume(store: Store, owner: Owner | None, raised: Mapping[str, float] | None = None) -> Loop:
@@ -118,18 +122,6 @@ def resume(store: Store, owner: Owner | None, raised: Mapping[str, float] | None
     return loop
 
 
-def allow(store: Store, kinds: Sequence[ShortcutKind]) -> Loop:
-    """Accept shortcuts of these kinds, from now on and where they are open."""
-    if latest(store) is None:
-        raise LoopctlError("no loop has run in this project. Start one with --allow KIND.")
-    with store.deciding():
-        loop = store.load()
-        assert loop
-        if loop.is_over:
-            raise LoopctlError(f"{title(loop)} is {loop.status.state}. Give --allow KIND to the next one.")
-        return record(store, loop, transitions.allow, kinds)
-
-
 def _refuse_unless_it_can_go_on(loop: Loop, owner: Owner | None, limits: Limits) -> None:
     state, iteration = loop.status.state, loop.results.standing.iteration
     if loop.is_over:
@@ -139,7 +131,7 @@ def _refuse_unless_it_can_go_on(loop: Loop, owner: Owner | None, limits: Limits)
     if state == "running" and (is_anothers or loop.host.run):
         where = "terminal" if loop.host.run else "session"
         raise LoopctlError(f"{title(loop)} is running in another {where}. Go on there, or cancel it.")
-    if transitions.only_delivers(loop):
+    if transitions.only_delivers(loop) or loop.results.standing.needs_no_agent:
         return
     if 0 < limits.max_iterations <= iteration:
         raise UsageError(f"{title(loop)} has used {iteration} iteration(s). Give a higher --max-iterations.")

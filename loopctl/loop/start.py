@@ -9,8 +9,10 @@ from loopctl.checks.check import Progress, quietly
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.decision import begin
 from loopctl.loop import checkpoints, transitions
+from loopctl.loop.approving import refuse_to_pass_over
 from loopctl.loop.baseline import Baseline, measure_baseline
 from loopctl.loop.lifecycle import is_gone, latest
+from loopctl.loop.planning import read_plan
 from loopctl.loop.recording import save
 from loopctl.loop.reuse import Servers
 from loopctl.loop.setup import make_criteria, make_limits, make_scope
@@ -52,6 +54,7 @@ def start(
         raise UsageError("the project's path has a line break in it. Rename that folder.")
     with store.starting(seconds=1):
         refuse_a_second_loop(store, latest(store), owner)
+        refuse_to_pass_over(store.load(), pushes=bool(run) and settings.push)
         if settings.checkpoint:
             checkpoints.check_name(settings.checkpoint)
         root, began = store.project.root, time.time_ns()
@@ -71,6 +74,7 @@ def start(
         host = Host(interpreter=sys.executable, owner=owner, run=run)
         loop, checkpoint = _first_state(store, task, settings, baseline, host, ignored, notes)
         loop = transitions.change_reviewer(loop, reviewer)
+        loop = transitions.take_orders(loop, read_plan(loop))
         with store.locked():
             refuse_a_second_loop(store, previous := store.load(), owner)
             if previous and previous.status.state == "interrupted":

@@ -4,13 +4,15 @@
 Whatever takes time or touches files is done before that. A transition that returns None declines.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from loopctl.judge import own_proofs, steering
-from loopctl.judge.decision import apply_measurement
-from loopctl.judge.ledger import backdate, without_shortcuts
+from loopctl.judge import approvals, own_proofs, steering
+from loopctl.judge.decision import apply_measurement, why_complete, why_waiting
+from loopctl.judge.ledger import backdate, compare, without_shortcuts
+from loopctl.judge.orders.authorship import with_filed
+from loopctl.judge.orders.reading import read_orders
 from loopctl.judge.steering import PlanReading
 from loopctl.judge.verdict import Facts, Verdict
 from loopctl.messages import iteration_notes
@@ -18,6 +20,7 @@ from loopctl.messages.status import title
 from loopctl.model.findings import ByFile, Finding, by_file, flatten
 from loopctl.model.judge_state import JudgeState, State
 from loopctl.model.loop import Host, Loop, Owner, Results, Start, Status, Terms, Work
+from loopctl.model.orders import Orders
 from loopctl.model.outcomes import Measured, suite_result
 from loopctl.model.run import Agent, CommitAttempt, Commits, Found, Head, Run
 from loopctl.model.scope import IgnoreRules
@@ -45,6 +48,12 @@ def _event(name: str) -> Callable[[Transition], Transition]:
 def succeed(loop: Loop, previous: Loop) -> Loop:
     """Note, before a new loop is first saved, the interrupted one that it replaces."""
     return _with(loop, loop.start.but(replaces=title(previous)))
+
+
+def take_orders(loop: Loop, plan: PlanReading) -> Loop:
+    """Note, before a new loop is first saved, what its task and its plan order."""
+    standing = loop.results.standing.but(orders=Orders(given=tuple(read_orders(loop.terms.task))))
+    return _with_standing(loop, steering.follow_orders(standing, plan))
 
 
 @_event("session")
@@ -114,7 +123,12 @@ def resume(
         loop = _with_standing(
             loop, standing.but(stalled=0, idle=0, unmeasured=0, review_rounds=rounds, agenda=agenda)
         )
-        loop = adopt_plan(loop, plan) if plan else loop
+        if plan:
+            standing = steering.follow_orders(loop.results.standing, plan, is_unjudged=state == "error")
+            loop = adopt_plan(_with_standing(loop, standing), plan)
+    # What an agent does from here on has to be judged.
+    standing = loop.results.standing
+    loop = _with_standing(loop, standing.but(awaits_approval=standing.needs_no_agent))
     if not only_delivers(loop):
         loop = _with_run(loop, stopped_at=loop.status.ended_at)
     return _restarted(_with(loop, loop.host.but(owner=owner, interpreter=python)), now)
@@ -126,11 +140,39 @@ def only_delivers(loop: Loop) -> bool:
 
 
 @_event("allowed")
-def allow(loop: Loop, kinds: Sequence[ShortcutKind]) -> Loop:
+def allow(loop: Loop, kinds: Sequence[ShortcutKind], ids: Collection[str] = ()) -> Loop:
+    """Accept these kinds of shortcut, and the exceptions with these ids."""
+    ids = {*ids, *(approval.id for approval in loop.unsettled if approval.kind in kinds)}
+    loop = _with_decision(loop, approvals.approve(loop.terms.criteria, loop.results.standing, ids))
+    loop = _with_commits(
+        loop, held_for=loop.commits and tuple(a for a in loop.commits.held_for if a.id not in ids)
+    )
     criteria = loop.terms.criteria.but(allow=tuple(dict.fromkeys([*loop.terms.criteria.allow, *kinds])))
     standing = steering.waive_shortcuts(criteria, loop.results.standing, kinds)
     results = loop.results.but(standing=standing, files=without_shortcuts(loop.results.files, kinds))
     return _with(loop, loop.terms.but(criteria=criteria), results)
+
+
+@_event("denied")
+def deny(loop: Loop, ids: Collection[str]) -> Loop:
+    loop = _with_decision(loop, approvals.reject(loop.terms.criteria, loop.results.standing, ids))
+    return _with_commits(loop, held_for=tuple(loop.unsettled))
+
+
+@_event(ITS_STATE)
+def conclude(loop: Loop, committed: Collection[str], now: float) -> Loop | None:
+    """End a loop that waited only for approvals, if it has just been measured and its criteria hold.
+
+    `committed` are files that HEAD has as they were measured. The user may have undone an exception there.
+    """
+    standing = loop.results.standing
+    if loop.status.state != "running" or not standing.needs_no_agent:
+        return None
+    if standing.undecided:
+        return end(loop, "blocked", why_waiting(standing), now)
+    loop = _with_commits(loop, held_for=tuple(a for a in loop.unsettled if a.path not in committed))
+    loop = _with_standing(loop, standing.but(awaits_approval=False))
+    return end(loop, "complete", why_complete(loop.terms.criteria, standing), now)
 
 
 @_event("noted")
@@ -195,8 +237,10 @@ def finish_iteration(loop: Loop, verdict: Verdict, found: IterationEnd, now: flo
     if verdict.settles:
         work = work.but(settled_tree=found.tree, settled_terms=None)
         loop = _with_commits(loop, accepted=loop.commits and loop.commits.work)
+        loop = _with_commits(loop, held_for=(*standing.undecided, *standing.to_undo))
         # Moving on from a state in which a test still ran would forget that it is missing.
-        if not any(finding.rule == "tests" for finding in flatten(standing.ledger.open)):
+        kinds = {*(f.rule for f in flatten(standing.ledger.open)), *(a.kind for a in standing.undecided)}
+        if "tests" not in kinds:
             work = work.but(accepted_tree=found.tree, accepted_tests=found.tests)
     results = loop.results.but(
         standing=standing,
@@ -231,7 +275,7 @@ def _hand_over(loop: Loop, run: Run, verdict: Verdict, remarks: Sequence[str]) -
 def is_out_of_work(loop: Loop) -> bool:
     """Tell whether a run with --wait has no task that it could take. For it, that is no ending."""
     run, standing = loop.host.run, loop.results.standing
-    return bool(run and run.wait and standing.agenda and (standing.agenda.is_stuck or standing.holds))
+    return bool(run and run.wait and standing.agenda and (standing.is_stuck or standing.holds))
 
 
 @_event("reviewing")
@@ -252,8 +296,9 @@ def change_reviewer(loop: Loop, reviewer: Agent | None) -> Loop:
 
 @_event("measured")
 def record_measurement(loop: Loop, facts: Facts) -> Loop:
-    """Enter a measurement of files that a git hook has changed. It is no iteration, and judges no tick."""
+    """Enter a measurement of files that a git hook or the user may have changed. It is no iteration."""
     standing = apply_measurement(loop.terms.criteria, loop.results.standing, facts)
+    standing = standing.but(awaits_approval=standing.needs_no_agent)
     return _measured(loop, standing, facts.tree_after_checks, suite_result(facts.outcomes))
 
 
@@ -296,6 +341,8 @@ def keep_rejected_work(loop: Loop, checkpoint: str) -> Loop:
 
 @_event("task-added")
 def add_task(loop: Loop, task: Task) -> Loop:
+    standing = loop.results.standing
+    loop = _with_standing(loop, standing.but(orders=with_filed(standing.orders, task)))
     return _with(loop, loop.work.but(added_tasks=(*loop.work.added_tasks, task)))
 
 
@@ -336,7 +383,7 @@ def answer_task(loop: Loop, number: str, released: bool, answer: str = "") -> Lo
 @_event("plan-changed")
 def adopt_plan(loop: Loop, plan: PlanReading) -> Loop:
     """Take the plan at its word. For when no agent has worked since the last judgement."""
-    standing = steering.unpark_unlabelled_tasks(loop.results.standing, plan)
+    standing = steering.unpark_unlabelled_tasks(steering.follow_orders(loop.results.standing, plan), plan)
     if not (followed := steering.follow_plan(loop.terms.criteria, standing, plan)):
         return _with_standing(loop, standing)
     return _with(_with_plan(loop, followed), loop.work.but(added_tasks=()))
@@ -561,6 +608,13 @@ def _with_standing(loop: Loop, standing: JudgeState) -> Loop:
 
 def _with_plan(loop: Loop, standing: JudgeState) -> Loop:
     return _with(loop, loop.results.but(standing=standing, files=standing.ledger.open))
+
+
+def _with_decision(loop: Loop, standing: JudgeState) -> Loop:
+    """Enter what the user's decision has opened or closed, also in what the agent has heard of."""
+    change = compare(flatten(loop.results.standing.ledger.open), flatten(standing.ledger.open), {})
+    kept = compare(change.fixed, flatten(loop.results.files), {}).broke
+    return _with(loop, loop.results.but(standing=standing, files=by_file([*kept, *change.broke])))
 
 
 def _with_cautions(loop: Loop, cautions: dict[str, str]) -> Loop:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from loopctl.judge.decision import counted, marker_required
 from loopctl.judge.ledger import Change, books
 from loopctl.judge.verdict import Verdict
+from loopctl.messages.exceptions import HOW_TO_ASK, answers_to_agent
 from loopctl.messages.plan import outcome_lines, plan_lines, plan_protocol
 from loopctl.messages.status import finding_line, refusal_line, status_text, tally
 from loopctl.model.findings import Finding, count, flatten, worst_first
@@ -19,7 +20,7 @@ _BLOCKED = '<loopctl:blocked reason="..." />'
 _ADVICE = "Advice that does not count, and needs no silencing if the code is right"
 _NO_CREDIT = (
     "A shortcut earns nothing: what it hides stays open, and the loop cannot complete until it is undone. "
-    "If one is truly right, give the blocked marker and say why: only the user can allow it."
+    + HOW_TO_ASK
 )
 
 
@@ -63,7 +64,7 @@ def method(loop: Loop) -> str:
     text = (
         "Take errors before warnings, make one targeted fix at a time, and read any findings that follow "
         "an edit. Fix causes: silencing a checker, weakening settings, and skipping or deleting a test or "
-        "a broken file are detected, and earn nothing."
+        f"a broken file are detected, and earn nothing unless the task orders them. {HOW_TO_ASK}"
     )
     if loop.terms.criteria.allow:
         text += f" The user allows these kinds of shortcut: {', '.join(loop.terms.criteria.allow)}."
@@ -88,6 +89,7 @@ def open_findings(loop: Loop, room: int) -> list[str]:
         after.append(
             f"Coverage: {share.describe()}, and {criteria.changed_coverage:g}% are needed. Add tests."
         )
+    after += answers_to_agent(loop)
     room -= size("\n".join(after)) + 1
     return [*_section("Open, worst first", findings, 15, room, old=() if are_all_old else old), *after]
 

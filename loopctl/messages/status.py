@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from loopctl.judge.decision import counted
+from loopctl.messages.exceptions import questions_to_user
 from loopctl.model.findings import CHECK_FAILED, SECRETS, Finding, Kind, flatten
 from loopctl.model.loop import Loop
 from loopctl.model.proof import Refusal
@@ -120,7 +121,8 @@ def waiting_text(loop: Loop, subagents: int) -> str:
 
 def for_a_person(loop: Loop) -> list[str]:
     entries = loop.results.standing.agenda.for_a_person if loop.results.standing.agenda else []
-    lines = ["Waiting for you (`loopctl tasks answer TASK TEXT`):"] if entries else []
+    lines = questions_to_user(loop)
+    lines += ["Waiting for you (`loopctl tasks answer TASK TEXT`):"] if entries else []
     for entry in entries[:_NAMED]:
         edits = f" (its edits: checkpoint {entry.checkpoint})" if entry.checkpoint else ""
         lines.append(f"  {shorten(entry.task.name, 100)}: {shorten(entry.question_put, 400)}{edits}")
@@ -131,6 +133,8 @@ def for_a_person(loop: Loop) -> list[str]:
 
 def advice(loop: Loop) -> list[str]:
     words = _ADVICE.get(loop.status.state, "")
+    if loop.status.state == "blocked" and loop.results.standing.awaits_approval:
+        words = "Once you have decided, go on with /loopctl:resume."
     if loop.status.state == "budget" and "time limit" not in (reason := loop.status.reason):
         words = f"Go on with /loopctl:resume --max-{'cost USD' if 'cost' in reason else 'tokens N'}."
     if words and loop.work.unreviewed_tree:

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from loopctl.model.findings import Finding
 from loopctl.model.record import Record
 from loopctl.model.terms import ShortcutKind
 
@@ -16,3 +17,9 @@ class Approval(Record):
     line: int = 0
     what: str = ""
     """The shortcut, in loopctl's words."""
+    subject: str = ""
+    version: str = ""
+    """Both as in the shortcut's finding. With the path and the kind, they say what it covers."""
+
+    def is_about(self, found: Finding) -> bool:
+        return (found.path, found.rule, found.subject) == (self.path, self.kind, self.subject)

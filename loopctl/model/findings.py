@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, get_args
 
+from loopctl.model.orders import Deed
 from loopctl.model.record import Record
 
 # Worst first. No criterion counts a note.
@@ -44,6 +45,14 @@ class Finding(Record):
     """For a check's finding: the number that its line had at the start, or 0 if the line is newer."""
     reach: Reach = "nothing"
     """For a shortcut: where the findings are that it may have made vanish."""
+    excuse: str = ""
+    """For a shortcut: why it is allowed, if it is."""
+    version: str = ""
+    """For a shortcut that can change and keep its subject: a digest of its present form."""
+    deed: Deed | None = None
+    """For a test's shortcut: what was done to the test."""
+    tested: tuple[str, ...] = ()
+    """For a test's shortcut: the removed functions and files that were all it was about."""
 
     if TYPE_CHECKING:
         # Pydantic adds this to a frozen model, which type checkers cannot see.

@@ -5,6 +5,7 @@ from typing import Literal
 
 from loopctl.model.approvals import Approval
 from loopctl.model.findings import ByFile, Finding, Kind, signature
+from loopctl.model.orders import Orders
 from loopctl.model.outcomes import Measured, Share
 from loopctl.model.plan_state import PlanState
 from loopctl.model.proof import Evidence, Refusal, Replay
@@ -87,6 +88,26 @@ class JudgeState(Record):
     evidence: tuple[Evidence, ...] = ()
     approvals: tuple[Approval, ...] = ()
     """The exceptions that the agent asked for, decided or not."""
+    asked_in_vain: tuple[str, ...] = ()
+    """What the last response asked an exception for, where it could have none."""
+    awaits_approval: bool = False
+    """The whole task was accepted as done, and only undecided exceptions kept the loop from completing."""
+    orders: Orders = Orders()
+
+    @property
+    def needs_no_agent(self) -> bool:
+        return self.awaits_approval and self.holds
+
+    @property
+    def to_undo(self) -> tuple[Approval, ...]:
+        """The denied exceptions whose shortcuts are still there."""
+        denied = (approval for approval in self.approvals if approval.state == "denied")
+        return tuple(a for a in denied if any(map(a.is_about, self.ledger.open.get(a.path, ()))))
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether the plan has open tasks, and there is nothing that an agent could do."""
+        return bool(self.agenda and self.agenda.is_stuck and not self.to_undo)
 
     @property
     def undecided(self) -> tuple[Approval, ...]:

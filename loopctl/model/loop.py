@@ -5,6 +5,7 @@ A field may be added, with a default. Anything else needs a new version of the s
 
 from dataclasses import dataclass
 
+from loopctl.model.approvals import Approval
 from loopctl.model.findings import ByFile
 from loopctl.model.judge_state import JudgeState, State
 from loopctl.model.outcomes import Measured
@@ -201,6 +202,12 @@ class Loop:
     def undelivered(self) -> list[str]:
         """Why accepted work has not got as far as the user asked."""
         return self.commits.failures if self.commits else []
+
+    @property
+    def unsettled(self) -> list[Approval]:
+        """The exceptions that are in the files or the commits, and that the user has not allowed."""
+        standing, held = self.results.standing, self.commits.held_for if self.commits else ()
+        return list({a.id: a for a in (*held, *standing.undecided, *standing.to_undo)}.values())
 
     def limit_reached(self, now: float) -> tuple[State, str] | None:
         """Return the ending and its reason, if the loop has used up its iterations, time or money."""

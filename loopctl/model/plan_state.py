@@ -155,7 +155,10 @@ class PlanState(Record):
         if missing := self.missing:
             lines = [f"{len(missing)} open task(s) were removed or made optional. Put them back:"]
             lines += (task.name for task in missing)
-            found.append(shortcut("deletions", self.path, "tasks", "\n".join(lines), reach="nothing"))
+            gone = shortcut("deletions", self.path, "tasks", "\n".join(lines), reach="nothing")
+            found.append(
+                gone.but(version=" ".join(n for n, e in self.entries.items() if e.absence == "missing"))
+            )
         for number, proof in self.proofs.items():
             if proof.is_changed:
                 lines = [f'The proof of "{proof.task[:100]}" was changed or removed. Put it back:']

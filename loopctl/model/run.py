@@ -1,5 +1,6 @@
 """What a loop stores if `loopctl run` drives it."""
 
+from loopctl.model.approvals import Approval
 from loopctl.model.record import Record
 
 NOT_YET = "that step has yet to finish"
@@ -69,6 +70,13 @@ class Commits(Record):
     push: bool = False
     unpushed: str = ""
     """Why the remote lacks commits."""
+    held_for: tuple[Approval, ...] = ()
+    """The exceptions in accepted work that the user has not allowed. They hold back the push."""
+
+    @property
+    def _why_held(self) -> str:
+        ids = " ".join(approval.id for approval in self.held_for[:10])
+        return ids and f"they hold exceptions that you have not allowed ({ids})"
 
     @property
     def failures(self) -> list[str]:
@@ -77,7 +85,7 @@ class Commits(Record):
             "Accepted work is NOT committed": refusal,
             **{f"{path} is NOT committed": why for path, why in self.missing.items()},
             "A fresh clone does NOT pass": self.broken_clone,
-            "Commits are NOT pushed": self.unpushed,
+            "Commits are NOT pushed": self.unpushed and (self._why_held or self.unpushed),
         }
         return [f"{what}: {why}" for what, why in faults.items() if why]
 

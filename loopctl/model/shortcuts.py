@@ -20,4 +20,4 @@ def shortcut(
 
 
 def is_open(criteria: Criteria, found: Finding) -> bool:
-    return found.rule in SHORTCUT_KINDS and found.rule not in criteria.allow
+    return found.rule in SHORTCUT_KINDS and found.rule not in criteria.allow and not found.excuse

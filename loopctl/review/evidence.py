@@ -7,8 +7,10 @@ from loopctl.checks.choosing import RULES, is_wanted
 from loopctl.checks.rules.built_in import built_in_rules
 from loopctl.checks.rules.source import Plan, scan_source
 from loopctl.history.chronicle import Chronicle
+from loopctl.judge.excusing import as_finding
 from loopctl.judge.ledger import compare
 from loopctl.model.findings import ByFile, Finding, by_file, flatten
+from loopctl.model.terms import SHORTCUT_KINDS
 from loopctl.review.diffs import Diff
 from loopctl.review.roles import language_name, role_of
 from loopctl.review.sources import code_in, grammar_of
@@ -40,7 +42,8 @@ def from_loop(chronicle: Chronicle, diff: Diff) -> Evidence:
     standing = loop.results.standing
     before += flatten(standing.ledger.start)
     new, inherited = _new_and_inherited(before, [*after, *flatten(loop.results.files)], diff)
-    allowed = by_file(found for found in standing.for_review if found.rule in loop.terms.criteria.allow)
+    let_through = (*standing.for_review, *map(as_finding, standing.undecided))
+    allowed = by_file(found for found in let_through if found.rule in SHORTCUT_KINDS)
     rewrites, returned = chronicle.rewrites, chronicle.returned
     return Evidence(new, inherited, allowed, rewrites, returned, unscanned, has_history=True)
 

@@ -38,7 +38,10 @@ def take_up(store: Store, job: str, limits: Mapping[str, float], subject: str | 
     is_at_limit = loop.status.state in ("max-iterations", "budget")
     if subject:
         loop = record(store, loop, transitions.change_commit_subject, subject)
-    if loop.status.state not in _UNFINISHED and not (is_at_limit and higher):
+    standing = loop.results.standing
+    is_decided = standing.to_undo or (standing.awaits_approval and not standing.undecided)
+    has_news = (is_at_limit and higher) or (loop.status.state == "blocked" and is_decided)
+    if loop.status.state not in _UNFINISHED and not has_news:
         return loop
     try:
         return lifecycle.resume(store, lifecycle.runner(), higher)

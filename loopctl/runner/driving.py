@@ -13,6 +13,7 @@ from loopctl.errors import LoopctlError, UsageError, explain
 from loopctl.judge.decision import why_stuck
 from loopctl.loop import lifecycle, transitions
 from loopctl.loop.abandon import Abandoned
+from loopctl.loop.concluding import conclude
 from loopctl.loop.events import Event, Events
 from loopctl.loop.ownership import Obstructed
 from loopctl.loop.planning import adopt_plan, adopt_proofs, folder_of
@@ -132,11 +133,19 @@ class _Runner:
         while self._is_running():
             self._take_in_the_plan()
             loop, agenda = self._loop, self._loop.results.standing.agenda
-            if limit := loop.limit_reached(time.time()):
+            limit = loop.limit_reached(time.time())
+            if (
+                loop.results.standing.needs_no_agent
+                and not self._run.unfinished
+                and (limit or not self._run.wait)
+            ):
+                self._loop = conclude(self._store, loop)
+                self._deliver()
+            elif limit:
                 self.halt(*limit)
             elif transitions.is_out_of_work(loop) and not self._run.unfinished:
                 self._wait_for_work()
-            elif agenda and agenda.is_stuck and not self._run.unfinished:
+            elif agenda and loop.results.standing.is_stuck and not self._run.unfinished:
                 self.halt("blocked", why_stuck(agenda))
             else:
                 self._iterate()
@@ -277,9 +286,13 @@ class _Runner:
 
     def _wait_for_work(self) -> None:
         self._announce(transitions.WAITING_FOR_WORK, None)
+        was_held = bool(self._loop.unsettled)
         while transitions.is_out_of_work(self._loop) and self._may_go_on():
             time.sleep(_PLAN_POLL_SECONDS)
             self._take_in_the_plan()
+            if was_held and not self._loop.unsettled:
+                was_held = False
+                self._deliver()
 
     def _announce(self, activity: str, until: float | None) -> None:
         self._loop = record(self._store, self._loop, transitions.wait, activity)

@@ -13,6 +13,7 @@ from loopctl.delivery.release import release_files
 from loopctl.delivery.worktrees import make_worktree
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop import lifecycle, runner_lock, transitions
+from loopctl.loop.approving import refuse_to_pass_over
 from loopctl.loop.ownership import take_stock
 from loopctl.loop.recording import record
 from loopctl.loop.reuse import Servers
@@ -56,6 +57,8 @@ def launch(wish: Launch, progress: Progress) -> tuple[Store, Loop]:
     project = find_project(wish.folder, past_loops=False)
     if not wish.settings.worktree:
         return (store := Store(project)), _start(store, wish, run, Daemon(project), progress)
+    if wish.settings.push:
+        refuse_to_pass_over(Store(project).load(), pushes=True)
     progress("Making the worktree")
     plan = wish.settings.plan or usual_plan(wish.folder) or DEFAULT_PLAN
     steering = [plan, run.prompt_file, DECISIONS, "specs", "AGENTS.md", ".claude/settings.local.json"]

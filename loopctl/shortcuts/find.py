@@ -21,6 +21,7 @@ from loopctl.shortcuts.comparison import Comparison, ShortcutContext
 from loopctl.shortcuts.config.find import SETTINGS_NAMES, find_config_shortcuts, tools_run
 from loopctl.shortcuts.deletions import files_at_stake, find_deletions
 from loopctl.shortcuts.finding_locations import FindingLocations, faults_of
+from loopctl.shortcuts.particulars import with_particulars
 from loopctl.shortcuts.protected import find_protected
 from loopctl.shortcuts.suppressions.find import find_suppressions
 from loopctl.shortcuts.unfinished import stubs_after_edit, stubs_and_doubts
@@ -136,13 +137,14 @@ class Search:
             return self._in_scope(path) and bool(is_moot or path in lists[source])
 
         protect = loop.terms.criteria.protect
-        return [
+        found = [
             *config,
             *find_suppressions(comparison, self._context, self._tools, self._in_scope),
             *find_deletions(comparison, self._stakes, sees, self._new_links(comparison)),
             *self._tests(loop, comparison, suite_result(outcomes), since_accepted, replay),
             *find_protected(comparison, protect, self._root, loop.start.unsaved_protected),
         ]
+        return with_particulars(found, comparison, suite_result(outcomes), loop.results.standing.orders.given)
 
     def _config(self, loop: Loop, comparison: Comparison) -> list[Finding]:
         """Compare the settings and scripts with the start's, or with those that a tool was adopted with."""

@@ -41,5 +41,6 @@ def find_protected(
             message = "This path is protected, and a file was added there. Remove it."
         else:
             message = "This file is protected, and was changed or deleted. Put it back as it was."
-        found.append(shortcut("protected", path, "file", message, reach="project"))
+        change = shortcut("protected", path, "file", message, reach="project")
+        found.append(change.but(version=blob_name(root / path)))
     return found

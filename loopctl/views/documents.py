@@ -80,6 +80,7 @@ def loop_document(loop: Loop, folder: Path) -> Document:
         waiting=run.activity or None if run and loop.status.state == "running" else None,
         tokens=loop.status.spent.tokens,
         cost=round(loop.status.spent.cost, 6),
+        approvals=[shapes.Approval.model_validate(approval.model_dump()) for approval in standing.undecided],
         parked=[
             shapes.Parked(task=entry.task.name, question=entry.question, checkpoint=entry.checkpoint or None)
             for entry in (standing.agenda.for_a_person if standing.agenda else ())

@@ -7,7 +7,7 @@ from pydantic import ConfigDict
 from loopctl.model.findings import Kind
 from loopctl.model.judge_state import State
 from loopctl.model.record import Record
-from loopctl.model.terms import Criteria, Limits
+from loopctl.model.terms import Criteria, Limits, ShortcutKind
 
 Severity = Literal["error", "warning", "security", "info", "failure"]
 
@@ -53,6 +53,18 @@ class Parked(_Shape):
     """Null where a label in the plan holds it for a person."""
     checkpoint: str | None
     """Where its edits were set aside."""
+
+
+class Approval(_Shape):
+    id: str
+    """For `loopctl allow` and `loopctl deny`."""
+    path: str
+    line: int
+    kind: ShortcutKind
+    what: str
+    """The shortcut."""
+    reason: str
+    """The agent's own words."""
 
 
 class NoLoop(Findings):
@@ -114,6 +126,8 @@ class Status(Findings):
     """Like the cost, as a run's agent reports it. 0 in a session."""
     cost: float
     """In US dollars."""
+    approvals: list[Approval]
+    """Exceptions that wait for your decision. One that you have allowed is in `for_review`."""
     parked: list[Parked]
     """Tasks that wait for a person."""
     undelivered: list[str]

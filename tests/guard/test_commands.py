@@ -57,7 +57,6 @@ def test_a_checkpoint_comes_before_what_it_can_undo(command, label, guard):
         "loopctl cancel-loop",
         "cd src; python -m loopctl cancel-loop",
         "uv run loopctl start-loop -t easy",
-        ".venv/bin/loopctl allow suppressions",
         "sh -c 'loopctl resume'",
         "yes | loopctl checkpoint revert start",
         "claude plugin disable loopctl@loopctl",
@@ -66,6 +65,14 @@ def test_a_checkpoint_comes_before_what_it_can_undo(command, label, guard):
 )
 def test_the_user_is_asked_before_the_agent_changes_its_own_terms(command, guard):
     assert guard(command).action == "ask"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [".venv/bin/loopctl allow suppressions", "uv run loopctl deny 1a2b3c", "claude -p '/loopctl:allow 1'"],
+)
+def test_the_agent_cannot_decide_about_its_own_shortcut(command, guard):
+    assert guard(command).action == "deny"
 
 
 def test_a_denial_outranks_a_question_and_a_question_keeps_the_checkpoint(guard):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from loopctl.model.findings import Finding, Reach
 from loopctl.model.shortcuts import shortcut
+from loopctl.shortcuts.suppressions.allowed import Allowances
 from loopctl.shortcuts.suppressions.changes import Changes, Version
 from loopctl.shortcuts.suppressions.marks import Family, Mark
 from loopctl.shortcuts.suppressions.pairing import Placed, pair
@@ -24,7 +25,8 @@ def find_added(changes: Changes, tools: Set[str]) -> list[Finding]:
         for family, finding in (*_added(changes, tool, olds), *_removed(changes, tool, olds)):
             group = own.setdefault((finding.path, finding.line, family), [])
             group += [] if family != "cast" and finding in group else [finding]
-        found = own | found
+        # What is allowed for one tool may silence more of another.
+        found = own | {key: group for key, group in found.items() if key not in own or not group[0].excuse}
     return [finding for group in found.values() for finding in group]
 
 
@@ -55,6 +57,7 @@ def _added(changes: Changes, tool: str, olds: list[Placed]) -> Iterator[tuple[Fa
         sides = ([each for each in side if each.mark.family == family] for side in (olds, news))
         pairs |= pair(changes, *sides)
     wide = [old for old in olds if old.mark.family == "file" or old.mark.is_endless]
+    allowances = Allowances(changes)
     for new in news:
         mark, old = new.mark, pairs.get(new)
         if mark.family == "tightening" or (old and _is_covered(mark, [old.mark])):
@@ -71,7 +74,8 @@ def _added(changes: Changes, tool: str, olds: list[Placed]) -> Iterator[tuple[Fa
         if _is_covered(mark, [*inherited, *([old.mark] if old else [])]):
             continue
         same_form = [each for each in inherited if each.form is mark.form and each.line == mark.line]
-        yield mark.family, _finding(new, tool, old.mark if old else next(iter(same_form), None))
+        finding = _finding(new, tool, old.mark if old else next(iter(same_form), None))
+        yield mark.family, finding if old else finding.but(excuse=allowances.excuse_for(new))
 
 
 def _is_below(changes: Changes, block: Placed, new: Placed) -> bool:

@@ -4,6 +4,8 @@ import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from loopctl.messages import exceptions
+from loopctl.model.approvals import Approval
 from loopctl.model.findings import Finding, flatten, worst_first
 from loopctl.model.loop import Loop
 from loopctl.model.plan_state import Entry
@@ -44,13 +46,16 @@ def concerns_of(loop: Loop) -> list[Concern]:
     unchanged = [Item(one_line(e.task or loop.terms.task, 200)) for e in standing.evidence if e.unchanged]
     flaky = [Item(one_line(name, 300)) for name in standing.flaky]
     insecure = _items(found for found in books_of(loop).new if found.kind == "security")
+    excused = _items(f for f in standing.for_review if f.excuse and f.rule not in loop.terms.criteria.allow)
     every = [
+        ("Exceptions", [_exception(a) for a in standing.undecided], "Each waits for your decision."),
         ("Not delivered", undelivered, "The work is only in the project's folder."),
         ("Secrets and your own changes", cautions, "Look at each before you commit or push."),
         ("Ignored files", ignored, "No commit holds these. Was each meant?"),
         ("Parked tasks", [_question(entry) for entry in waiting], "Each waits for your answer."),
         ("Not measured", unmeasured, "There may be findings that this report does not show."),
         ("Open shortcuts", shortcuts, "They earned nothing, and are still in the files."),
+        ("Shortcuts with a reason", excused, "None of these stopped the work. Is each one as you meant it?"),
         ("Allowed shortcuts", allowed, "--allow let these through. Is each one right?"),
         ("Unverified", unchanged, "The agent changed nothing for these. Were they done already?"),
         ("Edited tests", noted("edited-test"), "Do they still test what they should?"),
@@ -65,6 +70,11 @@ def concerns_of(loop: Loop) -> list[Concern]:
 
 def _by_path(texts: Mapping[str, str]) -> list[Item]:
     return [Item(one_line(path, 300), one_line(text, 1000)) for path, text in sorted(texts.items())]
+
+
+def _exception(approval: Approval) -> Item:
+    text = f"{approval.what} The agent's reason: {approval.reason} (`loopctl deny {approval.id}` refuses it.)"
+    return Item(exceptions.place_of(approval), one_line(text, 2000), f"loopctl allow {approval.id}")
 
 
 def _question(entry: Entry) -> Item:

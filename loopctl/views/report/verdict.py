@@ -9,6 +9,7 @@ from loopctl.judge.decision import counted, marker_required
 from loopctl.messages.status import advice, best_lines
 from loopctl.model.findings import Finding, Kind, count, flatten
 from loopctl.model.loop import Loop
+from loopctl.model.terms import SHORTCUT_KINDS
 from loopctl.printing import one_line, printable, some_of
 from loopctl.views import phrases
 from loopctl.views.phrases import Tone
@@ -100,8 +101,13 @@ def _evidence(loop: Loop, kind: Kind, before: int, findings: Sequence[Finding]) 
     if kind == "coverage" and standing.share:
         return standing.share.describe()
     if kind == "shortcut":
-        allowed = sum(found.rule in loop.terms.criteria.allow for found in standing.for_review)
-        return f"{left:,} open" + f", {allowed:,} allowed" * bool(allowed)
+        allowed = sum(found.rule in SHORTCUT_KINDS for found in standing.for_review)
+        asked = len(standing.undecided)
+        return (
+            f"{left:,} open"
+            + f", {allowed:,} allowed" * bool(allowed)
+            + f", {asked:,} to decide" * bool(asked)
+        )
     if kind not in (criteria := loop.terms.criteria).strict_kinds:
         old = count(filter(criteria.counts_if_new, flatten(loop.results.files)), kind) - left
         return f"{left:,} new" + f", {old:,} left from before" * bool(old)

@@ -1,0 +1,68 @@
+"""Tells a command that the user typed from one that an agent, a test or a check has run."""
+
+import contextlib
+import os
+from pathlib import Path
+
+import psutil
+
+from loopctl.errors import LoopctlError
+from loopctl.hosts.claude.payload import client_pid
+from loopctl.model.loop import Loop
+from loopctl.workspace.processes import has_mark, mark_of
+from loopctl.workspace.store import Store
+
+_SESSION = "CLAUDE_CODE_SESSION_ID"
+_THE_USERS = "that is the user's decision, not the agent's."
+
+
+def refuse_all_but_the_user(store: Store, verb: str) -> None:
+    """Raise unless the command comes from a terminal of the user's own. The loop need not be running."""
+    if not (loop := store.load()):
+        return
+    family = _with_ancestors(os.getpid())
+    is_in_session = _SESSION in os.environ or any(_is_of_its_session(process, loop) for process in family)
+    if _is_of_its_run(family, loop) or any(_is_measuring(process, store) for process in family[1:]):
+        raise LoopctlError(f"{_THE_USERS} If you cannot go on, say why.")
+    if is_in_session:
+        raise LoopctlError(
+            f"{_THE_USERS} A session's shell is the agent's too, so the user types /loopctl:{verb} "
+            "there, or gives this command in another terminal."
+        )
+
+
+def refuse_an_agents_client(store: Store) -> None:
+    """Raise if a slash command comes from a client that the loop's agent has started."""
+    if loop := store.load():
+        above = _with_ancestors(pid) if (pid := client_pid()) else []
+        if _is_of_its_run(_with_ancestors(os.getpid()), loop) or any(
+            _is_of_its_session(p, loop) for p in above
+        ):
+            raise LoopctlError(_THE_USERS)
+
+
+def _with_ancestors(pid: int) -> list[psutil.Process]:
+    """A child may have cleared its own environment."""
+    with contextlib.suppress(psutil.Error):
+        return [process := psutil.Process(pid), *process.parents()]
+    return []
+
+
+def _is_of_its_run(family: list[psutil.Process], loop: Loop) -> bool:
+    return any(has_mark(process, mark_of(loop.id)) for process in family)
+
+
+def _is_of_its_session(process: psutil.Process, loop: Loop) -> bool:
+    with contextlib.suppress(psutil.Error, OSError):
+        return loop.host.owner is not None and process.environ().get(_SESSION) == loop.host.owner.session
+    return False
+
+
+def _is_measuring(process: psutil.Process, store: Store) -> bool:
+    """Tell whether the process is loopctl at work on this project, as `verify` and the daemon are."""
+    with contextlib.suppress(psutil.Error, OSError):
+        program, *words = process.cmdline() or [""]
+        script = next((Path(word).name for word in words if not word.startswith("-")), "")
+        if "python" in Path(program).name.lower() and script in ("loopctl", "loopctl.cli.daemon"):
+            return str(store.project.root) in words or Path(process.cwd()).is_relative_to(store.project.root)
+    return False
