@@ -37,6 +37,12 @@ for word; do
 done
 if [ -d "$here/coverage" ]; then
     lines=$(mktemp -d "$here/coverage/XXXXXX") && printf %s "$PWD" >"$lines/folder"
+    # A threshold applies only where the project turns coverage on itself.
+    if grep -qs '^ *coverageThreshold' bunfig.toml &&
+        ! echo " $* " | grep -Eq -e ' --coverage | -c| --config|^ *coverage *= *true' - bunfig.toml; then
+        grep -v '^ *coverageThreshold' bunfig.toml >"$lines/bunfig.toml"
+        set -- "$@" --config="$lines/bunfig.toml"
+    fi
     set -- "$@" --coverage --coverage-reporter=lcov --coverage-dir="$lines"
 fi
 case " $* " in *" --reporter"* | *" --help "*) exec "$bun" test "$@" ;; esac

@@ -167,6 +167,10 @@ NODE_TEST, NODE_TEST_MODULE = (
 )
 VITEST = "import { test } from 'vitest';\n"
 STRICT_JEST = {"jest": {"coverageThreshold": {"global": {"lines": 100}}, "collectCoverageFrom": ["lib/**"]}}
+STRICT_BUN = {
+    "bunfig.toml": '[test]\ncoverageThreshold = 1.0\npreload = ["./test/setup.js"]\n',
+    "test/setup.js": "",
+}
 STRICT_VITEST = {
     "vitest.config.mjs": "export default { test: { coverage: { thresholds: { lines: 100 } } } };\n"
 }
@@ -182,7 +186,7 @@ STRICT_VITEST = {
         ("c8", "node --test --experimental-test-coverage", TYPESCRIPT, NODE_TEST_MODULE, {"type": "module"}),
         ("c8", "node --import tsx --test", TYPESCRIPT, NODE_TEST_MODULE, {}),
         ("mocha", "mocha --ui tdd price.test.js", COMMON_JS, "", {}),
-        ("bun", "bun test", TYPESCRIPT, "import { test } from 'bun:test';\n", {}),
+        ("bun", "bun test", TYPESCRIPT | STRICT_BUN, "import { test } from 'bun:test';\n", {}),
     ],
     ids=["jest", "vitest", "node", "node's own", "tsx", "mocha", "bun"],
 )
