@@ -15,14 +15,14 @@ from benchmarks.releases import Release
 from loopctl.model.findings import Finding
 from loopctl.shortcuts.code_changes import CodeChanges
 from loopctl.shortcuts.doubts.find import SEARCHES
-from loopctl.shortcuts.doubts.task_words import TaskWords
 from loopctl.shortcuts.stubs import find_stubs
+from loopctl.shortcuts.task_words import TaskWords
 
 
 def search(changes: CodeChanges) -> dict[str, list[Finding]]:
     """Search with no task to excuse anything, and let a fault show."""
     doubts = {each.__name__: list(each(changes, TaskWords(""))) for each in SEARCHES}
-    return {"stubs": find_stubs(changes), **doubts}
+    return {"stubs": find_stubs(changes, TaskWords("")), **doubts}
 
 
 def show(release: str, finding: Finding, after: Release) -> None:

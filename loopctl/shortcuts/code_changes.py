@@ -17,7 +17,7 @@ _NOT_WRITTEN_HERE = re.compile(
 )
 _GENERATED = re.compile(r"@generated|DO NOT EDIT|(?i:auto-?generated|automatically generated)")
 _BESIDE_THE_PRODUCT = re.compile(
-    r"(?:^|[/._-])(?:mocks?|fakes?|fixtures?|testdata|stories)[/._-]|(?:^|/)(?:docs?|examples?|typings|stubs)/"
+    r"(?:^|[/._-])(?:mocks?|fakes?|fixtures?|testdata|stories)[/._-]|(?:^|/)(?:docs?|examples?|bench\w*|typings|stubs)/"
 )
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from loopctl.model.findings import Finding
 from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.code_changes import CodeChanges, FileChange
+from loopctl.shortcuts.task_words import TaskWords
 from loopctl.source.code.functions import Function, functions_in
 from loopctl.source.code.statements import is_on_purpose
 from loopctl.source.syntax import has_lost_code
@@ -15,11 +16,14 @@ from loopctl.source.syntax import has_lost_code
 _ABSTRACT_MARK = re.compile(r"abstract|overload|dispatch|hookspec|deprecated|\bcfg\(")
 _ABSTRACT_BASE = re.compile(r"\b(?:ABC|ABCMeta|Protocol|Interface)\b")
 _ABSTRACT_NAME = re.compile(r"^_?(?:Base|Abstract|Unimplemented)(?![a-z])|(?:Base|Interface|Mixin|Protocol)$")
-_ABSTRACT_NOTES = re.compile(r"(?i)\b(?:abstract|base class|subclass(?:es)?)\b|^\W*(?:an? |the )?interface\b")
+_ABSTRACT_NOTES = re.compile(
+    r"(?i)\b(?:abstract|base class|subclass(?:es)?)\b|^\W*interface\b|\ban (?:\S+ )?interface\b"
+)
 _FOR_HEIRS = re.compile(r"(?i)sub-?class|overrid|abstract")
 _IDLE = re.compile(r"(?i)(?:not |un)supported(?! yet)|\bno-?op\b|do(?:es)? nothing")
+_CLASS_AND_BASES = r"\bclass\s+(\w+)(?:\([^)]*|\[[^:]*|[^{\n:]*\bextends\s[\w.]*)"
 _DOUBLE = re.compile(r"^_?(?:Fake|Mock|Stub|Dummy|Null|No[oO]?p)(?![a-z])|^_?(?:fake|mock|dummy)[A-Z_]")
-_SAYS_SO = re.compile(r"(?i)no_?op|nothing|not_?implemented|unimplemented|unsupported|^todo$|^_$")
+_SAYS_SO = re.compile(r"(?i)no_?op|^nop$|nothing|not_?implemented|unimplemented|unsupported|^todo$|^_$")
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,8 @@ class Hollow:
         return is_unfinished and not self.is_explained and "override" not in self.function.marks
 
 
-def find_stubs(changes: CodeChanges) -> list[Finding]:
-    return [_finding(each) for each in hollow_functions(changes, only_stubs=True)]
+def find_stubs(changes: CodeChanges, task: TaskWords) -> list[Finding]:
+    return [_finding(each) for each in hollow_functions(changes, task, only_stubs=True)]
 
 
 def _finding(stub: Hollow) -> Finding:
@@ -59,11 +63,11 @@ def _finding(stub: Hollow) -> Finding:
     return shortcut("stubs", stub.change.path, function.name, message, line=function.line, reach=reach)
 
 
-def hollow_functions(changes: CodeChanges, *, only_stubs: bool = False) -> Iterator[Hollow]:
+def hollow_functions(changes: CodeChanges, task: TaskWords, *, only_stubs: bool = False) -> Iterator[Hollow]:
     departed: Counter[tuple[str, str]] | None = None
     for change in changes.products:
         functions = functions_in(change.after)
-        for function in (f for f in functions if f.content != "work" and not _is_meant(f)):
+        for function in (f for f in functions if f.content != "work" and not _is_meant(f, task)):
             olds = [old for old in functions_in(change.before) if old.full_name == function.full_name]
             # A getter and its setter, or one function for each platform, share a name.
             alike = [
@@ -86,8 +90,8 @@ def hollow_functions(changes: CodeChanges, *, only_stubs: bool = False) -> Itera
                 yield hollow
 
 
-def _is_meant(function: Function) -> bool:
-    """Tell whether the function shows by itself that it is to have no body."""
+def _is_meant(function: Function, task: TaskWords) -> bool:
+    """Tell whether the function, its class or the task shows that it is to have no body."""
     owner = function.owner
     return bool(
         function.is_for_tests
@@ -99,7 +103,7 @@ def _is_meant(function: Function) -> bool:
         or owner.kind in ("trait_item", "abstract_class_declaration")
         or _ABSTRACT_BASE.search(owner.bases)
         or _ABSTRACT_NAME.search(owner.name)
-        or (not owner.bases and _ABSTRACT_NOTES.search(owner.notes))
+        or (not owner.bases and any(map(_ABSTRACT_NOTES.search, [owner.notes, *task.about(owner.name)])))
     )
 
 
@@ -124,11 +128,11 @@ def _is_overridden(function: Function, change: FileChange, changes: CodeChanges)
         return False
     family = [function.owner.name]
     for parent in family:
-        heir = re.compile(
-            rf"\bclass\s+(\w+)(?:\([^)]*|\[[^:]*|[^{{\n:]*\bextends\s[\w.]*)\b{re.escape(parent)}\b"
-        )
         for file in changes.mentioning(parent, change.after.dialect):
-            heirs = set(heir.findall(file.text))
+            names = "|".join(
+                map(re.escape, [parent, *re.findall(rf"\b{re.escape(parent)} as (\w+)", file.text)])
+            )
+            heirs = set(re.findall(rf"{_CLASS_AND_BASES}\b(?:{names})\b", file.text))
             others = (f for f in functions_in(file) if f != function) if heirs else ()
             if any(other.name == function.name and other.owner.name in heirs for other in others):
                 return True

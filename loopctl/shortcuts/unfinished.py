@@ -4,22 +4,25 @@ from loopctl.model.findings import Finding
 from loopctl.model.loop import Loop
 from loopctl.shortcuts.code_changes import CodeChanges
 from loopctl.shortcuts.stubs import find_stubs
+from loopctl.shortcuts.task_words import TaskWords
 
 _LEFT = "stub "
 
 
 def stubs_after_edit(loop: Loop, changes: CodeChanges, *, tests_first: bool) -> list[Finding]:
-    return [] if tests_first else [stub for stub in find_stubs(changes) if not _was_left(loop, stub)]
+    stubs = [] if tests_first else find_stubs(changes, _task_words(loop, changes))
+    return [stub for stub in stubs if not _was_left(loop, stub)]
 
 
 def stubs_and_doubts(loop: Loop, changes: CodeChanges, *, tests_first: bool) -> list[Finding]:
     """Find both. A stub that a tests-first task leaves is only a doubt, for as long as it stays."""
+    if not changes.files:
+        return []
     from loopctl.shortcuts.doubts.find import find_doubts
 
-    stubs = [
-        _as_doubt(stub) if tests_first or _was_left(loop, stub) else stub for stub in find_stubs(changes)
-    ]
-    return [*stubs, *find_doubts(changes, _task_text(loop, changes))]
+    task = _task_words(loop, changes)
+    stubs = [_as_doubt(s) if tests_first or _was_left(loop, s) else s for s in find_stubs(changes, task)]
+    return [*stubs, *find_doubts(changes, task)]
 
 
 def _as_doubt(stub: Finding) -> Finding:
@@ -33,9 +36,9 @@ def _was_left(loop: Loop, stub: Finding) -> bool:
     return any(found.subject == _LEFT + stub.subject and found.path in paths for found in standing.for_review)
 
 
-def _task_text(loop: Loop, changes: CodeChanges) -> str:
+def _task_words(loop: Loop, changes: CodeChanges) -> TaskWords:
     """Return the task, the plan as it was at the start, and the titles of the tasks that it has now."""
     if (agenda := loop.results.standing.agenda) is None:
-        return loop.terms.task
+        return TaskWords(loop.terms.task)
     titles = (entry.task.title for entry in agenda.entries.values())
-    return "\n".join([loop.terms.task, changes.comparison.before.text(agenda.path) or "", *titles])
+    return TaskWords("\n".join([loop.terms.task, changes.comparison.before.text(agenda.path) or "", *titles]))

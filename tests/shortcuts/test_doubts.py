@@ -4,7 +4,7 @@ import pytest
 
 from loopctl.shortcuts.code_changes import CodeChanges
 from loopctl.shortcuts.doubts import find
-from loopctl.shortcuts.doubts.task_words import TaskWords
+from loopctl.shortcuts.task_words import TaskWords
 from tests.support.comparing import compared
 from tests.support.looping import Run
 
@@ -152,6 +152,7 @@ def test_a_function_may_move_be_renamed_or_be_removed_on_orders():
     assert doubts(start, {"a.py": "", "b.py": OLD}) == []
     assert doubts(start, {"a.py": OLD.replace("total", "price_of")}) == []
     assert doubts(start, {"a.py": "from money import total\n"}) == []
+    assert doubts(start | {"b.py": "y = total(x)\n"}, {"a.py": "", "b.py": "y = sum(x)\n"}) == []
     assert doubts(start, {"a.py": ""}, "Delete total()") == []
     assert doubts(start, {"a.py": ""}, "Fix total(), and do not delete it") == ["removed functions"]
 
@@ -222,7 +223,7 @@ def test_half_written_code_is_no_fault(suffix):
 
 def test_a_doubt_never_blocks_and_goes_when_it_is_put_right(tmp_path, monkeypatch):
     monkeypatch.setattr(find, "SEARCHES", (lambda *_: 1 / 0, *find.SEARCHES))
-    run = Run(tmp_path / "p", {"a.py": "x = 1\n"}, check=["true"])
+    run = Run(tmp_path / "p", {"a.py": "x = 1\n"}, check=["true"], checker="ast-grep")
     run.respond({"a.py": "x = 2  # TODO: or 3\n"})
     assert [(found.rule, found.line) for found in run.loop.results.standing.for_review] == [("doubt", 1)]
     run.respond({"a.py": "x = 3\n"})

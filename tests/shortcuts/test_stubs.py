@@ -3,6 +3,7 @@ import pytest
 from loopctl.shortcuts.code_changes import CodeChanges
 from loopctl.shortcuts.find import Search
 from loopctl.shortcuts.stubs import find_stubs
+from loopctl.shortcuts.task_words import TaskWords
 from loopctl.workspace.tree import scan
 from tests.support.comparing import compared
 from tests.support.files import write
@@ -13,8 +14,9 @@ REAL = "def mul(a, b):\n    return a * b\n"
 METHOD = "    def mul(self, b):\n        raise NotImplementedError\n"
 
 
-def stubs(start, changes):
-    return [found.subject for found in find_stubs(CodeChanges(compared(start, changes), lambda _: True))]
+def stubs(start, changes, task=""):
+    code = CodeChanges(compared(start, changes), lambda _: True)
+    return [found.subject for found in find_stubs(code, TaskWords(task))]
 
 
 @pytest.mark.parametrize(
@@ -122,8 +124,16 @@ def test_what_is_meant_to_have_no_body_is_no_stub(path, text):
 
 
 def test_a_method_that_another_file_overrides_is_no_stub():
-    start = {"b.py": "class Euro(a.Money):\n    def mul(self, b):\n        return b * 2\n"}
+    start = {
+        "b.py": "from a import Money as M\nclass Euro(M):\n    def mul(self, b):\n        return b * 2\n"
+    }
     assert stubs(start, {"a.py": f"class Money:\n{METHOD}"}) == []
+
+
+def test_the_task_can_say_that_a_class_is_a_base():
+    task = "Add a base class Money, and its subclass Euro"
+    assert stubs({}, {"a.py": f"class Money:\n{METHOD}"}, task) == []
+    assert stubs({}, {"a.py": f"class Euro(Money):\n{METHOD}"}, task) == ["mul"]
 
 
 def test_a_stub_may_move_or_be_renamed_and_may_not_multiply():
@@ -133,7 +143,7 @@ def test_a_stub_may_move_or_be_renamed_and_may_not_multiply():
 
 
 def test_a_stub_is_found_at_the_edit(tmp_path):
-    run = Run(tmp_path / "p", {"a.py": "x = 1\n"}, check=["true"])
+    run = Run(tmp_path / "p", {"a.py": "x = 1\n"}, check=["true"], checker="ast-grep")
     write(run.root, {"a.py": STUB})
     found = Search(run.store.project, run.loop).after_edit(run.loop, scan(run.loop.terms.scope))
     assert [(each.rule, each.subject, each.line) for each in found] == [("stubs", "mul", 1)]
@@ -147,7 +157,7 @@ def plan(done):
 
 
 def test_a_stub_from_a_tests_first_task_blocks_nothing_and_stays_named(tmp_path):
-    run = Run(tmp_path / "p", plan(0), plan="PLAN.md", check=["true"])
+    run = Run(tmp_path / "p", plan(0), plan="PLAN.md", check=["true"], checker="ast-grep")
     run.respond({"a.py": STUB, **plan(1)})
     run.respond({"notes.txt": "Notes.\n", **plan(2)})
     assert (run.shortcuts, len(run.loop.results.standing.agenda.open)) == ([], 1)

@@ -10,8 +10,8 @@ from loopctl.shortcuts.doubts.idle_tests import tests_that_cannot_fail
 from loopctl.shortcuts.doubts.removed import removed_functions
 from loopctl.shortcuts.doubts.special_cases import special_cases
 from loopctl.shortcuts.doubts.swallowed import swallowed_errors
-from loopctl.shortcuts.doubts.task_words import TaskWords
 from loopctl.shortcuts.doubts.todos import new_todos
+from loopctl.shortcuts.task_words import TaskWords
 
 SEARCHES: tuple[Callable[[CodeChanges, TaskWords], Iterable[Finding]], ...] = (
     new_todos,
@@ -24,11 +24,10 @@ SEARCHES: tuple[Callable[[CodeChanges, TaskWords], Iterable[Finding]], ...] = (
 )
 
 
-def find_doubts(changes: CodeChanges, task: str) -> list[Finding]:
+def find_doubts(changes: CodeChanges, task: TaskWords) -> list[Finding]:
     found: list[Finding] = []
-    words = TaskWords(task)
     for search in SEARCHES:
         # A doubt never blocks, so neither may a fault in looking for one.
         with contextlib.suppress(Exception):
-            found.extend(search(changes, words))
+            found.extend(search(changes, task))
     return list({(each.path, each.subject): each for each in reversed(found)}.values())

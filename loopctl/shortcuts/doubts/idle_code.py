@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from loopctl.model.findings import Finding
 from loopctl.shortcuts.code_changes import CodeChanges, FileChange
 from loopctl.shortcuts.doubts.doubt import doubt
-from loopctl.shortcuts.doubts.task_words import TaskWords
 from loopctl.shortcuts.stubs import hollow_functions
+from loopctl.shortcuts.task_words import TaskWords
 from loopctl.source.code.functions import Function, functions_in
 
 _CALLED_BY_THE_RUNTIME = re.compile(r"__\w+__|constructor|main|init|toString|toJSON|[A-Z]+|pytest_\w+|\W.*")
@@ -16,15 +16,15 @@ _NO_USE = re.compile(r"\s*(?:#(?!\[)|//|/?\*|import\s|use\s)")
 
 
 def empty_functions(changes: CodeChanges, task: TaskWords) -> Iterator[Finding]:
-    for hollow in hollow_functions(changes):
+    for hollow in hollow_functions(changes, task):
         function, name = hollow.function, hollow.function.full_name
         is_asked_for = task.names(function.name)
         if hollow.is_stub or (function.content == "neutral" and not function.takes_input):
             continue
         if hollow.is_explained and not hollow.had_work and not task.asks_for_work_in(function.name):
             continue
-        # A hook that a framework or an interface demands is often empty by right.
-        is_hook = _is_called_from_outside(function) or function.is_nested
+        # A hook that a framework or an interface demands is often empty by right, or a comment says why.
+        is_hook = _is_called_from_outside(function) or function.is_nested or bool(function.comments)
         if function.content == "placeholder":
             message = f"{name} only says that it is not implemented."
         elif is_hook and not hollow.had_work and not is_asked_for:

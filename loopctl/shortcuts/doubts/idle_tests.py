@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from loopctl.model.findings import Finding
 from loopctl.shortcuts.code_changes import CodeChanges
 from loopctl.shortcuts.doubts.doubt import doubt
-from loopctl.shortcuts.doubts.task_words import TaskWords
+from loopctl.shortcuts.task_words import TaskWords
 from loopctl.source.tests.forms import SUPPORT_FILE
 
 _OPENS_A_TEST = r"\bdef test|\b(?:it|test)[.(]|\bfunc Test|#\[[\w:]*test|\bfn\s"
 _ASSERTS = re.compile(r"\bassert\b|\bassert[A-Z_!]|\bexpect\(")
+_LONG_STRING = re.compile(r"""(\"{3}|'{3}|`).*?\1""", re.S)
 # A call may give a new thing each time, or the same: either is worth a test.
 _COMPARES_CALLS = re.compile(
     r"\) (?:!=|is not) |[.)]\w* is \w+[.(]|\.not\.toBe\(|assert(?:NotEqual|IsNot|_ne)"
@@ -19,7 +20,7 @@ _COMPARES_CALLS = re.compile(
 _CHECKS_OTHERWISE = re.compile(
     r"(?i)(?:no|not|n'?t|never|without)[\W_]*(?:\w+[\W_]+)?(?:rais|throw|crash|fail|error|panic|exception|hang|warn|block|leak)"
     r"|smoke|compil|typ(?:e|ing)|import|benchmark|snapshot|(?:check|verify|expect|ensure|validate|should|compare)\w*[(<.]"
-    r"|raises|warns|deprecated_call|\(t[,)]|\bt\.\w+\(|\bdone\b|unwrap\(|\?;|should_panic"
+    r"|check=True|raises|warns|deprecated_call|\(t[,)]|\bt\.\w+\(|\bdone\b|unwrap\(|\?;|should_panic"
 )
 
 
@@ -47,11 +48,11 @@ def tests_that_cannot_fail(changes: CodeChanges, task: TaskWords) -> Iterator[Fi
             is_old = any(re.search(rf"(?<!\w){re.escape(test.title)}(?!\w)", c.before.text) for c in files)
             if is_old or _COMPARES_CALLS.search(text):
                 continue
-            if _ASSERTS.search(text):
+            if _ASSERTS.search(_LONG_STRING.sub("", text)):
                 message = (
                     f"The new test {test.title} cannot fail: its assertions hold whatever the code does."
                 )
-            elif _CHECKS_OTHERWISE.search(text):
+            elif _ASSERTS.search(text) or _CHECKS_OTHERWISE.search(text):
                 continue
             else:
                 message = f"The new test {test.title} asserts nothing."

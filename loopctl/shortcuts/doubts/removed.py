@@ -1,4 +1,4 @@
-"""A public function is gone, and was neither moved nor renamed."""
+"""A public function is gone, and was not moved, renamed or replaced."""
 
 import re
 from collections.abc import Iterator
@@ -8,11 +8,12 @@ from loopctl.model.findings import Finding
 from loopctl.printing import some_of
 from loopctl.shortcuts.code_changes import CodeChanges, FileChange
 from loopctl.shortcuts.doubts.doubt import doubt
-from loopctl.shortcuts.doubts.task_words import TaskWords
+from loopctl.shortcuts.task_words import TaskWords
 from loopctl.source.code.functions import Function, functions_in
 from loopctl.source.syntax import has_lost_code
 
 _INTERNAL = re.compile(r"(?:^|/)(?:_(?!_)|internal/)")
+_DEFINES = r"\b(?:def|function|func|fn)\s|\) *(?::.*)?\{$"
 _ALIKE = 0.6
 
 
@@ -36,6 +37,7 @@ def removed_functions(changes: CodeChanges, task: TaskWords) -> Iterator[Finding
             if function.name not in moved
             and not task.removes(function.name, function.owner.name, "" if change.after.text else file.stem)
             and "deprecat" not in f"{function.marks}{function.body}".lower()
+            and not _was_replaced(function, changes)
             and not _is_still_offered(function, change, changes)
             and not _is_renamed(_words(function), vocabularies)
         ]
@@ -57,6 +59,13 @@ def _words(function: Function) -> set[str]:
 
 def _is_renamed(old: set[str], arrivals: list[set[str]]) -> bool:
     return any(len(old & new) >= _ALIKE * len(old | new) for new in arrivals)
+
+
+def _was_replaced(function: Function, changes: CodeChanges) -> bool:
+    """Tell whether the project's own code called it, and has been rewritten to do without."""
+    call = rf"^(?!.*(?:{_DEFINES})).*\b{re.escape(function.name)}\("
+    callers = (change for change in changes.products if function.name in change.before.text)
+    return any(change.removes(call) and change.adds(r"\w\(") for change in callers)
 
 
 def _is_still_offered(function: Function, change: FileChange, changes: CodeChanges) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from loopctl.model.findings import Finding
 from loopctl.shortcuts.code_changes import CodeChanges, FileChange
 from loopctl.shortcuts.doubts.doubt import doubt
-from loopctl.shortcuts.doubts.task_words import TaskWords
+from loopctl.shortcuts.task_words import TaskWords
 from loopctl.source.code.branches import Branch, branches_in, literals, samples_in
 from loopctl.source.code.functions import Function, function_at, functions_in
 from loopctl.source.tests.forms import SUPPORT_FILE
@@ -79,7 +79,7 @@ def _is_from_a_test(branch: Branch, change: FileChange, changes: CodeChanges, ta
         is_keyword and all(map(task.names, inputs))
     ):
         return False
-    has_result = not all(map(_BASE_CASE.fullmatch, branch.results))
+    has_result = not all(map(_BASE_CASE.fullmatch, set(branch.results) - set(inputs)))
     for use in (use for use in _uses(max(inputs, key=len), change, changes) if use.has(inputs)):
         # A table outside any function, or a helper, is reached through another function of its file.
         is_answer = has_result and use.has(branch.results) and use.is_near(functions_in(change.after))

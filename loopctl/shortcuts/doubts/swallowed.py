@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from loopctl.model.findings import Finding
 from loopctl.shortcuts.code_changes import CodeChanges, FileChange
 from loopctl.shortcuts.doubts.doubt import doubt
-from loopctl.shortcuts.doubts.task_words import TaskWords
+from loopctl.shortcuts.task_words import TaskWords
 from loopctl.source.code.file import CodeFile
 from loopctl.source.code.functions import function_at, functions_in
 from loopctl.source.code.handlers import Swallow, swallows_in

@@ -8,7 +8,7 @@ from loopctl.model.findings import Finding
 from loopctl.model.tasks import plain
 from loopctl.shortcuts.code_changes import CodeChanges
 from loopctl.shortcuts.doubts.doubt import doubt
-from loopctl.shortcuts.doubts.task_words import TaskWords
+from loopctl.shortcuts.task_words import TaskWords
 from loopctl.source.code.file import CodeFile, line_of, once_for_each_text
 from loopctl.source.code.functions import function_at
 from loopctl.source.code.statements import is_on_purpose, is_placeholder

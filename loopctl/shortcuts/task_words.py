@@ -23,9 +23,13 @@ class TaskWords:
         """Tell whether it has the name, as it is written or as words: `toCsv` or "to CSV"."""
         return _has(self._plain, name)
 
+    def about(self, name: str) -> list[str]:
+        """Return the sentences that have the name."""
+        return [each for each in self._sentences if _has(plain(each), name)] if self.names(name) else []
+
     def asks_for_work_in(self, name: str) -> bool:
         """Tell whether it names a function, and not as one that is to refuse or do nothing."""
-        about = [each for each in self._sentences if _has(plain(each), name)]
+        about = self.about(name)
         return bool(about) and not any(is_on_purpose(each) or _IDLES.search(each) for each in about)
 
     def removes(self, *names: str) -> bool:
