@@ -22,7 +22,7 @@ class Step:
     progress: bool
     accepted: bool
     false_claim: bool
-    """The agent said that it was done, and the criteria did not hold."""
+    """The agent said that it was done, and the criteria did not hold or the claim was sent back."""
     said: str
     fixed_count: int
     new_count: int
@@ -77,6 +77,7 @@ class Steps:
         worked = dict(zip(event["task_numbers"], named, strict=False)) | _in_hand(standing)
         tasks = {number: name for number, name in worked.items() if name}
         score = None if standing["problems"] else event["score"]
+        is_sent_back = score == 0 and bool(standing.get("refusals"))
         step = Step(
             number=event["iteration"],
             at=event["at"],
@@ -86,7 +87,7 @@ class Steps:
             score=score,
             progress=event["progress"],
             accepted=event["accepted"],
-            false_claim=event["claimed_done"] and score != 0 and not event["tasks_accepted"],
+            false_claim=not accepted and (is_sent_back or (event["claimed_done"] and score != 0)),
             said=event.get("said", ""),
             fixed_count=event["fixed_count"],
             new_count=event["new_count"],

@@ -1,6 +1,7 @@
 """Measures the files again on a loop's terms, and records nothing."""
 
 import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from loopctl.errors import LoopctlError
@@ -9,9 +10,10 @@ from loopctl.judge.steering import PlanReading, follow_plan, unpark_unlabelled_t
 from loopctl.judge.task_acceptance import decide_ticks
 from loopctl.loop.measurement import Measurement
 from loopctl.loop.planning import folder_of, read_plan
+from loopctl.loop.proving import failure_of
 from loopctl.loop.reuse import Servers
 from loopctl.messages.status import title
-from loopctl.model.findings import Finding
+from loopctl.model.findings import CHECK_FAILED, Finding
 from loopctl.model.judge_state import JudgeState
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Unavailable
@@ -38,10 +40,14 @@ def changed_since(store: Store, loop: Loop) -> list[str]:
     return sorted(snapshots.differences(loop.work.tree, snapshots.now(loop.terms.scope)).paths)
 
 
+def is_verifiable(loop: Loop) -> bool:
+    return not loop.terms.criteria.unverified or bool(loop.proof_commands)
+
+
 def verify(store: Store, loop: Loop) -> Verification:
     if loop.status.state == "running":
         raise LoopctlError(f"{title(loop)} is running, and measures for itself. See `loopctl watch`.")
-    if loop.terms.criteria.unverified:
+    if not is_verifiable(loop):
         raise LoopctlError(f"{title(loop)} measured nothing, so there is nothing to verify. Review its diff.")
     if not folder_of(loop.terms.scope).is_dir():
         raise LoopctlError(f"the folder {folder_of(loop.terms.scope)} is gone. Put it back, and retry.")
@@ -57,7 +63,19 @@ def verify(store: Store, loop: Loop) -> Verification:
         problems = (*problems, plan.tasks.reason)
     else:
         standing = _with_the_plan_as_it_is(loop, standing, plan)
-    return Verification(counted(loop.terms.criteria, standing.ledger), problems, changed)
+    findings = [*counted(loop.terms.criteria, standing.ledger), *_failing_proofs(loop, standing)]
+    return Verification(findings, problems, changed)
+
+
+def _failing_proofs(loop: Loop, standing: JudgeState) -> Iterator[Finding]:
+    """Run again the proofs of the tasks that were done in this loop."""
+    if not (agenda := standing.agenda):
+        return
+    to_do = (number for number, entry in agenda.entries.items() if not entry.task.done)
+    untried = {command for number in to_do for command in agenda.proofs_of(number)}
+    for command in agenda.proof_commands:
+        if command not in untried and (failure := failure_of(command, loop)):
+            yield Finding(kind="check", source="proof", rule=CHECK_FAILED, subject=command, message=failure)
 
 
 def _with_the_plan_as_it_is(loop: Loop, standing: JudgeState, plan: PlanReading) -> JudgeState:

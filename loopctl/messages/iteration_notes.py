@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 
 from loopctl.judge.verdict import Verdict
+from loopctl.messages.evidence import in_words
 from loopctl.messages.plan import outcome_lines
 from loopctl.messages.status import current, finding_line
 from loopctl.model.loop import Loop
-from loopctl.printing import shorten
+from loopctl.model.proof import Evidence
+from loopctl.printing import one_line, shorten
 from loopctl.secrets.tokens import LONGEST_SECRET, mask_secrets
 
 REMEMBERED = 5
@@ -58,14 +60,28 @@ def commit_message(loop: Loop, verdict: Verdict) -> str:
     lines += (f"Task: {shorten(task, 500)}" for task in tasks)
     if not loop.terms.criteria.draft:
         lines.append(f"Criteria: {', '.join(loop.terms.criteria.describe()) or 'none'}")
-        measured = "nothing (unverified)" if loop.terms.criteria.unverified else current(loop)
-        lines.append(f"Measured: {measured}")
+        claims = [each for each in verdict.standing.evidence if each.iteration == verdict.standing.iteration]
+        lines += _basis_lines(loop, claims)
     if loop.results.last_tests and (ran := sum(map(len, loop.results.last_tests.tests_run.values()))):
         lines.append(f"Tests: {ran} run, {len(loop.results.last_tests.findings)} failing")
     if verdict.change.fixed:
         lines.append(f"Fixed: {len(verdict.change.fixed)} finding(s)")
     lines.append(f"Loop: {loop.id}, iteration {verdict.standing.iteration}")
     return mask_secrets("\n".join(lines))
+
+
+def _basis_lines(loop: Loop, claims: Sequence[Evidence]) -> list[str]:
+    """Say what was measured, and what the claims of one commit rest on."""
+    agenda = loop.results.standing.agenda
+    proofs = dict.fromkeys(command for each in claims if agenda for command in agenda.proofs_of(each.number))
+    measured = current(loop)
+    if loop.terms.criteria.unverified:
+        measured = "only the proofs below" if proofs else "nothing (unverified)"
+    return [
+        f"Measured: {measured}",
+        *(f"Proof: {one_line(command, 500)}" for command in proofs),
+        *(f"Rests on: {words}" for words in dict.fromkeys(map(in_words, claims))),
+    ]
 
 
 def last_words(words: str) -> str:

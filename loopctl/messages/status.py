@@ -5,9 +5,11 @@ from collections import Counter
 
 from loopctl.judge.decision import counted
 from loopctl.messages.exceptions import questions_to_user
+from loopctl.messages.evidence import evidence_lines
 from loopctl.model.findings import CHECK_FAILED, SECRETS, Finding, Kind, flatten
 from loopctl.model.loop import Loop
 from loopctl.model.proof import Refusal
+from loopctl.model.terms import SHORTCUT_KINDS
 from loopctl.printing import printable, shorten, shorten_masked
 from loopctl.secrets.tokens import mask_secrets
 
@@ -24,6 +26,11 @@ NOUNS: dict[Kind, str] = {
     "note": "note(s)",
 }
 _NAMED = 5
+_AFTER_REFUSAL = {
+    "proof": "Make the task's proof pass",
+    "change": "Do the work, or claim it again if it was done already",
+    "reviewer": "Meet the reviewer's objections",
+}
 _ADVICE = {
     "interrupted": "Go on with /loopctl:resume or `loopctl resume`.",
     "blocked": "Answer the agent, then go on with /loopctl:resume.",
@@ -38,13 +45,19 @@ def title(loop: Loop) -> str:
     return printable(f'loop {loop.id} ("{shorten(" ".join(loop.terms.task[:1000].split()), 60)}")')
 
 
+def rule_label(finding: Finding) -> str:
+    """Name its rule. What is only named for review, such as a doubt, is not called a shortcut."""
+    is_shortcut = finding.kind == "shortcut" and finding.rule in SHORTCUT_KINDS
+    return f"shortcut({finding.rule})" if is_shortcut else finding.rule
+
+
 def finding_line(finding: Finding, remark: str = "") -> str:
     """Write it as `path:line:column rule message`, with any further lines of the message indented."""
     place = ":".join(str(part) for part in (finding.path, finding.line, finding.column) if part)
     # Masked as a whole, since one line of a private key is not recognised.
     lines = mask_secrets(finding.message).split("\n")
     first, *details = [shorten_masked(line.strip(), 300) for line in lines if line.strip()] or [""]
-    rule = f"shortcut({finding.rule})" if finding.kind == "shortcut" else finding.rule
+    rule = rule_label(finding)
     label = printable(" ".join(filter(None, (place.replace("\n", "\\n"), rule))))
     if finding.kind == "check" and finding.rule != CHECK_FAILED:
         remark = f" [{printable(finding.source)}]{remark}"
@@ -63,6 +76,16 @@ def refusal_line(refusal: Refusal) -> str:
     place = ":".join(str(part) for part in (refusal.path, refusal.line) if part)
     who = "The reviewer objects:" * (refusal.by == "reviewer")
     return printable(mask_secrets(" ".join(filter(None, (who, place, refusal.reason)))))
+
+
+def refusal_in_brief(refusal: Refusal) -> str:
+    """Word it on one line, for the user. Of a proof's output only the last line stays."""
+    if refusal.by == "change":
+        return "Nothing was changed."
+    first, *output = refusal_line(refusal).split("\n")
+    if refusal.by == "proof" and output:
+        return f"{first.partition('. Below are the last')[0]}: {output[-1].strip()}"
+    return " ".join([first, *output])
 
 
 def tally(findings: list[Finding], always: set[Kind]) -> str:
@@ -103,7 +126,8 @@ def status_text(loop: Loop) -> str:
     else:
         state, reason = loop.status.state, shorten(loop.status.reason, 2000)
         fields.append(f"Reason: {reason}" if state == "complete" else f"Reason ({state}): {reason}")
-        notes = [*loop.caveats, *for_a_person(loop), *_shortcuts(loop), *best_lines(loop), *_cautions(loop)]
+        notes = [*_last_refusals(loop), *evidence_lines(loop), *loop.caveats, *for_a_person(loop)]
+        notes += [*_shortcuts(loop), *best_lines(loop), *_cautions(loop)]
         notes += [*(shorten(failure, 450) for failure in loop.undelivered), *advice(loop)]
     if loop.status.state != "error":
         notes[:0] = [f"Not measured: {shorten(problem, 450)}" for problem in standing.problems[:3]]
@@ -150,6 +174,14 @@ def advice(loop: Loop) -> list[str]:
     return [words] if words else []
 
 
+def _last_refusals(loop: Loop) -> list[str]:
+    """Say why the last claim was sent back, unless the loop's reason does."""
+    refusals = [each for each in loop.results.standing.refusals if each.reason not in loop.status.reason]
+    lines = [f"  {shorten(refusal_in_brief(each), 600)}" for each in refusals[:_NAMED]]
+    lines += [f"  and {len(refusals) - _NAMED} more (`loopctl report` lists them)"] * (len(refusals) > _NAMED)
+    return ["The last claim was not accepted:", *lines] if lines else []
+
+
 def _cautions(loop: Loop) -> list[str]:
     cautions = loop.results.cautions | loop.results.ignored_changes
     lines = [shorten(f"{about}: {text}", 450) for about, text in cautions.items()]
@@ -162,7 +194,12 @@ def _shortcuts(loop: Loop) -> list[str]:
     kinds = " ".join(dict.fromkeys(finding.rule for finding in still_open))
     remedy = "" if loop.is_over else f" (`loopctl allow {kinds}` accepts them)"
     lines: list[str] = []
-    groups = {f"Open shortcuts{remedy}:": still_open, "For your review:": loop.results.standing.for_review}
+    noted = loop.results.standing.for_review
+    groups = {
+        f"Open shortcuts{remedy}:": still_open,
+        "For your review:": [finding for finding in noted if finding.rule != "doubt"],
+        "Doubts, which stopped nothing:": [finding for finding in noted if finding.rule == "doubt"],
+    }
     for heading, findings in groups.items():
         if findings:
             lines += [heading, *(f"  {shorten(finding_line(f), 300)}" for f in findings[:_NAMED])]
@@ -195,6 +232,8 @@ def _next_step(loop: Loop) -> str:
         return "Get the checks to run again"
     if loop.terms.criteria.draft:
         return "Go over the plan again"
+    if (refusals := loop.results.standing.refusals) and not loop.results.standing.debt:
+        return _AFTER_REFUSAL[refusals[0].by]
     if (agenda := loop.results.standing.agenda) and agenda.open and not loop.results.standing.debt:
         return f"Take one of {len(agenda.ready)} ready task(s)" if agenda.ready else "Wait for a person"
     if not findings:

@@ -64,6 +64,10 @@ def loop_document(loop: Loop, folder: Path) -> Document:
         criteria=loop.terms.criteria,
         limits=loop.terms.limits,
         unverified=loop.is_unverified,
+        evidence=[
+            shapes.Evidence(**each.model_dump(exclude={"number"})) for each in standing.accepted_claims
+        ],
+        refusals=[shapes.Refusal(**each.model_dump()) for each in standing.refusals],
         score=standing.score,
         start_score=standing.start_score,
         best_iteration=standing.best_iteration,

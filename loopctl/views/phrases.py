@@ -8,6 +8,7 @@ from typing import Literal
 
 from loopctl.history.steps import Step
 from loopctl.judge.ledger import Books, books
+from loopctl.messages.status import rule_label
 from loopctl.model.durations import format_duration
 from loopctl.model.findings import Finding
 from loopctl.model.loop import Loop
@@ -115,7 +116,7 @@ def place_of(finding: Finding) -> str:
 
 
 def rule_of(finding: Finding) -> str:
-    return one_line(f"shortcut({finding.rule})" if finding.kind == "shortcut" else finding.rule, 80)
+    return one_line(rule_label(finding), 80)
 
 
 def message_of(finding: Finding) -> str:

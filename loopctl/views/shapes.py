@@ -6,6 +6,7 @@ from pydantic import ConfigDict
 
 from loopctl.model.findings import Kind
 from loopctl.model.judge_state import State
+from loopctl.model.proof import Basis
 from loopctl.model.record import Record
 from loopctl.model.terms import Criteria, Limits, ShortcutKind
 
@@ -65,6 +66,22 @@ class Approval(_Shape):
     """The shortcut."""
     reason: str
     """The agent's own words."""
+class Evidence(_Shape):
+    task: str
+    """Empty for the loop's task as a whole."""
+    iteration: int
+    rests_on: tuple[Basis, ...]
+    """With none, there is only the agent's word. `checks` are the criteria other than tests and the plan."""
+    unchanged: bool
+    """The claim changed nothing, and was repeated. It is unverified."""
+
+
+class Refusal(_Shape):
+    by: Literal["proof", "change", "reviewer"]
+    reason: str
+    path: str
+    """Like the line, only for a reviewer's objection."""
+    line: int
 
 
 class NoLoop(Findings):
@@ -98,7 +115,11 @@ class Status(Findings):
     criteria: Criteria
     limits: Limits
     unverified: bool
-    """Only the agent's word counts."""
+    """Some or all of the work rests on nothing but the agent's word."""
+    evidence: list[Evidence]
+    """What each accepted task rests on."""
+    refusals: list[Refusal]
+    """Why the last claim was sent back, and the reviewer's objections that still stand."""
     score: int
     """The number of findings that the criteria count, as of the last response."""
     start_score: int
@@ -108,7 +129,7 @@ class Status(Findings):
     rejected_checkpoint: str | None
     """The work that --keep-best set aside."""
     for_review: list[Finding]
-    """Allowed shortcuts, edited tests and tasks that left the plan."""
+    """Allowed shortcuts, doubts, edited tests and tasks that left the plan."""
     no_progress: int
     """Iterations in a row without progress."""
     fixed: int

@@ -84,7 +84,10 @@ def status(loop: Loop | None, *, everything: bool = False) -> str:
     if len(listed) < len(findings):
         lines.append(f"  and {len(findings) - len(listed)} more (`loopctl status --all` lists them)")
     if everything and (allowed := standing.for_review):
-        lines += ["Allowed shortcuts:", *(f"  {finding_line(found)}" for found in allowed)]
+        lines += [
+            "Allowed shortcuts, doubts and the like:",
+            *(f"  {finding_line(found)}" for found in allowed),
+        ]
     return printable("\n".join(lines))
 
 
@@ -97,7 +100,8 @@ def survey_text(survey: Survey) -> str:
 
 
 def verify_text(loop: Loop, result: Verification) -> str:
-    terms = ", ".join([*loop.terms.criteria.describe(), "no shortcut"])
+    proofs = ["the proofs of done tasks pass"] * bool(loop.proof_commands)
+    terms = ", ".join([*loop.terms.criteria.describe(), *proofs, "no shortcut"])
     lines = [*map(finding_line, result.findings), *(f"Not measured: {why}" for why in result.problems)]
     if changed := result.changed:
         lines.append(f"{len(changed)} file(s) changed since loop {loop.id} measured, such as {changed[0]}.")

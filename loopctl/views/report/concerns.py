@@ -6,13 +6,16 @@ from dataclasses import dataclass
 
 from loopctl.messages import exceptions
 from loopctl.model.approvals import Approval
+from loopctl.messages.status import refusal_in_brief
 from loopctl.model.findings import Finding, flatten, worst_first
 from loopctl.model.loop import Loop
 from loopctl.model.plan_state import Entry
+from loopctl.model.proof import Refusal
 from loopctl.printing import one_line
 from loopctl.views.phrases import books_of, message_of, place_of, rule_of
 
 _LISTED = 300
+_DECISIONS = ("Exceptions", "Objections", "Parked tasks")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,11 @@ class Concern:
     """The first few of `count`."""
     advice: str
 
+    @property
+    def is_decision(self) -> bool:
+        """Whether the loop waits for the user to settle it. The report opens with these."""
+        return self.heading in _DECISIONS
+
 
 def concerns_of(loop: Loop) -> list[Concern]:
     standing, present = loop.results.standing, flatten(loop.results.files)
@@ -43,16 +51,22 @@ def concerns_of(loop: Loop) -> list[Concern]:
     unmeasured = [Item("", one_line(problem, 1000)) for problem in standing.problems]
     shortcuts = _items(found for found in present if found.kind == "shortcut")
     allowed = noted(*loop.terms.criteria.allow)
-    unchanged = [Item(one_line(e.task or loop.terms.task, 200)) for e in standing.evidence if e.unchanged]
+    unchanged = [
+        Item(one_line(e.task or loop.terms.task, 200)) for e in standing.accepted_claims if e.unchanged
+    ]
+    objections = [_objection(loop, refusal) for refusal in standing.objections]
+    failing = [Item("", one_line(refusal_in_brief(r), 1000)) for r in standing.refusals if r.by == "proof"]
     flaky = [Item(one_line(name, 300)) for name in standing.flaky]
     insecure = _items(found for found in books_of(loop).new if found.kind == "security")
     excused = _items(f for f in standing.for_review if f.excuse and f.rule not in loop.terms.criteria.allow)
     every = [
         ("Exceptions", [_exception(a) for a in standing.undecided], "Each waits for your decision."),
+        ("Objections", objections, "The reviewer refused the work. Have it fixed, or overrule the reviewer."),
+        ("Parked tasks", [_question(entry) for entry in waiting], "Each waits for your answer."),
         ("Not delivered", undelivered, "The work is only in the project's folder."),
         ("Secrets and your own changes", cautions, "Look at each before you commit or push."),
         ("Ignored files", ignored, "No commit holds these. Was each meant?"),
-        ("Parked tasks", [_question(entry) for entry in waiting], "Each waits for your answer."),
+        ("Failing proofs", failing, "If a proof itself is wrong, correct it in the plan."),
         ("Not measured", unmeasured, "There may be findings that this report does not show."),
         ("Open shortcuts", shortcuts, "They earned nothing, and are still in the files."),
         ("Shortcuts with a reason", excused, "None of these stopped the work. Is each one as you meant it?"),
@@ -75,6 +89,13 @@ def _by_path(texts: Mapping[str, str]) -> list[Item]:
 def _exception(approval: Approval) -> Item:
     text = f"{approval.what} The agent's reason: {approval.reason} (`loopctl deny {approval.id}` refuses it.)"
     return Item(exceptions.place_of(approval), one_line(text, 2000), f"loopctl allow {approval.id}")
+def _objection(loop: Loop, objection: Refusal) -> Item:
+    place = objection.path + f":{objection.line}" * bool(objection.path and objection.line)
+    more = f" --max-iterations {loop.results.standing.iteration + 1}" * (
+        loop.status.state == "max-iterations"
+    )
+    command = "" if loop.is_over else f"loopctl resume --no-reviewer{more}"
+    return Item(one_line(place, 200), one_line(objection.reason, 1000), command)
 
 
 def _question(entry: Entry) -> Item:

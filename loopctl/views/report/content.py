@@ -44,6 +44,9 @@ class Report:
         self.verdict = verdict_of(loop, drifted(store, loop), is_pruned=self.review is None)
         self.figures = _figures(chronicle)
         self.concerns = concerns_of(loop)
+        self.decisions = [concern for concern in self.concerns if concern.is_decision]
+        self.other_concerns = [concern for concern in self.concerns if not concern.is_decision]
+        self.no_other_concern = f"Nothing {'else ' * bool(self.decisions)}was set aside for you."
         self.scores = phrases.scores_of(loop, chronicle.steps)
         findings = [f for f in counted(loop.terms.criteria, loop.results.standing.ledger) if f.kind != "task"]
         self.open_count = len(findings)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from loopctl.printing import counting, one_line
 from loopctl.review.model import Review
 from loopctl.views.bars import chart
+from loopctl.views.report.concerns import Concern
 from loopctl.views.report.content import PRUNED, Report
 from loopctl.views.report.excerpts import Excerpts
 from loopctl.views.report.markdown_escapes import code, fenced, prose, text
@@ -54,13 +55,10 @@ def markdown(report: Report) -> str:
 
 
 def _blocks(report: Report, detail: _Detail) -> Iterator[str]:
-    yield from _verdict(report)
+    yield from _verdict(report, detail)
     yield "### Needs a person"
-    for concern in report.concerns:
-        yield f"**{concern.heading} ({concern.count}).** {prose(concern.advice)}"
-        rows = [_spaced(code(item.subject), text(item.text), code(item.command)) for item in concern.items]
-        yield _list(rows, detail, concern.count)
-    yield from ["Nothing was set aside for you."] * (not report.concerns)
+    yield from _concerns(report.other_concerns, detail)
+    yield from [report.no_other_concern] * (not report.other_concerns)
     yield "### Score by iteration"
     yield fenced("\n".join(chart(report.scores, 72, 5)), "text")
     if report.open:
@@ -78,13 +76,25 @@ def _blocks(report: Report, detail: _Detail) -> Iterator[str]:
     yield f"<sub>Loop {report.id}. `loopctl report {report.id} --html report.html` has more.</sub>"
 
 
-def _verdict(report: Report) -> Iterator[str]:
+def _concerns(concerns: Sequence[Concern], detail: _Detail) -> Iterator[str]:
+    for concern in concerns:
+        yield f"**{concern.heading} ({concern.count}).** {prose(concern.advice)}"
+        rows = [_spaced(code(item.subject), text(item.text), code(item.command)) for item in concern.items]
+        yield _list(rows, detail, concern.count)
+
+
+def _verdict(report: Report, detail: _Detail) -> Iterator[str]:
     verdict = report.verdict
     yield f"## {verdict.word}: {text(report.title)}"
     yield prose(verdict.reason)
+    yield from _concerns(report.decisions, detail)
     if verdict.criteria:
         rows = [(_MARKS[each.holds], prose(each.words), each.evidence) for each in verdict.criteria]
         yield _table(("", "Criterion", "Measured"), rows, len(rows))
+    if verdict.rests_on:
+        rows = [(text(each.subject), each.words) for each in verdict.rests_on]
+        yield _table(("Accepted", "Rests on"), rows, len(rows))
+        yield from filter(None, [verdict.limit])
     for words, command in (("To reproduce it:", verdict.verify), ("In any clone:", verdict.check)):
         yield from [words, fenced(command, "sh")] if command else []
     yield " · ".join(f"**{name}** {text(value)}" for name, value in report.figures.items())
@@ -121,7 +131,8 @@ def _iterations(report: Report, detail: _Detail) -> Iterator[str]:
 
 def _task_row(task: TaskWork) -> tuple[str, ...]:
     effort = _effort(task.effort) if task.iterations else [""] * len(_EFFORT)
-    return text(task.name), task.outcome, ", ".join(map(str, task.iterations[:20])), *effort
+    outcome = task.outcome + f", on {task.rests_on}" * bool(task.rests_on)
+    return text(task.name), outcome, ", ".join(map(str, task.iterations[:20])), *effort
 
 
 def _iteration_row(each: Iteration) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from loopctl.errors import UsageError
 from loopctl.views.bars import chart
+from loopctl.views.report.concerns import Concern
 from loopctl.views.report.content import PRUNED, Report
 from loopctl.views.report.excerpts import Excerpts
 from loopctl.views.report.work import Effort, Iteration, Remark
@@ -34,7 +35,9 @@ class Page:
     def _whole(self) -> Iterator[Text]:
         report = self._report
         yield from self._verdict()
-        yield from self._concerns()
+        others = report.other_concerns
+        yield from self._section("Needs a person", "bold yellow" if others else "bold")
+        yield from self._concerns(others) if others else [Text(report.no_other_concern)]
         yield from self._section("Score by iteration")
         yield from map(paint, chart(report.scores, self._width, 5))
         if report.open:
@@ -82,9 +85,14 @@ class Page:
         yield from self._wrap(Text(report.title, "bold"))
         yield from self._wrap(Text(verdict.reason))
         yield Text()
+        yield from [*self._concerns(report.decisions), Text()] if report.decisions else ()
         for each in verdict.criteria:
             line = Text.assemble(_MARKS[each.holds], f" {each.words} ", (f"({each.evidence})", "dim"))
             yield from self._wrap(line, 2)
+        bases = [Text.assemble(f"{each.subject}: ", (each.words, "bold")) for each in verdict.rests_on]
+        bases += [Text(verdict.limit, "dim")] * bool(verdict.limit)
+        for at, line in enumerate(line for words in bases for line in self._wrap(words, 12)):
+            yield line if at else Text.assemble((f"{'Rests on':<12}", "dim"), line[12:])
         # A command is never wrapped, so that it can be copied.
         for label, command in (("Reproduce", verdict.verify), ("In a clone", verdict.check)):
             yield from [Text.assemble((f"{label:<12}", "dim"), (command, "cyan"))] * bool(command)
@@ -92,12 +100,12 @@ class Page:
         for caveat in verdict.caveats:
             yield from self._wrap(Text(caveat, "yellow"))
 
-    def _concerns(self) -> Iterator[Text]:
-        concerns = self._report.concerns
-        yield from self._section("Needs a person", "bold yellow" if concerns else "bold")
-        yield from [Text("Nothing was set aside for you.")] * (not concerns)
+    def _concerns(self, concerns: Sequence[Concern]) -> Iterator[Text]:
         for concern in concerns:
-            title = (f"{concern.heading} ({concern.count}). ", "bold")
+            title = (
+                f"{concern.heading} ({concern.count}). ",
+                "bold yellow" if concern.is_decision else "bold",
+            )
             yield from self._wrap(Text.assemble(title, (concern.advice, "dim")))
             for item in concern.items[: self._most]:
                 yield from self._wrap(Text(": ".join(filter(None, [item.subject, item.text]))), 2)
@@ -123,6 +131,8 @@ class Page:
                 outcome = (f"{task.outcome.partition(' from')[0]:<11}", STYLES[task.tone])
                 head = Text.assemble(outcome, f"{len(task.iterations) or '':>4}")
                 yield self._row(head, task.effort if task.iterations else None, task.name)
+                if task.rests_on:
+                    yield clip(Text(f"{'':15}{self._figures()}on {task.rests_on}", "dim"), self._width)
             yield from self._more(len(tasks) - self._most)
 
     def _iterations(self) -> Iterator[Text]:

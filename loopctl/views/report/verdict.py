@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from loopctl.judge.decision import counted, marker_required
+from loopctl.loop.verifying import is_verifiable
+from loopctl.messages.evidence import caveat, summed_up
 from loopctl.messages.status import advice, best_lines
 from loopctl.model.findings import Finding, Kind, count, flatten
 from loopctl.model.loop import Loop
@@ -16,6 +18,11 @@ from loopctl.views.phrases import Tone
 
 # A detected command names this machine's interpreter.
 _OWN_PYTHON = re.compile(r"(?<!\S)(?:'/[^']*/|/\S*/)(python[\d.]*)'?(?= -m )")
+_ASKED = {
+    "proof": "The task's own proof passes",
+    "change": "The claim comes with a change",
+    "reviewer": "The reviewer has no objection",
+}
 
 
 @dataclass(frozen=True)
@@ -27,11 +34,21 @@ class Criterion:
 
 
 @dataclass(frozen=True)
+class Basis:
+    subject: str
+    """A task, or several that are alike."""
+    words: str
+
+
+@dataclass(frozen=True)
 class Verdict:
     word: str
     tone: Tone
     reason: str
     criteria: list[Criterion]
+    rests_on: list[Basis]
+    limit: str
+    """What those do not show, if that needs saying."""
     verify: str
     """Measures again on the loop's own terms, where its state is kept."""
     check: str
@@ -46,10 +63,14 @@ def verdict_of(loop: Loop, drifted: Sequence[str], *, is_pruned: bool) -> Verdic
         reason = reason[:1].upper() + reason[1:]
     drift = f"Changed since the last measurement, and not covered by this report: {some_of(drifted)}."
     caveats = [*([drift] if drifted else []), *best_lines(loop), *advice(loop), *loop.caveats]
-    can_verify = not loop.terms.criteria.unverified and loop.status.state != "running" and not is_pruned
+    bases = [Basis(*row) for row in summed_up(loop)]
+    note = caveat(loop.results.standing.accepted_claims)
+    can_verify = is_verifiable(loop) and loop.status.state != "running" and not is_pruned
     verify, check = f"loopctl verify {loop.id}" * can_verify, printable(_check_command(loop))
-    caveats = [one_line(caveat, 1000) for caveat in caveats]
-    return Verdict(*phrases.state_of(loop), reason, list(_criteria(loop)), verify, check, caveats)
+    caveats = [one_line(each, 1000) for each in caveats]
+    return Verdict(
+        *phrases.state_of(loop), reason, list(_criteria(loop)), bases, note, verify, check, caveats
+    )
 
 
 def _criteria(loop: Loop) -> Iterator[Criterion]:
@@ -78,7 +99,9 @@ def _criteria(loop: Loop) -> Iterator[Criterion]:
         holds = None if kind in standing.unmeasured_kinds else not left and not has_lost_tasks
         evidence = "not measured" if holds is None else _evidence(loop, kind, count(start, kind), left)
         yield Criterion(one_line(words[kind], 500), holds, evidence)
-    if marker_required(terms, standing) and loop.status.state != "complete":
+    for by in dict.fromkeys(refusal.by for refusal in standing.refusals):
+        yield Criterion(_ASKED[by], False, "the last claim was sent back")
+    if marker_required(terms, standing) and loop.status.state != "complete" and not standing.refusals:
         yield Criterion("The agent says that it is done", False, "not while the rest held")
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from loopctl.history.changes import Change
 from loopctl.history.chronicle import Chronicle
 from loopctl.history.steps import Step
+from loopctl.messages.evidence import in_words
 from loopctl.model.findings import Finding
 from loopctl.model.plan_state import PlanState
 from loopctl.printing import one_line
@@ -74,6 +75,8 @@ class TaskWork:
     iterations: list[int]
     effort: Effort
     """An iteration that went to several tasks has its time and cost shared evenly among them."""
+    rests_on: str
+    """Empty unless this loop accepted its tick."""
 
 
 def remark(change: str, finding: Finding) -> Remark:
@@ -114,12 +117,14 @@ def tasks_of(chronicle: Chronicle) -> list[TaskWork]:
         names[number] = entry.task.name
         if entry.task.is_open:
             worked.setdefault(number, [])
+    bases = {each.number: in_words(each) for each in chronicle.loop.results.standing.accepted_claims}
     return [
         TaskWork(
             one_line(names[number], 200),
             *_outcome(agenda, number, names[number], steps),
             [step.number for step in steps],
             _effort(chronicle, steps, is_shared=True),
+            bases.get(number, ""),
         )
         for number, steps in worked.items()
     ]

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from rich.text import Text
 
 from loopctl.history.live_loops import Followed
+from loopctl.messages.status import refusal_in_brief
 from loopctl.model.loop import Loop
 from loopctl.printing import counting, one_line
 from loopctl.views import phrases
@@ -81,6 +82,8 @@ def _situation(followed: Followed) -> tuple[str, str] | None:
         return "Now", "waiting for a Claude Code session to take the loop"
     if loop.results.standing.problems:
         return "Fault", one_line(f"not measured: {loop.results.standing.problems[0]}", 300)
+    if refusals := loop.results.standing.refusals:
+        return "Refused", one_line(refusal_in_brief(refusals[0]), 300)
     task = followed.task_in_hand()
     return task and (task[0], one_line(task[1], 300))
 
