@@ -98,3 +98,10 @@ def test_no_store_no_answer_and_no_program(root, tracker, monkeypatch):
     monkeypatch.setenv("PATH", str(root))
     with pytest.raises(LoopctlError, match="bd was not found"):
         open_plan(root, "beads").read()
+
+
+def test_a_proof_is_a_line_of_the_description(root, tracker):
+    tracker([issue("bd-1", description="Why.\nProof: `make a`")])
+    plan = open_plan(root, "beads")
+    plan.add("Second", "Why.", proofs=["test `id -u` = 0"])
+    assert [task.proofs for task in plan.read()] == [("make a",), ("test `id -u` = 0",)]
