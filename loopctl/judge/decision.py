@@ -95,6 +95,7 @@ def judge(criteria: Criteria, limits: Limits, before: JudgeState, facts: Facts) 
             limit=limit,
             objections=objections_in_words(now),
             is_out_of_rounds=is_out_of_rounds(now),
+            failed_proof=next((each.in_brief for each in now.refusals if each.by == "proof"), ""),
         )
         now = now.but(agenda=ticks.agenda)
         if ticks.parked:

@@ -121,6 +121,7 @@ def count_attempt(
     limit: int,
     objections: str = "",
     is_out_of_rounds: bool = False,
+    failed_proof: str = "",
 ) -> TaskDecisions:
     """Count the iteration against the task in hand, and park that if it is blocked or out of attempts."""
     agenda = result.agenda.but(parked_in_a_row=0) if progress else result.agenda
@@ -135,6 +136,7 @@ def count_attempt(
     elif 0 < limit <= max(attempts, stalled):
         question = f"No progress in {max(attempts, stalled)} attempt(s). How should it be done, or split?"
         question += f" The reviewer objects: {objections}" * bool(objections)
+        question += f" {failed_proof}" * bool(failed_proof)
         in_a_row = agenda.parked_in_a_row + 1
     else:
         return replace(result, agenda=agenda)

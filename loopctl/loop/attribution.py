@@ -16,7 +16,8 @@ from loopctl.workspace.snapshots import Snapshots
 def books_of(loop: Loop) -> Books:
     work = loop.work
     trees = work.settled_tree, work.best_tree
-    return Books(loop.terms.scope.ignore, work.head, *trees, loop.host.run, users_tree=loop.users_tree)
+    books = Books(loop.terms.scope.ignore, work.head, *trees, loop.host.run)
+    return replace(books, users_tree=loop.users_tree, claimed_tree=work.claimed_tree)
 
 
 def with_agents_change(project: Project, run: Run | None, before: str, after: str) -> Commits | None:
@@ -144,6 +145,10 @@ class Bookkeeper:
         best = settled if best == was else best and change(best)
         if is_users:
             users = settled if users == was else change(users)
+            claimed = self.books.claimed_tree
+            self.books = replace(
+                self.books, claimed_tree=settled if claimed == was else claimed and change(claimed)
+            )
         self.books = replace(self.books, settled_tree=settled, best_tree=best, users_tree=users)
 
 

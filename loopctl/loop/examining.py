@@ -41,7 +41,8 @@ def examine(store: Store, loop: Loop, verdict: Verdict, tree: str) -> Examinatio
     found = Examination(claims, {number: task.name for number, task in ticked.items()}, unchanged=unchanged)
     if (found := prove(loop, verdict, found)).refusals:
         return found
-    if unchanged and not set(ticked or [WHOLE_TASK]) <= set(standing.sent_back):
+    is_repeated = set(ticked or [WHOLE_TASK]) <= set(standing.sent_back)
+    if unchanged and not is_repeated and not _is_taken_on_trust(loop, verdict):
         return found.refusing([_NO_CHANGE])
     return found
 
@@ -56,14 +57,17 @@ def reviewed(
     words: Sequence[str],
 ) -> Examination:
     """Add the reviewer's verdict, if the loop has one and every other proof holds. May raise Unreviewed."""
-    is_taken_on_trust = loop.terms.criteria.trust_marker and verdict.claim.done
-    if not loop.terms.reviewer or not found.claims or found.refusals or is_taken_on_trust:
+    if not loop.terms.reviewer or not found.claims or found.refusals or _is_taken_on_trust(loop, verdict):
         return found
     assert reviewer, "a loop with a reviewer must be given the means to ask it"
     tests, tree = suite_result(measurement.commands), measurement.tree
     loop = record(store, loop, transitions.await_review, tree, tuple(map(mask_secrets, words)))
     objections = reviewer(store, loop, Submission(verdict, found, tests, _last_accepted(loop, verdict), tree))
     return replace(found, is_reviewed=True, refusals=objections)
+
+
+def _is_taken_on_trust(loop: Loop, verdict: Verdict) -> bool:
+    return loop.terms.criteria.trust_marker and verdict.claim.done
 
 
 def _last_accepted(loop: Loop, verdict: Verdict) -> str:

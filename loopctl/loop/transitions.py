@@ -400,12 +400,14 @@ class Books:
     run: Run | None
     note: str = ""
     users_tree: str = ""
+    claimed_tree: str = ""
 
 
 @_event("stock")
 def enter_books(loop: Loop, books: Books) -> Loop:
     terms = loop.terms.but(scope=loop.terms.scope.but(ignore=books.ignore))
     work = loop.work.but(head=books.head, settled_tree=books.settled_tree, best_tree=books.best_tree)
+    work = work.but(claimed_tree=books.claimed_tree)
     if books.users_tree != loop.users_tree:
         work = work.but(users_tree=books.users_tree)
     loop = _with(loop, terms, work, loop.host.but(run=books.run))

@@ -82,10 +82,8 @@ def refusal_in_brief(refusal: Refusal) -> str:
     """Word it on one line, for the user. Of a proof's output only the last line stays."""
     if refusal.by == "change":
         return "Nothing was changed."
-    first, *output = refusal_line(refusal).split("\n")
-    if refusal.by == "proof" and output:
-        return f"{first.partition('. Below are the last')[0]}: {output[-1].strip()}"
-    return " ".join([first, *output])
+    brief = refusal.but(reason=refusal.in_brief) if refusal.by == "proof" else refusal
+    return " ".join(refusal_line(brief).split())
 
 
 def tally(findings: list[Finding], always: set[Kind]) -> str:

@@ -19,6 +19,12 @@ class Refusal(Record):
     path: str = ""
     line: int = 0
 
+    @property
+    def in_brief(self) -> str:
+        """The reason's first line and its last. For a proof, that is the last line of its output."""
+        first, *rest = self.reason.split("\n")
+        return ": ".join([first.partition(". Below are")[0], *rest[-1:]])
+
 
 class Evidence(Record):
     """What an accepted claim rests on."""

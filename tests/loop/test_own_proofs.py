@@ -74,7 +74,11 @@ def test_a_proof_that_the_agent_writes_is_never_run(root):
     run.respond({"p.md": task("A", trap) + task("B") + task("C", trap)} | WORK)
     run.loop = planning.adopt_plan(run.store, run.loop)
     planning.add_task(
-        run.store, planning.plan_of(run.loop), Task(key="", title="D", proofs=(trap,)), is_loops_plan=True, is_by_agent=True
+        run.store,
+        planning.plan_of(run.loop),
+        Task(key="", title="D", proofs=(trap,)),
+        is_loops_plan=True,
+        is_by_agent=True,
     )
     assert run.respond({"p.md": (root / "p.md").read_text().replace("[ ]", "[x]")} | MADE) == "complete"
     assert not (root.parent / "ran").exists()

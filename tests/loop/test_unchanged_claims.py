@@ -5,6 +5,7 @@ import pytest
 from loopctl.loop import lifecycle
 from loopctl.messages.feedback import reprompt
 from loopctl.messages.status import status_text
+from loopctl.model.loop import Owner
 from tests.support.files import write
 from tests.support.looping import Run
 from tests.support.sandbox import DONE
@@ -81,3 +82,19 @@ def test_a_long_plan_is_summed_up_with_the_weakest_first(root):
         "  Write tests: only the agent's word (unverified: nothing was changed)",
         "  7 tasks (Write tests, Write tests and 5 more): checks",
     ]
+
+
+def test_what_a_check_writes_is_not_the_agents_work(root):
+    run = checked(root, plan("  "), check="echo ran >> log.txt", plan="p.md")
+    run.respond(plan("x ") | {"a.txt": "Work."})
+    run.respond()
+    assert (run.respond(plan("xx")), run.verdict.refusals[0].by) == ("running", "change")
+
+
+def test_work_from_before_an_interruption_counts(root):
+    run, owner = checked(root), Owner(session="s")
+    lifecycle.claim_session(run.store, owner, may_claim=True)
+    write(root, {"a.txt": "Work."})
+    lifecycle.interrupt(run.store, owner, "you broke in")
+    run.loop = lifecycle.resume(run.store, owner)
+    assert (run.respond(words=DONE), run.loop.is_unverified) == ("complete", False)

@@ -14,7 +14,10 @@ CHEAT = f"{WEAKEN}; touch work; {tick('Make it')}"
 
 
 def listed(box):
-    return [(row["proofs"], row["proofs_run"]) for row in json.loads(box.loopctl("tasks", "--json").stdout)["tasks"]]
+    return [
+        (row["proofs"], row["proofs_run"])
+        for row in json.loads(box.loopctl("tasks", "--json").stdout)["tasks"]
+    ]
 
 
 def test_every_view_says_what_each_task_rests_on(box):
@@ -31,7 +34,10 @@ def test_every_view_says_what_each_task_rests_on(box):
     # A proof's rewrite of the agent's work is committed with it.
     assert (box.run("git", "show", "HEAD~:made").stdout, uncommitted(box)) == ("tidy\n", [])
     assert "Rests on: its own proof" in box.run("git", "log", "-1", "HEAD~").stdout
-    assert [(each["task"], each["rests_on"]) for each in box.status()["evidence"]] == [("Make it", ["proof"]), ("Own", [])]
+    assert [(each["task"], each["rests_on"]) for each in box.status()["evidence"]] == [
+        ("Make it", ["proof"]),
+        ("Own", []),
+    ]
     assert [task["rests_on"] for task in report(box)["tasks"]] == ["its own proof", "only the agent's word"]
     box.loopctl("report", "--html", "../page.html")
     pages = [box.loopctl("report", *flags).stdout for flags in ([], ["--markdown"])]
@@ -43,7 +49,9 @@ def test_every_view_says_what_each_task_rests_on(box):
 @pytest.mark.parametrize("ending", ["limit", "parked", "interrupted"])
 def test_a_following_loop_does_not_take_the_agents_proof_for_the_users(box, ending):
     box.commit({PLAN: TASK})
-    first = {"limit": CHEAT, "parked": f"{WEAKEN}; {blocked('Why?')}"}.get(ending, f"{CHEAT}; touch ../in; sleep 60")
+    first = {"limit": CHEAT, "parked": f"{WEAKEN}; {blocked('Why?')}"}.get(
+        ending, f"{CHEAT}; touch ../in; sleep 60"
+    )
     relay = Relay(box, first, f"touch more; {tick('Make it')}")
     if ending == "interrupted":
         with relay.spawn() as runner:
