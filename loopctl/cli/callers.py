@@ -31,6 +31,19 @@ def refuse_all_but_the_user(store: Store, verb: str) -> None:
         )
 
 
+def is_the_loops_agent(store: Store) -> bool:
+    """Tell whether the command comes from the loop's agent or its checks. Another session is not that."""
+    if not (loop := store.load()):
+        return False
+    family = _with_ancestors(os.getpid())
+    is_in_its_session = loop.belongs_to(os.environ.get(_SESSION)) or any(
+        _is_of_its_session(p, loop) for p in family
+    )
+    return (
+        is_in_its_session or _is_of_its_run(family, loop) or any(_is_measuring(p, store) for p in family[1:])
+    )
+
+
 def refuse_an_agents_client(store: Store) -> None:
     """Raise if a slash command comes from a client that the loop's agent has started."""
     if loop := store.load():

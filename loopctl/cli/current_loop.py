@@ -38,15 +38,6 @@ def say_loop(store: "Store", loop: "Loop | None", as_json: bool, text: str, *, t
             say(f"\n{then}", is_masked=True)
 
 
-def is_the_agent(store: "Store") -> bool:
-    """Tell whether this command comes from a running loop's agent, or from the session that it works in."""
-    from loopctl.workspace.processes import mark_of
-
-    if not (loop := store.load()) or loop.status.state != "running":
-        return False
-    return mark_of(loop.id) in os.environ or loop.belongs_to(os.environ.get("CLAUDE_CODE_SESSION_ID"))
-
-
 def refuse_the_agent(store: "Store") -> None:
     """Raise if the loop's agent gave this command. Only Claude Code has a guard that could ask the user."""
     from loopctl.workspace.processes import mark_of

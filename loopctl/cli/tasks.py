@@ -8,7 +8,7 @@ import click
 
 from loopctl.cli import options
 from loopctl.cli.completions import complete_files
-from loopctl.cli.current_loop import current_store, is_the_agent, refuse_the_agent
+from loopctl.cli.current_loop import current_store, refuse_the_agent
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.views.console import say, say_json, say_result
 
@@ -60,6 +60,7 @@ def add(
     title: str, detail: str, proof: tuple[str, ...], manual_testing: bool, name: str | None, as_json: bool
 ) -> None:
     """Add an open task."""
+    from loopctl.cli.callers import is_the_loops_agent
     from loopctl.loop.planning import add_task
     from loopctl.model.tasks import MANUAL, Task
     from loopctl.tasks.proof_lines import bare_command, proofs_in
@@ -71,7 +72,7 @@ def add(
         raise UsageError("--proof is empty. Give a command that exits 0 once the task is done.")
     chosen = _choose_plan(name, may_be_new=True)
     task = Task(key="", title=title, detail=detail, labels=(MANUAL,) * manual_testing, proofs=proofs)
-    is_by_agent = chosen.agenda is not None and is_the_agent(chosen.store)
+    is_by_agent = chosen.agenda is not None and is_the_loops_agent(chosen.store)
     add_task(
         chosen.store, chosen.plan, task, is_loops_plan=chosen.agenda is not None, is_by_agent=is_by_agent
     )
@@ -89,10 +90,14 @@ def approve(task: str, name: str | None, as_json: bool) -> None:
     A loop runs only your proofs. Use this for one that the agent wrote or changed, or that you edited
     while it worked. TASK is as for `answer`.
     """
+    from loopctl.cli.callers import is_the_loops_agent
     from loopctl.loop.planning import approve_proof
 
     chosen = _choose_plan(name)
-    refuse_the_agent(chosen.store)
+    if is_the_loops_agent(chosen.store):
+        raise LoopctlError(
+            "that is the user's decision, not the agent's. The user gives it in another terminal."
+        )
     approved = approve_proof(chosen.store, chosen.plan, task, is_loops_plan=chosen.agenda is not None)
     lines = [
         f"Proof of {approved.name}:" + " none" * (not approved.proofs),

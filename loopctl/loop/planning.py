@@ -127,7 +127,12 @@ def add_task(store: Store, plan: Plan, task: Task, *, is_loops_plan: bool, is_by
                 record(store, loop, transitions.approve_proof, "", added)
         with store.locked():
             if (loop := store.load()) and loop.status.state in ("running", "interrupted"):
-                save(store, transitions.add_task, transitions.add_task(loop, task), task=task.title)
+                save(
+                    store,
+                    transitions.add_task,
+                    transitions.add_task(loop, task, is_by_agent),
+                    task=task.title,
+                )
 
 
 def approve_proof(store: Store, plan: Plan, words: str, *, is_loops_plan: bool) -> Task:

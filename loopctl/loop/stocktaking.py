@@ -2,10 +2,11 @@
 
 import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 from loopctl.errors import LoopctlError
 from loopctl.loop import transitions
-from loopctl.loop.attribution import with_agents_change
+from loopctl.loop.attribution import books_of, with_agents_change
 from loopctl.loop.ownership import Stock, is_written_by_tools, take_stock, unedited, work_under_way
 from loopctl.loop.planning import adopt_proofs
 from loopctl.loop.proving import repeat_in
@@ -44,7 +45,14 @@ def take_in_users_edits(store: Store, loop: Loop) -> None:
     """Give the user all that changed in a session's break, since none can be shown to be the agent's."""
     if not loop.host.run:
         with contextlib.suppress(LoopctlError, OSError):
-            take_stock(store, adopt_proofs(store, loop), since=loop.work.unreviewed_tree or loop.work.tree)
+            since = loop.work.unreviewed_tree or loop.work.tree
+            after = take_stock(store, adopt_proofs(store, loop), since=since).loop
+            if loop.status.state == "interrupted":
+                # Some may be the work of the response that was broken off, which its claim can still show.
+                books = replace(
+                    books_of(after), users_tree=loop.users_tree, claimed_tree=loop.work.claimed_tree
+                )
+                record(store, after, transitions.enter_books, books)
 
 
 def take_in_corrections(store: Store, loop: Loop) -> None:

@@ -340,9 +340,10 @@ def keep_rejected_work(loop: Loop, checkpoint: str) -> Loop:
 
 
 @_event("task-added")
-def add_task(loop: Loop, task: Task) -> Loop:
+def add_task(loop: Loop, task: Task, is_by_agent: bool = False) -> Loop:
     standing = loop.results.standing
-    loop = _with_standing(loop, standing.but(orders=with_filed(standing.orders, task)))
+    if not is_by_agent:
+        loop = _with_standing(loop, standing.but(orders=with_filed(standing.orders, task)))
     return _with(loop, loop.work.but(added_tasks=(*loop.work.added_tasks, task)))
 
 

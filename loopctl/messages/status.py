@@ -4,8 +4,8 @@ import re
 from collections import Counter
 
 from loopctl.judge.decision import counted
-from loopctl.messages.exceptions import questions_to_user
 from loopctl.messages.evidence import evidence_lines
+from loopctl.messages.exceptions import questions_to_user
 from loopctl.model.findings import CHECK_FAILED, SECRETS, Finding, Kind, flatten
 from loopctl.model.loop import Loop
 from loopctl.model.proof import Refusal

@@ -66,6 +66,8 @@ class Approval(_Shape):
     """The shortcut."""
     reason: str
     """The agent's own words."""
+
+
 class Evidence(_Shape):
     task: str
     """Empty for the loop's task as a whole."""

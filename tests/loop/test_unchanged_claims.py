@@ -19,7 +19,9 @@ def plan(boxes):
     return {"p.md": "".join(f"- [{box}] Write tests\n" for box in boxes)}
 
 
-@pytest.mark.parametrize(("settings", "marker"), [({}, DONE), ({"promise": "OK"}, "<promise>OK</promise>")])
+@pytest.mark.parametrize(
+    ("settings", "marker"), [({}, DONE), ({"completion_promise": "OK"}, "<promise>OK</promise>")]
+)
 def test_a_done_claim_is_sent_back_once(root, settings, marker):
     run = checked(root, **settings)
     assert run.respond({"progress.txt": "All done."}, marker) == "running"
@@ -52,7 +54,7 @@ def test_a_trusted_marker_is_not_sent_back(root):
 
 
 def test_the_promise_may_follow_the_last_tick(root):
-    run = checked(root, plan(" "), plan="p.md", promise="OK")
+    run = checked(root, plan(" "), plan="p.md", completion_promise="OK")
     assert run.respond(plan("x") | {"a.txt": "Work."}) == "running"
     assert (run.respond(words="<promise>OK</promise>"), run.loop.is_unverified) == ("complete", False)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from loopctl.messages import exceptions
-from loopctl.model.approvals import Approval
 from loopctl.messages.status import refusal_in_brief
+from loopctl.model.approvals import Approval
 from loopctl.model.findings import Finding, flatten, worst_first
 from loopctl.model.loop import Loop
 from loopctl.model.plan_state import Entry
@@ -89,6 +89,8 @@ def _by_path(texts: Mapping[str, str]) -> list[Item]:
 def _exception(approval: Approval) -> Item:
     text = f"{approval.what} The agent's reason: {approval.reason} (`loopctl deny {approval.id}` refuses it.)"
     return Item(exceptions.place_of(approval), one_line(text, 2000), f"loopctl allow {approval.id}")
+
+
 def _objection(loop: Loop, objection: Refusal) -> Item:
     place = objection.path + f":{objection.line}" * bool(objection.path and objection.line)
     more = f" --max-iterations {loop.results.standing.iteration + 1}" * (
