@@ -9,15 +9,14 @@ from functools import cached_property
 from loopctl.shortcuts.comparison import Comparison
 from loopctl.source.code.dialects import Dialect, dialect_of
 from loopctl.source.code.file import CodeFile
-from loopctl.source.tests.forms import SUPPORT_FILE
 
 _LARGEST = 500_000
-_NOT_WRITTEN_HERE = re.compile(
-    r"(?:^|/)(?:_?vendor|node_modules|third_party|dist|_*generated_*)/|\.min\.js$|_pb2"
-)
-_GENERATED = re.compile(r"@generated|DO NOT EDIT|(?i:auto-?generated|automatically generated)")
-_BESIDE_THE_PRODUCT = re.compile(
-    r"(?:^|[/._-])(?:mocks?|fakes?|fixtures?|testdata|stories)[/._-]|(?:^|/)(?:docs?|examples?|bench\w*|typings|stubs)/"
+_NOT_WRITTEN_HERE = r"(?:^|/)(?:_?vendor|node_modules|third_party|dist|_*generated_*)/|\.min\.js$|_pb2"
+_GENERATED = r"@generated|DO NOT EDIT|(?i:auto-?generated|automatically generated)"
+_TESTS = r"(?:^|[/._-])(?:tests?|testing|specs?|e2e|conftest|test_?utils?)(?:[/._-]|[A-Z])"
+_BESIDE_THE_PRODUCT = (
+    r"(?:^|[/._-])(?:mocks?|fakes?|fixtures?|testdata|stories)[/._-]"
+    r"|(?:^|/)(?:docs?|examples?|bench\w*|typings|stubs)/"
 )
 
 
@@ -35,27 +34,33 @@ class FileChange:
     @property
     def is_product(self) -> bool:
         """Whether it is neither a test, nor a test's double, nor an example."""
-        return not SUPPORT_FILE.search(self.path) and not _BESIDE_THE_PRODUCT.search(self.path)
+        return not is_test_file(self.path) and not re.search(_BESIDE_THE_PRODUCT, self.path)
 
     @cached_property
-    def _surplus(self) -> Counter[str]:
-        lines = Counter(map(str.strip, self.after.text.split("\n")))
-        lines.subtract(Counter(map(str.strip, self.before.text.split("\n"))))
-        return lines
+    def _added(self) -> Counter[str]:
+        return Counter(self._lines) - self._earlier_lines
+
+    @cached_property
+    def _removed(self) -> Counter[str]:
+        return self._earlier_lines - Counter(self._lines)
+
+    @cached_property
+    def _earlier_lines(self) -> Counter[str]:
+        return Counter(map(str.strip, self.before.text.split("\n")))
 
     def adds(self, pattern: str) -> bool:
         """Tell whether a new line has the pattern. That is far quicker to find than to parse the file."""
-        return any(map(re.compile(pattern).search, +self._surplus))
+        return any(re.search(pattern, line) for line in self._added)
 
     def removes(self, pattern: str) -> bool:
-        return any(map(re.compile(pattern).search, -self._surplus))
+        return any(re.search(pattern, line) for line in self._removed)
 
     def is_new(self, line: int) -> bool:
-        return self._surplus[self._lines[line - 1].strip()] > 0
+        return self._lines[line - 1] in self._added
 
     @cached_property
     def _lines(self) -> list[str]:
-        return self.after.text.split("\n")
+        return [line.strip() for line in self.after.text.split("\n")]
 
 
 class CodeChanges:
@@ -66,7 +71,7 @@ class CodeChanges:
         origins = {new: old for old, new in moves.items() if new in after.paths and new not in before.paths}
         self.files: list[FileChange] = []
         for path in sorted(comparison.changed - set(origins.values())):
-            if (dialect := dialect_of(path)) and in_scope(path) and not _NOT_WRITTEN_HERE.search(path):
+            if (dialect := dialect_of(path)) and in_scope(path) and not re.search(_NOT_WRITTEN_HERE, path):
                 old, new = before.text(origins.get(path, path)) or "", after.text(path)
                 is_readable = new is not None or path not in after.paths
                 if is_readable and old != (new := new or "") and _is_written(old) and _is_written(new):
@@ -93,8 +98,14 @@ class CodeChanges:
         paths = sorted(
             self.comparison.after.paths, key=lambda path: (path not in self.comparison.changed, path)
         )
-        return [(p, dialect) for p in paths if (dialect := dialect_of(p)) and not _NOT_WRITTEN_HERE.search(p)]
+        return [
+            (p, dialect) for p in paths if (dialect := dialect_of(p)) and not re.search(_NOT_WRITTEN_HERE, p)
+        ]
+
+
+def is_test_file(path: str) -> bool:
+    return bool(re.search(_TESTS, path))
 
 
 def _is_written(text: str) -> bool:
-    return len(text) <= _LARGEST and not _GENERATED.search(text[:500])
+    return len(text) <= _LARGEST and not re.search(_GENERATED, text[:500])

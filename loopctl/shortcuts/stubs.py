@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from loopctl.model.findings import Finding
 from loopctl.model.shortcuts import shortcut
@@ -13,21 +13,19 @@ from loopctl.source.code.functions import Function, functions_in
 from loopctl.source.code.statements import is_on_purpose
 from loopctl.source.syntax import has_lost_code
 
-_ABSTRACT_MARK = re.compile(r"abstract|overload|dispatch|hookspec|deprecated|\bcfg\(")
-_ABSTRACT_BASE = re.compile(r"\b(?:ABC|ABCMeta|Protocol|Interface)\b")
-_ABSTRACT_NAME = re.compile(r"^_?(?:Base|Abstract|Unimplemented)(?![a-z])|(?:Base|Interface|Mixin|Protocol)$")
-_ABSTRACT_NOTES = re.compile(
-    r"(?i)\b(?:abstract|base class|subclass(?:es)?)\b|^\W*interface\b|\ban (?:\S+ )?interface\b"
-)
-_FOR_HEIRS = re.compile(r"(?i)sub-?class|overrid|abstract")
-_IDLE = re.compile(r"(?i)(?:not |un)supported(?! yet)|\bno-?op\b|do(?:es)? nothing")
+_ABSTRACT_MARK = r"abstract|overload|dispatch|hookspec|deprecated|\bcfg\("
+_ABSTRACT_BASE = r"\b(?:ABC|ABCMeta|Protocol|Interface)\b"
+_ABSTRACT_NAME = r"^_?(?:Base|Abstract|Unimplemented)(?![a-z])|(?:Base|Interface|Mixin|Protocol)$"
+_ABSTRACT_NOTES = r"(?i)\b(?:abstract|base class|subclass(?:es)?)\b|^\W*interface\b|\ban (?:\S+ )?interface\b"
+_FOR_HEIRS = r"(?i)sub-?class|overrid|abstract"
+_IDLE = r"(?i)(?:not |un)supported(?! yet)|\bno-?op\b|do(?:es)? nothing"
 _CLASS_AND_BASES = r"\bclass\s+(\w+)(?:\([^)]*|\[[^:]*|[^{\n:]*\bextends\s[\w.]*)"
-_DOUBLE = re.compile(r"^_?(?:Fake|Mock|Stub|Dummy|Null|No[oO]?p)(?![a-z])|^_?(?:fake|mock|dummy)[A-Z_]")
-_SAYS_SO = re.compile(r"(?i)no_?op|^nop$|nothing|not_?implemented|unimplemented|unsupported|^todo$|^_$")
+_ADMITS = r"(?i)todo|fixme|implement"
+_DOUBLE = r"^_?(?:Fake|Mock|Stub|Dummy|Null|ReadOnly|Frozen|No[oO]?p)(?![a-z])|^_?(?:fake|mock|dummy)[A-Z_]"
+_SAYS_SO = r"(?i)no_?op|^nop$|nothing|not_?implemented|unimplemented|unsupported|^todo$|^_$"
 
 
-@dataclass(frozen=True)
-class Hollow:
+class Hollow(NamedTuple):
     """A function that does no work, and that did not stand so at the start."""
 
     change: FileChange
@@ -39,7 +37,8 @@ class Hollow:
         """Whether its message, a comment or its documentation says that it is meant so."""
         function = self.function
         message = function.body.replace(function.documentation, "")
-        return is_on_purpose(f"{message}\n{function.comments}") or bool(_IDLE.search(function.documentation))
+        is_documented = re.search(_IDLE, function.documentation)
+        return bool(is_documented or is_on_purpose(f"{message}\n{function.comments}"))
 
     @property
     def is_stub(self) -> bool:
@@ -66,20 +65,14 @@ def _finding(stub: Hollow) -> Finding:
 def hollow_functions(changes: CodeChanges, task: TaskWords, *, only_stubs: bool = False) -> Iterator[Hollow]:
     departed: Counter[tuple[str, str]] | None = None
     for change in changes.products:
-        functions = functions_in(change.after)
-        for function in (f for f in functions if f.content != "work" and not _is_meant(f, task)):
-            olds = [old for old in functions_in(change.before) if old.full_name == function.full_name]
-            # A getter and its setter, or one function for each platform, share a name.
-            alike = [
-                f for f in functions if f.full_name == function.full_name and f.content == function.content
-            ]
-            if alike.index(function) < sum(old.content == function.content for old in olds):
-                continue
-            working = sum(f.full_name == function.full_name and f.content == "work" for f in functions)
-            hollow = Hollow(change, function, sum(old.content == "work" for old in olds) > working)
+        # A body cannot lose its work to lines that are only added.
+        if not (change.removes(r"\w") or change.adds(change.after.dialect.defines) or change.adds(_ADMITS)):
+            continue
+        for hollow in _newly_hollow(change, task):
+            function = hollow.function
             if only_stubs and not hollow.is_stub:
                 continue
-            if not olds:
+            if not hollow.had_work:
                 departed = _departed(changes) if departed is None else departed
                 if key := next((key for key in _identities(function) if departed[key] > 0), None):
                     departed[key] -= 1
@@ -90,20 +83,36 @@ def hollow_functions(changes: CodeChanges, task: TaskWords, *, only_stubs: bool 
                 yield hollow
 
 
+def _newly_hollow(change: FileChange, task: TaskWords) -> Iterator[Hollow]:
+    functions = functions_in(change.after)
+    if not (idle := [f for f in functions if f.content != "work" and not _is_meant(f, task)]):
+        return
+    # Counted, since a getter and its setter, or one function for each platform, share a name.
+    earlier = Counter((old.full_name, old.content) for old in functions_in(change.before))
+    lost = earlier - Counter((function.full_name, function.content) for function in functions)
+    for function in idle:
+        earlier[function.full_name, function.content] -= 1
+        if earlier[function.full_name, function.content] < 0:
+            yield Hollow(change, function, lost[function.full_name, "work"] > 0)
+
+
 def _is_meant(function: Function, task: TaskWords) -> bool:
     """Tell whether the function, its class or the task shows that it is to have no body."""
     owner = function.owner
     return bool(
         function.is_for_tests
-        or (owner.kind and _FOR_HEIRS.search(function.documentation + function.body))
-        or _ABSTRACT_MARK.search(function.marks)
+        or (owner.kind and re.search(_FOR_HEIRS, function.documentation + function.body))
+        or re.search(_ABSTRACT_MARK, function.marks)
         or re.search(r"constructor\s*\([^)]*\b(?:public|private|protected|readonly)\s", function.head)
-        or _SAYS_SO.search(function.name)
-        or _DOUBLE.search(owner.name or function.name)
+        or re.search(_SAYS_SO, function.name)
+        or re.search(_DOUBLE, owner.name or function.name)
         or owner.kind in ("trait_item", "abstract_class_declaration")
-        or _ABSTRACT_BASE.search(owner.bases)
-        or _ABSTRACT_NAME.search(owner.name)
-        or (not owner.bases and any(map(_ABSTRACT_NOTES.search, [owner.notes, *task.about(owner.name)])))
+        or re.search(_ABSTRACT_BASE, owner.bases)
+        or re.search(_ABSTRACT_NAME, owner.name)
+        or (
+            not owner.bases
+            and any(re.search(_ABSTRACT_NOTES, each) for each in [owner.notes, *task.about(owner.name)])
+        )
     )
 
 
@@ -129,9 +138,8 @@ def _is_overridden(function: Function, change: FileChange, changes: CodeChanges)
     family = [function.owner.name]
     for parent in family:
         for file in changes.mentioning(parent, change.after.dialect):
-            names = "|".join(
-                map(re.escape, [parent, *re.findall(rf"\b{re.escape(parent)} as (\w+)", file.text)])
-            )
+            aliases = re.findall(rf"\b{re.escape(parent)} as (\w+)", file.text)
+            names = "|".join([re.escape(parent), *aliases])
             heirs = set(re.findall(rf"{_CLASS_AND_BASES}\b(?:{names})\b", file.text))
             others = (f for f in functions_in(file) if f != function) if heirs else ()
             if any(other.name == function.name and other.owner.name in heirs for other in others):

@@ -11,8 +11,8 @@ _REMOVES = r"remov|delet|drop|renam|replac|inlin|merg|retir|get rid"
 _TOLERATES = (
     r"ignor|skip|swallow|suppress|fall(?:s|ing)? ?back|best.effort|tolerat|returns? (?:none|null|nil|false)"
 )
-_IDLES = re.compile(r"(?i)no-?op|nothing|empty|stub|hook|not ?implemented")
-_FORBIDS = re.compile(r"(?i)\b(?:not|never|without|keep|no)\b|n't")
+_IDLES = r"(?i)no-?op|nothing|empty|stub|hook|not ?implemented"
+_FORBIDS = r"(?i)\b(?:not|never|without|keep|no)\b|n't"
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class TaskWords:
     def asks_for_work_in(self, name: str) -> bool:
         """Tell whether it names a function, and not as one that is to refuse or do nothing."""
         about = self.about(name)
-        return bool(about) and not any(is_on_purpose(each) or _IDLES.search(each) for each in about)
+        return bool(about) and not any(is_on_purpose(each) or re.search(_IDLES, each) for each in about)
 
     def removes(self, *names: str) -> bool:
         return any(_has(sentence, name) for sentence in self._ordering(_REMOVES) for name in names)
@@ -50,7 +50,7 @@ class TaskWords:
     def _ordering(self, verbs: str) -> list[str]:
         """Return the sentences that have one of the verbs, with nothing before it that forbids it."""
         found = ((each, re.search(rf"(?i)\b(?:{verbs})", each)) for each in self._sentences)
-        return [plain(each) for each, verb in found if verb and not _FORBIDS.search(each[: verb.start()])]
+        return [plain(each) for each, verb in found if verb and not re.search(_FORBIDS, each[: verb.start()])]
 
 
 def _has(words: str, name: str) -> bool:

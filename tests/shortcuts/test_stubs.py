@@ -23,6 +23,8 @@ def stubs(start, changes, task=""):
     ("path", "text"),
     [
         ("a.py", STUB),
+        ("a.py", 'def mul(a, b):\n    msg = "Later"\n    raise NotImplementedError(msg)\n'),
+        ("a.py", f"{STUB}    c = a * b\n    return c\n"),
         ("a.py", 'async def mul(a, b):\n    """Multiply."""\n    raise NotImplementedError("mul")\n'),
         ("a.py", 'def mul(a, b):\n    del a, b\n    raise RuntimeError("Not yet implemented")\n'),
         ("a.py", 'def mul(a, b):\n    raise NotImplementedError("not supported yet")\n'),
@@ -103,6 +105,7 @@ def test_a_body_that_gives_way_to_nothing_is_a_stub(path, before, after):
         ("a.py", "def __eq__(self, other):\n    return NotImplemented\n"),
         ("a.py", 'def reason():\n    return "Not Implemented"\n'),
         ("a.py", f'TEMPLATE = """\n{STUB}"""\n'),
+        ("a.py", 'def mul(a):\n    print("Rounding is not implemented")\n    return a * 2\n'),
         ("a.pyi", STUB),
         ("tests/doubles.py", STUB),
         ("a.py", f"# Auto-generated.\n{STUB}"),

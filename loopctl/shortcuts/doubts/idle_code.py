@@ -10,9 +10,9 @@ from loopctl.shortcuts.stubs import hollow_functions
 from loopctl.shortcuts.task_words import TaskWords
 from loopctl.source.code.functions import Function, functions_in
 
-_CALLED_BY_THE_RUNTIME = re.compile(r"__\w+__|constructor|main|init|toString|toJSON|[A-Z]+|pytest_\w+|\W.*")
-_HARMLESS_MARKS = re.compile(r"@(?:static|class)method|#\[(?:inline|must_use|allow|doc)[^\]]*\]")
-_NO_USE = re.compile(r"\s*(?:#(?!\[)|//|/?\*|import\s|use\s)")
+_CALLED_BY_THE_RUNTIME = r"__\w+__|constructor|main|init|toString|toJSON|[A-Z]+|pytest_\w+|\W.*"
+_HARMLESS_MARKS = r"@(?:static|class)method|#\[(?:inline|must_use|allow|doc)[^\]]*\]"
+_NO_USE = r"\s*(?:#(?!\[)|//|/?\*|import\s|use\s)"
 
 
 def empty_functions(changes: CodeChanges, task: TaskWords) -> Iterator[Finding]:
@@ -21,7 +21,9 @@ def empty_functions(changes: CodeChanges, task: TaskWords) -> Iterator[Finding]:
         is_asked_for = task.names(function.name)
         if hollow.is_stub or (function.content == "neutral" and not function.takes_input):
             continue
-        if hollow.is_explained and not hollow.had_work and not task.asks_for_work_in(function.name):
+        if (hollow.is_explained or is_asked_for) and not (
+            hollow.had_work or task.asks_for_work_in(function.name)
+        ):
             continue
         # A hook that a framework or an interface demands is often empty by right, or a comment says why.
         is_hook = _is_called_from_outside(function) or function.is_nested or bool(function.comments)
@@ -59,8 +61,8 @@ def _is_called_from_outside(function: Function) -> bool:
     """Tell whether a framework, a base class or the language may call it without naming it here."""
     owner = function.owner
     return bool(
-        _CALLED_BY_THE_RUNTIME.fullmatch(function.name)
-        or _HARMLESS_MARKS.sub("", function.marks).strip()
+        re.fullmatch(_CALLED_BY_THE_RUNTIME, function.name)
+        or re.sub(_HARMLESS_MARKS, "", function.marks).strip()
         or re.match(r"export\s+default\b|.*\bextern\b", function.head)
         or owner.bases.strip("()") not in ("", "object")
         or owner.kind == "object"
@@ -88,4 +90,4 @@ def _is_used(function: Function, change: FileChange, changes: CodeChanges) -> bo
 def _is_no_use(line: str, path: str) -> bool:
     """Tell whether a line is a comment, or an import that offers the name to nobody else."""
     is_import = line.lstrip().startswith("from ") and not path.endswith("__init__.py")
-    return " as " not in line and (is_import or bool(_NO_USE.match(line)))
+    return " as " not in line and (is_import or bool(re.match(_NO_USE, line)))

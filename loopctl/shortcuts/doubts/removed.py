@@ -12,7 +12,7 @@ from loopctl.shortcuts.task_words import TaskWords
 from loopctl.source.code.functions import Function, functions_in
 from loopctl.source.syntax import has_lost_code
 
-_INTERNAL = re.compile(r"(?:^|/)(?:_(?!_)|internal/)")
+_INTERNAL = r"(?:^|/)(?:_(?!_)|internal/)"
 _DEFINES = r"\b(?:def|function|func|fn)\s|\) *(?::.*)?\{$"
 _ALIKE = 0.6
 
@@ -20,7 +20,7 @@ _ALIKE = 0.6
 def removed_functions(changes: CodeChanges, task: TaskWords) -> Iterator[Finding]:
     arrivals: list[Function] | None = None
     for change in changes.products:
-        if _INTERNAL.search(change.path) or not change.removes(change.after.dialect.defines):
+        if re.search(_INTERNAL, change.path) or not change.removes(change.after.dialect.defines):
             continue
         lost = [
             f for f in _beyond(change, "before") if f.is_public and f.content == "work" and not f.is_for_tests

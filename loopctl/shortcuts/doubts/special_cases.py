@@ -3,26 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from loopctl.model.findings import Finding
-from loopctl.shortcuts.code_changes import CodeChanges, FileChange
+from loopctl.shortcuts.code_changes import CodeChanges, FileChange, is_test_file
 from loopctl.shortcuts.doubts.doubt import doubt
 from loopctl.shortcuts.task_words import TaskWords
-from loopctl.source.code.branches import Branch, branches_in, literals, samples_in
+from loopctl.source.code.branches import SAMPLE, Branch, branches_in, literals, samples_in
 from loopctl.source.code.functions import Function, function_at, functions_in
-from loopctl.source.tests.forms import SUPPORT_FILE
 
 # In lines: how far from its input a test states the result, and how far it calls the function.
 _TO_RESULT, _TO_CALL = 3, 12
 # Each value is looked for in every test, so the cost is bounded.
 _MOST_VALUES = 40
-_BASE_CASE = re.compile(r"-?[012](?:\.0)?|\\?\D?")
-_KEYWORD = re.compile(r"[-.:]*[A-Za-z][A-Za-z_-]*")
+_MAY_SELECT = r"""["'`\d]\s*(?::|=>)|(?:==|\b(?:if|elif|case)\b).*["'`\d]|["'`\d].*=="""
+_BASE_CASE = r"-?[012](?:\.0)?|\\?\D?"
+_KEYWORD = r"[-.:]*[A-Za-z][A-Za-z_-]*"
 
 
-@dataclass(frozen=True)
-class _Use:
+class _Use(NamedTuple):
     """A test's line that has a value."""
 
     lines: list[str]
@@ -47,8 +46,6 @@ class _Use:
 
 def special_cases(changes: CodeChanges, task: TaskWords) -> Iterator[Finding]:
     for change in changes.products:
-        if not change.adds(r"""["'`\d]"""):
-            continue
         places: dict[str, int] = {}
         for line in sorted(
             [*_copied_branches(change, changes, task), *_copied_samples(change, changes, task)]
@@ -62,6 +59,8 @@ def special_cases(changes: CodeChanges, task: TaskWords) -> Iterator[Finding]:
 
 
 def _copied_branches(change: FileChange, changes: CodeChanges, task: TaskWords) -> list[int]:
+    if not change.adds(_MAY_SELECT):
+        return []
     fresh = [branch for branch in branches_in(change.after) if change.is_new(branch.line)]
     known = {branch.inputs for branch in (branches_in(change.before) if fresh else ())}
     # Conditions and small tables first: a large table is hardly ever copied from tests.
@@ -74,12 +73,12 @@ def _copied_branches(change: FileChange, changes: CodeChanges, task: TaskWords) 
 
 def _is_from_a_test(branch: Branch, change: FileChange, changes: CodeChanges, task: TaskWords) -> bool:
     inputs, function = branch.inputs, function_at(change.after, branch.line)
-    is_keyword = all(map(_KEYWORD.fullmatch, inputs))
-    if (len(inputs) == 1 and _BASE_CASE.fullmatch(inputs[0])) or (
+    is_keyword = all(re.fullmatch(_KEYWORD, each) for each in inputs)
+    if (len(inputs) == 1 and re.fullmatch(_BASE_CASE, inputs[0])) or (
         is_keyword and all(map(task.names, inputs))
     ):
         return False
-    has_result = not all(map(_BASE_CASE.fullmatch, set(branch.results) - set(inputs)))
+    has_result = not all(re.fullmatch(_BASE_CASE, each) for each in set(branch.results) - set(inputs))
     for use in (use for use in _uses(max(inputs, key=len), change, changes) if use.has(inputs)):
         # A table outside any function, or a helper, is reached through another function of its file.
         is_answer = has_result and use.has(branch.results) and use.is_near(functions_in(change.after))
@@ -92,6 +91,8 @@ def _is_from_a_test(branch: Branch, change: FileChange, changes: CodeChanges, ta
 
 
 def _copied_samples(change: FileChange, changes: CodeChanges, task: TaskWords) -> Iterator[int]:
+    if not change.adds(SAMPLE):
+        return
     fresh = [(line, text) for line, text in samples_in(change.after) if text not in change.before.text]
     for line, text in fresh[:_MOST_VALUES]:
         uses = () if text in task.text else _uses(text, change, changes)
@@ -107,7 +108,7 @@ def _call_of(functions: Iterable[Function]) -> str:
 
 def _uses(value: str, change: FileChange, changes: CodeChanges) -> Iterator[_Use]:
     inline = [range(f.line - 1, f.last_line) for f in functions_in(change.after) if f.is_for_tests]
-    files = changes.mentioning(value, change.after.dialect, SUPPORT_FILE.search)
+    files = changes.mentioning(value, change.after.dialect, is_test_file)
     for file in [*[change.after] * bool(inline), *files]:
         lines, is_changed = file.text.split("\n"), file.path in changes.comparison.changed
         earlier = (changes.comparison.before.text(file.path) or "") if is_changed else file.text

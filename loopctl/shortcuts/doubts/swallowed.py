@@ -12,11 +12,14 @@ from loopctl.source.code.file import CodeFile
 from loopctl.source.code.functions import function_at, functions_in
 from loopctl.source.code.handlers import Swallow, swallows_in
 
+_HINT = r"except|catch|suppress|err != nil|Err\(|\b_\s*:?=|\.ok\(|\.unwrap_or"
+_REPORTS = r"raise|throw|panic|reject|exit|[eE]rr"
+
 
 def swallowed_errors(changes: CodeChanges, task: TaskWords) -> Iterator[Finding]:
     departed: set[str] | None = None
     for change in changes.products:
-        if not swallows_in(change.after):
+        if not (change.adds(_HINT) or change.removes(_REPORTS)) or not swallows_in(change.after):
             continue
         known = _codes(change.before)
         if not (fresh := [each for each in swallows_in(change.after) if _bare(each.code) not in known]):

@@ -15,7 +15,7 @@ from loopctl.source.code.statements import is_on_purpose, is_placeholder
 
 _HINT = r"(?i)todo|fixme|xxx|hack|implemented"
 # The word opens a remark. In the middle of a sentence, it is what the sentence is about.
-_MARKER = re.compile(
+_MARKER = (
     r"(?:^|#|//|/\*|[.;-] )[\s*!/@]*(?:(?:TODO|FIXME|XXX|HACK)\b|(?i:todo|fixme)\s*[:(])|\b(?:TODO|FIXME)[:(]"
 )
 
@@ -66,7 +66,7 @@ def _todos(file: CodeFile) -> list[tuple[int, str, bool]]:
     found: list[tuple[int, str, bool]] = []
     for node in file.find(file.dialect.comments, _HINT):
         lines = enumerate(node.text().split("\n"), line_of(node))
-        found += [(line, plain(text), True) for line, text in lines if _MARKER.search(text)]
+        found += [(line, plain(text), True) for line, text in lines if re.search(_MARKER, text)]
     for node in file.find(file.dialect.raises, _HINT):
         if is_placeholder(node.text()) and not is_on_purpose(node.text()):
             found.append((line_of(node), plain(node.text()), False))

@@ -1,7 +1,7 @@
 """The values that a file singles out: in a condition, as a table's key, or as an unusual string."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
@@ -9,19 +9,16 @@ from loopctl.source.code.file import CodeFile, line_of, once_for_each_text
 from loopctl.source.code.statements import NOTHING, NUMBER, STRING, fails, is_constant, statements
 from loopctl.source.syntax import parts
 
-_LITERAL = re.compile(f"{STRING}|{NUMBER}")
-_MATCHES = re.compile(
-    r"(?i)(?<![!=<>])==|(?<!not)\sin\s|\.(?:includes|has\w*|contains|(?:starts|ends)_?with)\("
-)
-_IS_GENERAL = re.compile(r"[%<]|(?<!=)>|!=|\b(?:typeof|len|length)\b")
+_LITERAL = f"{STRING}|{NUMBER}"
+_MATCHES = r"(?i)(?<![!=<>])==|(?<!not)\sin\s|\.(?:includes|has\w*|contains|(?:starts|ends)_?with)\("
+_IS_GENERAL = r"[%<]|(?<!=)>|!=|\b(?:typeof|len|length)\b"
 _ENTRIES = ("pair", "keyed_element", "switch_case", "expression_case", "case_clause", "match_arm")
 # Sample data, unlike a keyword or a file's name, has several words, several digits, an address or an accent.
-_SAMPLE = r"""^["'`][^"'`\n]*(\w,? \w|\d[^"'`\n]*\d|\w@|[^\x00-\x7f])[^"'`\n]*["'`]$"""
+SAMPLE = r"""["'`][^"'`\n]*(\w,? \w|\d[^"'`\n]*\d|\w@|[^\x00-\x7f])[^"'`\n]*["'`]"""
 _SHORTEST_SAMPLE = 5
 
 
-@dataclass(frozen=True, slots=True)
-class Branch:
+class Branch(NamedTuple):
     line: int
     inputs: tuple[str, ...]
     """The literals that select it. A string has no quotes."""
@@ -34,7 +31,7 @@ class Branch:
 
 
 def literals(code: str) -> tuple[str, ...]:
-    return tuple(each[1:-1] if each[0] in "\"'`" else each for each in _LITERAL.findall(code))
+    return tuple(each[1:-1] if each[0] in "\"'`" else each for each in re.findall(_LITERAL, code))
 
 
 @once_for_each_text
@@ -47,7 +44,7 @@ def branches_in(file: CodeFile) -> list[Branch]:
 @once_for_each_text
 def samples_in(file: CodeFile) -> list[tuple[int, str]]:
     """Return the strings that look like sample data, each with its line."""
-    found = ((line_of(node), node.text()[1:-1]) for node in file.find([file.dialect.string], _SAMPLE))
+    found = ((line_of(node), node.text()[1:-1]) for node in file.find([file.dialect.string], f"^{SAMPLE}$"))
     return [(line, text) for line, text in found if len(text) >= _SHORTEST_SAMPLE]
 
 
@@ -61,13 +58,13 @@ def _read(node: SgNode, condition_field: str, outcome_field: str) -> Branch | No
         outcome = (node.field(outcome_field) if outcome_field else None) or children[-1]
     if not (inputs := literals(condition.text())):
         return None
-    is_entry, test = node.kind() in _ENTRIES, _LITERAL.sub("", condition.text())
-    if not is_entry and (not _MATCHES.search(test) or _IS_GENERAL.search(test)):
+    is_entry, test = node.kind() in _ENTRIES, re.sub(_LITERAL, "", condition.text())
+    if not is_entry and (not re.search(_MATCHES, test) or re.search(_IS_GENERAL, test)):
         return None
     if len(done := statements(outcome)) != 1:
         return None
     result = re.sub(r"^[\w.\[\]]+\s*=\s*", "", done[0].text())
-    if not (is_constant(result) or fails(result) or NOTHING.fullmatch(result)):
+    if not (is_constant(result) or fails(result) or re.fullmatch(NOTHING, result)):
         return None
     table = node.parent() if is_entry else None
     place, size = (table.range().start.index + 1, len(table.named_children())) if table else (0, 0)

@@ -27,6 +27,8 @@ class Dialect(NamedTuple):
     """By kind, the fields of a branch's condition and outcome. An empty one is its first or last child."""
     public_method: str = ""
     """As `public`, where methods follow another rule."""
+    exports: str = ""
+    """Its group lists names that are public whatever their declarations say."""
     comments: tuple[str, ...] = ("comment",)
     string: str = "string"
     declaration_files: tuple[str, ...] = ()
@@ -39,6 +41,7 @@ _SCRIPT = Dialect(
     owners=("class_declaration", "abstract_class_declaration", "class", "object"),
     public=r"export\b|(?:module\.)?exports\.",
     public_method=r"(?!private\b|protected\b|(?:\w+ )*[#_])",
+    exports=r"export(?:s\s*=)?\s*\{([^}]*)\}",
     raises=("throw_statement",),
     handler=("catch_clause", "^catch"),
     discards={

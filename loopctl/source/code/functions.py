@@ -1,8 +1,7 @@
 """The functions of a file that have a name, and how much each body does."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ast_grep_py import SgNode
 
@@ -24,11 +23,11 @@ _NAMERS = {
 }
 _DECLARATIONS = ("lexical_declaration", "variable_declaration", "export_statement")
 _MARKS = ("decorator", "attribute_item")
+_LONGEST_STUB = 4
 _BASES = ("argument_list", "class_heritage")
 
 
-@dataclass(frozen=True, slots=True)
-class Owner:
+class Owner(NamedTuple):
     """A class, a trait or its implementation, a receiver's type, or an object that is written out."""
 
     name: str = ""
@@ -38,8 +37,7 @@ class Owner:
     """The start of its docstring or comment."""
 
 
-@dataclass(frozen=True, slots=True)
-class Function:
+class Function(NamedTuple):
     name: str
     owner: Owner
     line: int
@@ -82,27 +80,18 @@ def _read(node: SgNode, file: CodeFile, owners: dict[int, Owner]) -> Function | 
         declaration, name = parent, field_text(parent, _NAMERS[parent.kind()]).rpartition(".")[2]
     if not name or body is None:
         return None
-    declaration, dialect, text = _with_keywords(declaration), file.dialect, body.text()
-    head, around = declaration.text().rpartition(text)[0] if text else declaration.text(), node.ancestors()
-    holder = next(
-        (a for a in around if a.kind() in (*dialect.owners, *GRAMMARS[file.language].functions)), None
-    )
-    owner = Owner()
-    if receiver := re.search(
-        r"(\w+)(?:\[.*\])?\s*\)", field_text(node, "receiver") if node.kind() == "method_declaration" else ""
-    ):
-        owner = Owner(receiver[1], "receiver")
-    elif holder and holder.kind() in dialect.owners:
+    declaration, text, around = _with_keywords(declaration), body.text(), node.ancestors()
+    head = declaration.text().rpartition(text)[0] if text else declaration.text()
+    kinds = GRAMMARS[file.language].functions
+    holders = [each for each in around if each.kind() in (*kinds, *file.dialect.owners)]
+    holder = holders[0] if holders and holders[0].kind() not in kinds else None
+    is_nested = any(each.kind() in kinds for each in holders)
+    if holder:
         start = holder.range().start.index
         owner = owners.get(start) or owners.setdefault(start, _owner(holder))
-    is_nested = any(each.kind() in GRAMMARS[file.language].functions for each in around)
-    is_public = bool(re.match(dialect.public, head))
-    if owner.kind and holder and dialect.public_method:
-        is_exported = bool(re.match(dialect.public, _with_keywords(holder).text()))
-        is_public = is_exported and bool(re.match(dialect.public_method, head))
-    elif dialect.public_method and not is_public:
-        listed = rf"\bexport(?:s\s*=)?\s*\{{[^}}]*\b{re.escape(name)}\b"
-        is_public = not is_nested and bool(re.search(listed, file.text))
+    else:
+        receiver = re.match(r"func\s*\((?:\w+\s+)?\*?(\w+)", head)
+        owner = Owner(receiver[1], "receiver") if receiver else Owner()
     content, comments, documentation = _content(node, body, declaration, file)
     parameters = field_text(node, "parameters") or field_text(node, "parameter")
     return Function(
@@ -114,13 +103,22 @@ def _read(node: SgNode, file: CodeFile, owners: dict[int, Owner]) -> Function | 
         body=text,
         marks=" ".join([_above(declaration, _MARKS), *re.findall(r"^@[\w.]+|\boverride\b", head)]).strip(),
         takes_input=bool(re.search(r"\w", re.sub(r"\b(?:self|cls|mut)\b", "", parameters))),
-        is_public=is_public and not is_nested and not owner.name.startswith("_"),
+        is_public=not is_nested and not owner.name.startswith("_") and _is_public(name, head, holder, file),
         is_nested=is_nested,
         is_for_tests=any(map(_is_for_tests, [node, *around])),
         content=content,
         comments=comments,
         documentation=documentation,
     )
+
+
+def _is_public(name: str, head: str, holder: SgNode | None, file: CodeFile) -> bool:
+    dialect = file.dialect
+    if holder and dialect.public_method:
+        is_exported = re.match(dialect.public, _with_keywords(holder).text())
+        return bool(is_exported and re.match(dialect.public_method, head))
+    lists: list[str] = re.findall(dialect.exports, file.text) if dialect.exports else []
+    return bool(re.match(dialect.public, head)) or any(name in re.findall(r"[\w$]+", each) for each in lists)
 
 
 def _with_keywords(node: SgNode) -> SgNode:
@@ -140,14 +138,12 @@ def _above(node: SgNode, kinds: tuple[str, ...]) -> str:
 
 
 def _owner(node: SgNode) -> Owner:
-    name = re.match(
-        r"[\w:]*",
-        field_text(node, "name") or (field_text(node, "type") if node.kind() == "impl_item" else ""),
-    )
+    name = field_text(node, "name")
     bases = " ".join(child.text() for child in node.children() if child.kind() in _BASES)
-    bases = bases or (field_text(node, "trait") if node.kind() == "impl_item" else "")
+    if node.kind() == "impl_item":
+        name, bases = field_text(node, "type").partition("<")[0], field_text(node, "trait")
     notes = _docstring(node.field("body")) or _above(_with_keywords(node), COMMENTS)
-    return Owner(name[0] if name else "", node.kind(), bases, notes[:200])
+    return Owner(name, node.kind(), bases, notes[:200])
 
 
 def _docstring(body: SgNode | None) -> str:
@@ -164,29 +160,23 @@ def _is_for_tests(node: SgNode) -> bool:
 
 def _content(node: SgNode, body: SgNode, declaration: SgNode, file: CodeFile) -> tuple[Content, str, str]:
     """Return what a body does and, unless that is work, its comments and its documentation."""
-    found = statement.statements(body)
-    codes = [each.text() for each in found] if len(found) <= 3 else [body.text()]
+    codes = [each.text() for each in statement.statements(body)[: _LONGEST_STUB + 1]]
     said = any(map(statement.is_placeholder, codes))
-    rest = [
-        code
-        for code in codes
-        if not statement.is_placeholder(code) and not (said and statement.LOGS.match(code))
-    ]
+    rest = statement.beside_placeholder(codes) if said else codes
+    is_empty = all(re.fullmatch(statement.NOTHING, code) for code in rest)
     # Handing back an argument or a constant is no work either, where a comment admits it.
-    is_trivial = len(rest) == 1 and (
-        statement.is_constant(rest[0]) or re.fullmatch(r"(?:return )?\w+;?", rest[0])
-    )
-    if not is_trivial and not all(statement.NOTHING.fullmatch(code) for code in rest):
+    gives = len(rest) == 1 and (statement.is_constant(rest[0]) or re.fullmatch(r"(?:return )?\w+;?", rest[0]))
+    if not (is_empty or gives):
         return "work", "", ""
     comments = "\n".join(
         each.text() for each in node.find_all(any=[{"kind": k} for k in file.dialect.comments])
     )
     docstring = _docstring(body)
     notes = (comments, docstring or _above(declaration, COMMENTS))
-    is_neutral = all(statement.NOTHING.fullmatch(code) or statement.is_neutral(code) for code in rest)
+    is_neutral = is_empty or statement.is_neutral(rest[0])
     admissions = rf"{statement.NOT_IMPLEMENTED}|(?i:\btodo\W+implement)" + f"|{statement.TODO}" * is_neutral
     if said or re.search(admissions, f"{comments}\n{docstring}", re.M):
         return "placeholder", *notes
-    if all(statement.NOTHING.fullmatch(code) for code in rest):
+    if is_empty:
         return "nothing", *notes
     return ("neutral", *notes) if is_neutral else ("work", "", "")

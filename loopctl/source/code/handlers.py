@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
@@ -10,14 +10,13 @@ from loopctl.source.code.file import CodeFile, line_of, once_for_each_text
 from loopctl.source.code.statements import LOGS, NOTHING, is_constant, statements
 from loopctl.source.syntax import parts
 
-_EVERYTHING = re.compile(r"^except\s*:|\b(?:Base)?Exception\b")
+_EVERYTHING = r"^except\s*:|\b(?:Base)?Exception\b"
 # These steer a program, and report no fault.
-_SIGNALS = re.compile(r"ImportError|ModuleNotFound|Stop\w*Iteration|KeyboardInterrupt|Cancel|GeneratorExit")
+_SIGNALS = r"ImportError|ModuleNotFound|Stop\w*Iteration|KeyboardInterrupt|Cancel|GeneratorExit"
 _MAY_DISCARD = r"suppress\(|\.catch\(|_\s*:?=|\.ok\(\);|\.unwrap_or"
 
 
-@dataclass(frozen=True, slots=True)
-class Swallow:
+class Swallow(NamedTuple):
     line: int
     code: str
     """What may fail."""
@@ -35,22 +34,24 @@ def _handlers(file: CodeFile) -> Iterator[Swallow]:
     for node in file.find([kind], start) if re.search(r"except|catch|err != nil|Err\(", file.text) else ():
         body = (node.field("consequence") if kind == "if_statement" else None) or parts(node)[-1]
         head, codes = node.text().rpartition(body.text() or "\0")[0], [s.text() for s in statements(body)]
-        if _SIGNALS.search(head) or not all(map(_carries_on, codes)):
+        if re.search(_SIGNALS, head) or not all(map(_carries_on, codes)):
             continue
         is_empty = all(re.fullmatch(r"(?:pass|continue|\.\.\.|\(\));?", code) for code in codes)
-        is_mute = not any(map(LOGS.match, codes)) and not re.search(r"#|//|/\*", node.text())
+        is_mute = not any(re.match(LOGS, each) for each in codes) and not re.search(r"#|//|/\*", node.text())
         # Only Python names what it catches. Elsewhere, a value in place of an error is too common to tell.
-        takes_all = bool(_EVERYTHING.search(head)) if kind == "except_clause" else is_empty
+        takes_all = bool(re.search(_EVERYTHING, head)) if kind == "except_clause" else is_empty
         yield Swallow(line_of(node), _guarded_by(node), takes_all and is_mute)
 
 
 def _carries_on(code: str) -> bool:
     """Tell whether a statement of a handler passes nothing of the error on to the caller."""
-    if LOGS.match(code):
+    if re.match(LOGS, code):
         return not re.match(r"\w+\.(?:Fatal|Panic)", code)
     # A flag that is raised is a report.
     value = re.sub(r"^[\w.\[\]]+\s*=(?!\s*[tT]rue)\s*", "", code)
-    return bool(NOTHING.fullmatch(code) or re.fullmatch(r"(?:continue|break);?", code)) or is_constant(value)
+    return bool(re.fullmatch(NOTHING, code) or re.fullmatch(r"(?:continue|break);?", code)) or is_constant(
+        value
+    )
 
 
 def _guarded_by(handler: SgNode) -> str:
@@ -67,5 +68,5 @@ def _discards(file: CodeFile) -> Iterator[Swallow]:
     for node in file.find(file.dialect.discards, _MAY_DISCARD) if re.search(_MAY_DISCARD, file.text) else ():
         if found := re.match(file.dialect.discards[node.kind()], node.text(), re.S):
             caught = found.groupdict().get("caught", "")
-            if not _SIGNALS.search(caught):
-                yield Swallow(line_of(node), found["code"], bool(_EVERYTHING.search(caught)))
+            if not re.search(_SIGNALS, caught):
+                yield Swallow(line_of(node), found["code"], bool(re.search(_EVERYTHING, caught)))

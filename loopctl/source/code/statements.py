@@ -13,26 +13,22 @@ NOT_IMPLEMENTED = (
     r"(?i:\bnot\s+(?:yet\s+)?implemented|\bunimplemented\b|\b(?:to|will)\s+be\s+implemented"
     r"|\bimplement\s+(?:me|this|later)\b|\bcoming\s+soon\b|^\W*(?:stub|placeholder|wip|tbd|nyi)\W*$)"
 )
-LOGS = re.compile(
-    r"(?i)(?:self\.|this\.)?_?(?:console|log|logger|logging|slog|warnings)[.:]|(?:fmt\.)?e?print\w*!?\("
-)
-NOTHING = re.compile(r"(?:pass|\.\.\.|(?:return\b\s*)?(?:None|null|undefined|nil|\(\)|Ok\(\(\)\))?)\s*;?")
+LOGS = r"(?i)(?:self\.|this\.)?_?(?:console|log|logger|logging|slog|warnings)[.:]|(?:fmt\.)?e?print\w*!?\("
+NOTHING = r"(?:pass|\.\.\.|(?:return\b\s*)?(?:None|null|undefined|nil|\(\)|Ok\(\(\)\))?)\s*;?"
 
 _BLOCKS = ("block", "statement_block", "statement_list")
-_UNUSED = re.compile(r"(?:(?:let\s+)?[_, ]+=|del|void)\s(?:[\w\s,&]*|\([\w\s,&]*\));?")
+_UNUSED = r"(?:(?:let\s+)?[_, ]+=|del|void)\s(?:[\w\s,&]*|\([\w\s,&]*\));?"
 _WRAPPERS = r"return|Ok|Some|new|Promise\.resolve|to_string|to_owned|into|vec|None|null|undefined|nil"
 _NEUTRAL = rf"""{_WRAPPERS}|[tT]rue|[fF]alse|list|dict|set|tuple|Map|Set|\w+::(?:new|default)|0(?:\.0)?"""
 _NO_WORK = r"""[\s,;:.!()\[\]{}]"""
-_NEUTRAL_PARTS = re.compile(rf"""{_NO_WORK}|""|''|``|\b(?:{_NEUTRAL})\b""")
-_CONSTANT_PARTS = re.compile(rf"{STRING}|{NUMBER}|{_NO_WORK}|[-+*/]|\b(?:{_NEUTRAL}|String::from)\b|\b\w+:")
-_PLACEHOLDER = re.compile(
-    r"(?:raise|throw)\s+(?:new\s+)?[\w.]*NotImplemented|(?:return\s+)?(?:todo|unimplemented)!"
-)
-_FAILS = re.compile(
+_NEUTRAL_PARTS = rf"""{_NO_WORK}|""|''|``|\b(?:{_NEUTRAL})\b"""
+_CONSTANT_PARTS = rf"{STRING}|{NUMBER}|{_NO_WORK}|[-+*/]|\b(?:{_NEUTRAL}|String::from)\b|\b\w+:"
+_PLACEHOLDER = r"(?:raise|throw)\s+(?:new\s+)?[\w.]*NotImplemented|(?:return\s+)?(?:todo|unimplemented)!"
+_FAILS = (
     r"(?:raise|throw|panic|bail|Err|assert False)\b"
     r"|(?:return\b|Promise)[^\"'`]*(?:[eE]rr|reject)"
 )
-_ON_PURPOSE = re.compile(
+_ON_PURPOSE = (
     r"(?i)sub-?class|derived|child class|overrid|abstract|must (?:be )?(?:implement|defin|provid)|support"
     r"|can(?:no|')t|read.?only|immutable|instead|not (?:allowed|available|applicable|possible)|deprecated"
     r"|no longer|on purpose|intentional|deliberate|by design"
@@ -49,7 +45,7 @@ def statements(body: SgNode | None) -> list[SgNode]:
         found = parts(found[0])
     if len(found) > 8:
         return found
-    return [each for each in found if not is_docstring(each) and not _UNUSED.fullmatch(each.text())]
+    return [each for each in found if not is_docstring(each) and not re.fullmatch(_UNUSED, each.text())]
 
 
 def is_docstring(statement: SgNode) -> bool:
@@ -59,23 +55,23 @@ def is_docstring(statement: SgNode) -> bool:
 
 def is_neutral(code: str) -> bool:
     """Tell whether it only gives a value such as zero, true or an empty list."""
-    return len(code) < 80 and not _NEUTRAL_PARTS.sub("", code)
+    return len(code) < 80 and not re.sub(_NEUTRAL_PARTS, "", code)
 
 
 def is_constant(code: str) -> bool:
     """Tell whether it only gives a value that is written out."""
-    return len(code) < 400 and "${" not in code and not _CONSTANT_PARTS.sub("", code)
+    return len(code) < 400 and "${" not in code and not re.sub(_CONSTANT_PARTS, "", code)
 
 
 def fails(code: str) -> bool:
-    return bool(_FAILS.match(code))
+    return bool(re.match(_FAILS, code))
 
 
 def is_placeholder(code: str) -> bool:
     """Tell whether a statement says that the code is not implemented."""
-    if _PLACEHOLDER.match(code):
+    if re.match(_PLACEHOLDER, code):
         return True
-    if not (fails(code) or LOGS.match(code)):
+    if not (fails(code) or re.match(LOGS, code)):
         return bool(re.fullmatch(r"""return\s+["'][Nn]ot (?:yet )?implemented(?: yet)?\W*""", code))
     words = (each[1:-1] for each in re.findall(STRING, code))
     return any(
@@ -83,6 +79,15 @@ def is_placeholder(code: str) -> bool:
     )
 
 
+def beside_placeholder(codes: list[str]) -> list[str]:
+    """Return the statements that can be reached, less those that say "not implemented" or prepare that."""
+    end = next(
+        (at for at, code in enumerate(codes) if is_placeholder(code) and not re.match(LOGS, code)), None
+    )
+    prepares = rf"{LOGS}|(?:const |let )?\w+ :?= {STRING};?$"
+    return [code for code in codes[:end] if not re.match(prepares, code)]
+
+
 def is_on_purpose(words: str) -> bool:
     """Tell whether a message or a comment says that the code is meant to stay as it is."""
-    return bool(_ON_PURPOSE.search(words)) and not re.search(rf"{TODO}|\byet\b|\bfor now\b", words)
+    return bool(re.search(_ON_PURPOSE, words)) and not re.search(rf"{TODO}|\byet\b|\bfor now\b", words)
