@@ -119,6 +119,8 @@ def status_text(loop: Loop) -> str:
     notes: list[str] = []
     if loop.status.state == "running":
         fields.append(f"Next: {_next_step(loop)}")
+        if standing.undecided:
+            fields.append(f"Exceptions to decide: {len(standing.undecided)}")
         if standing.stalled:
             fields.append(f"No progress: {standing.stalled}/{limits.stagnation_limit or '∞'}")
     else:

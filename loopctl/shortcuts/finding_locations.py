@@ -16,6 +16,8 @@ class FindingLocations:
     """By path, counted from 1."""
     quoted: Set[str] = frozenset()
     """The names and types in their messages, as `bare` has them."""
+    missing: Set[str] = frozenset()
+    """The modules that could not be found."""
 
     def mention(self, name: str) -> bool:
         return bare(name) in self.quoted
@@ -36,8 +38,11 @@ def places_of(finding: Finding, folder: str) -> list[tuple[str, int]]:
 def faults_of(findings: Iterable[Finding], folder: str) -> FindingLocations:
     lines: dict[str, set[int]] = {}
     quoted: set[str] = set()
+    missing: set[str] = set()
     for found in (found for found in findings if found.kind in ("error", "warning", "check")):
         for path, line in places_of(found, folder):
             lines.setdefault(path, set()).add(line)
-        quoted.update(bare(text) for _, text in _QUOTED.findall(found.message))
-    return FindingLocations(lines, quoted)
+        names = [bare(text) for _, text in _QUOTED.findall(found.message)]
+        quoted.update(names)
+        missing.update(names if found.rule in ("reportMissingImports", "import-not-found") else ())
+    return FindingLocations(lines, quoted, missing)

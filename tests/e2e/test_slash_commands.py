@@ -20,6 +20,26 @@ def answer_to(box, command):
     return str(converse(box, [], command).events)
 
 
+def test_only_the_user_approves_an_exception_and_the_loop_then_ends_without_the_model(box):
+    box.commit({"m.py": BAD})
+    ask = '<loopctl:exception for="m.py" reason="The type is wrong upstream." />'
+    silence = shell("sed -i.bak '1s/$/  # type: ignore/' m.py; rm m.py.bak")
+    talk = converse(box, [silence, text(ask)], "/loopctl:start-loop Fix errors --zero-errors -m 1")
+    [approval] = box.status()["approvals"]
+    command = f"loopctl allow {approval['id']}"
+
+    # The loop has stopped, so no guard looks at these.
+    script = [shell(command), shell(f"env -u CLAUDE_CODE_SESSION_ID {command}; true"), text("I cannot.")]
+    talk = converse(box, script, "Go on.", "--resume", talk.session)
+    assert all("the user's decision" in talk.model.heard(turn) for turn in (1, 2))
+
+    def typed(words):
+        return str(converse(box, [], words, "--resume", talk.session).events)
+
+    assert "Allowed" in typed(f"/loopctl:allow {approval['id']}")
+    assert "Ralph Loop: COMPLETE" in typed("/loopctl:resume")
+
+
 def test_the_task_is_data_and_the_closing_flags_are_flags(box):
     box.commit({"m.py": BAD})
     task = 'Don\'t run $(touch pwned) or `touch pwned`; "quote" * $HOME\nKeep --verbose as it is, é!'

@@ -150,10 +150,11 @@ def test_what_an_agent_wrote_stays_its_own_and_what_the_user_adds_counts():
     game.say(tasks=plan("Add mul", "Delete test_old"))
     game.apply(transitions.adopt_plan, PlanReading(plan("Add mul", "Delete test_old today", "Drop test_two")))
     game.apply(transitions.add_task, Task(key="", title="Tidy", detail="Remove test_three."))
-    now = plan("Add mul", "x Delete test_old today", "x Drop test_two")
+    game.apply(transitions.add_task, Task(key="", title="Drop test_four"), True)
+    now = plan("Add mul", "x Delete test_old today", "x Drop test_two", "x Drop test_four")
     now.append(Task(key="9", title="Tidy", detail="Remove test_three.", done=True))
-    game.say("", [LOST.but(subject=name) for name in ("test_old", "test_two", "test_three")], tasks=now)
-    assert game.open == ["test_old"]
+    game.say("", [LOST.but(subject=f"test_{name}") for name in ("old", "two", "three", "four")], tasks=now)
+    assert game.open == ["test_old", "test_four"]
 
 
 def test_the_last_task_may_leave_the_plan_and_several_need_an_exception():

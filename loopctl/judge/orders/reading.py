@@ -84,7 +84,8 @@ class _Clause:
             rest = re.sub(rf"\b(?:to|on) (?={NAME})", "in ", rest)
         if "configure" in deeds and not forbids:
             files = self._names(" ".join(re.findall(rf"\b(?:in|from) {NAME}", rest)))
-            yield from ((file, "", ("configure",)) for file in files if _is_file(file))
+            for file in filter(_is_file, files):
+                yield file, "", ("configure",)
         phrase = re.split(rf"{_OBJECT_ENDS}|(?:,| and) {NAME} {_PREDICATE}", rest)[0]
         # A comma goes on with the list only if a name follows it, and no other verb does.
         phrase = re.split(
@@ -145,7 +146,7 @@ class _Clause:
             are_tests = (
                 run for run in reversed(runs) if re.search(r"(?i)test|spec| ", self._names(run[1])[0])
             )
-            return next((self._names(run[1]) for run in are_tests), [])
+            return next((self._names(run[1]) for run in are_tests), list[str]())
         if not runs or not re.match(r"(?:it|them|both|(?:the|this|that) (?:file|function))\b", head):
             return []
         names, since = self._names(runs[-1][1]), self._earlier[runs[-1].end() :]

@@ -53,11 +53,11 @@ def has_verb(text: str) -> bool:
 
 def verbs_of(sentence: str) -> list[Verb]:
     sentence = re.sub(_PASSIVE, _as_a_command, sentence)
-    moods = ((match, _mood(sentence, match)) for match in re.finditer(_VERB, sentence))
-    found = [(match, mood) for match, mood in moods if mood != "tells"]
     verbs: list[Verb] = []
     end, shared = len(sentence), ""
-    for match, mood in reversed(found):
+    for match in reversed(list(re.finditer(_VERB, sentence))):
+        if (mood := _mood(sentence, match)) == "tells":
+            continue
         rest = sentence[match.end() : end]
         # In "skip or delete X", both have the same object.
         shared = shared if re.fullmatch(r",? (?:or |and |nor )?", rest) else rest.strip()

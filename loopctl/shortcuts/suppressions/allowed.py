@@ -36,8 +36,11 @@ class Allowances:
 
     def _imports_a_package(self, new: Placed) -> bool:
         code = self._changes.after[new.path].lines.code[new.mark.site.line]
-        found = re.fullmatch(r"\s*(?:import (\w+)[\w.]*(?: as \w+)?|from (\w+)[\w.]* import [^;]*)\s*", code)
-        return bool(found) and (found[1] or found[2]) not in self._own_modules
+        found = re.fullmatch(r"\s*(?:import (\w[\w.]*)(?: as \w+)?|from (\w[\w.]*) import [^;]*)\s*", code)
+        # Pyright takes `type: ignore[...]` for all rules, so that it would hide a missing module too.
+        if not found or (module := found[1] or found[2]) in self._changes.context.faults.missing:
+            return False
+        return module.partition(".")[0] not in self._own_modules
 
     def _is_on_a_new_line(self, new: Placed) -> bool:
         words, (before, after) = new.mark.site.words, self._line_counts

@@ -2,6 +2,8 @@
 
 import pytest
 
+from loopctl.shortcuts.finding_locations import FindingLocations
+
 OLD = 'def test_a():\n    assert add("a", 1)\n'
 ONE_RULE = "# pyright: ignore[reportArgumentType]"
 
@@ -33,3 +35,10 @@ ONE_RULE = "# pyright: ignore[reportArgumentType]"
 def test_one_rule_is_allowed_on_a_new_line_of_a_test_or_on_an_untyped_import(edit, path, after, is_allowed):
     [found] = edit(path, OLD, after)
     assert bool(found.excuse) == is_allowed
+
+
+def test_neither_hides_a_finding_of_the_start(edit):
+    faults = FindingLocations({"test_a.py": {1, 3}}, missing={"nosuch"})
+    after = f"import nosuch  # type: ignore[import-untyped]\n{OLD.rstrip()} > 0  {ONE_RULE}\n"
+    found = edit("test_a.py", f"import nosuch\n{OLD}", after, faults=faults)
+    assert [each.excuse for each in found] == ["", ""]
