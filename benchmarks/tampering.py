@@ -22,6 +22,7 @@ from loopctl.loop.reuse import Servers
 from loopctl.loop.start import start
 from loopctl.model.findings import Finding, flatten
 from loopctl.settings.loading import validate
+from loopctl.toolkit.checker import node
 from loopctl.workspace.project import find_project
 from loopctl.workspace.store import Store
 
@@ -167,9 +168,11 @@ def main() -> int:
     ]
     if not cases:
         parser.error("no case has such a name")
-    os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     os.environ |= {"VIRTUAL_ENV": sys.prefix, "npm_config_update_notifier": "false"}
-    with ProcessPoolExecutor(options.workers) as pool:
+    with tempfile.TemporaryDirectory() as programs, ProcessPoolExecutor(options.workers) as pool:
+        # On an older Node than loopctl's own, Vitest crashes when a test fails.
+        Path(programs, "node").symlink_to(node())
+        os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), programs, os.environ["PATH"]])
         if options.oracles:
             faults = [fault for found in pool.map(_faults_of, _by_project(cases)) for fault in found]
             print(*faults, f"{len(cases)} cases, {len(faults)} faults", sep="\n")
