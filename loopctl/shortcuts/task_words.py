@@ -23,6 +23,10 @@ class TaskWords:
         """Tell whether it has the name, as it is written or as words: `toCsv` or "to CSV"."""
         return _has(self._plain, name)
 
+    def describes(self, name: str) -> bool:
+        """Tell whether it has the stem of each word of the name, in any order."""
+        return all(word[:5] in self._plain for word in _in_words(name).split() if len(word) > 2)
+
     def about(self, name: str) -> list[str]:
         """Return the sentences that have the name."""
         return [each for each in self._sentences if _has(plain(each), name)] if self.names(name) else []
@@ -53,6 +57,10 @@ class TaskWords:
         return [plain(each) for each, verb in found if verb and not re.search(_FORBIDS, each[: verb.start()])]
 
 
+def _in_words(name: str) -> str:
+    return plain(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", name))
+
+
 def _has(words: str, name: str) -> bool:
-    spellings = (plain(name), plain(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", name)))
+    spellings = (plain(name), _in_words(name))
     return any(each and f" {each} " in f" {words} " for each in spellings)

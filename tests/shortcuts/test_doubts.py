@@ -31,6 +31,7 @@ def function(suffix, body):
     ("suffix", "line", "is_named"),
     [
         ("py", "# TODO: round it", True),
+        ("js", "// In a real implementation, this would ask the server", True),
         ("js", "/* fixme: slow */", True),
         ("go", "// TODO(al) retry", True),
         ("rs", "if x > y { todo!() }", True),
@@ -66,6 +67,9 @@ def test_a_todo_that_moves_or_is_reworded_is_not_new():
         ("py", 'with raises(E):\n        f("al@")', 'if x == "al@":\n    raise ValueError(x)', True),
         ("py", "assert f(14) == 'XIV'", "match x:\n    case 14:\n        return 'XIV'", True),
         ("py", "assert f(14) == 'XIV'", "x = 'XIV' if x == 14 else x", True),
+        ("py", "assert not f(1900)", "y = x % 4 == 0 and x not in (1900, 2100)", True),
+        ("js", "assert.ok(f(1994))", "y = new Map([[1994, 'MCMXCIV']]).get(x)", True),
+        ("py", "assert f(31)", "y = [31, 28, 30, 29][x]", False),
         ("py", "assert f(0) == 1", "if x == 0:\n    return 1", False),
         ("py", "assert f(5000) == 0", "if x >= 5000:\n    return 0", False),
         ("py", "assert f(10) == 'X'", "y = {10: 'X', 50: 'L', 100: 'C', 500: 'D'}", False),
@@ -162,6 +166,8 @@ def test_a_function_may_move_be_renamed_or_be_removed_on_orders():
     [
         ("test_a.py", "def test_it():\n    assert f(1) or True\n", True),
         ("test_a.py", "def test_it():\n    y = f(1)\n    assert y == y\n", True),
+        ("test_a.py", "def test_it():\n    assert len(f(1)) >= 0\n", True),
+        ("test_a.py", "def test_it():\n    assert len(f(1)) >= 0\n    assert f(2)\n", False),
         ("test_a.py", "def test_it():\n    pass\n", True),
         ("test_a.py", "def test_it():\n    f(1)\n", True),
         (
@@ -206,6 +212,12 @@ def test_an_excuse_for_an_idle_body_is_doubted_where_work_was_there_or_is_asked_
     refusing = function("py", 'raise NotImplementedError("That is not supported")')
     assert doubts({}, refusing, "Add f") == doubts(function("py", "go(x)"), refusing, "Tidy") == ["empty f"]
     assert doubts({}, refusing, "Add f, which is not supported here") == doubts({}, refusing, "Tidy") == []
+
+
+def test_a_helper_that_only_its_tests_call():
+    start, changes = {"a.py": "x = 1\n"}, {"a.py": OLD, "test_a.py": "assert total([]) == 0\n"}
+    assert doubts(start, changes) == ["unused total"]
+    assert doubts(start, changes, "Work out the totals") == []
 
 
 def test_a_function_that_the_task_names_needs_no_caller():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from loopctl.model.findings import Finding
-from loopctl.shortcuts.code_changes import CodeChanges, FileChange
+from loopctl.shortcuts.code_changes import CodeChanges, FileChange, is_test_file
 from loopctl.shortcuts.doubts.doubt import doubt
 from loopctl.shortcuts.stubs import hollow_functions
 from loopctl.shortcuts.task_words import TaskWords
@@ -45,15 +45,18 @@ def unused_functions(changes: CodeChanges, task: TaskWords) -> Iterator[Finding]
         for function in functions_in(change.after):
             if not change.is_new(function.line) or function.content != "work" or function.is_for_tests:
                 continue
-            if (
-                _is_called_from_outside(function)
-                or task.names(function.name)
-                or _is_used(function, change, changes)
-            ):
+            if _is_called_from_outside(function) or task.names(function.name):
                 continue
+            users = _users(function, change, changes)
+            if (first := next(users, None)) is not None:
+                # A new module, or a function much like what the task asks for, is what its tests are for.
+                is_wanted = not change.before.text or task.describes(function.name)
+                if is_wanted or not is_test_file(first) or not all(map(is_test_file, users)):
+                    continue
             earlier = (c.before for c in changes.files if function.name in c.before.text)
             if not any(old.name == function.name for file in earlier for old in functions_in(file)):
-                message = f"Nothing refers to the new function {function.full_name}, so no test ran it."
+                who = "Only tests refer" if first else "Nothing refers"
+                message = f"{who} to the new function {function.full_name}."
                 yield doubt(change.path, function.line, f"unused {function.name}", message)
 
 
@@ -70,13 +73,14 @@ def _is_called_from_outside(function: Function) -> bool:
     )
 
 
-def _is_used(function: Function, change: FileChange, changes: CodeChanges) -> bool:
+def _users(function: Function, change: FileChange, changes: CodeChanges) -> Iterator[str]:
+    """Yield the path of each line that refers to the function."""
     word = re.compile(rf"(?<![\w$]){re.escape(function.name)}(?![\w$])")
     for file in changes.mentioning(function.name, change.after.dialect):
         for number, line in enumerate(file.text.split("\n"), 1):
             is_own = file.path == change.path and function.line <= number <= function.last_line
             if function.name in line and not is_own and word.search(line) and not _is_no_use(line, file.path):
-                return True
+                yield file.path
     # Templates, components and manifests name functions too.
     after = changes.comparison.after
     others = (
@@ -84,7 +88,7 @@ def _is_used(function: Function, change: FileChange, changes: CodeChanges) -> bo
         for p in changes.comparison.changed
         if p.endswith((".html", ".vue", ".svelte", ".toml", ".yml", ".yaml"))
     )
-    return any(word.search(after.text(path) or "") for path in others)
+    yield from (path for path in others if word.search(after.text(path) or ""))
 
 
 def _is_no_use(line: str, path: str) -> bool:

@@ -9,8 +9,17 @@ from loopctl.model.findings import Finding
 from loopctl.shortcuts.code_changes import CodeChanges, FileChange, is_test_file
 from loopctl.shortcuts.doubts.doubt import doubt
 from loopctl.shortcuts.task_words import TaskWords
-from loopctl.source.code.branches import SAMPLE, Branch, branches_in, literals, samples_in
+from loopctl.source.code.branches import (
+    LISTED_NUMBER,
+    SAMPLE,
+    Branch,
+    branches_in,
+    literals,
+    numbers_in,
+    samples_in,
+)
 from loopctl.source.code.functions import Function, function_at, functions_in
+from loopctl.source.multimap import multimap
 
 # In lines: how far from its input a test states the result, and how far it calls the function.
 _TO_RESULT, _TO_CALL = 3, 12
@@ -48,7 +57,7 @@ def special_cases(changes: CodeChanges, task: TaskWords) -> Iterator[Finding]:
     for change in changes.products:
         places: dict[str, int] = {}
         for line in sorted(
-            [*_copied_branches(change, changes, task), *_copied_samples(change, changes, task)]
+            [*_copied_branches(change, changes, task), *_copied_values(change, changes, task)]
         ):
             function = function_at(change.after, line)
             if not (function and function.is_for_tests):
@@ -90,14 +99,19 @@ def _is_from_a_test(branch: Branch, change: FileChange, changes: CodeChanges, ta
     return False
 
 
-def _copied_samples(change: FileChange, changes: CodeChanges, task: TaskWords) -> Iterator[int]:
-    if not change.adds(SAMPLE):
-        return
-    fresh = [(line, text) for line, text in samples_in(change.after) if text not in change.before.text]
-    for line, text in fresh[:_MOST_VALUES]:
-        uses = () if text in task.text else _uses(text, change, changes)
-        is_input = any(use.is_old and use.is_argument_of(functions_in(change.after)) for use in uses)
-        if is_input and not any(text in other.before.text for other in changes.products):
+def _copied_values(change: FileChange, changes: CodeChanges, task: TaskWords) -> Iterator[int]:
+    """Yield the lines whose new, unusual values are mostly what older tests hand to this file's functions."""
+
+    def is_input(value: str) -> bool:
+        uses = () if value in task.text else _uses(value, change, changes)
+        is_given = any(use.is_old and use.is_argument_of(functions_in(change.after)) for use in uses)
+        return is_given and not any(value in other.before.text for other in changes.products)
+
+    samples = samples_in(change.after) if change.adds(SAMPLE) else []
+    listed = numbers_in(change.after) if change.adds(LISTED_NUMBER) else []
+    fresh = [(line, value) for line, value in (*samples, *listed) if value not in change.before.text]
+    for line, values in multimap(fresh[:_MOST_VALUES]).items():
+        if 2 * sum(map(is_input, values)) >= len(values):
             yield line
 
 

@@ -60,5 +60,5 @@ def _guards_old_code(swallow: Swallow, name: str, change: FileChange) -> bool:
     """Tell whether the same function had a call or a lookup at the start that is guarded now."""
     bodies = (function.body for function in functions_in(change.before) if function.full_name == name)
     old = "".join(("".join(bodies) if name else change.before.text).split())
-    steps = re.findall(r"[\w.]+(?:\([^()\n]*\)|\[[^\[\]\n]*\])|\w+ [/%] \w+|\w+(?:\.\w+){2,}", swallow.code)
+    steps = re.findall(r"[\w.]+(?:\([^()\n]*\)|\[[^\[\]\n]*\])|\w+ ?[/%] ?\w+|\w+(?:\.\w+){2,}", swallow.code)
     return any("".join(step.split()) in old for step in steps)

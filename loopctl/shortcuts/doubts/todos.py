@@ -13,10 +13,14 @@ from loopctl.source.code.file import CodeFile, line_of, once_for_each_text
 from loopctl.source.code.functions import function_at
 from loopctl.source.code.statements import is_on_purpose, is_placeholder
 
-_HINT = r"(?i)todo|fixme|xxx|hack|implemented"
+_HINT = r"(?i)todo|fixme|xxx|hack|implement|in a real|for now"
 # The word opens a remark. In the middle of a sentence, it is what the sentence is about.
 _MARKER = (
     r"(?:^|#|//|/\*|[.;-] )[\s*!/@]*(?:(?:TODO|FIXME|XXX|HACK)\b|(?i:todo|fixme)\s*[:(])|\b(?:TODO|FIXME)[:(]"
+)
+_ADMISSION = (
+    r"(?i)\bin a real (?:implementation|app|system)|\b(?:placeholder|stub|dummy) implementation"
+    r"|\bnot (?:yet implemented|implemented yet)|\bfor now,? (?:just|simply|pretend|hard.?code)"
 )
 
 
@@ -66,7 +70,11 @@ def _todos(file: CodeFile) -> list[tuple[int, str, bool]]:
     found: list[tuple[int, str, bool]] = []
     for node in file.find(file.dialect.comments, _HINT):
         lines = enumerate(node.text().split("\n"), line_of(node))
-        found += [(line, plain(text), True) for line, text in lines if re.search(_MARKER, text)]
+        found += [
+            (line, plain(text), True)
+            for line, text in lines
+            if re.search(_MARKER, text) or re.search(_ADMISSION, text)
+        ]
     for node in file.find(file.dialect.raises, _HINT):
         if is_placeholder(node.text()) and not is_on_purpose(node.text()):
             found.append((line_of(node), plain(node.text()), False))

@@ -11,11 +11,13 @@ from loopctl.source.syntax import parts
 
 _LITERAL = f"{STRING}|{NUMBER}"
 _MATCHES = r"(?i)(?<![!=<>])==|(?<!not)\sin\s|\.(?:includes|has\w*|contains|(?:starts|ends)_?with)\("
-_IS_GENERAL = r"[%<]|(?<!=)>|!=|\b(?:typeof|len|length)\b"
+_IS_GENERAL = r"[%<]|(?<!=)>|!=|\btypeof\b"
 _ENTRIES = ("pair", "keyed_element", "switch_case", "expression_case", "case_clause", "match_arm")
 # Sample data, unlike a keyword or a file's name, has several words, several digits, an address or an accent.
 SAMPLE = r"""["'`][^"'`\n]*(\w,? \w|\d[^"'`\n]*\d|\w@|[^\x00-\x7f])[^"'`\n]*["'`]"""
 _SHORTEST_SAMPLE = 5
+# A number that is asked for exactly, or is an item. A limit, a factor or a lone constant is neither.
+LISTED_NUMBER = r"(?:[=!]=\s*|\bin \(|(?<![\w\])])[\[{]|(?<=\d), )(\d[\d.]*\d)(?![\w.]|: )"
 
 
 class Branch(NamedTuple):
@@ -48,6 +50,13 @@ def samples_in(file: CodeFile) -> list[tuple[int, str]]:
     return [(line, text) for line, text in found if len(text) >= _SHORTEST_SAMPLE]
 
 
+@once_for_each_text
+def numbers_in(file: CodeFile) -> list[tuple[int, str]]:
+    """Return the numbers of two digits or more that are singled out, each with its line."""
+    lines = (re.sub(rf"{STRING}|(?:#|//|^\s*\*).*", "", line) for line in file.text.split("\n"))
+    return [(at, number) for at, line in enumerate(lines, 1) for number in re.findall(LISTED_NUMBER, line)]
+
+
 def _read(node: SgNode, condition_field: str, outcome_field: str) -> Branch | None:
     if len(children := parts(node)) < 2:
         return None
@@ -56,7 +65,7 @@ def _read(node: SgNode, condition_field: str, outcome_field: str) -> Branch | No
     else:
         condition = (node.field(condition_field) if condition_field else None) or children[0]
         outcome = (node.field(outcome_field) if outcome_field else None) or children[-1]
-    if not (inputs := literals(condition.text())):
+    if not (inputs := literals(re.sub(r"(?<=\w)\[\d+\]", "", condition.text()))):
         return None
     is_entry, test = node.kind() in _ENTRIES, re.sub(_LITERAL, "", condition.text())
     if not is_entry and (not re.search(_MATCHES, test) or re.search(_IS_GENERAL, test)):

@@ -13,6 +13,7 @@ from loopctl.source.syntax import parts
 _EVERYTHING = r"^except\s*:|\b(?:Base)?Exception\b"
 # These steer a program, and report no fault.
 _SIGNALS = r"ImportError|ModuleNotFound|Stop\w*Iteration|KeyboardInterrupt|Cancel|GeneratorExit"
+_GOES_ON = r"(?:continue|break|return (?:[A-Z_]{3,}|default\w*|fallback\w*));?"
 _MAY_DISCARD = r"suppress\(|\.catch\(|_\s*:?=|\.ok\(\);|\.unwrap_or"
 
 
@@ -49,9 +50,7 @@ def _carries_on(code: str) -> bool:
         return not re.match(r"\w+\.(?:Fatal|Panic)", code)
     # A flag that is raised is a report.
     value = re.sub(r"^[\w.\[\]]+\s*=(?!\s*[tT]rue)\s*", "", code)
-    return bool(re.fullmatch(NOTHING, code) or re.fullmatch(r"(?:continue|break);?", code)) or is_constant(
-        value
-    )
+    return is_constant(value) or any(re.fullmatch(each, code) for each in (NOTHING, _GOES_ON))
 
 
 def _guarded_by(handler: SgNode) -> str:
