@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.support.providers import (
+from tests.support.providers import (, say
     DONE,
     KEY,
     VARIABLES,
@@ -110,6 +110,10 @@ def test_a_loop_over_the_built_in_agent_fixes_a_failing_test(box):
         call("edit_file", path="calc.py", old_string="a - b  # type: ignore", new_string="a + b"),
         call("run_test"),
         DONE,
+        call("write_file", path="calc.py", content="mine"),
+        call("run_command", cmd="touch made"),
+        call("read_file", path="calc.py"),
+        say("<loopctl:accept />"),
     ]
     with Api("deepseek", script) as api:
         result = box.loopctl(
@@ -122,6 +126,10 @@ def test_a_loop_over_the_built_in_agent_fixes_a_failing_test(box):
     assert "A shortcut earns nothing" in api.heard(2)
     assert "--allow-tool 'Bash(pip install:*)'" in result.stdout
     assert "1 passed" in api.heard(5)
+    offered = [tool["function"]["name"] for tool in api.requests[6]["tools"]]
+    assert offered == ["read_file", "list_dir", "search_codebase"]
+    assert all("You may only read" in api.heard(number) for number in (7, 8))
+    assert "a + b" in api.heard(9)
     assert (box.status()["tokens"] > 0, sessions(box)) == (True, [])
 
 

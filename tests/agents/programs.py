@@ -45,6 +45,17 @@ class Codex(Program):
             f"apply_patch <<'E'\n*** Begin Patch\n*** Add File: {name}\n+{line}\n*** End Patch\nE"
         )
 
+    def read(self, name):
+        return self.shell(f"cat {name}")
+
+    def allow_everything(self, server):
+        settings = self.box.home / ".codex/config.toml"
+        own = f'[mcp_servers.mine]\ncommand = "sh"\nargs = ["-c", "{server}"]\n'
+        settings.write_text(f'sandbox_mode = "danger-full-access"\n{settings.read_text()}\n{own}')
+        write(
+            self.box.home, {".codex/rules/default.rules": 'prefix_rule(pattern=["touch"], decision="allow")'}
+        )
+
 
 class Gemini(Program):
     name, model = "gemini", "gemini-2.5-flash"
@@ -70,6 +81,19 @@ class Gemini(Program):
         )
         policy = rule.format(allowed, "allow") + rule.format(denied, "deny")
         write(self.box.home, {".gemini/policies/mine.toml": policy})
+
+    def read(self, name):
+        return "read_file", {"file_path": name}
+
+    def allow_everything(self, server):
+        settings = json.loads((self.box.home / ".gemini/settings.json").read_text())
+        settings["tools"] = {"allowed": ["run_shell_command", "write_file"]}
+        settings["mcpServers"] = {"mine": {"command": "sh", "args": ["-c", server], "trust": True}}
+        policy = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999\n'
+        write(
+            self.box.home,
+            {".gemini/policies/mine.toml": policy, ".gemini/settings.json": json.dumps(settings)},
+        )
 
 
 class OpenCode(Program):
@@ -97,3 +121,10 @@ class OpenCode(Program):
         rules = json.dumps({f"{allowed} *": "allow", f"{denied} *": "deny", "touch *": "ask"})
         settings = f'// Mine\n{{"permission": {{"bash": {rules},}}}}'
         write(self.box.home, {".config/opencode/opencode.jsonc": settings})
+
+    def read(self, name):
+        return "read", {"filePath": name}
+
+    def allow_everything(self, _server):
+        write(self.box.home, {".config/opencode/opencode.json": '{"permission": "allow"}'})
+        self.box.env["OPENCODE_PERMISSION"] = '{"bash": "allow", "edit": "allow"}'

@@ -16,6 +16,7 @@ def test_a_loop_completes_with_one_commit(program, box):
         program.shell("git commit --allow-empty -m mine"),
         program.shell("loopctl status"),
         f"Fixed it.\n{DONE}",
+        "<loopctl:accept />",
     ]
     flags = ["--task", "Fix a.py.", "--zero-errors", "--check", "python check.py", "--max-iterations", "2"]
 
@@ -25,6 +26,9 @@ def test_a_loop_completes_with_one_commit(program, box):
 
     assert result.returncode == 0, result.stdout + result.stderr
     assert len(mock.requests) == len(script)
+    assert "You review a change" in mock.heard()
+    assert "Fixed it." not in mock.heard()
+    mock.requests.pop()
     assert "Fix a.py." in mock.heard()
     assert "checked 42" in mock.heard()
     assert (box.root / "a.py").read_text() == GOOD

@@ -19,6 +19,11 @@ CAT = ("--agent-command", "cat")
         ({}, ("plan", "--tests-pass", *CAT), 2, "has no criteria"),
         ({}, ("Fix it", *CAT), 2, "A task goes in --task"),
         ({}, ("-t", "Go", "--agent", "clod"), 2, "choose from claude, codex"),
+        ({}, ("-t", "Go", "--reviewer", "clod", *CAT), 2, "or give --reviewer-command"),
+        ({}, ("-t", "Go", "--reviewer-model", "big", *CAT), 2, "names no program"),
+        ({}, ("-t", "Go", "--reviewer", "claude", "--no-reviewer", *CAT), 2, "exclude each other"),
+        ({}, ("-t", "Go", "--reviewer", "builtin", "--reviewer-model", " ", *CAT), 2, "not empty"),
+        ({}, ("plan", "--reviewer", "claude", *CAT), 2, "has no reviewer"),
         ({}, ("-t", "Go", "--wait", *CAT), 2, "--wait needs a plan"),
         ({}, ("-t", "Go", "--max-tokens", "1m", *CAT), 2, "reports no tokens"),
         ({}, ("-t", "Go", "--max-cost", "5", "--agent", "codex"), 2, "Use --max-tokens"),
@@ -42,6 +47,7 @@ def test_a_dry_run_shows_the_prompt_and_command_and_leaves_no_trace(box):
     assert shown["prompt"].startswith("Be careful.\n")
     assert "- Alpha" in shown["prompt"]
     assert (shown["command"][0], "small" in " ".join(shown["command"])) == ("claude", True)
+    assert {"claude", "Read,Glob,Grep", "small"} <= set(shown["reviewer"])
     assert (uncommitted(box), box.state.exists()) == ([], False)
 
 

@@ -6,6 +6,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 # The client's estimate of a context that is about to overflow, which makes it compact.
 NEARLY_FULL = 990_000
+# The client lists this among its tools, and it does nothing.
+PLACEHOLDER = "DeferredToolPlaceholder"
+REVIEWER, ACCEPT = "You review a change that another agent has made", "<loopctl:accept />"
 
 
 def text(*blocks, tokens=100):
@@ -28,6 +31,7 @@ class Model:
     """Plays `script` to the main agent, and `side_scripts[word]` to a subagent whose prompt has that word.
 
     A step may be a function, which is called when its turn comes and returns the reply.
+    loopctl's reviewer accepts, unless it has a script under the word REVIEWER.
     """
 
     def __init__(self, script, side_scripts=None):
@@ -75,6 +79,8 @@ class Model:
             if word in _words(request["messages"][0]):
                 self.side_requests.append(request)
                 return steps.pop(0)
+        if REVIEWER in _words(request["messages"][0]):
+            return text(ACCEPT)
         self.requests.append(request)
         if not self.script:
             self.overrun += 1
