@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.support.providers import (, say
+from tests.support.providers import (
     DONE,
     KEY,
     VARIABLES,
@@ -15,6 +15,7 @@ from tests.support.providers import (, say
     error,
     flags,
     run_agent,
+    say,
     sessions,
     together,
 )

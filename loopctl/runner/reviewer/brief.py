@@ -1,6 +1,6 @@
 """What the reviewer is told. None of it is the author's words, but for the reason for an exception."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from loopctl.judge.decision import counted
 from loopctl.judge.ledger import books
@@ -48,20 +48,21 @@ with the file, its line number, and a reason that the author can act on."""
 AGAIN = "Your last answer had no verdict in that form. Be sure to end with one."
 
 
-def brief(snapshots: Snapshots, loop: Loop, work: Submission) -> str:
-    """Write all that comes before the diff."""
+def brief(snapshots: Snapshots, loop: Loop, work: Submission, changed: Collection[str]) -> str:
+    """Write all that comes before the diff. `changed` are its files."""
     standing = work.verdict.standing
+    doubts = [found for found in standing.for_review if found.path in changed or not found.path]
     exceptions = (
         f"{each.path}:{each.line} {each.kind}, {each.state}: {each.what} The author's reason: {each.reason}"
         for each in standing.approvals
-        if each.state != "denied"
+        if each.state != "denied" and each.path in changed
     )
     parts = [
         _ROLE,
         *_task(snapshots, loop, work),
         section("The user's answers", [users_answers(snapshots, loop)]),
         section("The measurement", _measurement(loop, work)),
-        section("Doubts", map(finding_line, standing.for_review), "loopctl noticed these. They may be fine."),
+        section("Doubts", map(finding_line, doubts), "loopctl noticed these. They may be fine."),
         section("Exceptions", exceptions, "Only the user decides on these. Object if one hides undone work."),
         _earlier_objections(loop, work),
     ]
@@ -79,7 +80,7 @@ def section(title: str, lines: Iterable[str], lead: str = "") -> str:
 
 def _task(snapshots: Snapshots, loop: Loop, work: Submission) -> Sequence[str]:
     if not (claimed := work.verdict.ticks and work.verdict.ticks.accepted_by_number):
-        lead = "Its plan's tasks were reviewed one by one. Judge only what has changed since."
+        lead = "Earlier work on it was reviewed and accepted. Judge only what has changed since."
         return [section("The task", [loop.terms.task], lead * bool(loop.work.claimed_tree))]
     tasks = as_the_user_wrote_them(snapshots, loop, claimed)
     lead = "The plan's other tasks are not yours to judge. The plan is kept from you, and needs no change."

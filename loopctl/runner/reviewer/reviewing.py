@@ -53,7 +53,7 @@ class _Round:
         learn_secrets(scope.root, scope.folder)
         if (diff := work_between(project, loop, work.base, work.tree)) is None:
             raise LoopctlError("the snapshot of the last accepted work is gone.")
-        opening, parts = brief.brief(Snapshots(project), loop, work), in_parts(diff)
+        opening, parts = brief.brief(Snapshots(project), loop, work, diff.changes), in_parts(diff)
         if loop.results.standing.objections and (objected := loop.results.standing.objected_tree):
             opening += "\n\n" + fixes(work_between(project, loop, objected, work.tree))
         self._say_what_is_left_out(parts)

@@ -125,7 +125,7 @@ def test_what_it_changes_is_put_back_and_nothing_of_the_users_is_lost(box):
     assert (files_in(box), uncommitted(box), len(subjects(box))) == (["a.txt"], [" M other.txt"], 1)
     assert (box.root / "a.txt").read_text() == "new\n"
     restore = relay.result.stdout.partition("`loopctl checkpoint restore ")[2].split()[0]
-    box.loopctl("checkpoint", "restore", restore, "a.txt", "--yes").check_returncode()
+    box.loopctl("checkpoint", "restore", restore, "a.txt", stdin="y\n").check_returncode()
     assert (box.root / "a.txt").read_text() == "meddled\n"
 
 
