@@ -34,6 +34,7 @@ def test_a_group_stays_together_and_every_line_is_shown_once(diff_of):
     files = {"huge.txt": filler("huge", 2 * ROOM), "line.txt": "y" * (ROOM + 1)}
     for name in ("cart", "login"):
         files |= {f"{name}/{name}.py": filler(name, ROOM // 3), f"{name}/test_{name}.py": f"import {name}\n"}
+        files[f"{name}/{name}.py"] += "import click\n@click.command()\ndef main(): ...\n"
         files[f"{name}/test_{name}.py"] += filler(f"test_{name}", ROOM // 3)
     with diff_of(files) as (diff, _):
         parts = in_parts(diff)
