@@ -19,15 +19,21 @@ _ALWAYS = re.compile(
 )
 # The words of a folder's or a file's name that make it support, unless the project's own code uses it.
 _LIKELY = re.compile(
-    r"tests?|testing|test[_-]?(?:utils?|lib|helpers?|support|data)|specs?|e2e|fixtures?|mocks?|fakes?|stubs|factories|snapshots?"
-    r"|expected|expectations|goldens?|cases"
+    r"tests?|testing|test[_-]?(?:utils?|lib|helpers?|support|data)|specs?|e2e"
+    r"|fixtures?|mocks?|fakes?|stubs|factories"
 )
+# These do so only for data.
+_LIKELY_DATA = re.compile(r"snapshots?|expected|expectations|goldens?|approved|baselines?|cases|samples")
+_DEFINES = re.compile(r"\b(?:def|class|function|func|fn)\b|=>")
 # These do so only for a file that checks something.
-_POSSIBLE = re.compile(r"helpers?|support|assert(?:ion)?s|matchers|utils?|common|checks|verify|harness|setup")
+_POSSIBLE = re.compile(
+    r"helpers?|support|assert\w*|matchers|utils?|common|check\w*|verif\w+|compar\w+|expect|harness|setup"
+)
 _CHECKS = re.compile(r"(?m)^\s*assert\b|\bassert[A-Z.]\w*\(|AssertionError|\bexpect[(.]")
 _USES_A_RUNNER = re.compile(
     r"""(?m)^(?:import|from) pytest\b|["'](?:vitest|chai|node:test|@jest/globals)["']|\bjest\.\w+\("""
     r"|\bexpect\.extend\(|^(?:before|after)(?:Each|All)\(|\bmochaHooks\b"
+    r"|\b(?:assert\.|self\.assert)\w*[eE]qual\("
 )
 _SETTINGS = re.compile(
     r"(?:^|/)(?:\.?pytest\.(?:ini|toml)|tox\.(?:ini|toml)|noxfile\.py|bunfig\.toml|\.(?:mocharc|babelrc)[.\w]*"
@@ -104,20 +110,23 @@ def _is_support(path: str, files: Files, reported: Set[str]) -> bool:
         return False
     *folders, name = path.split("/")
     stem, text = name.partition(".")[0], files.text(path) or ""
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z\d]+", posixpath.splitext(name)[0])]
-    if folder := next(filter(_LIKELY.fullmatch, folders), None):
-        return not _is_used_by_the_code(folder, path, files)
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z\d]+", name.removesuffix(".spec"))]
+    is_data = not (forms and _DEFINES.search(text))
+
+    def suggests(word: str) -> bool:
+        return bool(_LIKELY.fullmatch(word) or (is_data and _LIKELY_DATA.fullmatch(word)))
+
     # A plugin or a library for tests has a package, like any other code.
     is_packaged = folders[:1] in (["src"], ["lib"]) or "/".join([*folders, "__init__.py"]) in files.paths
     is_likely = (
-        any(map(_LIKELY.fullmatch, words))
+        any(map(suggests, [*folders, *words]))
         or (any(map(_POSSIBLE.fullmatch, words)) and _CHECKS.search(text))
         or (not is_packaged and _USES_A_RUNNER.search(text))
     )
     own_tests = re.compile(rf"(?:^|/)(?:test_{re.escape(stem)}|{re.escape(stem)}[._](?:test|spec))\.\w+$")
-    return bool(is_likely) and not (
-        any(map(own_tests.search, reported)) or _is_used_by_the_code(stem, path, files)
-    )
+    if not is_likely or (not is_data and any(map(own_tests.search, reported))):
+        return False
+    return not _is_used_by_the_code(next(filter(suggests, folders), stem), path, files)
 
 
 def _is_used_by_the_code(name: str, path: str, files: Files) -> bool:
@@ -125,7 +134,9 @@ def _is_used_by_the_code(name: str, path: str, files: Files) -> bool:
     word, forms = re.escape(name), forms_for(path)
     use = rf"""["'/]{word}(?:\.\w+)*["'/]"""
     if language_of(path) not in (None, "json", "yaml"):
-        use = rf"""\b(?:import|from|require|use|include)\b[^\n#]*\b{word}\b|/{word}"|"{word}(?::\w+)?"$"""
+        # An import, or a name in a list, as of Django's applications or of entry points.
+        use = rf"""\b(?:import|from|require|use|include)\b[^\n#]*\b{word}\b|/{word}"|"""
+        use += rf"""["']{word}(?:[.:][\w.:]+)?["'],?$"""
     for other in _code_besides(name, files.paths):
         is_kin = not forms or forms_for(other) is forms or posixpath.basename(other) in _MANIFESTS
         text = files.text(other) or "" if is_kin else ""

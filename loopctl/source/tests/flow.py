@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 
 from ast_grep_py import SgNode
 
@@ -24,13 +23,6 @@ _ONLY_ARGUMENTS = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class _Place:
-    conditional: bool = False
-    nested: bool = False
-    """In an inner function."""
-
-
 class Flow:
     def __init__(self, forms: Forms, mentioned_once: frozenset[str]) -> None:
         self.forms = forms
@@ -40,46 +32,46 @@ class Flow:
         self.uncalled: list[SgNode] = []
 
     def follow(self, body: SgNode) -> None:
-        self.visit(body, _Place())
+        self.visit(body, conditional=False)
 
-    def visit(self, node: SgNode, place: _Place) -> bool:
+    def visit(self, node: SgNode, conditional: bool) -> bool:
         """Take in a node's steps, and tell whether what follows it is never reached."""
         forms, kind = self.forms, self.forms.synonyms.get(node.kind(), node.kind())
         if kind == "expression_statement" and (first := node.child(0)) and first.kind() in forms.synonyms:
-            return self.visit(first, place)
+            return self.visit(first, conditional)
         if kind in forms.blocks or kind in ("else_clause", "finally_clause"):
-            return any(self.visit(child, place) for child in node.named_children())
+            return any(self.visit(child, conditional) for child in node.named_children())
         if kind in (forms.call, forms.member[0]):
-            self._call(node, place)
+            self._call(node, conditional)
         elif kind == "macro_invocation":
             self._macro(node)
         elif kind == "if_statement":
-            return self._branch(node, node.field_children("alternative"), place)
+            return self._branch(node, node.field_children("alternative"), conditional)
         elif kind == "try_statement":
-            self._attempt(node, place)
+            self._attempt(node, conditional)
         elif kind == "with_statement":
-            return self._context(node, place)
+            return self._context(node, conditional)
         elif kind in forms.loops:
-            self._loop(node, place)
+            self._loop(node)
         elif kind in forms.functions:
             if self._is_never_called(node):
                 self.uncalled.append(node)
             else:
-                self._all(node.named_children(), _Place(conditional=True, nested=True))
+                self._all(node.named_children(), conditional=True)
         elif kind == "assert_statement":
-            self._all(parts(node)[:1], place)
+            self._all(parts(node)[:1], conditional)
             self._assertion("assert()", node, parts(node)[:1])
         elif kind == forms.throw:
-            self._throw(node, place)
+            self._throw(node, conditional)
         elif not self._is_cut_short(node):
             cases = kind.startswith(("switch", "match", "ternary", "conditional"))
-            self._all(node.named_children(), replace(place, conditional=True) if cases else place)
+            self._all(node.named_children(), cases or conditional)
             return kind in _JUMPS
         return False
 
-    def _all(self, nodes: Iterable[SgNode], place: _Place) -> None:
+    def _all(self, nodes: Iterable[SgNode], conditional: bool) -> None:
         for node in nodes:
-            self.visit(node, place)
+            self.visit(node, conditional)
 
     def _is_cut_short(self, node: SgNode) -> bool:
         """Tell whether the right side is never evaluated, as in `false && check()`."""
@@ -97,38 +89,38 @@ class Flow:
         method = owner is not None and owner.kind() == "class_definition"
         return not method and field_text(function, "name") in self.mentioned_once
 
-    def _branch(self, node: SgNode, others: Sequence[SgNode], place: _Place) -> bool:
+    def _branch(self, node: SgNode, others: Sequence[SgNode], conditional: bool) -> bool:
         condition, body = node.field("condition"), node.field("consequence")
         if not condition or not body:
-            return self.visit(node, place)
-        self._all([*node.field_children("initializer"), condition], place)
+            return self.visit(node, conditional)
+        self._all([*node.field_children("initializer"), condition], conditional)
         version = _OLD_VERSION.fullmatch(condition.text())
         known = version[1] == ">=" if version else truth(condition, self.forms)
         if known:
-            return self.visit(body, place)
+            return self.visit(body, conditional)
         if known is False:
-            return bool(others) and self._branch(others[0], others[1:], place)
-        self.visit(body, place := replace(place, conditional=True))
+            return bool(others) and self._branch(others[0], others[1:], conditional)
+        self.visit(body, conditional=True)
         if others:
-            self._branch(others[0], others[1:], place)
+            self._branch(others[0], others[1:], conditional=True)
         return False
 
-    def _loop(self, node: SgNode, place: _Place) -> None:
+    def _loop(self, node: SgNode) -> None:
         items = node.field("right")
         empty = items and re.fullmatch(r"\[\s*\]|\(\s*\)|range\(0\)", items.text())
         if not empty and truth(node.field("condition"), self.forms) is not False:
-            self._all(node.named_children(), replace(place, conditional=True))
+            self._all(node.named_children(), conditional=True)
 
-    def _attempt(self, node: SgNode, place: _Place) -> None:
+    def _attempt(self, node: SgNode, conditional: bool) -> None:
         start, spans, swallowed = len(self.steps), list[int](), False
         for child in parts(node):
             before = len(self.steps)
             if child.kind() != self.forms.handler:
                 # A `return` in `finally` discards the failure.
-                swallowed |= self.visit(child, place) and child.kind() == "finally_clause"
+                swallowed |= self.visit(child, conditional) and child.kind() == "finally_clause"
                 spans.append(len(self.steps))
                 continue
-            self._all(child.named_children(), replace(place, conditional=True))
+            self._all(child.named_children(), conditional=True)
             reports = (
                 child.find(kind=self.forms.throw)
                 or any(step.asserts for step in self.steps[before:])
@@ -138,10 +130,10 @@ class Flow:
         if swallowed and spans:
             del self.steps[start : spans[0]]
 
-    def _context(self, node: SgNode, place: _Place) -> bool:
+    def _context(self, node: SgNode, conditional: bool) -> bool:
         start, (head, *rest) = len(self.steps), parts(node)
-        self.visit(head, place)
-        ends = any(self.visit(child, place) for child in rest)
+        self.visit(head, conditional)
+        ends = any(self.visit(child, conditional) for child in rest)
         if self.forms.swallower.search(head.text()):
             inverted = re.search(r"[rR]aises\(\s*AssertionError", head.text())
             if (inverted and self._asserted_since(start + 1)) or "suppress(" in head.text():
@@ -152,20 +144,19 @@ class Flow:
         """Tell whether one of the runner's own assertions came since. A test may not expect that to fail."""
         return any(s.asserts and _BUILT_IN.fullmatch(s.callee) for s in self.steps[start:])
 
-    def _throw(self, node: SgNode, place: _Place) -> None:
-        self._all(parts(node), place)
-        is_check = "AssertionError" in node.text() or (place.conditional and not place.nested)
+    def _throw(self, node: SgNode, conditional: bool) -> None:
+        self._all(parts(node), conditional)
         if re.match(r"raise [\w.]*SkipTest\s*$", node.text()):
-            self.skips.append(Skip("SkipTest", not place.conditional))
-        elif is_check and "SkipTest" not in node.text() and parts(node):
+            self.skips.append(Skip("SkipTest", not conditional))
+        elif "SkipTest" not in node.text() and parts(node):
             self.steps.append(Step("", asserts=True))
 
-    def _call(self, node: SgNode, place: _Place) -> None:
+    def _call(self, node: SgNode, conditional: bool) -> None:
         forms = self.forms
         name, arguments, start = chain(node, forms)
         given = [argument for each in arguments for argument in each]
         first = len(self.steps)
-        self._all([start, *given], place)
+        self._all([start, *given], conditional)
         callee = name.partition("(")[0]
         if forms.assertion.search(name):
             if _EXPECTS_ERROR.search(name) and self._asserted_since(first):
@@ -177,7 +168,7 @@ class Flow:
             return
         elif forms.skip.search(name):
             depends = bool(given) and truth(given[0], forms) is None and not forms.empty_is_false
-            self.skips.append(Skip(callee, not (place.conditional or depends)))
+            self.skips.append(Skip(callee, not (conditional or depends)))
         elif forms.conditional_skip.search(name):
             self.skips.append(Skip(callee, certain=False))
         else:

@@ -23,6 +23,7 @@ _BY_SUFFIX = {suffix: forms for forms in (PYTHON, SCRIPT, GO, RUST) for suffix i
 _DEPTH = 4
 _RUNNERS = ("pytest", "unittest", "vitest", "node:test")
 _HELPER_MODULE = re.compile(r"test|spec|helper|util|support|common|check|assert|matcher|fixture|case", re.I)
+_ASSERTS = re.compile(r"(?m)^\s*assert\b|\bassert[A-Z.(]|AssertionError|\bexpect\(")
 _Groups = tuple[str, ...]
 
 
@@ -135,10 +136,13 @@ class Project:
             imports = self.source(path).imports
             names = (name for local in imports for name in (local, f"{local}._"))
             imported = (home for name in names for home, _ in self._imported(path, name))
-            found = [*filter(_HELPER_MODULE.search, imported), *forms.helper_files(path)]
+            found = [*filter(self._may_help, imported), *forms.helper_files(path)]
             found += self._sharing.get(posixpath.dirname(path), []) if forms.shares_folder else []
             self._helper_files[path] = sorted({home for home in found if home in self.files.paths} - {path})
         return self._helper_files.get(path, [])
+
+    def _may_help(self, path: str) -> bool:
+        return bool(_HELPER_MODULE.search(path) or _ASSERTS.search(self.files.text(path) or ""))
 
     @cached_property
     def _sharing(self) -> dict[str, list[str]]:
