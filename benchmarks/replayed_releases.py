@@ -45,7 +45,8 @@ def judge(before: Release, after: Release) -> tuple[int, list[Finding]]:
         lay_out(root, after, before)
         loop, _ = advance(store, loop, Response(["<loopctl:done />"]), Servers())
     standing = loop.results.standing
-    assert standing.ledger.tests_at_start and not standing.problems, standing.problems
+    assert standing.ledger.tests_at_start
+    assert not standing.problems, standing.problems
     said = [found for found in (*flatten(standing.ledger.open), *standing.for_review) if found.rule in _RULES]
     return sum(map(len, standing.ledger.tests_at_start.tests_run.values())), said
 

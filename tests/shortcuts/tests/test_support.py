@@ -48,7 +48,7 @@ def test_support_is_taken_back(path, text, others):
         ("testimonials.py", "", {}),
         ("helpers.py", "def slug(text): return text", {}),
         ("helpers.py", CHECK, {"app.py": "from helpers import same"}),
-        ("factories.py", "", {"tests/test_factories.py": ""}),
+        ("factories.py", "def make(): ...", {"tests/test_factories.py": ""}),
         ("web/test/client.py", "", {"web/core.py": "from web.test import client"}),
         ("src/openapi/spec.ts", "", {"src/index.ts": "export * from './openapi/spec';"}),
         ("src/pytest_thing/plugin.py", "import pytest", {}),
