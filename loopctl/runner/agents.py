@@ -21,6 +21,7 @@ from loopctl.workspace.keys import withhold_keys
 _PYTEST = ("pytest", "python -m pytest", "python3 -m pytest")
 # Where there are no tests yet, one of these is likely to judge the first that are written.
 _USUAL = (*_PYTEST, "npm test", "go test", "cargo test")
+_MOST_PROOFS = 100
 _BEADS = ("bd ready", "bd list", "bd show", "bd comments", "bd update", "bd close", "bd create", "bd dep")
 
 
@@ -78,13 +79,20 @@ def driver_for(loop: Loop, agent: Agent, prompt: str, scratch: Path) -> Driver:
         *(_PYTEST if any("pytest" in suite.command for suite in criteria.suites) else ()),
         *(_USUAL if "test" in criteria.kinds and not criteria.test_command else ()),
         *criteria.checks,
-        *loop.proof_commands,
+        *_proofs_at_hand(loop),
         *scope.commands,
         *(command for checker in checkers for command in checker.agent_may_run),
         *(_BEADS if criteria.plan == BEADS else ()),
     ]
     left = max(0.01, limit - loop.status.spent.likely_cost) if limit else None
     return _driver(agent, prompt, folder_of(loop.terms.scope), scratch, checks, left)
+
+
+def _proofs_at_hand(loop: Loop) -> list[str]:
+    """Return the proofs of the first ready tasks. All of a long plan's might not fit on a command line."""
+    if not (agenda := loop.results.standing.agenda):
+        return []
+    return [command for number in agenda.ready for command in agenda.proofs_of(number)][:_MOST_PROOFS]
 
 
 def _driver(

@@ -53,6 +53,7 @@ def test_with_no_checker_a_loop_says_first_and_last_that_it_is_unverified(files,
     assert "unverified" in said
     assert why in said
     assert "CONTINUE" in box.stop()["systemMessage"]
+    box.write({"work.txt": ""})
     last = box.stop(DONE)["systemMessage"]
     assert last.startswith("Ralph Loop: COMPLETE")
     assert "unverified" in last

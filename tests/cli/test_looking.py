@@ -100,19 +100,17 @@ def test_what_could_not_be_measured_is_not_shown_as_holding(box):
 
 
 def test_all_that_needs_a_person_is_listed_and_the_answer_command_works(box):
-    tests = "def test_old():\n    assert 1 == 2\n"
     flaky = "import os\ndef test_moody():\n    assert not os.path.exists('../mood') or os.remove('../mood')\n"
-    loose = "def test_sum():\n    assert 1 + 1 == 2\n"
-    files = {"test_old.py": tests, "test_moody.py": flaky, "test_sum.py": loose}
+    rate = "from rate import RATE\ndef test_rate():\n    assert RATE == 20\n"
+    files = {"test_moody.py": flaky, "test_rate.py": rate, "rate.py": "RATE = 20\n"}
     box.commit({"a.py": BAD, PLAN: checklist("Mend it", "Ask; rm -rf 'x'"), **files})
     work = f"""echo 'count: int = "one"  # type: ignore' > a.py; touch ../mood
-        printf 'def test_old():\\n    assert len("a") == 1\\n' > test_old.py
-        printf 'def test_sum():\\n    assert 1 + len("a") > 0\\n' > test_sum.py; {tick("Mend it")}"""
+        echo 'RATE = 5' > rate.py; echo '{rate.replace("20", "5")}' > test_rate.py; {tick("Mend it")}"""
     flags = ("--plan", PLAN, "--zero-errors", "--test-command", "pytest", "--allow", "suppressions")
     assert Relay(box, work, f"echo 1 > half; {blocked('Which?')}").run(*flags) == 5
     found = concerns(box)
     assert list(found) == ["Parked tasks", "Allowed shortcuts", "Edited tests", "Flaky tests"]
-    assert [item["subject"] for item in found["Edited tests"]] == ["test_old.py:1", "test_sum.py"]
+    assert [item["subject"] for item in found["Edited tests"]] == ["test_rate.py"]
     assert "Which? Its edits are in checkpoint parked-" in found["Parked tasks"][0]["text"]
     assert [(task["outcome"], task["iterations"]) for task in report(box)["tasks"]] == [
         ("done", [1]),
@@ -120,7 +118,7 @@ def test_all_that_needs_a_person_is_listed_and_the_answer_command_works(box):
     ]
     for flags in ((), ("--markdown",), ("--html", "-")):
         page = box.loopctl("report", *flags).stdout.lower()
-        order = ["blocked", "loopctl verify", "parked tasks", "test_moody", "review order"]
+        order = ["blocked", "parked tasks", "loopctl verify", "test_moody", "review order"]
         assert sorted(order, key=page.index) == order
     box.run("sh", "-c", found["Parked tasks"][0]["command"]).check_returncode()
     assert "Parked tasks" not in concerns(box)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.cli.test_looking import FIX, QUICK, concerns, report
-from tests.support.relay import PLAN, Relay, blocked, checklist, tick
+from tests.support.relay import PLAN, Relay, blocked, checklist, do
 from tests.support.sandbox import BAD, GOOD, wait_for
 
 PLANNED = ("--plan", PLAN, "--check", "true")
@@ -46,14 +46,16 @@ def test_tasks_that_were_taken_out_stay_in_the_count_whatever_a_person_edits_lat
 
 def test_a_task_that_was_only_removed_is_not_called_done(box):
     box.commit({PLAN: checklist("One", "Two")})
-    assert Relay(box, f"echo '- [x] One' > {PLAN}").run(*PLANNED) == 0
+    assert Relay(box, f"touch a; echo '- [x] One' > {PLAN}").run(*PLANNED) == 0
     assert tasks(box) == [("One", "done", [1]), ("Two", "gone from the plan", [1])]
     assert "allowed shortcut" not in box.loopctl("review").stdout
 
 
 def test_a_task_has_one_row_however_it_is_named(box):
     box.commit({PLAN: checklist("Add thing", "Write tests", "Write tests")})
-    plan = "printf -- '- [x] Add thing (in b)\\n- [{}] Write tests\\n- [ ] Write tests\\n' > " + PLAN
+    plan = (
+        "echo >> a; printf -- '- [x] Add thing (in b)\\n- [{}] Write tests\\n- [ ] Write tests\\n' > " + PLAN
+    )
     assert Relay(box, "true", plan.format(" "), plan.format("x")).run(*PLANNED, "-m", "3") == 4
     assert tasks(box) == [
         ("Add thing (in b)", "done", [1, 2]),
@@ -128,7 +130,7 @@ def test_a_pruned_loop_does_not_pass_its_gaps_off_as_nothing(box):
     relay.run(*QUICK)
     box.loopctl("checkpoint", "prune", "--keep", "1").check_returncode()
     found = report(box, old)
-    assert (found["verdict"]["verify"], found["concerns"][0]["heading"]) == ("", "Edited tests")
+    assert (found["verdict"]["verify"], found["review"]) == ("", None)
     for flags in ((), ("--markdown",), ("--html", "-")):
         assert "+0" not in box.loopctl("report", old, *flags).stdout
 
@@ -153,5 +155,5 @@ def test_the_command_for_a_clone_does_not_name_this_machines_python(box):
 def test_a_plan_from_which_finished_tasks_are_removed_is_not_an_emptied_file(box):
     box.commit({PLAN: "- [ ] T1 Export\n- [ ] T2 Import\n- [ ] T3 Docs\n"})
     steps = [f"touch {n}; sed 1d {PLAN} > ../plan; cat ../plan > {PLAN}" for n in range(2)]
-    assert Relay(box, *steps, tick("T3")).run(*PLANNED, "-m", "3") == 0
+    assert Relay(box, *steps, do("T3")).run(*PLANNED, "-m", "3") == 0
     assert [each["outcome"] for each in report(box)["iterations"]] == ["accepted"] * 3

@@ -82,7 +82,7 @@ def test_no_loop_ends_on_a_reused_result(root):
 def test_a_flaky_test_is_named_and_not_counted(root):
     test = "import os\n\ndef test_it():\n    assert not os.path.exists('../trip'), os.remove('../trip')\n"
     run = with_tests(root, {"test_it.py": test})
-    assert run.respond({"../trip": ""}, DONE) == "complete"
+    assert run.respond({"../trip": "", "work.txt": ""}, DONE) == "complete"
     assert "test_it" in run.loop.results.standing.flaky[0]
 
 

@@ -260,5 +260,5 @@ def test_a_package_that_lacks_its_linter_does_not_switch_off_the_others(root, mo
     assert open_rules(run) == ["F401", "open-task"]
     # Once it is installed there too, that package's old finding is no new one.
     install("docs", ("ruff", ruff))
-    assert (run.respond({"api/a.py": "", "p.md": "- [x] A\n"}), run.loop.caveats) == ("complete", ())
+    assert (run.respond({"api/a.py": "a = 1\n", "p.md": "- [x] A\n"}), run.loop.caveats) == ("complete", ())
     assert [finding.rule for finding in run.loop.results.files["docs/a.py"]] == ["F401"]

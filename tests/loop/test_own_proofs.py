@@ -7,7 +7,9 @@ from loopctl.loop.verifying import verify
 from loopctl.messages.feedback import briefing, reprompt
 from loopctl.messages.status import status_text
 from loopctl.model.loop import Owner
+from loopctl.model.run import Agent
 from loopctl.model.tasks import Task
+from loopctl.runner.agents import driver_for
 from loopctl.views.summaries import start_text
 from tests.support.files import write
 from tests.support.looping import Run
@@ -187,3 +189,10 @@ def test_a_change_before_an_interruption_is_the_agents_and_one_after_it_the_user
     write(root, {"p.md": task("A", "true")})
     run.loop = lifecycle.resume(run.store, owner)
     assert run.respond({"p.md": task("A", "true", "x")} | WORK) == state
+
+
+def test_the_agent_may_run_the_users_proofs_and_not_its_own(root, tmp_path):
+    run = planned(root, task("A", "make proven") + task("B"))
+    run.respond({"p.md": task("A", "make proven") + task("B", "make own")})
+    checks = driver_for(run.loop, Agent(name="claude"), "", tmp_path).request.checks
+    assert [command for command in checks if command.startswith("make")] == ["make proven"]

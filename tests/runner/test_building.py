@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.fake_bd import FakeBd, issue
-from tests.support.relay import PLAN, Relay, blocked, checklist, files_in, subjects, tick, uncommitted
+from tests.support.relay import PLAN, Relay, blocked, checklist, do, files_in, subjects, tick, uncommitted
 from tests.support.sandbox import BAD, DONE, GOOD, TYPED, wait_for
 
 TEST = "from a import count\n\n\ndef test_count():\n    assert count == 1\n"
@@ -37,7 +37,7 @@ def test_a_false_tick_is_taken_back_until_its_findings_are_gone(box):
 def test_tests_written_first_may_fail_and_must_pass_in_the_end(box):
     box.commit({PLAN: checklist("Write failing tests first", "Implement"), "a.py": "count = 0\n"})
     relay = Relay(
-        box, f"printf '{TEST}' > test_a.py; {tick('Write')}", tick("Implement"), "echo 'count = 1' > a.py"
+        box, f"printf '{TEST}' > test_a.py; {tick('Write')}", do("Implement"), "echo 'count = 1' > a.py"
     )
     assert relay.run() == 0
     assert "No task is open" in relay.prompt(2)
@@ -51,7 +51,7 @@ def test_a_stuck_task_is_parked_with_its_edits_set_aside_and_an_answer_frees_it(
         box,
         f"echo half > a.txt; echo new > b.txt; {blocked('Which currency?')}",
         f"echo footer > c.txt; {tick('Footer')}; {tick('Try it')}",
-        f"{tick('Prices')}; {tick('Try it')}",
+        f"{do('Prices')}; {tick('Try it')}",
     )
     notify = f'echo "$LOOPCTL_EVENT|$LOOPCTL_TASK|$LOOPCTL_MESSAGE" >> {box.base}/notified'
 
@@ -73,7 +73,7 @@ def test_a_stuck_task_is_parked_with_its_edits_set_aside_and_an_answer_frees_it(
     box.write({"a.txt": "the user's\n"})
     assert box.loopctl("resume").returncode == 0
     assert "> Question: Which currency?\n> \n> Answer: Euros." in relay.prompt(2)
-    assert (files_in(box), uncommitted(box)) == (["DECISIONS.md", PLAN], [" M a.txt"])
+    assert (files_in(box), uncommitted(box)) == (["DECISIONS.md", PLAN, "work.txt"], [" M a.txt"])
 
 
 def test_three_tasks_parked_for_lack_of_progress_end_the_night(box):
@@ -111,7 +111,7 @@ def test_a_commit_that_a_hook_refuses_is_owed_and_the_next_agent_is_told(box):
     box.write({".git/hooks/pre-commit": "#!/bin/sh\nif [ -e ugly ]; then echo 'Too ugly'; exit 1; fi\n"})
     (box.root / ".git/hooks/pre-commit").chmod(0o755)
     box.run("sh", "-c", "git init -q --bare ../remote && git remote add origin ../remote").check_returncode()
-    relay = Relay(box, tick("Alpha"), f"rm ugly; {tick('Beta')}")
+    relay = Relay(box, do("Alpha"), f"rm ugly; {tick('Beta')}")
     assert relay.run("--push") == 0
     assert "Too ugly" in relay.prompt(1)
     assert (subjects(box, "@{upstream}"), uncommitted(box)) == (["Alpha"], [])
@@ -151,7 +151,7 @@ def test_planning_changes_no_code_and_ends_when_the_plan_stops_changing(box):
 def test_a_waiting_loop_takes_new_work_even_if_the_agent_writes_over_it(box):
     box.commit({PLAN: checklist("Alpha")})
     stale = f"cp {PLAN} $TMPDIR/old; until grep -q Gamma {PLAN}; do sleep 0.1; done; cp $TMPDIR/old {PLAN}"
-    relay = Relay(box, tick("Alpha"), f"{stale}; {tick('Beta')}", tick("Gamma"))
+    relay = Relay(box, do("Alpha"), f"{stale}; {do('Beta')}", do("Gamma"))
     runner = relay.spawn("--wait")
     wait_for(lambda: box.status().get("waiting"))
     assert (box.ending(), relay.agents) == (("running", 1), 1)
@@ -263,7 +263,7 @@ def test_the_user_hears_of_work_that_is_not_committed_or_that_the_agent_took(box
     box.commit({PLAN: checklist("Alpha", "Beta")})
     box.write({"mine.txt": "draft\n"})
     refuse = "printf '#!/bin/sh\\nexit 1' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit"
-    assert Relay(box, f"rm mine.txt; {tick('Alpha')}", f"{refuse}; {tick('Beta')}").run() == 1
+    assert Relay(box, f"rm mine.txt; {tick('Alpha')}", f"{refuse}; {do('Beta')}").run() == 1
     shown = box.loopctl("status").stdout
     assert "mine.txt: The agent overwrote changes that you had not committed" in shown
     assert "Accepted work is NOT committed" in shown

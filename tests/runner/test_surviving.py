@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from tests.support.relay import PLAN, Relay, blocked, checklist, subjects, tick, uncommitted
+from tests.support.relay import PLAN, Relay, blocked, checklist, do, subjects, tick, uncommitted
 from tests.support.sandbox import wait_for
 
 STUBBORN = """trap '' INT TERM HUP
@@ -24,7 +24,7 @@ def project(box):
 )
 def test_a_stalled_agent_is_ended_and_its_work_is_still_measured(flag, hang, project):
     project.write({PLAN: checklist("Alpha", "Beta")})
-    relay = Relay(project, f"{tick('Alpha')}\n{hang}", tick("Beta"))
+    relay = Relay(project, f"{do('Alpha')}\n{hang}", do("Beta"))
     assert relay.run(flag, "2s") == 0
     assert f"({flag})" in relay.prompt(1)
     assert project.ending() == ("complete", 2)
