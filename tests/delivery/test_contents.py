@@ -202,7 +202,7 @@ def test_a_folders_name_does_not_make_work_a_by_product(repo, box):
 
 def test_a_new_run_delivers_what_the_last_one_could_not(repo, box):
     repo.start()
-    assert repo.run(f"echo a > a; touch .git/index.lock; {TICK}", "echo '<loopctl:done />'") == 1
+    assert repo.run(f"echo a > a; touch .git/index.lock; {TICK}", "touch b; echo '<loopctl:done />'") == 1
     assert "index.lock exists" in repo.concerns()
     repo.sh("rm .git/index.lock")
     assert (repo.relay.run(), repo.committed("a"), uncommitted(box)) == (0, "a\n", [])
@@ -250,7 +250,7 @@ def test_a_child_without_session_parent_or_environment_is_ended_too(repo, box):
         'os.setsid(); os.fork() or os.execve("/bin/sleep", ["sleep", "600"], {"HOME": os.getenv("HOME")})'
     )
     escape = f"python -c 'import os; {script}' >/dev/null 2>&1"
-    repo.hold(f"{escape}; {HOLD}; {TICK}", flags=["--plan", PLAN, "--check", escape])
+    repo.hold(f"{escape}; {HOLD}; echo a > a; {TICK}", flags=["--plan", PLAN, "--check", escape])
     assert ["sleep", "600"] in map(command_line, box.processes())
     assert repo.let_go() == 0
     assert ["sleep", "600"] not in map(command_line, box.processes())

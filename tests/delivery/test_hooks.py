@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from loopctl.delivery.subjects import styled
-from tests.support.relay import PLAN, subjects, tick, uncommitted
+from tests.support.relay import PLAN, do, subjects, uncommitted
 from tests.support.repository import HOLD, LINES, TICK
 from tests.support.sandbox import DONE, wait_for
 
@@ -61,7 +61,7 @@ def test_a_file_that_a_hook_generates_goes_in_and_one_that_the_user_saves_does_n
 def test_a_stamp_that_a_hook_writes_by_its_own_path_goes_in(repo, box):
     repo.start({"stamp": "0\n"})
     repo.hook("pre-commit", 'cd "$(dirname "$0")/../.."; echo $$ > stamp; git add stamp')
-    assert (repo.run(TICK), uncommitted(box)) == (0, [])
+    assert (repo.run(do("Alpha")), uncommitted(box)) == (0, [])
     assert repo.committed("stamp") != "0\n"
 
 
@@ -158,7 +158,7 @@ def test_edits_that_a_hook_put_aside_and_lost_at_its_deadline_are_put_back(repo,
 def test_subjects_follow_the_history_then_the_hook_and_a_template_over_both(repo, box):
     repo.start(tasks=["Add the export", "Fix the import", "Alpha"])
     repo.hook("commit-msg", "head -n 1 \"$1\" | grep -qE '^(feat|fix|ABC-1): '")
-    assert repo.run(tick("Add"), tick("Fix"), TICK, flags=["-m", "2"]) == 4
+    assert repo.run(do("Add"), do("Fix"), TICK, flags=["-m", "2"]) == 4
     assert repo.go_on("-m", "3", "--commit-subject", "ABC-1: {task} ({type})") == 0
     assert subjects(box) == ["feat: add the export", "fix: fix the import", "ABC-1: Alpha (feat)"]
     assert "only {task} and {type}" in box.loopctl("run", "--commit-subject", "{name}").stderr
@@ -167,7 +167,7 @@ def test_subjects_follow_the_history_then_the_hook_and_a_template_over_both(repo
 def test_a_conventional_history_needs_no_hook(repo, box):
     repo.start()
     repo.sh("git commit -q --allow-empty -m 'fix(api): one'; git commit -q --allow-empty -m 'docs: two'")
-    assert (repo.run(TICK), subjects(box)[-1]) == (0, "feat: alpha")
+    assert (repo.run(do("Alpha")), subjects(box)[-1]) == (0, "feat: alpha")
 
 
 @pytest.mark.parametrize(

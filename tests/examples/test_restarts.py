@@ -9,7 +9,7 @@ import pytest
 from loopctl.loop import lifecycle
 from loopctl.workspace.project import Project
 from loopctl.workspace.store import Store
-from tests.support.relay import PLAN, Relay, checklist, subjects, tick
+from tests.support.relay import PLAN, Relay, checklist, do, subjects
 from tests.support.sandbox import wait_for
 
 DAY = 86400
@@ -39,7 +39,7 @@ def rewrite(store, owner, **status):
 
 
 def test_a_dead_runner_is_not_taken_for_a_process_with_its_pid_and_its_clock_has_stopped(project):
-    relay = Relay(project, "sleep 600", tick("Alpha"))
+    relay = Relay(project, "sleep 600", do("Alpha"))
     store = killed(project, relay, "--max-time", "1h")
     # As if it had died a day ago, and its pid and start time were those of this process.
     since = store.load().status.started_at - DAY
@@ -61,7 +61,7 @@ def test_a_loop_that_died_with_nothing_left_ends_at_its_limit(project):
 def test_an_ended_loop_gets_the_commit_that_it_is_owed_and_no_agent(project):
     refusing = Path(project.root, ".git/hooks/pre-commit")
     refusing.symlink_to("/usr/bin/false")
-    relay = Relay(project, tick("Alpha"))
+    relay = Relay(project, do("Alpha"))
     assert (relay.run("--continue"), subjects(project)) == (1, [])
     assert "Not delivered" in project.loopctl("report").stdout
     refusing.unlink()
@@ -73,7 +73,7 @@ def test_an_ended_loop_gets_the_commit_that_it_is_owed_and_no_agent(project):
 
 def test_a_push_that_failed_is_reported_and_made_up_for(project):
     project.run("git", "remote", "add", "origin", "../remote").check_returncode()
-    relay = Relay(project, tick("Alpha"))
+    relay = Relay(project, do("Alpha"))
     assert relay.run("--continue", "--push") == 1
     assert "Commits are NOT pushed" in project.loopctl("report", "--markdown").stdout
     project.run("git", "init", "-q", "--bare", "../remote").check_returncode()

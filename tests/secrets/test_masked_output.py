@@ -7,7 +7,7 @@ import pytest
 from tests.support.files import write
 from tests.support.hostile import KEY_LINES, TOKEN, private_key
 from tests.support.passwords import made_up_password
-from tests.support.relay import PLAN, Relay, blocked, checklist, tick
+from tests.support.relay import PLAN, Relay, blocked, checklist, do
 from tests.support.sandbox import GOOD, told, wait_for
 
 LOCAL = made_up_password("local")
@@ -55,7 +55,7 @@ def test_a_run_masks_its_handover_and_events_and_hands_on_the_task_as_it_is(box)
     commit(box, {PLAN: plan, "DECISIONS.md": f"{MANY} {MANY}"})
     write(box.root, {".git/hooks/pre-commit": f"#!/bin/sh\n{PRINT_LOCAL}; echo {TOKEN}; exit 1\n"})
     (box.root / ".git/hooks/pre-commit").chmod(0o700)
-    relay = Relay(box, f"{tick('First')}; {PRINT_LOCAL}", f"echo {MANY}; touch a", blocked(MANY))
+    relay = Relay(box, f"{do('First')}; {PRINT_LOCAL}", f"echo {MANY}; touch a", blocked(MANY))
     check = f"{PRINT_LOCAL}; test ! -e a"
     relay.run("3", "--task", TASK, "--plan", PLAN, "--check", check, "--json")
     assert relay.agents == 3
