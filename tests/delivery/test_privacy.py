@@ -149,7 +149,7 @@ def test_ignored_files_are_saved_for_the_user_alone_and_brought_back(repo, box):
         {".env": "KEY=only\n", "data/app.db": "rows", "data/huge.db": bytes(11 << 20), "dist/out.js": "built"}
     )
     (box.root / ".env").chmod(0o600)
-    assert repo.run(f"echo KEY= > .env; rm -r data dist; {TICK}") == 0
+    assert repo.run(f"echo KEY= > .env; rm -r data dist; echo a > a; {TICK}") == 0
     for words in (
         "checkpoint restore start .env",
         "checkpoint restore start data/app.db",
