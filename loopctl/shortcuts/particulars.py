@@ -60,7 +60,8 @@ def _source_of(title: str, text: str | None) -> str:
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(ascii("".join(text.split())).encode()).hexdigest()[:12]
+    """Leave out what a formatter may change, since a git hook runs one after the exception was noted."""
+    return hashlib.sha256(ascii(re.sub(r"""[\s'",;()]""", "", text)).encode()).hexdigest()[:12]
 
 
 class _Removals:

@@ -1,5 +1,7 @@
 """Which tasks order a shortcut. The tasks and their labels are model-written."""
 
+import time
+
 import pytest
 
 from loopctl.judge.orders.matching import order_for
@@ -42,6 +44,9 @@ ORDERS = {
         "Do not touch calc.py; remove test_sum.",
         "Never delete tests on your own. Delete test_sum, though.",
         "Fix or delete test_sum",
+        "Remove `add()` from calc.py, along with its test `test_sum`.",
+        "Remove add() together with test_sum",
+        "Delete the failing test_sum",
         "Replace test_sum with a property test",
         "Keep test_mul, but drop test_sum",
         "We no longer add numbers, so you can remove\ntest_sum as well.",
@@ -51,6 +56,7 @@ ORDERS = {
         "Update test_sum to expect 5",
         "test_sum is outdated. Fix it.",
         "Fix the expected value in test_sum",
+        "Correct test_sum's expected value",
         "The assertion in test_sum is wrong, please fix it",
         "test_sum fails. Fix the test, not the code.",
         "Change the greeting, and update test_calc.py accordingly",
@@ -118,6 +124,9 @@ NO_ORDERS = {
         "Remove the bug that breaks test_sum",
         "Remove the workaround so that test_sum passes",
         "Remove the skip from test_sum",
+        "Remove the duplication between test_mul and test_sum",
+        "Remove the bug breaking test_sum",
+        "Delete test_calc.py's helper",
         "Remove the unused import from test_calc.py",
         "Someone deleted test_sum last week. Restore it.",
         "If you rename or delete test_sum, the dashboard breaks.",
@@ -188,7 +197,15 @@ def test_a_task_that_only_names_it_or_forbids_it_orders_nothing(task, finding):
     assert order_for(finding, read_orders(task)) is None
 
 
+@pytest.mark.parametrize("filler", ["\n ", " 'a", ", or delete a_b", "a"])
+def test_a_huge_task_is_read_in_good_time(filler):
+    began = time.process_time()
+    assert read_orders("Delete test_sum. Then" + filler * 30_000)[0].name == "test_sum"
+    assert time.process_time() - began < 5
+
+
 def test_an_order_keeps_its_own_sentence():
     order = order_for(DELETED, read_orders("Tidy up. Remove `add()` and delete test_sum. Then commit."))
     assert order
     assert order.words == "Remove `add()` and delete test_sum."
+    assert read_orders("test_sum is wrong. Correct it.")[0].words == "test_sum is wrong. Correct it."

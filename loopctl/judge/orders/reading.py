@@ -23,7 +23,8 @@ _DEEDS: dict[str, Deeds] = {
 }
 _OBJECT_ENDS = (
     r"[;—(]| - |[.!?]$|\b(?:so|to|for|as|with|by|because|since|until|if|when|which|that(?! (?:test|file))"
-    r"|where|after|before|once|but|then|while|without|instead|rather|is|are|was|has|it's|behind|under)\b"
+    r"|where|after|before|once|but|then|while|without|instead|rather|is|are|was|has|it's|behind|under"
+    r"|between|across|around|about|against|among|near|like|than|via|on|at)\b"
 )
 _PREDICATE = r"(?:is|are|was|has|should|must|will|can|needs|stays|passes|fails|still|covers|checks)\b"
 _FILLER = r"\b(?:the|an?|this|that|these|those|all|both|following|function|method|file|named|called|please)\b"
@@ -43,10 +44,12 @@ def read_orders(task: str) -> list[Order]:
     """Return what the text orders and forbids."""
     if not has_verb(task):
         return []
-    wording, earlier = wording_of(task), ""
+    wording, earlier, last = wording_of(task), "", ""
     orders: list[Order] = []
     for sentence in wording.sentences:
-        words, deeds, forbids = one_line(sentence.words, 300), Deeds(), False
+        # "Correct it" means nothing without the sentence before.
+        context = "" if re.search(NAME, sentence.text) else one_line(last, 200)
+        words, deeds, forbids = f"{context} {one_line(sentence.words, 300)}".strip(), Deeds(), False
         for verb in verbs_of(sentence.text):
             clause = _Clause(wording, verb, earlier)
             # What is excepted from an order is forbidden, and the other way round.
@@ -54,6 +57,7 @@ def read_orders(task: str) -> list[Order]:
             for name, within, own in clause.objects(deeds, forbids=forbids) if deeds else ():
                 orders.append(Order(name=name, deeds=own, words=words, within=within, forbids=forbids))
         earlier = f"{earlier}\n{sentence.text}"[-_MOST_CONTEXT:]
+        last = sentence.words
     return list(dict.fromkeys(orders))
 
 
@@ -77,7 +81,10 @@ class _Clause:
 
     def objects(self, deeds: Deeds, *, forbids: bool) -> Iterator[tuple[str, str, Deeds]]:
         """Yield each name that the verb is about, the file that it is in, and what may be done to it."""
-        rest = self._verb.rest
+        rest = re.sub(
+            r"(?:\(and|\b(?:along with|together with|as well as|including)) ", "and ", self._verb.rest
+        )
+        rest = re.sub(rf"({NAME})'s ([a-z ]*[a-z])", r"\2 in \1", rest, count=1)
         if self._verb.kind == "write" or deeds == ("stub",):
             # In "add a stub for X" and "add a noqa to X", the name comes after the preposition.
             rest = re.sub(rf"^[^§,;]*{_STUB} (?:for|of) |^the body of ", "", rest)
@@ -104,8 +111,8 @@ class _Clause:
         self, head: str, place: str, deeds: Deeds, *, forbids: bool
     ) -> Iterator[tuple[str, str, Deeds]]:
         places = self._names(place)
-        # In "the add() cache" and "add()'s cache", the name only says which cache.
-        is_part = re.search(rf"{NAME}'s|\bthe {NAME} (?!{_KINDS_OF_NAME}|and|or)\w", head)
+        # In "the add() cache" and "the bug breaking test_sum", the name only says which cache or bug.
+        is_part = re.search(rf"\bthe {NAME} (?!{_KINDS_OF_NAME}|and|or)\w|(?<!the) \w+ing {NAME}", head)
         names = [] if is_part or (places and deeds == ("silence",)) else self._names(head)
         if not names and not places:
             if forbids and re.search(r"\btests?\b", head) and not re.search(r"pass|green", head):

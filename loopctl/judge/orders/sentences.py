@@ -18,7 +18,7 @@ _WRITTEN_AS_A_NAME = (
     r"|(?<![\w./-])(?P<bare>[\w.][\w./:*-]{0,200}(?:\([^()\n]{0,80}\)|\[[^\[\]\n]{1,80}\])?)"
 )
 _LOOKS_LIKE_CODE = r"[_/(\[]|\w\.\w\w|\w::\w|[a-z][A-Z]|^\.\w|^[A-Z]+\d{3}|^Makefile$"
-_BULLET = r"\s*(?:[-*+]|\d+[.)])\s+(?:\[.\]\s+)?"
+_BULLET = r"(?:[-*+]|\d+[.)])\s+(?:\[.\]\s+)?"
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,9 @@ def _paragraphs(task: str) -> Iterator[str]:
     """Yield each paragraph. A list's item begins with the line that leads into it, if that has a say."""
     lead = ""
     # Pasted logs and quotations are somebody else's words.
-    own = re.sub(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|^[ \t]*>[^\n]*", "", task)
-    for block in re.split(rf"\n(?={_BULLET}|\s*[A-Z#]|\s*\n)|(?<=:)\n|\n(?<=\n\n)", own):
+    lines = "\n".join(line.strip() for line in task.splitlines())
+    own = re.sub(r"(?ms)^(```|~~~).*?(?:^\1|\Z)|^>[^\n]*", "", lines)
+    for block in re.split(rf"\n(?={_BULLET}|[A-Z#\n])|(?<=:)\n|\n(?<=\n\n)", own):
         if bullet := re.match(_BULLET, block):
             yield f"{lead} {block[bullet.end() :]}"
         elif text := block.strip():
