@@ -39,13 +39,14 @@ def with_evidence(criteria: Criteria, now: JudgeState, facts: Facts, claims: Seq
             (found.is_reviewed, "reviewer"),
         ]
         # The checks held before a claim that changed nothing, so they say nothing about it.
-        rests_on = (b for holds, b in bases if holds and (b in ("proof", "reviewer") or not found.unchanged))
+        is_moot = {"tests", "checks", "replay"} if found.unchanged else set[str]()
+        rests_on: list[Basis] = [basis for holds, basis in bases if holds and basis not in is_moot]
         name = entries[number].task.name if number in entries else found.names.get(number, "")
         return Evidence(
             number=number,
             task=name,
             iteration=now.iteration,
-            rests_on=tuple[Basis, ...](rests_on),
+            rests_on=tuple(rests_on),
             unchanged=found.unchanged,
         )
 

@@ -30,8 +30,11 @@ def examine(store: Store, loop: Loop, verdict: Verdict, tree: str) -> Examinatio
     """Put the verdict's claims to the proofs, cheapest first. `tree` is the snapshot that was judged."""
     claims, standing = verdict.claims, loop.results.standing
     ticked = verdict.ticks.accepted_by_number if verdict.ticks else {}
-    base = _last_accepted(loop, verdict)
-    changed = {path for path in Snapshots(store.project).delta(base, tree) if is_work(loop, path)}
+    snapshots, commits = Snapshots(store.project), loop.commits
+    paths = set(snapshots.delta(_last_accepted(loop, verdict), tree))
+    # Where the user has edited a new file of the agent's, only this still shows the agent's part.
+    paths.update(snapshots.delta(commits.accepted, commits.work) if commits else ())
+    changed = {path for path in paths if is_work(loop, path)}
     if not ticked and not changed and loop.work.claimed_tree and not standing.objections:
         # Each part was examined when it was ticked.
         return Examination()

@@ -101,7 +101,7 @@ def _measurement(loop: Loop, work: Submission) -> list[str]:
     if fixed := [finding for finding in books(standing.ledger).fixed if finding.kind != "task"]:
         lines.append(f"Fixed since the start: {tally(fixed, set())}.")
     if replay := standing.replay:
-        failed = sum(map(len, replay.failed.values()))
+        failed = len(replay.failures)
         lines.append(f"The start's tests, run against this code: {replay.problem or f'{failed} failed'}.")
     lines += ["The task's own proof command passed."] * bool(found.proven)
     lines += ["Nothing was changed. Judge whether the task was already done."] * found.unchanged
