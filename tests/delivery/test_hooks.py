@@ -158,7 +158,7 @@ def test_edits_that_a_hook_put_aside_and_lost_at_its_deadline_are_put_back(repo,
 def test_subjects_follow_the_history_then_the_hook_and_a_template_over_both(repo, box):
     repo.start(tasks=["Add the export", "Fix the import", "Alpha"])
     repo.hook("commit-msg", "head -n 1 \"$1\" | grep -qE '^(feat|fix|ABC-1): '")
-    assert repo.run(do("Add"), do("Fix"), TICK, flags=["-m", "2"]) == 4
+    assert repo.run(do("Add"), do("Fix"), do("Alpha"), flags=["-m", "2"]) == 4
     assert repo.go_on("-m", "3", "--commit-subject", "ABC-1: {task} ({type})") == 0
     assert subjects(box) == ["feat: add the export", "fix: fix the import", "ABC-1: Alpha (feat)"]
     assert "only {task} and {type}" in box.loopctl("run", "--commit-subject", "{name}").stderr
