@@ -194,6 +194,8 @@ def test_a_new_test_that_cannot_fail(path, text, is_named):
         ({"a.py": OLD}, ["unused total"]),
         ({"a.py": OLD, "b.py": "from a import total\n# total\n"}, ["unused total"]),
         ({"a.py": OLD, "b.py": "print(a.total([]))\n"}, []),
+        ({"a.py": OLD, "b.py": "x = [\n    *total([]),\n]\n"}, []),
+        ({"a.js": "const total = () => go();\nexport const x =\n  /* @__PURE__ */ total();"}, []),
         ({"a.py": OLD, "__init__.py": "from a import total\n"}, []),
         ({"a.py": f"@app.get('/')\n{OLD}"}, []),
         ({"a.py": "class Walk(Visitor):\n" + indent(OLD, "    ")}, []),

@@ -12,7 +12,7 @@ from loopctl.source.code.functions import Function, functions_in
 
 _CALLED_BY_THE_RUNTIME = r"__\w+__|constructor|main|init|toString|toJSON|[A-Z]+|pytest_\w+|\W.*"
 _HARMLESS_MARKS = r"@(?:static|class)method|#\[(?:inline|must_use|allow|doc)[^\]]*\]"
-_NO_USE = r"\s*(?:#(?!\[)|//|/?\*|import\s|use\s)"
+_NO_USE = r"\s*(?:#(?!\[)|//|/?\*+(?:\s|$)(?!.*\*/\s*\w)|import\s|use\s)"
 
 
 def empty_functions(changes: CodeChanges, task: TaskWords) -> Iterator[Finding]:
