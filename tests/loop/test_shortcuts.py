@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from loopctl.loop import lifecycle
+from loopctl.loop import approving
 from loopctl.messages.status import status_text
 from tests.support.checkers import install_typescript, tsconfig
 from tests.support.files import git, write
@@ -111,7 +111,7 @@ def test_committing_a_shortcut_does_not_hide_it(root):
 def test_the_user_can_allow_a_kind_later(root):
     run = Run(root, PYTHON)
     run.respond({"m.py": None})
-    run.loop = lifecycle.allow(run.store, ["deletions"])
+    run.loop = approving.allow(run.store, ["deletions"])
     assert run.respond() == "complete"
     assert "For your review:\n  m.py shortcut(deletions)" in status_text(run.loop)
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.relay import PLAN, Relay, checklist, subjects, tick, uncommitted
-from tests.support.sandbox import DONE, told
+from tests.support.sandbox import DONE, told, wait_for
 
 MARKER = '<loopctl:exception for="locked.txt" reason="The old text is wrong." />'
 EDIT = f"echo new > locked.txt; echo '{MARKER}'"
@@ -94,3 +94,25 @@ def test_in_a_session_only_the_slash_command_decides_and_no_turn_is_needed(box):
     assert "Allowed" in slash(box, "allow", which)["stopReason"]
     assert "Ralph Loop: COMPLETE" in slash(box, "resume")["stopReason"]
     assert box.ending() == ("complete", 2)
+
+
+def test_a_waiting_run_pushes_as_soon_as_the_user_allows(box, pushed):
+    box.commit({PLAN: checklist("One")})
+    runner = Relay(box, f"{EDIT}; {tick('One')}").spawn(*GUARDED, "--push", "--wait")
+    try:
+        wait_for(lambda: subjects(box)[-1:] == ["One"] and box.status()["waiting"])
+        assert pushed() == []
+        box.loopctl("allow", the_id(box)).check_returncode()
+        wait_for(lambda: pushed() == subjects(box))
+    finally:
+        runner.terminate()
+        runner.wait()
+
+
+def test_a_cancelled_loop_leaves_its_exception_to_the_user_and_still_holds_back_a_push(box, pushed):
+    relay = Relay(box, f"{EDIT}; {tick('One')}", f"touch two; {tick('Two')}")
+    assert relay.run(*GUARDED, "-m", "1") == 4
+    assert relay.run(*GUARDED) == 5
+    box.loopctl("cancel-loop").check_returncode()
+    assert (relay.run(*GUARDED, "--push"), relay.agents) == (5, 1)
+    assert (relay.run(*GUARDED), pushed()) == (0, [])
