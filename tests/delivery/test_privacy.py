@@ -114,7 +114,7 @@ def test_a_token_keeps_a_session_going_and_a_plan_from_being_final(repo, box):
     box.start("--check", "true", CLAUDE_CODE_SESSION_ID="first")
     box.write({"notes": TOKEN})
     assert ["new-secret" in str(box.stop(DONE)) for _ in range(2)] == [True, True]
-    box.write({"notes": None})
+    box.write({"notes": "No token."})
     assert "COMPLETE" in box.stop(DONE)["systemMessage"]
     assert repo.run(f"echo '- [ ] Use {TOKEN}' > {PLAN}", "true", flags=["plan", "2"]) == 4
     assert TOKEN not in history(repo)

@@ -77,7 +77,7 @@ def test_in_the_browser_it_is_all_text(hostile, tmp_path):
         page, incidents = visit(chromium, file, bypass_csp=True)
         assert page.locator("script, img, main i:not(.bar i), .graph b").count() == 0
         assert page.locator('a:not([href^="#"])').count() == 0
-        for place in ("#verdict", "#person", "#review .diff", "#tasks", "#iterations blockquote"):
+        for place in ("#verdict", "#verdict .concern", "#review .diff", "#tasks", "#iterations blockquote"):
             assert MARKUP[:70] in "".join(page.locator(place).all_text_contents())
         assert '<b>"\\x1b[2J`|[masked]' in page.locator(".graph").first.text_content()
         assert (page.title(), incidents) == ("Blocked: <i>\\x1b[2J", [])
