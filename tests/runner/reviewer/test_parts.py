@@ -38,7 +38,7 @@ def test_a_group_stays_together_and_every_line_is_shown_once(diff_of):
         files[f"{name}/test_{name}.py"] += filler(f"test_{name}", ROOM // 3)
     with diff_of(files) as (diff, _):
         parts = in_parts(diff)
-    whole = "".join(parts.texts)
+    whole = "\n".join(parts.texts)
     for name in ("cart", "login"):
         [home] = [text for text in parts.texts if f"=== {name}/{name}.py" in text]
         assert f"=== {name}/test_{name}.py" in home

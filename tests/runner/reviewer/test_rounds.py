@@ -151,3 +151,17 @@ def test_a_large_change_is_asked_about_in_parts_and_any_of_them_can_object(box):
     assert (relay.run("1", "-t", "Count.", *reviewer.flags), subjects(box)) == (4, [])
     assert "part 2 of 2" in relay.result.stdout
     assert all(words in "".join(reviewer.prompts) for words in ("+100000", "+120000", "+small"))
+
+
+def test_it_is_told_of_doubts_and_exceptions_and_a_cancel_ends_it(box):
+    box.commit({"a.py": "a = 1\n"})
+    asking = '<loopctl:exception for="a.py" reason="The stub is wrong" />'
+    code = "a = 2  # type: ignore\n# TODO: the rest\n"
+    relay = Relay(box, f"printf '{code}' > a.py; echo '{asking}'; {CLAIM}")
+    reviewer = Reviewer(box, "sleep 600")
+    runner = relay.spawn("1", "-t", "Make it two.", "--zero-errors", *reviewer.flags)
+    wait_for(lambda: "# Your answer" in "".join(reviewer.prompts) or runner.poll() is not None)
+    box.loopctl("cancel-loop").check_returncode()
+    assert (runner.wait(60), subjects(box)) == (130, [])
+    doubts, _, exceptions = reviewer.prompts[0].partition("# Doubts")[2].partition("# Exceptions")
+    assert ("TODO" in doubts, "The author's reason: The stub is wrong" in exceptions) == (True, True)
