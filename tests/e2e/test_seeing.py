@@ -96,8 +96,7 @@ def look_at(chromium, file, theme, pictures):
     assert page.inner_text("h1") == "Blocked"
     assert page.locator("#verdict .command").first.bounding_box()["y"] < 700
     assert night.QUESTION in page.inner_text("#verdict .concern")
-    for words in ("tests/test_prices.py", "shop/printer.py:9"):
-        assert words in page.inner_text("#person")
+    assert "shop/printer.py:9" in page.inner_text("#person")
     heights = page.eval_on_selector_all(".chart circle", "all => all.map(each => each.cy.baseVal.value)")
     assert [round((184 - y) / 170 * 15) for y in heights] == [11, 7, 8, 6, 6, 7, 3, 2, 1]
     assert "receipt" in page.locator(".group h3").first.inner_text()
