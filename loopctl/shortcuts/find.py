@@ -27,6 +27,7 @@ from loopctl.shortcuts.suppressions.find import find_suppressions
 from loopctl.shortcuts.unfinished import stubs_after_edit, stubs_and_doubts
 from loopctl.shortcuts.versions import DiskFiles, SnapshotFiles, read_disk
 from loopctl.tools import index
+from loopctl.workspace.attributes import private_paths
 from loopctl.workspace.git_trees import LINK
 from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import LARGEST_FILE, Snapshots, blob_name
@@ -35,6 +36,7 @@ from loopctl.workspace.tree import Stamp, Tree, scope_filter
 _TEST_RUNNERS = frozenset(index.programs_that_test())
 _ALWAYS_GUARDED = frozenset(name for name in index.CHECKERS if index.load(name).always_counts)
 _CLOCK_SLACK_SECONDS = 5
+_WITHHELD = "Look at the change to this file. It is not quoted, since git ignores or encrypts it."
 
 
 def ignored_settings(scope: Scope, tree: Tree) -> dict[str, str]:
@@ -99,6 +101,11 @@ class Search:
         since_accepted = self._snapshots.differences(loop.work.accepted_tree or snapshot, snapshot).paths
         comparison = self._compare(loop, tree, changed, moves)
         unfinished = stubs_and_doubts(loop, self._code(loop, comparison), tests_first=tests_first)
+        # Their messages quote the code.
+        private = private_paths(self._root, {found.path for found in unfinished}) if unfinished else ()
+        unfinished = [
+            found.but(message=_WITHHELD) if found.path in private else found for found in unfinished
+        ]
         return [*self._find(loop, comparison, outcomes, since_accepted, replay), *unfinished]
 
     def _code(self, loop: Loop, comparison: Comparison) -> CodeChanges:
