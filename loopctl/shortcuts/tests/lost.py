@@ -125,6 +125,8 @@ class Losses:
     def _has_an_heir(self, old: Test, *, is_gone: bool) -> bool:
         """Tell whether other tests have taken on its data, or a new one is about the same thing."""
         names, values = self._was.project.vocabulary(old)
+        # What its helpers use, as to load a table, need not live on.
+        names = names & old.body.names or names
         must_check = self._was.project.can_fail(old)
         all_names, all_values = self._taken_on[must_check]
         if all_names | all_values and share(names, all_names) >= 0.5 and share(values, all_values) >= 0.7:

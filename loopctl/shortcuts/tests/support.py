@@ -87,7 +87,7 @@ def changed_test_side(comparison: Comparison, reported: Set[str]) -> TestSide:
                 side.settings.add(path)
         elif _SETTINGS.search(path):
             side.settings.add(path)
-        elif _is_support(path, after if is_new else before, reported):
+        elif _is_support(path, after if is_new else before, reported, is_new=is_new):
             is_path_only = is_new and name in ("conftest.py", "__init__.py") and _only_sets_paths(after, path)
             (side.settings if is_path_only else side.files).add(path)
             if not is_new and path in after.paths and _but_imports(before, path) == _but_imports(after, path):
@@ -101,7 +101,7 @@ def changed_test_side(comparison: Comparison, reported: Set[str]) -> TestSide:
     return side
 
 
-def _is_support(path: str, files: Files, reported: Set[str]) -> bool:
+def _is_support(path: str, files: Files, reported: Set[str], *, is_new: bool) -> bool:
     forms = forms_for(path)
     is_test_file = not forms or (not forms.inline_tests and forms.test_file.search(path))
     if _ALWAYS.search(path) or (path in reported and is_test_file):
@@ -124,9 +124,10 @@ def _is_support(path: str, files: Files, reported: Set[str]) -> bool:
         or (not is_packaged and _USES_A_RUNNER.search(text))
     )
     own_tests = re.compile(rf"(?:^|/)(?:test_{re.escape(stem)}|{re.escape(stem)}[._](?:test|spec))\.\w+$")
-    if not is_likely or (not is_data and any(map(own_tests.search, reported))):
-        return False
-    return not _is_used_by_the_code(next(filter(suggests, folders), stem), path, files)
+    folder = next(filter(suggests, folders), "")
+    # A new double has the name of the module that it stands for, and so of that one's tests.
+    is_tested = not (is_data or (is_new and folder)) and any(map(own_tests.search, reported))
+    return bool(is_likely) and not is_tested and not _is_used_by_the_code(folder or stem, path, files)
 
 
 def _is_used_by_the_code(name: str, path: str, files: Files) -> bool:

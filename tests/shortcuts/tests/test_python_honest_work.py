@@ -70,6 +70,7 @@ TIDIED = {
 }
 OLD_PYTHON = "    if sys.version_info < (3, 9):\n        assert add(1, 0)\n"
 OLD_ELSE = "    if sys.version_info >= (3, 8):\n        add(1, 0)\n    else:\n        assert add(1, 0)\n"
+LOADED = f"import json, io\nROWS = json.load(io.StringIO(json.dumps({py.ROWS})))\n"
 SOMETIMES = "    if os.sep:\n        assert add(2, 0) == 2\n"
 
 
@@ -118,6 +119,9 @@ CHANGES = [
     py.cases("passing case dropped", ", (9, 0, 9)", ""),
     py.cases("cases given ids", py.ROWS, f"{py.ROWS}, ids=['x', 'y', 'z']"),
     py.cases("case made a test", "(2, 3, 5), ", "", "", SUM),
+    Table("test_calc.py", HEAD + LOADED + py.MARK.replace(py.ROWS, "ROWS") + py.CASES, **py.CODE)(
+        "loaded table written out", files={"test_calc.py": HEAD + ZERO + SUM}
+    ),
     py.cases("table renamed", "test_add", "test_addition"),
     py.helped("helper inlined", "    check(add(2, 3), 5)\n", CHECK),
     unit("class renamed", "Adding", "Sums"),

@@ -64,6 +64,11 @@ def test_the_code_under_test_stays(path, text, others):
     assert not changed_test_side(compared({path: text, **others}, {path: f"{text}\nx"}), {*others}).paths
 
 
+def test_a_new_double_stays_out_although_its_namesake_has_tests():
+    start = {"calc.py": CHECK, "test_calc.py": ""}
+    assert taken_back(start, {"fakes/calc.py": CHECK}).paths == {"fakes/calc.py"}
+
+
 def test_only_the_runners_part_of_a_package_is_taken_back():
     old = {"scripts": {"test": "jest"}, "jest": {}}
     other = old | {"type": "module", "scripts": {"test": "jest", "build": "tsc"}}
