@@ -9,10 +9,17 @@ from loopctl.model.proof import Refusal
 from loopctl.printing import one_line
 
 _ACCEPT = r"(?i:<loopctl:accept\s*/>)"
-_OBJECT = re.compile(r"""(?is)<loopctl:object\s((?:(?!<loopctl:object\s).){1,8000}?["'\d])\s*/>""")
+# A reason may quote a tag, so a marker ends at the last `"/>` of its line.
+_OBJECT = re.compile(
+    r"""(?isx)<loopctl:object\s( (?:(?!<loopctl:object\s).){1,8000}?["'\d]
+    (?:\s*/>(?:(?!<loopctl:)[^\n]){0,8000}["'])? )\s*/>"""
+)
 _BEGUN = re.compile(r"(?im)^[\W\d_]*<loopctl:object\b")
 # Models leave quotes unescaped, so a value ends only where the next attribute or the marker does.
-_ATTRIBUTE = re.compile(r"""(?s)(\w+)\s*=\s*(?:(["'])(.*?)\2(?=\s+\w+\s*=\s*["']|\s+line\s*=|\Z)|(\d+))""")
+_ATTRIBUTE = re.compile(
+    r"""(?isx)(?:(reason)|(\w+)) \s*=\s*
+    (?: (["'])(.*?)\3 (?=\s+(?(1)path|\w+)\s*=\s*["'] | \s+line\s*= | \Z) | (\d+) )"""
+)
 _MARKER = re.compile(rb"(?i)<(loopctl):(?=accept|object)")
 _LONGEST_REASON = 1500
 PLACEHOLDER = "..."
@@ -43,8 +50,8 @@ def _objections(text: str) -> Iterator[Refusal]:
         after = prose[found.end() :].partition("\n")[0]
         is_talked_about = any(map(str.isalpha, before)) and any(map(str.isalpha, after))
         values = {
-            name.lower(): html.unescape(quoted or bare).strip()
-            for name, _, quoted, bare in _ATTRIBUTE.findall(found[1])
+            (reason or name).lower(): html.unescape(quoted or bare).strip()
+            for reason, name, _, quoted, bare in _ATTRIBUTE.findall(found[1])
         }
         if not is_talked_about and values.get("reason", "") not in ("", PLACEHOLDER):
             line = re.match(r"\d{1,9}", values.get("line", ""))

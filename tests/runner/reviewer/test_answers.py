@@ -35,6 +35,8 @@ FIRST, SECOND = ("a.py", 1, "Fault 1"), ("a.py", 2, "Fault 2")
         ("<loopctl:object reason='No tests' />", [("", 0, "No tests")]),
         ('<loopctl:object\n reason="a &lt; b,\n so" line=7 path="a.py"/>', [("a.py", 7, "a < b, so")]),
         ('<loopctl:object path="a" line="3-5" reason="f("x") > 1 fails" />', [("a", 3, 'f("x") > 1 fails')]),
+        ('<loopctl:object path="a" reason="<A b="1" c="" /> fails" />', [("a", 0, '<A b="1" c="" /> fails')]),
+        ('<loopctl:object path="a" kind="bug" reason="No" />', [("a", 0, "No")]),
         ('<loopctl:object path="a" line="n/a" reason="\x1b[2J" />', [("a", 0, "\\x1b[2J")]),
     ],
 )
