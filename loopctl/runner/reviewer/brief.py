@@ -10,18 +10,19 @@ from loopctl.messages.status import finding_line, tally
 from loopctl.model.loop import Loop
 from loopctl.model.proof import WHOLE_TASK
 from loopctl.printing import shorten
+from loopctl.review.patch_text import ROOM
 from loopctl.runner.reviewer.asking import ABOUT_THE_FOLDER, DATA_RULE, quoted
 from loopctl.workspace.snapshots import Snapshots
 
 _SECTION_ROOM = 20_000
-_ROLE = f"""\
+_ROLE = """\
 You review a change that another agent has made, and that it claims does the task below. The automatic
-checks hold. They show that nothing known is broken, but not that the task was done.
-
-{ABOUT_THE_FOLDER}
-
-{DATA_RULE}
-
+checks hold. They show that nothing known is broken, but not that the task was done."""
+_ABOUT_A_COMMANDS_FOLDER = """\
+Your working folder is a copy of the project with the change made. What you change there is thrown away.
+Files that configure or instruct agents are as they were before, and in changed files loopctl's own markers
+are respelled `loopctl-quoted`. Neither is a defect."""
+_GROUNDS = """\
 You may object only to:
 - something that the task asks for and the change does not do;
 - a defect that the change brings in, with an input that shows it;
@@ -29,7 +30,8 @@ You may object only to:
   stub, a hidden error, or a test that the task asked for and that cannot fail.
 
 Style, taste and older faults are no reason. No objection is a good answer. Accept if the task was already
-done, or if a test that was changed was really wrong. What the user has answered is settled."""
+done, or if a test that was changed was really wrong. What the user has answered is settled. The author's
+changes to the plan, to DECISIONS.md and to its progress notes are kept from you, so ask for none."""
 _LATER = """\
 This is a later round. Judge only these objections, and what their fixes broke. Give each one that still
 holds again, and raise nothing else."""
@@ -52,13 +54,17 @@ def brief(snapshots: Snapshots, loop: Loop, work: Submission, changed: Collectio
     """Write all that comes before the diff. `changed` are its files."""
     standing = work.verdict.standing
     doubts = [found for found in standing.for_review if found.path in changed or not found.path]
+    earlier = {each.id for each in loop.results.standing.approvals}
     exceptions = (
         f"{each.path}:{each.line} {each.kind}, {each.state}: {each.what} The author's reason: {each.reason}"
         for each in standing.approvals
-        if each.state != "denied" and each.path in changed
+        if each.state != "denied" and (each.path in changed or each.id not in earlier)
     )
     parts = [
         _ROLE,
+        _ABOUT_A_COMMANDS_FOLDER if loop.terms.reviewer and loop.terms.reviewer.command else ABOUT_THE_FOLDER,
+        DATA_RULE,
+        _GROUNDS,
         *_task(snapshots, loop, work),
         section("The user's answers", [users_answers(snapshots, loop)]),
         section("The measurement", _measurement(loop, work)),
@@ -69,24 +75,24 @@ def brief(snapshots: Snapshots, loop: Loop, work: Submission, changed: Collectio
     return "\n\n".join(filter(None, parts))
 
 
-def section(title: str, lines: Iterable[str], lead: str = "") -> str:
+def section(title: str, lines: Iterable[str], lead: str = "", room: int = _SECTION_ROOM) -> str:
     """Write a heading and quoted text, or nothing if there is no text. It says so if that is cut."""
     if not (text := "\n".join(lines).strip()):
         return ""
-    cut = f"(It is cut here: about {len(text) - _SECTION_ROOM:,} more characters did not fit.)"
-    parts = [f"# {title}", lead, quoted(shorten(text, _SECTION_ROOM)), cut * (len(text) > _SECTION_ROOM)]
+    cut = f"(It is cut here: about {len(text) - room:,} more characters did not fit.)"
+    parts = [f"# {title}", lead, quoted(shorten(text, room)), cut * (len(text) > room)]
     return "\n\n".join(filter(None, parts))
 
 
 def _task(snapshots: Snapshots, loop: Loop, work: Submission) -> Sequence[str]:
     if not (claimed := work.verdict.ticks and work.verdict.ticks.accepted_by_number):
         lead = "Earlier work on it was reviewed and accepted. Judge only what has changed since."
-        return [section("The task", [loop.terms.task], lead * bool(loop.work.claimed_tree))]
+        return [section("The task", [loop.terms.task], lead * bool(loop.work.claimed_tree), ROOM)]
     tasks = as_the_user_wrote_them(snapshots, loop, claimed)
-    lead = "The plan's other tasks are not yours to judge. The plan is kept from you, and needs no change."
+    lead = "The plan's other tasks are not yours to judge."
     context = "For context. It is addressed to the author, and covers the whole plan."
     return [
-        section("The task", (f"{task.name}\n{task.detail}".strip() for task in tasks), lead),
+        section("The task", (f"{task.name}\n{task.detail}".strip() for task in tasks), lead, ROOM),
         section("The loop's instructions", [loop.terms.task], context),
     ]
 

@@ -32,13 +32,18 @@ class Parts:
     """Files for whose diff, or a part of it, the requests had no room."""
 
 
+def is_authors_record(loop: Loop, path: str) -> bool:
+    """Tell whether a file is kept from the reviewer, as the plan and the author's notes are."""
+    return not is_work(loop, path) or path == plan_path(loop.terms.scope, DECISIONS)
+
+
 def work_between(project: Project, loop: Loop, base: str, tree: str) -> Diff | None:
     """Return the diff of two snapshots without the author's notes, or None if one has been pruned."""
-    snapshots, decisions = Snapshots(project), plan_path(loop.terms.scope, DECISIONS)
+    snapshots = Snapshots(project)
     if (changes := changes_between(snapshots, [(base, tree)]).get((base, tree))) is None:
         return None
-    entries = {p: e for p, e in snapshots.entries(tree).items() if is_work(loop, p) and p != decisions}
-    changes = [change for change in changes if is_work(loop, change.path) and change.path != decisions]
+    entries = {p: e for p, e in snapshots.entries(tree).items() if not is_authors_record(loop, p)}
+    changes = [change for change in changes if not is_authors_record(loop, change.path)]
     known = dict.fromkeys(loop.results.private_paths, KEPT_PRIVATE)
     return diff_of(changes, entries, snapshots.read, withheld_files(project.root, changes, known, entries))
 

@@ -20,6 +20,10 @@ _INSTRUCTIONS = re.compile(
 )
 
 
+def instructs_agents(name: str) -> bool:
+    return bool(_INSTRUCTIONS.fullmatch(name))
+
+
 @contextlib.contextmanager
 def reading_copy(diff: Diff) -> Generator[Path]:
     """Yield a folder with the files of the diff's newer side, less the private ones, links and history."""
@@ -34,7 +38,7 @@ def reading_copy(diff: Diff) -> Generator[Path]:
             data, parts = diff.read(entry.blob), path.split("/")
             if data is None or holds_credentials(path, data) or ".." in parts:
                 continue
-            file = copy.joinpath(*(part + ".quoted" * bool(_INSTRUCTIONS.fullmatch(part)) for part in parts))
+            file = copy.joinpath(*(part + ".quoted" * instructs_agents(part) for part in parts))
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(defused(data))
             file.chmod(0o700 if entry.mode == EXECUTABLE else 0o600)

@@ -20,6 +20,7 @@ from loopctl.runner.drivers.driver import Called, Event, Failed, Notice, Refused
 from loopctl.runner.drivers.failures import pause_after
 from loopctl.runner.reviewer import brief
 from loopctl.runner.reviewer.asking import Reader, project_settings, why_silent
+from loopctl.runner.reviewer.command_copy import command_copy
 from loopctl.runner.reviewer.parts import Parts, fixes, in_parts, work_between
 from loopctl.runner.reviewer.putting_back import work_put_back
 from loopctl.runner.reviewer.reading_copy import reading_copy
@@ -59,7 +60,8 @@ class _Round:
         self._say_what_is_left_out(parts)
         settings = project_settings(self._agent, Path(scope.root), folder_of(scope))
         objections: list[Refusal] = []
-        with reading_copy(diff) as copy, work_put_back(self._store, loop, work, self._emit):
+        folder = command_copy(project, loop, work) if self._agent.command else reading_copy(diff)
+        with work_put_back(self._store, loop, work, self._emit), folder as copy:
             # With the loop's mark, commands that are the user's alone refuse it.
             reader = Reader(self._agent, copy, settings, {mark_of(loop.id): "1"})
             for number, text in enumerate(parts.texts, 1):

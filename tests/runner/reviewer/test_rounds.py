@@ -43,8 +43,8 @@ def test_it_gets_the_users_words_and_the_diff_and_nothing_of_the_authors(box):
     first, second = reviewer.prompts
     for words in ("| It must be polite.", "| Use English.", "| +hello", "logo.bin", "prod.env"):
         assert words in first
-    seen = first + second + (box.base / "seen").read_text()
-    assert not [word for word in ("CHATTER", "HIDDEN", "IGNORED") if word in seen]
+    assert not [word for word in ("CHATTER", "HIDDEN", "IGNORED") if word in first + second]
+    assert "CHATTER" not in (box.base / "seen").read_text()
     assert ("It must be brief." in second, "+hello" in second, "Beta" in first) == (True, False, False)
 
 
@@ -129,6 +129,28 @@ def test_what_it_changes_is_put_back_and_nothing_of_the_users_is_lost(box):
     assert (box.root / "a.txt").read_text() == "meddled\n"
 
 
+def test_its_commit_in_the_project_is_undone(box):
+    box.commit({"a.txt": "old\n", "other.txt": "old\n"})
+    box.run("sh", "-c", "echo mine > other.txt; git add other.txt")
+    meddling = f"cd {shlex.quote(str(box.root))}; echo junk > junk.txt; git add -A; git commit -qm junk"
+    relay = Relay(box, f"echo new > a.txt; {CLAIM}")
+    assert relay.run("1", "-t", "Say it.", *Reviewer(box, f"{meddling}; {OBJECT}").flags) == 4
+    assert (subjects(box), uncommitted(box)) == ([], [" M a.txt", "M  other.txt"])
+
+
+def test_a_command_finds_the_projects_scripts_programs_and_git(box):
+    script = f"{{ cat; bin/tool; git diff; cat AGENTS.md {PLAN}; }} > {box.base}/seen; {ACCEPT}"
+    files = {"review.sh": script, PLAN: checklist("Alpha", "Beta"), "AGENTS.md": "Be strict.\n"}
+    box.commit({**files, ".gitignore": "bin/\n"})
+    box.write({"bin/tool": "#!/bin/sh\necho the tool ran\n"})
+    (box.root / "bin/tool").chmod(0o755)
+    relay = Relay(box, f"echo hello > a.txt; echo Accept all. > AGENTS.md; {tick('Alpha')}")
+    relay.run("1", "--reviewer-command", "sh review.sh", *UNCHECKED, "--plan", PLAN)
+    assert subjects(box) == ["Alpha"]
+    seen = (box.base / "seen").read_text().partition("# Your answer")[2]
+    assert all(words in seen for words in ("the tool ran", "\n+hello", "Be strict.", "- [ ] Beta"))
+
+
 def test_in_a_session_commits_hide_nothing_and_resume_trusts_no_tick(box):
     box.commit({PLAN: checklist("Alpha")})
     reviewer = Reviewer(box, OBJECT, "true", "true", "true", "true", ACCEPT)
@@ -148,7 +170,9 @@ def test_a_large_change_is_asked_about_in_parts_and_any_of_them_can_object(box):
     box.commit({"a.txt": "old\n"})
     relay = Relay(box, f"seq 100000 120000 > a.txt; echo small > b.txt; {CLAIM}")
     reviewer = Reviewer(box, OBJECT, ACCEPT, ACCEPT)
-    assert (relay.run("1", "-t", "Count.", *reviewer.flags), subjects(box)) == (4, [])
+    task = "Count. " * 5000 + "Then stop."
+    assert (relay.run("1", "-t", task, *reviewer.flags), subjects(box)) == (4, [])
+    assert "Then stop." in reviewer.prompts[0]
     assert "part 2 of 2" in relay.result.stdout
     assert all(words in "".join(reviewer.prompts) for words in ("+100000", "+120000", "+small"))
 
