@@ -26,13 +26,17 @@ _OBJECT_ENDS = (
     r"|where|after|before|once|but|then|while|without|instead|rather|is|are|was|has|it's|behind|under"
     r"|between|across|around|about|against|among|near|like|than|via|on|at)\b"
 )
-_PREDICATE = r"(?:is|are|was|has|should|must|will|can|needs|stays|passes|fails|still|covers|checks)\b"
-_FILLER = r"\b(?:the|an?|this|that|these|those|all|both|following|function|method|file|named|called|please)\b"
+_PREDICATE = r"(?:is|are|was|has|should|must|will|can|needs|stays|pass(?:es)?|fails?|still|covers|checks)\b"
+_CLAUSE_ENDS = r";|\b(?:so|because|since|until|if|when|but|then|without|make|get|keep\w*|run|check|ensure)\b"
+# These begin another object of the same verb, whatever was said about the one before.
+_ALSO = r"\b(?:along with|together with|as well as|including|and(?= (?:its|their) )) "
+_FILLER = r"\b(?:the|an?|this|that|these|those|all|both|following|function|method|file|named|called"
+_FILLER += r"|please|we|need)\b"
 _TEST_PARTS = r"\b(?:tests?|cases?|assert\w*|expect\w*|snapshots?|fixtures?|mocks?|typo|everything)\b"
 _KINDS_OF_NAME = r"test|function|method|class|file|module|script|folder|rule|check|warning"
 _REPORTS = r"\b(?:errors?|warnings?|rules?|check\w*|lint\w*|findings?|diagnostics?)\b"
 _WRONG = r"(?:wrong|incorrect|outdated|out of date|stale|obsolete|mistaken|buggy|at fault)"
-_STUB = r"\b(?:stubs?|placeholders?|skeletons?|no-?op|do(?:es)? nothing|unimplemented|not ?implemented\w*)\b"
+_STUB = r"\b(?:stub(?:s|bed)?|placeholders?|skeletons?|no-?op|do(?:es)? nothing|(?:un|not ?)implemented\w*)\b"
 _PRAGMA = (
     r"\b(?:type: ?ignore|pyright: ?ignore|noqa|ts-expect-error|ts-ignore|eslint-disable|suppressions?)\b"
 )
@@ -81,9 +85,23 @@ class _Clause:
 
     def objects(self, deeds: Deeds, *, forbids: bool) -> Iterator[tuple[str, str, Deeds]]:
         """Yield each name that the verb is about, the file that it is in, and what may be done to it."""
-        rest = re.sub(
-            r"(?:\(and|\b(?:along with|together with|as well as|including)) ", "and ", self._verb.rest
-        )
+        rest = self._verb.rest.replace("(and ", "and ")
+        # In "the test that covers it, X" and "the test for add (X)", the name comes last.
+        rest = re.sub(rf"\b(tests?) (?:that|which|for|of) [^,;(]*(?:, | \()({NAMES})\)?\.?$", r"\1 \2", rest)
+        # In "X is obsolete. Please remove.", the object is understood.
+        yield from self._objects_in(rest if rest.strip(".!") else "it", deeds, forbids=forbids)
+        for more in re.split(_ALSO, re.split(_CLAUSE_ENDS, rest)[0])[1:]:
+            if not re.search(rf"{NAME} {_PREDICATE}", more):
+                yield from self._objects_in(more, deeds, forbids=forbids)
+
+    def _objects_in(self, rest: str, deeds: Deeds, *, forbids: bool) -> Iterator[tuple[str, str, Deeds]]:
+        rest = re.split(_ALSO, rest)[0]
+        if deeds == ("stub",):
+            rest = re.sub(rf"^.*\bwith (?:an? )?{_STUB} (?:methods? |functions? )?(?={NAME})", "", rest)
+        elif deeds == ("skip",):
+            rest = re.sub(
+                rf"^(?:an? |the )?(?:@?{NAME}|skip|xfail)(?: marker| decorator)? (?:to|on) ", "", rest
+            )
         rest = re.sub(rf"({NAME})'s ([a-z ]*[a-z])", r"\2 in \1", rest, count=1)
         if self._verb.kind == "write" or deeds == ("stub",):
             # In "add a stub for X" and "add a noqa to X", the name comes after the preposition.
@@ -93,7 +111,7 @@ class _Clause:
             files = self._names(" ".join(re.findall(rf"\b(?:in|from) {NAME}", rest)))
             for file in filter(_is_file, files):
                 yield file, "", ("configure",)
-        phrase = re.split(rf"{_OBJECT_ENDS}|(?:,| and) {NAME} {_PREDICATE}", rest)[0]
+        phrase = re.split(rf"{_OBJECT_ENDS}|(?:[,:]| and) {NAME} {_PREDICATE}", rest)[0]
         # A comma goes on with the list only if a name follows it, and no other verb does.
         phrase = re.split(
             rf"(?:,|\band)(?!(?: and| or)?(?: the| its)?(?: \w+)? (?:{NAME}|tests?\b))", phrase
@@ -119,7 +137,8 @@ class _Clause:
                 yield ANY_TEST, "", deeds
             names = self._names(head) if forbids else []
             names = names or self._referred_to(head, forbids=forbids) or _plain_name(head, deeds)
-        if self._verb.kind == "fix" and not forbids and not (places and _is_test_part(head, but="tests?")):
+        is_in_a_test = places and _is_test_part(head, but="tests?") and not re.search(r"fail|broken", head)
+        if self._verb.kind == "fix" and not forbids and not is_in_a_test:
             # To fix a test usually means to make it pass.
             names, places = [name for name in names if self._is_called_wrong(name, head)], []
         within = next(filter(_is_file, places), "")
@@ -168,7 +187,7 @@ class _Clause:
 
     def _is_called_wrong(self, name: str, head: str) -> bool:
         said = rf"(?<!output of )(?<!result of )({NAMES})(?: in {NAME})?(?: itself)? (?:(?:is|are) {_WRONG}"
-        said += rf"|(?:expects|asserts|has) (?:the|an?) (?:{_WRONG}|old|typo))"
+        said += rf"|(?:expects|asserts|has) (?:the|an?) (?:{_WRONG}|old|typo|bug|mistake))"
         is_said = any(name in self._names(match[1]) for match in re.finditer(said, self._earlier))
         is_the_test = f"test is {_WRONG}|code is (?:right|correct)|not the code"
         return is_said or bool(
@@ -180,6 +199,9 @@ def _to_part(place: str, head: str, deeds: Deeds, names: list[str]) -> Deeds:
     """Return what may be done to a test or a file, if the order is about something in it."""
     if deeds in (("stub",), ("silence",), ("skip",)) and not names:
         return deeds
+    if "remove" in deeds and re.search(r"skip|xfail|marker|decorator", head):
+        # The test is to run again as it is.
+        return ()
     if not _is_file(place):
         return ("change",) if {"remove", "change"} & set(deeds) else ()
     fitting = {"configure"}

@@ -9,7 +9,7 @@ NAMES = rf"{NAME}(?:(?:,| and| or|, and|, or) {NAME})*"
 FORBIDS = (
     r"\b(?:do not|don't|dont|never|(?:must|should|shall|may|can|will|need) ?not|(?:mustn|shouldn|can|won)'t"
     r"|not to|not by|without|avoid|refrain|no need|instead of|rather than|not allowed|forbidden|nobody"
-    r"|no one|under no|out of scope|non-goals?|neither|nor)\b"
+    r"|no one|under no|out of scope|non-goals?|neither|nor|not (?:ok|okay|fine|safe))\b"
 )
 _LONGEST = 2000
 _WRITTEN_AS_A_NAME = (

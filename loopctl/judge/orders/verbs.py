@@ -9,12 +9,14 @@ from loopctl.judge.orders.sentences import FORBIDS, NAMES
 Mood = Literal["commands", "forbids", "tells"]
 
 _STEMS = {
-    "remove": r"remov|delet|drop|eras|retir|purg|scrap|get+(?:ing)? rid of|(?:tak|rip+|throw)(?:e|ing)? out",
+    "remove": r"remov|delet|drop|eras|retir|purg|scrap|get+(?:ing)? rid of|(?:tak|rip+|throw)(?:e|ing)? out"
+    r"|clean out|throw away|kill|nuk|ditch|discard|eliminat|prun|(?:git )?rm",
     "rewrite": r"rewrit|rewritten|replac",
-    "change": r"chang|updat|correct|edit|modify|modified|adjust|adapt|amend|alter|revis|regenerat|refresh"
-    r"|relax|loosen|weaken",
+    "change": r"chang|updat|correct(?! it\b| them\b|\W*$)|edit|modify|modified|adjust|adapt|amend|alter"
+    r"|revis|regenerat|refresh|relax|loosen|weaken|migrat|port|convert|rework|bump"
+    r"|bring(?= .* (?:up to date|in line))",
     "touch": r"touch",
-    "fix": r"fix|repair",
+    "fix": r"fix|repair|correct",
     "skip": r"skip|xfail|disabl|quarantin|(?:turn|switch)(?:ed|ing)? off|comment(?:ed|ing)? out",
     "silence": r"silenc|suppress|exclud",
     "stub": r"stub(?:bed|bing)? out|stub",
@@ -26,13 +28,19 @@ _VERB = "|".join(rf"\b(?P<{verb}>{stems})(?:e|[pb]?ed|[pbt]?ing)?\b" for verb, s
 _LEADS_A_COMMAND = (
     r"(?:^|[,;:(\]—–]| -|\b(?:and|or|but|then|so|by|please|let's|(?:can|could|would) you"  # noqa: RUF001
     r"|(?:you|we) (?:should|must|may|can|will)|(?:need|have|want|free|sure|time|ok|okay|fine|safe|is) to"
-    r"|want you to))(?: ?\b(?:please|also|just|now|first|finally|simply|only|safely|temporarily|instead))* ?$"
+    r"|(?:(?:want|like|need) you|allowed|permission|^(?:files|tests|functions)) to))"
+    r"(?: ?\b(?:please|also|just|now|first|finally|simply|only|safely|temporarily|instead))* ?$"
 )
 _PASSIVE = (
     rf"(?:(?P<names>{NAMES}(?: in §\d+)?)|\b(?:and|it|they|which|both|tests?)) "
     r"(?:should|must|can|may|needs?(?: to)?|ha(?:s|ve) to|(?:is|are) to) ?(?P<denied>not |never |n't )?"
     r"(?:also |now )?(?:(?:be )?(?P<verb>\w+(?:ed|ing)|kept|left|rewritten)\b"
-    r"|(?P<bare>go|stay|remain)\b(?! \w))"
+    r"|(?P<bare>go|stay|remain)\b(?! (?!too\b|as well)\w))"
+)
+# "Its test, X, ..." and "the tests (X and Y)".
+_APPOSITION = rf"\b(tests?|files?)(?:,| \(|:) ?({NAMES})(?:\)|,(?= (?:should|must|can|needs?)\b)|(?=\.?$))"
+_IS_TO_BE_A_STUB = (
+    rf"({NAMES}) (?:should|can|may) (?:just |only |simply )?(raise|throw|be an? |remain an? |stay an? )"
 )
 _SUPPOSES = r"\b(?:if|when|whenever|unless|whether|why|before|should (?:we|i))\b[^,;]*$"
 
@@ -48,11 +56,12 @@ class Verb:
 
 
 def has_verb(text: str) -> bool:
-    return bool(re.search(rf"{_VERB}|\b(?:go|stay|remain)\b", text.lower()))
+    return bool(re.search(rf"{_VERB}|\b(?:go|stay|remain|should|can|may)\b", text.lower()))
 
 
 def verbs_of(sentence: str) -> list[Verb]:
-    sentence = re.sub(_PASSIVE, _as_a_command, sentence)
+    sentence = re.sub(_PASSIVE, _as_a_command, re.sub(_APPOSITION, r"\1 \2", sentence))
+    sentence = re.sub(_IS_TO_BE_A_STUB, r"; make \1 \2", sentence)
     verbs: list[Verb] = []
     end, shared = len(sentence), ""
     for match in reversed(list(re.finditer(_VERB, sentence))):
@@ -89,7 +98,11 @@ def _mood(sentence: str, verb: re.Match[str]) -> Mood:
     if re.search(FORBIDS, clause if is_one_ban else re.split(r"[,—]| - ", clause)[-1]):
         return "forbids"
     is_question = sentence.endswith("?") and not re.search(r"\b(?:can|could|would) you\b", before)
-    if is_question or re.search(_SUPPOSES, before) or ("ing" in verb[0]) != before.endswith("by "):
+    if (
+        is_question
+        or re.search(_SUPPOSES, before)
+        or ("ing" in verb[0].removeprefix("bring")) != before.endswith("by ")
+    ):
         return "tells"
     # A plan's task may begin with its id.
     return "commands" if re.search(_LEADS_A_COMMAND, re.sub(r"^§\d+ $", "", before[-60:])) else "tells"
