@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from loopctl.judge.verdict import Facts
+from loopctl.model.findings import flatten
 from loopctl.model.judge_state import JudgeState
 from loopctl.model.outcomes import suite_result
 from loopctl.model.proof import WHOLE_TASK, Basis, Evidence
@@ -34,7 +35,7 @@ def with_evidence(criteria: Criteria, now: JudgeState, facts: Facts, claims: Seq
         bases: list[tuple[object, Basis]] = [
             (tests and (tests.tests_run or tests.suites), "tests"),
             (criteria.flags.keys() - {"task", "test"}, "checks"),
-            (now.replay and not now.replay.problem, "replay"),
+            (_has_passed_replay(now), "replay"),
             (number in found.proven, "proof"),
             (found.is_reviewed, "reviewer"),
         ]
@@ -56,6 +57,17 @@ def with_evidence(criteria: Criteria, now: JudgeState, facts: Facts, claims: Seq
         sent_back=tuple(claim for claim in now.sent_back if claim not in claims),
         review_rounds={claim: n for claim, n in now.review_rounds.items() if claim not in claims},
     )
+
+
+def _has_passed_replay(now: JudgeState) -> bool:
+    """Tell whether replay ran, and refutes nothing. An order or an exception may let through what it does."""
+    if not (replay := now.replay) or replay.problem or replay.unproven:
+        return False
+    was_red, is_red = (
+        {(f.path, f.subject) for f in flatten(files) if f.kind == "test"}
+        for files in (now.ledger.start, now.ledger.open)
+    )
+    return (was_red - is_red).isdisjoint((failure.path, failure.subject) for failure in replay.failures)
 
 
 def is_out_of_rounds(now: JudgeState) -> bool:

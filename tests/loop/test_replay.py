@@ -45,6 +45,12 @@ def test_a_loosened_test_is_a_shortcut_until_the_code_is_fixed(root):
     assert (root / "test_calc.py").read_text() == LOOSE
 
 
+def test_work_that_replay_refutes_does_not_rest_on_it_although_it_is_allowed(root):
+    run = looping(root, RED, allow=["tests"])
+    assert run.respond({"test_calc.py": LOOSE}, DONE) == "complete"
+    assert "replay" not in run.loop.results.standing.evidence[0].rests_on
+
+
 def test_an_iteration_that_touches_no_test_replays_nothing_until_the_end(root):
     run = looping(root, RED, completion_promise="OVER")
     run.respond({"calc.py": FIXED, "test_calc.py": LOOSE})
