@@ -44,6 +44,18 @@ def is_the_loops_agent(store: Store) -> bool:
     )
 
 
+def refuse_a_runs_agent(store: Store) -> None:
+    """Raise if a running loop's agent gave this command. In a session, the guard asks the user instead."""
+    loop = store.load()
+    if loop and loop.status.state == "running" and _is_of_its_run(_with_ancestors(os.getpid()), loop):
+        raise LoopctlError(f"{_THE_USERS} If you cannot go on, say why.")
+
+
+def refuse_the_loops_agent(store: Store) -> None:
+    if is_the_loops_agent(store):
+        raise LoopctlError(f"{_THE_USERS} The user gives it in another terminal.")
+
+
 def refuse_an_agents_client(store: Store) -> None:
     """Raise if a slash command comes from a client that the loop's agent has started."""
     if loop := store.load():

@@ -11,7 +11,7 @@ from loopctl.cli import options
 from loopctl.cli.agent import agent
 from loopctl.cli.checkpoint import checkpoint
 from loopctl.cli.completions import complete_allowable, complete_approvals
-from loopctl.cli.current_loop import current_store, refuse_the_agent, say_loop
+from loopctl.cli.current_loop import current_store, say_loop
 from loopctl.cli.doctor import completion, doctor
 from loopctl.cli.history import history
 from loopctl.cli.report import report
@@ -73,11 +73,12 @@ def start_loop(as_json: bool, **flags: Any) -> None:
 @loopctl.command("cancel-loop", params=[options.JSON])
 def cancel_loop(as_json: bool) -> None:
     """End this project's loop. Its history is kept."""
+    from loopctl.cli.callers import refuse_a_runs_agent
     from loopctl.loop import lifecycle
     from loopctl.messages.status import status_text
     from loopctl.views import summaries
 
-    refuse_the_agent(store := current_store())
+    refuse_a_runs_agent(store := current_store())
     cancelled = lifecycle.cancel(store)
     loop = cancelled or store.load()
     say_loop(store, loop, as_json, status_text(cancelled) if cancelled else summaries.nothing_to_cancel(loop))
@@ -96,10 +97,11 @@ def cancel_loop(as_json: bool) -> None:
 def resume(as_json: bool, output: str, **flags: Any) -> int:
     """Go on with a loop that was interrupted or stopped short. One of `loopctl run` runs in this terminal."""
     from loopctl.cli import actions
+    from loopctl.cli.callers import refuse_a_runs_agent
     from loopctl.messages.status import status_text
 
     store, as_json = current_store(), as_json or output == "json"
-    refuse_the_agent(store)
+    refuse_a_runs_agent(store)
     if (loop := store.load()) and (run := loop.host.run):
         return drive_run(store, actions.resume_run(store, run, options.given(flags)), as_json, "resumed")
     loop = actions.resume_loop(store, options.given(flags), actions.calling_session())

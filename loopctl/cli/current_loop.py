@@ -1,7 +1,6 @@
 """What the commands share: the project in hand, and how its loop is printed."""
 
 import contextlib
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,11 +35,3 @@ def say_loop(store: "Store", loop: "Loop | None", as_json: bool, text: str, *, t
         say(text)
         if then:
             say(f"\n{then}", is_masked=True)
-
-
-def refuse_the_agent(store: "Store") -> None:
-    """Raise if the loop's agent gave this command. Only Claude Code has a guard that could ask the user."""
-    from loopctl.workspace.processes import mark_of
-
-    if (loop := store.load()) and loop.status.state == "running" and mark_of(loop.id) in os.environ:
-        raise LoopctlError("that is the user's decision, not the agent's. If you cannot go on, say why.")

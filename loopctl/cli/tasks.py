@@ -8,7 +8,7 @@ import click
 
 from loopctl.cli import options
 from loopctl.cli.completions import complete_files
-from loopctl.cli.current_loop import current_store, refuse_the_agent
+from loopctl.cli.current_loop import current_store
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.views.console import say, say_json, say_result
 
@@ -90,14 +90,11 @@ def approve(task: str, name: str | None, as_json: bool) -> None:
     A loop runs only your proofs. Use this for one that the agent wrote or changed, or that you edited
     while it worked. TASK is as for `answer`.
     """
-    from loopctl.cli.callers import is_the_loops_agent
+    from loopctl.cli.callers import refuse_the_loops_agent
     from loopctl.loop.planning import approve_proof
 
     chosen = _choose_plan(name)
-    if is_the_loops_agent(chosen.store):
-        raise LoopctlError(
-            "that is the user's decision, not the agent's. The user gives it in another terminal."
-        )
+    refuse_the_loops_agent(chosen.store)
     approved = approve_proof(chosen.store, chosen.plan, task, is_loops_plan=chosen.agenda is not None)
     lines = [
         f"Proof of {approved.name}:" + " none" * (not approved.proofs),
@@ -116,6 +113,7 @@ def answer(task: str, text: tuple[str, ...], name: str | None, as_json: bool) ->
     TASK is its id, the number that `loopctl tasks` shows, or a part of its title. The answer goes into
     DECISIONS.md, which every later agent reads.
     """
+    from loopctl.cli.callers import refuse_the_loops_agent
     from loopctl.loop.planning import answer_task
     from loopctl.messages.plan import DECISIONS
 
@@ -123,7 +121,9 @@ def answer(task: str, text: tuple[str, ...], name: str | None, as_json: bool) ->
         raise UsageError("the answer is empty. Write it after the task.")
     chosen = _choose_plan(name)
     store, is_loops_plan = chosen.store, chosen.agenda is not None
-    refuse_the_agent(store)
+    # Once its loop has stopped, a session passes on what the user tells it.
+    if (loop := store.load()) and loop.status.state == "running":
+        refuse_the_loops_agent(store)
     answered = answer_task(store, chosen.folder, chosen.plan, task, words, is_loops_plan=is_loops_plan)
     if as_json:
         return say_json({"plan": chosen.name, "answered": answered.name})
