@@ -38,6 +38,9 @@ def examine(store: Store, loop: Loop, verdict: Verdict, tree: str) -> Examinatio
     if not ticked and not changed and loop.work.claimed_tree and not standing.objections:
         # Each part was examined when it was ticked.
         return Examination()
+    if not ticked and not any(is_work(loop, path) for path in snapshots.delta(loop.start.tree, tree)):
+        # Work that was accepted has been undone, as after a denied exception.
+        changed.clear()
     ledger = verdict.standing.ledger
     fixed = fixed_for_the_first_time(standing.ledger, ledger) if ticked else books(ledger).fixed
     unchanged = not changed and all(finding.kind == "task" for finding in fixed)

@@ -236,6 +236,8 @@ def _next_step(loop: Loop) -> str:
         return _AFTER_REFUSAL[refusals[0].by]
     if (agenda := loop.results.standing.agenda) and agenda.open and not loop.results.standing.debt:
         return f"Take one of {len(agenda.ready)} ready task(s)" if agenda.ready else "Wait for a person"
+    if loop.results.standing.needs_no_agent and not (loop.host.run and loop.host.run.wait):
+        return "Measure again, with no agent"
     if not findings:
         is_waiting = loop.host.run and loop.host.run.wait and agenda
         return "Wait for new tasks" if is_waiting else "Finish the task, then give the done marker"

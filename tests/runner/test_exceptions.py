@@ -96,6 +96,28 @@ def test_in_a_session_only_the_slash_command_decides_and_no_turn_is_needed(box):
     assert box.ending() == ("complete", 2)
 
 
+def test_a_sessions_agent_cannot_answer_for_the_user(box):
+    box.commit({PLAN: "- [ ] Alpha\n- [ ] Beta\n"})
+    box.start("--plan", PLAN, CLAUDE_CODE_SESSION_ID="first")
+    refused = box.loopctl("tasks", "answer", "Alpha", "Skip it.", CLAUDE_CODE_SESSION_ID="first")
+    assert ("the user's decision" in refused.stderr, (box.root / "DECISIONS.md").exists()) == (True, False)
+    box.loopctl("tasks", "answer", "Alpha", "Do it.", CLAUDE_CODE_SESSION_ID="second").check_returncode()
+
+
+def test_a_tick_whose_denied_work_is_only_undone_ends_unverified(box):
+    box.commit({PLAN: "- [ ] Alpha\n", "locked.txt": "old\n"})
+    box.start(*GUARDED[:3], "--plan", PLAN, "--check", "true")
+    box.prompt()
+    box.write({PLAN: "- [x] Alpha\n", "locked.txt": "new\n"})
+    box.stop(MARKER)
+    slash(box, "deny", the_id(box))
+    slash(box, "resume")
+    box.prompt()
+    box.write({"locked.txt": "old\n"})
+    assert "nothing was changed" in told(box.stop(DONE))
+    assert "unverified" in box.stop(DONE)["systemMessage"]
+
+
 def test_a_waiting_run_pushes_as_soon_as_the_user_allows(box, pushed):
     box.commit({PLAN: checklist("One")})
     runner = Relay(box, f"{EDIT}; {tick('One')}").spawn(*GUARDED, "--push", "--wait")
