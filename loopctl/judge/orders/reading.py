@@ -30,8 +30,10 @@ _PREDICATE = r"(?:is|are|was|has|should|must|will|can|needs|stays|pass(?:es)?|fa
 _CLAUSE_ENDS = r";|\b(?:so|because|since|until|if|when|but|then|without|make|get|keep\w*|run|check|ensure)\b"
 # These begin another object of the same verb, whatever was said about the one before.
 _ALSO = r"\b(?:along with|together with|as well as|including|and(?= (?:its|their) )) "
-_FILLER = r"\b(?:the|an?|this|that|these|those|all|both|following|function|method|file|named|called"
-_FILLER += r"|please|we|need)\b"
+_FILLER = (
+    r"\b(?:the|an?|this|that|these|those|all|both|following|function|method|file|named|called"
+    r"|please|we|need)\b"
+)
 _TEST_PARTS = r"\b(?:tests?|cases?|assert\w*|expect\w*|snapshots?|fixtures?|mocks?|typo|everything)\b"
 _KINDS_OF_NAME = r"test|function|method|class|file|module|script|folder|rule|check|warning"
 _REPORTS = r"\b(?:errors?|warnings?|rules?|check\w*|lint\w*|findings?|diagnostics?)\b"
