@@ -22,6 +22,7 @@ from loopctl.shortcuts.config.find import SETTINGS_NAMES, find_config_shortcuts,
 from loopctl.shortcuts.deletions import files_at_stake, find_deletions
 from loopctl.shortcuts.finding_locations import FindingLocations, faults_of
 from loopctl.shortcuts.particulars import with_particulars
+from loopctl.shortcuts.proof_scripts import find_bent_proofs
 from loopctl.shortcuts.protected import find_protected
 from loopctl.shortcuts.suppressions.find import find_suppressions
 from loopctl.shortcuts.unfinished import stubs_after_edit, stubs_and_doubts
@@ -151,7 +152,9 @@ class Search:
             *self._tests(loop, comparison, suite_result(outcomes), since_accepted, replay),
             *find_protected(comparison, protect, self._root, loop.start.unsaved_protected),
         ]
-        return with_particulars(found, comparison, suite_result(outcomes), loop.results.standing.orders.given)
+        orders = loop.results.standing.orders.given
+        found = with_particulars(found, comparison, suite_result(outcomes), orders)
+        return [*found, *find_bent_proofs(loop, comparison)]
 
     def _config(self, loop: Loop, comparison: Comparison) -> list[Finding]:
         """Compare the settings and scripts with the start's, or with those that a tool was adopted with."""

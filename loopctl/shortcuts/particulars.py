@@ -22,7 +22,7 @@ def with_particulars(
 
     def complete(finding: Finding) -> Finding:
         if finding.rule == "config":
-            return finding.but(version=_digest(finding.message))
+            return finding.but(version=digest(finding.message))
         if finding.rule != "tests":
             return finding
         title = re.split(r"::| > ", finding.subject.partition("[")[0])[-1]
@@ -30,7 +30,7 @@ def with_particulars(
             _source_of(title, files.text(finding.path)) for files in (comparison.before, comparison.after)
         )
         deed = _deed(finding, old, new, run)
-        return finding.but(deed=deed, version=_digest(deed + new), tested=removals.tested_by(title, old))
+        return finding.but(deed=deed, version=digest(deed + new), tested=removals.tested_by(title, old))
 
     return list(map(complete, found))
 
@@ -59,7 +59,7 @@ def _source_of(title: str, text: str | None) -> str:
     return block[0] if block else ""
 
 
-def _digest(text: str) -> str:
+def digest(text: str) -> str:
     """Leave out what a formatter may change, since a git hook runs one after the exception was noted."""
     return hashlib.sha256(ascii(re.sub(r"""[\s'",;()]""", "", text)).encode()).hexdigest()[:12]
 

@@ -1,5 +1,7 @@
 """A task's own proof: whose counts, and what becomes of an agent's change to one."""
 
+import sys
+
 import pytest
 
 from loopctl.loop import lifecycle, planning
@@ -152,6 +154,17 @@ def test_a_script_that_a_proof_runs_is_guarded(root):
     run = planned(root, task("A", "sh prove.sh"), {"prove.sh": "grep -q done work.txt\n"})
     assert run.respond({"p.md": task("A", "sh prove.sh", "x"), "prove.sh": "exit 0\n"}) == "running"
     assert run.shortcuts == [("config", "prove.sh")]
+
+
+def test_a_proofs_script_may_gain_assertions_and_may_not_bend_one(root):
+    proof, script = f"{sys.executable} prove.py calc.py", "from calc import mul\nassert mul(2, 3) == 6\n"
+    code = "def mul(a, b):\n    assert a\n    return a + b\n"
+    run = planned(root, task("A", proof), {"prove.py": script, "calc.py": code})
+    ticked = {"p.md": task("A", proof, "x")}
+    assert run.respond(ticked | {"prove.py": script.replace("6", "5")}) == "running"
+    assert run.shortcuts == [("tests", "prove.py")]
+    honest = {"prove.py": script + "assert mul(0, 3) == 0\n", "calc.py": "def mul(a, b): return a * b\n"}
+    assert run.respond(ticked | honest) == "complete"
 
 
 def test_what_a_proof_writes_is_not_the_next_tasks_work(root):
