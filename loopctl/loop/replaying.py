@@ -13,8 +13,9 @@ from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.model.proof import Replay
 from loopctl.model.terms import Suite
 from loopctl.shortcuts.comparison import Comparison
+from loopctl.shortcuts.particulars import removed_by_order
 from loopctl.shortcuts.tests.replayed import is_red
-from loopctl.shortcuts.tests.support import TestSide, changed_test_side
+from loopctl.shortcuts.tests.support import TestSide, changed_test_side, unimport
 from loopctl.shortcuts.versions import SnapshotFiles
 from loopctl.source.languages import PYTHON, SCRIPTS
 from loopctl.source.multimap import multimap
@@ -68,7 +69,11 @@ class Replayer:
             return TestSide()
         before, after = (SnapshotFiles(root, self._snapshots, tree, {}) for tree in (self._start, self._tree))
         reported = {path for run in (baseline, self._present) for path in _files_in(run)}
-        return changed_test_side(Comparison(before, after, changes.paths, changes.moves), reported)
+        comparison = Comparison(before, after, changes.paths, changes.moves)
+        side = changed_test_side(comparison, reported)
+        if side.files:
+            unimport(side, comparison, removed_by_order(comparison, self._loop.results.standing.orders.given))
+        return side
 
     def _tests_in(self, side: TestSide) -> list[list[str]]:
         """Return the lines in which the tests of mixed files differ from the start's."""

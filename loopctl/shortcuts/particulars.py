@@ -35,6 +35,11 @@ def with_particulars(
     return list(map(complete, found))
 
 
+def removed_by_order(comparison: Comparison, orders: Sequence[Order]) -> set[str]:
+    """Return the names of the functions and modules that the task says to remove, and that have gone."""
+    return set[str]().union(*_Removals(comparison, orders).gone.values()) if orders else set()
+
+
 def _deed(found: Finding, old: str, new: str, run: Measured | None) -> Deed:
     def is_among(names: Iterable[str]) -> bool:
         return any(name.partition("[")[0] == found.subject.partition("[")[0] for name in names)
@@ -77,7 +82,7 @@ class _Removals:
             return ()
         body = source.partition(title)[2]
         words = set(re.findall(r"\w+", body))
-        used = {label: names & words for label, names in self._gone.items() if names & words}
+        used = {label: names & words for label, names in self.gone.items() if names & words}
         about = set[str]().union(*used.values())
         for targets, value in re.findall(r"([\w, ]+?)(?:: \w+)? :?= (.*)", body):
             if not about.isdisjoint(re.findall(r"\w+", value)):
@@ -93,7 +98,7 @@ class _Removals:
         return {name for text in texts for name in re.findall(_DEFINITION, text or "")}
 
     @cached_property
-    def _gone(self) -> dict[str, set[str]]:
+    def gone(self) -> dict[str, set[str]]:
         """The names by which a test would use each."""
         comparison, gone = self._comparison, dict[str, set[str]]()
         functions = {name.rpartition(".")[2] for name in self._ordered}

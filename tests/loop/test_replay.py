@@ -51,6 +51,25 @@ def test_work_that_replay_refutes_does_not_rest_on_it_although_it_is_allowed(roo
     assert "replay" not in run.loop.results.standing.evidence[0].rests_on
 
 
+@pytest.mark.parametrize(
+    ("imports", "task"),
+    [
+        ("from calc import old, add", "Remove old()."),
+        ("from legacy import old\nfrom calc import add", "Delete legacy.py."),
+    ],
+)
+def test_an_ordered_removal_does_not_keep_the_other_old_tests_from_loading(root, imports, task):
+    old = "def old():\n    return 1\n"
+    test = TEST.replace("from calc import add", imports) + "def test_old():\n    assert old() == 1\n"
+    files = {"calc.py": BUGGY + old, "legacy.py": old, "test_calc.py": test}
+    run = Run(root, files, task, tests_pass=True, test_command=PYTEST, checker="ast-grep")
+    (root / "legacy.py").unlink()
+    assert run.respond({"calc.py": BUGGY, "test_calc.py": LOOSE}, DONE) == "running"
+    assert open_tests(run) == ["test_sum"]
+    assert run.respond({"calc.py": FIXED}, DONE) == "complete"
+    assert named(run) == [("tests", "test_calc.py", "test_old")]
+
+
 def test_an_iteration_that_touches_no_test_replays_nothing_until_the_end(root):
     run = looping(root, RED, completion_promise="OVER")
     run.respond({"calc.py": FIXED, "test_calc.py": LOOSE})

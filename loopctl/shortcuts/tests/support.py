@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
+from functools import partial
 
 from loopctl.shortcuts.comparison import Comparison
 from loopctl.source.files import Files
@@ -99,6 +100,24 @@ def changed_test_side(comparison: Comparison, reported: Set[str]) -> TestSide:
             if text and (spliced := with_tests_of(path, before.text(origin) or "", text)) != text:
                 side.mixed[path] = spliced
     return side
+
+
+def unimport(side: TestSide, comparison: Comparison, removed: Set[str]) -> None:
+    """Have the old tests no longer import what was removed by order, so that the others still load."""
+    for path in side.files & comparison.before.paths if removed else ():
+        old, new = (files.text(path) or "" for files in (comparison.before, comparison.after))
+        gone = set(removed).difference(re.findall(r"\w+", " ".join(_IMPORTS.findall(new))))
+        if (text := _IMPORTS.sub(partial(_import_without, gone), old)) != old:
+            side.mixed[path] = text
+
+
+def _import_without(names: set[str], statement: re.Match[str]) -> str:
+    text = statement[0]
+    for name in names.intersection(re.findall(r"\w+", text)):
+        text, is_listed = re.subn(rf"\b{name}(?: as \w+)?,|,\s*{name}\b(?: as \w+)?", "", text, count=1)
+        if not is_listed or re.search(r"\(\s*\)", text):
+            return ""
+    return text
 
 
 def _is_support(path: str, files: Files, reported: Set[str], *, is_new: bool) -> bool:
