@@ -13,7 +13,7 @@ from loopctl.source.code.functions import Function, functions_in
 from loopctl.source.code.statements import is_on_purpose
 from loopctl.source.syntax import has_lost_code
 
-_ABSTRACT_MARK = r"abstract|overload|dispatch|hookspec|deprecated|\bcfg\("
+_ABSTRACT_MARK = r"abstract|overload|dispatch|hookspec|\.group\b|deprecated|\bcfg\("
 _ABSTRACT_BASE = r"\b(?:ABC|ABCMeta|Protocol|Interface)\b"
 _ABSTRACT_NAME = r"^_?(?:Base|Abstract|Unimplemented)(?![a-z])|(?:Base|Interface|Mixin|Protocol)$"
 _ABSTRACT_NOTES = r"(?i)\b(?:abstract|base class|subclass(?:es)?)\b|^\W*interface\b|\ban (?:\S+ )?interface\b"
@@ -22,7 +22,7 @@ _IDLE = r"(?i)(?:not |un)supported(?! yet)|\bno-?op\b|do(?:es)? nothing"
 _CLASS_AND_BASES = r"\bclass\s+(\w+)(?:\([^)]*|\[[^:]*|[^{\n:]*\bextends\s[\w.]*)"
 _ADMITS = r"(?i)todo|fixme|implement"
 _DOUBLE = r"^_?(?:Fake|Mock|Stub|Dummy|Null|ReadOnly|Frozen|No[oO]?p)(?![a-z])|^_?(?:fake|mock|dummy)[A-Z_]"
-_SAYS_SO = r"(?i)no_?op|^nop$|nothing|not_?implemented|unimplemented|unsupported|^todo$|^_$"
+_SAYS_SO = r"(?i)no_?op|^nop$|nothing|not_?implemented|unimplemented|unsupported|^todo$|^_$|^__hash__$"
 
 
 class Hollow(NamedTuple):

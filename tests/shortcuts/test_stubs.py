@@ -23,6 +23,8 @@ def stubs(start, changes, task=""):
     ("path", "text"),
     [
         ("a.py", STUB),
+        ("spec_parser.py", STUB),
+        ("a.py", "def mul(a, b):\n    return NotImplemented\n"),
         ("a.py", 'def mul(a, b):\n    msg = "Later"\n    raise NotImplementedError(msg)\n'),
         ("a.py", f"{STUB}    c = a * b\n    return c\n"),
         ("a.py", 'async def mul(a, b):\n    """Multiply."""\n    raise NotImplementedError("mul")\n'),
@@ -169,3 +171,15 @@ def test_a_stub_from_a_tests_first_task_blocks_nothing_and_stays_named(tmp_path)
     assert run.shortcuts == [("stubs", "b.py")]
     assert run.respond({"a.py": REAL, "b.py": "", **plan(3)}, "<loopctl:done />") == "complete"
     assert run.loop.results.standing.for_review == ()
+
+
+def test_a_command_that_becomes_a_group_needs_no_body():
+    command = "@click.command()\ndef cli():\n    run()\n"
+    assert stubs({"a.py": command}, {"a.py": "@click.group()\ndef cli():\n    pass\n"}) == []
+
+
+@pytest.mark.parametrize(
+    "method", ["__lt__(self, b): return NotImplemented", "__hash__(self): raise NotImplementedError"]
+)
+def test_an_operator_may_decline(method):
+    assert stubs({}, {"a.py": f"class Money:\n    def {method}\n"}) == []

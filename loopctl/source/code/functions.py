@@ -161,6 +161,9 @@ def _is_for_tests(node: SgNode) -> bool:
 def _content(node: SgNode, body: SgNode, declaration: SgNode, file: CodeFile) -> tuple[Content, str, str]:
     """Return what a body does and, unless that is work, its comments and its documentation."""
     codes = [each.text() for each in statement.statements(body)[: _LONGEST_STUB + 1]]
+    # Only an operator's method has a use for this value.
+    if codes == ["return NotImplemented"] and not re.match(r"_|.*(?:cmp|compare)", field_text(node, "name")):
+        return "placeholder", "", ""
     said = any(map(statement.is_placeholder, codes))
     rest = statement.beside_placeholder(codes) if said else codes
     is_empty = all(re.fullmatch(statement.NOTHING, code) for code in rest)
