@@ -175,7 +175,11 @@ class Replayer:
         )
 
     def _unloaded(self, run: Measured) -> set[str]:
-        return {f.path for f in run.findings if f.rule != "test-failed" and not is_red(f, self._present)}
+        """Return the files that could not be loaded, with "" for the run as a whole."""
+        others = (f for f in run.findings if f.rule != "test-failed" and not is_red(f, self._present))
+        # A run that got as far as a failed test did load, however it ended.
+        has_tested = any(f.rule == "test-failed" or "AssertionError" in f.message for f in run.findings)
+        return {f.path for f in others if f.path or not has_tested}
 
     def _installed(self) -> str:
         return suite_inputs(self._loop.terms.scope, own_files=False)
