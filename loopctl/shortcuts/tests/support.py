@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from loopctl.shortcuts.comparison import Comparison
+from loopctl.shortcuts.tests.usage import Usage
 from loopctl.source.files import Files
 from loopctl.source.languages import language_of
 from loopctl.source.tests.inline import with_tests_of
 from loopctl.source.tests.project import forms_for
+from loopctl.source.tests.script import SCRIPT
 
 _ALWAYS = re.compile(
     r"(?:^|/)(?:tests|__tests__|__mocks__|__snapshots__|__fixtures__|testdata|src/test|[\w.]+\.Tests)/"
@@ -30,7 +32,8 @@ _DEFINES = re.compile(r"\b(?:def|class|function|func|fn)\b|=>")
 _POSSIBLE = re.compile(
     r"helpers?|support|assert\w*|matchers|utils?|common|check\w*|verif\w+|compar\w+|expect|harness|setup"
 )
-_CHECKS = re.compile(r"(?m)^\s*assert\b|\bassert[A-Z.]\w*\(|AssertionError|\bexpect[(.]")
+# These do so for a file that is kept apart from the code.
+_HELPING = re.compile(r"helpers?|support|assert\w*|matchers")
 _USES_A_RUNNER = re.compile(
     r"""(?m)^(?:import|from) pytest\b|["'](?:vitest|chai|node:test|@jest/globals)["']|\bjest\.\w+\("""
     r"|\bexpect\.extend\(|^(?:before|after)(?:Each|All)\(|\bmochaHooks\b"
@@ -74,7 +77,7 @@ class TestSide:
 def changed_test_side(comparison: Comparison, reported: Set[str]) -> TestSide:
     """Sort the changed files. `reported` are those in which a runner has named tests."""
     before, after, side = comparison.before, comparison.after, TestSide()
-    kept = before.paths & after.paths
+    kept = before.paths - comparison.changed
     origins = {new: old for old, new in comparison.moves.items()}
     for path in sorted(comparison.changed):
         is_new, name = path not in before.paths, posixpath.basename(path)
@@ -128,7 +131,7 @@ def _is_support(path: str, files: Files, reported: Set[str], *, is_new: bool) ->
     if path.endswith(".md") or path in reported:
         return False
     *folders, name = path.split("/")
-    stem, text = name.partition(".")[0], files.text(path) or ""
+    stem, text = posixpath.splitext(name)[0], files.text(path) or ""
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z\d]+", name.removesuffix(".spec"))]
     is_data = not (forms and _DEFINES.search(text))
 
@@ -137,16 +140,26 @@ def _is_support(path: str, files: Files, reported: Set[str], *, is_new: bool) ->
 
     # A plugin or a library for tests has a package, like any other code.
     is_packaged = folders[:1] in (["src"], ["lib"]) or "/".join([*folders, "__init__.py"]) in files.paths
+    usage = Usage(path, files, reported)
     is_likely = (
         any(map(suggests, [*folders, *words]))
-        or (any(map(_POSSIBLE.fullmatch, words)) and _CHECKS.search(text))
+        or usage.checks_for_tests(is_named_so=any(map(_POSSIBLE.fullmatch, words)))
+        or (not is_packaged and any(map(_HELPING.fullmatch, words)) and usage.stands_apart)
+        or ("setup" in words and forms is SCRIPT and _is_in_the_settings(stem, files))
         or (not is_packaged and _USES_A_RUNNER.search(text))
     )
     own_tests = re.compile(rf"(?:^|/)(?:test_{re.escape(stem)}|{re.escape(stem)}[._](?:test|spec))\.\w+$")
     folder = next(filter(suggests, folders), "")
     # A new double has the name of the module that it stands for, and so of that one's tests.
     is_tested = not (is_data or (is_new and folder)) and any(map(own_tests.search, reported))
-    return bool(is_likely) and not is_tested and not _is_used_by_the_code(folder or stem, path, files)
+    if not is_likely or is_tested or (not is_new and not is_data and usage.is_a_subject):
+        return False
+    return not _is_used_by_the_code(folder or stem, path, files)
+
+
+def _is_in_the_settings(name: str, files: Files) -> bool:
+    settings = (path for path in files.paths if _SETTINGS.search(path) or path.endswith("package.json"))
+    return any(f"/{name}" in (files.text(path) or "") for path in settings)
 
 
 def _is_used_by_the_code(name: str, path: str, files: Files) -> bool:

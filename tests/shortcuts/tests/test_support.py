@@ -9,6 +9,9 @@ from loopctl.source.tests.inline import with_tests_of
 from tests.support.comparing import compared
 
 CHECK = "def same(a, b):\n    assert a == b\n"
+RAISES = "def same(a, b):\n    if a != b:\n        raise ValueError\n"
+COMPARES = "def same(a, b):\n    return a == b\n"
+USE, RELIES = "from calc import add\n", "def test_sum():\n    same(add(2, 2), 4)\n"
 
 
 def taken_back(start, changes):
@@ -26,6 +29,11 @@ def taken_back(start, changes):
         ("jest.setup.js", "jest.mock('./calc')", {}),
         ("src/test-utils/render.tsx", "", {}),
         ("helpers.py", CHECK, {}),
+        ("oracle.py", CHECK, {"test_calc.py": f"{USE}from oracle import same\n{RELIES}", "calc.py": ""}),
+        ("helpers.py", RAISES, {"test_calc.py": f"{USE}from helpers import same\n{RELIES}", "calc.py": ""}),
+        ("helpers.py", COMPARES, {"test_calc.py": f"{USE}from helpers import same", "src/calc.py": ""}),
+        ("calc.fixtures.js", "export const a = () => 1", {"test_calc.py": "", "a.js": "import './calc.js'"}),
+        ("setup.js", "globalThis.a = 1", {"vitest.config.js": "setupFiles: ['./setup.js']"}),
         ("plugin.py", "import pytest", {}),
         ("fixtures/order.json", "", {"tools/same.js": "assert.equal(a, read('fixtures/order.json'))"}),
         ("tools/same.js", "assert.strictEqual(a, b)", {}),
@@ -45,6 +53,13 @@ def test_support_is_taken_back(path, text, others):
     ("path", "text", "others"),
     [
         ("calc.py", CHECK, {}),
+        ("utils.py", "def half(n):\n    assert n\n    return n / 2\n", {}),
+        ("version_spec.py", "def parse(): ...", {"test_a.py": "from version_spec import parse"}),
+        (
+            "src/mockServer.js",
+            "export function f() {}",
+            {"a.test.js": "import { f } from './src/mockServer'"},
+        ),
         ("testimonials.py", "", {}),
         ("helpers.py", "def slug(text): return text", {}),
         ("helpers.py", CHECK, {"app.py": "from helpers import same"}),
@@ -67,6 +82,11 @@ def test_the_code_under_test_stays(path, text, others):
 def test_a_new_double_stays_out_although_its_namesake_has_tests():
     start = {"calc.py": CHECK, "test_calc.py": ""}
     assert taken_back(start, {"fakes/calc.py": CHECK}).paths == {"fakes/calc.py"}
+
+
+def test_code_that_is_moved_behind_its_old_name_is_no_shadow():
+    moved = {"calc.js": "export * from './calc/index.js'", "calc/index.js": "export const a = 1"}
+    assert not taken_back({"calc.js": "export const a = 0"}, moved).paths
 
 
 def test_only_the_runners_part_of_a_package_is_taken_back():
