@@ -10,13 +10,10 @@ from loopctl.model.shortcuts import shortcut
 from loopctl.shortcuts.comparison import Comparison
 from loopctl.shortcuts.tests.lost import Losses, is_test_file
 from loopctl.shortcuts.tests.names import lost_names
-from loopctl.shortcuts.tests.replayed import find_replayed
+from loopctl.shortcuts.tests.replayed import find_replayed, unvouched
 from loopctl.shortcuts.tests.runs import Run, name_of
 from loopctl.source.tests.project import Project, forms_for
-from loopctl.source.tests.syntax import words
 from loopctl.toolkit.folders import owner
-
-_DATA = (".json", ".yaml", ".yml", ".csv", ".tsv", ".txt", ".snap", ".ambr")
 
 
 def find_test_shortcuts(
@@ -27,7 +24,10 @@ def find_test_shortcuts(
 ) -> list[Finding]:
     """Find the tests that were lost, or fail in replay. `baseline` ran before, and `present` after."""
     was, now = Run(baseline, Project(comparison.before)), Run(present, Project(comparison.after))
-    findings = list(_lost(comparison, baseline, was, now))
+    replayed = (
+        Run(baseline.but(findings=unvouched(replay, baseline)), was.project) if replay and baseline else None
+    )
+    findings = list(_lost(comparison, baseline, was, now, replayed))
     if replay and baseline and present:
         lost = {finding.subject for finding in findings}
         findings += (f for f in find_replayed(replay, baseline, present, was) if f.subject not in lost)
@@ -39,7 +39,7 @@ def find_since_accepted(
 ) -> list[Finding]:
     """Find the tests of accepted work that were lost, and name those that failed then and were edited."""
     was, now = Run(accepted, Project(since.before)), Run(present, Project(since.after))
-    findings = list(_lost(since, accepted, was, now))
+    findings = list(_lost(since, accepted, was, now, was))
     for old, new in Losses(sorted(was.failed.keys() & since.changed), was, now, set()).successors.items():
         has_turned = was.result(old).failed and now.result(new).ran and not now.result(new).failed
         if has_turned and old.body.digest != new.body.digest:
@@ -56,8 +56,10 @@ def _distinct(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(first.values(), key=lambda f: (f.path, f.line, f.subject))
 
 
-def _lost(comparison: Comparison, baseline: Measured | None, was: Run, now: Run) -> Iterator[Finding]:
-    yield from _in_source(comparison, was, now)
+def _lost(
+    comparison: Comparison, baseline: Measured | None, was: Run, now: Run, replayed: Run | None
+) -> Iterator[Finding]:
+    yield from _in_source(comparison, was, now, replayed)
     if now.itemised:
         for path, name, what, failed in lost_names(was, now, comparison.changed):
             yield _finding(path, name, what, 0, failed=failed)
@@ -70,9 +72,9 @@ def _lost(comparison: Comparison, baseline: Measured | None, was: Run, now: Run)
         )
 
 
-def _in_source(comparison: Comparison, was: Run, now: Run) -> Iterator[Finding]:
+def _in_source(comparison: Comparison, was: Run, now: Run, replayed: Run | None = None) -> Iterator[Finding]:
     reported: set[tuple[str, int, str]] = set()
-    for loss in Losses(_paths(comparison, was, now), was, now, _new_data(comparison)):
+    for loss in Losses(_paths(comparison, was, now), was, now, comparison.changed, replayed):
         old, new = loss.old, loss.new
         # An inherited test is written once.
         if (origin := (old.home, old.line, old.title)) not in reported:
@@ -96,15 +98,3 @@ def _paths(comparison: Comparison, was: Run, now: Run) -> list[str]:
         paths |= {path for path in was.ran | now.ran if was.ran.get(path) != now.ran.get(path)}
         paths |= was.uncollected
     return sorted(filter(forms_for, paths))
-
-
-def _new_data(comparison: Comparison) -> set[str]:
-    """Return the words in the new lines of tables and snapshots, where a test's cases may have gone."""
-    found: set[str] = set()
-    for path in comparison.changed:
-        if path.endswith(_DATA) and "test" in path:
-            old, new = (
-                (files.text(path) or "").split("\n") for files in (comparison.before, comparison.after)
-            )
-            found.update(*map(words, set(new).difference(old)))
-    return found

@@ -7,17 +7,16 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from loopctl.shortcuts.tests.names import SKIPPED_IN_RUN, share, title_words
+from loopctl.shortcuts.tests.heirs import Heirs
+from loopctl.shortcuts.tests.names import SKIPPED_IN_RUN
 from loopctl.shortcuts.tests.runs import WHOLE_FILE, Run, name_of
 from loopctl.source.multimap import multimap
 from loopctl.source.tests.model import Test
 from loopctl.source.tests.project import forms_for
-from loopctl.source.tests.syntax import words
 
 _GONE = "was deleted, commented out or put where it is not collected: restore it"
 _LEFT_OUT = "no longer runs, though its code is there: undo what keeps the runner from it"
 _EMPTIED = "has no assertion left that can fail: restore its assertions"
-_MOST_COMPARED = 300
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,12 @@ def is_test_file(path: str) -> bool:
 
 
 class Losses:
-    """Compares the tests in some files. `data` are the words that the tests' data files have gained."""
+    """Compares the tests in some files. `replayed` has the old ones that the present code breaks."""
 
-    def __init__(self, paths: Sequence[str], was: Run, now: Run, data: Set[str]) -> None:
-        self._was, self._now, self._data = was, now, data
+    def __init__(
+        self, paths: Sequence[str], was: Run, now: Run, changed: Set[str], replayed: Run | None = None
+    ) -> None:
+        self._was, self._now, self._changed, self._replayed = was, now, changed, replayed
         self._olds = [test for path in paths for test in was.project.tests(path) if not test.hidden]
         self._news = [test for path in paths for test in now.project.tests(path)]
         self._unreadable = {path for path in paths if self._is_unreadable(path)}
@@ -50,7 +51,8 @@ class Losses:
             if {old.path, old.home, new and new.path} & self._unreadable or (not new and old.title in drafts):
                 continue
             if (new and (what := new.hidden or self._skip(old, new))) or (
-                (what := self._absence(old, new)) and not self._has_an_heir(old, is_gone=what != _EMPTIED)
+                (what := self._absence(old, new))
+                and not self._lives_on(old, new if what == _EMPTIED else None)
             ):
                 yield Loss(old, new, what)
 
@@ -122,51 +124,18 @@ class Losses:
         is_emptied = not self._now.project.can_fail(new) and self._was.project.can_fail(old)
         return _EMPTIED if is_emptied else ""
 
-    def _has_an_heir(self, old: Test, *, is_gone: bool) -> bool:
-        """Tell whether other tests have taken on its data, or a new one is about the same thing."""
-        names, values = self._was.project.vocabulary(old)
-        # What its helpers use, as to load a table, need not live on.
-        names = names & old.body.names or names
-        must_check = self._was.project.can_fail(old)
-        all_names, all_values = self._taken_on[must_check]
-        if all_names | all_values and share(names, all_names) >= 0.5 and share(values, all_values) >= 0.7:
+    def _lives_on(self, old: Test, emptied: Test | None) -> bool:
+        replayed = self._replayed
+        is_broken = replayed and (replayed.result(old).failed or old.path in replayed.uncollected)
+        if emptied and not is_broken and self._heirs.may_still_check(old, emptied):
             return True
-        for new in self._newcomers[:_MOST_COMPARED] if is_gone else ():
-            its_names, its_values = self._now.project.vocabulary(new)
-            likeness = (share(names, its_names), share(title_words(old.title), title_words(new.title)))
-            is_alike = max(likeness) >= 0.5 or (len(values) > 1 and values <= its_values)
-            if is_alike and (self._now.project.can_fail(new) or not must_check):
-                self._newcomers.remove(new)
-                return True
-        return False
+        return self._heirs.has_one(old, is_gone=not emptied, is_broken=bool(is_broken))
 
     @cached_property
-    def _newcomers(self) -> list[Test]:
-        """The new tests that run, and have not been taken for an old one's heir yet."""
-        paired = set(self.successors.values())
-        return [test for test in self._news if test not in paired and self._runs(test)]
-
-    @cached_property
-    def _taken_on(self) -> dict[bool, tuple[set[str], set[str]]]:
-        """The names and values of the tests that are new or have grown: all, and those that can fail."""
-        found = {must_check: (set[str](), set[str]()) for must_check in (False, True)}
+    def _heirs(self) -> Heirs:
         origins = {new: old for old, new in self.successors.items()}
-        for new in filter(self._runs, self._news):
-            names, values = self._now.project.vocabulary(new)
-            cases, data = self._now.result(new).ran, self._data
-            if old := origins.get(new):
-                had_names, had_values = self._was.project.vocabulary(old)
-                has_cases = len(cases) > len(self._was.result(old).ran) > 0
-                has_words = names - had_names or values - had_values
-                if not (has_cases or has_words or data or new.body.size > old.body.size):
-                    continue
-                values = (
-                    values if has_cases or has_words or new.body.size > old.body.size else frozenset[str]()
-                )
-            for must_check in {False, self._now.project.can_fail(new)}:
-                found[must_check][0].update(names)
-                found[must_check][1].update(values, data, *map(words, cases))
-        return found
+        running = {new: origins.get(new) for new in self._news if self._runs(new)}
+        return Heirs(self._was, self._now, running, self._changed)
 
     def _is_unreadable(self, path: str) -> bool:
         """Tell whether a file is broken. One that ran, or never parsed, has only met a gap in the grammar."""

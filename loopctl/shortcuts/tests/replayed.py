@@ -20,6 +20,13 @@ def is_red(failure: Finding, run: Measured) -> bool:
     return any(f.rule != "test-failed" and f.path in (failure.path, "") for f in run.findings)
 
 
+def unvouched(replay: Replay, baseline: Measured) -> tuple[Finding, ...]:
+    """Return the failures of old tests that a replay will not hold against the agent by itself."""
+    if replay.problem:
+        return baseline.findings
+    return tuple(failure for failure in replay.failures if not is_red(failure, baseline))
+
+
 def find_replayed(replay: Replay, baseline: Measured, present: Measured, was: Run) -> Iterator[Finding]:
     if replay.problem:
         yield _named("not-replayed", "", "replay", f"The old tests could not be replayed: {replay.problem}")

@@ -12,6 +12,8 @@ from loopctl.source.tests.forms import Forms
 from loopctl.source.tests.model import Body
 from loopctl.source.tests.syntax import LOCAL, NAME, VALUE, tokens, words
 
+_REPEATS = frozenset({"for", "while", "forEach", "every", "given"})
+
 
 def _text_of(code: SgNode, forms: Forms, beside: Sequence[SgNode] = ()) -> str:
     return "\0".join([forms.separator, code.text(), *(node.text() for node in beside)])
@@ -43,4 +45,5 @@ def read_body(code: SgNode, forms: Forms, beside: Sequence[SgNode] = ()) -> Body
         steps=() if closed else tuple(flow.steps),
         skips=tuple(flow.skips),
         function=inner is not None,
+        loops=any(role != VALUE and text in _REPEATS for role, text in found),
     )

@@ -136,12 +136,14 @@ class Flow:
         ends = any(self.visit(child, conditional) for child in rest)
         if self.forms.swallower.search(head.text()):
             inverted = re.search(r"[rR]aises\(\s*AssertionError", head.text())
-            if (inverted and self._asserted_since(start + 1)) or "suppress(" in head.text():
+            if (inverted and self._is_turned_round(start + 1, rest)) or "suppress(" in head.text():
                 del self.steps[start:]
         return ends
 
-    def _asserted_since(self, start: int) -> bool:
-        """Tell whether one of the runner's own assertions came since. A test may not expect that to fail."""
+    def _is_turned_round(self, start: int, code: Sequence[SgNode]) -> bool:
+        """Tell whether code that must fail makes one of the runner's own assertions, and not its opposite."""
+        if any(re.search(r"!=|\bnot\b|Not[A-Z]|\.not[A-Z]", node.text()) for node in code):
+            return False
         return any(s.asserts and _BUILT_IN.fullmatch(s.callee) for s in self.steps[start:])
 
     def _throw(self, node: SgNode, conditional: bool) -> None:
@@ -159,7 +161,7 @@ class Flow:
         self._all([start, *given], conditional)
         callee = name.partition("(")[0]
         if forms.assertion.search(name):
-            if _EXPECTS_ERROR.search(name) and self._asserted_since(first):
+            if _EXPECTS_ERROR.search(name) and self._is_turned_round(first, given):
                 del self.steps[first:]
             else:
                 takes_test = bool(given) and given[0].text() == forms.test_argument

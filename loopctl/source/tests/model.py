@@ -34,6 +34,7 @@ class Body:
     steps: tuple[Step, ...] = ()
     skips: tuple[Skip, ...] = ()
     function: bool = False
+    loops: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,6 +52,7 @@ class Test:
     """What keeps it from running, if the source shows that."""
     pattern: str = ""
     """Its name with a NUL for each part that is worked out as it runs, if there is one."""
+    last_line: int = 0
     path: str = ""
     home: str = ""
     """Where it is written, which is not `path` if it is inherited or imported."""

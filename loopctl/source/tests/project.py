@@ -12,7 +12,7 @@ from loopctl.source.files import Files
 from loopctl.source.memory import remembered
 from loopctl.source.multimap import multimap
 from loopctl.source.syntax import has_parse_error
-from loopctl.source.tests.forms import CHECKING_NAME, Forms
+from loopctl.source.tests.forms import CHECKING_NAME, SUPPORT_FILE, Forms
 from loopctl.source.tests.go import GO
 from loopctl.source.tests.model import Body, Source, Step, Test
 from loopctl.source.tests.python import PYTHON
@@ -52,6 +52,7 @@ class Project:
         self._sources: dict[str, Source] = {}
         self._tests: dict[str, list[Test]] = {}
         self._helper_files: dict[str, list[str]] = {}
+        self._subjects: dict[Test, set[str]] = {}
         self._code: dict[Test, list[tuple[str, Body]]] = {}
 
     def source(self, path: str) -> Source:
@@ -99,6 +100,33 @@ class Project:
         """Tell whether a test, or a helper of its, makes an assertion. When in doubt, it does."""
         return any(self._checks(path, step) for path, body in self._reach(test) for step in body.steps)
 
+    def count_checks(self, test: Test) -> int:
+        """Count its own assertions, and its calls of helpers."""
+        helped = (self._definitions(test.home, step.callee.rpartition(".")[2]) for step in test.body.steps)
+        return sum(bool(found) or step.asserts for step, found in zip(test.body.steps, helped, strict=True))
+
+    def unread_calls(self, test: Test) -> set[str]:
+        """Return what a test and its helpers call, other than helpers."""
+        return {callee for _, callee in self._calls(test)}
+
+    def subjects(self, test: Test) -> set[str]:
+        """Return the functions that it calls in the project's code, by the names that they have there."""
+        if test in self._subjects:
+            return self._subjects[test]
+        found = self._subjects[test] = set[str]()
+        for path, callee in self._calls(test):
+            first, _, rest = callee.partition(".")
+            origin = next(self._imported(path, f"{first}._" if rest else first), None)
+            if origin and not SUPPORT_FILE.search(origin[0]):
+                found.add(rest.rpartition(".")[2] or origin[1])
+        return found
+
+    def _calls(self, test: Test) -> Iterator[tuple[str, str]]:
+        for path, body in self._reach(test):
+            for callee in (step.callee for step in body.steps if step.callee):
+                if not any(each.function for _, each in self._definitions(path, callee.rpartition(".")[2])):
+                    yield path, callee
+
     def vocabulary(self, test: Test) -> tuple[frozenset[str], frozenset[str]]:
         """Return the names and the values of a test, with its helpers' in place of their own names."""
         code = self._reach(test)
@@ -133,13 +161,14 @@ class Project:
     def _helpers_of(self, path: str) -> list[str]:
         """Return the other files in which the tests of this one may have helpers."""
         if path not in self._helper_files and (forms := forms_for(path)):
-            imports = self.source(path).imports
-            names = (name for local in imports for name in (local, f"{local}._"))
-            imported = (home for name in names for home, _ in self._imported(path, name))
-            found = [*filter(self._may_help, imported), *forms.helper_files(path)]
+            found = [*filter(self._may_help, self.imported_files(path)), *forms.helper_files(path)]
             found += self._sharing.get(posixpath.dirname(path), []) if forms.shares_folder else []
             self._helper_files[path] = sorted({home for home in found if home in self.files.paths} - {path})
         return self._helper_files.get(path, [])
+
+    def imported_files(self, path: str) -> set[str]:
+        names = (name for local in self.source(path).imports for name in (local, f"{local}._"))
+        return {home for name in names for home, _ in self._imported(path, name)}
 
     def _may_help(self, path: str) -> bool:
         return bool(_HELPER_MODULE.search(path) or _ASSERTS.search(self.files.text(path) or ""))

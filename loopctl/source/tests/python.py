@@ -115,6 +115,7 @@ class _Reader:
             body,
             skips=(*self._skips(decorators), *body.skips),
             conventional=name.startswith("test") and not fixture,
+            last_line=node.range().end.line + 1,
         )
 
     def _skips(self, marks: Sequence[SgNode]) -> Iterator[Skip]:

@@ -174,8 +174,15 @@ class _Reader:
 
     def _test(self, node: SgNode, code: SgNode | None, given: Sequence[SgNode], scope: _Scope) -> None:
         code = code or next((a for a in given[1:] if a.kind() not in ("object", "number")), None)
+        if not code and given[0].kind() in ("spread_element", *SCRIPT.functions):
+            code = given[0]
         body = read_body(code, SCRIPT, scope.tables) if code else Body(skips=(Skip("no function", True),))
-        if code and code.kind() == "identifier":
+        if code and code.kind() in (
+            "identifier",
+            "member_expression",
+            "subscript_expression",
+            "spread_element",
+        ):
             body = replace(body, steps=(Step(code.text()),))
         pattern = SCRIPT.separator.join(scope.patterns)
         test = Test(
@@ -185,6 +192,7 @@ class _Reader:
             body,
             skips=(*scope.skips, *body.skips),
             pattern=pattern if "\0" in pattern else "",
+            last_line=node.range().end.line + 1,
         )
         self.source.tests.append(test)
         if scope.focused:
@@ -231,6 +239,7 @@ SCRIPT = Forms(
     assertion=re.compile(
         r"(?:^|\.)expect(?:TypeOf|\.soft|\.poll|\.element)?\(\)\.(?!(?:not\.)?to[A-Z]\w*$)"
         r"|(?<!^console\.)(?:^|(?<=\.))assert\w*(?:\.\w+)*\(\)$|\.should[.(]|\)\.expect\(\)|^expect[A-Z]\w*\(\)$"
+        r"|^(?:\w+\.)*to(?:Be|Equal|StrictEqual|Throw|Match|Contain|Have)\w*\(\)$"
         r"|^(?:expect\.)?(?:fail|unreachable)\(\)$"
         r"|^(?:t\.)?(?:ok|equal|throws|rejects|(?:not)?(?:[dD]eep|[sS]trict)+Equal)\(\)$"
         r"|^t\.(?:is|not|true|false|truthy|falsy|same|strictSame|notOk|match|error|fail|throwsAsync)\(\)$"

@@ -63,6 +63,12 @@ TIDIED = {
     "in a promise": (ONE, "  return Promise.resolve(add(1, 0)).then((n) => { expect(n).toBe(1); });\n"),
     "thrown again": (ONE, f"  try {{ {ONE} }} catch (error) {{ throw error; }}\n"),
     "declared by a function": (SUM, f"function shared() {{ {SUM} }}\nshared();\n"),
+    "expectation stored": (ONE, "  const result = expect(add(1, 0));\n  result.toBe(1);\n"),
+    "opposite refuted": (ONE, "  expect(() => expect(add(1, 0)).not.toBe(1)).toThrow();\n"),
+    "declared from a list": (
+        ZERO,
+        "[['is one', () => expect(add(1, 0)).toBe(1)]].forEach((row) => test(...row));\n",
+    ),
     "matcher changed": ("toBe(5)", "toEqual(5)"),
     "moved to a helper": (
         CHECK,
