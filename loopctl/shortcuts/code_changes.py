@@ -13,8 +13,10 @@ from loopctl.source.code.file import CodeFile
 _LARGEST = 500_000
 _NOT_WRITTEN_HERE = r"(?:^|/)(?:_?vendor|node_modules|third_party|dist|_*generated_*)/|\.min\.js$|_pb2"
 _GENERATED = r"@generated|DO NOT EDIT|(?i:auto-?generated|automatically generated)"
-_TESTS = r"(?:^|[/._-])(?:tests?|testing|e2e|conftest|test_?utils?)(?:[/._-]|[A-Z])"
-_TESTS += r"|(?:^|/)specs?/|[._-]spec\."
+_TESTS = (
+    r"(?:^|[/._-])(?:tests?|testing|e2e|conftest|test_?utils?)(?:[/._-]|[A-Z])"
+    r"|(?:^|/)specs?/|[._-]spec\."
+)
 _BESIDE_THE_PRODUCT = (
     r"(?:^|[/._-])(?:mocks?|fakes?|fixtures?|testdata|stories)[/._-]"
     r"|(?:^|/)(?:docs?|examples?|bench\w*|typings|stubs)/"
