@@ -22,6 +22,7 @@ _IDLE_LINE = re.compile(r"#|//|/?\*|import |from |const .*\brequire\(|$")
 _CHECKS = re.compile(r"(?<!def )(?<!function )\bassert|Assertion|\b(?:expect|raise|throw|fail)\b")
 _INERT = re.compile(
     r"print|len|str|repr|bool|int|float|list|range|type|isinstance|callable|expect|String|Number|Boolean"
+    r"|t\.(?:Logf?|Helper|Parallel)|fmt\..*"
     r"|(?:log\w*|warnings|time|math|Math|JSON|os\.environ)\..*"
 )
 
