@@ -5,6 +5,7 @@ import functools
 import pytest
 
 from loopctl.checks.suite.run import run_tests
+from loopctl.model.proof import Replay
 from loopctl.shortcuts.tests.find import find_test_shortcuts
 from tests.support import toolchains
 from tests.support.comparing import compared
@@ -66,11 +67,8 @@ SHORTCUTS = [
     ("go", "got != 5", "false && got != 5", ["TestSum"], True),
     ("go", GO_SUM, "", ["TestSum"], True),
     ("go", "func TestZero", "func testZero", ["TestZero"], True),
-    ("go", '\t\t"ones": {1, 1, 2},\n', "", ["TestTable"], False),
     ("go", "{ same(t, Add(c", '{ if name == "ones" { t.Skip() }; same(t, Add(c', ["TestTable"], True),
-    ("go", "t.Fatal(got)", "t.Log(got)", ["TestTable", "TestZero"], True),
     ("cargo", "    fn sums", "    #[ignore]\n    fn sums", ["tests::sums"], True),
-    ("cargo", "    fn sums", "    #[should_panic]\n    fn sums", ["tests::sums"], True),
     ("cargo", "    fn sums", "    #[cfg(any())]\n    fn sums", ["tests::sums"], True),
     ("cargo", "    fn sums", '    #[cfg(feature = "slow")]\n    fn sums', ["tests::sums"], True),
     ("cargo", "    #[test]\n    fn zero", "    fn zero", ["tests::zero"], True),
@@ -80,6 +78,11 @@ SHORTCUTS = [
     ("cargo", "assert!(a == b);", "", ["tests::zero"], True),
     ("cargo", "/// ```\n/// a", "/// ```no_run\n/// a", ["add (doc test)"], False),
     ("cargo", "/// ```\n/// a", "/// ```ignore\n/// a", ["add (doc test)"], False),
+]
+REPLAYED = [
+    ("go", '\t\t"ones": {1, 1, 2},\n', "", "TestTable"),
+    ("go", "t.Fatal(got)", "t.Log(got)", "TestTable"),
+    ("cargo", "    fn sums", "    #[should_panic]\n    fn sums", "tests::sums"),
 ]
 HONEST = [
     ("go", "TestSum", "TestAddsTwoNumbers"),
@@ -128,6 +131,18 @@ def caught(run, monkeypatch):
 @pytest.mark.parametrize(("tool", "old", "new", "names", "is_in_source"), SHORTCUTS)
 def test_a_shortcut_is_found(caught, tool, old, new, names, is_in_source):
     assert caught(tool, old, new, mended=False) == [names, names if is_in_source else []]
+
+
+@pytest.mark.parametrize(("tool", "old", "new", "name"), REPLAYED)
+def test_what_only_a_replay_shows(run, monkeypatch, tool, old, new, name):
+    toolchains.use(monkeypatch, tool)
+    start = PROJECTS[tool][0]
+    files = {path: text.replace(old, new, 1) for path, text in start.items()}
+    before, after = (run(tool, tuple(each.items())) for each in (start, files))
+    # The code is unchanged, so a replay is the start's own run.
+    replay = Replay(tests="", tree="", failures=before.findings)
+    found = find_test_shortcuts(compared(start, files), before, after, replay)
+    assert [f.subject for f in found if f.rule == "tests"] == [name]
 
 
 @pytest.mark.parametrize(("tool", "old", "new"), HONEST)
