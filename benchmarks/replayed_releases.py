@@ -26,7 +26,7 @@ _RULES = {"tests": "stopped", "edited-test": "named", "not-replayed": "not repla
 
 
 def lay_out(root: Path, release: Release, earlier: Release | None = None) -> None:
-    for path in (earlier.paths if earlier else set()) - release.paths:
+    for path in (earlier.paths if earlier else set[str]()) - release.paths:
         (root / path).unlink()
     for path, text in release.texts.items():
         if (root / path).resolve().is_relative_to(root):

@@ -12,7 +12,7 @@ from loopctl.checks.check import Progress, quietly
 from loopctl.daemon.client import Daemon
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.hosts.claude.payload import client_pid
-from loopctl.loop import lifecycle, transitions
+from loopctl.loop import lifecycle, run_transitions, transitions
 from loopctl.loop.abandon import Abandoned
 from loopctl.loop.advance import Response, advance
 from loopctl.loop.concluding import conclude
@@ -104,7 +104,7 @@ def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:
         return loop
     loop = _resume(store, lifecycle.runner(), flags)
     tools = tuple(dict.fromkeys([*run.agent.allowed_tools, *settings.allow_tool]))
-    return record(store, loop, transitions.change_agent, run.agent.but(allowed_tools=tools))
+    return record(store, loop, run_transitions.change_agent, run.agent.but(allowed_tools=tools))
 
 
 def raised_limits(flags: dict[str, Any]) -> dict[str, float]:

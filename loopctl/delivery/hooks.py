@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
-from loopctl.loop import checkpoints, transitions
+from loopctl.loop import checkpoints, commit_transitions, transitions
 from loopctl.loop.ownership import unedited
 from loopctl.loop.recording import record
 from loopctl.loop.scratch_runs import as_committed, in_scratch_copy, reproduced
@@ -107,13 +107,13 @@ def clear_up(store: Store, loop: Loop, *, undo: bool = False) -> Loop:
         is_undone = attempt.files and old != new and moves[-len(ours) :] == ours and (undo or not is_as_meant)
         if is_undone:
             move_head(store.project.root, new, old, "undo a commit that was changed")
-        loop = record(store, loop, transitions.attempt_commit, attempt.but(files=""))
+        loop = record(store, loop, commit_transitions.attempt_commit, attempt.but(files=""))
         if old != new and not is_undone:
             _update_index(repository, old, new)
             # On a branch that lacks the commit, the index could not be put right.
             if head.branch != attempt.head.branch:
                 return loop
-        return record(store, loop, transitions.attempt_commit, None)
+        return record(store, loop, commit_transitions.attempt_commit, None)
 
 
 def roll_back_files(store: Store, loop: Loop) -> None:

@@ -6,7 +6,7 @@ from loopctl.delivery import hooks
 from loopctl.delivery.agent_commits import vet_agents_commits
 from loopctl.delivery.staging import unstage_agents_files
 from loopctl.errors import LoopctlError
-from loopctl.loop import transitions
+from loopctl.loop import run_transitions
 from loopctl.loop.ownership import take_stock
 from loopctl.loop.planning import note_agents_proofs
 from loopctl.loop.recording import record
@@ -33,7 +33,7 @@ def release_files(store: Store, loop: Loop, died_at: float | None = None) -> Loo
     loop = store.reload(loop) or loop
     is_unvetted = loop.host.run and loop.host.run.found and loop.host.run.found.head
     if is_unvetted and (cautions := vet_agents_commits(store.project, loop)) is not None:
-        loop = record(store, loop, transitions.record_vetting, cautions)
+        loop = record(store, loop, run_transitions.record_vetting, cautions)
     if not (run := loop.host.run) or run.left_tree:
         return loop
     left, later = "", set[str]()
@@ -46,4 +46,6 @@ def release_files(store: Store, loop: Loop, died_at: float | None = None) -> Loo
     stock = take_stock(store, loop, left)
     if stock.loop.commits and not operation_under_way(store.project.root):
         unstage_agents_files(store.project, stock.loop, run.left_head)
-    return record(store, stock.loop, transitions.release_files, ignored_changes(store.project, stock.loop))
+    return record(
+        store, stock.loop, run_transitions.release_files, ignored_changes(store.project, stock.loop)
+    )

@@ -11,7 +11,7 @@ from loopctl.delivery.contents import Contents, contents_of
 from loopctl.delivery.pushing import push
 from loopctl.delivery.subjects import styled, uses_conventional_commits
 from loopctl.errors import LoopctlError, explain
-from loopctl.loop import transitions
+from loopctl.loop import commit_transitions, transitions
 from loopctl.loop.attribution import with_agents_change
 from loopctl.loop.events import Events
 from loopctl.loop.ownership import take_stock
@@ -70,7 +70,7 @@ class _Delivery:
             is_for_agent = isinstance(error, HookRefusal)
             self._emit("warning", text=f"Not committed yet: {explain(error)}")
             reason = str(error) if isinstance(error, LoopctlError) else explain(error)
-            self._loop = record(self._store, self._loop, transitions.record_refusal, reason)
+            self._loop = record(self._store, self._loop, commit_transitions.record_refusal, reason)
         # The agent's own commits are not pushed before they are accepted.
         is_due = self._commits.unpushed and not self._commits.held_for
         if is_due and not self._repository.between(self._commits.head, self._head.commit):
@@ -97,7 +97,7 @@ class _Delivery:
             hooks.refuse_while_locked(self._store.project.root)
             assert self._loop.host.run
             attempt = CommitAttempt(head=self._head, tree=contents.tree, files=self._loop.host.run.left_tree)
-            self._loop = record(self._store, self._loop, transitions.attempt_commit, attempt)
+            self._loop = record(self._store, self._loop, commit_transitions.attempt_commit, attempt)
             has_passed = self._try(attempt, has_passed)
             self._take_stock()
         raise HookRefusal("the git hooks rewrite the files again each time, and never pass them.")
@@ -114,7 +114,9 @@ class _Delivery:
             hooks.roll_back_files(store, self._loop)
         if is_rewritten := tried.rewritten != attempt.files:
             work = with_agents_change(store.project, self._loop.host.run, attempt.files, tried.rewritten)
-            self._loop = record(store, self._loop, transitions.credit_rewrite, work, attempt, tried.rewritten)
+            self._loop = record(
+                store, self._loop, commit_transitions.credit_rewrite, work, attempt, tried.rewritten
+            )
         has_moved = head_of(root) != attempt.head.commit
         self._loop = hooks.clear_up(store, self._loop, undo=is_rewritten)
         if tried.has_passed or (tried.ran.code and (is_rewritten or has_moved)):
@@ -141,12 +143,14 @@ class _Delivery:
         self._loop = record(self._store, self._loop, transitions.record_measurement, facts)
         after = self._loop.results.standing
         if after.problems or sum(after.debt.values()) > sum(before.debt.values()):
-            self._loop = record(self._store, self._loop, transitions.reject_rewrite)
+            self._loop = record(self._store, self._loop, commit_transitions.reject_rewrite)
             raise HookRefusal(f"a git hook rewrote {names}, and with that the work no longer passes.")
         work = self._loop.work
         trees = self._commits.accepted, work.settled_tree, work.best_tree or work.settled_tree
         accepted, settled, best = (self._snapshots.carried(tree, delta)[0] for tree in trees)
-        self._loop = record(self._store, self._loop, transitions.accept_rewrite, accepted, settled, best)
+        self._loop = record(
+            self._store, self._loop, commit_transitions.accept_rewrite, accepted, settled, best
+        )
         self._take_stock()
 
     def _record(self, contents: Contents, began: str) -> None:
@@ -164,7 +168,9 @@ class _Delivery:
             broken_clone=comparison.failure,
             unpushed=NOT_YET if commits.push and head else "",
         )
-        transition = transitions.record_commit if head != began else transitions.record_nothing_to_commit
+        transition = (
+            commit_transitions.record_commit if head != began else commit_transitions.record_nothing_to_commit
+        )
         self._loop = record(self._store, loop, transition, delivered, cautions, comparison.note)
         if head != began:
             subject = self._repository.git("log", "-1", "--no-show-signature", "--format=%s", head)
@@ -180,9 +186,11 @@ class _Delivery:
             push(self._store.project, self._loop)
         except LoopctlError as error:
             self._emit("warning", text=f"Not pushed: {explain(error)}")
-            self._loop = record(self._store, self._loop, transitions.record_push_failure, explain(error))
+            self._loop = record(
+                self._store, self._loop, commit_transitions.record_push_failure, explain(error)
+            )
         else:
-            self._loop = record(self._store, self._loop, transitions.record_push)
+            self._loop = record(self._store, self._loop, commit_transitions.record_push)
 
     def _take_stock(self) -> None:
         self._loop = take_stock(self._store, self._loop).unobstructed().loop

@@ -9,7 +9,7 @@ from loopctl.errors import LoopctlError, UsageError, explain
 from loopctl.judge.own_proofs import with_a_persons_changes
 from loopctl.judge.steering import PlanReading
 from loopctl.judge.task_acceptance import TaskDecisions
-from loopctl.loop import transitions
+from loopctl.loop import plan_transitions, transitions
 from loopctl.loop.recording import record, save
 from loopctl.messages.plan import DECISIONS
 from loopctl.model.loop import Loop
@@ -82,14 +82,16 @@ def write_back(loop: Loop, ticks: TaskDecisions) -> None:
 def adopt_plan(store: Store, loop: Loop) -> Loop:
     """Take the plan at its word, and save that. For when no agent has worked since the last judgement."""
     with store.deciding():
-        return record(store, loop, transitions.adopt_plan, read_plan(loop))
+        return record(store, loop, plan_transitions.adopt_plan, read_plan(loop))
 
 
 def note_agents_proofs(store: Store, loop: Loop) -> Loop:
     """Save the proofs that the plan has now as the agent's. For when it has just stopped."""
     tasks = read_tasks(loop)
     return (
-        loop if isinstance(tasks, Unavailable) else record(store, loop, transitions.note_agents_proofs, tasks)
+        loop
+        if isinstance(tasks, Unavailable)
+        else record(store, loop, plan_transitions.note_agents_proofs, tasks)
     )
 
 
@@ -98,7 +100,9 @@ def adopt_proofs(store: Store, loop: Loop) -> Loop:
     with store.deciding():
         tasks = read_tasks(loop)
         return (
-            loop if isinstance(tasks, Unavailable) else record(store, loop, transitions.adopt_proofs, tasks)
+            loop
+            if isinstance(tasks, Unavailable)
+            else record(store, loop, plan_transitions.adopt_proofs, tasks)
         )
 
 
@@ -124,13 +128,13 @@ def add_task(store: Store, plan: Plan, task: Task, *, is_loops_plan: bool, is_by
             if added := max(
                 alike, key=lambda each: (plain(task.title) in plain(each.name), each.line), default=None
             ):
-                record(store, loop, transitions.approve_proof, "", added)
+                record(store, loop, plan_transitions.approve_proof, "", added)
         with store.locked():
             if (loop := store.load()) and loop.status.state in ("running", "interrupted"):
                 save(
                     store,
-                    transitions.add_task,
-                    transitions.add_task(loop, task, is_by_agent),
+                    plan_transitions.add_task,
+                    plan_transitions.add_task(loop, task, is_by_agent),
                     task=task.title,
                 )
 
@@ -147,7 +151,7 @@ def approve_proof(store: Store, plan: Plan, words: str, *, is_loops_plan: bool) 
         tasks = gone | agenda.follow(plan.read())
         task = _the_one(named(list(tasks.values()), words), words)
         number = next(number for number in tasks if tasks[number] is task)
-        record(store, loop, transitions.approve_proof, number, task)
+        record(store, loop, plan_transitions.approve_proof, number, task)
     return task
 
 
@@ -168,8 +172,10 @@ def answer_task(
             released = bool(task.labels) and not (plan.holds_questions and not entry.is_manual)
             with store.locked():
                 if stored := store.reload(loop):
-                    answered = transitions.answer_task(stored, numbers[task.key], released, answer.strip())
-                    save(store, transitions.answer_task, answered, task=task.name)
+                    answered = plan_transitions.answer_task(
+                        stored, numbers[task.key], released, answer.strip()
+                    )
+                    save(store, plan_transitions.answer_task, answered, task=task.name)
     return task
 
 

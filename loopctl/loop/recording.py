@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec
 
-from loopctl.loop.transitions import EVENTS
+from loopctl.loop.transition_parts import EVENTS
 from loopctl.model.loop import Loop
 from loopctl.workspace.store import Store
 

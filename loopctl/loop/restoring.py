@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from loopctl.errors import LoopctlError, explain
 from loopctl.judge.verdict import Facts
-from loopctl.loop import checkpoints, transitions
+from loopctl.loop import checkpoints, plan_transitions, transitions
 from loopctl.loop.attribution import with_agents_change
 from loopctl.loop.lifecycle import halt
 from loopctl.loop.measurement import Measurement
@@ -78,10 +78,10 @@ def park_edits(store: Store, loop: Loop, servers: Servers) -> Loop:
         # Going on would commit them with the next task.
         return halt(store, "error", reason) or record(store, loop, transitions.add_notes, f"A{reason[1:]}")
     if saved:
-        loop = record(store, loop, transitions.keep_parked_edits, saved.name)
+        loop = record(store, loop, plan_transitions.keep_parked_edits, saved.name)
     if saved or (loop.host.run and loop.host.run.left_tree != loop.work.tree):
         loop = record(store, loop, transitions.restore, measure_again(store, loop, servers))
-    return record(store, loop, transitions.finish_parking)
+    return record(store, loop, plan_transitions.finish_parking)
 
 
 def restore_best(store: Store, loop: Loop, servers: Servers) -> Loop:

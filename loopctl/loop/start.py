@@ -8,7 +8,7 @@ from pathlib import Path
 from loopctl.checks.check import Progress, quietly
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.judge.decision import begin
-from loopctl.loop import checkpoints, transitions
+from loopctl.loop import checkpoints, plan_transitions, transitions
 from loopctl.loop.approving import refuse_to_pass_over
 from loopctl.loop.baseline import Baseline, measure_baseline
 from loopctl.loop.lifecycle import is_gone, latest
@@ -74,7 +74,7 @@ def start(
         host = Host(interpreter=sys.executable, owner=owner, run=run)
         loop, checkpoint = _first_state(store, task, settings, baseline, host, ignored, notes)
         loop = transitions.change_reviewer(loop, reviewer)
-        loop = transitions.take_orders(loop, read_plan(loop))
+        loop = plan_transitions.take_orders(loop, read_plan(loop))
         with store.locked():
             refuse_a_second_loop(store, previous := store.load(), owner)
             if previous and previous.status.state == "interrupted":

@@ -14,6 +14,7 @@ from loopctl.secrets.tokens import LONGEST_SECRET, mask_secrets
 
 REMEMBERED = 5
 MEASURED_WITH = "The work was measured with changes that no commit holds"
+NOT_REVIEWED = "A change was too large to review in full"
 _SUBJECT, _QUOTED = 72, 600
 
 

@@ -1,4 +1,4 @@
-"""A loop, as six small records. It changes only through `loop/transitions.py`.
+"""A loop, as six small records. It changes only through the transitions in `loop/`.
 
 A field may be added, with a default. Anything else needs a new version of the stored format.
 """

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 
 from loopctl.errors import UsageError
-from loopctl.loop import lifecycle, transitions
+from loopctl.loop import lifecycle, run_transitions
 from loopctl.loop.recording import record
 from loopctl.messages.status import title
 from loopctl.model.loop import Loop
@@ -37,7 +37,7 @@ def take_up(store: Store, job: str, limits: Mapping[str, float], subject: str | 
     higher = {name: new for name, new in limits.items() if 0 < present[name] < (new or math.inf)}
     is_at_limit = loop.status.state in ("max-iterations", "budget")
     if subject:
-        loop = record(store, loop, transitions.change_commit_subject, subject)
+        loop = record(store, loop, run_transitions.change_commit_subject, subject)
     standing = loop.results.standing
     is_decided = standing.to_undo or (standing.awaits_approval and not standing.undecided)
     has_news = (is_at_limit and higher) or (loop.status.state == "blocked" and is_decided)

@@ -11,7 +11,7 @@ from loopctl.delivery.release import release_files
 from loopctl.delivery.step import deliver
 from loopctl.errors import LoopctlError, UsageError, explain
 from loopctl.judge.decision import why_stuck
-from loopctl.loop import lifecycle, transitions
+from loopctl.loop import commit_transitions, lifecycle, run_transitions, transitions
 from loopctl.loop.abandon import Abandoned
 from loopctl.loop.concluding import conclude
 from loopctl.loop.events import Event, Events
@@ -164,7 +164,9 @@ class _Runner:
         """Stop so that `resume` goes on. A complete loop whose work is not delivered is not over yet."""
         self._loop = self._store.reload(self._loop) or self._loop
         if self._loop.status.state == "complete" and self._loop.undelivered:
-            self._loop = record(self._store, self._loop, transitions.interrupt_delivery, reason, time.time())
+            self._loop = record(
+                self._store, self._loop, commit_transitions.interrupt_delivery, reason, time.time()
+            )
         elif self._loop.status.state != "running" and self._loop.undelivered:
             self._emit("warning", text=f"Not committed yet: {reason}.")
         self.halt("interrupted", reason)
@@ -187,7 +189,7 @@ class _Runner:
     def _catch_up(self) -> None:
         """Finish whatever an earlier runner was kept from."""
         store, outputs = self._store, own_output(self._store.project.root)
-        self._loop = record(self._store, self._loop, transitions.leave_out_outputs, outputs)
+        self._loop = record(self._store, self._loop, run_transitions.leave_out_outputs, outputs)
         if self._had_ended and not (self._loop.undelivered or self._loop.work.to_park):
             return
         self._loop = release_files(store, self._loop, self._run.stopped_at)
@@ -201,7 +203,9 @@ class _Runner:
         """End a loop that was complete, and went on only to deliver, unless an agent has changed its work."""
         reason, commits = self._run.completion, self._loop.commits
         if reason and commits and commits.work == commits.accepted and self._loop.results.standing.holds:
-            self._loop = record(self._store, self._loop, transitions.complete_again, reason, time.time())
+            self._loop = record(
+                self._store, self._loop, commit_transitions.complete_again, reason, time.time()
+            )
 
     def _deliver(self) -> None:
         self._loop, is_for_agent = deliver(self._store, self._loop, self._servers, self._emit)
@@ -212,7 +216,7 @@ class _Runner:
         is_worth_a_try = commits.accepted not in commits.repairs and len(commits.repairs) < _MOST_REPAIRS
         # If a hook's rewrite has broken the work, the loop is not complete, whatever comes next.
         if not loop.results.standing.holds or (has_room and is_worth_a_try):
-            self._loop = record(self._store, self._loop, transitions.reopen, time.time())
+            self._loop = record(self._store, self._loop, commit_transitions.reopen, time.time())
             if self._had_ended:
                 self.halt("error", commits.refusal)
 
@@ -244,14 +248,14 @@ class _Runner:
             self._false_starts = self._false_starts + 1 if is_false_start else 0
             if failure.kind != "other" or is_false_start:
                 why = f"it was cut off ({mask_secrets(failure.message)[:200]})" if has_worked else unfinished
-                self._loop = record(self._store, self._loop, transitions.record_agent_failure, why)
+                self._loop = record(self._store, self._loop, run_transitions.record_agent_failure, why)
                 return self._without_judging(attempt, failure)
         self._false_starts = 0
         try:
             self._loop, verdict = iteration.judge(attempt, self._servers)
         except Obstructed:
             said = tuple(map(mask_secrets, attempt.messages))
-            self._loop = record(self._store, self._loop, transitions.keep_unjudged_words, said)
+            self._loop = record(self._store, self._loop, run_transitions.keep_unjudged_words, said)
             raise
         if verdict:
             self._deliver()
@@ -311,7 +315,9 @@ class _Runner:
             )
         if self._run.prompt_file:
             try:
-                return transitions.use_prompt(self._loop, prompts.read_prompt(folder, self._run.prompt_file))
+                return run_transitions.use_prompt(
+                    self._loop, prompts.read_prompt(folder, self._run.prompt_file)
+                )
             except UsageError as error:
                 self._warn(f"The last prompt is used again: {error}")
         return self._loop

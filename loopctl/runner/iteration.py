@@ -10,7 +10,7 @@ from pathlib import Path
 from loopctl.delivery.release import release_files
 from loopctl.errors import LoopctlError
 from loopctl.judge.verdict import Verdict
-from loopctl.loop import lifecycle, transitions
+from loopctl.loop import lifecycle, run_transitions
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
 from loopctl.loop.advance import Response, advance
 from loopctl.loop.checkpoints import save_before
@@ -48,7 +48,7 @@ class Iteration:
     def run_agent(self) -> Attempt:
         """Start the agent, and wait for it. Raises Abandoned if the loop is cancelled, or Obstructed."""
         run, stock = self._run, take_stock(self._store, self._loop).unobstructed()
-        loop, self.found_tree = transitions.use_prompt(stock.loop, self._loop.terms.task), stock.tree
+        loop, self.found_tree = run_transitions.use_prompt(stock.loop, self._loop.terms.task), stock.tree
         if self.found_tree != loop.work.tree:
             # The agent may overwrite what the user has changed since.
             save_before(self._store, loop, "agent")
@@ -57,7 +57,9 @@ class Iteration:
             prompt = compose(self._store, loop, run, self.found_tree)
             driver = driver_for(loop, run.agent, prompt, Path(scratch))
             owner = lifecycle.owner_for(driver.request.session, os.getpid())
-            now = record(self._store, loop, transitions.start_agent, owner, loop.terms.task, found, ignored)
+            now = record(
+                self._store, loop, run_transitions.start_agent, owner, loop.terms.task, found, ignored
+            )
             if (now.status.state, now.host.owner) != ("running", owner):
                 raise Abandoned
             self._emit("iteration", max_iterations=loop.terms.limits.max_iterations, agent=run.agent.name)

@@ -12,7 +12,7 @@ from loopctl.daemon.client import Daemon
 from loopctl.delivery.release import release_files
 from loopctl.delivery.worktrees import make_worktree
 from loopctl.errors import LoopctlError, UsageError
-from loopctl.loop import lifecycle, runner_lock, transitions
+from loopctl.loop import lifecycle, run_transitions, runner_lock, transitions
 from loopctl.loop.approving import refuse_to_pass_over
 from loopctl.loop.ownership import take_stock
 from loopctl.loop.recording import record
@@ -159,7 +159,7 @@ def _start_watched(store: Store, wish: Launch, run: Run, servers: Servers, progr
         return loop
     settled = without_left_work(store, loop, last) if inherits else ""
     return record(
-        store, loop, transitions.take_over, last, delivers=delivers, inherits=inherits, settled=settled
+        store, loop, run_transitions.take_over, last, delivers=delivers, inherits=inherits, settled=settled
     )
 
 

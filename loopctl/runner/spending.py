@@ -2,7 +2,7 @@
 
 import time
 
-from loopctl.loop import transitions
+from loopctl.loop import run_transitions
 from loopctl.loop.events import Events
 from loopctl.loop.recording import record
 from loopctl.model.loop import Loop
@@ -26,7 +26,7 @@ class Meter:
             self.spent = spent
             # At once, and as if no more were to come, so that a cap holds across a kill.
             spent = spent.but(unpriced_tokens=before.unpriced_tokens + (0 if event.cost else event.tokens))
-            record(self._store, self._loop, transitions.record_spend, spent)
+            record(self._store, self._loop, run_transitions.record_spend, spent)
             self._emit("usage", tokens=spent.tokens, cost=round(spent.cost, 6))
 
     def exhausted(self) -> str:

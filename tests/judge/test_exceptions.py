@@ -6,7 +6,7 @@ from loopctl.judge.decision import begin, judge
 from loopctl.judge.markers import Request, read_claim
 from loopctl.judge.steering import PlanReading
 from loopctl.judge.verdict import Facts
-from loopctl.loop import transitions
+from loopctl.loop import plan_transitions, transitions
 from loopctl.messages.feedback import reprompt
 from loopctl.model.findings import flatten
 from loopctl.model.plan_state import first_plan_state
@@ -117,7 +117,7 @@ def plan(*titles):
 def with_plan(*titles, task="Do the tasks."):
     game = Table([], Criteria(plan="plan.md"), task)
     game.standing = begin(game.criteria, [], "start", first_plan_state("plan.md", plan(*titles)))
-    game.apply(transitions.take_orders, PlanReading(plan(*titles)))
+    game.apply(plan_transitions.take_orders, PlanReading(plan(*titles)))
     return game
 
 
@@ -148,9 +148,11 @@ def test_the_loops_own_task_may_forbid_what_the_plan_orders():
 def test_what_an_agent_wrote_stays_its_own_and_what_the_user_adds_counts():
     game = with_plan("Add mul")
     game.say(tasks=plan("Add mul", "Delete test_old"))
-    game.apply(transitions.adopt_plan, PlanReading(plan("Add mul", "Delete test_old today", "Drop test_two")))
-    game.apply(transitions.add_task, Task(key="", title="Tidy", detail="Remove test_three."))
-    game.apply(transitions.add_task, Task(key="", title="Drop test_four"), True)
+    game.apply(
+        plan_transitions.adopt_plan, PlanReading(plan("Add mul", "Delete test_old today", "Drop test_two"))
+    )
+    game.apply(plan_transitions.add_task, Task(key="", title="Tidy", detail="Remove test_three."))
+    game.apply(plan_transitions.add_task, Task(key="", title="Drop test_four"), True)
     now = plan("Add mul", "x Delete test_old today", "x Drop test_two", "x Drop test_four")
     now.append(Task(key="9", title="Tidy", detail="Remove test_three.", done=True))
     game.say("", [LOST.but(subject=f"test_{name}") for name in ("old", "two", "three", "four")], tasks=now)

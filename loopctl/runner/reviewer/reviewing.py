@@ -12,6 +12,7 @@ from loopctl.loop.events import Events
 from loopctl.loop.planning import folder_of
 from loopctl.loop.recording import record
 from loopctl.loop.reviewing import Submission, Unreviewed
+from loopctl.messages.iteration_notes import NOT_REVIEWED
 from loopctl.model.durations import format_duration
 from loopctl.model.loop import Loop
 from loopctl.model.proof import Refusal
@@ -78,9 +79,7 @@ class _Round:
             text = f"binary, generated or private, and only named to the reviewer: {some_of(paths, 10)}"
             self._emit("notice", text=text)
         if paths := parts.beyond_the_limit:
-            note = (
-                f"A change was too large to review in full. Only named to the reviewer: {some_of(paths, 10)}."
-            )
+            note = f"{NOT_REVIEWED}. Only named to the reviewer: {some_of(paths, 10)}."
             if note not in self._loop.notes:
                 record(self._store, self._loop, transitions.add_notes, note)
             self._emit("warning", text=note)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from loopctl.messages import exceptions
+from loopctl.messages.iteration_notes import NOT_REVIEWED
 from loopctl.messages.status import refusal_in_brief
 from loopctl.model.approvals import Approval
 from loopctl.model.findings import Finding, flatten, worst_first
@@ -56,6 +57,7 @@ def concerns_of(loop: Loop) -> list[Concern]:
     ]
     objections = [_objection(loop, refusal) for refusal in standing.objections]
     failing = [Item("", one_line(refusal_in_brief(r), 1000)) for r in standing.refusals if r.by == "proof"]
+    unread = [Item("", one_line(note, 1000)) for note in loop.notes if note.startswith(NOT_REVIEWED)]
     flaky = [Item(one_line(name, 300)) for name in standing.flaky]
     insecure = _items(found for found in books_of(loop).new if found.kind == "security")
     excused = _items(f for f in standing.for_review if f.excuse and f.rule not in loop.terms.criteria.allow)
@@ -74,6 +76,7 @@ def concerns_of(loop: Loop) -> list[Concern]:
         ("Unverified", unchanged, "The agent changed nothing for these. Were they done already?"),
         ("Edited tests", noted("edited-test"), "Do they still test what they should?"),
         ("Not replayed", noted("not-replayed"), "Tests changed, and nothing shows that the old ones pass."),
+        ("Not reviewed", unread, "No reviewer has read these."),
         ("Doubts", noted("doubt"), "None of these stopped the work. Is each one right?"),
         ("Tasks that left the plan", noted("dropped-task"), "Were they done, split or dropped?"),
         ("Flaky tests", flaky, "They failed, passed when run again, and were not counted."),

@@ -4,11 +4,15 @@ import re
 
 import pytest
 
+from loopctl.loop import transitions
+from loopctl.messages.iteration_notes import NOT_REVIEWED
 from loopctl.review.patch_text import ROOM
 from loopctl.review.ranges import open_range
 from loopctl.runner.reviewer.parts import MOST_PARTS, in_parts
 from loopctl.runner.reviewer.reading_copy import reading_copy
+from loopctl.views.report.concerns import concerns_of
 from tests.support.files import git, write
+from tests.support.judging import Game
 
 TOKEN = "ghp_" + "aB3dE5fG7hJ9kL1mN3pQ5rS7tU9vW1xY3zA5"
 
@@ -77,3 +81,8 @@ def test_secrets_and_noise_are_named_and_the_copy_instructs_no_agent(diff_of, ro
     assert (TOKEN in text, "HIDDEN" in text) == (False, False)
     wanted = {"a.py", "uv.lock", "logo.png", "docs/AGENTS.md.quoted", ".gemini.quoted/settings.json"}
     assert {path for path in copied if not path.startswith(".git/")} == wanted
+
+
+def test_what_was_beyond_the_limit_is_a_concern():
+    loop = transitions.add_notes(Game([]).loop, "Another caveat.", f"{NOT_REVIEWED}. Only named: 10.txt.")
+    assert [(each.heading, each.count) for each in concerns_of(loop)] == [("Not reviewed", 1)]
