@@ -175,12 +175,9 @@ def test_a_run_that_fails_an_assertion_is_not_tried_again_with_the_new_settings(
 
 
 @pytest.mark.full
-@pytest.mark.parametrize(
-    ("guard", "said"), [("test -e ../mark && ", "fail in a copy"), ("../ok && ", "be run")]
-)
-def test_a_replay_that_cannot_run_proves_nothing_and_says_so(root, guard, said):
-    write(root.parent, {"mark": "", "ok": "#!/bin/sh\n"})
-    (root.parent / "ok").chmod(0o755)
+@pytest.mark.parametrize(("in_a_copy", "said"), [("false", "fail in a copy"), ("../missing", "be run")])
+def test_a_replay_that_cannot_run_proves_nothing_and_says_so(root, in_a_copy, said):
+    guard = f'{{ test -z "$LOOPCTL_REDIRECT" || {in_a_copy}; }} && '
     run = looping(root, RED, f"{guard}{{ {PYTEST}; }}")
     assert run.respond({"calc.py": FIXED, "test_calc.py": LOOSE}) == "complete"
     assert (named(run), said in status_text(run.loop)) == ([("not-replayed", "", "replay")], True)
