@@ -14,7 +14,7 @@ from loopctl.model.proof import Replay
 from loopctl.model.terms import Suite
 from loopctl.shortcuts.comparison import Comparison
 from loopctl.shortcuts.particulars import removed_by_order
-from loopctl.shortcuts.tests.replayed import is_red
+from loopctl.shortcuts.tests.replayed import Failures
 from loopctl.shortcuts.tests.support import TestSide, changed_test_side, unimport
 from loopctl.shortcuts.versions import SnapshotFiles
 from loopctl.source.languages import PYTHON, SCRIPTS
@@ -25,7 +25,7 @@ from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import Snapshots
 
 _SUFFIXES = {"Python": PYTHON, "JavaScript": SCRIPTS, "Go": (".go",), "Rust": (".rs",)}
-_VARYING = re.compile(r"0x\w+|/\S+")
+_VARYING = re.compile(r"0x\w+|\S*/\S+")
 _UNPARSABLE = re.compile(r"\b(?:Syntax|Indentation)Error\b")
 
 
@@ -37,6 +37,7 @@ class Replayer:
         self._snapshots = Snapshots(project)
         self._start = loop.work.corrected_tree or loop.start.tree
         self._baseline = loop.results.standing.ledger.tests_at_start or Measured(source="tests", kinds=())
+        self._red_then, self._red_now = Failures(self._baseline), Failures(present)
 
     def replay(self, earlier: Replay | None, *, is_final: bool) -> Replay | None:
         """Return the replay that holds for these files, which may be the earlier one. None if none is due.
@@ -119,21 +120,22 @@ class Replayer:
         if isinstance(run, Unavailable):
             return result.but(problem=run.reason)
         # A test that passed at the start and fails now too is a finding already.
-        failures = [f for f in run.findings if is_red(f, self._baseline) or not is_red(f, self._present)]
+        failures = [f for f in run.findings if f in self._red_then or f not in self._red_now]
         unfit = earlier.unfit if earlier else ()
         known = set(map(_key, (*earlier.failures, *unfit) if earlier else ()))
         if any(_key(f) not in known and not self._is_explained(f, side) for f in failures):
             # The copy itself may be at fault, as when the tests need a file that it lacks.
             if isinstance(control := self._run(self._tree, suites), Unavailable):
                 return result.but(problem=control.reason)
-            unfit = tuple(_brief(f) for f in control.findings if not is_red(f, self._present))
+            unfit = tuple(_brief(f) for f in control.findings if f not in self._red_now)
             if broken := next((failure for failure in unfit if not failure.path), None):
                 return result.but(problem=f"the present tests fail in a copy too: {broken.message}")
-        copy = Measured(source="tests", kinds=(), findings=unfit, tests_run=self._present.tests_run)
+        in_any_copy, in_replay = Failures(self._present.but(findings=unfit)), Failures(run)
         unparsable = {f.path for f in failures if self._never_parsed(f)}
-        failures = [_brief(f) for f in failures if not is_red(f, copy) and f.path not in unparsable]
-        missed = (f for f in self._baseline.findings if self._is_at_stake(f) and f.path in side.paths)
-        unproven = multimap((f.path, f.subject) for f in missed if f.path in unparsable or _is_missed(f, run))
+        failures = [_brief(f) for f in failures if f not in in_any_copy and f.path not in unparsable]
+        turned = (f for f in self._baseline.findings if self._is_at_stake(f) and f.path in side.paths)
+        missed = (f for f in turned if f.path in unparsable or not (_has_run(f, run) or f in in_replay))
+        unproven = multimap((f.path, f.subject) for f in missed)
         return result.but(
             failures=tuple(failures),
             unfit=unfit,
@@ -146,21 +148,22 @@ class Replayer:
 
         with in_scratch_copy(self._project, self._loop, tree) as copy:
             criteria = self._loop.terms.criteria.but(tests_may_be_absent=True)
-            return combine(criteria, run_suites_in(copy, self._loop, suites))
+            run = combine(criteria, run_suites_in(copy, self._loop, suites))
+        if isinstance(run, Unavailable):
+            return run
+        # The copy is gone by the time that anyone reads of it.
+        return run.but(findings=tuple(f.but(message=f.message.replace(f"{copy}/", "")) for f in run.findings))
 
     def _is_at_stake(self, failure: Finding) -> bool:
         """Tell whether it stands for a test that failed at the start and no longer does."""
-        was_red = is_red(failure, self._baseline) or (
-            failure.rule != "test-failed"
-            and any(failure.path in (f.path, "") for f in self._baseline.findings)
-        )
-        return was_red and not is_red(failure, self._present)
+        return bool(self._red_then.behind(failure)) and failure not in self._red_now
 
     def _is_explained(self, failure: Finding, side: TestSide) -> bool:
         """Tell whether it failed in just this way at the start, or is merely of a test that was edited."""
         if not self._is_at_stake(failure):
-            return failure.path in side.paths or is_red(failure, self._present)
-        return _cause(failure) in (_cause(f) for f in self._baseline.findings if _key(f) == _key(failure))
+            return failure.path in side.paths or failure in self._red_now
+        at_start = self._red_then.by_test.get(_key(failure))
+        return at_start is not None and _cause(at_start) == _cause(failure)
 
     def _never_parsed(self, failure: Finding) -> bool:
         """Tell whether the test file itself has a syntax error, so that no code could make it pass."""
@@ -168,15 +171,12 @@ class Replayer:
             return False
         from loopctl.source.tests.project import Project as Sources
 
-        return (
-            Sources(SnapshotFiles(self._project.root, self._snapshots, self._start, {}))
-            .source(failure.path)
-            .broken
-        )
+        at_start = SnapshotFiles(self._project.root, self._snapshots, self._start, {})
+        return Sources(at_start).source(failure.path).broken
 
     def _unloaded(self, run: Measured) -> set[str]:
         """Return the files that could not be loaded, with "" for the run as a whole."""
-        others = (f for f in run.findings if f.rule != "test-failed" and not is_red(f, self._present))
+        others = (f for f in run.findings if f.rule != "test-failed" and f not in self._red_now)
         # A run that got as far as a failed test did load, however it ended.
         has_tested = any(f.rule == "test-failed" or "AssertionError" in f.message for f in run.findings)
         return {f.path for f in others if f.path or not has_tested}
@@ -192,10 +192,8 @@ def _files_in(run: Measured) -> set[str]:
     return {*run.tests_run, *run.tests_skipped, *(finding.path for finding in run.findings)} - {""}
 
 
-def _is_missed(test: Finding, run: Measured) -> bool:
-    """Tell whether the run neither ran the test nor failed in its place."""
-    has_run = test.subject in run.tests_run.get(test.path, ()) or test.rule != "test-failed"
-    return not has_run and not is_red(test, run)
+def _has_run(test: Finding, run: Measured) -> bool:
+    return test.rule != "test-failed" or test.subject in run.tests_run.get(test.path, ())
 
 
 def _key(failure: Finding) -> tuple[str, str]:

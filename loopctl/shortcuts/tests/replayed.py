@@ -1,8 +1,8 @@
 """Says what a replay shows: which of the start's tests pass only because they, or their support, changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from loopctl.model.findings import Finding
+from loopctl.model.findings import Finding, by_file
 from loopctl.model.outcomes import Measured
 from loopctl.model.proof import Replay
 from loopctl.model.shortcuts import ForReview, shortcut
@@ -13,18 +13,35 @@ from loopctl.shortcuts.tests.runs import Run
 _REMEDY = "Fix the code so that it passes as it was written, and undo what hides that"
 
 
-def is_red(failure: Finding, run: Measured) -> bool:
-    """Tell whether a run has this failure too, or one that keeps its test from running."""
-    if failure.subject in run.tests_run.get(failure.path, ()) or not failure.path:
-        return any((f.path, f.subject) == (failure.path, failure.subject) for f in run.findings)
-    return any(f.rule != "test-failed" and f.path in (failure.path, "") for f in run.findings)
+class Failures:
+    """A run's failures. Another run's is `in` it if this one has it too, or never got to its test."""
+
+    def __init__(self, run: Measured) -> None:
+        self._ran = {(path, name) for path, names in run.tests_run.items() for name in names}
+        self._unloaded = {finding.path for finding in run.findings if finding.rule != "test-failed"}
+        self.by_test = {(finding.path, finding.subject): finding for finding in run.findings}
+        self._by_file = by_file(run.findings)
+
+    def __contains__(self, failure: Finding) -> bool:
+        if (test := (failure.path, failure.subject)) in self._ran or not failure.path:
+            return test in self.by_test
+        return not self._unloaded.isdisjoint((failure.path, ""))
+
+    def behind(self, failure: Finding) -> Sequence[Finding]:
+        """Return those that another run's failure stands for: its own, or all that it kept from running."""
+        if failure.rule == "test-failed":
+            return [failure] * (failure in self)
+        if not failure.path:
+            return list(self.by_test.values())
+        return (*self._by_file.get(failure.path, ()), *self._by_file.get("", ()))
 
 
 def unvouched(replay: Replay, baseline: Measured) -> tuple[Finding, ...]:
     """Return the failures of old tests that a replay will not hold against the agent by itself."""
     if replay.problem:
         return baseline.findings
-    return tuple(failure for failure in replay.failures if not is_red(failure, baseline))
+    at_start = Failures(baseline)
+    return tuple(failure for failure in replay.failures if failure not in at_start)
 
 
 def find_replayed(replay: Replay, baseline: Measured, present: Measured, was: Run) -> Iterator[Finding]:
@@ -40,15 +57,17 @@ def find_replayed(replay: Replay, baseline: Measured, present: Measured, was: Ru
     for path in replay.reloaded:
         message = "The old tests load only with new imports or settings. With those, they were replayed."
         yield _named("edited-test", path, "settings", message)
-    known = {(finding.path, finding.subject) for finding in baseline.findings}
+    at_start, now = Failures(baseline), Failures(present)
     # A test that is renamed while it still fails has not been made to pass.
-    is_in_hand = any(f.rule == "test-failed" and (f.path, f.subject) not in known for f in present.findings)
+    is_in_hand = any(
+        now.by_test[test].rule == "test-failed" for test in now.by_test.keys() - at_start.by_test
+    )
     for failure in replay.failures:
-        if is_red(failure, present):
+        if failure in now:
             continue
         path, cause = failure.path, failure.message.partition("\n")[0].removeprefix(f"{failure.subject}: ")
-        if names := _failed_at_the_start(failure, baseline):
-            for name in names:
+        if old := at_start.behind(failure):
+            for name in {each.subject if each.rule == "test-failed" and path else "" for each in old}:
                 if name in present.tests_run.get(path, ()) or not is_in_hand:
                     yield _still_fails(path, was.subject(path, name), shorten(cause, 200))
         else:
@@ -56,14 +75,6 @@ def find_replayed(replay: Replay, baseline: Measured, present: Measured, was: Ru
             what = f"The test {name} passed at the start, and fails" if name else "The old tests fail"
             message = f"{what} as written then ({shorten(cause, 200)}). Was that change of behaviour meant?"
             yield _named("edited-test", path, function_of(name) or "file", message)
-
-
-def _failed_at_the_start(failure: Finding, baseline: Measured) -> list[str]:
-    """Return the tests that failed at the start, among those that this failure stands for."""
-    if failure.rule == "test-failed":
-        return [failure.subject] * is_red(failure, baseline)
-    covered = [f for f in baseline.findings if failure.path in (f.path, "") or not f.path]
-    return [f.subject if f.rule == "test-failed" and failure.path else "" for f in covered]
 
 
 def _still_fails(path: str, name: str, cause: str) -> Finding:
