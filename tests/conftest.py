@@ -37,6 +37,8 @@ def quick_starts(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NODE_COMPILE_CACHE", str(tmp_path_factory.mktemp("node")))
         patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        # Where CI is set, tox would ask pip for a list of packages, and the tests give it no pip.
+        patch.setenv("TOX_LIST_DEPENDENCIES", "0")
         yield
 
 

@@ -39,7 +39,8 @@ class Heirs:
         was, now = self._was.project, self._now.project
         names, values = was.vocabulary(old)
         # What its helpers use, as to load a table, need not live on.
-        names, subjects, must_check = names & old.body.names or names, was.subjects(old), was.can_fail(old)
+        names, subjects = names & old.body.names or names, was.subjects(old)
+        must_check = was.can_fail(old, with_hooks=False)
         all_names, all_values = self._taken_on[must_check]
         if all_names | all_values and share(names, all_names) >= 0.5 and share(values, all_values) >= 0.7:
             return True

@@ -121,7 +121,7 @@ class Losses:
             is_seen = self._now.passed_over(new) and (names or old.path in self._was.uncollected)
             is_hidden = _looks_collected(old) and not _looks_collected(new)
             return _LEFT_OUT if is_hidden or (is_seen and not is_excused) else ""
-        is_emptied = not self._now.project.can_fail(new) and self._was.project.can_fail(old)
+        is_emptied = not self._now.project.can_fail(new) and self._was.project.can_fail(old, with_hooks=False)
         return _EMPTIED if is_emptied else ""
 
     def _lives_on(self, old: Test, emptied: Test | None) -> bool:

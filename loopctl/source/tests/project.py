@@ -53,7 +53,7 @@ class Project:
         self._tests: dict[str, list[Test]] = {}
         self._helper_files: dict[str, list[str]] = {}
         self._subjects: dict[Test, set[str]] = {}
-        self._code: dict[Test, list[tuple[str, Body]]] = {}
+        self._code: dict[tuple[Test, bool], list[tuple[str, Body]]] = {}
 
     def source(self, path: str) -> Source:
         if path not in self._sources:
@@ -96,9 +96,10 @@ class Project:
                     yield from self._ancestors(home, (bare,), depth - 1)
                     break
 
-    def can_fail(self, test: Test) -> bool:
+    def can_fail(self, test: Test, *, with_hooks: bool = True) -> bool:
         """Tell whether a test, or a helper of its, makes an assertion. When in doubt, it does."""
-        return any(self._checks(path, step) for path, body in self._reach(test) for step in body.steps)
+        code = self._reach(test, with_hooks=with_hooks)
+        return any(self._checks(path, step) for path, body in code for step in body.steps)
 
     def count_checks(self, test: Test) -> int:
         """Count its own assertions, and its calls of helpers."""
@@ -133,16 +134,16 @@ class Project:
         names = {name for path, body in code for name in body.names if not self._definitions(path, name)}
         return frozenset(names), frozenset(value for _, body in code for value in body.values)
 
-    def _reach(self, test: Test) -> list[tuple[str, Body]]:
+    def _reach(self, test: Test, *, with_hooks: bool = True) -> list[tuple[str, Body]]:
         """Return a test's code, its file's hooks and all the helpers that those name, each with its file."""
-        if test not in self._code:
-            code = [(test.home, body) for body in (test.body, *self.source(test.home).hooks)]
+        if (test, with_hooks) not in self._code:
+            code = [(test.home, body) for body in (test.body, *self.source(test.home).hooks * with_hooks)]
             seen: set[str] = set()
             for path, body in code:
                 names, seen = body.mentions - seen, seen | body.mentions
                 code += (found for name in names for found in self._definitions(path, name))
-            self._code[test] = code
-        return self._code[test]
+            self._code[test, with_hooks] = code
+        return self._code[test, with_hooks]
 
     def _checks(self, path: str, step: Step) -> bool:
         name, first = step.callee.rpartition(".")[2], step.callee.partition(".")[0]

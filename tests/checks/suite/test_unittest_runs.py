@@ -88,8 +88,6 @@ def test_the_projects_own_sitecustomize_still_runs(root, measure):
 def test_a_failure_in_several_environments_is_one(root, measure, real_pytest, monkeypatch, launcher):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     monkeypatch.setenv("VIRTUALENV_NO_SEED", "1")
-    # Where CI is set, tox would ask pip, which is not seeded, for a list of packages.
-    monkeypatch.setenv("TOX_LIST_DEPENDENCIES", "0")
     monkeypatch.setenv("VIRTUALENV_OVERRIDE_APP_DATA", str(root.parent / "virtualenv"))
     tox = f"""\
 [tox]
