@@ -15,7 +15,7 @@ from benchmarks.speed import at_most, medians, row
 
 _TESTS = "PYTHONPATH=src python -m pytest -q -W ignore"
 _CODE, _TEST = "src/click/_textwrap.py", "tests/test_parser.py"
-_ROUNDS = 15
+_ROUNDS = 7
 
 
 def serve() -> None:
@@ -40,7 +40,8 @@ def serve() -> None:
                 seconds = place.hook("Stop", "CONTINUE", last_assistant_message="Changed a file.")
                 place.settle()
             else:
-                seconds = place.timed(["/bin/sh", "-c", _TESTS])[0]
+                # Bytecode that was left behind would speed up this loop's tests, and not the other's.
+                seconds = place.timed(["/bin/sh", "-c", f"PYTHONDONTWRITEBYTECODE=1 {_TESTS}"])[0]
             print(seconds, flush=True)
 
 
