@@ -8,7 +8,7 @@ from loopctl.history.live_loops import Followed
 from loopctl.loop import lifecycle
 from loopctl.loop.events import Events
 from loopctl.loop.recording import record
-from loopctl.loop.transitions import record_spend
+from loopctl.loop.run_transitions import record_spend
 from loopctl.model.terms import Spend
 from tests.support.looping import Run
 from tests.support.relay import PLAN, checklist
