@@ -7,6 +7,7 @@ paths. They are never made again.
 import json
 import sys
 import tarfile
+import time
 from pathlib import Path
 
 import pytest
@@ -39,7 +40,11 @@ def unpack(box, name):
     # The paths have changed the journal's length.
     for file in box.state.glob("projects/*/loops/*/state.json"):
         length = file.with_name("journal.jsonl").stat().st_size
-        file.write_text(json.dumps(json.loads(file.read_text()) | {"journal_bytes": length}))
+        state = json.loads(file.read_text()) | {"journal_bytes": length}
+        if state["loop"].get("running_since"):
+            # Or the archive's age would count toward the loop's time limit.
+            state["loop"]["running_since"] = time.time()
+        file.write_text(json.dumps(state))
 
 
 def relay_in_beacon(box):
