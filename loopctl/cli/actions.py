@@ -44,9 +44,22 @@ def start_loop(
     settings = load_settings(store.project.root, folder, flags)
     task = "" if text is None and file is None and settings.plan else read_task(text, file, folder)
     reviewer, servers = _reviewer(settings, None, folder), Daemon(store.project)
+    if (last := lifecycle.latest(store)) and last.host.crew:
+        from loopctl.landing.worktrees import clear_after_runner
+
+        clear_after_runner(store, why="a new loop was started")
     return store, start(
         store, folder, task, settings, servers, owner=owner, progress=progress, reviewer=reviewer
     )
+
+
+def cancel_loop(store: Store) -> Loop | None:
+    """Cancel the loop, and return it. Return None if there was nothing to cancel."""
+    if not (loop := lifecycle.cancel(store)) or not loop.host.crew:
+        return loop
+    from loopctl.landing.worktrees import clear_after_runner
+
+    return clear_after_runner(store)
 
 
 def _reviewer(settings: Settings, usual: Agent | None, folder: Path) -> Agent | None:

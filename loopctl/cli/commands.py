@@ -73,13 +73,13 @@ def start_loop(as_json: bool, **flags: Any) -> None:
 @loopctl.command("cancel-loop", params=[options.JSON])
 def cancel_loop(as_json: bool) -> None:
     """End this project's loop. Its history is kept."""
+    from loopctl.cli import actions
     from loopctl.cli.callers import refuse_a_runs_agent
-    from loopctl.loop import lifecycle
     from loopctl.messages.status import status_text
     from loopctl.views import summaries
 
     refuse_a_runs_agent(store := current_store())
-    cancelled = lifecycle.cancel(store)
+    cancelled = actions.cancel_loop(store)
     loop = cancelled or store.load()
     say_loop(store, loop, as_json, status_text(cancelled) if cancelled else summaries.nothing_to_cancel(loop))
 

@@ -55,6 +55,8 @@ def run(
     criteria = [str(option.name) for option in judging]
     if drafts and flags.keys() & {"reviewer", "reviewer_model", "reviewer_command"}:
         raise UsageError("`run plan` has no reviewer. Leave out the flags that choose one.")
+    if drafts and "jobs" in flags:
+        raise UsageError("`run plan` has no tasks to share out. Leave out --jobs.")
     if drafts and (name := next((name for name in criteria if name in flags), None)):
         raise UsageError(f"`run plan` has no criteria. Leave out --{name.replace('_', '-')}.")
     text, file = flags.pop("task", None), flags.pop("task_file", None)
@@ -83,7 +85,8 @@ def run(
 
 def drive_run(store: "Store", loop: "Loop", as_json: bool, how: str) -> int:
     from loopctl.messages.status import status_text
-    from loopctl.runner.driving import drive, exit_code_of
+    from loopctl.runner.driving import drive
+    from loopctl.runner.endings import exit_code_of
     from loopctl.views import summaries
     from loopctl.views.narration import Narrator
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from loopctl.cli import options
-from loopctl.cli.actions import resume_loop, start_loop
+from loopctl.cli.actions import cancel_loop, resume_loop, start_loop
 from loopctl.cli.callers import refuse_an_agents_client
 from loopctl.errors import UsageError
 from loopctl.hosts.claude.arguments import split_task
@@ -34,7 +34,7 @@ def run_slash_command(payload: Payload) -> Output:
     if name in ("allow", "deny"):
         return _decide(store, name, (payload.command_args or "").split())
     if name == "cancel-loop":
-        cancelled = lifecycle.cancel(store)
+        cancelled = cancel_loop(store)
         text = status_text(cancelled) if cancelled else summaries.nothing_to_cancel(store.load())
         return answer_without_model(text)
     if name == "status":

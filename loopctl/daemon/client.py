@@ -33,8 +33,9 @@ class MeasureAnswer(Record):
 
 
 class Daemon(Servers):
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, project: Project, *, starts: bool = True) -> None:
+        """Without `starts`, a daemon is used only if something else has started it."""
+        self._project, self._starts = project, starts
         self._expected: socket.socket | None = None
 
     def expect(self, scope: Scope, timeout: float) -> None:
@@ -81,6 +82,8 @@ class Daemon(Servers):
 
     def _start(self) -> socket.socket:
         project, log_file = self._project, self._project.state / "daemon.log"
+        if not self._starts:
+            raise OSError(0, "no daemon is running")
         with lock(project.state / "daemon-start.lock", 2 * _START_SECONDS):
             if connection := self._connect():
                 return connection

@@ -58,7 +58,9 @@ def compare_clone(project: Project, loop: Loop, contents: Contents) -> Compariso
     names, terms = some_of(sorted(differing | new_ignored), 10), loop.terms.criteria
     result = replace(result, note=f"{MEASURED_WITH}: {names}.")
     has_commands = terms.commands or terms.schemas
-    if loop.status.state != "complete" or contents.missing or not has_commands:
+    # Every commit that a job lands has to pass.
+    is_due = loop.status.state == "complete" or (loop.host.assignment and new_ignored)
+    if not is_due or contents.missing or not has_commands:
         return result
     clone = as_committed(project, loop.host.run.left_tree, contents.tree, differing & uncommitted)
     failure = _failure(project, loop, clone, new_ignored)

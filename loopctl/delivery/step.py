@@ -37,7 +37,7 @@ class HookRefusal(LoopctlError):
 
 def deliver(store: Store, loop: Loop, servers: Servers, emit: Events) -> tuple[Loop, bool]:
     """Commit and push what is owed. Also return whether an agent could help. Raises Obstructed."""
-    if not loop.commits or not loop.undelivered:
+    if not loop.commits or not loop.commits.failures:
         return loop, False
     return _Delivery(store, loop, servers, emit).run()
 
@@ -173,8 +173,7 @@ class _Delivery:
         )
         self._loop = record(self._store, loop, transition, delivered, cautions, comparison.note)
         if head != began:
-            subject = self._repository.git("log", "-1", "--no-show-signature", "--format=%s", head)
-            self._emit("commit", commit=head, subject=subject.decode(errors="replace").strip())
+            self._emit("commit", commit=head, subject=self._repository.subject_of(head))
         news = [f"About {p}: {text}" for p, text in cautions.items() if p not in loop.results.cautions]
         failures = delivered.but(unpushed="").failures
         news += (f"Not delivered: {text}" for text in failures if text not in loop.undelivered)

@@ -25,6 +25,7 @@ from loopctl.printing import some_of
 IDLE_LIMIT = 8
 UNMEASURED_LIMIT = 2
 PARKING_LIMIT = 3
+TOO_MANY_PARKED = f"{PARKING_LIMIT} tasks in a row were parked for lack of progress"
 _MASKING = {
     *("reportMissingImports", "reportUndefinedVariable", "TS2304", "TS2305", "TS2307"),
     *("collection-error", "command-failed", "no-tests"),
@@ -304,8 +305,8 @@ def _decide(criteria: Criteria, limits: Limits, now: JudgeState, facts: Facts) -
         return ending
     if now.unmeasured >= UNMEASURED_LIMIT:
         return "error", f"could not measure twice in a row: {now.problems[0]}"
-    if now.agenda and now.agenda.parked_in_a_row >= PARKING_LIMIT:
-        return "stagnated", f"{PARKING_LIMIT} tasks in a row were parked for lack of progress"
+    if now.agenda and now.agenda.parked_in_a_row >= PARKING_LIMIT and not now.agenda.given:
+        return "stagnated", TOO_MANY_PARKED
     if 0 < limits.stagnation_limit <= now.stalled:
         return "stagnated", f"no progress in {now.stalled} iteration(s) in a row"
     if now.idle >= IDLE_LIMIT:

@@ -94,7 +94,7 @@ def decide_ticks(
     accepted: dict[str, Task] = {}
     refused: dict[str, Task] = {}
     for number, task in claims.items():
-        if may_stand and not (number in was_open and was_open[number].is_manual):
+        if may_stand and agenda.is_own(number) and not (number in was_open and was_open[number].is_manual):
             accepted[number] = task
             if number in reading:
                 after = after.changed(number, question=None, was_done=True)

@@ -96,6 +96,9 @@ def advance(
         return halt(store, ending.state, str(ending)) or store.reload(loop) or loop, None
     except Abandoned:
         return store.reload(loop) or transitions.end(loop, "cancelled", "replaced", time.time()), None
+    if fresh.host.assignment:
+        # A job's work is set aside by leaving it in its worktree.
+        return fresh, verdict
     fresh = park_edits(store, fresh, servers)
     has_failed = fresh.status.state not in ("running", "complete")
     if has_failed and fresh.terms.keep_best and fresh.results.standing.is_past_its_best:
@@ -167,16 +170,17 @@ def _record(
             loop = transitions.credit_to_agent(loop, commits, tree)
         loop = transitions.finish_iteration(loop, verdict, found, time.time())
         Checkpoints(store.project).add(checkpoint)
-        save(store, transitions.finish_iteration, loop, **_details(verdict))
+        save(store, transitions.finish_iteration, loop, **details_of(loop, verdict))
     return loop
 
 
-def _details(verdict: Verdict) -> dict[str, object]:
+def details_of(loop: Loop, verdict: Verdict) -> dict[str, object]:
     """Return what the journal's line says of an iteration, besides the change to the loop."""
     ticks, change = verdict.ticks, verdict.change
     parked = ticks.agenda.entries.get(ticks.parked) if ticks else None
     return {
         "iteration": verdict.standing.iteration,
+        "agent": run.at_work.describe() if (run := loop.host.run) and run.at_work else "",
         "score": verdict.standing.score,
         "progress": verdict.progress,
         "accepted": verdict.accepted,

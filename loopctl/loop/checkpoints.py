@@ -104,6 +104,8 @@ def prune(store: Store, keep_loops: int) -> list[Checkpoint]:
         loop = store.load()
         if loop and loop.status.state == "running":
             raise LoopctlError(f"{title(loop)} is running. Prune when it has ended.")
+        if loop and loop.jobs:
+            raise LoopctlError(f"{title(loop)} has work that has not landed. Resume or cancel it first.")
         checkpoints = Checkpoints(store.project)
         everything = checkpoints.all()
         loops = list(dict.fromkeys(each.loop for each in reversed(everything) if each.loop))

@@ -12,6 +12,7 @@ from loopctl.loop.ownership import is_written_by_tools
 from loopctl.loop.proving import prove
 from loopctl.loop.recording import record
 from loopctl.loop.reviewing import Reviewer, Submission
+from loopctl.messages.landing import why_it_cannot_land
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import suite_result
 from loopctl.model.proof import WHOLE_TASK, Refusal
@@ -29,6 +30,8 @@ _NO_CHANGE = Refusal(
 def examine(store: Store, loop: Loop, verdict: Verdict, tree: str) -> Examination:
     """Put the verdict's claims to the proofs, cheapest first. `tree` is the snapshot that was judged."""
     claims, standing = verdict.claims, loop.results.standing
+    if loop.host.assignment and (why := why_it_cannot_land(loop.host.assignment)):
+        return Examination(claims, refusals=[Refusal(by="landing", reason=why)])
     ticked = verdict.ticks.accepted_by_number if verdict.ticks else {}
     snapshots, commits = Snapshots(store.project), loop.commits
     paths = set(snapshots.delta(_last_accepted(loop, verdict), tree))
@@ -88,4 +91,9 @@ def is_work(loop: Loop, path: str) -> bool:
     """Tell whether a file is more than the plan, the agent's notes to itself or a by-product."""
     agenda = loop.results.standing.agenda
     is_record = (agenda and path == agenda.path) or "/.beads/" in f"/{path}"
-    return not (is_record or posixpath.basename(path).lower() in _NOTES or is_written_by_tools(loop, path))
+    return not (is_record or is_notes(path) or is_written_by_tools(loop, path))
+
+
+def is_notes(path: str) -> bool:
+    """Tell whether a file is one of those in which agents write to each other."""
+    return posixpath.basename(path).lower() in _NOTES

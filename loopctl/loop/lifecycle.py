@@ -93,8 +93,8 @@ def cancel(store: Store, *, ends_response: bool = False) -> Loop | None:
     reason = "the user cancelled it"
     if (loop := store.load()) is None:
         return None
-    # However it stopped, a loop with exceptions to settle stands in the way of the next.
-    stopped: list[State] = [loop.status.state] if loop.unsettled and not loop.is_over else []
+    # However it stopped, exceptions to settle stand in the way of the next loop, and jobs keep worktrees.
+    stopped: list[State] = [loop.status.state] if (loop.unsettled or loop.jobs) and not loop.is_over else []
     return halt(store, "cancelled", reason, ["running", "interrupted", *stopped], int(ends_response))
 
 

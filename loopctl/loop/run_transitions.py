@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from loopctl.judge import steering
+from loopctl.loop.job_transitions import with_job
 from loopctl.loop.plan_transitions import with_plan
 from loopctl.loop.transition_parts import (
     event,
@@ -71,7 +72,7 @@ def use_prompt(loop: Loop, task: str) -> Loop:
 
 
 @event("agent-started")
-def start_agent(loop: Loop, owner: Owner, task: str, found: Found, ignored: str) -> Loop | None:
+def start_agent(loop: Loop, owner: Owner, agent: Agent, task: str, found: Found, ignored: str) -> Loop | None:
     """Hand the files to an agent. Until stock is taken again there is no `left_tree`."""
     if loop.status.state != "running":
         return None
@@ -79,12 +80,14 @@ def start_agent(loop: Loop, owner: Owner, task: str, found: Found, ignored: str)
         use_prompt(loop, task), loop.host.but(owner=owner), loop.start.but(ignored_tree=ignored)
     )
     unfinished = "the loop was interrupted while it worked"
-    return with_run(loop, found=found, left_tree="", unfinished=unfinished, activity="")
+    return with_run(loop, found=found, left_tree="", unfinished=unfinished, activity="", at_work=agent)
 
 
 @event("spent")
-def record_spend(loop: Loop, spent: Spend) -> Loop:
-    return with_records(loop, loop.status.but(spent=spent))
+def add_spend(loop: Loop, more: Spend, job: str = "") -> Loop:
+    if job in loop.jobs:
+        loop = with_job(loop, job, spent=loop.jobs[job].spent.plus(more))
+    return with_records(loop, loop.status.but(spent=loop.status.spent.plus(more)))
 
 
 @event("agent-failed")

@@ -28,12 +28,16 @@ def in_scratch_copy(
     """Yield a scratch copy of a snapshot. Until the block ends, child processes import the copy's code."""
     scope = loop.terms.scope
     packages = {scope.folder, *(suite.folder for suite in loop.terms.criteria.suites)}
-    with scratch_copy(project, scope, tree, without) as copy, _with(variables_for(copy, scope, packages)):
+    with (
+        scratch_copy(project, scope, tree, without) as copy,
+        with_variables(variables_for(copy, scope, packages)),
+    ):
         yield copy.root
 
 
 @contextlib.contextmanager
-def _with(variables: Mapping[str, str]) -> Generator[None]:
+def with_variables(variables: Mapping[str, str]) -> Generator[None]:
+    """Add to the environment of this process and its children, until the block ends."""
     earlier = {name: os.environ.get(name) for name in variables}
     os.environ.update(variables)
     try:
@@ -68,7 +72,7 @@ def _run_suite_in(copy: Path, loop: Loop, suite: Suite) -> Outcome:
     scope, criteria = loop.terms.scope, loop.terms.criteria
     move = Relocation(Path(scope.root), copy)
     command, junit = move.command(suite.command), criteria.junit if suite in criteria.suites[:1] else None
-    with _with(outer_environment(scope, suite.folder or scope.folder)):
+    with with_variables(outer_environment(scope, suite.folder or scope.folder)):
         outcome = run_tests(
             command,
             root=copy,

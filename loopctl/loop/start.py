@@ -50,16 +50,9 @@ def start(
     reviewer: Agent | None = None,
 ) -> Loop:
     """Start a loop, and return it. `draft` names a plan that it is to write, in place of any criteria."""
-    if "\n" in str(store.project.root):
-        raise UsageError("the project's path has a line break in it. Rename that folder.")
     with store.starting(seconds=1):
-        refuse_a_second_loop(store, latest(store), owner)
-        refuse_to_pass_over(store.load(), pushes=bool(run) and settings.push)
-        if settings.checkpoint:
-            checkpoints.check_name(settings.checkpoint)
+        refuse_to_start(store, settings, owner, pushes=bool(run) and settings.push)
         root, began = store.project.root, time.time_ns()
-        if is_repository(root) and (operation := operation_under_way(root)):
-            raise LoopctlError(f"a {operation} is under way in this repository. Finish or abort it first.")
         scope = make_scope(root, folder, settings)
         scope = scope.but(ignore=scope.ignore.but(outputs=own_output(root)))
         # Before the tests run, since they may write to a local database.
@@ -75,15 +68,32 @@ def start(
         loop, checkpoint = _first_state(store, task, settings, baseline, host, ignored, notes)
         loop = transitions.change_reviewer(loop, reviewer)
         loop = plan_transitions.take_orders(loop, read_plan(loop))
-        with store.locked():
-            refuse_a_second_loop(store, previous := store.load(), owner)
-            if previous and previous.status.state == "interrupted":
-                loop = transitions.succeed(loop, previous)
-                reason = f"replaced by loop {loop.id}"
-                save(store, transitions.end, transitions.end(previous, "cancelled", reason, time.time()))
-            Checkpoints(store.project).add(checkpoint)
-            store.create(loop)
-        return loop
+        return register(store, loop, checkpoint)
+
+
+def refuse_to_start(store: Store, settings: Settings, owner: Owner | None, *, pushes: bool) -> None:
+    """Raise if no loop may start in the project now. This comes before the baseline, which may be slow."""
+    if "\n" in str(root := store.project.root):
+        raise UsageError("the project's path has a line break in it. Rename that folder.")
+    refuse_a_second_loop(store, latest(store), owner)
+    refuse_to_pass_over(store.load(), pushes=pushes)
+    if settings.checkpoint:
+        checkpoints.check_name(settings.checkpoint)
+    if is_repository(root) and (operation := operation_under_way(root)):
+        raise LoopctlError(f"a {operation} is under way in this repository. Finish or abort it first.")
+
+
+def register(store: Store, loop: Loop, checkpoint: Checkpoint) -> Loop:
+    """Store a new loop and its first checkpoint. It replaces one that was interrupted."""
+    with store.locked():
+        refuse_a_second_loop(store, previous := store.load(), loop.host.owner)
+        if previous and previous.status.state == "interrupted":
+            loop = transitions.succeed(loop, previous)
+            reason = f"replaced by loop {loop.id}"
+            save(store, transitions.end, transitions.end(previous, "cancelled", reason, time.time()))
+        Checkpoints(store.project).add(checkpoint)
+        store.create(loop)
+    return loop
 
 
 def refuse_a_second_loop(store: Store, loop: Loop | None, starter: Owner | None) -> None:

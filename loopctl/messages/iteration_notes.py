@@ -67,7 +67,8 @@ def commit_message(loop: Loop, verdict: Verdict) -> str:
         lines.append(f"Tests: {ran} run, {len(loop.results.last_tests.findings)} failing")
     if verdict.change.fixed:
         lines.append(f"Fixed: {len(verdict.change.fixed)} finding(s)")
-    lines.append(f"Loop: {loop.id}, iteration {verdict.standing.iteration}")
+    name = loop.host.assignment.loop if loop.host.assignment else loop.id
+    lines.append(f"Loop: {name}, iteration {verdict.standing.iteration}")
     return mask_secrets("\n".join(lines))
 
 

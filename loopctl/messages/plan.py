@@ -17,6 +17,7 @@ _ABOUT_PROOFS = (
 _REFUSED_BY = {
     "proof": "a proof failed",
     "change": "nothing was changed",
+    "landing": "it cannot land as it is",
     "reviewer": "the reviewer objects",
 }
 
@@ -25,8 +26,9 @@ def plan_lines(name: str, agenda: PlanState, details: Mapping[str, str], room: i
     """List the tasks that are ready or held, in `room` characters each. `details` are by a task's key."""
     ready, numbers = list(agenda.ready.values()), list(agenda.ready)
     lines: list[str] = []
-    if ready and ready[0].priority is not None:
-        lines += [f"Your task, the most urgent that is ready in {name}:", _line(ready[0], room)]
+    if ready and (agenda.given or ready[0].priority is not None):
+        which = "and no other" if agenda.given else "the most urgent that is ready"
+        lines += [f"Your task, {which} in {name}:", _line(ready[0], room)]
         lines += _proof_lines(agenda, numbers[0], room)
         lines += filter(None, [shorten(details.get(ready[0].key, ""), 10 * room)])
     elif ready:
@@ -66,6 +68,8 @@ def outcome_lines(verdict: Verdict) -> list[str]:
     for number, task in list(ticks.refused.items())[:_HELD_SHOWN]:
         if agenda.entries[number].is_manual:
             why = "only a person can do manual testing"
+        elif not agenda.is_own(number):
+            why = "it is not this job's task"
         elif standing.problems:
             why = "the criteria could not be measured"
         elif not standing.debt and verdict.refusals:

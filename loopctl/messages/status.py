@@ -29,6 +29,7 @@ _NAMED = 5
 _AFTER_REFUSAL = {
     "proof": "Make the task's proof pass",
     "change": "Do the work, or claim it again if it was done already",
+    "landing": "Put right what keeps the work from landing",
     "reviewer": "Meet the reviewer's objections",
 }
 _ADVICE = {

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from loopctl.model.approvals import Approval
 from loopctl.model.findings import ByFile
+from loopctl.model.jobs import Assignment, Crew, Job
 from loopctl.model.judge_state import JudgeState, State
 from loopctl.model.outcomes import Measured
 from loopctl.model.record import Record
@@ -51,6 +52,10 @@ class Host(Record):
     """Interrupted by the session's absence alone, so it goes on when that session does."""
     run: Run | None = None
     """None for a loop in a session."""
+    crew: Crew | None = None
+    """For a run with several jobs."""
+    assignment: Assignment | None = None
+    """For the working copy of such a loop, in one of its worktrees."""
 
 
 class Status(Record):
@@ -201,7 +206,14 @@ class Loop:
     @property
     def undelivered(self) -> list[str]:
         """Why accepted work has not got as far as the user asked."""
-        return self.commits.failures if self.commits else []
+        held = (
+            f'The work on "{job.task}" has NOT landed: {job.held}' for job in self.jobs.values() if job.held
+        )
+        return [*(self.commits.failures if self.commits else ()), *held]
+
+    @property
+    def jobs(self) -> dict[str, Job]:
+        return self.host.crew.jobs if self.host.crew else {}
 
     @property
     def unsettled(self) -> list[Approval]:

@@ -60,6 +60,14 @@ class OwnProof(Record):
     """An agent has changed or removed one in the plan."""
 
 
+class Given(Record):
+    """The one task that a job may do. The tasks that its agents add are its own too."""
+
+    number: str
+    last_number: int
+    """The plan's, before they added any."""
+
+
 class PlanState(Record):
     path: str
     """The plan's file, relative to the project, or `beads`."""
@@ -75,6 +83,7 @@ class PlanState(Record):
     """By the task's number."""
     unjudged_proofs: tuple[str, ...] = ()
     """Those of the tasks that an agent has added since the last judgement."""
+    given: Given | None = None
 
     @property
     def open(self) -> list[Entry]:
@@ -97,11 +106,25 @@ class PlanState(Record):
             for number, entry in self.entries.items()
             if entry.is_open and not entry.needs_a_person and waited_for.isdisjoint(entry.task.needs)
         }
-        numbers = {id(task): number for number, task in free.items()}
-        return {numbers[id(task)]: task for task in in_order(free.values())}
+        if given := self.given:
+            free = {n: task for n, task in free.items() if n == given.number} or free
+        numbers = {id(task): number for number, task in free.items() if self.is_own(number)}
+        return {numbers[id(task)]: task for task in in_order(free.values()) if id(task) in numbers}
+
+    @property
+    def next_number(self) -> str:
+        """That of the task in hand, or else of the most urgent that is ready. Empty if none is."""
+        ready = self.ready
+        return self.in_hand if self.in_hand in ready else next(iter(ready), "")
+
+    def is_own(self, number: str) -> bool:
+        """Tell whether the agent may do the task. With several jobs, most are another's."""
+        return not self.given or number == self.given.number or int(number) > self.given.last_number
 
     @property
     def is_stuck(self) -> bool:
+        if self.given and not any(self.is_own(number) for number, e in self.entries.items() if e.is_open):
+            return False
         return bool(self.open) and not self.ready
 
     @property

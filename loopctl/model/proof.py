@@ -14,7 +14,7 @@ Basis = Literal["tests", "checks", "replay", "proof", "reviewer"]
 class Refusal(Record):
     """Why a claim was sent back although the checks hold."""
 
-    by: Literal["proof", "change", "reviewer"]
+    by: Literal["proof", "change", "reviewer", "landing"]
     reason: str
     path: str = ""
     line: int = 0

@@ -119,6 +119,8 @@ class Run(Record):
     job: str = ""
     """A digest of the task and the criteria on its command line, by which --continue knows it."""
 
+    at_work: Agent | None = None
+    """The agent that was started last."""
     unfinished: str = ""
     """Why there may be work in the files that no iteration has judged."""
     unjudged: tuple[str, ...] | None = None

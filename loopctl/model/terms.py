@@ -213,6 +213,9 @@ class Spend(Record):
         """With those at the average price of the others, so that hangs cannot slip past a cap."""
         return self.cost * (1 + self.unpriced_tokens / max(1, self.tokens - self.unpriced_tokens))
 
+    def plus(self, other: "Spend", times: int = 1) -> "Spend":
+        return Spend(**{name: value + times * getattr(other, name) for name, value in self})
+
     def describe(self) -> str:
         return f"{self.tokens:,} tokens" + (f", ${self.cost:,.2f}" if self.cost else "")
 

@@ -70,8 +70,8 @@ def refuse_unless_installed(agent: Agent, folder: Path, scratch: Path) -> None:
         raise LoopctlError(f"the `{program}` command was not found. Install it, or choose another --agent.")
 
 
-def driver_for(loop: Loop, agent: Agent, prompt: str, scratch: Path) -> Driver:
-    criteria, scope, limit = loop.terms.criteria, loop.terms.scope, loop.terms.limits.max_cost
+def driver_for(loop: Loop, agent: Agent, prompt: str, scratch: Path, cost_left: float | None) -> Driver:
+    criteria, scope = loop.terms.criteria, loop.terms.scope
     checkers = [CHECKERS[name] for name in scope.required if name in CHECKERS]
     suites = [suite.command for suite in criteria.suites] or filter(None, [criteria.test_command])
     checks = [
@@ -84,7 +84,7 @@ def driver_for(loop: Loop, agent: Agent, prompt: str, scratch: Path) -> Driver:
         *(command for checker in checkers for command in checker.agent_may_run),
         *(_BEADS if criteria.plan == BEADS else ()),
     ]
-    left = max(0.01, limit - loop.status.spent.likely_cost) if limit else None
+    left = None if cost_left is None else max(0.01, cost_left)
     return _driver(agent, prompt, folder_of(loop.terms.scope), scratch, checks, left)
 
 

@@ -40,7 +40,7 @@ def take_up(store: Store, job: str, limits: Mapping[str, float], subject: str | 
         loop = record(store, loop, run_transitions.change_commit_subject, subject)
     standing = loop.results.standing
     is_decided = standing.to_undo or (standing.awaits_approval and not standing.undecided)
-    has_news = (is_at_limit and higher) or (loop.status.state == "blocked" and is_decided)
+    has_news = (is_at_limit and higher) or (loop.status.state == "blocked" and (is_decided or loop.jobs))
     if loop.status.state not in _UNFINISHED and not has_news:
         return loop
     try:

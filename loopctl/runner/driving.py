@@ -1,18 +1,22 @@
 """Starts one agent after another until the loop ends, and waits out what would otherwise end the night."""
 
 import contextlib
+import math
 import os
-import signal
 import time
 from collections.abc import Callable
+from functools import partial
 
 from loopctl.daemon.client import Daemon
 from loopctl.delivery.release import release_files
 from loopctl.delivery.step import deliver
 from loopctl.errors import LoopctlError, UsageError, explain
-from loopctl.judge.decision import why_stuck
-from loopctl.loop import commit_transitions, lifecycle, run_transitions, transitions
+from loopctl.judge.decision import PARKING_LIMIT, TOO_MANY_PARKED, why_stuck
+from loopctl.landing.tip import settle
+from loopctl.landing.worktrees import clear_worktrees
+from loopctl.loop import commit_transitions, job_transitions, lifecycle, run_transitions, transitions
 from loopctl.loop.abandon import Abandoned
+from loopctl.loop.advance import advance
 from loopctl.loop.concluding import conclude
 from loopctl.loop.events import Event, Events
 from loopctl.loop.ownership import Obstructed
@@ -20,35 +24,25 @@ from loopctl.loop.planning import adopt_plan, adopt_proofs, folder_of
 from loopctl.loop.recording import record
 from loopctl.loop.restoring import park_edits
 from loopctl.loop.stocktaking import take_stock_after_checks
-from loopctl.messages.status import status_text
 from loopctl.model.durations import format_duration
 from loopctl.model.judge_state import State
 from loopctl.model.loop import Loop
-from loopctl.model.run import Run
+from loopctl.model.run import Agent, Run
+from loopctl.printing import counting
 from loopctl.runner import process_cleanup, prompts
-from loopctl.runner.drivers.driver import Failed
-from loopctl.runner.drivers.failures import pause_after
-from loopctl.runner.iteration import Iteration
-from loopctl.runner.supervising import Attempt
-from loopctl.secrets.tokens import mask_secrets
+from loopctl.runner.endings import ending_of, notify
+from loopctl.runner.iteration import Iteration, Result, keep_words, report_verdict
+from loopctl.runner.jobs.dispatching import Dispatcher
+from loopctl.runner.reviewer.reviewing import review
+from loopctl.runner.rota import Rest, Rota
+from loopctl.runner.signals import ignore_stops, stop_on_signals
 from loopctl.workspace import processes
 from loopctl.workspace.own_output import own_output
 from loopctl.workspace.store import Store
 
-_EXIT_CODES = {
-    "complete": 0,
-    "stagnated": 3,
-    "max-iterations": 4,
-    "budget": 4,
-    "blocked": 5,
-    "cancelled": 130,
-    "interrupted": 130,
-}
-_FALSE_STARTS = 3
 _MOST_REPAIRS = 2
 _POLL_SECONDS = 0.25
 _PLAN_POLL_SECONDS = 1
-_NOTIFY_SECONDS = 60
 
 
 def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str, text: str) -> Loop:
@@ -59,13 +53,8 @@ def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str,
     assert loop.host.run
     os.environ.update(loop.host.run.environment)
     emit = Events(store.folder(loop.id), loop.results.standing.iteration, show)
-    runner = _Runner(store, loop, emit)
-    stops = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
-    for number in stops:
-        signal.signal(number, signal.default_int_handler)
-    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
-        # Children would inherit that, and git hooks clean up on Ctrl-C. A handler is not inherited.
-        signal.signal(signal.SIGINT, _ignore)
+    runner = _Runner(store, loop, emit, show)
+    stop_on_signals()
     with process_cleanup.watching(store.project, loop.id) as dismiss_cleanup:
         try:
             if loop.status.state == "running":
@@ -78,8 +67,7 @@ def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str,
         except Obstructed as obstacle:
             runner.interrupt(str(obstacle))
         except KeyboardInterrupt:
-            for number in (*stops, signal.SIGINT):
-                signal.signal(number, signal.SIG_IGN)
+            ignore_stops()
             runner.interrupt("its runner was told to stop")
         except Exception as error:
             runner.halt("error", explain(error))
@@ -90,36 +78,13 @@ def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str,
         return runner.finish()
 
 
-def exit_code_of(loop: Loop) -> int:
-    """Return the exit code for the loop's ending.
-
-    A complete loop whose commit or push failed gives 1, so that scripts keep the working tree.
-    """
-    state = loop.status.state
-    return 1 if state == "complete" and loop.undelivered else _EXIT_CODES.get(state, 1)
-
-
-def ending_of(loop: Loop) -> Event:
-    """Return the fields of the `ended` event."""
-    return {
-        "state": loop.status.state,
-        "reason": loop.status.reason,
-        "exit_code": exit_code_of(loop),
-        "tokens": loop.status.spent.tokens,
-        "cost": round(loop.status.spent.cost, 6),
-        "text": status_text(loop),
-    }
-
-
-def _ignore(_number: int, _frame: object) -> None:
-    pass
-
-
 class _Runner:
-    def __init__(self, store: Store, loop: Loop, emit: Events) -> None:
+    def __init__(self, store: Store, loop: Loop, emit: Events, show: Callable[[Event], None]) -> None:
         self._store, self._loop, self._emit = store, loop, emit
-        self._servers = Daemon(store.project)
-        self._refusals = self._false_starts = 0
+        self._servers, self._rota = Daemon(store.project), Rota()
+        self._jobs = Dispatcher(store, self._rota, show) if loop.host.crew else None
+        self._ending: tuple[State, str] | None = None
+        """What the loop ends in, once the work in hand has been judged."""
         self._warned: set[str] = set()
         self._had_ended = loop.status.state != "running"
 
@@ -132,25 +97,46 @@ class _Runner:
         self._catch_up()
         while self._is_running():
             self._take_in_the_plan()
-            loop, agenda = self._loop, self._loop.results.standing.agenda
-            limit = loop.limit_reached(time.time())
-            if (
-                loop.results.standing.needs_no_agent
-                and not self._run.unfinished
-                and (limit or not self._run.wait)
-            ):
-                self._loop = conclude(self._store, loop)
-                self._deliver()
-            elif limit:
-                self.halt(*limit)
-            elif transitions.is_out_of_work(loop) and not self._run.unfinished:
-                self._wait_for_work()
-            elif agenda and loop.results.standing.is_stuck and not self._run.unfinished:
-                self.halt("blocked", why_stuck(agenda))
+            rest = self._dispatch(self._jobs) if self._jobs else None
+            if self._jobs and self._jobs.processes.running:
+                self._attend_to(self._jobs)
             else:
-                self._iterate()
+                self._take_next_step(rest)
         if self._loop.status.state == "error":
             self._complete_again()
+
+    def _take_next_step(self, rest: Rest | None) -> None:
+        """End, wait or iterate. No agent is at work."""
+        loop, run, standing = self._loop, self._run, self._loop.results.standing
+        limit, held = loop.limit_reached(time.time()), loop.host.crew and loop.host.crew.held
+        if self._jobs and run.completion and standing.holds:
+            self._complete_again()
+        elif ending := self._ending_due():
+            self.halt(*ending)
+        elif standing.needs_no_agent and not run.unfinished and (limit or not run.wait):
+            self._loop = conclude(self._store, loop)
+            self._deliver()
+        elif limit:
+            self.halt(*limit)
+        elif rest:
+            self._sleep(rest)
+        elif held and not run.wait:
+            self.halt("blocked", f"the accepted work of {counting(len(held), 'task')} cannot land yet")
+        elif transitions.is_out_of_work(loop) and not run.unfinished:
+            self._wait_for_work()
+        elif standing.agenda and standing.is_stuck and not run.unfinished:
+            self.halt("blocked", why_stuck(standing.agenda))
+        elif self._jobs:
+            time.sleep(_PLAN_POLL_SECONDS)
+        else:
+            self._iterate()
+
+    def _ending_due(self) -> tuple[State, str] | None:
+        """Return why no further agent may start, apart from the limits."""
+        agenda = self._loop.results.standing.agenda
+        if self._jobs and agenda and agenda.parked_in_a_row >= PARKING_LIMIT:
+            return self._ending or ("stagnated", TOO_MANY_PARKED)
+        return self._ending
 
     def halt(self, state: State, reason: str) -> None:
         if self._loop.status.state == "running":
@@ -162,6 +148,7 @@ class _Runner:
 
     def interrupt(self, reason: str) -> None:
         """Stop so that `resume` goes on. A complete loop whose work is not delivered is not over yet."""
+        self._stop_jobs()
         self._loop = self._store.reload(self._loop) or self._loop
         if self._loop.status.state == "complete" and self._loop.undelivered:
             self._loop = record(
@@ -173,8 +160,17 @@ class _Runner:
 
     def release(self) -> None:
         """Take stock of what an agent, a check or a hook that was broken off has left."""
+        self._stop_jobs()
         if loop := self._store.reload(self._loop):
             self._loop = release_files(self._store, loop)
+            self._loop = (self._jobs and clear_worktrees(self._store, self._loop)) or self._loop
+
+    def _stop_jobs(self) -> None:
+        for order, _ in self._jobs.processes.stop() if self._jobs else ():
+            self._note_that_it_ended(order.job)
+
+    def _note_that_it_ended(self, job: str) -> None:
+        self._loop = record(self._store, self._loop, job_transitions.leave_waiting, job, time.time())
 
     def finish(self) -> Loop:
         if self._loop.status.state == "running" and self._is_running():
@@ -183,7 +179,7 @@ class _Runner:
         self._emit.iteration = loop.results.standing.iteration
         self._emit("ended", **ending_of(loop))
         if not self._had_ended:
-            self._notify("ended", f"{loop.status.state}: {loop.status.reason}")
+            notify(loop, self._emit, "ended", f"{loop.status.state}: {loop.status.reason}")
         return loop
 
     def _catch_up(self) -> None:
@@ -227,65 +223,72 @@ class _Runner:
         return self._loop.status.state == "running"
 
     def _take_in_the_plan(self) -> None:
-        if self._loop.terms.criteria.plan:
+        if self._jobs:
+            with self._store.deciding():
+                self._loop = settle(self._store, self._loop)
+        elif self._loop.terms.criteria.plan:
             self._loop = (adopt_proofs if self._run.unfinished else adopt_plan)(self._store, self._loop)
 
     def _iterate(self) -> None:
+        """Run one iteration in the user's own folder."""
+        agenda, store = self._loop.results.standing.agenda, self._store
+        if isinstance(agent := self._rota.choose(self._loop, agenda.next_number if agenda else ""), Rest):
+            return self._sleep(agent)
         self._emit.iteration = self._loop.results.standing.iteration + 1
-        iteration = Iteration(self._store, self._with_prompt(), self._run, self._emit)
-        unfinished, words = self._run.unfinished, self._run.unjudged
-        if self._loop.work.unreviewed_tree:
-            words = self._loop.work.unreviewed_words
-        attempt = iteration.run_agent() if words is None else Attempt(list(words), used_tools=True)
-        self._loop = iteration.release()
-        failure = attempt.failure
-        self._refusals = self._refusals + 1 if failure and failure.kind == "limit" else 0
-        if failure and failure.kind != "budget":
-            has_edited = self._run.left_tree != iteration.found_tree
-            has_worked = has_edited or (attempt.used_tools and attempt.is_reported)
-            # A failure before any work says nothing about the task.
-            is_false_start = failure.kind == "other" and not has_worked
-            self._false_starts = self._false_starts + 1 if is_false_start else 0
-            if failure.kind != "other" or is_false_start:
-                why = f"it was cut off ({mask_secrets(failure.message)[:200]})" if has_worked else unfinished
-                self._loop = record(self._store, self._loop, run_transitions.record_agent_failure, why)
-                return self._without_judging(attempt, failure)
-        self._false_starts = 0
-        try:
-            self._loop, verdict = iteration.judge(attempt, self._servers)
-        except Obstructed:
-            said = tuple(map(mask_secrets, attempt.messages))
-            self._loop = record(self._store, self._loop, run_transitions.keep_unjudged_words, said)
-            raise
-        if verdict:
-            self._deliver()
-        ticks = verdict and verdict.ticks
-        if parked := ticks and ticks.agenda.entries.get(ticks.parked):
-            self._emit("parked", task=parked.task.name, question=parked.question)
-            self._notify("parked", parked.question or "", parked.task.name)
-        if self._loop.terms.limits.max_cost and iteration.has_unpriced_tokens:
-            self.halt("error", "--max-cost cannot be enforced: the agent reports no cost for this model")
-        return None
+        loop = run_transitions.use_prompt(self._loop, self._prompt())
+        response, result = Iteration(store, loop, self._emit).work(agent)
+        self._loop = store.reload(loop) or loop
+        if response:
+            try:
+                reviewer = partial(review, emit=self._emit)
+                self._loop, verdict = advance(store, self._loop, response, self._servers, reviewer)
+            except Obstructed:
+                keep_words(store, self._loop, response.messages)
+                raise
+            if verdict:
+                report_verdict(self._emit, self._loop, verdict)
+                self._deliver()
+            if (
+                verdict
+                and verdict.ticks
+                and (parked := verdict.ticks.agenda.entries.get(verdict.ticks.parked))
+            ):
+                result = result.but(parked=(parked.task.name, parked.question or ""))
+        return self._weigh(agent, result)
 
-    def _without_judging(self, attempt: Attempt, failure: Failed) -> None:
-        """Wait or end after an agent's failure that says nothing of the work. No iteration is spent."""
-        said = " ".join(mask_secrets(" ".join(attempt.messages))[-200:].split())
-        if failure.kind == "account":
-            self.halt("error", f"the agent's login or billing failed: {failure.message}")
-        elif self._false_starts >= _FALSE_STARTS:
-            reason = f"the agent failed {_FALSE_STARTS} times at its start: {failure.message} {said}"
-            self.halt("error", reason.strip())
-        elif self._false_starts:
-            self._sleep(self._false_starts, failure.message)
-        else:
-            self._sleep(pause_after(failure, self._refusals), failure.message)
+    def _dispatch(self, jobs: Dispatcher) -> Rest | None:
+        may_start = not (self._ending_due() or self._loop.limit_reached(time.time()))
+        rest = None if self._ending else jobs.dispatch(self._loop, self._prompt, may_start_agents=may_start)
+        self._loop = self._store.reload(self._loop) or self._loop
+        return rest
 
-    def _sleep(self, seconds: float, why: str) -> None:
-        # By the wall clock, which goes on while a laptop sleeps.
-        until = time.time() + seconds
-        clock = time.strftime("%H:%M:%S", time.localtime(until))
-        self._announce(f"waiting {format_duration(seconds)}, until {clock}: {why}", until)
-        while time.time() < until and self._may_go_on():
+    def _attend_to(self, jobs: Dispatcher) -> None:
+        """Pass on the jobs' events, until one has ended or it is time to look at the plan again."""
+        until = time.monotonic() + _PLAN_POLL_SECONDS
+        while time.monotonic() < until and self._is_running():
+            for order, result in jobs.processes.listen():
+                self._note_that_it_ended(order.job)
+                self._weigh(order.agent, result)
+                until = 0
+
+    def _weigh(self, agent: Agent | None, result: Result) -> None:
+        """Act on what an iteration has left to the runner."""
+        if result.parked:
+            task, question = result.parked
+            self._emit("parked", task=task, question=question)
+            notify(self._loop, self._emit, "parked", question, task)
+        fault = self._rota.hear(agent, result) if agent else ""
+        if self._loop.terms.limits.max_cost and result.has_unpriced_tokens:
+            fault = "--max-cost cannot be enforced: the agent reports no cost for this model"
+        self._ending = self._ending or result.ending or (("error", fault) if fault else None)
+
+    def _sleep(self, rest: Rest) -> None:
+        seconds, clock = (
+            math.ceil(rest.until - time.time()),
+            time.strftime("%H:%M:%S", time.localtime(rest.until)),
+        )
+        self._announce(f"waiting {format_duration(seconds)}, until {clock}: {rest.why}", rest.until)
+        while time.time() < rest.until and self._may_go_on():
             time.sleep(_POLL_SECONDS)
 
     def _wait_for_work(self) -> None:
@@ -307,7 +310,8 @@ class _Runner:
             self._loop.status.elapsed(time.time()), self._loop.status.spent
         )
 
-    def _with_prompt(self) -> Loop:
+    def _prompt(self) -> str:
+        """Return the task, or the prompt file's present text."""
         folder = folder_of(self._loop.terms.scope)
         for spec in prompts.long_specs(folder):
             self._warn(
@@ -315,28 +319,12 @@ class _Runner:
             )
         if self._run.prompt_file:
             try:
-                return run_transitions.use_prompt(
-                    self._loop, prompts.read_prompt(folder, self._run.prompt_file)
-                )
+                return prompts.read_prompt(folder, self._run.prompt_file)
             except UsageError as error:
                 self._warn(f"The last prompt is used again: {error}")
-        return self._loop
+        return self._loop.terms.task
 
     def _warn(self, text: str) -> None:
         if text not in self._warned:
             self._warned.add(text)
             self._emit("warning", text=text)
-
-    def _notify(self, event: str, message: str, task: str = "") -> None:
-        if not self._run.notify:
-            return
-        loop, state = self._loop, self._loop.status.state
-        facts = {"EVENT": event, "STATE": state, "MESSAGE": message, "TASK": task, "LOOP": loop.id}
-        env = {f"LOOPCTL_{name}": mask_secrets(text).replace("\0", "")[:4000] for name, text in facts.items()}
-        try:
-            ran = processes.run_shell(self._run.notify, folder_of(loop.terms.scope), _NOTIFY_SECONDS, env=env)
-            fault = ran.code != 0 and (mask_secrets(ran.output.strip())[-300:] or f"exit code {ran.code}")
-        except (OSError, ValueError) as error:
-            fault = str(error)
-        if fault:
-            self._emit("warning", text=f"--notify failed: {fault}")

@@ -1,10 +1,10 @@
-"""One agent, from its prompt to the verdict on its work."""
+"""One agent, from its prompt to its response."""
 
 import contextlib
 import os
 import tempfile
-from dataclasses import asdict
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from loopctl.delivery.release import release_files
@@ -12,24 +12,25 @@ from loopctl.errors import LoopctlError
 from loopctl.judge.verdict import Verdict
 from loopctl.loop import lifecycle, run_transitions
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
-from loopctl.loop.advance import Response, advance
+from loopctl.loop.advance import Response
 from loopctl.loop.checkpoints import save_before
 from loopctl.loop.events import Events
-from loopctl.loop.ownership import as_the_agent_finds_it, take_stock
+from loopctl.loop.ownership import Obstructed, as_the_agent_finds_it, take_stock
 from loopctl.loop.planning import plan_of
 from loopctl.loop.recording import record
 from loopctl.loop.restoring import set_aside
-from loopctl.loop.reuse import Servers
 from loopctl.messages.plan import outcome_lines
 from loopctl.messages.status import status_text
+from loopctl.model.judge_state import State
 from loopctl.model.loop import Loop
-from loopctl.model.run import Run
+from loopctl.model.record import Record
+from loopctl.model.run import Agent, Run
 from loopctl.runner.agents import driver_for
-from loopctl.runner.drivers.driver import Called, Event, Notice, Refused, Said, Spent
+from loopctl.runner.drivers.driver import Called, Event, Failed, Notice, Refused, Said, Spent
 from loopctl.runner.prompts import compose
-from loopctl.runner.reviewer.reviewing import review
 from loopctl.runner.spending import Meter
 from loopctl.runner.supervising import Attempt, Bounds, supervise
+from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.processes import mark_of
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan
@@ -37,67 +38,105 @@ from loopctl.workspace.tree import scan
 _NAMES: dict[type, str] = {Said: "text", Called: "tool", Refused: "refused", Notice: "notice"}
 
 
-class Iteration:
-    def __init__(self, store: Store, loop: Loop, run: Run, emit: Events) -> None:
-        self._store, self._loop, self._run, self._emit = store, loop, run, emit
-        self._meter = Meter(store, loop, emit)
-        self._draft = self._read_draft()
-        self.has_unpriced_tokens = False
-        self.found_tree = ""
+class Result(Record):
+    """What the runner must know of an iteration, wherever it ran."""
 
-    def run_agent(self) -> Attempt:
-        """Start the agent, and wait for it. Raises Abandoned if the loop is cancelled, or Obstructed."""
+    failure: Failed | None = None
+    """One that says nothing of the work, so that no iteration was spent."""
+    said: str = ""
+    """The end of that agent's words."""
+    has_unpriced_tokens: bool = False
+    parked: tuple[str, str] | None = None
+    """The task and its question."""
+    ending: tuple[State, str] | None = None
+    """How the loop is to end, and why, if a job has found that it must."""
+
+
+class Iteration:
+    def __init__(self, store: Store, loop: Loop, emit: Events) -> None:
+        self._store, self._loop, self._emit = store, loop, emit
+        self._meter, self._draft, self._found_tree = Meter(store, loop, emit), self._read_draft(), ""
+
+    @property
+    def _run(self) -> Run:
+        assert self._loop.host.run
+        return self._loop.host.run
+
+    def work(self, agent: Agent) -> tuple[Response | None, Result]:
+        """Run the agent, unless the last one's work is still to be judged. Raises Abandoned or Obstructed.
+
+        There is no response if the agent failed in a way that says nothing of the work.
+        """
+        unfinished, words = self._run.unfinished, self._run.unjudged
+        if self._loop.work.unreviewed_tree:
+            words = self._loop.work.unreviewed_words
+        attempt = self._run_agent(agent) if words is None else Attempt(list(words), used_tools=True)
+        self._release()
+        if (failure := attempt.failure) and failure.kind != "budget":
+            has_edited = self._run.left_tree != self._found_tree
+            has_worked = has_edited or (attempt.used_tools and attempt.is_reported)
+            # A failure before any work says nothing about the task.
+            if failure.kind != "other" or not has_worked:
+                why = f"it was cut off ({mask_secrets(failure.message)[:200]})" if has_worked else unfinished
+                record(self._store, self._loop, run_transitions.record_agent_failure, why)
+                said = " ".join(mask_secrets(" ".join(attempt.messages))[-200:].split())
+                return None, Result(failure=failure, said=said)
+        try:
+            response = self._response(attempt)
+        except Obstructed:
+            keep_words(self._store, self._loop, attempt.messages)
+            raise
+        is_free = self._meter.own.tokens > 0 and not self._meter.own.cost
+        return response, Result(has_unpriced_tokens=is_free and not (attempt.cut_short or attempt.failure))
+
+    def _run_agent(self, agent: Agent) -> Attempt:
         run, stock = self._run, take_stock(self._store, self._loop).unobstructed()
-        loop, self.found_tree = run_transitions.use_prompt(stock.loop, self._loop.terms.task), stock.tree
-        if self.found_tree != loop.work.tree:
+        loop, self._found_tree = run_transitions.use_prompt(stock.loop, self._loop.terms.task), stock.tree
+        if self._found_tree != loop.work.tree and not loop.host.assignment:
             # The agent may overwrite what the user has changed since.
             save_before(self._store, loop, "agent")
         found, ignored = as_the_agent_finds_it(self._store.project, loop)
         with tempfile.TemporaryDirectory(dir=self._store.folder(loop.id)) as scratch:
-            prompt = compose(self._store, loop, run, self.found_tree)
-            driver = driver_for(loop, run.agent, prompt, Path(scratch))
-            owner = lifecycle.owner_for(driver.request.session, os.getpid())
-            now = record(
-                self._store, loop, run_transitions.start_agent, owner, loop.terms.task, found, ignored
-            )
+            prompt = compose(self._store, loop, run.but(agent=agent), self._found_tree)
+            driver = driver_for(loop, agent, prompt, Path(scratch), self._meter.cost_left())
+            owner, task = lifecycle.owner_for(driver.request.session, os.getpid()), loop.terms.task
+            now = record(self._store, loop, run_transitions.start_agent, owner, agent, task, found, ignored)
             if (now.status.state, now.host.owner) != ("running", owner):
                 raise Abandoned
-            self._emit("iteration", max_iterations=loop.terms.limits.max_iterations, agent=run.agent.name)
+            self._emit("iteration", max_iterations=loop.terms.limits.max_iterations, agent=agent.name)
             bounds = Bounds(
                 run.idle_seconds,
                 run.iteration_seconds,
                 self._meter.exhausted,
                 lambda: max((found[0] for found in scan(loop.terms.scope).files.values()), default=0) / 1e9,
             )
+            invocation = driver.invocation()
+            invocation = replace(invocation, env={**_place_of(loop), **invocation.env})
             with abandoned_when_loop_ends(self._store.project):
-                attempt = supervise(driver, driver.invocation(), mark_of(loop.id), bounds, self._hear)
-        before, after = loop.status.spent, self._meter.spent
-        is_free = after.tokens > before.tokens and after.cost == before.cost
-        self.has_unpriced_tokens = is_free and not (attempt.cut_short or attempt.failure)
-        return attempt
+                return supervise(driver, invocation, mark_of(loop.id), bounds, self._hear)
 
-    def release(self) -> Loop:
+    def _release(self) -> None:
         """Take stock as soon as the agent has gone. What changes from here on is the user's."""
         loop = self._store.load() or self._loop
         if loop.id != self._loop.id:
             raise Abandoned
-        released = release_files(self._store, loop)
-        if (was := loop.work.head) and (now := released.work.head) and was.branch != now.branch:
+        self._loop = release_files(self._store, loop)
+        if (was := loop.work.head) and (now := self._loop.work.head) and was.branch != now.branch:
             self._emit("warning", text=f"The loop follows the agent to the branch {now.branch}.")
-        return released
 
-    def judge(self, attempt: Attempt, servers: Servers) -> tuple[Loop, Verdict | None]:
+    def _response(self, attempt: Attempt) -> Response:
         store, loop = self._store, self._store.load() or self._loop
         if (loop.id, loop.status.state) != (self._loop.id, "running"):
             raise Abandoned
         broke_off = attempt.cut_short or (attempt.failure.message if attempt.failure else "")
         remarks = [f"The agent was broken off, so its work may be unfinished: {broke_off}"] * bool(broke_off)
-        loop = take_stock(store, loop).unobstructed().loop
-        loop, saved = set_aside(store, loop, "not-planning") if loop.terms.criteria.draft else (loop, None)
-        if saved:
-            remarks.append(f"Changes to files other than the plan were taken back (checkpoint {saved.name}).")
-        is_final = False
+        loop, is_final = take_stock(store, loop).unobstructed().loop, False
         if loop.terms.criteria.draft:
+            loop, saved = set_aside(store, loop, "not-planning")
+            if saved:
+                remarks.append(
+                    f"Changes to files other than the plan were taken back (checkpoint {saved.name})."
+                )
             try:
                 plan_of(loop).read()
                 is_final = not broke_off and attempt.used_tools and self._read_draft() == self._draft
@@ -105,26 +144,7 @@ class Iteration:
                 remarks.append(f"The plan cannot be used yet: {error}")
         for remark in remarks:
             self._emit("warning", text=remark)
-        response = Response(attempt.messages, attempt.used_tools, is_final, remarks)
-        loop, verdict = advance(store, loop, response, servers, partial(review, emit=self._emit))
-        if verdict:
-            self._report(loop, verdict)
-        return loop, verdict
-
-    def _report(self, loop: Loop, verdict: Verdict) -> None:
-        ticks = verdict.ticks
-        self._emit(
-            "verdict",
-            state=loop.status.state,
-            score=loop.results.standing.score,
-            progress=verdict.progress,
-            accepted=verdict.accepted,
-            tasks_accepted=[task.name for task in ticks.accepted] if ticks else [],
-            tasks_refused=[task.name for task in ticks.refused.values()] if ticks else [],
-            text="\n".join(
-                [*outcome_lines(verdict), *[status_text(loop)] * (loop.status.state == "running")]
-            ),
-        )
+        return Response(attempt.messages, attempt.used_tools, is_final, remarks)
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Spent):
@@ -139,3 +159,32 @@ class Iteration:
                 text = Path(self._loop.terms.scope.root, self._loop.terms.scope.folder, name).read_bytes()
                 return text.decode(errors="replace").split()
         return None
+
+
+def keep_words(store: Store, loop: Loop, messages: Sequence[str]) -> None:
+    """Keep a response whose work cannot be judged now, so that `resume` needs no agent for it."""
+    record(store, loop, run_transitions.keep_unjudged_words, tuple(map(mask_secrets, messages)))
+
+
+def report_verdict(emit: Events, loop: Loop, verdict: Verdict, **more: object) -> None:
+    ticks = verdict.ticks
+    emit(
+        "verdict",
+        state=loop.status.state,
+        score=loop.results.standing.score,
+        progress=verdict.progress,
+        accepted=verdict.accepted,
+        tasks_accepted=[task.name for task in ticks.accepted] if ticks else [],
+        tasks_refused=[task.name for task in ticks.refused.values()] if ticks else [],
+        text="\n".join([*outcome_lines(verdict), *[status_text(loop)] * (loop.status.state == "running")]),
+        **more,
+    )
+
+
+def _place_of(loop: Loop) -> dict[str, str]:
+    """Return what a lone agent is told of its task and slot. A job's process has these already."""
+    agenda = loop.results.standing.agenda
+    if loop.host.assignment or not agenda:
+        return {}
+    task = agenda.ready.get(agenda.next_number)
+    return {"LOOPCTL_SLOT": "1", "LOOPCTL_TASK": task.title.replace("\0", "") if task else ""}

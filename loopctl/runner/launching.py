@@ -10,21 +10,22 @@ from pathlib import Path
 from loopctl.checks.check import Progress
 from loopctl.daemon.client import Daemon
 from loopctl.delivery.release import release_files
-from loopctl.delivery.worktrees import make_worktree
+from loopctl.delivery.worktrees import make_worktree, steering_names
 from loopctl.errors import LoopctlError, UsageError
+from loopctl.landing.worktrees import clear_worktrees
 from loopctl.loop import lifecycle, run_transitions, runner_lock, transitions
 from loopctl.loop.approving import refuse_to_pass_over
 from loopctl.loop.ownership import take_stock
 from loopctl.loop.recording import record
 from loopctl.loop.reuse import Servers
 from loopctl.loop.start import refuse_a_second_loop, start
-from loopctl.messages.plan import DECISIONS
 from loopctl.model.loop import Loop
 from loopctl.model.run import Agent, Commits, Run
 from loopctl.runner import process_cleanup, prompts
 from loopctl.runner.agents import choose_agent, driver_for, refuse_unless_installed
 from loopctl.runner.drivers.driver import Invocation
 from loopctl.runner.inherited_work import left_work, withdraw_unjudged_ticks, without_left_work
+from loopctl.runner.jobs.starting import refuse_unless_jobs_can_run, start_with_jobs
 from loopctl.runner.reviewer.asking import Reader
 from loopctl.runner.reviewer.choice import choose_reviewer, refuse_unless_it_can_start, uncounted_cost
 from loopctl.settings.loading import Settings
@@ -47,6 +48,10 @@ class Launch:
     skip_permissions: bool
     job: str = ""
 
+    @property
+    def has_jobs(self) -> bool:
+        return self.settings.jobs > 1 and not self.drafts
+
 
 def launch(wish: Launch, progress: Progress) -> tuple[Store, Loop]:
     run = _terms(wish)
@@ -55,14 +60,16 @@ def launch(wish: Launch, progress: Progress) -> tuple[Store, Loop]:
     if reviewer := _reviewer(wish, run):
         refuse_unless_it_can_start(reviewer, wish.folder)
     project = find_project(wish.folder, past_loops=False)
+    if wish.has_jobs:
+        refuse_unless_jobs_can_run(project.root, wish.folder, wish.settings)
     if not wish.settings.worktree:
         return (store := Store(project)), _start(store, wish, run, Daemon(project), progress)
     if wish.settings.push:
         refuse_to_pass_over(Store(project).load(), pushes=True)
     progress("Making the worktree")
     plan = wish.settings.plan or usual_plan(wish.folder) or DEFAULT_PLAN
-    steering = [plan, run.prompt_file, DECISIONS, "specs", "AGENTS.md", ".claude/settings.local.json"]
-    worktree = make_worktree(project.root, wish.folder, filter(None, steering))
+    steering, setup = steering_names(plan, run.prompt_file), wish.settings.setup or ""
+    worktree = make_worktree(project.root, wish.folder, steering, setup=setup)
     try:
         os.environ.update(worktree.environment)
         settings = wish.settings.model_copy(update={"python": _python(wish) or worktree.python})
@@ -81,10 +88,13 @@ def rehearse(wish: Launch, progress: Progress) -> tuple[str, Invocation, Invocat
     """Return the first prompt and how the agent and the reviewer would start, from a throwaway loop."""
     with tempfile.TemporaryDirectory() as scratch:
         store = Store(Project(find_project(wish.folder, past_loops=False).root, Path(scratch)))
-        loop = _start(store, wish, _terms(wish), Servers(), progress)
+        alone = replace(wish, settings=wish.settings.model_copy(update={"jobs": 1}))
+        loop = _start(store, alone, _terms(wish), Servers(), progress)
         assert loop.host.run
         prompt = prompts.compose(store, loop, loop.host.run, loop.work.tree)
-        invocation = driver_for(loop, loop.host.run.agent, prompt, Path(scratch)).invocation()
+        invocation = driver_for(
+            loop, loop.host.run.agent, prompt, Path(scratch), wish.settings.max_cost or None
+        ).invocation()
         reader = loop.terms.reviewer and Reader(loop.terms.reviewer, Path(scratch))
         return prompt, invocation, reader and reader.driver("", Path(scratch)).read_only_invocation()
 
@@ -116,7 +126,25 @@ def _start(store: Store, wish: Launch, run: Run, servers: Servers, progress: Pro
     # The baseline's tests may leave processes too, and the loop has no id yet.
     with process_cleanup.watching(store.project, new_id()) as dismiss_cleanup:
         dismiss_cleanup()
+        if wish.has_jobs:
+            return _start_with_jobs(store, wish, run, progress)
+        if last := store.load():
+            clear_worktrees(store, last, why="a new loop was started")
         return _start_watched(store, wish, run, servers, progress)
+
+
+def _start_with_jobs(store: Store, wish: Launch, run: Run, progress: Progress) -> Loop:
+    def start_in(own: Store, folder: Path, settings: Settings) -> Loop:
+        return _start_watched(own, replace(wish, folder=folder, settings=settings), run, Servers(), progress)
+
+    if (last := store.load()) and left_work(store, last):
+        withdraw_unjudged_ticks(last)
+    settings = wish.settings.model_copy(update={"python": _python(wish)})
+    loop = start_with_jobs(store, wish.folder, settings, run, start_in, progress)
+    runner_lock.announce(store.folder(loop.id))
+    if last is None:
+        return loop
+    return record(store, loop, run_transitions.take_over, last, delivers=False, inherits=False, settled="")
 
 
 def _start_watched(store: Store, wish: Launch, run: Run, servers: Servers, progress: Progress) -> Loop:

@@ -96,6 +96,7 @@ def _kinds(value: object) -> list[str]:
 
 
 # A validator's second argument is what the published schema lets a file say.
+MOST_JOBS = 64
 Text = Annotated[str, AfterValidator(_filled)]
 Pair = Annotated[str, AfterValidator(_pair)]
 Duration = Annotated[float, BeforeValidator(_duration, str | Literal[0])]
@@ -192,6 +193,8 @@ class Settings(BaseModel):
     wait: bool = False
     notify: Text | None = None
     worktree: bool = False
+    jobs: Annotated[Count, Field(ge=1, le=MOST_JOBS)] = 1
+    setup: Text | None = None
 
     provider: Annotated[str, AfterValidator(_provider)] | None = None
     base_url: Annotated[str, AfterValidator(_url)] | None = None

@@ -79,7 +79,7 @@ class Evidence(_Shape):
 
 
 class Refusal(_Shape):
-    by: Literal["proof", "change", "reviewer"]
+    by: Literal["proof", "change", "reviewer", "landing"]
     reason: str
     path: str
     """Like the line, only for a reviewer's objection."""

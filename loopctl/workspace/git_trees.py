@@ -97,13 +97,10 @@ class Trees:
         mode = ours.mode if base.mode == theirs.mode else theirs.mode
         if ours.blob in (base.blob, theirs.blob) or base.blob == theirs.blob:
             return Entry(mode, ours.blob if base.blob == theirs.blob else theirs.blob)
-        with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
-            for name, entry in (("ours", ours), ("base", base), ("theirs", theirs)):
-                Path(folder, name).write_bytes(self.read(entry.blob))
-            merge = try_git(Path(folder), "merge-file", "--stdout", "ours", "base", "theirs")
-        if merge.returncode:
+        text, is_clean = merge_texts(self.read(base.blob), self.read(ours.blob), self.read(theirs.blob))
+        if not is_clean:
             raise Conflict
-        return Entry(mode, self.store(merge.stdout))
+        return Entry(mode, self.store(text))
 
     def carried(self, tree: str, delta: Delta, fallback: Edits | None = None) -> tuple[str, set[str]]:
         """Return the tree with the delta applied, and the paths where it conflicts.
@@ -120,6 +117,15 @@ class Trees:
                 edits[path] = new if fallback is None else fallback.get(path)
                 conflicts.add(path)
         return self.edited(tree, {p: e for p, e in edits.items() if e != files.get(p)}), conflicts
+
+
+def merge_texts(base: bytes, ours: bytes, theirs: bytes, *options: str) -> tuple[bytes, bool]:
+    """Merge as `git merge-file` does, and tell whether that was clean. A binary file gives no bytes."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in (("ours", ours), ("base", base), ("theirs", theirs)):
+            Path(folder, name).write_bytes(content)
+        merge = try_git(Path(folder), "merge-file", "--stdout", *options, "ours", "base", "theirs")
+    return merge.stdout, not merge.returncode
 
 
 @functools.lru_cache(maxsize=24)

@@ -67,7 +67,7 @@ class Journal:
 
     def append(self, event: str, loop: Loop, **detail: object) -> None:
         patch = _patch(self._loop and stored_fields(self._loop), stored_fields(loop))
-        entry = dict(version=FORMAT_VERSION, at=time.time(), event=event, **_plain(detail), patch=patch)
+        entry = dict(version=FORMAT_VERSION, at=time.time(), event=event, **plain(detail), patch=patch)
         line = json.dumps(entry, separators=(",", ":")).encode() + b"\n"
         with self._journal.open("ab") as journal:
             # Anything past the last whole line is a write that was cut short.
@@ -126,20 +126,20 @@ class Journal:
         return LoopctlError(f"{self._journal} is damaged. Move {self.folder} away, and start a new loop.")
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Return JSON-ready data. File names that are not UTF-8 rule out pydantic's own JSON mode."""
     if isinstance(value, Record):
         return value.model_dump()
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in cast("Json", value).items()}
+        return {key: plain(item) for key, item in cast("Json", value).items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in cast("list[Any]", value)]
+        return [plain(item) for item in cast("list[Any]", value)]
     return value
 
 
 def _patch(old: Any, new: Any) -> Any:
     if type(old) is not type(new) or not issubclass(type(new), Record | dict):
-        return _plain(new)
+        return plain(new)
     before: Json = dict(old)
     after: Json = dict(new)
     changed = {

@@ -10,6 +10,9 @@ from pathlib import Path
 
 from loopctl.workspace.git import try_git
 
+_WORKTREES = ".loopctl"
+_JOB = re.compile(r"job-(\d+)")
+
 
 def state_home() -> Path:
     """Return where loops are kept. It is the same on every platform, since two shell scripts need it too."""
@@ -36,7 +39,9 @@ class Project:
 
     @property
     def state(self) -> Path:
-        return self.home / "projects" / self.key
+        """A job's worktree is no project of the user's, so nothing lists its state."""
+        is_jobs = self.root.parent.suffix == _WORKTREES and _JOB.fullmatch(self.root.name)
+        return self.home / ("jobs" if is_jobs else "projects") / self.key
 
     @property
     def beacon(self) -> Path:
@@ -46,6 +51,20 @@ class Project:
     def make_state_folder(self) -> None:
         for folder in (self.home, self.state.parent, self.state, self.beacon.parent):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def worktrees_folder(root: Path) -> Path:
+    return root.with_name(root.name + _WORKTREES)
+
+
+def job_root(root: Path, number: int) -> Path:
+    return worktrees_folder(root) / f"job-{number}"
+
+
+def job_numbers(root: Path) -> set[int]:
+    """Return the numbers of the jobs' worktrees that the project has."""
+    names = (path.name for path in worktrees_folder(root).glob("job-*")) if root.name else ()
+    return {int(found[1]) for name in names if (found := _JOB.fullmatch(name))}
 
 
 def git_root(folder: Path) -> Path | None:

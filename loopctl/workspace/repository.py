@@ -32,6 +32,13 @@ class Repository(Trees):
         """Return the difference between two commits or trees, of which either may be empty."""
         return self.delta(old or self.tree_of(""), new or self.tree_of(""))
 
+    def subject_of(self, commit: str) -> str:
+        return (
+            self.git("log", "-1", "--no-show-signature", "--format=%s", commit)
+            .decode(errors="replace")
+            .strip()
+        )
+
     def setting(self, *arguments: str) -> str:
         return os.fsdecode(try_git(self.root, "config", *arguments).stdout).strip()
 
@@ -64,7 +71,7 @@ class Repository(Trees):
         """Return a committed file as a snapshot would hold it. `present` is the likeliest answer."""
         if entry is None or (present and self.stored(path, present, entry) == entry):
             return entry and present
-        if present and present.mode == GITLINK and self._hash_on_disk(path) == entry.blob:
+        if present and present.mode == GITLINK and self.hash_on_disk(path) == entry.blob:
             return present
         how = ("blob",) if entry.mode == LINK else ("--filters", f"--path={path}")
         # An LFS file that was never fetched is not fetched for this.
@@ -117,7 +124,7 @@ class Repository(Trees):
     def _has_modes(self) -> bool:
         return self.setting("--bool", "core.fileMode") != "false"
 
-    def _hash_on_disk(self, path: str) -> str:
+    def hash_on_disk(self, path: str) -> str:
         return try_git(self.root, "hash-object", "--", path).stdout.decode().strip()
 
     def _filtered(self, path: str, saved: Entry, like: Entry | None) -> str:

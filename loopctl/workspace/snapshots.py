@@ -114,6 +114,13 @@ class Snapshots(Trees):
                     return self._take(index, tree, wanted, self._troublesome(wanted))
             return self._take(index, tree, wanted, self._troublesome(wanted))
 
+    def share_objects_of(self, other: "Snapshots") -> None:
+        """Keep this project's snapshots with another's, so that each can read them all. It has none yet."""
+        with lock(other._lock_file):
+            other._prepare()
+        self._folder.mkdir(parents=True)
+        (self._folder / "objects").symlink_to(other._folder / "objects")
+
     def now(self, scope: Scope) -> str:
         """Take a snapshot of the project's files as they are."""
         return self.take(scan(scope))

@@ -8,7 +8,7 @@ from loopctl.history.live_loops import Followed
 from loopctl.loop import lifecycle
 from loopctl.loop.events import Events
 from loopctl.loop.recording import record
-from loopctl.loop.run_transitions import record_spend
+from loopctl.loop.run_transitions import add_spend
 from loopctl.model.terms import Spend
 from tests.support.looping import Run
 from tests.support.relay import PLAN, checklist
@@ -35,10 +35,10 @@ def test_a_finding_that_comes_back_is_told_from_a_new_one_and_rewrites_follow_a_
 
 def test_each_step_has_its_own_cost_and_no_time_from_an_interruption(root):
     run = scanning(root, {"a.py": UNSAFE})
-    record(run.store, run.loop, record_spend, Spend(tokens=10, cost=1))
+    record(run.store, run.loop, add_spend, Spend(tokens=10, cost=1))
     run.respond({"b.py": SAFE})
     lifecycle.halt(run.store, "interrupted", "a test")
-    record(run.store, run.loop, record_spend, Spend(tokens=25, cost=1.5))
+    record(run.store, run.loop, add_spend, Spend(tokens=15, cost=0.5))
     lifecycle.resume(run.store, None)
     journal = run.store.folder(run.loop.id) / "journal.jsonl"
     run.respond({"a.py": SAFE})

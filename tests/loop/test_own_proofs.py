@@ -207,5 +207,5 @@ def test_a_change_before_an_interruption_is_the_agents_and_one_after_it_the_user
 def test_the_agent_may_run_the_users_proofs_and_not_its_own(root, tmp_path):
     run = planned(root, task("A", "make proven") + task("B"))
     run.respond({"p.md": task("A", "make proven") + task("B", "make own")})
-    checks = driver_for(run.loop, Agent(name="claude"), "", tmp_path).request.checks
+    checks = driver_for(run.loop, Agent(name="claude"), "", tmp_path, None).request.checks
     assert [command for command in checks if command.startswith("make")] == ["make proven"]

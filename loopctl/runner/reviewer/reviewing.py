@@ -108,8 +108,7 @@ class _Round:
         while True:
             self._stop_at_a_cap()
             self._meter.next_process()
-            left = limits.max_cost - self._meter.spent.likely_cost if limits.max_cost else None
-            attempt = reader.ask(prompt, bounds, self._hear, left)
+            attempt = reader.ask(prompt, bounds, self._hear, self._meter.cost_left())
             if not (run and attempt.failure and attempt.failure.kind == "limit"):
                 return attempt
             self._wait(attempt.failure, refusals := refusals + 1)

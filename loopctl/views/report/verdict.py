@@ -21,6 +21,7 @@ _OWN_PYTHON = re.compile(r"(?<!\S)(?:'/[^']*/|/\S*/)(python[\d.]*)'?(?= -m )")
 _ASKED = {
     "proof": "The task's own proof passes",
     "change": "The claim comes with a change",
+    "landing": "The work can land",
     "reviewer": "The reviewer has no objection",
 }
 

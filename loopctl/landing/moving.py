@@ -1,0 +1,171 @@
+"""Moves a worktree to the branch's present tip, and its work with it."""
+
+import contextlib
+import shutil
+from pathlib import Path
+
+from loopctl.delivery.contents import records_of
+from loopctl.landing.copies import for_worktree
+from loopctl.landing.tip import Tip
+from loopctl.loop import copy_transitions
+from loopctl.loop.attribution import Bookkeeper, books_of
+from loopctl.loop.examining import is_notes
+from loopctl.loop.ownership import take_stock
+from loopctl.loop.recording import record
+from loopctl.model.jobs import Assignment, Base, Job, Move
+from loopctl.model.loop import Loop
+from loopctl.tasks.merging import merge_plans
+from loopctl.workspace.checkpoints import Layout, parents_of
+from loopctl.workspace.git import git, join_names
+from loopctl.workspace.git_trees import GITLINK, REGULAR, Edits, Entry, merge_texts
+from loopctl.workspace.head import OWN_ACTION, read_head
+from loopctl.workspace.ignores import Ignores
+from loopctl.workspace.merging import BOTH_CHANGED, has_markers, merge_trees
+from loopctl.workspace.repository import Repository
+from loopctl.workspace.revert import replace_file
+from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.store import Store
+
+_MOST_SUBJECTS = 20
+
+
+def put_on_tip(store: Store, copy: Loop, tip: Tip, job: Job) -> Loop:
+    """Return the worktree's copy of the loop, made anew, with the job's work on the tip and not committed.
+
+    Whatever an earlier job left in the files goes, and the agent's own commits are undone.
+    """
+    copy = take_stock(store, copy).unobstructed().loop
+    assignment = _assignment_of(copy)
+    move = _plan_move(store, copy, tip, keeps_work=assignment.job == job.id)
+    copy = finish_move(store, record(store, copy, copy_transitions.change_assignment, move=move))
+    keeper = Bookkeeper(store.project, books_of(tip.loop), _assignment_of(copy).base.tree)
+    keeper.enter_users_edits(tip.loop.work.settled_tree)
+    # It did as it was asked, and only the next landing has brought a new conflict.
+    is_excused = job.memory.had_conflict and bool(move.conflicts) and not _marked(store, move)
+    loop = for_worktree(tip.loop, copy)
+    return record(store, copy, copy_transitions.copy_again, loop, job, keeper.books, is_excused=is_excused)
+
+
+def finish_move(store: Store, copy: Loop) -> Loop:
+    """Change the worktree as the recorded move says, if there is one. That can be repeated after a kill."""
+    assignment, root = _assignment_of(copy), store.project.root
+    if not (move := assignment.move):
+        return copy
+    snapshots, was, commit = Snapshots(store.project), assignment.base.commit, move.base.commit
+    git(root, "update-ref", "--no-deref", "-m", f"{OWN_ACTION}: move to the tip", "HEAD", commit)
+    git(root, "read-tree", "--reset", commit)
+    edits: Edits = {path: new for path, (_, new) in snapshots.delta(move.before, move.after).items()}
+    _write(root, snapshots, edits | {path: Entry(REGULAR, blob) for path, blob in move.unseen.items()})
+    arrivals: list[str] = []
+    if was != commit:
+        log = git(root, "log", f"-{_MOST_SUBJECTS}", "--no-show-signature", "--format=%s", f"{was}..{commit}")
+        arrivals = log.decode(errors="replace").splitlines()
+    return record(store, copy, copy_transitions.arrive, move, read_head(root)[0], tuple(reversed(arrivals)))
+
+
+def _assignment_of(copy: Loop) -> Assignment:
+    assert copy.host.assignment
+    return copy.host.assignment
+
+
+def _plan_move(store: Store, copy: Loop, tip: Tip, *, keeps_work: bool) -> Move:
+    """Work out the worktree's next files. Nothing changes but the store of snapshots."""
+    assert copy.host.run
+    snapshots, assignment, now = Snapshots(store.project), _assignment_of(copy), copy.host.run.left_tree
+    old, ignores = assignment.base, Ignores(copy.terms.scope.ignore)
+    unseen = {path: blob for path, blob in tip.steering.items() if ignores.covers(path)}
+    base = Base(commit=tip.commit, tree=_tree_of(store, old, tip, unseen), steering=tip.steering)
+    if not keeps_work:
+        return Move(base=base, before=now, after=base.tree, unseen=unseen)
+    paths, files = _worked_on(store, copy), snapshots.listing(now)
+    # These are changed by every task, so their changes are put together and never conflict.
+    records = records_of(copy) & (old.steering.keys() | paths)
+    shared = {path for path in paths | records if path in records or is_notes(path)}
+    work = snapshots.overlaid(old.tree, now, paths - shared)
+    merge, edits = merge_trees(snapshots, old.tree, base.tree, work), Edits()
+    for path in shared:
+        content = _put_together(store, copy, path, old, base)
+        if path in unseen and content is not None:
+            unseen[path] = snapshots.store(content)
+        elif not ignores.covers(path):
+            mode = files[path].mode if path in files else REGULAR
+            edits[path] = None if content is None else Entry(mode, snapshots.store(content))
+    after = snapshots.edited(merge.tree, edits)
+    merged = snapshots.listing(after) if assignment.conflicts else {}
+    earlier = {
+        path: how
+        for path, how in assignment.conflicts.items()
+        if how != BOTH_CHANGED or has_markers(snapshots.content(merged.get(path)))
+    }
+    return Move(base=base, before=now, after=after, unseen=unseen, conflicts=earlier | merge.conflicts)
+
+
+def _tree_of(store: Store, old: Base, tip: Tip, unseen: dict[str, str]) -> str:
+    """Return the snapshot that the worktree has at the tip. What its setup wrote stays."""
+    repository, snapshots = Repository(store.project), Snapshots(store.project)
+    committed, files = repository.files_of(tip.commit), snapshots.listing(old.tree)
+    changed = {*repository.between(old.commit, tip.commit), *(old.steering.keys() - tip.steering)}
+    likely = snapshots.listing(tip.loop.work.settled_tree) if changed else {}
+    edits: Edits = {
+        path: repository.checked_out(path, entry, likely.get(path))
+        for path in changed - tip.steering.keys()
+        if not ((entry := committed.get(path)) and entry.mode == GITLINK)
+    }
+    for path in tip.steering.keys() - unseen.keys():
+        edits[path] = Entry(committed[path].mode if path in committed else REGULAR, tip.steering[path])
+    return snapshots.edited(old.tree, {p: entry for p, entry in edits.items() if entry != files.get(p)})
+
+
+def _worked_on(store: Store, copy: Loop) -> set[str]:
+    """Return the files with the job's work, committed in the worktree or not. Checks have written others."""
+    assert copy.commits
+    assert copy.work.head
+    committed = Repository(store.project).between(_assignment_of(copy).base.commit, copy.work.head.commit)
+    waiting = Snapshots(store.project).delta(copy.commits.tree, copy.commits.work)
+    return {*committed, *waiting, *copy.commits.mixed}
+
+
+def _put_together(store: Store, copy: Loop, path: str, old: Base, new: Base) -> bytes | None:
+    """Return the plan or a file of notes with both sides' changes, or None if the job has removed it."""
+    snapshots, file = Snapshots(store.project), store.project.root / path
+
+    def content(base: Base) -> bytes:
+        blob = base.steering.get(path)
+        return snapshots.read(blob) if blob else snapshots.content(snapshots.listing(base.tree).get(path))
+
+    if not file.is_file():
+        return None if content(old) == content(new) else content(new)
+    versions = content(old), content(new), file.read_bytes()
+    if (agenda := copy.results.standing.agenda) and path == agenda.path:
+        return merge_plans(path, *versions)
+    return merge_texts(*versions, "--union")[0] or versions[2]
+
+
+def _marked(store: Store, move: Move) -> bool:
+    """Tell whether the agent has left the markers of an earlier conflict."""
+    snapshots = Snapshots(store.project)
+    files = snapshots.listing(move.before)
+    return any(has_markers(snapshots.content(files.get(path))) for path in move.conflicts)
+
+
+def _write(root: Path, snapshots: Snapshots, edits: Edits) -> None:
+    """Give a worktree's files these contents. Whatever is in their way there is nobody's work."""
+    for path in (path for path, entry in edits.items() if entry is None):
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            (root / path).unlink()
+    for folder in sorted(parents_of(path for path, entry in edits.items() if entry is None), reverse=True):
+        with contextlib.suppress(OSError):
+            (root / folder).rmdir()
+    writes = {path: entry for path, entry in edits.items() if entry}
+    for folder in (root / path for path in sorted(parents_of(writes))):
+        if folder.is_symlink() or folder.is_file():
+            folder.unlink()
+        folder.mkdir(exist_ok=True)
+    for path, entry in writes.items():
+        if (file := root / path).is_dir() and not file.is_symlink():
+            shutil.rmtree(file)
+        if entry.mode != GITLINK:
+            replace_file(file, entry.mode, snapshots.read(entry.blob), Layout().permissions(path, entry.mode))
+    # A snapshot lacks the bytes of a huge file.
+    if huge := [path for path, entry in writes.items() if entry.mode == GITLINK]:
+        git(root, "checkout-index", "--force", "--quiet", "-z", "--stdin", stdin=join_names(huge))

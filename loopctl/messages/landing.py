@@ -1,0 +1,28 @@
+"""What a job's agent is told about the other work that has landed under its own."""
+
+from loopctl.model.jobs import Assignment
+from loopctl.printing import shorten, some_of
+
+_MOST_NAMED = 20
+
+
+def why_it_cannot_land(assignment: Assignment) -> str:
+    """Say what keeps a job's work from landing whatever the checks find, or nothing."""
+    if not assignment.conflicts:
+        return assignment.refusal
+    lines = [f"{path}: {how}." for path, how in sorted(assignment.conflicts.items())[:_MOST_NAMED]]
+    remedy = "Settle each conflict so that both changes hold, and then tick the task again."
+    return "\n".join(["The work is in conflict with what has landed on the branch.", *lines, remedy])
+
+
+def landing_remarks(assignment: Assignment) -> list[str]:
+    """Tell the next agent what happened to the last one's work after it had ended."""
+    remarks = [why_it_cannot_land(assignment)]
+    if assignment.arrivals:
+        subjects = some_of([f'"{shorten(subject, 80)}"' for subject in assignment.arrivals], 5)
+        remarks.insert(
+            0,
+            f"Other work landed meanwhile: {subjects}. This work was put on that new tip and measured there, "
+            "so a new finding may come from the combination.",
+        )
+    return list(filter(None, remarks))

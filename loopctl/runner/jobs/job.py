@@ -1,0 +1,217 @@
+"""One iteration of one job: its agent works in the worktree, and what is accepted there lands."""
+
+import json
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from loopctl.daemon.client import Daemon
+from loopctl.delivery.contents import records_of
+from loopctl.delivery.step import deliver
+from loopctl.errors import LoopctlError
+from loopctl.judge.verdict import Verdict
+from loopctl.landing.branch import in_the_way
+from loopctl.landing.entering import enter_attempt, land
+from loopctl.landing.moving import put_on_tip
+from loopctl.landing.tip import Tip, read_tip
+from loopctl.landing.worktrees import give_up
+from loopctl.loop import copy_transitions, job_transitions
+from loopctl.loop.advance import Response, advance, details_of
+from loopctl.loop.events import Events
+from loopctl.loop.recording import record
+from loopctl.loop.reviewing import Submission
+from loopctl.messages.landing import landing_remarks, why_it_cannot_land
+from loopctl.model.jobs import Assignment, Job, Landing, Outcome, Stage
+from loopctl.model.loop import Loop
+from loopctl.model.plan_state import Entry
+from loopctl.model.proof import Refusal
+from loopctl.model.run import Agent
+from loopctl.printing import some_of
+from loopctl.runner.iteration import Iteration, Result, report_verdict
+from loopctl.runner.jobs.turns import Turns
+from loopctl.runner.reviewer.reviewing import review
+from loopctl.secrets.tokens import mask_secrets
+from loopctl.workspace.head import head_of
+from loopctl.workspace.journal import plain
+from loopctl.workspace.merging import BOTH_CHANGED
+from loopctl.workspace.repository import Repository
+from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.store import Store
+
+_MOST_ROUNDS = 10
+
+
+class JobIteration:
+    """`store` and `loop` are the user's, and `own` and `copy` the worktree's."""
+
+    def __init__(self, store: Store, loop: Loop, own: Store, copy: Loop, job: str, emit: Events) -> None:
+        self._store, self._loop, self._own, self._copy, self._emit = store, loop, own, copy, emit
+        self._id, self._turns = job, Turns(store.project.state)
+        self._servers = Daemon(own.project, starts=False)
+
+    @property
+    def _job(self) -> Job:
+        return self._loop.jobs[self._id]
+
+    @property
+    def _assignment(self) -> Assignment:
+        assert self._copy.host.assignment
+        return self._copy.host.assignment
+
+    def run(self, agent: Agent | None) -> Result:
+        """Let the agent work, unless its work is waiting already. Raises Abandoned or Obstructed."""
+        result = Result()
+        if agent and not self._job.has_answered:
+            if self._assignment.job != self._id:
+                self._copy = put_on_tip(self._own, self._copy, self._read_tip(), self._job)
+            self._reach("working", agent=agent.describe())
+            iteration = Iteration(self._own, self._copy, self._emit)
+            response, result = iteration.work(agent)
+            if response is None:
+                return result
+            words = tuple(map(mask_secrets, response.messages))
+            said = {"words": words, "remarks": tuple(response.remarks), "used_tools": response.used_tools}
+            # Only markers can show that a conflict is not settled.
+            marked = {path: how for path, how in self._assignment.conflicts.items() if how == BOTH_CHANGED}
+            self._assign(**said, conflicts=marked, refusal="", arrivals=())
+        self._reach("queued", has_answered=True, held="", in_the_way=())
+        try:
+            return self._judge_and_land(result)
+        finally:
+            self._turns.give_back()
+
+    def _judge_and_land(self, result: Result) -> Result:
+        for _ in range(_MOST_ROUNDS):
+            is_for_review = bool(self._loop.terms.reviewer and not self._job.is_reviewed)
+            self._turns.take(means_to_land=not is_for_review)
+            tip = self._read_tip()
+            if not self._is_wanted():
+                give_up(self._store, self._loop, self._job, "the task is no longer open in the plan")
+                return result
+            self._reach("landing" if self._job.is_reviewed else "judging")
+            self._copy = put_on_tip(self._own, self._copy, tip, self._job)
+            said = self._assignment
+            response = Response(said.words, said.used_tools, remarks=[*said.remarks, *landing_remarks(said)])
+            self._copy, verdict = advance(self._own, self._copy, response, self._servers, self._review)
+            if verdict is None:
+                return result.but(ending=(self._copy.status.state, self._copy.status.reason))
+            if not verdict.settles or why_it_cannot_land(self._assignment):
+                return self._send_back(verdict, result)
+            if not self._turns.may_land:
+                self._reach("queued", is_reviewed=True)
+                self._turns.take_for_landing()
+            self._reach("landing", is_reviewed=True)
+            if landed := self._land(tip, verdict, result):
+                return landed
+        return self._hold("the branch or the plan changed during every measurement. Let them rest.", result)
+
+    def _land(self, tip: Tip, verdict: Verdict, result: Result) -> Result | None:
+        """Commit the accepted work, and put it on the branch. Return None if it must be judged again."""
+        if not self._read_tip().is_like(tip):
+            return None
+        assert self._copy.commits
+        work = Snapshots(self._own.project).delta(self._copy.commits.tree, self._copy.commits.work)
+        if held := self._hold_for_files(tip, set(work), result):
+            return held
+        self._copy, is_for_agent = deliver(self._own, self._copy, self._servers, self._emit.without("commit"))
+        if failures := "\n".join(self._copy.undelivered):
+            if self._copy.commits and self._copy.commits.refusal and not is_for_agent:
+                return self._hold(self._copy.commits.refusal, result)
+            self._assign(refusal=f"The work could not be committed. Put this right:\n{failures}")
+            return None
+        commit, repository = head_of(self._own.project.root), Repository(self._store.project)
+        records = {path: tip.steering[path] for path in records_of(self._copy) & tip.steering.keys()}
+        report = json.dumps(self._report(verdict, "landed", commit if commit != tip.commit else ""))
+        with self._store.deciding():
+            if not read_tip(self._store, self._loop).is_like(tip):
+                return None
+            if held := self._hold_for_files(tip, set(repository.between(tip.commit, commit)), result):
+                return held
+            try:
+                landing = Landing(job=self._id, tip=tip.commit, commit=commit, records=records, report=report)
+                self._loop = land(self._store, self._loop, landing)
+            except LoopctlError as error:
+                return self._hold(str(error), result) if head_of(repository.root) == tip.commit else None
+        self._emit.iteration = self._loop.results.standing.iteration
+        report_verdict(self._emit, self._loop, verdict, outcome="landed")
+        if commit != tip.commit:
+            self._emit("commit", commit=commit, subject=repository.subject_of(commit))
+        deliver(self._store, self._loop, self._servers, self._emit)
+        is_waiting = verdict.standing.awaits_approval and not (
+            self._loop.host.run and self._loop.host.run.wait
+        )
+        return result.but(ending=(verdict.state, verdict.reason)) if is_waiting else result
+
+    def _hold_for_files(self, tip: Tip, paths: set[str], result: Result) -> Result | None:
+        repository = Repository(self._store.project)
+        if not (files := sorted(in_the_way(repository, tip.commit, paths - records_of(self._copy)))):
+            return None
+        why = f"it would overwrite your uncommitted {some_of(files, 10)}. Commit, stash or remove that."
+        return self._hold(why, result, files)
+
+    def _hold(self, why: str, result: Result, files: Sequence[str] = ()) -> Result:
+        self._reach("held", held=why, in_the_way=tuple(files))
+        self._emit("warning", text=f"The landing waits: {why}")
+        return result
+
+    def _send_back(self, verdict: Verdict, result: Result) -> Result:
+        """Count an iteration that was not accepted. The work stays for the next agent, or is parked."""
+        state, parked, assignment = verdict.state, self._parked(verdict), self._assignment
+        outcome: Outcome = "failed-on-tip" if assignment.arrivals and verdict.standing.debt else "sent-back"
+        outcome = "parked" if parked else "conflict" if assignment.conflicts else outcome
+        report = self._report(verdict, outcome, "")
+        report["task_parked"] = self._job.task if parked else None
+        self._loop = enter_attempt(self._store, self._loop, self._job, self._copy, parked, report)
+        self._emit.iteration = self._loop.results.standing.iteration
+        for remark in landing_remarks(assignment) if outcome != "sent-back" or assignment.refusal else ():
+            self._emit("warning", text=remark)
+        report_verdict(self._emit, self._loop, verdict, outcome=outcome)
+        if parked:
+            return result.but(parked=(parked.task.name, parked.question or ""))
+        return (
+            result.but(ending=(state, verdict.reason))
+            if state in ("error", "blocked", "stagnated")
+            else result
+        )
+
+    def _parked(self, verdict: Verdict) -> Entry | None:
+        """Return the job's task with its question, if no further agent is to try it."""
+        agenda, known = verdict.standing.agenda, self._loop.results.standing.agenda
+        if not (agenda and known and (entry := known.entries.get(self._job.number))):
+            return None
+        if verdict.ticks and verdict.ticks.parked:
+            return agenda.entries[verdict.ticks.parked].but(task=entry.task)
+        is_stuck = verdict.state in ("blocked", "stagnated")
+        return entry.but(question=verdict.reason, parked_for=verdict.reason) if is_stuck else None
+
+    def _review(self, store: Store, copy: Loop, work: Submission) -> Sequence[Refusal]:
+        if self._job.is_reviewed:
+            return ()
+        self._turns.give_back()
+        self._reach("reviewing")
+        return review(store, copy, work, self._emit)
+
+    def _report(self, verdict: Verdict, outcome: Outcome, commit: str) -> dict[str, Any]:
+        trees = {"tree_before": self._assignment.base.tree, "tree": self._copy.work.tree}
+        about = {"outcome": outcome, "commit": commit, **trees}
+        return plain(details_of(self._copy, verdict) | {"job": about})
+
+    def _is_wanted(self) -> bool:
+        agenda = self._loop.results.standing.agenda
+        entry = agenda and agenda.entries.get(self._job.number)
+        return not self._job.number or bool(entry and entry.is_open)
+
+    def _read_tip(self) -> Tip:
+        with self._store.deciding():
+            tip = read_tip(self._store, self._loop)
+        self._loop = tip.loop
+        return tip
+
+    def _reach(self, stage: Stage, **changes: Any) -> None:
+        now = time.time()
+        self._loop = record(
+            self._store, self._loop, job_transitions.reach_stage, self._id, stage, now, **changes
+        )
+
+    def _assign(self, **changes: Any) -> None:
+        self._copy = record(self._own, self._copy, copy_transitions.change_assignment, **changes)
