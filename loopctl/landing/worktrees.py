@@ -14,6 +14,7 @@ from loopctl.loop import job_transitions, runner_lock, transitions
 from loopctl.loop.planning import folder_of
 from loopctl.loop.recording import record
 from loopctl.loop.transition_parts import with_records, with_run
+from loopctl.messages.landing import GIVEN_UP
 from loopctl.model.jobs import Assignment, Base, Job
 from loopctl.model.loop import Loop
 from loopctl.model.run import Commits
@@ -101,7 +102,7 @@ def in_worktree(scope: Scope, worktree: Worktree) -> Scope:
 def give_up(store: Store, loop: Loop, job: Job, why: str) -> Loop:
     """End a job whose work will not land. A checkpoint keeps that work."""
     name = keep_work(store, loop, job, "unlanded")
-    kept = f'The work on "{shorten(job.task or "the task", 100)}" has not landed, since {why}.'
+    kept = f'{GIVEN_UP}"{shorten(job.task or "the task", 100)}" has not landed, since {why}.'
     note = name and f"{kept} `loopctl checkpoint show {name}` shows it."
     return record(store, loop, job_transitions.drop_job, job.id, note)
 

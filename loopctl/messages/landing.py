@@ -3,6 +3,8 @@
 from loopctl.model.jobs import Assignment
 from loopctl.printing import shorten, some_of
 
+GIVEN_UP = "The work on "
+"""Begins the note about a job that ended with its work in a checkpoint."""
 _MOST_NAMED = 20
 
 

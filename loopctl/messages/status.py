@@ -129,7 +129,11 @@ def status_text(loop: Loop) -> str:
         fields.append(f"Reason: {reason}" if state == "complete" else f"Reason ({state}): {reason}")
         notes = [*_last_refusals(loop), *evidence_lines(loop), *loop.caveats, *for_a_person(loop)]
         notes += [*_shortcuts(loop), *best_lines(loop), *_cautions(loop)]
-        notes += [*(shorten(failure, 450) for failure in loop.undelivered), *advice(loop)]
+        notes += [
+            *(shorten(failure, 450) for failure in loop.undelivered),
+            *kept_worktrees(loop),
+            *advice(loop),
+        ]
     if loop.status.state != "error":
         notes[:0] = [f"Not measured: {shorten(problem, 450)}" for problem in standing.problems[:3]]
     for adoption in reversed(loop.terms.adoptions):
@@ -138,6 +142,20 @@ def status_text(loop: Loop) -> str:
     if standing.flaky:
         notes.insert(0, shorten("Flaky, and not counted: " + ", ".join(standing.flaky), 500))
     return printable("\n".join([" | ".join(head), " | ".join(fields), *notes]))
+
+
+def status_after_verdict(loop: Loop) -> str:
+    """Return the status for a run's output. Among the lines of several jobs, it takes only one."""
+    if not loop.host.crew:
+        return status_text(loop)
+    spent = [loop.status.spent.describe()] * bool(loop.status.spent.tokens)
+    return " | ".join(["Ralph Loop: CONTINUE", _iteration(loop), f"Progress: {_progress(loop)}", *spent])
+
+
+def kept_worktrees(loop: Loop) -> list[str]:
+    """Name the worktrees that stay after an ending, since `resume` goes on in them."""
+    jobs = [] if loop.is_over or loop.status.state == "running" else loop.jobs.values()
+    return [f'The worktree for "{shorten(job.name, 100)}" stays: {job.folder}' for job in jobs]
 
 
 def waiting_text(loop: Loop, subagents: int) -> str:
@@ -160,6 +178,8 @@ def advice(loop: Loop) -> list[str]:
     words = _ADVICE.get(loop.status.state, "")
     if loop.status.state == "blocked" and loop.results.standing.awaits_approval:
         words = "Once you have decided, go on with /loopctl:resume."
+    if loop.status.state == "blocked" and loop.host.crew and loop.host.crew.held:
+        words = "Once that is put right, go on with /loopctl:resume."
     if loop.status.state == "budget" and "time limit" not in (reason := loop.status.reason):
         words = f"Go on with /loopctl:resume --max-{'cost USD' if 'cost' in reason else 'tokens N'}."
     if words and loop.work.unreviewed_tree:
@@ -233,10 +253,15 @@ def _next_step(loop: Loop) -> str:
         return "Get the checks to run again"
     if loop.terms.criteria.draft:
         return "Go over the plan again"
+    if loop.jobs:
+        return f"Land the {len(loop.jobs)} task(s) in hand"
+    if loop.host.crew and loop.host.run and loop.host.run.completion:
+        return "End the loop"
     if (refusals := loop.results.standing.refusals) and not loop.results.standing.debt:
         return _AFTER_REFUSAL[refusals[0].by]
     if (agenda := loop.results.standing.agenda) and agenda.open and not loop.results.standing.debt:
-        return f"Take one of {len(agenda.ready)} ready task(s)" if agenda.ready else "Wait for a person"
+        verb = "Hand out" if loop.host.crew else "Take one of"
+        return f"{verb} {len(agenda.ready)} ready task(s)" if agenda.ready else "Wait for a person"
     if loop.results.standing.needs_no_agent and not (loop.host.run and loop.host.run.wait):
         return "Measure again, with no agent"
     if not findings:

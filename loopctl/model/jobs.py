@@ -14,6 +14,8 @@ from loopctl.model.terms import Spend
 Stage = Literal["preparing", "working", "queued", "judging", "reviewing", "landing", "held", "waiting"]
 """`queued` is for a turn at the checks, `held` for the user's files, and `waiting` for its next agent."""
 Outcome = Literal["landed", "conflict", "failed-on-tip", "sent-back", "parked"]
+REST_OF_THE_WORK = "The remaining findings"
+"""What a job is called that has no task."""
 
 
 class Memory(Record):
@@ -46,6 +48,8 @@ class Job(Record):
     slot: int
     worktree: int
     """The number of its worktree. That is the slot's, unless a held job is still in that one."""
+    folder: str = ""
+    """That worktree's root."""
     stage: Stage = "preparing"
     since: float
     agent: str = ""
@@ -60,6 +64,10 @@ class Job(Record):
     in_the_way: tuple[str, ...] = ()
     """The user's uncommitted files that it would overwrite."""
     memory: Memory = Memory()
+
+    @property
+    def name(self) -> str:
+        return self.task or REST_OF_THE_WORK
 
 
 class Landing(Record):

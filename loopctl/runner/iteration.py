@@ -20,7 +20,7 @@ from loopctl.loop.planning import plan_of
 from loopctl.loop.recording import record
 from loopctl.loop.restoring import set_aside
 from loopctl.messages.plan import outcome_lines
-from loopctl.messages.status import status_text
+from loopctl.messages.status import status_after_verdict
 from loopctl.model.judge_state import State
 from loopctl.model.loop import Loop
 from loopctl.model.record import Record
@@ -176,7 +176,9 @@ def report_verdict(emit: Events, loop: Loop, verdict: Verdict, **more: object) -
         accepted=verdict.accepted,
         tasks_accepted=[task.name for task in ticks.accepted] if ticks else [],
         tasks_refused=[task.name for task in ticks.refused.values()] if ticks else [],
-        text="\n".join([*outcome_lines(verdict), *[status_text(loop)] * (loop.status.state == "running")]),
+        text="\n".join(
+            [*outcome_lines(verdict), *[status_after_verdict(loop)] * (loop.status.state == "running")]
+        ),
         **more,
     )
 

@@ -3,6 +3,7 @@
 from typing import get_args
 
 from loopctl.loop.events import FORMAT_VERSION
+from loopctl.model.jobs import Outcome
 from loopctl.model.judge_state import State
 from scripts.reference.plain import Schema
 
@@ -60,7 +61,14 @@ def schema() -> Schema:
             "version": {"const": FORMAT_VERSION},
             "at": _a("number", "Unix time."),
             "event": _TEXT | {"examples": list(_EVENTS)},
-            "iteration": _a("integer", "The one under way, or else the last."),
+            "iteration": _a(
+                "integer",
+                "The one under way, or else the last. A job's events count in the order of starting until "
+                "its verdict, and from there on as the report does, in the order of ending.",
+            ),
+            "slot": _a("integer", "With --jobs, that of the job which the event is about."),
+            "task": _a("string", "That job's task. Empty for the work that is left when no task is."),
+            "outcome": {"description": "Of a job's verdict.", "enum": list(get_args(Outcome))},
         },
         "allOf": [
             {

@@ -16,7 +16,7 @@ from loopctl.runner.jobs.order import Order
 from loopctl.runner.jobs.processes import JobProcesses
 from loopctl.runner.rota import Rest, Rota
 from loopctl.workspace.head import head_of
-from loopctl.workspace.project import new_id
+from loopctl.workspace.project import job_root, new_id
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.store import Store
 
@@ -95,7 +95,8 @@ class Dispatcher:
 
     def _start(self, loop: Loop, job: Job, agent: Agent | None, prompt: str) -> Loop:
         iteration, project = self._begun(loop) + bool(agent), self._store.project
-        job = job.but(stage="preparing" if agent else "queued", since=time.time())
+        folder = str(job_root(project.root, job.worktree))
+        job = job.but(stage="preparing" if agent else "queued", since=time.time(), folder=folder)
         loop = record(self._store, loop, job_transitions.start_job, job, prompt)
         if loop.status.state == "running":
             self._tried.add(job.id)

@@ -163,7 +163,11 @@ class JobIteration:
         report["task_parked"] = self._job.task if parked else None
         self._loop = enter_attempt(self._store, self._loop, self._job, self._copy, parked, report)
         self._emit.iteration = self._loop.results.standing.iteration
-        for remark in landing_remarks(assignment) if outcome != "sent-back" or assignment.refusal else ():
+        for remark in (
+            landing_remarks(assignment)
+            if outcome not in ("sent-back", "parked") or assignment.refusal
+            else ()
+        ):
             self._emit("warning", text=remark)
         report_verdict(self._emit, self._loop, verdict, outcome=outcome)
         if parked:
