@@ -38,6 +38,11 @@ class Daemon(Servers):
         self._project, self._starts = project, starts
         self._expected: socket.socket | None = None
 
+    def is_running(self) -> bool:
+        if connection := self._connect():
+            connection.close()
+        return connection is not None
+
     def expect(self, scope: Scope, timeout: float) -> None:
         request = MeasureRequest(version=__version__, scope=scope, timeout=timeout)
         body = json.dumps(request.model_dump()).encode()
@@ -56,6 +61,11 @@ class Daemon(Servers):
     def discard(self) -> None:
         with contextlib.suppress(OSError):
             self.ask("discard", b"", _START_SECONDS)
+
+    def dismiss(self) -> None:
+        """Have the daemon leave now, with its servers."""
+        with contextlib.suppress(OSError):
+            self.ask("leave", b"", _START_SECONDS)
 
     def ask(self, verb: str, body: bytes, timeout: float) -> bytes:
         """Send a request, and return the answer. Raises OSError if no daemon can be had."""

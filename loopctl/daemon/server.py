@@ -91,12 +91,12 @@ class _Server:
         # The guard has its own, so that it never waits for an edit's check.
         self._guard_store, self._guard_lock = Store(project), threading.Lock()
         self._requests: list[threading.Thread] = []
-        self._outdated = False
+        self._is_leaving = False
 
     def run(self, listener: socket.socket) -> None:
         store, release = Store(self._project), stamp(loopctl.__file__)
         began = last_busy = checked = time.monotonic()
-        while not self._outdated:
+        while not self._is_leaving:
             with contextlib.suppress(TimeoutError):
                 connection, _ = listener.accept()
                 self._requests.append(threading.Thread(target=self._respond, args=(connection,), daemon=True))
@@ -126,6 +126,8 @@ class _Server:
                 connection.sendall(self._measure(MeasureRequest.model_validate(json.loads(body))))
             elif verb == b"discard":
                 self._worker.discard()
+            elif verb == b"leave":
+                self._is_leaving = True
 
     def _before_tool(self, body: bytes) -> bytes:
         self._worker.expect_edit()
@@ -139,7 +141,7 @@ class _Server:
 
     def _measure(self, request: MeasureRequest) -> bytes:
         if request.version != __version__:
-            self._outdated = True
+            self._is_leaving = True
             return b""
         outcomes = self._worker.measure(request.scope, request.timeout)
         return json.dumps(MeasureAnswer(outcomes=outcomes).model_dump()).encode()

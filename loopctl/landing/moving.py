@@ -1,9 +1,5 @@
 """Moves a worktree to the branch's present tip, and its work with it."""
 
-import contextlib
-import shutil
-from pathlib import Path
-
 from loopctl.delivery.contents import records_of
 from loopctl.landing.copies import for_worktree
 from loopctl.landing.tip import Tip
@@ -15,14 +11,13 @@ from loopctl.loop.recording import record
 from loopctl.model.jobs import Assignment, Base, Job, Move
 from loopctl.model.loop import Loop
 from loopctl.tasks.merging import merge_plans
-from loopctl.workspace.checkpoints import Layout, parents_of
-from loopctl.workspace.git import git, join_names
+from loopctl.workspace.git import git
 from loopctl.workspace.git_trees import GITLINK, REGULAR, Edits, Entry, merge_texts
 from loopctl.workspace.head import OWN_ACTION, read_head
 from loopctl.workspace.ignores import Ignores
 from loopctl.workspace.merging import BOTH_CHANGED, has_markers, merge_trees
+from loopctl.workspace.overwriting import overwrite
 from loopctl.workspace.repository import Repository
-from loopctl.workspace.revert import replace_file
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 
@@ -55,7 +50,7 @@ def finish_move(store: Store, copy: Loop) -> Loop:
     git(root, "update-ref", "--no-deref", "-m", f"{OWN_ACTION}: move to the tip", "HEAD", commit)
     git(root, "read-tree", "--reset", commit)
     edits: Edits = {path: new for path, (_, new) in snapshots.delta(move.before, move.after).items()}
-    _write(root, snapshots, edits | {path: Entry(REGULAR, blob) for path, blob in move.unseen.items()})
+    overwrite(root, snapshots, edits | {path: Entry(REGULAR, blob) for path, blob in move.unseen.items()})
     arrivals: list[str] = []
     if was != commit:
         log = git(root, "log", f"-{_MOST_SUBJECTS}", "--no-show-signature", "--format=%s", f"{was}..{commit}")
@@ -146,26 +141,3 @@ def _marked(store: Store, move: Move) -> bool:
     snapshots = Snapshots(store.project)
     files = snapshots.listing(move.before)
     return any(has_markers(snapshots.content(files.get(path))) for path in move.conflicts)
-
-
-def _write(root: Path, snapshots: Snapshots, edits: Edits) -> None:
-    """Give a worktree's files these contents. Whatever is in their way there is nobody's work."""
-    for path in (path for path, entry in edits.items() if entry is None):
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):
-            (root / path).unlink()
-    for folder in sorted(parents_of(path for path, entry in edits.items() if entry is None), reverse=True):
-        with contextlib.suppress(OSError):
-            (root / folder).rmdir()
-    writes = {path: entry for path, entry in edits.items() if entry}
-    for folder in (root / path for path in sorted(parents_of(writes))):
-        if folder.is_symlink() or folder.is_file():
-            folder.unlink()
-        folder.mkdir(exist_ok=True)
-    for path, entry in writes.items():
-        if (file := root / path).is_dir() and not file.is_symlink():
-            shutil.rmtree(file)
-        if entry.mode != GITLINK:
-            replace_file(file, entry.mode, snapshots.read(entry.blob), Layout().permissions(path, entry.mode))
-    # A snapshot lacks the bytes of a huge file.
-    if huge := [path for path, entry in writes.items() if entry.mode == GITLINK]:
-        git(root, "checkout-index", "--force", "--quiet", "-z", "--stdin", stdin=join_names(huge))

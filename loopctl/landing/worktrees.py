@@ -25,7 +25,7 @@ from loopctl.shortcuts.protected import unsaved_protected
 from loopctl.workspace.head import read_head
 from loopctl.workspace.ignored_files import save_ignored
 from loopctl.workspace.locks import lock
-from loopctl.workspace.project import Project, job_numbers, job_root
+from loopctl.workspace.project import Project, checkers_root, job_numbers, job_root
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan
@@ -118,6 +118,7 @@ def clear_worktrees(store: Store, loop: Loop | None, *, why: str = "") -> Loop |
         if why := why or (f"the loop is {loop.status.state}" if loop.is_over else ""):
             for job in loop.jobs.values():
                 loop = give_up(store, loop, job, why)
+    shutil.rmtree(checkers_root(store.project.root), ignore_errors=True)
     needed = {job.worktree for job in loop.jobs.values()} if loop else set[int]()
     for number in job_numbers(store.project.root) - needed:
         remove(store.project, number)

@@ -135,7 +135,8 @@ def _start(store: Store, wish: Launch, run: Run, servers: Servers, progress: Pro
 
 def _start_with_jobs(store: Store, wish: Launch, run: Run, progress: Progress) -> Loop:
     def start_in(own: Store, folder: Path, settings: Settings) -> Loop:
-        return _start_watched(own, replace(wish, folder=folder, settings=settings), run, Servers(), progress)
+        servers = Daemon(own.project)
+        return _start_watched(own, replace(wish, folder=folder, settings=settings), run, servers, progress)
 
     if (last := store.load()) and left_work(store, last):
         withdraw_unjudged_ticks(last)

@@ -61,6 +61,11 @@ def job_root(root: Path, number: int) -> Path:
     return worktrees_folder(root) / f"job-{number}"
 
 
+def checkers_root(root: Path) -> Path:
+    """Return where the copy is that the jobs' shared language servers watch."""
+    return worktrees_folder(root) / "checkers"
+
+
 def job_numbers(root: Path) -> set[int]:
     """Return the numbers of the jobs' worktrees that the project has."""
     names = (path.name for path in worktrees_folder(root).glob("job-*")) if root.name else ()

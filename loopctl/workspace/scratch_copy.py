@@ -59,7 +59,7 @@ def scratch_copy(project: Project, scope: Scope, tree: str, without: Collection[
             copy = Copy(root, scratch / "aside", project.state / "builds" / scratch.name)
             root.mkdir(parents=True)
             copy.aside.mkdir()
-            _fill(copy, project, scope, tree, without)
+            fill_copy(copy, project, scope, tree, without)
             for above, stand_in in zip(project.root.parents, root.parents, strict=False):
                 if above != shared and above.is_relative_to(shared):
                     _surround(above, stand_in, Relocation(project.root, root))
@@ -68,7 +68,8 @@ def scratch_copy(project: Project, scope: Scope, tree: str, without: Collection[
         yield copy
 
 
-def _fill(copy: Copy, project: Project, scope: Scope, tree: str, without: Collection[str]) -> None:
+def fill_copy(copy: Copy, project: Project, scope: Scope, tree: str, without: Collection[str]) -> None:
+    """Put the snapshot's files, the ignored ones and the dependencies into the copy's empty root."""
     root, snapshots, present = project.root, Snapshots(project), scan(scope)
     move, listing = Relocation(root, copy.root), snapshots.listing(tree)
     if is_repository(root) and (head := head_of(root)):

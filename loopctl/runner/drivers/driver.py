@@ -110,6 +110,8 @@ class Driver(ABC):
     reports_tokens = True
     reports_activity = True
     """If not, silence and a lack of tool calls mean nothing."""
+    has_edit_feedback = False
+    """If so, its edits start the daemon."""
     model_options = ""
     """A regular expression for the options, as `NAME` or `NAME=VALUE`, by which it reaches its model."""
     settings_files: tuple[str, ...] = ()

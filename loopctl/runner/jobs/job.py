@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from loopctl.daemon.client import Daemon
 from loopctl.delivery.contents import records_of
 from loopctl.delivery.step import deliver
 from loopctl.errors import LoopctlError
@@ -27,7 +26,9 @@ from loopctl.model.plan_state import Entry
 from loopctl.model.proof import Refusal
 from loopctl.model.run import Agent
 from loopctl.printing import some_of
+from loopctl.runner.drivers.catalogue import DRIVERS
 from loopctl.runner.iteration import Iteration, Result, report_verdict
+from loopctl.runner.jobs.shared_servers import SharedServers
 from loopctl.runner.jobs.turns import Turns
 from loopctl.runner.reviewer.reviewing import review
 from loopctl.secrets.tokens import mask_secrets
@@ -47,7 +48,7 @@ class JobIteration:
     def __init__(self, store: Store, loop: Loop, own: Store, copy: Loop, job: str, emit: Events) -> None:
         self._store, self._loop, self._own, self._copy, self._emit = store, loop, own, copy, emit
         self._id, self._turns = job, Turns(store.project.state)
-        self._servers = Daemon(own.project, starts=False)
+        self._servers = SharedServers(store.project, own.project)
 
     @property
     def _job(self) -> Job:
@@ -65,6 +66,8 @@ class JobIteration:
             if self._assignment.job != self._id:
                 self._copy = put_on_tip(self._own, self._copy, self._read_tip(), self._job)
             self._reach("working", agent=agent.describe())
+            if not DRIVERS[agent.name].has_edit_feedback:
+                self._servers.warm_up(self._copy)
             iteration = Iteration(self._own, self._copy, self._emit)
             response, result = iteration.work(agent)
             if response is None:
@@ -90,6 +93,7 @@ class JobIteration:
                 return result
             self._reach("landing" if self._job.is_reviewed else "judging")
             self._copy = put_on_tip(self._own, self._copy, tip, self._job)
+            self._servers.begin(self._copy)
             said = self._assignment
             response = Response(said.words, said.used_tools, remarks=[*said.remarks, *landing_remarks(said)])
             self._copy, verdict = advance(self._own, self._copy, response, self._servers, self._review)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from loopctl.checks.check import Progress
+from loopctl.daemon.client import Daemon
 from loopctl.delivery.worktrees import Worktree, steering_names
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.landing.copies import for_project, worktree_store
@@ -97,6 +98,7 @@ def _first_state(store: Store, worktree: Worktree, settings: Settings, start_in:
         first = start_in(
             own, worktree.folder.resolve(), settings.model_copy(update=commands | named | python)
         )
+    Daemon(own.project, starts=False).dismiss()
     own.project.beacon.unlink(missing_ok=True)
     shutil.rmtree(own.folder(first.id))
     scope = first.terms.scope.but(

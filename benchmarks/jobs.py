@@ -1,0 +1,122 @@
+"""Times a plan of independent tasks on several jobs, beside the same plan on one.
+
+`python -m benchmarks.jobs [TASKS:JOBS ...]`. README.md has the method.
+"""
+
+import contextlib
+import json
+import subprocess
+import sys
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import psutil
+
+from benchmarks.hooks import Project, project
+from benchmarks.releases import Release
+
+_TARGETS = {(8, 4): 3, (32, 8): 6}
+_AGENT_SECONDS = 30
+_AGENT = f"""\
+sleep {_AGENT_SECONDS}
+name=$LOOPCTL_TASK plan=IMPLEMENTATION_PLAN.md
+printf 'def double(number: int) -> int:\\n    return 2 * number\\n' > src/click/$name.py
+printf 'from click.%s import double\\n\\n\\n' $name > tests/test_$name.py
+printf 'def test_double():\\n    assert double(2) == 4\\n' >> tests/test_$name.py
+sed "s/\\[ \\] $name\\$/[x] $name/" $plan > ticked && mv ticked $plan
+"""
+# Without bytecode, the suite takes as long in a new worktree as in an old one.
+_TESTS = "PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=src python -m pytest -q -W ignore"
+_COMMIT = "git init -q && git add -A && git commit -qm start"
+_SAMPLE_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Night:
+    seconds: float
+    megabytes: float
+    suite_seconds: float
+    stages: Counter[str]
+    """The jobs' seconds in each stage, added up."""
+
+
+def night(tasks: int, jobs: int) -> Night:
+    with project() as place:
+        _fill(place, tasks)
+        suite_seconds = min(place.timed(["/bin/sh", "-c", _TESTS])[0] for _ in range(2))
+        agent = f"sh {place.root.parent}/agent.sh"
+        command = ["loopctl", "run", f"--jobs={jobs}", "--test-command", _TESTS, "--agent-command", agent]
+        began, peak = time.perf_counter(), 0.0
+        with subprocess.Popen(command, cwd=place.root, env=place.env, stdout=subprocess.DEVNULL) as runner:
+            while runner.poll() is None:
+                peak = max(peak, _megabytes(place))
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    runner.wait(_SAMPLE_SECONDS)
+        seconds = time.perf_counter() - began
+        commits = int(place.timed(["git", "rev-list", "--count", "HEAD"])[1]) - 1
+        if (runner.returncode, commits) != (0, tasks):
+            raise SystemExit(
+                f"{tasks} tasks on {jobs} job(s) gave exit {runner.returncode}, {commits} commits."
+            )
+        return Night(seconds, peak, suite_seconds, _stages(place))
+
+
+def _fill(place: Project, tasks: int) -> None:
+    plan = "".join(f"- [ ] part_{number}\n" for number in range(tasks))
+    own = {"IMPLEMENTATION_PLAN.md": plan, ".gitignore": "__pycache__/\n", "../agent.sh": _AGENT}
+    own["../.gitconfig"] = "[user]\nname = Test\nemail = test@example.com\n"
+    for path, text in (Release("pip", "click", "8.1.8").texts | own).items():
+        (place.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (place.root / path).write_text(text)
+    del place.env["CLAUDE_CODE_SESSION_ID"]
+    subprocess.run(_COMMIT, shell=True, cwd=place.root, env=place.env, check=True)
+
+
+def _megabytes(place: Project) -> float:
+    total = 0
+    for process in place.processes():
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_info().rss
+    return total / 1e6
+
+
+def _stages(place: Project) -> Counter[str]:
+    seconds, last = Counter[str](), dict[str, tuple[str, float]]()
+    [journal] = place.root.parent.glob("state/projects/*/loops/*/journal.jsonl")
+    for event in map(json.loads, journal.read_text().splitlines()):
+        for job, change in ((event["patch"].get("crew") or {}).get("jobs") or {}).items():
+            if change is None or "stage" in change:
+                stage, since = last.get(job, ("", event["at"]))
+                seconds[stage] += event["at"] - since
+                last[job] = (change["stage"] if change else "", event["at"])
+    return seconds
+
+
+def main(cases: list[tuple[int, int]]) -> None:
+    # A lone job is idle nine tenths of the time, so those nights can share the machine.
+    with ThreadPoolExecutor() as pool:
+        alone = list(pool.map(lambda case: night(case[0], 1), cases))
+    print(
+        "| Tasks | Jobs | One job, s | All jobs, s | Sooner | Target | Peak memory, MB | Landing | Queueing |"
+    )
+    print("|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
+    for (tasks, jobs), one in zip(cases, alone, strict=True):
+        many = night(tasks, jobs)
+        landing, total = many.stages["judging"] + many.stages["landing"], sum(many.stages.values())
+        print(
+            f"| {tasks} | {jobs} | {one.seconds:.0f} | {many.seconds:.0f} "
+            f"| {one.seconds / many.seconds:.2f} times "
+            f"| {_TARGETS.get((tasks, jobs), '')} | {many.megabytes:.0f} (one job: {one.megabytes:.0f}) "
+            f"| {landing / total:.0%} | {many.stages['queued'] / total:.0%} |"
+        )
+        print(
+            f"The suite took {many.suite_seconds:.1f} s, and a landing {landing / tasks:.1f} s.",
+            file=sys.stderr,
+        )
+
+
+if __name__ == "__main__":
+    given = [word.partition(":") for word in sys.argv[1:]]
+    main([(int(tasks), int(jobs)) for tasks, _, jobs in given] or list(_TARGETS))

@@ -1,0 +1,100 @@
+"""One set of warm language servers for all of a loop's jobs, in place of a set for each worktree."""
+
+import contextlib
+import shutil
+import threading
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
+from pathlib import Path
+
+from loopctl.checks.choosing import RULES
+from loopctl.daemon.client import Daemon
+from loopctl.errors import LoopctlError
+from loopctl.loop.reuse import Servers
+from loopctl.model.findings import Finding, flatten, signature
+from loopctl.model.loop import Loop
+from loopctl.model.outcomes import Measured, Outcome, findings_of
+from loopctl.model.scope import Scope
+from loopctl.printing import with_each_text
+from loopctl.workspace.git_trees import GITLINK
+from loopctl.workspace.locks import lock
+from loopctl.workspace.manifests import is_manifest
+from loopctl.workspace.overwriting import overwrite
+from loopctl.workspace.project import Project, checkers_root
+from loopctl.workspace.relocation import Relocation
+from loopctl.workspace.scratch_copy import Copy, fill_copy
+from loopctl.workspace.snapshots import Snapshots
+
+
+class SharedServers(Servers):
+    """The servers watch one copy of the project, which is given each job's files in turn.
+
+    That copy is not the worktree, so they are believed only if they find just what the tip has. For any other
+    answer the checkers are run in the worktree. A job whose hooks have started a daemon asks that instead.
+    """
+
+    def __init__(self, project: Project, own: Project) -> None:
+        self._project, self._own, self._root = project, own, checkers_root(project.root)
+        self._daemon, self._snapshots = Daemon(own, starts=False), Snapshots(own)
+        self._asked: tuple[str, Scope] | None = None
+        self._answer: Future[list[Outcome]] = Future()
+        self._known: Sequence[Finding] = ()
+
+    def begin(self, copy: Loop) -> None:
+        """Have the worktree's present files checked in the background, while its tests or its agent run."""
+        assert copy.host.run
+        scope, tree = copy.terms.scope, copy.host.run.left_tree
+        self._asked, self._answer, self._known = None, Future(), flatten(copy.results.standing.ledger.open)
+        if set(scope.required) - {RULES} and not self._daemon.is_running():
+            self._asked, seconds = (tree, scope), copy.terms.limits.command_seconds
+            threading.Thread(target=self._ask, args=(tree, scope, seconds, self._answer), daemon=True).start()
+
+    def warm_up(self, copy: Loop) -> None:
+        if not self._root.exists():
+            self.begin(copy)
+
+    def measure(self, scope: Scope, timeout: float) -> list[Outcome]:
+        if self._asked and self._asked == (self._snapshots.now(scope), scope):
+            outcomes = self._answer.result()
+            sources = {outcome.source for outcome in outcomes if isinstance(outcome, Measured)}
+            is_whole = sources.issuperset([*scope.required, *(outcome.source for outcome in outcomes)])
+            known = (finding for finding in self._known if finding.source in sources)
+            if is_whole and _identities(findings_of(outcomes)) == _identities(known):
+                return outcomes
+        return self._daemon.measure(scope, timeout)
+
+    def discard(self) -> None:
+        self._daemon.discard()
+        Daemon(self._project, starts=False).discard()
+
+    def _ask(self, tree: str, scope: Scope, seconds: float, answer: Future[list[Outcome]]) -> None:
+        outcomes: list[Outcome] = []
+        try:
+            with contextlib.suppress(LoopctlError, OSError), lock(self._project.state / "checkers.lock"):
+                self._give_files(tree, scope)
+                moved = with_each_text(scope.model_dump(), Relocation(self._own.root, self._root).text)
+                outcomes = Daemon(self._project).measure(Scope.model_validate(moved), seconds)
+        finally:
+            answer.set_result(outcomes)
+
+    def _give_files(self, tree: str, scope: Scope) -> None:
+        """Make the copy hold the snapshot. If the dependencies differ, it is made anew from this worktree."""
+        note = self._project.state / "checkers.tree"
+        was = note.read_text() if note.exists() and self._root.exists() else ""
+        # A kill may leave the copy half changed.
+        note.unlink(missing_ok=True)
+        edits = {path: new for path, (_, new) in self._snapshots.delta(was or tree, tree).items()}
+        if not was or any(is_manifest(path) or (new and new.mode == GITLINK) for path, new in edits.items()):
+            Daemon(self._project, starts=False).discard()
+            shutil.rmtree(self._root, ignore_errors=True)
+            self._root.mkdir()
+            builds = Path(self._project.state, "builds", "checkers")
+            fill_copy(Copy(self._root, self._root, builds), self._own, scope, tree, ())
+        else:
+            overwrite(self._root, self._snapshots, edits)
+        note.write_text(tree)
+
+
+def _identities(findings: Iterable[Finding]) -> Counter[tuple[str, str]]:
+    return Counter((finding.path, signature(finding)) for finding in findings)
