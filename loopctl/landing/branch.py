@@ -26,10 +26,12 @@ def in_the_way(repository: Repository, tip: str, paths: Collection[str]) -> set[
     return uncommitted.intersection(paths) | untracked | below
 
 
-def move_forward(repository: Repository, tip: str, commit: str, expendable: Collection[str]) -> None:
+def move_forward(
+    repository: Repository, tip: str, commit: str, expendable: Collection[str], by: str = OWN_ACTION
+) -> None:
     """Move the branch from `tip` to `commit`, or finish doing so. Raises LoopctlError, with nothing moved.
 
-    `expendable` are files whose uncommitted changes the commit holds.
+    `expendable` are files whose uncommitted changes the commit holds. `by` is for the reflog.
     """
     root, changed = repository.root, repository.between(tip, commit)
     refuse_while_locked(root)
@@ -42,7 +44,7 @@ def move_forward(repository: Repository, tip: str, commit: str, expendable: Coll
     try_git(root, "update-index", "-q", "--refresh")
     staged = {path: new for path, (_, new) in repository.staged(tip).items() if path in known}
     present = repository.edited(repository.tree_of(tip), staged)
-    why = f"{OWN_ACTION}: land"
+    why = f"{by}: land"
     with processes.undisturbed():
         command = ["/bin/sh", "-c", _FORWARD, why, commit if was_begun else tip, commit, present]
         ran = processes.run(command, root, _SECONDS)

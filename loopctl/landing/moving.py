@@ -31,7 +31,7 @@ def put_on_tip(store: Store, copy: Loop, tip: Tip, job: Job) -> Loop:
     """
     copy = take_stock(store, copy).unobstructed().loop
     assignment = _assignment_of(copy)
-    move = _plan_move(store, copy, tip, keeps_work=assignment.job == job.id)
+    move = plan_move(store, copy, tip, keeps_work=assignment.job == job.id)
     copy = finish_move(store, record(store, copy, copy_transitions.change_assignment, move=move))
     keeper = Bookkeeper(store.project, books_of(tip.loop), _assignment_of(copy).base.tree)
     keeper.enter_users_edits(tip.loop.work.settled_tree)
@@ -63,13 +63,13 @@ def _assignment_of(copy: Loop) -> Assignment:
     return copy.host.assignment
 
 
-def _plan_move(store: Store, copy: Loop, tip: Tip, *, keeps_work: bool) -> Move:
+def plan_move(store: Store, copy: Loop, tip: Tip, *, keeps_work: bool) -> Move:
     """Work out the worktree's next files. Nothing changes but the store of snapshots."""
     assert copy.host.run
     snapshots, assignment, now = Snapshots(store.project), _assignment_of(copy), copy.host.run.left_tree
     old, ignores = assignment.base, Ignores(copy.terms.scope.ignore)
     unseen = {path: blob for path, blob in tip.steering.items() if ignores.covers(path)}
-    base = Base(commit=tip.commit, tree=_tree_of(store, old, tip, unseen), steering=tip.steering)
+    base = Base(commit=tip.commit, tree=tree_at(store, old, tip, unseen), steering=tip.steering)
     if not keeps_work:
         return Move(base=base, before=now, after=base.tree, unseen=unseen)
     paths, files = _worked_on(store, copy), snapshots.listing(now)
@@ -95,7 +95,7 @@ def _plan_move(store: Store, copy: Loop, tip: Tip, *, keeps_work: bool) -> Move:
     return Move(base=base, before=now, after=after, unseen=unseen, conflicts=earlier | merge.conflicts)
 
 
-def _tree_of(store: Store, old: Base, tip: Tip, unseen: dict[str, str]) -> str:
+def tree_at(store: Store, old: Base, tip: Tip, unseen: dict[str, str]) -> str:
     """Return the snapshot that the worktree has at the tip. What its setup wrote stays."""
     repository, snapshots = Repository(store.project), Snapshots(store.project)
     committed, files = repository.files_of(tip.commit), snapshots.listing(old.tree)

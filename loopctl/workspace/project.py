@@ -57,6 +57,20 @@ def worktrees_folder(root: Path) -> Path:
     return root.with_name(root.name + _WORKTREES)
 
 
+def worktree_projects(project: Project) -> list[Project]:
+    """Return the folders in which the project has had a --worktree loop, gone or not, oldest first."""
+    names = (state.name.rpartition("-")[0] for state in sorted(project.home.glob("projects/[0-9]*-*-*-*")))
+    found = (Project(worktrees_folder(project.root) / name, project.home) for name in dict.fromkeys(names))
+    return [each for each in found if (each.state / "latest").exists()] if project.root.name else []
+
+
+def project_around(project: Project) -> Project:
+    """Return the project that a --worktree loop's folder was made from, or else the project itself."""
+    if project.root.parent.suffix != _WORKTREES:
+        return project
+    return Project(project.root.parent.with_suffix(""), project.home)
+
+
 def job_root(root: Path, number: int) -> Path:
     return worktrees_folder(root) / f"job-{number}"
 
