@@ -55,11 +55,14 @@ def start_loop(
 
 def cancel_loop(store: Store) -> Loop | None:
     """Cancel the loop, and return it. Return None if there was nothing to cancel."""
-    if not (loop := lifecycle.cancel(store)) or not loop.host.crew:
-        return loop
+    cancelled = lifecycle.cancel(store)
+    if not (loop := cancelled or store.load()) or not loop.host.crew:
+        return cancelled
     from loopctl.landing.worktrees import clear_after_runner
 
-    return clear_after_runner(store)
+    # Also if it was over already: a kill may have come before its worktrees were removed.
+    loop = clear_after_runner(store)
+    return cancelled and loop
 
 
 def _reviewer(settings: Settings, usual: Agent | None, folder: Path) -> Agent | None:
@@ -108,12 +111,14 @@ def resume_loop(store: Store, flags: dict[str, Any], owner: Owner | None) -> Loo
 
 
 def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:
+    from loopctl.landing.worktrees import worktree_numbers
     from loopctl.runner.agents import refuse_unenforceable_caps, withhold_keys_for
 
     withhold_keys_for(run.agent)
     settings = validate(flags)
     refuse_unenforceable_caps(run.agent, settings.max_cost, settings.max_tokens)
-    if (loop := store.load()) and loop.status.state == "complete" and loop.undelivered:
+    loop = store.load()
+    if loop and loop.status.state == "complete" and (loop.undelivered or worktree_numbers(store.project)):
         return loop
     loop = _resume(store, lifecycle.runner(), flags)
     tools = tuple(dict.fromkeys([*run.agent.allowed_tools, *settings.allow_tool]))

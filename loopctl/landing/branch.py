@@ -8,11 +8,12 @@ from loopctl.errors import LoopctlError
 from loopctl.workspace import processes
 from loopctl.workspace.checkpoints import parents_of
 from loopctl.workspace.git import join_names, try_git
-from loopctl.workspace.git_trees import GITLINK
-from loopctl.workspace.head import OWN_ACTION, head_of, move_head
+from loopctl.workspace.git_trees import GITLINK, Delta, Entry
+from loopctl.workspace.head import OWN_ACTION, head_of, is_ancestor, move_head
 from loopctl.workspace.repository import Repository
 
 _SECONDS = 600
+_REFUSALS = (1, 128)
 # One process, which outlives a kill of ours: between the two, the files would look changed by the user.
 _FORWARD = 'git update-ref -m "$0" HEAD "$2" "$1" && git read-tree -m -u "$3" "$2"'
 
@@ -26,32 +27,57 @@ def in_the_way(repository: Repository, tip: str, paths: Collection[str]) -> set[
     return uncommitted.intersection(paths) | untracked | below
 
 
-def move_forward(
-    repository: Repository, tip: str, commit: str, expendable: Collection[str], by: str = OWN_ACTION
-) -> None:
-    """Move the branch from `tip` to `commit`, or finish doing so. Raises LoopctlError, with nothing moved.
+def move_forward(repository: Repository, tip: str, commit: str, expendable: Collection[str]) -> None:
+    """Move the branch from `tip` to `commit`, or finish doing so. Raises LoopctlError.
 
-    `expendable` are files whose uncommitted changes the commit holds. `by` is for the reflog.
+    `expendable` are files whose uncommitted changes the commit holds.
     """
     root, changed = repository.root, repository.between(tip, commit)
     refuse_while_locked(root)
-    was_begun = head_of(root) == commit
-    if was_begun:
-        blobs = {path: new.blob for path, (_, new) in changed.items() if new and new.mode != GITLINK}
-        expendable = {*expendable, *(path for path in blobs if repository.hash_on_disk(path) == blobs[path])}
+    behind = set[str]()
+    old, new = tip, commit
+    if (head := head_of(root)) != tip and is_ancestor(root, commit, head):
+        # The user may have committed since, while the files were still the old tip's.
+        old = new = head
+        behind, written = _left_behind(repository, head, changed, expendable)
+        expendable = behind & {*expendable, *written}
     known = [path for path in expendable if path in changed and os.path.lexists(root / path)]
-    repository.git("update-index", "--add", "-z", "--stdin", stdin=join_names(known))
+    repository.git("update-index", "--add", "--replace", "-z", "--stdin", stdin=join_names(known))
     try_git(root, "update-index", "-q", "--refresh")
-    staged = {path: new for path, (_, new) in repository.staged(tip).items() if path in known}
-    present = repository.edited(repository.tree_of(tip), staged)
-    why = f"{by}: land"
-    with processes.undisturbed():
-        command = ["/bin/sh", "-c", _FORWARD, why, commit if was_begun else tip, commit, present]
-        ran = processes.run(command, root, _SECONDS)
-        if ran.code == 0:
-            return
+    replaced = behind.union(known)
+    staged = {path: entry for path, (_, entry) in repository.staged(old).items() if path in replaced}
+    present = repository.edited(repository.tree_of(old), staged)
+    ran = processes.run(["/bin/sh", "-c", _FORWARD, f"{OWN_ACTION}: land", old, new, present], root, _SECONDS)
+    if ran.code == 0:
+        return
+    # A git that was killed may have written some of the files, so the only way is forward.
+    if ran.code in _REFUSALS:
         if head_of(root) == commit:
             move_head(root, commit, tip, "undo a landing that would overwrite a file")
-        committed = repository.files_of(head_of(root))
-        repository.restage({path: committed.get(path) for path in staged})
+        if not is_ancestor(root, commit, "HEAD"):
+            committed = repository.files_of(head_of(root))
+            repository.restage({path: committed.get(path) for path in known})
     raise LoopctlError(f"git would not move the branch: {ran.complaint}")
+
+
+def _left_behind(
+    repository: Repository, head: str, changed: Delta, expendable: Collection[str]
+) -> tuple[set[str], set[str]]:
+    """Return the paths whose landing has not reached the index, and those whose file git had begun on."""
+    staged = repository.staged(head)
+    paths = {path for path in changed.keys() & staged if staged[path][0] == changed[path][1]}
+    written = {path for path in paths if _was_being_written(repository, path, changed[path][1])}
+    unchanged = {path for path in paths if staged[path][1] == changed[path][0] or path in expendable}
+    return unchanged | written, written
+
+
+def _was_being_written(repository: Repository, path: str, entry: Entry | None) -> bool:
+    """Tell whether the file is missing, or holds the committed bytes or the first of them."""
+    if not os.path.lexists(file := repository.root / path):
+        return True
+    if not entry or entry.mode == GITLINK:
+        return False
+    if file.is_symlink():
+        return os.fsencode(os.readlink(file)) == repository.content(entry)
+    wanted = repository.content(repository.checked_out(path, entry, None))
+    return file.is_file() and wanted.startswith(file.read_bytes())

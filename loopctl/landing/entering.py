@@ -7,14 +7,17 @@ from typing import Any
 from loopctl.errors import LoopctlError
 from loopctl.landing.branch import move_forward
 from loopctl.landing.copies import for_project, worktree_store
+from loopctl.landing.stale_locks import unlock_after_landing
 from loopctl.loop import checkpoints, job_transitions
 from loopctl.loop.recording import record, save
+from loopctl.loop.switches import obstacle_to
 from loopctl.model.jobs import Job, Landing
 from loopctl.model.loop import Loop
 from loopctl.model.plan_state import Entry
+from loopctl.workspace import processes
 from loopctl.workspace.checkpoints import Checkpoints
 from loopctl.workspace.git_trees import REGULAR
-from loopctl.workspace.head import head_of, is_ancestor, read_head
+from loopctl.workspace.head import is_ancestor, read_head
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.revert import replace_file
 from loopctl.workspace.snapshots import blob_name
@@ -24,30 +27,38 @@ from loopctl.workspace.store import Store
 def land(store: Store, loop: Loop, landing: Landing) -> Loop:
     """Put a job's commit on the branch. The caller holds the deciding lock, and has just read the tip.
 
-    Raises LoopctlError if git will not, and then nothing has changed.
+    Raises LoopctlError if git will not. The landing is then forgotten, unless the branch has moved already.
     """
-    loop = record(store, loop, job_transitions.attempt_landing, landing)
-    try:
-        _move_forward(store, landing)
-    except LoopctlError:
-        record(store, loop, job_transitions.attempt_landing, None)
-        raise
-    return _enter(store, loop, landing)
+    with processes.undisturbed():
+        loop = record(store, loop, job_transitions.attempt_landing, landing)
+        try:
+            _move_forward(store, landing)
+        except LoopctlError:
+            if not is_ancestor(store.project.root, landing.commit, "HEAD"):
+                record(store, loop, job_transitions.attempt_landing, None)
+            raise
+        return _enter(store, loop, landing)
 
 
 def finish_landing(store: Store, loop: Loop) -> Loop:
     """Finish or forget a landing that a kill broke off. The caller holds the deciding lock."""
-    if not (landing := loop.host.crew and loop.host.crew.landing):
+    if not (landing := loop.host.crew and loop.host.crew.landing) or obstacle_in(store, loop):
         return loop
-    root = store.project.root
-    if head_of(root) == landing.commit:
-        try:
-            return land(store, loop, landing)
-        except LoopctlError:
-            return store.reload(loop) or loop
-    if is_ancestor(root, landing.commit, "HEAD"):
-        return _enter(store, loop, landing)
-    return record(store, loop, job_transitions.attempt_landing, None)
+    assert loop.work.head
+    unlock_after_landing(root := store.project.root, loop.work.head.branch, landing.commit)
+    if not is_ancestor(root, landing.commit, "HEAD"):
+        return record(store, loop, job_transitions.attempt_landing, None)
+    try:
+        return land(store, loop, landing)
+    except LoopctlError:
+        if is_ancestor(root, landing.commit, "HEAD"):
+            raise
+        return store.reload(loop) or loop
+
+
+def obstacle_in(store: Store, loop: Loop) -> str:
+    """Return why the user's folder is not the loop's just now: another branch, or a merge under way."""
+    return obstacle_to(store.project, loop, *read_head(store.project.root, loop.work.head))
 
 
 def enter_attempt(

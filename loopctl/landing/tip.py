@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from loopctl.landing.entering import finish_landing
+from loopctl.landing.entering import finish_landing, obstacle_in
 from loopctl.loop import plan_transitions
 from loopctl.loop.abandon import Abandoned
 from loopctl.loop.ownership import Obstructed
@@ -41,17 +41,22 @@ class Tip:
 def settle(store: Store, loop: Loop) -> Loop:
     """Finish a landing that was broken off, and take in the plan. The caller holds the deciding lock."""
     loop = finish_landing(store, store.reload(loop) or loop)
-    return record(store, loop, plan_transitions.adopt_plan, read_plan(loop))
+    adopted = plan_transitions.adopt_plan(loop, plan := read_plan(loop))
+    # Another branch's plan says nothing of this loop's tasks.
+    if adopted == loop or obstacle_in(store, loop):
+        return loop
+    return record(store, loop, plan_transitions.adopt_plan, plan)
 
 
 def read_tip(store: Store, loop: Loop) -> Tip:
     """Look at the user's folder. The caller holds the deciding lock. Raises Abandoned or Obstructed."""
     if not (stored := store.reload(loop)) or stored.status.state != "running":
         raise Abandoned
-    loop, root = settle(store, stored), store.project.root
+    loop, root = finish_landing(store, stored), store.project.root
     head, moves = read_head(root, loop.work.head)
     if obstacle := obstacle_to(store.project, loop, head, moves):
         raise Obstructed(obstacle)
+    loop = record(store, loop, plan_transitions.adopt_plan, read_plan(loop))
     snapshots, blobs = Snapshots(store.project), dict[str, str]()
     for path in sorted(_steering_paths(store, loop)):
         if not (file := root / path).is_symlink() and (blob := blob_name(file)):

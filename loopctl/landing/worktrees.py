@@ -39,8 +39,9 @@ def add_worktree(
     """Make a worktree that is ready to work in, in place of whatever an earlier loop left there."""
     remove(project, number)
     own = worktree_store(project, number).project
-    worktree = make_worktree(project.root, folder, steering, root=own.root, slot=slot, setup=setup)
+    # It is made first and removed last, so that it shows a worktree of which only a part is left.
     own.make_state_folder()
+    worktree = make_worktree(project.root, folder, steering, root=own.root, slot=slot, setup=setup)
     Snapshots(own).share_objects_of(Snapshots(project))
     return worktree
 
@@ -118,11 +119,21 @@ def clear_worktrees(store: Store, loop: Loop | None, *, why: str = "") -> Loop |
         if why := why or (f"the loop is {loop.status.state}" if loop.is_over else ""):
             for job in loop.jobs.values():
                 loop = give_up(store, loop, job, why)
+        for job in loop.jobs:
+            loop = record(store, loop, job_transitions.leave_waiting, job, time.time())
     shutil.rmtree(checkers_root(store.project.root), ignore_errors=True)
     needed = {job.worktree for job in loop.jobs.values()} if loop else set[int]()
-    for number in job_numbers(store.project.root) - needed:
+    for number in worktree_numbers(store.project) - needed:
         remove(store.project, number)
     return loop
+
+
+def worktree_numbers(project: Project) -> set[int]:
+    """Return the numbers of the jobs' worktrees, with those whose folder the user or a kill has removed."""
+    states = set(project.home.glob("jobs/job-*"))
+    numbers = {int(text) for state in states if (text := state.name.split("-")[1]).isdecimal()}
+    known = {number for number in numbers if worktree_store(project, number).project.state in states}
+    return known | job_numbers(project.root)
 
 
 def clear_after_runner(store: Store, *, why: str = "") -> Loop | None:
@@ -143,5 +154,7 @@ def remove(project: Project, number: int) -> None:
             lock(own.state / "warden.lock", _CLEAN_UP_SECONDS),
         ):
             own.beacon.unlink(missing_ok=True)
+    # A worktree with no copy of the loop is never used again, however much of it a kill leaves.
+    (own.state / "latest").unlink(missing_ok=True)
     remove_worktree(project.root, own.root)
     shutil.rmtree(own.state, ignore_errors=True)

@@ -71,6 +71,8 @@ class Iteration:
         if self._loop.work.unreviewed_tree:
             words = self._loop.work.unreviewed_words
         attempt = self._run_agent(agent) if words is None else Attempt(list(words), used_tools=True)
+        if self._loop.host.assignment and not (attempt.failure or attempt.cut_short):
+            keep_words(self._store, self._loop, attempt.messages)
         self._release()
         if (failure := attempt.failure) and failure.kind != "budget":
             has_edited = self._run.left_tree != self._found_tree

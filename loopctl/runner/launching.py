@@ -125,11 +125,12 @@ def _start(store: Store, wish: Launch, run: Run, servers: Servers, progress: Pro
     refuse_a_second_loop(store, lifecycle.latest(store), lifecycle.runner())
     # The baseline's tests may leave processes too, and the loop has no id yet.
     with process_cleanup.watching(store.project, new_id()) as dismiss_cleanup:
-        dismiss_cleanup()
         if wish.has_jobs:
-            return _start_with_jobs(store, wish, run, progress)
-        if last := store.load():
-            clear_worktrees(store, last, why="a new loop was started")
+            loop = _start_with_jobs(store, wish, run, progress)
+            dismiss_cleanup()
+            return loop
+        dismiss_cleanup()
+        clear_worktrees(store, store.load(), why="a new loop was started")
         return _start_watched(store, wish, run, servers, progress)
 
 

@@ -20,7 +20,9 @@ from loopctl.workspace.locks import lock
 from loopctl.workspace.processes import alive, has_mark, mark_of, pass_on_limit, send, without_marks
 from loopctl.workspace.project import Project
 
+JOB_MODULE = "loopctl.runner.jobs.process"
 _TERM_SECONDS = 2
+_JOB_SECONDS = processes.CLEAN_UP_SECONDS + 2 * _TERM_SECONDS
 _HANDOVER_SECONDS = 30
 
 
@@ -42,6 +44,11 @@ def end_all(mark: str, others: Collection[psutil.Process] = (), interrupted: int
     edits. `interrupted` is a process group that has had its Ctrl-C.
     """
     doomed = alive({*marked(mark), *others})
+    # A job ends its own agent and finishes its landing, if nothing is killed under it.
+    if jobs := [process for process in doomed if _is_job(process)]:
+        send(jobs, signal.SIGINT)
+        _wait_for(jobs, _JOB_SECONDS)
+        doomed = alive({*marked(mark), *doomed})
     if hooks := [process for process in doomed if _is_git_hook(process)]:
         send((process for process in hooks if _group_of(process) != interrupted), signal.SIGINT)
         _wait_for(hooks, processes.CLEAN_UP_SECONDS)
@@ -90,6 +97,12 @@ def watching(project: Project, loop_id: str) -> Generator[Callable[[], None]]:
                 pass_on_limit("")
 
 
+def _is_job(process: psutil.Process) -> bool:
+    with contextlib.suppress(psutil.Error, OSError, SystemError):
+        return process.cmdline()[-2:] == ["-m", JOB_MODULE]
+    return False
+
+
 def _is_git_hook(process: psutil.Process) -> bool:
     with contextlib.suppress(psutil.Error, OSError, SystemError):
         return "GIT_INDEX_FILE" in process.environ()
@@ -109,12 +122,19 @@ def _wait_for(doomed: Collection[psutil.Process], seconds: float) -> None:
 
 
 def _take_stock(project: Project, loop_id: str) -> None:
-    """Take stock for a runner that died, or the user's later edits would pass for its agent's."""
+    """Take stock for a runner that died, or the user's later edits would pass for its agent's.
+
+    A landing that was broken off is finished, and the worktrees that no job needs are removed.
+    """
     from loopctl.delivery.release import release_files
+    from loopctl.landing.worktrees import clear_worktrees
     from loopctl.workspace.store import Store
 
-    if project.state.is_dir() and (loop := (store := Store(project)).load()) and loop.id == loop_id:
+    if not project.state.is_dir():
+        return
+    if (loop := (store := Store(project)).load()) and loop.id == loop_id:
         release_files(store, loop)
+    clear_worktrees(store, loop)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from loopctl.landing.moving import put_on_tip
 from loopctl.landing.tip import Tip, read_tip
 from loopctl.landing.worktrees import give_up
 from loopctl.loop import copy_transitions, job_transitions
+from loopctl.loop.abandon import Abandoned
 from loopctl.loop.advance import Response, advance, details_of
 from loopctl.loop.events import Events
 from loopctl.loop.recording import record
@@ -62,6 +63,12 @@ class JobIteration:
     def run(self, agent: Agent | None) -> Result:
         """Let the agent work, unless its work is waiting already. Raises Abandoned or Obstructed."""
         result = Result()
+        if self._job.has_answered and self._assignment.job != self._id:
+            self._emit(
+                "warning", text="The worktree was removed with the work in it, so the task starts again."
+            )
+            self._reach("waiting", has_answered=False, is_reviewed=False, held="", in_the_way=())
+            return result
         if agent and not self._job.has_answered:
             if self._assignment.job != self._id:
                 self._copy = put_on_tip(self._own, self._copy, self._read_tip(), self._job)
@@ -213,6 +220,8 @@ class JobIteration:
         with self._store.deciding():
             tip = read_tip(self._store, self._loop)
         self._loop = tip.loop
+        if self._id not in tip.loop.jobs:
+            raise Abandoned
         return tip
 
     def _reach(self, stage: Stage, **changes: Any) -> None:

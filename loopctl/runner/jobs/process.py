@@ -12,6 +12,7 @@ from pathlib import Path
 from loopctl.delivery.release import release_files
 from loopctl.errors import explain
 from loopctl.landing.moving import finish_move
+from loopctl.landing.stale_locks import unlock_worktree
 from loopctl.landing.worktrees import working_copy
 from loopctl.loop import copy_transitions, lifecycle, runner_lock
 from loopctl.loop.abandon import Abandoned
@@ -62,6 +63,7 @@ def _work(order: Order) -> Result:
     emit = Events(store.folder(loop.id), order.iteration, _print, slot=job.slot, task=job.task)
     with process_cleanup.watching(own.project, copy.id) as dismiss_cleanup:
         try:
+            unlock_worktree(own.project.root)
             copy = release_files(own, finish_move(own, own.reload(copy) or copy), copy.status.ended_at)
             runner_lock.announce(own.folder(copy.id))
             copy = record(own, copy, copy_transitions.follow, loop, lifecycle.runner())

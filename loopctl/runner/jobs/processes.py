@@ -17,6 +17,7 @@ from loopctl.loop.events import Event
 from loopctl.runner.drivers.failures import exited
 from loopctl.runner.iteration import Result
 from loopctl.runner.jobs.order import Order
+from loopctl.runner.process_cleanup import JOB_MODULE
 from loopctl.workspace import processes
 from loopctl.workspace.keys import withheld_keys
 
@@ -50,7 +51,7 @@ class JobProcesses:
             given.write(json.dumps(order.model_dump()).encode())
             given.seek(0)
             process = subprocess.Popen(
-                [sys.executable, "-E", "-P", "-m", f"{__package__}.process"],
+                [sys.executable, "-E", "-P", "-m", JOB_MODULE],
                 cwd=order.root,
                 env={**os.environ, **withheld_keys()},
                 stdin=given,
@@ -66,12 +67,15 @@ class JobProcesses:
         """Show the events that come within a moment, and yield each process that has ended."""
         for key, _ in self._selector.select(_POLL_SECONDS):
             child: _Child = key.data
-            if chunk := os.read(key.fd, 1 << 16):
+            # `stop` must find neither half a line nor half a child.
+            with processes.undisturbed():
+                chunk = os.read(key.fd, 1 << 16)
                 *lines, child.unread = (child.unread + chunk).split(b"\n")
-                for line in lines:
-                    self._take(child, json.loads(line))
-            else:
-                yield child.order, self._reap(child)
+                result = None if chunk else self._reap(child)
+            for line in lines:
+                self._take(child, json.loads(line))
+            if result:
+                yield child.order, result
 
     def stop(self) -> list[tuple[Order, Result]]:
         """Give every process Ctrl-C, and time to save its work."""
