@@ -11,6 +11,7 @@ from loopctl.model.loop import Loop
 from loopctl.model.run import Agent
 from loopctl.runner.drivers.catalogue import BUILTIN, COMMAND, DRIVERS
 from loopctl.runner.drivers.driver import Driver, Request
+from loopctl.runner.shares import LEAST_COST
 from loopctl.settings.loading import Settings
 from loopctl.tasks.formats import BEADS
 from loopctl.tools.index import CHECKERS
@@ -84,7 +85,7 @@ def driver_for(loop: Loop, agent: Agent, prompt: str, scratch: Path, cost_left: 
         *(command for checker in checkers for command in checker.agent_may_run),
         *(_BEADS if criteria.plan == BEADS else ()),
     ]
-    left = None if cost_left is None else max(0.01, cost_left)
+    left = None if cost_left is None else max(LEAST_COST, cost_left)
     return _driver(agent, prompt, folder_of(loop.terms.scope), scratch, checks, left)
 
 

@@ -70,7 +70,9 @@ class Iteration:
         unfinished, words = self._run.unfinished, self._run.unjudged
         if self._loop.work.unreviewed_tree:
             words = self._loop.work.unreviewed_words
-        attempt = self._run_agent(agent) if words is None else Attempt(list(words), used_tools=True)
+        attempt = self._run_in_budget(agent) if words is None else Attempt(list(words), used_tools=True)
+        if attempt is None:
+            return None, Result()
         if self._loop.host.assignment and not (attempt.failure or attempt.cut_short):
             keep_words(self._store, self._loop, attempt.messages)
         self._release()
@@ -91,7 +93,24 @@ class Iteration:
         is_free = self._meter.own.tokens > 0 and not self._meter.own.cost
         return response, Result(has_unpriced_tokens=is_free and not (attempt.cut_short or attempt.failure))
 
-    def _run_agent(self, agent: Agent) -> Attempt:
+    def _run_in_budget(self, agent: Agent) -> Attempt | None:
+        """Start a fresh agent each time that one has spent a job's share. Return None if none could start."""
+        attempt = None
+        while True:
+            with self._meter.next_process(agent) as cost_left:
+                if self._loop.host.assignment and self._meter.exhausted():
+                    return attempt
+                attempt = self._run_agent(agent, cost_left)
+            if not self._meter.has_spent_its_share(attempt):
+                return attempt
+            self._release()
+            why = "it had spent its share of the budget"
+            self._loop = record(self._store, self._loop, run_transitions.record_agent_failure, why)
+            self._emit(
+                "notice", text="The agent has spent its share of --max-cost. Another goes on with more."
+            )
+
+    def _run_agent(self, agent: Agent, cost_left: float | None) -> Attempt:
         run, stock = self._run, take_stock(self._store, self._loop).unobstructed()
         loop, self._found_tree = run_transitions.use_prompt(stock.loop, self._loop.terms.task), stock.tree
         if self._found_tree != loop.work.tree and not loop.host.assignment:
@@ -100,7 +119,7 @@ class Iteration:
         found, ignored = as_the_agent_finds_it(self._store.project, loop)
         with tempfile.TemporaryDirectory(dir=self._store.folder(loop.id)) as scratch:
             prompt = compose(self._store, loop, run.but(agent=agent), self._found_tree)
-            driver = driver_for(loop, agent, prompt, Path(scratch), self._meter.cost_left())
+            driver = driver_for(loop, agent, prompt, Path(scratch), cost_left)
             owner, task = lifecycle.owner_for(driver.request.session, os.getpid()), loop.terms.task
             now = record(self._store, loop, run_transitions.start_agent, owner, agent, task, found, ignored)
             if (now.status.state, now.host.owner) != ("running", owner):

@@ -1,6 +1,7 @@
 """A scripted model behind the Anthropic Messages API, on loopback: the end-to-end tests' only fake."""
 
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -86,6 +87,39 @@ class Model:
             self.overrun += 1
             return text("The script has ended.")
         return self.script.pop(0)
+
+
+class CrewModel(Model):
+    """Plays each job's agents the script of their task, and notes what they ask. The reviewer accepts.
+
+    A step that is a function is given the request.
+    """
+
+    def __init__(self, **scripts):
+        super().__init__([])
+        self.scripts = {task: iter(steps) for task, steps in scripts.items()}
+        self.by_task = {task: [] for task in scripts}
+        self.reviews = 0
+
+    def news(self, task):
+        """What was new in each of the task's requests."""
+        return [_words(_since_last_reply(request["messages"])) for request in self.by_task[task]]
+
+    def openings(self, task):
+        """The first request of each of the task's agents."""
+        return [r for r in self.by_task[task] if all(m["role"] != "assistant" for m in r["messages"])]
+
+    def _next_step(self, request):
+        prompt = _words(request["messages"][0])
+        if not request.get("tools") or REVIEWER in prompt:
+            self.reviews += REVIEWER in prompt
+            return super()._next_step(request)
+        task = re.search(r"Your task, and no other.*\n +- (\w+)", prompt)[1]
+        self.by_task[task].append(request)
+        if (step := next(self.scripts[task], None)) is None:
+            self.overrun += 1
+            return text("The script has ended.")
+        return (lambda: step(request)) if callable(step) else step
 
 
 def _since_last_reply(messages):

@@ -35,7 +35,7 @@ _FREE = ("cd", "cat", "echo", "grep", "head", "ls", "pwd", "sort", "tail", "true
 
 class Claude(StreamDriver):
     program = "claude"
-    reports_cost = has_edit_feedback = True
+    reports_cost = reports_cost_late = has_edit_feedback = True
     model_options = r"--(settings|setting-sources|fallback-model|effort|betas)=.*|--bare"
     settings_files = (".claude/settings.json", ".claude/settings.local.json")
 

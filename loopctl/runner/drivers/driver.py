@@ -107,6 +107,8 @@ class Driver(ABC):
     """Runs and reads one process. It never raises on what that prints, and skips what it does not know."""
 
     reports_cost = False
+    reports_cost_late = False
+    """Only at its end. Until then it keeps to `cost_left` by itself."""
     reports_tokens = True
     reports_activity = True
     """If not, silence and a lack of tool calls mean nothing."""

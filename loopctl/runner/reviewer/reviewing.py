@@ -106,9 +106,11 @@ class _Round:
         else:
             bounds = Bounds(0, limits.command_seconds, self._meter.exhausted, lambda: 0, "--command-timeout")
         while True:
-            self._stop_at_a_cap()
-            self._meter.next_process()
-            attempt = reader.ask(prompt, bounds, self._hear, self._meter.cost_left())
+            with self._meter.next_process(reader.agent) as cost_left:
+                self._stop_at_a_cap()
+                attempt = reader.ask(prompt, bounds, self._hear, cost_left)
+            if self._meter.has_spent_its_share(attempt) and not read_review(attempt.messages):
+                continue
             if not (run and attempt.failure and attempt.failure.kind == "limit"):
                 return attempt
             self._wait(attempt.failure, refusals := refusals + 1)
