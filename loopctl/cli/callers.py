@@ -10,6 +10,7 @@ from loopctl.errors import LoopctlError
 from loopctl.hosts.claude.payload import client_pid
 from loopctl.model.loop import Loop
 from loopctl.workspace.processes import has_mark, mark_of
+from loopctl.workspace.project import Project, job_numbers, job_root
 from loopctl.workspace.store import Store
 
 _SESSION = "CLAUDE_CODE_SESSION_ID"
@@ -22,7 +23,7 @@ def refuse_all_but_the_user(store: Store, verb: str) -> None:
         return
     family = _with_ancestors(os.getpid())
     is_in_session = _SESSION in os.environ or any(_is_of_its_session(process, loop) for process in family)
-    if _is_of_its_run(family, loop) or any(_is_measuring(process, store) for process in family[1:]):
+    if _is_of_its_run(family, store, loop) or any(_is_measuring(process, store) for process in family[1:]):
         raise LoopctlError(f"{_THE_USERS} If you cannot go on, say why.")
     if is_in_session:
         raise LoopctlError(
@@ -40,14 +41,17 @@ def is_the_loops_agent(store: Store) -> bool:
         _is_of_its_session(p, loop) for p in family
     )
     return (
-        is_in_its_session or _is_of_its_run(family, loop) or any(_is_measuring(p, store) for p in family[1:])
+        is_in_its_session
+        or _is_of_its_run(family, store, loop)
+        or any(_is_measuring(p, store) for p in family[1:])
     )
 
 
 def refuse_a_runs_agent(store: Store) -> None:
     """Raise if a running loop's agent gave this command. In a session, the guard asks the user instead."""
     loop = store.load()
-    if loop and loop.status.state == "running" and _is_of_its_run(_with_ancestors(os.getpid()), loop):
+    is_running = loop and (loop.status.state == "running" or loop.host.assignment)
+    if loop and is_running and _is_of_its_run(_with_ancestors(os.getpid()), store, loop):
         raise LoopctlError(f"{_THE_USERS} If you cannot go on, say why.")
 
 
@@ -60,7 +64,7 @@ def refuse_an_agents_client(store: Store) -> None:
     """Raise if a slash command comes from a client that the loop's agent has started."""
     if loop := store.load():
         above = _with_ancestors(pid) if (pid := client_pid()) else []
-        if _is_of_its_run(_with_ancestors(os.getpid()), loop) or any(
+        if _is_of_its_run(_with_ancestors(os.getpid()), store, loop) or any(
             _is_of_its_session(p, loop) for p in above
         ):
             raise LoopctlError(_THE_USERS)
@@ -73,8 +77,18 @@ def _with_ancestors(pid: int) -> list[psutil.Process]:
     return []
 
 
-def _is_of_its_run(family: list[psutil.Process], loop: Loop) -> bool:
-    return any(has_mark(process, mark_of(loop.id)) for process in family)
+def _is_of_its_run(family: list[psutil.Process], store: Store, loop: Loop) -> bool:
+    return any(has_mark(process, mark_of(name)) for name in _ids_in_run(store, loop) for process in family)
+
+
+def _ids_in_run(store: Store, loop: Loop) -> set[str]:
+    """Return the loop's id and, with jobs, those of the user's loop and all its working copies."""
+    assignment, home = loop.host.assignment, store.project.home
+    if not (assignment or loop.host.crew):
+        return {loop.id}
+    root = Path(assignment.origin) if assignment else store.project.root
+    copies = (Store(Project(job_root(root, number), home)).load() for number in job_numbers(root))
+    return {assignment.loop if assignment else loop.id, *(copy.id for copy in copies if copy)}
 
 
 def _is_of_its_session(process: psutil.Process, loop: Loop) -> bool:

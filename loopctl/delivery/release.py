@@ -4,6 +4,7 @@ import contextlib
 
 from loopctl.delivery import hooks
 from loopctl.delivery.agent_commits import vet_agents_commits
+from loopctl.delivery.detaching import detach_worktree
 from loopctl.delivery.staging import unstage_agents_files
 from loopctl.errors import LoopctlError
 from loopctl.loop import run_transitions
@@ -26,6 +27,7 @@ def release_files(store: Store, loop: Loop, died_at: float | None = None) -> Loo
 
     `died_at` is when the last runner stopped, if nothing has watched the project since, as after a power cut.
     """
+    loop = detach_worktree(store, loop)
     hooks.roll_back_files(store, loop)
     # While the index is locked, the delivery step tries again and says why it cannot.
     with contextlib.suppress(LoopctlError):

@@ -10,6 +10,7 @@ from loopctl.guard.options import Options, read_options
 from loopctl.guard.places import SKIPS_HOOKS, UNKNOWN, check_reach, check_write, check_zone, real
 from loopctl.guard.policy import Policy, is_within
 from loopctl.guard.programs import check_program
+from loopctl.guard.shared_repository import check_shared_repository
 from loopctl.guard.shell_state import Shell
 from loopctl.workspace.ignores import compile_patterns
 
@@ -60,6 +61,7 @@ def check_git(policy: Policy, shell: Shell, words: Sequence[str]) -> Iterator[De
     for folder in front.values("-C"):
         shell.enter(folder)
         yield check_reach(policy, shell.cwd)
+    yield check_shared_repository(policy, shell, front)
     if verb in _RUN_HOOKS and _skips_hooks(shell, front.values("-c --config-env"), verb, options):
         yield deny(SKIPS_HOOKS)
     if verb == "push":

@@ -53,6 +53,11 @@ def check_zone(policy: Policy, path: str) -> Decision:
             f"{_shown(path)} is loopctl's own state, which only loopctl changes. "
             "`loopctl status` shows the loop."
         )
+    if zone == "others":
+        return deny(
+            f"{_shown(path)} is the user's or another job's. Keep to your own worktree, {policy.root}. "
+            "loopctl lands your work from there."
+        )
     if zone == "outside":
         scratch = "" if policy.strict else ", or in a temporary folder"
         return deny(

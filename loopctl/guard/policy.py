@@ -14,7 +14,7 @@ from loopctl.model.scope import IgnoreRules
 from loopctl.shortcuts.protected import naming_globs
 from loopctl.workspace.ignores import Ignores, compile_patterns
 
-Zone = Literal["state", "project", "temporary", "added", "outside"]
+Zone = Literal["state", "project", "others", "temporary", "added", "outside"]
 SYSTEM_TEMPORARY = (Path("/tmp"), Path("/var/tmp"), Path("/dev/shm"))
 _MOST_FOLDERS = 5000
 _UNMEASURED = frozenset({".git", "node_modules"})
@@ -43,6 +43,8 @@ class Policy:
     """More folders to write in. Finding them may be slow, so it is put off until a path is outside."""
     variables: Mapping[str, str] = field(default_factory=dict[str, str])
     """What is known of the environment that commands run in."""
+    others: Sequence[Path] = ()
+    """For a job's worktree: the user's own folder, and the one with all worktrees. Real paths."""
     strict: bool = False
     """Files and working directories must be in the project: no folder is temporary or added."""
 
@@ -68,6 +70,8 @@ class Policy:
             return "state"
         if is_within(path, str(self.root)):
             return "project"
+        if any(is_within(path, str(folder)) for folder in self.others):
+            return "others"
         # A container's home folder may lie in /tmp, and TMPDIR may name the home folder.
         is_personal = is_within(path, self.real_home)
         for folder in self.real_temporary:

@@ -10,6 +10,7 @@ from loopctl.guard.policy import SYSTEM_TEMPORARY, Policy
 from loopctl.loop.checkpoints import save_before
 from loopctl.model.findings import count, flatten
 from loopctl.model.loop import Loop
+from loopctl.workspace.project import worktrees_folder
 from loopctl.workspace.store import Store
 
 _TEMPORARY = ("TMPDIR", "TMP", "TEMP", "CLAUDE_CODE_TMPDIR")
@@ -28,6 +29,7 @@ def policy_for(
     paths = {name: value for name, value in environment.items() if value.startswith("/") and name != "OLDPWD"}
     protect = () if "protected" in loop.terms.criteria.allow else loop.terms.criteria.protect
     damaged = (p for p, found in loop.results.files.items() if any(f.rule == "protected" for f in found))
+    origin = Path(loop.host.assignment.origin) if loop.host.assignment else None
     return Policy(
         root=store.project.root,
         home=Path(paths.get("HOME") or Path.home()),
@@ -40,6 +42,7 @@ def policy_for(
         temporary=[*SYSTEM_TEMPORARY, *(Path(paths[name]) for name in _TEMPORARY if name in paths), *notes],
         added=added,
         variables=paths,
+        others=(origin, worktrees_folder(origin).resolve()) if origin else (),
     )
 
 

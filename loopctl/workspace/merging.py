@@ -42,8 +42,9 @@ def merge_trees(snapshots: Snapshots, base: str, tip: str, work: str) -> Merge:
 
 
 def has_markers(content: bytes) -> bool:
-    """Tell whether a file still has a marker that `merge_trees` wrote."""
-    return f"<<<<<<< {_TIP}".encode() in content or f">>>>>>> {_WORK}".encode() in content
+    """Tell whether a file still has a marker that `merge_trees` wrote, or git for the agent itself."""
+    markers = (f"<<<<<<< {_TIP}", f">>>>>>> {_WORK}", "\n<<<<<<< HEAD")
+    return any(marker.encode() in b"\n" + content for marker in markers)
 
 
 def _merged(

@@ -81,6 +81,7 @@ class JobIteration:
                 return result
             words = tuple(map(mask_secrets, response.messages))
             said = {"words": words, "remarks": tuple(response.remarks), "used_tools": response.used_tools}
+            self._copy = self._own.reload(self._copy) or self._copy
             # Only markers can show that a conflict is not settled.
             marked = {path: how for path, how in self._assignment.conflicts.items() if how == BOTH_CHANGED}
             self._assign(**said, conflicts=marked, refusal="", arrivals=())
