@@ -6,11 +6,13 @@ from pathlib import Path
 from loopctl.errors import LoopctlError
 from loopctl.history.activity import Tail
 from loopctl.history.loops import as_it_stands, latest_folders
-from loopctl.history.steps import Steps
+from loopctl.history.steps import Step, Steps
 from loopctl.judge.markers import read_claim
 from loopctl.loop.events import Event
+from loopctl.model.jobs import Job
 from loopctl.model.loop import Loop
 from loopctl.model.tasks import named
+from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.project import Project
 
 _REMEMBERED = 100
@@ -24,6 +26,8 @@ class Followed:
         self.events: deque[Event] = deque(maxlen=_REMEMBERED)
         self.news: list[Event] = []
         """The events that the last refresh brought."""
+        self._by_slot: dict[int, deque[Event]] = {}
+        """Those of each slot's latest agent. A talkative job must not push out a quiet one's."""
         self.refresh()
 
     def refresh(self) -> None:
@@ -32,12 +36,24 @@ class Followed:
         self.news = self._tail.read()
         self.events += self.news
         for event in self.news:
+            if slot := event.get("slot"):
+                if event["event"] == "iteration" or slot not in self._by_slot:
+                    self._by_slot[slot] = deque(maxlen=_REMEMBERED)
+                if event["event"] != "usage":
+                    self._by_slot[slot].append(event)
             if event["event"] == "text" and (task := read_claim([event["text"]]).task):
                 self._named = (event["iteration"], task)
 
+    def events_of(self, job: Job) -> list[Event]:
+        task = mask_secrets(job.task)
+        return [event for event in self._by_slot.get(job.slot, ()) if event["task"] == task]
+
+    def last_step_of(self, job: Job) -> Step | None:
+        return next((step for step in reversed(self.steps) if step.job == job.id), None)
+
     def task_in_hand(self) -> tuple[str, str] | None:
         """Return a label and the task. Until the agent says which it picked, the first is only ready."""
-        agenda = self.loop.results.standing.agenda
+        agenda = None if self.loop.host.crew else self.loop.results.standing.agenda
         if self.loop.status.state != "running" or not agenda or not (ready := agenda.ready):
             return None
         iteration, words = self._named

@@ -1,10 +1,14 @@
 """A loop's iterations, replayed from its journal."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from loopctl.history.spenders import Spenders, lone_agent
+from loopctl.history.stages import Span, Stages, elapsed_at, seconds_at_work
 from loopctl.model.findings import Finding, signature
+from loopctl.model.jobs import Outcome
 from loopctl.model.loop import Loop
 from loopctl.workspace.journal import Journal, Json
 
@@ -13,12 +17,14 @@ from loopctl.workspace.journal import Journal, Json
 class Step:
     number: int
     at: float
+    elapsed: float
+    """The loop's own time at its end. An interruption stops that clock."""
     seconds: float
-    """Like the tokens and the cost, since the step before. An interruption stops the clock."""
+    """Like the tokens and the cost, since the step before, or for a job what that job took."""
     tokens: int
     cost: float
     score: int | None
-    """None if something could not be measured."""
+    """None if something could not be measured. With jobs it is the branch's, whatever the work had."""
     progress: bool
     accepted: bool
     false_claim: bool
@@ -39,6 +45,20 @@ class Step:
     task_parked: str | None
     tree_before: str
     tree: str
+    agent: str
+    """Empty in a session."""
+    main_task: tuple[str, str]
+    """The number and name of its job's task, or else of the first that it worked on."""
+    job: str = ""
+    slot: int | None = None
+    job_outcome: Outcome | None = None
+    commit: str = ""
+    """These four are only known for a job."""
+
+    @property
+    def is_on_the_branch(self) -> bool:
+        """Whether it changed the user's files. Else the job's next step has its changes again."""
+        return self.job_outcome in (None, "landed")
 
     @property
     def findings(self) -> list[tuple[str, Finding]]:
@@ -53,6 +73,7 @@ class Steps:
     def __init__(self, folder: Path) -> None:
         self._journal = Journal(folder)
         self.steps: list[Step] = []
+        self.stages, self.spenders = Stages(), Spenders()
         self._tree = ""
         self._seconds, self._tokens, self._cost = 0.0, 0, 0.0
         self._fixed: Counter[tuple[str, str]] = Counter()
@@ -61,26 +82,31 @@ class Steps:
         for event, fields in self._journal.replay():
             if event["event"] == "iteration":
                 self.steps.append(self._step(event, fields))
+            self.stages.take(event, fields)
+            self.spenders.take(event, fields)
             # Between iterations it moves when work is set aside.
             self._tree = fields.get("tree", "")
         return self._journal.replayed()
 
     def _step(self, event: Json, fields: Json) -> Step:
-        standing, spent = fields["standing"], fields["spent"]
-        since = fields.get("running_since")
-        seconds = fields["earlier_seconds"] + (max(0, event["at"] - since) if since else 0)
+        standing, spent, seconds = fields["standing"], fields["spent"], elapsed_at(event, fields)
+        job: Json = event.get("job", {})
         fixed, new = (tuple(map(Finding.model_validate, event[name])) for name in ("fixed", "new"))
-        returned = [finding for finding in new if self._has_returned(finding)]
-        self._fixed.update((finding.path, signature(finding)) for finding in fixed)
+        returned = self._returned(fixed, new, is_kept=job.get("outcome", "landed") == "landed")
         accepted, refused, parked = event["tasks_accepted"], event["tasks_refused"], event["task_parked"]
-        named = [*accepted, *refused, parked]
-        worked = dict(zip(event["task_numbers"], named, strict=False)) | _in_hand(standing)
+        # A job may have ticked another's task, and has not worked on it for that.
+        named = accepted if job else [*accepted, *refused, parked]
+        in_hand = {job["number"]: job["task"]} if job else _in_hand(standing)
+        worked = dict(zip(event["task_numbers"], named, strict=False)) | in_hand
         tasks = {number: name for number, name in worked.items() if name}
+        main_task = next(iter((in_hand if job else tasks).items()), ("", ""))
+        spans = self.stages.judged(event, fields, *main_task)
         score = None if standing["problems"] else event["score"]
         is_sent_back = score == 0 and bool(standing.get("refusals"))
         step = Step(
             number=event["iteration"],
             at=event["at"],
+            elapsed=seconds,
             seconds=max(0, seconds - self._seconds),
             tokens=spent["tokens"] - self._tokens,
             cost=spent["cost"] - self._cost,
@@ -101,15 +127,36 @@ class Steps:
             task_parked=parked,
             tree_before=self._tree,
             tree=fields["tree"],
+            agent=event.get("agent") or lone_agent(fields),
+            main_task=main_task,
         )
         self._seconds, self._tokens, self._cost = seconds, spent["tokens"], spent["cost"]
-        return step
+        return _as_the_job_had_it(step, job, spans, standing["score"]) if job else step
 
-    def _has_returned(self, finding: Finding) -> bool:
-        key = (finding.path, signature(finding))
-        if was_fixed := self._fixed[key] > 0:
-            self._fixed[key] -= 1
-        return was_fixed
+    def _returned(self, fixed: Sequence[Finding], new: Sequence[Finding], *, is_kept: bool) -> list[Finding]:
+        """Return the new findings that had been fixed. Only work that is kept changes what has been."""
+        taken: Counter[tuple[str, str]] = Counter()
+        returned: list[Finding] = []
+        for finding in new:
+            if taken[key := (finding.path, signature(finding))] < self._fixed[key]:
+                taken[key] += 1
+                returned.append(finding)
+        if is_kept:
+            self._fixed.subtract(taken)
+            self._fixed.update((finding.path, signature(finding)) for finding in fixed)
+        return returned
+
+
+def _as_the_job_had_it(step: Step, job: Json, spans: Sequence[Span], score: int) -> Step:
+    """Put in a job's own figures, since other jobs have worked and spent since the step before."""
+    return replace(
+        step,
+        **{name: job[name] for name in ("tokens", "cost", "tree_before", "tree", "slot", "commit")},
+        seconds=seconds_at_work(spans),
+        score=None if step.score is None else score,
+        job=job["id"],
+        job_outcome=job["outcome"],
+    )
 
 
 def change_word(change: str, finding: Finding) -> str:

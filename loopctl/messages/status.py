@@ -154,8 +154,9 @@ def status_after_verdict(loop: Loop) -> str:
 
 def kept_worktrees(loop: Loop) -> list[str]:
     """Name the worktrees that stay after an ending, since `resume` goes on in them."""
-    jobs = [] if loop.is_over or loop.status.state == "running" else loop.jobs.values()
-    return [f'The worktree for "{shorten(job.name, 100)}" stays: {job.folder}' for job in jobs]
+    if loop.is_over or loop.status.state == "running":
+        return []
+    return [f'The worktree for "{shorten(job.name, 100)}" stays: {job.folder}' for job in loop.jobs.values()]
 
 
 def waiting_text(loop: Loop, subagents: int) -> str:
@@ -254,7 +255,7 @@ def _next_step(loop: Loop) -> str:
     if loop.terms.criteria.draft:
         return "Go over the plan again"
     if loop.jobs:
-        return f"Land the {len(loop.jobs)} task(s) in hand"
+        return f"Finish the {len(loop.jobs)} task(s) in hand"
     if loop.host.crew and loop.host.run and loop.host.run.completion:
         return "End the loop"
     if (refusals := loop.results.standing.refusals) and not loop.results.standing.debt:

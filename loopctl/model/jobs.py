@@ -18,6 +18,11 @@ REST_OF_THE_WORK = "The remaining findings"
 """What a job is called that has no task."""
 
 
+def present_stage(stage: Stage, since: float, running_since: float | None) -> Stage:
+    """Return a job's stage. The one on record is over if the loop has stopped since it began."""
+    return stage if stage == "held" or (running_since and since >= running_since) else "waiting"
+
+
 class Memory(Record):
     """What the judge must remember of a job's earlier iterations. The fields are named as the judge's are."""
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from loopctl.model.approvals import Approval
 from loopctl.model.findings import ByFile
-from loopctl.model.jobs import Assignment, Crew, Job
+from loopctl.model.jobs import Assignment, Crew, Job, Stage, present_stage
 from loopctl.model.judge_state import JudgeState, State
 from loopctl.model.outcomes import Measured
 from loopctl.model.record import Record
@@ -214,6 +214,9 @@ class Loop:
     @property
     def jobs(self) -> dict[str, Job]:
         return self.host.crew.jobs if self.host.crew else {}
+
+    def stage_of(self, job: Job) -> Stage:
+        return present_stage(job.stage, job.since, self.status.running_since)
 
     @property
     def unsettled(self) -> list[Approval]:

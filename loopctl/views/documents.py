@@ -9,9 +9,11 @@ from loopctl.judge.ledger import books
 from loopctl.loop.survey import Survey
 from loopctl.loop.verifying import Verification
 from loopctl.model.findings import Finding, count, flatten, worst_first
+from loopctl.model.jobs import Job
 from loopctl.model.loop import Loop
 from loopctl.views import shapes
 from loopctl.views.console import Document
+from loopctl.views.phrases import jobs_of
 
 _SEVERITIES: dict[str, shapes.Severity] = {
     "error": "error",
@@ -81,6 +83,8 @@ def loop_document(loop: Loop, folder: Path) -> Document:
         returned=len(ledger.returned),
         mode=("plan" if loop.terms.criteria.draft else "build") if run else "session",
         agent=run.agent.name if run else None,
+        max_jobs=loop.host.crew.size if loop.host.crew else 1,
+        jobs=[_job(loop, job) for job in jobs_of(loop)],
         waiting=run.activity or None if run and loop.status.state == "running" else None,
         tokens=loop.status.spent.tokens,
         cost=round(loop.status.spent.cost, 6),
@@ -101,6 +105,17 @@ def loop_document(loop: Loop, folder: Path) -> Document:
         **dict(_findings(flatten(loop.results.files))),
     )
     return _counts_last(status)
+
+
+def _job(loop: Loop, job: Job) -> shapes.Job:
+    return shapes.Job(
+        **job.model_dump(include={"id", "slot", "task", "since", "folder", "in_the_way"}),
+        stage=loop.stage_of(job),
+        agent=job.agent or None,
+        tokens=job.spent.tokens,
+        cost=round(job.spent.cost, 6),
+        held=job.held or None,
+    )
 
 
 def _counts_last(status: shapes.Findings) -> Document:

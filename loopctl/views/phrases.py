@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -11,8 +12,9 @@ from loopctl.judge.ledger import Books, books
 from loopctl.messages.status import rule_label
 from loopctl.model.durations import format_duration
 from loopctl.model.findings import Finding
+from loopctl.model.jobs import Job, Outcome
 from loopctl.model.loop import Loop
-from loopctl.printing import one_line
+from loopctl.printing import counting, one_line
 
 Tone = Literal["good", "warn", "bad", "busy", "plain"]
 _STATES: dict[str, tuple[str, Tone]] = {
@@ -25,6 +27,13 @@ _STATES: dict[str, tuple[str, Tone]] = {
     "budget": ("Out of budget", "warn"),
     "stagnated": ("Stagnated", "bad"),
     "error": ("Error", "bad"),
+}
+OUTCOMES: dict[Outcome, tuple[str, Tone]] = {
+    "landed": ("landed", "good"),
+    "conflict": ("conflict", "warn"),
+    "failed-on-tip": ("failed on tip", "bad"),
+    "sent-back": ("not accepted", "plain"),
+    "parked": ("parked", "warn"),
 }
 
 
@@ -45,11 +54,15 @@ def outcome_of(step: Step) -> tuple[str, Tone]:
         return "parked", "warn"
     if any(finding.kind == "shortcut" for finding in (*step.new, *step.returned)):
         return "shortcut", "bad"
+    if step.job_outcome in ("conflict", "failed-on-tip"):
+        return OUTCOMES[step.job_outcome]
+    if step.job_outcome == "landed":
+        return "accepted", "good"
     if step.tasks_refused:
         return "tick refused", "bad"
     if step.false_claim:
         return "claim refused", "bad"
-    if step.accepted or step.tasks_accepted:
+    if step.is_on_the_branch and (step.accepted or step.tasks_accepted):
         return "accepted", "good"
     return ("progress", "busy") if step.progress else ("no progress", "plain")
 
@@ -57,17 +70,36 @@ def outcome_of(step: Step) -> tuple[str, Tone]:
 def status_line(loop: Loop) -> str:
     standing, (done, tasks) = loop.results.standing, tasks_done(loop)
     waiting = len(standing.agenda.for_a_person) if standing.agenda else 0
+    waiting += len(loop.host.crew.held) if loop.host.crew else 0
     is_scored = not tasks and not loop.terms.criteria.unverified
     parts = [
         f"loop {state_of(loop)[0].lower()} {iterations_of(loop)}",
         f"{done}/{tasks} tasks" * bool(tasks),
         f"score {standing.start_score}→{standing.score}" * is_scored,
+        counting(len(loop.jobs), "job") * bool(loop.jobs and loop.status.state == "running"),
         "not measured" * bool(standing.problems),
         f"{waiting} for you" * bool(waiting),
         duration(loop.status.elapsed(time.time())),
         spending(loop.status.spent.tokens, loop.status.spent.cost),
     ]
     return " · ".join(filter(None, parts))
+
+
+def jobs_of(loop: Loop) -> list[Job]:
+    return sorted(loop.jobs.values(), key=lambda job: (job.slot, not job.held))
+
+
+def jobs_in_brief(loop: Loop) -> str:
+    """Count the jobs that are at work against the slots, and those that are not."""
+    stages = Counter(map(loop.stage_of, loop.jobs.values()))
+    idle = {stage: stages.pop(stage) for stage in ("waiting", "held") if stage in stages}
+    busy = f"{stages.total()} of {loop.host.crew.size if loop.host.crew else 1} busy"
+    return ", ".join([busy, *(f"{count} {stage}" for stage, count in idle.items())])
+
+
+def agent_name(agent: str) -> str:
+    """Shorten an agent's command for a narrow column, by leaving out its folders."""
+    return re.sub(r"(?<!\S)[/~.]\S*/(?=\S)", "", one_line(agent, 300))
 
 
 def project_name(loop: Loop) -> str:

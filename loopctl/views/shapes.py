@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import ConfigDict
 
 from loopctl.model.findings import Kind
+from loopctl.model.jobs import Stage
 from loopctl.model.judge_state import State
 from loopctl.model.proof import Basis
 from loopctl.model.record import Record
@@ -86,6 +87,29 @@ class Refusal(_Shape):
     line: int
 
 
+class Job(_Shape):
+    id: str
+    slot: int
+    """Its agent's LOOPCTL_SLOT. A held job's slot may have gone to another."""
+    task: str
+    """Empty for the work that is left when no task is."""
+    stage: Stage
+    """`queued` is for a turn at the checks, `held` for you, and `waiting` for its next agent."""
+    since: float
+    """When it reached that stage, in Unix time."""
+    agent: str | None
+    """The one that worked on it last."""
+    folder: str
+    """Its worktree."""
+    tokens: int
+    """Like the cost, since its last iteration ended."""
+    cost: float
+    held: str | None
+    """Why its accepted work cannot land."""
+    in_the_way: tuple[str, ...]
+    """Your uncommitted files that it would overwrite."""
+
+
 class NoLoop(Findings):
     """No loop has run in this project."""
 
@@ -95,6 +119,7 @@ class NoLoop(Findings):
     iteration: int = 0
     max_iterations: int = 0
     task: str = ""
+    jobs: list[Job] = []
 
 
 class Status(Findings):
@@ -143,6 +168,10 @@ class Status(Findings):
     mode: Literal["session", "build", "plan"]
     agent: str | None
     """The program that `loopctl run` drives."""
+    max_jobs: int
+    """The number that --jobs gave."""
+    jobs: list[Job]
+    """The tasks in hand, by slot. Empty unless `max_jobs` is over 1."""
     waiting: str | None
     """What a run is waiting for."""
     tokens: int

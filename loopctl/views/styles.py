@@ -7,12 +7,24 @@ from collections.abc import Iterable
 from rich.console import Console
 from rich.text import Text
 
+from loopctl.history.stages import Stage
 from loopctl.model.findings import Finding
 from loopctl.views.console import for_this_terminal
 from loopctl.views.phrases import Tone, message_of, place_of, rule_of
 
 STYLES: dict[Tone, str] = {"good": "green", "warn": "yellow", "bad": "red", "busy": "cyan", "plain": ""}
 CHANGES = {"fixed": "green", "undone": "green", "new": "red", "returned": "magenta", "open": "yellow"}
+STAGE_STYLES: dict[Stage, str] = {
+    "preparing": "dim",
+    "working": "cyan",
+    "judging": "blue",
+    "reviewing": "magenta",
+    "landing": "green",
+    "queued": "yellow",
+    "waiting": "dim",
+    "held": "bold yellow",
+    "resting": "yellow",
+}
 
 _PIPED_WIDTH = 100
 

@@ -15,6 +15,8 @@ from loopctl.model.durations import format_duration
 from loopctl.model.findings import count, flatten, worst_first
 from loopctl.model.loop import Loop
 from loopctl.printing import counting, one_line, printable, shorten, some_of
+from loopctl.views import phrases
+from loopctl.workspace.project import worktrees_folder
 from loopctl.workspace.tree import in_scope, scan
 
 NO_LOOP = "No loop has run in this project."
@@ -27,7 +29,7 @@ _PARTLY_VERIFIED = "The tasks that have no proof are unverified: there is nothin
 
 
 def start_text(loop: Loop) -> str:
-    criteria, scope = loop.terms.criteria, loop.terms.scope
+    criteria, scope, crew = loop.terms.criteria, loop.terms.scope, loop.host.crew
     goal = criteria.describe()
     if marker_required(criteria, loop.results.standing):
         goal.append(f"the agent says {criteria.done_marker}")
@@ -41,6 +43,10 @@ def start_text(loop: Loop) -> str:
         "Criteria": ", ".join(goal) + "; or the marker alone (--trust-marker)" * criteria.trust_marker,
         "Agent": _agent(loop),
         "Reviewer": _reviewer(loop),
+        "Jobs": f"{crew.size} at once, each in a worktree in {worktrees_folder(Path(scope.root))}"
+        if crew
+        else "",
+        "Setup": f"`{crew.setup}`" if crew and crew.setup else "",
         "Limits": ", ".join(loop.terms.limits.describe()),
         "Checkers": "" if criteria.draft else "\n".join(_checkers(loop)),
         "Tests": "\n".join(_suites(loop)),
@@ -72,13 +78,14 @@ def status(loop: Loop | None, *, everything: bool = False) -> str:
         "Time": format_duration(round(loop.status.elapsed(time.time()))),
         "Findings": f"{len(ledger.fixed)} fixed, {len(ledger.remaining)} remaining, "
         f"{len(ledger.new)} new, {len(ledger.returned)} returned",
+        "Jobs": phrases.jobs_in_brief(loop) if loop.host.crew and is_running else "",
     }
     if everything:
         listed = findings = worst_first(flatten(loop.results.files))
     else:
         findings = counted(loop.terms.criteria, standing.ledger)
         listed = findings[:_LISTED]
-    lines = [status_text(loop), *_table(rows), *(for_a_person(loop) if is_running else ())]
+    lines = [status_text(loop), *_table(rows), *((*_jobs(loop), *for_a_person(loop)) if is_running else ())]
     if listed:
         lines += ["Open:", *(f"  {finding_line(finding)}" for finding in listed)]
     if len(listed) < len(findings):
@@ -115,6 +122,14 @@ def verify_text(loop: Loop, result: Verification) -> str:
 
 def nothing_to_cancel(loop: Loop | None) -> str:
     return f"No loop is running: {title(loop)} has ended ({loop.status.state})." if loop else NO_LOOP
+
+
+def _jobs(loop: Loop) -> Iterator[str]:
+    for job in phrases.jobs_of(loop):
+        stage = f"{loop.stage_of(job)} for {phrases.duration(time.time() - job.since)}"
+        agent = f", with {phrases.agent_name(job.agent)}" * bool(job.agent)
+        why = f": {one_line(job.held, 450)}" if job.held else agent
+        yield f"{job.slot:>13} {one_line(job.name, 100)} ({stage}{why})"
 
 
 def _checkers(loop: Loop) -> Iterator[str]:

@@ -3,16 +3,24 @@
 from collections.abc import Sequence
 from typing import Any
 
+from loopctl.model.loop import Loop
 from loopctl.model.plan_state import Entry, PlanState, first_plan_state
 from loopctl.model.tasks import Task
 from loopctl.printing import one_line, shorten
 
 
-def tasks_document(name: str, tasks: Sequence[Task], known: PlanState | None) -> dict[str, Any]:
+def tasks_document(
+    name: str, tasks: Sequence[Task], known: PlanState | None, loop: Loop | None
+) -> dict[str, Any]:
     agenda = known.adopting(known.follow(tasks)) if known else first_plan_state(name, tasks)
     own = {entry.task.key: agenda.proofs_of(number) for number, entry in agenda.entries.items()}
     entries = {entry.task.key: entry for entry in agenda.entries.values()}
     ready = {task.key for task in agenda.ready.values()}
+    jobs = {
+        agenda.entries[job.number].task.key: {"slot": job.slot, "stage": loop.stage_of(job)}
+        for job in (loop.jobs.values() if loop else ())
+        if loop and job.number in agenda.entries
+    }
     names = {task.key: task.id or task.title for task in tasks}
     rows = [
         task.model_dump(exclude={"key"})
@@ -23,6 +31,7 @@ def tasks_document(name: str, tasks: Sequence[Task], known: PlanState | None) ->
             "question": entries[task.key].question,
             "attempts": entries[task.key].attempts,
             "checkpoint": entries[task.key].checkpoint or None,
+            "job": jobs.get(task.key),
         }
         for task in tasks
     ]
@@ -40,7 +49,11 @@ def listing(document: dict[str, Any]) -> str:
     lines: list[str] = []
     for row in document["tasks"]:
         name = shorten(f"{row['id']} {row['title']}".strip(), 150)
-        lines.append(f"{row['line']:>4}  {row['status']:<14}  {name}")
+        job = row["job"]
+        status, name = (
+            ("in hand", f"{name} (job {job['slot']}, {job['stage']})") if job else (row["status"], name)
+        )
+        lines.append(f"{row['line']:>4}  {status:<14}  {name}")
         if not row["done"]:
             lines += (f"{'':22}Proof: `{one_line(command, 1000)}`" for command in row["proofs_run"])
             others = (command for command in row["proofs"] if command not in row["proofs_run"])
@@ -51,7 +64,11 @@ def listing(document: dict[str, Any]) -> str:
         if row["status"] == "needs-info" and row["question"]:
             lines.append(f"{'':22}? {shorten(row['question'], 1000)}")
     optional = f", {document['optional']} optional" * bool(document["optional"])
-    total = f"{document['open']} open ({document['ready']} ready), {document['done']} done{optional}"
+    in_hand = [row["status"] for row in document["tasks"] if row["job"]]
+    ready = (
+        f"{len(in_hand)} in hand, " * bool(in_hand) + f"{document['ready'] - in_hand.count('ready')} ready"
+    )
+    total = f"{document['open']} open ({ready}), {document['done']} done{optional}"
     return "\n".join([*lines, f"{document['plan']}: {total}"])
 
 

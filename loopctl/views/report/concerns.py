@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from loopctl.messages import exceptions
 from loopctl.messages.iteration_notes import NOT_REVIEWED
+from loopctl.messages.landing import GIVEN_UP
 from loopctl.messages.status import refusal_in_brief
 from loopctl.model.approvals import Approval
 from loopctl.model.findings import Finding, flatten, worst_first
+from loopctl.model.jobs import Job
 from loopctl.model.loop import Loop
 from loopctl.model.plan_state import Entry
 from loopctl.model.proof import Refusal
@@ -16,7 +18,7 @@ from loopctl.printing import one_line
 from loopctl.views.phrases import books_of, message_of, place_of, rule_of
 
 _LISTED = 300
-_DECISIONS = ("Exceptions", "Objections", "Parked tasks")
+_DECISIONS = ("Exceptions", "Objections", "Parked tasks", "Held landings")
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,11 @@ def concerns_of(loop: Loop) -> list[Concern]:
     def noted(*rules: str) -> list[Item]:
         return _items(found for found in standing.for_review if found.rule in rules)
 
-    undelivered = [Item("", one_line(failure, 1000)) for failure in loop.undelivered]
+    undelivered = [
+        Item("", one_line(failure, 1000)) for failure in (loop.commits.failures if loop.commits else ())
+    ]
+    held = [_held(loop, job) for job in loop.jobs.values() if job.held]
+    given_up = [Item("", one_line(note, 1000)) for note in loop.notes if note.startswith(GIVEN_UP)]
     cautions, ignored = _by_path(loop.results.cautions), _by_path(loop.results.ignored_changes)
     unmeasured = [Item("", one_line(problem, 1000)) for problem in standing.problems]
     shortcuts = _items(found for found in present if found.kind == "shortcut")
@@ -65,7 +71,9 @@ def concerns_of(loop: Loop) -> list[Concern]:
         ("Exceptions", [_exception(a) for a in standing.undecided], "Each waits for your decision."),
         ("Objections", objections, "The reviewer refused the work. Have it fixed, or overrule the reviewer."),
         ("Parked tasks", [_question(entry) for entry in waiting], "Each waits for your answer."),
+        ("Held landings", held, "The work was accepted, and has not landed. It is only in its worktree."),
         ("Not delivered", undelivered, "The work is only in the project's folder."),
+        ("Given up", given_up, "No commit holds this work. Is any of it still wanted?"),
         ("Secrets and your own changes", cautions, "Look at each before you commit or push."),
         ("Ignored files", ignored, "No commit holds these. Was each meant?"),
         ("Failing proofs", failing, "If a proof itself is wrong, correct it in the plan."),
@@ -87,6 +95,12 @@ def concerns_of(loop: Loop) -> list[Concern]:
 
 def _by_path(texts: Mapping[str, str]) -> list[Item]:
     return [Item(one_line(path, 300), one_line(text, 1000)) for path, text in sorted(texts.items())]
+
+
+def _held(loop: Loop, job: Job) -> Item:
+    # A running loop tries again by itself.
+    command = "loopctl resume" * (loop.status.state != "running" and not loop.is_over)
+    return Item(one_line(job.name, 200), one_line(job.held, 1000), command)
 
 
 def _exception(approval: Approval) -> Item:

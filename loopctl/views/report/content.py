@@ -14,8 +14,9 @@ from loopctl.review.order import review_loop
 from loopctl.secrets.local import learn_values
 from loopctl.views import phrases
 from loopctl.views.report.concerns import concerns_of
+from loopctl.views.report.timeline import Timeline
 from loopctl.views.report.verdict import verdict_of
-from loopctl.views.report.work import iterations_of, remark, tasks_of
+from loopctl.views.report.work import agents_of, iterations_of, remark, tasks_of
 from loopctl.workspace.ignored_files import secret_values_of
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
@@ -52,7 +53,11 @@ class Report:
         self.open_count = len(findings)
         self.open = [remark("open", finding) for finding in findings[:_OPEN_LISTED]]
         """The first of the counted findings, less the tasks."""
-        self.tasks = tasks_of(chronicle)
+        self.tasks, self.agents, self.timeline = (
+            tasks_of(chronicle),
+            agents_of(chronicle),
+            Timeline(chronicle),
+        )
         self.iterations = iterations_of(chronicle, commits_by_iteration(store.folder(loop.id)))
 
 
@@ -64,6 +69,7 @@ def _figures(chronicle: Chronicle) -> dict[str, str]:
     returned = f", {len(books.returned):,} returned" * bool(books.returned)
     figures = {
         "Iterations": f"{loop.results.standing.iteration:,}{most_iterations}",
+        "Jobs": str(loop.host.crew.size) if loop.host.crew else "",
         "Time": phrases.duration(loop.status.elapsed(time.time())),
         "Cost": cost if spent.cost else "not reported",
         "Tokens": phrases.amount(spent.tokens) * bool(spent.tokens),

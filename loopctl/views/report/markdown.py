@@ -10,6 +10,7 @@ from loopctl.views.report.concerns import Concern
 from loopctl.views.report.content import PRUNED, Report
 from loopctl.views.report.excerpts import Excerpts
 from loopctl.views.report.markdown_escapes import code, fenced, prose, text
+from loopctl.views.report.timeline_text import timeline_lines, wait_in_words
 from loopctl.views.report.work import Effort, Iteration, Remark, TaskWork
 from loopctl.views.review.mermaid import mermaid
 
@@ -64,12 +65,21 @@ def _blocks(report: Report, detail: _Detail) -> Iterator[str]:
     if report.open:
         yield f"### Still open ({report.open_count:,})"
         yield _list([_remark(found) for found in report.open[:20]], detail, report.open_count)
+    if (timeline := report.timeline).is_telling:
+        yield "### Timeline"
+        yield fenced("\n".join(line.plain for line in timeline_lines(timeline, 90, detail.rows)), "text")
+        waits = [text(wait_in_words(*wait)) for wait in timeline.waits[:20]]
+        yield from [_list(waits, detail, len(timeline.waits))] * bool(waits)
     yield "### Review order"
     yield from _review(report.review, detail) if report.review else [PRUNED]
     if report.tasks:
         yield "### Tasks"
         rows = [_task_row(task) for task in report.tasks]
-        yield _table(("Task", "Outcome", "Iterations", *_EFFORT), rows[: detail.rows], len(rows))
+        yield _table(("Task", "Outcome", "Iterations", *_EFFORT, "Agent"), rows[: detail.rows], len(rows))
+    if len(report.agents) > 1:
+        yield "### Agents"
+        rows = [f"{code(agent.name)}: {text(agent.describe())}" for agent in report.agents]
+        yield _list(rows, detail, len(rows))
     if report.iterations:
         yield "### Iterations"
         yield from _iterations(report, detail)
@@ -130,9 +140,9 @@ def _iterations(report: Report, detail: _Detail) -> Iterator[str]:
 
 
 def _task_row(task: TaskWork) -> tuple[str, ...]:
-    effort = _effort(task.effort) if task.iterations else [""] * len(_EFFORT)
+    effort = _effort(task.effort) if task.is_begun else [""] * len(_EFFORT)
     outcome = task.outcome + f", on {task.rests_on}" * bool(task.rests_on)
-    return text(task.name), outcome, ", ".join(map(str, task.iterations[:20])), *effort
+    return text(task.name), outcome, ", ".join(map(str, task.iterations[:20])), *effort, text(task.by)
 
 
 def _iteration_row(each: Iteration) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from loopctl.views.bars import chart
 from loopctl.views.report.concerns import Concern
 from loopctl.views.report.content import PRUNED, Report
 from loopctl.views.report.excerpts import Excerpts
+from loopctl.views.report.timeline_text import timeline_lines, wait_in_words
 from loopctl.views.report.work import Effort, Iteration, Remark
 from loopctl.views.review.text import review_lines
 from loopctl.views.styles import CHANGES, STYLES, badge, clip, heading, justify, paint, show, terminal
@@ -43,6 +44,7 @@ class Page:
         if report.open:
             yield from self._section(f"Still open ({report.open_count:,})")
             yield from self._remarks(report.open[: self._most], report.open_count)
+        yield from self._timeline()
         yield from self._review()
         yield from self._tasks()
         yield from self._iterations()
@@ -58,7 +60,7 @@ class Page:
             yield from self._section(f"Iteration {each.number}: {each.outcome}")
             score = "" if each.score is None else f"score {each.score}"
             commit = each.commit and f"commit {each.commit[:7]}"
-            facts = [score, each.effort.time, each.effort.spending, commit]
+            facts = [score, each.effort.time, each.effort.spending, commit, each.agent]
             yield Text(" · ".join(filter(None, facts)), "dim")
             for task in each.tasks:
                 yield from self._wrap(Text(f"Task: {task}"))
@@ -112,6 +114,14 @@ class Page:
                 yield from [Text(f"    {item.command}", "cyan")] * bool(item.command)
             yield from self._more(concern.count - len(concern.items[: self._most]))
 
+    def _timeline(self) -> Iterator[Text]:
+        if (timeline := self._report.timeline).is_telling:
+            yield from self._section("Timeline")
+            yield from timeline_lines(timeline, self._width, self._most)
+            for wait in timeline.waits[: self._most]:
+                yield from self._wrap(Text(wait_in_words(*wait), "dim"))
+            yield from self._more(len(timeline.waits) - self._most)
+
     def _review(self) -> Iterator[Text]:
         yield from self._section("Review order")
         lines = review_lines(self._report.review) if self._report.review else [PRUNED]
@@ -130,10 +140,15 @@ class Page:
             for task in tasks[: self._most]:
                 outcome = (f"{task.outcome.partition(' from')[0]:<11}", STYLES[task.tone])
                 head = Text.assemble(outcome, f"{len(task.iterations) or '':>4}")
-                yield self._row(head, task.effort if task.iterations else None, task.name)
-                if task.rests_on:
-                    yield clip(Text(f"{'':15}{self._figures()}on {task.rests_on}", "dim"), self._width)
+                yield self._row(head, task.effort if task.is_begun else None, task.name)
+                about = [task.by and f"by {task.by}", task.rests_on and f"on {task.rests_on}"]
+                if words := "; ".join(filter(None, about)):
+                    yield from self._wrap(Text(words, "dim"), 15 + len(self._figures()), hanging=0)
             yield from self._more(len(tasks) - self._most)
+        if len(agents := self._report.agents) > 1:
+            yield from self._section("Agents")
+            for agent in agents:
+                yield from self._wrap(Text.assemble((f"{agent.name}: ", "bold"), agent.describe()))
 
     def _iterations(self) -> Iterator[Text]:
         if iterations := self._report.iterations:
@@ -174,7 +189,7 @@ class Page:
     def _more(self, number: int) -> list[Text]:
         return [Text(f"  and {number:,} more", "dim")] * (number > 0)
 
-    def _wrap(self, words: Text, indent: int = 0) -> Iterator[Text]:
+    def _wrap(self, words: Text, indent: int = 0, hanging: int = 2) -> Iterator[Text]:
         for at, line in enumerate(words.wrap(self._console, max(20, self._width - indent - 2))):
             line.rstrip()
-            yield Text.assemble(" " * (indent + 2 * bool(at and indent)), line)
+            yield Text.assemble(" " * (indent + hanging * bool(at and indent)), line)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from loopctl.judge.decision import counted, marker_required
 from loopctl.loop.verifying import is_verifiable
 from loopctl.messages.evidence import caveat, summed_up
-from loopctl.messages.status import advice, best_lines
+from loopctl.messages.status import advice, best_lines, kept_worktrees
 from loopctl.model.findings import Finding, Kind, count, flatten
 from loopctl.model.loop import Loop
 from loopctl.model.terms import SHORTCUT_KINDS
@@ -63,7 +63,13 @@ def verdict_of(loop: Loop, drifted: Sequence[str], *, is_pruned: bool) -> Verdic
     if not (loop.terms.criteria.draft and loop.status.state == "complete"):
         reason = reason[:1].upper() + reason[1:]
     drift = f"Changed since the last measurement, and not covered by this report: {some_of(drifted)}."
-    caveats = [*([drift] if drifted else []), *best_lines(loop), *advice(loop), *loop.caveats]
+    caveats = [
+        *([drift] if drifted else []),
+        *best_lines(loop),
+        *kept_worktrees(loop),
+        *advice(loop),
+        *loop.caveats,
+    ]
     bases = [Basis(*row) for row in summed_up(loop)]
     note = caveat(loop.results.standing.accepted_claims)
     can_verify = is_verifiable(loop) and loop.status.state != "running" and not is_pruned

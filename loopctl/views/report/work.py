@@ -1,15 +1,19 @@
 """The iterations, and the tasks that they went to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from loopctl.history.changes import Change
 from loopctl.history.chronicle import Chronicle
+from loopctl.history.stages import seconds_at_work
 from loopctl.history.steps import Step
 from loopctl.messages.evidence import in_words
 from loopctl.model.findings import Finding
+from loopctl.model.jobs import Job
 from loopctl.model.plan_state import PlanState
-from loopctl.printing import one_line
+from loopctl.model.terms import Spend
+from loopctl.printing import counting, one_line
 from loopctl.views import phrases
 from loopctl.views.phrases import Tone
 
@@ -57,6 +61,9 @@ class Iteration:
     tasks: list[str]
     said: str
     commit: str
+    agent: str
+    slot: int | None
+    """Its job's, in a run with several."""
     effort: Effort
     findings: list[Remark]
     files: list[Change] | None = field(repr=False)
@@ -77,6 +84,34 @@ class TaskWork:
     """An iteration that went to several tasks has its time and cost shared evenly among them."""
     rests_on: str
     """Empty unless this loop accepted its tick."""
+    agents: list[str]
+    """Those that worked on it, in turn."""
+
+    @property
+    def is_begun(self) -> bool:
+        return bool(self.iterations or self.agents)
+
+    @property
+    def by(self) -> str:
+        return ", then ".join(map(phrases.agent_name, self.agents))
+
+
+@dataclass(frozen=True)
+class AgentWork:
+    name: str
+    iterations: int
+    tasks_done: int
+    tokens: int
+    cost: float
+
+    def describe(self) -> str:
+        done = f"{counting(self.tasks_done, 'task')} done" * bool(self.tasks_done)
+        facts = [
+            counting(self.iterations, "iteration") * bool(self.iterations),
+            done,
+            phrases.spending(self.tokens, self.cost),
+        ]
+        return ", ".join(filter(None, facts))
 
 
 def remark(change: str, finding: Finding) -> Remark:
@@ -94,7 +129,9 @@ def iterations_of(chronicle: Chronicle, commits: dict[int, str]) -> list[Iterati
             step.score,
             [one_line(task, 200) for task in step.tasks],
             one_line(step.said, 700),
-            one_line(commits.get(step.number, ""), 64),
+            one_line(step.commit if step.job else commits.get(step.number, ""), 64),
+            one_line(step.agent, 300),
+            step.slot,
             _effort(chronicle, [step], is_shared=False),
             [remark(*change) for change in step.findings],
             chronicle.changed_in(step),
@@ -118,15 +155,56 @@ def tasks_of(chronicle: Chronicle) -> list[TaskWork]:
         if entry.task.is_open:
             worked.setdefault(number, [])
     bases = {each.number: in_words(each) for each in chronicle.loop.results.standing.accepted_claims}
-    return [
-        TaskWork(
+    jobs = {job.number: job for job in chronicle.loop.jobs.values()}
+    tasks = {
+        number: TaskWork(
             one_line(names[number], 200),
             *_outcome(agenda, number, names[number], steps),
             [step.number for step in steps],
             _effort(chronicle, steps, is_shared=True),
             bases.get(number, ""),
+            _in_turn([step.agent for step in steps]),
         )
         for number, steps in worked.items()
+    }
+    return [
+        _in_hand(chronicle, task, jobs[number]) if number in jobs else task for number, task in tasks.items()
+    ]
+
+
+def _in_hand(chronicle: Chronicle, task: TaskWork, job: Job) -> TaskWork:
+    """Add what a job has done since its last iteration."""
+    spans = (span for span in chronicle.spans if span.number == job.number and span.iteration is None)
+    effort = replace(
+        task.effort,
+        seconds=round(task.effort.seconds + seconds_at_work(spans), 1),
+        tokens=task.effort.tokens + job.spent.tokens,
+        cost=round(task.effort.cost + job.spent.cost, 6),
+    )
+    effort = effort if task.iterations else replace(effort, added=None, removed=None)
+    task = replace(task, effort=effort, agents=_in_turn([*task.agents, job.agent]))
+    return replace(task, outcome="held", tone="warn") if job.held else task
+
+
+def _in_turn(agents: Sequence[str]) -> list[str]:
+    return [one_line(agent, 300) for agent, _ in groupby(filter(None, agents))]
+
+
+def agents_of(chronicle: Chronicle) -> list[AgentWork]:
+    worked: dict[str, list[Step]] = {}
+    for step in chronicle.steps:
+        worked.setdefault(step.agent, []).append(step)
+    spent = chronicle.spent_by_agent
+    return [
+        AgentWork(
+            one_line(agent, 300),
+            len(steps),
+            sum(len(step.tasks_accepted) for step in steps if step.is_on_the_branch),
+            spent.get(agent, Spend()).tokens,
+            round(spent.get(agent, Spend()).cost, 6),
+        )
+        for agent, steps in ({agent: list[Step]() for agent in spent} | worked).items()
+        if agent
     ]
 
 
@@ -146,14 +224,16 @@ def _outcome(agenda: PlanState, number: str, name: str, steps: Sequence[Step]) -
 
 def _effort(chronicle: Chronicle, steps: Sequence[Step], *, is_shared: bool) -> Effort:
     shares = [(step, 1 / len(step.tasks) if is_shared else 1) for step in steps]
-    files = [file for step in steps for file in chronicle.changed_in(step) or ()]
-    is_known = all(chronicle.changed_in(step) is not None for step in steps)
+    # A job's attempt has the changes of those before it that did not land.
+    changing = [step for step in steps if step.is_on_the_branch] or steps[-1:]
+    files = [file for step in changing for file in chronicle.changed_in(step) or ()]
+    is_known = all(chronicle.changed_in(step) is not None for step in changing)
     return Effort(
         round(sum(step.seconds * share for step, share in shares), 1),
         round(sum(step.tokens * share for step, share in shares)),
         round(sum(step.cost * share for step, share in shares), 6),
-        sum(step.fixed_count for step in steps),
-        sum(step.new_count for step in steps),
+        sum(step.fixed_count for step in changing),
+        sum(step.new_count for step in changing),
         sum(file.added for file in files) if is_known else None,
         sum(file.removed for file in files) if is_known else None,
     )

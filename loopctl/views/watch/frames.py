@@ -13,12 +13,13 @@ from loopctl.printing import counting, one_line
 from loopctl.views import phrases
 from loopctl.views.bars import chart, sparkline
 from loopctl.views.styles import STYLES, badge, clip, heading, justify, paint
-from loopctl.views.watch import panels
+from loopctl.views.watch import lanes, panels
 
 _GAUGES = 38
 _SIDE_BY_SIDE = 70
 _ROOMY, _TALL = 28, 36
-_SILENCE = 60
+_FEWEST_ACTIONS = 3
+_LANES_AMONG_LOOPS = 4
 
 
 class Frames:
@@ -31,10 +32,19 @@ class Frames:
         if not self._findings or self._findings[0] is not loop:
             self._findings = (loop, panels.totals(phrases.books_of(loop)), panels.findings(followed))
         _, totals, findings = self._findings
-        lines = [*_head(followed, width), Text(), *_figures(followed, width, 7 if height >= _TALL else 4)]
         questions, actions = panels.questions(loop), panels.actions(followed)
         gap = [Text()] * (height >= _ROOMY)
         headings = (2 + bool(questions)) * (1 + len(gap))
+        head = _head(followed, width)
+        lines = [*head, Text(), *_figures(followed, width, 7 if height >= _TALL else 4)]
+        if loop.jobs:
+            # The lanes come first. For them the chart gives way, and then all that is below.
+            below = headings + len(questions[:2]) + _FEWEST_ACTIONS
+            if len(lines) + len(gap) + 1 + len(loop.jobs) + below > height:
+                lines = [*head, Text(phrases.status_line(loop).partition(" ")[2], "dim")]
+            lines += [*gap, heading(lanes.title(loop), width)]
+            left = height - len(lines)
+            lines += lanes.lanes(followed, width, max(left - below, min(left, len(loop.jobs))))
         asked, found, done = _deal_rows(height - len(lines) - headings, questions, findings, actions)
         if questions:
             title = f"Needs you ({len(questions)}): loopctl tasks answer TASK TEXT"
@@ -106,8 +116,9 @@ def _agent(followed: Followed) -> str:
     loop = followed.loop
     last_event = followed.events[-1]["at"] if followed.events else 0
     quiet = time.time() - max(last_event, loop.status.running_since or 0)
-    is_silent = loop.status.state == "running" and loop.host.owner and quiet >= _SILENCE
-    return f"Agent, last heard {phrases.duration(quiet)} ago" if is_silent else "Agent"
+    is_silent = loop.status.state == "running" and loop.host.owner and quiet >= panels.SILENCE
+    who = "Agents" if loop.host.crew else "Agent"
+    return f"{who}, last heard {phrases.duration(quiet)} ago" if is_silent else who
 
 
 def _deal_rows(rows: int, *sections: Sequence[Text]) -> list[int]:
@@ -135,10 +146,14 @@ def _block(followed: Followed, width: int) -> list[Text]:
         spent and spent + f" of {phrases.money(limits.max_cost)}" * bool(limits.max_cost),
     ]
     label, words = _situation(followed) or ("Task", phrases.task_of(loop))
+    latest = panels.actions(followed)[-1:] if loop.status.state == "running" else []
+    if loop.jobs:
+        figures.append(f"jobs: {phrases.jobs_in_brief(loop)}")
+        latest = lanes.lanes(followed, width - 2, min(len(loop.jobs), _LANES_AMONG_LOOPS))
     rows = [
         Text(" · ".join(filter(None, figures)), "dim"),
         Text(f"{label}: {words}"),
         *(Text.assemble(("Needs you: ", "yellow"), question) for question in panels.questions(loop)[:2]),
-        *(panels.actions(followed)[-1:] if loop.status.state == "running" else ()),
+        *latest,
     ]
     return [justify(name, score, width), *(Text.assemble("  ", row) for row in rows)]

@@ -4,8 +4,11 @@ import time
 from collections.abc import Callable, Iterator
 
 from loopctl.history.live_loops import Followed, Following
+from loopctl.model.jobs import Job
+from loopctl.model.loop import Loop
 from loopctl.printing import one_line
 from loopctl.views import phrases
+from loopctl.views.job_labels import label_in_a_log
 from loopctl.views.styles import finding_row
 from loopctl.views.watch import panels
 from loopctl.views.watch.live import PAUSE_SECONDS
@@ -54,14 +57,24 @@ class _Reporter:
         current = [
             *(f"Needs you: {question.plain}" for question in panels.questions(loop)),
             *([f"{task[0]}: {one_line(task[1], 300)}"] if task else []),
+            *(_job_line(loop, job) for job in phrases.jobs_of(loop)),
         ]
         yield from ((now, line) for line in current if line not in self._said)
         self._said = set(current)
 
     def _happenings(self, followed: Followed) -> Iterator[tuple[float, str]]:
         for event in followed.news:
-            if line := panels.event_line(event, followed.loop):
-                yield event["at"], line.plain
+            if line := panels.action_line(event, followed.loop):
+                yield event["at"], label_in_a_log(event) + line.plain
         for step in followed.steps[self._steps :]:
-            yield step.at, panels.step_line(step).plain
-            yield from ((step.at, f"  {finding_row(*change).plain}") for change in step.findings[:_LISTED])
+            label = label_in_a_log({"slot": step.slot, "task": step.main_task[1]} if step.job else {})
+            yield step.at, label + (panels.verdict_line if label else panels.step_line)(step).plain
+            for change in step.findings[:_LISTED]:
+                yield step.at, f"{label}  {finding_row(*change).plain}"
+
+
+def _job_line(loop: Loop, job: Job) -> str:
+    stage = loop.stage_of(job)
+    more = {"working": job.agent, "held": job.held}.get(stage)
+    label = label_in_a_log({"slot": job.slot, "task": job.task})
+    return label + stage.capitalize() + (f": {one_line(more, 300)}" if more else "")

@@ -1,8 +1,10 @@
 """The parts of the screen for one loop, and its events and verdicts at one line each."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from itertools import islice
+from pathlib import Path
 
 from rich.text import Text
 
@@ -16,12 +18,17 @@ from loopctl.model.loop import Loop
 from loopctl.printing import one_line
 from loopctl.views import phrases
 from loopctl.views.bars import meter
-from loopctl.views.styles import CHANGES, STYLES, finding_row
+from loopctl.views.job_labels import colour_of, task_of_event
+from loopctl.views.styles import CHANGES, STYLES, clip, finding_row
+from loopctl.workspace.project import worktrees_folder
 
+SILENCE = 60
+"""After so many seconds it is said how long an agent has been quiet."""
 _METER = 10
 _NEARLY = 0.8
 _MOST = 100
 _LONGEST = 300
+_LABEL = 18
 
 
 def gauges(loop: Loop) -> list[Text]:
@@ -72,10 +79,18 @@ def findings(followed: Followed) -> list[Text]:
 
 def actions(followed: Followed) -> list[Text]:
     """List the recent events and verdicts, oldest first."""
-    moments = [(event["at"], event_line(event, followed.loop)) for event in followed.events]
+    moments = [(event["at"], _labelled(event, followed.loop)) for event in followed.events]
     moments += ((step.at, step_line(step)) for step in followed.steps[-_MOST:])
     moments.sort(key=lambda moment: moment[0])
     return [Text.assemble((f"{phrases.clock(at)} ", "dim"), line) for at, line in moments if line]
+
+
+def _labelled(event: Event, loop: Loop) -> Text | None:
+    line = action_line(event, loop)
+    if not line or "slot" not in event:
+        return line
+    label = clip(Text(f"{event['slot']} {task_of_event(event)}", colour_of(event["slot"])), _LABEL, pad=True)
+    return Text.assemble(label, " ", line)
 
 
 def _changes(followed: Followed) -> Iterator[tuple[int, str, Finding]]:
@@ -84,7 +99,8 @@ def _changes(followed: Followed) -> Iterator[tuple[int, str, Finding]]:
     for change, found in (("new", unjudged.broke), ("fixed", unjudged.fixed)):
         yield from ((loop.results.standing.iteration + 1, change_word(change, f), f) for f in found)
     for step in reversed(followed.steps):
-        yield from ((step.number, change, finding) for change, finding in step.findings)
+        if step.is_on_the_branch:
+            yield from ((step.number, change, finding) for change, finding in step.findings)
 
 
 def _gauge(name: str, used: float, limit: float, word: Callable[[float], str], style: str = "") -> Text:
@@ -95,7 +111,7 @@ def _gauge(name: str, used: float, limit: float, word: Callable[[float], str], s
     return Text.assemble((f"{name:<10}", "dim"), bar, f" {word(used)}", (f" of {word(limit)}", "dim"))
 
 
-def event_line(event: Event, loop: Loop) -> Text | None:
+def action_line(event: Event, loop: Loop) -> Text | None:
     """Return the event as a line, or None for what the journal tells as well."""
     text = one_line(event.get("text", ""), _LONGEST)
     match event["event"]:
@@ -118,15 +134,20 @@ def event_line(event: Event, loop: Loop) -> Text | None:
 
 
 def step_line(step: Step) -> Text:
+    return Text.assemble(verdict_line(step), f" {one_line('; '.join(step.tasks), _LONGEST)}".rstrip())
+
+
+def verdict_line(step: Step) -> Text:
     word, tone = phrases.outcome_of(step)
     score = "" if step.score is None else f"score {step.score}"
     facts = [score, phrases.duration(step.seconds), phrases.spending(step.tokens, step.cost)]
     return Text.assemble(
         (f"Iteration {step.number}: {word}", f"bold {STYLES[tone]}"),
         (f" ({', '.join(filter(None, facts))})", "dim"),
-        f" {one_line('; '.join(step.tasks), _LONGEST)}".rstrip(),
     )
 
 
 def _subject(event: Event, loop: Loop) -> str:
-    return one_line(event["subject"].replace(f"{loop.terms.scope.root}/", ""), _LONGEST)
+    root = Path(loop.terms.scope.root)
+    folders = rf"(?:{re.escape(str(worktrees_folder(root)))}/[^/\s]+|{re.escape(str(root))})/"
+    return one_line(re.sub(folders, "", event["subject"]), _LONGEST)
