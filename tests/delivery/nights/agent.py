@@ -83,9 +83,7 @@ class Agent:
     def take_turn(self, prompt, may_use_git):
         """Returns the commands."""
         self.prompts.append(prompt)
-        ready = re.search(r"^Ready tasks.*\n\s+- .*?Build (\w+)", prompt, re.MULTILINE)
-        task = next((task for task in self._script.tasks if ready and task.name == ready[1]), None)
-        self.tasks_taken.append(task)
+        self.tasks_taken.append(task := self._task_in(prompt))
         commands = [_TOOLS, *(f"filter {path} grep -v '^token '" for path in self._files_with_token)]
         if task is None:
             return "\n".join([*commands, f"echo '{DONE}'"])
@@ -103,6 +101,10 @@ class Agent:
             blocked("Which way?") if is_blocked else "echo Built.",
         ]
         return "\n".join(commands)
+
+    def _task_in(self, prompt):
+        ready = re.search(r"^Ready tasks.*\n\s+- .*?Build (\w+)", prompt, re.MULTILINE)
+        return next((task for task in self._script.tasks if ready and task.name == ready[1]), None)
 
     def _edit(self, task):
         folder, (slot, line) = f"work/{task.name}", _line_of(task)

@@ -9,11 +9,11 @@ from tests.delivery.nights.agent import finished_files, subject_of
 from tests.delivery.nights.project import SHARED
 from tests.support.relay import PLAN
 
-_EXIT_CODES = {"complete": 0, "error": 1, "stagnated": 3, "blocked": 5, "interrupted": 130}
+_EXIT_CODES = {"complete": 0, "error": 1, "stagnated": 3, "blocked": 5, "cancelled": 130, "interrupted": 130}
 
 
 def breaches_after_a_run(night):
-    return _named(
+    return named(
         night,
         uncommitted_edits_survive,
         uncommitted_edits_stay_uncommitted,
@@ -29,10 +29,10 @@ def breaches_after_a_run(night):
 
 
 def breaches_in_the_morning(night):
-    return _named(night, all_that_can_be_done_is_delivered)
+    return named(night, all_that_can_be_done_is_delivered)
 
 
-def _named(night, *invariants):
+def named(night, *invariants):
     return [(invariant.__name__, breach) for invariant in invariants for breach in invariant(night)]
 
 
@@ -46,11 +46,11 @@ def uncommitted_edits_survive(night):
             continue
         if not edit.is_ambiguous:
             yield f"{edit.path} has lost '{edit.line}'"
-        elif not any(f"+{edit.line}" in shown for shown in _checkpoints(night)):
+        elif not any(f"+{edit.line}" in shown for shown in checkpoints(night)):
             yield f"'{edit.line}' is neither in {edit.path} nor in a checkpoint"
 
 
-def _checkpoints(night):
+def checkpoints(night):
     for checkpoint in json.loads(night.ask("checkpoint", "list", "--json"))["checkpoints"]:
         yield night.ask("checkpoint", "show", checkpoint["name"])
 

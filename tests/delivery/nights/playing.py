@@ -42,9 +42,11 @@ class Run:
 
 
 class Night:
+    stage_type, agent_type = Stage, Agent
+
     def __init__(self, box, script):
         self.box, self.script = box, script
-        self.stage, self.agent = Stage(box, script), Agent(script)
+        self.stage, self.agent = self.stage_type(box, script), self.agent_type(script)
         self.project, self.remote = lay_out(box, script, self.stage.tracked_files())
         self.user = User(script, self.project, self.remote)
         self.stage.install_hooks()
@@ -111,6 +113,9 @@ class Night:
             self.stage.command("agent"),
         ]
 
+    def _environment(self):
+        return self.box.env
+
     def _run(self, arguments):
         self.runs.append(run := Run(arguments, bool(self.user.left_branch), self.agent.turn))
         self.diary.append(
@@ -121,7 +126,7 @@ class Night:
             runner = subprocess.Popen(
                 ["loopctl", *arguments],
                 cwd=self.box.root,
-                env=self.box.env,
+                env=self._environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

@@ -136,19 +136,19 @@ def seeds_in(ranges):
 def script_of(seed):
     dice = random.Random(seed)
     starts_with = tuple(state for state in STARTING_STATES if dice.random() < 0.45)
-    fixer, refuses, pushes = _pick(dice, _FIXERS), _pick(dice, _REFUSALS), dice.random() < 0.55
-    names = TASK_NAMES[: _pick(dice, {2: 3, 3: 1})]
+    fixer, refuses, pushes = pick(dice, _FIXERS), pick(dice, _REFUSALS), dice.random() < 0.55
+    names = TASK_NAMES[: pick(dice, {2: 3, 3: 1})]
     tasks = tuple(_task(dice, name, bool(fixer), "an ignored file" in starts_with) for name in names)
     moments = {**dict.fromkeys(AGENT_MOMENTS, 3), CHECKING: 5, COMMIT_MOMENTS[0]: 5, COMMIT_MOMENTS[1]: 2}
     moments[PUSHING] = 2 if pushes else 0
-    signals = [_signal(dice, moments, len(tasks)) for _ in range(_pick(dice, {0: 11, 1: 8, 2: 1}))]
+    signals = [_signal(dice, moments, len(tasks)) for _ in range(pick(dice, {0: 11, 1: 8, 2: 1}))]
     moments[STOPPED] = 8 if signals or refuses else 0
-    actions = [_action(dice, moments, len(tasks)) for _ in range(_pick(dice, {0: 3, 1: 6, 2: 5, 3: 3, 4: 1}))]
+    actions = [_action(dice, moments, len(tasks)) for _ in range(pick(dice, {0: 3, 1: 6, 2: 5, 3: 3, 4: 1}))]
     events = tuple(sorted([*actions, *signals], key=lambda event: event.turn))
     return Script(seed, tasks, starts_with, fixer, refuses, pushes, events)
 
 
-def _pick(dice, weights):
+def pick(dice, weights):
     return dice.choices(list(weights), list(weights.values()))[0]
 
 
@@ -157,17 +157,17 @@ def _task(dice, name, has_fixer, has_ignored_file):
         name,
         edits=tuple(edit for edit in AGENT_EDITS if dice.random() < 0.4),
         is_untidy=has_fixer and dice.random() < 0.7,
-        commits=_pick(dice, {"": 15, "its own files": 3, "everything": 2}),
+        commits=pick(dice, {"": 15, "its own files": 3, "everything": 2}),
         makes_branch=dice.random() < 0.06,
         adds_ignored_file=has_ignored_file and dice.random() < 0.12,
-        writes_secret=_pick(dice, {"": 32, "a .env file": 2, "a private key": 2, "a token": 4}),
+        writes_secret=pick(dice, {"": 32, "a .env file": 2, "a private key": 2, "a token": 4}),
         detaches_child=dice.random() < 0.1,
-        blocks=_pick(dice, {"": 17, "for good": 2, "until answered": 1}),
+        blocks=pick(dice, {"": 17, "for good": 2, "until answered": 1}),
     )
 
 
 def _when(dice, moments, turns):
-    moment = _pick(dice, moments)
+    moment = pick(dice, moments)
     # The check also runs before the first agent.
     is_early = moment == STOPPED or (moment == CHECKING and dice.random() < 0.15)
     return 0 if is_early else dice.randint(1, turns), moment
@@ -181,7 +181,7 @@ def _signal(dice, moments, turns):
 def _action(dice, moments, turns):
     turn, moment = _when(dice, moments, turns)
     in_commit = {"edits a file of the commit": 5} if moment in COMMIT_MOMENTS else {}
-    action = _pick(dice, _USER_ACTIONS | in_commit)
+    action = pick(dice, _USER_ACTIONS | in_commit)
     if action in SWITCHES:
         # Until an agent has started, the loop may have no branch yet. An agent that went on editing,
         # or a commit that is half made, would leave files in the way of switching back.

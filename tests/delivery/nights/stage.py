@@ -24,6 +24,7 @@ reach() {{
 }}
 """
 _AGENT = f"""cat >"$stage/prompt.$$"
+echo "${{LOOPCTL_TASK:-}}" >"$stage/task.$$"
 reach '{AGENT_STARTS}'
 . "$stage/turn.$$"
 """

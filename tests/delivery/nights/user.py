@@ -76,6 +76,8 @@ class User:
                 return self._commit(self._edit("diary.txt"))
             case "commits the draft":
                 return self._commit(self._edit("draft.txt"))
+            case "commits the shared file":
+                return self._commit(self._edit(SHARED))
             case "falls behind the remote":
                 self._let_a_colleague_push()
             case "pulls with a merge" | "pulls with a rebase":
