@@ -1,36 +1,48 @@
 """Times a plan of independent tasks on several jobs, beside the same plan on one.
 
-`python -m benchmarks.jobs [TASKS:JOBS ...]`. README.md has the method.
+`python -m benchmarks.jobs`. README.md has the method.
 """
 
 import contextlib
+import itertools
 import json
 import subprocess
-import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import psutil
 
 from benchmarks.hooks import Project, project
 from benchmarks.releases import Release
 
-_TARGETS = {(8, 4): 3, (32, 8): 6}
 _AGENT_SECONDS = 30
 _AGENT = f"""\
 sleep {_AGENT_SECONDS}
 name=$LOOPCTL_TASK plan=IMPLEMENTATION_PLAN.md
 printf 'def double(number: int) -> int:\\n    return 2 * number\\n' > src/click/$name.py
+sed "s/\\[ \\] $name\\$/[x] $name/" $plan > ticked && mv ticked $plan
+"""
+_ADDING_A_TEST = """\
 printf 'from click.%s import double\\n\\n\\n' $name > tests/test_$name.py
 printf 'def test_double():\\n    assert double(2) == 4\\n' >> tests/test_$name.py
-sed "s/\\[ \\] $name\\$/[x] $name/" $plan > ticked && mv ticked $plan
 """
 # Without bytecode, the suite takes as long in a new worktree as in an old one.
 _TESTS = "PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=src python -m pytest -q -W ignore"
 _COMMIT = "git init -q && git add -A && git commit -qm start"
 _SAMPLE_SECONDS = 1
+
+
+class Case(NamedTuple):
+    tasks: int
+    jobs: int
+    adds_tests: bool = False
+    target: str = ""
+
+
+_CASES = (Case(8, 4, target="3"), Case(32, 8, target="6"), Case(32, 8, adds_tests=True))
 
 
 @dataclass(frozen=True)
@@ -42,9 +54,10 @@ class Night:
     """The jobs' seconds in each stage, added up."""
 
 
-def night(tasks: int, jobs: int) -> Night:
+def night(case: Case) -> Night:
+    tasks, jobs = case.tasks, case.jobs
     with project() as place:
-        _fill(place, tasks)
+        _fill(place, tasks, _AGENT + _ADDING_A_TEST * case.adds_tests)
         suite_seconds = min(place.timed(["/bin/sh", "-c", _TESTS])[0] for _ in range(2))
         agent = f"sh {place.root.parent}/agent.sh"
         command = ["loopctl", "run", f"--jobs={jobs}", "--test-command", _TESTS, "--agent-command", agent]
@@ -63,9 +76,9 @@ def night(tasks: int, jobs: int) -> Night:
         return Night(seconds, peak, suite_seconds, _stages(place))
 
 
-def _fill(place: Project, tasks: int) -> None:
+def _fill(place: Project, tasks: int, agent: str) -> None:
     plan = "".join(f"- [ ] part_{number}\n" for number in range(tasks))
-    own = {"IMPLEMENTATION_PLAN.md": plan, ".gitignore": "__pycache__/\n", "../agent.sh": _AGENT}
+    own = {"IMPLEMENTATION_PLAN.md": plan, ".gitignore": "__pycache__/\n", "../agent.sh": agent}
     own["../.gitconfig"] = "[user]\nname = Test\nemail = test@example.com\n"
     for path, text in (Release("pip", "click", "8.1.8").texts | own).items():
         (place.root / path).parent.mkdir(parents=True, exist_ok=True)
@@ -94,29 +107,30 @@ def _stages(place: Project) -> Counter[str]:
     return seconds
 
 
-def main(cases: list[tuple[int, int]]) -> None:
-    # A lone job is idle nine tenths of the time, so those nights can share the machine.
+def _alone(place_in_line: int, case: Case) -> Night:
+    # A lone job is idle most of the time, so these nights share the machine, and begin apart.
+    time.sleep(place_in_line * _AGENT_SECONDS / len(_CASES))
+    return night(case._replace(jobs=1))
+
+
+def main() -> None:
     with ThreadPoolExecutor() as pool:
-        alone = list(pool.map(lambda case: night(case[0], 1), cases))
-    print(
-        "| Tasks | Jobs | One job, s | All jobs, s | Sooner | Target | Peak memory, MB | Landing | Queueing |"
-    )
-    print("|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
-    for (tasks, jobs), one in zip(cases, alone, strict=True):
-        many = night(tasks, jobs)
+        alone = list(pool.map(_alone, itertools.count(), _CASES))
+    columns = "Tasks|Each adds|Jobs|One job, s|All jobs, s|Sooner|Target|Peak memory, MB|Landing|Queueing"
+    print(f"|{columns}|\n|{'---|' * (columns.count('|') + 1)}")
+    for case, one in zip(_CASES, alone, strict=True):
+        many = night(case)
         landing, total = many.stages["judging"] + many.stages["landing"], sum(many.stages.values())
-        print(
-            f"| {tasks} | {jobs} | {one.seconds:.0f} | {many.seconds:.0f} "
-            f"| {one.seconds / many.seconds:.2f} times "
-            f"| {_TARGETS.get((tasks, jobs), '')} | {many.megabytes:.0f} (one job: {one.megabytes:.0f}) "
-            f"| {landing / total:.0%} | {many.stages['queued'] / total:.0%} |"
+        cells = (
+            *(case.tasks, "a module and a test" if case.adds_tests else "a module", case.jobs),
+            *(f"{one.seconds:.0f}", f"{many.seconds:.0f}", f"{one.seconds / many.seconds:.2f} times"),
+            *(case.target, f"{many.megabytes:.0f} (one job: {one.megabytes:.0f})"),
+            f"{landing / total:.0%} ({landing / case.tasks:.1f} s each)",
+            f"{many.stages['queued'] / total:.0%}",
         )
-        print(
-            f"The suite took {many.suite_seconds:.1f} s, and a landing {landing / tasks:.1f} s.",
-            file=sys.stderr,
-        )
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
+    print(f"The suite alone took {min(one.suite_seconds for one in alone):.1f} s.")
 
 
 if __name__ == "__main__":
-    given = [word.partition(":") for word in sys.argv[1:]]
-    main([(int(tasks), int(jobs)) for tasks, _, jobs in given] or list(_TARGETS))
+    main()

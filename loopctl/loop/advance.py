@@ -60,10 +60,12 @@ def advance(
         with abandoned_when_loop_ends(project):
             measurement, loop = _measure(store, loop, servers, claim)
             facts = measurement.facts(loop)
+            # A job's tests always run, since its loop is copied anew for each judgement.
+            may_reuse = loop.terms.criteria.suites and not loop.host.assignment
             found = transitions.IterationEnd(
                 ignored_changes=ignored_changes(project, loop),
                 private_paths=private_changes(project, loop, measurement.tree),
-                tests_inputs=suite_inputs(loop.terms.scope) if loop.terms.criteria.suites else "",
+                tests_inputs=suite_inputs(loop.terms.scope) if may_reuse else "",
                 remarks=response.remarks,
             )
         examined: Sequence[str] = ()

@@ -68,7 +68,7 @@ class Measurement:
         loop, timeout = self._loop, self._loop.terms.limits.command_seconds
         # Tests can depend on what no file shows, such as a database, so a claim always runs them.
         is_still = loop.results.last_tests and loop.terms.criteria.suites and self.tree == loop.work.tree
-        may_reuse = bool(is_still and self._claim and not self._claim.done)
+        may_reuse = bool(is_still and loop.results.last_tests_inputs and self._claim and not self._claim.done)
         # The lines that ran are too many to store, so a stored result cannot stand in for them.
         may_reuse &= not loop.terms.criteria.changed_coverage
         self._reused = may_reuse and suite_inputs(loop.terms.scope) == loop.results.last_tests_inputs
@@ -79,9 +79,10 @@ class Measurement:
         if loop.terms.criteria.draft:
             return
         self._servers.expect(loop.terms.scope, timeout)
-        # Most of the search is loading and parsing, which it remembers, so a first pass fills the wait.
+        # Most of the search is parsing and replay, which it remembers, so a first pass fills the wait.
         if self.tree != loop.start.tree and self._search is None:
-            self._shortcuts({}, self.commands, replays=False)
+            is_as_tested = bool(self.commands) and self._snapshots.now(loop.terms.scope) == self.tree
+            self._shortcuts({}, self.commands, replays=is_as_tested)
         self._static = self._servers.measure(loop.terms.scope, timeout)
 
     def confirm(self) -> None:

@@ -25,14 +25,16 @@ def merge_trees(snapshots: Snapshots, base: str, tip: str, work: str) -> Merge:
     # Only a file that one side removed and the other touched can be a move that matters.
     is_shared = any(not (changes[path][1] and arrived[path][1]) for path in changes.keys() & arrived)
     theirs, ours = (snapshots.differences(base, tree).moves if is_shared else {} for tree in (tip, work))
+    apart = {new: theirs[old] for old, new in ours.items() if theirs.get(old, new) != new}
+    merge = Merge(tip, {new: f"{_TIP} moved the same file to {other}" for new, other in apart.items()})
     ours = {old: new for old, new in ours.items() if files.get(old) and new not in files}
     edits: Edits = dict.fromkeys(ours)
-    merge, followed = Merge(tip), {*ours, *ours.values()}
+    followed = {*ours, *ours.values()}
     for old, new in ours.items():
         edits[new] = _merged(snapshots, merge, new, changes[old][0], files[old], changes[new][1])
     for path, (before, after) in changes.items():
         if path not in followed:
-            place = theirs[path] if path in theirs and theirs[path] not in changes else path
+            place = theirs[path] if after and path in theirs and theirs[path] not in changes else path
             edits[place] = _merged(snapshots, merge, place, before, files.get(place), after)
     wanted = {path for path, entry in (files | edits).items() if entry}
     for path in wanted & parents_of(wanted):
