@@ -27,10 +27,16 @@ def in_the_way(repository: Repository, tip: str, paths: Collection[str]) -> set[
     return uncommitted.intersection(paths) | untracked | below
 
 
-def move_forward(repository: Repository, tip: str, commit: str, expendable: Collection[str]) -> None:
+def move_forward(
+    repository: Repository,
+    tip: str,
+    commit: str,
+    expendable: Collection[str],
+    untracked: Collection[str] = (),
+) -> None:
     """Move the branch from `tip` to `commit`, or finish doing so. Raises LoopctlError.
 
-    `expendable` are files whose uncommitted changes the commit holds.
+    `expendable` are files whose uncommitted changes the commit holds. `untracked` ones leave git, and stay.
     """
     root, changed = repository.root, repository.between(tip, commit)
     refuse_while_locked(root)
@@ -44,7 +50,8 @@ def move_forward(repository: Repository, tip: str, commit: str, expendable: Coll
     known = [path for path in expendable if path in changed and os.path.lexists(root / path)]
     repository.git("update-index", "--add", "--replace", "-z", "--stdin", stdin=join_names(known))
     try_git(root, "update-index", "-q", "--refresh")
-    replaced = behind.union(known)
+    repository.stage(dict.fromkeys(untracked))
+    replaced = behind.union(known, untracked)
     staged = {path: entry for path, (_, entry) in repository.staged(old).items() if path in replaced}
     present = repository.edited(repository.tree_of(old), staged)
     ran = processes.run(["/bin/sh", "-c", _FORWARD, f"{OWN_ACTION}: land", old, new, present], root, _SECONDS)
@@ -56,7 +63,7 @@ def move_forward(repository: Repository, tip: str, commit: str, expendable: Coll
             move_head(root, commit, tip, "undo a landing that would overwrite a file")
         if not is_ancestor(root, commit, "HEAD"):
             committed = repository.files_of(head_of(root))
-            repository.restage({path: committed.get(path) for path in known})
+            repository.restage({path: committed.get(path) for path in (*known, *untracked)})
     raise LoopctlError(f"git would not move the branch: {ran.complaint}")
 
 

@@ -91,7 +91,8 @@ def keep_work(store: Store, loop: Loop, job: Job, label: str) -> str:
 
 def _move_forward(store: Store, landing: Landing) -> None:
     if landing.tip != landing.commit:
-        move_forward(Repository(store.project), landing.tip, landing.commit, _as_given(store, landing))
+        repository, records = Repository(store.project), _as_given(store, landing)
+        move_forward(repository, landing.tip, landing.commit, records, landing.untracked)
 
 
 def _as_given(store: Store, landing: Landing) -> list[str]:

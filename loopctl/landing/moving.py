@@ -1,5 +1,7 @@
 """Moves a worktree to the branch's present tip, and its work with it."""
 
+from collections.abc import Collection
+
 from loopctl.delivery.contents import records_of
 from loopctl.landing.copies import for_worktree
 from loopctl.landing.tip import Tip
@@ -11,7 +13,8 @@ from loopctl.loop.recording import record
 from loopctl.model.jobs import Assignment, Base, Job, Move
 from loopctl.model.loop import Loop
 from loopctl.tasks.merging import merge_plans
-from loopctl.workspace.git import git
+from loopctl.workspace.attributes import ignored_by_git
+from loopctl.workspace.git import git, join_names, split_names
 from loopctl.workspace.git_trees import GITLINK, REGULAR, Edits, Entry, merge_texts
 from loopctl.workspace.head import OWN_ACTION, read_head
 from loopctl.workspace.ignores import Ignores
@@ -51,6 +54,9 @@ def finish_move(store: Store, copy: Loop) -> Loop:
     git(root, "read-tree", "--reset", commit)
     edits: Edits = {path: new for path, (_, new) in snapshots.delta(move.before, move.after).items()}
     overwrite(root, snapshots, edits | {path: Entry(REGULAR, blob) for path, blob in move.unseen.items()})
+    for flag, is_tracked in (("--add", True), ("--force-remove", False)):
+        if paths := [path for path, wanted in move.tracking.items() if wanted == is_tracked]:
+            git(root, "update-index", "--remove", flag, "-z", "--stdin", stdin=join_names(paths))
     arrivals: list[str] = []
     if was != commit:
         log = git(root, "log", f"-{_MOST_SUBJECTS}", "--no-show-signature", "--format=%s", f"{was}..{commit}")
@@ -92,7 +98,17 @@ def plan_move(store: Store, copy: Loop, tip: Tip, *, keeps_work: bool) -> Move:
         for path, how in assignment.conflicts.items()
         if how != BOTH_CHANGED or has_markers(snapshots.content(merged.get(path)))
     }
-    return Move(base=base, before=now, after=after, unseen=unseen, conflicts=earlier | merge.conflicts)
+    conflicts, tracking = earlier | merge.conflicts, _tracking(Repository(store.project), old.commit, files)
+    return Move(base=base, before=now, after=after, unseen=unseen, tracking=tracking, conflicts=conflicts)
+
+
+def _tracking(repository: Repository, commit: str, files: Collection[str]) -> dict[str, bool]:
+    """Return what `git add --force` and `git rm --cached` have done, which the files do not show."""
+    staged = repository.staged(commit)
+    forced = split_names(repository.git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard"))
+    removed = {path for path, (_, new) in staged.items() if not new and path in files}
+    added = {path for path in staged.keys() & forced if not staged[path][0]}
+    return dict.fromkeys(added, True) | dict.fromkeys(ignored_by_git(repository.root, removed), False)
 
 
 def tree_at(store: Store, old: Base, tip: Tip, unseen: dict[str, str]) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from loopctl.loop.job_transitions import watching_also
 from loopctl.loop.transition_parts import event, restarted, with_records, with_run, with_standing
 from loopctl.loop.transitions import Books
 from loopctl.messages.iteration_notes import REMEMBERED
@@ -67,10 +68,9 @@ def copy_again(copy: Loop, loop: Loop, job: Job, books: Books, *, is_excused: bo
         standing = standing.but(agenda=agenda, stalled=standing.stalled - is_excused)
     results = loop.results.but(standing=standing, ignored_changes={}, cautions={})
     results = results if is_new_job else results.but(cautions=copy.results.cautions)
+    terms = watching_also(loop, copy).but(keep_best=False)
     start = copy.start.but(tree=loop.start.tree, head=loop.start.head)
-    copy = with_records(
-        replace(copy, notes=loop.notes), loop.terms.but(keep_best=False), start, work, results
-    )
+    copy = with_records(replace(copy, notes=loop.notes), terms, start, work, results)
     copy = with_run(copy, history=(*loop.host.run.history, *job.memory.history)[-REMEMBERED:])
     if is_new_job:
         copy = with_run(copy, unfinished="", unjudged=None)

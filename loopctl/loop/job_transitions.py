@@ -9,7 +9,7 @@ from loopctl.loop.transitions import WAITING_FOR_WORK, add_notes, is_out_of_work
 from loopctl.messages.iteration_notes import REMEMBERED
 from loopctl.model.jobs import Job, Landing, Memory, Stage
 from loopctl.model.judge_state import JudgeState
-from loopctl.model.loop import Loop
+from loopctl.model.loop import Loop, Terms
 from loopctl.model.plan_state import Entry, PlanState
 from loopctl.model.run import NOT_YET, Head
 from loopctl.model.terms import Spend
@@ -87,6 +87,7 @@ def enter_landing(loop: Loop, job: str, copy: Loop, head: Head, now: float) -> L
         private_paths=tuple(sorted(private)),
         cautions=cautions | copy.results.cautions,
     )
+    loop = with_records(loop, watching_also(loop, copy))
     loop = with_records(use_terms(loop, copy.terms), results, copy.work.but(head=head, added_tasks=()))
     loop = add_notes(loop, *(note for note in copy.notes if note not in loop.notes))
     assert loop.commits
@@ -123,6 +124,13 @@ def enter_attempt(loop: Loop, job: str, copy: Loop, parked: Entry | None, now: f
     memory = _memory_of(copy, before, loop.jobs[job].memory.history)
     changes = {"has_answered": False, "is_reviewed": False, "memory": memory, "spent": Spend()}
     return reach_stage(loop, job, "waiting", now, **changes)
+
+
+def watching_also(loop: Loop, other: Loop) -> Terms:
+    """Return the loop's terms, with the files that the other has come to watch although they were ignored."""
+    scope = loop.terms.scope
+    tracked = tuple(dict.fromkeys([*scope.ignore.tracked, *other.terms.scope.ignore.tracked]))
+    return loop.terms.but(scope=scope.but(ignore=scope.ignore.but(tracked=tracked)))
 
 
 def _with_note(loop: Loop, copy: Loop) -> Loop:

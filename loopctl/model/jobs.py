@@ -83,6 +83,8 @@ class Landing(Record):
     commit: str
     records: dict[str, str]
     """The plan and the answers as the job was given them: a blob for each path."""
+    untracked: tuple[str, ...] = ()
+    """Files that the commit only takes out of git. The user's stay."""
     report: str
     """What the journal is to say of the iteration, as JSON."""
 
@@ -118,6 +120,8 @@ class Move(Record):
     """The snapshots of the worktree."""
     unseen: dict[str, str] = {}
     """Blobs for the steering files that git ignores, which no snapshot holds."""
+    tracking: dict[str, bool] = {}
+    """Whether the agent has git track a file, for the ignored ones that it added to the index or took out."""
     conflicts: dict[str, str] = {}
 
 

@@ -164,15 +164,26 @@ def test_old_failures_are_left_to_one_last_job_and_each_landing_is_pushed(box):
 
 
 def test_a_shortcut_in_a_job_is_refused_and_an_exception_waits_for_the_user(box):
-    box.commit({PLAN: checklist("alpha", "beta"), "a.py": "x = 1\n"})
-    asks = """echo '<loopctl:exception path="a.py" reason="The stubs are wrong." />'"""
-    crew = Crew(box, alpha=f"echo 'x = 2  # type: ignore' > a.py; [ $turn = 1 ] || {asks}; tick")
+    box.commit({PLAN: checklist("alpha", "beta"), "locked.txt": "old\n"})
+    asks = """echo '<loopctl:exception for="locked.txt" reason="It is wrong." />'"""
+    crew = Crew(box, alpha=f"echo new > locked.txt; [ $turn = 1 ] || {asks}; tick")
 
-    assert crew.run(*NO_CHECKER) == 5
+    assert crew.run("--protect", "locked.txt") == 5
 
     assert outcomes(box)["alpha"][1:] == ["landed"]
-    box.loopctl("allow", "suppressions").check_returncode()
+    box.loopctl("allow", "protected").check_returncode()
     assert (box.loopctl("resume").returncode, crew.turns()) == (0, 3)
+
+
+def test_a_file_that_a_job_takes_out_of_git_stays_and_one_that_it_forces_in_lands(box):
+    box.commit({PLAN: checklist("alpha"), "local.ini": "old\n", ".gitignore": "*.dat\n"})
+    box.write({"local.ini": "mine\n"})
+    script = "echo local.ini >> .gitignore; git rm -q --cached local.ini; touch a.dat; git add -f a.dat; tick"
+
+    assert Crew(box, alpha=script).run() == 0
+
+    assert git(box, "ls-tree", "--name-only", "HEAD").split() == [".gitignore", PLAN, "a.dat"]
+    assert ((box.root / "local.ini").read_text(), uncommitted(box)) == ("mine\n", [])
 
 
 def test_a_new_type_error_is_found_with_no_server_for_each_worktree(box):

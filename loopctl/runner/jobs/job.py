@@ -134,13 +134,23 @@ class JobIteration:
         commit, repository = head_of(self._own.project.root), Repository(self._store.project)
         records = {path: tip.steering[path] for path in records_of(self._copy) & tip.steering.keys()}
         report = json.dumps(self._report(verdict, "landed", commit if commit != tip.commit else ""))
+        changed = repository.between(tip.commit, commit)
+        removed = [path for path, (_, new) in changed.items() if not new]
+        untracked = tuple(path for path in removed if (self._own.project.root / path).is_file())
         with self._store.deciding():
             if not read_tip(self._store, self._loop).is_like(tip):
                 return None
-            if held := self._hold_for_files(tip, set(repository.between(tip.commit, commit)), result):
+            if held := self._hold_for_files(tip, changed.keys() - untracked, result):
                 return held
             try:
-                landing = Landing(job=self._id, tip=tip.commit, commit=commit, records=records, report=report)
+                landing = Landing(
+                    job=self._id,
+                    tip=tip.commit,
+                    commit=commit,
+                    records=records,
+                    untracked=untracked,
+                    report=report,
+                )
                 self._loop = land(self._store, self._loop, landing)
             except LoopctlError as error:
                 return self._hold(str(error), result) if head_of(repository.root) == tip.commit else None
@@ -175,20 +185,14 @@ class JobIteration:
         report["task_parked"] = self._job.task if parked else None
         self._loop = enter_attempt(self._store, self._loop, self._job, self._copy, parked, report)
         self._emit.iteration = self._loop.results.standing.iteration
-        for remark in (
-            landing_remarks(assignment)
-            if outcome not in ("sent-back", "parked") or assignment.refusal
-            else ()
-        ):
+        is_about_landing = outcome in ("conflict", "failed-on-tip") or assignment.refusal
+        for remark in landing_remarks(assignment) if is_about_landing else ():
             self._emit("warning", text=remark)
         report_verdict(self._emit, self._loop, verdict, outcome=outcome)
         if parked:
             return result.but(parked=(parked.task.name, parked.question or ""))
-        return (
-            result.but(ending=(state, verdict.reason))
-            if state in ("error", "blocked", "stagnated")
-            else result
-        )
+        is_ending = state in ("error", "blocked", "stagnated")
+        return result.but(ending=(state, verdict.reason)) if is_ending else result
 
     def _parked(self, verdict: Verdict) -> Entry | None:
         """Return the job's task with its question, if no further agent is to try it."""
