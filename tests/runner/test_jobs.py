@@ -1,5 +1,6 @@
 """Tasks side by side: what lands, what goes back, and what is left afterwards."""
 
+import itertools
 import json
 
 import pytest
@@ -60,6 +61,23 @@ def test_a_review_holds_up_no_landing_and_its_work_is_measured_again_on_the_new_
     assert outcomes(box) == {"rename": ["landed"], "caller": ["failed-on-tip", "landed"]}
     assert (len(reviews.read_text()), box.ending()) == (3, ("complete", 3))
     assert "reviewer" in git(box, "log", "-1", "--format=%b")
+
+
+@pytest.mark.parametrize("at_once", [1, 2])
+def test_no_more_checks_run_at_once_than_there_are_places_and_every_commit_was_checked(box, at_once):
+    box.commit({PLAN: checklist("alpha", "beta", "gamma")})
+    script = "await alpha; await beta; await gamma; touch $task.txt; tick"
+    crew, log = Crew(box, alpha=script, beta=script, gamma=script), box.base / "log"
+    # The first checks wait for each other, so that all the places are seen to be used.
+    full = f"until [ $(grep -c start {log}) -ge {at_once} ]; do sleep 0.05; done"
+    check = f"if ls *.txt; then echo start >> {log}; {full}; echo end *.txt >> {log}; fi"
+
+    assert crew.run("--check", check, jobs=3, LOOPCTL_CHECKS_AT_ONCE=str(at_once)) == 0
+
+    lines = log.read_text().splitlines()
+    assert max(itertools.accumulate(1 if line == "start" else -1 for line in lines)) == at_once
+    for count in (1, 2, 3):
+        assert " ".join(["end", *(f"{task}.txt" for task in sorted(subjects(box)[:count]))]) in lines
 
 
 def test_a_conflict_that_is_never_settled_is_parked_with_its_work_and_no_marker_lands(box):

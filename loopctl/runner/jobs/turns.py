@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 from typing import BinaryIO
 
+from loopctl.settings.values import MOST_JOBS
 from loopctl.workspace.locks import lock
 
 _POLL_SECONDS = 0.02
@@ -12,7 +13,9 @@ _LANDING = 0
 
 
 def most_at_once() -> int:
-    """Return how many jobs may be measured at once: one for every two cores."""
+    """Return how many jobs may be measured at once: by default, one for every two cores."""
+    if (given := os.environ.get("LOOPCTL_CHECKS_AT_ONCE", "")).isdecimal():
+        return min(max(1, int(given)), MOST_JOBS)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, (cores or 1) // 2)
 
