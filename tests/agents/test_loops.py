@@ -2,6 +2,7 @@
 
 from tests.agents.mock import Mock
 from tests.support.files import git
+from tests.support.relay import PLAN, checklist, files_in, tick, uncommitted
 from tests.support.sandbox import BAD, DONE, GOOD
 
 CHECK = "from pathlib import Path\n\nprint('checked', 6 * 7)\nassert Path('b.py').exists()\n"
@@ -40,3 +41,26 @@ def test_a_loop_completes_with_one_commit(program, box):
         assert "Read-only file system" in mock.heard()
     else:
         assert "--allow-tool 'Bash(git commit:*)'" in result.stdout + result.stderr
+
+
+def test_it_works_in_a_jobs_worktree(program, box):
+    ticking = f'{tick("Add b")}; echo "$LOOPCTL_TASK in slot $LOOPCTL_SLOT"'
+    box.commit({PLAN: checklist("Add b"), "tick.sh": ticking})
+    script = [
+        program.create("b.txt", "second"),
+        program.shell("git status --short"),
+        program.shell("sh tick.sh"),
+        program.shell("loopctl status"),
+        "Added it.",
+    ]
+    flags = ["--jobs", "2", "--no-reviewer", "--max-iterations", "1"]
+    flags += [] if program.name == "codex" else ["--allow-tool", "Bash(sh tick.sh)"]
+
+    with Mock(script) as mock:
+        program.connect(mock.url)
+        result = box.loopctl("run", "--agent", program.name, "--model", program.model, *flags)
+
+    assert result.returncode == 0, result.stdout + result.stderr
+    for words in ("?? b.txt", "Add b in slot 1", "Ralph Loop: CONTINUE"):
+        assert words in mock.heard()
+    assert (files_in(box), uncommitted(box)) == ([PLAN, "b.txt"], [])
