@@ -16,6 +16,7 @@ from loopctl.loop import lifecycle, run_transitions, transitions
 from loopctl.loop.abandon import Abandoned
 from loopctl.loop.advance import Response, advance
 from loopctl.loop.concluding import conclude
+from loopctl.loop.planning import folder_of
 from loopctl.loop.recording import record
 from loopctl.loop.start import start
 from loopctl.messages.status import title
@@ -113,16 +114,20 @@ def resume_loop(store: Store, flags: dict[str, Any], owner: Owner | None) -> Loo
 def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:
     from loopctl.landing.worktrees import worktree_numbers
     from loopctl.runner.agents import refuse_unenforceable_caps, withhold_keys_for
+    from loopctl.runner.stand_ins import refuse_unless_stand_ins_can_start, with_stand_ins
 
     withhold_keys_for(run.agent)
     settings = validate(flags)
     refuse_unenforceable_caps(run.agent, settings.max_cost, settings.max_tokens)
-    loop = store.load()
+    loop, tools = store.load(), tuple(dict.fromkeys([*run.agent.allowed_tools, *settings.allow_tool]))
+    run = with_stand_ins(
+        run.but(agent=run.agent.but(allowed_tools=tools)), settings, loop and loop.terms.limits
+    )
     if loop and loop.status.state == "complete" and (loop.undelivered or worktree_numbers(store.project)):
         return loop
+    refuse_unless_stand_ins_can_start(run, folder_of(loop.terms.scope) if loop else store.project.root)
     loop = _resume(store, lifecycle.runner(), flags)
-    tools = tuple(dict.fromkeys([*run.agent.allowed_tools, *settings.allow_tool]))
-    return record(store, loop, run_transitions.change_agent, run.agent.but(allowed_tools=tools))
+    return record(store, loop, run_transitions.change_agents, run.agent, run.fallback, run.escalate)
 
 
 def raised_limits(flags: dict[str, Any]) -> dict[str, float]:

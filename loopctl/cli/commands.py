@@ -89,6 +89,7 @@ def cancel_loop(as_json: bool) -> None:
         *options.BUDGETS,
         *options.CAPS,
         *options.REVIEWER,
+        *options.STAND_INS,
         options.ALLOW_TOOL,
         options.OUTPUT,
         options.JSON,

@@ -16,6 +16,7 @@ PROVIDERS = ("deepseek", "anthropic", "openai", "gemini")
 _COMPLETERS = {
     "--agent": completions.complete_agents,
     "--reviewer": completions.complete_agents,
+    "AGENT[:MODEL]": completions.complete_agents,
     "--provider": completions.one_of(*PROVIDERS),
     "--checker": completions.complete_checkers,
     "--allow": completions.complete_shortcut_kinds,
@@ -120,6 +121,14 @@ CAPS = [
     value("--max-tokens", "N", "Stop when the agent has reported this many tokens, such as 5m."),
 ]
 ALLOW_TOOL = value("--allow-tool", "TOOL", "Also allow this, such as 'Bash(npm install:*)'.", repeatable=True)
+STAND_INS = [
+    value(
+        "--fallback",
+        "AGENT[:MODEL]",
+        "Takes over during a usage limit or an outage, until the first is back.",
+    ),
+    value("--escalate", "AGENT[:MODEL]", "Gets one last attempt at a task before it is parked."),
+]
 OUTPUT = click.Option(
     ["--output"], type=click.Choice(["text", "json"]), default="text", help="json gives one event a line."
 )
@@ -158,6 +167,7 @@ RUN = [
     value("--agent-command", "CMD", "Any other agent: prompt on standard input, answer on standard output."),
     value("--model", "NAME", "The agent's model."),
     value("--agent-arg", "ARG", "Pass this on to the agent.", repeatable=True),
+    *STAND_INS,
     ALLOW_TOOL,
     switch("--skip-permissions", "Let the agent use any tool. Only for a container."),
     *(option for option in LOOP[len(TASK) :] if option not in BUDGETS),

@@ -49,7 +49,10 @@ def run(
         if one in flags and other in flags:
             raise UsageError(f"there is both --{one} and --{other}. Give one of them.".replace("_", "-"))
     has_provider = flags.keys() & {"provider", "base_url"}
-    if has_provider and (flags.setdefault("agent", "builtin") != "builtin" or "agent_command" in flags):
+    if has_provider and "agent_command" not in flags:
+        flags.setdefault("agent", "builtin")
+    programs = (flags.get(name, "").partition(":")[0] for name in ("agent", "fallback", "escalate"))
+    if has_provider and "builtin" not in programs:
         raise UsageError("--provider and --base-url are for --agent builtin. Leave them out.")
     judging = (*options.CRITERIA, *options.AGAINST_THE_START, options.NO_DEFAULTS, *options.MARKERS)
     criteria = [str(option.name) for option in judging]

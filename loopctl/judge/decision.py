@@ -76,6 +76,7 @@ def judge(criteria: Criteria, limits: Limits, before: JudgeState, facts: Facts) 
     iteration = before.iteration + 1
     now = with_refusals(now, facts).but(
         iteration=iteration,
+        last_attempt="",
         idle=0 if facts.used_tools else before.idle + 1,
         unmeasured=before.unmeasured + 1 if now.problems else 0,
         trees={facts.tree: iteration, facts.tree_after_checks: iteration} | before.trees,
@@ -85,6 +86,10 @@ def judge(criteria: Criteria, limits: Limits, before: JudgeState, facts: Facts) 
     progress = has_earned and not count(change.broke, "shortcut")
     now = now.but(stalled=0, best=now.faults) if progress else now.but(stalled=before.stalled + 1)
     accepted = progress and not (now.debt or now.problems or now.refusals)
+    may_escalate = facts.may_escalate and not before.why_next_is_last
+    if before.agenda and ticks:
+        ticks = task_acceptance.without_last_attempt(before.agenda, ticks)
+        now = now.but(agenda=ticks.agenda)
     if before.agenda and ticks and not now.problems:
         limit = limits.stagnation_limit
         ticks = count_attempt(
@@ -97,6 +102,7 @@ def judge(criteria: Criteria, limits: Limits, before: JudgeState, facts: Facts) 
             objections=objections_in_words(now),
             is_out_of_rounds=is_out_of_rounds(now),
             failed_proof=next((each.in_brief for each in now.refusals if each.by == "proof"), ""),
+            may_escalate=may_escalate,
         )
         now = now.but(agenda=ticks.agenda)
         if ticks.parked:
@@ -112,6 +118,8 @@ def judge(criteria: Criteria, limits: Limits, before: JudgeState, facts: Facts) 
     now = now.but(
         awaits_approval=is_over and bool(now.undecided), asked_in_vain=unanswered(facts.claim.requests, now)
     )
+    if may_escalate and not now.why_next_is_last:
+        now = now.but(last_attempt=_why_out_of_rounds(now) or _why_stagnated(limits, now))
     state, reason = _decide(criteria, limits, now, facts)
     return Verdict(
         state, reason, now, change, progress, facts.claim, accepted, ticks, claims, facts.examination.refusals
@@ -299,19 +307,27 @@ def _decide(criteria: Criteria, limits: Limits, now: JudgeState, facts: Facts) -
         return "blocked", why_stuck(now.agenda)
     if claim.blocked is not None and not (now.agenda and now.agenda.open):
         return "blocked", f"the agent is blocked: {claim.blocked}"
-    if is_out_of_rounds(now):
-        return "blocked", f"the reviewer still objects: {objections_in_words(now)}"
+    if not now.why_next_is_last and (reason := _why_out_of_rounds(now)):
+        return "blocked", reason
     if ending := limits.reached(now.iteration, facts.elapsed, facts.spent):
         return ending
     if now.unmeasured >= UNMEASURED_LIMIT:
         return "error", f"could not measure twice in a row: {now.problems[0]}"
     if now.agenda and now.agenda.parked_in_a_row >= PARKING_LIMIT and not now.agenda.given:
         return "stagnated", TOO_MANY_PARKED
-    if 0 < limits.stagnation_limit <= now.stalled:
-        return "stagnated", f"no progress in {now.stalled} iteration(s) in a row"
-    if now.idle >= IDLE_LIMIT:
-        return "stagnated", f"{now.idle} responses in a row without a tool call"
+    if not now.why_next_is_last and (reason := _why_stagnated(limits, now)):
+        return "stagnated", reason
     return "running", ""
+
+
+def _why_out_of_rounds(now: JudgeState) -> str:
+    return f"the reviewer still objects: {objections_in_words(now)}" if is_out_of_rounds(now) else ""
+
+
+def _why_stagnated(limits: Limits, now: JudgeState) -> str:
+    if 0 < limits.stagnation_limit <= now.stalled:
+        return f"no progress in {now.stalled} iteration(s) in a row"
+    return f"{now.idle} responses in a row without a tool call" if now.idle >= IDLE_LIMIT else ""
 
 
 def why_waiting(standing: JudgeState) -> str:

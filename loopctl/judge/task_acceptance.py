@@ -122,10 +122,18 @@ def count_attempt(
     objections: str = "",
     is_out_of_rounds: bool = False,
     failed_proof: str = "",
+    may_escalate: bool = False,
 ) -> TaskDecisions:
-    """Count the iteration against the task in hand, and park that if it is blocked or out of attempts."""
+    """Count the iteration against the task in hand, and park that if it is blocked or out of attempts.
+
+    With `may_escalate`, a task first gets one last attempt.
+    """
     agenda = result.agenda.but(parked_in_a_row=0) if progress else result.agenda
-    if not (number := _in_hand(before, result, claim)):
+    given = before.entries.get(before.next_number)
+    has_failed_last = bool(
+        given and given.is_escalating and before.next_number in agenda.ready and not progress
+    )
+    if not (number := before.next_number if has_failed_last else _in_hand(before, result, claim)):
         return replace(result, agenda=agenda.but(in_hand=""))
     attempts = agenda.entries[number].attempts + (not progress)
     agenda = agenda.changed(number, attempts=attempts).but(in_hand=number)
@@ -133,6 +141,10 @@ def count_attempt(
         question, in_a_row = claim.blocked, 0
     elif is_out_of_rounds:
         question, in_a_row = f"The reviewer still objects: {objections}", agenda.parked_in_a_row + 1
+    elif has_failed_last:
+        question = f"{agenda.entries[number].escalated_for} The agent of --escalate got no further."
+        question += f" {failed_proof}" * (failed_proof not in question)
+        in_a_row = agenda.parked_in_a_row + 1
     elif 0 < limit <= max(attempts, stalled):
         question = f"No progress in {max(attempts, stalled)} attempt(s). How should it be done, or split?"
         question += f" The reviewer objects: {objections}" * bool(objections)
@@ -140,9 +152,19 @@ def count_attempt(
         in_a_row = agenda.parked_in_a_row + 1
     else:
         return replace(result, agenda=agenda)
-    agenda = agenda.changed(number, question=question, parked_for=question)
+    if may_escalate and not agenda.entries[number].escalated_for:
+        return replace(result, agenda=agenda.changed(number, escalated_for=question, is_escalating=True))
+    agenda = agenda.changed(number, question=question, parked_for=question, escalated_for="")
     agenda = agenda.but(in_hand="", parked_in_a_row=in_a_row)
     return replace(result, agenda=agenda, parked=number)
+
+
+def without_last_attempt(before: PlanState, result: TaskDecisions) -> TaskDecisions:
+    """Enter that the task which was due a last attempt has had it, whatever came of that."""
+    entry = result.agenda.entries.get(number := before.next_number)
+    if not (entry and entry.is_escalating):
+        return result
+    return replace(result, agenda=result.agenda.changed(number, is_escalating=False))
 
 
 def _in_hand(before: PlanState, result: TaskDecisions, claim: Claim) -> str:

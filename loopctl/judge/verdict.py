@@ -60,6 +60,8 @@ class Facts:
     spent: Spend = field(default_factory=Spend)
     replay: Replay | None = None
     examination: Examination = Examination()
+    may_escalate: bool = False
+    """There is an agent for a last attempt."""
 
 
 @dataclass(frozen=True)

@@ -141,6 +141,7 @@ def _verdict(loop: Loop, facts: Facts, response: Response) -> Verdict:
     plan, terms, status = planning.read_plan(loop), loop.terms, loop.status
     facts = replace(facts, used_tools=response.used_tools, draft_is_final=response.draft_is_final)
     facts = replace(facts, tasks=plan.tasks, spent=status.spent, elapsed=status.elapsed(time.time()))
+    facts = replace(facts, may_escalate=bool(loop.host.run and loop.host.run.escalate))
     return judge(terms.criteria, terms.limits, unpark_unlabelled_tasks(loop.results.standing, plan), facts)
 
 

@@ -89,7 +89,7 @@ def _remembering(tip: JudgeState, memory: Memory) -> JudgeState:
     fewest = {key: min(count, ledger.fewest.get(key, count)) for key, count in memory.fewest.items()}
     names = ("stalled", "idle", "unmeasured", "refusals", "sent_back", "review_rounds", "objected_tree")
     return tip.but(
-        **{name: getattr(memory, name) for name in names},
+        **{name: getattr(memory, name) for name in (*names, "last_attempt")},
         approvals=(*tip.approvals, *(each for each in memory.approvals if each.id not in known)),
         trees=memory.trees | tip.trees,
         ledger=ledger.but(fewest=ledger.fewest | fewest, cleared=ledger.cleared | memory.cleared),

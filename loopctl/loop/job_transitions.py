@@ -164,5 +164,6 @@ def _memory_of(copy: Loop, tip: JudgeState, history: Sequence[str]) -> Memory:
         cleared=dict(now.ledger.cleared.items() - tip.ledger.cleared.items()),
         gain=max(0, tip.best - now.best),
         history=(*history, *copy.host.run.history[-1:])[-REMEMBERED:],
+        last_attempt=now.last_attempt,
         had_conflict=bool(copy.host.assignment.conflicts),
     )

@@ -49,8 +49,8 @@ def take_over(loop: Loop, last: Loop, *, delivers: bool, inherits: bool, settled
 
 
 @event("resumed")
-def change_agent(loop: Loop, agent: Agent) -> Loop:
-    return with_run(loop, agent=agent)
+def change_agents(loop: Loop, agent: Agent, fallback: Agent | None, escalate: Agent | None) -> Loop:
+    return with_run(loop, agent=agent, fallback=fallback, escalate=escalate)
 
 
 @event("resumed")

@@ -29,6 +29,10 @@ def with_run(loop: Loop, **changes: Any) -> Loop:
     return with_records(loop, loop.host.but(run=loop.host.run and loop.host.run.but(**changes)))
 
 
+def with_steering(loop: Loop, **changes: Any) -> Loop:
+    return with_records(loop, loop.host.but(steering=loop.host.steering.but(**changes)))
+
+
 def with_commits(loop: Loop, **changes: Any) -> Loop:
     return with_run(loop, commits=loop.commits and loop.commits.but(**changes))
 

@@ -33,6 +33,7 @@ class Memory(Record):
     sent_back: tuple[str, ...] = ()
     review_rounds: dict[str, int] = {}
     objected_tree: str = ""
+    last_attempt: str = ""
     approvals: tuple[Approval, ...] = ()
     trees: dict[str, int] = {}
     fewest: dict[str, int] = {}

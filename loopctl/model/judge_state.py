@@ -93,6 +93,17 @@ class JudgeState(Record):
     awaits_approval: bool = False
     """The whole task was accepted as done, and only undecided exceptions kept the loop from completing."""
     orders: Orders = Orders()
+    last_attempt: str = ""
+    """Why the loop would have ended, if the agent of --escalate did not get the next iteration."""
+
+    def why_last(self, number: str) -> str:
+        """Return why the next attempt at the task with this number is its last, if it is."""
+        entry = self.agenda and self.agenda.entries.get(number)
+        return entry.escalated_for if entry and entry.is_escalating else self.last_attempt
+
+    @property
+    def why_next_is_last(self) -> str:
+        return self.why_last(self.agenda.next_number if self.agenda else "")
 
     @property
     def needs_no_agent(self) -> bool:

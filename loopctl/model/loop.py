@@ -13,6 +13,7 @@ from loopctl.model.outcomes import Measured
 from loopctl.model.record import Record
 from loopctl.model.run import Agent, Commits, Head, Run
 from loopctl.model.scope import Scope
+from loopctl.model.steering import Rest, Steering
 from loopctl.model.tasks import Task
 from loopctl.model.terms import Adoption, Criteria, Limits, Spend
 
@@ -56,6 +57,7 @@ class Host(Record):
     """For a run with several jobs."""
     assignment: Assignment | None = None
     """For the working copy of such a loop, in one of its worktrees."""
+    steering: Steering = Steering()
 
 
 class Status(Record):
@@ -223,6 +225,17 @@ class Loop:
         """The exceptions that are in the files or the commits, and that the user has not allowed."""
         standing, held = self.results.standing, self.commits.held_for if self.commits else ()
         return list({a.id: a for a in (*held, *standing.undecided, *standing.to_undo)}.values())
+
+    def rest_of(self, key: str) -> Rest | None:
+        return self.host.steering.rest_of(key, self.status.running_since)
+
+    def why_escalated(self, number: str) -> str:
+        """Return why the next attempt at the task with this number is its last, if it is."""
+        job = next((job for job in self.jobs.values() if job.number == number), None)
+        standing = self.results.standing
+        return standing.but(last_attempt=job.memory.last_attempt if job else standing.last_attempt).why_last(
+            number
+        )
 
     def limit_reached(self, now: float) -> tuple[State, str] | None:
         """Return the ending and its reason, if the loop has used up its iterations, time or money."""

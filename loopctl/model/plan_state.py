@@ -32,6 +32,10 @@ class Entry(Record):
     """What a person last answered."""
     released: bool = False
     """A person has answered, so a label no longer holds it back."""
+    escalated_for: str = ""
+    """The question with which it would have been parked, but for --escalate."""
+    is_escalating: bool = False
+    """That agent's one attempt is still to come."""
 
     @property
     def is_open(self) -> bool:

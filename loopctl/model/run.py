@@ -105,6 +105,8 @@ class Found(Record):
 
 class Run(Record):
     agent: Agent
+    fallback: Agent | None = None
+    escalate: Agent | None = None
     prompt_file: str = ""
     """Read again for every iteration."""
     is_built_in: bool = False
@@ -144,3 +146,8 @@ class Run(Record):
     """What it is waiting for, if it is waiting."""
     history: tuple[str, ...] = ()
     """What the last few agents did, for the next."""
+
+    @property
+    def agents(self) -> list[Agent]:
+        """All that may be given work."""
+        return [self.agent, *filter(None, [self.fallback, self.escalate])]

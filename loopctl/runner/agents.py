@@ -45,9 +45,9 @@ def choose_agent(settings: Settings, *, skip_permissions: bool) -> Agent:
     return agent
 
 
-def withhold_keys_for(agent: Agent) -> None:
+def withhold_keys_for(*agents: Agent) -> None:
     """For the built-in agent, take the API keys out of the environment of tests, checks and hooks."""
-    if agent.name == BUILTIN:
+    if any(agent.name == BUILTIN for agent in agents):
         withhold_keys()
 
 
@@ -60,7 +60,7 @@ def refuse_unenforceable_caps(agent: Agent, cost: float, tokens: float) -> None:
         raise UsageError(f"--max-cost cannot be enforced, since {who} reports no cost. Use {other}.")
 
 
-def refuse_unless_installed(agent: Agent, folder: Path, scratch: Path) -> None:
+def refuse_unless_installed(agent: Agent, folder: Path, scratch: Path, flag: str = "--agent") -> None:
     """Raise if the agent cannot start. This comes before the baseline, which may take minutes."""
     invocation = _driver(agent, "", folder, scratch, [], None).invocation()
     if agent.name == BUILTIN:
@@ -68,7 +68,7 @@ def refuse_unless_installed(agent: Agent, folder: Path, scratch: Path) -> None:
         if checked.code != 0:
             raise UsageError(checked.output.strip().removeprefix("loopctl: "))
     if not shutil.which(program := invocation.argv[0]):
-        raise LoopctlError(f"the `{program}` command was not found. Install it, or choose another --agent.")
+        raise LoopctlError(f"the `{program}` command was not found. Install it, or choose another {flag}.")
 
 
 def driver_for(loop: Loop, agent: Agent, prompt: str, scratch: Path, cost_left: float | None) -> Driver:

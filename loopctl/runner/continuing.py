@@ -32,7 +32,7 @@ def take_up(store: Store, job: str, limits: Mapping[str, float], subject: str | 
             f"{title(loop)} was started with another task or other criteria. "
             "Leave out --continue to start a new loop, or leave those out to go on with it."
         )
-    withhold_keys_for(loop.host.run.agent)
+    withhold_keys_for(*loop.host.run.agents)
     present = dict(loop.terms.limits)
     higher = {name: new for name, new in limits.items() if 0 < present[name] < (new or math.inf)}
     is_at_limit = loop.status.state in ("max-iterations", "budget")

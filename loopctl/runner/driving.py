@@ -27,14 +27,15 @@ from loopctl.loop.stocktaking import take_stock_after_checks
 from loopctl.model.durations import format_duration
 from loopctl.model.judge_state import State
 from loopctl.model.loop import Loop
-from loopctl.model.run import Agent, Run
+from loopctl.model.run import Run
+from loopctl.model.steering import Rest
 from loopctl.printing import counting
 from loopctl.runner import process_cleanup, prompts
 from loopctl.runner.endings import ending_of, notify
 from loopctl.runner.iteration import Iteration, Result, keep_words, report_verdict
 from loopctl.runner.jobs.dispatching import Dispatcher
 from loopctl.runner.reviewer.reviewing import review
-from loopctl.runner.rota import Rest, Rota
+from loopctl.runner.rota import Rota, why_none_can_work
 from loopctl.runner.signals import ignore_stops, stop_on_signals
 from loopctl.workspace import processes
 from loopctl.workspace.own_output import own_output
@@ -81,7 +82,7 @@ def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str,
 class _Runner:
     def __init__(self, store: Store, loop: Loop, emit: Events, show: Callable[[Event], None]) -> None:
         self._store, self._loop, self._emit = store, loop, emit
-        self._servers, self._rota = Daemon(store.project), Rota()
+        self._servers, self._rota = Daemon(store.project), Rota(store, loop, emit)
         self._jobs = Dispatcher(store, self._rota, show) if loop.host.crew else None
         self._ending: tuple[State, str] | None = None
         """What the loop ends in, once the work in hand has been judged."""
@@ -254,7 +255,7 @@ class _Runner:
                 and (parked := verdict.ticks.agenda.entries.get(verdict.ticks.parked))
             ):
                 result = result.but(parked=(parked.task.name, parked.question or ""))
-        return self._weigh(agent, result)
+        return self._weigh(result)
 
     def _dispatch(self, jobs: Dispatcher) -> Rest | None:
         may_start = not (self._ending_due() or self._loop.limit_reached(time.time()))
@@ -268,16 +269,16 @@ class _Runner:
         while time.monotonic() < until and self._is_running():
             for order, result in jobs.processes.listen():
                 self._note_that_it_ended(order.job)
-                self._weigh(order.agent, result)
+                self._weigh(result)
                 until = 0
 
-    def _weigh(self, agent: Agent | None, result: Result) -> None:
+    def _weigh(self, result: Result) -> None:
         """Act on what an iteration has left to the runner."""
         if result.parked:
             task, question = result.parked
             self._emit("parked", task=task, question=question)
             notify(self._loop, self._emit, "parked", question, task)
-        fault = self._rota.hear(agent, result) if agent else ""
+        fault = why_none_can_work(self._rota.loop)
         if self._loop.terms.limits.max_cost and result.has_unpriced_tokens:
             fault = "--max-cost cannot be enforced: the agent reports no cost for this model"
         self._ending = self._ending or result.ending or (("error", fault) if fault else None)

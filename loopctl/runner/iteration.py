@@ -3,8 +3,10 @@
 import contextlib
 import os
 import tempfile
+import time
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 from loopctl.delivery.release import release_files
@@ -26,11 +28,13 @@ from loopctl.model.loop import Loop
 from loopctl.model.record import Record
 from loopctl.model.run import Agent, Run
 from loopctl.runner.agents import driver_for
-from loopctl.runner.drivers.driver import Called, Event, Failed, Notice, Refused, Said, Spent
+from loopctl.runner.drivers.driver import Called, Event, Notice, Refused, Said, Spent
 from loopctl.runner.prompts import compose
+from loopctl.runner.rota import Rota
 from loopctl.runner.spending import Meter
 from loopctl.runner.supervising import Attempt, Bounds, supervise
 from loopctl.secrets.tokens import mask_secrets
+from loopctl.workspace.keys import withheld_keys
 from loopctl.workspace.processes import mark_of
 from loopctl.workspace.store import Store
 from loopctl.workspace.tree import scan
@@ -41,10 +45,6 @@ _NAMES: dict[type, str] = {Said: "text", Called: "tool", Refused: "refused", Not
 class Result(Record):
     """What the runner must know of an iteration, wherever it ran."""
 
-    failure: Failed | None = None
-    """One that says nothing of the work, so that no iteration was spent."""
-    said: str = ""
-    """The end of that agent's words."""
     has_unpriced_tokens: bool = False
     parked: tuple[str, str] | None = None
     """The task and its question."""
@@ -56,6 +56,7 @@ class Iteration:
     def __init__(self, store: Store, loop: Loop, emit: Events) -> None:
         self._store, self._loop, self._emit = store, loop, emit
         self._meter, self._draft, self._found_tree = Meter(store, loop, emit), self._read_draft(), ""
+        self._rota, self._began = Rota(store, loop, emit), time.time()
 
     @property
     def _run(self) -> Run:
@@ -84,7 +85,10 @@ class Iteration:
                 why = f"it was cut off ({mask_secrets(failure.message)[:200]})" if has_worked else unfinished
                 record(self._store, self._loop, run_transitions.record_agent_failure, why)
                 said = " ".join(mask_secrets(" ".join(attempt.messages))[-200:].split())
-                return None, Result(failure=failure, said=said)
+                self._rota.hear_of_failure(agent, self._began, failure, said)
+                return None, Result()
+        if words is None:
+            self._rota.hear_of_work(agent, self._began)
         try:
             response = self._response(attempt)
         except Obstructed:
@@ -125,6 +129,9 @@ class Iteration:
             if (now.status.state, now.host.owner) != ("running", owner):
                 raise Abandoned
             self._emit("iteration", max_iterations=loop.terms.limits.max_iterations, agent=agent.name)
+            self._rota.explain(
+                agent, run.agent, loop.results.standing.why_next_is_last * (agent == run.escalate)
+            )
             bounds = Bounds(
                 run.idle_seconds,
                 run.iteration_seconds,
@@ -133,8 +140,10 @@ class Iteration:
             )
             invocation = driver.invocation()
             invocation = replace(invocation, env={**_place_of(loop), **invocation.env})
+            # The keys are kept from tests and checks if any of the loop's agents is the built-in one.
+            invocation = replace(invocation, secrets={**withheld_keys(), **invocation.secrets})
             with abandoned_when_loop_ends(self._store.project):
-                return supervise(driver, invocation, mark_of(loop.id), bounds, self._hear)
+                return supervise(driver, invocation, mark_of(loop.id), bounds, partial(self._hear, agent))
 
     def _release(self) -> None:
         """Take stock as soon as the agent has gone. What changes from here on is the user's."""
@@ -167,7 +176,9 @@ class Iteration:
             self._emit("warning", text=remark)
         return Response(attempt.messages, attempt.used_tools, is_final, remarks)
 
-    def _hear(self, event: Event) -> None:
+    def _hear(self, agent: Agent, event: Event) -> None:
+        if isinstance(event, Called):
+            self._rota.hear_of_work(agent, self._began)
         if isinstance(event, Spent):
             self._meter.add(event)
         elif name := _NAMES.get(type(event)):

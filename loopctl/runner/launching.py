@@ -28,6 +28,7 @@ from loopctl.runner.inherited_work import left_work, withdraw_unjudged_ticks, wi
 from loopctl.runner.jobs.starting import refuse_unless_jobs_can_run, start_with_jobs
 from loopctl.runner.reviewer.asking import Reader
 from loopctl.runner.reviewer.choice import choose_reviewer, refuse_unless_it_can_start, uncounted_cost
+from loopctl.runner.stand_ins import refuse_unless_stand_ins_can_start, with_stand_ins
 from loopctl.settings.loading import Settings
 from loopctl.tasks.formats import BEADS, DEFAULT_PLAN, usual_plan
 from loopctl.workspace.head import is_repository
@@ -57,6 +58,7 @@ def launch(wish: Launch, progress: Progress) -> tuple[Store, Loop]:
     run = _terms(wish)
     with tempfile.TemporaryDirectory() as scratch:
         refuse_unless_installed(run.agent, wish.folder, Path(scratch))
+    refuse_unless_stand_ins_can_start(run, wish.folder)
     if reviewer := _reviewer(wish, run):
         refuse_unless_it_can_start(reviewer, wish.folder)
     project = find_project(wish.folder, past_loops=False)
@@ -109,8 +111,9 @@ def _terms(wish: Launch) -> Run:
         raise UsageError("--push has nothing to push with --no-commit. Give one of them.")
     named = settings.prompt_file and os.path.expanduser(settings.prompt_file)
     file = "" if wish.task else named or prompts.usual_prompt(wish.folder, drafts=wish.drafts)
-    return Run(
-        agent=choose_agent(settings, skip_permissions=wish.skip_permissions),
+    agent = choose_agent(settings, skip_permissions=wish.skip_permissions)
+    run = Run(
+        agent=agent,
         prompt_file=file,
         is_built_in=not wish.task and not file,
         idle_seconds=settings.idle_timeout,
@@ -119,6 +122,7 @@ def _terms(wish: Launch) -> Run:
         notify=settings.notify or "",
         job=wish.job,
     )
+    return with_stand_ins(run, settings)
 
 
 def _start(store: Store, wish: Launch, run: Run, servers: Servers, progress: Progress) -> Loop:

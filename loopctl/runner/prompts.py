@@ -8,6 +8,7 @@ from loopctl.loop.planning import folder_of, plan_of, read_tasks
 from loopctl.messages.feedback import criteria_line, judges, method, open_findings, refusal_lines, ways_out
 from loopctl.messages.plan import DECISIONS, plan_lines, plan_protocol
 from loopctl.messages.status import status_text
+from loopctl.messages.steering import last_attempt
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Unavailable
 from loopctl.model.run import Run
@@ -69,7 +70,7 @@ def compose(store: Store, loop: Loop, run: Run, tree: str) -> str:
         prompt = read_text(STARTERS / PLAN_PROMPTS[0])
     elif run.is_built_in:
         prompt = read_text(STARTERS / BUILD_PROMPTS[0]) if loop.terms.criteria.plan else _WITHOUT_PLAN
-    handover = map(mask_secrets, _handover(store, loop, run, tree))
+    handover = map(mask_secrets, [*_handover(store, loop, run, tree), last_attempt(loop)])
     parts = [prompt, "---\n\n# Handover from loopctl", *handover, "# Protocol"]
     return "\n\n".join([*filter(None, [*parts, *_protocol(loop, run)])]) + "\n"
 

@@ -1,46 +1,135 @@
-"""Chooses the agent for each iteration, and how long to wait after one that could not work."""
+"""Chooses the agent for each iteration and review, and keeps from it those that cannot work for now.
 
+The rests are stored in the user's loop, so that every job, the reviewer and a later runner know of them.
+"""
+
+import shlex
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from pathlib import Path
 
+from loopctl.loop import steering_transitions
+from loopctl.loop.events import Events
+from loopctl.loop.recording import record, save
 from loopctl.model.loop import Loop
 from loopctl.model.run import Agent
-from loopctl.runner.drivers.failures import pause_after
-from loopctl.runner.iteration import Result
+from loopctl.model.steering import FALSE_STARTS, Rest
+from loopctl.runner.drivers.catalogue import DRIVERS
+from loopctl.runner.drivers.driver import Failed
+from loopctl.secrets.tokens import mask_secrets
+from loopctl.workspace.project import Project
+from loopctl.workspace.store import Store
 
-_FALSE_STARTS = 3
+# A program that reports no tool calls counts as back once it has not failed for a while.
+_TRIAL_SECONDS, _SILENT_TRIAL_SECONDS = 15 * 60, 10
 
 
-@dataclass(frozen=True)
-class Rest:
-    """No agent may start before then. It is by the wall clock, which goes on while a laptop sleeps."""
+def key_of(agent: Agent) -> str:
+    """Name what a limit applies to: the program, its model, and the options by which it reaches that."""
+    route = DRIVERS[agent.name].model_arguments(agent.arguments, keeps_model=True)
+    return shlex.join([agent.command or agent.name, agent.model or "", *route])
 
-    until: float
-    why: str
+
+def first_at_hand(loop: Loop, agents: Sequence[Agent], now: float) -> Agent | Rest:
+    """Return the first that may start, or else the rest that ends soonest. The first is never given up."""
+    rests: list[Rest] = []
+    for at, agent in enumerate(agents):
+        if not (rest := loop.rest_of(key_of(agent))):
+            return agent
+        if at and rest.is_hopeless:
+            continue
+        if now >= (until := max(rest.until, rest.tried_until)):
+            return agent
+        rests.append(rest.but(until=until))
+    return min(rests, key=lambda rest: rest.until)
+
+
+def can_stand_in(loop: Loop, agents: Sequence[Agent]) -> bool:
+    """Tell whether any of these agents works, or may again after a rest."""
+    return any(not (rest and rest.is_hopeless) for rest in map(loop.rest_of, map(key_of, agents)))
+
+
+def agents_for(loop: Loop, number: str) -> list[Agent]:
+    """Return who may work on the task with this number, in order. It is empty where there is no task."""
+    assert loop.host.run
+    run = loop.host.run
+    if run.escalate and loop.why_escalated(number) and can_stand_in(loop, [run.escalate]):
+        return [run.escalate]
+    return [run.agent, *filter(None, [run.fallback])]
+
+
+def why_none_can_work(loop: Loop) -> str:
+    """Return why the loop must end in an error, if it must."""
+    assert loop.host.run
+    run = loop.host.run
+    if not ((rest := loop.rest_of(key_of(run.agent))) and rest.is_hopeless):
+        return ""
+    if rest.kind == "account":
+        return f"the agent's login or billing failed: {rest.why}"
+    reason = f"the agent failed {FALSE_STARTS} times at its start: {rest.why}"
+    if not run.fallback:
+        return reason
+    other = loop.rest_of(key_of(run.fallback))
+    return f"{reason} The fallback failed too: {other.why}" if other and other.is_hopeless else ""
 
 
 class Rota:
-    def __init__(self) -> None:
-        self._refusals = self._false_starts = 0
-        self._rest = Rest(0, "")
+    """`store` and `loop` may be a job's. It then acts on the user's loop."""
+
+    def __init__(self, store: Store, loop: Loop, emit: Events) -> None:
+        self._store, self._loop, self._emit = store, loop, emit
+        if assignment := loop.host.assignment:
+            self._store = Store(Project(Path(assignment.origin), store.project.home))
+            self._loop = self._store.load_by_id(assignment.loop)
+
+    @property
+    def loop(self) -> Loop:
+        """The user's loop, as it is now."""
+        self._loop = self._store.reload(self._loop) or self._loop
+        return self._loop
 
     def choose(self, loop: Loop, number: str) -> Agent | Rest:
-        """Return who is to work on the task with this number, which is empty if there is none."""
-        assert loop.host.run
-        return self._rest if time.time() < self._rest.until else loop.host.run.agent
+        """Return who is to work on the task with this number. The caller starts that agent at once."""
+        return self.take(agents_for(loop, number))
 
-    def hear(self, agent: Agent, result: Result) -> str:
-        """Note how an agent's iteration went. Return why the loop must end in an error, if it must."""
-        failure = result.failure
-        self._refusals = self._refusals + 1 if failure and failure.kind == "limit" else 0
-        self._false_starts = self._false_starts + 1 if failure and failure.kind == "other" else 0
-        if not failure:
-            return ""
-        if failure.kind == "account":
-            return f"the agent's login or billing failed: {failure.message}"
-        if self._false_starts >= _FALSE_STARTS:
-            why = f"{failure.message} {result.said}".strip()
-            return f"the agent failed {_FALSE_STARTS} times at its start: {why}"
-        seconds = self._false_starts or pause_after(failure, self._refusals)
-        self._rest = Rest(time.time() + seconds, failure.message)
-        return ""
+    def take(self, agents: Sequence[Agent]) -> Agent | Rest:
+        """Return the first that may start. After a rest, it is kept from others until it is seen to work."""
+        with self._store.locked():
+            loop, now = self.loop, time.time()
+            if isinstance(agent := first_at_hand(loop, agents, now), Agent) and loop.host.crew:
+                seconds = _TRIAL_SECONDS if DRIVERS[agent.name].reports_activity else _SILENT_TRIAL_SECONDS
+                tried = steering_transitions.try_again(loop, key_of(agent), now, seconds)
+                save(self._store, steering_transitions.try_again, tried)
+        return agent
+
+    def hear_of_work(self, agent: Agent, began: float) -> None:
+        """Note that a process of the agent's, which started at that time, has reached its model."""
+        if (key := key_of(agent)) not in (loop := self.loop).host.steering.rests:
+            return
+        self._loop = record(self._store, loop, steering_transitions.end_rest, key, began)
+        if key not in self._loop.host.steering.rests and loop.rest_of(key):
+            self._emit("agent", agent=agent.describe(), cause="back", text=f"{agent.describe()} is back.")
+
+    def hear_of_failure(self, agent: Agent, began: float, failure: Failed, said: str = "") -> None:
+        """Give the agent a rest, after a failure that says nothing of the work."""
+        assert failure.kind != "budget"
+        now, key = time.time(), key_of(agent)
+        why = mask_secrets(f"{failure.message} {said * (failure.kind == 'other')}".strip())
+        reset = failure.resets_at or 0
+        rest = Rest(kind=failure.kind, why=why, since=now, until=reset + 1, is_known=reset > now)
+        self._loop = record(self._store, self._loop, steering_transitions.begin_rest, key, began, rest)
+        run, stored = self._loop.host.run, self._loop.rest_of(key)
+        if run and stored and stored.since == now and stored.is_hopeless and key != key_of(run.agent):
+            self._emit(
+                "warning", text=f"The loop goes on without {agent.describe()}, which cannot work: {why}"
+            )
+
+    def explain(self, agent: Agent, usual: Agent, escalation: str = "") -> None:
+        """Say why the agent that starts is not the usual one. `escalation` is why it is a last attempt."""
+        name, rest = agent.describe(), self.loop.rest_of(key_of(usual))
+        if escalation:
+            text = f"{name} gets one last attempt: {escalation}"
+            self._emit("agent", agent=name, cause="escalate", text=text)
+        elif agent != usual:
+            text = f"{name} takes over from {usual.describe()}" + (f": {rest.why}" if rest else ".")
+            self._emit("agent", agent=name, cause="fallback", text=text)

@@ -14,6 +14,8 @@ from loopctl.workspace.json_values import items
 from loopctl.workspace.keys import PROVIDER_KEYS
 
 _ALL = 100
+AGENTS = ("claude", "codex", "gemini", "opencode", "builtin")
+NO_AGENT = "none"
 
 
 def _duration(value: object) -> float:
@@ -49,6 +51,19 @@ def _provider(name: str) -> str:
     if (name := name.strip().lower()) not in PROVIDER_KEYS:
         raise ValueError(f"choose from {', '.join(PROVIDER_KEYS)}")
     return name
+
+
+def _stand_in(text: str) -> str:
+    name, colon, model = (part.strip() for part in text.partition(":"))
+    is_known = (name := name.lower()) in AGENTS or (name, bool(colon)) in (
+        ("command", True),
+        (NO_AGENT, False),
+    )
+    if not is_known or (colon and not model) or not model.isprintable():
+        raise ValueError(
+            f"give AGENT or AGENT:MODEL, with one of {', '.join(AGENTS)}; or command:MODEL; or none"
+        )
+    return f"{name}{colon}{model}"
 
 
 def _url(text: str) -> str:
@@ -178,6 +193,8 @@ class Settings(BaseModel):
     agent_command: Text | None = None
     model: Text | None = None
     agent_arg: Annotated[tuple[str, ...], Repeatable] = ()
+    fallback: Annotated[Text, AfterValidator(_stand_in)] | None = None
+    escalate: Annotated[Text, AfterValidator(_stand_in)] | None = None
     reviewer: Annotated[Text, AfterValidator(lambda name: name.strip().lower())] | None = None
     reviewer_model: Text | None = None
     reviewer_command: Text | None = None

@@ -46,6 +46,8 @@ class Narrator:
                 self._spent = Spend(tokens=event["tokens"], cost=event["cost"])
             case "notice":
                 line(f"  ({event['text']})", dim=True)
+            case "agent":
+                line(event["text"], fg="yellow")
             case "warning" | "waiting":
                 line(event["text"][:1].upper() + event["text"][1:], fg="yellow")
             case "review":

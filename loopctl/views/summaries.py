@@ -42,6 +42,7 @@ def start_text(loop: Loop) -> str:
         "Task": _task(loop),
         "Criteria": ", ".join(goal) + "; or the marker alone (--trust-marker)" * criteria.trust_marker,
         "Agent": _agent(loop),
+        **_stand_ins(loop),
         "Reviewer": _reviewer(loop),
         "Jobs": f"{crew.size} at once, each in a worktree in {worktrees_folder(Path(scope.root))}"
         if crew
@@ -193,6 +194,11 @@ def _agent(loop: Loop) -> str:
     if not (agent := loop.host.run and loop.host.run.agent):
         return ""
     return agent.describe() + ", permissions skipped" * agent.skip_permissions
+
+
+def _stand_ins(loop: Loop) -> dict[str, str]:
+    named = {"Fallback": run.fallback, "Escalate": run.escalate} if (run := loop.host.run) else {}
+    return {label: agent.describe() for label, agent in named.items() if agent}
 
 
 def _reviewer(loop: Loop) -> str:

@@ -25,6 +25,10 @@ _EVENTS: dict[str, tuple[str, dict[str, Schema]]] = {
     "started": ("The baseline has been measured.", _OPENING),
     "resumed": ("The loop goes on.", _OPENING),
     "iteration": ("An agent starts.", {"max_iterations": _a("integer", "0 for no limit."), "agent": _TEXT}),
+    "agent": (
+        "Another agent than the usual one works or reviews, or an agent is back after a failure.",
+        {"agent": _TEXT, "cause": {"enum": ["fallback", "escalate", "back"]}, "text": _TEXT},
+    ),
     "text": ("The agent said something.", {"text": _TEXT}),
     "notice": ("The agent's program said something.", {"text": _TEXT}),
     "warning": ("loopctl said something.", {"text": _TEXT}),

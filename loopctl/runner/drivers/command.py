@@ -1,5 +1,6 @@
 """Any program that takes the prompt on standard input and answers on standard output."""
 
+import os
 import re
 import shlex
 from collections import deque
@@ -47,6 +48,8 @@ class Command(Driver):
     def close(self, code: int | None, errors: str) -> Iterable[Event]:
         if code in (126, 127):
             return [Failed("other", with_errors(f"The agent command could not be run (code {code})", errors))]
+        if code == os.EX_TEMPFAIL:
+            return [Failed("limit", with_errors(f"The agent command is at a limit (code {code})", errors))]
         return [exited("The agent command", code, errors)] if code else []
 
     def messages(self) -> list[str]:

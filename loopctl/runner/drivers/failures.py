@@ -2,7 +2,6 @@
 
 import re
 import signal
-import time
 from typing import Literal
 
 from loopctl.runner.drivers.driver import Failed
@@ -10,7 +9,6 @@ from loopctl.secrets.tokens import mask_secrets
 
 Kind = Literal["limit", "account", "other"]
 
-_FIRST_BACKOFF, _LONGEST_BACKOFF = 5, 15 * 60
 _BILLING = re.compile(
     r"insufficient[_ ](quota|balance|credits|funds)|credit balance is too low|payment required", re.I
 )
@@ -37,13 +35,6 @@ def classify(status: float, message: str) -> Kind:
     if _LOGIN.search(message):
         return "account"
     return "limit" if not status and _PASSING.search(message) else "other"
-
-
-def pause_after(failure: Failed, in_a_row: int) -> float:
-    """Return the seconds to wait after a limit: until it resets, or else longer each time."""
-    if failure.resets_at and failure.resets_at > time.time():
-        return failure.resets_at - time.time() + 1
-    return min(_LONGEST_BACKOFF, _FIRST_BACKOFF << min(in_a_row - 1, 10))
 
 
 def exited(program: str, code: int, errors: str) -> Failed:

@@ -12,9 +12,10 @@ from loopctl.loop.recording import record
 from loopctl.model.jobs import Crew, Job
 from loopctl.model.loop import Loop
 from loopctl.model.run import Agent
+from loopctl.model.steering import Rest
 from loopctl.runner.jobs.order import Order
 from loopctl.runner.jobs.processes import JobProcesses
-from loopctl.runner.rota import Rest, Rota
+from loopctl.runner.rota import Rota
 from loopctl.workspace.head import head_of
 from loopctl.workspace.project import job_root, new_id
 from loopctl.workspace.repository import Repository

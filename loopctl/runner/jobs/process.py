@@ -55,7 +55,7 @@ def _work(order: Order) -> Result:
     if not (loop := store.load()) or not (job := loop.jobs.get(order.job)):
         raise Abandoned
     assert loop.host.run
-    withhold_keys_for(loop.host.run.agent)
+    withhold_keys_for(*loop.host.run.agents)
     learn_secrets(loop.terms.scope.root, loop.terms.scope.folder)
     own, copy = working_copy(store, loop, job.worktree, job.slot)
     assert copy.host.run

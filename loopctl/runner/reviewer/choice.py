@@ -5,7 +5,7 @@ from pathlib import Path
 
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.model.loop import Loop
-from loopctl.model.run import Agent
+from loopctl.model.run import Agent, Run
 from loopctl.runner.drivers.catalogue import BUILTIN, COMMAND, DRIVERS
 from loopctl.runner.reviewer.asking import Reader
 from loopctl.settings.loading import Settings
@@ -80,6 +80,13 @@ def uncounted_cost(reviewer: Agent | None, settings: Settings) -> list[str]:
     return [
         f"The reviewer reports no figure for {cap} to count." for cap, is_blind in blind.items() if is_blind
     ]
+
+
+def stand_in_for(reviewer: Agent, run: Run | None) -> Agent | None:
+    """Return who reviews while the reviewer cannot: the fallback, if the reviewer is the first program."""
+    if not (run and run.fallback) or reviewer.command or reviewer.name != run.agent.name:
+        return None
+    return _reading(run.fallback, None)
 
 
 def _reading(agent: Agent, model: str | None) -> Agent:

@@ -1,8 +1,10 @@
 """One round of review: asks about each part of the change until there is a verdict, or none can come."""
 
+import math
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 from loopctl.errors import LoopctlError, explain
@@ -16,15 +18,18 @@ from loopctl.messages.iteration_notes import NOT_REVIEWED
 from loopctl.model.durations import format_duration
 from loopctl.model.loop import Loop
 from loopctl.model.proof import Refusal
+from loopctl.model.run import Agent
+from loopctl.model.steering import Rest
 from loopctl.printing import counting, some_of
-from loopctl.runner.drivers.driver import Called, Event, Failed, Notice, Refused, Spent
-from loopctl.runner.drivers.failures import pause_after
+from loopctl.runner.drivers.driver import Called, Event, Notice, Refused, Spent
 from loopctl.runner.reviewer import brief
 from loopctl.runner.reviewer.asking import Reader, project_settings, why_silent
+from loopctl.runner.reviewer.choice import stand_in_for
 from loopctl.runner.reviewer.command_copy import command_copy
 from loopctl.runner.reviewer.parts import Parts, fixes, in_parts, work_between
 from loopctl.runner.reviewer.putting_back import work_put_back
 from loopctl.runner.reviewer.reading_copy import reading_copy
+from loopctl.runner.rota import Rota, can_stand_in
 from loopctl.runner.spending import Meter
 from loopctl.runner.supervising import Attempt, Bounds
 from loopctl.secrets.local import learn_secrets
@@ -48,7 +53,8 @@ class _Round:
     def __init__(self, store: Store, loop: Loop, emit: Events) -> None:
         assert loop.terms.reviewer
         self._store, self._loop, self._emit, self._agent = store, loop, emit, loop.terms.reviewer
-        self._meter = Meter(store, loop, emit)
+        self._meter, self._rota = Meter(store, loop, emit), Rota(store, loop, emit)
+        self._agents = [self._agent, *filter(None, [stand_in_for(self._agent, loop.host.run)])]
 
     def run(self, work: Submission) -> list[Refusal]:
         loop, project, scope = self._loop, self._store.project, self._loop.terms.scope
@@ -59,12 +65,11 @@ class _Round:
         if loop.results.standing.objections and (objected := loop.results.standing.objected_tree):
             opening += "\n\n" + fixes(work_between(project, loop, objected, work.tree))
         self._say_what_is_left_out(parts)
-        settings = project_settings(self._agent, Path(scope.root), folder_of(scope))
         objections: list[Refusal] = []
         folder = command_copy(project, loop, work) if self._agent.command else reading_copy(diff)
         with work_put_back(self._store, loop, work, self._emit), folder as copy:
             # With the loop's mark, commands that are the user's alone refuse it.
-            reader = Reader(self._agent, copy, settings, {mark_of(loop.id): "1"})
+            reader = Reader(self._agent, copy, environment={mark_of(loop.id): "1"})
             for number, text in enumerate(parts.texts, 1):
                 part = f", part {number} of {len(parts.texts)}" * (len(parts.texts) > 1)
                 self._emit("review", text=f"Review by {self._agent.describe()}{part}")
@@ -99,39 +104,57 @@ class _Round:
         return self._verdict(reader, prompt, is_again=True)
 
     def _answer(self, reader: Reader, prompt: str) -> Attempt:
-        """Ask, and in a run wait out usage limits. In a session, the user is there to resume."""
-        run, limits, refusals = self._loop.host.run, self._loop.terms.limits, 0
+        """Ask, and in a run get round or wait out limits. In a session, the user is there to resume."""
+        run, limits, scope = self._loop.host.run, self._loop.terms.limits, self._loop.terms.scope
         if run:
             bounds = Bounds(run.idle_seconds, run.iteration_seconds, self._meter.exhausted, lambda: 0)
         else:
             bounds = Bounds(0, limits.command_seconds, self._meter.exhausted, lambda: 0, "--command-timeout")
         while True:
-            with self._meter.next_process(reader.agent) as cost_left:
+            agent, began = self._wait_for_one(), time.time()
+            self._rota.explain(agent, self._agent)
+            settings = project_settings(agent, Path(scope.root), folder_of(scope))
+            reader = replace(reader, agent=agent, project_settings=settings)
+            with self._meter.next_process(agent) as cost_left:
                 self._stop_at_a_cap()
-                attempt = reader.ask(prompt, bounds, self._hear, cost_left)
-            if self._meter.has_spent_its_share(attempt) and not read_review(attempt.messages):
-                continue
-            if not (run and attempt.failure and attempt.failure.kind == "limit"):
+                attempt = reader.ask(prompt, bounds, partial(self._hear, agent, began), cost_left)
+            if not (run and attempt.failure and self._goes_on_after(agent, attempt)):
+                self._rota.hear_of_work(agent, began)
+                if self._meter.has_spent_its_share(attempt) and not read_review(attempt.messages):
+                    continue
                 return attempt
-            self._wait(attempt.failure, refusals := refusals + 1)
+            self._rota.hear_of_failure(agent, began, attempt.failure)
 
-    def _wait(self, failure: Failed, refusals: int) -> None:
-        until = time.time() + (seconds := pause_after(failure, refusals))
-        activity = f"waiting {format_duration(seconds)} for the reviewer: {failure.message}"
-        record(self._store, self._loop, transitions.wait, activity)
-        self._emit("waiting", text=activity, until=until)
-        while time.time() < until and not self._meter.exhausted():
+    def _goes_on_after(self, agent: Agent, attempt: Attempt) -> bool:
+        """Tell whether a failure is one that waiting, or the other agent, may get round."""
+        kind = attempt.failure and attempt.failure.kind
+        if agent != self._agent:
+            return kind != "budget"
+        return kind == "limit" or (kind == "other" and can_stand_in(self._rota.loop, self._agents[1:]))
+
+    def _wait_for_one(self) -> Agent:
+        announced = 0
+        while isinstance(choice := self._rota.take(self._agents), Rest):
+            if choice.since != announced:
+                announced, seconds = choice.since, math.ceil(choice.until - time.time())
+                activity = f"waiting {format_duration(seconds)} for the reviewer: {choice.why}"
+                record(self._store, self._loop, transitions.wait, activity)
+                self._emit("waiting", text=activity, until=choice.until)
             time.sleep(_POLL_SECONDS)
-        record(self._store, self._loop, transitions.wait, "")
+            self._stop_at_a_cap()
+        if announced:
+            record(self._store, self._loop, transitions.wait, "")
+        return choice
 
     def _stop_at_a_cap(self) -> None:
         if reason := self._meter.exhausted():
             raise Unreviewed("budget", f"{reason} before the review ended")
 
-    def _hear(self, event: Event) -> None:
+    def _hear(self, agent: Agent, began: float, event: Event) -> None:
         if isinstance(event, Spent):
             self._meter.add(event)
         elif isinstance(event, Called):
+            self._rota.hear_of_work(agent, began)
             self._emit("tool", **asdict(event))
         elif isinstance(event, Refused):
             self._emit("refused", tool=event.tool, subject=event.subject, remedy="")
