@@ -23,7 +23,8 @@ def lone_agent(fields: Json) -> str:
 
 
 def _spender(event: Json, fields: Json) -> str:
-    changed: Json = event["patch"].get("crew", {}).get("jobs", {})
+    crew: Json = event["patch"].get("crew") or {}
+    changed: Json = crew.get("jobs", {})
     job: Json = next((fields["crew"]["jobs"][name] for name in changed if changed[name]), {})
     if "reviewer" in fields and (fields.get("unreviewed_tree") or job.get("stage") == "reviewing"):
         return f"{Agent.model_validate(fields['reviewer']).describe()} (reviewer)"

@@ -1,0 +1,65 @@
+"""Where the time and the money of a run with one job went."""
+
+import json
+
+import pytest
+
+from loopctl.history.steps import Steps
+from loopctl.loop import run_transitions, transitions
+from loopctl.loop.recording import record
+from loopctl.loop.transition_parts import with_records
+from loopctl.model.loop import Owner
+from loopctl.model.run import Agent, Found, Run
+from loopctl.model.terms import Spend
+from loopctl.views.report.content import Report
+from loopctl.views.report.markdown import markdown
+from tests.support import looping
+from tests.support.relay import PLAN, checklist
+
+FIRST, SECOND = Agent(name="claude"), Agent(name="codex", model="small")
+
+
+@pytest.fixture
+def night(root):
+    """The first agent is cut off by a usage limit, and after a wait the second does the task."""
+    run = looping.Run(root, {PLAN: checklist("One", "Two")}, plan=PLAN)
+    with run.store.locked():
+        run.loop = run.store.save("test", with_records(run.loop, run.loop.host.but(run=Run(agent=FIRST))))
+
+    def work(agent, cost):
+        found = Found(tree=run.loop.work.tree)
+        record(run.store, run.loop, run_transitions.start_agent, Owner(session="a"), agent, "task", found, "")
+        run.loop = record(run.store, run.loop, run_transitions.add_spend, Spend(tokens=10, cost=cost))
+
+    work(FIRST, 1)
+    record(run.store, run.loop, run_transitions.record_agent_failure, "it was cut off")
+    record(run.store, run.loop, transitions.wait, "waiting 5m: a usage limit")
+    work(SECOND, 0.5)
+    run.respond({"one.txt": "1\n", PLAN: checklist("One", "Two").replace("[ ] One", "[x] One")})
+    return run
+
+
+def test_a_wait_is_on_the_timeline_and_each_agent_has_what_it_spent(night):
+    report = Report(night.store, night.loop)
+    waits, task = report.timeline.rows
+    assert [(span.stage, span.why) for span in waits.spans] == [("resting", "waiting 5m: a usage limit")]
+    assert (task.task, [span.stage for span in task.spans][:2]) == ("One", ["working", "working"])
+    assert [(mark.iteration, mark.outcome) for mark in task.marks] == [(1, "landed")]
+    assert [(a.name, a.tasks_done, a.cost) for a in report.agents] == [
+        ("claude", 0, 1),
+        ("codex, small", 1, 0.5),
+    ]
+    assert (report.tasks[0].agents, report.tasks[0].effort.cost) == (["codex, small"], 1.5)
+    assert all(words in markdown(report) for words in ("### Timeline", "a usage limit", "### Agents"))
+
+
+def test_a_journal_that_names_no_agent_for_its_iterations_gives_the_runs(night):
+    journal = night.store.folder(night.loop.id) / "journal.jsonl"
+    events = [json.loads(line) for line in journal.read_text().splitlines()]
+    for event in events:
+        event.pop("agent", None)
+        (event["patch"].get("run") or {}).pop("at_work", None)
+    journal.write_text("".join(json.dumps(event) + "\n" for event in events))
+    steps = Steps(journal.parent)
+    steps.read()
+    assert [step.agent for step in steps.steps] == ["claude"]
