@@ -13,6 +13,7 @@ from tests.delivery.nights import census, invariants
 from tests.delivery.nights.jobs import invariants as jobs_invariants
 from tests.delivery.nights.jobs import script as jobs_script
 from tests.delivery.nights.jobs.playing import JobsNight
+from tests.delivery.nights.jobs.windows import WINDOWS
 from tests.delivery.nights.playing import Night
 from tests.delivery.nights.script import script_of, seeds_in
 
@@ -58,3 +59,9 @@ def test_a_random_night_harms_nobody_and_delivers(seed, box):
 @pytest.mark.parametrize("seed", seeds("LOOPCTL_JOB_NIGHTS", USUAL_JOB_SEEDS))
 def test_a_random_night_of_jobs_lands_each_task_once(seed, box):
     play(JobsNight(box, jobs_script.script_of(seed)), jobs_invariants, f"LOOPCTL_JOB_NIGHTS={seed}")
+
+
+@pytest.mark.parametrize("name", WINDOWS)
+def test_jobs_are_stopped_in_the_narrowest_windows(name, box):
+    play(night := JobsNight(box, WINDOWS[name]), jobs_invariants, name)
+    assert not night.stops_left, night.story()

@@ -46,11 +46,11 @@ def uncommitted_edits_survive(night):
             continue
         if not edit.is_ambiguous:
             yield f"{edit.path} has lost '{edit.line}'"
-        elif not any(f"+{edit.line}" in shown for shown in checkpoints(night)):
+        elif not any(f"+{edit.line}" in shown for shown in _checkpoints(night)):
             yield f"'{edit.line}' is neither in {edit.path} nor in a checkpoint"
 
 
-def checkpoints(night):
+def _checkpoints(night):
     for checkpoint in json.loads(night.ask("checkpoint", "list", "--json"))["checkpoints"]:
         yield night.ask("checkpoint", "show", checkpoint["name"])
 

@@ -121,7 +121,7 @@ class Night:
         self.diary.append(
             f"Run {len(self.runs)}: loopctl {arguments[0]}{' --continue' * ('--continue' in arguments)}"
         )
-        log = self.box.base / f"output-{len(self.runs)}"
+        log, began = self.box.base / f"output-{len(self.runs)}", time.monotonic()
         with log.open("w") as output:
             runner = subprocess.Popen(
                 ["loopctl", *arguments],
@@ -142,7 +142,8 @@ class Night:
             run.output = log.read_text()
         run.last_turn = self.agent.turn if self.agent.turn > run.turns_before else 0
         run.status = json.loads(self.ask("status", "--json"))
-        self.diary.append(f"  exit code {run.code}, state {run.status['state']}")
+        seconds = time.monotonic() - began
+        self.diary.append(f"  exit code {run.code}, state {run.status['state']}, after {seconds:.0f} s")
         return run
 
     def _attend(self, runner, run):

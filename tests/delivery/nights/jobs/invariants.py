@@ -1,5 +1,6 @@
 """What must hold in a night of several jobs, besides all that must hold with one."""
 
+import json
 import tempfile
 from pathlib import Path
 
@@ -98,9 +99,12 @@ def each_landing_is_in_the_journal_once(night):
 
 
 def parked_work_is_kept(night):
-    for task in night.script.tasks:
-        line = f"+agent left {task.name} half done"
-        if task.blocks == "for good" and not any(line in shown for shown in alone.checkpoints(night)):
+    for task in (task for task in night.script.tasks if task.blocks == "for good"):
+        names = [
+            each["name"] for each in json.loads(night.ask("checkpoint", "list", "--json"))["checkpoints"]
+        ]
+        shown = (json.loads(night.ask("checkpoint", "show", name, "--json")) for name in reversed(names))
+        if not any(f"work/{task.name}/half-done.txt" in each["would_write"] for each in shown):
             yield f"no checkpoint has the work on {task.title}"
 
 

@@ -111,7 +111,7 @@ class JobsNight(Night):
                 if stop.delay is None:
                     self._send_signal(runner, run)
                     # These are waited for. Any other program stands still until loopctl ends it.
-                    if moment not in GIT_MOMENTS and stop.how != "cancel-loop":
+                    if moment not in GIT_MOMENTS and (self._job or stop.how != "cancel-loop"):
                         return
         self.stage.let_go(pid)
 

@@ -22,8 +22,8 @@ CONFLICTS, CLASHES = "adds to the list", "takes a port"
 PLAN_EDIT = "an uncommitted line in the plan"
 SETUP, BEFORE_GIT, AFTER_GIT = "the setup runs", "git is about to run", "git has run"
 BRANCH_LOCKED, HEAD_LOCKED = "git has locked the branch", "git has locked a worktree's HEAD"
-CHECKING_OUT = "git writes the user's files"
-GIT_MOMENTS = (BEFORE_GIT, AFTER_GIT, BRANCH_LOCKED, HEAD_LOCKED, CHECKING_OUT)
+CHECKING_OUT, RESPONDED = "git writes the user's files", "a job has had its response"
+GIT_MOMENTS = (BEFORE_GIT, AFTER_GIT, BRANCH_LOCKED, HEAD_LOCKED, CHECKING_OUT, RESPONDED)
 AT_ONCE, REMOVES, CANCELS = "resumes at once", "removes the worktrees", "cancels the loop"
 _STOPS = {
     "Ctrl-C": 3,
@@ -41,7 +41,7 @@ _MOMENTS = {
     (SETUP, ""): (1, 2),
     (CHECKING, ""): (2, 4),
     **{(moment, ""): (1, 2) for moment in (*AGENT_MOMENTS, *COMMIT_MOMENTS)},
-    **{(moment, ""): (2, 2) for moment in (BRANCH_LOCKED, HEAD_LOCKED)},
+    **{(moment, ""): (2, 2) for moment in (BRANCH_LOCKED, HEAD_LOCKED, RESPONDED)},
     (CHECKING_OUT, ""): (3, 5),
     **{(moment, "*"): (6, 600) for moment in (BEFORE_GIT, AFTER_GIT)},
     **{(moment, "update-ref *"): (2, 7) for moment in (BEFORE_GIT, AFTER_GIT)},

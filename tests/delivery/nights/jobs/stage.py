@@ -10,6 +10,7 @@ from tests.delivery.nights.jobs.script import (
     BRANCH_LOCKED,
     CHECKING_OUT,
     HEAD_LOCKED,
+    RESPONDED,
     SETUP,
 )
 from tests.delivery.nights.stage import Stage
@@ -21,7 +22,10 @@ _COMBINATION = f"""! grep '^[<=>]\\{{7\\}}' {LIST} || exit 1
 """
 # A job calls git again only when its agent has gone, and that shows that it has had the response.
 _GIT = f"""said="$stage/said.${{LOOPCTL_TASK:-}}"
-{{ [ -e "$said" ] && read -r turn <"$said" && : >"$stage/heard.$turn"; }} 2>/dev/null
+if read -r turn 2>/dev/null <"$said" && [ ! -e "$stage/heard.$turn" ]; then
+    : >"$stage/heard.$turn"
+    reach '{RESPONDED}'
+fi
 export NIGHT_GIT="$1"
 if read -r left when pattern <"$stage/trap" && [ "$left" -gt 0 ]; then
     case "$*" in $pattern)
