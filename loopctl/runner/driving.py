@@ -12,6 +12,7 @@ from loopctl.delivery.release import release_files
 from loopctl.delivery.step import deliver
 from loopctl.errors import LoopctlError, UsageError, explain
 from loopctl.judge.decision import PARKING_LIMIT, TOO_MANY_PARKED, why_stuck
+from loopctl.landing.entering import obstacle_in
 from loopctl.landing.tip import settle
 from loopctl.landing.worktrees import clear_worktrees
 from loopctl.loop import commit_transitions, job_transitions, lifecycle, run_transitions, transitions
@@ -189,6 +190,9 @@ class _Runner:
         self._loop = record(self._store, self._loop, run_transitions.leave_out_outputs, outputs)
         if self._had_ended and not (self._loop.undelivered or self._loop.work.to_park):
             return
+        # A job that started now could change the copy that a broken-off landing is yet to be entered from.
+        if self._jobs and (obstacle := obstacle_in(store, self._loop)):
+            raise Obstructed(obstacle)
         self._loop = release_files(store, self._loop, self._run.stopped_at)
         if self._run.unfinished:
             self._loop = take_stock_after_checks(store, self._loop).loop

@@ -109,6 +109,8 @@ def parked_work_is_kept(night):
 
 
 def no_response_is_paid_for_twice(night):
+    if None in night.agent.tasks_taken:
+        yield "an agent was started with no task to do"
     for task in night.script.tasks:
         judged = sum(entry["job"]["task"] == task.title for entry in night.iterations())
         if (heard := night.stage.responses_heard(task)) > judged:
