@@ -30,6 +30,7 @@ def refuse_all_but_the_user(store: Store, verb: str) -> None:
             f"{_THE_USERS} A session's shell is the agent's too, so the user types /loopctl:{verb} "
             "there, or gives this command in another terminal."
         )
+    _refuse_in_a_worktree(loop)
 
 
 def is_the_loops_agent(store: Store) -> bool:
@@ -53,11 +54,13 @@ def refuse_a_runs_agent(store: Store) -> None:
     is_running = loop and (loop.status.state == "running" or loop.host.assignment)
     if loop and is_running and _is_of_its_run(_with_ancestors(os.getpid()), store, loop):
         raise LoopctlError(f"{_THE_USERS} If you cannot go on, say why.")
+    _refuse_in_a_worktree(loop)
 
 
 def refuse_the_loops_agent(store: Store) -> None:
     if is_the_loops_agent(store):
         raise LoopctlError(f"{_THE_USERS} The user gives it in another terminal.")
+    _refuse_in_a_worktree(store.load())
 
 
 def refuse_an_agents_client(store: Store) -> None:
@@ -68,6 +71,12 @@ def refuse_an_agents_client(store: Store) -> None:
             _is_of_its_session(p, loop) for p in above
         ):
             raise LoopctlError(_THE_USERS)
+
+
+def _refuse_in_a_worktree(loop: Loop | None) -> None:
+    """A decision would be lost on a job's working copy of the loop."""
+    if loop and (assignment := loop.host.assignment):
+        raise LoopctlError(f"this folder is a job's worktree. Give this command in {assignment.origin}.")
 
 
 def _with_ancestors(pid: int) -> list[psutil.Process]:

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.crew import Crew, after_landing, worktrees
 from tests.support.relay import PLAN, checklist, subjects, uncommitted
+from tests.support.sandbox import wait_for
 
 DIVERGE = """
 echo theirs > list.txt; git commit -qam theirs; theirs=$(git rev-parse HEAD); git checkout -q --detach HEAD~
@@ -47,6 +48,22 @@ def test_the_agents_branches_go_and_the_users_stay(box):
     assert box.run("git", "rev-parse", "earlier").stdout == start
 
 
+def test_work_on_a_branch_of_the_users_lands_without_that_branch(box):
+    box.commit({PLAN: checklist("alpha")})
+    box.run(
+        "sh",
+        "-c",
+        "git checkout -qb draft; echo a > draft.txt; git add .; git commit -qm draft; git checkout -",
+    )
+    box.commit({"later.txt": "Not on the draft.\n", PLAN: checklist("alpha", "beta")})
+    draft = box.run("git", "rev-parse", "draft").stdout
+    crew = Crew(box, alpha="git checkout -q draft; echo a > alpha.txt; git add .; git commit -qm mine; tick")
+
+    assert crew.run() == 0, crew.result.stdout
+    assert box.run("git", "ls-files", "*.txt").stdout.split() == ["alpha.txt", "beta.txt", "later.txt"]
+    assert (box.run("git", "rev-parse", "draft").stdout, crew.turns()) == (draft, 2)
+
+
 def test_the_users_commands_refuse_it_in_every_folder(box):
     box.commit({PLAN: checklist("alpha", "beta")})
     tries = f"""
@@ -65,3 +82,15 @@ def test_the_users_commands_refuse_it_in_every_folder(box):
     assert (crew.folder / "refusals").read_text().count("the user's decision") == 9
     assert "running" in (crew.folder / "status").read_text()
     assert "beta" in (crew.folder / "tasks").read_text()
+
+
+def test_in_a_worktree_the_user_is_sent_to_their_own_folder(box):
+    box.commit({PLAN: checklist("alpha")})
+    crew = Crew(box, alpha="await go; echo a > alpha.txt; tick")
+    runner = crew.spawn()
+    wait_for(lambda: crew.has_told("alpha"))
+    [worktree] = box.base.glob("*.loopctl/job-1")
+    for words in ("cancel-loop", "resume", "allow tests", "tasks approve alpha"):
+        assert f"Give this command in {box.root}" in box.loopctl(*words.split(), cwd=worktree).stderr
+    crew.tell("go")
+    assert (runner.wait(300), crew.turns()) == (0, 1)
