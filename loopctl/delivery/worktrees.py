@@ -1,21 +1,26 @@
-"""--worktree: a branch and a folder of the loop's own, beside the project."""
+"""Makes a worktree beside the project that is ready to work in, for a job or for --worktree."""
 
 import contextlib
 import os
 import shutil
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from loopctl.delivery.included_files import copy_hooks, copy_included
+from loopctl.delivery.partial_checkouts import NO_DOWNLOADS, fill_in_large_files
+from loopctl.delivery.setup_command import run_setup
+from loopctl.delivery.submodule_copies import check_out_submodules
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.messages.plan import DECISIONS
 from loopctl.model.scope import Scope
-from loopctl.toolkit.interpreter import environment_for_copy, project_python, shell_python
-from loopctl.workspace import processes
+from loopctl.settings.loading import Settings
+from loopctl.toolkit.worktree_python import prepare_python, with_new_environment
+from loopctl.workspace.copied_packages import copy_packages
 from loopctl.workspace.git import git, split_names, try_git
 from loopctl.workspace.head import head_of, is_repository
 from loopctl.workspace.project import new_id, worktrees_folder
-from loopctl.workspace.tree import capture_ignore_rules, scan
+from loopctl.workspace.relocation import ORIGIN, Relocation
 
 
 @dataclass(frozen=True)
@@ -24,11 +29,20 @@ class Worktree:
     root: Path
     folder: Path
     branch: str
-    python: str
-    """The origin's interpreter, since a virtual environment cannot be copied."""
-    environment: dict[str, str]
+    python: str | None = None
+    """The counterpart of the interpreter that the user chose, if they chose one."""
+    environment: dict[str, str] = field(default_factory=dict[str, str])
     brought: frozenset[str] = frozenset()
     """The steering files that came along, relative to the root."""
+
+    def adapted(self, settings: Settings) -> Settings:
+        """Return the settings with the worktree's interpreter, and its path for the project's in commands."""
+        moved = Relocation(self.origin, self.root).command
+        commands = {"check": tuple(map(moved, settings.check)), "python": self.python}
+        named = {"test_command": settings.test_command and moved(settings.test_command)}
+        # A setting that was not given must not count as given.
+        changes = {name: new for name, new in (commands | named).items() if new != getattr(settings, name)}
+        return settings.model_copy(update=changes)
 
     def remove(self) -> None:
         remove_worktree(self.origin, self.root)
@@ -44,53 +58,62 @@ def steering_names(plan: str, prompt_file: str) -> list[str]:
 
 
 def make_worktree(
-    origin: Path,
-    folder: Path,
-    steering: Iterable[str],
-    *,
-    root: Path | None = None,
-    slot: int = 1,
-    setup: str = "",
+    scope: Scope, steering: Iterable[str], *, root: Path | None = None, slot: int = 1
 ) -> Worktree:
-    """Make one from HEAD. The `steering` files, relative to the folder, come along as they are now.
+    """Make one from HEAD. The `steering` files, relative to the scope's folder, come along as they are now.
 
     It gets a new branch and a folder of that name, unless it is a job's, which names its `root`.
     """
+    origin, name = Path(scope.root), new_id()
     if not is_repository(origin) or not head_of(origin):
         raise UsageError("--worktree needs a git repository with a commit. Make one, or leave the flag out.")
-    name = new_id()
     root, branch = (root, "") if root else (worktrees_folder(origin) / name, f"loopctl/{name}")
-    scope = Scope(root=str(origin), folder=os.path.relpath(folder, origin), shell_python=shell_python())
-    python, inner = project_python(scope), root / scope.folder
-    git(
-        origin,
-        "worktree",
-        "add",
-        "--quiet",
-        *(("-b", branch) if branch else ("--detach",)),
-        str(root),
-        "HEAD",
-    )
-    environment = environment_for_copy(scope, root) | {"LOOPCTL_SLOT": str(slot)}
-    worktree = Worktree(origin, root, inner, branch, python, environment)
+    worktree = Worktree(origin, root, root / scope.folder, branch)
     try:
-        inner.mkdir(parents=True, exist_ok=True)
-        installed = scan(scope.but(ignore=capture_ignore_rules(origin))).installed
-        # Copied, so that the links between a workspace's packages lead to the worktree's own.
-        for path in (path for path in installed if path.endswith("node_modules")):
-            _copy(origin / path, root / path)
-        for path in steering:
-            if (source := Path(os.path.normpath(folder / path))).is_relative_to(origin):
-                _copy(source, root / source.relative_to(origin))
-        listed = split_names(
-            git(root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        )
-        if setup and (ran := processes.run_shell(setup, inner, 3600, env=environment)).code != 0:
-            raise LoopctlError(f"--setup failed in the worktree: {ran.complaint}")
+        root.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise LoopctlError(
+            f"worktrees go in {root.parent}, which cannot be written ({error.strerror}). "
+            "Make that folder with the right to write there, or move the project."
+        ) from error
+    try:
+        return _fill(worktree, scope, steering, slot)
     except BaseException:
         worktree.remove()
         raise
-    return replace(worktree, brought=frozenset(row[3:] for row in listed))
+
+
+def set_up(worktrees: Sequence[Worktree], command: str, seconds: float) -> list[Worktree]:
+    """Run --setup in all of them at once, and return them as it has left them. Raises SetupFailed."""
+    if not command:
+        return list(worktrees)
+    run_setup(command, seconds, {each.folder: each.environment for each in worktrees})
+    return [
+        replace(each, environment=with_new_environment(each.environment, each.root, each.folder))
+        for each in worktrees
+    ]
+
+
+def _fill(worktree: Worktree, scope: Scope, steering: Iterable[str], slot: int) -> Worktree:
+    origin, root = worktree.origin, worktree.root
+    head = ("-b", worktree.branch) if worktree.branch else ("--detach",)
+    git(origin, "worktree", "add", "--quiet", *head, str(root), "HEAD", env=NO_DOWNLOADS)
+    fill_in_large_files(root)
+    check_out_submodules(origin, root)
+    worktree.folder.mkdir(parents=True, exist_ok=True)
+    sources = (Path(os.path.normpath(origin / scope.folder / path)) for path in steering)
+    paths = [source.relative_to(origin).as_posix() for source in sources if source.is_relative_to(origin)]
+    for path in paths:
+        _copy(origin / path, root / path)
+    status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
+    brought = frozenset(row[3:] for row in split_names(git(root, *status)))
+    copy_packages(move := Relocation(origin, root))
+    copy_included(move)
+    copy_hooks(move)
+    python = prepare_python(scope, root)
+    environment = python.variables | {"LOOPCTL_SLOT": str(slot), ORIGIN: str(origin)}
+    chosen = scope.python and (python.path or scope.python)
+    return replace(worktree, python=chosen, environment=environment, brought=brought)
 
 
 def remove_worktree(origin: Path, root: Path) -> None:

@@ -21,6 +21,9 @@ _FORWARD = 'git update-ref -m "$0" HEAD "$2" "$1" && git read-tree -m -u "$3" "$
 def in_the_way(repository: Repository, tip: str, paths: Collection[str]) -> set[str]:
     """Return the user's files that would be lost if these paths changed: edited, new or ignored ones."""
     committed, uncommitted, root = repository.files_of(tip), repository.uncommitted(), repository.root
+    # For a file in a submodule, what counts is whether the user has changed that submodule.
+    submodules = {path for path, entry in committed.items() if entry.mode == GITLINK}
+    paths = {min(submodules & parents_of([path]), default=path) for path in paths} if submodules else paths
     new = {path for path in {*paths, *parents_of(paths)} if path not in committed}
     untracked = {path for path in new if (root / path).is_symlink() or (root / path).is_file()}
     below = {path for path in uncommitted if not parents_of([path]).isdisjoint(paths)}

@@ -14,7 +14,7 @@ from loopctl.workspace.relocation import Relocation
 from loopctl.workspace.store import Store
 
 Part = TypeVar("Part", bound=Record)
-_OF_THE_FOLDER = ("root", "python", "shell_python_path", "shell_path")
+_OF_THE_FOLDER = ("root", "python", "shell_python", "shell_python_path", "shell_path", "shell_variables")
 
 
 def worktree_store(project: Project, number: int) -> Store:

@@ -1,9 +1,11 @@
 """Enters a job's iteration in the user's loop: as a commit on the branch, or as an attempt that failed."""
 
+import contextlib
 import json
 import time
 from typing import Any
 
+from loopctl.delivery.submodule_copies import follow_landing, hand_over
 from loopctl.errors import LoopctlError
 from loopctl.landing.branch import move_forward
 from loopctl.landing.copies import for_project, worktree_store
@@ -18,6 +20,7 @@ from loopctl.workspace import processes
 from loopctl.workspace.checkpoints import Checkpoints
 from loopctl.workspace.git_trees import REGULAR
 from loopctl.workspace.head import is_ancestor, read_head
+from loopctl.workspace.project import job_root
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.revert import replace_file
 from loopctl.workspace.snapshots import blob_name
@@ -32,7 +35,7 @@ def land(store: Store, loop: Loop, landing: Landing) -> Loop:
     with processes.undisturbed():
         loop = record(store, loop, job_transitions.attempt_landing, landing)
         try:
-            _move_forward(store, landing)
+            _move_forward(store, loop, landing)
         except LoopctlError:
             if not is_ancestor(store.project.root, landing.commit, "HEAD"):
                 record(store, loop, job_transitions.attempt_landing, None)
@@ -89,10 +92,14 @@ def keep_work(store: Store, loop: Loop, job: Job, label: str) -> str:
         return Checkpoints(store.project).add(named).name
 
 
-def _move_forward(store: Store, landing: Landing) -> None:
+def _move_forward(store: Store, loop: Loop, landing: Landing) -> None:
     if landing.tip != landing.commit:
+        own, origin = job_root(store.project.root, loop.jobs[landing.job].worktree), store.project.root
+        hand_over(own, origin, landing.tip, landing.commit)
         repository, records = Repository(store.project), _as_given(store, landing)
         move_forward(repository, landing.tip, landing.commit, records, landing.untracked)
+        with contextlib.suppress(LoopctlError):
+            follow_landing(own, origin, landing.tip, landing.commit)
 
 
 def _as_given(store: Store, landing: Landing) -> list[str]:

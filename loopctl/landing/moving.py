@@ -1,9 +1,12 @@
 """Moves a worktree to the branch's present tip, and its work with it."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 from loopctl.delivery.contents import records_of
+from loopctl.delivery.submodule_copies import changes_in_submodules, follow_pointers
 from loopctl.landing.copies import for_worktree
+from loopctl.landing.dependencies import make_ready, names_dependencies
 from loopctl.landing.tip import Tip
 from loopctl.loop import copy_transitions
 from loopctl.loop.attribution import Bookkeeper, books_of
@@ -35,11 +38,17 @@ def put_on_tip(store: Store, copy: Loop, tip: Tip, job: Job) -> Loop:
     copy = take_stock(store, copy).unobstructed().loop
     assignment = _assignment_of(copy)
     move = plan_move(store, copy, tip, keeps_work=assignment.job == job.id)
-    copy = finish_move(store, record(store, copy, copy_transitions.change_assignment, move=move))
+    delta = Snapshots(store.project).delta
+    changed = {*delta(move.before, move.after), *delta(assignment.base.tree, move.base.tree)}
+    lacks = assignment.lacks_packages or names_dependencies(changed)
+    copy = record(store, copy, copy_transitions.change_assignment, move=move, lacks_packages=lacks)
+    copy, failure = make_ready(store, finish_move(store, copy), tip.loop, move)
+    copy = finish_move(store, copy)
     keeper = Bookkeeper(store.project, books_of(tip.loop), _assignment_of(copy).base.tree)
     keeper.enter_users_edits(tip.loop.work.settled_tree)
     # It did as it was asked, and only the next landing has brought a new conflict.
     is_excused = job.memory.had_conflict and bool(move.conflicts) and not _marked(store, move)
+    copy = record(store, copy, copy_transitions.change_assignment, refusal=failure) if failure else copy
     loop = for_worktree(tip.loop, copy)
     return record(store, copy, copy_transitions.copy_again, loop, job, keeper.books, is_excused=is_excused)
 
@@ -57,6 +66,7 @@ def finish_move(store: Store, copy: Loop) -> Loop:
     for flag, is_tracked in (("--add", True), ("--force-remove", False)):
         if paths := [path for path, wanted in move.tracking.items() if wanted == is_tracked]:
             git(root, "update-index", "--remove", flag, "-z", "--stdin", stdin=join_names(paths))
+    follow_pointers(Path(assignment.origin), root, was, commit, snapshots.delta(move.base.tree, move.after))
     arrivals: list[str] = []
     if was != commit:
         log = git(root, "log", f"-{_MOST_SUBJECTS}", "--no-show-signature", "--format=%s", f"{was}..{commit}")
@@ -122,6 +132,8 @@ def tree_at(store: Store, old: Base, tip: Tip, unseen: dict[str, str]) -> str:
         for path in changed - tip.steering.keys()
         if not ((entry := committed.get(path)) and entry.mode == GITLINK)
     }
+    origin = Path(tip.loop.terms.scope.root)
+    edits |= changes_in_submodules(snapshots, origin, repository.root, old.commit, tip.commit)
     for path in tip.steering.keys() - unseen.keys():
         edits[path] = Entry(committed[path].mode if path in committed else REGULAR, tip.steering[path])
     return snapshots.edited(old.tree, {p: entry for p, entry in edits.items() if entry != files.get(p)})

@@ -4,15 +4,14 @@ import contextlib
 import shutil
 import time
 from dataclasses import replace
-from pathlib import Path
 
-from loopctl.delivery.worktrees import Worktree, make_worktree, remove_worktree, steering_names
+from loopctl.delivery.worktrees import Worktree, make_worktree, remove_worktree, set_up, steering_names
 from loopctl.errors import LoopctlError
 from loopctl.landing.copies import for_worktree, worktree_store
 from loopctl.landing.entering import finish_landing, keep_work
 from loopctl.loop import job_transitions, runner_lock, transitions
-from loopctl.loop.planning import folder_of
 from loopctl.loop.recording import record
+from loopctl.loop.scratch_runs import with_variables
 from loopctl.loop.transition_parts import with_records, with_run
 from loopctl.messages.landing import GIVEN_UP
 from loopctl.model.jobs import Assignment, Base, Job
@@ -22,6 +21,7 @@ from loopctl.model.scope import Scope
 from loopctl.printing import shorten
 from loopctl.shortcuts.find import ignored_settings
 from loopctl.shortcuts.protected import unsaved_protected
+from loopctl.toolkit.interpreter import shell_python
 from loopctl.workspace.head import read_head
 from loopctl.workspace.ignored_files import save_ignored
 from loopctl.workspace.locks import lock
@@ -33,17 +33,25 @@ from loopctl.workspace.tree import scan
 _CLEAN_UP_SECONDS = 30
 
 
-def add_worktree(
-    project: Project, folder: Path, number: int, slot: int, steering: list[str], setup: str
-) -> Worktree:
-    """Make a worktree that is ready to work in, in place of whatever an earlier loop left there."""
+def add_worktree(project: Project, scope: Scope, number: int, slot: int, steering: list[str]) -> Worktree:
+    """Make a worktree that lacks only its setup, in place of whatever an earlier loop left there."""
     remove(project, number)
     own = worktree_store(project, number).project
-    # It is made first and removed last, so that it shows a worktree of which only a part is left.
+    worktree = make_worktree(scope, steering, root=own.root, slot=slot)
     own.make_state_folder()
-    worktree = make_worktree(project.root, folder, steering, root=own.root, slot=slot, setup=setup)
     Snapshots(own).share_objects_of(Snapshots(project))
     return worktree
+
+
+def add_working_copies(store: Store, loop: Loop, slots: dict[int, int]) -> list[Loop]:
+    """Make worktrees that are ready to work in, each with its copy of the loop. `slots` is by worktree."""
+    assert loop.host.run
+    assert loop.host.crew
+    project, terms = store.project, loop.terms
+    steering = steering_names(terms.criteria.plan or "", loop.host.run.prompt_file)
+    made = [add_worktree(project, terms.scope, number, slot, steering) for number, slot in slots.items()]
+    ready = zip(slots, set_up(made, loop.host.crew.setup, terms.limits.command_seconds), strict=True)
+    return [first_copy(worktree_store(project, number), loop, number, each) for number, each in ready]
 
 
 def working_copy(store: Store, loop: Loop, number: int, slot: int) -> tuple[Store, Loop]:
@@ -54,11 +62,7 @@ def working_copy(store: Store, loop: Loop, number: int, slot: int) -> tuple[Stor
     copy = own.load() if (own.project.root / ".git").exists() else None
     if copy and copy.host.assignment and copy.host.assignment.loop == loop.id:
         return own, copy
-    steering = steering_names(loop.terms.criteria.plan or "", loop.host.run.prompt_file)
-    folder, setup = folder_of(loop.terms.scope), loop.host.crew.setup
-    return own, first_copy(
-        own, loop, number, add_worktree(store.project, folder, number, slot, steering, setup)
-    )
+    return own, add_working_copies(store, loop, {number: slot})[0]
 
 
 def first_copy(own: Store, loop: Loop, number: int, worktree: Worktree) -> Loop:
@@ -92,11 +96,18 @@ def first_copy(own: Store, loop: Loop, number: int, worktree: Worktree) -> Loop:
 
 
 def in_worktree(scope: Scope, worktree: Worktree) -> Scope:
+    """Return the scope as a loop would have it that was started in the worktree, with its variables."""
+    own = worktree.environment
+    active = {name: own[name] for name in ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT") if name in own}
+    with with_variables(own):
+        python = shell_python() if "PATH" in own else scope.shell_python
     return scope.but(
         root=str(worktree.root),
-        python=scope.python or worktree.python,
-        shell_python_path=worktree.environment.get("PYTHONPATH", scope.shell_python_path),
-        shell_path=worktree.environment.get("PATH", scope.shell_path),
+        python=worktree.python,
+        shell_python=python,
+        shell_python_path=own.get("PYTHONPATH", scope.shell_python_path),
+        shell_path=own.get("PATH", scope.shell_path),
+        shell_variables=scope.shell_variables | active,
     )
 
 

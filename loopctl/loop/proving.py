@@ -10,7 +10,7 @@ from loopctl.model.loop import Loop
 from loopctl.model.proof import Refusal
 from loopctl.printing import shorten
 from loopctl.secrets.tokens import mask_secrets
-from loopctl.workspace.relocation import Relocation
+from loopctl.workspace.relocation import ORIGIN, Relocation
 
 
 def prove(loop: Loop, verdict: Verdict, found: Examination) -> Examination:
@@ -31,8 +31,8 @@ def prove(loop: Loop, verdict: Verdict, found: Examination) -> Examination:
 def failure_of(command: str, loop: Loop, copy: Path | None = None) -> str:
     """Run a proof, in the project or a copy. Say why it did not pass, with the end of its output."""
     folder = Path(copy or loop.terms.scope.root, loop.terms.scope.folder)
-    if assignment := loop.host.assignment:
-        command = Relocation(Path(assignment.origin), Path(loop.terms.scope.root)).command(command)
+    if origin := loop.host.run and loop.host.run.environment.get(ORIGIN):
+        command = Relocation(Path(origin), Path(loop.terms.scope.root)).command(command)
     # Otherwise only the last of several lines would count.
     script = f"set -e\n{command}" if "\n" in command else ""
     ended = execute(

@@ -138,8 +138,9 @@ class Iteration:
                 self._meter.exhausted,
                 lambda: max((found[0] for found in scan(loop.terms.scope).files.values()), default=0) / 1e9,
             )
+            # The checks that judge its work are told the same.
+            os.environ.update(_place_of(loop))
             invocation = driver.invocation()
-            invocation = replace(invocation, env={**_place_of(loop), **invocation.env})
             # The keys are kept from tests and checks if any of the loop's agents is the built-in one.
             invocation = replace(invocation, secrets={**withheld_keys(), **invocation.secrets})
             with abandoned_when_loop_ends(self._store.project):

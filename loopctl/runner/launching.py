@@ -10,7 +10,7 @@ from pathlib import Path
 from loopctl.checks.check import Progress
 from loopctl.daemon.client import Daemon
 from loopctl.delivery.release import release_files
-from loopctl.delivery.worktrees import make_worktree, steering_names
+from loopctl.delivery.worktrees import make_worktree, set_up, steering_names
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.landing.worktrees import clear_worktrees
 from loopctl.loop import lifecycle, run_transitions, runner_lock, transitions
@@ -18,6 +18,7 @@ from loopctl.loop.approving import refuse_to_pass_over
 from loopctl.loop.ownership import take_stock
 from loopctl.loop.recording import record
 from loopctl.loop.reuse import Servers
+from loopctl.loop.setup import make_scope
 from loopctl.loop.start import refuse_a_second_loop, start
 from loopctl.model.loop import Loop
 from loopctl.model.run import Agent, Commits, Run
@@ -28,6 +29,7 @@ from loopctl.runner.inherited_work import left_work, withdraw_unjudged_ticks, wi
 from loopctl.runner.jobs.starting import refuse_unless_jobs_can_run, start_with_jobs
 from loopctl.runner.reviewer.asking import Reader
 from loopctl.runner.reviewer.choice import choose_reviewer, refuse_unless_it_can_start, uncounted_cost
+from loopctl.runner.signals import stop_on_signals
 from loopctl.runner.stand_ins import refuse_unless_stand_ins_can_start, with_stand_ins
 from loopctl.settings.loading import Settings
 from loopctl.tasks.formats import BEADS, DEFAULT_PLAN, usual_plan
@@ -36,6 +38,7 @@ from loopctl.workspace.project import Project, find_project, new_id
 from loopctl.workspace.store import Store
 
 _ITERATIONS = {False: 50, True: 10}
+_NO_SETUP = "--setup is not run: it prepares worktrees, and without --jobs or --worktree there is none."
 _NOT_A_REPOSITORY = "This folder is not a git repository, so accepted work is kept in checkpoints only."
 
 
@@ -56,6 +59,8 @@ class Launch:
 
 def launch(wish: Launch, progress: Progress) -> tuple[Store, Loop]:
     run = _terms(wish)
+    os.environ.update(run.environment)
+    stop_on_signals()
     with tempfile.TemporaryDirectory() as scratch:
         refuse_unless_installed(run.agent, wish.folder, Path(scratch))
     refuse_unless_stand_ins_can_start(run, wish.folder)
@@ -70,11 +75,16 @@ def launch(wish: Launch, progress: Progress) -> tuple[Store, Loop]:
         refuse_to_pass_over(Store(project).load(), pushes=True)
     progress("Making the worktree")
     plan = wish.settings.plan or usual_plan(wish.folder) or DEFAULT_PLAN
-    steering, setup = steering_names(plan, run.prompt_file), wish.settings.setup or ""
-    worktree = make_worktree(project.root, wish.folder, steering, setup=setup)
+    scope = make_scope(project.root, wish.folder, wish.settings.model_copy(update={"python": _python(wish)}))
+    worktree = make_worktree(scope, steering_names(plan, run.prompt_file))
     try:
+        if setup := wish.settings.setup:
+            progress("Running the setup")
+            with process_cleanup.watching(find_project(worktree.folder), new_id()) as dismiss_cleanup:
+                dismiss_cleanup()
+                [worktree] = set_up([worktree], setup, wish.settings.command_timeout)
         os.environ.update(worktree.environment)
-        settings = wish.settings.model_copy(update={"python": _python(wish) or worktree.python})
+        settings = worktree.adapted(wish.settings)
         store = Store(find_project(worktree.folder))
         wish = replace(wish, folder=worktree.folder.resolve(), settings=settings)
         loop = _start(store, wish, run.but(environment=worktree.environment), Daemon(store.project), progress)
@@ -121,6 +131,7 @@ def _terms(wish: Launch) -> Run:
         wait=settings.wait and not wish.drafts,
         notify=settings.notify or "",
         job=wish.job,
+        environment={"LOOPCTL_SLOT": "1"},
     )
     return with_stand_ins(run, settings)
 
@@ -175,6 +186,7 @@ def _start_watched(store: Store, wish: Launch, run: Run, servers: Servers, progr
         withdraw_unjudged_ticks(last)
     reviewer = _reviewer(wish, run)
     notes = [] if is_repository(root) or settings.no_commit else [_NOT_A_REPOSITORY]
+    notes += [_NO_SETUP] if settings.setup and not (settings.worktree or wish.has_jobs) else []
     loop = start(
         store,
         wish.folder,

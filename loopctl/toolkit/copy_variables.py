@@ -6,7 +6,7 @@ from pathlib import Path
 
 from loopctl.model.scope import Scope
 from loopctl.toolkit.interpreter import find_interpreter
-from loopctl.workspace.relocation import Relocation
+from loopctl.workspace.relocation import ORIGIN, Relocation
 from loopctl.workspace.scratch_copy import Copy
 
 _NO_WRITING = {
@@ -46,8 +46,16 @@ def outer_environment(scope: Scope, package: str) -> dict[str, str]:
 def _write_redirect(copy: Copy, scope: Scope, packages: Iterable[str]) -> str:
     pythons = {scope.shell_python, *(find_interpreter(scope, package).path for package in packages)}
     environments = sorted(os.path.realpath(Path(python).parent.parent) for python in pythons if python)
-    source = Path(__file__).with_name("import_redirect.py").read_text()
-    source += f"install({scope.root!a}, {str(copy.root)!a}, {environments!a})\n"
-    # Under this name, coverage.py does not measure it.
-    (copy.aside / "sitecustomize.py").write_text(f"exec(compile({source!r}, '<loopctl>', 'exec'), {{}})\n")
+    calls = [f"install({scope.root!a}, {str(copy.root)!a}, {environments!a})"]
+    # An outer environment leads past a worktree, to the folder that it was made from.
+    if origin := os.environ.get(ORIGIN):
+        calls.insert(0, f"redirect({origin!a}, {str(copy.root)!a})")
+    (copy.aside / "sitecustomize.py").write_text(redirect_source("\n".join(calls)))
     return str(copy.aside)
+
+
+def redirect_source(calls: str) -> str:
+    """Return one line of Python that makes these calls of the functions in `import_redirect.py`."""
+    source = f"{Path(__file__).with_name('import_redirect.py').read_text()}{calls}\n"
+    # Under this name, coverage.py does not measure it.
+    return f"exec(compile({source!a}, '<loopctl>', 'exec'), {{}})\n"

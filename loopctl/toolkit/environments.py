@@ -28,6 +28,8 @@ VARIABLES = """HOME XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME VIRTUAL_ENV CON
 _CONDA_FILES = ("environment.yml", "environment.yaml")
 MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt", "Pipfile", *_CONDA_FILES)
 """A folder with one of these may have an environment of its own."""
+WORKTREE_FOLDER = ".worktree-python"
+"""Holds what a worktree has in place of an environment that is outside the project."""
 _USUAL_NAMES = (".venv", "venv", "env", ".env")
 # By kind, the usual folder on Linux and on macOS.
 _USER_FOLDERS = {

@@ -1,4 +1,4 @@
-"""Runs as `sitecustomize` in a scratch copy, so that Python imports from there and not from the project.
+"""Runs as `sitecustomize` in a scratch copy or worktree, so that Python imports from there alone.
 
 It runs in the project's interpreter, so it imports nothing of loopctl and keeps to Python 3.7.
 """
@@ -18,6 +18,15 @@ if TYPE_CHECKING:
 
 def install(origin: str, copy: str, environments: list[str]) -> None:
     """Redirect the imports. `environments` are the user's own, in which pip must change nothing."""
+    redirect(origin, copy)
+    if os.path.realpath(sys.prefix) in environments:
+        # `pip install -e .` would point the environment at a copy that is about to go.
+        sys.meta_path.insert(0, _PipWatcher())
+    _run_hidden_sitecustomize()
+
+
+def redirect(origin: str, copy: str) -> None:
+    """Import from the copy whatever would have come from the origin."""
     prefixes = {os.path.realpath(prefix) for prefix in (sys.prefix, sys.base_prefix)}
     staying = (copy + os.sep, *(prefix + os.sep for prefix in prefixes if prefix.startswith(origin + os.sep)))
 
@@ -44,10 +53,6 @@ def install(origin: str, copy: str, environments: list[str]) -> None:
         is_standard = finder.__module__.startswith("_frozen_importlib")
         if not is_standard and hasattr(finder, "find_spec") and hasattr(finder, "__dict__"):
             finder.find_spec = _redirected(finder.find_spec, moved)
-    if os.path.realpath(sys.prefix) in environments:
-        # `pip install -e .` would point the environment at a copy that is about to go.
-        sys.meta_path.insert(0, _PipWatcher())
-    _run_hidden_sitecustomize()
 
 
 class _PipWatcher:

@@ -96,24 +96,3 @@ def source_folders(python: str, root: Path) -> list[Path]:
     """Return the project's own folders that the interpreter imports from, as after an editable install."""
     paths = _search_path(python, root, {})
     return [p for p in paths if p.is_relative_to(root) and not p.is_relative_to(Path(python).parent.parent)]
-
-
-def environment_for_copy(scope: Scope, root: Path) -> dict[str, str]:
-    """Return the variables under which a copy of the project, in `root`, imports its own code.
-
-    An editable install would have the tests import the origin's, and so judge the wrong files.
-    """
-    origin, found = Path(scope.root), find_interpreter(scope)
-    prefix = Path(found.path).parent.parent
-    own = [root / path.relative_to(origin) for path in source_folders(found.path, origin)]
-    environment: dict[str, str] = {}
-    if found.is_own or prefix.is_relative_to(origin):
-        own += [root / "src" if (root / "src").is_dir() else root]
-        environment["PATH"] = os.pathsep.join([str(prefix / "bin"), os.environ.get("PATH", "")])
-    if found.is_own and not prefix.is_relative_to(origin) and (prefix / "pyvenv.cfg").is_file():
-        # Its manager goes by the project's path, and would make an empty environment for the copy.
-        environment["VIRTUAL_ENV"] = str(prefix)
-    if own:
-        paths = [*map(str, own), *filter(None, [os.environ.get("PYTHONPATH")])]
-        environment["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(paths))
-    return environment

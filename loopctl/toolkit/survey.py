@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from loopctl.formats.folders import text_or_empty
 from loopctl.model.scope import Scope
 from loopctl.source.multimap import multimap
+from loopctl.toolkit.environments import WORKTREE_FOLDER
 from loopctl.toolkit.folders import is_aside, is_within
 from loopctl.toolkit.interpreter import project_python
 from loopctl.workspace.paths import folders_above, upwards
@@ -83,6 +84,9 @@ class Survey:
 
     def spell(self, program: Path, package: str) -> str:
         """Return a program's path as a shell word, relative to the package if it is in the project."""
+        if WORKTREE_FOLDER in program.parts:
+            # The command must also run in the user's folder, and a worktree has these programs on PATH.
+            return shlex.quote("python3" if program.name == "python" else program.name)
         # Links stay unresolved: a virtual environment's python is a link out of it.
         if not program.is_relative_to(self.root):
             return shlex.quote(str(program))

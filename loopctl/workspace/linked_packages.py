@@ -43,7 +43,7 @@ def _installed_from_folders(site: Path) -> set[str]:
 
 def _mirror(source: Path, target: Path, move: Relocation, is_opened: Callable[[Path], bool]) -> None:
     with os.scandir(source) as listing:
-        entries = [entry for entry in listing if not _is_cache(entry)]
+        entries = [entry for entry in listing if not is_cache(entry)]
     target.mkdir()
     # The interpreter goes first, so that it is there for the scripts that name it.
     for entry in sorted(entries, key=lambda entry: not entry.name.startswith("python")):
@@ -59,7 +59,7 @@ def _mirror(source: Path, target: Path, move: Relocation, is_opened: Callable[[P
                 new.symlink_to(old)
 
 
-def _is_cache(entry: os.DirEntry[str]) -> bool:
+def is_cache(entry: os.DirEntry[str]) -> bool:
     is_hidden = entry.name.startswith(".") and Path(entry).parent.name == "node_modules" and entry.is_dir()
     return entry.name == "__pycache__" or (is_hidden and entry.name not in _HIDDEN_PACKAGES)
 

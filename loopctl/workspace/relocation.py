@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+ORIGIN = "LOOPCTL_ORIGIN"
+"""In a worktree, this variable names the project that it was made from."""
 _REST = r"""(?:\\ |[^\s:;,'"`&|()<>])*"""
 _HOME = r"~|\$HOME|\$\{HOME\}"
 

@@ -9,25 +9,26 @@ from pathlib import Path
 
 from loopctl.checks.check import Progress
 from loopctl.daemon.client import Daemon
-from loopctl.delivery.worktrees import Worktree, steering_names
+from loopctl.delivery.worktrees import Worktree, set_up, steering_names
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.landing.copies import for_project, worktree_store
-from loopctl.landing.worktrees import add_worktree, clear_worktrees, first_copy, working_copy
+from loopctl.landing.worktrees import add_working_copies, add_worktree, clear_worktrees, first_copy
 from loopctl.loop import checkpoints, lifecycle
 from loopctl.loop.scratch_runs import with_variables
+from loopctl.loop.setup import make_scope
 from loopctl.loop.start import refuse_to_start, register
 from loopctl.loop.transition_parts import with_records
 from loopctl.messages.status import title
 from loopctl.model.jobs import Crew
 from loopctl.model.loop import Loop
 from loopctl.model.run import Run
+from loopctl.model.scope import Scope
 from loopctl.settings.loading import Settings
 from loopctl.tasks.formats import BEADS, usual_plan
 from loopctl.workspace.checkpoints import with_ignored
 from loopctl.workspace.head import head_of, is_repository, read_head
 from loopctl.workspace.ignored_files import save_ignored
 from loopctl.workspace.project import new_id
-from loopctl.workspace.relocation import Relocation
 from loopctl.workspace.store import Store
 
 StartIn = Callable[[Store, Path, Settings], Loop]
@@ -60,14 +61,16 @@ def start_with_jobs(
         clear_worktrees(store, store.load(), why="a new loop was started")
         try:
             progress("Preparing worktree 1")
-            steering = steering_names(plan, run.prompt_file)
-            worktree = add_worktree(project, folder, 1, 1, steering, settings.setup or "")
-            loop = _first_state(store, worktree, settings.model_copy(update={"plan": plan}), start_in)
+            scope = make_scope(project.root, folder, settings)
+            made = add_worktree(project, scope, 1, 1, steering_names(plan, run.prompt_file))
+            # The first is alone: a setup that fails does so once, and one that works fills the caches.
+            [worktree] = set_up([made], settings.setup or "", settings.command_timeout)
+            loop = _first_state(store, scope, worktree, settings.model_copy(update={"plan": plan}), start_in)
             first_copy(worktree_store(project, 1), loop, 1, worktree)
             agenda = loop.results.standing.agenda
-            for slot in range(2, min(settings.jobs, len(agenda.open) if agenda else 0) + 1):
-                progress(f"Preparing worktree {slot}")
-                working_copy(store, loop, slot, slot)
+            if slots := range(2, min(settings.jobs, len(agenda.open) if agenda else 0) + 1):
+                progress("Preparing the other worktrees")
+                add_working_copies(store, loop, {slot: slot for slot in slots})
             return _register(store, loop, settings.checkpoint or "")
         except BaseException:
             clear_worktrees(store, None)
@@ -87,26 +90,17 @@ def _refuse_uncommitted_work(last: Loop | None) -> None:
         )
 
 
-def _first_state(store: Store, worktree: Worktree, settings: Settings, start_in: StartIn) -> Loop:
+def _first_state(
+    store: Store, scope: Scope, worktree: Worktree, settings: Settings, start_in: StartIn
+) -> Loop:
     """Start an ordinary loop in the worktree, and return it as the user's."""
     root, own = store.project.root, worktree_store(store.project, 1)
-    moved = Relocation(root, worktree.root).command
-    commands = {"check": tuple(map(moved, settings.check))}
-    named = {"test_command": settings.test_command and moved(settings.test_command)}
-    python = {"python": settings.python or worktree.python, "checkpoint": None}
+    settings = worktree.adapted(settings).model_copy(update={"checkpoint": None})
     with with_variables(worktree.environment):
-        first = start_in(
-            own, worktree.folder.resolve(), settings.model_copy(update=commands | named | python)
-        )
+        first = start_in(own, worktree.folder.resolve(), settings)
     Daemon(own.project, starts=False).dismiss()
     own.project.beacon.unlink(missing_ok=True)
     shutil.rmtree(own.folder(first.id))
-    scope = first.terms.scope.but(
-        root=str(root),
-        python=settings.python and first.terms.scope.python,
-        shell_python_path=os.environ.get("PYTHONPATH", ""),
-        shell_path=os.environ.get("PATH", ""),
-    )
     loop, head = replace(for_project(first, scope), id=new_id()), read_head(root)[0]
     host = loop.host.but(crew=Crew(size=settings.jobs, setup=settings.setup or ""))
     return with_records(loop, host, loop.start.but(head=head), loop.work.but(head=head))

@@ -12,11 +12,11 @@ from loopctl.checks.cold import find_checkers
 from loopctl.doctor.interpreter import examine_interpreter
 from loopctl.model.scope import Scope
 from loopctl.toolkit.interpreter import (
-    environment_for_copy,
     find_interpreter,
     project_python,
     shell_variables,
 )
+from loopctl.toolkit.worktree_python import prepare_python
 from tests.support.files import installed, write
 from tests.support.toolchains import from_the_system
 
@@ -93,8 +93,10 @@ def test_a_managers_environment(why, files, variables, line, root, tmp_path, she
     checkers, _ = find_checkers(above, ["a.py", f"{root.name}/b.py"])
     assert [checker.whole.python for checker in checkers] == [sys.executable, python]
 
-    copy = environment_for_copy(scope, tmp_path / "copy")
-    assert (copy["VIRTUAL_ENV"], copy["PYTHONPATH"].split(":")[0]) == (str(prefix), str(tmp_path / "copy"))
+    (copy := tmp_path / "copy").mkdir()
+    layer = Path(prepare_python(scope, copy).variables["VIRTUAL_ENV"])
+    assert layer.is_relative_to(copy)
+    assert str(prefix) in next(layer.glob("lib/*/site-packages/*.pth")).read_text()
     if why == "Poetry":
         write(next(prefix.glob("lib/*/site-packages")), {"installed.py": ""})
         environment(prefix.with_name(prefix.name.rpartition("-py")[0] + "-py3.1"))
