@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field
 
 from loopctl.delivery.privacy import Privacy
+from loopctl.delivery.setup_command import names_dependencies
 from loopctl.delivery.submodules import nested_repository, pointer_for
 from loopctl.errors import LoopctlError
 from loopctl.loop.ownership import is_written_by_tools
@@ -15,6 +16,7 @@ from loopctl.workspace.checkpoints import parents_of
 from loopctl.workspace.git_trees import GITLINK, REGULAR, Conflict, Edits, Entry
 from loopctl.workspace.ignored_files import is_by_product
 from loopctl.workspace.project import Project
+from loopctl.workspace.relocation import ORIGIN
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import LARGEST_FILE, Snapshots
 
@@ -53,6 +55,7 @@ class _Sorter:
         assert loop.commits
         assert loop.work.head
         self._loop, self._commits, self._root = loop, loop.commits, project.root
+        self._is_worktree = ORIGIN in loop.host.run.environment
         self._head = loop.work.head.commit
         self._repository, self._snapshots = Repository(project), Snapshots(project)
         self._base_tree = self._repository.tree_of(loop.commits.head)
@@ -78,7 +81,9 @@ class _Sorter:
                 elif not self._stays_out(path, old, new, is_ignored=path in ignored):
                     if new and not old and path not in records and new.blob in moved_drafts:
                         raise _LeftOut(_MIXED)
-                    edits[path] = self._entry(path, old, new, is_whole=path in records)
+                    # The agent's change to a lock file builds on what the worktree's setup wrote there.
+                    is_whole = path in records or (self._is_worktree and names_dependencies([path]))
+                    edits[path] = self._entry(path, old, new, is_whole=is_whole)
             except _LeftOut as why:
                 self._result.missing[path] = str(why)
         for folder, paths in nested.items():

@@ -6,7 +6,7 @@ from pathlib import Path
 from loopctl.delivery.contents import records_of
 from loopctl.delivery.submodule_copies import changes_in_submodules, follow_pointers
 from loopctl.landing.copies import for_worktree
-from loopctl.landing.dependencies import make_ready, names_dependencies
+from loopctl.landing.dependencies import make_ready
 from loopctl.landing.tip import Tip
 from loopctl.loop import copy_transitions
 from loopctl.loop.attribution import Bookkeeper, books_of
@@ -38,10 +38,7 @@ def put_on_tip(store: Store, copy: Loop, tip: Tip, job: Job) -> Loop:
     copy = take_stock(store, copy).unobstructed().loop
     assignment = _assignment_of(copy)
     move = plan_move(store, copy, tip, keeps_work=assignment.job == job.id)
-    delta = Snapshots(store.project).delta
-    changed = {*delta(move.before, move.after), *delta(assignment.base.tree, move.base.tree)}
-    lacks = assignment.lacks_packages or names_dependencies(changed)
-    copy = record(store, copy, copy_transitions.change_assignment, move=move, lacks_packages=lacks)
+    copy = record(store, copy, copy_transitions.change_assignment, move=move)
     copy, failure = make_ready(store, finish_move(store, copy), tip.loop, move)
     copy = finish_move(store, copy)
     keeper = Bookkeeper(store.project, books_of(tip.loop), _assignment_of(copy).base.tree)

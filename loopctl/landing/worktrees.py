@@ -86,7 +86,8 @@ def first_copy(own: Store, loop: Loop, number: int, worktree: Worktree) -> Loop:
     brought = dict.fromkeys(worktree.brought, "")
     base = Base(commit=head.commit, tree=tree, steering=brought)
     host = loop.host.but(
-        crew=None, assignment=Assignment(origin=loop.terms.scope.root, loop=loop.id, base=base)
+        crew=None,
+        assignment=Assignment(origin=loop.terms.scope.root, loop=loop.id, base=base, installed=tree),
     )
     commits = Commits(tree=tree, accepted=tree, work=tree, head=head.commit, subject=loop.commits.subject)
     copy = with_records(copy, host, start, copy.work.but(head=head, settled_tree=tree))

@@ -141,8 +141,8 @@ class Assignment(Record):
     """The last agent's response."""
     conflicts: dict[str, str] = {}
     """By path, how the work and the tip disagree."""
-    lacks_packages: bool = False
-    """A move has changed the list of dependencies since they were last installed."""
+    installed: str = ""
+    """The snapshot whose dependencies were last installed."""
     refusal: str = ""
     """Why the work could not be committed."""
     arrivals: tuple[str, ...] = ()

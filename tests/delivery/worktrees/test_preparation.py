@@ -6,9 +6,8 @@ import signal
 import psutil
 import pytest
 
-from loopctl.delivery.setup_command import SetupFailed, run_setup
+from loopctl.delivery.setup_command import SetupFailed, names_dependencies, run_setup
 from loopctl.errors import LoopctlError
-from loopctl.landing.dependencies import names_dependencies
 from loopctl.workspace.processes import alive
 from loopctl.workspace.project import worktrees_folder
 from tests.support.crew import Crew, after_landing, worktrees
@@ -134,7 +133,7 @@ def test_the_setup_runs_again_only_for_new_dependencies(box):
     assert crew.run("--setup", setup, "--check", check) == 0, crew.result.stdout
 
     assert (box.base / "setups").read_text().split() == ["1:one", "2:one", "1:two", "2:two"]
-    assert {"1c:two", "2b:two"} <= set((box.base / "checks").read_text().split())
+    assert {"1a:two", "1c:two", "2b:two"} <= set((box.base / "checks").read_text().split())
     assert (box.base / "hooked").read_text().split() == subjects(box) == ["a", "c", "b"]
     assert [files_in(box, f"HEAD~{n}") for n in (2, 1, 0)] == [
         ["Gemfile", PLAN],
@@ -144,15 +143,13 @@ def test_the_setup_runs_again_only_for_new_dependencies(box):
     assert uncommitted(box) == ["?? .worktreeinclude"]
 
 
-def test_a_setup_that_fails_on_the_combination_goes_back_to_the_agent(box):
-    box.commit({PLAN: checklist("a", "b")})
-    second = f"{after_landing(box, 'a')}; echo turn$turn >b.lock; tick"
-    crew = Crew(box, a="await b; echo a >a.lock; tick", b=second)
-    assert crew.run("--setup", "! grep -s turn1 b.lock || { echo versions clash; false; }") == 0, (
-        crew.result.stdout
-    )
-    assert "versions clash" in crew.prompt("b", 2)
-    assert (box.root / "b.lock").read_text() == "turn2\n"
+def test_work_that_breaks_the_setup_goes_back_to_its_agent(box):
+    box.commit({PLAN: checklist("a")})
+    crew = Crew(box, a="echo turn$turn >a.lock; tick")
+    setup = "test -e a.lock || echo first >a.lock; ! grep turn1 a.lock || { echo versions clash; false; }"
+    assert crew.run("--setup", setup) == 0, crew.result.stdout
+    assert "versions clash" in crew.prompt("a", 2)
+    assert must(box, "git show HEAD:a.lock") == "turn2"
 
 
 @pytest.mark.full
