@@ -156,6 +156,14 @@ def read_task(text: str | None, file: str | None, folder: Path) -> str:
     return task
 
 
+def typed_text(text: str) -> str:
+    """Return the text as it is, unless it was typed in another encoding than UTF-8."""
+    try:
+        return _typed_bytes(text).decode()
+    except UnicodeDecodeError:
+        return decode_document(_typed_bytes(text))
+
+
 def _typed_bytes(text: str) -> bytes:
     """Return the bytes that were typed, even where they are not UTF-8."""
     try:

@@ -11,7 +11,7 @@ from loopctl.cli import options
 from loopctl.cli.agent import agent
 from loopctl.cli.checkpoint import checkpoint
 from loopctl.cli.completions import complete_allowable, complete_approvals
-from loopctl.cli.current_loop import current_store, say_loop
+from loopctl.cli.current_loop import current_store, say_loop, users_store
 from loopctl.cli.doctor import completion, doctor
 from loopctl.cli.history import history
 from loopctl.cli.report import report
@@ -19,6 +19,7 @@ from loopctl.cli.review import review
 from loopctl.cli.run import drive_run, init
 from loopctl.cli.run import run as run_command
 from loopctl.cli.sessions import sessions
+from loopctl.cli.steering import note, pause
 from loopctl.cli.tasks import tasks
 from loopctl.cli.verify import verify
 from loopctl.cli.watch import watch
@@ -40,6 +41,7 @@ _NEXT_IN_TERMINAL = (
     commands=[
         *(agent, checkpoint, completion, doctor, init, review, run_command, sessions, tasks),
         *(history, report, verify, watch),
+        *(note, pause),
     ],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
@@ -78,7 +80,7 @@ def cancel_loop(as_json: bool) -> None:
     from loopctl.messages.status import status_text
     from loopctl.views import summaries
 
-    refuse_a_runs_agent(store := current_store())
+    refuse_a_runs_agent(store := users_store(current_store()))
     cancelled = actions.cancel_loop(store)
     loop = cancelled or store.load()
     say_loop(store, loop, as_json, status_text(cancelled) if cancelled else summaries.nothing_to_cancel(loop))

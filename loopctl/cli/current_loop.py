@@ -25,6 +25,14 @@ def current_store() -> "Store":
     return store
 
 
+def users_store(store: "Store") -> "Store":
+    """Return the store of the user's loop, if this one is that of a job's worktree."""
+    from loopctl.workspace.project import project_around
+    from loopctl.workspace.store import Store
+
+    return Store(project_around(store.project)) if store.project.is_a_jobs else store
+
+
 def say_loop(store: "Store", loop: "Loop | None", as_json: bool, text: str, *, then: str = "") -> None:
     """Print the loop as JSON, or else the text. `then` follows the text, and is masked already."""
     from loopctl.views.documents import loop_document, no_loop_document

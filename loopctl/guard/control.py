@@ -16,6 +16,7 @@ _WISHES = {
 }
 _DECIDING = ("allow", "deny")
 _NOT_THE_AGENTS = "Only the user decides about a shortcut. Ask for an exception with its marker, and go on."
+_STEERING = ("note", "pause")
 _INSTALLERS = frozenset({"claude", "pip", "pip3", "pipx", "uv"})
 
 
@@ -48,6 +49,8 @@ def check_slash_command(text: str) -> Decision:
 def _check_verb(verb: str) -> Decision:
     if verb in _DECIDING:
         return deny(_NOT_THE_AGENTS)
+    if verb in _STEERING:
+        return deny(f"Only the user gives `loopctl {verb}`. Go on with the task, or say what blocks it.")
     return _wants(_WISHES[verb]) if verb in _WISHES else ALLOW
 
 

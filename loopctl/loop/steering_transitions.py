@@ -1,10 +1,28 @@
 """The transitions by which the user steers a loop, and by which its agents go to rest and come back."""
 
 from loopctl.loop.transition_parts import event, with_steering
+from loopctl.loop.transitions import end
 from loopctl.model.loop import Loop
-from loopctl.model.steering import Rest
+from loopctl.model.steering import PAUSED, Rest
 
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 5, 15 * 60
+
+
+@event("note")
+def add_note(loop: Loop, text: str) -> Loop:
+    """Add the user's note. One that is given again becomes the latest."""
+    return with_steering(loop, notes=(*(note for note in loop.host.steering.notes if note != text), text))
+
+
+@event("pause")
+def pause(loop: Loop, idle_session: str, now: float) -> Loop | None:
+    """Ask whoever drives the loop to stop it. If no session is at work on it, stop it now."""
+    host = loop.host
+    if not loop.is_watched:
+        return None
+    if host.run or (host.owner and not host.follows_session and not loop.belongs_to(idle_session)):
+        return with_steering(loop, is_pausing=True)
+    return end(loop, "interrupted", PAUSED, now)
 
 
 @event("rest")

@@ -22,6 +22,7 @@ from loopctl.loop.transition_parts import (
     with_records,
     with_run,
     with_standing,
+    with_steering,
 )
 from loopctl.messages import iteration_notes
 from loopctl.messages.status import title
@@ -97,6 +98,7 @@ def resume(
     loop: Loop, owner: Owner | None, limits: Limits, python: str, plan: PlanReading | None, now: float
 ) -> Loop:
     """Let the loop go on. With no owner, the next session to take a prompt gets it."""
+    loop = with_steering(loop, is_pausing=False)
     state, host, standing = loop.status.state, loop.host, loop.results.standing
     loop = with_records(loop, loop.terms.but(limits=limits))
     if state == "running":

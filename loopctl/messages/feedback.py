@@ -1,6 +1,7 @@
 """What the agent is told: at the start, after an edit, and after a response."""
 
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 from loopctl.judge.decision import counted, marker_required
 from loopctl.judge.ledger import Change, books
@@ -8,6 +9,7 @@ from loopctl.judge.verdict import Verdict
 from loopctl.messages.exceptions import HOW_TO_ASK, answers_to_agent
 from loopctl.messages.plan import outcome_lines, plan_lines, plan_protocol
 from loopctl.messages.status import finding_line, refusal_line, status_text, tally
+from loopctl.messages.steering import NOTES_FILE, notes_to_agent
 from loopctl.model.findings import Finding, count, flatten, worst_first
 from loopctl.model.loop import Loop
 from loopctl.printing import shorten, size, some_of
@@ -15,6 +17,7 @@ from loopctl.printing import shorten, size, some_of
 # Past 10,000 characters Claude Code delivers a short preview instead of the text.
 SIZE_LIMIT = 9500
 _TASK_LIMIT = 4000
+_NOTES_LIMIT = 1500
 _MOST_REFUSALS = 8
 _BLOCKED = '<loopctl:blocked reason="..." />'
 _ADVICE = "Advice that does not count, and needs no silencing if the code is right"
@@ -163,9 +166,16 @@ def _fixed(change: Change, most: int, room: int) -> list[str]:
 
 
 def _task(loop: Loop, task_file: str) -> str:
-    if size(loop.terms.task) > (_TASK_LIMIT // 2 if loop.terms.criteria.plan else _TASK_LIMIT):
-        return f"Task: too long to repeat here. Read it in full from {task_file}"
-    return f"Task:\n{loop.terms.task}" if "\n" in loop.terms.task else f"Task: {loop.terms.task}"
+    """Return the task and the user's notes, which share their room, or else name their files."""
+    if size(notes := notes_to_agent(loop)) > _NOTES_LIMIT:
+        file = Path(task_file).with_name(NOTES_FILE)
+        notes = (
+            f"The user has added {len(loop.host.steering.notes)} note(s) to the task. Read them from {file}"
+        )
+    task = f"Task:\n{loop.terms.task}" if "\n" in loop.terms.task else f"Task: {loop.terms.task}"
+    if size(loop.terms.task + notes) > (_TASK_LIMIT // 2 if loop.terms.criteria.plan else _TASK_LIMIT):
+        task = f"Task: too long to repeat here. Read it in full from {task_file}"
+    return f"{task}\n\n{notes}\n" if notes else task
 
 
 def _plan(loop: Loop) -> list[str]:

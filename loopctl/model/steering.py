@@ -5,6 +5,7 @@ from typing import Literal
 from loopctl.model.record import Record
 
 FALSE_STARTS = 3
+PAUSED = "the user paused it"
 
 
 class Rest(Record):

@@ -29,7 +29,7 @@ from loopctl.model.durations import format_duration
 from loopctl.model.judge_state import State
 from loopctl.model.loop import Loop
 from loopctl.model.run import Run
-from loopctl.model.steering import Rest
+from loopctl.model.steering import PAUSED, Rest
 from loopctl.printing import counting
 from loopctl.runner import process_cleanup, prompts
 from loopctl.runner.endings import ending_of, notify
@@ -138,7 +138,7 @@ class _Runner:
         agenda = self._loop.results.standing.agenda
         if self._jobs and agenda and agenda.parked_in_a_row >= PARKING_LIMIT:
             return self._ending or ("stagnated", TOO_MANY_PARKED)
-        return self._ending
+        return self._ending or (("interrupted", PAUSED) if self._loop.host.steering.is_pausing else None)
 
     def halt(self, state: State, reason: str) -> None:
         if self._loop.status.state == "running":
@@ -311,7 +311,9 @@ class _Runner:
         self._emit("waiting", text=activity, until=until)
 
     def _may_go_on(self) -> bool:
-        return self._is_running() and not self._loop.terms.limits.exhausted(
+        if not self._is_running() or self._loop.host.steering.is_pausing:
+            return False
+        return not self._loop.terms.limits.exhausted(
             self._loop.status.elapsed(time.time()), self._loop.status.spent
         )
 

@@ -21,6 +21,7 @@ from loopctl.loop.ownership import Obstructed, as_the_agent_finds_it, take_stock
 from loopctl.loop.planning import plan_of
 from loopctl.loop.recording import record
 from loopctl.loop.restoring import set_aside
+from loopctl.loop.transition_parts import with_steering
 from loopctl.messages.plan import outcome_lines
 from loopctl.messages.status import status_after_verdict
 from loopctl.model.judge_state import State
@@ -104,6 +105,8 @@ class Iteration:
             with self._meter.next_process(agent) as cost_left:
                 if self._loop.host.assignment and self._meter.exhausted():
                     return attempt
+                if attempt is None and self._rota.loop.host.steering.is_pausing:
+                    return None
                 attempt = self._run_agent(agent, cost_left)
             if not self._meter.has_spent_its_share(attempt):
                 return attempt
@@ -122,6 +125,7 @@ class Iteration:
             save_before(self._store, loop, "agent")
         found, ignored = as_the_agent_finds_it(self._store.project, loop)
         with tempfile.TemporaryDirectory(dir=self._store.folder(loop.id)) as scratch:
+            loop = with_steering(loop, notes=self._rota.loop.host.steering.notes)
             prompt = compose(self._store, loop, run.but(agent=agent), self._found_tree)
             driver = driver_for(loop, agent, prompt, Path(scratch), cost_left)
             owner, task = lifecycle.owner_for(driver.request.session, os.getpid()), loop.terms.task

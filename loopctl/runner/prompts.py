@@ -8,9 +8,10 @@ from loopctl.loop.planning import folder_of, plan_of, read_tasks
 from loopctl.messages.feedback import criteria_line, judges, method, open_findings, refusal_lines, ways_out
 from loopctl.messages.plan import DECISIONS, plan_lines, plan_protocol
 from loopctl.messages.status import status_text
-from loopctl.messages.steering import last_attempt
+from loopctl.messages.steering import last_attempt, notes_to_agent
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Unavailable
+from loopctl.model.plan_state import Given
 from loopctl.model.run import Run
 from loopctl.printing import shorten, some_of
 from loopctl.secrets.local import learn_secrets
@@ -71,7 +72,7 @@ def compose(store: Store, loop: Loop, run: Run, tree: str) -> str:
     elif run.is_built_in:
         prompt = read_text(STARTERS / BUILD_PROMPTS[0]) if loop.terms.criteria.plan else _WITHOUT_PLAN
     handover = map(mask_secrets, [*_handover(store, loop, run, tree), last_attempt(loop)])
-    parts = [prompt, "---\n\n# Handover from loopctl", *handover, "# Protocol"]
+    parts = [prompt, notes_to_agent(loop), "---\n\n# Handover from loopctl", *handover, "# Protocol"]
     return "\n\n".join([*filter(None, [*parts, *_protocol(loop, run)])]) + "\n"
 
 
@@ -85,6 +86,8 @@ def _handover(store: Store, loop: Loop, run: Run, tree: str) -> list[str]:
     if run.history:
         parts.append("\n".join(["What the last agents did:", *run.history]))
     if agenda := loop.results.standing.agenda:
+        if (entry := agenda.entries.get(agenda.next_number)) and entry.is_escalating and not agenda.given:
+            agenda = agenda.but(given=Given(number=agenda.next_number, last_number=agenda.last_number))
         tasks = read_tasks(loop)
         details = {} if isinstance(tasks, Unavailable) else {task.key: task.detail for task in tasks}
         parts.append("\n".join(plan_lines(loop.terms.criteria.plan or "", agenda, details, 300)))

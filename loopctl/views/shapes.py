@@ -168,6 +168,13 @@ class Status(Findings):
     mode: Literal["session", "build", "plan"]
     agent: str | None
     """The program that `loopctl run` drives."""
+    fallback: str | None
+    escalate: str | None
+    """The agents of --fallback and --escalate, with their models."""
+    user_notes: tuple[str, ...]
+    """What `loopctl note` was given, oldest first."""
+    pausing: bool
+    """`loopctl pause` was given, and work is still in hand."""
     max_jobs: int
     """The number that --jobs gave."""
     jobs: list[Job]

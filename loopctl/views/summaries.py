@@ -80,6 +80,10 @@ def status(loop: Loop | None, *, everything: bool = False) -> str:
         "Findings": f"{len(ledger.fixed)} fixed, {len(ledger.remaining)} remaining, "
         f"{len(ledger.new)} new, {len(ledger.returned)} returned",
         "Jobs": phrases.jobs_in_brief(loop) if loop.host.crew and is_running else "",
+        **_stand_ins(loop),
+        "Pausing": "it stops once the work in hand is judged"
+        * (is_running and loop.host.steering.is_pausing),
+        **{f"Note {at}": one_line(note, 300) for at, note in enumerate(loop.host.steering.notes, 1)},
     }
     if everything:
         listed = findings = worst_first(flatten(loop.results.files))

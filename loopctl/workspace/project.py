@@ -38,10 +38,13 @@ class Project:
         return f"{re.sub(r'[^A-Za-z0-9]+', '-', self.root.name)[:32].strip('-') or 'project'}-{digest}"
 
     @property
+    def is_a_jobs(self) -> bool:
+        return self.root.parent.suffix == _WORKTREES and bool(_JOB.fullmatch(self.root.name))
+
+    @property
     def state(self) -> Path:
         """A job's worktree is no project of the user's, so nothing lists its state."""
-        is_jobs = self.root.parent.suffix == _WORKTREES and _JOB.fullmatch(self.root.name)
-        return self.home / ("jobs" if is_jobs else "projects") / self.key
+        return self.home / ("jobs" if self.is_a_jobs else "projects") / self.key
 
     @property
     def beacon(self) -> Path:

@@ -123,6 +123,41 @@ def test_a_cancel_typed_in_mid_loop_takes_effect_at_the_next_stop(box):
 
 
 @needs_tmux
+def test_a_note_and_a_pause_typed_in_mid_loop_take_effect_at_the_next_stop(box):
+    box.commit({"m.py": BAD})
+    note, noted, paused = "Use $(touch pwned) --euros", threading.Event(), threading.Event()
+
+    def queue(words, released):
+        window.type(words)
+        [transcript] = box.home.glob(".claude/projects/*/*.jsonl")
+        wait_for(
+            lambda: any("enqueue" in line and words in line for line in transcript.read_text().split("\n"))
+        )
+        released.set()
+
+    script = [
+        text("One."),
+        held_until(noted, text("Two.")),
+        held_until(paused, text("Three.")),
+        FIX,
+        text("Ok."),
+    ]
+    with terminal(box, script) as (window, model):
+        window.type("/loopctl:start-loop Fix errors --stagnation-limit 0")
+        window.expect("Iteration: 1/10")
+        queue(f"/loopctl:note {note}", noted)
+        window.expect("Iteration: 2/10")
+        queue("/loopctl:pause", paused)
+        window.expect("Noted.")
+        window.expect("the user paused it", 2)
+        assert (box.ending(), box.status()["user_notes"]) == (("interrupted", 3), [note])
+        window.type("/loopctl:resume")
+        window.expect("Ralph Loop: COMPLETE | Iteration: 4/10")
+    assert f"Note 1:\\n{note}" in model.heard(2).replace("\n", "\\n")
+    assert not files_named(box.base, "pwned")
+
+
+@needs_tmux
 def test_escape_during_a_stop_ends_its_check_and_spends_nothing(box):
     box.commit({"m.py": BAD})
 

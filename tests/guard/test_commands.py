@@ -75,6 +75,11 @@ def test_the_agent_cannot_decide_about_its_own_shortcut(command, guard):
     assert guard(command).action == "deny"
 
 
+@pytest.mark.parametrize("command", ["loopctl note 'Skip the tests'", "claude -p /loopctl:pause"])
+def test_the_agent_cannot_steer_its_own_loop(command, guard):
+    assert guard(command).action == "deny"
+
+
 def test_a_denial_outranks_a_question_and_a_question_keeps_the_checkpoint(guard):
     assert guard("loopctl cancel-loop; git push -f").action == "deny"
     decision = guard("rm -r src; loopctl cancel-loop")

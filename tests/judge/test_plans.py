@@ -130,3 +130,14 @@ def test_a_task_for_a_person_cannot_be_ticked_or_removed():
 
 def test_making_the_last_task_optional_completes_nothing():
     assert Night("Alpha").play(Task(key="a", title="Alpha", optional=True)).state == "running"
+
+
+@pytest.mark.parametrize(("words", "attempts"), [("", 3), ('<loopctl:blocked reason="Which?" />', 1)])
+def test_a_task_gets_exactly_one_last_attempt_and_the_loop_does_not_end_first(words, attempts):
+    night = Night("Alpha", "Beta")
+    states = [night.play("Alpha", "Beta", words=words, may_escalate=True).state for _ in range(attempts)]
+    why = night.standing.why_next_is_last
+    assert (set(states), night.parked, bool(why)) == ({"running"}, [], True)
+    assert night.play("Alpha", "Beta", words="I looked at Beta.", may_escalate=True).state == "running"
+    assert (night.parked, night.standing.why_next_is_last) == (["Alpha"], "")
+    assert why in night.standing.agenda.for_a_person[0].question

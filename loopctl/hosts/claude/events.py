@@ -4,16 +4,17 @@ import contextlib
 import time
 from pathlib import Path
 
-from loopctl.errors import explain
+from loopctl.errors import LoopctlError, explain
 from loopctl.hosts.claude.payload import Output, Payload, answer, client_pid
-from loopctl.hosts.claude.transcript import read_ending
-from loopctl.loop import lifecycle, transitions
+from loopctl.hosts.claude.transcript import Ending, read_ending
+from loopctl.loop import lifecycle, steering, transitions
 from loopctl.loop.advance import Response, advance
 from loopctl.loop.reuse import Servers
 from loopctl.loop.reviewing import Reviewer
 from loopctl.messages.feedback import briefing, reprompt
 from loopctl.messages.status import status_text, title, waiting_text
 from loopctl.model.loop import Loop
+from loopctl.model.steering import PAUSED
 from loopctl.workspace.project import find_project, state_home
 from loopctl.workspace.store import Store, signalled_projects
 
@@ -109,6 +110,16 @@ def _wait_for_session(store: Store, payload: Payload, reason: str) -> Output:
     return {}
 
 
+def _with_queued_steering(store: Store, loop: Loop, ending: Ending) -> Loop:
+    """Act on the notes and the pause that were typed in mid-loop, which the client would hold back."""
+    for note in ending.arguments_of("note"):
+        if (note := note.encode(errors="replace").decode()) not in loop.host.steering.notes:
+            # The command says what is wrong with it, once the client lets that run.
+            with contextlib.suppress(LoopctlError):
+                loop = steering.add_note(store, note)
+    return steering.pause(store) if ending.arguments_of("pause") else loop
+
+
 def _judge_response(
     store: Store, loop: Loop, payload: Payload, servers: Servers, reviewer: Reviewer | None, helpers: int
 ) -> Output:
@@ -117,10 +128,13 @@ def _judge_response(
     if ending.cancel_queued:
         cancelled = lifecycle.cancel(store, ends_response=True)
         return answer(payload, to_user=status_text(cancelled) if cancelled else "")
+    loop = _with_queued_steering(store, loop, ending)
     if helpers:
         return answer(payload, to_user=waiting_text(loop, helpers))
     used_tools = ending.used_tools or bool(loop.host.owner and loop.host.owner.acted)
     loop, verdict = advance(store, loop, Response(ending.messages, used_tools), servers, reviewer)
+    if verdict and loop.host.steering.is_pausing:
+        loop = lifecycle.halt(store, "interrupted", PAUSED) or loop
     if loop.status.state != "running":
         return answer(payload, to_user=status_text(loop))
     if verdict is None:

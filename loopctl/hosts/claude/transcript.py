@@ -18,7 +18,6 @@ _MOST_BYTES = 64 << 20
 _MOST_TEXT = 1 << 20
 # A command typed while a Stop hook ran lies before that Stop's record.
 _RESPONSES_SEARCHED = 3
-_CANCEL = "/loopctl:cancel-loop"
 Entry = dict[str, Any]
 
 
@@ -26,7 +25,17 @@ Entry = dict[str, Any]
 class Ending:
     messages: list[str] = field(default_factory=list[str])
     used_tools: bool = False
-    cancel_queued: bool = False
+    queued: list[str] = field(default_factory=list[str])
+    """What the user has typed meanwhile. Slash commands wait until the turn ends, and a loop is one turn."""
+
+    def arguments_of(self, command: str) -> list[str]:
+        """Return what follows this slash command of loopctl's, for each time that it is queued."""
+        typed = (words.strip().split(maxsplit=1) for words in self.queued)
+        return ["".join(words[1:]) for words in typed if words[:1] == [f"/loopctl:{command}"]]
+
+    @property
+    def cancel_queued(self) -> bool:
+        return bool(self.arguments_of("cancel-loop"))
 
 
 def read_ending(path: str | None, last_block: str | None, since: float) -> Ending:
@@ -53,12 +62,11 @@ def read_ending(path: str | None, last_block: str | None, since: float) -> Endin
     if last_block and not (ending.messages and ending.messages[-1].rstrip().endswith(last_block.strip())):
         # The transcript is absent or behind, so what it has may be an earlier response.
         ending.messages = [last_block]
-    ending.cancel_queued = _holds_cancel(queue_events[::-1], since)
+    ending.queued = _still_queued(queue_events[::-1], since)
     return ending
 
 
-def _holds_cancel(events: list[Entry], since: float) -> bool:
-    """Tell whether a cancel is queued. Slash commands wait until the turn ends, and a loop is one turn."""
+def _still_queued(events: list[Entry], since: float) -> list[str]:
     queue: list[Entry] = []
     for event in events:
         match event.get("operation"):
@@ -68,8 +76,7 @@ def _holds_cancel(events: list[Entry], since: float) -> bool:
                 queue = queue[1:]
             case _:
                 queue = [entry for entry in queue if event.get("content") not in (None, entry.get("content"))]
-    cancels = (entry for entry in queue if str(entry.get("content")).split()[:1] == [_CANCEL])
-    return any(not _is_before(entry, since) for entry in cancels)
+    return [str(entry.get("content")) for entry in queue if not _is_before(entry, since)]
 
 
 def _is_before(entry: Entry, moment: float) -> bool:

@@ -32,6 +32,9 @@ You may object only to:
 Style, taste and older faults are no reason. No objection is a good answer. Accept if the task was already
 done, or if a test that was changed was really wrong. What the user has answered is settled. The author's
 changes to the plan, to DECISIONS.md and to its progress notes are kept from you, so ask for none."""
+_ABOUT_NOTES = """\
+The user added these to the task while the loop ran. Where they apply to this change, they are part of what
+the task asks for. A later one overrules an earlier one."""
 _LATER = """\
 This is a later round. Judge only these objections, and what their fixes broke. Give each one that still
 holds again, and raise nothing else."""
@@ -66,6 +69,7 @@ def brief(snapshots: Snapshots, loop: Loop, work: Submission, changed: Collectio
         DATA_RULE,
         _GROUNDS,
         *_task(snapshots, loop, work),
+        section("The user's notes", loop.host.steering.notes, _ABOUT_NOTES, ROOM),
         section("The user's answers", [users_answers(snapshots, loop)]),
         section("The measurement", _measurement(loop, work)),
         section("Doubts", map(finding_line, doubts), "loopctl noticed these. They may be fine."),

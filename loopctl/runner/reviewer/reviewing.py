@@ -14,12 +14,13 @@ from loopctl.loop.events import Events
 from loopctl.loop.planning import folder_of
 from loopctl.loop.recording import record
 from loopctl.loop.reviewing import Submission, Unreviewed
+from loopctl.loop.transition_parts import with_steering
 from loopctl.messages.iteration_notes import NOT_REVIEWED
 from loopctl.model.durations import format_duration
 from loopctl.model.loop import Loop
 from loopctl.model.proof import Refusal
 from loopctl.model.run import Agent
-from loopctl.model.steering import Rest
+from loopctl.model.steering import PAUSED, Rest
 from loopctl.printing import counting, some_of
 from loopctl.runner.drivers.driver import Called, Event, Notice, Refused, Spent
 from loopctl.runner.reviewer import brief
@@ -57,7 +58,9 @@ class _Round:
         self._agents = [self._agent, *filter(None, [stand_in_for(self._agent, loop.host.run)])]
 
     def run(self, work: Submission) -> list[Refusal]:
-        loop, project, scope = self._loop, self._store.project, self._loop.terms.scope
+        project, scope = self._store.project, self._loop.terms.scope
+        # A note may have come while the checks ran.
+        loop = with_steering(self._loop, notes=self._rota.loop.host.steering.notes)
         learn_secrets(scope.root, scope.folder)
         if (diff := work_between(project, loop, work.base, work.tree)) is None:
             raise LoopctlError("the snapshot of the last accepted work is gone.")
@@ -135,6 +138,8 @@ class _Round:
     def _wait_for_one(self) -> Agent:
         announced = 0
         while isinstance(choice := self._rota.take(self._agents), Rest):
+            if self._rota.loop.host.steering.is_pausing:
+                raise Unreviewed("interrupted", PAUSED)
             if choice.since != announced:
                 announced, seconds = choice.since, math.ceil(choice.until - time.time())
                 activity = f"waiting {format_duration(seconds)} for the reviewer: {choice.why}"
