@@ -25,7 +25,7 @@ def lone_agent(fields: Json) -> str:
 def _spender(event: Json, fields: Json) -> str:
     crew: Json = event["patch"].get("crew") or {}
     changed: Json = crew.get("jobs", {})
-    job: Json = next((fields["crew"]["jobs"][name] for name in changed if changed[name]), {})
+    job: Json = next((fields["crew"]["jobs"][name] for name in changed if changed[name]), Json())
     if "reviewer" in fields and (fields.get("unreviewed_tree") or job.get("stage") == "reviewing"):
         return f"{Agent.model_validate(fields['reviewer']).describe()} (reviewer)"
     return job.get("agent") or lone_agent(fields)

@@ -1,14 +1,16 @@
 """Where a run's time went: each stretch that a task spent in one stage, replayed from the journal."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from loopctl.model import jobs
+from loopctl.model.steering import Steering
 from loopctl.workspace.journal import Json
 
-Stage = jobs.Stage | Literal["resting"]
-"""`resting` is the whole loop's wait, as for a usage limit or for new tasks."""
+Stage = jobs.Stage | Literal["resting", "limited"]
+"""`resting` is the whole loop's wait. `limited` is one agent's usage limit or outage, while others work."""
 _ALONE, _LOOP = "alone", "loop"
 
 
@@ -21,7 +23,7 @@ class Span:
     task: str = ""
     """The task's number in the plan, and its name."""
     why: str = ""
-    """What a held landing or a resting loop waits for."""
+    """What is waited for, unless the stage says that."""
     start: float = 0
     end: float = 0
     """In seconds of the loop's own time, which an interruption stops."""
@@ -29,6 +31,8 @@ class Span:
     """When it began, in Unix time."""
     iteration: int | None = None
     """The one that it led to."""
+    longest: float = math.inf
+    """The seconds after which it is over, although no event says so."""
 
     @property
     def seconds(self) -> float:
@@ -69,7 +73,7 @@ class Stages:
             self._has_answer_coming = kind == "agent-started"
         self.extend_to(now)
         before, self._open = self._open, {}
-        for owner, span in self._present(fields) if fields["state"] == "running" else ():
+        for owner, span in self._present(fields, event["at"]) if fields["state"] == "running" else ():
             if (last := before.get(owner)) and (last.stage, last.why) == (span.stage, span.why):
                 self._open[owner] = last
             elif owner == _ALONE and span.stage == "landing":
@@ -81,7 +85,7 @@ class Stages:
 
     def extend_to(self, now: float) -> None:
         for span in self._open.values():
-            span.end = max(span.end, now)
+            span.end = min(max(span.end, now), span.start + span.longest)
 
     def _begin(self, owner: str, span: Span, now: float, at: float) -> Span:
         span.start, span.end, span.at = now, now, at
@@ -89,10 +93,14 @@ class Stages:
         self.spans.append(span)
         return span
 
-    def _present(self, fields: Json) -> Iterator[tuple[str, Span]]:
+    def _present(self, fields: Json, at: float) -> Iterator[tuple[str, Span]]:
         run: Json = fields.get("run", {})
         if activity := run.get("activity"):
             yield _LOOP, Span("resting", why=activity)
+        elif "steering" in fields and fields["steering"]["rests"]:
+            steering = Steering.model_validate(fields["steering"])
+            for key, rest in steering.rests_at(at, fields.get("running_since")).items():
+                yield f"{key} {rest.until}", Span("limited", why=rest.describe(key), longest=rest.until - at)
         if "crew" in fields:
             for name, job in fields["crew"]["jobs"].items():
                 stage = jobs.present_stage(job["stage"], job["since"], fields.get("running_since"))

@@ -1,5 +1,6 @@
 """What steers a loop while it runs: the user's notes and pause, and the agents that cannot work for now."""
 
+import shlex
 from typing import Literal
 
 from loopctl.model.record import Record
@@ -26,6 +27,9 @@ class Rest(Record):
         """Whether waiting is unlikely to help."""
         return self.kind == "account" or (self.kind == "other" and self.in_a_row >= FALSE_STARTS)
 
+    def describe(self, key: str) -> str:
+        return f"{' '.join(filter(None, shlex.split(key)[:2]))} is out: {self.why}"
+
 
 class Steering(Record):
     notes: tuple[str, ...] = ()
@@ -38,3 +42,9 @@ class Steering(Record):
         """Return the agent's rest. Only one with a known end outlasts the loop's last resumption."""
         rest = self.rests.get(key)
         return rest if rest and (rest.is_known or rest.since >= (resumed or 0)) else None
+
+    def rests_at(self, now: float, resumed: float | None) -> dict[str, Rest]:
+        """Return the rests that have not run out."""
+        return {
+            key: rest for key, rest in self.rests.items() if self.rest_of(key, resumed) and now < rest.until
+        }

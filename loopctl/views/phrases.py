@@ -97,6 +97,12 @@ def jobs_in_brief(loop: Loop) -> str:
     return ", ".join([busy, *(f"{count} {stage}" for stage, count in idle.items())])
 
 
+def rests_of(loop: Loop) -> str:
+    """Say which agents cannot work for now, and until when."""
+    rests = loop.host.steering.rests_at(time.time(), loop.status.running_since).items()
+    return one_line("; ".join(f"until {clock(rest.until)}, {rest.describe(key)}" for key, rest in rests), 450)
+
+
 def agent_name(agent: str) -> str:
     """Shorten an agent's command for a narrow column, by leaving out its folders."""
     return re.sub(r"(?<!\S)[/~.]\S*/(?=\S)", "", one_line(agent, 300))

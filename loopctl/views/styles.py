@@ -24,6 +24,7 @@ STAGE_STYLES: dict[Stage, str] = {
     "waiting": "dim",
     "held": "bold yellow",
     "resting": "yellow",
+    "limited": "magenta",
 }
 
 _PIPED_WIDTH = 100

@@ -79,6 +79,7 @@ def status(loop: Loop | None, *, everything: bool = False) -> str:
         "Time": format_duration(round(loop.status.elapsed(time.time()))),
         "Findings": f"{len(ledger.fixed)} fixed, {len(ledger.remaining)} remaining, "
         f"{len(ledger.new)} new, {len(ledger.returned)} returned",
+        "Now": phrases.rests_of(loop) if is_running and loop.host.run and not loop.host.run.activity else "",
         "Jobs": phrases.jobs_in_brief(loop) if loop.host.crew and is_running else "",
         **_stand_ins(loop),
         "Pausing": "it stops once the work in hand is judged"

@@ -1,16 +1,20 @@
 """Where the time and the money of a run with one job went."""
 
 import json
+import time
 
 import pytest
 
 from loopctl.history.steps import Steps
-from loopctl.loop import run_transitions, transitions
+from loopctl.loop import run_transitions, steering_transitions, transitions
 from loopctl.loop.recording import record
 from loopctl.loop.transition_parts import with_records
 from loopctl.model.loop import Owner
 from loopctl.model.run import Agent, Found, Run
+from loopctl.model.steering import Rest
 from loopctl.model.terms import Spend
+from loopctl.runner.rota import key_of
+from loopctl.views.phrases import rests_of
 from loopctl.views.report.content import Report
 from loopctl.views.report.markdown import markdown
 from tests.support import looping
@@ -51,6 +55,18 @@ def test_a_wait_is_on_the_timeline_and_each_agent_has_what_it_spent(night):
     ]
     assert (report.tasks[0].agents, report.tasks[0].effort.cost) == (["codex, small"], 1.5)
     assert all(words in markdown(report) for words in ("### Timeline", "a usage limit", "### Agents"))
+
+
+def test_a_limit_during_which_another_agent_works_lasts_until_its_reset(night):
+    now = time.time()
+    rest = Rest(kind="limit", why="a 429", since=now, until=now + 100, is_known=True)
+    loop = record(night.store, night.loop, steering_transitions.begin_rest, key_of(FIRST), now, rest)
+    assert rests_of(loop).endswith("claude is out: a 429")
+    steps = Steps(night.store.folder(loop.id))
+    steps.read()
+    steps.stages.extend_to(5000)
+    (span,) = (span for span in steps.stages.spans if span.stage == "limited")
+    assert (span.why, span.at + span.seconds) == ("claude is out: a 429", pytest.approx(now + 100, abs=0.01))
 
 
 def test_a_journal_that_names_no_agent_for_its_iterations_gives_the_runs(night):

@@ -20,6 +20,7 @@ STAGES: dict[Stage, str] = {
     "waiting": "waits for an agent",
     "held": "waits for you",
     "resting": "the loop waits",
+    "limited": "an agent is out",
 }
 SIGNS: dict[Outcome, str] = {
     "landed": "✓",
@@ -28,6 +29,7 @@ SIGNS: dict[Outcome, str] = {
     "sent-back": "<",
     "parked": "?",
 }
+_MOMENT = 0.5
 
 
 @dataclass(frozen=True)
@@ -52,14 +54,16 @@ class Timeline:
         self.jobs = loop.host.crew.size if loop.host.crew else 1
         self._nameless = REST_OF_THE_WORK if loop.host.crew else "The work"
         self._rows: dict[str | None, Row] = {}
-        for span in sorted(chronicle.spans, key=lambda span: span.stage != "resting"):
+        # A lone agent's rest is the loop's as soon as that has been announced.
+        lasting = (span for span in chronicle.spans if span.stage != "limited" or span.seconds >= _MOMENT)
+        for span in sorted(lasting, key=lambda span: span.slot > 0):
             row = self._row(span.number if span.slot else None, span.task)
             row.spans.append(replace(span, why=one_line(span.why, 300)))
         for step in chronicle.steps if chronicle.spans else ():
             mark = Mark(step.number, _outcome(step), step.elapsed)
             self._row(*step.main_task).marks.append(mark)
         self.rows = list(self._rows.values())
-        """The loop's own waits, if it had any, and then the tasks in the order in which they were begun."""
+        """The waits that are no task's, if any, and then the tasks in the order in which they began."""
         spans = [(row, span) for row in self.rows for span in row.spans]
         self.seconds = max([loop.status.elapsed(time.time()), 0.001, *(span.end for _, span in spans)])
         totals: Counter[Stage] = Counter()
@@ -77,7 +81,7 @@ class Timeline:
         return bool(self.rows) and (self.jobs > 1 or bool(self.waits))
 
     def _row(self, number: str | None, task: str) -> Row:
-        name = "All work" if number is None else one_line(task, 200) or self._nameless
+        name = "Waits" if number is None else one_line(task, 200) or self._nameless
         return self._rows.setdefault(number, Row(name))
 
 

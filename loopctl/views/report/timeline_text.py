@@ -20,6 +20,7 @@ _CELLS: dict[Stage, str] = {
     "waiting": ",",
     "held": "=",
     "resting": "~",
+    "limited": "z",
 }
 _WIDEST_NAME = 32
 
@@ -49,7 +50,8 @@ def timeline_lines(timeline: Timeline, width: int, most_rows: int) -> Iterator[T
 
 
 def wait_in_words(row: Row, span: Span) -> str:
-    return f"{row.task} waited {phrases.duration(span.seconds)}, from {phrases.clock(span.at)}: {span.why}"
+    whose = f", {row.task}" * bool(span.slot)
+    return f"From {phrases.clock(span.at)} for {phrases.duration(span.seconds)}{whose}: {span.why}"
 
 
 def _bar(row: Row, seconds: float, room: int) -> Text:
@@ -59,6 +61,8 @@ def _bar(row: Row, seconds: float, room: int) -> Text:
     cells = [(" ", "")] * room
     for span in row.spans:
         first, last = place(span.start), place(span.end)
+        # A wait that is listed must be there to see.
+        last = max(last, first + bool(span.why))
         cells[first:last] = [(_CELLS[span.stage], STAGE_STYLES[span.stage])] * (last - first)
     # From the last, so that the row's ending is where it belongs, and no mark hides another.
     free = room - 1

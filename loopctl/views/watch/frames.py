@@ -88,6 +88,10 @@ def _situation(followed: Followed) -> tuple[str, str] | None:
         return "Why", phrases.reason_of(loop)
     if loop.host.run and loop.host.run.activity:
         return "Now", one_line(loop.host.run.activity, 300)
+    if loop.host.steering.is_pausing:
+        return "Now", "pausing, once the work in hand is judged"
+    if rests := phrases.rests_of(loop):
+        return "Now", rests
     if not loop.host.owner:
         return "Now", "waiting for a Claude Code session to take the loop"
     if loop.results.standing.problems:

@@ -121,6 +121,8 @@ def action_line(event: Event, loop: Loop) -> Text | None:
             return Text(f"Refused: {one_line(event['tool'], 40)} {_subject(event, loop)}", "yellow")
         case "text" if said := one_line(last_words(event["text"][: _LONGEST + 200]), _LONGEST):
             return Text(f'"{said}"', "italic")
+        case "agent":
+            return Text(text, "yellow")
         case "warning" | "waiting":
             return Text(text[:1].upper() + text[1:], "yellow")
         case "review":
