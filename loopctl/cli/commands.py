@@ -14,6 +14,7 @@ from loopctl.cli.completions import complete_allowable, complete_approvals
 from loopctl.cli.current_loop import current_store, say_loop, users_store
 from loopctl.cli.doctor import completion, doctor
 from loopctl.cli.history import history
+from loopctl.cli.merge import merge
 from loopctl.cli.report import report
 from loopctl.cli.review import review
 from loopctl.cli.run import drive_run, init
@@ -40,7 +41,7 @@ _NEXT_IN_TERMINAL = (
 @click.group(
     commands=[
         *(agent, checkpoint, completion, doctor, init, review, run_command, sessions, tasks),
-        *(history, report, verify, watch),
+        *(history, merge, report, verify, watch),
         *(note, pause),
     ],
     invoke_without_command=True,
@@ -101,10 +102,12 @@ def resume(as_json: bool, output: str, **flags: Any) -> int:
     """Go on with a loop that was interrupted or stopped short. One of `loopctl run` runs in this terminal."""
     from loopctl.cli import actions
     from loopctl.cli.callers import refuse_a_runs_agent
+    from loopctl.landing.merge.setbacks import take_up_setback
     from loopctl.messages.status import status_text
 
     store, as_json = current_store(), as_json or output == "json"
     refuse_a_runs_agent(store)
+    take_up_setback(store)
     if (loop := store.load()) and (run := loop.host.run):
         return drive_run(store, actions.resume_run(store, run, options.given(flags)), as_json, "resumed")
     loop = actions.resume_loop(store, options.given(flags), actions.calling_session())

@@ -15,14 +15,14 @@ _LIMIT = options.value(
 @click.command(params=[options.JSON, _ALL, _LIMIT])
 def history(everywhere: bool, limit: int, as_json: bool) -> None:
     """List this project's loops, newest first."""
-    from loopctl.history.loops import loop_folders, read_loops
+    from loopctl.history.loops import folders_with_worktrees, loop_folders, read_loops
     from loopctl.views.documents import history_document
     from loopctl.views.loop_table import history_lines
     from loopctl.views.styles import show, terminal
     from loopctl.views.summaries import NO_LOOP
 
     project = current_store().project
-    folders = loop_folders(project.home, None if everywhere else project)
+    folders = loop_folders(project.home) if everywhere else folders_with_worktrees(project)
     loops = list(read_loops(folders[: limit or None]))
     if as_json:
         return say_json(history_document(loops, len(folders)))

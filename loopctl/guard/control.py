@@ -12,6 +12,7 @@ _WISHES = {
     "cancel-loop": "cancel its own loop",
     "start-loop": "start another loop in place of its own",
     "run": "start another loop in place of its own",
+    "merge": "land a loop's work on the user's branch",
     "resume": "restart its own loop",
 }
 _DECIDING = ("allow", "deny")

@@ -12,7 +12,7 @@ from loopctl.loop.runner_lock import last_seen
 from loopctl.model.loop import Loop
 from loopctl.secrets.local import learn_secrets
 from loopctl.workspace.journal import Journal
-from loopctl.workspace.project import Project
+from loopctl.workspace.project import Project, worktree_projects
 from loopctl.workspace.store import Store
 
 
@@ -39,6 +39,14 @@ def loop_folders(home: Path, project: Project | None = None) -> list[Path]:
     return sorted((journal.parent for journal in journals), key=_began, reverse=True)
 
 
+def folders_with_worktrees(project: Project) -> list[Path]:
+    """Return the folders of a project's loops, with those that ran in its worktrees, newest first."""
+    projects = (project, *worktree_projects(project))
+    return sorted(
+        (f for each in projects for f in loop_folders(project.home, each)), key=_began, reverse=True
+    )
+
+
 def latest_folders(home: Path, project: Project | None = None) -> list[Path]:
     """Return the folder of each project's latest loop."""
     return list({folder.parent: folder for folder in reversed(loop_folders(home, project))}.values())
@@ -55,7 +63,9 @@ def read_loops(folders: list[Path]) -> Iterator[tuple[Path, Loop | Unreadable]]:
 def find_loop(store: Store, name: str | None) -> tuple[Store, Loop]:
     """Return the project's latest loop, or the loop of any project whose id is, or ends in, `name`."""
     if name is None:
-        if (loop := store.load()) is None:
+        if (loop := store.load()) is None and (others := folders_with_worktrees(store.project)):
+            return find_loop(store, others[0].name)
+        if loop is None:
             raise LoopctlError("no loop has run in this project. `loopctl history --all` lists the others.")
         return store, as_it_stands(loop, store.folder(loop.id))
     home = store.project.home

@@ -36,10 +36,12 @@ def move_forward(
     commit: str,
     expendable: Collection[str],
     untracked: Collection[str] = (),
+    by: str = OWN_ACTION,
 ) -> None:
     """Move the branch from `tip` to `commit`, or finish doing so. Raises LoopctlError.
 
     `expendable` are files whose uncommitted changes the commit holds. `untracked` ones leave git, and stay.
+    The reflog says that it was moved `by` that.
     """
     root, changed = repository.root, repository.between(tip, commit)
     refuse_while_locked(root)
@@ -57,7 +59,7 @@ def move_forward(
     replaced = behind.union(known, untracked)
     staged = {path: entry for path, (_, entry) in repository.staged(old).items() if path in replaced}
     present = repository.edited(repository.tree_of(old), staged)
-    ran = processes.run(["/bin/sh", "-c", _FORWARD, f"{OWN_ACTION}: land", old, new, present], root, _SECONDS)
+    ran = processes.run(["/bin/sh", "-c", _FORWARD, f"{by}: land", old, new, present], root, _SECONDS)
     if ran.code == 0:
         return
     # A git that was killed may have written some of the files, so the only way is forward.

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shlex
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from loopctl.daemon.client import Daemon
 from loopctl.delivery.release import release_files
 from loopctl.delivery.worktrees import make_worktree, set_up, steering_names
 from loopctl.errors import LoopctlError, UsageError
+from loopctl.landing.merge.origin import change_origin
 from loopctl.landing.worktrees import clear_worktrees
 from loopctl.loop import lifecycle, run_transitions, runner_lock, transitions
 from loopctl.loop.approving import refuse_to_pass_over
@@ -20,6 +20,7 @@ from loopctl.loop.recording import record
 from loopctl.loop.reuse import Servers
 from loopctl.loop.setup import make_scope
 from loopctl.loop.start import refuse_a_second_loop, start
+from loopctl.messages.merge import where_it_works
 from loopctl.model.loop import Loop
 from loopctl.model.run import Agent, Commits, Run
 from loopctl.runner import process_cleanup, prompts
@@ -33,7 +34,7 @@ from loopctl.runner.signals import stop_on_signals
 from loopctl.runner.stand_ins import refuse_unless_stand_ins_can_start, with_stand_ins
 from loopctl.settings.loading import Settings
 from loopctl.tasks.formats import BEADS, DEFAULT_PLAN, usual_plan
-from loopctl.workspace.head import is_repository
+from loopctl.workspace.head import is_repository, read_head
 from loopctl.workspace.project import Project, find_project, new_id
 from loopctl.workspace.store import Store
 
@@ -86,13 +87,14 @@ def launch(wish: Launch, progress: Progress) -> tuple[Store, Loop]:
         os.environ.update(worktree.environment)
         settings = worktree.adapted(wish.settings)
         store = Store(find_project(worktree.folder))
+        store.project.make_state_folder()
+        change_origin(store.project, branch=read_head(project.root)[0].branch, setup=setup or "")
         wish = replace(wish, folder=worktree.folder.resolve(), settings=settings)
         loop = _start(store, wish, run.but(environment=worktree.environment), Daemon(store.project), progress)
     except BaseException:
         worktree.remove()
         raise
-    folder = shlex.quote(str(wish.folder))
-    where = f"It works on the branch {worktree.branch}. For status or resume: cd {folder}"
+    where = where_it_works(worktree.branch, str(wish.folder))
     return store, record(store, loop, transitions.add_notes, where)
 
 
