@@ -19,7 +19,7 @@ from loopctl.model.plan_state import Entry
 from loopctl.workspace import processes
 from loopctl.workspace.checkpoints import Checkpoints
 from loopctl.workspace.git_trees import REGULAR
-from loopctl.workspace.head import is_ancestor, read_head
+from loopctl.workspace.head import head_of, is_ancestor, read_head
 from loopctl.workspace.project import job_root
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.revert import replace_file
@@ -50,6 +50,9 @@ def finish_landing(store: Store, loop: Loop) -> Loop:
     assert loop.work.head
     unlock_after_landing(root := store.project.root, loop.work.head.branch, landing.commit)
     if not is_ancestor(root, landing.commit, "HEAD"):
+        # These may have left the index already.
+        committed = (repository := Repository(store.project)).files_of(head_of(root))
+        repository.restage({path: committed.get(path) for path in landing.untracked})
         return record(store, loop, job_transitions.attempt_landing, None)
     try:
         return land(store, loop, landing)

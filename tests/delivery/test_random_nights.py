@@ -19,7 +19,8 @@ from tests.delivery.nights.script import script_of, seeds_in
 
 # Chosen so that their scripts together hold nearly every feature.
 USUAL_SEEDS = "0,15,31,70,390,411,670,967"
-USUAL_JOB_SEEDS = "0"
+# Between them, these have a conflict, a failed combination, a refusal, a held landing and a parked task.
+USUAL_JOB_SEEDS = "3,4,6"
 
 
 def seeds(variable, usual):

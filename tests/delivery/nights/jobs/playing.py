@@ -78,6 +78,8 @@ class JobsNight(Night):
         if not (is_new or is_over) and (self.script.seed % 3 or state == "blocked"):
             return ["resume"]
         flags = ["--jobs", str(self.script.jobs), "--plan", PLAN, *["--push"] * self.script.pushes]
+        # A refusal, a conflict and two clashes may all meet one task.
+        flags += ["--stagnation-limit", "6"]
         for flag, program in (
             ("check",) * 2,
             ("check", "combination"),
