@@ -44,6 +44,9 @@ def with_an_agents_changes(agenda: PlanState, reading: Mapping[str, Task]) -> tu
     done = {number for number, entry in agenda.entries.items() if entry.task.done}
     passed_on: set[str] = set()
     for number, proof in agenda.proofs.items():
+        if agenda.is_shared and not agenda.is_own(number):
+            # Another job's agent may have changed it, and that job answers for it.
+            continue
         if number in reading:
             is_guarded = number not in done or proof.is_changed
             is_changed = is_guarded and not set(proof.commands) <= set(reading[number].proofs)

@@ -13,9 +13,10 @@ from loopctl.loop.attribution import Bookkeeper, books_of
 from loopctl.loop.examining import is_notes
 from loopctl.loop.ownership import take_stock
 from loopctl.loop.recording import record
+from loopctl.messages.plan import PLAN_PUT_BACK
 from loopctl.model.jobs import Assignment, Base, Job, Move
 from loopctl.model.loop import Loop
-from loopctl.tasks.merging import merge_plans
+from loopctl.tasks.merging.plans import UnusablePlan, merge_plans
 from loopctl.workspace.attributes import ignored_by_git
 from loopctl.workspace.git import git, join_names, split_names
 from loopctl.workspace.git_trees import GITLINK, REGULAR, Edits, Entry, merge_texts
@@ -28,6 +29,7 @@ from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 
 _MOST_SUBJECTS = 20
+_WRITTEN_BY_PEOPLE = (".md", ".yaml", ".gitignore")
 
 
 def put_on_tip(store: Store, copy: Loop, tip: Tip, job: Job) -> Loop:
@@ -88,11 +90,18 @@ def plan_move(store: Store, copy: Loop, tip: Tip, *, keeps_work: bool) -> Move:
     paths, files = _worked_on(store, copy), snapshots.listing(now)
     # These are changed by every task, so their changes are put together and never conflict.
     records = records_of(copy) & (old.steering.keys() | paths)
-    shared = {path for path in paths | records if path in records or is_notes(path)}
+    agenda, refusal = copy.results.standing.agenda, ""
+    tracker = {path for path in paths if agenda and agenda.is_shared and "/.beads/" in f"/{path}"}
+    # What bd exports is made anew from its database, in the user's folder.
+    paths -= {path for path in tracker if not path.endswith(_WRITTEN_BY_PEOPLE)}
+    shared = {path for path in paths | records if path in records or path in tracker or is_notes(path)}
     work = snapshots.overlaid(old.tree, now, paths - shared)
     merge, edits = merge_trees(snapshots, old.tree, base.tree, work), Edits()
     for path in shared:
-        content = _put_together(store, copy, path, old, base)
+        try:
+            content = _put_together(store, copy, path, old, base)
+        except UnusablePlan as why:
+            content, refusal = _content(snapshots, base, path), PLAN_PUT_BACK.format(path=path, why=why)
         if path in unseen and content is not None:
             unseen[path] = snapshots.store(content)
         elif not ignores.covers(path):
@@ -106,7 +115,8 @@ def plan_move(store: Store, copy: Loop, tip: Tip, *, keeps_work: bool) -> Move:
         if how != BOTH_CHANGED or has_markers(snapshots.content(merged.get(path)))
     }
     conflicts, tracking = earlier | merge.conflicts, _tracking(Repository(store.project), old.commit, files)
-    return Move(base=base, before=now, after=after, unseen=unseen, tracking=tracking, conflicts=conflicts)
+    move = Move(base=base, before=now, after=after, unseen=unseen, tracking=tracking, conflicts=conflicts)
+    return move.but(refusal=refusal)
 
 
 def _tracking(repository: Repository, commit: str, files: Collection[str]) -> dict[str, bool]:
@@ -148,17 +158,19 @@ def _worked_on(store: Store, copy: Loop) -> set[str]:
 def _put_together(store: Store, copy: Loop, path: str, old: Base, new: Base) -> bytes | None:
     """Return the plan or a file of notes with both sides' changes, or None if the job has removed it."""
     snapshots, file = Snapshots(store.project), store.project.root / path
-
-    def content(base: Base) -> bytes:
-        blob = base.steering.get(path)
-        return snapshots.read(blob) if blob else snapshots.content(snapshots.listing(base.tree).get(path))
-
-    if not file.is_file():
-        return None if content(old) == content(new) else content(new)
-    versions = content(old), content(new), file.read_bytes()
+    base, present = _content(snapshots, old, path), _content(snapshots, new, path)
     if (agenda := copy.results.standing.agenda) and path == agenda.path:
-        return merge_plans(path, *versions)
-    return merge_texts(*versions, "--union")[0] or versions[2]
+        if not file.is_file():
+            raise UnusablePlan("It was removed.")
+        return merge_plans(path, base, present, file.read_bytes())
+    if not file.is_file():
+        return None if base == present else present
+    return merge_texts(base, present, work := file.read_bytes(), "--union")[0] or work
+
+
+def _content(snapshots: Snapshots, base: Base, path: str) -> bytes:
+    blob = base.steering.get(path)
+    return snapshots.read(blob) if blob else snapshots.content(snapshots.listing(base.tree).get(path))
 
 
 def _marked(store: Store, move: Move) -> bool:

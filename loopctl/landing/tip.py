@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 
 from loopctl.landing.entering import finish_landing, obstacle_in
+from loopctl.landing.plans import take_in_plan
 from loopctl.loop import plan_transitions
 from loopctl.loop.abandon import Abandoned
 from loopctl.loop.ownership import Obstructed
@@ -41,6 +42,8 @@ class Tip:
 def settle(store: Store, loop: Loop) -> Loop:
     """Finish a landing that was broken off, and take in the plan. The caller holds the deciding lock."""
     loop = finish_landing(store, store.reload(loop) or loop)
+    if (agenda := loop.results.standing.agenda) and agenda.is_shared:
+        return take_in_plan(store, loop)
     adopted = plan_transitions.adopt_plan(loop, plan := read_plan(loop))
     # Another branch's plan says nothing of this loop's tasks.
     if adopted == loop or obstacle_in(store, loop):
@@ -56,7 +59,7 @@ def read_tip(store: Store, loop: Loop) -> Tip:
     head, moves = read_head(root, loop.work.head)
     if obstacle := obstacle_to(store.project, loop, head, moves):
         raise Obstructed(obstacle)
-    loop = record(store, loop, plan_transitions.adopt_plan, read_plan(loop))
+    loop = take_in_plan(store, loop)
     snapshots, blobs = Snapshots(store.project), dict[str, str]()
     for path in sorted(_steering_paths(store, loop)):
         if not (file := root / path).is_symlink() and (blob := blob_name(file)):

@@ -9,6 +9,7 @@ from loopctl.delivery.worktrees import Worktree, make_worktree, remove_worktree,
 from loopctl.errors import LoopctlError
 from loopctl.landing.copies import for_worktree, worktree_store
 from loopctl.landing.entering import finish_landing, keep_work
+from loopctl.landing.plans import take_in_plan
 from loopctl.loop import job_transitions, runner_lock, transitions
 from loopctl.loop.recording import record
 from loopctl.loop.scratch_runs import with_variables
@@ -131,6 +132,9 @@ def clear_worktrees(store: Store, loop: Loop | None, *, why: str = "") -> Loop |
         if why := why or (f"the loop is {loop.status.state}" if loop.is_over else ""):
             for job in loop.jobs.values():
                 loop = give_up(store, loop, job, why)
+        if (agenda := loop.results.standing.agenda) and agenda.has_unjudged_writes:
+            with store.deciding():
+                loop = take_in_plan(store, store.reload(loop) or loop)
         for job in loop.jobs:
             loop = record(store, loop, job_transitions.leave_waiting, job, time.time())
     shutil.rmtree(checkers_root(store.project.root), ignore_errors=True)

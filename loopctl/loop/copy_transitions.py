@@ -44,6 +44,7 @@ def arrive(copy: Loop, move: Move, head: Head, arrivals: tuple[str, ...]) -> Loo
     copy = with_records(copy, copy.work.but(head=head, settled_tree=base))
     copy = with_run(copy, commits=commits, left_tree=move.after, left_head=head.commit, found=None)
     arrivals = (*copy.host.assignment.arrivals, *arrivals) if copy.host.assignment else ()
+    copy = change_assignment(copy, refusal=move.refusal) if move.refusal else copy
     return change_assignment(copy, base=move.base, move=None, conflicts=move.conflicts, arrivals=arrivals)
 
 

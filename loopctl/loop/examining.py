@@ -47,6 +47,8 @@ def examine(store: Store, loop: Loop, verdict: Verdict, tree: str) -> Examinatio
     ledger = verdict.standing.ledger
     fixed = fixed_for_the_first_time(standing.ledger, ledger) if ticked else books(ledger).fixed
     unchanged = not changed and all(finding.kind == "task" for finding in fixed)
+    if ticked and (agenda := standing.agenda) and all(map(agenda.has_landed_parts, ticked)):
+        unchanged = False
     found = Examination(claims, {number: task.name for number, task in ticked.items()}, unchanged=unchanged)
     if (found := prove(loop, verdict, found)).refusals:
         return found

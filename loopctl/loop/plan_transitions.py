@@ -1,6 +1,7 @@
 """The transitions by which a loop follows its plan: tasks, their proofs, answers and parking."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from loopctl.judge import own_proofs, steering
 from loopctl.judge.orders.authorship import with_filed
@@ -10,6 +11,7 @@ from loopctl.loop.transition_parts import event, with_records, with_standing
 from loopctl.model.judge_state import JudgeState
 from loopctl.model.loop import Loop
 from loopctl.model.orders import Orders
+from loopctl.model.outcomes import Unavailable
 from loopctl.model.tasks import Task
 
 
@@ -83,6 +85,19 @@ def adopt_plan(loop: Loop, plan: PlanReading) -> Loop:
     if not (followed := steering.follow_plan(loop.terms.criteria, standing, plan)):
         return with_standing(loop, standing)
     return with_records(with_plan(loop, followed), loop.work.but(added_tasks=()))
+
+
+@event("plan-changed")
+def adopt_shared_plan(loop: Loop, plan: PlanReading, notes: Sequence[str]) -> Loop:
+    """Adopt a plan that the jobs' agents write to. While any may have, nothing new in it is the user's."""
+    standing, at_work = loop.results.standing, any(not job.held for job in loop.jobs.values())
+    if not (agenda := standing.agenda) or isinstance(plan.tasks, Unavailable):
+        return loop
+    if agenda.has_unjudged_writes:
+        standing = steering.follow_orders(standing, plan, is_unjudged=True)
+        agenda = own_proofs.as_the_agent_left_them(agenda, plan.tasks)
+    loop = with_standing(loop, standing.but(agenda=agenda.but(has_unjudged_writes=at_work)))
+    return adopt_plan(replace(loop, notes=tuple(dict.fromkeys([*loop.notes, *notes]))), plan)
 
 
 def with_plan(loop: Loop, standing: JudgeState) -> Loop:

@@ -11,6 +11,7 @@ from loopctl.judge.steering import PlanReading
 from loopctl.judge.task_acceptance import TaskDecisions
 from loopctl.loop import plan_transitions, transitions
 from loopctl.loop.recording import record, save
+from loopctl.loop.transition_parts import with_standing
 from loopctl.messages.plan import DECISIONS
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Unavailable
@@ -18,7 +19,7 @@ from loopctl.model.plan_state import SOURCE, PlanState, first_plan_state, own_pr
 from loopctl.model.scope import Scope
 from loopctl.model.tasks import Task, named, plain
 from loopctl.printing import shorten, some_of
-from loopctl.tasks.formats import BEADS, open_plan
+from loopctl.tasks.formats import BEADS, is_beads, open_plan
 from loopctl.tasks.plan import Plan
 from loopctl.tasks.proof_lines import mentions_a_proof, proofs_in
 from loopctl.workspace.store import Store
@@ -37,7 +38,26 @@ def plan_path(scope: Scope, name: str) -> str:
 
 
 def plan_of(loop: Loop) -> Plan:
-    return open_plan(folder_of(loop.terms.scope), loop.terms.criteria.plan or loop.terms.criteria.draft or "")
+    plan = open_plan(folder_of(loop.terms.scope), loop.terms.criteria.plan or loop.terms.criteria.draft or "")
+    if (agenda := loop.results.standing.agenda) and agenda.is_shared:
+        # Late, since every Stop hook imports this module.
+        from loopctl.tasks.beads import Beads
+        from loopctl.tasks.shared_beads import SharedBeads
+
+        assert isinstance(plan, Beads)
+        return SharedBeads(plan, agenda, {job.number for job in loop.jobs.values()})
+    return plan
+
+
+def for_jobs(loop: Loop, jobs: int) -> Loop:
+    """Prepare a new loop's plan for several jobs, with a note if they will have little to do."""
+    from loopctl.tasks.order import note_on_width
+
+    agenda = loop.results.standing.agenda
+    assert agenda
+    note = note_on_width(plan_of(loop).read(), jobs)
+    agenda = agenda.but(is_side_by_side=True, is_shared=is_beads(loop.terms.criteria.plan or ""))
+    return transitions.add_notes(with_standing(loop, loop.results.standing.but(agenda=agenda)), note)
 
 
 def first_agenda(scope: Scope, name: str) -> tuple[PlanState, list[str]]:

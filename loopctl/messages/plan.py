@@ -1,6 +1,6 @@
 """What the agent is told about the plan."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from loopctl.judge.verdict import Verdict
 from loopctl.model.plan_state import PlanState
@@ -8,6 +8,11 @@ from loopctl.model.tasks import Task
 from loopctl.printing import one_line, shorten
 
 DECISIONS = "DECISIONS.md"
+PLAN_PUT_BACK = (
+    "The plan {path} could not be used as the last agent left it, so it was put back as the branch has it. "
+    "{why} The other changes are kept. Tick the task again, and keep the plan readable."
+)
+_LONGEST_DETAIL = 60_000
 _READY_SHOWN = 10
 _HELD_SHOWN = 5
 _ABOUT_PROOFS = (
@@ -26,9 +31,10 @@ def plan_lines(name: str, agenda: PlanState, details: Mapping[str, str], room: i
     """List the tasks that are ready or held, in `room` characters each. `details` are by a task's key."""
     ready, numbers = list(agenda.ready.values()), list(agenda.ready)
     lines: list[str] = []
-    if ready and (agenda.given or ready[0].priority is not None):
-        which = "and no other" if agenda.given else "the most urgent that is ready"
-        lines += [f"Your task, {which} in {name}:", _line(ready[0], room)]
+    if ready and agenda.given:
+        lines += _given_lines(name, agenda, details)
+    elif ready and ready[0].priority is not None:
+        lines += [f"Your task, the most urgent that is ready in {name}:", _line(ready[0], room)]
         lines += _proof_lines(agenda, numbers[0], room)
         lines += filter(None, [shorten(details.get(ready[0].key, ""), 10 * room)])
     elif ready:
@@ -59,6 +65,19 @@ def plan_protocol(how_to_tick: str = "tick it in the plan", *, has_proofs: bool 
     ) + _ABOUT_PROOFS * has_proofs
 
 
+def job_lines(slot: int, others: Sequence[str]) -> list[str]:
+    """Tell a job's agent about the other jobs. `others` are the names of their tasks."""
+    lines = [
+        "Several agents work on this plan at once, each in its own worktree. Your task was chosen for you: "
+        "that overrides anything above about picking one. Leave every other task and its box alone. "
+        "Stay in this folder, and do not switch branches, merge or push: loopctl lands your work.",
+        f"Your slot is {slot} ($LOOPCTL_SLOT). Use it to keep ports and databases apart from the others'.",
+    ]
+    if others:
+        lines += ["Other agents are working on these now:", *(f"  - {shorten(name, 160)}" for name in others)]
+    return lines
+
+
 def outcome_lines(verdict: Verdict) -> list[str]:
     """Tell what became of the iteration's ticks."""
     if (ticks := verdict.ticks) is None:
@@ -80,6 +99,22 @@ def outcome_lines(verdict: Verdict) -> list[str]:
     if entry := agenda.entries.get(ticks.parked):
         question = shorten(entry.question or "", 400)
         lines.append(f"Parked as needs-info: {shorten(entry.task.name, 200)} ({question})")
+    return lines
+
+
+def _given_lines(name: str, agenda: PlanState, details: Mapping[str, str]) -> list[str]:
+    number = agenda.next_number
+    task = agenda.entries[number].task
+    place = [f"line {task.line}"] * (not agenda.is_shared)
+    place += [f'under "{shorten(task.section, 160)}"'] * bool(task.section)
+    lines = [f"Your task, and no other, in {', '.join([name, *place])}:", _line(task, _LONGEST_DETAIL)]
+    lines += _proof_lines(agenda, number, _LONGEST_DETAIL)
+    lines += filter(None, [shorten(details.get(task.key, ""), _LONGEST_DETAIL)])
+    if whole := next((e.task for e in agenda.entries.values() if e.task.key == task.parent), None):
+        lines.append(f'It is a part of "{shorten(whole.name, 300)}", which is not yours to tick.')
+        lines += filter(None, [shorten(details.get(whole.key, ""), 3000)])
+    if agenda.has_landed_parts(number):
+        lines.append("Its parts have landed. Do what is still missing, which may be nothing, and tick it.")
     return lines
 
 

@@ -124,6 +124,8 @@ class Move(Record):
     tracking: dict[str, bool] = {}
     """Whether the agent has git track a file, for the ignored ones that it added to the index or took out."""
     conflicts: dict[str, str] = {}
+    refusal: str = ""
+    """Why the job's version of the plan was not taken."""
 
 
 class Assignment(Record):

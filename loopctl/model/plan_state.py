@@ -88,6 +88,12 @@ class PlanState(Record):
     unjudged_proofs: tuple[str, ...] = ()
     """Those of the tasks that an agent has added since the last judgement."""
     given: Given | None = None
+    is_side_by_side: bool = False
+    """Several jobs take its tasks, so a later phase waits for an earlier one."""
+    is_shared: bool = False
+    """All those jobs write to the one plan, as in beads, and not each to a copy."""
+    has_unjudged_writes: bool = False
+    """An agent may have written to the shared plan since that was last read."""
 
     @property
     def open(self) -> list[Entry]:
@@ -108,7 +114,7 @@ class PlanState(Record):
         free = {
             number: entry.task
             for number, entry in self.entries.items()
-            if entry.is_open and not entry.needs_a_person and waited_for.isdisjoint(entry.task.needs)
+            if entry.is_open and not entry.needs_a_person and waited_for.isdisjoint(self.awaited(entry.task))
         }
         if given := self.given:
             free = {n: task for n, task in free.items() if n == given.number} or free
@@ -120,6 +126,18 @@ class PlanState(Record):
         """That of the task in hand, or else of the most urgent that is ready. Empty if none is."""
         ready = self.ready
         return self.in_hand if self.in_hand in ready else next(iter(ready), "")
+
+    def awaited(self, task: Task) -> tuple[str, ...]:
+        """Return the keys of what the task waits for. Once a job has it, its turn has come."""
+        is_early = task.after and self.is_side_by_side and not self.given
+        return tuple(dict.fromkeys([*task.needs, task.after])) if is_early else task.needs
+
+    def has_landed_parts(self, number: str) -> bool:
+        """Tell whether it is a job's task, and its parts were done in this loop. It may need no more."""
+        if not (self.given and (whole := self.entries.get(number))):
+            return False
+        parts = [entry for entry in self.entries.values() if entry.task.parent == whole.task.key]
+        return any(part.was_done for part in parts) and not any(part.is_open for part in parts)
 
     def is_own(self, number: str) -> bool:
         """Tell whether the agent may do the task. With several jobs, most are another's."""
@@ -198,7 +216,7 @@ class PlanState(Record):
 
 def stored(task: Task) -> Task:
     """Return the task as it is stored: no detail, and one dependency, which is enough to hold it back."""
-    return task.but(detail="", needs=task.needs[:1])
+    return task.but(detail="", needs=task.needs[:1], places=())
 
 
 def is_about_missing_tasks(finding: Finding) -> bool:

@@ -24,6 +24,12 @@ class Task(Record):
     """Low first."""
     needs: tuple[str, ...] = ()
     """The keys of the open tasks that must be done first."""
+    parent: str = ""
+    """The key of the task that it is a part of."""
+    places: tuple[tuple[str, tuple[float, ...]], ...] = ()
+    """Each series that it is in, such as the plan's phases, and its rank there."""
+    after: str = ""
+    """The key of an open task with a lower rank. Side by side, it waits for that too."""
     labels: tuple[str, ...] = ()
     tests_first: bool = False
     """It asks for tests that are meant to fail until a later task is done."""

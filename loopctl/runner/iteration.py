@@ -221,9 +221,11 @@ def report_verdict(emit: Events, loop: Loop, verdict: Verdict, **more: object) -
 
 
 def _place_of(loop: Loop) -> dict[str, str]:
-    """Return what a lone agent is told of its task and slot. A job's process has these already."""
-    agenda = loop.results.standing.agenda
-    if loop.host.assignment or not agenda:
+    """Return what an agent is told of its task and slot. A job's process has the slot already."""
+    if not (agenda := loop.results.standing.agenda):
         return {}
     task = agenda.ready.get(agenda.next_number)
+    if loop.host.assignment:
+        # After a split, its task is one of the parts.
+        return plan_of(loop).environment() | ({"LOOPCTL_TASK": task.title.replace("\0", "")} if task else {})
     return {"LOOPCTL_SLOT": "1", "LOOPCTL_TASK": task.title.replace("\0", "") if task else ""}

@@ -6,7 +6,7 @@ from pathlib import Path
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop.planning import folder_of, plan_of, read_tasks
 from loopctl.messages.feedback import criteria_line, judges, method, open_findings, refusal_lines, ways_out
-from loopctl.messages.plan import DECISIONS, plan_lines, plan_protocol
+from loopctl.messages.plan import DECISIONS, job_lines, plan_lines, plan_protocol
 from loopctl.messages.status import status_text
 from loopctl.messages.steering import last_attempt, notes_to_agent
 from loopctl.model.loop import Loop
@@ -16,6 +16,7 @@ from loopctl.model.run import Run
 from loopctl.printing import shorten, some_of
 from loopctl.secrets.local import learn_secrets
 from loopctl.secrets.tokens import mask_secrets
+from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 from loopctl.workspace.text import read_document, read_text
@@ -91,6 +92,7 @@ def _handover(store: Store, loop: Loop, run: Run, tree: str) -> list[str]:
         tasks = read_tasks(loop)
         details = {} if isinstance(tasks, Unavailable) else {task.key: task.detail for task in tasks}
         parts.append("\n".join(plan_lines(loop.terms.criteria.plan or "", agenda, details, 300)))
+    parts.append(_about_the_jobs(store, loop))
     parts.append("\n".join(refusal_lines(loop, _FINDINGS_ROOM)))
     if loop.results.standing.debt:
         parts.append("Earlier work added findings. Nothing is accepted until those are gone.")
@@ -102,13 +104,24 @@ def _handover(store: Store, loop: Loop, run: Run, tree: str) -> list[str]:
     return parts
 
 
+def _about_the_jobs(store: Store, copy: Loop) -> str:
+    if not (assignment := copy.host.assignment):
+        return ""
+    loop = Store(Project(Path(assignment.origin), store.project.home)).load()
+    if not loop or not (own := loop.jobs.get(assignment.job)) or not own.number:
+        return ""
+    return "\n".join(job_lines(own.slot, [job.task for job in loop.jobs.values() if job.id != own.id]))
+
+
 def _protocol(loop: Loop, run: Run) -> list[str]:
     if draft := loop.terms.criteria.draft:
         return [
             f"Write the plan in {draft}, as a Markdown checklist with one `- [ ] task` for each piece of "
             "work. Under each, indented, give its acceptance criteria as plain bullets, and a line "
             "Proof: `COMMAND` with a shell command that fails now and exits 0 once the task is done. "
-            "loopctl will run it, so it must end by itself and do no harm. Change no code: any such "
+            "loopctl will run it, so it must end by itself and do no harm. Tasks may run side by side, so "
+            "begin each with an id and name its dependencies, as in `- [ ] T003 Export orders (depends on "
+            "T001, T002)`. Name only those that it needs. Change no code: any such "
             "change is taken back. Planning ends when an agent leaves the plan as it found it, so if it is "
             "right and whole, do not reword it.",
             f"{ways_out(loop)} on its own line.",

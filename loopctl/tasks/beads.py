@@ -1,9 +1,10 @@
 """A beads tracker as a plan. Its export file may be stale, so everything goes through `bd`."""
 
 import json
+import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -39,23 +40,37 @@ class Beads(Plan):
     holds_questions = True
 
     def __init__(self, folder: Path, store: Path | None) -> None:
-        self._folder = folder
+        self.folder, self.store = folder, store
         self._env = {"BEADS_DIR": str(store)} if store else {}
 
+    def environment(self) -> dict[str, str]:
+        """Return what leads `bd` to this store from any folder. A worktree may have a stale copy of it."""
+        stores = (folder / ".beads" for folder in (self.folder, *self.folder.parents))
+        given = self.store or os.environ.get("BEADS_DIR")
+        store = given or next(
+            (each for each in stores if each.is_dir() or each.with_name(".git").exists()), ""
+        )
+        return {"BEADS_DIR": str(self.folder / store)} if store and (self.folder / store).is_dir() else {}
+
     def read(self) -> list[Task]:
+        return tasks_of(self.issues_with_links())
+
+    def issues_with_links(self, also: Collection[str] = ()) -> dict[str, Table]:
+        """Return all issues, with the dependencies of those that are not closed, and `also` of these."""
         if not (issues := self._issues()):
             raise LoopctlError("The beads tracker has no issues. File one with `bd create`.")
         # Some versions list only how many dependencies an issue has.
-        unclosed = {name: issue for name, issue in issues.items() if _status(issue) != "closed"}
+        unclosed = {name: issue for name, issue in issues.items() if status_of(issue) != "closed"}
+        unclosed |= {name: issues[name] for name in also if name in issues}
         counted = (name for name, issue in unclosed.items() if issue.get("dependency_count"))
         if vague := [name for name in counted if "dependencies" not in issues[name]]:
             issues |= {words(issue["id"]): issue for issue in self._query("show", *vague)}
-        return _tasks(issues)
+        return issues
 
     def untick(self, tasks: Sequence[Task]) -> None:
         issues = self._issues() if tasks else {}
         for name in dict.fromkeys(task.id for task in tasks):
-            if name in issues and _status(issues[name]) == "closed":
+            if name in issues and status_of(issues[name]) == "closed":
                 self._call("update", name, *_RELEASE)
 
     def add(
@@ -77,12 +92,12 @@ class Beads(Plan):
         self._call("comments", "add", task.id, f"Answer: {answer[:_LONGEST_TEXT]}")
         issue = next(iter(self._query("show", task.id)), Table())
         spellings = [name for name in names(issue.get("labels")) if NEEDS_INFO in wording.as_labels([name])]
-        release = _RELEASE if _status(issue) == "blocked" else ()
+        release = _RELEASE if status_of(issue) == "blocked" else ()
         self._call("update", task.id, *release, "--remove-label", ",".join(spellings) or NEEDS_INFO)
 
     def _issues(self) -> dict[str, Table]:
         listed = self._query("list", "--all", "--limit", "0")
-        return {words(issue["id"]): issue for issue in listed if _status(issue) not in _NOT_WORK}
+        return {words(issue["id"]): issue for issue in listed if status_of(issue) not in _NOT_WORK}
 
     def _query(self, *arguments: str) -> list[Table]:
         reply = self._call(*arguments)
@@ -102,10 +117,10 @@ class Beads(Plan):
         name = f"`bd {arguments[0]}`"
         try:
             ended = run(
-                command, self._folder, DEADLINE_SECONDS, env=self._env, keep=_KEPT_BYTES, errors_apart=True
+                command, self.folder, DEADLINE_SECONDS, env=self._env, keep=_KEPT_BYTES, errors_apart=True
             )
         except OSError as error:
-            if isinstance(error, FileNotFoundError) and self._folder.is_dir():
+            if isinstance(error, FileNotFoundError) and self.folder.is_dir():
                 raise LoopctlError("bd was not found. Install beads and put it on PATH.") from None
             raise LoopctlError(f"{name} could not start: {error}. Check that it runs by hand.") from None
         if ended.code is None:
@@ -121,7 +136,7 @@ class Beads(Plan):
         return reply
 
 
-def _tasks(issues: dict[str, Table]) -> list[Task]:
+def tasks_of(issues: dict[str, Table]) -> list[Task]:
     tasks = {name: _task(name, issue, place) for place, (name, issue) in enumerate(issues.items(), 1)}
     blockers = defaultdict[str, list[str]](list)
     children = defaultdict[str, list[str]](list)
@@ -142,9 +157,10 @@ def _tasks(issues: dict[str, Table]) -> list[Task]:
         waits = [other for member in family for other in blockers[member] if other not in family]
         needs = () if task.done else tuple(dict.fromkeys([*waits, *children[name]]))
         # Blocked by nothing that the tracker knows of, it waits for a person.
-        stuck = [NEEDS_INFO] if _status(issues[name]) == "blocked" and not needs else []
+        stuck = [NEEDS_INFO] if status_of(issues[name]) == "blocked" and not needs else []
         return task.but(
             needs=needs,
+            parent=parents.get(name, ""),
             section=tasks[family[1]].title if family[1:] else "",
             labels=wording.as_labels([*task.labels, *stuck]),
         )
@@ -154,7 +170,7 @@ def _tasks(issues: dict[str, Table]) -> list[Task]:
 
 def _task(name: str, issue: Table, place: int) -> Task:
     title, detail = " ".join(words(issue.get("title")).split()), described(issue, _DETAIL)
-    done = _status(issue) == "closed"
+    done = status_of(issue) == "closed"
     return Task(
         key=name,
         id=name,
@@ -170,6 +186,10 @@ def _task(name: str, issue: Table, place: int) -> Task:
     )
 
 
+def parent_of(issue: Table) -> str:
+    return next((other for kind, other in _links(issue) if kind == "parent-child"), "")
+
+
 def _links(issue: Table) -> Iterator[tuple[str, str]]:
     """Yield each link's kind and other end. `list` gives a link as a record, and `show` as a whole issue."""
     if parent := words(issue.get("parent")):
@@ -179,7 +199,7 @@ def _links(issue: Table) -> Iterator[tuple[str, str]]:
         yield words(kind), words(link.get("depends_on_id") or link.get("id"))
 
 
-def _status(issue: Table) -> str:
+def status_of(issue: Table) -> str:
     return words(issue.get("status")) or "open"
 
 
@@ -188,7 +208,7 @@ def _is_deferred(issue: Table) -> bool:
         later = datetime.fromisoformat(words(issue.get("defer_until"))).astimezone(UTC) > datetime.now(UTC)
     except (ValueError, OverflowError):
         later = False
-    return later or _status(issue) == "deferred"
+    return later or status_of(issue) == "deferred"
 
 
 def _reply(output: str) -> object:

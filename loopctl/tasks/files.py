@@ -7,6 +7,7 @@ import os
 import re
 import stat
 import tempfile
+from abc import abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
@@ -45,9 +46,10 @@ class Source:
             exact = data[:whole].decode(self.encoding, self._errors)
         except UnicodeDecodeError:
             raise LoopctlError(f"{name} is binary or damaged. Save the plan as UTF-8 text.") from None
-        self._exact = exact.lstrip("\ufeff")
-        self._mark = exact[: len(exact) - len(self._exact)]
-        self.text = _DAMAGE.sub("\ufffd", self._exact)
+        self.exact = exact.lstrip("\ufeff")
+        """As `text`, but with the damaged bytes."""
+        self._mark = exact[: len(exact) - len(self.exact)]
+        self.text = _DAMAGE.sub("\ufffd", self.exact)
 
     def can_hold(self, text: str) -> bool:
         try:
@@ -55,6 +57,13 @@ class Source:
         except UnicodeEncodeError:
             return False
         return True
+
+    def encoded(self, exact: str) -> bytes:
+        """Return another text in this file's encoding, or in UTF-8 if that lacks a character of it."""
+        try:
+            return (self._mark + exact).encode(self.encoding, self._errors) + self._tail
+        except UnicodeEncodeError:
+            return _DAMAGE.sub("\ufffd", exact).encode()
 
     def edited(self, edits: Iterable[Edit]) -> bytes:
         """Return the bytes with the edits, made at offsets into `text` and in the last kind of line end."""
@@ -67,9 +76,9 @@ class Source:
                     f"{self.name} is saved as {self.encoding}, which has no {lacking!r}. "
                     "Leave that character out, or save the file as UTF-8."
                 )
-            parts += [self._exact[position:start], text.replace("\n", line_end)]
+            parts += [self.exact[position:start], text.replace("\n", line_end)]
             position = end
-        return "".join([*parts, self._exact[position:]]).encode(self.encoding, self._errors) + self._tail
+        return "".join([*parts, self.exact[position:]]).encode(self.encoding, self._errors) + self._tail
 
 
 class FilePlan(Plan):
@@ -81,6 +90,17 @@ class FilePlan(Plan):
     def __init__(self, folder: Path, name: str) -> None:
         self.path, self.name = folder / name, name
         self.how_to_tick = self.tick_with.format(name)
+
+    def read(self) -> list[Task]:
+        return self.tasks_in(self.load())
+
+    @abstractmethod
+    def tasks_in(self, source: Source) -> list[Task]:
+        """Read some version of the file, as `read` does the present one."""
+
+    @abstractmethod
+    def with_ticks(self, source: Source, places: Sequence[int]) -> bytes:
+        """Return that version with the tasks at these places done."""
 
     def load(self, *, missing_ok: bool = False) -> Source:
         try:

@@ -3,9 +3,14 @@
 import os
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from loopctl.tasks.plan import Plan
 from loopctl.workspace.git import try_git
+from loopctl.workspace.project import users_folder
+
+if TYPE_CHECKING:
+    from loopctl.tasks.files import FilePlan
 
 BEADS = "beads"
 """Stands in place of a file's name."""
@@ -26,19 +31,28 @@ def open_plan(folder: Path, name: str) -> Plan:
     """Return the plan of that name, which is relative to the folder, or absolute. Nothing is read yet."""
     # Late, since every Stop hook imports this module, and few loops have a plan.
     from loopctl.tasks.beads import Beads
-    from loopctl.tasks.markdown.checklist import Checklist
-    from loopctl.tasks.prd import Prd
 
-    path = folder / name
+    if not is_beads(name):
+        return open_file_plan(folder, name)
+    path = (folder := users_folder(folder)) / name
     if name.lower() in (BEADS, "bd"):
         # bd finds its own store, from a worktree too, but only under the name in lower case.
         stores = [store for store in _matching(folder, _STORE) if store.is_dir()]
         return Beads(folder, stores[0] if stores and stores[0].name != _STORE else None)
-    if path.name.lower() == _STORE:
-        return Beads(folder, path)
-    if path.parent.name.lower() == _STORE and path.suffix in (".jsonl", ".db"):
-        return Beads(folder, path.parent)
-    return Prd(folder, name) if path.suffix.lower() in (".json", ".jsonc") else Checklist(folder, name)
+    return Beads(folder, path if path.name.lower() == _STORE else path.parent)
+
+
+def is_beads(name: str) -> bool:
+    path = Path(name)
+    is_in_store = path.parent.name.lower() == _STORE and path.suffix in (".jsonl", ".db")
+    return name.lower() in (BEADS, "bd") or path.name.lower() == _STORE or is_in_store
+
+
+def open_file_plan(folder: Path, name: str) -> "FilePlan":
+    from loopctl.tasks.markdown.checklist import Checklist
+    from loopctl.tasks.prd import Prd
+
+    return (Prd if Path(name).suffix.lower() in (".json", ".jsonc") else Checklist)(folder, name)
 
 
 def usual_plan(folder: Path) -> str | None:

@@ -26,6 +26,10 @@ class Plan(ABC):
     ) -> None:
         """Add an open task that is not optional. A missing file is created."""
 
+    def environment(self) -> dict[str, str]:
+        """Return the variables with which an agent in a job's worktree finds the plan."""
+        return {}
+
     def park(self, task: Task, question: str) -> None:  # noqa: B027
         """Put the task's question in the plan, if it `holds_questions`."""
 

@@ -13,6 +13,7 @@ from loopctl.model.tasks import Task
 from loopctl.tasks import wording
 from loopctl.tasks.fields import described, names, priority, words
 from loopctl.tasks.files import LINE_END, Edit, FilePlan, Source, found_again, keyed
+from loopctl.tasks.order import with_order
 from loopctl.tasks.proof_lines import bare_command, proofs_in
 from loopctl.workspace.json_values import Table, items, table
 from loopctl.workspace.jsonc import parse_object
@@ -25,35 +26,46 @@ _TOKEN = re.compile(r'//[^\r\n]*|/\*.*?\*/|("(?:[^"\\]|\\.)*"|[\[\]{}]|[^\s\[\]{
 
 
 @dataclass
-class _Span:
+class Span:
     start: int
     end: int
-    members: dict[str, "_Span"] = field(default_factory=dict[str, "_Span"])
-    items: list["_Span"] = field(default_factory=list["_Span"])
+    members: dict[str, "Span"] = field(default_factory=dict[str, "Span"])
+    items: list["Span"] = field(default_factory=list["Span"])
 
 
 @dataclass(frozen=True)
-class _Document:
+class Document:
     stories: list[Table]
-    span: _Span
+    span: Span
     """Of the list of stories."""
     tasks: list[Task]
-    is_bare_list: bool
+    top: object
+    top_span: Span
+    """The whole document, and where it is."""
 
 
 class Prd(FilePlan):
     tick_with = 'set its "passes" to true in {}'
 
-    def read(self) -> list[Task]:
-        if not (tasks := _read(self.load()).tasks):
+    def tasks_in(self, source: Source) -> list[Task]:
+        if not (tasks := read_document(source).tasks):
             raise LoopctlError(f"The plan {self.name} has an empty list of stories. {_SHAPE}")
         return tasks
+
+    def with_ticks(self, source: Source, places: Sequence[int]) -> bytes:
+        def tick(story: Span) -> Edit:
+            if mark := story.members.get("passes"):
+                return Edit(mark.start, mark.end, '"true"' if source.text[mark.start] == '"' else "true")
+            return Edit(story.start + 1, story.start + 1, '"passes": true, ')
+
+        stories = read_document(source).span.items
+        return source.edited(tick(stories[place]) for place in places)
 
     def untick(self, tasks: Sequence[Task]) -> None:
         with self.editing() as source:
             if not source.text.strip():
                 return
-            document = _read(source)
+            document = read_document(source)
             marks = [document.span.items[n].members["passes"] for n in found_again(tasks, document.tasks)]
             values = ((mark, '"false"' if source.text[mark.start] == '"' else "false") for mark in marks)
             if marks:
@@ -66,16 +78,16 @@ class Prd(FilePlan):
         with self.editing(create=True) as source:
             if not source.text.strip():
                 source = Source(source.name, source.edited([Edit(0, len(source.text), _BLANK)]))
-            document = _read(source)
+            document = read_document(source)
             story = _new_story(document, title, detail, wording.as_labels(labels))
             if proofs:
                 story["proof"] = proofs[0] if len(proofs) == 1 else list(proofs)
             self.save(source.edited(_appending(source, document.span, story)))
 
 
-def _read(source: Source) -> _Document:
+def read_document(source: Source) -> Document:
     top = _parse(source)
-    span = _spans(source.text)
+    span = top_span = _spans(source.text)
     listed: object = top
     if fields := table(top):
         lists = [key for key in _LISTS if isinstance(fields.get(key), list)]
@@ -97,7 +109,7 @@ def _read(source: Source) -> _Document:
             )
         stories.append(story)
         tasks.append(task)
-    return _Document(stories, span, _with_needs(keyed(tasks), stories), not isinstance(top, dict))
+    return Document(stories, span, with_order(_with_needs(keyed(tasks), stories)), top, top_span)
 
 
 def _parse(source: Source) -> object:
@@ -118,14 +130,14 @@ def _parse(source: Source) -> object:
     raise LoopctlError(f"{source.name}:{line}: the plan is not valid JSON ({cause}). Correct it there.")
 
 
-def _spans(text: str) -> _Span:
+def _spans(text: str) -> Span:
     """Find where each value is, so that one can change alone. The text is valid JSON with comments."""
     tokens = (token for token in _TOKEN.finditer(text) if token[1])
     return _span_from(next(tokens), tokens)
 
 
-def _span_from(first: re.Match[str], tokens: Iterator[re.Match[str]]) -> _Span:
-    span = _Span(*first.span())
+def _span_from(first: re.Match[str], tokens: Iterator[re.Match[str]]) -> Span:
+    span = Span(*first.span())
     if first[0] in ("[", "{"):
         while (token := next(tokens))[0] not in ("]", "}"):
             if first[0] == "[":
@@ -142,6 +154,9 @@ def _task(story: Table, line: int) -> Task:
         title, _, rest = words(story.get("description")).partition("\n")
         story = {**story, "description": rest}
     title, detail = " ".join(title.split()), described(story, _DETAIL)
+    named = (wording.phase_number(words(story.get(key))) for key in ("phase", "category"))
+    numbers = (priority(story.get("phase")), *(number[0] for number in named if number))
+    phase = next((number for number in numbers if number is not None), None)
     commands = (bare_command(words(command)) for command in items(story.get("proof")))
     return Task(
         key="",
@@ -152,6 +167,7 @@ def _task(story: Table, line: int) -> Task:
         line=line,
         section=words(story.get("category")),
         priority=priority(story.get("priority")),
+        places=() if phase is None else (("phase", (phase,)),),
         labels=wording.as_labels([*names(story.get("labels")), *wording.tags(title)]),
         tests_first=wording.says_tests_first(f"{title}\n{detail}"),
         proofs=tuple(dict.fromkeys([*filter(None, commands), *proofs_in(detail)])),
@@ -171,11 +187,11 @@ def _with_needs(tasks: list[Task], stories: list[Table]) -> list[Task]:
     return [task.but(needs=needs(task, story)) for task, story in zip(tasks, stories, strict=True)]
 
 
-def _new_story(document: _Document, title: str, detail: str, labels: Sequence[str]) -> Table:
+def _new_story(document: Document, title: str, detail: str, labels: Sequence[str]) -> Table:
     """Make a story in the shape of the others, and with no key that ralph-tui rejects."""
     stories, tasks = document.stories, document.tasks
     story: Table = {}
-    has_titles = any("title" in other for other in stories) if stories else not document.is_bare_list
+    has_titles = any("title" in other for other in stories) if stories else isinstance(document.top, dict)
     if has_titles or any(task.id for task in tasks):
         story["id"] = _next_id(document)
     if has_titles:
@@ -191,7 +207,7 @@ def _new_story(document: _Document, title: str, detail: str, labels: Sequence[st
     return story
 
 
-def _next_id(document: _Document) -> str | int:
+def _next_id(document: Document) -> str | int:
     numbered = [found for task in document.tasks if (found := re.fullmatch(r"(.*?)(\d{1,18})", task.id))]
     if not numbered:
         return "US-001"
@@ -201,7 +217,7 @@ def _next_id(document: _Document) -> str | int:
     return f"{numbered[-1][1]}{number:0{len(numbered[-1][2])}}"
 
 
-def _appending(source: Source, stories: _Span, story: Table) -> list[Edit]:
+def _appending(source: Source, stories: Span, story: Table) -> list[Edit]:
     text = source.text
     escaped = not source.can_hold(json.dumps(story, ensure_ascii=False)) or source.encoding != "utf-8"
     anchor = stories.items[-1] if stories.items else stories

@@ -37,6 +37,12 @@ _TESTS_FIRST = re.compile(
     """,
     re.I | re.X | re.M,
 )
+_PHASE = re.compile(
+    r"[\W\d]*(?:(?:final|last) (?:phase|stage|milestone|step|wave)\b"
+    r"|(?:phase|stage|milestone|step|wave|sprint)[ #-]*"
+    r"(?:(\d{1,9}(?:\.\d{1,9})*)([a-z]?)|(?-i:[IVX]+|[A-Z])|zero|one|two|three|four|five|six|seven|eight|nine|ten)\b)",
+    re.I,
+)
 _REFUSAL = re.compile(r"\b(?:not|don't|never|no\s+need\s+to)\s+$", re.I)
 
 
@@ -79,6 +85,13 @@ def is_optional_heading(heading: str) -> bool:
         if parts and all(_OPTIONAL.fullmatch(part) for part in parts):
             return True
     return False
+
+
+def phase_number(heading: str) -> tuple[int, ...] | None:
+    """Return (2, 1) for "Phase 2.1", nothing for "Phase B", and None for a heading that is no phase."""
+    if not (found := _PHASE.match(heading)):
+        return None
+    return (*map(int, found[1].split(".")), *map(ord, found[2].lower())) if found[1] else ()
 
 
 def one_line(title: str) -> str:

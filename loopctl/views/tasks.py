@@ -23,9 +23,9 @@ def tasks_document(
     }
     names = {task.key: task.id or task.title for task in tasks}
     rows = [
-        task.model_dump(exclude={"key"})
+        task.model_dump(exclude={"key", "parent", "places", "after"})
         | {
-            "needs": [names.get(key, key) for key in task.needs],
+            "needs": [names.get(key, key) for key in agenda.awaited(task)],
             "proofs_run": own[task.key],
             "status": _status(entries[task.key], task.key in ready),
             "question": entries[task.key].question,

@@ -78,6 +78,14 @@ def job_root(root: Path, number: int) -> Path:
     return worktrees_folder(root) / f"job-{number}"
 
 
+def users_folder(folder: Path) -> Path:
+    """Return the user's folder that one in a job's worktree stands for. Any other stands for itself."""
+    for root in (folder, *folder.parents):
+        if _JOB.fullmatch(root.name) and root.parent.suffix == _WORKTREES:
+            return root.parent.with_suffix("") / folder.relative_to(root)
+    return folder
+
+
 def checkers_root(root: Path) -> Path:
     """Return where the copy is that the jobs' shared language servers watch."""
     return worktrees_folder(root) / "checkers"

@@ -1,6 +1,7 @@
 """A stand-in for `bd` that gives its documented replies, from a JSON file in the store."""
 
 import argparse
+import fcntl
 import json
 import os
 import shlex
@@ -48,6 +49,7 @@ def _arguments():
         "description",
         "labels",
         "reason",
+        "parent",
     )
     for flag in valued:
         parser.add_argument(f"--{flag}")
@@ -79,7 +81,13 @@ def _answer(store, given):
         case ["create"]:
             labels = given.labels.split(",") if given.labels else []
             issues.append(
-                issue(f"bd-{len(issues) + 1}", given.title, description=given.description, labels=labels)
+                issue(
+                    f"bd-{len(issues) + 1}",
+                    given.title,
+                    parent=given.parent,
+                    description=given.description,
+                    labels=labels,
+                )
             )
             return issues[-1]
         case ["close", name]:
@@ -107,14 +115,18 @@ def main():
     file = Path(os.environ.get("BEADS_DIR", ".beads")) / "fake.json"
     if not file.exists():
         sys.exit("Error: no beads database found\nHint: run 'bd init' to create a new database")
+    # Several jobs call it at once. The lock goes with the process.
+    fcntl.flock(os.open(file.parent, os.O_RDONLY), fcntl.LOCK_EX)
     store = json.loads(file.read_text())
     time.sleep(store.get("delay", 0))
     print(store.get("warning", ""), end="")
     if "reply" in store:
         print(store["reply"])
         sys.exit(store.get("code", 0))
-    reply = _answer(store, _arguments())
-    file.write_text(json.dumps(store))
+    reply = _answer(store, given := _arguments())
+    if given.words[0] not in ("list", "show"):
+        file.with_suffix(".new").write_text(json.dumps(store))
+        file.with_suffix(".new").replace(file)
     print(json.dumps({"schema_version": 1, "data": reply} if store.get("envelope") else reply, indent=2))
 
 

@@ -12,6 +12,7 @@ from loopctl.judge.verdict import Verdict
 from loopctl.landing.branch import in_the_way
 from loopctl.landing.entering import enter_attempt, land
 from loopctl.landing.moving import put_on_tip
+from loopctl.landing.plans import await_readable_plan
 from loopctl.landing.tip import Tip, read_tip
 from loopctl.landing.worktrees import give_up
 from loopctl.loop import copy_transitions, job_transitions
@@ -222,6 +223,7 @@ class JobIteration:
         return not self._job.number or bool(entry and entry.is_open)
 
     def _read_tip(self) -> Tip:
+        await_readable_plan(self._store, self._loop, lambda text: self._emit("warning", text=text))
         with self._store.deciding():
             tip = read_tip(self._store, self._loop)
         self._loop = tip.loop

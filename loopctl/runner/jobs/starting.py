@@ -14,6 +14,7 @@ from loopctl.errors import LoopctlError, UsageError
 from loopctl.landing.copies import for_project, worktree_store
 from loopctl.landing.worktrees import add_working_copies, add_worktree, clear_worktrees, first_copy
 from loopctl.loop import checkpoints, lifecycle
+from loopctl.loop.planning import for_jobs
 from loopctl.loop.scratch_runs import with_variables
 from loopctl.loop.setup import make_scope
 from loopctl.loop.start import refuse_to_start, register
@@ -66,6 +67,7 @@ def start_with_jobs(
             # The first is alone: a setup that fails does so once, and one that works fills the caches.
             [worktree] = set_up([made], settings.setup or "", settings.command_timeout)
             loop = _first_state(store, scope, worktree, settings.model_copy(update={"plan": plan}), start_in)
+            loop = for_jobs(loop, settings.jobs)
             first_copy(worktree_store(project, 1), loop, 1, worktree)
             agenda = loop.results.standing.agenda
             if slots := range(2, min(settings.jobs, len(agenda.open) if agenda else 0) + 1):

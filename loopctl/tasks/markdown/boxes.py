@@ -38,7 +38,7 @@ _TITLE_COLUMNS = ("task", "title", "item", "story", "feature", "name", "descript
 class Box:
     mark: str
     column: int
-    """Of the mark."""
+    """Of the mark, or of the bracket if there is none."""
     starred: bool
     text: str
     """All that follows."""
@@ -72,7 +72,7 @@ def _leading_box(line: str, start: int) -> Box | None:
     rest = rest[star.end() :] if star else rest
     if bold := lead["bold"]:
         rest = rest.removeprefix(bold) if rest.startswith(bold) else bold + rest.lstrip()
-    return Box(mark, box.start("mark"), bool(star), rest.removeprefix(":").strip())
+    return Box(mark, box.start("mark") if mark else box.start(), bool(star), rest.removeprefix(":").strip())
 
 
 def id_and_title(text: str) -> tuple[str, str]:
@@ -82,6 +82,11 @@ def id_and_title(text: str) -> tuple[str, str]:
         if title and found["open"] and not found["close"]:
             title = found["open"] + title
     return (name, title) if title else ("", text)
+
+
+def is_marked_parallel(text: str) -> bool:
+    """Tell whether a task has Spec Kit's `[P]` before its title."""
+    return "[P]" in text.removesuffix(id_and_title(text)[1].lstrip("*`"))
 
 
 def is_checklist(rows: list[str]) -> bool:

@@ -15,26 +15,35 @@ from loopctl.tasks.markdown.boxes import BULLET, box_at, id_and_title, row_boxes
 from loopctl.tasks.markdown.needs import with_needs
 from loopctl.tasks.markdown.outline import Entry, outline
 from loopctl.tasks.markdown.page import Page, read_page
+from loopctl.tasks.markdown.phases import with_places
+from loopctl.tasks.order import with_order
 from loopctl.tasks.proof_lines import proof_lines, proofs_in
 
 _ADDED = "Added tasks"
+_BY_POSITION = {"key": "", "line": 0, "section": "", "needs": (), "parent": "", "places": (), "after": ""}
 _ABOUT_TESTS = re.compile(r"(?<![a-z])(?:tests?|specs?)(?![a-z])", re.I)
 
 
 class Checklist(FilePlan):
     tick_with = "tick its box in {}, as `[x]`"
 
-    def read(self) -> list[Task]:
-        reading = _read(source := self.load())
+    def tasks_in(self, source: Source) -> list[Task]:
+        reading = _read(source)
         if not reading.tasks:
             raise _why_empty(source, reading.page)
         return reading.tasks
+
+    def with_ticks(self, source: Source, places: Sequence[int]) -> bytes:
+        marks = _read(source).marks
+        boxes = ((source.text.rindex("[", 0, marks[n] + 1), source.text.index("]", marks[n])) for n in places)
+        return source.edited(Edit(start + 1, end, "x") for start, end in boxes)
 
     def untick(self, tasks: Sequence[Task]) -> None:
         with self.editing() as source:
             reading = _read(source)
             if places := found_again(tasks, reading.tasks):
-                self.save(source.edited(reading.unticks[place] for place in places))
+                marks = (reading.marks[place] for place in places)
+                self.save(source.edited(Edit(mark, mark + 1, " ") for mark in marks))
 
     def add(
         self, title: str, detail: str = "", labels: Sequence[str] = (), proofs: Sequence[str] = ()
@@ -62,8 +71,8 @@ class Checklist(FilePlan):
 class _Reading:
     page: Page
     tasks: list[Task]
-    unticks: list[Edit]
-    """One for each task, of use if it is done."""
+    marks: list[int]
+    """For each task, the offset of its mark, or of some other part of a box that has none."""
 
 
 def _read(source: Source) -> _Reading:
@@ -77,7 +86,8 @@ def _read(source: Source) -> _Reading:
     entries = [entry for entry in outline(page) if entry.box.text or any(entry.detail)]
     marks = [page.starts[entry.line] + entry.box.column for entry in entries]
     tasks = with_needs(keyed([_task(entry) for entry in entries]), entries)
-    return _Reading(page, tasks, [Edit(mark, mark + 1, " ") for mark in marks])
+    tasks = with_order(with_places(tasks, entries))
+    return _Reading(page, tasks, marks)
 
 
 def _why_empty(source: Source, page: Page) -> LoopctlError:
@@ -167,7 +177,7 @@ def _adds_only(
     *old, new = after.tasks
     sections = ("", _ADDED, old[-1].section) if old else (new.section,)
     return (
-        new.but(key="", line=0, section="", needs=()) == alone.tasks[0].but(key="", line=0)
+        new.but(**_BY_POSITION) == alone.tasks[0].but(**_BY_POSITION)
         and new.section in sections
         and set(labels) <= set(new.labels)
         and set(proofs) <= set(new.proofs)

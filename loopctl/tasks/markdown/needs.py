@@ -9,7 +9,8 @@ from loopctl.tasks.markdown.outline import Entry
 
 _ID = r"(?:[A-Z]{1,10}-?)?\d+(?:\.\d+)*[a-z]?\b"
 _THROUGH = r" ?(?:[\u2013-]|\.\.|to|through) ?"
-_DEPENDS = re.compile(rf"\bdepends on:? *({_ID}(?:(?:[ ,&+]|and |{_THROUGH}){{1,4}}{_ID})*)", re.I)
+_WAITS = r"(?:(?:depends on|blocked by):?|(?:depends|dependenc(?:y|ies)|prerequisites?):)"
+_DEPENDS = re.compile(rf"\b{_WAITS} *({_ID}(?:(?:[ ,&+]|and |{_THROUGH}){{1,4}}{_ID})*)", re.I)
 _SPAN = re.compile(rf"({_ID})(?:{_THROUGH}({_ID}))?", re.I)
 
 

@@ -31,10 +31,13 @@ class Scope:
     gate: int | None = None
     """The line of the Setup or Foundational heading."""
     parent: "Entry | None" = None
+    path: tuple[str, ...] = ()
+    """The words of the headings, captions and items above it."""
 
     def under(self, words: str) -> "Scope":
         return replace(
             self,
+            path=(*self.path, words),
             optional=self.optional or wording.is_optional_heading(words),
             labels=(*self.labels, *wording.heading_labels(words)),
             tests_first=self.tests_first or wording.says_tests_first(words),
@@ -121,6 +124,7 @@ class _Walk:
             self._describe(line)
             words = line.split(maxsplit=1)[-1].strip()
             scope = self.scope.under(words) if _CAPTION.fullmatch(words) else self.scope
+        scope = replace(scope, path=(*self.scope.path, box.text if box else line.split(maxsplit=1)[-1]))
         self.items.append((indent, scope))
 
     def _row(self, number: int, line: str, indent: int) -> None:

@@ -1,0 +1,1 @@
+"""Puts a job's changes to the plan on the plan as it is now."""
