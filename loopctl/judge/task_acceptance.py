@@ -78,7 +78,7 @@ def decide_ticks(
         is_replaced = entry.absence == "split" and has_open if entry.absence else is_split
         is_one_of_several = entry.absence == "missing" or (number in fresh and len(fresh) > 1)
         is_dodged = is_one_of_several or entry.needs_a_person or number in reading
-        is_dodged = is_dodged or not agenda.is_own(number)
+        is_dodged = is_dodged or (number in fresh and not agenda.is_own(number))
         if is_dodged and not may_delete:
             after = _holding(after, number, entry, "missing")
         elif not (is_dodged or is_replaced):

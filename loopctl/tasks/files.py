@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import functools
 import hashlib
 import os
 import re
@@ -32,7 +33,7 @@ class Source:
     """The text of a file, and the way back to its bytes."""
 
     def __init__(self, name: str, data: bytes) -> None:
-        self.name = name
+        self.name, self.data = name, data
         self.encoding = encoding_of(data, decode(data))
         # Not `decode_document`: every Stop reads the plan, and one stray byte must not make UTF-8 cp1252.
         if self.encoding == "utf-8" and not data.isascii() and data.decode(errors="ignore").isascii():
@@ -92,11 +93,15 @@ class FilePlan(Plan):
         self.how_to_tick = self.tick_with.format(name)
 
     def read(self) -> list[Task]:
-        return self.tasks_in(self.load())
+        return self.parse(self.load().data)
+
+    def parse(self, data: bytes) -> list[Task]:
+        """Read some version of the file. A landing reads the same few again and again, so they are kept."""
+        return list(_parsed(type(self), self.name, data))
 
     @abstractmethod
     def tasks_in(self, source: Source) -> list[Task]:
-        """Read some version of the file, as `read` does the present one."""
+        """Return the tasks of that version. One with none is an error."""
 
     @abstractmethod
     def with_ticks(self, source: Source, places: Sequence[int]) -> bytes:
@@ -157,6 +162,11 @@ class FilePlan(Plan):
             os.replace(scratch, target)
         finally:
             Path(scratch).unlink(missing_ok=True)
+
+
+@functools.lru_cache(maxsize=4)
+def _parsed(kind: type[FilePlan], name: str, data: bytes) -> list[Task]:
+    return kind(Path(), name).tasks_in(Source(name, data))
 
 
 def keyed(tasks: Sequence[Task]) -> list[Task]:

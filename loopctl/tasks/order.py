@@ -20,7 +20,7 @@ def with_order(tasks: Sequence[Task]) -> list[Task]:
     first: dict[str, tuple[tuple[float, ...], str]] = {}
     for task in _for_agents(waiting):
         for series, rank in task.places:
-            if series not in first or rank < first[series][0]:
+            if series not in first or rank <= first[series][0]:
                 first[series] = rank, task.key
     after = {
         key: next((first[s][1] for s, rank in task.places if s in first and first[s][0] < rank), "")

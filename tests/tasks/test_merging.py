@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from loopctl.tasks.files import Source
 from loopctl.tasks.formats import open_file_plan
 from loopctl.tasks.merging.plans import UnusablePlan, merge_plans
 
@@ -15,7 +14,7 @@ def lines(text):
 
 
 def tasks_in(name, data):
-    return open_file_plan(Path(), name).tasks_in(Source(name, data))
+    return open_file_plan(Path(), name).parse(data)
 
 
 AB = "- [ ] a;- [ ] b"

@@ -30,12 +30,11 @@ def merge_plans(name: str, base: bytes, present: bytes, work: bytes) -> bytes:
         return present
     plan = open_file_plan(Path(), name)
     try:
-        work_tasks = plan.tasks_in(Source(name, work))
+        work_tasks = plan.parse(work)
     except LoopctlError as error:
         raise UnusablePlan(str(error)) from None
     try:
-        base_tasks = plan.tasks_in(Source(name, base))
-        present_tasks = base_tasks if present == base else plan.tasks_in(Source(name, present))
+        base_tasks, present_tasks = plan.parse(base), plan.parse(present)
     except LoopctlError:
         # A person is at work on it, and only they can say what it should be.
         return work if present == base else present
@@ -46,14 +45,13 @@ def merge_plans(name: str, base: bytes, present: bytes, work: bytes) -> bytes:
     theirs = version_of(Source(name, work), work_tasks, known)
     if reopened := [key for key, task in theirs.tasks.items() if _is_done(old, key) and not task.done]:
         work = plan.with_ticks(theirs.source, _places(theirs, reopened))
-        tasks = plan.tasks_in(source := Source(name, work))
-        theirs = Version(source, dict(zip(theirs.tasks, tasks, strict=False)))
+        theirs = Version(Source(name, work), dict(zip(theirs.tasks, plan.parse(work), strict=False)))
     if present == base:
         return work
     meant = _meant(old, ours, theirs)
     with contextlib.suppress(LoopctlError, ValueError):
         text = (merge_stories if isinstance(plan, Prd) else merge_checklists)(old, ours, theirs)
-        if _says(plan.tasks_in(Source(name, merged := ours.source.encoded(text))), meant.values()):
+        if _says(plan.parse(merged := ours.source.encoded(text)), meant.values()):
             return merged
     with contextlib.suppress(LoopctlError):
         # The job's removal of an open task is its claim to have done it.
@@ -62,7 +60,7 @@ def merge_plans(name: str, base: bytes, present: bytes, work: bytes) -> bytes:
         meant |= {key: task.but(done=True) for key, task in removed.items() if task.done or not is_split}
         merged = _by_operations(plan, ours, meant)
         titled = (task.but(title=ours.tasks.get(key, task).title) for key, task in meant.items())
-        if _says(plan.tasks_in(Source(name, merged)), titled):
+        if _says(plan.parse(merged), titled):
             return merged
     raise UnusablePlan(f"Your changes to {name} do not fit with those that others have made meanwhile.")
 
