@@ -22,7 +22,7 @@ def merge_checklists(base: Version, present: Version, work: Version) -> str:
     def is_kept(key: Hashable) -> bool:
         return key in base.tasks and key in present.tasks and not may_go(base.tasks[key], present.tasks[key])
 
-    lines = _merge(*(list(_pieces(version)) for version in (base, present, work)), is_kept)
+    lines = _merge(list(_pieces(base)), list(_pieces(present)), list(_pieces(work)), is_kept)
     text = present.source.exact
     ends = LINE_END.findall(text)
     # In a file with mixed line ends, each line keeps its own.

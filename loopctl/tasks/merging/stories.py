@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 
+from loopctl.tasks.fields import names
 from loopctl.tasks.merging.sequences import merge_order, merge_words
 from loopctl.tasks.merging.versions import Version, may_go
 from loopctl.tasks.prd import Span, read_document
@@ -45,8 +46,9 @@ def _renumber(present: Version, work: Version, base: Version, stories: Parts) ->
             changed[task.id] = last if isinstance(story["id"], int) else f"{found[1]}{last:0{len(found[2])}}"
             stories[key] = story | {"id": changed[task.id]}
     for key, story in stories.items() if changed else ():
-        if isinstance(needs := table(story).get("dependsOn"), list):
-            stories[key] = table(story) | {"dependsOn": [changed.get(str(n), n) for n in items(needs)]}
+        if needs := names(table(story).get("dependsOn")):
+            renamed = {"dependsOn": [changed.get(name, name) for name in needs]}
+            stories[key] = table(story) | renamed if changed.keys() & needs else story
 
 
 @dataclass(frozen=True)
@@ -59,14 +61,14 @@ class _Writer:
 
     def merged(self, span: Span, base: object, present: object, work: object) -> str:
         """Return the text at that span of the present file, with the job's change to its value."""
-        kind = type(present)
-        if work in (base, present) or (base != present and kind is not type(work)):
+        kind = _kind(present)
+        if work in (base, present) or (base != present and kind != _kind(work)):
             return self.text[span.start : span.end]
         if span is self.list_of_stories:
             return self._container(span, *self.stories)
-        if kind is type(work) and kind in (list, dict):
-            base = base if type(base) is kind else None
-            return self._container(span, _parts(base), _parts(present), _parts(work))
+        if kind == _kind(work) and kind in ("list", "dict"):
+            was = Parts() if _kind(base) != kind else _parts(base)
+            return self._container(span, was, _parts(present), _parts(work))
         if base != present and isinstance(present, str) and isinstance(work, str):
             work = merge_words(base if isinstance(base, str) else "", present, work)
         elif base != present:
@@ -101,9 +103,13 @@ class _Writer:
         return text.encode(errors="backslashreplace").decode().replace("\n", line_start)
 
 
+def _kind(value: object) -> str:
+    return type(value).__name__
+
+
 def _parts(value: object) -> Parts:
     """Return an object's members, or a list's items by their text and which repeat of it they are."""
-    if not isinstance(value, list):
+    if _kind(value) != "list":
         return Parts(table(value).items())
     parts, seen = Parts(), Counter[str]()
     for item in items(value):
