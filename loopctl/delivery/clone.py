@@ -51,6 +51,7 @@ def compare_clone(project: Project, loop: Loop, contents: Contents) -> Compariso
     result = Comparison(dict.fromkeys(edited, _EXPOSED_WORK), dict.fromkeys(named, _EXPOSED))
     under_way = snapshots.delta(loop.commits.accepted, loop.commits.work)
     differing = notable.difference(exposed, contents.missing, contents.cautions, under_way, records_of(loop))
+    differing -= set(loop.host.run.prepared)
     made = [path for path in loop.host.run.new_ignored if not holds_credentials(path)]
     new_ignored = ignored_by_git(project.root, made)
     if not differing and not new_ignored:

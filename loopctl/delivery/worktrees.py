@@ -16,7 +16,7 @@ from loopctl.messages.plan import DECISIONS
 from loopctl.model.scope import Scope
 from loopctl.settings.loading import Settings
 from loopctl.toolkit.worktree_python import prepare_python, with_new_environment
-from loopctl.workspace.copied_packages import copy_packages
+from loopctl.workspace.copied_packages import copy_packages, package_folders
 from loopctl.workspace.git import git, split_names, try_git
 from loopctl.workspace.head import head_of, is_repository
 from loopctl.workspace.project import new_id, worktrees_folder
@@ -34,6 +34,8 @@ class Worktree:
     environment: dict[str, str] = field(default_factory=dict[str, str])
     brought: frozenset[str] = frozenset()
     """The steering files that came along, relative to the root."""
+    prepared: tuple[str, ...] = ()
+    """The files that its setup wrote, if git does not ignore them."""
 
     def adapted(self, settings: Settings) -> Settings:
         """Return the settings with the worktree's interpreter, and its path for the project's in commands."""
@@ -88,10 +90,27 @@ def set_up(worktrees: Sequence[Worktree], command: str, seconds: float) -> list[
     if not command:
         return list(worktrees)
     run_setup(command, seconds, {each.folder: each.environment for each in worktrees})
-    return [
-        replace(each, environment=with_new_environment(each.environment, each.root, each.folder))
-        for each in worktrees
-    ]
+    return list(map(_after_setup, worktrees))
+
+
+def _after_setup(worktree: Worktree) -> Worktree:
+    root = worktree.root
+    packages = tuple(f"{folder}/" for folder in package_folders(root))
+    written = (path for path in _uncommitted(root) - worktree.brought if not path.startswith(packages))
+    environment = with_new_environment(worktree.environment, root, worktree.folder)
+    return replace(worktree, environment=environment, prepared=tuple(sorted(written)))
+
+
+def _uncommitted(root: Path) -> frozenset[str]:
+    status = (
+        "status",
+        "--porcelain",
+        "-z",
+        "--no-renames",
+        "--untracked-files=all",
+        "--ignore-submodules=none",
+    )
+    return frozenset(row[3:] for row in split_names(git(root, *status)))
 
 
 def _fill(worktree: Worktree, scope: Scope, steering: Iterable[str], slot: int) -> Worktree:
@@ -105,8 +124,7 @@ def _fill(worktree: Worktree, scope: Scope, steering: Iterable[str], slot: int) 
     paths = [source.relative_to(origin).as_posix() for source in sources if source.is_relative_to(origin)]
     for path in paths:
         _copy(origin / path, root / path)
-    status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
-    brought = frozenset(row[3:] for row in split_names(git(root, *status)))
+    brought = _uncommitted(root)
     copy_packages(move := Relocation(origin, root))
     copy_included(move)
     copy_hooks(move)

@@ -45,7 +45,9 @@ def make_ready(store: Store, copy: Loop, loop: Loop, last: Move) -> tuple[Loop, 
     tree, after = (snapshots.overlaid(each, now, written) for each in (base.tree, run.left_tree))
     move = last.but(base=base.but(tree=tree), before=now, after=after)
     installed = after if is_due and not failure else assignment.installed
-    return record(store, copy, copy_transitions.change_assignment, move=move, installed=installed), failure
+    return record(
+        store, copy, copy_transitions.enter_setup, move, installed, written if is_due else set[str]()
+    ), failure
 
 
 def _install(store: Store, copy: Loop, loop: Loop) -> None:

@@ -92,7 +92,14 @@ def first_copy(own: Store, loop: Loop, number: int, worktree: Worktree) -> Loop:
     )
     commits = Commits(tree=tree, accepted=tree, work=tree, head=head.commit, subject=loop.commits.subject)
     copy = with_records(copy, host, start, copy.work.but(head=head, settled_tree=tree))
-    copy = with_run(copy, environment=worktree.environment, commits=commits, left_tree=tree, found=None)
+    copy = with_run(
+        copy,
+        environment=worktree.environment,
+        prepared=worktree.prepared,
+        commits=commits,
+        left_tree=tree,
+        found=None,
+    )
     own.create(copy := transitions.end(copy, "interrupted", "it has no job yet", time.time()))
     return copy
 

@@ -35,6 +35,14 @@ def follow(copy: Loop, loop: Loop, owner: Owner | None) -> Loop:
     return restarted(with_records(copy, host, terms, loop.status), since)
 
 
+@event("assigned")
+def enter_setup(copy: Loop, move: Move, installed: str, written: set[str]) -> Loop:
+    """Enter the files that the worktree's setup has written, and the move that puts them in its base."""
+    assert copy.host.run
+    copy = with_run(copy, prepared=tuple(sorted(written.union(copy.host.run.prepared))))
+    return change_assignment(copy, move=move, installed=installed)
+
+
 @event("moved")
 def arrive(copy: Loop, move: Move, head: Head, arrivals: tuple[str, ...]) -> Loop:
     """Enter that the worktree now has the move's tip, with the work on it and not committed."""
@@ -80,7 +88,7 @@ def copy_again(copy: Loop, loop: Loop, job: Job, books: Books, *, is_excused: bo
 
 
 _OF_THE_WORKTREE = (
-    *("environment", "commits", "found", "new_ignored", "left_tree", "left_head"),
+    *("environment", "prepared", "commits", "found", "new_ignored", "left_tree", "left_head"),
     *("unfinished", "unjudged", "history", "at_work"),
 )
 

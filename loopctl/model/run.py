@@ -117,6 +117,8 @@ class Run(Record):
     notify: str = ""
     environment: dict[str, str] = {}
     """What a worktree adds to the runner's."""
+    prepared: tuple[str, ...] = ()
+    """The files that its worktree's setup wrote. A clone gets them in the same way."""
     commits: Commits | None = None
     job: str = ""
     """A digest of the task and the criteria on its command line, by which --continue knows it."""

@@ -90,7 +90,8 @@ def launch(wish: Launch, progress: Progress) -> tuple[Store, Loop]:
         store.project.make_state_folder()
         change_origin(store.project, branch=read_head(project.root)[0].branch, setup=setup or "")
         wish = replace(wish, folder=worktree.folder.resolve(), settings=settings)
-        loop = _start(store, wish, run.but(environment=worktree.environment), Daemon(store.project), progress)
+        run = run.but(environment=worktree.environment, prepared=worktree.prepared)
+        loop = _start(store, wish, run, Daemon(store.project), progress)
     except BaseException:
         worktree.remove()
         raise

@@ -104,7 +104,8 @@ def test_the_verdict_is_that_of_the_worktrees_code(box, flags):
     box.env |= {"VIRTUAL_ENV": f"{box.base}/outer", "PATH": f"{box.base}/outer/bin:{box.env['PATH']}"}
     relay = Relay(box, f"sed -i.old s/1/2/ src/app.py; rm src/*.old; {tick('a')}")
 
-    assert relay.run(*flags, "--tests-pass", "--check", here) == 0, relay.result.stdout
+    setup = ("--setup", "touch generated", "--check", "test -e generated")
+    assert relay.run(*flags, *setup, "--tests-pass", "--check", here) == 0, relay.result.stdout
 
     assert (relay.agents, subjects(box, "--all")) == (1, ["a"])
     assert ".worktree-python" not in box.loopctl("status", "--json").stdout
