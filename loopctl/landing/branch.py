@@ -91,5 +91,5 @@ def _was_being_written(repository: Repository, path: str, entry: Entry | None) -
         return False
     if file.is_symlink():
         return os.fsencode(os.readlink(file)) == repository.content(entry)
-    wanted = repository.content(repository.checked_out(path, entry, None))
+    wanted = repository.git("cat-file", "--filters", f"--path={path}", entry.blob)
     return file.is_file() and wanted.startswith(file.read_bytes())
