@@ -78,3 +78,16 @@ def test_a_cap_that_it_reaches_passes_no_work_and_resume_needs_no_agent(box):
     with Model([]) as model:
         assert box.loopctl("resume", "--max-tokens", "0", ANTHROPIC_BASE_URL=model.url).returncode == 0
     assert (box.ending(), model.overrun, files_in(box)) == (("complete", 1), 0, ["div.py"])
+
+
+def test_the_fallback_reviews_while_the_first_agent_is_at_a_limit(box):
+    box.commit({"old.txt": ""})
+    reviewer = [refusal(429, "rate_limit_error", retry_after="3600"), text(ACCEPT)]
+    with Model([create(box), text(DONE)], {REVIEWER: reviewer}) as model:
+        flags = ["--checker", "ast-grep", "--model", "big", "--fallback", "claude:small"]
+        result = box.loopctl("run", "--task", TASK, *flags, ANTHROPIC_BASE_URL=model.url)
+
+    assert (result.returncode, box.ending()) == (0, ("complete", 1)), result.stdout + result.stderr
+    assert [request["model"] for request in model.side_requests] == ["big", "small"]
+    assert "claude, small takes over from claude, big" in result.stdout
+    assert "for the reviewer: " not in result.stdout
