@@ -78,8 +78,8 @@ def run(
     wish = Launch(folder, task, settings, drafts, skip_permissions, job)
     if dry_run:
         with progress() as step:
-            prompt, agent, reviewer = rehearse(wish, step)
-        _show_rehearsal(prompt, agent, reviewer, as_json)
+            prompt, starts = rehearse(wish, step)
+        _show_rehearsal(prompt, starts, as_json)
         return 0
     with progress() as step:
         store, loop = launch(wish, step)
@@ -136,15 +136,24 @@ def _read_words(words: tuple[str, ...], flags: dict[str, Any]) -> bool:
     return mode == "plan"
 
 
-def _show_rehearsal(prompt: str, agent: "Invocation", reviewer: "Invocation | None", as_json: bool) -> None:
+def _show_rehearsal(prompt: str, starts: "dict[str, Invocation]", as_json: bool) -> None:
     # The prompt is masked already, all but the user's own words.
-    shown = [agent.argv, dict(agent.env), reviewer and reviewer.argv]
-    command, environment, reviewing = with_each_text(shown, mask_secrets)
+    commands = {role: with_each_text(start.argv, mask_secrets) for role, start in starts.items()}
+    variables = {role: with_each_text(dict(start.env), mask_secrets) for role, start in starts.items()}
+
+    def line(role: str) -> str:
+        assignments = [f"{name}={shlex.quote(value)}" for name, value in variables[role].items()]
+        return " ".join([*assignments, shlex.join(commands[role])])
+
     if as_json:
-        document = {"prompt": prompt, "command": command, "environment": environment, "reviewer": reviewing}
-        say_json(document, is_masked=True)
-    else:
-        assignments = [f"{name}={shlex.quote(value)}" for name, value in environment.items()]
-        line = " ".join([*assignments, shlex.join(command)])
-        say(f"Reviewer:\n{shlex.join(reviewing) if reviewing else 'none'}\n", is_masked=True)
-        say(f"Command:\n{line}\n\nPrompt, on its standard input:\n{prompt}", is_masked=True)
+        document = {"prompt": prompt, "command": commands["agent"], "environment": variables["agent"]}
+        others = {role: commands.get(role) for role in ("reviewer", "fallback", "escalate")}
+        say_json(document | others, is_masked=True)
+        return
+    say(
+        f"Reviewer:\n{shlex.join(commands['reviewer']) if 'reviewer' in starts else 'none'}\n", is_masked=True
+    )
+    for role in ("fallback", "escalate"):
+        if role in starts:
+            say(f"{role.title()}:\n{line(role)}\n", is_masked=True)
+    say(f"Command:\n{line('agent')}\n\nPrompt, on its standard input:\n{prompt}", is_masked=True)

@@ -99,19 +99,24 @@ def launch(wish: Launch, progress: Progress) -> tuple[Store, Loop]:
     return store, record(store, loop, transitions.add_notes, where)
 
 
-def rehearse(wish: Launch, progress: Progress) -> tuple[str, Invocation, Invocation | None]:
-    """Return the first prompt and how the agent and the reviewer would start, from a throwaway loop."""
+def rehearse(wish: Launch, progress: Progress) -> tuple[str, dict[str, Invocation]]:
+    """Return the first prompt and how each agent would start, by its role, from a throwaway loop."""
     with tempfile.TemporaryDirectory() as scratch:
         store = Store(Project(find_project(wish.folder, past_loops=False).root, Path(scratch)))
         alone = replace(wish, settings=wish.settings.model_copy(update={"jobs": 1}))
         loop = _start(store, alone, _terms(wish), Servers(), progress)
         assert loop.host.run
         prompt = prompts.compose(store, loop, loop.host.run, loop.work.tree)
-        invocation = driver_for(
-            loop, loop.host.run.agent, prompt, Path(scratch), wish.settings.max_cost or None
-        ).invocation()
-        reader = loop.terms.reviewer and Reader(loop.terms.reviewer, Path(scratch))
-        return prompt, invocation, reader and reader.driver("", Path(scratch)).read_only_invocation()
+        run, folder, cost = loop.host.run, Path(scratch), wish.settings.max_cost or None
+        roles = {"agent": run.agent, "fallback": run.fallback, "escalate": run.escalate}
+        starts = {
+            role: driver_for(loop, agent, prompt, folder, cost).invocation()
+            for role, agent in roles.items()
+            if agent
+        }
+        if reviewer := loop.terms.reviewer:
+            starts["reviewer"] = Reader(reviewer, folder).driver("", folder).read_only_invocation()
+        return prompt, starts
 
 
 def _reviewer(wish: Launch, run: Run) -> Agent | None:

@@ -119,10 +119,16 @@ class Rota:
         rest = Rest(kind=failure.kind, why=why, since=now, until=reset + 1, is_known=reset > now)
         self._loop = record(self._store, self._loop, steering_transitions.begin_rest, key, began, rest)
         run, stored = self._loop.host.run, self._loop.rest_of(key)
-        if run and stored and stored.since == now and stored.is_hopeless and key != key_of(run.agent):
+        if not (run and stored and stored.since == now):
+            return
+        if stored.is_hopeless and key != key_of(run.agent):
             self._emit(
                 "warning", text=f"The loop goes on without {agent.describe()}, which cannot work: {why}"
             )
+        elif self._loop.host.crew and not stored.is_hopeless:
+            # The runner says that it waits only once no job is at work.
+            clock = time.strftime("%H:%M:%S", time.localtime(stored.until))
+            self._emit("warning", text=f"No job starts {agent.describe()} before {clock}: {why}")
 
     def explain(self, agent: Agent, usual: Agent, escalation: str = "") -> None:
         """Say why the agent that starts is not the usual one. `escalation` is why it is a last attempt."""

@@ -12,7 +12,9 @@ from loopctl.model.terms import Limits
 from loopctl.runner.agents import refuse_unenforceable_caps, refuse_unless_installed, withhold_keys_for
 from loopctl.runner.drivers.catalogue import BUILTIN, COMMAND
 from loopctl.runner.rota import key_of
+from loopctl.settings.loading import load_settings
 from loopctl.settings.values import NO_AGENT, Settings
+from loopctl.workspace.project import find_project
 
 _MODEL_OPTIONS = ("--model", "-m")
 
@@ -43,7 +45,15 @@ def refuse_unless_stand_ins_can_start(run: Run, folder: Path) -> None:
     for role, agent in (("fallback", run.fallback), ("escalate", run.escalate)):
         if agent:
             with _about(role), tempfile.TemporaryDirectory() as scratch:
+                if agent.name == BUILTIN != run.agent.name and not agent.model:
+                    _refuse_anothers_model(folder)
                 refuse_unless_installed(agent, folder, Path(scratch), f"--{role}")
+
+
+def _refuse_anothers_model(folder: Path) -> None:
+    """The built-in agent reads the settings files itself, and would take their model for its own."""
+    if load_settings(find_project(folder, past_loops=False).root, folder, {}).model:
+        raise UsageError("the model in the settings is the first agent's. Name one, as in builtin:MODEL.")
 
 
 def _named(text: str, first: Agent, settings: Settings) -> Agent | None:

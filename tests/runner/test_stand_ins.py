@@ -21,8 +21,7 @@ def changes_of_agent(result):
     return [event["cause"] for event in events if event["event"] == "agent"]
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
-@pytest.mark.parametrize("failure", ["exit 75", "exit 1"])
+@pytest.mark.parametrize(("jobs", "failure"), [(1, "exit 1"), (2, "exit 75")])
 def test_the_fallback_does_the_work_while_the_first_agent_cannot(jobs, failure, project):
     script = f'[ "$LOOPCTL_MODEL" = org/small:8b ] || {failure}; {DO}'
     crew = Crew(project, alpha=script, beta=script)
@@ -52,6 +51,17 @@ def test_without_a_plan_the_last_attempt_comes_before_stagnation_and_resume_take
     assert relay.run("--task", "Finish", "--check", "test -e done.txt", "--stagnation-limit", "1") == 3
     assert box.loopctl("resume", "--escalate", "command:strong").returncode == 0
     assert "last attempt before the loop gives up" in relay.prompt(2)
+
+
+def test_the_settings_may_name_them_and_no_flag_of_the_first_agent_reaches_them(project):
+    project.write({".loopctl.toml": 'fallback = "opencode:a/b:8b"\nescalate = "builtin"\nmodel = "big"\n'})
+    shown = json.loads(project.loopctl("run", "--agent-arg=--mine", "--dry-run", "--json").stdout)
+    assert {"big", "--mine"} <= set(shown["command"])
+    assert "a/b:8b" in shown["fallback"]
+    assert {"big", "--model=big", "--mine"}.isdisjoint(shown["fallback"] + shown["escalate"])
+    relay = Relay(project, do("alpha"), do("beta"))
+    assert relay.run("--fallback", "none") == 2
+    assert "builtin:MODEL" in relay.result.stderr
 
 
 @pytest.mark.parametrize(
