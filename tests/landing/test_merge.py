@@ -150,8 +150,14 @@ def test_a_proof_is_run_on_the_tip_and_markers_never_land(box):
     assert list(merge(box)["conflicts"]) == ["shared.txt"]
 
 
-def test_what_the_loop_was_to_fix_must_stay_fixed(box):
-    run(box, f"touch x; {make('a')}", tasks=["a"], files={"want.txt": "needs x\n"})
+def test_accepted_work_must_be_committed_and_what_it_fixed_must_stay_fixed(box):
+    write(box.root, {".git/hooks/pre-commit": "#!/bin/sh\n! grep -q x IMPLEMENTATION_PLAN.md\n"})
+    (hook := box.root / ".git/hooks/pre-commit").chmod(0o755)
+    run(box, f"touch x; {make('a')}", tasks=["a"], files={"want.txt": "needs x\n"}, code=1)
+    assert "accepted work that is not committed" in refusal(box)
+
+    hook.unlink()
+    there(box, "loopctl resume").check_returncode()
     box.commit({"check.sh": "echo 'want.txt:1: x is missing'; exit 1\n"})
 
     assert "x is missing" in merge(box)["findings"][0]

@@ -108,6 +108,10 @@ def refuse_unless_it_can_land(source: Source) -> None:
             f"{title(loop)} has exceptions that you have not allowed: {some_of(ids, 5)}. "
             f"In {root}, give `loopctl allow ID`{other}."
         )
+    if loop.commits.owed and loop.status.state != "cancelled":
+        raise LoopctlError(
+            f"{title(loop)} has accepted work that is not committed. In {root}, give `loopctl resume`."
+        )
     for folder in (source.users.root, root):
         if operation := operation_under_way(folder):
             raise LoopctlError(f"a {operation} is under way in {folder}. Finish or abort it first.")

@@ -44,7 +44,9 @@ class Examiner:
             alone = bench.snapshot_of(piece.judged) if piece.judged and failures else ""
             outdated = bench.prove(piece.base, alone, list(failures)) if alone else {}
             faults = [f"A task's proof did not pass: {failures[c]}" for c in failures if c not in outdated]
-        return Trial(tree, outcomes, faults=faults)
+        # That folder is about to go.
+        place = f"{bench.loop.terms.scope.root}/"
+        return Trial(tree, outcomes, faults=[fault.replace(place, "") for fault in faults])
 
     @property
     def tips_own(self) -> list[Finding]:
