@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from loopctl.delivery.setup_command import run_setup
 from loopctl.delivery.step import deliver
 from loopctl.delivery.worktrees import set_up
+from loopctl.errors import LoopctlError
 from loopctl.landing.copies import worktree_store
 from loopctl.landing.dependencies import names_dependencies
 from loopctl.landing.merge.origin import read_origin
@@ -71,6 +72,11 @@ class Bench:
         base, work = self.snapshot_of(piece.base), self.snapshot_of(piece.commit)
         self._place(piece.base, work, given)
         move = plan_move(self._store, self._copy, Tip(at_tip, self._tip, present), keeps_work=True)
+        if move.refusal:
+            raise LoopctlError(
+                f"the plan at {piece.commit[:7]} is missing or cannot be read, so it cannot be merged. "
+                "Rebase the loop's branch in its worktree, and retry."
+            )
         changed = self._snapshots.delta(base, work).items()
         read = self._snapshots.content
         # An agent may have left the markers of an earlier merge.

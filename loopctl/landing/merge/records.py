@@ -1,9 +1,10 @@
 """The plan and the answers: as the worktree was given them, and as the user has them now."""
 
 from loopctl.delivery.contents import records_of
+from loopctl.errors import LoopctlError
 from loopctl.landing.merge.origin import change_origin, read_origin
 from loopctl.landing.merge.source import Source
-from loopctl.tasks.merging import merge_plans
+from loopctl.tasks.merging.plans import UnusablePlan, merge_plans
 from loopctl.workspace.attributes import ignored_by_git
 from loopctl.workspace.git_trees import REGULAR, merge_texts
 from loopctl.workspace.repository import Repository
@@ -51,7 +52,10 @@ class Records:
             given, work = snapshots.read(before), own.read_bytes()
             versions = given, file.read_bytes() if file.is_file() else given, work
             is_plan = agenda and agenda.path == path
-            content = merge_plans(path, *versions) if is_plan else merge_texts(*versions, "--union")[0]
+            try:
+                content = merge_plans(path, *versions) if is_plan else merge_texts(*versions, "--union")[0]
+            except UnusablePlan as why:
+                raise LoopctlError(f"the commits have landed, and the ticks in {own} not: {why}") from why
             if content and content != versions[1]:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 replace_file(file, REGULAR, content, (file if file.is_file() else own).stat().st_mode)
