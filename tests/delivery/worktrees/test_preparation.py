@@ -127,29 +127,24 @@ def test_the_setup_runs_again_only_for_new_dependencies(box):
     )
     must(box, "chmod +x .husky/_/pre-commit; git config core.hooksPath .husky/_")
     setup = f"echo $LOOPCTL_SLOT:$(tee installed Gemfile.lock <Gemfile) >>{box.base}/setups"
+    setup += "; ! grep broken Gemfile"
     check = f"test -s .env && echo $LOOPCTL_SLOT$LOOPCTL_TASK:$(cat installed) >>{box.base}/checks"
-    crew = Crew(box, a="echo two >Gemfile; tick", b=f"{after_landing(box, 'c')}; echo b >b.txt; tick")
+    first = "echo broken >Gemfile; [ $turn = 1 ] || { echo two >Gemfile; echo own >Gemfile.lock; }; tick"
+    crew = Crew(box, a=first, b=f"{after_landing(box, 'c')}; echo b >b.txt; tick")
 
     assert crew.run("--setup", setup, "--check", check) == 0, crew.result.stdout
 
-    assert (box.base / "setups").read_text().split() == ["1:one", "2:one", "1:two", "2:two"]
+    assert (box.base / "setups").read_text().split() == ["1:one", "2:one", "1:broken", "1:two", "2:two"]
+    assert "--setup failed with exit code 1" in crew.prompt("a", 2)
+    assert must(box, "git show HEAD:Gemfile.lock") == "own"
     assert {"1a:two", "1c:two", "2b:two"} <= set((box.base / "checks").read_text().split())
     assert (box.base / "hooked").read_text().split() == subjects(box) == ["a", "c", "b"]
     assert [files_in(box, f"HEAD~{n}") for n in (2, 1, 0)] == [
-        ["Gemfile", PLAN],
+        ["Gemfile", "Gemfile.lock", PLAN],
         [PLAN, "c.txt"],
         [PLAN, "b.txt"],
     ]
     assert uncommitted(box) == ["?? .worktreeinclude"]
-
-
-def test_work_that_breaks_the_setup_goes_back_to_its_agent(box):
-    box.commit({PLAN: checklist("a")})
-    crew = Crew(box, a="echo turn$turn >a.lock; tick")
-    setup = "test -e a.lock || echo first >a.lock; ! grep turn1 a.lock || { echo versions clash; false; }"
-    assert crew.run("--setup", setup) == 0, crew.result.stdout
-    assert "versions clash" in crew.prompt("a", 2)
-    assert must(box, "git show HEAD:a.lock") == "turn2"
 
 
 @pytest.mark.full
