@@ -19,7 +19,7 @@ from loopctl.toolkit.worktree_python import prepare_python, with_new_environment
 from loopctl.workspace.copied_packages import copy_packages, package_folders
 from loopctl.workspace.git import git, split_names, try_git
 from loopctl.workspace.head import head_of, is_repository
-from loopctl.workspace.project import new_id, worktrees_folder
+from loopctl.workspace.project import new_id, users_root, worktrees_folder
 from loopctl.workspace.relocation import ORIGIN, Relocation
 
 
@@ -129,7 +129,7 @@ def _fill(worktree: Worktree, scope: Scope, steering: Iterable[str], slot: int) 
     copy_included(move)
     copy_hooks(move)
     python = prepare_python(scope, root)
-    environment = python.variables | {"LOOPCTL_SLOT": str(slot), ORIGIN: str(origin)}
+    environment = python.variables | {"LOOPCTL_SLOT": str(slot), ORIGIN: str(users_root(origin))}
     chosen = scope.python and (python.path or scope.python)
     return replace(worktree, python=chosen, environment=environment, brought=brought)
 

@@ -74,6 +74,12 @@ def project_around(project: Project) -> Project:
     return Project(project.root.parent.with_suffix(""), project.home)
 
 
+def users_root(root: Path) -> Path:
+    """Return the project that a worktree of ours was made from, through any others. Any other root stays."""
+    name = root.parent.name.removesuffix(_WORKTREES)
+    return users_root(root.parent.with_name(name)) if name not in ("", root.parent.name) else root
+
+
 def job_root(root: Path, number: int) -> Path:
     return worktrees_folder(root) / f"job-{number}"
 

@@ -81,6 +81,20 @@ def test_an_environment_that_the_setup_makes_is_used(root):
     assert inside(made, "command -v python; git status --porcelain") == f"{made.root}/.venv/bin/python"
 
 
+def test_a_worktree_of_a_worktree_imports_its_own_code(root, monkeypatch):
+    write(root, {"src/app.py": APP})
+    sh(root, f"{SAVE}; {PYTHON} -m venv --without-pip ../outer")
+    (site_of(root.parent / "outer") / "app.pth").write_text(f"{root}/src\n")
+    monkeypatch.setenv("VIRTUAL_ENV", str(root.parent / "outer"))
+    first = worktree_of(root)
+    monkeypatch.setenv("VIRTUAL_ENV", first.environment["VIRTUAL_ENV"])
+
+    second = worktree_of(first.root)
+
+    write(second.root, {"src/app.py": APP.replace("1", "2")})
+    assert inside(second, f'python {IMPORT}; echo "$LOOPCTL_ORIGIN"').splitlines() == ["2", str(root)]
+
+
 def test_packages_are_copies_and_links_lead_into_the_worktree(root):
     write(root, {".gitignore": "node_modules\n", "own/index.js": "", "../beside/index.js": ""})
     write(root, {"node_modules/dep/index.js": "theirs", "node_modules/.cache/stale": ""})
