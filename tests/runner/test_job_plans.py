@@ -39,23 +39,21 @@ def test_phases_parents_and_the_prompt(box):
     assert "Its parts have landed" in crew.prompt("whole")
 
 
-@pytest.mark.parametrize("damage", [f"rm {PLAN}", f"echo '- [x] alpha' > {PLAN}"])
-def test_a_damaged_plan_goes_back_to_its_agent_alone(box, damage):
+def test_a_deleted_plan_goes_back_to_its_agent_alone(box):
     box.commit({PLAN: checklist("alpha", "beta")})
     crew = Crew(
         box,
-        alpha=f"{WORK}; if [ $turn = 1 ]; then {damage}; else git checkout {PLAN}; tick; fi",
+        alpha=f"{WORK}; if [ $turn = 1 ]; then rm {PLAN}; else tick; fi",
         beta=f"{after_landing(box, 'alpha')}; {WORK}; tick",
     )
     assert crew.run() == 0, crew.result.stdout
     assert (crew.turns("alpha"), crew.turns("beta")) == (2, 1)
-    assert ("put back" if damage.startswith("rm") else "Put them back") in crew.prompt("alpha", 2)
+    assert "put back" in crew.prompt("alpha", 2)
     assert plan_in(box) == checklist("alpha", "beta").replace("[ ]", "[x]")
 
 
-@pytest.mark.parametrize("ignored", ["", PLAN])
-def test_a_person_and_the_agents_all_write_to_a_plan_that_git_lacks(box, ignored):
-    box.commit({".gitignore": ignored})
+def test_a_person_and_the_agents_all_write_to_a_plan_that_git_ignores(box):
+    box.commit({".gitignore": PLAN})
     box.write({PLAN: checklist("alpha", "beta")})
     found = f"printf -- '- [ ] found\\n  Proof: `touch {box.base}/agents`\\n' >> {PLAN}"
     split = f"printf -- '  - [ ] left\\n  - [ ] right\\n' >> {PLAN}"

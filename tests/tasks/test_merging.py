@@ -198,3 +198,14 @@ def test_cost_is_near_linear(name):
         return spent
 
     assert seconds(2000) < 30 * seconds(200)
+
+
+def test_where_the_texts_do_not_fit_the_format_adds_the_new_task():
+    work = lines("- [ ] a;- [x] b;- [ ] c;  Proof: `p`")
+    versions = (lines(AB), lines("- [ ] a;## Future;- [ ] b"), work)
+    merged = tasks_in("plan.md", merge_plans("plan.md", *(text.encode() for text in versions)))
+    assert [(task.title, task.is_open, task.proofs) for task in merged] == [
+        ("a", True, ()),
+        ("b", False, ()),
+        ("c", True, ("p",)),
+    ]

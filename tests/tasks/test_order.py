@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from loopctl.model.plan_state import first_plan_state
+from loopctl.judge.task_acceptance import decide_ticks
+from loopctl.model.plan_state import Given, first_plan_state
 from loopctl.tasks.order import note_on_width
 
 
@@ -56,6 +57,12 @@ def test_in_json_a_phase_holds_and_a_priority_only_goes_first(plan_of):
         {"title": t, "priority": n, "phase": p} for t, n, p in (("a", 2, 1), ("b", 1, 1), ("c", 0, "Phase 2"))
     ]
     assert rounds(plan_of(json.dumps(stories), "prd.json")) == "b a, c"
+
+
+def test_a_job_may_not_remove_anothers_task(read):
+    agenda = first_plan_state("", read(checklist("+a;+b"))).but(given=Given(number="1", last_number=2))
+    ticks = decide_ticks(agenda, read(checklist("- [x] a;+found")), is_sound=True, may_delete=False)
+    assert ([task.title for task in ticks.agenda.missing], ticks.accepted) == (["b"], [])
 
 
 def test_one_job_is_offered_every_phase(read):
