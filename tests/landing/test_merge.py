@@ -194,6 +194,8 @@ def test_a_plan_that_was_never_committed_gets_its_ticks(box, ignored):
     box.commit({".gitignore": ignored})
     box.write({PLAN: checklist("a")})
     assert Relay(box, make("a")).run("--worktree") == 0
+    box.write({PLAN: "Half written"})
+    assert PLAN in refusal(box)
     box.write({PLAN: checklist("a", "later")})
 
     assert merge(box)["is_removed"]

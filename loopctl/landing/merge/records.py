@@ -4,6 +4,7 @@ from loopctl.delivery.contents import records_of
 from loopctl.errors import LoopctlError
 from loopctl.landing.merge.origin import change_origin, read_origin
 from loopctl.landing.merge.source import Source
+from loopctl.tasks.formats import open_file_plan
 from loopctl.tasks.merging.plans import UnusablePlan, merge_plans
 from loopctl.workspace.attributes import ignored_by_git
 from loopctl.workspace.git_trees import REGULAR, merge_texts
@@ -22,9 +23,11 @@ class Records:
         self.paths = {path for loop in source.loops for path in records_of(loop) if path[:3] != "../"}
 
     def on_disk(self) -> Blobs:
-        """Read those that are in the user's folder."""
+        """Read those that are in the user's folder. Raises LoopctlError if the plan could take no ticks."""
         files = {path: self._source.users.root / path for path in self.paths}
         plain = {path: file for path, file in files.items() if file.is_file() and not file.is_symlink()}
+        if (agenda := self._source.loop.results.standing.agenda) and agenda.path in plain:
+            open_file_plan(self._source.users.root, agenda.path).parse(plain[agenda.path].read_bytes())
         return {path: self._snapshots.store(file.read_bytes()) for path, file in plain.items()}
 
     def unchanged(self, on_disk: Blobs) -> list[str]:
