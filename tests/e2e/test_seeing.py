@@ -92,7 +92,8 @@ def look_at(chromium, file, theme, pictures):
         clip={"x": 0, "y": 0, "width": 1040, "height": 1890},
     )
     sections = page.eval_on_selector_all("section", "all => all.map(each => each.id)")
-    assert sections == ["verdict", "person", "score", "timeline", "review", "tasks", "iterations"]
+    assert sections == ["verdict", "person", "score", "timeline", "review", "tasks", "agents", "iterations"]
+    assert "(reviewer)" in page.locator("#agents").inner_text()
     assert page.inner_text("h1") == "Blocked"
     assert page.locator("#verdict .command").first.bounding_box()["y"] < 700
     assert night.QUESTION in page.inner_text("#verdict .concern")
