@@ -1,6 +1,7 @@
 """Runs git."""
 
 import os
+import signal
 import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from loopctl.errors import LoopctlError
 
 _DEADLINE_SECONDS = 600
+_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # A git hook sets these, and they would point every command at its repository.
 _SET_BY_HOOKS = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}
 
@@ -17,7 +19,7 @@ def try_git(
 ) -> subprocess.CompletedProcess[bytes]:
     env = {name: value for name, value in os.environ.items() if name not in _SET_BY_HOOKS} | dict(env or {})
     try:
-        return subprocess.run(
+        result = subprocess.run(
             ["git", *arguments], cwd=cwd, env=env, input=stdin, capture_output=True, timeout=_DEADLINE_SECONDS
         )
     except FileNotFoundError as error:
@@ -28,6 +30,10 @@ def try_git(
         raise LoopctlError(
             f"git {arguments[0]} did not finish in {cwd}. Check the disk, and retry."
         ) from error
+    # Its failure would be taken for an answer, such as that a commit is not on the branch.
+    if -result.returncode in _STOPS:
+        raise LoopctlError(f"git {arguments[0]} was stopped in {cwd} before it had finished. Retry.")
+    return result
 
 
 def git(cwd: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:

@@ -49,5 +49,7 @@ WINDOWS = {
     "work that is thrown away": _night(
         Stop("cancel-loop", COMMIT_MOMENTS[1]),
         Stop("Ctrl-C twice", COMMIT_MOMENTS[0], then=REMOVES),
+        # The first two calls are for the worktrees that are made again.
+        Stop("Ctrl-C", BEFORE_GIT, 3, "worktree remove *"),
     ),
 }
