@@ -128,7 +128,8 @@ def _fill(worktree: Worktree, scope: Scope, steering: Iterable[str], slot: int) 
     copy_packages(move := Relocation(origin, root))
     copy_included(move)
     copy_hooks(move)
-    python = prepare_python(scope, root)
+    # A job's commit must pass in the user's folder too, so it gets no import that would fail there.
+    python = prepare_python(scope, root, adds_source=bool(worktree.branch))
     environment = python.variables | {"LOOPCTL_SLOT": str(slot), ORIGIN: str(users_root(origin))}
     chosen = scope.python and (python.path or scope.python)
     return replace(worktree, python=chosen, environment=environment, brought=brought)

@@ -55,6 +55,25 @@ def redirect(origin: str, copy: str) -> None:
             finder.find_spec = _redirected(finder.find_spec, moved)
 
 
+def prefer_sources(folders: list[str]) -> None:
+    """Put each folder before the installed packages, if one of those is a copy of its code."""
+    sites = [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
+    for folder in folders:
+        if os.path.isdir(folder) and not os.path.exists(os.path.join(folder, "__init__.py")):
+            names = os.listdir(folder)
+            if any(_is_copy(os.path.join(folder, n), os.path.join(site, n)) for site in sites for n in names):
+                sys.path.insert(min(map(sys.path.index, sites)), folder)
+
+
+def _is_copy(source: str, installed: str) -> bool:
+    if source.endswith(".py") or not os.path.isdir(installed):
+        return source.endswith(".py") and os.path.isfile(installed)
+    is_package = {os.path.isfile(os.path.join(each, "__init__.py")) for each in (source, installed)}
+    kinds = {os.path.splitext(name)[1] for _, _, names in os.walk(installed) for name in names}
+    # The source alone cannot stand in for a package with compiled parts.
+    return len(is_package) == 1 and ".py" in kinds and ".so" not in kinds
+
+
 class _PipWatcher:
     """A finder that finds nothing, and turns an install into a dry run when pip starts."""
 

@@ -8,19 +8,25 @@ import json
 import os
 import shlex
 import shutil
+import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from loopctl.model.scope import Scope
 from loopctl.toolkit.copy_variables import redirect_source
 from loopctl.toolkit.environments import MANIFESTS, WORKTREE_FOLDER, Interpreter, own_environment
+from loopctl.toolkit.folders import is_aside
 from loopctl.toolkit.interpreter import find_interpreter, source_folders
 from loopctl.workspace import processes
+from loopctl.workspace.git import git, split_names
 from loopctl.workspace.paths import folders_up_to
 from loopctl.workspace.relocation import Relocation
 
+_MANIFESTS = [f":(glob)**/{name}" for name in MANIFESTS]
 _MAKE_LAYER = """
-import json, site, sys, sysconfig, venv
+import sys
+sys.path = [entry for entry in sys.path if entry]
+import json, site, sysconfig, venv
 venv.create(sys.argv[1], symlinks=True)
 sites = [site.getusersitepackages()] * bool(site.ENABLE_USER_SITE) + site.getsitepackages()
 print(json.dumps([sys.prefix, sysconfig.get_path("scripts"), sites]))
@@ -34,28 +40,30 @@ class Python:
     variables: dict[str, str] = field(default_factory=dict[str, str])
 
 
-def prepare_python(scope: Scope, root: Path) -> Python:
-    """Prepare the worktree at `root`, into which the project's own environments have been copied."""
+def prepare_python(scope: Scope, root: Path, *, adds_source: bool) -> Python:
+    """Prepare the worktree at `root`, into which the project's own environments have been copied.
+
+    With `adds_source`, a project that has its own environment can be imported without being installed.
+    """
     origin, found = Path(scope.root), find_interpreter(scope)
     move, outer = Relocation(origin, root), Path(found.path).parent.parent
     paths = {name: value for name, value in os.environ.items() if name.endswith("PATH")}
     variables = {name: new for name, value in paths.items() if (new := move.command(value)) != value}
-    if not _is_used(scope, found):
+    packages = set(map(os.path.dirname, split_names(git(root, "ls-files", "-z", *_MANIFESTS))))
+    is_named = found.is_own or scope.python or _is_active()
+    if not (is_named or packages or source_folders(found.path, origin)):
         return Python(variables=variables)
     (aside := root / WORKTREE_FOLDER).mkdir(exist_ok=True)
     (aside / ".gitignore").write_text("*\n")
-    users = sorted(
-        {os.path.realpath(Path(each).parent.parent) for each in (found.path, scope.shell_python) if each}
-    )
-    call = f"install({str(origin)!a}, {str(root)!a}, {users!a})"
-    (aside / "sitecustomize.py").write_text(redirect_source(call))
-    variables["PYTHONPATH"] = os.pathsep.join(
-        filter(None, [str(aside), (paths | variables).get("PYTHONPATH")])
-    )
+    imports = [_write_redirect(scope, found, root, packages)]
+    if adds_source and (found.is_own or outer.is_relative_to(origin)):
+        imports.append(str(root / "src" if (root / "src").is_dir() else root))
+    imports += filter(None, (paths | variables).get("PYTHONPATH", "").split(os.pathsep))
+    variables["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(imports))
     prefix = move.path(outer)
     if prefix == outer or prefix.is_symlink() or not (prefix / "pyvenv.cfg").is_file():
         prefix = aside / "environment" if os.path.lexists(prefix) else prefix
-        if not _make_layer(found.path, prefix, move):
+        if not _make_layer(found.path, origin / scope.folder, prefix, move):
             return Python(variables=variables)
     if os.path.isabs(os.environ.get("UV_PROJECT_ENVIRONMENT", "")):
         variables["UV_PROJECT_ENVIRONMENT"] = str(prefix)
@@ -88,19 +96,25 @@ def _is_active() -> bool:
     return bool(os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX"))
 
 
-def _is_used(scope: Scope, found: Interpreter) -> bool:
-    """Tell whether the project may be installed in the interpreter, now or by an agent."""
-    root = Path(scope.root)
-    places = folders_up_to(root / scope.folder, root)
-    has_manifest = any((place / name).is_file() for place in places for name in MANIFESTS)
-    is_named = found.is_own or scope.python or _is_active()
-    return bool(is_named or has_manifest or source_folders(found.path, root))
+def _write_redirect(scope: Scope, found: Interpreter, root: Path, packages: set[str]) -> str:
+    """Write the `sitecustomize` that leads imports to the worktree. Return its entry for PYTHONPATH."""
+    pythons = filter(None, (found.path, scope.shell_python))
+    users = sorted({os.path.realpath(Path(each).parent.parent) for each in pythons})
+    # A package among the tests or examples may have the name of any other.
+    tops = {"", scope.folder, *(folder for folder in packages if not is_aside(scope, folder))}
+    sources = [str(root / top / inner) for top in sorted(tops) for inner in ("src", "")]
+    calls = f"install({scope.root!a}, {str(root)!a}, {users!a})\nprefer_sources({sources!a})"
+    # In an archive, no linter that ignores .gitignore finds it.
+    with zipfile.ZipFile(file := root / WORKTREE_FOLDER / "redirect.zip", "w") as archive:
+        archive.writestr("sitecustomize.py", redirect_source(calls))
+    return str(file)
 
 
-def _make_layer(python: str, prefix: Path, move: Relocation) -> bool:
+def _make_layer(python: str, folder: Path, prefix: Path, move: Relocation) -> bool:
     """Make an environment over the interpreter's own. Tell whether that interpreter could."""
     try:
-        ran = processes.run([python, "-c", _MAKE_LAYER, str(prefix)], Path("/"), 60, errors_apart=True)
+        # A shim, such as pyenv's, chooses the interpreter by the folder.
+        ran = processes.run([python, "-c", _MAKE_LAYER, str(prefix)], folder, 60, errors_apart=True)
         outer, scripts, found = json.loads(ran.output.strip().rpartition("\n")[2])
     except (OSError, ValueError):
         return False
@@ -117,7 +131,8 @@ def _make_layer(python: str, prefix: Path, move: Relocation) -> bool:
         if not os.path.lexists(own := prefix / "bin" / program.name):
             if _is_script_of(outer, program):
                 _write_script(own, shlex.quote(str(program)))
-            elif Path(outer, "pyvenv.cfg").is_file():
+            # `python -m ruff` looks for its program beside the interpreter.
+            elif Path(outer, "pyvenv.cfg").is_file() or any(Path(s, program.name).is_dir() for s in sites):
                 own.symlink_to(program)
     for own in (prefix / "bin" / name for name in ("pip", "pip3")):
         if not os.path.lexists(own):

@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
-from loopctl.delivery.worktrees import set_up
+from loopctl.delivery.worktrees import make_worktree, set_up
+from loopctl.model.scope import Scope
+from loopctl.toolkit.interpreter import shell_python
 from loopctl.workspace.installed import fingerprint
 from tests.support.crew import Crew, after_landing
 from tests.support.files import installed, write
@@ -93,6 +95,48 @@ def test_a_worktree_of_a_worktree_imports_its_own_code(root, monkeypatch):
 
     write(second.root, {"src/app.py": APP.replace("1", "2")})
     assert inside(second, f'python {IMPORT}; echo "$LOOPCTL_ORIGIN"').splitlines() == ["2", str(root)]
+
+
+@pytest.mark.parametrize(
+    ("source", "place", "extra", "count"),
+    [
+        ("src/app.py", ".venv", "", "2"),
+        ("app/__init__.py", "../outer", "", "2"),
+        ("api/src/app/__init__.py", "../outer", "", "2"),
+        ("src/app/__init__.py", "../outer", "app/fast.so", "1"),
+    ],
+)
+def test_the_source_comes_before_an_installed_copy(root, monkeypatch, source, place, extra, count):
+    write(root, {source: APP, "api/setup.py": "", ".gitignore": ".venv\n"})
+    sh(root, f"{SAVE}; {PYTHON} -m venv --without-pip {place}")
+    monkeypatch.setenv("VIRTUAL_ENV", str((root / place).resolve()))
+    write(site_of(root / place), {source[source.index("app") :]: APP, extra or "other.py": ""})
+
+    made = make_worktree(Scope(root=str(root), shell_python=shell_python()), [], root=root.parent / "job")
+
+    write(made.root, {source: APP.replace("1", "2")})
+    assert inside(made, f"cd /; python {IMPORT.removeprefix('-I')}") == count
+
+
+def test_a_lone_worktree_imports_a_source_that_is_not_installed(root):
+    write(root, {"src/app.py": APP, ".gitignore": ".venv\n"})
+    sh(root, f"{SAVE}; {PYTHON} -m venv --without-pip .venv")
+    assert inside(worktree_of(root), f"python {IMPORT.removeprefix('-I')}") == "1"
+
+
+def test_the_layer_is_over_the_interpreter_that_a_shim_chooses_and_no_linter_sees_it(root, monkeypatch):
+    shim = f'#!/bin/sh\n[ -e .python-version ] && exec {shlex.quote(str(root.parent))}/own/bin/python "$@"\n'
+    write(root, {"api/setup.py": "", ".python-version": "own", "venv.py": "1 / 0", "../shims/python3": shim})
+    sh(root, f"{SAVE}; chmod +x ../shims/python3; cd ..; {PYTHON} -m venv --without-pip own")
+    write(site_of(root.parent / "own"), {"app.py": APP})
+    monkeypatch.setenv("PATH", f"{root.parent}/shims", prepend=":")
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+        monkeypatch.delenv(name, raising=False)
+
+    made = worktree_of(root)
+
+    line = f"cd /; python3 {IMPORT}; cd - >/dev/null; git status --porcelain; find .w* -name '*.py'"
+    assert inside(made, line) == "1"
 
 
 def test_packages_are_copies_and_links_lead_into_the_worktree(root):
