@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass, field
 
 from loopctl.delivery.privacy import Privacy
-from loopctl.delivery.setup_command import names_dependencies
 from loopctl.delivery.submodules import nested_repository, pointer_for
 from loopctl.errors import LoopctlError
 from loopctl.loop.ownership import is_written_by_tools
@@ -15,6 +14,7 @@ from loopctl.workspace.attributes import attribute_of, ignored_by_git
 from loopctl.workspace.checkpoints import parents_of
 from loopctl.workspace.git_trees import GITLINK, REGULAR, Conflict, Edits, Entry
 from loopctl.workspace.ignored_files import is_by_product
+from loopctl.workspace.manifests import names_dependencies
 from loopctl.workspace.project import Project
 from loopctl.workspace.relocation import ORIGIN
 from loopctl.workspace.repository import Repository

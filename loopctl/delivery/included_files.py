@@ -8,6 +8,7 @@ from loopctl.workspace.attributes import ignored_by_git
 from loopctl.workspace.checkpoints import parents_of
 from loopctl.workspace.copied_packages import copy_link
 from loopctl.workspace.git import git, split_names, try_git
+from loopctl.workspace.project import users_root
 from loopctl.workspace.relocation import Relocation
 
 INCLUDE = ".worktreeinclude"
@@ -15,9 +16,10 @@ INCLUDE = ".worktreeinclude"
 
 def copy_included(move: Relocation) -> None:
     """Copy the files that git ignores and that .worktreeinclude matches."""
-    if not (move.origin / INCLUDE).is_file():
+    # The origin may be a worktree itself, which lacks a list that is not committed.
+    if not (listed := users_root(move.origin) / INCLUDE).is_file():
         return
-    named = git(move.origin, "ls-files", "-z", "--others", "--ignored", f"--exclude-from={INCLUDE}")
+    named = git(move.origin, "ls-files", "-z", "--others", "--ignored", f"--exclude-from={listed}")
     paths = ignored_by_git(move.origin, split_names(named))
     for path in sorted(paths):
         _copy_missing(move.origin / path, move)

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
 
@@ -15,30 +15,14 @@ import psutil
 from loopctl.errors import LoopctlError
 from loopctl.model.durations import format_duration
 from loopctl.workspace import processes
-from loopctl.workspace.ignores import compile_patterns
 from loopctl.workspace.project import new_id
 
 # The worktree has a copy of the project's environment, which `uv venv` would not replace unasked.
 _UNASKED = {"UV_VENV_CLEAR": "1", "GIT_TERMINAL_PROMPT": "0"}
-_MANIFESTS = compile_patterns(
-    """
-    *.lock *.lockb *.lockfile *-lock.json *-lock.yaml *-lock.yml *.lock.json pylock*.toml
-    pyproject.toml setup.py setup.cfg Pipfile environment.y*ml *requirements*.txt *requirements*.in
-    **/requirements/*.txt constraints*.txt package.json npm-shrinkwrap.json pnpm-workspace.yaml deno.json*
-    go.mod go.sum go.work Cargo.toml Gemfile *.gemspec composer.json mix.exs pubspec.yaml Package.swift
-    Package.resolved Podfile pom.xml *.gradle *.gradle.kts *.versions.toml *.csproj Directory.Packages.props
-    vcpkg.json conanfile.* .gitmodules .tool-versions mise.toml
-    """.split()  # noqa: SIM905
-)
 
 
 class SetupFailed(LoopctlError):
     """The command failed or ran out of time. The text has the end of its output."""
-
-
-def names_dependencies(paths: Iterable[str]) -> bool:
-    """Tell whether any of the files is a manifest or a lock file."""
-    return any(map(_MANIFESTS.match_file, paths))
 
 
 def run_setup(command: str, seconds: float, places: Mapping[Path, Mapping[str, str]]) -> None:

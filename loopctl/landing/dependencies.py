@@ -4,7 +4,7 @@ import contextlib
 from pathlib import Path
 
 from loopctl.delivery.partial_checkouts import fill_in_large_files, keep_sparse
-from loopctl.delivery.setup_command import SetupFailed, names_dependencies, run_setup
+from loopctl.delivery.setup_command import SetupFailed, run_setup
 from loopctl.errors import LoopctlError
 from loopctl.loop import copy_transitions
 from loopctl.loop.planning import folder_of
@@ -12,6 +12,7 @@ from loopctl.loop.recording import record
 from loopctl.model.jobs import Move
 from loopctl.model.loop import Loop
 from loopctl.workspace.copied_packages import copy_packages
+from loopctl.workspace.manifests import names_dependencies
 from loopctl.workspace.project import job_numbers, job_root
 from loopctl.workspace.relocation import Relocation
 from loopctl.workspace.snapshots import Snapshots
@@ -28,13 +29,16 @@ def make_ready(store: Store, copy: Loop, loop: Loop, last: Move) -> tuple[Loop, 
     assert assignment
     assert run
     snapshots, base, failure = Snapshots(store.project), assignment.base, ""
-    changed = snapshots.delta(assignment.installed or base.tree, run.left_tree)
-    is_due = names_dependencies(changed) and not names_dependencies(assignment.conflicts)
+    installed = assignment.installed
+    is_stale = not installed or names_dependencies(snapshots.delta(installed, run.left_tree))
+    is_due = is_stale and not names_dependencies(assignment.conflicts)
     if not any([keep_sparse(store.project.root), fill_in_large_files(store.project.root), is_due]):
         return copy, ""
     work = snapshots.delta(base.tree, run.left_tree)
     try:
         if is_due:
+            # A setup that fails or is killed may have removed the old packages, as `npm ci` does.
+            copy = record(store, copy, copy_transitions.change_assignment, installed=(installed := ""))
             _install(store, copy, loop)
     except SetupFailed as error:
         if not names_dependencies(work):
@@ -44,7 +48,7 @@ def make_ready(store: Store, copy: Loop, loop: Loop, last: Move) -> tuple[Loop, 
     written = snapshots.delta(run.left_tree, now).keys() - work.keys() - base.steering.keys()
     tree, after = (snapshots.overlaid(each, now, written) for each in (base.tree, run.left_tree))
     move = last.but(base=base.but(tree=tree), before=now, after=after)
-    installed = after if is_due and not failure else assignment.installed
+    installed = after if is_due and not failure else installed
     return record(
         store, copy, copy_transitions.enter_setup, move, installed, written if is_due else set[str]()
     ), failure

@@ -144,7 +144,7 @@ class Assignment(Record):
     conflicts: dict[str, str] = {}
     """By path, how the work and the tip disagree."""
     installed: str = ""
-    """The snapshot whose dependencies were last installed."""
+    """The snapshot whose dependencies were last installed. Empty after a setup that did not finish."""
     refusal: str = ""
     """Why the work could not be committed."""
     arrivals: tuple[str, ...] = ()

@@ -276,3 +276,13 @@ def test_a_worktree_with_jobs_merges(box):
     assert sorted(each["subject"] for each in merge(box)["commits"]) == ["a", "b"]
 
     assert ((box.root / PLAN).read_text().count("[x]"), is_cleared(box)) == (2, True)
+
+
+def test_the_combination_is_measured_with_the_included_files_and_its_own_paths(box):
+    box.commit({".gitignore": ".env\n.worktreeinclude\n"})
+    box.write({".env": "A=1\n", ".worktreeinclude": ".env\n"})
+    box.env["DATA_PATH"] = str(box.root)
+    check = 'test -e .env && ! [ -e "$DATA_PATH/a.txt" -a -e "$DATA_PATH/mine" ]'
+    run(box, make("a"), tasks=("a",), flags=("--check", check))
+    box.commit({"mine": ""})
+    assert merge(box)["state"] == "failed"

@@ -1,13 +1,13 @@
 """A throwaway worktree, in which work is put on the tip, measured and committed, as a job's is."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from loopctl.delivery.setup_command import run_setup
 from loopctl.delivery.step import deliver
 from loopctl.delivery.worktrees import set_up
 from loopctl.errors import LoopctlError
 from loopctl.landing.copies import worktree_store
-from loopctl.landing.dependencies import names_dependencies
 from loopctl.landing.merge.origin import read_origin
 from loopctl.landing.merge.pieces import Piece
 from loopctl.landing.merge.records import Blobs
@@ -32,6 +32,7 @@ from loopctl.workspace.copied_packages import copy_packages
 from loopctl.workspace.git import join_names
 from loopctl.workspace.git_trees import GITLINK
 from loopctl.workspace.head import head_of
+from loopctl.workspace.manifests import names_dependencies
 from loopctl.workspace.merging import BOTH_CHANGED, Merge, has_markers
 from loopctl.workspace.relocation import Relocation
 from loopctl.workspace.repository import Repository
@@ -48,7 +49,11 @@ class Bench:
 
     def __init__(self, source: Source, tip: str) -> None:
         loop, self._setup, self._users = source.loop, read_origin(source.project).setup, source.users.root
-        worktree = add_worktree(source.project, loop.terms.scope, BENCH, 1, [])
+        assert loop.host.run
+        # This shell's variables lead to the user's folder, and the loop's to the worktree that is copied.
+        with with_variables(inherited := loop.host.run.environment):
+            worktree = add_worktree(source.project, loop.terms.scope, BENCH, 1, [])
+        worktree = replace(worktree, environment=inherited | worktree.environment)
         [worktree] = set_up([worktree], self._setup, loop.terms.limits.command_seconds)
         self._store: Store = worktree_store(source.project, BENCH)
         self._copy = self.loop = first_copy(self._store, loop, BENCH, worktree)

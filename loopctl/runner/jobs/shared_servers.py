@@ -19,7 +19,7 @@ from loopctl.model.scope import Scope
 from loopctl.printing import with_each_text
 from loopctl.workspace.git_trees import GITLINK
 from loopctl.workspace.locks import lock
-from loopctl.workspace.manifests import is_manifest
+from loopctl.workspace.manifests import names_dependencies
 from loopctl.workspace.overwriting import overwrite
 from loopctl.workspace.project import Project, checkers_root
 from loopctl.workspace.relocation import Relocation
@@ -85,7 +85,7 @@ class SharedServers(Servers):
         # A kill may leave the copy half changed.
         note.unlink(missing_ok=True)
         edits = {path: new for path, (_, new) in self._snapshots.delta(was or tree, tree).items()}
-        if not was or any(is_manifest(path) or (new and new.mode == GITLINK) for path, new in edits.items()):
+        if not was or names_dependencies(edits) or any(new and new.mode == GITLINK for new in edits.values()):
             Daemon(self._project, starts=False).discard()
             shutil.rmtree(self._root, ignore_errors=True)
             self._root.mkdir()

@@ -6,8 +6,9 @@ import signal
 import psutil
 import pytest
 
-from loopctl.delivery.setup_command import SetupFailed, names_dependencies, run_setup
+from loopctl.delivery.setup_command import SetupFailed, run_setup
 from loopctl.errors import LoopctlError
+from loopctl.workspace.manifests import names_dependencies
 from loopctl.workspace.processes import alive
 from loopctl.workspace.project import worktrees_folder
 from tests.support.crew import Crew, after_landing, worktrees
@@ -145,6 +146,14 @@ def test_the_setup_runs_again_only_for_new_dependencies(box):
         [PLAN, "b.txt"],
     ]
     assert uncommitted(box) == ["?? .worktreeinclude"]
+
+
+def test_what_a_failed_setup_removed_is_back_once_the_manifest_is(box):
+    box.commit({PLAN: checklist("a"), "Gemfile": "one\n", ".gitignore": "installed\n"})
+    crew = Crew(box, a="echo broken >Gemfile; [ $turn = 1 ] || echo one >Gemfile; echo a >a.txt; tick")
+    setup = "rm -f installed; grep one Gemfile && touch installed"
+    assert crew.run("--setup", setup, "--check", "test -e installed") == 0, crew.result.stdout
+    assert crew.turns() == 2
 
 
 @pytest.mark.full
