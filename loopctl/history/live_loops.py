@@ -60,6 +60,8 @@ class Followed:
         said = named(list(ready.values()), words) if iteration > self.loop.results.standing.iteration else []
         numbers = [*(n for n, task in ready.items() if [task] == said), agenda.in_hand]
         if number := next((n for n in numbers if n in ready), ""):
+            if self.loop.why_escalated(number):
+                return "In hand", f"{ready[number].name} (last attempt)"
             attempts = agenda.entries[number].attempts
             return "In hand", ready[number].name + f" (attempt {attempts + 1})" * bool(attempts)
         first = next(iter(ready.values()))

@@ -15,7 +15,14 @@ class Agent(Record):
     skip_permissions: bool = False
 
     def describe(self) -> str:
-        return ", ".join(filter(None, [self.command or self.name, self.model]))
+        return agent_label(self.command or self.name, self.model)
+
+
+def agent_label(program: str, model: str | None) -> str:
+    """Name an agent as --fallback takes it. A colon would be lost in a command, whose model is in brackets."""
+    if not model:
+        return program
+    return f"{program}:{model}" if program.isalpha() else f"{program} ({model})"
 
 
 class Head(Record):

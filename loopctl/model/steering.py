@@ -4,6 +4,7 @@ import shlex
 from typing import Literal
 
 from loopctl.model.record import Record
+from loopctl.model.run import agent_label
 
 FALSE_STARTS = 3
 PAUSED = "the user paused it"
@@ -28,7 +29,7 @@ class Rest(Record):
         return self.kind == "account" or (self.kind == "other" and self.in_a_row >= FALSE_STARTS)
 
     def describe(self, key: str) -> str:
-        return f"{' '.join(filter(None, shlex.split(key)[:2]))} is out: {self.why}"
+        return f"{agent_label(*shlex.split(key)[:2])} is out: {self.why}"
 
 
 class Steering(Record):

@@ -132,7 +132,8 @@ class Iteration:
             now = record(self._store, loop, run_transitions.start_agent, owner, agent, task, found, ignored)
             if (now.status.state, now.host.owner) != ("running", owner):
                 raise Abandoned
-            self._emit("iteration", max_iterations=loop.terms.limits.max_iterations, agent=agent.name)
+            most = loop.terms.limits.max_iterations
+            self._emit("iteration", max_iterations=most, agent=agent.name, model=agent.model or "")
             self._rota.explain(
                 agent, run.agent, loop.results.standing.why_next_is_last * (agent == run.escalate)
             )

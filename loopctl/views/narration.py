@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from loopctl.model.run import agent_label
 from loopctl.model.terms import Spend
 from loopctl.printing import printable, shorten
 from loopctl.views.console import for_this_terminal, say
@@ -32,7 +33,8 @@ class Narrator:
         match event["event"]:
             # Jobs do not end in the order of starting, so an iteration is numbered only by its verdict.
             case "iteration" if "slot" in event:
-                line("Started" + f", with {event['agent']}" * (event["agent"] != "command"), bold=True)
+                agent = agent_label(event["agent"], event["model"])
+                line("Started" + f", with {agent}" * (agent != "command"), bold=True)
             case "iteration":
                 line(f"\nIteration {event['iteration']}/{event['max_iterations'] or '∞'}", bold=True)
             case "text":

@@ -108,6 +108,12 @@ def agent_name(agent: str) -> str:
     return re.sub(r"(?<!\S)[/~.]\S*/(?=\S)", "", one_line(agent, 300))
 
 
+def model_name(agent: str) -> str:
+    """Shorten an agent to what tells it from the loop's others: its model, if it has one."""
+    found = re.fullmatch(r"([a-z]+):(?:\1-)?(.+)|.+ \((\S+)\)", agent)
+    return one_line((found[2] or found[3]).rpartition("/")[2], 300) if found else agent_name(agent)
+
+
 def project_name(loop: Loop) -> str:
     root = Path(loop.terms.scope.root)
     # A worktree's own folder is only an id.

@@ -14,6 +14,7 @@ from loopctl.messages.status import current, finding_line, for_a_person, status_
 from loopctl.model.durations import format_duration
 from loopctl.model.findings import count, flatten, worst_first
 from loopctl.model.loop import Loop
+from loopctl.model.run import Agent
 from loopctl.printing import counting, one_line, printable, shorten, some_of
 from loopctl.views import phrases
 from loopctl.workspace.project import worktrees_folder
@@ -71,7 +72,7 @@ def status(loop: Loop | None, *, everything: bool = False) -> str:
     ledger = books(standing.ledger)
     who = f"in session {loop.host.owner.session}" if loop.host.owner else "waiting for a Claude Code session"
     if loop.host.run:
-        who = loop.host.run.activity or f"with {_agent(loop)}"
+        who = loop.host.run.activity or f"with {_agent(loop, loop.host.run.at_work)}"
     rows = {
         "Loop": f"{loop.id}, {loop.status.state}" + f", {who}" * is_running,
         "Task": _task(loop),
@@ -195,8 +196,8 @@ def _demands(loop: Loop) -> Iterator[str]:
         )
 
 
-def _agent(loop: Loop) -> str:
-    if not (agent := loop.host.run and loop.host.run.agent):
+def _agent(loop: Loop, at_work: Agent | None = None) -> str:
+    if not (agent := loop.host.run and (at_work or loop.host.run.agent)):
         return ""
     return agent.describe() + ", permissions skipped" * agent.skip_permissions
 

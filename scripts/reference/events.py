@@ -24,7 +24,14 @@ _CALL = {"tool": _TEXT, "subject": _a("string", "The command, path or pattern.")
 _EVENTS: dict[str, tuple[str, dict[str, Schema]]] = {
     "started": ("The baseline has been measured.", _OPENING),
     "resumed": ("The loop goes on.", _OPENING),
-    "iteration": ("An agent starts.", {"max_iterations": _a("integer", "0 for no limit."), "agent": _TEXT}),
+    "iteration": (
+        "An agent starts.",
+        {
+            "max_iterations": _a("integer", "0 for no limit."),
+            "agent": _TEXT,
+            "model": _a("string", "Empty for the program's default."),
+        },
+    ),
     "agent": (
         "Another agent than the usual one works or reviews, or an agent is back after a failure.",
         {"agent": _TEXT, "cause": {"enum": ["fallback", "escalate", "back"]}, "text": _TEXT},

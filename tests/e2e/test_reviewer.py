@@ -89,5 +89,5 @@ def test_the_fallback_reviews_while_the_first_agent_is_at_a_limit(box):
 
     assert (result.returncode, box.ending()) == (0, ("complete", 1)), result.stdout + result.stderr
     assert [request["model"] for request in model.side_requests] == ["big", "small"]
-    assert "claude, small takes over from claude, big" in result.stdout
+    assert "claude:small takes over from claude:big" in result.stdout
     assert "for the reviewer: " not in result.stdout

@@ -14,7 +14,7 @@ from loopctl.model.run import Agent, Found, Run
 from loopctl.model.steering import Rest
 from loopctl.model.terms import Spend
 from loopctl.runner.rota import key_of
-from loopctl.views.phrases import rests_of
+from loopctl.views.phrases import model_name, rests_of
 from loopctl.views.report.content import Report
 from loopctl.views.report.markdown import markdown
 from tests.support import looping
@@ -51,9 +51,9 @@ def test_a_wait_is_on_the_timeline_and_each_agent_has_what_it_spent(night):
     assert [(mark.iteration, mark.outcome) for mark in task.marks] == [(1, "landed")]
     assert [(a.name, a.tasks_done, a.cost) for a in report.agents] == [
         ("claude", 0, 1),
-        ("codex, small", 1, 0.5),
+        ("codex:small", 1, 0.5),
     ]
-    assert (report.tasks[0].agents, report.tasks[0].effort.cost) == (["codex, small"], 1.5)
+    assert (report.tasks[0].agents, report.tasks[0].effort.cost) == (["codex:small"], 1.5)
     assert all(words in markdown(report) for words in ("### Timeline", "a usage limit", "### Agents"))
 
 
@@ -79,3 +79,17 @@ def test_a_journal_that_names_no_agent_for_its_iterations_gives_the_runs(night):
     steps = Steps(journal.parent)
     steps.read()
     assert [step.agent for step in steps.steps] == ["claude"]
+
+
+@pytest.mark.parametrize(
+    ("agent", "whole", "narrow"),
+    [
+        (FIRST, "claude", "claude"),
+        (FIRST.but(model="claude-opus-4-5"), "claude:claude-opus-4-5", "opus-4-5"),
+        (Agent(name="opencode", model="ollama/qwen3:8b"), "opencode:ollama/qwen3:8b", "qwen3:8b"),
+        (Agent(name="command", command="sh /a/run", model="big"), "sh /a/run (big)", "big"),
+        (Agent(name="command", command="sh /a/run"), "sh /a/run", "sh run"),
+    ],
+)
+def test_a_narrow_lane_keeps_the_model(agent, whole, narrow):
+    assert (agent.describe(), model_name(agent.describe())) == (whole, narrow)

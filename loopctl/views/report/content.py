@@ -41,7 +41,7 @@ class Report:
         self.began = phrases.clock(loop.status.started_at, "%Y-%m-%d %H:%M %Z")
         self.agent = "Claude Code"
         if agent := loop.host.run and loop.host.run.agent:
-            self.agent = one_line(" ".join(filter(None, [agent.command or agent.name, agent.model])), 80)
+            self.agent = one_line(agent.describe(), 80)
         self.verdict = verdict_of(loop, drifted(store, loop), is_pruned=self.review is None)
         self.figures = _figures(chronicle)
         self.concerns = concerns_of(loop)

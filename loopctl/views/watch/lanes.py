@@ -29,7 +29,7 @@ def lanes(followed: Followed, width: int, rows: int) -> list[Text]:
     # One that waits for the user is never left out for one that does not.
     shown = jobs if len(jobs) <= rows else sorted(jobs, key=lambda job: not job.held)[: max(0, rows - 1)]
     heads = _columns(loop, shown, width)
-    names = [Text(one_line(job.name, 200), "bold") for job in shown]
+    names = [_task(loop, job) for job in shown]
     actions = [_last_action(followed, job) for job in shown]
     left = width - (heads[0].cell_len if heads else 0)
     room = min(_WIDEST_TASK, left * 5 // 9, max((name.cell_len for name in names), default=0))
@@ -48,10 +48,18 @@ def lanes(followed: Followed, width: int, rows: int) -> list[Text]:
     return lines
 
 
+def _task(loop: Loop, job: Job) -> Text:
+    last = "last attempt: " * bool(loop.why_escalated(job.number))
+    return Text.assemble((last, "yellow"), (one_line(job.name, 200), "bold"))
+
+
 def _columns(loop: Loop, jobs: Sequence[Job], width: int) -> list[Text]:
     """Return the part of each lane that comes before its task."""
     agents = [Text(phrases.agent_name(job.agent), "dim") for job in jobs]
-    room = min(_WIDEST_AGENT, width // 7, max((agent.cell_len for agent in agents), default=0))
+    most = min(_WIDEST_AGENT, width // 7)
+    if any(agent.cell_len > most for agent in agents):
+        agents = [Text(phrases.model_name(job.agent), "dim") for job in jobs]
+    room = min(most, max((agent.cell_len for agent in agents), default=0))
     lines: list[Text] = []
     for job, agent in zip(jobs, agents, strict=True):
         stage = loop.stage_of(job)

@@ -75,15 +75,15 @@ CODEX, COMMAND = Agent(name="codex", model="m"), Agent(name="command", command="
 @pytest.mark.parametrize(
     ("stored", "flags", "author", "reviewer"),
     [
-        ("", {}, CODEX, "codex, m"),
+        ("", {}, CODEX, "codex:m"),
         ("", {}, COMMAND, None),
         ("", {}, None, None),
-        ("", {"reviewer_model": "big"}, CODEX, "codex, big"),
-        ("", {"reviewer_model": "big"}, None, "claude, big"),
+        ("", {"reviewer_model": "big"}, CODEX, "codex:big"),
+        ("", {"reviewer_model": "big"}, None, "claude:big"),
         ("", {"reviewer": "gemini"}, CODEX, "gemini"),
         ("no-reviewer = true", {}, CODEX, None),
         ("no-reviewer = true", {"reviewer_command": "ask"}, COMMAND, "ask"),
-        ("reviewer-command = 'ask'", {"reviewer": "codex"}, CODEX, "codex, m"),
+        ("reviewer-command = 'ask'", {"reviewer": "codex"}, CODEX, "codex:m"),
         ("reviewer = 'gemini'", {"no_reviewer": True}, CODEX, None),
     ],
 )
