@@ -12,7 +12,8 @@ class Spenders:
 
     def take(self, event: Json, fields: Json) -> None:
         if "spent" in event["patch"] and (total := Spend.model_validate(fields["spent"])) != self._total:
-            agent, more, self._total = _spender(event, fields), total.plus(self._total, times=-1), total
+            agent = event.get("spender") or lone_agent(fields)
+            more, self._total = total.plus(self._total, times=-1), total
             self.by_agent[agent] = self.by_agent.get(agent, Spend()).plus(more)
 
 
@@ -20,12 +21,3 @@ def lone_agent(fields: Json) -> str:
     """Return who is at work in a run with one job. In a session nobody is named."""
     run: Json = fields.get("run", {})
     return Agent.model_validate(run.get("at_work") or run["agent"]).describe() if run else ""
-
-
-def _spender(event: Json, fields: Json) -> str:
-    crew: Json = event["patch"].get("crew") or {}
-    changed: Json = crew.get("jobs", {})
-    job: Json = next((fields["crew"]["jobs"][name] for name in changed if changed[name]), Json())
-    if "reviewer" in fields and (fields.get("unreviewed_tree") or job.get("stage") == "reviewing"):
-        return f"{Agent.model_validate(fields['reviewer']).describe()} (reviewer)"
-    return job.get("agent") or lone_agent(fields)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from loopctl.loop import run_transitions
 from loopctl.loop.events import Events
-from loopctl.loop.recording import record
+from loopctl.loop.recording import save
 from loopctl.model.loop import Loop
 from loopctl.model.run import Agent
 from loopctl.model.terms import Spend
@@ -24,7 +24,8 @@ _ROUNDING = 0.001
 
 
 class Meter:
-    def __init__(self, store: Store, loop: Loop, emit: Events) -> None:
+    def __init__(self, store: Store, loop: Loop, emit: Events, *, is_reviewing: bool = False) -> None:
+        self._role, self._spender = " (reviewer)" * is_reviewing, ""
         self._store, self._loop, self._emit, self._job = store, loop, emit, ""
         if assignment := loop.host.assignment:
             self._store, self._job = (
@@ -44,6 +45,7 @@ class Meter:
         A job may have to wait for its share, and a cap may have been reached when the wait ends.
         """
         self.own, limit = Spend(), self._loop.terms.limits.max_cost
+        self._spender = agent.describe() + self._role
         needs_share = limit and self._job and DRIVERS[agent.name].reports_cost_late
         self._shares = Shares(self._store, self._loop, self._job) if needs_share else None
         try:
@@ -77,7 +79,10 @@ class Meter:
         now = Spend(tokens=event.tokens, cost=event.cost, unpriced_tokens=0 if event.cost else event.tokens)
         if now != self.own:
             more, self.own = now.plus(self.own, times=-1), now
-            self._loop = record(self._store, self._loop, run_transitions.add_spend, more, self._job)
+            with self._store.locked():
+                if stored := self._store.reload(self._loop):
+                    self._loop = run_transitions.add_spend(stored, more, self._job)
+                    save(self._store, run_transitions.add_spend, self._loop, spender=self._spender)
             spent = self._loop.status.spent
             self._emit("usage", tokens=spent.tokens, cost=round(spent.cost, 6))
 

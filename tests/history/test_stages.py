@@ -7,13 +7,16 @@ import pytest
 
 from loopctl.history.steps import Steps
 from loopctl.loop import run_transitions, steering_transitions, transitions
+from loopctl.loop.events import Events
 from loopctl.loop.recording import record
 from loopctl.loop.transition_parts import with_records
 from loopctl.model.loop import Owner
 from loopctl.model.run import Agent, Found, Run
 from loopctl.model.steering import Rest
 from loopctl.model.terms import Spend
+from loopctl.runner.drivers.driver import Spent
 from loopctl.runner.rota import key_of
+from loopctl.runner.spending import Meter
 from loopctl.views.phrases import model_name, rests_of
 from loopctl.views.report.content import Report
 from loopctl.views.report.markdown import markdown
@@ -55,6 +58,14 @@ def test_a_wait_is_on_the_timeline_and_each_agent_has_what_it_spent(night):
     ]
     assert (report.tasks[0].agents, report.tasks[0].effort.cost) == (["codex:small"], 1.5)
     assert all(words in markdown(report) for words in ("### Timeline", "a usage limit", "### Agents"))
+
+
+def test_what_a_stand_in_spends_on_a_review_is_its_own(night):
+    meter = Meter(night.store, night.loop, Events(night.store.folder(night.loop.id), 2), is_reviewing=True)
+    with meter.next_process(SECOND):
+        meter.add(Spent(tokens=5, cost=0.25))
+    spent = {agent.name: agent.cost for agent in Report(night.store, night.store.load()).agents}
+    assert spent == {"claude": 1, "codex:small": 0.5, "codex:small (reviewer)": 0.25}
 
 
 def test_a_limit_during_which_another_agent_works_lasts_until_its_reset(night):

@@ -30,7 +30,7 @@ from loopctl.runner.reviewer.command_copy import command_copy
 from loopctl.runner.reviewer.parts import Parts, fixes, in_parts, work_between
 from loopctl.runner.reviewer.putting_back import work_put_back
 from loopctl.runner.reviewer.reading_copy import reading_copy
-from loopctl.runner.rota import Rota, can_stand_in
+from loopctl.runner.rota import Rota, can_stand_in, first_at_hand
 from loopctl.runner.spending import Meter
 from loopctl.runner.supervising import Attempt, Bounds
 from loopctl.secrets.local import learn_secrets
@@ -54,7 +54,7 @@ class _Round:
     def __init__(self, store: Store, loop: Loop, emit: Events) -> None:
         assert loop.terms.reviewer
         self._store, self._loop, self._emit, self._agent = store, loop, emit, loop.terms.reviewer
-        self._meter, self._rota = Meter(store, loop, emit), Rota(store, loop, emit)
+        self._meter, self._rota = Meter(store, loop, emit, is_reviewing=True), Rota(store, loop, emit)
         self._agents = [self._agent, *filter(None, [stand_in_for(self._agent, loop.host.run)])]
 
     def run(self, work: Submission) -> list[Refusal]:
@@ -75,7 +75,9 @@ class _Round:
             reader = Reader(self._agent, copy, environment={mark_of(loop.id): "1"})
             for number, text in enumerate(parts.texts, 1):
                 part = f", part {number} of {len(parts.texts)}" * (len(parts.texts) > 1)
-                self._emit("review", text=f"Review by {self._agent.describe()}{part}")
+                likely = first_at_hand(self._rota.loop, self._agents, time.time())
+                agent = likely if isinstance(likely, Agent) else self._agent
+                self._emit("review", text=f"Review by {agent.describe()}{part}")
                 objections += self._verdict(reader, f"{opening}\n\n{text}\n\n{brief.ANSWER}\n")
         objections = list(dict.fromkeys(objections))
         outcome = f"has {counting(len(objections), 'objection')}" if objections else "accepts"
