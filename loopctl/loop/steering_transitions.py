@@ -35,7 +35,7 @@ def begin_rest(loop: Loop, key: str, began: float, rest: Rest) -> Loop | None:
             rest.is_known and not (last.is_known and last.until >= rest.until)
         )
         return _with_rest(loop, key, rest.but(in_a_row=last.in_a_row)) if is_news else None
-    in_a_row = last.in_a_row + 1 if last and last.kind == rest.kind else 1
+    in_a_row = last.in_a_row + 1 if last and last.kind == rest.kind else rest.in_a_row
     seconds = min(_LONGEST_BACKOFF, _FIRST_BACKOFF << min(in_a_row - 1, 10))
     if rest.kind == "other" and not (loop.host.run and loop.host.run.fallback):
         seconds = in_a_row

@@ -78,6 +78,8 @@ class Rota:
 
     def __init__(self, store: Store, loop: Loop, emit: Events) -> None:
         self._store, self._loop, self._emit = store, loop, emit
+        self._ended: dict[tuple[str, float], Rest] = {}
+        """The rests that a process has ended, by its agent and its start."""
         if assignment := loop.host.assignment:
             self._store = Store(Project(Path(assignment.origin), store.project.home))
             self._loop = self._store.load_by_id(assignment.loop)
@@ -107,7 +109,8 @@ class Rota:
         if (key := key_of(agent)) not in (loop := self.loop).host.steering.rests:
             return
         self._loop = record(self._store, loop, steering_transitions.end_rest, key, began)
-        if key not in self._loop.host.steering.rests and loop.rest_of(key):
+        if key not in self._loop.host.steering.rests and (rest := loop.rest_of(key)):
+            self._ended[key, began] = rest
             self._emit("agent", agent=agent.describe(), cause="back", text=f"{agent.describe()} is back.")
 
     def hear_of_failure(self, agent: Agent, began: float, failure: Failed, said: str = "") -> None:
@@ -117,6 +120,9 @@ class Rota:
         why = mask_secrets(f"{failure.message} {said * (failure.kind == 'other')}".strip())
         reset = failure.resets_at or 0
         rest = Rest(kind=failure.kind, why=why, since=now, until=reset + 1, is_known=reset > now)
+        # An agent that gets only a few calls through each time must not be paid for every five seconds.
+        if (last := self._ended.get((key, began))) and last.kind == rest.kind:
+            rest = rest.but(in_a_row=last.in_a_row + 1)
         self._loop = record(self._store, self._loop, steering_transitions.begin_rest, key, began, rest)
         run, stored = self._loop.host.run, self._loop.rest_of(key)
         if not (run and stored and stored.since == now):

@@ -14,8 +14,8 @@ from loopctl.model.loop import Owner
 from loopctl.model.run import Agent, Found, Run
 from loopctl.model.steering import Rest
 from loopctl.model.terms import Spend
-from loopctl.runner.drivers.driver import Spent
-from loopctl.runner.rota import key_of
+from loopctl.runner.drivers.driver import Failed, Spent
+from loopctl.runner.rota import Rota, key_of
 from loopctl.runner.spending import Meter
 from loopctl.views.phrases import model_name, rests_of
 from loopctl.views.report.content import Report
@@ -66,6 +66,17 @@ def test_what_a_stand_in_spends_on_a_review_is_its_own(night):
         meter.add(Spent(tokens=5, cost=0.25))
     spent = {agent.name: agent.cost for agent in Report(night.store, night.store.load()).agents}
     assert spent == {"claude": 1, "codex:small": 0.5, "codex:small (reviewer)": 0.25}
+
+
+def test_a_limit_that_comes_back_after_a_tool_call_is_waited_out_for_longer(night):
+    lengths = []
+    for _ in range(3):
+        rota, began = Rota(night.store, night.loop, lambda *_, **__: None), time.time()
+        rota.hear_of_work(FIRST, began)
+        rota.hear_of_failure(FIRST, began, Failed("limit", "a 429"))
+        rest = rota.loop.rest_of(key_of(FIRST))
+        lengths.append(round(rest.until - rest.since))
+    assert lengths == [5, 10, 20]
 
 
 def test_a_limit_during_which_another_agent_works_lasts_until_its_reset(night):
