@@ -143,7 +143,7 @@ def count_attempt(
     elif is_out_of_rounds:
         question, in_a_row = f"The reviewer still objects: {objections}", agenda.parked_in_a_row + 1
     elif has_failed_last:
-        question = f"{agenda.entries[number].escalated_for} The agent of --escalate got no further."
+        question = f"{agenda.entries[number].escalated_for} The last attempt got no further."
         question += f" {failed_proof}" * (failed_proof not in question)
         in_a_row = agenda.parked_in_a_row + 1
     elif 0 < limit <= max(attempts, stalled):

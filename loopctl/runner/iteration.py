@@ -134,9 +134,7 @@ class Iteration:
                 raise Abandoned
             most = loop.terms.limits.max_iterations
             self._emit("iteration", max_iterations=most, agent=agent.name, model=agent.model or "")
-            self._rota.explain(
-                agent, run.agent, loop.results.standing.why_next_is_last * (agent == run.escalate)
-            )
+            self._rota.explain(agent, run.agent, loop.results.standing.why_next_is_last)
             bounds = Bounds(
                 run.idle_seconds,
                 run.iteration_seconds,

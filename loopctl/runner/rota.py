@@ -22,6 +22,7 @@ from loopctl.workspace.store import Store
 
 # A program that reports no tool calls counts as back once it has not failed for a while.
 _TRIAL_SECONDS, _SILENT_TRIAL_SECONDS = 15 * 60, 10
+_PATIENCE_SECONDS = 10 * 60
 
 
 def key_of(agent: Agent) -> str:
@@ -49,13 +50,17 @@ def can_stand_in(loop: Loop, agents: Sequence[Agent]) -> bool:
     return any(not (rest and rest.is_hopeless) for rest in map(loop.rest_of, map(key_of, agents)))
 
 
-def agents_for(loop: Loop, number: str) -> list[Agent]:
-    """Return who may work on the task with this number, in order. It is empty where there is no task."""
+def agents_for(loop: Loop, number: str, now: float) -> list[Agent]:
+    """Return who may work on the task with this number, in order. The number is empty without a plan."""
     assert loop.host.run
-    run = loop.host.run
-    if run.escalate and loop.why_escalated(number) and can_stand_in(loop, [run.escalate]):
-        return [run.escalate]
-    return [run.agent, *filter(None, [run.fallback])]
+    run, agenda = loop.host.run, loop.results.standing.agenda
+    usual = [run.agent, *filter(None, [run.fallback])]
+    if not (run.escalate and loop.why_escalated(number) and can_stand_in(loop, [run.escalate])):
+        return usual
+    # The task keeps its folder while it waits, and a limit may last for days.
+    is_in_the_way = agenda and agenda.ready.keys() - {number, *(job.number for job in loop.jobs.values())}
+    is_far_off = (rest := loop.rest_of(key_of(run.escalate))) and rest.until - now > _PATIENCE_SECONDS
+    return [run.escalate, *usual] if is_in_the_way and is_far_off else [run.escalate]
 
 
 def why_none_can_work(loop: Loop) -> str:
@@ -92,7 +97,7 @@ class Rota:
 
     def choose(self, loop: Loop, number: str) -> Agent | Rest:
         """Return who is to work on the task with this number. The caller starts that agent at once."""
-        return self.take(agents_for(loop, number))
+        return self.take(agents_for(loop, number, time.time()))
 
     def take(self, agents: Sequence[Agent]) -> Agent | Rest:
         """Return the first that may start. After a rest, it is kept from others until it is seen to work."""

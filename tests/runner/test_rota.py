@@ -5,11 +5,14 @@ from dataclasses import replace
 import pytest
 
 from loopctl.loop.steering_transitions import begin_rest, end_rest, try_again
-from loopctl.model.loop import Host, Loop, Status
+from loopctl.model.judge_state import JudgeState
+from loopctl.model.loop import Host, Loop, Results, Status
+from loopctl.model.plan_state import first_plan_state
 from loopctl.model.run import Agent, Run
 from loopctl.model.steering import Rest
+from loopctl.model.tasks import Task
 from loopctl.runner.reviewer.choice import choose_reviewer, stand_in_for
-from loopctl.runner.rota import first_at_hand, key_of, why_none_can_work
+from loopctl.runner.rota import agents_for, first_at_hand, key_of, why_none_can_work
 from loopctl.runner.stand_ins import with_stand_ins
 from loopctl.settings.loading import validate
 
@@ -71,6 +74,19 @@ def test_failures_at_the_start_end_the_loop_only_if_the_fallback_cannot_work_eit
 def test_a_fallback_that_cannot_log_in_is_done_without():
     loop = failed(failed(loop_with(OTHER), 1, 2, reset=100), 3, 4, "account", agent=OTHER)
     assert (why_none_can_work(loop), at(loop, 50)) == ("", 100)
+
+
+@pytest.mark.parametrize(("tasks", "reset", "then"), [("ab", 9000, FIRST), ("ab", 60, 60), ("a", 9000, 9000)])
+def test_a_last_attempt_waits_for_its_agent_unless_that_holds_other_tasks_up_for_long(tasks, reset, then):
+    agenda = first_plan_state("plan", [Task(key=name, title=name) for name in tasks])
+    standing = JudgeState.model_construct(
+        agenda=agenda.changed("1", is_escalating=True, escalated_for="Stuck")
+    )
+    host = Host(interpreter="", run=Run(agent=FIRST, escalate=OTHER))
+    loop = replace(loop_with(), host=host, results=Results.model_construct(standing=standing))
+    loop = failed(loop, 1, 10, reset=reset, agent=OTHER)
+    choice = first_at_hand(loop, agents_for(loop, "1", 11), 11)
+    assert (choice.until if isinstance(choice, Rest) else choice) == then
 
 
 def test_the_usual_reviewer_shares_the_first_agents_limit_and_its_fallback():

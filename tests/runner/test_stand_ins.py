@@ -42,7 +42,7 @@ def test_each_task_gets_one_last_attempt_with_the_work_so_far(jobs, project):
     assert "last attempt" not in crew.prompt("alpha")
     for words in ('last attempt at "alpha"', "No progress in 1 attempt", "half.txt"):
         assert words in crew.prompt("alpha", 2)
-    assert "--escalate got no further" in project.status()["parked"][0]["question"]
+    assert "last attempt got no further" in project.status()["parked"][0]["question"]
 
 
 def test_without_a_plan_the_last_attempt_comes_before_stagnation_and_resume_takes_the_flag(box):
