@@ -9,6 +9,7 @@ from loopctl.messages.status import title
 from loopctl.messages.steering import NOTES_FILE, notes_to_agent
 from loopctl.model.loop import Loop
 from loopctl.workspace.journal import write_atomically
+from loopctl.workspace.locks import is_locked
 from loopctl.workspace.store import Store
 
 LONGEST_NOTE, ALL_NOTES = 10_000, 50_000
@@ -44,6 +45,10 @@ def pause(store: Store, *, idle_session: str = "") -> Loop:
 
 
 def _latest(store: Store) -> Loop:
+    # While a baseline is measured, the user means that loop, and not the one before it.
+    if is_locked(store.starting_lock):
+        with store.starting():
+            pass
     if not (loop := lifecycle.latest(store)):
         raise LoopctlError("no loop has run in this project. Start one with `loopctl run` or `start-loop`.")
     return loop

@@ -1,6 +1,7 @@
 """`loopctl note` and `loopctl pause`, for a run and for a session."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -39,6 +40,28 @@ def test_a_loop_that_only_waits_stops_at_once(box):
     wait_for(lambda: "Waiting for new tasks" in (box.base / "output").read_text())
     box.loopctl("pause")
     assert (runner.wait(60), box.status()["reason"]) == (130, "the user paused it")
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_note_during_the_baseline_is_kept_and_a_pause_ends_the_wait_for_a_limit(jobs, box):
+    box.commit({PLAN: checklist("alpha")})
+    crew = Crew(box, alpha="await noted; exit 75")
+    check = f"cd {crew.folder}; touch measuring; until [ -e go ]; do sleep 0.05; done"
+    runner = crew.spawn("--check", check, jobs=jobs)
+    try:
+        wait_for(lambda: crew.has_told("measuring"))
+        note = subprocess.Popen(["loopctl", "note", "Early"], cwd=box.root, env=box.env)
+        with pytest.raises(subprocess.TimeoutExpired):
+            note.wait(2)
+        crew.tell("go")
+        assert note.wait(60) == 0
+        crew.tell("noted")
+        wait_for(lambda: "is at a limit" in (box.base / "output").read_text())
+    finally:
+        crew.tell("go")
+        crew.tell("noted")
+        box.loopctl("pause")
+    assert (runner.wait(60), box.ending(), box.status()["user_notes"]) == (130, ("interrupted", 0), ["Early"])
 
 
 def test_a_session_gets_the_note_with_its_next_prompt_and_stops_at_the_end_of_its_response(box):
