@@ -4,6 +4,7 @@ Only HEAD, the index and the files are a worktree's own. Branches, tags, setting
 """
 
 import os
+import re
 from pathlib import Path
 
 from loopctl.guard.calls import ALLOW, Decision, deny
@@ -21,7 +22,11 @@ _LISTING = "-l --list --contains --no-contains --merged --no-merged --points-at"
 _READING = frozenset(
     {"blame", "cat-file", "describe", "diff", "for-each-ref", "grep", "log", "ls-files", "ls-tree"}
     | {"merge-base", "rev-list", "rev-parse", "shortlog", "show", "show-ref", "status"}
+    | {"check-attr", "check-ignore", "cherry", "diff-files", "diff-index", "diff-tree", "ls-remote"}
+    | {"name-rev", "range-diff", "show-branch", "version"}
 )
+# HEAD, a commit, a glob or a deleted file. A branch that looks like one is put right after the agent has gone.
+_NO_BRANCH = re.compile(r"(\w+_)?HEAD|[0-9a-f]{7,64}|.*[~^:*?\[].*|.*(/|\.[a-z]+)")
 # For each verb, the words after it with which it only reads. An empty one stands for none.
 _READS_WITH = {
     "stash": ("list", "show", "create"),
@@ -33,6 +38,7 @@ _READS_WITH = {
 _REMEDIES = {
     "stash": "To set changes aside, commit them here, or save `git diff` in a temporary file.",
     "checkout": "To put a file back, use `git restore FILE`.",
+    "worktree": "For another version's files, unpack `git archive COMMIT` in a temporary folder.",
     "config": "Use `git -c NAME=VALUE` for one command.",
 }
 
@@ -77,7 +83,9 @@ def _changes_shared(shell: Shell, verb: str, options: Options) -> bool:
             return not options.has("-d --detach")
         case "checkout":
             is_file = os.path.lexists(shell.path(first))
-            may_be_branch = len(operands) == 1 and not (is_file or first == "HEAD" or options.has("--detach"))
+            may_be_branch = len(operands) == 1 and not (
+                is_file or _NO_BRANCH.fullmatch(first) or options.has("--detach")
+            )
             return may_be_branch or options.has("-b -B --orphan -t --track")
         case "rebase":
             return options.has("--update-refs") or operands[1:] not in ([], ["HEAD"])

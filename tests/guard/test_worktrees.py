@@ -28,6 +28,7 @@ git symbolic-ref HEAD refs/heads/main
 git checkout -b mine
 git checkout -B main
 git checkout feature
+git checkout release/1.2
 git switch -c mine
 git switch feature
 git rebase main feature
@@ -59,6 +60,14 @@ git branch --contains HEAD
 git tag --sort -creatordate
 git checkout app.py
 git checkout -- deleted.py
+git checkout src/deleted.py
+git checkout '*.py'
+git checkout HEAD~1
+git checkout 3f9ed5b
+git checkout --theirs app.py
+git -C $MAIN check-ignore .env
+git bisect start HEAD HEAD~4
+git submodule update --init
 git checkout main -- app.py
 git checkout --detach main
 git rebase main
