@@ -114,6 +114,11 @@ def model_name(agent: str) -> str:
     return one_line((found[2] or found[3]).rpartition("/")[2], 300) if found else agent_name(agent)
 
 
+def drift_of(loop: Loop) -> str:
+    """Say how a file came to differ from what was measured. Jobs never see what the user has not committed."""
+    return "uncommitted, or changed since" if loop.host.crew else "changed since"
+
+
 def project_name(loop: Loop) -> str:
     root = Path(loop.terms.scope.root)
     # A worktree's own folder is only an id.

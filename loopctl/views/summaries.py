@@ -118,7 +118,8 @@ def verify_text(loop: Loop, result: Verification) -> str:
     terms = ", ".join([*loop.terms.criteria.describe(), *proofs, "no shortcut"])
     lines = [*map(finding_line, result.findings), *(f"Not measured: {why}" for why in result.problems)]
     if changed := result.changed:
-        lines.append(f"{len(changed)} file(s) changed since loop {loop.id} measured, such as {changed[0]}.")
+        how = phrases.drift_of(loop)
+        lines.append(f"{len(changed)} file(s) {how} loop {loop.id} measured, such as {changed[0]}.")
     if result.holds:
         lines.append(f"Holds: {terms}.")
     else:

@@ -62,7 +62,8 @@ def verdict_of(loop: Loop, drifted: Sequence[str], *, is_pruned: bool) -> Verdic
     reason = phrases.reason_of(loop) or "it has not ended, so this is no verdict yet"
     if not (loop.terms.criteria.draft and loop.status.state == "complete"):
         reason = reason[:1].upper() + reason[1:]
-    drift = f"Changed since the last measurement, and not covered by this report: {some_of(drifted)}."
+    how = phrases.drift_of(loop).capitalize()
+    drift = f"{how} the last measurement, and not covered by this report: {some_of(drifted)}."
     caveats = [
         *([drift] if drifted else []),
         *best_lines(loop),

@@ -10,6 +10,7 @@ from loopctl.review.model import Review
 from loopctl.review.order import Explain, review_loop, review_range
 from loopctl.review.wording import listed
 from loopctl.views.console import FORMAT_VERSION, Document
+from loopctl.views.phrases import drift_of
 from loopctl.workspace.project import git_root
 from loopctl.workspace.store import Store
 
@@ -34,7 +35,8 @@ def _drift_notes(store: Store, loop: Loop) -> list[str]:
     if loop.status.state == "running":
         return [f"The loop is running, and this is as it last measured the files. {remedy}"]
     paths = drifted(store, loop)
-    return [f"Changed since the loop last measured, and left out: {listed(paths)}. {remedy}"] * bool(paths)
+    how = drift_of(loop).capitalize()
+    return [f"{how} the loop last measured, and left out: {listed(paths)}. {remedy}"] * bool(paths)
 
 
 def review_document(review: Review) -> Document:
