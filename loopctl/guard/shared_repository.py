@@ -25,7 +25,7 @@ _READING = frozenset(
     | {"check-attr", "check-ignore", "cherry", "diff-files", "diff-index", "diff-tree", "ls-remote"}
     | {"name-rev", "range-diff", "show-branch", "version"}
 )
-# HEAD, a commit, a glob or a deleted file. A branch that looks like one is put right after the agent has gone.
+# HEAD, a commit, a glob or a deleted file. A branch that looks like one is put right afterwards.
 _NO_BRANCH = re.compile(r"(\w+_)?HEAD|[0-9a-f]{7,64}|.*[~^:*?\[].*|.*(/|\.[a-z]+)")
 # For each verb, the words after it with which it only reads. An empty one stands for none.
 _READS_WITH = {

@@ -19,7 +19,7 @@ class Agent(Record):
 
 
 def agent_label(program: str, model: str | None) -> str:
-    """Name an agent as --fallback takes it. A colon would be lost in a command, whose model is in brackets."""
+    """Name an agent as --fallback takes it. A command's model is in brackets, where it stands out."""
     if not model:
         return program
     return f"{program}:{model}" if program.isalpha() else f"{program} ({model})"

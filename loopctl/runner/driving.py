@@ -253,12 +253,8 @@ class _Runner:
             if verdict:
                 report_verdict(self._emit, self._loop, verdict)
                 self._deliver()
-            if (
-                verdict
-                and verdict.ticks
-                and (parked := verdict.ticks.agenda.entries.get(verdict.ticks.parked))
-            ):
-                result = result.but(parked=(parked.task.name, parked.question or ""))
+                if (ticks := verdict.ticks) and (parked := ticks.agenda.entries.get(ticks.parked)):
+                    result = result.but(parked=(parked.task.name, parked.question or ""))
         return self._weigh(result)
 
     def _dispatch(self, jobs: Dispatcher) -> Rest | None:

@@ -78,16 +78,21 @@ def why_none_can_work(loop: Loop) -> str:
     return f"{reason} The fallback failed too: {other.why}" if other and other.is_hopeless else ""
 
 
+def users_loop(store: Store, loop: Loop) -> tuple[Store, Loop]:
+    """Return the user's store and loop, where these may be a job's."""
+    if not (assignment := loop.host.assignment):
+        return store, loop
+    store = Store(Project(Path(assignment.origin), store.project.home))
+    return store, store.load_by_id(assignment.loop)
+
+
 class Rota:
     """`store` and `loop` may be a job's. It then acts on the user's loop."""
 
     def __init__(self, store: Store, loop: Loop, emit: Events) -> None:
-        self._store, self._loop, self._emit = store, loop, emit
+        (self._store, self._loop), self._emit = users_loop(store, loop), emit
         self._ended: dict[tuple[str, float], Rest] = {}
         """The rests that a process has ended, by its agent and its start."""
-        if assignment := loop.host.assignment:
-            self._store = Store(Project(Path(assignment.origin), store.project.home))
-            self._loop = self._store.load_by_id(assignment.loop)
 
     @property
     def loop(self) -> Loop:

@@ -3,7 +3,6 @@
 import contextlib
 import time
 from collections.abc import Generator
-from pathlib import Path
 
 from loopctl.loop import run_transitions
 from loopctl.loop.events import Events
@@ -13,9 +12,9 @@ from loopctl.model.run import Agent
 from loopctl.model.terms import Spend
 from loopctl.runner.drivers.catalogue import DRIVERS
 from loopctl.runner.drivers.driver import Spent
+from loopctl.runner.rota import users_loop
 from loopctl.runner.shares import Shares
 from loopctl.runner.supervising import Attempt
-from loopctl.workspace.project import Project
 from loopctl.workspace.store import Store
 
 _POLL_SECONDS = 0.25
@@ -25,14 +24,9 @@ _ROUNDING = 0.001
 
 class Meter:
     def __init__(self, store: Store, loop: Loop, emit: Events, *, is_reviewing: bool = False) -> None:
+        (self._store, self._loop), self._emit = users_loop(store, loop), emit
+        self._job = loop.host.assignment.job if loop.host.assignment else ""
         self._role, self._spender = " (reviewer)" * is_reviewing, ""
-        self._store, self._loop, self._emit, self._job = store, loop, emit, ""
-        if assignment := loop.host.assignment:
-            self._store, self._job = (
-                Store(Project(Path(assignment.origin), store.project.home)),
-                assignment.job,
-            )
-            self._loop = self._store.load_by_id(assignment.loop)
         self.own: Spend = Spend()
         """What the present process has reported."""
         self._shares: Shares | None = None

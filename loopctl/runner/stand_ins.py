@@ -11,6 +11,7 @@ from loopctl.model.run import Agent, Run
 from loopctl.model.terms import Limits
 from loopctl.runner.agents import refuse_unenforceable_caps, refuse_unless_installed, withhold_keys_for
 from loopctl.runner.drivers.catalogue import BUILTIN, COMMAND
+from loopctl.runner.reviewer.choice import named_agent
 from loopctl.runner.rota import key_of
 from loopctl.settings.loading import load_settings
 from loopctl.settings.values import NO_AGENT, Settings
@@ -65,8 +66,7 @@ def _named(text: str, first: Agent, settings: Settings) -> Agent | None:
         return first.but(model=model or None, arguments=_without_model(first))
     if name == COMMAND:
         raise UsageError("`command` stands for --agent-command, and there is none. Name a program.")
-    server = {"--provider": settings.provider, "--base-url": settings.base_url} if name == BUILTIN else {}
-    return Agent(name=name, model=model or None, arguments=tuple(f"{k}={v}" for k, v in server.items() if v))
+    return named_agent(name, model or None, settings)
 
 
 def _without_model(agent: Agent) -> tuple[str, ...]:

@@ -115,7 +115,7 @@ def model_name(agent: str) -> str:
 
 
 def drift_of(loop: Loop) -> str:
-    """Say how a file came to differ from what was measured. Jobs never see what the user has not committed."""
+    """Say how a file came to differ from what was measured. Jobs see only what is committed."""
     return "uncommitted, or changed since" if loop.host.crew else "changed since"
 
 

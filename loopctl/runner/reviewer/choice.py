@@ -38,10 +38,11 @@ def choose_reviewer(settings: Settings, usual: Agent | None) -> Agent | None:
         )
     if name is None or name == usual.name:
         return _reading(usual, model)
-    return _named(name, model, settings)
+    return named_agent(name, model, settings)
 
 
-def _named(name: str, model: str | None, settings: Settings) -> Agent:
+def named_agent(name: str, model: str | None, settings: Settings) -> Agent:
+    """Return the program with no arguments but those by which the built-in agent finds its server."""
     server = {"--provider": settings.provider, "--base-url": settings.base_url} if name == BUILTIN else {}
     return Agent(name=name, model=model, arguments=tuple(f"{k}={v}" for k, v in server.items() if v))
 
@@ -51,7 +52,7 @@ def choose_explainer(settings: Settings, loop: Loop | None) -> Agent:
     if loop and loop.terms.reviewer and not settings.names_a_reviewer:
         return loop.terms.reviewer
     is_known = settings.agent in DRIVERS and settings.agent != COMMAND
-    usual = _named(settings.agent, settings.model, settings) if is_known else _IN_A_SESSION
+    usual = named_agent(settings.agent, settings.model, settings) if is_known else _IN_A_SESSION
     if loop and loop.host.run and not loop.host.run.agent.command:
         usual = loop.host.run.agent
     return choose_reviewer(settings.model_copy(update={"no_reviewer": False}), usual) or usual
