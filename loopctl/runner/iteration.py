@@ -105,7 +105,7 @@ class Iteration:
             with self._meter.next_process(agent) as cost_left:
                 if self._loop.host.assignment and self._meter.exhausted():
                     return attempt
-                if attempt is None and self._rota.loop.host.steering.is_pausing:
+                if attempt is None and not self._rota.may_still_start(agent):
                     return None
                 attempt = self._run_agent(agent, cost_left)
             if not self._meter.has_spent_its_share(attempt):

@@ -114,6 +114,12 @@ class Rota:
                 save(self._store, steering_transitions.try_again, tried)
         return agent
 
+    def may_still_start(self, agent: Agent) -> bool:
+        """Tell whether a choice holds. A pause or a limit may have come while its job was being prepared."""
+        loop = self.loop
+        rests = loop.host.steering.rests_at(time.time(), loop.status.running_since)
+        return not (loop.host.steering.is_pausing or key_of(agent) in rests)
+
     def hear_of_work(self, agent: Agent, began: float) -> None:
         """Note that a process of the agent's, which started at that time, has reached its model."""
         if (key := key_of(agent)) not in (loop := self.loop).host.steering.rests:

@@ -15,6 +15,7 @@ from loopctl.model.run import Agent, Found, Run
 from loopctl.model.steering import Rest
 from loopctl.model.terms import Spend
 from loopctl.runner.drivers.driver import Failed, Spent
+from loopctl.runner.iteration import Iteration
 from loopctl.runner.rota import Rota, key_of
 from loopctl.runner.spending import Meter
 from loopctl.views.phrases import model_name, rests_of
@@ -77,6 +78,14 @@ def test_a_limit_that_comes_back_after_a_tool_call_is_waited_out_for_longer(nigh
         rest = rota.loop.rest_of(key_of(FIRST))
         lengths.append(round(rest.until - rest.since))
     assert lengths == [5, 10, 20]
+
+
+def test_an_agent_that_has_met_a_limit_since_it_was_chosen_is_not_started(night, root):
+    agent, now = Agent(name="command", command="touch started"), time.time()
+    emit = Events(night.store.folder(night.loop.id), 2)
+    Rota(night.store, night.loop, emit).hear_of_failure(agent, now, Failed("limit", "a 429", now + 9000))
+    response, _ = Iteration(night.store, night.store.load(), emit).work(agent)
+    assert (response, (root / "started").exists()) == (None, False)
 
 
 def test_a_limit_during_which_another_agent_works_lasts_until_its_reset(night):
