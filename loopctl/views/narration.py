@@ -17,7 +17,7 @@ from loopctl.views.job_labels import colour_of, label_in_a_log, task_of_event
 _WIDEST_LABEL = 28
 _SENT_BACK = {
     "conflict": "Sent back: it conflicts with the new tip",
-    "failed-on-tip": "Sent back: it fails on the new tip",
+    "failed-on-tip": "Sent back: it fails, alone or with the work that landed meanwhile",
 }
 
 

@@ -31,7 +31,7 @@ _STATES: dict[str, tuple[str, Tone]] = {
 OUTCOMES: dict[Outcome, tuple[str, Tone]] = {
     "landed": ("landed", "good"),
     "conflict": ("conflict", "warn"),
-    "failed-on-tip": ("failed on tip", "bad"),
+    "failed-on-tip": ("failed (tip moved)", "bad"),
     "sent-back": ("not accepted", "plain"),
     "parked": ("parked", "warn"),
 }

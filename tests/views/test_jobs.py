@@ -121,7 +121,7 @@ def test_each_line_of_a_job_names_its_task(night):
     assert all(re.match(r"\[(1 rename|2 caller|3 clash)\] ", line) for line in lines)
     assert {
         "[1 rename]   Another.",
-        "[2 caller] Sent back: it fails on the new tip",
+        "[2 caller] Sent back: it fails, alone or with the work that landed meanwhile",
         "[3 clash] Sent back: it conflicts with the new tip",
     } <= set(lines)
     assert not re.search("Next:|Iteration \\d", output)
@@ -143,7 +143,7 @@ def test_each_iteration_has_its_own_task_diff_cost_and_commit(night):
     outcomes = {task: [each["outcome"] for each in tries] for task, tries in by_task.items()}
     assert outcomes == {
         "rename": ["accepted"],
-        "caller": ["failed on tip", "accepted"],
+        "caller": ["failed (tip moved)", "accepted"],
         "clash": ["conflict", "accepted"],
     }
     for task, (*failed, landed) in by_task.items():
@@ -180,7 +180,7 @@ def test_the_timeline_accounts_for_each_tasks_time(night):
     for flags in ([], ["--markdown"]):
         page = night.box.loopctl("report", *flags).stdout
         assert re.search(r"(?m)^caller .*✗.*✓$", page)
-        assert "✓ landed 3   ! conflict 1   ✗ failed on tip 1" in page
+        assert "✓ landed 3   ! conflict 1   ✗ failed (tip moved) 1" in page
 
 
 @pytest.fixture(scope="module")
