@@ -17,7 +17,9 @@ from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Measured, Outcome, findings_of
 from loopctl.model.scope import Scope
 from loopctl.printing import with_each_text
+from loopctl.source.languages import language_of
 from loopctl.workspace.git_trees import GITLINK
+from loopctl.workspace.ignored_files import is_tools_file
 from loopctl.workspace.locks import lock
 from loopctl.workspace.manifests import names_dependencies
 from loopctl.workspace.overwriting import overwrite
@@ -25,6 +27,9 @@ from loopctl.workspace.project import Project, checkers_root
 from loopctl.workspace.relocation import Relocation
 from loopctl.workspace.scratch_copy import Copy, fill_copy
 from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.tree import scan
+
+_NOT_CODE = (None, "json", "yaml", "html", "css")
 
 
 class SharedServers(Servers):
@@ -40,13 +45,15 @@ class SharedServers(Servers):
         self._asked: tuple[str, Scope] | None = None
         self._answer: Future[list[Outcome]] = Future()
         self._known: Sequence[Finding] = ()
+        self._made_at = 0.0
 
     def begin(self, copy: Loop) -> None:
         """Have the worktree's present files checked in the background, while its tests or its agent run."""
         assert copy.host.run
         scope, tree = copy.terms.scope, copy.host.run.left_tree
         self._asked, self._answer, self._known = None, Future(), flatten(copy.results.standing.ledger.open)
-        if set(scope.required) - {RULES} and not self._daemon.is_running():
+        self._made_at = copy.start.ignored_at
+        if set(scope.required) - {RULES} and not (self._daemon.is_running() or self._has_generated(scope)):
             self._asked, seconds = (tree, scope), copy.terms.limits.command_seconds
             threading.Thread(target=self._ask, args=(tree, scope, seconds, self._answer), daemon=True).start()
 
@@ -55,7 +62,11 @@ class SharedServers(Servers):
             self.begin(copy)
 
     def measure(self, scope: Scope, timeout: float) -> list[Outcome]:
-        if self._asked and self._asked == (self._snapshots.now(scope), scope):
+        if (
+            self._asked
+            and self._asked == (self._snapshots.now(scope), scope)
+            and not self._has_generated(scope)
+        ):
             outcomes = self._answer.result()
             sources = {outcome.source for outcome in outcomes if isinstance(outcome, Measured)}
             is_whole = sources.issuperset([*scope.required, *(outcome.source for outcome in outcomes)])
@@ -67,6 +78,14 @@ class SharedServers(Servers):
     def discard(self) -> None:
         self._daemon.discard()
         Daemon(self._project, starts=False).discard()
+
+    def _has_generated(self, scope: Scope) -> bool:
+        """Tell whether code that git ignores has been written in the worktree. The copy would lack it."""
+        ignored = scan(scope, thorough=True).ignored
+        return any(
+            info[1] / 1e9 > self._made_at and language_of(path) not in _NOT_CODE and not is_tools_file(path)
+            for path, info in ignored.items()
+        )
 
     def _ask(self, tree: str, scope: Scope, seconds: float, answer: Future[list[Outcome]]) -> None:
         outcomes: list[Outcome] = []
