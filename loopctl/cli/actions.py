@@ -126,8 +126,22 @@ def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:
     if loop and loop.status.state == "complete" and (loop.undelivered or worktree_numbers(store.project)):
         return loop
     refuse_unless_stand_ins_can_start(run, folder_of(loop.terms.scope) if loop else store.project.root)
-    loop = _resume(store, lifecycle.runner(), flags)
+    if loop and "jobs" in flags and settings.jobs > 1 and not loop.host.crew:
+        raise UsageError(
+            f"{title(loop)} works in your own folder, with one job. "
+            f"Leave out --jobs, or start a new loop with `loopctl run --jobs {settings.jobs}`."
+        )
+    loop = with_jobs(store, _resume(store, lifecycle.runner(), flags), flags)
     return record(store, loop, run_transitions.change_agents, run.agent, run.fallback, run.escalate)
+
+
+def with_jobs(store: Store, loop: Loop, flags: dict[str, Any]) -> Loop:
+    """Let a running loop that has jobs go on with as many as the flags give."""
+    if "jobs" not in flags or loop.status.state != "running":
+        return loop
+    from loopctl.loop.job_transitions import change_size
+
+    return record(store, loop, change_size, validate({"jobs": flags["jobs"]}).jobs)
 
 
 def raised_limits(flags: dict[str, Any]) -> dict[str, float]:

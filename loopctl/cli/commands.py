@@ -93,6 +93,7 @@ def cancel_loop(as_json: bool) -> None:
         *options.CAPS,
         *options.REVIEWER,
         *options.STAND_INS,
+        options.JOBS,
         options.ALLOW_TOOL,
         options.OUTPUT,
         options.JSON,

@@ -159,6 +159,7 @@ AGENT = [
     switch("--verbose", "Also show results, reasoning and usage."),
     click.Option(["--loop-session"], hidden=True),
 ]
+JOBS = value("--jobs -j", "N", "Work on up to N tasks of the plan at once, each in a worktree.")
 RUN = [
     *TASK,
     value("--prompt-file", "FILE", "Read the prompt from this file, again for every iteration."),
@@ -183,7 +184,7 @@ RUN = [
     switch("--wait", "When no task is ready, wait for new tasks or answers."),
     value("--notify", "CMD", "Run this at each parked task, and at the end."),
     switch("--worktree", "Work on a new branch, in a new folder beside the project."),
-    value("--jobs -j", "N", "Work on up to N tasks of the plan at once, each in a worktree (default 1)."),
+    JOBS,
     value("--setup", "CMD", "Run this in each new worktree before its first agent, such as 'npm ci'."),
     switch("--continue", "If a run was started here, go on with it, or repeat its ending. For restarts."),
     switch("--dry-run", "Measure, print the first prompt and command, and stop."),

@@ -35,7 +35,7 @@ def run(
     The usual plan file and the standing checks apply: the work adds no error, linter finding, security
     match or failing test. With no other criterion, all detected tests must pass by the end.
     """
-    from loopctl.cli.actions import commit_subject, raised_limits, read_task
+    from loopctl.cli.actions import commit_subject, raised_limits, read_task, with_jobs
     from loopctl.runner.continuing import job_of, take_up
     from loopctl.runner.launching import Launch, launch, rehearse
     from loopctl.settings.loading import load_settings
@@ -70,7 +70,7 @@ def run(
         _refuse_to_continue({"`run plan`": drafts, "--dry-run": dry_run, "--worktree": "worktree" in flags})
         # Before the settings are read: the loop has its own, and an agent may have broken the file.
         if loop := take_up(store, job, raised_limits(flags), commit_subject(flags)):
-            return drive_run(store, loop, as_json, "resumed")
+            return drive_run(store, with_jobs(store, loop, flags), as_json, "resumed")
     settings = load_settings(store.project.root, folder, flags)
     if continues:
         _refuse_to_continue({"--worktree": settings.worktree})

@@ -40,5 +40,6 @@ def _relocated(loop: Loop, place: Scope, move: Callable[[str], str]) -> Loop:
     # Findings name the commands that gave them. There may be thousands, and few commands have the path.
     if any(move(line) != line for line in (*terms.criteria.commands, *terms.scope.commands)):
         terms, work, results = moved(terms).but(task=terms.task), moved(work), moved(results)
+        loop = replace(loop, status=moved(loop.status))
     scope = terms.scope.but(**{name: getattr(place, name) for name in _OF_THE_FOLDER})
     return replace(loop, terms=terms.but(scope=scope), work=work, results=results)

@@ -9,10 +9,12 @@ from loopctl.delivery.submodule_copies import follow_landing, hand_over
 from loopctl.errors import LoopctlError
 from loopctl.landing.branch import move_forward
 from loopctl.landing.copies import for_project, worktree_store
+from loopctl.landing.left_out import bring_left_out
 from loopctl.landing.stale_locks import unlock_after_landing
 from loopctl.loop import checkpoints, job_transitions
 from loopctl.loop.recording import record, save
 from loopctl.loop.switches import obstacle_to
+from loopctl.loop.transition_parts import with_cautions
 from loopctl.model.jobs import Job, Landing
 from loopctl.model.loop import Loop
 from loopctl.model.plan_state import Entry
@@ -119,10 +121,11 @@ def _enter(store: Store, loop: Loop, landing: Landing) -> Loop:
     for path in _as_given(store, landing):
         if blob_name(source := own.project.root / path) not in ("", landing.records[path]):
             replace_file(root / path, REGULAR, source.read_bytes(), (root / path).stat().st_mode)
-    copy, head = for_project(copy, loop.terms.scope), read_head(root)[0]
+    cautions, secrets = bring_left_out(store, loop, copy, landing)
+    copy, head = for_project(with_cautions(copy, cautions), loop.terms.scope), read_head(root)[0]
     with store.locked():
         stored = store.reload(loop) or loop
-        after = job_transitions.enter_landing(stored, job.id, copy, head, time.time())
+        after = job_transitions.enter_landing(stored, job.id, copy, head, secrets, time.time())
         report = _completed(json.loads(landing.report), stored.jobs[job.id], after)
         save(store, job_transitions.enter_landing, after, **report)
     standing = after.results.standing

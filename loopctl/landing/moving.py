@@ -95,6 +95,8 @@ def plan_move(store: Store, copy: Loop, tip: Tip, *, keeps_work: bool) -> Move:
     # What bd exports is made anew from its database, in the user's folder.
     paths -= {path for path in tracker if not path.endswith(_WRITTEN_BY_PEOPLE)}
     shared = {path for path in paths | records if path in records or path in tracker or is_notes(path)}
+    # No snapshot shows what a job has added to an ignored `.env`.
+    shared |= unseen.keys() & tip.loop.secrets
     work = snapshots.overlaid(old.tree, now, paths - shared)
     merge, edits = merge_trees(snapshots, old.tree, base.tree, work), Edits()
     for path in shared:

@@ -72,6 +72,7 @@ def _steering_paths(store: Store, loop: Loop) -> set[str]:
     scope = loop.terms.scope
     names = filter(None, (loop.terms.criteria.plan, loop.host.run.prompt_file, DECISIONS, "AGENTS.md"))
     paths = {path for name in names if not (path := plan_path(scope, name)).startswith("../")}
+    paths.update(loop.secrets)
     if os.path.isdir(os.path.join(scope.root, scope.folder, "specs")):
         uncommitted = steering_files(loop, Repository(store.project).uncommitted())
         paths.update(path for path in uncommitted if path.endswith(".md"))

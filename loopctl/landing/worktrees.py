@@ -61,7 +61,9 @@ def working_copy(store: Store, loop: Loop, number: int, slot: int) -> tuple[Stor
     assert loop.host.crew
     own = worktree_store(store.project, number)
     copy = own.load() if (own.project.root / ".git").exists() else None
-    if copy and copy.host.assignment and copy.host.assignment.loop == loop.id:
+    # With another number of jobs, a worktree may come to another slot.
+    has_slot = copy and copy.host.run and copy.host.run.environment.get("LOOPCTL_SLOT") == str(slot)
+    if copy and has_slot and copy.host.assignment and copy.host.assignment.loop == loop.id:
         return own, copy
     return own, add_working_copies(store, loop, {number: slot})[0]
 

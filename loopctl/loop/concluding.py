@@ -2,6 +2,7 @@
 
 import time
 
+from loopctl.judge.verdict import Facts
 from loopctl.loop import transitions
 from loopctl.loop.abandon import abandoned_when_loop_ends
 from loopctl.loop.measurement import Measurement
@@ -19,6 +20,14 @@ def conclude(store: Store, loop: Loop) -> Loop:
     """
     if not (loop.status.state == "running" and loop.results.standing.needs_no_agent):
         return loop
+    loop, facts, committed = measure_afresh(store, loop)
+    with store.deciding():
+        loop = record(store, loop, transitions.record_measurement, facts)
+        return record(store, loop, transitions.conclude, committed, time.time())
+
+
+def measure_afresh(store: Store, loop: Loop) -> tuple[Loop, Facts, set[str]]:
+    """Measure with nothing reused. Also return the exceptions' files that are committed as measured."""
     loop = take_stock(store, loop).unobstructed().loop if loop.host.run else loop
     with abandoned_when_loop_ends(store.project):
         measurement = Measurement(store, loop, Servers())
@@ -26,7 +35,4 @@ def conclude(store: Store, loop: Loop) -> Loop:
         # Nothing was reused, and no server was warm.
         measurement.is_confirmed = True
         facts = measurement.facts()
-    committed = unedited(store.project, loop, measurement.tree, (a.path for a in loop.unsettled))
-    with store.deciding():
-        loop = record(store, loop, transitions.record_measurement, facts)
-        return record(store, loop, transitions.conclude, committed, time.time())
+    return loop, facts, unedited(store.project, loop, measurement.tree, (a.path for a in loop.unsettled))

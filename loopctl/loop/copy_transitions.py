@@ -83,7 +83,7 @@ def copy_again(copy: Loop, loop: Loop, job: Job, books: Books, *, is_excused: bo
     copy = with_run(copy, history=(*loop.host.run.history, *job.memory.history)[-REMEMBERED:])
     if is_new_job:
         copy = with_run(copy, unfinished="", unjudged=None)
-        copy = change_assignment(copy, job=job.id, refusal="", arrivals=())
+        copy = change_assignment(copy, job=job.id, began_after=standing.iteration, refusal="", arrivals=())
     return follow(copy, loop, copy.host.owner)
 
 

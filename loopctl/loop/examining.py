@@ -9,7 +9,7 @@ from loopctl.judge.verdict import Examination, Verdict
 from loopctl.loop import transitions
 from loopctl.loop.measurement import Measurement
 from loopctl.loop.ownership import is_written_by_tools
-from loopctl.loop.proving import prove
+from loopctl.loop.proving import prove, prove_what_landed_meanwhile
 from loopctl.loop.recording import record
 from loopctl.loop.reviewing import Reviewer, Submission
 from loopctl.messages.landing import why_it_cannot_land
@@ -51,6 +51,8 @@ def examine(store: Store, loop: Loop, verdict: Verdict, tree: str) -> Examinatio
         unchanged = False
     found = Examination(claims, {number: task.name for number, task in ticked.items()}, unchanged=unchanged)
     if (found := prove(loop, verdict, found)).refusals:
+        return found
+    if (found := prove_what_landed_meanwhile(store.project, loop, found)).refusals:
         return found
     is_repeated = set(ticked or [WHOLE_TASK]) <= set(standing.sent_back)
     if unchanged and not is_repeated and not _is_taken_on_trust(loop, verdict):

@@ -29,6 +29,11 @@ def without_job(loop: Loop, job: str) -> Loop:
     return with_crew(loop, jobs={name: each for name, each in loop.jobs.items() if name != job})
 
 
+@event("resumed")
+def change_size(loop: Loop, size: int) -> Loop:
+    return with_crew(loop, size=size)
+
+
 @event("job")
 def start_job(loop: Loop, job: Job, prompt: str) -> Loop | None:
     """Enter a job whose process is about to start. `prompt` is the prompt file's present text."""
@@ -61,7 +66,7 @@ def attempt_landing(loop: Loop, landing: Landing | None) -> Loop:
 
 
 @event("iteration")
-def enter_landing(loop: Loop, job: str, copy: Loop, head: Head, now: float) -> Loop:
+def enter_landing(loop: Loop, job: str, copy: Loop, head: Head, secrets: set[str], now: float) -> Loop:
     """Take over what a worktree's copy of the loop measured and accepted, now that it is the tip."""
     assert copy.host.run
     assert loop.host.run
@@ -104,7 +109,17 @@ def enter_landing(loop: Loop, job: str, copy: Loop, head: Head, now: float) -> L
         loop = with_run(loop, activity=WAITING_FOR_WORK)
     elif copy.status.state == "complete":
         loop = with_run(loop, completion=copy.status.reason)
-    return without_job(with_crew(loop, landing=None), job)
+    return without_job(with_crew(loop, landing=None, secrets=tuple(sorted(secrets.union(loop.secrets)))), job)
+
+
+@event("measured")
+def enter_measurement(loop: Loop, copy: Loop) -> Loop:
+    """Take over what a worktree's copy of the loop measured on the bare tip."""
+    standing = copy.results.standing.but(agenda=loop.results.standing.agenda)
+    results = loop.results.but(
+        standing=standing, files=copy.results.files, last_tests=copy.results.last_tests
+    )
+    return with_records(loop, results, loop.work.but(tree=copy.work.tree))
 
 
 @event("iteration")

@@ -69,7 +69,9 @@ def commit_message(loop: Loop, verdict: Verdict) -> str:
         lines.append(f"Fixed: {len(verdict.change.fixed)} finding(s)")
     name = loop.host.assignment.loop if loop.host.assignment else loop.id
     lines.append(f"Loop: {name}, iteration {verdict.standing.iteration}")
-    return mask_secrets("\n".join(lines))
+    root = loop.terms.scope.root
+    origin = loop.host.assignment.origin if loop.host.assignment else root
+    return mask_secrets("\n".join(lines).replace(root, origin))
 
 
 def _basis_lines(loop: Loop, claims: Sequence[Evidence]) -> list[str]:

@@ -5,16 +5,23 @@ from loopctl.printing import shorten, some_of
 
 GIVEN_UP = "The work on "
 """Begins the note about a job that ended with its work in a checkpoint."""
+DROPPED = "To settle a conflict, "
 _MOST_NAMED = 20
 
 
-def why_it_cannot_land(assignment: Assignment) -> str:
+def why_it_cannot_land(assignment: Assignment, *, with_remedy: bool = True) -> str:
     """Say what keeps a job's work from landing whatever the checks find, or nothing."""
     if not assignment.conflicts:
         return assignment.refusal
     lines = [f"{path}: {how}." for path, how in sorted(assignment.conflicts.items())[:_MOST_NAMED]]
-    remedy = "Settle each conflict so that both changes hold, and then tick the task again."
-    return "\n".join(["The work is in conflict with what has landed on the branch.", *lines, remedy])
+    lines += ["Settle each conflict so that both changes hold, and then tick the task again."] * with_remedy
+    return "\n".join(["The work is in conflict with what has landed on the branch.", *lines])
+
+
+def dropped_in_conflict(task: str, paths: list[str]) -> str:
+    return (
+        f'{DROPPED}"{shorten(task, 100)}" kept its own lines, and not the branch\'s, in {some_of(paths, 10)}.'
+    )
 
 
 def landing_remarks(assignment: Assignment) -> list[str]:

@@ -14,6 +14,7 @@ from loopctl.model.terms import Spend
 Stage = Literal["preparing", "working", "queued", "judging", "reviewing", "landing", "held", "waiting"]
 """`queued` is for a turn at the checks, `held` for the user's files, and `waiting` for its next agent."""
 Outcome = Literal["landed", "conflict", "failed-on-tip", "sent-back", "parked"]
+"""`failed-on-tip` has new findings on a tip that its agent did not see. It may have had them alone too."""
 REST_OF_THE_WORK = "The remaining findings"
 """What a job is called that has no task."""
 
@@ -84,6 +85,8 @@ class Landing(Record):
     commit: str
     records: dict[str, str]
     """The plan and the answers as the job was given them: a blob for each path."""
+    secrets: dict[str, str] = {}
+    """The same for the crew's files of credentials."""
     untracked: tuple[str, ...] = ()
     """Files that the commit only takes out of git. The user's stay."""
     report: str
@@ -96,6 +99,8 @@ class Crew(Record):
     jobs: dict[str, Job] = {}
     """By id."""
     landing: Landing | None = None
+    secrets: tuple[str, ...] = ()
+    """The files of credentials that landed work has made. Every job is given them, since no commit can."""
 
     @property
     def held(self) -> list[Job]:
@@ -135,6 +140,8 @@ class Assignment(Record):
     loop: str
     """The user's project, and the loop in it."""
     job: str = ""
+    began_after: int | None = None
+    """The loop's last iteration when that job began."""
     base: Base
     move: Move | None = None
     words: tuple[str, ...] = ()

@@ -217,6 +217,10 @@ class Loop:
     def jobs(self) -> dict[str, Job]:
         return self.host.crew.jobs if self.host.crew else {}
 
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        return self.host.crew.secrets if self.host.crew else ()
+
     def stage_of(self, job: Job) -> Stage:
         return present_stage(job.stage, job.since, self.status.running_since)
 

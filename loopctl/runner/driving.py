@@ -12,6 +12,7 @@ from loopctl.delivery.release import release_files
 from loopctl.delivery.step import deliver
 from loopctl.errors import LoopctlError, UsageError, explain
 from loopctl.judge.decision import PARKING_LIMIT, TOO_MANY_PARKED, why_stuck
+from loopctl.landing.concluding import conclude_on_tip
 from loopctl.landing.entering import obstacle_in
 from loopctl.landing.tip import settle
 from loopctl.landing.worktrees import clear_worktrees
@@ -116,7 +117,7 @@ class _Runner:
         elif ending := self._ending_due():
             self.halt(*ending)
         elif standing.needs_no_agent and not run.unfinished and (limit or not run.wait):
-            self._loop = conclude(self._store, loop)
+            self._loop = (conclude_on_tip if self._jobs else conclude)(self._store, loop)
             self._deliver()
         elif limit:
             self.halt(*limit)

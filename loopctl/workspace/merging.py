@@ -1,5 +1,6 @@
 """Puts one snapshot's changes on another, and marks what conflicts."""
 
+import re
 from dataclasses import dataclass, field
 
 from loopctl.workspace.checkpoints import parents_of
@@ -8,6 +9,7 @@ from loopctl.workspace.snapshots import Snapshots
 
 BOTH_CHANGED = "both changed the same lines, which are now between conflict markers"
 _TIP, _WORK = "the branch", "this task"
+_CONFLICT = re.compile(rf"(?ms)^<{{7}} {_TIP}(.*?)(?:^\|{{7}} .*?)?^={{7}}(.*?)^>{{7}} {_WORK}")
 
 
 @dataclass
@@ -47,6 +49,16 @@ def has_markers(content: bytes) -> bool:
     """Tell whether a file still has a marker that `merge_trees` wrote, or git for the agent itself."""
     markers = (f"<<<<<<< {_TIP}", f">>>>>>> {_WORK}", "\n<<<<<<< HEAD")
     return any(marker.encode() in b"\n" + content for marker in markers)
+
+
+def drops_the_branch(marked: str, settled: str) -> bool:
+    """Tell whether a conflict was settled with just the task's lines, and none that only the branch had."""
+    kept = {line.strip() for line in settled.splitlines()}
+    for found in _CONFLICT.finditer(marked):
+        theirs, ours = ({line.strip() for line in found[side].splitlines()} - {""} for side in (1, 2))
+        if theirs - ours and kept.isdisjoint(theirs - ours) and ours <= kept:
+            return True
+    return False
 
 
 def _merged(

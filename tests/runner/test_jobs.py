@@ -89,6 +89,7 @@ def test_a_conflict_that_is_never_settled_is_parked_with_its_work_and_no_marker_
 
     assert outcomes(box)["beta"] == ["conflict", "conflict", "parked"]
     assert "list.txt: both changed the same lines" in crew.prompt("beta", 2)
+    assert "list.txt" in box.status()["parked"][0]["question"]
     assert (git(box, "show", "HEAD:list.txt"), uncommitted(box), worktrees(box)) == ("first\nalpha\n", [], 0)
     box.loopctl("checkpoint", "restore", box.status()["parked"][0]["checkpoint"], "list.txt", stdin="y\n")
     assert "beta" in (box.root / "list.txt").read_text()
@@ -175,7 +176,9 @@ def test_old_failures_are_left_to_one_last_job_and_each_landing_is_pushed(box):
     box.run("sh", "-c", f"git init -q --bare {remote} && git remote add origin {remote}")
     crew = Crew(box, none="touch fixed.txt")
 
-    assert crew.run("--check", "test -e fixed.txt", "--push") == 0
+    assert crew.run("--check", f"test -e '{box.root}/fixed.txt'", "--push") == 0
+
+    assert "job-" not in box.status()["reason"] + git(box, "log")
 
     assert (crew.turns("none"), files_in(box), box.ending()) == (1, ["fixed.txt"], ("complete", 3))
     assert git(box, "rev-parse", "HEAD").strip() in git(box, "ls-remote", "origin")
@@ -186,10 +189,11 @@ def test_a_shortcut_in_a_job_is_refused_and_an_exception_waits_for_the_user(box)
     asks = """echo '<loopctl:exception for="locked.txt" reason="It is wrong." />'"""
     crew = Crew(box, alpha=f"echo new > locked.txt; [ $turn = 1 ] || {asks}; tick")
 
-    assert crew.run("--protect", "locked.txt") == 5
+    assert crew.run("--protect", "locked.txt", "--check", "! test -e draft.txt") == 5
 
     assert outcomes(box)["alpha"][1:] == ["landed"]
     box.loopctl("allow", "protected").check_returncode()
+    box.write({"draft.txt": "This is not committed, so it is not measured.\n"})
     assert (box.loopctl("resume").returncode, crew.turns()) == (0, 3)
 
 

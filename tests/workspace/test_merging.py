@@ -3,7 +3,7 @@
 import pytest
 
 from loopctl.workspace.git_trees import REGULAR, Entry
-from loopctl.workspace.merging import has_markers, merge_trees
+from loopctl.workspace.merging import drops_the_branch, has_markers, merge_trees
 from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.tree import Tree
@@ -51,3 +51,13 @@ def test_changes_to_the_same_lines_are_both_there_between_markers(tmp_path, base
     assert conflicts == ["a"]
     assert has_markers(files["a"].encode())
     assert files["a"].splitlines()[1::2] == ["tip", "work"]
+
+
+@pytest.mark.parametrize(
+    ("settled", "is_dropped"),
+    [("x = [b]\n", True), ("x = [a, b]\n", False), ("x = [a]\nx = [b]\n", False), ("x = [a]\n", False)],
+)
+def test_a_settled_conflict_drops_the_branch_only_if_it_keeps_just_the_tasks_lines(settled, is_dropped):
+    marked = "<<<<<<< the branch\nx = [a]\n=======\nx = [b]\n>>>>>>> this task\n"
+
+    assert (drops_the_branch(marked, settled), drops_the_branch(marked, marked)) == (is_dropped, False)

@@ -15,28 +15,30 @@ from loopctl.landing.moving import put_on_tip
 from loopctl.landing.plans import await_readable_plan
 from loopctl.landing.tip import Tip, read_tip
 from loopctl.landing.worktrees import give_up
-from loopctl.loop import copy_transitions, job_transitions
+from loopctl.loop import copy_transitions, job_transitions, transitions
 from loopctl.loop.abandon import Abandoned
 from loopctl.loop.advance import Response, advance, details_of
 from loopctl.loop.events import Events
 from loopctl.loop.recording import record
 from loopctl.loop.reviewing import Submission
-from loopctl.messages.landing import landing_remarks, why_it_cannot_land
+from loopctl.messages.landing import dropped_in_conflict, landing_remarks, why_it_cannot_land
 from loopctl.model.jobs import Assignment, Job, Landing, Outcome, Stage
 from loopctl.model.loop import Loop
 from loopctl.model.plan_state import Entry
 from loopctl.model.proof import Refusal
 from loopctl.model.run import Agent
-from loopctl.printing import some_of
+from loopctl.printing import shorten, some_of
 from loopctl.runner.drivers.catalogue import DRIVERS
 from loopctl.runner.iteration import Iteration, Result, report_verdict
 from loopctl.runner.jobs.shared_servers import SharedServers
 from loopctl.runner.jobs.turns import Turns
 from loopctl.runner.reviewer.reviewing import review
+from loopctl.secrets.files import holds_credentials
 from loopctl.secrets.tokens import mask_secrets
+from loopctl.shortcuts.versions import read_disk
 from loopctl.workspace.head import head_of
 from loopctl.workspace.journal import plain
-from loopctl.workspace.merging import BOTH_CHANGED
+from loopctl.workspace.merging import BOTH_CHANGED, drops_the_branch
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
@@ -76,16 +78,21 @@ class JobIteration:
             self._reach("working", agent=agent.describe())
             if not DRIVERS[agent.name].has_edit_feedback:
                 self._servers.warm_up(self._copy)
-            iteration = Iteration(self._own, self._copy, self._emit)
-            response, result = iteration.work(agent)
+            root = self._own.project.root
+            marked = {path: how for path, how in self._assignment.conflicts.items() if how == BOTH_CHANGED}
+            texts = {path: read_disk(root / path) or "" for path in marked}
+            response, result = Iteration(self._own, self._copy, self._emit).work(agent)
             if response is None:
                 return result
             words = tuple(map(mask_secrets, response.messages))
             said = {"words": words, "remarks": tuple(response.remarks), "used_tools": response.used_tools}
             self._copy = self._own.reload(self._copy) or self._copy
             # Only markers can show that a conflict is not settled.
-            marked = {path: how for path, how in self._assignment.conflicts.items() if how == BOTH_CHANGED}
             self._assign(**said, conflicts=marked, refusal="", arrivals=())
+            dropped = [p for p, text in texts.items() if drops_the_branch(text, read_disk(root / p) or "")]
+            if dropped:
+                note = dropped_in_conflict(self._job.name, dropped)
+                self._loop = record(self._store, self._loop, transitions.add_notes, note)
         self._reach("queued", has_answered=True, held="", in_the_way=())
         try:
             return self._judge_and_land(result)
@@ -124,13 +131,20 @@ class JobIteration:
             return None
         assert self._copy.commits
         work = Snapshots(self._own.project).delta(self._copy.commits.tree, self._copy.commits.work)
-        if held := self._hold_for_files(tip, set(work), result):
+        # No commit will hold these, unless they are in git already. That shows once it is made.
+        paths = {path for path in work if not (holds_credentials(path) or path in self._loop.secrets)}
+        if held := self._hold_for_files(tip, paths, result):
             return held
         self._copy, is_for_agent = deliver(self._own, self._copy, self._servers, self._emit.without("commit"))
         if failures := "\n".join(self._copy.undelivered):
             if self._copy.commits and self._copy.commits.refusal and not is_for_agent:
                 return self._hold(self._copy.commits.refusal, result)
-            self._assign(refusal=f"The work could not be committed. Put this right:\n{failures}")
+            refusal = f"The work could not be committed. Put this right:\n{failures}"
+            is_repeated = Refusal(by="landing", reason=refusal) in self._job.memory.refusals
+            # Parking would lose a file that is too large for a checkpoint.
+            if is_repeated and self._copy.commits and self._copy.commits.missing:
+                return self._hold(f"in {self._own.project.root}, {failures}", result)
+            self._assign(refusal=refusal)
             return None
         commit, repository = head_of(self._own.project.root), Repository(self._store.project)
         records = {path: tip.steering[path] for path in records_of(self._copy) & tip.steering.keys()}
@@ -149,6 +163,7 @@ class JobIteration:
                     tip=tip.commit,
                     commit=commit,
                     records=records,
+                    secrets={path: tip.steering[path] for path in tip.steering.keys() & tip.loop.secrets},
                     untracked=untracked,
                     report=report,
                 )
@@ -201,7 +216,10 @@ class JobIteration:
         if not (agenda and known and (entry := known.entries.get(self._job.number))):
             return None
         if verdict.ticks and verdict.ticks.parked:
-            return agenda.entries[verdict.ticks.parked].but(task=entry.task)
+            parked = agenda.entries[verdict.ticks.parked]
+            why = shorten(" ".join(why_it_cannot_land(self._assignment, with_remedy=False).split()), 600)
+            question = f"{parked.question} {why}".strip()
+            return parked.but(task=entry.task, question=question, parked_for=question)
         is_stuck = verdict.state in ("blocked", "stagnated")
         return entry.but(question=verdict.reason, parked_for=verdict.reason) if is_stuck else None
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from loopctl.messages import exceptions
 from loopctl.messages.iteration_notes import NOT_REVIEWED
-from loopctl.messages.landing import GIVEN_UP
+from loopctl.messages.landing import DROPPED, GIVEN_UP
 from loopctl.messages.status import refusal_in_brief
 from loopctl.model.approvals import Approval
 from loopctl.model.findings import Finding, flatten, worst_first
@@ -54,6 +54,7 @@ def concerns_of(loop: Loop) -> list[Concern]:
     ]
     held = [_held(loop, job) for job in loop.jobs.values() if job.held]
     given_up = [Item("", one_line(note, 1000)) for note in loop.notes if note.startswith(GIVEN_UP)]
+    dropped = [Item("", one_line(note, 1000)) for note in loop.notes if note.startswith(DROPPED)]
     cautions, ignored = _by_path(loop.results.cautions), _by_path(loop.results.ignored_changes)
     unmeasured = [Item("", one_line(problem, 1000)) for problem in standing.problems]
     shortcuts = _items(found for found in present if found.kind == "shortcut")
@@ -74,6 +75,7 @@ def concerns_of(loop: Loop) -> list[Concern]:
         ("Held landings", held, "The work was accepted, and has not landed. It is only in its worktree."),
         ("Not delivered", undelivered, "The work is only in the project's folder."),
         ("Given up", given_up, "No commit holds this work. Is any of it still wanted?"),
+        ("Settled conflicts", dropped, "Does the task that landed first still work?"),
         ("Secrets and your own changes", cautions, "Look at each before you commit or push."),
         ("Ignored files", ignored, "No commit holds these. Was each meant?"),
         ("Failing proofs", failing, "If a proof itself is wrong, correct it in the plan."),
