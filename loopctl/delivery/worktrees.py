@@ -15,7 +15,7 @@ from loopctl.errors import LoopctlError, UsageError
 from loopctl.messages.plan import DECISIONS
 from loopctl.model.scope import Scope
 from loopctl.settings.loading import Settings
-from loopctl.toolkit.worktree_python import prepare_python, with_new_environment
+from loopctl.toolkit.worktree_python import prepare_python, redirect_file, with_new_environment
 from loopctl.workspace.copied_packages import copy_packages, package_folders
 from loopctl.workspace.git import git, split_names, try_git
 from loopctl.workspace.head import head_of, is_repository
@@ -140,6 +140,7 @@ def remove_worktree(origin: Path, root: Path) -> None:
     shutil.rmtree(root, ignore_errors=True)
     try_git(origin, "worktree", "remove", "--force", "--force", str(root))
     with contextlib.suppress(OSError):
+        redirect_file(root).unlink(missing_ok=True)
         root.parent.rmdir()
 
 

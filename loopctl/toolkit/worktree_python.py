@@ -20,6 +20,7 @@ from loopctl.toolkit.interpreter import find_interpreter, source_folders
 from loopctl.workspace import processes
 from loopctl.workspace.git import git, split_names
 from loopctl.workspace.paths import folders_up_to
+from loopctl.workspace.project import users_root
 from loopctl.workspace.relocation import Relocation
 
 _MANIFESTS = [f":(glob)**/{name}" for name in MANIFESTS]
@@ -53,16 +54,15 @@ def prepare_python(scope: Scope, root: Path, *, adds_source: bool) -> Python:
     is_named = found.is_own or scope.python or _is_active()
     if not (is_named or packages or source_folders(found.path, origin)):
         return Python(variables=variables)
-    (aside := root / WORKTREE_FOLDER).mkdir(exist_ok=True)
-    (aside / ".gitignore").write_text("*\n")
     imports = [_write_redirect(scope, found, root, packages)]
     if adds_source and (found.is_own or outer.is_relative_to(origin)):
         imports.append(str(root / "src" if (root / "src").is_dir() else root))
     imports += filter(None, (paths | variables).get("PYTHONPATH", "").split(os.pathsep))
-    variables["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(imports))
+    own = (entry for entry in dict.fromkeys(imports) if entry != str(redirect_file(origin)))
+    variables["PYTHONPATH"] = os.pathsep.join(own)
     prefix = move.path(outer)
     if prefix == outer or prefix.is_symlink() or not (prefix / "pyvenv.cfg").is_file():
-        prefix = aside / "environment" if os.path.lexists(prefix) else prefix
+        prefix = root / WORKTREE_FOLDER / "environment" if os.path.lexists(prefix) else prefix
         if not _make_layer(found.path, origin / scope.folder, prefix, move):
             return Python(variables=variables)
     if os.path.isabs(os.environ.get("UV_PROJECT_ENVIRONMENT", "")):
@@ -77,6 +77,11 @@ def prepare_python(scope: Scope, root: Path, *, adds_source: bool) -> Python:
     if found.is_own or _is_active():
         variables["VIRTUAL_ENV"] = str(prefix)
     return Python(str(prefix / "bin/python"), variables)
+
+
+def redirect_file(root: Path) -> Path:
+    """Return the archive that leads imports to a worktree. It is outside, where no `git clean` reaches it."""
+    return root.with_name(f".{root.name}.zip")
 
 
 def with_new_environment(variables: dict[str, str], root: Path, folder: Path) -> dict[str, str]:
@@ -104,8 +109,10 @@ def _write_redirect(scope: Scope, found: Interpreter, root: Path, packages: set[
     tops = {"", scope.folder, *(folder for folder in packages if not is_aside(scope, folder))}
     sources = [str(root / top / inner) for top in sorted(tops) for inner in ("src", "")]
     calls = f"install({scope.root!a}, {str(root)!a}, {users!a})\nprefer_sources({sources!a})"
-    # In an archive, no linter that ignores .gitignore finds it.
-    with zipfile.ZipFile(file := root / WORKTREE_FOLDER / "redirect.zip", "w") as archive:
+    # The project may be a worktree itself, and the interpreters lead to the folder that it was made from.
+    if (first := str(users_root(Path(scope.root)))) != scope.root:
+        calls = f"redirect({first!a}, {str(root)!a})\n{calls}"
+    with zipfile.ZipFile(file := redirect_file(root), "w") as archive:
         archive.writestr("sitecustomize.py", redirect_source(calls))
     return str(file)
 

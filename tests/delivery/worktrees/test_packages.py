@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from loopctl.delivery.worktrees import make_worktree, set_up
+from loopctl.loop.scratch_runs import with_variables
 from loopctl.model.scope import Scope
 from loopctl.toolkit.interpreter import shell_python
 from loopctl.workspace.installed import fingerprint
@@ -89,12 +90,16 @@ def test_a_worktree_of_a_worktree_imports_its_own_code(root, monkeypatch):
     (site_of(root.parent / "outer") / "app.pth").write_text(f"{root}/src\n")
     monkeypatch.setenv("VIRTUAL_ENV", str(root.parent / "outer"))
     first = worktree_of(root)
-    monkeypatch.setenv("VIRTUAL_ENV", first.environment["VIRTUAL_ENV"])
 
-    second = worktree_of(first.root)
+    with with_variables(first.environment):
+        second = worktree_of(first.root)
 
     write(second.root, {"src/app.py": APP.replace("1", "2")})
     assert inside(second, f'python {IMPORT}; echo "$LOOPCTL_ORIGIN"').splitlines() == ["2", str(root)]
+    outer = shlex.quote(f"{root.parent}/outer/bin/python")
+    assert inside(second, f"git clean -qffdx; {outer} {IMPORT.removeprefix('-I')}") == "2"
+    second.remove()
+    assert not second.root.parent.exists()
 
 
 @pytest.mark.parametrize(
