@@ -223,6 +223,19 @@ def test_a_new_type_error_is_found_with_no_server_for_each_worktree(box):
     wait_for(lambda: not box.processes())
 
 
+def test_tests_that_fail_only_in_a_worktree_refuse_the_start_and_old_failures_do_not(box):
+    tests = "def test_old():\n    assert 0\n\n\ndef test_data():\n    assert open('local.dat').read()\n"
+    box.commit({PLAN: checklist("alpha"), "test_a.py": tests, ".gitignore": "*.dat\n__pycache__/\n"})
+    box.write({"local.dat": "x"})
+    crew, flags = Crew(box), (*NO_CHECKER, "--no-new-failures")
+
+    assert (crew.run(*flags), crew.turns(), worktrees(box)) == (1, 0, 0)
+
+    assert all(words in crew.result.stderr for words in ("1 test(s)", "test_data", ".worktreeinclude"))
+    box.write({".worktreeinclude": "local.dat\n"})
+    assert crew.run(*flags) == 0
+
+
 def test_a_switch_of_branch_interrupts_and_the_work_lands_after_the_switch_back(box):
     box.commit({PLAN: checklist("alpha")})
     crew = Crew(box, alpha=f"env -u GIT_REFLOG_ACTION git -C '{box.root}' checkout -qb other; touch a; tick")

@@ -24,6 +24,7 @@ from loopctl.model.jobs import Crew
 from loopctl.model.loop import Loop
 from loopctl.model.run import Run
 from loopctl.model.scope import Scope
+from loopctl.runner.jobs.fitness import refuse_unless_tests_fare_alike
 from loopctl.settings.loading import Settings
 from loopctl.tasks.formats import BEADS, usual_plan
 from loopctl.workspace.checkpoints import with_ignored
@@ -67,6 +68,7 @@ def start_with_jobs(
             # The first is alone: a setup that fails does so once, and one that works fills the caches.
             [worktree] = set_up([made], settings.setup or "", settings.command_timeout)
             loop = _first_state(store, scope, worktree, settings.model_copy(update={"plan": plan}), start_in)
+            refuse_unless_tests_fare_alike(loop, progress)
             loop = for_jobs(loop, settings.jobs)
             first_copy(worktree_store(project, 1), loop, 1, worktree)
             agenda = loop.results.standing.agenda
