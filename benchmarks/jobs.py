@@ -7,6 +7,7 @@ import contextlib
 import itertools
 import json
 import subprocess
+import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -73,6 +74,7 @@ def night(case: Case) -> Night:
             raise SystemExit(
                 f"{tasks} tasks on {jobs} job(s) gave exit {runner.returncode}, {commits} commits."
             )
+        print(f"{tasks} tasks on {jobs} job(s): {seconds:.0f} s", file=sys.stderr)
         return Night(seconds, peak, suite_seconds, _stages(place))
 
 
@@ -114,12 +116,12 @@ def _alone(place_in_line: int, case: Case) -> Night:
 
 
 def main() -> None:
+    together = [night(case) for case in _CASES]
     with ThreadPoolExecutor() as pool:
         alone = list(pool.map(_alone, itertools.count(), _CASES))
     columns = "Tasks|Each adds|Jobs|One job, s|All jobs, s|Sooner|Target|Peak memory, MB|Landing|Queueing"
     print(f"|{columns}|\n|{'---|' * (columns.count('|') + 1)}")
-    for case, one in zip(_CASES, alone, strict=True):
-        many = night(case)
+    for case, one, many in zip(_CASES, alone, together, strict=True):
         landing, total = many.stages["judging"] + many.stages["landing"], sum(many.stages.values())
         cells = (
             *(case.tasks, "a module and a test" if case.adds_tests else "a module", case.jobs),
