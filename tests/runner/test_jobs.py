@@ -223,6 +223,22 @@ def test_a_new_type_error_is_found_with_no_server_for_each_worktree(box):
     wait_for(lambda: not box.processes())
 
 
+def test_the_shared_server_stays_warm_from_one_worktree_to_the_next(box):
+    box.commit({PLAN: checklist("alpha", "beta", "gamma"), "pyproject.toml": "[tool.pyright]\n", "a.py": ""})
+    work = "await {0}.go; echo 'c = 1' > {0}.py; tick"
+    crew = Crew(box, **{task: work.format(task) for task in ("alpha", "beta", "gamma")})
+    runner, servers = crew.spawn(jobs=3), []
+
+    for task in ("alpha", "beta"):
+        crew.tell(f"{task}.go")
+        wait_for(lambda task=task: task in git(box, "log", "--format=%s"), 200)
+        servers.append([child.pid for daemon in box.daemons() for child in daemon.children()])
+
+    crew.tell("gamma.go")
+    assert runner.wait(300) == 0
+    assert servers[0] == servers[1] != []
+
+
 def test_tests_that_fail_only_in_a_worktree_refuse_the_start_and_old_failures_do_not(box):
     tests = "def test_old():\n    assert 0\n\n\ndef test_data():\n    assert open('local.dat').read()\n"
     box.commit({PLAN: checklist("alpha"), "test_a.py": tests, ".gitignore": "*.dat\n__pycache__/\n"})

@@ -1,6 +1,7 @@
 """One set of warm language servers for all of a loop's jobs, in place of a set for each worktree."""
 
 import contextlib
+import os
 import shutil
 import threading
 from collections import Counter
@@ -18,6 +19,7 @@ from loopctl.model.outcomes import Measured, Outcome, findings_of
 from loopctl.model.scope import Scope
 from loopctl.printing import with_each_text
 from loopctl.source.languages import language_of
+from loopctl.toolkit.worktree_python import redirect_file
 from loopctl.workspace.git_trees import GITLINK
 from loopctl.workspace.ignored_files import is_tools_file
 from loopctl.workspace.locks import lock
@@ -92,10 +94,16 @@ class SharedServers(Servers):
         try:
             with contextlib.suppress(LoopctlError, OSError), lock(self._project.state / "checkers.lock"):
                 self._give_files(tree, scope)
-                moved = with_each_text(scope.model_dump(), Relocation(self._own.root, self._root).text)
-                outcomes = Daemon(self._project).measure(Scope.model_validate(moved), seconds)
+                outcomes = Daemon(self._project).measure(self._in_copy(scope), seconds)
         finally:
             answer.set_result(outcomes)
+
+    def _in_copy(self, scope: Scope) -> Scope:
+        """Return the copy's scope. It has no trace of this worktree, as a new scope restarts the servers."""
+        imports, own = scope.shell_python_path.split(os.pathsep), str(redirect_file(self._own.root))
+        scope = scope.but(shell_python_path=os.pathsep.join(entry for entry in imports if entry != own))
+        moved = with_each_text(scope.model_dump(), Relocation(self._own.root, self._root).text)
+        return Scope.model_validate(moved)
 
     def _give_files(self, tree: str, scope: Scope) -> None:
         """Make the copy hold the snapshot. If the dependencies differ, it is made anew from this worktree."""
