@@ -18,7 +18,7 @@ from loopctl.model.scope import Scope
 from loopctl.source.languages import language_of
 from loopctl.toolkit.checker import KINDS, Checker, CheckerError, Server, unavailable
 from loopctl.toolkit.command_server import CommandServer
-from loopctl.workspace.installed import fingerprint
+from loopctl.workspace.installed import Installed
 from loopctl.workspace.tree import Changes, Tree, in_scope, scope_filter
 from loopctl.workspace.watcher import Watcher
 
@@ -54,6 +54,7 @@ class WarmChecks:
         self._scope, self._timeout = scope, timeout
         self._root = Path(scope.root)
         self._watcher = Watcher(scope)
+        self._installed = Installed(self._root)
         self._scanner = rule_scanner(scope)
         self._checkers: list[Checker] = []
         self._faults: list[Unavailable] = []
@@ -67,7 +68,7 @@ class WarmChecks:
 
     def look(self, *, thorough: bool = False, may_have_installed: bool = True) -> Look:
         """Catch up with the disk. Only a thorough look sees into ignored files and installed packages."""
-        changes = self._watcher.look(thorough=thorough)
+        changes, self._installed = self._watcher.look(thorough=thorough), Installed(self._root)
         if is_reshaped := bool(changes.created or changes.deleted):
             self.paths = in_scope(self._scope, self._watcher.tree)
         # Servers take up new settings and packages seconds late, so they are started afresh.
@@ -203,7 +204,7 @@ class WarmChecks:
         return self._fingerprint(checker, folders, thorough) != known
 
     def _fingerprint(self, checker: Checker, folders: list[Path], deep: bool) -> str:
-        return fingerprint(folders, self._root, deep=deep, suffixes=checker.suffixes)
+        return self._installed.fingerprint(folders, deep=deep, suffixes=checker.suffixes)
 
     def _stop(self, checker: Checker) -> None:
         if running := self._running.pop(checker, None):

@@ -9,7 +9,7 @@ from loopctl.model.outcomes import Outcome
 from loopctl.model.scope import Scope
 from loopctl.toolkit.checker import CheckerError
 from loopctl.toolkit.interpreter import import_folders, project_python
-from loopctl.workspace.installed import fingerprint
+from loopctl.workspace.installed import Installed
 from loopctl.workspace.tree import scan
 
 
@@ -42,8 +42,8 @@ def suite_inputs(scope: Scope, *, own_files: bool = True) -> str:
     programs = [Path(place) for place in os.get_exec_path()]
     inputs = (
         sorted((tree.files | tree.ignored).items()) if own_files else (),
-        fingerprint(folders, root, deep=True),
-        fingerprint(programs, root, deep=False),
+        Installed(root).fingerprint(folders, deep=True),
+        Installed(root).fingerprint(programs, deep=False),
         sorted((name, value) for name, value in os.environ.items() if not name.startswith("CLAUDE")),
     )
     return hashlib.sha256(ascii(inputs).encode()).hexdigest()

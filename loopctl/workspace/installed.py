@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from loopctl.workspace.tree import CACHES, stamp
@@ -11,15 +12,25 @@ from loopctl.workspace.tree import CACHES, stamp
 _SCRATCH = CACHES | {".cache", ".tmp", ".vite", ".vite-temp", ".vitest", ".vitest-cache"}
 
 
-def fingerprint(folders: Iterable[Path], root: Path, *, deep: bool, suffixes: tuple[str, ...] = ("",)) -> str:
-    """Digest the folders. That sees packages come and go, and with `deep`, a file edited in place."""
-    digest = hashlib.sha256()
-    seen: set[str] = set()
-    for folder in sorted(set(folders)):
-        for entry in _entries(os.path.realpath(folder), f"{root}/", seen, deep):
-            mark = stamp(entry) if entry.name.endswith(suffixes) else None
-            digest.update(os.fsencode(f"{entry.path}\0{mark}\0"))
-    return digest.hexdigest()
+class Installed:
+    """One look at the installed packages. Checkers that share folders share the walk through them."""
+
+    def __init__(self, root: Path) -> None:
+        self._project = f"{root}/"
+        self._walks: dict[tuple[frozenset[Path], bool], list[str]] = {}
+        self._stamp = cache(stamp)
+
+    def fingerprint(self, folders: Iterable[Path], *, deep: bool, suffixes: tuple[str, ...] = ("",)) -> str:
+        """Digest the folders. That sees packages come and go, and with `deep`, a file edited in place."""
+        if (key := (frozenset(folders), deep)) not in self._walks:
+            seen: set[str] = set()
+            starts = map(os.path.realpath, sorted(key[0]))
+            self._walks[key] = [
+                e.path for start in starts for e in _entries(start, self._project, seen, deep)
+            ]
+        paths = self._walks[key]
+        stamps = [self._stamp(path) for path in paths if path.endswith(suffixes)]
+        return hashlib.sha256(os.fsencode("\0".join([*paths, str(stamps)]))).hexdigest()
 
 
 def _entries(start: str, project: str, seen: set[str], deep: bool) -> Iterator[os.DirEntry[str]]:

@@ -9,7 +9,7 @@ from loopctl.delivery.worktrees import make_worktree, set_up
 from loopctl.loop.scratch_runs import with_variables
 from loopctl.model.scope import Scope
 from loopctl.toolkit.interpreter import shell_python
-from loopctl.workspace.installed import fingerprint
+from loopctl.workspace.installed import Installed
 from tests.support.crew import Crew, after_landing
 from tests.support.files import installed, write
 from tests.support.relay import PLAN, Relay, checklist, subjects, tick
@@ -63,7 +63,10 @@ def test_an_editable_install_is_the_worktrees_own(root, monkeypatch, installers,
     write(root, {module: APP, "pyproject.toml": MANIFEST, ".gitignore": ".venv/\n*.egg-info/\n"})
     monkeypatch.setenv("VIRTUAL_ENV", str(environment))
     sh(root, f"{SAVE}; {PYTHON} -m venv --without-pip {place}; $UV pip install -e .")
-    before, users = fingerprint([environment], root, deep=True), shlex.quote(f"{environment}/bin/python")
+    before, users = (
+        Installed(root).fingerprint([environment], deep=True),
+        shlex.quote(f"{environment}/bin/python"),
+    )
 
     made = worktree_of(root)
     write(made.root, {module: APP.replace("1", "2")})
@@ -73,7 +76,7 @@ def test_an_editable_install_is_the_worktrees_own(root, monkeypatch, installers,
     [made] = set_up([made], setup.format(pip=installers), 600)
     assert inside(made, ways).split() == ["2", "2", "2"]
     made.remove()
-    assert fingerprint([environment], root, deep=True) == before
+    assert Installed(root).fingerprint([environment], deep=True) == before
     assert sh(root, f"{users} {IMPORT}") == "1"
 
 
