@@ -9,14 +9,16 @@ import json
 import subprocess
 import sys
 import time
+import venv
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
-from benchmarks.hooks import Project, project
+from benchmarks.hooks import CHECKOUT, Project, project
 from benchmarks.releases import Release
 
 _AGENT_SECONDS = 30
@@ -32,6 +34,7 @@ printf 'def test_double():\\n    assert double(2) == 4\\n' >> tests/test_$name.p
 """
 # Without bytecode, the suite takes as long in a new worktree as in an old one.
 _TESTS = "PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=src python -m pytest -q -W ignore"
+_TESTS_ALONE = ("--no-defaults", "--tests-pass", "--plan", "IMPLEMENTATION_PLAN.md")
 _COMMIT = "git init -q && git add -A && git commit -qm start"
 _SAMPLE_SECONDS = 1
 
@@ -40,10 +43,16 @@ class Case(NamedTuple):
     tasks: int
     jobs: int
     adds_tests: bool = False
+    has_checkers: bool = True
     target: str = ""
 
 
-_CASES = (Case(8, 4, target="3"), Case(32, 8, target="6"), Case(32, 8, adds_tests=True))
+_CASES = (
+    Case(8, 4, has_checkers=False, target="3"),
+    Case(8, 4, target="3"),
+    Case(32, 8, target="6"),
+    Case(32, 8, adds_tests=True),
+)
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,16 @@ class Night:
     """The jobs' seconds in each stage, added up."""
 
 
+def click_environment() -> Path:
+    """Return an environment with click's own tools. loopctl's would show the checkers this whole checkout."""
+    folder = CHECKOUT / ".tools/click-environment"
+    if not (folder / "bin/ruff").exists():
+        venv.create(folder, with_pip=True, symlinks=True)
+        install = ["-m", "pip", "install", "--quiet", "--constraint", CHECKOUT / "constraints.txt"]
+        subprocess.run([folder / "bin/python", *install, "pytest", "mypy", "ruff"], check=True)
+    return folder
+
+
 def night(case: Case) -> Night:
     tasks, jobs = case.tasks, case.jobs
     with project() as place:
@@ -62,6 +81,7 @@ def night(case: Case) -> Night:
         suite_seconds = min(place.timed(["/bin/sh", "-c", _TESTS])[0] for _ in range(2))
         agent = f"sh {place.root.parent}/agent.sh"
         command = ["loopctl", "run", f"--jobs={jobs}", "--test-command", _TESTS, "--agent-command", agent]
+        command += () if case.has_checkers else _TESTS_ALONE
         began, peak = time.perf_counter(), 0.0
         with subprocess.Popen(command, cwd=place.root, env=place.env, stdout=subprocess.DEVNULL) as runner:
             while runner.poll() is None:
@@ -86,6 +106,8 @@ def _fill(place: Project, tasks: int, agent: str) -> None:
         (place.root / path).parent.mkdir(parents=True, exist_ok=True)
         (place.root / path).write_text(text)
     del place.env["CLAUDE_CODE_SESSION_ID"]
+    environment = click_environment()
+    place.env |= {"VIRTUAL_ENV": str(environment), "PATH": f"{environment}/bin:{place.env['PATH']}"}
     subprocess.run(_COMMIT, shell=True, cwd=place.root, env=place.env, check=True)
 
 
@@ -119,12 +141,13 @@ def main() -> None:
     together = [night(case) for case in _CASES]
     with ThreadPoolExecutor() as pool:
         alone = list(pool.map(_alone, itertools.count(), _CASES))
-    columns = "Tasks|Each adds|Jobs|One job, s|All jobs, s|Sooner|Target|Peak memory, MB|Landing|Queueing"
+    columns = "Tasks|Each adds|Jobs|Judged by|One job, s|All jobs, s|Sooner|Target|Peak MB|Landing|Queueing"
     print(f"|{columns}|\n|{'---|' * (columns.count('|') + 1)}")
     for case, one, many in zip(_CASES, alone, together, strict=True):
         landing, total = many.stages["judging"] + many.stages["landing"], sum(many.stages.values())
         cells = (
             *(case.tasks, "a module and a test" if case.adds_tests else "a module", case.jobs),
+            "tests and checkers" if case.has_checkers else "tests",
             *(f"{one.seconds:.0f}", f"{many.seconds:.0f}", f"{one.seconds / many.seconds:.2f} times"),
             *(case.target, f"{many.megabytes:.0f} (one job: {one.megabytes:.0f})"),
             f"{landing / total:.0%} ({landing / case.tasks:.1f} s each)",
