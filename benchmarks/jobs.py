@@ -34,7 +34,7 @@ printf 'def test_double():\\n    assert double(2) == 4\\n' >> tests/test_$name.p
 """
 # Without bytecode, the suite takes as long in a new worktree as in an old one.
 _TESTS = "PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=src python -m pytest -q -W ignore"
-_TESTS_ALONE = ("--no-defaults", "--tests-pass", "--plan", "IMPLEMENTATION_PLAN.md")
+_NO_TYPE_CHECKER = ("--checker", "ast-grep")
 _COMMIT = "git init -q && git add -A && git commit -qm start"
 _SAMPLE_SECONDS = 1
 
@@ -49,8 +49,8 @@ class Case(NamedTuple):
 
 _CASES = (
     Case(8, 4, has_checkers=False, target="3"),
-    Case(8, 4, target="3"),
-    Case(32, 8, target="6"),
+    Case(32, 8, has_checkers=False, target="6"),
+    Case(8, 4),
     Case(32, 8, adds_tests=True),
 )
 
@@ -81,7 +81,7 @@ def night(case: Case) -> Night:
         suite_seconds = min(place.timed(["/bin/sh", "-c", _TESTS])[0] for _ in range(2))
         agent = f"sh {place.root.parent}/agent.sh"
         command = ["loopctl", "run", f"--jobs={jobs}", "--test-command", _TESTS, "--agent-command", agent]
-        command += () if case.has_checkers else _TESTS_ALONE
+        command += () if case.has_checkers else _NO_TYPE_CHECKER
         began, peak = time.perf_counter(), 0.0
         with subprocess.Popen(command, cwd=place.root, env=place.env, stdout=subprocess.DEVNULL) as runner:
             while runner.poll() is None:
