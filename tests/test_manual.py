@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import tomllib
+from pathlib import Path
 
 import click
 import pytest
@@ -16,7 +17,8 @@ from scripts.reference.__main__ import main
 from tests.support.contracts import published, validator
 from tests.support.files import CHECKOUT
 
-PAGES = sorted([*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md"), *CHECKOUT.glob("skills/*/*.md")])
+PLACES = ("*.md", "docs/*.md", "skills/*/*.md", "benchmarks/*.md", "loopctl/*/*.md")
+PAGES = sorted(page for place in PLACES for page in CHECKOUT.glob(place))
 SETTINGS = [
     block
     for page in PAGES
@@ -55,6 +57,20 @@ def test_links_lead_somewhere_and_commands_and_flags_exist(page):
 def test_the_readme_leads_to_every_page():
     readme = (CHECKOUT / "README.md").read_text()
     assert [page.name for page in CHECKOUT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_walkthrough_prints_what_it_shows(box):
+    page = (CHECKOUT / "docs/walkthrough.md").read_text()
+    home = Path(box.env["HOME"])
+    (home / "loopctl").symlink_to(CHECKOUT)
+    (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+
+    ran = box.run("sh", "-c", "".join(re.findall(r"(?ms)^```sh\n(.*?)^```", page)), cwd=home)
+
+    printed = iter(ran.stdout.splitlines())
+    shown = "".join(re.findall(r"(?ms)^```text\n(.*?)^```", page)).splitlines()
+    assert next((line for line in shown if line not in printed), None) is None, ran.stdout + ran.stderr
+    assert "Holds: no open task" in ran.stdout
 
 
 def test_a_stale_reference_fails_the_check_and_is_written_again(tmp_path):

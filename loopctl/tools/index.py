@@ -1,4 +1,4 @@
-"""Every tool that loopctl knows, one to a line. `docs/adding-a-tool.md` shows how to add one.
+"""Every tool that loopctl knows, one to a line. `README.md` shows how to add one.
 
 `--help` and every Stop hook read this, so it imports a tool's own file only when that is asked for.
 """

@@ -1,4 +1,4 @@
-"""A tool with no language server, added to a copy of loopctl just as docs/adding-a-tool.md says."""
+"""A tool with no language server, added to a copy of loopctl just as loopctl/tools/README.md says."""
 
 import json
 import os
@@ -21,7 +21,7 @@ from loopctl.tools import index
 from loopctl.workspace.tree import Changes, scan
 from tests.support.files import write
 
-PAGE = Path(__file__).parents[2] / "docs/adding-a-tool.md"
+PAGE = Path(__file__).parents[2] / "loopctl/tools/README.md"
 ROW, ENTRY, TEST = re.findall(r"(?s)```\w+\n(.*?)```", PAGE.read_text())[:3]
 # It has yamllint's output, and its one rule that the page needs.
 STAND_IN = """
