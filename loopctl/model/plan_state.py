@@ -52,7 +52,8 @@ class Entry(Record):
 
     @property
     def question_put(self) -> str:
-        return self.question or ("for manual testing" if self.is_manual else "needs information")
+        usual = "for manual testing" if self.is_manual else "needs information"
+        return self.question or self.task.reason or usual
 
 
 class OwnProof(Record):

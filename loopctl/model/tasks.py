@@ -31,6 +31,8 @@ class Task(Record):
     after: str = ""
     """The key of an open task with a lower rank. Side by side, it waits for that too."""
     labels: tuple[str, ...] = ()
+    reason: str = ""
+    """Why the plan leaves it for a person, such as what blocks it."""
     tests_first: bool = False
     """It asks for tests that are meant to fail until a later task is done."""
     proofs: tuple[str, ...] = ()

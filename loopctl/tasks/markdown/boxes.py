@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from loopctl.model.tasks import plain
+from loopctl.tasks.statuses import Said, Status, status_in
 
 BULLET = r"(?>[-*+\u2022\u2013]|\d++(?:\.\d++)*+[.)]|\d++(?:\.\d++)++)"
 # Colour codes, control characters, damaged bytes and emoji must not hide the box that follows them.
@@ -17,9 +18,9 @@ _AFTER_NAME = re.compile(
     r"(\**(?:Task |Step |Phase )?[A-Z-]{0,10}\d[\d.]*[:.)*]*) +(?=\[[ xX]\])"
 )
 _ENDING_HEADING = re.compile(r" *+#{1,6} ++(.*\S) +(?=\[[ xX]\]\s*$)")
-_BOX = re.compile(r"\[[ \t]*(?:(?P<mark>[xX]|[^\w\s\[\]])\ufe0f?[ \t]*)?\]")
+_BOX = re.compile(r"\[[ \t]*+(?P<mark>[^\[\]]{1,300}?)??[ \t]*+\]")
+_SYMBOL = re.compile(r"(?:[xX]|[^\w\s])[\ufe0e\ufe0f]?")
 _LINK = re.compile(r"\([^\s()]*(?: \"[^\"]*\")?\)|\[(?!P\]|US\d)[^\[\]]*\]")
-_TICKS = ("x", "X", "\u2713", "\u2714", "\u2705")
 _ID = re.compile(
     r"""(?P<open>\*\*|`|\[)?
     (?P<id>T\d+(?:\.\d+)*[a-z]?
@@ -36,7 +37,7 @@ _TITLE_COLUMNS = ("task", "title", "item", "story", "feature", "name", "descript
 
 @dataclass(frozen=True)
 class Box:
-    mark: str
+    said: Said
     column: int
     """Of the mark, or of the bracket if there is none."""
     starred: bool
@@ -45,7 +46,7 @@ class Box:
 
     @property
     def done(self) -> bool:
-        return self.mark in _TICKS
+        return self.said.status is Status.DONE
 
 
 def box_at(line: str, start: int = 0) -> Box | None:
@@ -62,6 +63,9 @@ def _leading_box(line: str, start: int) -> Box | None:
     if not (lead := _LEAD.match(line, start)) or not (box := _BOX.match(line, lead.end())):
         return None
     mark, rest = box["mark"] or "", line[box.end() :]
+    said = _said_in_box(mark)
+    if said.status is Status.UNKNOWN or (not lead["bullets"] and said.status is Status.BY_HAND):
+        return None
     if (link := _LINK.match(rest)) and (mark or re.match(r"\(.*[./#]", link[0])):
         return None
     if box[0] == "[]" and rest[:1].strip(" \t*"):
@@ -72,7 +76,16 @@ def _leading_box(line: str, start: int) -> Box | None:
     rest = rest[star.end() :] if star else rest
     if bold := lead["bold"]:
         rest = rest.removeprefix(bold) if rest.startswith(bold) else bold + rest.lstrip()
-    return Box(mark, box.start("mark") if mark else box.start(), bool(star), rest.removeprefix(":").strip())
+    return Box(said, box.start("mark") if mark else box.start(), bool(star), rest.removeprefix(":").strip())
+
+
+def _said_in_box(mark: str) -> Said:
+    said = status_in(mark)
+    if mark and not _SYMBOL.fullmatch(mark):
+        return said
+    # Symbols such as [~] and [!] have no agreed meaning.
+    status = Status.DONE if mark[:1] in ("x", "X") else said.status
+    return Said(Status.STARTED if status is Status.UNKNOWN else status, mark, len(mark))
 
 
 def id_and_title(text: str) -> tuple[str, str]:

@@ -18,6 +18,7 @@ from loopctl.tasks.markdown.page import Page, read_page
 from loopctl.tasks.markdown.phases import with_places
 from loopctl.tasks.order import with_order
 from loopctl.tasks.proof_lines import proof_lines, proofs_in
+from loopctl.tasks.statuses import with_status
 
 _ADDED = "Added tasks"
 _BY_POSITION = {"key": "", "line": 0, "section": "", "needs": (), "parent": "", "places": (), "after": ""}
@@ -43,7 +44,12 @@ class Checklist(FilePlan):
             reading = _read(source)
             if places := found_again(tasks, reading.tasks):
                 marks = (reading.marks[place] for place in places)
-                self.save(source.edited(Edit(mark, mark + 1, " ") for mark in marks))
+                self.save(
+                    source.edited(
+                        Edit(mark, mark + len(source.text[mark:].partition("]")[0].rstrip()), " ")
+                        for mark in marks
+                    )
+                )
 
     def add(
         self, title: str, detail: str = "", labels: Sequence[str] = (), proofs: Sequence[str] = ()
@@ -124,12 +130,11 @@ def _task(entry: Entry) -> Task:
         first, _, detail = detail.partition("\n")
         box = replace(box, text=first.strip())
     name, title = id_and_title(box.text)
-    return Task(
+    task = Task(
         key="",
         id=name,
         title=title,
         detail=detail,
-        done=box.done,
         optional=scope.optional or box.starred,
         line=entry.line + 1,
         section=scope.section,
@@ -139,6 +144,7 @@ def _task(entry: Entry) -> Task:
         or (entry.told_tests_first and bool(_ABOUT_TESTS.search(f"{scope.section} {title}"))),
         proofs=proofs_in(detail),
     )
+    return with_status(task, box.said)
 
 
 def _leads(source: Source, before: _Reading) -> Iterator[str]:
