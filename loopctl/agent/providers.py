@@ -6,17 +6,20 @@ import re
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic_ai import exceptions as faults
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
-from pydantic_ai.settings import ModelSettings
+from pydantic_ai.settings import ModelSettings, merge_model_settings
 from pydantic_ai.tools import ToolDefinition
 
 from loopctl.agent.model_choice import Choice
 from loopctl.workspace.keys import PROVIDER_KEYS
+
+if TYPE_CHECKING:
+    from pydantic_ai.models.anthropic import AnthropicModelSettings
 
 ATTEMPTS = 3
 _LONGEST_PAUSE = 60
@@ -26,6 +29,13 @@ _UNKNOWN_CONTEXT = 128_000
 _TOO_LONG = re.compile(r"maximum context length|exceeds the maximum number of tokens|context (size|window)")
 _ACCOUNT_FAULTS = (faults.ModelAuthenticationError, faults.ModelQuotaExceededError)
 _PASSING_FAULTS = (faults.ModelUnavailableError, faults.ModelRateLimitError)
+# Anthropic caches only what is marked, and the other providers pass over these settings. The marks are on
+# blocks, since some gateways refuse the top-level one that `cache=True` sends.
+_CACHING: "AnthropicModelSettings" = {
+    "anthropic_cache_tool_definitions": True,
+    "anthropic_cache_instructions": True,
+    "anthropic_cache_messages": True,
+}
 Cause = Literal["limit", "account", "context", "other"]
 
 
@@ -63,11 +73,13 @@ class Provider:
         self._events.close()
 
     def _ask_once(self, messages: Sequence[ModelMessage], tools: Sequence[ToolDefinition]) -> ModelResponse:
+        # A request without tools asks for a summary, which would pay for a cache that nothing reads.
+        caching = _CACHING if tools else None
         request = model_request(
             self._model,
             messages,
             # The retries are ours: one of the libraries would wait out any Retry-After in silence.
-            model_settings=ModelSettings(max_retries=0),
+            model_settings=merge_model_settings(caching, ModelSettings(max_retries=0)),
             model_request_parameters=ModelRequestParameters(function_tools=list(tools)),
         )
         try:

@@ -142,6 +142,10 @@ def _anthropic_rules(request):
         yield "max_tokens is required, and a high one needs streaming"
     if [request["messages"][at]["role"] for at in (0, -1)] != ["user", "user"]:
         yield "the first and last messages must be the user's"
+    if json.dumps(request).count('"cache_control":') > 4:
+        yield "at most 4 blocks may have cache_control"
+    if "cache_control" in request:
+        yield "cache_control: extra inputs are not permitted, as some gateways say"
     waiting = []
     for message in request["messages"]:
         blocks = message["content"] if isinstance(message["content"], list) else []
@@ -208,10 +212,10 @@ def _gemini(_, text, calls, tokens):
     return {"candidates": [candidate], "usageMetadata": usage, "modelVersion": "gemini-3.8-flash"}
 
 
-def _anthropic(request, text, calls, tokens):
+def _anthropic(request, text, calls, tokens, **cached):
     blocks = [{"type": "tool_use", "id": name, "name": tool, "input": given} for name, tool, given in calls]
     blocks, reason = blocks or [{"type": "text", "text": text}], "tool_use" if calls else "end_turn"
-    usage = {"input_tokens": tokens, "output_tokens": 10}
+    usage = {"input_tokens": tokens, "output_tokens": 10, **cached}
     message = {"id": "m", "type": "message", "role": "assistant", "model": request["model"], "usage": usage}
     if not request.get("stream"):
         return message | {"content": blocks, "stop_reason": reason}
@@ -245,7 +249,13 @@ class _Handler(BaseHTTPRequestHandler):
             write = {"anthropic": _anthropic, "gemini": _gemini, "responses": _responses}.get(
                 api.provider, _chat
             )
-            body = write(request, reply.get("text"), calls, reply.get("tokens", len(data) // 4))
+            body = write(
+                request,
+                reply.get("text"),
+                calls,
+                reply.get("tokens", len(data) // 4),
+                **reply.get("cached", {}),
+            )
         self.send_response(status or 200)
         self.send_header("Content-Type", "text/event-stream" if isinstance(body, str) else "application/json")
         for name, value in reply.get("headers", {}).items():
