@@ -1,18 +1,27 @@
 """A scripted model behind the wire formats of Codex, Gemini CLI and OpenCode, on loopback.
 
-A step is words to say, a tool's name with its arguments, or an HTTP status, which then answers every request.
+A step is words to say, a tool's name with its arguments, or a refusal, which then answers every request.
+A bare HTTP status is a refusal too.
 """
 
 import json
 import threading
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 INPUT, OUTPUT = 100, 20
 
 
+@dataclass
+class Refusal:
+    status: int
+    error: dict = field(default_factory=dict)
+    headers: dict = field(default_factory=dict)
+
+
 class Mock:
     def __init__(self, script):
-        self.script = list(script)
+        self.script = [Refusal(step) if isinstance(step, int) else step for step in script]
         self.requests = []
 
     def __enter__(self):
@@ -33,7 +42,7 @@ class Mock:
         self.requests.append(request)
         if not self.script:
             return "The script has ended."
-        return self.script[0] if isinstance(self.script[0], int) else self.script.pop(0)
+        return self.script[0] if isinstance(self.script[0], Refusal) else self.script.pop(0)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -43,14 +52,16 @@ class _Handler(BaseHTTPRequestHandler):
         if wire is None:
             return self.send_error(404)
         step = self.server.mock.step(request)
-        if isinstance(step, int):
-            error = {"error": {"code": step, "message": "Scripted."}}
-            return self._send(step, "application/json", json.dumps(error))
+        if isinstance(step, Refusal):
+            error = {"error": step.error or {"code": step.status, "message": "Scripted."}}
+            return self._send(step.status, "application/json", json.dumps(error), step.headers.items())
         events = wire(step, f"call_{len(self.server.mock.requests)}")
         return self._send(200, "text/event-stream", "".join(f"data: {json.dumps(e)}\n\n" for e in events))
 
-    def _send(self, status, kind, body):
+    def _send(self, status, kind, body, headers=()):
         self.send_response(status)
+        for name, value in headers:
+            self.send_header(name, value)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from loopctl.runner.drivers.driver import Failed, Refused, Spent
-from tests.agents.mock import INPUT, OUTPUT, Mock
+from tests.agents.mock import INPUT, OUTPUT, Mock, Refusal
 from tests.runner.drivers.playing import run_real
 from tests.support.files import write
 
@@ -26,6 +26,26 @@ def test_it_works_outside_git_and_counts_tokens(program, box):
 
 def test_a_wrong_key_is_an_account_failure(program):
     assert [failure.kind for failure in converse(program, [401]).of(Failed)] == ["account"]
+
+
+@pytest.mark.parametrize("program", ["codex"], indirect=True)
+@pytest.mark.parametrize(
+    ("error", "reached", "kind"),
+    [
+        ("usage_limit_reached", "workspace_owner_credits_depleted", "account"),
+        ("usage_limit_reached", "workspace_member_credits_depleted", "account"),
+        ("usage_limit_reached", "workspace_owner_usage_limit_reached", "account"),
+        ("usage_limit_reached", "workspace_member_usage_limit_reached", "account"),
+        ("usage_not_included", "", "account"),
+        ("project_spend_limit_exceeded", "", "account"),
+        ("organization_spend_limit_exceeded", "", "account"),
+        ("usage_limit_reached", "rate_limit_reached", "limit"),
+    ],
+)
+def test_a_bill_to_pay_is_told_from_a_limit_that_passes(program, error, reached, kind):
+    body = {"type": error, "code": error, "plan_type": "plus"}
+    refusal = Refusal(429, body, {"x-codex-rate-limit-reached-type": reached})
+    assert [failure.kind for failure in converse(program, [refusal]).of(Failed)] == [kind]
 
 
 @pytest.mark.parametrize("program", ["gemini", "opencode"], indirect=True)

@@ -16,6 +16,11 @@ from loopctl.workspace.json_values import Data, table
 
 _NETWORK = "--agent-arg=--config=sandbox_workspace_write.network_access=true"
 _NOT_FOR_READING = ("apps", "browser_use", "computer_use", "hooks", "memories", "multi_agent", "plugins")
+# The usage limit, which passes by itself, speaks of credits and upgrades too.
+_BILLING = re.compile(
+    r"Quota exceeded|Your workspace is out of credits|You hit your spend cap"
+    r"|Your API \w+ has reached its spend limit|To use Codex with your ChatGPT plan"
+)
 
 
 class Codex(StreamDriver):
@@ -127,7 +132,7 @@ def _command(item: Data) -> str:
 
 def _failure(message: str) -> Failed:
     """Sort a failure by its text, which is the only place where Codex gives the status."""
-    if message.startswith("Quota exceeded"):
+    if _BILLING.match(message):
         return Failed("account", message)
     status = re.search(r"\bstatus:? (\d{3})\b", message)
     return Failed(classify(int(status[1]) if status else 0, message), message)
