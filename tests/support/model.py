@@ -139,15 +139,13 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path.partition("?")[0] != "/v1/messages":
             return self.send_error(404)
         number, reply = self.server.model.reply(request)
-        if "status" in reply:
-            self.send_response(reply["status"])
-            for name, value in {"content_type": "application/json", **reply["headers"]}.items():
-                self.send_header(name.replace("_", "-"), value)
-            self.end_headers()
-            return self.wfile.write(json.dumps({"type": "error", "error": reply["error"]}).encode())
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_response(reply.get("status", 200))
+        self.send_header("Content-Type", "application/json" if "error" in reply else "text/event-stream")
+        for name, value in reply.get("headers", {}).items():
+            self.send_header(name.replace("_", "-"), value)
         self.end_headers()
+        if "error" in reply:
+            return self.wfile.write(json.dumps({"type": "error", "error": reply["error"]}).encode())
         for kind, fields in _stream(reply, number, request["model"]):
             self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode())
         return None

@@ -98,7 +98,9 @@ class Claude(StreamDriver):
                 yield from self._refuse(event["tool_use_id"].text, reason, words)
             case "rate_limit_event", _:
                 info = event["rate_limit_info"]
-                self._usage_limit = info if info["status"].text == "rejected" else None
+                # A spent window is "rejected" even while paid extra usage serves the requests.
+                is_spent = info["status"].text == "rejected" and info["isUsingOverage"].value is not True
+                self._usage_limit = info if is_spent else None
             case "system", "api_retry":
                 yield from self._retry(event)
             case "system", "informational" if event["content"].text:
@@ -163,16 +165,22 @@ class Claude(StreamDriver):
             return Failed("budget", message)
         if subtype.startswith("error_max"):
             return Failed("other", message)
-        kind = self._kind(self._error, result["api_error_status"].number, message)
-        resets = self._usage_limit["resetsAt"].number if self._usage_limit and kind == "limit" else 0
+        status = result["api_error_status"].number
+        kind, limit = self._kind(self._error, status, message), self._limit_behind(self._error, status)
+        resets = limit["resetsAt"].number if limit else 0
         # It comes in seconds or in milliseconds.
         return Failed(kind, message, (resets / 1000 if resets > 1e11 else resets) or None)
 
     def _kind(self, error: str, status: float, message: str) -> Kind:
-        # A subscription that has run out of extra usage too is still only waiting for its reset.
-        if self._usage_limit and (error in ("rate_limit", "billing_error") or not (error or status)):
+        if self._limit_behind(error, status):
             return "limit"
         return _KINDS.get(error) or classify(status, message)
+
+    def _limit_behind(self, error: str, status: float) -> Data | None:
+        """Return the usage limit that caused this error. Its reset says nothing about an outage."""
+        # A subscription that has run out of extra usage too is still only waiting for its reset.
+        is_refusal = error in ("rate_limit", "billing_error") or (not error and status in (0, 429))
+        return self._usage_limit if is_refusal else None
 
     def _refuse(self, call: str, reason: str, words: str = "") -> Iterator[Refused]:
         """Report a refused call once. It shows in up to three events, and the first says most about it."""

@@ -1,13 +1,16 @@
-"""The allow-list and the remedies, in the real client."""
+"""The allow-list, the remedies and the failures, in the real client."""
 
 import json
 import shlex
 import socket
+import time
+
+import pytest
 
 from loopctl.runner.drivers.driver import Failed, Refused, Spent
 from tests.runner.drivers.playing import run_real
 from tests.support.files import CHECKOUT, write
-from tests.support.model import Model, shell, text, tool
+from tests.support.model import Model, refusal, shell, text, tool
 
 
 def converse(box, steps, **fields):
@@ -55,3 +58,24 @@ def test_a_service_out_of_reach_is_waited_out(box):
         box.env["CLAUDE_CODE_MAX_RETRIES"] = "0"
         played = run_real("claude", box, plugin=CHECKOUT)
     assert ([failure.kind for failure in played.of(Failed)], played.messages) == (["limit"], [])
+
+
+@pytest.mark.parametrize("is_spent", [False, True])
+def test_a_subscription_on_extra_usage_waits_for_its_reset_only_once_that_is_spent(box, is_spent):
+    reset = int(time.time()) + 400_000
+
+    def headers(overage):
+        spent_week = {"status": "rejected", "reset": str(reset), "representative_claim": "seven_day"}
+        fields = spent_week | {"overage_status": overage}
+        return {f"anthropic_ratelimit_unified_{name}": value for name, value in fields.items()}
+
+    spent, overloaded = (
+        refusal(429, "rate_limit_error", **headers("rejected")),
+        refusal(529, "overloaded_error"),
+    )
+    # The client reads these headers only for a subscription's login.
+    box.env["CLAUDE_CODE_OAUTH_TOKEN"] = box.env.pop("ANTHROPIC_API_KEY")
+    with Model([shell("true") | {"headers": headers("allowed")}, spent if is_spent else overloaded]) as model:
+        box.env |= {"ANTHROPIC_BASE_URL": model.url, "CLAUDE_CODE_MAX_RETRIES": "0"}
+        [failure] = run_real("claude", box, plugin=CHECKOUT).of(Failed)
+    assert (failure.kind, failure.resets_at) == ("limit", reset if is_spent else None)

@@ -68,6 +68,28 @@ def test_claudes_usage_reports_alone_decide_nothing():
     assert play("claude", lines, 1).of(Failed) == [Failed("limit", "Slow down")]
 
 
+@pytest.mark.parametrize(
+    ("stream", "resets"), [("claude-overage-529", None), ("claude-overage-spent", 1_799_137_379)]
+)
+def test_claude_on_extra_usage_waits_for_the_reset_only_once_that_is_spent(stream, resets):
+    [failure] = play("claude", recorded(stream), 1).of(Failed)
+    assert (failure.kind, failure.resets_at) == ("limit", resets)
+
+
+def test_claudes_spent_window_explains_nothing_while_extra_usage_serves():
+    [serving] = [event for event in recorded("claude-overage-529") if event["type"] == "rate_limit_event"]
+    lines = [serving, *api_error("rate_limit", 429, "Slow down")]
+    assert play("claude", lines, 1).of(Failed) == [Failed("limit", "Slow down")]
+    lines = [serving, *api_error("billing_error", 400, "No credit")]
+    assert play("claude", lines, 1).of(Failed) == [Failed("account", "No credit")]
+
+
+@pytest.mark.parametrize(("error", "status"), [("server_error", 529), ("unknown", None), (None, 500)])
+def test_claudes_reset_says_nothing_about_an_outage(error, status):
+    lines = [usage_limit("rejected", 1_800_000_000), *api_error(error, status, "Connection error.")]
+    assert play("claude", lines, 1).of(Failed) == [Failed("limit", "Connection error.")]
+
+
 def test_claudes_empty_account():
     [failure] = play("claude", api_error("billing_error", 400, "Credit balance is too low"), 1).of(Failed)
     assert failure.kind == "account"
