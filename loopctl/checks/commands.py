@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from loopctl.checks.check import Check, Context, Known
+from loopctl.checks.schema_process import Schema
 from loopctl.checks.user_check import Command
 from loopctl.model.outcomes import Measured, Outcome
 from loopctl.model.terms import Criteria
@@ -39,14 +40,3 @@ class Tests:
         from loopctl.checks.suites import combine, run_suites
 
         return combine(self.criteria, run_suites(self.criteria, at, self.files))
-
-
-@dataclass(frozen=True)
-class Schema:
-    file: str
-    schema: str
-
-    def run(self, at: Context) -> Outcome:
-        from loopctl.checks.schemas import check_schema
-
-        return check_schema(self.file, self.schema, root=at.root, folder=at.folder)

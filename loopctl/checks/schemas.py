@@ -22,6 +22,7 @@ from loopctl.formats.output import encodable, shorten
 from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.workspace.json_values import Data
+from loopctl.workspace.limits import SCHEMA, SCHEMA_DATA, PastLimit, parse_within
 from loopctl.workspace.text import read_document
 
 _Places = dict[tuple[str | int, ...], tuple[int, int]]
@@ -53,13 +54,19 @@ def check_schema(file: str, schema: str, *, root: Path, folder: Path) -> Outcome
     except ValueError:
         path = ascii(file)
     try:
-        text = read_document(folder / file)
-        data = _parse(text)
-    except (OSError, ValueError, RecursionError) as error:
+        text = read_document(folder / file, SCHEMA_DATA)
+        data = parse_within(file, _parse, text)
+    except PastLimit as refusal:
+        return _unavailable(f"{file} {refusal.strerror}: check it with another program, by --check.")
+    except (OSError, ValueError) as error:
         fault = _unreadable(path, error)
         return Measured(source="schema", kinds=("schema",), findings=(fault,), blind=(path,))
     try:
         errors = list(validator.iter_errors(data))
+    except (RecursionError, MemoryError):
+        return _unavailable(
+            f"The schema {schema} could not be applied to {file}: look for a $ref that loops."
+        )
     except Exception as error:  # jsonschema passes on whatever a keyword raises for an odd schema
         return _unavailable(f"The schema {schema} could not be applied to {file} ({error}): fix the schema.")
     places = _places(text) if errors else {}
@@ -80,6 +87,10 @@ def _parse(text: str) -> Any:
     return json.loads(text, parse_constant=refuse)
 
 
+def _read_schema(file: Path) -> Any:
+    return parse_within(file, _parse, read_document(file, SCHEMA))
+
+
 def _validator(file: Path) -> Validator:
     resource, draft = _load(file, jsonschema.Draft202012Validator)
     address = urldefrag(urljoin(file.as_uri(), resource.id() or "")).url
@@ -95,7 +106,9 @@ def _validator(file: Path) -> Validator:
 
 def _load(file: Path, default_draft: Any) -> tuple[Resource[Any], Any]:
     try:
-        contents = _parse(read_document(file))
+        contents = _read_schema(file)
+    except PastLimit as refusal:
+        raise _UnusableSchema(refusal.strerror) from refusal
     except OSError as error:
         raise _UnusableSchema(f"cannot be read ({error.strerror})") from error
     except ValueError as error:
@@ -129,7 +142,7 @@ def _local_file(uri: str, address: str, folder: Path) -> Path:
             return file
     for file in sorted(folder.glob("*.json")):
         with contextlib.suppress(OSError, ValueError):
-            if Data(_parse(read_document(file)))["$id"].text.rstrip("#") == uri:
+            if Data(_read_schema(file))["$id"].text.rstrip("#") == uri:
                 return file
     raise _UnusableSchema("is not a local file, and nothing is fetched")
 

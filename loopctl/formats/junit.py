@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from loopctl.formats.cases import Case, Report, Status
 from loopctl.formats.folders import project_path
+from loopctl.workspace.limits import REPORT, PastLimit, parse_within
 from loopctl.workspace.paths import folders_up_to
 from loopctl.workspace.text import read_text
 
@@ -57,18 +58,21 @@ def read_junit(pattern: str, before: Stamps, *, root: Path, folder: Path) -> tup
             if _tag(document) in ("testsuites", "testsuite"):
                 report.cases += _cases(document, "", locate)
                 report.given = True
-        except (OSError, SyntaxError, RecursionError) as error:
+        except PastLimit as refusal:
+            problem = f"cannot be read ({file.name} {refusal.strerror})"
+        except (OSError, SyntaxError) as error:
             problem = f"cannot be read ({file.name}: {error})"
     return report, problem or ("" if report.given else "is not JUnit XML")
 
 
 def parse_report(file: Path) -> Element:
-    """Parse a report, or raise a SyntaxError."""
+    """Parse a report, or raise a SyntaxError or an OSError."""
     from xml.etree import ElementTree  # slow to import, and most runs have no such report
 
     # Runners copy colour codes into their reports, though XML forbids control characters.
     forbidden: dict[int, str | None] = {code: None for code in range(32) if chr(code) not in "\t\n"}
-    return ElementTree.fromstring(read_text(file).translate(forbidden | {0x1B: "#x1B"}).lstrip())
+    text = read_text(file, REPORT).translate(forbidden | {0x1B: "#x1B"}).lstrip()
+    return parse_within(file, ElementTree.fromstring, text)
 
 
 def _tag(element: Element) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from loopctl.formats.cases import Case, Report
 from loopctl.formats.folders import project_path
 from loopctl.formats.output import encodable
+from loopctl.workspace.limits import REPORT, read_within
 
 
 def read_reporter_lines(folder: Path, root: Path) -> Report:
@@ -20,7 +21,7 @@ def read_reporter_lines(folder: Path, root: Path) -> Report:
     for file in sorted(folder.glob("*.jsonl")):
         cases, ended = list[Case](), False
         # What follows the last newline was cut off by a kill.
-        for event in map(json.loads, file.read_bytes().split(b"\n")[:-1]):
+        for event in map(json.loads, read_within(file, REPORT).split(b"\n")[:-1]):
             if "end" in event:
                 ended = event["end"]
                 continue

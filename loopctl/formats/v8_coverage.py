@@ -11,6 +11,8 @@ from urllib.parse import unquote
 from loopctl.formats.folders import project_path
 from loopctl.formats.lcov import merge_lines
 from loopctl.model.outcomes import Lines
+from loopctl.workspace.limits import REPORT, PastLimit, parse_within
+from loopctl.workspace.text import read_text
 
 _BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 # What Node appends to a file whose types it has stripped, besides the file's URL.
@@ -20,10 +22,12 @@ _SOURCE_URL = len("\n\n//# sourceURL=;")
 def read_v8_coverage(file: Path, root: Path) -> Lines:
     """Read one process's file. One that a kill cut short tells nothing."""
     try:
-        report = json.loads(file.read_bytes())
+        report = parse_within(file, json.loads, read_text(file, REPORT))
         maps = report.get("source-map-cache", {})
         scripts = (script for script in report["result"] if _own_path(script["url"], root))
         return merge_lines(_lines(script, maps.get(script["url"]), root) for script in scripts)
+    except PastLimit:
+        raise
     except (OSError, ValueError, LookupError, TypeError):
         return {}
 

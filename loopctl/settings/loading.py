@@ -14,6 +14,7 @@ from loopctl.errors import UsageError
 from loopctl.settings.servers import from_lsp_json, from_tables
 from loopctl.settings.values import SECTIONS, Settings, listed
 from loopctl.workspace.json_values import table
+from loopctl.workspace.limits import SETTINGS, PastLimit, parse_within
 from loopctl.workspace.text import read_document, read_text
 
 FORMAT_VERSION = 1
@@ -27,12 +28,12 @@ def user_settings_file() -> Path:
 
 def users_own(name: str) -> object:
     """Return a setting as the user's own file has it, which no project can write."""
-    return _read(file).get(name) if (file := user_settings_file()).is_file() else None
+    return _read(file).get(name) if _is_there(file := user_settings_file()) else None
 
 
 def load_settings(root: Path, folder: Path, flags: Mapping[str, object]) -> Settings:
     """Merge the user's file, the project's and the flags that were given."""
-    files = [file for file in (user_settings_file(), project_file(root, folder)) if file and file.is_file()]
+    files = [file for file in (user_settings_file(), project_file(root, folder)) if file and _is_there(file)]
     layers = [(file, _read(file)) for file in files]
     servers = {
         server.name: server
@@ -104,19 +105,33 @@ def validate(
 def project_file(root: Path, folder: Path) -> Path | None:
     """Find the nearest settings file, from the folder up to the project's root."""
     for place in (folder, *folder.parents):
-        if (own := place / ".loopctl.toml").is_file():
+        if _is_there(own := place / ".loopctl.toml"):
             return own
         shared = place / "pyproject.toml"
-        if shared.is_file() and "loopctl" in read_text(shared) and _read(shared):
+        if shared.is_file() and _mentions_loopctl(shared) and _read(shared):
             return shared
         if place == root:
             break
     return None
 
 
+def _is_there(file: Path) -> bool:
+    """Tell whether it is meant as a settings file. A pipe is, and is refused when it is read."""
+    return file.exists() and not file.is_dir()
+
+
+def _mentions_loopctl(file: Path) -> bool:
+    try:
+        return "loopctl" in read_text(file, SETTINGS)
+    except PastLimit as refusal:
+        raise UsageError(f"{refusal}. Shorten it, or put a .loopctl.toml beside it.") from None
+
+
 def _read(file: Path) -> dict[str, object]:
     try:
-        document = tomllib.loads(read_document(file))
+        document = parse_within(file, tomllib.loads, read_document(file, SETTINGS))
+    except PastLimit as refusal:
+        raise UsageError(f"{refusal}. Correct that file, or remove it.") from None
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{file} is not valid TOML: {error}. Correct that line.") from error
     has_tool_table = file.name == "pyproject.toml" or isinstance(document.get("tool"), dict)

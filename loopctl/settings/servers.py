@@ -14,6 +14,7 @@ from loopctl.model.scope import LanguageServer
 from loopctl.tools import index
 from loopctl.workspace import jsonc
 from loopctl.workspace.json_values import items
+from loopctl.workspace.limits import SETTINGS, PastLimit, parse_within
 from loopctl.workspace.paths import folders_up_to
 from loopctl.workspace.text import read_text
 
@@ -44,9 +45,11 @@ def from_lsp_json(root: Path, folder: Path, named: Iterable[LanguageServer]) -> 
     covered = {suffix for spec in index.checker_specs("by default") for suffix in spec.suffixes}
     covered.update(ending for server in named for ending in server.languages)
     try:
-        document = jsonc.parse_object(read_text(file))
+        document = parse_within(file, jsonc.parse_object, read_text(file, SETTINGS))
         entries = document.get("lspServers", document).items()
         found = [_from_entry(name.lower(), entry, file.parent, covered) for name, entry in entries]
+    except PastLimit as refusal:
+        raise UsageError(f"{refusal}. Correct that file, or remove it.") from None
     except (OSError, ValueError, TypeError, AttributeError) as error:
         raise UsageError(f"{file} cannot be used: {_why(error)}. Correct that file.") from error
     return [server for server in found if server]

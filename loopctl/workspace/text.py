@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+from loopctl.workspace.limits import Limit, read_within
+
 _DOCUMENT_ENCODINGS = ("utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _WRITTEN_ENCODINGS = ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 
@@ -31,12 +33,12 @@ def as_text(data: bytes) -> str:
     return _with_newlines(decode(data))
 
 
-def read_text(path: Path) -> str:
-    return as_text(path.read_bytes())
+def read_text(path: Path, limit: Limit | None = None) -> str:
+    return as_text(read_within(path, limit) if limit else path.read_bytes())
 
 
-def read_document(path: Path) -> str:
-    return _with_newlines(decode_document(path.read_bytes()))
+def read_document(path: Path, limit: Limit | None = None) -> str:
+    return _with_newlines(decode_document(read_within(path, limit) if limit else path.read_bytes()))
 
 
 def append_text(path: Path, text: str) -> None:

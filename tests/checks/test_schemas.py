@@ -63,7 +63,6 @@ def test_valid_data_is_clean(check):
         ("", "invalid-json", 1),
         ('{\n"a" 1}', "invalid-json", 2),
         ('["NaN",\nNaN]', "invalid-json", 2),
-        pytest.param("[" * 100_000, "invalid-json", 0, id="deep"),
     ],
 )
 def test_data_that_cannot_be_read_is_a_finding(check, data, rule, line):

@@ -9,6 +9,7 @@ from loopctl.formats.lcov import merge_lines
 from loopctl.model.outcomes import LinesRun
 from loopctl.source.languages import PROGRAMS
 from loopctl.toolkit.runner import SuiteRun, TestRunner
+from loopctl.workspace.limits import PastLimit
 
 _REMEDY = (
     "It is measured for Python and JavaScript: name such tests with --test-command, or leave the flag out."
@@ -19,7 +20,10 @@ def read_lines_run(
     command: str, run: SuiteRun, runners: Sequence[TestRunner], report: Report, code: int
 ) -> LinesRun:
     """Read the reports. Tests that ran without giving one are a problem, since their lines are unknown."""
-    reports = [(runner, lines) for runner in runners for lines in runner.read_coverage(run)]
+    try:
+        reports = [(runner, lines) for runner in runners for lines in runner.read_coverage(run)]
+    except PastLimit as refusal:
+        return LinesRun(files={}, problem=f"{refusal}. Have `{command}` cover less, or leave the flag out.")
     measured = {suffix for runner, _ in reports for suffix in runner.covers}
     tested = {splitext(case.path)[1] for case in report.cases if case.status in ("passed", "failed")}
     problems = [text_or_empty(file) for file in sorted(run.coverage_folder().glob("*.problem"))]
