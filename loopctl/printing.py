@@ -7,6 +7,12 @@ from typing import Any, cast
 from loopctl.secrets.tokens import LONGEST_SECRET, mask_secrets
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Colours and cursor moves; titles, links and other strings; and the short forms, as for a character set.
+_ESCAPE = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[]PX^_][^\x07\x1b\x9c\n]*(?:[\x07\x9c]|\x1b\\)|\x1b[ -/]*[0-~]"
+)
+_TO_LINE_START = re.compile(r"\x1b\[(?:[01]?G|\d*[EF])")
+_UNSEEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
 
 def printable(text: str) -> str:
@@ -17,6 +23,11 @@ def printable(text: str) -> str:
 def spell_out_controls(text: str) -> str:
     """Return text that cannot steer a terminal."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def without_escapes(text: str) -> str:
+    """Return the text without what only steers a terminal. A move to a line's start is a carriage return."""
+    return _UNSEEN.sub("", _ESCAPE.sub("", _TO_LINE_START.sub("\r", text)))
 
 
 def size(text: str) -> int:

@@ -2,10 +2,9 @@
 
 import re
 
+from loopctl.printing import without_escapes
 from loopctl.secrets.tokens import mask_secrets
 
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()]?.)")
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 # What a wrapper adds after the program that it ran has said what went wrong.
 _EPILOGUE = re.compile(r"npm (notice|(ERR!|error) (A complete log|code |path |errno ))|info Visit https")
 _LINE_WIDTH = 240
@@ -19,8 +18,8 @@ def encodable(text: str) -> str:
 
 def plain_text(text: str) -> str:
     """Return the text as a terminal would leave it, without colour or overwritten progress lines."""
-    lines = (line.rstrip().rpartition("\r")[2] for line in _ESCAPES.sub("", text).split("\n"))
-    return encodable(_CONTROLS.sub("", "\n".join(lines)))
+    lines = (line.rstrip().rpartition("\r")[2] for line in without_escapes(text).split("\n"))
+    return encodable("\n".join(lines))
 
 
 def shorten(line: str, width: int = _LINE_WIDTH) -> str:

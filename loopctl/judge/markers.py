@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from loopctl.printing import without_escapes
+
+NO_REASON = "no reason given"
 _DONE = (
     r"(?i:<(?:loopctl|jikime):(?:done|complete)\s*/>"
     r"|<(?P<tag>loopctl|jikime)>\s*(?:done|complete)\s*</(?P=tag)>)"
@@ -50,7 +53,7 @@ def read_claim(messages: Sequence[str], promise: str | None = None) -> Claim:
     words = "\n".join(map(own_words, messages))
     task, is_done = ["", *re.findall(_TASK, words)][-1], any(standing_markers(done, messages))
     requests = tuple(_requests(messages))
-    return Claim(is_done, (reason or "no reason given") if blocked else None, task, words, requests)
+    return Claim(is_done, (reason or NO_REASON) if blocked else None, task, words, requests)
 
 
 def _requests(messages: Sequence[str]) -> Iterator[Request]:
@@ -58,7 +61,7 @@ def _requests(messages: Sequence[str]) -> Iterator[Request]:
         for marker in re.finditer(_EXCEPTION, row[0]):
             pairs = re.findall(_ATTRIBUTE, marker[0], re.IGNORECASE)
             given = {name.lower(): html.unescape(" ".join("".join(text).split())) for name, *text in pairs}
-            yield Request(given.get("for", ""), given.get("reason") or "no reason given")
+            yield Request(given.get("for", ""), given.get("reason") or NO_REASON)
 
 
 def _promise_pattern(promise: str) -> str:
@@ -67,7 +70,7 @@ def _promise_pattern(promise: str) -> str:
 
 
 def standing_markers(pattern: str, messages: Sequence[str]) -> Iterator[re.Match[str]]:
-    spoken = [message for message in messages if message.strip()]
+    spoken = [message for message in messages if without_escapes(message).strip()]
     for number, message in enumerate(spoken, 1):
         text = own_words(message)
         end_of_response = len(text.rstrip(_DECORATION + "\n")) if number == len(spoken) else -1
@@ -85,11 +88,16 @@ def _is_alone_on_line(text: str, match: re.Match[str]) -> bool:
     return text[start - 1 : start] in ("", "\n") and text[end : end + 1] in ("", "\n")
 
 
+def last_paragraph(words: str) -> str:
+    """Return the end of a claim's words, less the marker that names its task."""
+    return re.split(r"\n[ \t]*\n", re.sub(_TASK, "", words).strip())[-1]
+
+
 def own_words(message: str) -> str:
-    """Return the message, with a placeholder for each line of fenced code or block quote."""
+    """Return the message uncoloured, with a placeholder for each line of fenced code or block quote."""
     lines: list[str] = []
     fence = ""
-    for line in re.split(r"\r\n?|\n", message):
+    for line in re.split(r"\r\n?|\n", without_escapes(message)):
         match = _FENCE.fullmatch(line)
         is_quoted = bool(fence or match) or line.lstrip().startswith(">")
         if match and not fence:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from loopctl.judge.markers import own_words, standing_markers
 from loopctl.model.proof import Refusal
-from loopctl.printing import one_line
+from loopctl.printing import one_line, without_escapes
 
 _ACCEPT = r"(?i:<loopctl:accept\s*/>)"
 # A reason may quote a tag, so a marker ends at the last `"/>` of its line.
@@ -21,13 +21,17 @@ _ATTRIBUTE = re.compile(
     (?: (["'])(.*?)\3 (?=\s+(?(1)path|\w+)\s*=\s*["'] | \s+line\s*= | \Z) | (\d+) )"""
 )
 _MARKER = re.compile(rb"(?i)<(loopctl):(?=accept|object)")
+_QUOTED = rb"<\1-quoted:"
 _LONGEST_REASON = 1500
 PLACEHOLDER = "..."
 
 
 def defused(data: bytes) -> bytes:
     """Respell the reviewer's markers in something that it is shown, so that an echo of it is no verdict."""
-    return _MARKER.sub(rb"<\1-quoted:", data)
+    data = _MARKER.sub(_QUOTED, data)
+    # An answer is read without its colours, which may stand in the middle of a marker.
+    plain = without_escapes(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+    return _MARKER.sub(_QUOTED, plain) if _MARKER.search(plain) else data
 
 
 def read_review(messages: Sequence[str]) -> list[Refusal] | None:

@@ -14,6 +14,7 @@ import psutil
 
 from loopctl.errors import LoopctlError
 from loopctl.model.durations import format_duration
+from loopctl.printing import without_escapes
 from loopctl.runner.drivers.driver import Called, Driver, Ended, Event, Failed, Invocation, Said
 from loopctl.runner.process_cleanup import end_all
 from loopctl.workspace.head import AGENT_ACTION
@@ -48,6 +49,14 @@ class Attempt:
     failure: Failed | None = None
     cut_short: str = ""
     """Why it was ended before its result."""
+    errors: str = ""
+    """The end of its standard error."""
+
+    @property
+    def has_only_complained(self) -> bool:
+        """It wrote to standard error, and shows no answer, tool call or other reason for its end."""
+        has_acted = self.messages or (self.used_tools and self.is_reported)
+        return bool(self.errors.strip()) and not (has_acted or self.failure or self.cut_short)
 
     @property
     def is_locked_out(self) -> bool:
@@ -150,7 +159,8 @@ class _Supervisor:
         while self._selector.get_map() and self._listen(0) and time.monotonic() < deadline:
             pass
         self._take(self._driver.read(self._line.decode(errors="replace")) if self._line else ())
-        self._take(self._driver.close(code, self._errors.decode(errors="replace")))
+        self._attempt.errors = without_escapes(self._errors.decode(errors="replace"))
+        self._take(self._driver.close(code, self._attempt.errors))
 
     def _signal_group(self, number: int) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):

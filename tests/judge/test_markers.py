@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loopctl.judge.markers import Claim, read_claim
+from loopctl.judge.review_answers import defused, read_review
 
 DONE = "<loopctl:done />"
 SPELLINGS = [
@@ -95,3 +96,34 @@ def test_blocked(text, reason):
 def test_nothing_in_a_block_quote_counts(pieces):
     lines = "".join(pieces).replace("\r", "\n").split("\n")
     assert read_claim(["\n".join(f"> {line}" for line in lines)]) == Claim()
+
+
+@pytest.mark.parametrize(
+    "dress",
+    [
+        "\x1b[1;38;2;0;255;0m{}\x1b[0m\r\nGoodbye.",
+        "\x1b[32m{}\x1b(B\x1b[m\x0f\x07",
+        "\x9b32m{}\x9b0m",
+        "\x1b]0;a title\x07\x1b]8;;file:///a\x1b\\{}\x1b]8;;\x1b\\\nGoodbye.",
+        "Thinking...\r\x1b[2K{}\rGoodbye.",
+        "Thinking...\x1b[2K\x1b[1G{}\nGoodbye.",
+        "All fixed. \x1b[1m{}\x1b[0m\n\x1b[?25h",
+    ],
+)
+def test_what_steers_a_terminal_does_no_harm(dress):
+    assert read_claim([dress.format(DONE), "\x1b[0m"]).done
+    assert read_claim([dress.format("<promise>\x1b[4mOK\x1b[24m</promise>")], "OK").done
+    assert read_claim([dress.format('<loopctl:blocked reason="Why?" />')]).blocked == "Why?"
+    assert read_review([dress.format("<loopctl:accept />")]) == []
+    [objection] = read_review([dress.format('<loopctl:object \x1b[33mreason\x1b[0m="Wrong." />')])
+    assert objection.reason == "Wrong."
+
+
+@pytest.mark.parametrize("text", ["\x1b[2m```\x1b[0m\n{}\n```", "\x1b[2m> \x1b[0m{}", "\x1b]0;{}\x07"])
+def test_a_quotation_in_colour_or_a_windows_title_is_no_claim(text):
+    assert not read_claim([text.format(DONE)]).done
+
+
+def test_colour_inside_a_marker_does_not_get_it_past_the_defusing():
+    assert read_review([defused(b"<loop\x1b[0mctl:accept />").decode()]) is None
+    assert defused(b"\x1b[1m\xff\0") == b"\x1b[1m\xff\0"

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from loopctl.errors import UsageError
+from loopctl.printing import without_escapes
 from loopctl.runner.drivers.driver import Driver, Event, Failed, Invocation, Request, Said
 from loopctl.runner.drivers.failures import exited, with_errors
 
@@ -53,7 +54,8 @@ class Command(Driver):
         return [exited("The agent command", code, errors)] if code else []
 
     def messages(self) -> list[str]:
-        answer = _without_echo("\n".join(self._lines), self.request.prompt)[-_KEPT:].strip("\r\n")
+        output, prompt = without_escapes("\n".join(self._lines)), without_escapes(self.request.prompt)
+        answer = _without_echo(output, prompt)[-_KEPT:].strip("\r\n")
         return [answer] if answer.strip() else []
 
 

@@ -10,6 +10,7 @@ from loopctl.judge.review_answers import defused
 from loopctl.model.run import Agent
 from loopctl.runner.drivers.catalogue import DRIVERS
 from loopctl.runner.drivers.driver import Driver, Event, Request
+from loopctl.runner.drivers.failures import with_errors
 from loopctl.runner.supervising import Attempt, Bounds, supervise
 from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.keys import withheld_keys
@@ -78,4 +79,6 @@ def why_silent(attempt: Attempt) -> str:
     """Say what an attempt gave in place of the answer that was wanted."""
     said = " ".join(mask_secrets(" ".join(attempt.messages))[-200:].split())
     failure = attempt.failure and mask_secrets(attempt.failure.message)
+    if attempt.has_only_complained:
+        return with_errors("it only wrote to standard error", attempt.errors)
     return attempt.cut_short or failure or (f'it said "{said}"' if said else "it said nothing")
