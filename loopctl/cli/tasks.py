@@ -143,18 +143,23 @@ class _ChosenPlan:
 
 
 def _choose_plan(name: str | None, *, may_be_new: bool = False) -> _ChosenPlan:
+    from loopctl.loop.moved_plan import with_moved_plan
     from loopctl.loop.planning import folder_of, plan_of, plan_path
     from loopctl.settings.loading import load_settings
     from loopctl.tasks.formats import DEFAULT_PLAN, open_plan, usual_plan
 
     store, folder = current_store(), Path.cwd().resolve()
     loop, root = store.load(), store.project.root
+    if loop and not loop.is_over:
+        loop = with_moved_plan(store, loop)
     if not name and not (loop and loop.terms.criteria.plan and not loop.is_over):
         name = load_settings(root, folder, {}).plan or usual_plan(folder)
     if loop and loop.terms.criteria.plan and (agenda := loop.results.standing.agenda):
         here = loop.terms.scope.but(folder=folder.relative_to(root).as_posix())
-        if not name or plan_path(here, name) == agenda.path:
-            name = name or loop.terms.criteria.plan
+        path = plan_path(here, name) if name else agenda.path
+        has_moved = path in agenda.former_paths and not (root / path).exists()
+        if path == agenda.path or has_moved:
+            name = name if name and not has_moved else loop.terms.criteria.plan
             return _ChosenPlan(store, folder_of(loop.terms.scope), name, plan_of(loop), agenda)
     if not name and not may_be_new:
         raise LoopctlError("there is no plan here. Name its file, or write one with `loopctl run plan`.")

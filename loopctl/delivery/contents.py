@@ -37,7 +37,8 @@ class Contents:
 def records_of(loop: Loop) -> set[str]:
     """Return the plan and the answers, which are committed whole, whoever changed them."""
     names = (loop.terms.criteria.plan, loop.terms.criteria.draft, loop.terms.criteria.plan and DECISIONS)
-    return {plan_path(loop.terms.scope, name) for name in names if name}
+    former = agenda.former_paths if (agenda := loop.results.standing.agenda) else ()
+    return {plan_path(loop.terms.scope, name) for name in names if name}.union(former)
 
 
 def contents_of(project: Project, loop: Loop) -> Contents:
@@ -70,6 +71,11 @@ class _Sorter:
         under_way = self._snapshots.delta(commits.accepted, commits.work)
         work |= {p: (None, self._now.get(p)) for p in commits.mixed if p not in work and p not in under_way}
         work |= {path: (None, self._settled[path]) for path in records & self._settled.keys()}
+        if agenda := self._loop.results.standing.agenda:
+            # Whoever moved the plan, the commit must not have it twice.
+            work |= dict.fromkeys(
+                (self._base.keys() & agenda.former_paths) - self._settled.keys(), (None, None)
+            )
         edits = self._agents_own(work.keys() | records) | self._untracked()
         ignored = ignored_by_git(self._root, work.keys() - self._base.keys())
         moved_drafts = {old.blob for p, (old, new) in work.items() if old and not new and p not in self._base}

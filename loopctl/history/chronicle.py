@@ -58,7 +58,7 @@ class Chronicle:
                 counts[file.path] = counts.pop(file.old_path or file.path, 0) + 1
         # A tick is no rewrite.
         agenda = self.loop.results.standing.agenda
-        return {path: count for path, count in counts.items() if not agenda or path != agenda.path}
+        return {path: count for path, count in counts.items() if not agenda or path not in agenda.paths}
 
     @cached_property
     def returned(self) -> Mapping[str, int]:

@@ -73,16 +73,16 @@ def marker_required(criteria: Criteria, standing: JudgeState) -> bool:
 
 def judge(criteria: Criteria, limits: Limits, before: JudgeState, facts: Facts) -> Verdict:
     now, ticks = _with_ticks(criteria, before, facts)
-    iteration = before.iteration + 1
+    iteration, states = before.iteration + 1, facts.states or (facts.tree, facts.tree_after_checks)
     now = with_refusals(now, facts).but(
         iteration=iteration,
         last_attempt="",
         idle=0 if facts.used_tools else before.idle + 1,
         unmeasured=before.unmeasured + 1 if now.problems else 0,
-        trees={facts.tree: iteration, facts.tree_after_checks: iteration} | before.trees,
+        trees=dict.fromkeys(states, iteration) | before.trees,
     )
     change = compare(_faults(before.ledger), _faults(now.ledger), facts.moves)
-    has_earned = bool(ticks and ticks.earned) or _made_progress(criteria, before, now, facts.tree)
+    has_earned = bool(ticks and ticks.earned) or _made_progress(criteria, before, now, states[0])
     progress = has_earned and not count(change.broke, "shortcut")
     now = now.but(stalled=0, best=now.faults) if progress else now.but(stalled=before.stalled + 1)
     accepted = progress and not (now.debt or now.problems or now.refusals)
@@ -90,7 +90,8 @@ def judge(criteria: Criteria, limits: Limits, before: JudgeState, facts: Facts) 
     if before.agenda and ticks:
         ticks = task_acceptance.without_last_attempt(before.agenda, ticks)
         now = now.but(agenda=ticks.agenda)
-    if before.agenda and ticks and not now.problems:
+    # A mark holds its task back at once, so the work must not be left for the next task to commit.
+    if before.agenda and ticks and (ticks.marked or not now.problems):
         limit = limits.stagnation_limit
         ticks = count_attempt(
             before.agenda,
@@ -224,6 +225,7 @@ def _with_ticks(
         only_new_tests_fail=is_judged and are_new_tests(owed, facts.known_tests),
         may_delete="deletions" in criteria.allow,
         worked=facts.worked,
+        words=facts.claim.words,
         may_be_missing=lambda after: (
             not sort_shortcuts(criteria, before, after.shortcuts(), requests=facts.claim.requests).open
         ),
@@ -260,8 +262,8 @@ def _is_best_yet(before: JudgeState, now: JudgeState, progress: bool) -> bool:
     return now.score < before.best_iteration_score or is_tied or (progress and has_unmasked)
 
 
-def _made_progress(criteria: Criteria, before: JudgeState, now: JudgeState, tree: str) -> bool:
-    files_are_new = tree not in before.trees
+def _made_progress(criteria: Criteria, before: JudgeState, now: JudgeState, state: str) -> bool:
+    files_are_new = state not in before.trees
     if now.start_score == 0 and not (now.agenda and now.agenda.open):
         return files_are_new
     kinds = criteria.strict_kinds - {"task"}

@@ -26,11 +26,12 @@ class PlanReading:
 
 
 def unpark_unlabelled_tasks(standing: JudgeState, plan: PlanReading) -> JudgeState:
-    if not (agenda := standing.agenda) or isinstance(plan.tasks, Unavailable) or not plan.holds_questions:
+    if not (agenda := standing.agenda) or isinstance(plan.tasks, Unavailable):
         return standing
-    for number, task in agenda.follow(plan.tasks).items():
-        entry = agenda.entries.get(number)
-        if entry and entry.question is not None and NEEDS_INFO not in task.labels:
+    parked = (number for number, entry in agenda.entries.items() if entry.question is not None)
+    labelled = {n for n in parked if plan.holds_questions or NEEDS_INFO in agenda.entries[n].task.labels}
+    for number, task in agenda.follow(plan.tasks).items() if labelled else ():
+        if number in labelled and NEEDS_INFO not in task.labels:
             agenda = agenda.changed(number, question=None, attempts=0)
     return standing.but(agenda=agenda)
 

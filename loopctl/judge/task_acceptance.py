@@ -5,12 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from loopctl.judge import own_proofs
+from loopctl.judge.marked_blocked import newly_marked
 from loopctl.judge.markers import Claim
 from loopctl.model.findings import Finding
 from loopctl.model.judge_state import Ledger
 from loopctl.model.outcomes import Names
 from loopctl.model.plan_state import Entry, PlanState, stored
-from loopctl.model.tasks import Task, named, plain
+from loopctl.model.tasks import NEEDS_INFO, Task, named, plain
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class TaskDecisions:
     """By number, as the plan has them now."""
     earned: bool = False
     """Something was accepted that counts as progress."""
+    marked: dict[str, str] = field(default_factory=dict[str, str])
+    """The tasks that the agent has marked blocked in the plan: its reason for each number."""
     parked: str = ""
 
     @property
@@ -58,9 +61,10 @@ def decide_ticks(
     may_delete: bool,
     only_new_tests_fail: bool = False,
     worked: bool = True,
+    words: str = "",
     may_be_missing: Callable[[PlanState], bool] = lambda _: False,
 ) -> TaskDecisions:
-    """Accept or refuse each new tick. `worked` says that files other than the plan changed.
+    """Accept or refuse each new tick. `worked` says that files of work changed, and `words` are the agent's.
 
     `may_be_missing` tells whether an exception covers the tasks that a plan has lost.
     """
@@ -109,7 +113,7 @@ def decide_ticks(
                 after = _holding(after, number, was_open[number], "claimed")
     # A box that arrives already ticked, or is ticked once more, needs some work behind it.
     earned = any(worked or (number in was_open and not was_open[number].was_done) for number in accepted)
-    return TaskDecisions(after, accepted, refused, earned)
+    return TaskDecisions(after, accepted, refused, earned, newly_marked(agenda, reading, words))
 
 
 def count_attempt(
@@ -138,8 +142,8 @@ def count_attempt(
         return replace(result, agenda=agenda.but(in_hand=""))
     attempts = agenda.entries[number].attempts + (not progress)
     agenda = agenda.changed(number, attempts=attempts).but(in_hand=number)
-    if claim.blocked is not None:
-        question, in_a_row = claim.blocked, 0
+    if reason := claim.blocked or result.marked.get(number):
+        question, in_a_row = reason, 0
     elif is_out_of_rounds:
         question, in_a_row = f"The reviewer still objects: {objections}", agenda.parked_in_a_row + 1
     elif has_failed_last:
@@ -153,7 +157,11 @@ def count_attempt(
         in_a_row = agenda.parked_in_a_row + 1
     else:
         return replace(result, agenda=agenda)
-    if may_escalate and not agenda.entries[number].escalated_for:
+    is_escalated = may_escalate and not agenda.entries[number].escalated_for
+    if NEEDS_INFO in agenda.entries[number].task.labels:
+        # The mark must not keep the last attempt away, and holds again after it.
+        agenda = agenda.changed(number, released=is_escalated)
+    if is_escalated:
         return replace(result, agenda=agenda.changed(number, escalated_for=question, is_escalating=True))
     agenda = agenda.changed(number, question=question, parked_for=question, escalated_for="")
     agenda = agenda.but(in_hand="", parked_in_a_row=in_a_row)
@@ -170,10 +178,12 @@ def without_last_attempt(before: PlanState, result: TaskDecisions) -> TaskDecisi
 
 def _in_hand(before: PlanState, result: TaskDecisions, claim: Claim) -> str:
     """Return the number of the task that the agent worked on, going by the best evidence of its choice."""
-    ready = result.agenda.ready
+    ready = result.agenda.ready | {number: result.agenda.entries[number].task for number in result.marked}
     numbers = {id(task): number for number, task in ready.items()}
     if len(chosen := named(list(ready.values()), claim.task)) == 1:
         return numbers[id(chosen[0])]
+    if result.marked:
+        return before.next_number if before.next_number in result.marked else next(iter(result.marked))
     if ticked := next((number for number in result.refused if number in ready), ""):
         return ticked
     for words in (claim.blocked or "", "" if result.accepted else claim.words):

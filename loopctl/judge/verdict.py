@@ -51,7 +51,9 @@ class Facts:
     """All that there are, allowed or not."""
     tasks: Sequence[Task] | Unavailable = ()
     worked: bool = True
-    """Files other than the plan changed."""
+    """Files other than the plan, the agent's notes and by-products changed."""
+    states: Sequence[str] = ()
+    """Names for `tree` and `tree_after_checks` that leave those aside, if they have such."""
     known_tests: Names = field(default_factory=Names)
     """Those that ran when work was last accepted, or at the start."""
     deleted: Collection[str] = ()

@@ -121,6 +121,9 @@ def _enter(store: Store, loop: Loop, landing: Landing) -> Loop:
     for path in _as_given(store, landing):
         if blob_name(source := own.project.root / path) not in ("", landing.records[path]):
             replace_file(root / path, REGULAR, source.read_bytes(), (root / path).stat().st_mode)
+        elif (agenda := copy.results.standing.agenda) and path in agenda.former_paths:
+            # Nor does one remove a plan that was never committed, and has been moved.
+            (root / path).unlink()
     cautions, secrets = bring_left_out(store, loop, copy, landing)
     copy, head = for_project(with_cautions(copy, cautions), loop.terms.scope), read_head(root)[0]
     with store.locked():

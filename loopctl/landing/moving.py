@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 from loopctl.delivery.contents import records_of
 from loopctl.delivery.submodule_copies import changes_in_submodules, follow_pointers
@@ -10,9 +11,10 @@ from loopctl.landing.dependencies import make_ready
 from loopctl.landing.tip import Tip
 from loopctl.loop import copy_transitions
 from loopctl.loop.attribution import Bookkeeper, books_of
-from loopctl.loop.examining import is_notes
+from loopctl.loop.moved_plan import follow_moved_plan
 from loopctl.loop.ownership import take_stock
 from loopctl.loop.recording import record
+from loopctl.loop.work_files import is_notes
 from loopctl.messages.plan import PLAN_PUT_BACK
 from loopctl.model.jobs import Assignment, Base, Job, Move
 from loopctl.model.loop import Loop
@@ -39,6 +41,7 @@ def put_on_tip(store: Store, copy: Loop, tip: Tip, job: Job) -> Loop:
     """
     copy = take_stock(store, copy).unobstructed().loop
     assignment = _assignment_of(copy)
+    copy = follow_moved_plan(store, copy) if assignment.job == job.id else copy
     move = plan_move(store, copy, tip, keeps_work=assignment.job == job.id)
     copy = record(store, copy, copy_transitions.change_assignment, move=move)
     copy, failure = make_ready(store, finish_move(store, copy), tip.loop, move)
@@ -94,16 +97,18 @@ def plan_move(store: Store, copy: Loop, tip: Tip, *, keeps_work: bool) -> Move:
     tracker = {path for path in paths if agenda and agenda.is_shared and "/.beads/" in f"/{path}"}
     # What bd exports is made anew from its database, in the user's folder.
     paths -= {path for path in tracker if not path.endswith(_WRITTEN_BY_PEOPLE)}
+    plan_paths = _plan_paths(copy, tip) if agenda and records.intersection(agenda.paths) else ()
+    records.update(plan_paths)
     shared = {path for path in paths | records if path in records or path in tracker or is_notes(path)}
     # No snapshot shows what a job has added to an ignored `.env`.
     shared |= unseen.keys() & tip.loop.secrets
     work = snapshots.overlaid(old.tree, now, paths - shared)
     merge, edits = merge_trees(snapshots, old.tree, base.tree, work), Edits()
-    for path in shared:
-        try:
-            content = _put_together(store, copy, path, old, base)
-        except UnusablePlan as why:
-            content, refusal = _content(snapshots, base, path), PLAN_PUT_BACK.format(path=path, why=why)
+    contents = {path: _put_together(store, path, old, base) for path in shared.difference(plan_paths)}
+    if plan_paths:
+        path, content, refusal = _merged_plan(store, plan_paths, old, base)
+        contents |= dict.fromkeys(plan_paths) | {path: content}
+    for path, content in contents.items():
         if path in unseen and content is not None:
             unseen[path] = snapshots.store(content)
         elif not ignores.covers(path):
@@ -157,14 +162,39 @@ def _worked_on(store: Store, copy: Loop) -> set[str]:
     return {*committed, *waiting, *copy.commits.mixed}
 
 
-def _put_together(store: Store, copy: Loop, path: str, old: Base, new: Base) -> bytes | None:
-    """Return the plan or a file of notes with both sides' changes, or None if the job has removed it."""
-    snapshots, file = Snapshots(store.project), store.project.root / path
-    base, present = _content(snapshots, old, path), _content(snapshots, new, path)
-    if (agenda := copy.results.standing.agenda) and path == agenda.path:
+class _PlanPaths(NamedTuple):
+    """Where each version of the plan is. They differ once it has been moved."""
+
+    given: str
+    at_tip: str
+    in_work: str
+
+
+def _plan_paths(copy: Loop, tip: Tip) -> _PlanPaths:
+    own, users = copy.results.standing.agenda, tip.loop.results.standing.agenda
+    assert own
+    assert users
+    given = next((path for path in own.paths if path in _assignment_of(copy).base.steering), own.path)
+    return _PlanPaths(given, users.path, own.path)
+
+
+def _merged_plan(store: Store, paths: _PlanPaths, old: Base, new: Base) -> tuple[str, bytes, str]:
+    """Return the plan's path, its text with both sides' changes, and why the job's were not taken, if so."""
+    snapshots, file = Snapshots(store.project), store.project.root / paths.in_work
+    base, present = _content(snapshots, old, paths.given), _content(snapshots, new, paths.at_tip)
+    path = paths.at_tip if paths.in_work == paths.given else paths.in_work
+    try:
         if not file.is_file():
             raise UnusablePlan("It was removed.")
-        return merge_plans(path, base, present, file.read_bytes())
+        return path, merge_plans(path, base, present, file.read_bytes()), ""
+    except UnusablePlan as why:
+        return paths.at_tip, present, PLAN_PUT_BACK.format(path=paths.at_tip, why=why)
+
+
+def _put_together(store: Store, path: str, old: Base, new: Base) -> bytes | None:
+    """Return a file of notes with both sides' changes, or None if the job has removed it."""
+    snapshots, file = Snapshots(store.project), store.project.root / path
+    base, present = _content(snapshots, old, path), _content(snapshots, new, path)
     if not file.is_file():
         return None if base == present else present
     return merge_texts(base, present, work := file.read_bytes(), "--union")[0] or work

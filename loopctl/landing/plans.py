@@ -41,7 +41,10 @@ def take_in_plan(store: Store, loop: Loop) -> Loop:
 def await_readable_plan(store: Store, loop: Loop, warn: Callable[[str], None]) -> None:
     """Wait while the user's plan cannot be read, as in the middle of an edit. Raises Obstructed."""
     deadline = None
-    while isinstance(fault := read_tasks(loop), Unavailable) and not obstacle_in(store, loop):
+    # Another job's landing may have moved the plan.
+    while isinstance(fault := read_tasks(loop := store.reload(loop) or loop), Unavailable):
+        if obstacle_in(store, loop):
+            return
         if deadline is None:
             deadline = time.monotonic() + _PATIENCE_SECONDS
             warn(f"The job waits for your plan: {fault.reason}")

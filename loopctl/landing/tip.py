@@ -7,6 +7,7 @@ from loopctl.landing.entering import finish_landing, obstacle_in
 from loopctl.landing.plans import take_in_plan
 from loopctl.loop import plan_transitions
 from loopctl.loop.abandon import Abandoned
+from loopctl.loop.moved_plan import follow_moved_plan, new_place
 from loopctl.loop.ownership import Obstructed
 from loopctl.loop.planning import plan_path, read_plan
 from loopctl.loop.recording import record
@@ -44,6 +45,8 @@ def settle(store: Store, loop: Loop) -> Loop:
     loop = finish_landing(store, store.reload(loop) or loop)
     if (agenda := loop.results.standing.agenda) and agenda.is_shared:
         return take_in_plan(store, loop)
+    if new_place(store, loop) and not obstacle_in(store, loop):
+        loop = follow_moved_plan(store, loop)
     adopted = plan_transitions.adopt_plan(loop, plan := read_plan(loop))
     # Another branch's plan says nothing of this loop's tasks.
     if adopted == loop or obstacle_in(store, loop):
@@ -59,7 +62,7 @@ def read_tip(store: Store, loop: Loop) -> Tip:
     head, moves = read_head(root, loop.work.head)
     if obstacle := obstacle_to(store.project, loop, head, moves):
         raise Obstructed(obstacle)
-    loop = take_in_plan(store, loop)
+    loop = take_in_plan(store, follow_moved_plan(store, loop))
     snapshots, blobs = Snapshots(store.project), dict[str, str]()
     for path in sorted(_steering_paths(store, loop)):
         if not (file := root / path).is_symlink() and (blob := blob_name(file)):

@@ -15,6 +15,7 @@ from loopctl.loop.attribution import with_agents_change
 from loopctl.loop.examining import examine, reviewed
 from loopctl.loop.lifecycle import halt
 from loopctl.loop.measurement import Measurement
+from loopctl.loop.moved_plan import follow_moved_plan
 from loopctl.loop.new_secrets import private_changes
 from loopctl.loop.ownership import Stock, is_written_by_tools, work_under_way
 from loopctl.loop.recording import save
@@ -56,6 +57,7 @@ def advance(
     claim, project = read_claim(response.messages, loop.terms.criteria.promise), store.project
     try:
         with store.deciding():
+            loop = follow_moved_plan(store, loop)
             planning.refile_lost_tasks(store.load() or loop)
         with abandoned_when_loop_ends(project):
             measurement, loop = _measure(store, loop, servers, claim)

@@ -1,6 +1,5 @@
 """Examines the claims that the checks would let through. Green checks do not show that a task was done."""
 
-import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,10 +7,10 @@ from loopctl.judge.ledger import books, fixed_for_the_first_time
 from loopctl.judge.verdict import Examination, Verdict
 from loopctl.loop import transitions
 from loopctl.loop.measurement import Measurement
-from loopctl.loop.ownership import is_written_by_tools
 from loopctl.loop.proving import prove, prove_what_landed_meanwhile
 from loopctl.loop.recording import record
 from loopctl.loop.reviewing import Reviewer, Submission
+from loopctl.loop.work_files import is_work
 from loopctl.messages.landing import why_it_cannot_land
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import suite_result
@@ -20,7 +19,6 @@ from loopctl.secrets.tokens import mask_secrets
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 
-_NOTES = ("progress.txt", "progress.md")
 _NO_CHANGE = Refusal(
     by="change",
     reason="nothing was changed. Do the work now. If it really was done already, say so and claim it again",
@@ -89,15 +87,3 @@ def _last_accepted(loop: Loop, verdict: Verdict) -> str:
     if loop.host.run and verdict.ticks and verdict.ticks.accepted:
         return loop.work.settled_tree
     return loop.work.claimed_tree or loop.users_tree
-
-
-def is_work(loop: Loop, path: str) -> bool:
-    """Tell whether a file is more than the plan, the agent's notes to itself or a by-product."""
-    agenda = loop.results.standing.agenda
-    is_record = (agenda and path == agenda.path) or "/.beads/" in f"/{path}"
-    return not (is_record or is_notes(path) or is_written_by_tools(loop, path))
-
-
-def is_notes(path: str) -> bool:
-    """Tell whether a file is one of those in which agents write to each other."""
-    return posixpath.basename(path).lower() in _NOTES

@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from loopctl.judge.decision import apply_plan
-from loopctl.loop.transition_parts import event, with_cautions, with_records, with_run, with_standing
+from loopctl.loop.transition_parts import (
+    event,
+    with_cautions,
+    with_plan_named,
+    with_records,
+    with_run,
+    with_standing,
+)
 from loopctl.loop.transitions import WAITING_FOR_WORK, add_notes, is_out_of_work, use_terms
 from loopctl.messages.iteration_notes import REMEMBERED
 from loopctl.model.jobs import Job, Landing, Memory, Stage
@@ -76,7 +83,7 @@ def enter_landing(loop: Loop, job: str, copy: Loop, head: Head, secrets: set[str
     standing = standing.but(
         iteration=iteration,
         best_iteration=iteration,
-        trees=before.trees | {tree: iteration},
+        trees=standing.trees | before.trees,
         approvals=tuple(decided.get(approval.id, approval) for approval in standing.approvals),
         evidence=tuple(e if e in before.evidence else e.but(iteration=iteration) for e in standing.evidence),
     )
@@ -92,7 +99,7 @@ def enter_landing(loop: Loop, job: str, copy: Loop, head: Head, secrets: set[str
         private_paths=tuple(sorted(private)),
         cautions=cautions | copy.results.cautions,
     )
-    loop = with_records(loop, watching_also(loop, copy))
+    loop = with_plan_named(with_records(loop, watching_also(loop, copy)), copy.terms.criteria.plan)
     loop = with_records(use_terms(loop, copy.terms), results, copy.work.but(head=head, added_tasks=()))
     loop = add_notes(loop, *(note for note in copy.notes if note not in loop.notes))
     assert loop.commits

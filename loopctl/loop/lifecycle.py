@@ -11,6 +11,7 @@ import psutil
 
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop import runner_lock, transitions
+from loopctl.loop.moved_plan import follow_moved_plan
 from loopctl.loop.planning import note_agents_proofs, read_plan
 from loopctl.loop.recording import record_on_latest, save
 from loopctl.loop.stocktaking import take_in_corrections, take_in_users_edits
@@ -105,6 +106,7 @@ def resume(store: Store, owner: Owner | None, raised: Mapping[str, float] | None
             "no loop has run in this project. Start one with `loopctl start-loop --task TEXT`."
         )
     if stopped.status.state not in ("running", "complete", "cancelled"):
+        stopped = follow_moved_plan(store, stopped)
         take_in_users_edits(store, stopped)
         take_in_corrections(store, stopped)
     with store.deciding():

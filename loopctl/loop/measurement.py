@@ -15,6 +15,7 @@ from loopctl.judge.verdict import Facts
 from loopctl.loop.new_secrets import find_new_secrets
 from loopctl.loop.reuse import Servers, suite_inputs
 from loopctl.loop.tests_first import was_tests_first
+from loopctl.loop.work_files import is_work, state_of_work
 from loopctl.model.findings import Finding, by_file, flatten, signature
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome, Unavailable, findings_of, suite_result
@@ -143,7 +144,8 @@ class Measurement:
             coverage = coverage_since_start(self._project, loop, self._tested_tree, self.commands)
             outcomes, doubts = [*outcomes, coverage.outcome], coverage.doubts
         shortcuts = self._shortcuts(moves | followed | since_start, outcomes, replays=True)
-        agenda, tests = loop.results.standing.agenda, loop.work.accepted_tests or ledger.tests_at_start
+        tests = loop.work.accepted_tests or ledger.tests_at_start
+        trees = dict.fromkeys([self.agents_tree, self.tree] if self._claim else ())
         return Facts(
             outcomes,
             self._claim or Claim(),
@@ -154,7 +156,8 @@ class Measurement:
             moves_since_start=since_start,
             shortcuts=shortcuts if isinstance(shortcuts, Unavailable) else [*shortcuts, *doubts],
             replay=self._replay,
-            worked=bool(step.paths - {agenda.path if agenda else ""}),
+            worked=any(is_work(loop, path) for path in step.paths),
+            states=[state_of_work(self._snapshots, loop, tree) for tree in trees],
             known_tests=tests.tests_run if tests else {},
             deleted=step.deleted,
         )

@@ -1,5 +1,6 @@
 """The transitions by which a loop follows its plan: tasks, their proofs, answers and parking."""
 
+import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ from loopctl.judge import own_proofs, steering
 from loopctl.judge.orders.authorship import with_filed
 from loopctl.judge.orders.reading import read_orders
 from loopctl.judge.steering import PlanReading
-from loopctl.loop.transition_parts import event, with_records, with_standing
+from loopctl.loop.transition_parts import event, with_plan_named, with_records, with_standing
 from loopctl.model.judge_state import JudgeState
 from loopctl.model.loop import Loop
 from loopctl.model.orders import Orders
@@ -69,6 +70,17 @@ def note_agents_proofs(loop: Loop, tasks: Sequence[Task]) -> Loop:
 def adopt_proofs(loop: Loop, tasks: Sequence[Task]) -> Loop:
     followed = steering.follow_proofs(loop.terms.criteria, loop.results.standing, tasks)
     return loop if followed == loop.results.standing else with_plan(loop, followed)
+
+
+@event("plan-changed")
+def move_plan(loop: Loop, path: str) -> Loop:
+    """Go on with the plan at this path, which is relative to the project."""
+    standing = loop.results.standing
+    if not (agenda := standing.agenda):
+        return loop
+    agenda = agenda.but(path=path, former_paths=tuple(each for each in agenda.paths if each != path))
+    name = posixpath.relpath(f"/{path}", f"/{loop.terms.scope.folder}")
+    return with_plan_named(with_standing(loop, standing.but(agenda=agenda)), name)
 
 
 @event("answered")

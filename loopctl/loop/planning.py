@@ -10,6 +10,7 @@ from loopctl.judge.own_proofs import with_a_persons_changes
 from loopctl.judge.steering import PlanReading
 from loopctl.judge.task_acceptance import TaskDecisions
 from loopctl.loop import plan_transitions, transitions
+from loopctl.loop.moved_plan import follow_moved_plan
 from loopctl.loop.recording import record, save
 from loopctl.loop.transition_parts import with_standing
 from loopctl.messages.plan import DECISIONS
@@ -39,7 +40,12 @@ def plan_path(scope: Scope, name: str) -> str:
 
 def plan_of(loop: Loop) -> Plan:
     plan = open_plan(folder_of(loop.terms.scope), loop.terms.criteria.plan or loop.terms.criteria.draft or "")
-    if (agenda := loop.results.standing.agenda) and agenda.is_shared:
+    if not (agenda := loop.results.standing.agenda):
+        return plan
+    # Between agents, a plan that has lost its open tasks is one that a person is in the middle of saving.
+    is_an_agents = not loop.host.run or loop.host.run.unfinished or loop.host.assignment
+    plan.may_be_emptied = bool(is_an_agents) or all(entry.absence for entry in agenda.open)
+    if agenda.is_shared:
         # Late, since every Stop hook imports this module.
         from loopctl.tasks.beads import Beads
         from loopctl.tasks.shared_beads import SharedBeads
@@ -82,6 +88,14 @@ def read_plan(loop: Loop) -> PlanReading:
     return PlanReading(tasks, bool(is_read and plan_of(loop).holds_questions))
 
 
+def has_news(loop: Loop) -> bool:
+    """Tell whether a task has come, gone or changed its status since the loop last took in the plan."""
+    if not (agenda := loop.results.standing.agenda) or isinstance(tasks := read_tasks(loop), Unavailable):
+        return False
+    known = {n: (e.task.done, e.task.labels) for n, e in agenda.entries.items() if not e.absence}
+    return known != {number: (task.done, task.labels) for number, task in agenda.follow(tasks).items()}
+
+
 def refile_lost_tasks(loop: Loop) -> None:
     """Add a person's new tasks to the plan again, if the agent has saved an older copy over them."""
     if loop.work.added_tasks and not isinstance(tasks := read_tasks(loop), Unavailable):
@@ -102,12 +116,13 @@ def write_back(loop: Loop, ticks: TaskDecisions) -> None:
 def adopt_plan(store: Store, loop: Loop) -> Loop:
     """Take the plan at its word, and save that. For when no agent has worked since the last judgement."""
     with store.deciding():
+        loop = follow_moved_plan(store, loop)
         return record(store, loop, plan_transitions.adopt_plan, read_plan(loop))
 
 
 def note_agents_proofs(store: Store, loop: Loop) -> Loop:
     """Save the proofs that the plan has now as the agent's. For when it has just stopped."""
-    tasks = read_tasks(loop)
+    tasks = read_tasks(loop := follow_moved_plan(store, loop))
     return (
         loop
         if isinstance(tasks, Unavailable)
@@ -118,7 +133,7 @@ def note_agents_proofs(store: Store, loop: Loop) -> Loop:
 def adopt_proofs(store: Store, loop: Loop) -> Loop:
     """Take as the user's the proofs that have changed since the agent stopped, and nothing else."""
     with store.deciding():
-        tasks = read_tasks(loop)
+        tasks = read_tasks(loop := follow_moved_plan(store, loop))
         return (
             loop
             if isinstance(tasks, Unavailable)

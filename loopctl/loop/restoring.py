@@ -32,6 +32,7 @@ def steering_files(loop: Loop, paths: Iterable[str]) -> set[str]:
     scope, prompt = loop.terms.scope, loop.host.run.prompt_file if loop.host.run else ""
     names = filter(None, (loop.terms.criteria.plan, loop.terms.criteria.draft, prompt, DECISIONS))
     files, specs = {plan_path(scope, name) for name in names}, posixpath.join(scope.folder, "specs/")
+    files.update(agenda.former_paths if (agenda := loop.results.standing.agenda) else ())
     return {
         path
         for path in paths

@@ -76,7 +76,7 @@ def users_answers(snapshots: Snapshots, loop: Loop) -> str:
 def _plan_in(snapshots: Snapshots, loop: Loop, tree: str) -> list[Task]:
     """Read the plan as a snapshot has it. A tracker, or a file that git ignores, is in none."""
     agenda = loop.results.standing.agenda
-    if agenda and (entry := snapshots.listing(tree).get(agenda.path)):
+    if agenda and (entry := next(filter(None, map(snapshots.listing(tree).get, agenda.paths)), None)):
         with tempfile.TemporaryDirectory() as folder, contextlib.suppress(LoopctlError):
             (file := Path(folder, Path(agenda.path).name)).write_bytes(snapshots.content(entry))
             return open_plan(file.parent, file.name).read()

@@ -48,3 +48,7 @@ def with_cautions(loop: Loop, cautions: dict[str, str]) -> Loop:
 def restarted(loop: Loop, now: float) -> Loop:
     status = loop.status.but(state="running", reason="", running_since=now, ended_at=None)
     return with_records(loop, status, loop.host.but(follows_session=False), loop.work.but(rejected=""))
+
+
+def with_plan_named(loop: Loop, name: str | None) -> Loop:
+    return with_records(loop, loop.terms.but(criteria=loop.terms.criteria.but(plan=name)))

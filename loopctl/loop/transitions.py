@@ -176,7 +176,7 @@ def record_edit(loop: Loop, files: ByFile) -> Loop:
 
 def use_terms(loop: Loop, terms: Terms) -> Loop:
     """Put in the checkers and suites of these terms. What a person may have changed meanwhile stays."""
-    criteria = terms.criteria.but(allow=loop.terms.criteria.allow)
+    criteria = terms.criteria.but(allow=loop.terms.criteria.allow, plan=loop.terms.criteria.plan)
     scope = terms.scope.but(ignore=loop.terms.scope.ignore)
     return with_records(loop, loop.terms.but(criteria=criteria, scope=scope, adoptions=terms.adoptions))
 

@@ -9,6 +9,7 @@ from loopctl.judge.decision import apply_measurement, apply_plan, counted, owed_
 from loopctl.judge.steering import PlanReading, follow_plan, unpark_unlabelled_tasks
 from loopctl.judge.task_acceptance import decide_ticks
 from loopctl.loop.measurement import Measurement
+from loopctl.loop.moved_plan import with_moved_plan
 from loopctl.loop.planning import folder_of, read_plan
 from loopctl.loop.proving import failure_of
 from loopctl.loop.reuse import Servers
@@ -53,7 +54,7 @@ def verify(store: Store, loop: Loop) -> Verification:
         raise LoopctlError(f"the folder {folder_of(loop.terms.scope)} is gone. Put it back, and retry.")
     if not Snapshots(store.project).present([loop.start.tree]):
         raise LoopctlError(f"the snapshots of {title(loop)} were pruned. Measure with `loopctl check`.")
-    changed = changed_since(store, loop)
+    loop, changed = with_moved_plan(store, loop), changed_since(store, loop)
     measurement = Measurement(store, loop, Servers())
     measurement.gather()
     measurement.is_confirmed = True  # It ran cold, and reused nothing.

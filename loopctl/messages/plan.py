@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from loopctl.judge.verdict import Verdict
 from loopctl.model.plan_state import PlanState
-from loopctl.model.tasks import Task
+from loopctl.model.tasks import NEEDS_INFO, Task
 from loopctl.printing import one_line, shorten
 
 DECISIONS = "DECISIONS.md"
@@ -50,6 +50,8 @@ def plan_lines(name: str, agenda: PlanState, details: Mapping[str, str], room: i
         kept = f" `loopctl checkpoint show {entry.checkpoint}` shows its edits." if entry.checkpoint else ""
         why = shorten(entry.parked_for, 2 * room)
         lines.append(f'An earlier attempt at "{shorten(entry.task.name, room)}" was parked: "{why}"{kept}')
+    for task in [task for task in ready if NEEDS_INFO in task.labels][:3]:
+        lines.append(f'"{shorten(task.name, room)}" is ready, although the plan still marks it as blocked.')
     if held := agenda.for_a_person:
         lines.append(f"Left for a person, so neither work on these nor tick them ({len(held)}):")
         lines += (_line(entry.task, room // 2) for entry in held[:_HELD_SHOWN])

@@ -71,7 +71,7 @@ class JudgeState(Record):
     for_review: tuple[Finding, ...] = ()
     """Shortcuts that are allowed."""
     trees: dict[str, int] = {}
-    """Each state that the files have been in, with the iteration that first left them so."""
+    """Each state that the work has been in, with the iteration that first left it so."""
     debt: dict[str, int] = {}
     """By identity, the counted findings that were added since work was last sound, and are still open."""
     agenda: PlanState | None = None

@@ -76,6 +76,8 @@ class Given(Record):
 class PlanState(Record):
     path: str
     """The plan's file, relative to the project, or `beads`."""
+    former_paths: tuple[str, ...] = ()
+    """Where it was before it was moved, the latest first."""
     entries: dict[str, Entry] = {}
     """By a number that stays with a task however it is moved or reworded."""
     last_number: int = 0
@@ -95,6 +97,10 @@ class PlanState(Record):
     """All those jobs write to the one plan, as in beads, and not each to a copy."""
     has_unjudged_writes: bool = False
     """An agent may have written to the shared plan since that was last read."""
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path, *self.former_paths)
 
     @property
     def open(self) -> list[Entry]:

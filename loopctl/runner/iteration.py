@@ -18,7 +18,7 @@ from loopctl.loop.advance import Response
 from loopctl.loop.checkpoints import save_before
 from loopctl.loop.events import Events
 from loopctl.loop.ownership import Obstructed, as_the_agent_finds_it, take_stock
-from loopctl.loop.planning import plan_of
+from loopctl.loop.planning import has_news, plan_of
 from loopctl.loop.recording import record
 from loopctl.loop.restoring import set_aside
 from loopctl.loop.transition_parts import with_steering
@@ -29,7 +29,8 @@ from loopctl.model.loop import Loop
 from loopctl.model.record import Record
 from loopctl.model.run import Agent, Run
 from loopctl.runner.agents import driver_for
-from loopctl.runner.drivers.driver import Called, Event, Notice, Refused, Said, Spent
+from loopctl.runner.drivers.driver import Called, Event, Failed, Notice, Refused, Said, Spent
+from loopctl.runner.drivers.failures import with_errors
 from loopctl.runner.prompts import compose
 from loopctl.runner.rota import Rota
 from loopctl.runner.spending import Meter
@@ -75,11 +76,16 @@ class Iteration:
         attempt = self._run_in_budget(agent) if words is None else Attempt(list(words), used_tools=True)
         if attempt is None:
             return None, Result()
-        if self._loop.host.assignment and not (attempt.failure or attempt.cut_short):
+        may_have_failed = attempt.failure or attempt.cut_short or attempt.has_only_complained
+        if self._loop.host.assignment and not may_have_failed:
             keep_words(self._store, self._loop, attempt.messages)
         self._release()
+        has_edited = self._run.left_tree != self._found_tree
+        # No snapshot shows a tick in a tracker, or in a plan that git ignores.
+        if attempt.has_only_complained and not (has_edited or has_news(self._loop)):
+            complaint = with_errors("The agent gave no answer and changed nothing", attempt.errors)
+            attempt.failure = Failed("other", complaint)
         if (failure := attempt.failure) and failure.kind != "budget":
-            has_edited = self._run.left_tree != self._found_tree
             has_worked = has_edited or (attempt.used_tools and attempt.is_reported)
             # A failure before any work says nothing about the task.
             if failure.kind != "other" or not has_worked:

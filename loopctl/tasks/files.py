@@ -16,7 +16,8 @@ from typing import NamedTuple
 
 from loopctl.errors import LoopctlError
 from loopctl.model.tasks import Task
-from loopctl.tasks.plan import Plan
+from loopctl.tasks.plan import NoTasks, Plan
+from loopctl.workspace import limits
 from loopctl.workspace.text import decode, encoding_of
 
 _DAMAGE = re.compile("[\ud800-\udfff]")
@@ -97,7 +98,17 @@ class FilePlan(Plan):
 
     def parse(self, data: bytes) -> list[Task]:
         """Read some version of the file. A landing reads the same few again and again, so they are kept."""
-        return list(_parsed(type(self), self.name, data))
+        try:
+            return list(_parsed(type(self), self.name, data))
+        except NoTasks:
+            if self.may_be_emptied:
+                return []
+            raise
+        except limits.PastLimit as refusal:
+            raise self._refused(refusal) from None
+
+    def _refused(self, refusal: limits.PastLimit) -> LoopctlError:
+        return LoopctlError(f"The plan {self.name} {refusal.strerror}. Name a file that has only the tasks.")
 
     @abstractmethod
     def tasks_in(self, source: Source) -> list[Task]:
@@ -113,7 +124,9 @@ class FilePlan(Plan):
             if not stat.S_ISREG(mode):
                 kind = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
                 raise LoopctlError(f"The plan {self.name} is {kind}. Name the file that lists the tasks.")
-            return Source(self.name, self.path.read_bytes())
+            return Source(self.name, limits.read_within(self.path, limits.PLAN))
+        except limits.PastLimit as refusal:
+            raise self._refused(refusal) from None
         except FileNotFoundError:
             if missing_ok:
                 return Source(self.name, b"")

@@ -3,7 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
+from loopctl.errors import LoopctlError
 from loopctl.model.tasks import Task
+
+
+class NoTasks(LoopctlError):
+    """The plan can be read, and has no task."""
 
 
 class Plan(ABC):
@@ -11,6 +16,8 @@ class Plan(ABC):
     """Completes the sentence "When it is done, ...", for the agent."""
     holds_questions: bool = False
     """Whether parking shows in the plan itself, as the label `needs-info`, where a person may remove it."""
+    may_be_emptied: bool = False
+    """Whether having no task is no error. Some prompts have the agent delete each one that it finishes."""
 
     @abstractmethod
     def read(self) -> list[Task]:

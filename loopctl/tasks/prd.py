@@ -14,9 +14,11 @@ from loopctl.tasks import wording
 from loopctl.tasks.fields import described, names, priority, words
 from loopctl.tasks.files import LINE_END, Edit, FilePlan, Source, found_again, keyed
 from loopctl.tasks.order import with_order
+from loopctl.tasks.plan import NoTasks
 from loopctl.tasks.proof_lines import bare_command, proofs_in
 from loopctl.workspace.json_values import Table, items, table
 from loopctl.workspace.jsonc import parse_object
+from loopctl.workspace.limits import parse_within
 
 _LISTS = ("userStories", "user_stories", "stories", "features", "tasks", "items")
 _DETAIL = {"description": "", "acceptanceCriteria": "Acceptance criteria", "steps": "Steps", "notes": "Notes"}
@@ -49,7 +51,7 @@ class Prd(FilePlan):
 
     def tasks_in(self, source: Source) -> list[Task]:
         if not (tasks := read_document(source).tasks):
-            raise LoopctlError(f"The plan {self.name} has an empty list of stories. {_SHAPE}")
+            raise NoTasks(f"The plan {self.name} has an empty list of stories. {_SHAPE}")
         return tasks
 
     def with_ticks(self, source: Source, places: Sequence[int]) -> bytes:
@@ -122,11 +124,11 @@ def _parse(source: Source) -> object:
     text = LINE_END.sub("\n", source.text)
     try:
         # Wrapped, since the top level may be a list.
-        return parse_object(f'{{"top": {text}\n}}')["top"]
+        return parse_within(source.name, parse_object, f'{{"top": {text}\n}}')["top"]
     except json.JSONDecodeError as error:
         line, cause = min(error.lineno, text.rstrip().count("\n") + 1), error.msg
-    except (ValueError, RecursionError):
-        line, cause = 1, "a value is too long or too deep"
+    except ValueError:
+        line, cause = 1, "a number is too long"
     raise LoopctlError(f"{source.name}:{line}: the plan is not valid JSON ({cause}). Correct it there.")
 
 

@@ -141,3 +141,13 @@ def test_a_task_gets_exactly_one_last_attempt_and_the_loop_does_not_end_first(wo
     assert night.play("Alpha", "Beta", words="I looked at Beta.", may_escalate=True).state == "running"
     assert (night.parked, night.standing.why_next_is_last) == (["Alpha"], "")
     assert why in night.standing.agenda.for_a_person[0].question
+
+
+@pytest.mark.parametrize("gets_further", [True, False])
+def test_a_task_marked_blocked_gets_its_last_attempt(gets_further):
+    night, marked = Night("Alpha"), Task(key="Alpha", title="Alpha", labels=("needs-info",))
+    verdict = night.play(marked, words="Which key?", may_escalate=True)
+    assert (verdict.state, night.parked) == ("running", [])
+    verdict = night.play("x Alpha" if gets_further else marked, may_escalate=True)
+    assert verdict.state == ("complete" if gets_further else "blocked")
+    assert all("Which key?" in entry.question for entry in night.standing.agenda.for_a_person)

@@ -93,7 +93,7 @@ def test_add_creates_a_file_that_ralph_tui_accepts(root):
         ('[\n"a"]', "prd.json:2: this story has no title"),
         ('{\n"userStories": [\n{"id" 1}]}', "prd.json:3: .* not valid JSON"),
         ('{"userStories": [\n', "prd.json:1: .* not valid JSON"),
-        pytest.param("[" * 100_000, "not valid JSON", id="deep"),
+        pytest.param("[" * 100_000, "prd.json is nested more than 200", id="deep"),
     ],
 )
 def test_faults(read, text, cause):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from loopctl.history.changes import changes_between
 from loopctl.history.withheld import KEPT_PRIVATE, withheld_files
-from loopctl.loop.examining import is_work
 from loopctl.loop.planning import plan_path
+from loopctl.loop.work_files import is_work
 from loopctl.messages.plan import DECISIONS
 from loopctl.model.loop import Loop
 from loopctl.review.diffs import Diff, diff_of

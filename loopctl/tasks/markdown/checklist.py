@@ -17,6 +17,7 @@ from loopctl.tasks.markdown.outline import Entry, outline
 from loopctl.tasks.markdown.page import Page, read_page
 from loopctl.tasks.markdown.phases import with_places
 from loopctl.tasks.order import with_order
+from loopctl.tasks.plan import NoTasks
 from loopctl.tasks.proof_lines import proof_lines, proofs_in
 from loopctl.tasks.statuses import with_status
 
@@ -102,7 +103,9 @@ def _why_empty(source: Source, page: Page) -> LoopctlError:
     if not source.text.strip():
         cause, remedy = "is empty", f"{remedy[:-1]}, or let `loopctl run plan` do it."
     elif re.search("[\0-\x08]", source.text):
-        cause, remedy = "is a binary file", "Name a Markdown checklist or a prd.json."
+        return LoopctlError(
+            f"The plan {source.name} is a binary file. Name a Markdown checklist or a prd.json."
+        )
     elif any(map(box_at, shown)):
         cause = "has only checkboxes with no text"
     elif any(box_at(page.raw[n]) for n in page.fenced):
@@ -115,7 +118,7 @@ def _why_empty(source: Source, page: Page) -> LoopctlError:
         cause = "has no checkboxes"
         if forms:
             cause += f", only {' and '.join(forms)}, so what is done cannot be told"
-    return LoopctlError(f"The plan {source.name} {cause}. {remedy}")
+    return NoTasks(f"The plan {source.name} {cause}. {remedy}")
 
 
 def _has_open_box(line: str) -> bool:

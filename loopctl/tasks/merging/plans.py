@@ -29,12 +29,13 @@ def merge_plans(name: str, base: bytes, present: bytes, work: bytes) -> bytes:
     if work in (base, present):
         return present
     plan = open_file_plan(Path(), name)
+    plan.may_be_emptied = True
     try:
         work_tasks = plan.parse(work)
     except LoopctlError as error:
         raise UnusablePlan(str(error)) from None
     try:
-        base_tasks, present_tasks = plan.parse(base), plan.parse(present)
+        base_tasks, present_tasks = map(open_file_plan(Path(), name).parse, (base, present))
     except LoopctlError:
         # A person is at work on it, and only they can say what it should be.
         return work if present == base else present
