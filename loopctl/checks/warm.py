@@ -1,6 +1,5 @@
 """Keeps a project's servers running and in step with the disk. For use by one thread at a time."""
 
-import contextlib
 import itertools
 import os
 from collections.abc import Callable, Collection, Sequence
@@ -18,6 +17,7 @@ from loopctl.model.scope import Scope
 from loopctl.source.languages import language_of
 from loopctl.toolkit.checker import KINDS, Checker, CheckerError, Server, unavailable
 from loopctl.toolkit.command_server import CommandServer
+from loopctl.workspace.inspection import if_readable
 from loopctl.workspace.installed import Installed
 from loopctl.workspace.tree import Changes, Tree, in_scope, scope_filter
 from loopctl.workspace.watcher import Watcher
@@ -35,7 +35,7 @@ class _Running:
     def megabytes(self) -> float:
         total = 0
         for process in self.processes:
-            with contextlib.suppress(psutil.Error):
+            with if_readable():
                 total += sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
         return total / 1e6
 

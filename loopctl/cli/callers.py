@@ -1,6 +1,5 @@
 """Tells a command that the user typed from one that an agent, a test or a check has run."""
 
-import contextlib
 import os
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import psutil
 from loopctl.errors import LoopctlError
 from loopctl.hosts.claude.payload import client_pid
 from loopctl.model.loop import Loop
+from loopctl.workspace.inspection import if_readable
 from loopctl.workspace.processes import has_mark, mark_of
 from loopctl.workspace.project import Project, job_numbers, job_root
 from loopctl.workspace.store import Store
@@ -81,7 +81,7 @@ def _refuse_in_a_worktree(loop: Loop | None) -> None:
 
 def _with_ancestors(pid: int) -> list[psutil.Process]:
     """A child may have cleared its own environment."""
-    with contextlib.suppress(psutil.Error):
+    with if_readable():
         return [process := psutil.Process(pid), *process.parents()]
     return []
 
@@ -101,14 +101,14 @@ def _ids_in_run(store: Store, loop: Loop) -> set[str]:
 
 
 def _is_of_its_session(process: psutil.Process, loop: Loop) -> bool:
-    with contextlib.suppress(psutil.Error, OSError):
+    with if_readable():
         return loop.host.owner is not None and process.environ().get(_SESSION) == loop.host.owner.session
     return False
 
 
 def _is_measuring(process: psutil.Process, store: Store) -> bool:
     """Tell whether the process is loopctl at work on this project, as `verify` and the daemon are."""
-    with contextlib.suppress(psutil.Error, OSError):
+    with if_readable():
         program, *words = process.cmdline() or [""]
         script = next((Path(word).name for word in words if not word.startswith("-")), "")
         if "python" in Path(program).name.lower() and script in ("loopctl", "loopctl.cli.daemon"):

@@ -15,6 +15,8 @@ import psutil
 from loopctl.errors import LoopctlError
 from loopctl.model.durations import format_duration
 from loopctl.workspace import processes
+from loopctl.workspace.families import Family, following
+from loopctl.workspace.inspection import alive
 from loopctl.workspace.project import new_id
 
 # The worktree has a copy of the project's environment, which `uv venv` would not replace unasked.
@@ -27,6 +29,7 @@ class SetupFailed(LoopctlError):
 
 def run_setup(command: str, seconds: float, places: Mapping[Path, Mapping[str, str]]) -> None:
     """Run the command in each folder at once, with that folder's variables. One failure ends them all."""
+    families: list[Family] = []
     mark, deadline = processes.mark_of(new_id()), time.monotonic() + seconds
     running: dict[subprocess.Popen[bytes], tuple[Path, IO[bytes]]] = {}
     with contextlib.ExitStack() as stack:
@@ -43,19 +46,26 @@ def run_setup(command: str, seconds: float, places: Mapping[Path, Mapping[str, s
                     start_new_session=True,
                 )
                 running[process] = folder, output
+                families.append(stack.enter_context(following(process.pid)))
             while unfinished := [process for process in running if process.poll() != 0]:
                 failed = next((process for process in unfinished if process.returncode), None)
                 if failed or time.monotonic() > deadline:
                     raise _failure(
                         (failed or unfinished[0]).returncode, *running[failed or unfinished[0]], seconds
                     )
+                # The id of a session that has ended may be given out again while the others run.
+                for process, family in zip(running, families, strict=True):
+                    if family.held and process.returncode is not None:
+                        family.count()
+                        family.held = frozenset()
                 time.sleep(0.02)
         finally:
             with processes.undisturbed():
                 for process in running:
                     processes.end(process)
-                while strays := processes.alive(
-                    p for p in psutil.process_iter() if processes.has_mark(p, mark)
+                while strays := alive(
+                    [p for p in psutil.process_iter() if processes.has_mark(p, mark)]
+                    + [member for family in families for member in family.count()]
                 ):
                     processes.send(strays, signal.SIGKILL)
 

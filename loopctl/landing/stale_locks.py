@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 
 from loopctl.workspace.head import git_path
+from loopctl.workspace.inspection import if_readable
 
 # Editors take git's locks without starting a git, but only for a moment.
 _HELD_SECONDS = 2
@@ -38,7 +39,7 @@ def unlock_after_landing(root: Path, branch: str, commit: str) -> None:
 def _programs_in(root: Path) -> Iterator[tuple[float, list[str]]]:
     """Yield when each process in that folder started, and its command line."""
     for pid in psutil.pids():
-        with contextlib.suppress(psutil.Error, OSError):
+        with if_readable():
             if (process := psutil.Process(pid)).cwd() == str(root) and (words := process.cmdline()):
                 yield process.create_time(), words
 

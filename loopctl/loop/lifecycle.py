@@ -19,6 +19,7 @@ from loopctl.messages.status import title
 from loopctl.model.judge_state import State
 from loopctl.model.loop import Loop, Owner
 from loopctl.model.terms import Limits
+from loopctl.workspace.inspection import if_readable
 from loopctl.workspace.store import Store
 
 
@@ -145,14 +146,13 @@ def _refuse_unless_it_can_go_on(loop: Loop, owner: Owner | None, limits: Limits)
 
 
 def _start_time(pid: int) -> float | None:
-    try:
+    with if_readable():
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:
             return None
         # Linux derives it from the boot time, which shifts whenever the clock is set.
         return process.create_time() - (psutil.boot_time() if sys.platform == "linux" else 0)
-    except psutil.Error:
-        return None
+    return None
 
 
 def claim_session(

@@ -1,7 +1,8 @@
 """Ends what a run started, even when the runner is killed.
 
-Every such process inherits a mark, which outlasts a new session or a lost parent. As a program, this waits
-for the runner's end of a pipe to close, ends all that have the mark, and takes stock of what they left.
+Every such process inherits a mark, which outlasts a new session or a lost parent. The mark may be hidden,
+so their ids are recorded too. As a program, this waits for the runner's end of a pipe to close, ends them
+all, and takes stock of what they left.
 """
 
 import contextlib
@@ -16,11 +17,14 @@ from pathlib import Path
 import psutil
 
 from loopctl.workspace import processes
+from loopctl.workspace.families import Family, recorded, recording
+from loopctl.workspace.inspection import alive, if_readable
 from loopctl.workspace.locks import lock
-from loopctl.workspace.processes import alive, has_mark, mark_of, pass_on_limit, send, without_marks
+from loopctl.workspace.processes import has_mark, mark_of, pass_on_limit, send, without_marks
 from loopctl.workspace.project import Project
 
 JOB_MODULE = "loopctl.runner.jobs.process"
+_ROLL = "processes.json"
 _TERM_SECONDS = 2
 _JOB_SECONDS = processes.CLEAN_UP_SECONDS + 2 * _TERM_SECONDS
 _HANDOVER_SECONDS = 30
@@ -31,24 +35,24 @@ def marked(mark: str) -> list[psutil.Process]:
     spared = {own.pid, *(parent.pid for parent in own.parents())}
     found: list[psutil.Process] = []
     for pid in set(psutil.pids()) - spared:
-        with contextlib.suppress(psutil.Error):
+        with if_readable():
             if has_mark(process := psutil.Process(pid), mark):
                 found.append(process)
     return found
 
 
-def end_all(mark: str, others: Collection[psutil.Process] = (), interrupted: int | None = None) -> None:
+def end_all(mark: str, family: Family, interrupted: int | None = None) -> None:
     """TERM first, and then KILL until none is left, since one may start another as it goes.
 
     Git hooks get Ctrl-C and more time before that, because pre-commit may be holding the user's unstaged
     edits. `interrupted` is a process group that has had its Ctrl-C.
     """
-    doomed = alive({*marked(mark), *others})
+    doomed = alive({*marked(mark), *family.count()})
     # A job ends its own agent and finishes its landing, if nothing is killed under it.
     if jobs := [process for process in doomed if _is_job(process)]:
         send(jobs, signal.SIGINT)
         _wait_for(jobs, _JOB_SECONDS)
-        doomed = alive({*marked(mark), *doomed})
+        doomed = alive({*marked(mark), *family.count(), *doomed})
     if hooks := [process for process in doomed if _is_git_hook(process)]:
         send((process for process in hooks if _group_of(process) != interrupted), signal.SIGINT)
         _wait_for(hooks, processes.CLEAN_UP_SECONDS)
@@ -56,7 +60,7 @@ def end_all(mark: str, others: Collection[psutil.Process] = (), interrupted: int
         send(doomed, signal.SIGTERM)
         _wait_for(doomed, _TERM_SECONDS)
         deadline = time.monotonic() + _TERM_SECONDS
-        while (doomed := alive({*marked(mark), *doomed})) and time.monotonic() < deadline:
+        while (doomed := alive({*marked(mark), *family.count(), *doomed})) and time.monotonic() < deadline:
             send(doomed, signal.SIGKILL)
             time.sleep(0.02)
 
@@ -71,17 +75,20 @@ def watching(project: Project, loop_id: str) -> Generator[Callable[[], None]]:
     busy = "another `loopctl run` is still at work in this project. Wait for it, and retry."
     # The cleanup process inherits the lock, so that the next runner waits for it too.
     with lock(project.state / "warden.lock", _HANDOVER_SECONDS, if_busy=busy) as held:
-        end_all(mark := mark_of(loop_id))
-        with subprocess.Popen(
-            [sys.executable, "-E", "-P", "-m", __name__, project.root, project.home, loop_id],
-            cwd="/",
-            env=without_marks(),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-            pass_fds=[held.fileno()],
-        ) as cleaner:
+        end_all(mark := mark_of(loop_id), recorded(roll := project.state / _ROLL, is_fresh=False))
+        with (
+            recording(roll),
+            subprocess.Popen(
+                [sys.executable, "-E", "-P", "-m", __name__, project.root, project.home, loop_id],
+                cwd="/",
+                env=without_marks(),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+                pass_fds=[held.fileno()],
+            ) as cleaner,
+        ):
 
             def relieve() -> None:
                 if cleaner.stdin:
@@ -98,13 +105,13 @@ def watching(project: Project, loop_id: str) -> Generator[Callable[[], None]]:
 
 
 def _is_job(process: psutil.Process) -> bool:
-    with contextlib.suppress(psutil.Error, OSError, SystemError):
+    with if_readable():
         return process.cmdline()[-2:] == ["-m", JOB_MODULE]
     return False
 
 
 def _is_git_hook(process: psutil.Process) -> bool:
-    with contextlib.suppress(psutil.Error, OSError, SystemError):
+    with if_readable():
         return "GIT_INDEX_FILE" in process.environ()
     return False
 
@@ -139,6 +146,7 @@ def _take_stock(project: Project, loop_id: str) -> None:
 
 if __name__ == "__main__":
     is_relieved = sys.stdin.buffer.read()
-    end_all(mark_of(sys.argv[3]))
+    watched = Project(Path(sys.argv[1]), Path(sys.argv[2]))
+    end_all(mark_of(sys.argv[3]), recorded(watched.state / _ROLL, is_fresh=True))
     if not is_relieved:
-        _take_stock(Project(Path(sys.argv[1]), Path(sys.argv[2])), sys.argv[3])
+        _take_stock(watched, sys.argv[3])

@@ -10,13 +10,12 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-import psutil
-
 from loopctl.errors import LoopctlError
 from loopctl.model.durations import format_duration
 from loopctl.printing import without_escapes
 from loopctl.runner.drivers.driver import Called, Driver, Ended, Event, Failed, Invocation, Said
 from loopctl.runner.process_cleanup import end_all
+from loopctl.workspace.families import Family, following
 from loopctl.workspace.head import AGENT_ACTION
 from loopctl.workspace.processes import undisturbed
 
@@ -87,13 +86,13 @@ def supervise(
             raise LoopctlError(
                 f"{invocation.argv[0]} could not be started ({error.strerror}). Check PATH and the folder."
             ) from error
-    with process:
-        return _Supervisor(process, driver, hear).run(mark, bounds)
+    with process, following(process.pid) as family:
+        return _Supervisor(process, family, driver, hear).run(mark, bounds)
 
 
 class _Supervisor:
     def __init__(
-        self, process: subprocess.Popen[bytes], driver: Driver, hear: Callable[[Event], None]
+        self, process: subprocess.Popen[bytes], family: Family, driver: Driver, hear: Callable[[Event], None]
     ) -> None:
         self._process, self._driver, self._hear = process, driver, hear
         self._selector = selectors.DefaultSelector()
@@ -101,7 +100,7 @@ class _Supervisor:
         self._line, self._errors = bytearray(), bytearray()
         self._began = self._active = self._counted = time.monotonic()
         self._ended: float | None = None
-        self._family: set[psutil.Process] = set()
+        self._family = family
 
     def run(self, mark: str, bounds: Bounds) -> Attempt:
         try:
@@ -134,12 +133,9 @@ class _Supervisor:
         return bool(attempt.cut_short)
 
     def _count_family(self) -> None:
-        """Note the agent's descendants, since some clear their environment, and with it the mark."""
+        """Note the agent's descendants, since the mark in their environment may be cleared or hidden."""
         self._counted = time.monotonic()
-        with contextlib.suppress(psutil.Error):
-            agent = psutil.Process(self._process.pid)
-            earlier = {process for process in self._family if process.is_running()}
-            self._family = {agent, *agent.children(recursive=True), *earlier}
+        self._family.count()
 
     def _stop(self, mark: str) -> None:
         code = self._process.poll()

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import psutil
 
+from loopctl.workspace.inspection import if_readable
+
 
 def own_output(root: Path) -> tuple[str, ...]:
     """Return their paths, relative to the project."""
     files: set[str] = set()
-    with contextlib.suppress(psutil.Error, OSError):
+    with if_readable():
         files = _written_by(psutil.Process(), (1, 2))
         if any(stat.S_ISFIFO(os.fstat(descriptor).st_mode) for descriptor in (1, 2)):
             files |= _written_downstream()
@@ -28,7 +30,7 @@ def _written_downstream() -> set[str]:
     readers: dict[str, psutil.Process] = {}
     files: set[str] = set()
     for process in psutil.process_iter():
-        with contextlib.suppress(psutil.Error, OSError, SystemError):
+        with if_readable():
             if pipe := _pipe_of(process.pid, 0):
                 readers[f"{pipe} {process.pid}"] = process
             # Only Linux tells who reads a pipe.
@@ -38,7 +40,7 @@ def _written_downstream() -> set[str]:
     while pipes:
         pipe = pipes.pop()
         for key in [key for key in readers if key.split()[0] == pipe]:
-            with contextlib.suppress(psutil.Error, OSError):
+            with if_readable():
                 reader = readers.pop(key)
                 files |= _written_by(reader, None if reader.name() == "tee" else (1,))
                 pipes.append(_pipe_of(reader.pid, 1))

@@ -16,6 +16,8 @@ from pathlib import Path
 import psutil
 
 from loopctl.secrets.tokens import mask_secrets
+from loopctl.workspace.families import following
+from loopctl.workspace.inspection import alive, if_readable
 
 KEPT_BYTES = 1 << 20
 _POLL_SECONDS = 0.05
@@ -56,15 +58,18 @@ def run(
 
     With `is_patient`, a command that is broken off gets Ctrl-C and time to clean up before it is killed.
     """
-    with subprocess.Popen(
-        command,
-        cwd=cwd,
-        env={**os.environ, **(env or {})},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE if errors_apart else subprocess.STDOUT,
-        start_new_session=True,
-    ) as process:
+    with (
+        subprocess.Popen(
+            command,
+            cwd=cwd,
+            env={**os.environ, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE if errors_apart else subprocess.STDOUT,
+            start_new_session=True,
+        ) as process,
+        following(process.pid) as family,
+    ):
         try:
             streams = _collect(process, time.monotonic() + timeout, keep)
             code = process.poll()
@@ -73,6 +78,7 @@ def run(
                 if is_patient and process.poll() is None:
                     _interrupt(process)
                 end(process)
+                send(family.count(), signal.SIGKILL)
     return Finished(code, *(stream[-keep:].decode("utf-8-sig", "replace") for stream in streams))
 
 
@@ -107,23 +113,14 @@ def undisturbed() -> Generator[None]:
 
 def family_of(pid: int) -> list[psutil.Process]:
     """Return the process and then its descendants, or none if it has gone."""
-    with contextlib.suppress(psutil.Error):
+    with if_readable():
         return [leader := psutil.Process(pid), *leader.children(recursive=True)]
     return []
 
 
-def alive(processes: Iterable[psutil.Process]) -> list[psutil.Process]:
-    found: list[psutil.Process] = []
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                found.append(process)
-    return found
-
-
 def send(processes: Iterable[psutil.Process], number: int) -> None:
     for process in processes:
-        with contextlib.suppress(psutil.Error):
+        with if_readable():
             process.send_signal(number)
 
 
@@ -187,7 +184,7 @@ def pass_on_limit(mark: str) -> None:
 
 
 def has_mark(process: psutil.Process, mark: str) -> bool:
-    with contextlib.suppress(psutil.Error, OSError, SystemError):
+    with if_readable():
         is_limited = sys.platform == "linux" and process.rlimit(psutil.RLIMIT_LOCKS)[0] == limit_of(mark)
         return is_limited or mark in process.environ()
     return False

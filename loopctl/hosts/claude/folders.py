@@ -10,6 +10,8 @@ from pathlib import Path
 
 import psutil
 
+from loopctl.workspace.inspection import if_readable
+
 _SNAPSHOT = b'"additionalWorkingDirectories":'
 _ADDED = re.compile(
     rb'"content":"<local-command-stdout>Added (?:\\u001b\[1m)?(/[^"\n]*?)(?:\\u001b\[22m)? as a working dir'
@@ -35,11 +37,10 @@ def added_folders(transcript: str | None, client: int | None) -> list[Path]:
 
 
 def _from_arguments(client: int) -> list[Path]:
-    try:
+    words, cwd = list[str](), ""
+    with if_readable():
         process = psutil.Process(client)
         words, cwd = process.cmdline(), process.cwd()
-    except psutil.Error:
-        return []
     folders = [word.partition("=")[2] for word in words if word.startswith("--add-dir=")]
     for at in (at for at, word in enumerate(words) if word == "--add-dir"):
         folders += itertools.takewhile(lambda word: not word.startswith("-"), words[at + 1 :])

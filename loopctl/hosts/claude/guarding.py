@@ -12,6 +12,7 @@ from loopctl.hosts.claude.folders import added_folders, own_notes
 from loopctl.hosts.claude.payload import Output, Payload, ToolInput
 from loopctl.loop.guarding import policy_for, vet
 from loopctl.secrets.local import learn_secrets
+from loopctl.workspace.inspection import if_readable
 from loopctl.workspace.store import Store
 
 
@@ -42,10 +43,9 @@ def _call(payload: Payload, given: ToolInput) -> Call | None:
 
 
 def _environment_of(client: int | None) -> Mapping[str, str]:
-    try:
+    with if_readable():
         return psutil.Process(client).environ() if client else {}
-    except psutil.Error:
-        return {}
+    return {}
 
 
 def _answer(decision: Decision) -> Output:

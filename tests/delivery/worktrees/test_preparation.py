@@ -8,8 +8,8 @@ import pytest
 
 from loopctl.delivery.setup_command import SetupFailed, run_setup
 from loopctl.errors import LoopctlError
+from loopctl.workspace.inspection import alive
 from loopctl.workspace.manifests import names_dependencies
-from loopctl.workspace.processes import alive
 from loopctl.workspace.project import worktrees_folder
 from tests.support.crew import Crew, after_landing, worktrees
 from tests.support.files import write

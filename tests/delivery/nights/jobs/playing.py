@@ -12,8 +12,9 @@ import time
 import psutil
 
 from loopctl.runner.process_cleanup import JOB_MODULE
+from loopctl.workspace.inspection import alive
 from loopctl.workspace.locks import lock
-from loopctl.workspace.processes import alive, send
+from loopctl.workspace.processes import send
 from loopctl.workspace.project import Project, worktrees_folder
 from tests.delivery.nights.jobs.agent import JobsAgent
 from tests.delivery.nights.jobs.script import AT_ONCE, CANCELS, GIT_MOMENTS, PLAN_EDIT, REMOVES
