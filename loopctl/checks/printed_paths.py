@@ -7,6 +7,7 @@ from posixpath import basename
 
 from loopctl.model.scope import Scope
 from loopctl.source.multimap import multimap
+from loopctl.workspace.file_names import composed
 from loopctl.workspace.paths import join, upwards
 from loopctl.workspace.tree import scan
 
@@ -30,7 +31,10 @@ class PrintedPaths:
     def locate(self, name: str) -> str | None:
         """Return the path. It is empty if several files fit, and None if none does."""
         if name not in self._known:
-            self._known[name] = self._search(name)
+            found = self._search(name)
+            self._known[name] = (
+                self._search(composed(name)) if found is None and not name.isascii() else found
+            )
         return self._known[name]
 
     def _search(self, name: str) -> str | None:

@@ -9,6 +9,7 @@ from loopctl.workspace.checkpoints import parents_of
 from loopctl.workspace.git import git, split_names, try_git
 from loopctl.workspace.git_trees import GITLINK, Entry
 from loopctl.workspace.head import head_of
+from loopctl.workspace.repository import without_finder_files
 
 
 def nested_repository(root: Path, path: str, committed: Mapping[str, Entry], folders: Collection[str]) -> str:
@@ -30,7 +31,7 @@ def pointer_for(root: Path, folder: str, paths: Collection[str], committed: Entr
     if not os.path.lexists(inner / ".git") or folder not in submodules:
         raise LoopctlError(f"{folder} is a repository of its own. Make it a submodule, or remove its .git.")
     status = git(inner, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-    changed = {f"{folder}/{row[3:]}".rstrip("/") for row in split_names(status)}
+    changed = {f"{folder}/{row[3:]}".rstrip("/") for row in without_finder_files(split_names(status))}
     pointer = Entry(GITLINK, head_of(inner))
     if changed.isdisjoint({*paths, *parents_of(paths)}) and (
         pointer == committed or not git(inner, "rev-list", "-1", "HEAD", "--not", "--remotes")

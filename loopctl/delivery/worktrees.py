@@ -21,6 +21,7 @@ from loopctl.workspace.git import git, split_names, try_git
 from loopctl.workspace.head import head_of, is_repository
 from loopctl.workspace.project import new_id, users_root, worktrees_folder
 from loopctl.workspace.relocation import ORIGIN, Relocation
+from loopctl.workspace.repository import without_finder_files
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def _uncommitted(root: Path) -> frozenset[str]:
         "--untracked-files=all",
         "--ignore-submodules=none",
     )
-    return frozenset(row[3:] for row in split_names(git(root, *status)))
+    return frozenset(row[3:] for row in without_finder_files(split_names(git(root, *status))))
 
 
 def _fill(worktree: Worktree, scope: Scope, steering: Iterable[str], slot: int) -> Worktree:

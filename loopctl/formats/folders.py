@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from loopctl.workspace.file_names import as_git_names
 from loopctl.workspace.text import read_text
 
 _FOREIGN = {"node_modules", "site-packages", "__pycache__"}
@@ -40,5 +41,5 @@ def project_path(file: Path, root: Path) -> str:
     for resolve in (os.path.abspath, os.path.realpath):
         path, top = Path(resolve(file)), resolve(root)
         if path.is_relative_to(top):
-            return path.relative_to(top).as_posix()
+            return as_git_names(root, path.relative_to(top).as_posix())
     return file.as_posix()

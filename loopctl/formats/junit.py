@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from loopctl.formats.cases import Case, Report, Status
 from loopctl.formats.folders import project_path
+from loopctl.workspace.file_names import is_finder_file
 from loopctl.workspace.limits import REPORT, PastLimit, parse_within
 from loopctl.workspace.paths import folders_up_to
 from loopctl.workspace.text import read_text
@@ -32,6 +33,8 @@ def stamp_reports(pattern: str, folder: Path) -> Stamps:
         for name in [pattern] if exact else glob.glob(pattern, root_dir=folder, recursive=True):
             path = folder / name
             for file in sorted(path.rglob("*.xml")) if os.path.isdir(path) else [path]:
+                if is_finder_file(file.name):
+                    continue
                 with contextlib.suppress(OSError):
                     status = file.stat()
                     stamps[file] = (status.st_mtime_ns, status.st_size, status.st_ino)

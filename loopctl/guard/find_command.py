@@ -5,9 +5,10 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from loopctl.guard.places import UNKNOWN
-from loopctl.guard.policy import Policy, is_within
+from loopctl.guard.policy import Policy, path_below
 from loopctl.shell.wrappers import FIND_ACTIONS
 
 # With only these, it finds everything.
@@ -49,12 +50,11 @@ def protected_among(policy: Policy, absolute: Callable[[str], str], arguments: S
     tests = list(itertools.takewhile(lambda word: word not in _ENDS, words))
     for start in starts:
         folder = os.path.realpath(absolute(start))
-        if not is_within(folder, str(policy.root)):
+        if (prefix := path_below(folder, str(policy.root))) is None:
             continue
-        prefix = folder[len(str(policy.root)) + 1 :]
         for name in policy.protected_below(prefix):
             try:
-                if found := _reached(tests, start, name[len(prefix) :].lstrip("/").split("/")):
+                if found := _reached(tests, start, name.split("/")[len(Path(prefix).parts) :]):
                     return [found]
             except _UndecidedError:
                 return []

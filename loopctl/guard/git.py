@@ -169,7 +169,7 @@ def _sweeps(tree: str, verb: str, options: Options, path: str) -> bool:
     if verb == "stash":
         named = [] if named[:1] == ["save"] else named[named[:1] == ["push"] :]
     if patterns := options.values("-e --exclude"):
-        ignored = compile_patterns(patterns).check_file(os.path.relpath(path, tree)).include
+        ignored = compile_patterns(patterns).verdict(os.path.relpath(path, tree))
         # -X takes what is ignored, so there it is a negated pattern that spares a file.
         if ignored is (not options.has("-X")):
             return False

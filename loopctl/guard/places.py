@@ -5,18 +5,18 @@ import os
 import re
 
 from loopctl.guard.calls import ALLOW, Decision, after_checkpoint, ask, deny
-from loopctl.guard.policy import Policy, is_within
+from loopctl.guard.policy import Policy, is_within, path_below
 from loopctl.secrets.tokens import find_secrets
 
 UNKNOWN = "\ue000"
 """Stands in a path for text that is only known once the command runs."""
 SKIPS_HOOKS = "That skips git's hooks. Leave them on, and fix what they report."
 _STREAM = re.compile(r"/dev/(null|zero|full|tty|std(in|out|err)|fd/\d+|(tcp|udp)/.*)|/proc/self/fd/\d+")
-_HISTORY = re.compile(r"\.git(/(HEAD|packed-refs|objects(/.*)?|refs(/heads)?))?")
+_HISTORY = re.compile(r"\.git(/(HEAD|head|packed-refs|objects(/.*)?|refs(/heads)?))?")
 _REF = re.compile(r"\.git/refs/.+")
 _HOOK = re.compile(r"\.git/hooks(/[\w-]+)?")
 _MOST_BYTES = 8 << 20
-_CLIENT_SETTINGS = re.compile(r"/\.claude/settings[\w.]*\.json$")
+_CLIENT_SETTINGS = re.compile(r"/\.claude/settings[\w.]*\.json$", re.IGNORECASE)
 _PLUGIN_OFF = re.compile(r'"disableAllHooks"\s*:\s*true|"loopctl@[\w-]+"\s*:\s*false')
 
 
@@ -33,7 +33,7 @@ def real(path: str, *, follow: bool = True) -> str:
 
 
 def is_git_hook(policy: Policy, path: str) -> bool:
-    return bool(_HOOK.fullmatch(_relative(policy, path))) and os.path.lexists(path)
+    return bool(_HOOK.fullmatch(policy.spelled(_relative(policy, path)))) and os.path.lexists(path)
 
 
 def check_reach(policy: Policy, path: str) -> Decision:
@@ -79,7 +79,7 @@ def check_write(policy: Policy, path: str, *, follow: bool = True) -> Decision:
         return ALLOW
     if is_git_hook(policy, path):
         return deny(SKIPS_HOOKS)
-    if (_HISTORY.fullmatch(name) or _REF.fullmatch(name)) and not name.endswith(".lock"):
+    if _is_history(policy, name, _HISTORY, _REF):
         return deny(f"{_shown(name)} holds git's history, which no checkpoint saves. Change it with git.")
     return _protected(name) if policy.protects(name) else ALLOW
 
@@ -128,7 +128,7 @@ def _read(path: str) -> str:
 
 def _delete_in_project(policy: Policy, path: str, name: str, label: str, *, is_folder: bool) -> Decision:
     exists = UNKNOWN in path or os.path.lexists(path)
-    if _HISTORY.fullmatch(name) and not name.endswith(".lock"):
+    if _is_history(policy, name, _HISTORY):
         return deny(f"{_shown(name)} holds git's history, which no checkpoint saves. Leave it in place.")
     if is_git_hook(policy, path):
         return deny(SKIPS_HOOKS)
@@ -137,6 +137,11 @@ def _delete_in_project(policy: Policy, path: str, name: str, label: str, *, is_f
     if exists and not is_folder and policy.protects(name):
         return _protected(name)
     return after_checkpoint(label) if exists and not policy.is_unsaved(name) else ALLOW
+
+
+def _is_history(policy: Policy, name: str, *forms: re.Pattern[str]) -> bool:
+    name = policy.spelled(name)
+    return any(form.fullmatch(name) for form in forms) and not name.endswith(".lock")
 
 
 def _protected(name: str) -> Decision:
@@ -148,8 +153,7 @@ def _protected(name: str) -> Decision:
 
 def _relative(policy: Policy, path: str) -> str:
     """Return the path from the root, which is empty for the root and for what is outside."""
-    root = str(policy.root)
-    return path[len(root) :].lstrip("/") if is_within(path, root) else ""
+    return path_below(path, str(policy.root)) or ""
 
 
 def _shown(path: str) -> str:

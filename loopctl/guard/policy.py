@@ -8,11 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from pathspec import GitIgnoreSpec
-
 from loopctl.model.scope import IgnoreRules
-from loopctl.shortcuts.protected import naming_globs
-from loopctl.workspace.ignores import Ignores, compile_patterns
+from loopctl.shortcuts.protected import named_files, naming_globs, protects_any_case
+from loopctl.workspace.file_names import composed, folded, is_finder_file, is_same_entry
+from loopctl.workspace.ignores import Ignores, Patterns, compile_patterns
 
 Zone = Literal["state", "project", "others", "temporary", "added", "outside"]
 SYSTEM_TEMPORARY = (Path("/tmp"), Path("/var/tmp"), Path("/dev/shm"))
@@ -21,7 +20,21 @@ _UNMEASURED = frozenset({".git", "node_modules"})
 
 
 def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
+    return path_below(path, folder) is not None
+
+
+def path_below(path: str, folder: str) -> str | None:
+    """Return the path from the folder, or None if it lies elsewhere.
+
+    Another spelling of the folder counts if it leads there: each volume on the way has its own rules.
+    """
+    folder = folder.rstrip("/")
+    if path == folder or path.startswith(folder + "/"):
+        return path[len(folder) :].lstrip("/")
+    if not folded(path + "/").startswith(folded(folder + "/")):
+        return None
+    names, depth = path.split("/"), folder.count("/") + 1
+    return "/".join(names[depth:]) if is_same_entry("/".join(names[:depth]), folder) else None
 
 
 @dataclass(frozen=True)
@@ -80,8 +93,16 @@ class Policy:
         return "added" if any(is_within(path, folder) for folder in self._real_added) else "outside"
 
     @cached_property
-    def _spec(self) -> GitIgnoreSpec:
-        return compile_patterns(self.protect)
+    def any_case(self) -> bool:
+        return protects_any_case(self.root, self.ignore)
+
+    def spelled(self, name: str) -> str:
+        """Return a name in the project in one form for all of its spellings."""
+        return folded(name) if self.any_case else composed(name)
+
+    @cached_property
+    def _spec(self) -> Patterns:
+        return compile_patterns(self.protect, any_case=self.any_case)
 
     @cached_property
     def _ignores(self) -> Ignores:
@@ -89,26 +110,31 @@ class Policy:
 
     def is_unsaved(self, path: str) -> bool:
         """Tell whether checkpoints hold nothing at this path or below it."""
-        if not _UNMEASURED.isdisjoint(path.split("/")):
+        if not _UNMEASURED.isdisjoint((name := self.spelled(path)).split("/")):
             return True
-        if any(tracked.startswith(path + "/") for tracked in self._ignores.tracked):
+        if any(self.spelled(tracked + "/").startswith(name + "/") for tracked in self._ignores.tracked):
             return False
         may_be_folder = not (self.root / path).is_file()
         return self._ignores.covers(path) or (may_be_folder and self._ignores.covers(path + "/"))
 
     def protects(self, path: str) -> bool:
         """Tell whether --protect covers the path, just as when its change is found as a shortcut."""
-        if not self.protect or path in self.to_repair or not self._spec.match_file(path):
+        if not self.protect or not self._spec.match_file(path):
             return False
+        if (name := self.spelled(path)) in map(self.spelled, self.to_repair):
+            return False
+        if not self.is_unsaved(path):
+            return True
         # Tools write ignored files into protected folders, so those count only if a pattern names them.
-        return not self.is_unsaved(path) or any(_names(glob, path) for glob in naming_globs(self.protect))
+        globs = () if is_finder_file(path) else naming_globs(self.protect)
+        return any(_names(self.spelled(glob), name) for glob in globs)
 
     def protected_below(self, folder: str) -> Iterator[str]:
         """Yield the protected files in the folder, at any depth. The root is the empty path."""
         if not self.protect:
             return
-        prefix = f"{folder}/" if folder else ""
-        yield from (path for path in self.protected_by_name() if path.startswith(prefix))
+        prefix = self.spelled(f"{folder}/") if folder else ""
+        yield from (path for path in self.protected_by_name() if self.spelled(path).startswith(prefix))
         walk = os.walk(self.root / folder) if not (folder and self.is_unsaved(folder)) else ()
         for _, (parent, folders, files) in zip(range(_MOST_FOLDERS), walk, strict=False):
             base = f"{parent}/"[len(str(self.root)) + 1 :]
@@ -117,9 +143,7 @@ class Policy:
 
     def protected_by_name(self) -> list[str]:
         """List the protected files that a pattern names, ignored or not."""
-        files = (file for glob in naming_globs(self.protect) for file in self.root.glob(glob))
-        paths = (file.relative_to(self.root).as_posix() for file in files if file.is_file())
-        return sorted(filter(self.protects, paths))
+        return sorted(filter(self.protects, named_files(self.root, self.protect, self.any_case)))
 
 
 def _names(glob: str, path: str) -> bool:

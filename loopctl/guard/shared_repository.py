@@ -12,6 +12,7 @@ from loopctl.guard.options import Options, read_options
 from loopctl.guard.places import UNKNOWN, check_zone, real
 from loopctl.guard.policy import Policy
 from loopctl.guard.shell_state import Shell
+from loopctl.workspace.file_names import is_same_entry
 
 _VALUED = (
     "--contains --no-contains --merged --no-merged --points-at --format --sort --onto --type --depth "
@@ -70,7 +71,8 @@ def check_shared_repository(policy: Policy, shell: Shell, front: Options) -> Dec
 def _is_in_worktree(policy: Policy, place: str) -> bool:
     """Tell whether git would find the worktree's repository there, and not one that lies within it."""
     folders = (Path(place), *Path(place).parents)
-    return next((each for each in folders if os.path.lexists(each / ".git")), None) == policy.root
+    top = next((each for each in folders if os.path.lexists(each / ".git")), None)
+    return top is not None and is_same_entry(top, policy.root)
 
 
 def _changes_shared(shell: Shell, verb: str, options: Options) -> bool:

@@ -7,7 +7,8 @@ from loopctl.delivery.hooks import refuse_while_locked
 from loopctl.errors import LoopctlError
 from loopctl.workspace import processes
 from loopctl.workspace.checkpoints import parents_of
-from loopctl.workspace.git import join_names, try_git
+from loopctl.workspace.file_names import is_finder_file
+from loopctl.workspace.git import join_names, split_names, try_git
 from loopctl.workspace.git_trees import GITLINK, Delta, Entry
 from loopctl.workspace.head import OWN_ACTION, head_of, is_ancestor, move_head
 from loopctl.workspace.repository import Repository
@@ -24,7 +25,9 @@ def in_the_way(repository: Repository, tip: str, paths: Collection[str]) -> set[
     # For a file in a submodule, what counts is whether the user has changed that submodule.
     submodules = {path for path, entry in committed.items() if entry.mode == GITLINK}
     paths = {min(submodules & parents_of([path]), default=path) for path in paths} if submodules else paths
-    new = {path for path in {*paths, *parents_of(paths)} if path not in committed}
+    new = {
+        path for path in {*paths, *parents_of(paths)} if path not in committed and not is_finder_file(path)
+    }
     untracked = {path for path in new if (root / path).is_symlink() or (root / path).is_file()}
     below = {path for path in uncommitted if not parents_of([path]).isdisjoint(paths)}
     return uncommitted.intersection(paths) | untracked | below
@@ -59,6 +62,8 @@ def move_forward(
     replaced = behind.union(known, untracked)
     staged = {path: entry for path, (_, entry) in repository.staged(old).items() if path in replaced}
     present = repository.edited(repository.tree_of(old), staged)
+    if old != new:
+        _clear_finder_files(repository, [path for path, (was, _) in changed.items() if not was])
     ran = processes.run(["/bin/sh", "-c", _FORWARD, f"{by}: land", old, new, present], root, _SECONDS)
     if ran.code == 0:
         return
@@ -70,6 +75,15 @@ def move_forward(
             committed = repository.files_of(head_of(root))
             repository.restage({path: committed.get(path) for path in (*known, *untracked)})
     raise LoopctlError(f"git would not move the branch: {ran.complaint}")
+
+
+def _clear_finder_files(repository: Repository, added: Collection[str]) -> None:
+    """Remove macOS's untracked files from where these are to go, since git would refuse to overwrite them."""
+    root = repository.root
+    if taken := [path for path in added if is_finder_file(path) or (root / path).is_dir()]:
+        listed = repository.git("--literal-pathspecs", "ls-files", "-z", "--others", "--", *taken)
+        for path in filter(is_finder_file, split_names(listed)):
+            (root / path).unlink(missing_ok=True)
 
 
 def _left_behind(

@@ -21,7 +21,7 @@ from loopctl.model.run import Commits
 from loopctl.model.scope import Scope
 from loopctl.printing import shorten
 from loopctl.shortcuts.find import ignored_settings
-from loopctl.shortcuts.protected import unsaved_protected
+from loopctl.shortcuts.protected import protects_any_case, unsaved_protected
 from loopctl.toolkit.interpreter import shell_python
 from loopctl.workspace.head import read_head
 from loopctl.workspace.ignored_files import save_ignored
@@ -83,7 +83,11 @@ def first_copy(own: Store, loop: Loop, number: int, worktree: Worktree) -> Loop:
         ignored_at=time.time(),
         ignored_settings=ignored_settings(scope, files),
         unsaved_protected=unsaved_protected(
-            root, loop.terms.criteria.protect, saved, sorted(files.files.keys() - saved)
+            root,
+            loop.terms.criteria.protect,
+            saved,
+            sorted(files.files.keys() - saved),
+            protects_any_case(root, scope.ignore),
         ),
     )
     brought = dict.fromkeys(worktree.brought, "")

@@ -14,6 +14,7 @@ from loopctl.model.terms import Criteria, Limits, Suite
 from loopctl.settings.loading import Settings
 from loopctl.toolkit.interpreter import shell_python, shell_variables
 from loopctl.tools import index
+from loopctl.workspace.file_names import as_git_names
 from loopctl.workspace.tree import capture_ignore_rules, in_scope, scan
 
 
@@ -21,7 +22,7 @@ def make_scope(root: Path, folder: Path, settings: Settings) -> Scope:
     wanted = (*settings.checker, RULES) if settings.checker and settings.zero_security else settings.checker
     scope = Scope(
         root=str(root),
-        folder="" if folder == root else folder.relative_to(root).as_posix(),
+        folder="" if folder == root else as_git_names(root, folder.relative_to(root).as_posix()),
         excludes=tuple(_anchored(pattern, folder) for pattern in settings.exclude),
         checkers=wanted,
         required=settings.checker,

@@ -22,7 +22,7 @@ from loopctl.model.run import Agent, Head, Run
 from loopctl.model.terms import Criteria
 from loopctl.settings.loading import Settings, validate
 from loopctl.shortcuts.find import ignored_settings
-from loopctl.shortcuts.protected import unsaved_protected
+from loopctl.shortcuts.protected import protects_any_case, unsaved_protected
 from loopctl.workspace.checkpoints import Checkpoint, Checkpoints, with_ignored
 from loopctl.workspace.head import is_repository, operation_under_way, read_head
 from loopctl.workspace.ignored_files import save_ignored
@@ -126,7 +126,8 @@ def _first_state(
     head = read_head(project.root)[0] if is_repository(project.root) else None
     checkpoint = checkpoints.of_iteration(store, loop_id, scope, standing, tree, files, name)
     saved = files.files.keys() - checkpoint.left_out
-    unsaved = unsaved_protected(project.root, criteria.protect, saved, checkpoint.left_out)
+    any_case = protects_any_case(project.root, scope.ignore)
+    unsaved = unsaved_protected(project.root, criteria.protect, saved, checkpoint.left_out, any_case)
     if run := host.run:
         commit = head.commit if head else ""
         commits = run.commits and run.commits.but(tree=tree, accepted=tree, work=tree, head=commit)
@@ -149,7 +150,7 @@ def _first_state(
         unsaved_protected=unsaved,
     )
     notes = [*baseline.notes, *notes]
-    notes += [*_idle_pattern_notes(criteria, [*saved, *unsaved]), *checkpoints.caveats(checkpoint)]
+    notes += [*_idle_pattern_notes(criteria, [*saved, *unsaved], any_case), *checkpoints.caveats(checkpoint)]
     status = Status(started_at=(now := time.time()), running_since=now)
     work = Work(tree=tree, settled_tree=tree, best_tree=tree, head=head)
     results = Results(standing=standing, files=standing.ledger.open)
@@ -165,8 +166,12 @@ def _untracked_files_written(project: Project, files: Tree, head: Head | None, s
     return tuple(sorted(written))
 
 
-def _idle_pattern_notes(criteria: Criteria, paths: list[str]) -> list[str]:
-    idle = (p for p in criteria.protect if p[0] != "!" and not any(compile_patterns([p]).match_files(paths)))
+def _idle_pattern_notes(criteria: Criteria, paths: list[str], any_case: bool) -> list[str]:
+    idle = (
+        p
+        for p in criteria.protect
+        if p[0] != "!" and not any(map(compile_patterns([p], any_case=any_case).match_file, paths))
+    )
     return [f"--protect {pattern} matched no file at the start." for pattern in idle]
 
 

@@ -14,6 +14,10 @@ class IgnoreRules(Record):
     """Files that git tracks although a pattern matches them."""
     outputs: tuple[str, ...] = ()
     """Files that loopctl's own output goes to. They are left out, tracked or not."""
+    ignores_case: bool = False
+    """Git's core.ignoreCase."""
+    hides_finder_files: bool = False
+    """`.DS_Store` and `._*` count as ignored. If not, `tracked` does not list those that git tracks."""
 
 
 class LanguageServer(Record):

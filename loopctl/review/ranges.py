@@ -14,7 +14,8 @@ from loopctl.history.withheld import withheld_files
 from loopctl.review.diffs import LARGEST_TEXT, Diff, diff_of
 from loopctl.review.wording import listed
 from loopctl.secrets.tokens import mask_secrets
-from loopctl.workspace.git import git, split_names, try_git
+from loopctl.workspace.file_names import is_finder_file
+from loopctl.workspace.git import git, join_names, split_names, try_git
 from loopctl.workspace.git_trees import Entry
 
 # Left as the user has them, these would write into .git, run a hook, or refuse a file.
@@ -106,6 +107,7 @@ def _scratch_repository(root: Path, scratch: Path) -> dict[str, str]:
 
 def _working_tree(root: Path, env: Mapping[str, str]) -> tuple[str, list[str]]:
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+    new = split_names(try_git(root, "ls-files", "-z", "--others", "--exclude-standard", env=env).stdout)
     adding = try_git(root, *settings, "add", "--all", "--ignore-errors", env=env)
     said = [line for line in os.fsdecode(adding.stderr).splitlines() if not line.startswith("hint")]
     errors = [line for line in said if line.startswith(("error", "fatal"))]
@@ -113,6 +115,8 @@ def _working_tree(root: Path, env: Mapping[str, str]) -> tuple[str, list[str]]:
     if adding.returncode > 1:
         raise LoopctlError(f"git cannot read the working tree ({cause}). Put that right, and retry.")
     caveats = [f"Files that git could not read are left out ({cause})."] if adding.returncode else []
+    if finders := join_names(filter(is_finder_file, new)):
+        git(root, *settings, "update-index", "--force-remove", "-z", "--stdin", stdin=finders, env=env)
     return _line(git(root, *settings, "write-tree", env=env)), caveats
 
 

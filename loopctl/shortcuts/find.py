@@ -150,7 +150,9 @@ class Search:
             *find_suppressions(comparison, self._context, self._tools, self._in_scope),
             *find_deletions(comparison, self._stakes, sees, self._new_links(comparison)),
             *self._tests(loop, comparison, suite_result(outcomes), since_accepted, replay),
-            *find_protected(comparison, protect, self._root, loop.start.unsaved_protected),
+            *find_protected(
+                comparison, protect, self._root, loop.start.unsaved_protected, loop.terms.scope.ignore
+            ),
         ]
         orders = loop.results.standing.orders.given
         found = with_particulars(found, comparison, suite_result(outcomes), orders)

@@ -14,6 +14,7 @@ from loopctl.model.findings import Finding, Kind
 from loopctl.model.outcomes import Measured, Unavailable
 from loopctl.printing import shorten
 from loopctl.workspace import processes
+from loopctl.workspace.file_names import as_git_names
 from loopctl.workspace.tree import Changes, Tree
 
 KINDS: tuple[Kind, ...] = ("error", "warning")
@@ -137,7 +138,7 @@ def failure(name: str, result: processes.Finished, cwd: Path) -> CheckerError:
 
 
 def relative(path: str | Path, root: Path) -> str:
-    return os.path.relpath(path, root)
+    return as_git_names(root, os.path.relpath(path, root))
 
 
 def shell_line(

@@ -11,6 +11,7 @@ from loopctl.model.scope import Scope
 from loopctl.secrets.files import holds_credentials
 from loopctl.secrets.local import local_secrets
 from loopctl.secrets.values import secret_values
+from loopctl.workspace.file_names import as_git_names, is_finder_file
 from loopctl.workspace.git_trees import GITLINK, Entry
 from loopctl.workspace.ignores import compile_patterns
 from loopctl.workspace.project import Project
@@ -25,7 +26,7 @@ _CACHES = compile_patterns(
     """
     *.egg-info/ .eggs/ .tox/ .nox/ .gradle/ .terraform/ .next/ .nuxt/ .output/ .svelte-kit/ .turbo/ htmlcov/
     .nyc_output/ test-results/ playwright-report/ cmake-build-*/ .*cache __pycache__/
-    *.py[co] *.o *.class *.tsbuildinfo .coverage .coverage.* coverage.xml junit.xml .DS_Store *.sw[op]
+    *.py[co] *.o *.class *.tsbuildinfo .coverage .coverage.* coverage.xml junit.xml *.sw[op]
     """.split()  # noqa: SIM905
 )
 _RUN_TIME_FILES = compile_patterns(["*.log", "*.tmp", "*.pid", "*.db", "*.db-*", "*.sqlite*", "nohup.out"])
@@ -130,6 +131,8 @@ def _is_in(names: set[str], path: str) -> bool:
 
 
 def _files_of(root: Path, path: str) -> Iterator[tuple[str, Stamp | None]]:
+    if is_finder_file(path):
+        return
     if _CACHES.match_file(path) or path.endswith("node_modules/"):
         yield path.rstrip("/"), None
     elif not path.endswith("/"):
@@ -141,4 +144,5 @@ def _files_of(root: Path, path: str) -> Iterator[tuple[str, Stamp | None]]:
     else:
         with os.scandir(root / path) as entries:
             for entry in (entry for entry in entries if entry.name not in CACHES):
-                yield from _files_of(root, path + entry.name + "/" * entry.is_dir(follow_symlinks=False))
+                inner = as_git_names(root, path + entry.name)
+                yield from _files_of(root, inner + "/" * entry.is_dir(follow_symlinks=False))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 
+from loopctl.workspace.file_names import as_git_names
 from loopctl.workspace.inspection import if_readable
 
 
@@ -18,7 +19,7 @@ def own_output(root: Path) -> tuple[str, ...]:
         if any(stat.S_ISFIFO(os.fstat(descriptor).st_mode) for descriptor in (1, 2)):
             files |= _written_downstream()
     inside = (file for file in map(Path, files) if file.is_relative_to(root))
-    return tuple(sorted(file.relative_to(root).as_posix() for file in inside))
+    return tuple(sorted(as_git_names(root, file.relative_to(root).as_posix()) for file in inside))
 
 
 def _written_by(process: psutil.Process, descriptors: tuple[int, ...] | None) -> set[str]:

@@ -2,16 +2,22 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
 from loopctl.workspace.attributes import attribute_of, encrypted_by_git
+from loopctl.workspace.file_names import is_finder_file
 from loopctl.workspace.git import join_names, split_names, try_git
 from loopctl.workspace.git_trees import GITLINK, LINK, REGULAR, Delta, Entry, Trees, read_delta
 from loopctl.workspace.head import git_path
 from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import Snapshots
+
+
+def without_finder_files(rows: Iterable[str]) -> list[str]:
+    """Return the rows of `git status --porcelain`, but for the untracked files that macOS has written."""
+    return [row for row in rows if not (row.startswith("??") and is_finder_file(row[3:]))]
 
 
 class Repository(Trees):
@@ -95,9 +101,9 @@ class Repository(Trees):
         return read_delta(self.git("diff-index", *options, commit or self.tree_of(""), "--"))
 
     def uncommitted(self) -> set[str]:
-        """Return the paths that `git status` lists."""
+        """Return the paths that `git status` lists, without macOS's untracked files."""
         rows = split_names(self.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"))
-        return {row[3:].rstrip("/") for row in rows}
+        return {row[3:].rstrip("/") for row in without_finder_files(rows)}
 
     def restage(self, edits: Mapping[str, Entry | None], index: Path | None = None) -> None:
         """Change entries of the index, and keep their skip-worktree and assume-unchanged flags."""

@@ -10,7 +10,14 @@ from pathlib import Path
 
 from loopctl.errors import LoopctlError
 from loopctl.model.scope import IgnoreRules, Scope
-from loopctl.workspace.ignores import Ignores, compile_patterns, repository_ignores
+from loopctl.workspace.file_names import as_git_names, composed, is_finder_file
+from loopctl.workspace.ignores import (
+    Ignores,
+    compile_patterns,
+    is_doubtful,
+    keep_tracked_files,
+    repository_ignores,
+)
 
 MOST_FILES = 200_000
 CACHES = {".git", ".hg", ".jj", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"}
@@ -68,7 +75,8 @@ def stamp(path: str | Path | os.DirEntry[str]) -> Stamp | None:
 
 def capture_ignore_rules(root: Path) -> IgnoreRules:
     ignores = repository_ignores(root)
-    Walk(root, ignores, {}, learning=True).run()
+    if any(map(is_doubtful, Walk(root, ignores, {}, learning=True).run().hidden)):
+        keep_tracked_files(root, ignores)
     return ignores.rules
 
 
@@ -80,13 +88,15 @@ def in_scope(scope: Scope, tree: Tree) -> list[str]:
 def scope_filter(scope: Scope) -> Callable[[str], bool]:
     prefix = f"{scope.folder}/" if scope.folder else ""
     wanted = compile_patterns(f"/{pattern}" for pattern in scope.paths)
-    named = tuple(f"{prefix}{pattern}/" for pattern in scope.paths)
+    named = tuple(composed(f"{prefix}{pattern}/") for pattern in scope.paths)
     unwanted = compile_patterns(scope.excludes)
 
     def is_in_scope(path: str) -> bool:
         return (
             path.startswith(prefix)
-            and (not named or f"{path}/".startswith(named) or wanted.match_file(path[len(prefix) :]))
+            and (
+                not named or composed(f"{path}/").startswith(named) or wanted.match_file(path[len(prefix) :])
+            )
             and not (scope.excludes and unwanted.match_file(path[len(prefix) :]))
         )
 
@@ -140,6 +150,10 @@ class Walk:
                 entries = {entry.name: entry for entry in listing}
         except OSError:
             return []
+        if not "".join(entries).isascii():
+            entries = {
+                as_git_names(self.root, folder + name)[len(folder) :]: e for name, e in entries.items()
+            }
         if folder and ("pyvenv.cfg" in entries or "conda-meta" in entries):
             self.tree.installed.append(folder.rstrip("/"))
             return []
@@ -164,7 +178,7 @@ class Walk:
                     continue
                 if is_folder:
                     below.append((path, hidden))
-                elif found := stamp(entry):
+                elif not (hidden and is_finder_file(name)) and (found := stamp(entry)):
                     (self.tree.ignored if hidden else self.tree.files)[path] = found
                     if not hidden and entry.is_symlink():
                         self.tree.links.add(path)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from loopctl.model.scope import Scope
+from loopctl.workspace.file_names import composed
 from loopctl.workspace.ignores import Ignores
 from loopctl.workspace.inotify import Inotify, Touch
 from loopctl.workspace.tree import CACHES, FOLDER_MARKS, Changes, Tree, Walk, stamp
@@ -44,7 +45,8 @@ class Watcher:
         self._inotify.close()
 
     def _reshapes(self, touch: Touch) -> bool:
-        if touch.name in FOLDER_MARKS:
+        # Only a walk knows git's name for a decomposed one.
+        if touch.name in FOLDER_MARKS or composed(touch.name) != touch.name:
             return True
         if not touch.is_folder or touch.name in CACHES or touch.folder not in self._measured:
             return False

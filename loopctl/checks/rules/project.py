@@ -15,6 +15,7 @@ from loopctl.checks.rules.walk import skipper
 from loopctl.model.findings import Kind
 from loopctl.source.globs import AST_GREP
 from loopctl.source.languages import EMBEDDED_IN_HTML, LanguageGlobs, named
+from loopctl.workspace.file_names import is_finder_file
 from loopctl.workspace.json_values import items, table
 
 Files = tuple[tuple[str, bytes], ...]
@@ -75,7 +76,7 @@ def _yaml_files(root: Path, top: Path) -> list[Path]:
         return [top]
     is_skipped = skipper(top, (".gitignore", ".ignore") if (root / ".git").exists() else (".ignore",))
     walk = os.walk(top, onerror=lambda error: _refuse(root, error.filename, error))
-    paths = (Path(place, name) for place, _, names in walk for name in names)
+    paths = (Path(place, name) for place, _, names in walk for name in names if not is_finder_file(name))
     files = (path for path in paths if path.name.endswith((".yml", ".yaml")) and not os.path.islink(path))
     return sorted(path for path in files if not is_skipped(path.relative_to(top).as_posix()))
 

@@ -19,6 +19,7 @@ from loopctl.tools.mypy.config import NAMES
 from loopctl.tools.mypy.server import WarmMypy
 from loopctl.tools.mypy.settings import settings_file
 from loopctl.tools.mypy.targets import is_skipped
+from loopctl.workspace.file_names import is_finder_file
 from loopctl.workspace.paths import folders_above
 from loopctl.workspace.tree import Tree, scope_filter
 
@@ -62,7 +63,10 @@ def _left_out(job: Job, files: frozenset[str]) -> Iterator[str]:
                 continue
             inside = (join(path, str(file.relative_to(entry))) for file in entry.rglob("*.py"))
             names = inside if entry.is_dir() else [path]
-            if any(name.endswith(PYTHON) and job.settings.takes_in(name) for name in names):
+            if any(
+                name.endswith(PYTHON) and not is_finder_file(name) and job.settings.takes_in(name)
+                for name in names
+            ):
                 yield path + "/" * entry.is_dir()
 
 
