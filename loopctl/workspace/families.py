@@ -38,8 +38,8 @@ class Family:
             members |= _with_descendants(_in_sessions(unsearched))
             sessions = _sessions_of(members)
         self._sessions, self._counted = _sessions_of(members), time.time()
-        if members != self.members:
-            self.members, self.held = frozenset(members), self.held & self._sessions
+        if (found := frozenset(members)) != self.members:
+            self.members, self.held = found, self.held & self._sessions
             _ROLL.save()
         return self.members
 

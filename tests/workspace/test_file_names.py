@@ -110,7 +110,7 @@ def test_only_tracked_finder_files_are_files_of_the_project(root):
     assert (sorted(tree.files), tree.ignored) == (["a.py", "kept/.DS_Store", "kept/._b"], {})
     assert Repository(find_project(root)).uncommitted() == {"kept/._b"}
     with open_range(root, None) as (diff, _):
-        assert [file.path for file in diff.files] == ["kept/._b"]
+        assert sorted(diff.files) == sorted(tree.files)
 
 
 def test_a_folder_with_such_a_name_is_ordinary(root):
