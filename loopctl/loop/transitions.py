@@ -56,6 +56,15 @@ def claim_session(
 
 
 @event("session")
+def await_wakeup(loop: Loop, wakeup: str) -> Loop | None:
+    """Let the agent sleep. Its turn ends, so that the wake-up is not taken for a user who breaks in."""
+    if (owner := loop.host.owner) is None:
+        return None
+    wakeups = tuple(dict.fromkeys((*owner.wakeups, wakeup)))
+    return with_records(loop, loop.host.but(owner=owner.but(turn=None, wakeups=wakeups)))
+
+
+@event("session")
 def follow_clear(loop: Loop, session: Owner, now: float) -> Loop | None:
     """Hand the loop to the new session that /clear gave to the same client process."""
     is_same_client = loop.is_watched and loop.host.owner and loop.host.owner.pid == session.pid
@@ -234,7 +243,9 @@ def finish_iteration(loop: Loop, verdict: Verdict, found: IterationEnd, now: flo
         ignored_changes=found.ignored_changes,
         private_paths=tuple(sorted({*loop.results.private_paths, *found.private_paths})),
     )
-    loop = with_records(loop, work, results, loop.host.but(owner=owner and owner.but(acted=False)))
+    loop = with_records(
+        loop, work, results, loop.host.but(owner=owner and owner.but(acted=False, wakeups=()))
+    )
     # What waits for the refused tasks shows only now that they are open again.
     loop = adopt_plan(loop, found.plan) if found.plan else loop
     loop = add_notes(loop, *found.caveats, instead_of="Checkpoints ")

@@ -159,8 +159,8 @@ def kept_worktrees(loop: Loop) -> list[str]:
     return [f'The worktree for "{shorten(job.name, 100)}" stays: {job.folder}' for job in loop.jobs.values()]
 
 
-def waiting_text(loop: Loop, subagents: int) -> str:
-    return f"Ralph Loop: WAITING | {_iteration(loop)} | {subagents} subagent(s) still at work"
+def waiting_text(loop: Loop, reason: str) -> str:
+    return f"Ralph Loop: WAITING | {_iteration(loop)} | {reason}"
 
 
 def for_a_person(loop: Loop) -> list[str]:

@@ -41,6 +41,8 @@ class Owner(Record):
     """The prompt that the loop is running under. A different one means that the user broke in."""
     acted: bool = False
     """A tool was called in this iteration."""
+    wakeups: tuple[str, ...] = ()
+    """The ids of the scheduled wake-ups that were waited for in this iteration."""
 
 
 class Host(Record):

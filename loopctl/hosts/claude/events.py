@@ -7,12 +7,15 @@ from pathlib import Path
 from loopctl.errors import LoopctlError, explain
 from loopctl.hosts.claude.payload import Output, Payload, answer, client_pid
 from loopctl.hosts.claude.transcript import Ending, read_ending
+from loopctl.hosts.claude.wakeups import allowed_sleep
 from loopctl.loop import lifecycle, steering, transitions
 from loopctl.loop.advance import Response, advance
+from loopctl.loop.recording import record
 from loopctl.loop.reuse import Servers
 from loopctl.loop.reviewing import Reviewer
 from loopctl.messages.feedback import briefing, reprompt
 from loopctl.messages.status import status_text, title, waiting_text
+from loopctl.model.durations import format_duration
 from loopctl.model.loop import Loop
 from loopctl.model.steering import PAUSED
 from loopctl.workspace.project import find_project, state_home
@@ -130,7 +133,12 @@ def _judge_response(
         return answer(payload, to_user=status_text(cancelled) if cancelled else "")
     loop = _with_queued_steering(store, loop, ending)
     if helpers:
-        return answer(payload, to_user=waiting_text(loop, helpers))
+        return answer(payload, to_user=waiting_text(loop, f"{helpers} subagent(s) still at work"))
+    if sleep := allowed_sleep(loop, payload, ending, time.time()):
+        loop = record(store, loop, transitions.await_wakeup, sleep.wakeup)
+        return answer(
+            payload, to_user=waiting_text(loop, f"the agent wakes in {format_duration(sleep.seconds)}")
+        )
     used_tools = ending.used_tools or bool(loop.host.owner and loop.host.owner.acted)
     loop, verdict = advance(store, loop, Response(ending.messages, used_tools), servers, reviewer)
     if verdict and loop.host.steering.is_pausing:

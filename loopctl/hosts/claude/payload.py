@@ -22,6 +22,18 @@ class BackgroundTask(Record):
     status: str = ""
 
 
+class SessionCron(Record):
+    """A prompt that the client is to send later."""
+
+    id: str = ""
+    prompt: str = ""
+    recurring: bool = True
+    loop: bool = False
+    """It comes from ScheduleWakeup, and not from CronCreate."""
+    next_fire_at: float | None = None
+    """In milliseconds since 1970."""
+
+
 class Replacement(Record):
     new_string: str = ""
 
@@ -57,6 +69,7 @@ class Payload(Record):
     tool_input: object = None
     last_assistant_message: str | None = None
     background_tasks: tuple[BackgroundTask, ...] | None = None
+    session_crons: tuple[SessionCron, ...] | None = None
 
     def arguments(self) -> ToolInput:
         """Read a guarded tool's arguments. Other tools have some of the same names and other types."""
@@ -81,6 +94,10 @@ class Payload(Record):
 def client_pid() -> int | None:
     pid = os.environ.get("CLAUDE_PID", "")
     return int(pid) if pid.isdecimal() else None
+
+
+def is_interactive() -> bool:
+    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
 
 
 def read_payload(data: bytes) -> Payload:

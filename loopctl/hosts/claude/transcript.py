@@ -18,6 +18,7 @@ _MOST_BYTES = 64 << 20
 _MOST_TEXT = 1 << 20
 # A command typed while a Stop hook ran lies before that Stop's record.
 _RESPONSES_SEARCHED = 3
+_SCHEDULERS = ("ScheduleWakeup", "CronCreate")
 Entry = dict[str, Any]
 
 
@@ -25,6 +26,8 @@ Entry = dict[str, Any]
 class Ending:
     messages: list[str] = field(default_factory=list[str])
     used_tools: bool = False
+    scheduled: list[str] = field(default_factory=list[str])
+    """The prompts that the agent has asked to be sent later."""
     queued: list[str] = field(default_factory=list[str])
     """What the user has typed meanwhile. Slash commands wait until the turn ends, and a loop is one turn."""
 
@@ -54,6 +57,8 @@ def read_ending(path: str | None, last_block: str | None, since: float) -> Endin
         elif entry.get("type") == "assistant" and not boundaries and not entry.get("isSidechain"):
             for block in reversed(_blocks(entry)):
                 ending.used_tools |= block.get("type") == "tool_use"
+                if block.get("name") in _SCHEDULERS and (prompt := table(block, "input").get("prompt")):
+                    ending.scheduled.append(str(prompt))
                 if block.get("type") == "text" and room > 0:
                     blocks.append((entry["message"].get("id"), str(block.get("text", ""))))
                     room -= len(blocks[-1][1])
