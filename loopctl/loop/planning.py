@@ -21,7 +21,7 @@ from loopctl.model.scope import Scope
 from loopctl.model.tasks import Task, named, plain
 from loopctl.printing import shorten, some_of
 from loopctl.tasks.formats import BEADS, is_beads, open_plan
-from loopctl.tasks.plan import Plan
+from loopctl.tasks.plan import Doubt, Plan
 from loopctl.tasks.proof_lines import mentions_a_proof, proofs_in
 from loopctl.workspace.store import Store
 from loopctl.workspace.text import append_text
@@ -67,12 +67,23 @@ def for_jobs(loop: Loop, jobs: int) -> Loop:
 
 
 def first_agenda(scope: Scope, name: str) -> tuple[PlanState, list[str]]:
-    """Read the plan at the start. Also return a note, if tasks seem meant to have a proof and have none."""
-    tasks = open_plan(folder_of(scope), name).read()
+    """Read the plan at the start. Also return notes on what may not have been read as it was meant."""
+    plan = open_plan(folder_of(scope), name)
+    tasks = plan.read()
     bare = (task for task in tasks if task.is_open and not task.proofs)
     names = [shorten(task.name, 60) for task in bare if mentions_a_proof(f"{task.title}\n{task.detail}")]
     note = f"No proof is run for {some_of(names)}. Write it on a line of its own, as Proof: `COMMAND`."
-    return first_plan_state(plan_path(scope, name), tasks), [note] * bool(names)
+    return first_plan_state(plan_path(scope, name), tasks), [note] * bool(names) + _notes_on(
+        plan.doubts(), name
+    )
+
+
+def _notes_on(doubts: Sequence[Doubt], name: str) -> list[str]:
+    notes: list[str] = []
+    for outcome in dict.fromkeys(doubt.outcome for doubt in doubts):
+        lines = [str(doubt.line) for doubt in doubts if doubt.outcome == outcome]
+        notes.append(f"{name}, line{'s' * (len(lines) > 1)} {some_of(lines, 10)}: {outcome}.")
+    return notes
 
 
 def read_tasks(loop: Loop) -> list[Task] | Unavailable:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from loopctl.errors import LoopctlError
 from loopctl.model.tasks import Task
-from loopctl.tasks.plan import NoTasks, Plan
+from loopctl.tasks.plan import Doubt, NoTasks, Plan
 from loopctl.workspace import limits
 from loopctl.workspace.text import decode, encoding_of
 
@@ -52,6 +52,12 @@ class Source:
         """As `text`, but with the damaged bytes."""
         self._mark = exact[: len(exact) - len(self.exact)]
         self.text = _DAMAGE.sub("\ufffd", self.exact)
+
+    def __hash__(self) -> int:
+        return hash(self.data)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Source) and (self.name, self.data) == (other.name, other.data)
 
     def can_hold(self, text: str) -> bool:
         try:
@@ -113,6 +119,21 @@ class FilePlan(Plan):
     @abstractmethod
     def tasks_in(self, source: Source) -> list[Task]:
         """Return the tasks of that version. One with none is an error."""
+
+    def doubts(self) -> list[Doubt]:
+        return sorted(self.doubts_in(self.load()))
+
+    def tick_instruction(self) -> str:
+        try:
+            return self.how_to_tick_in(self.load()) or self.how_to_tick
+        except (LoopctlError, OSError):
+            return self.how_to_tick
+
+    @abstractmethod
+    def doubts_in(self, source: Source) -> list[Doubt]: ...
+
+    @abstractmethod
+    def how_to_tick_in(self, source: Source) -> str: ...
 
     @abstractmethod
     def with_ticks(self, source: Source, places: Sequence[int]) -> bytes:

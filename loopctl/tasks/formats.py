@@ -16,6 +16,7 @@ BEADS = "beads"
 """Stands in place of a file's name."""
 DEFAULT_PLAN = "IMPLEMENTATION_PLAN.md"
 _STORE = ".beads"
+_TASK_MASTER = ".taskmaster/tasks/tasks.json"
 _USUAL = (
     DEFAULT_PLAN,
     "fix_plan.md",
@@ -60,7 +61,9 @@ def usual_plan(folder: Path) -> str | None:
     files = (path for name in _USUAL for path in _matching(folder, name) if os.path.isfile(path))
     if found := next(files, None) or _spec_kit_plan(folder):
         return found.relative_to(folder).as_posix()
-    return BEADS if any(map(os.path.isdir, _matching(folder, _STORE))) else None
+    if any(map(os.path.isdir, _matching(folder, _STORE))):
+        return BEADS
+    return _TASK_MASTER if os.path.isfile(folder / _TASK_MASTER) else None
 
 
 def _spec_kit_plan(folder: Path) -> Path | None:

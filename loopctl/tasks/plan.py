@@ -2,9 +2,29 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from loopctl.errors import LoopctlError
 from loopctl.model.tasks import Task
+
+_OUTCOMES = {
+    "unread": "Not read as a task. If it is one, write it like the others",
+    "status": "Status not understood, so the task is not done. Write done, todo, blocked or deferred",
+    "dependency": "Dependency names no task, so the task waits for those above it",
+}
+
+
+class Doubt(NamedTuple):
+    """Something in a plan that may not have been read as it was meant."""
+
+    line: int
+    kind: Literal["unread", "status", "dependency"]
+    """A line that looks like a task and is none, or a task's status or dependency that is not understood."""
+    text: str
+
+    @property
+    def outcome(self) -> str:
+        return _OUTCOMES[self.kind]
 
 
 class NoTasks(LoopctlError):
@@ -32,6 +52,14 @@ class Plan(ABC):
         self, title: str, detail: str = "", labels: Sequence[str] = (), proofs: Sequence[str] = ()
     ) -> None:
         """Add an open task that is not optional. A missing file is created."""
+
+    def doubts(self) -> list[Doubt]:
+        """Return what the user should check, in the plan's order."""
+        return []
+
+    def tick_instruction(self) -> str:
+        """Return `how_to_tick` for the form in which the plan is now written."""
+        return self.how_to_tick
 
     def environment(self) -> dict[str, str]:
         """Return the variables with which an agent in a job's worktree finds the plan."""

@@ -1,27 +1,25 @@
-"""prd.json as a plan: snarktank's, ralph-tui's, or a list of features with steps."""
+"""JSON as a plan: prd.json, a list of features with steps, or Task Master's tasks.json."""
 
 import bisect
 import json
 import re
 import textwrap
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from loopctl.errors import LoopctlError
 from loopctl.model.tasks import Task
 from loopctl.tasks import wording
-from loopctl.tasks.fields import described, names, priority, words
-from loopctl.tasks.files import LINE_END, Edit, FilePlan, Source, found_again, keyed
+from loopctl.tasks.files import LINE_END, Edit, FilePlan, Source, found_again
 from loopctl.tasks.order import with_order
-from loopctl.tasks.plan import NoTasks
-from loopctl.tasks.proof_lines import bare_command, proofs_in
+from loopctl.tasks.plan import Doubt, NoTasks
+from loopctl.tasks.statuses import Status, rewritten, usual_word
+from loopctl.tasks.story import Story, tasks_of
 from loopctl.workspace.json_values import Table, items, table
 from loopctl.workspace.jsonc import parse_object
 from loopctl.workspace.limits import parse_within
 
 _LISTS = ("userStories", "user_stories", "stories", "features", "tasks", "items")
-_DETAIL = {"description": "", "acceptanceCriteria": "Acceptance criteria", "steps": "Steps", "notes": "Notes"}
 _SHAPE = 'List the tasks under "userStories", each with "id", "title" and "passes".'
 _BLANK = '{\n  "name": "Plan",\n  "userStories": []\n}\n'
 _TOKEN = re.compile(r'//[^\r\n]*|/\*.*?\*/|("(?:[^"\\]|\\.)*"|[\[\]{}]|[^\s\[\]{}:,"/]+)', re.S)
@@ -37,13 +35,22 @@ class Span:
 
 @dataclass(frozen=True)
 class Document:
-    stories: list[Table]
+    stories: list[Story]
+    """One for each task, with the subtasks."""
+    spans: list[Span]
+    """Of each story."""
     span: Span
     """Of the list of stories."""
     tasks: list[Task]
     top: object
     top_span: Span
     """The whole document, and where it is."""
+    doubts: list[Doubt]
+
+    def word_for(self, status: Status) -> str:
+        """Return the plan's own word for open or for done."""
+        default = "done" if status is Status.DONE else "pending"
+        return usual_word((story.written for story in self.stories), status, default)
 
 
 class Prd(FilePlan):
@@ -54,24 +61,23 @@ class Prd(FilePlan):
             raise NoTasks(f"The plan {self.name} has an empty list of stories. {_SHAPE}")
         return tasks
 
-    def with_ticks(self, source: Source, places: Sequence[int]) -> bytes:
-        def tick(story: Span) -> Edit:
-            if mark := story.members.get("passes"):
-                return Edit(mark.start, mark.end, '"true"' if source.text[mark.start] == '"' else "true")
-            return Edit(story.start + 1, story.start + 1, '"passes": true, ')
+    def doubts_in(self, source: Source) -> list[Doubt]:
+        return read_document(source).doubts
 
-        stories = read_document(source).span.items
-        return source.edited(tick(stories[place]) for place in places)
+    def how_to_tick_in(self, source: Source) -> str:
+        document = read_document(source)
+        story = next((story for story in document.stories if story.task.is_open), Story({}))
+        if story.status_key and not story.flag_key:
+            return f'set its "{story.status_key}" to "{document.word_for(Status.DONE)}" in {self.name}'
+        return f'set its "{story.flag_key or "passes"}" to true in {self.name}'
+
+    def with_ticks(self, source: Source, places: Sequence[int]) -> bytes:
+        return _with_statuses(source, places, done=True)
 
     def untick(self, tasks: Sequence[Task]) -> None:
         with self.editing() as source:
-            if not source.text.strip():
-                return
-            document = read_document(source)
-            marks = [document.span.items[n].members["passes"] for n in found_again(tasks, document.tasks)]
-            values = ((mark, '"false"' if source.text[mark.start] == '"' else "false") for mark in marks)
-            if marks:
-                self.save(source.edited(Edit(mark.start, mark.end, value) for mark, value in values))
+            if source.text.strip() and (places := found_again(tasks, read_document(source).tasks)):
+                self.save(_with_statuses(source, places, done=False))
 
     def add(
         self, title: str, detail: str = "", labels: Sequence[str] = (), proofs: Sequence[str] = ()
@@ -89,29 +95,67 @@ class Prd(FilePlan):
 
 def read_document(source: Source) -> Document:
     top = _parse(source)
-    span = top_span = _spans(source.text)
-    listed: object = top
-    if fields := table(top):
-        lists = [key for key in _LISTS if isinstance(fields.get(key), list)]
-        key = next((key for key in lists if fields[key]), lists[0] if lists else None)
-        listed, span = (fields[key], span.members[key]) if key else (None, span)
-    if source.text[span.start] != "[":
-        raise LoopctlError(f"The plan {source.name} has no list of stories. {_SHAPE}")
+    top_span = _spans(source.text)
     ends = [end.end() for end in LINE_END.finditer(source.text)]
-    stories: list[Table] = []
-    tasks: list[Task] = []
-    for value, place in zip(items(listed), span.items, strict=True):
-        line = bisect.bisect_right(ends, place.start) + 1
-        story = table(value)
-        if not (task := _task(story, line)).name:
-            raise LoopctlError(f"{source.name}:{line}: this story has no title, description or id. {_SHAPE}")
-        if not all(isinstance(command, str) for command in items(story.get("proof"))):
-            raise LoopctlError(
-                f'{source.name}:{line}: "proof" is not a command. Give it as a string, or a list of strings.'
+
+    def line_of(span: Span) -> int:
+        return bisect.bisect_right(ends, span.start) + 1
+
+    def walk(listed: object, span: Span, parent: Story | None) -> Iterator[tuple[Story, Span]]:
+        for value, place in zip(items(listed), span.items, strict=True):
+            yield (story := Story(table(value), line_of(place), parent)), place
+            if story.has_parts:
+                yield from walk(story.fields["subtasks"], place.members["subtasks"], story)
+
+    if not (lists := _lists(top, top_span)):
+        raise LoopctlError(f"The plan {source.name} has no list of stories. {_SHAPE}")
+    (_, listed, span), *others = lists
+    found = dict(walk(listed, span, None))
+    for story in found:
+        _check(story, source.name)
+    tasks, doubts = tasks_of(list(found))
+    for name, listed, place in others:
+        if count := sum(
+            story.task.is_open and bool(story.task.name) for story, _ in walk(listed, place, None)
+        ):
+            doubts.append(Doubt(line_of(place), "unread", f'the {count} open task(s) under "{name}"'))
+    return Document(list(found), list(found.values()), span, with_order(tasks), top, top_span, doubts)
+
+
+def _lists(top: object, span: Span) -> list[tuple[str, object, Span]]:
+    """Return the lists of stories by name, the plan's own first. Task Master keeps one under each tag."""
+    if not (fields := table(top)):
+        return [("", top, span)] if top == [] or span.items else []
+    lists = [(key, fields[key], span.members[key]) for key in _LISTS if isinstance(fields.get(key), list)]
+    tags = (tag for tag in fields if isinstance(table(fields[tag]).get("tasks"), list))
+    lists = lists or [(tag, fields[tag]["tasks"], span.members[tag].members["tasks"]) for tag in tags]
+    return sorted(lists, key=lambda each: (not each[1], each[0] != "master"))
+
+
+def _check(story: Story, name: str) -> None:
+    if not story.task.name:
+        raise LoopctlError(f"{name}:{story.line}: this story has no title, description or id. {_SHAPE}")
+    if not all(isinstance(command, str) for command in items(story.fields.get("proof"))):
+        raise LoopctlError(
+            f'{name}:{story.line}: "proof" is not a command. Give it as a string, or a list of strings.'
+        )
+
+
+def _with_statuses(source: Source, places: Iterable[int], *, done: bool) -> bytes:
+    document, edits = read_document(source), list[Edit]()
+    word, flag = document.word_for(Status.DONE if done else Status.OPEN), json.dumps(done)
+    for story, span in ((document.stories[place], document.spans[place]) for place in places):
+        if mark := span.members.get(story.flag_key):
+            edits.append(Edit(mark.start, mark.end, f'"{flag}"' if source.text[mark.start] == '"' else flag))
+        is_done = story.written.status is Status.DONE
+        if (status := span.members.get(story.status_key)) and is_done != done and (is_done or not mark):
+            value = word if done else rewritten(story.written.mark, word, done=False)
+            edits.append(
+                Edit(status.start, status.end, json.dumps(value, ensure_ascii=source.text.isascii()))
             )
-        stories.append(story)
-        tasks.append(task)
-    return Document(stories, span, with_order(_with_needs(keyed(tasks), stories)), top, top_span)
+        elif not (mark or status):
+            edits.append(Edit(span.start + 1, span.start + 1, f'"passes": {flag}, '))
+    return source.edited(edits)
 
 
 def _parse(source: Source) -> object:
@@ -150,71 +194,40 @@ def _span_from(first: re.Match[str], tokens: Iterator[re.Match[str]]) -> Span:
     return span
 
 
-def _task(story: Table, line: int) -> Task:
-    title = words(story.get("title")) or words(story.get("name"))
-    if not title:
-        title, _, rest = words(story.get("description")).partition("\n")
-        story = {**story, "description": rest}
-    title, detail = " ".join(title.split()), described(story, _DETAIL)
-    named = (wording.phase_number(words(story.get(key))) for key in ("phase", "category"))
-    numbers = (priority(story.get("phase")), *(number[0] for number in named if number))
-    phase = next((number for number in numbers if number is not None), None)
-    commands = (bare_command(words(command)) for command in items(story.get("proof")))
-    return Task(
-        key="",
-        id=words(story.get("id")),
-        title=title,
-        detail=detail,
-        done=words(story.get("passes")).lower() == "true",
-        line=line,
-        section=words(story.get("category")),
-        priority=priority(story.get("priority")),
-        places=() if phase is None else (("phase", (phase,)),),
-        labels=wording.as_labels([*names(story.get("labels")), *wording.tags(title)]),
-        tests_first=wording.says_tests_first(f"{title}\n{detail}"),
-        proofs=tuple(dict.fromkeys([*filter(None, commands), *proofs_in(detail)])),
-    )
-
-
-def _with_needs(tasks: list[Task], stories: list[Table]) -> list[Task]:
-    open_keys = defaultdict[str, list[str]](list)
-    for task in tasks:
-        if task.is_open:
-            open_keys[task.id.casefold()].append(task.key)
-
-    def needs(task: Task, story: Table) -> tuple[str, ...]:
-        keys = (key for name in names(story.get("dependsOn")) for key in open_keys[name.casefold()])
-        return tuple(dict.fromkeys(key for key in keys if key != task.key))
-
-    return [task.but(needs=needs(task, story)) for task, story in zip(tasks, stories, strict=True)]
-
-
 def _new_story(document: Document, title: str, detail: str, labels: Sequence[str]) -> Table:
     """Make a story in the shape of the others, and with no key that ralph-tui rejects."""
-    stories, tasks = document.stories, document.tasks
+    wholes = [story for story in document.stories if not story.parent]
+    stories, tasks = [story.fields for story in wholes], [story.task for story in wholes]
+    last = wholes[-1] if wholes else Story({})
     story: Table = {}
     has_titles = any("title" in other for other in stories) if stories else isinstance(document.top, dict)
     if has_titles or any(task.id for task in tasks):
-        story["id"] = _next_id(document)
-    if has_titles:
+        story["id"] = _next_id(wholes)
+    if has_titles and "dependencies" in last.fields:
+        story |= {"title": title, "description": detail, "dependencies": [], "subtasks": []}
+    elif has_titles:
         story |= {"title": title, "description": detail, "acceptanceCriteria": []}
     else:
         steps = [line.strip() for line in detail.splitlines() if line.strip()]
         story |= {"category": "functional", "description": title, "steps": steps}
     if ranks := [task.priority for task in tasks if task.priority is not None]:
-        story["priority"] = int(max(ranks)) + 1
-    story["passes"] = False
+        is_word = str(last.fields.get("priority")).isalpha() and "priority" in last.fields
+        story["priority"] = "low" if is_word else int(max(ranks)) + 1
+    if last.status_key and not last.flag_key:
+        story[last.status_key] = document.word_for(Status.OPEN)
+    else:
+        story[last.flag_key or "passes"] = False
     if labels:
         story["labels"] = list(labels)
     return story
 
 
-def _next_id(document: Document) -> str | int:
-    numbered = [found for task in document.tasks if (found := re.fullmatch(r"(.*?)(\d{1,18})", task.id))]
+def _next_id(stories: Sequence[Story]) -> str | int:
+    numbered = [found for story in stories if (found := re.fullmatch(r"(.*?)(\d{1,18})", story.id))]
     if not numbered:
         return "US-001"
     number = max(int(found[2]) for found in numbered) + 1
-    if isinstance(document.stories[-1].get("id"), int):
+    if isinstance(stories[-1].fields.get("id"), int):
         return number
     return f"{numbered[-1][1]}{number:0{len(numbered[-1][2])}}"
 

@@ -33,8 +33,9 @@ _WORDS = {
     "not applicable, not needed, later, someday",
     Status.BY_HAND: "manual, human, manual testing",
 }
+SQUARES = "\u2610\u2b1c\u25a1\u25fb\u25a2\U0001f532\U0001f533"
 _MARKS = {
-    Status.OPEN: "\u2610\u2b1c\u25a1\u25fb\u25a2\U0001f532\U0001f533\u2b55\u26aa\u274c\u2717\u2718",
+    Status.OPEN: f"{SQUARES}\u2b55\u26aa\u274c\u2717\u2718",
     Status.STARTED: "\u23f3\u231b\U0001f6a7\U0001f504\U0001f7e1\U0001f528\u25d0",
     Status.DONE: "\u2705\u2611\u2612\u2713\u2714\U0001f5f9",
     Status.BLOCKED: "\u26d4\U0001f6ab\U0001f6d1\u23f8",
@@ -46,13 +47,14 @@ _LONGEST_FIRST = sorted(_OF_WORD, key=lambda word: -len(word))
 BALLOTS = "\u2610\u2611\u2612"
 MARK = rf"[{''.join(_OF_MARK)}][\ufe0e\ufe0f]?"
 WORD = "(?i:{})(?![^\\W_])".format("|".join(w.replace(" ", r"[\s_/'\u2019-]{1,3}") for w in _LONGEST_FIRST))
-ODD_SPACES = str.maketrans(
-    dict.fromkeys([*map(chr, range(0x2000, 0x2010)), *"\xa0\u1680\u202f\u205f\u2060\u3000\ufeff\f\v"], " ")
+STATUS_LINE = re.compile(
+    r"[ \t>]*+(?:[-*+] +)?[*_]*+status[*_]*+ ?:(?:[*_]++(?= ))?[ \t]*+(?P<value>.+)", re.I
 )
-"""Each becomes one space, so that columns stay."""
 _DECORATION = r"(?:[\s*_`~]|[^\w\0-\x7f])"
 _SAID = re.compile(rf"{_DECORATION}*+(?:(?P<word>{WORD})(?:[\s*_`]*+{MARK})?)?")
-_ASIDE = re.compile(rf"{_DECORATION}*+(?:$|[(\[:;,.!\d-]|(?:by|on|in|at|to|for|until|via|as)\b)", re.I)
+_ASIDE = re.compile(
+    rf"{_DECORATION}*+(?:$|[(\[:;,.!|\d]|-(?![a-z])|(?:by|on|in|at|to|for|until|via|as)\b)", re.I
+)
 _RESERVATION = re.compile(r"\?|\b(?:but|except|not|partial\w*|partly|mostly|almost|pending|\d\d?%)", re.I)
 _TOKEN = re.compile(rf"(?P<mark>{MARK})|{WORD}")
 
@@ -72,12 +74,12 @@ class Said:
 
 def status_in(text: str) -> Said:
     """Read a value such as "Done", "in_progress" or "Blocked: no key". A word counts for more than a mark."""
-    found = _SAID.match(text := text.translate(ODD_SPACES))
+    found = _SAID.match(text)
     assert found
     rest = text[found.end() :]
     mark = next((_OF_MARK[c] for c in found[0] if c in _OF_MARK), None)
-    if found["word"] and (_ASIDE.match(rest) or rest.lstrip(" *")[0] in "\u2013\u2014"):
-        status = _OF_WORD[plain(found["word"])]
+    if found["word"] and (_ASIDE.match(rest) or rest.lstrip(" *")[:1] in "\u2013\u2014"):
+        status = _OF_WORD.get(plain(found["word"]), Status.UNKNOWN)
     else:
         status = mark or (Status.UNKNOWN if text.strip(" *-\u2013\u2014") else Status.OPEN)
     if status is Status.DONE and _RESERVATION.search(rest):
@@ -96,7 +98,8 @@ def with_status(task: Task, said: Said) -> Task:
         case Status.BY_HAND:
             return task.but(labels=tuple(dict.fromkeys([*task.labels, MANUAL])))
         case Status.BLOCKED:
-            return held(task, words if plain(said.words[said.length :]) else "The plan marks it as blocked.")
+            has_reason = plain(said.words[said.length :])
+            return held(task, words if has_reason else task.reason or "The plan marks it as blocked.")
         case Status.UNKNOWN:
             return held(task, f'Its status "{words[:80]}" is not understood. Is it done, or still to do?')
         case _:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from loopctl.errors import LoopctlError
 from loopctl.model.tasks import MANUAL, NEEDS_INFO, plain
+from loopctl.tasks.statuses import MARK, STATUS_LINE, Said, Status, status_in
 
 _LABEL = r"(manual[-_ ]testing|needs[-_ ]info)"
 _TAG = re.compile(rf"[\[(`]\s*{_LABEL}\s*[\])`]|(?<![\w/(])#{_LABEL}(?![\w-])", re.I)
@@ -15,7 +16,41 @@ _OPTIONAL = re.compile(
     r"(?: (?:tasks?|items?|work|enhancements?|improvements?|features?|ideas?|extras?|steps?))?"
 )
 _FILLER = re.compile(r"|(?:low(?:est)? priority|backlog|later)")
-_MANUAL = re.compile(r"manual (?:test(?:s|ing)?|qa|verification)(?: (?:tasks|checklist|steps|required))?")
+_BY_HAND = (
+    r"(?:manual|human)(?: smoke)? (?:test(?:s|ing)?|qa|verification|checks?|steps?|tasks?|actions?|review)"
+)
+_MANUAL = re.compile(rf"{_BY_HAND}(?: (?:tasks|checklist|steps|required|only))?")
+_MANUAL_TITLE = re.compile(
+    rf"\W*(?:{_BY_HAND}\**(?:\W*$|:| [\u2013\u2014(-]| (?:of|on|in|with|that|by|done|passes|successful)\b)"
+    r"|manually (?:test|verify|check|confirm|review|inspect|validate)\b"
+    r"|(?:test|verify|check|confirm) (?:manually\b|(?:(?!\b(?:can|that|when)\b).)* (?:manually|by hand)\W*$)"
+    r"|task: conductor - user manual verification)",
+    re.I,
+)
+_MANUAL_ASIDE = re.compile(
+    rf"(?:{_BY_HAND}|manual(?:ly)?|human|by hand|(?:needs|requires) (?:a )?human)(?: only| required)?"
+)
+_SETS_ASIDE = re.compile(
+    r"blocked(?![ -]by)|on hold|deferred|postponed|cancell?ed|skipped|descoped|obsolete|superseded"
+    r"|won.?t ?(?:do|fix)|out of scope|not needed",
+    re.I,
+)
+_PIECE = re.compile(
+    r"(?<!\])[(\[]([^()\[\]]*)[)\]](?!\()|^([^:(\[\u2013\u2014]{1,30}?)(?=\**(?::| [\u2013\u2014-] ))"
+    rf"|(?: [-\u2013\u2014]+ |\u2014|(?={MARK})|(?<= )(?=\**(?:DEFERRED|BLOCKED|CANCELL?ED)\**(?::|$)))"
+    r"(?=(.{1,300}))"
+)
+_BLOCKED_LINE = re.compile(r"[\W_]*(?=blocked\W{0,3}:(?![\W_]*(?:no|none|false)[\W_]*$))", re.I)
+_TASK_NAME = re.compile(
+    r"\W*?((?i:task|step|story|item|phase|stage|milestone)[ #-]*[A-Z]?\d+(?:\.\d+)*[a-z]?"
+    r"|[A-Z]{1,10}-?\d+(?:[.-]\d+)*[a-z]?(?=\**(?::| [\u2013\u2014-] ))|(?:T|US-)\d+(?:\.\d+)*"
+    r"|\d{1,4}(?:\.\d+)+|\d{1,4}(?=[.):]))\b"
+)
+_ODD_SPACE = re.compile("[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000\f\v]")
+# Between letters of other scripts, and within an emoji, a joiner is part of the text.
+INVISIBLE = re.compile(
+    "[\xad\u200b\u200e\u200f\u2060\ufeff]|(?<![^\0-\x7f])[\u200c\u200d]|[\u200c\u200d](?![^\0-\x7f])"
+)
 _NOT_BEHAVIOUR = (
     r"(?!\s+(?:when|on|with|if|for|unless|in|to|after|gracefully|fast|closed|cleanly|loudly|safely)\b)"
 )
@@ -44,6 +79,56 @@ _PHASE = re.compile(
     re.I,
 )
 _REFUSAL = re.compile(r"\b(?:not|don't|never|no\s+need\s+to)\s+$", re.I)
+
+
+def with_plain_spaces(text: str) -> str:
+    """Return pasted text with ordinary spaces, and without the characters that have no width."""
+    return text if text.isascii() and text.isprintable() else INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))
+
+
+def task_name(text: str) -> str:
+    """Return the "Task 2.3", "T012" or "2.3" that the text begins with, if any."""
+    return found[1] if (found := _TASK_NAME.match(text)) else ""
+
+
+def is_task_heading(heading: str) -> bool:
+    return bool(task_name(heading))
+
+
+def set_aside(title: str, detail: str = "") -> Said | None:
+    """Return what a task or a heading says of being blocked, deferred or manual.
+
+    In the title that must stand apart, as in "Add a cache (deferred)", and not as in "Deferred loading".
+    """
+    title = re.sub(r"`[^`]*`", "code", title)
+    if re.fullmatch(r"~~[^~]+~~(?:\W.*)?", title) and not re.search(r"~~ +\w", title):
+        return Said(Status.DEFERRED)
+    if _MANUAL_TITLE.match(title):
+        return Said(Status.BY_HAND)
+    for found in _PIECE.finditer(title):
+        said = status_in(piece := found[1] or found[2] or found[3] or "")
+        rest = piece[said.length :]
+        if _MANUAL_ASIDE.fullmatch(plain(re.split(":| [\u2013\u2014-] ", piece)[0])):
+            return Said(Status.BY_HAND)
+        # "(cancelled, refunded)" lists values, and "(SKIPPED - TODO)" is still to do.
+        is_clear = said.status in (Status.BLOCKED, Status.DEFERRED) and not re.match(r",|\W*TODO", rest)
+        if is_clear and _SETS_ASIDE.search(piece[: said.length + 3]):
+            return status_in(title) if found[2] else said
+    for line in detail.split("\n"):
+        if found := STATUS_LINE.match(line) or _BLOCKED_LINE.match(line):
+            said = status_in(found["value"] if found.re is STATUS_LINE else line[found.end() :])
+            if said.status in (Status.BLOCKED, Status.DEFERRED, Status.BY_HAND):
+                return said
+    return None
+
+
+def heading_set_aside(heading: str, preamble: str) -> Said | None:
+    """As `set_aside`, for the tasks under a heading. Its whole name may say so, as "Deferred items" does."""
+    name = re.sub(r" (?:tasks|items|work|features|for now)$", "", _bare(heading))
+    said = status_in(name)
+    if _SETS_ASIDE.search(said.mark) and said.status in (Status.BLOCKED, Status.DEFERRED):
+        return said
+    return set_aside(heading, preamble)
 
 
 def says_tests_first(text: str) -> bool:

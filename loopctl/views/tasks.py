@@ -7,10 +7,11 @@ from loopctl.model.loop import Loop
 from loopctl.model.plan_state import Entry, PlanState, first_plan_state
 from loopctl.model.tasks import Task
 from loopctl.printing import one_line, shorten
+from loopctl.tasks.plan import Doubt
 
 
 def tasks_document(
-    name: str, tasks: Sequence[Task], known: PlanState | None, loop: Loop | None
+    name: str, tasks: Sequence[Task], known: PlanState | None, loop: Loop | None, doubts: Sequence[Doubt] = ()
 ) -> dict[str, Any]:
     agenda = known.adopting(known.follow(tasks)) if known else first_plan_state(name, tasks)
     own = {entry.task.key: agenda.proofs_of(number) for number, entry in agenda.entries.items()}
@@ -42,6 +43,7 @@ def tasks_document(
         "optional": sum(task.optional and not task.done for task in tasks),
         "ready": len(ready),
         "tasks": rows,
+        "doubts": [doubt._asdict() for doubt in doubts],
     }
 
 
@@ -61,8 +63,12 @@ def listing(document: dict[str, Any]) -> str:
                 f"{'':22}The agent's, which this loop does not run: `{one_line(each, 1000)}`"
                 for each in others
             )
-        if row["status"] == "needs-info" and row["question"]:
-            lines.append(f"{'':22}? {shorten(row['question'], 1000)}")
+        if row["status"] == "needs-info" and (question := row["question"] or row["reason"]):
+            lines.append(f"{'':22}? {shorten(question, 1000)}")
+    doubts = [Doubt(**doubt) for doubt in document["doubts"]]
+    for outcome in dict.fromkeys(doubt.outcome for doubt in doubts):
+        lines.append(f"{outcome}:")
+        lines += (f"{each.line:>4}  {one_line(each.text, 150)}" for each in doubts if each.outcome == outcome)
     optional = f", {document['optional']} optional" * bool(document["optional"])
     in_hand = [row["status"] for row in document["tasks"] if row["job"]]
     ready = (

@@ -13,5 +13,15 @@ def plan_of(root):
 
 
 @pytest.fixture
+def states(read):
+    """Read a plan as `title=state` words."""
+
+    def state(task):
+        return "done" if task.done else "optional" if task.optional else "".join(task.labels) or "open"
+
+    return lambda *plan: " ".join(f"{task.title}={state(task)}" for task in read(*plan))
+
+
+@pytest.fixture
 def read(plan_of):
     return lambda content, name="plan.md": plan_of(content, name).read()

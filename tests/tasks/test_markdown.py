@@ -108,7 +108,7 @@ def test_an_unclosed_block_that_hides_work(read, rest):
     [
         (b"\xef\xbb\xbf \n", "is empty"),
         ("- one\n- two", "only plain bullets"),
-        ("| Task | Status |\n|--|--|\n| a | Done |", "only a status table"),
+        ("| Task | Owner |\n|--|--|\n| a | Al |", "only a table with no status column"),
         ("```\n- [ ] a\n```", "only in code fences"),
         ("<!--\n- [ ] a\n-->", "only in comments"),
         ("Some prose", "no checkboxes"),
@@ -203,7 +203,7 @@ def test_spec_kit(read):
         "## Phase 3: User Story 1 - Setup wizard\n"
         "### Tests\n> **NOTE: Write these tests FIRST, ensure they FAIL before implementation**\n\n"
         "- [ ] T005 [P] [US1] Contract for login\n"
-        "### Implementation\n- [ ] T006 f (depends on T001, T005, T999)\n"
+        "### Implementation\n- [ ] T006 f (depends on T001, T005)\n"
         "## Phase 4: Polish\n- [ ] T007 More tests (depends on T004-T006)\n"
     )
     assert {t.id: t.needs for t in tasks if t.is_open} == {
@@ -211,7 +211,7 @@ def test_spec_kit(read):
         "T004": ("T002",),
         "T005": ("T004",),
         "T006": ("T004", "T005"),
-        "T007": ("T004", "T006", "T005"),
+        "T007": ("T004", "T005", "T006"),
     }
     assert [t.id for t in tasks if t.tests_first] == ["T005"]
 

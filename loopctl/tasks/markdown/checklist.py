@@ -1,9 +1,10 @@
 """A Markdown file as a plan."""
 
 import contextlib
+import functools
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -11,15 +12,17 @@ from loopctl.errors import LoopctlError
 from loopctl.model.tasks import Task
 from loopctl.tasks import wording
 from loopctl.tasks.files import LINE_END, Edit, FilePlan, Source, found_again, keyed
-from loopctl.tasks.markdown.boxes import BULLET, box_at, id_and_title, row_boxes
+from loopctl.tasks.markdown.boxes import BULLET, Form, box_at, cells_of, id_and_title, row_boxes
+from loopctl.tasks.markdown.marks import find_marks
 from loopctl.tasks.markdown.needs import with_needs
 from loopctl.tasks.markdown.outline import Entry, outline
 from loopctl.tasks.markdown.page import Page, read_page
 from loopctl.tasks.markdown.phases import with_places
+from loopctl.tasks.markdown.writing import Style
 from loopctl.tasks.order import with_order
-from loopctl.tasks.plan import NoTasks
+from loopctl.tasks.plan import Doubt, NoTasks
 from loopctl.tasks.proof_lines import proof_lines, proofs_in
-from loopctl.tasks.statuses import with_status
+from loopctl.tasks.statuses import Status, with_status
 
 _ADDED = "Added tasks"
 _BY_POSITION = {"key": "", "line": 0, "section": "", "needs": (), "parent": "", "places": (), "after": ""}
@@ -35,22 +38,19 @@ class Checklist(FilePlan):
             raise _why_empty(source, reading.page)
         return reading.tasks
 
+    def doubts_in(self, source: Source) -> list[Doubt]:
+        return _read(source).doubts
+
+    def how_to_tick_in(self, source: Source) -> str:
+        return _read(source).style.how_to_tick(self.name)
+
     def with_ticks(self, source: Source, places: Sequence[int]) -> bytes:
-        marks = _read(source).marks
-        boxes = ((source.text.rindex("[", 0, marks[n] + 1), source.text.index("]", marks[n])) for n in places)
-        return source.edited(Edit(start + 1, end, "x") for start, end in boxes)
+        return _with_statuses(source, places, done=True)
 
     def untick(self, tasks: Sequence[Task]) -> None:
         with self.editing() as source:
-            reading = _read(source)
-            if places := found_again(tasks, reading.tasks):
-                marks = (reading.marks[place] for place in places)
-                self.save(
-                    source.edited(
-                        Edit(mark, mark + len(source.text[mark:].partition("]")[0].rstrip()), " ")
-                        for mark in marks
-                    )
-                )
+            if places := found_again(tasks, _read(source).tasks):
+                self.save(_with_statuses(source, places, done=False))
 
     def add(
         self, title: str, detail: str = "", labels: Sequence[str] = (), proofs: Sequence[str] = ()
@@ -62,8 +62,10 @@ class Checklist(FilePlan):
             if not before.tasks and "\0" in source.text:
                 raise _why_empty(source, before.page)
             end = len(source.text)
+            if not (detail or labels or proofs) and (data := _with_row(source, before, title)):
+                return self.save(data)
             # Markup in the file or the task can change how either reads, so each way is read back.
-            for lead, item in product(_leads(source, before), _items(title, detail, labels, proofs)):
+            for lead, item in product(_leads(source, before), _items(before, title, detail, labels, proofs)):
                 data = source.edited([Edit(end, end, lead + item)])
                 with contextlib.suppress(LoopctlError):
                     if _adds_only(item, labels, proofs, before, _read(Source(source.name, data))):
@@ -78,10 +80,27 @@ class Checklist(FilePlan):
 class _Reading:
     page: Page
     tasks: list[Task]
-    marks: list[int]
-    """For each task, the offset of its mark, or of some other part of a box that has none."""
+    entries: list[Entry]
+    """One for each task."""
+    doubts: list[Doubt]
+
+    @functools.cached_property
+    def style(self) -> Style:
+        return Style([entry.box for entry in self.entries])
 
 
+def _with_statuses(source: Source, places: Iterable[int], *, done: bool) -> bytes:
+    reading = _read(source)
+    edits: list[Edit] = []
+    for entry in (reading.entries[place] for place in places):
+        length, mark = reading.style.change(entry.box, done=done)
+        at = functools.partial(reading.page.offset, source.text, entry.line + entry.box.below)
+        start = at(entry.box.column)
+        edits.append(Edit(start, at(entry.box.column + length - 1) + 1 if length else start, mark))
+    return source.edited(edits)
+
+
+@functools.lru_cache(maxsize=2)
 def _read(source: Source) -> _Reading:
     page = read_page(source.text)
     for block in page.unclosed:
@@ -90,11 +109,13 @@ def _read(source: Source) -> _Reading:
                 f"{source.name}:{block.lines.start + 1}: this {block.kind} is never closed, and hides the "
                 f"open task on line {hidden + 1}. Close it with {block.closer.strip()}."
             )
-    entries = [entry for entry in outline(page) if entry.box.text or any(entry.detail)]
-    marks = [page.starts[entry.line] + entry.box.column for entry in entries]
-    tasks = with_needs(keyed([_task(entry) for entry in entries]), entries)
-    tasks = with_order(with_places(tasks, entries))
-    return _Reading(page, tasks, marks)
+    marks = find_marks(page)
+    entries = [entry for entry in outline(page, marks) if entry.box.text or any(entry.detail)]
+    tasks, doubts = with_needs(keyed([_task(entry) for entry in entries]), entries)
+    doubts += (Doubt(number + 1, "unread", page.lines[number].strip()) for number in marks.unread)
+    unknown = (entry for entry in entries if entry.said.status is Status.UNKNOWN)
+    doubts += (Doubt(entry.line + entry.box.below + 1, "status", entry.said.words) for entry in unknown)
+    return _Reading(page, with_order(with_places(tasks, entries)), entries, doubts)
 
 
 def _why_empty(source: Source, page: Page) -> LoopctlError:
@@ -107,14 +128,14 @@ def _why_empty(source: Source, page: Page) -> LoopctlError:
             f"The plan {source.name} is a binary file. Name a Markdown checklist or a prd.json."
         )
     elif any(map(box_at, shown)):
-        cause = "has only checkboxes with no text"
+        cause = "has only checkboxes with no text, or a legend"
     elif any(box_at(page.raw[n]) for n in page.fenced):
         cause, remedy = "has checkboxes only in code fences", "Move the tasks out of the fence."
     elif any(map(box_at, page.raw)):
         cause, remedy = "has checkboxes only in comments or front matter", "Move the tasks out of there."
     else:
         forms = ["plain bullets"] * any(re.match(rf"\s*{BULLET}\s", line) for line in shown)
-        forms += ["a status table"] * bool(page.tables)
+        forms += ["a table with no status column"] * bool(page.tables)
         cause = "has no checkboxes"
         if forms:
             cause += f", only {' and '.join(forms)}, so what is done cannot be told"
@@ -133,6 +154,8 @@ def _task(entry: Entry) -> Task:
         first, _, detail = detail.partition("\n")
         box = replace(box, text=first.strip())
     name, title = id_and_title(box.text)
+    is_blocked = box.said.status is Status.BLOCKED
+    aside = wording.set_aside(title, detail) if is_blocked else None
     task = Task(
         key="",
         id=name,
@@ -147,7 +170,26 @@ def _task(entry: Entry) -> Task:
         or (entry.told_tests_first and bool(_ABOUT_TESTS.search(f"{scope.section} {title}"))),
         proofs=proofs_in(detail),
     )
-    return with_status(task, box.said)
+    return with_status(task.but(reason=aside.words if aside else ""), entry.said)
+
+
+def _with_row(source: Source, before: _Reading, title: str) -> bytes | None:
+    """Add the task to the table that has the plan's last task, if that is a table of statuses."""
+    if not before.entries or (last := before.entries[-1]).box.form is not Form.CELL:
+        return None
+    row, escaped = before.page.lines[last.line], title.replace("|", "\\|")
+    new = [
+        before.style.open_mark(last.box)
+        if at == last.box.column
+        else escaped * (cell == before.tasks[-1].title)
+        for cell, at in cells_of(row)
+    ]
+    end = before.page.offset(source.text, last.line, len(before.page.raw[last.line]))
+    data = source.edited([Edit(end, end, f"\n| {' | '.join(new)} |")])
+    *old, added = _read(Source(source.name, data)).tasks
+    return (
+        data if old == before.tasks and added.name == escaped and added.is_open and not added.labels else None
+    )
 
 
 def _leads(source: Source, before: _Reading) -> Iterator[str]:
@@ -162,18 +204,17 @@ def _leads(source: Source, before: _Reading) -> Iterator[str]:
     yield f"{lead}\n# {_ADDED}\n\n"
 
 
-def _items(title: str, detail: str, labels: Sequence[str], proofs: Sequence[str]) -> Iterator[str]:
+def _items(
+    before: _Reading, title: str, detail: str, labels: Sequence[str], proofs: Sequence[str]
+) -> Iterator[str]:
     detail = LINE_END.sub("\n", detail.replace("\0", " ")).strip("\n").rstrip()
     title = re.sub(r"(`[^`]*`|\\.)|<!--", lambda found: found[1] or r"\<!--", title)
-    head = f"- [ ] {title}\n" + (f"  Labels: {', '.join(labels)}\n" if labels else "")
-    head += "".join(f"  {proof_lines([command])}" for command in proofs)
-    if not detail:
-        yield head
-        return
-    if "<!--" not in detail:
-        yield head + textwrap.indent(f"{detail}\n", "  ")
+    fields = f"Labels: {', '.join(labels)}\n" * bool(labels) + proof_lines(proofs)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", detail))])
-    yield head + textwrap.indent(f"{fence}\n{detail}\n{fence}\n", "  ")
+    bodies = [f"{detail}\n"] * ("<!--" not in detail) + [f"{fence}\n{detail}\n{fence}\n"] if detail else [""]
+    last_line = before.page.lines[before.entries[-1].line] if before.entries else ""
+    for head, body in product(before.style.first_lines(title, last_line), bodies):
+        yield head + textwrap.indent(fields + body, "" if head.startswith("#") else "  ")
 
 
 def _adds_only(
@@ -184,7 +225,8 @@ def _adds_only(
     if len(alone.tasks) != 1 or alone.page.unclosed or len(after.tasks) != len(before.tasks) + 1:
         return False
     *old, new = after.tasks
-    sections = ("", _ADDED, old[-1].section) if old else (new.section,)
+    is_heading = item.startswith("#")
+    sections = ("", _ADDED, old[-1].section) if old and not is_heading else (new.section,)
     return (
         new.but(**_BY_POSITION) == alone.tasks[0].but(**_BY_POSITION)
         and new.section in sections

@@ -1,26 +1,32 @@
 """Which tasks of a checklist wait for which."""
 
+import functools
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from loopctl.model.tasks import Task
-from loopctl.tasks.markdown.outline import Entry
+from loopctl.tasks.markdown.outline import Entry, Section
+from loopctl.tasks.plan import Doubt
+from loopctl.tasks.references import Wanted, canonical, number_in, title_key, wanted_by
+from loopctl.tasks.statuses import Status
+from loopctl.tasks.unmet_needs import behind_deferred, behind_earlier, unclear_need
+from loopctl.tasks.wording import task_name
 
-_ID = r"(?:[A-Z]{1,10}-?)?\d+(?:\.\d+)*[a-z]?\b"
-_THROUGH = r" ?(?:[\u2013-]|\.\.|to|through) ?"
-_WAITS = r"(?:(?:depends on|blocked by):?|(?:depends|dependenc(?:y|ies)|prerequisites?):)"
-_DEPENDS = re.compile(rf"\b{_WAITS} *({_ID}(?:(?:[ ,&+]|and |{_THROUGH}){{1,4}}{_ID})*)", re.I)
-_SPAN = re.compile(rf"({_ID})(?:{_THROUGH}({_ID}))?", re.I)
 
-
-def with_needs(tasks: Sequence[Task], entries: Sequence[Entry]) -> list[Task]:
+def with_needs(tasks: Sequence[Task], entries: Sequence[Entry]) -> tuple[list[Task], list[Doubt]]:
+    """Give each task its needs. Also return the dependencies that name no task."""
     task_of = dict(zip(entries, tasks, strict=True))
-    with_id = defaultdict[str, list[Entry]](list)
-    for entry, task in task_of.items():
-        with_id[task.id.upper()].append(entry)
-    gates = _gates(task_of)
+    names, gates = _Names(task_of), _gates(task_of)
+
+    @functools.cache
+    def wanted(asker: Entry | Section) -> Wanted:
+        text = asker.preamble if isinstance(asker, Section) else f"{asker.box.text}\n{task_of[asker].detail}"
+        return wanted_by(text, names.knows)
+
     needs = defaultdict[Entry, list[str]](list)
+    unclear: set[str] = set()
+    doubts: dict[Entry | Section, Doubt] = {}
     for entry, task in task_of.items():
         # A box with no text is no task, though it may have some below it.
         ancestors = [ancestor for ancestor in _ancestors(entry) if ancestor in task_of]
@@ -28,21 +34,66 @@ def with_needs(tasks: Sequence[Task], entries: Sequence[Entry]) -> list[Task]:
             needs[ancestor].append(task.key)
             if task_of[ancestor].is_open:
                 break
-        # What a parent waits for, its parts wait for too, unless that is within the family.
-        for asker in (entry, *ancestors):
-            for name in _named(task_of[asker]):
-                needs[entry] += [
-                    task_of[other].key
-                    for other in with_id.get(name, ())
-                    if task_of[other].is_open
-                    and other not in (entry, *ancestors)
-                    and asker not in _ancestors(other)
-                    and not _blocks(entry, task, other)
-                ]
-    return [
+        # What a parent or a section waits for, its parts wait for too, unless that is within the family.
+        for asker in () if task.done else (entry, *ancestors, *entry.scope.sections):
+            others = [
+                other
+                for name in wanted(asker).names
+                for other in names.find(name, asker)
+                if other not in (entry, *ancestors)
+                and asker not in (*_ancestors(other), *other.scope.sections)
+                and not _blocks(entry, task, other)
+            ]
+            needs[entry] += [task_of[other].key for other in others if task_of[other].is_open]
+            if deferred := next((other for other in others if _is_deferred(other)), None):
+                task_of[entry] = behind_deferred(task_of[entry], task_of[deferred])
+            if task.is_open and wanted(asker).unclear:
+                unclear.add(task.key)
+                doubts[asker] = unclear_need(asker.line + 1, wanted(asker).unclear)
+    linked = [
         task.but(needs=tuple(dict.fromkeys([*gates[entry], *own])) if (own := needs[entry]) else gates[entry])
         for entry, task in task_of.items()
     ]
+    return behind_earlier(linked, unclear), list(doubts.values())
+
+
+class _Names:
+    """The tasks by id, number and title. A heading's name stands for all the tasks under it."""
+
+    def __init__(self, task_of: dict[Entry, Task]) -> None:
+        self._named = defaultdict[Hashable, list[Entry]](list)
+        for entry, task in task_of.items():
+            own = task_name(entry.box.text)
+            ids = {canonical(name) for name in (task.id, own) if name} or {entry.number}
+            titles = {title_key(task.title.removeprefix(own)), title_key(task.title)}
+            for name in {*ids, *(("number", number_in(name)) for name in ids), *titles}:
+                self._named[name].append(entry)
+                self._named[_place(entry), name].append(entry)
+            for section in entry.scope.sections:
+                name = canonical(task_name(section.words))
+                for key in (name, ("number", number_in(name)), title_key(section.words)):
+                    self._named["section", key].append(entry)
+
+    def knows(self, name: str) -> bool:
+        return bool(self.find(name, None))
+
+    def find(self, name: str, asker: Entry | Section | None) -> list[Entry]:
+        """Return the best match. Numbers begin again in each list, so the asker's own comes first."""
+        place = _place(asker) if isinstance(asker, Entry) else None
+        number = number_in(name)
+        for key in [name] * bool(name.strip()) + [("number", number)] * bool(number):
+            keys = [(place, key), key, ("section", key)] if place else [("section", key), key]
+            if found := next((self._named[each] for each in keys if each in self._named), None):
+                return found
+        return []
+
+
+def _place(entry: Entry) -> Hashable:
+    return entry.scope.parent, entry.scope.section
+
+
+def _is_deferred(entry: Entry) -> bool:
+    return entry.said.status is Status.DEFERRED
 
 
 def _gates(task_of: dict[Entry, Task]) -> dict[Entry, tuple[str, ...]]:
@@ -72,12 +123,3 @@ def _blocks(entry: Entry, task: Task, other: Entry) -> bool:
 def _ancestors(entry: Entry) -> Iterator[Entry]:
     while parent := entry.scope.parent:
         yield (entry := parent)
-
-
-def _named(task: Task) -> Iterator[str]:
-    for listed in _DEPENDS.findall(re.sub(r"[*`]", "", f"{task.title}\n{task.detail}")):
-        for first, last in _SPAN.findall(listed.upper()):
-            yield from filter(None, (first, last))
-            low, high = (re.fullmatch(r"(\D*)(\d{1,5})", end) for end in (first, last))
-            if low and high:
-                yield from (f"{low[1]}{n:0{len(low[2])}}" for n in range(int(low[2]), int(high[2])))

@@ -6,18 +6,33 @@ Nesting goes by indentation rather than by CommonMark, since people indent by ey
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from loopctl.tasks import wording
-from loopctl.tasks.markdown.boxes import BULLET, Box, box_at, is_checklist, row_boxes
+from loopctl.tasks.markdown.boxes import BULLET, Box, id_and_title, is_checklist, row_boxes
+from loopctl.tasks.markdown.lines import HEADING, RULE
+from loopctl.tasks.markdown.marks import Marks
 from loopctl.tasks.markdown.page import Page
 from loopctl.tasks.proof_lines import is_proof_line
+from loopctl.tasks.references import canonical, number_in
+from loopctl.tasks.statuses import Said, Status
 
-_HEADING = re.compile(r" *(#{1,6})(?:[ \t]+|(?<=##)|(?=\[)|$)(.*)")
 _ITEM = re.compile(rf"[ \t>]*{BULLET}[ \t]+(.*)")
 _CAPTION = re.compile(r"\*\*[^*]+\*\*:?|[^.:]{1,60}:")
-_RULE = re.compile(r"(?:[-*_=] *){3,}")
+_NUMBER = re.compile(r"[ \t>]*+(\d+(?:\.\d+)*)[.)]?(?!\d)")
 _GATE = re.compile(r"\W*phase\s*[\d.]+\W+(?:project )?(?:set-?up|foundation(?:al|s)?)\b", re.I)
 _CAPTION_LEVEL = 7
+_INHERITED = (Status.BLOCKED, Status.DEFERRED, Status.BY_HAND)
+
+
+@dataclass(eq=False)
+class Section:
+    """A heading that is no task."""
+
+    line: int
+    words: str
+    preamble: str
+    """What it says before its first task."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +48,9 @@ class Scope:
     parent: "Entry | None" = None
     path: tuple[str, ...] = ()
     """The words of the headings, captions and items above it."""
+    sections: tuple[Section, ...] = ()
+    set_aside: Said | None = None
+    """A heading says that its tasks are blocked, deferred or manual."""
 
     def under(self, words: str) -> "Scope":
         return replace(
@@ -52,18 +70,31 @@ class Entry:
     told_tests_first: bool
     """By its section's prose, which may be about only some of the tasks."""
     detail: list[str] = field(default_factory=list[str])
+    number: str = ""
+    """Such as 2.3, from its bullet or its first words."""
+
+    @cached_property
+    def said(self) -> Said:
+        """Its status: that of its mark, unless it is open and its words or what is above it set it aside."""
+        own, parent = self.box.said, self.scope.parent
+        if own.status not in (Status.OPEN, Status.STARTED):
+            return own
+        above = parent.said if parent and parent.said.status in _INHERITED else self.scope.set_aside
+        return wording.set_aside(id_and_title(self.box.text)[1], "\n".join(self.detail)) or above or own
 
 
-def outline(page: Page) -> list[Entry]:
-    walk = _Walk(page)
+def outline(page: Page, marks: Marks) -> list[Entry]:
+    walk = _Walk(page, marks)
     for number, line in enumerate(page.lines):
         walk.take(number, line)
     return walk.entries
 
 
 class _Walk:
-    def __init__(self, page: Page) -> None:
-        self.page = page
+    def __init__(self, page: Page, marks: Marks) -> None:
+        self.page, self.marks = page, marks
+        self.numbered: list[tuple[Entry, Scope]] = []
+        """The last task and those above it, each with what its parts inherit."""
         self.entries: list[Entry] = []
         self.headings: list[tuple[int, Scope]] = [(0, Scope())]
         self.items: list[tuple[int, Scope]] = []
@@ -86,15 +117,15 @@ class _Walk:
         elif number in self.page.fenced:
             self._leave_items(indent)
             self._describe(line)
-        elif _RULE.fullmatch(words):
+        elif RULE.fullmatch(words):
             self._leave_items(indent)
             self._leave_caption()
-        elif (heading := _HEADING.match(line)) and not (self.items and indent > self.items[0][0] + 1):
+        elif (heading := HEADING.match(line)) and not (self.items and indent > self.items[0][0] + 1):
             self._heading(number, len(heading[1]), heading[2].rstrip().removesuffix(heading[1]).strip())
             words = ""
         elif words.startswith("|") or (number in self.page.tables and "|" in words):
             self._row(number, line, indent)
-        elif (box := box_at(line)) or _ITEM.match(line):
+        elif (box := self.marks.boxes.get(number)) or _ITEM.match(line):
             self._item(number, line, indent, box)
         elif number in self.page.underlined and (not self.items or (self.after_gap and not indent)):
             self._heading(number, self.page.underlined[number], words)
@@ -107,12 +138,16 @@ class _Walk:
         self.told_tests_first = False
         while self.headings[-1][0] >= level:
             self.headings.pop()
-        box = box_at(self.page.lines[number])
+        box = self.marks.boxes.get(number)
         words = box.text if box else words
         scope = self.scope.under(words)
         if level == 1:
             # A title such as "Parser, tests first" names a method, not every task below it.
             self.told_tests_first, scope = scope.tests_first, replace(scope, tests_first=False)
+        elif not box:
+            section = Section(number, words, "\n".join(self.marks.preambles.get(number, ())))
+            aside = wording.heading_set_aside(words, section.preamble) or scope.set_aside
+            scope = replace(scope, sections=(*scope.sections, section), set_aside=aside)
         scope = replace(self._enter(box, number, scope) if box else scope, section=words)
         self.headings.append((level, replace(scope, gate=number) if _GATE.match(words) else scope))
 
@@ -131,10 +166,14 @@ class _Walk:
         self._leave_items(indent)
         header = self.page.tables.get(number)
         found: list[tuple[Box, list[str]]] = []
-        if is_checklist([line]) if header is None else header in self.checklists:
+        is_checked = is_checklist([line]) if header is None else header in self.checklists
+        if box := self.marks.boxes.get(number):
+            found = [(box, list(box.detail))]
+        elif is_checked and number not in self.marks.legend:
             found = list(row_boxes(line, "" if header is None else self.page.lines[header]))
         for box, detail in found:
-            self.entries.append(Entry(box, number, self.scope, self.told_tests_first, detail))
+            self._enter(box, number, self.scope)
+            self.entries[-1].detail += detail
         if not found:
             self._describe(line)
 
@@ -152,17 +191,34 @@ class _Walk:
         if is_caption or had_items:
             self._leave_caption()
         if is_caption:
-            self.headings.append((_CAPTION_LEVEL, self.scope.under(words)))
+            aside = wording.heading_set_aside(words, "") or self.scope.set_aside
+            self.headings.append((_CAPTION_LEVEL, replace(self.scope.under(words), set_aside=aside)))
 
     def _enter(self, box: Box, number: int, scope: Scope) -> Scope:
-        self.entries.append(entry := Entry(box, number, scope, self.told_tests_first))
-        return replace(
+        bullet = _NUMBER.match(self.page.lines[number])
+        own = number_in(canonical(wording.task_name(box.text))) or (bullet[1] if bullet else "")
+        scope = self._under_its_number(own, scope)
+        self.entries.append(entry := Entry(box, number, scope, self.told_tests_first, number=own))
+        inherited = replace(
             scope,
             parent=entry,
             optional=scope.optional or box.starred,
             labels=(*scope.labels, *wording.tags(box.text)),
             tests_first=scope.tests_first or wording.says_tests_first(box.text),
         )
+        if own:
+            self.numbered.append((entry, inherited))
+        return inherited
+
+    def _under_its_number(self, number: str, scope: Scope) -> Scope:
+        """Make 1.1 a part of the 1 before it, even if it is not indented."""
+        while number and self.numbered and not number.startswith(f"{self.numbered[-1][0].number}."):
+            self.numbered.pop()
+        if not (number and self.numbered):
+            return scope
+        whole, inherited = self.numbered[-1]
+        is_level = whole.scope.sections == scope.sections and scope.parent in (whole.scope.parent, None)
+        return replace(inherited, path=scope.path, section=scope.section) if is_level else scope
 
     def _leave_items(self, indent: int) -> None:
         while self.items and self.items[-1][0] >= indent:

@@ -9,9 +9,9 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from loopctl.tasks.files import LINE_END
+from loopctl.tasks.wording import INVISIBLE, with_plain_spaces
 
 _CODE_OR_COMMENT = re.compile(r"\\.|(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)|<!--")
-_BLANKS = str.maketrans(dict.fromkeys("\xa0\u2002\u2003\u2007\u2009\u202f\u3000\u200b\ufeff\f", " "))
 _PROSE_FENCES = ("", "markdown", "md", "mdx", "text", "txt")
 
 
@@ -38,9 +38,16 @@ class Page:
     """For each row, the line of its table's header."""
     unclosed: list[Unclosed] = field(default_factory=list[Unclosed])
 
+    def offset(self, text: str, line: int, column: int) -> int:
+        """Return where a column is in the text, which may have invisible characters that the lines lack."""
+        end = self.starts[line + 1] if line + 1 < len(self.starts) else len(text)
+        for hidden in INVISIBLE.finditer(text[self.starts[line] : end]):
+            column += hidden.start() <= column
+        return self.starts[line] + column
+
 
 def read_page(text: str) -> Page:
-    raw = LINE_END.split(text.translate(_BLANKS))
+    raw = [with_plain_spaces(line) for line in LINE_END.split(text)]
     page = Page(raw, [0, *(end.end() for end in LINE_END.finditer(text))], list(raw))
     for number in range(_front_matter(raw)):
         page.lines[number] = ""

@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from loopctl.tasks.fields import names
+from loopctl.tasks.fields import names, words
 from loopctl.tasks.merging.sequences import merge_order, merge_words
 from loopctl.tasks.merging.versions import Version, may_go
 from loopctl.tasks.prd import Span, read_document
+from loopctl.tasks.story import Story
 from loopctl.workspace.json_values import items, table
 
 _TO_THE_COMMA = re.compile(r"((?:\s|//[^\r\n]*|/\*.*?\*/)*+),", re.S)
@@ -22,7 +23,10 @@ Parts = dict[Hashable, object]
 def merge_stories(base: Version, present: Version, work: Version) -> str:
     versions = (base, present, work)
     old, ours, theirs = documents = [read_document(version.source) for version in versions]
-    stories = (dict(zip(v.tasks, d.stories, strict=True)) for v, d in zip(versions, documents, strict=True))
+    stories = (
+        {key: story.fields for key, story in zip(v.tasks, d.stories, strict=True) if not story.parent}
+        for v, d in zip(versions, documents, strict=True)
+    )
     was, now, done = (Parts(each) for each in stories)
     _renumber(present, work, base, done)
     done |= {k: was[k] for k in was.keys() & now.keys() - done if not may_go(base.tasks[k], present.tasks[k])}
@@ -41,14 +45,16 @@ def _renumber(present: Version, work: Version, base: Version, stories: Parts) ->
     theirs = taken - {task.id for task in base.tasks.values()}
     changed: dict[str, object] = {}
     for key, task in work.tasks.items():
-        if key not in present.tasks and task.id in theirs and (found := _NUMBERED.fullmatch(task.id)):
+        is_new = key in stories and key not in present.tasks
+        if is_new and task.id in theirs and (found := _NUMBERED.fullmatch(task.id)):
             story, last = table(stories[key]), last + 1
             changed[task.id] = last if isinstance(story["id"], int) else f"{found[1]}{last:0{len(found[2])}}"
             stories[key] = story | {"id": changed[task.id]}
     for key, story in stories.items() if changed else ():
-        if needs := names(table(story).get("dependsOn")):
-            renamed = {"dependsOn": [changed.get(name, name) for name in needs]}
-            stories[key] = table(story) | renamed if changed.keys() & needs else story
+        for field in Story(table(story)).need_keys:
+            if changed.keys() & names(needs := table(story)[field]):
+                listed = names(needs) if isinstance(needs, str) else items(needs)
+                stories[key] = table(stories[key]) | {field: [changed.get(words(n), n) for n in listed]}
 
 
 @dataclass(frozen=True)
@@ -108,11 +114,11 @@ def _kind(value: object) -> str:
 
 
 def _parts(value: object) -> Parts:
-    """Return an object's members, or a list's items by their text and which repeat of it they are."""
+    """Return an object's members, or a list's items by their id or text, and which repeat of it they are."""
     if _kind(value) != "list":
         return Parts(table(value).items())
     parts, seen = Parts(), Counter[str]()
     for item in items(value):
-        seen[text := json.dumps(item, sort_keys=True)] += 1
+        seen[text := json.dumps(table(item).get("id", item), sort_keys=True)] += 1
         parts[text, seen[text]] = item
     return parts

@@ -1,0 +1,184 @@
+"""Decides which lines of a page are tasks.
+
+A box is always one. An emoji, a status column or a `Status:` line is one in a plan without boxes. In a
+plan with boxes it is more often a note, so it needs a further sign: see `_is_surely_a_task`.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from loopctl.tasks import wording
+from loopctl.tasks.markdown.boxes import Box, Form, box_at, row_boxes
+from loopctl.tasks.markdown.legends import legend_lines
+from loopctl.tasks.markdown.lines import Line, lines_of
+from loopctl.tasks.markdown.loose_marks import loose_mark, status_line, status_row, unknown_box
+from loopctl.tasks.markdown.page import Page
+from loopctl.tasks.statuses import SQUARES, Said, Status
+
+_NOTES = re.compile(
+    r"\b(?:notes?|(?:change)?log|history|learnings|risks|questions|decisions|principles|rules)\W*$", re.I
+)
+_WORK = re.compile(r"[\W\d]*(?:(?:\w+ )?(?:tasks|to-?dos?|to do)|next steps|remaining(?: work)?)\W*$", re.I)
+_CALLED_A_TASK = re.compile(r"\W*(?:task|story) #?\d", re.I)
+_LIKE_A_TASK = re.compile(r"\W*(?:TODO|FIXME)\b|\( ?[xX]? ?\) |\[[^\[\]\d]{1,20}\] |[^`]* \[ \][^`]*$")
+
+
+@dataclass
+class Marks:
+    """Lines are counted from 0."""
+
+    boxes: dict[int, Box] = field(default_factory=dict[int, Box])
+    """Without the boxes in tables, of which a row may have several."""
+    legend: set[int] = field(default_factory=set[int])
+    unread: list[int] = field(default_factory=list[int])
+    """They look like tasks, and are none."""
+    preambles: dict[int, list[str]] = field(default_factory=dict[int, list[str]])
+    """For each heading but the page's title, its lines before the first task."""
+
+
+def find_marks(page: Page) -> Marks:
+    lines = lines_of(page)
+    boxes = {line: box for line in lines if (box := _box(page, line))}
+    loose = {line: box for line in lines if line not in boxes and (box := _loose(page, line))}
+    legend = legend_lines(lines, boxes | loose)
+    boxes, loose = ({n: box for n, box in found.items() if n not in legend} for found in (boxes, loose))
+    lines = [line for line in lines if line not in legend]
+    loose |= _status_lines(lines, boxes, loose)
+    # A heading or a mere status above other tasks only sums them up.
+    above_boxes = _all_above(boxes)
+    above_any = above_boxes | _all_above({n: box for n, box in loose.items() if box.form is not Form.LINE})
+    above_statuses = _all_above({n: box for n, box in loose.items() if box.form is Form.LINE})
+    loose = {
+        line: box
+        for line, box in loose.items()
+        if not line.level
+        or (line not in above_statuses and line not in (above_boxes if box.form is Form.LINE else above_any))
+    }
+    taken = boxes | _taken(page, lines, boxes, loose)
+    unread = _unread(lines, taken, loose)
+    return Marks(
+        {line.number: box for line, box in taken.items() if not (line.is_row and line in boxes)},
+        {line.number for line in legend},
+        [line.number for line in unread],
+        _preambles(lines, taken),
+    )
+
+
+def _box(page: Page, line: Line) -> Box | None:
+    if line.is_row:
+        return next((box for box, _ in row_boxes(line.text, "") if box.is_plain), None)
+    box = box_at(line.text)
+    is_title = line.level == 1 and box and len(box.said.words) > 2  # As in "# [WIP] Plan".
+    return None if is_title else box
+
+
+def _loose(page: Page, line: Line) -> Box | None:
+    if line.is_row:
+        header = page.tables.get(line.number, line.number)
+        return status_row(line.text, page.lines[header]) if line.number > header + 1 else None
+    if line.level and not wording.is_task_heading(line.words):
+        return None
+    return loose_mark(line) if line.level or line.is_item or not (line.above and line.above.is_item) else None
+
+
+def _status_lines(lines: list[Line], boxes: dict[Line, Box], loose: dict[Line, Box]) -> dict[Line, Box]:
+    """Return the headings and items that have a `Status:` line. Those lines are taken out of `loose`."""
+    found: dict[Line, Box] = {}
+    for line in lines:
+        if line.is_row or line in boxes or not (box := status_line(line.text)):
+            continue
+        loose.pop(line, None)
+        owner = line.above
+        if not owner or owner in boxes or (owner in loose and box.said.status is Status.UNKNOWN):
+            continue
+        if owner.level != 1 or wording.is_task_heading(owner.words):
+            text = loose[owner].text if owner in loose else owner.words
+            found.setdefault(owner, replace(box, text=text, below=line.number - owner.number))
+    return found
+
+
+def _taken(page: Page, lines: list[Line], boxes: dict[Line, Box], loose: dict[Line, Box]) -> dict[Line, Box]:
+    """Return the tasks that have no box."""
+    beside_boxes = {line.group for line in boxes if not line.level}
+    free = {
+        line: box
+        for line, box in loose.items()
+        if not any(up in boxes or _is_about_notes(up) for up in line.ancestors)
+    }
+    sure = {line.group for line, box in free.items() if not boxes or _is_surely_a_task(page, line, box)}
+    taken = {
+        line: box
+        for line, box in loose.items()
+        if (line.group in beside_boxes and (line.is_item or line.is_row))
+        or (line in free and line.group in sure)
+    }
+    groups = {line.group for line, box in taken.items() if box.form is not Form.LINE or line.level}
+    sums_up = _all_above(boxes | taken)
+    for line in lines:
+        if line in boxes or line in taken:
+            continue
+        if line.is_item and line.group in beside_boxes and (box := unknown_box(line)):
+            taken[line] = box
+        elif line.group in groups and line.group not in beside_boxes and line not in sums_up:
+            # Where only what is done gets a mark, the others are still to do.
+            is_entry = line.is_item and not line.words.rstrip("*").endswith(":")
+            is_entry = is_entry and not any(up.is_item or up in taken for up in line.ancestors)
+            if is_entry or (line.level and wording.is_task_heading(line.words)):
+                taken[line] = Box(Said(Status.OPEN), len(line.text.rstrip()), False, line.words, Form.NONE)
+    return taken
+
+
+def _is_surely_a_task(page: Page, line: Line, box: Box) -> bool:
+    """Tell whether it has an empty square, is called a task, or is a heading with an id and a status line."""
+    if line.is_row:
+        return bool(
+            re.search(r"(?:^|\|)\W*(?:task|story)\W*(?:\||$)", page.lines[page.tables[line.number]], re.I)
+        )
+    if line.level:
+        has_id = box.form is Form.LINE and re.match(r"[A-Z]+-?\d", wording.task_name(line.words))
+        return bool(has_id or _CALLED_A_TASK.match(line.words))
+    return box.said.mark.startswith(tuple(SQUARES))
+
+
+def _unread(lines: list[Line], taken: dict[Line, Box], loose: dict[Line, Box]) -> Iterator[Line]:
+    sums_up, groups = _all_above(taken), {line.group for line in taken if line.is_item}
+    for line in lines:
+        if line in taken or line in sums_up:
+            continue
+        is_detail = any(up in taken for up in line.ancestors)
+        if line in loose:
+            is_like = loose[line].said.status not in (Status.DONE, Status.DEFERRED) and not is_detail
+        elif is_detail or any(map(wording.is_optional_heading, (up.words for up in line.ancestors))):
+            is_like = False
+        elif line.level:
+            is_like = bool(_CALLED_A_TASK.match(line.words))
+        elif not line.is_item:
+            is_like = bool(_LIKE_A_TASK.match(line.words)) and line.words[0] in "T("
+        else:
+            up = line.above
+            is_work = up and up.level and up not in sums_up and _WORK.match(up.words)
+            is_beside = line.group in groups and not line.words.rstrip("*").endswith(":")
+            is_like = bool(is_work or is_beside or _LIKE_A_TASK.match(line.words))
+        if is_like and line.words:
+            yield line
+
+
+def _preambles(lines: list[Line], taken: dict[Line, Box]) -> dict[int, list[str]]:
+    found, heading = defaultdict[int, list[str]](list), None
+    for line in lines:
+        if line.level or line in taken:
+            heading = line.number if line.level > 1 and line not in taken else None
+        elif heading is not None and not line.is_row:
+            found[heading].append(line.text)
+    return dict(found)
+
+
+def _all_above(marked: dict[Line, Box]) -> set[Line]:
+    return {up for line in marked for up in line.ancestors}
+
+
+def _is_about_notes(line: Line) -> bool:
+    is_short = line.level > 1 and len(line.words.split()) <= 3
+    return is_short and bool(_NOTES.search(line.words)) and not wording.is_task_heading(line.words)

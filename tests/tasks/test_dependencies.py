@@ -1,0 +1,75 @@
+import pytest
+
+from loopctl.tasks.plan import Doubt
+
+THREE = "1. [ ] Parse and check\n2. [ ] Print\n3. [ ] Store\n"
+
+
+def needs(tasks):
+    lines = {task.key: task.line for task in tasks}
+    return {task.line: sorted(lines[key] for key in task.needs) for task in tasks if task.needs}
+
+
+@pytest.mark.parametrize(
+    ("words", "lines"),
+    [
+        (" (depends on 1)", [1]),
+        (" (after #1 and #3)", [1, 3]),
+        (" after Task 2", [2]),
+        (", requires tasks 1-3", [1, 2, 3]),
+        (" [needs: 1, 2]", [1, 2]),
+        (" — blocked by step 2", [2]),
+        (" (depends on Parse and check)", [1]),
+        (' after "Print"', [2]),
+        ("\n   - **Depends on:** Task 1 (the parser), Store", [1, 3]),
+        ("\n   - _Depends on: 2_", [2]),
+        ("\n   Prerequisites:\n   - Task 1\n   - Print", [1, 2]),
+        ("\n   Dependencies: None", []),
+        (" and retry after 3 failures", []),
+        (" and stop after 3", []),
+        (" (needs 2 cores, requires S3)", []),
+        (", which requires Python 3", []),
+        (" with a size that depends on the screen", []),
+        (" (not blocked by 1)", []),
+    ],
+)
+def test_wordings(plan_of, words, lines):
+    plan = plan_of(f"{THREE}4. [ ] Ship{words}\n")
+    assert (needs(plan.read()).get(4, []), plan.doubts()) == (lines, [])
+
+
+@pytest.mark.parametrize(
+    "form", ["- [ ] {} Work", "{} [ ] Work", "- [ ] Task {}: work", "- [ ] **{}** work", "- ⬜ {} Work"]
+)
+def test_numbered_parts_need_no_indent(read, form):
+    numbers = ["1", "1.1", "1.1.1", "1.2", "2", "2.1"]
+    dotted = [number + "." * ("." not in number and "Task" not in form) for number in numbers]
+    assert needs(read("\n".join(map(form.format, dotted)))) == {1: [2, 4], 2: [3], 5: [6]}
+
+
+def test_a_section_waits_for_another(read):
+    text = "### Task 1: Parse\n1. [ ] a\n2. [ ] b\n### Task 2: Print\n**Depends on:** Task 1\n1. [ ] c\n"
+    assert needs(read(f"{text}### Phase 3\n- [ ] d (after Task 2)")) == {6: [2, 3], 8: [6]}
+
+
+def test_a_column_of_dependencies(read):
+    rows = "| P1-1 | a | todo | — |\n| P1-2 | b | todo | P1-1 |\n| P1-3 | c | todo | P1-1, P1-2 |"
+    assert needs(read(f"| ID | Task | Status | Depends |\n|-|-|-|-|\n{rows}")) == {4: [3], 5: [3, 4]}
+
+
+def test_an_unclear_dependency_waits_for_what_is_above(plan_of):
+    lines = ["T1 a", "T2 b (after T4)", "T3 c (manual)", "T4 d (depends on T9)", "T5 e (depends on the API)"]
+    plan = plan_of("".join(f"- [ ] {line}\n" for line in lines))
+    assert needs(plan.read()) == {2: [4], 4: [1], 5: [2, 4]}
+    assert plan.doubts() == [Doubt(4, "dependency", "T9"), Doubt(5, "dependency", "the API")]
+
+
+def test_unclear_dependencies_cost_one_need_each(read):
+    tasks = read("".join(f"- [ ] Work {n} (depends on T0)\n" for n in range(500)))
+    assert sum(len(task.needs) for task in tasks) == 499
+
+
+def test_what_depends_on_a_deferred_task_is_left_for_a_person(read):
+    _, task = read("- [deferred] T1 Cache\n- [ ] T2 Tune it (depends on T1)")
+    assert task.labels == ("needs-info",)
+    assert "T1 Cache" in task.reason

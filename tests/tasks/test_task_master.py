@@ -1,0 +1,72 @@
+import json
+
+import pytest
+
+from loopctl.tasks.formats import usual_plan
+from loopctl.tasks.merging.plans import merge_plans
+
+
+def task(number, status="pending", needs=(), **more):
+    return {"id": number, "title": f"Work {number}", "status": status, "dependencies": needs, **more}
+
+
+def tagged(*tasks, **tags):
+    return json.dumps({**tags, "master": {"tasks": tasks, "metadata": {}}}, indent=2)
+
+
+@pytest.mark.parametrize("wrap", [tagged, lambda *tasks: json.dumps({"tasks": tasks})])
+def test_subtasks_and_dependencies(read, wrap):
+    parts = [task(1, "done"), task(2, needs=[1]), task(3, needs=[2])]
+    tasks = read(
+        wrap(
+            task(1),
+            task(2, "in-progress", [1], subtasks=parts, priority="high"),
+            task(3, needs=["2.2"], details="How"),
+            task(4, "cancelled", subtasks=[task(1)]),
+            task(5, "blocked"),
+        ),
+        "tasks.json",
+    )
+    assert {t.id: set(t.needs) for t in tasks if t.is_open} == {
+        "1": set(),
+        "2": {"1", "2.2", "2.3"},
+        "2.2": {"1"},
+        "2.3": {"1", "2.2"},
+        "3": {"2.2"},
+        "5": set(),
+    }
+    assert (tasks[3].priority, tasks[5].detail, tasks[-1].labels) == (1, "Details:\nHow", ("needs-info",))
+
+
+def test_what_is_not_understood_is_named(plan_of):
+    plan = plan_of(tagged(task(1), task(2, "fertig"), task(3, needs=[9]), v2={"tasks": [task(1)]}), "t.json")
+    assert [(t.labels, t.needs) for t in plan.read()] == [((), ()), (("needs-info",), ()), ((), ("1",))]
+    assert [doubt[1:] for doubt in plan.doubts()] == [
+        ("unread", 'the 1 open task(s) under "v2"'),
+        ("status", "fertig"),
+        ("dependency", "9"),
+    ]
+
+
+def test_a_new_task_has_the_shape_of_the_others(root, plan_of):
+    plan_of(tagged(task(1, priority="high", subtasks=[task(7)])), "t.json").add("Work 2")
+    added = json.loads((root / "t.json").read_text())["master"]["tasks"][-1]
+    assert added == task(2, needs=[], description="", subtasks=[], priority="low")
+
+
+def test_two_jobs_finish_subtasks_of_one_task():
+    def plan(*statuses):
+        return tagged(task(1, subtasks=[task(n, status) for n, status in enumerate(statuses, 1)])).encode()
+
+    merged = merge_plans(
+        "t.json", plan("pending", "pending"), plan("done", "pending"), plan("pending", "done")
+    )
+    assert merged == plan("done", "done")
+
+
+def test_its_file_is_the_last_of_the_usual_names(root):
+    (root / ".taskmaster/tasks").mkdir(parents=True)
+    (root / ".taskmaster/tasks/tasks.json").write_text(tagged(task(1)))
+    assert usual_plan(root) == ".taskmaster/tasks/tasks.json"
+    (root / "fix_plan.md").write_text("- [ ] One")
+    assert usual_plan(root) == "fix_plan.md"
