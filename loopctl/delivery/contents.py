@@ -162,7 +162,7 @@ class _Sorter:
     def _agents_own(self, decided: set[str]) -> Edits:
         """Return what stays of the agent's own commits, outside the files that accepted work decides."""
         kept: Edits = {}
-        for path, (old, new) in self._repository.between(self._base_tree, self._head).items():
+        for path, (old, new) in self._repository.between(self._commits.head, self._head).items():
             settled = self._settled.get(path)
             if path in decided or (new and self._privacy.leak_in(path, old, new)):
                 continue
@@ -174,7 +174,7 @@ class _Sorter:
     def _untracked(self) -> Edits:
         """Return the files that the agent has taken out of the index and had git ignore."""
         staged = self._loop.host.run.found.staged if self._loop.host.run and self._loop.host.run.found else {}
-        removed = {path for path, (_, new) in self._repository.staged(self._base_tree).items() if new is None}
+        removed = {path for path, (_, new) in self._repository.staged(self._commits.head).items() if not new}
         return dict.fromkeys(ignored_by_git(self._root, (removed & self._settled.keys()) - staged.keys()))
 
     def _may_exist(self, path: str) -> bool:

@@ -69,9 +69,10 @@ def commit_with_hooks(
                 return Tried(replace(ran, code=ran.code and 1), attempt.files)
         command = ["git", "commit", "--quiet", "--cleanup=whitespace", f"--file={text}"]
         command += ["--no-verify"] if has_passed else ["--edit", "--no-status", "--no-verbose"]
-        ran = processes.run(command, root, timeout, env=env | {"GIT_EDITOR": gate}, is_patient=True)
-        hook = git_path(root, "hooks/pre-commit")
-        if has_passed or ran.code is None or not os.access(hook, os.X_OK):
+        has_hook = os.access(hook := git_path(root, "hooks/pre-commit"), os.X_OK)
+        env["GIT_EDITOR"] = gate if has_hook else ":"
+        ran = processes.run(command, root, timeout, env=env, is_patient=True)
+        if has_passed or ran.code is None or not has_hook:
             return Tried(ran, attempt.files, ran.code == 0)
         has_passed = ran.code == 0 or stopped.exists()
         in_commit = set(repository.between(attempt.head.commit, attempt.tree))
@@ -216,7 +217,7 @@ def _check_out_staged_fixes(
 def _update_index(repository: Repository, old: str, new: str) -> None:
     """Bring the user's index along from one commit to the next. What they have staged stays staged."""
     staged, edits = repository.staged(head_of(repository.root)), Edits()
-    for path, (before, after) in repository.between(old, new).items():
+    for path, (before, after) in repository.delta(repository.tree_of(old), repository.tree_of(new)).items():
         if path in staged and staged[path][0] == after:
             with contextlib.suppress(Conflict):
                 edits[path] = repository.merged(before, staged[path][1], after)

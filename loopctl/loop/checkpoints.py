@@ -14,7 +14,7 @@ from loopctl.workspace.checkpoints import Checkpoint, Checkpoints, describe_file
 from loopctl.workspace.revert import Revert, carry_out
 from loopctl.workspace.snapshots import LARGEST_FILE, Snapshots
 from loopctl.workspace.store import Store
-from loopctl.workspace.tree import Tree, capture_ignore_rules, scan
+from loopctl.workspace.tree import Tree, capture_ignore_rules, present_ignore_rules, scan
 
 START = "start"
 BEST = "best"
@@ -36,7 +36,7 @@ def of_iteration(
     store: Store, loop_id: str, scope: Scope, standing: JudgeState, tree: str, files: Tree, name: str = ""
 ) -> Checkpoint:
     """Return the checkpoint of a measurement, without storing it. `tree` is the snapshot of `files`."""
-    rules = [scope.ignore, *([capture_ignore_rules(store.project.root)] if standing.iteration else [])]
+    rules = [scope.ignore, *([present_ignore_rules(scope, files)] if standing.iteration else [])]
     return describe_files(store.project, files, tree, rules).but(
         name=name or (str(standing.iteration) if standing.iteration else START),
         is_named=bool(name),

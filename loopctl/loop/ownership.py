@@ -25,7 +25,7 @@ from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
 from loopctl.workspace.snapshots import Snapshots, stand_in
 from loopctl.workspace.store import Store
-from loopctl.workspace.tree import CACHES, scan
+from loopctl.workspace.tree import CACHES, Tree, scan
 
 
 class Obstructed(Exception):
@@ -44,6 +44,8 @@ class Stock:
     has_new_commits: bool = False
     obstacle: str = ""
     """Why a run cannot go on in this working tree: the branch was switched, or a merge is under way."""
+    files: Tree | None = None
+    """The scan that the snapshot was taken of, unless that was given."""
 
     def unobstructed(self) -> "Stock":
         """Return itself, or raise Obstructed if it has met an obstacle."""
@@ -59,10 +61,13 @@ def take_stock(store: Store, loop: Loop, tree: str = "", since: str = "") -> Sto
     """
     project, books = store.project, replace(books_of(loop), run=_run_with_missing_fields(loop))
     in_git, run = is_repository(project.root), books.run
-    if run and in_git and not tree:
-        books = replace(books, ignore=_watching_what_git_no_longer_ignores(project, loop))
+    files, rules = None if tree else scan(loop.terms.scope), books.ignore
+    if run and in_git and files:
+        books = replace(books, ignore=_watching_what_git_no_longer_ignores(project, loop, files.hidden))
     loop = transitions.enter_books(loop, books)
-    tree = tree or Snapshots(project).now(loop.terms.scope)
+    if files:
+        files = files if books.ignore == rules else scan(loop.terms.scope)
+        tree = Snapshots(project).take(files)
     head, moves = (
         read_head(project.root, loop.work.head or _last_delivered_head(loop)) if in_git else (None, [])
     )
@@ -78,21 +83,22 @@ def take_stock(store: Store, loop: Loop, tree: str = "", since: str = "") -> Sto
         keeper.enter_others_commits(move)
     if (run := keeper.books.run) and run.found and not run.left_tree:
         commits = with_agents_change(project, run, run.found.tree, tree)
-        keeper.change_run(commits=commits, new_ignored=tuple(newly_ignored(project, loop)))
+        keeper.change_run(commits=commits, new_ignored=tuple(newly_ignored(project, loop, files)))
     keeper.change_run(left_tree=tree, **({"left_head": head.commit} if head else {}))
     books = replace(keeper.books, head=head)
     if run and head and loop.work.head and loop.work.head.branch != head.branch:
         note = f"The agent moved to the branch {head.branch}, and the loop has followed it."
         books = replace(books, note=note)
-    return Stock(record(store, loop, transitions.enter_books, books), tree, by_user, bool(others), obstacle)
+    loop = record(store, loop, transitions.enter_books, books)
+    return Stock(loop, tree, by_user, bool(others), obstacle, files)
 
 
-def as_the_agent_finds_it(project: Project, loop: Loop) -> tuple[Found, str]:
+def as_the_agent_finds_it(project: Project, loop: Loop, files: Tree | None) -> tuple[Found, str]:
     """Describe the project, of which stock has just been taken. Also return the user's ignored files."""
     assert loop.host.run
     found, snapshots = Found(tree=loop.host.run.left_tree, head=loop.work.head), Snapshots(project)
     # An ignored file that has come since the last agent left is the user's, like those of the start.
-    theirs = set(newly_ignored(project, loop)).difference(loop.host.run.new_ignored)
+    theirs = set(newly_ignored(project, loop, files)).difference(loop.host.run.new_ignored)
     if loop.work.head:
         repository = Repository(project)
         unsaved = {path for path, entry in snapshots.listing(found.tree).items() if entry.mode == GITLINK}
@@ -121,10 +127,10 @@ def is_written_by_tools(loop: Loop, path: str) -> bool:
     return is_tools_file(path) or bool(loop.host.run and path in loop.host.run.by_products)
 
 
-def _watching_what_git_no_longer_ignores(project: Project, loop: Loop) -> IgnoreRules:
+def _watching_what_git_no_longer_ignores(project: Project, loop: Loop, hidden: list[str]) -> IgnoreRules:
     """Return the start's ignore rules, with an exception for each new file that git would now add."""
     rules, repository = loop.terms.scope.ignore, Repository(project)
-    if not loop.start.ignored_tree or not (hidden := scan(loop.terms.scope).hidden):
+    if not loop.start.ignored_tree or not hidden:
         return rules
     listed = split_names(repository.git("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
     tops, ignores = tuple(hidden), Ignores(rules)

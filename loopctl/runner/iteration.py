@@ -129,7 +129,7 @@ class Iteration:
         if self._found_tree != loop.work.tree and not loop.host.assignment:
             # The agent may overwrite what the user has changed since.
             save_before(self._store, loop, "agent")
-        found, ignored = as_the_agent_finds_it(self._store.project, loop)
+        found, ignored = as_the_agent_finds_it(self._store.project, loop, stock.files)
         with tempfile.TemporaryDirectory(dir=self._store.folder(loop.id)) as scratch:
             loop = with_steering(loop, notes=self._rota.loop.host.steering.notes)
             prompt = compose(self._store, loop, run.but(agent=agent), self._found_tree)

@@ -4,14 +4,19 @@ Git writes GIT_REFLOG_ACTION into the reflog and into no commit. With that set f
 loopctl's own commits, the reflog shows which moves were theirs. A move that it does not show is the user's.
 """
 
+import contextlib
+import functools
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from loopctl.model.run import Head
 from loopctl.workspace.git import git, try_git
+from loopctl.workspace.tree import stamp
 
 AGENT_ACTION, OWN_ACTION = "loopctl agent", "loopctl"
+_EACH_WORKTREES_OWN = ("HEAD", "HEAD.lock", "index", "index.lock", "logs/HEAD")
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -59,13 +64,45 @@ def is_repository(root: Path) -> bool:
 
 def head_of(root: Path) -> str:
     """Return HEAD's commit, which is empty before the first."""
+    if plain := _plain_head(root):
+        return plain[1]
     return try_git(root, "rev-parse", "--quiet", "--verify", "HEAD").stdout.decode().strip()
+
+
+def _own_folder(root: Path) -> Path | None:
+    """Return the working tree's git folder, if `.git` is that or names it."""
+    with contextlib.suppress(OSError):
+        if (folder := root / ".git").is_file():
+            folder = root / os.fsdecode(folder.read_bytes().removeprefix(b"gitdir: ").rstrip(b"\r\n"))
+        if (folder / "HEAD").is_file():
+            return folder
+    return None
+
+
+def _plain_head(root: Path) -> tuple[str, str] | None:
+    """Return HEAD's branch and commit if that has a file of its own, as it has after any commit.
+
+    Anything else is left to git: a packed, unborn or detached HEAD, and another store of references.
+    """
+    with contextlib.suppress(OSError):
+        if not (folder := _own_folder(root)):
+            return None
+        if branch := re.fullmatch(rb"ref: (refs/heads/.+)\n", (folder / "HEAD").read_bytes()):
+            if (common := folder / "commondir").exists():
+                folder /= os.fsdecode(common.read_bytes().rstrip(b"\r\n"))
+            name = os.fsdecode(branch[1])
+            if commit := re.fullmatch(rb"([0-9a-f]{40,64})\n", (folder / name).read_bytes()):
+                return name, commit[1].decode()
+    return None
 
 
 def read_head(root: Path, since: Head | None = None) -> tuple[Head, list[Move]]:
     """Return where HEAD is, and its moves since then, oldest first."""
-    log, commit = reflog(root), head_of(root)
-    branch = os.fsdecode(try_git(root, "symbolic-ref", "--quiet", "HEAD").stdout.rstrip(b"\n"))
+    log = reflog(root)
+    branch, commit = _plain_head(root) or (
+        os.fsdecode(try_git(root, "symbolic-ref", "--quiet", "HEAD").stdout.rstrip(b"\n")),
+        head_of(root),
+    )
     head = Head(commit=commit, branch=branch.removeprefix("refs/heads/"), reflog_length=len(log))
     if since is None:
         return head, []
@@ -76,6 +113,17 @@ def read_head(root: Path, since: Head | None = None) -> tuple[Head, list[Move]]:
 
 
 def reflog(root: Path) -> list[Move]:
+    # Git only appends to that file or replaces it, so its stamp tells whether it has to be read again.
+    version = (plain := _plain_head(root)) and stamp(git_path(root, "logs/HEAD"))
+    return list(_reflog_at(root, (plain, version))) if version else _read_reflog(root)
+
+
+@functools.lru_cache(maxsize=4)
+def _reflog_at(root: Path, _version: object) -> list[Move]:
+    return _read_reflog(root)
+
+
+def _read_reflog(root: Path) -> list[Move]:
     arguments = ("log", "--walk-reflogs", "--no-show-signature", "--format=%H%x00%P%x00%gs", "HEAD", "--")
     moves: list[Move] = []
     for row in reversed(try_git(root, *arguments).stdout.split(b"\n")[:-1]):
@@ -107,6 +155,8 @@ def branches(root: Path) -> tuple[str, ...]:
 
 def git_path(root: Path, name: str) -> Path:
     """Return where git keeps something of its own, such as `index` or `hooks`."""
+    if name in _EACH_WORKTREES_OWN and (folder := _own_folder(root)):
+        return folder / name
     return root / os.fsdecode(git(root, "rev-parse", "--git-path", name).rstrip(b"\n"))
 
 

@@ -67,12 +67,15 @@ def ignored_in(root: Path, tree: Tree) -> Iterator[tuple[str, Stamp | None]]:
         yield from inside if len(inside) <= MOST_IN_A_FOLDER else [(path.rstrip("/"), None)]
 
 
-def newly_ignored(project: Project, loop: Loop) -> list[str]:
-    """Return the ignored files that are not in the loop's snapshot of those, and that are no by-products."""
+def newly_ignored(project: Project, loop: Loop, files: Tree | None = None) -> list[str]:
+    """Return the ignored files that are not in the loop's snapshot of those, and that are no by-products.
+
+    `files` is a scan that was just made.
+    """
     if not loop.start.ignored_tree:
         return []
     saved = Snapshots(project).listing(loop.start.ignored_tree)
-    present = ignored_in(project.root, scan(loop.terms.scope))
+    present = ignored_in(project.root, files or scan(loop.terms.scope))
     return [path for path, info in present if info and not is_among(saved, path) and not is_by_product(path)]
 
 

@@ -6,6 +6,7 @@ import re
 import secrets
 import time
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from loopctl.workspace.git import try_git
@@ -32,7 +33,7 @@ class Project:
     """The real path of the git working tree, or of the plain folder."""
     home: Path
 
-    @property
+    @cached_property
     def key(self) -> str:
         digest = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:12]
         return f"{re.sub(r'[^A-Za-z0-9]+', '-', self.root.name)[:32].strip('-') or 'project'}-{digest}"
@@ -41,17 +42,19 @@ class Project:
     def is_a_jobs(self) -> bool:
         return self.root.parent.suffix == _WORKTREES and bool(_JOB.fullmatch(self.root.name))
 
-    @property
+    @cached_property
     def state(self) -> Path:
         """A job's worktree is no project of the user's, so nothing lists its state."""
         return self.home / ("jobs" if self.is_a_jobs else "projects") / self.key
 
-    @property
+    @cached_property
     def beacon(self) -> Path:
         """Exists only while the hooks have something to do here."""
         return self.home / "active" / self.key
 
     def make_state_folder(self) -> None:
+        if self.state.is_dir() and self.beacon.parent.is_dir():
+            return
         for folder in (self.home, self.state.parent, self.state, self.beacon.parent):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 

@@ -1,18 +1,23 @@
 """The user's repository: its trees, its index, and how it stores a snapshot's files."""
 
+import contextlib
+import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from loopctl.workspace.attributes import attribute_of, encrypted_by_git
 from loopctl.workspace.file_names import is_finder_file
-from loopctl.workspace.git import join_names, split_names, try_git
+from loopctl.workspace.git import git, join_names, split_names, try_git
 from loopctl.workspace.git_trees import GITLINK, LINK, REGULAR, Delta, Entry, Trees, read_delta
 from loopctl.workspace.head import git_path
 from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import Snapshots
+
+# Reading must not take the index's lock from under the user.
+_NO_LOCKS = {"GIT_OPTIONAL_LOCKS": "0"}
 
 
 def without_finder_files(rows: Iterable[str]) -> list[str]:
@@ -21,15 +26,26 @@ def without_finder_files(rows: Iterable[str]) -> list[str]:
 
 
 class Repository(Trees):
+    """A tree or a blob that a snapshot has too is read from there, which takes no process."""
+
     def __init__(self, project: Project) -> None:
-        # Reading must not take the index's lock from under the user.
-        super().__init__(project.root, {"GIT_OPTIONAL_LOCKS": "0"}, project.state)
+        super().__init__(project.root, _NO_LOCKS, project.state)
         self.root, self._snapshots = project.root, Snapshots(project)
 
     def tree_of(self, commit: str) -> str:
         """Return a commit's tree. With no commit, that is the empty tree."""
         arguments = ("rev-parse", f"{commit}^{{tree}}") if commit else ("mktree",)
         return self.about_objects(*arguments).decode().strip()
+
+    def listing(self, tree: str) -> dict[str, Entry]:
+        with contextlib.suppress(OSError):
+            return self._snapshots.objects.listing(tree)
+        return super().listing(tree)
+
+    def delta(self, old: str, new: str) -> Delta:
+        with contextlib.suppress(OSError):
+            return self._snapshots.objects.delta(old, new)
+        return super().delta(old, new)
 
     def files_of(self, commit: str) -> dict[str, Entry]:
         return self.listing(self.tree_of(commit))
@@ -58,7 +74,7 @@ class Repository(Trees):
         if saved is None or saved == like or saved.mode == GITLINK:
             return saved
         blob = like.blob if like and saved.blob == like.blob else self._filtered(path, saved, like)
-        if LINK in (saved.mode, like and like.mode):
+        if LINK in (saved.mode, like and like.mode) or saved.mode == (like.mode if like else REGULAR):
             return Entry(saved.mode, blob)
         keeps_mode = not self._has_modes or bool(like and was and was.mode == saved.mode)
         return Entry((like.mode if like else REGULAR) if keeps_mode else saved.mode, blob)
@@ -92,13 +108,13 @@ class Repository(Trees):
         return longest_line not in self.read(self.store(content, f"--path={path}"))
 
     def read(self, blob: str) -> bytes:
-        # Most blobs are in a snapshot too, which is read without a process.
         return self._snapshots.read(blob) if self._snapshots.has(blob) else super().read(blob)
 
     def staged(self, commit: str) -> Delta:
-        """Return how the index differs from a commit."""
-        options = ("--cached", "-z", "--no-renames", "--ita-invisible-in-index")
-        return read_delta(self.git("diff-index", *options, commit or self.tree_of(""), "--"))
+        """Return how the index differs from a commit, which is given by its hash."""
+        index = git_path(self.root, "index")
+        digest = hashlib.sha256(index.read_bytes()).digest() if index.exists() else b""
+        return read_delta(_staged(self.root, commit or self.tree_of(""), digest))
 
     def uncommitted(self) -> set[str]:
         """Return the paths that `git status` lists, without macOS's untracked files."""
@@ -145,3 +161,9 @@ class Repository(Trees):
             if is_guessed and self.read(blob) == content.replace(b"\r\n", b"\n"):
                 return self.store(content)
         return blob
+
+
+@lru_cache(maxsize=1)
+def _staged(root: Path, commit: str, _index_digest: bytes) -> bytes:
+    options = ("--cached", "-z", "--no-renames", "--ita-invisible-in-index")
+    return git(root, "diff-index", *options, commit, "--", env=_NO_LOCKS)

@@ -6,22 +6,26 @@ import os
 import stat
 import tempfile
 import time
-import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
 from loopctl.model.scope import Scope
 from loopctl.workspace.git import git, join_names, split_names
-from loopctl.workspace.git_trees import EXECUTABLE, FOLDER, GITLINK, REGULAR, Entry, Trees
+from loopctl.workspace.git_trees import EXECUTABLE, FOLDER, GITLINK, LINK, REGULAR, Delta, Edits, Entry, Trees
 from loopctl.workspace.locks import lock
+from loopctl.workspace.loose_objects import LooseObjects
 from loopctl.workspace.project import Project
 from loopctl.workspace.tree import Stamp, Tree, scan, stamp
 
 LARGEST_FILE = 50 << 20
 _RETRIES = 2
 _BUSY_NS = 3_000_000_000
+_TICK_NS = 100_000_000
+"""Longer than a step of the clock of any file system that keeps fractions of a second."""
+_MOST_READ_FILES, _MOST_READ_BYTES = 200, 4 << 20
+"""Beyond these, git is quicker."""
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n"
 _CONFIG = """\
 [core]
@@ -71,11 +75,34 @@ class Differences:
         return frozenset({*self.moves, *self.moves.values(), *self.deleted, *self.created, *self.modified})
 
 
+@dataclass(frozen=True)
+class _Taken:
+    """The last snapshot that this process took of a project."""
+
+    name: str
+    settled: Mapping[str, Stamp]
+    """The stamps that any later write must change. A file that was written just before has none."""
+
+
+_last_taken: dict[Path, _Taken] = {}
+
+
+def _settled(stamps: Mapping[str, Stamp], now_ns: int) -> dict[str, Stamp]:
+    long_ago, a_tick_ago = now_ns - _BUSY_NS, now_ns - _TICK_NS
+    return {
+        path: found
+        for path, found in stamps.items()
+        if found[0] < long_ago > found[1]
+        or all(time_ns < (a_tick_ago if time_ns % 1_000_000_000 else long_ago) for time_ns in found[:2])
+    }
+
+
 class Snapshots(Trees):
     def __init__(self, project: Project) -> None:
         self._root = project.root
         self._folder = project.state / "snapshots.git"
         self._lock_file = project.state / "snapshots.lock"
+        self.objects = LooseObjects(self._folder / "objects")
         self._env = {
             "GIT_DIR": str(self._folder),
             "GIT_WORK_TREE": str(project.root),
@@ -97,22 +124,66 @@ class Snapshots(Trees):
         `afresh` reads every file, where git would trust a time stamp that it keeps only to the second.
         `apart` is for other files than the usual ones, whose time stamps git then keeps.
         """
+        began, last = time.time_ns(), _last_taken.pop(self._folder, None)
+        is_usual, name = not (afresh or apart or at_any_size), ""
+        with lock(self._lock_file):
+            if is_usual and last:
+                with contextlib.suppress(OSError):
+                    name = self._take_changes(last, tree)
+            name = name or self._take_all(tree, afresh, apart, at_any_size)
+        if is_usual:
+            _last_taken[self._folder] = _Taken(name, _settled(tree.files, began))
+        return name
+
+    def _take_changes(self, last: _Taken, tree: Tree) -> str:
+        """Read only the files that may have changed since. Return nothing where git has to be asked."""
+        before = self.objects.listing(last.name)
+        # A link has its target's stamp, and a stand-in's file may have become readable.
+        stale = {
+            path
+            for path, found in tree.files.items()
+            if last.settled.get(path) != found or path not in before or before[path].mode in (LINK, GITLINK)
+        } | (tree.links & tree.files.keys())
+        small = {path for path in stale if tree.files[path][2] <= LARGEST_FILE}
+        if len(stale) > _MOST_READ_FILES or sum(tree.files[path][2] for path in small) > _MOST_READ_BYTES:
+            return ""
+        # Git refuses some names that are like its own, and has found out whether modes mean anything here.
+        if any(".git" in path.lower() and path not in before for path in stale):
+            return ""
+        if stale and b"filemode = true" not in (self._folder / "config").read_bytes():
+            return ""
+        edits: Edits = dict.fromkeys(before.keys() - tree.files.keys())
+        for path in stale:
+            is_saved = path in small or (self._root / path).is_symlink()
+            entry = self._saved(self._root / path) if is_saved else stand_in(tree.files[path])
+            if entry != before.get(path):
+                edits[path] = entry
+        return self.objects.edited(last.name, edits) if edits else last.name
+
+    def _saved(self, file: Path) -> Entry:
+        mode = file.lstat().st_mode
+        if stat.S_ISLNK(mode):
+            return Entry(LINK, self.objects.write(os.fsencode(os.readlink(file))))
+        if not stat.S_ISREG(mode):
+            raise FileNotFoundError(file)
+        return Entry(EXECUTABLE if mode & stat.S_IXUSR else REGULAR, self.objects.write(file.read_bytes()))
+
+    def _take_all(self, tree: Tree, afresh: bool, apart: bool, at_any_size: Collection[str]) -> str:
         wanted = {
             path
             for path, (_, _, size, _) in tree.files.items()
             if size <= LARGEST_FILE or path in at_any_size or (self._root / path).is_symlink()
         }
         index = self._folder / ("index-apart" if apart else "index")
-        with lock(self._lock_file):
-            if afresh:
-                index.unlink(missing_ok=True)
+        if afresh:
+            index.unlink(missing_ok=True)
+        with contextlib.suppress(LoopctlError):
+            return self._take(index, tree, wanted, set())
+        # Git dies on a file that shrinks under it, or that it cannot read.
+        for _ in range(_RETRIES):
             with contextlib.suppress(LoopctlError):
-                return self._take(index, tree, wanted, set())
-            # Git dies on a file that shrinks under it, or that it cannot read.
-            for _ in range(_RETRIES):
-                with contextlib.suppress(LoopctlError):
-                    return self._take(index, tree, wanted, self._troublesome(wanted))
-            return self._take(index, tree, wanted, self._troublesome(wanted))
+                return self._take(index, tree, wanted, self._troublesome(wanted))
+        return self._take(index, tree, wanted, self._troublesome(wanted))
 
     def share_objects_of(self, other: "Snapshots") -> None:
         """Keep this project's snapshots with another's, so that each can read them all. It has none yet."""
@@ -143,26 +214,39 @@ class Snapshots(Trees):
 
     def listing(self, tree: str) -> dict[str, Entry]:
         """Return the snapshot's files. An empty name stands for one that was never taken."""
+        with contextlib.suppress(OSError):
+            return self.objects.listing(tree) if tree else {}
         try:
-            return super().listing(tree) if tree else {}
+            return super().listing(tree)
         except LoopctlError as error:
             raise self._lost() from error
+
+    def delta(self, old: str, new: str) -> Delta:
+        if old != new:
+            with contextlib.suppress(OSError):
+                return self.objects.delta(old, new)
+        return super().delta(old, new)
+
+    def edited(self, tree: str, edits: Mapping[str, Entry | None]) -> str:
+        if edits:
+            with contextlib.suppress(OSError):
+                return self.objects.edited(tree, edits)
+        return super().edited(tree, edits)
 
     def entries(self, tree: str) -> dict[str, Entry]:
         """Return the files whose bytes are saved."""
         return {path: entry for path, entry in self.listing(tree).items() if entry.mode != GITLINK}
 
     def read(self, blob: str) -> bytes:
-        # Nothing here is ever packed, and a process for each file would be slow.
-        with contextlib.suppress(OSError, zlib.error):
-            return zlib.decompress(self._loose(blob).read_bytes()).partition(b"\0")[2]
+        with contextlib.suppress(OSError):
+            return self.objects.read(blob)
         try:
             return super().read(blob)
         except LoopctlError as error:
             raise self._lost() from error
 
     def has(self, blob: str) -> bool:
-        return self._loose(blob).exists()
+        return self.objects.has(blob)
 
     def unpack(self, tree: str, folder: Path) -> None:
         with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
@@ -203,9 +287,6 @@ class Snapshots(Trees):
             rows = (f"{FOLDER} tree {tree}\t{tree}" for tree in self.present(keep))
             bundle = self._git("mktree", "-z", names=rows).decode().strip()
             self._git("prune", "--expire=now", bundle)
-
-    def _loose(self, name: str) -> Path:
-        return self._folder / "objects" / name[:2] / name[2:]
 
     def _lost(self) -> LoopctlError:
         return LoopctlError(

@@ -1,6 +1,8 @@
 """Lists a project's files."""
 
 import contextlib
+import functools
+import json
 import os
 import re
 import stat
@@ -80,6 +82,18 @@ def capture_ignore_rules(root: Path) -> IgnoreRules:
     return ignores.rules
 
 
+def present_ignore_rules(scope: Scope, tree: Tree) -> IgnoreRules:
+    """Capture the rules again. While they are still the scope's, the scan has found all their folders."""
+    ignores = repository_ignores(root := Path(scope.root))
+    for folder in ("", *(f"{folder}/" for folder in tree.folders)):
+        if os.path.exists(file := f"{root}/{folder}.gitignore"):
+            ignores.learn(folder, Path(file))
+    is_alike = ignores.rules.but(tracked=scope.ignore.tracked, outputs=scope.ignore.outputs) == scope.ignore
+    return (
+        ignores.rules if is_alike and not any(map(is_doubtful, tree.hidden)) else capture_ignore_rules(root)
+    )
+
+
 def in_scope(scope: Scope, tree: Tree) -> list[str]:
     """List the files that the loop measures."""
     return sorted(filter(scope_filter(scope), tree.files))
@@ -104,7 +118,16 @@ def scope_filter(scope: Scope) -> Callable[[str], bool]:
 
 
 def scan(scope: Scope, *, thorough: bool = False) -> Tree:
-    return Walk(Path(scope.root), Ignores(scope.ignore), {}, thorough=thorough).run()
+    ignores, known = _compiled(json.dumps(scope.ignore.model_dump()))
+    if len(known) > 2 * MOST_FILES:
+        known.clear()
+    return Walk(Path(scope.root), ignores, known, thorough=thorough, verdicts=known).run()
+
+
+@functools.lru_cache(maxsize=4)
+def _compiled(rules_as_json: str) -> tuple[Ignores, dict[str, bool]]:
+    """Return the rules, and a place for their verdicts, which depend on nothing but the path."""
+    return Ignores(IgnoreRules.model_validate(json.loads(rules_as_json))), {}
 
 
 @dataclass

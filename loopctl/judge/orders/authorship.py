@@ -1,5 +1,6 @@
 """Keeps apart the orders that the user gave and those that an agent wrote into the plan."""
 
+import functools
 import hashlib
 from collections.abc import Collection, Mapping
 
@@ -48,7 +49,13 @@ def in_force(standing: JudgeState, ticked: Collection[str] = ()) -> list[Order]:
 
 def _orders_in(reading: Mapping[str, Task]) -> list[Order]:
     texts = {number: f"{task.title}\n\n{task.detail}" for number, task in reading.items()}
-    return [order.but(task=number) for number, text in texts.items() for order in read_orders(text)]
+    return [order for number, text in texts.items() for order in _orders_of(number, text)]
+
+
+# The whole plan is read several times in each iteration, and few of its tasks ever change.
+@functools.lru_cache(maxsize=4096)
+def _orders_of(number: str, text: str) -> tuple[Order, ...]:
+    return tuple(order.but(task=number) for order in read_orders(text))
 
 
 def _key(order: Order) -> str:
