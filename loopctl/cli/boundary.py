@@ -3,16 +3,19 @@
 import gc
 import io
 import os
-import signal
 import sys
-from typing import NoReturn
-
-from loopctl.errors import LoopctlError, explain
 
 _INTERRUPTED = 130
 
 
-def main() -> NoReturn:
+def main() -> None:
+    """Run the command, and exit. Each import waits until it is needed, for the status line's sake."""
+    if sys.argv[1:] == ["status", "--line"] and _has_printed_quick_line():
+        os._exit(0)
+    import signal
+
+    from loopctl.errors import LoopctlError, explain
+
     # Unwinding ends the child processes. Claude Code sends TERM on Esc.
     for number in (signal.SIGTERM, signal.SIGHUP):
         # Under nohup, HUP stays ignored.
@@ -41,3 +44,15 @@ def main() -> NoReturn:
     except Exception as error:
         print(f"loopctl: {explain(error)}", file=sys.stderr)
         sys.exit(error.exit_code if isinstance(error, LoopctlError) else 1)
+
+
+def _has_printed_quick_line() -> bool:
+    from loopctl.cli.quick_line import quick_line
+
+    if getattr(sys.stdout, "encoding", "").lower() != "utf-8" or (line := quick_line()) is None:
+        return False
+    try:
+        os.write(sys.stdout.fileno(), f"{line}\n".encode() if line else b"")
+    except OSError:
+        return False
+    return True

@@ -165,11 +165,13 @@ def status(as_json: bool, everything: bool, line: bool) -> None:
 
 
 def _status_line() -> None:
+    import time
+
     from loopctl.history.loops import as_it_stands
-    from loopctl.views.phrases import status_line
+    from loopctl.messages.brief import status_line
 
     if loop := (store := current_store()).load():
-        say(for_this_terminal(status_line(as_it_stands(loop, store.folder(loop.id)))))
+        say(for_this_terminal(status_line(as_it_stands(loop, store.folder(loop.id)), time.time())))
 
 
 @loopctl.command(params=[*options.CRITERIA, *options.SCOPE, options.JSON])

@@ -8,7 +8,7 @@ from pathlib import Path
 from loopctl.errors import LoopctlError
 from loopctl.loop import transitions
 from loopctl.loop.lifecycle import is_abandoned, why_gone
-from loopctl.loop.runner_lock import last_seen
+from loopctl.loop.liveness import last_sign_of_life
 from loopctl.model.loop import Loop
 from loopctl.secrets.local import learn_secrets
 from loopctl.workspace.journal import Journal
@@ -28,8 +28,7 @@ def as_it_stands(loop: Loop, folder: Path) -> Loop:
     learn_secrets(loop.terms.scope.root, loop.terms.scope.folder)
     if not is_abandoned(loop, folder):
         return loop
-    at = last_seen(folder) or max((file.stat().st_mtime for file in folder.glob("*.jsonl")), default=0)
-    return transitions.end(loop, "interrupted", why_gone(loop), at)
+    return transitions.end(loop, "interrupted", why_gone(loop), last_sign_of_life(folder))
 
 
 def loop_folders(home: Path, project: Project | None = None) -> list[Path]:

@@ -7,10 +7,9 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import psutil
-
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop import runner_lock, transitions
+from loopctl.loop.liveness import driver_has_ended, has_ended, start_time
 from loopctl.loop.moved_plan import follow_moved_plan
 from loopctl.loop.planning import note_agents_proofs, read_plan
 from loopctl.loop.recording import record_on_latest, save
@@ -19,12 +18,11 @@ from loopctl.messages.status import title
 from loopctl.model.judge_state import State
 from loopctl.model.loop import Loop, Owner
 from loopctl.model.terms import Limits
-from loopctl.workspace.inspection import if_readable
 from loopctl.workspace.store import Store
 
 
 def owner_for(session: str, pid: int | None, turn: str | None = None) -> Owner:
-    started = _start_time(pid) if pid else None
+    started = start_time(pid) if pid else None
     return Owner(session=session, pid=None if started is None else pid, pid_started=started, turn=turn)
 
 
@@ -34,18 +32,13 @@ def runner() -> Owner:
 
 
 def is_gone(owner: Owner | None) -> bool:
-    if owner is None or owner.pid is None or owner.pid_started is None:
-        return False
-    started = _start_time(owner.pid)
-    return started is None or abs(started - owner.pid_started) > 2
+    return owner is not None and has_ended(owner.pid, owner.pid_started)
 
 
 def is_abandoned(loop: Loop, folder: Path) -> bool:
     """Tell whether the loop is on record as running, though its session or its runner has died."""
-    if loop.status.state != "running":
-        return False
-    is_present = runner_lock.is_present(folder) if loop.host.run else None
-    return is_gone(loop.host.owner) if is_present is None else not is_present
+    process = (owner.pid, owner.pid_started) if (owner := loop.host.owner) else (None, None)
+    return loop.status.state == "running" and driver_has_ended(folder, bool(loop.host.run), *process)
 
 
 def why_gone(loop: Loop) -> str:
@@ -143,16 +136,6 @@ def _refuse_unless_it_can_go_on(loop: Loop, owner: Owner | None, limits: Limits)
     if reason := limits.exhausted(0, loop.status.spent):
         flag = "--max-cost" if "cost" in reason else "--max-tokens"
         raise UsageError(f"{title(loop)} has {reason}. Give a higher {flag}.")
-
-
-def _start_time(pid: int) -> float | None:
-    with if_readable():
-        process = psutil.Process(pid)
-        if process.status() == psutil.STATUS_ZOMBIE:
-            return None
-        # Linux derives it from the boot time, which shifts whenever the clock is set.
-        return process.create_time() - (psutil.boot_time() if sys.platform == "linux" else 0)
-    return None
 
 
 def claim_session(

@@ -6,29 +6,31 @@ A pid cannot: in another container or after a reboot, the same number and start 
 import contextlib
 import fcntl
 import os
-import threading
 import time
-from pathlib import Path
 
 _FILE = "runner.lock"
 _PULSE_SECONDS = 5
 
 
-def announce(folder: Path) -> None:
+def announce(folder: os.PathLike[str]) -> None:
     """Take the lock in the loop's folder, for as long as this process lives."""
+    # The status line needs the rest of this file, and loads as little as it can.
+    import threading
+
     # Locked before it gets its name, so that nobody finds it there and free.
-    scratch = folder / f".{_FILE}.new"
-    scratch.unlink(missing_ok=True)
+    scratch = os.path.join(folder, f".{_FILE}.new")
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(scratch)
     descriptor = os.open(scratch, os.O_WRONLY | os.O_CREAT, 0o600)
     fcntl.flock(descriptor, fcntl.LOCK_EX)
-    scratch.replace(folder / _FILE)
+    os.replace(scratch, os.path.join(folder, _FILE))
     threading.Thread(target=_pulse, args=(descriptor,), daemon=True).start()
 
 
-def is_present(folder: Path) -> bool | None:
+def is_present(folder: os.PathLike[str] | str) -> bool | None:
     """Tell whether a runner holds the lock. Return None if none ever took it."""
     try:
-        with (folder / _FILE).open("rb") as file:
+        with open(os.path.join(folder, _FILE), "rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
         return True
@@ -37,10 +39,10 @@ def is_present(folder: Path) -> bool | None:
     return False
 
 
-def last_seen(folder: Path) -> float | None:
+def last_seen(folder: os.PathLike[str] | str) -> float | None:
     """Return when a runner that was killed last showed a sign of life."""
     try:
-        return max((folder / name).stat().st_mtime for name in (_FILE, "journal.jsonl"))
+        return max(os.path.getmtime(os.path.join(folder, name)) for name in (_FILE, "journal.jsonl"))
     except OSError:
         return None
 

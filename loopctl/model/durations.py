@@ -15,6 +15,10 @@ def parse_duration(text: str) -> float:
     return sum(float(amount) * _UNITS[unit] for amount, unit in re.findall(_PART, text))
 
 
+def seconds_running(earlier_seconds: float, running_since: float | None, now: float) -> float:
+    return earlier_seconds + (0 if running_since is None else max(0, now - running_since))
+
+
 def format_duration(seconds: float) -> str:
     if seconds < 1:
         return f"{round(seconds, 2):g}s"

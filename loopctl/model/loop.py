@@ -6,6 +6,7 @@ A field may be added, with a default. Anything else needs a new version of the s
 from dataclasses import dataclass
 
 from loopctl.model.approvals import Approval
+from loopctl.model.durations import seconds_running
 from loopctl.model.findings import ByFile
 from loopctl.model.jobs import Assignment, Crew, Job, Stage, present_stage
 from loopctl.model.judge_state import JudgeState, State
@@ -75,7 +76,7 @@ class Status(Record):
 
     def elapsed(self, now: float) -> float:
         """Return the time spent running. An interruption stops the clock."""
-        return self.earlier_seconds + (0 if self.running_since is None else max(0, now - self.running_since))
+        return seconds_running(self.earlier_seconds, self.running_since, now)
 
 
 class Start(Record):

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from loopctl.history.loops import Unreadable
+from loopctl.messages import brief
+from loopctl.messages.line import duration
 from loopctl.model.loop import Loop
 from loopctl.printing import one_line
 from loopctl.views import phrases
@@ -37,14 +39,14 @@ def _cells(loop: Loop | Unreadable) -> dict[str, Text]:
     if isinstance(loop, Unreadable):
         reason = Text(f"see `loopctl report {one_line(loop.id, 40)}`")
         return {"Loop": Text(one_line(loop.id, 40)), "State": Text("Unreadable", "red"), "Task": reason}
-    (word, tone), standing = phrases.state_of(loop), loop.results.standing
-    spent = phrases.spending(loop.status.spent.tokens, loop.status.spent.cost)
+    (word, tone), standing = brief.state_of(loop), loop.results.standing
+    spent = brief.spending(loop.status.spent.tokens, loop.status.spent.cost)
     return {
         "Loop": Text(loop.id),
         "Project": clip(Text(phrases.project_name(loop)), 16),
         "State": Text(word.removeprefix("Complete, ").capitalize(), STYLES[tone]),
         "Iter": Text(str(standing.iteration)),
         "Score": Text(f"{standing.start_score}→{'?' if standing.problems else standing.score}"),
-        "Time": Text(phrases.duration(loop.status.elapsed(time.time()))),
+        "Time": Text(duration(loop.status.elapsed(time.time()))),
         "Task": Text(phrases.task_of(loop)),
     } | ({"Cost": Text(spent)} if spent else {})

@@ -8,9 +8,10 @@ from rich.console import Console
 from rich.text import Text
 
 from loopctl.history.stages import Stage
+from loopctl.messages.brief import Tone
 from loopctl.model.findings import Finding
 from loopctl.views.console import for_this_terminal
-from loopctl.views.phrases import Tone, message_of, place_of, rule_of
+from loopctl.views.phrases import message_of, place_of, rule_of
 
 STYLES: dict[Tone, str] = {"good": "green", "warn": "yellow", "bad": "red", "busy": "cyan", "plain": ""}
 CHANGES = {"fixed": "green", "undone": "green", "new": "red", "returned": "magenta", "open": "yellow"}

@@ -10,6 +10,7 @@ from loopctl.judge.decision import counted, marker_required
 from loopctl.judge.ledger import books
 from loopctl.loop.survey import Survey
 from loopctl.loop.verifying import Verification
+from loopctl.messages.line import duration
 from loopctl.messages.status import current, finding_line, for_a_person, status_text, tally, title
 from loopctl.model.durations import format_duration
 from loopctl.model.findings import count, flatten, worst_first
@@ -134,7 +135,7 @@ def nothing_to_cancel(loop: Loop | None) -> str:
 
 def _jobs(loop: Loop) -> Iterator[str]:
     for job in phrases.jobs_of(loop):
-        stage = f"{loop.stage_of(job)} for {phrases.duration(time.time() - job.since)}"
+        stage = f"{loop.stage_of(job)} for {duration(time.time() - job.since)}"
         agent = f", with {phrases.agent_name(job.agent)}" * bool(job.agent)
         why = f": {one_line(job.held, 450)}" if job.held else agent
         yield f"{job.slot:>13} {one_line(job.name, 100)} ({stage}{why})"

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from loopctl.errors import LoopctlError
+from loopctl.messages.brief import saved_line
 from loopctl.model.loop import Loop
 from loopctl.model.record import Record
 from loopctl.workspace.format1 import read_loop, stored_fields
@@ -81,8 +82,10 @@ class Journal:
         # An edit changes few of the fields, and the others may hold thousands of findings.
         for key in self._document.keys() - self._encoded:
             self._encoded[key] = f"{json.dumps(key)}: {json.dumps(self._document[key])}"
+        # A status bar reads only the first line.
         head = f'"version": {FORMAT_VERSION}, "journal_bytes": {self._offset}'
-        state = f'{{{head}, "loop": {{{", ".join(self._encoded[key] for key in self._document)}}}}}'
+        head += f', "line": {json.dumps(saved_line(loop))}'
+        state = f'{{{head},\n"loop": {{{", ".join(self._encoded[key] for key in self._document)}}}}}'
         with contextlib.suppress(OSError):
             write_atomically(self._state, state.encode())
 

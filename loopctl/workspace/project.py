@@ -1,8 +1,6 @@
 """Finds the project that a folder belongs to, and where its loops are kept."""
 
-import hashlib
 import os
-import re
 import secrets
 import time
 from dataclasses import dataclass
@@ -10,16 +8,11 @@ from functools import cached_property
 from pathlib import Path
 
 from loopctl.workspace.git import try_git
-
-_WORKTREES = ".loopctl"
-_JOB = re.compile(r"job-(\d+)")
+from loopctl.workspace.places import JOB, WORKTREES, beacon_file, home_folder, is_a_jobs, key_of, state_folder
 
 
 def state_home() -> Path:
-    """Return where loops are kept. It is the same on every platform, since two shell scripts need it too."""
-    if chosen := os.environ.get("LOOPCTL_HOME"):
-        return Path(chosen).absolute()
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "loopctl"
+    return Path(home_folder())
 
 
 def new_id() -> str:
@@ -35,22 +28,20 @@ class Project:
 
     @cached_property
     def key(self) -> str:
-        digest = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:12]
-        return f"{re.sub(r'[^A-Za-z0-9]+', '-', self.root.name)[:32].strip('-') or 'project'}-{digest}"
+        return key_of(str(self.root))
 
     @property
     def is_a_jobs(self) -> bool:
-        return self.root.parent.suffix == _WORKTREES and bool(_JOB.fullmatch(self.root.name))
+        return is_a_jobs(str(self.root))
 
     @cached_property
     def state(self) -> Path:
-        """A job's worktree is no project of the user's, so nothing lists its state."""
-        return self.home / ("jobs" if self.is_a_jobs else "projects") / self.key
+        return Path(state_folder(str(self.home), str(self.root)))
 
     @cached_property
     def beacon(self) -> Path:
         """Exists only while the hooks have something to do here."""
-        return self.home / "active" / self.key
+        return Path(beacon_file(str(self.home), str(self.root)))
 
     def make_state_folder(self) -> None:
         if self.state.is_dir() and self.beacon.parent.is_dir():
@@ -60,7 +51,7 @@ class Project:
 
 
 def worktrees_folder(root: Path) -> Path:
-    return root.with_name(root.name + _WORKTREES)
+    return root.with_name(root.name + WORKTREES)
 
 
 def worktree_projects(project: Project) -> list[Project]:
@@ -72,14 +63,14 @@ def worktree_projects(project: Project) -> list[Project]:
 
 def project_around(project: Project) -> Project:
     """Return the project that a --worktree loop's folder was made from, or else the project itself."""
-    if project.root.parent.suffix != _WORKTREES:
+    if project.root.parent.suffix != WORKTREES:
         return project
     return Project(project.root.parent.with_suffix(""), project.home)
 
 
 def users_root(root: Path) -> Path:
     """Return the project that a worktree of ours was made from, through any others. Any other root stays."""
-    name = root.parent.name.removesuffix(_WORKTREES)
+    name = root.parent.name.removesuffix(WORKTREES)
     return users_root(root.parent.with_name(name)) if name not in ("", root.parent.name) else root
 
 
@@ -90,7 +81,7 @@ def job_root(root: Path, number: int) -> Path:
 def users_folder(folder: Path) -> Path:
     """Return the user's folder that one in a job's worktree stands for. Any other stands for itself."""
     for root in (folder, *folder.parents):
-        if _JOB.fullmatch(root.name) and root.parent.suffix == _WORKTREES:
+        if JOB.fullmatch(root.name) and root.parent.suffix == WORKTREES:
             return root.parent.with_suffix("") / folder.relative_to(root)
     return folder
 
@@ -103,7 +94,7 @@ def checkers_root(root: Path) -> Path:
 def job_numbers(root: Path) -> set[int]:
     """Return the numbers of the jobs' worktrees that the project has."""
     names = (path.name for path in worktrees_folder(root).glob("job-*")) if root.name else ()
-    return {int(found[1]) for name in names if (found := _JOB.fullmatch(name))}
+    return {int(found[1]) for name in names if (found := JOB.fullmatch(name))}
 
 
 def git_root(folder: Path) -> Path | None:

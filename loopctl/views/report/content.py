@@ -8,6 +8,8 @@ from loopctl.history.activity import commits_by_iteration
 from loopctl.history.chronicle import Chronicle, read_chronicle
 from loopctl.judge.decision import counted
 from loopctl.loop.verifying import drifted
+from loopctl.messages import brief
+from loopctl.messages.line import duration
 from loopctl.model.loop import Loop
 from loopctl.printing import counting, one_line, printable
 from loopctl.review.order import review_loop
@@ -64,15 +66,15 @@ class Report:
 def _figures(chronicle: Chronicle) -> dict[str, str]:
     loop, files = chronicle.loop, chronicle.net_change
     limits, spent, books = loop.terms.limits, loop.status.spent, phrases.books_of(loop)
-    cost = phrases.money(spent.cost) + f" of {phrases.money(limits.max_cost)}" * bool(limits.max_cost)
+    cost = brief.money(spent.cost) + f" of {brief.money(limits.max_cost)}" * bool(limits.max_cost)
     most_iterations = f" of {limits.max_iterations:,}" * bool(limits.max_iterations)
     returned = f", {len(books.returned):,} returned" * bool(books.returned)
     figures = {
         "Iterations": f"{loop.results.standing.iteration:,}{most_iterations}",
         "Jobs": str(loop.host.crew.size) if loop.host.crew else "",
-        "Time": phrases.duration(loop.status.elapsed(time.time())),
+        "Time": duration(loop.status.elapsed(time.time())),
         "Cost": cost if spent.cost else "not reported",
-        "Tokens": phrases.amount(spent.tokens) * bool(spent.tokens),
+        "Tokens": brief.amount(spent.tokens) * bool(spent.tokens),
         "Findings": f"{len(books.fixed):,} fixed, {len(books.new):,} new{returned}",
     }
     if files is not None:

@@ -6,6 +6,7 @@ from typing import cast
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from loopctl import __version__
+from loopctl.messages.line import duration
 from loopctl.printing import counting, one_line
 from loopctl.views import phrases
 from loopctl.views.report.content import PRUNED, Report
@@ -34,7 +35,7 @@ def html(report: Report) -> str:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     filters = cast("dict[str, object]", environment.filters)
-    filters.update(one_line=one_line, counting=counting, clock=phrases.clock, duration=phrases.duration)
+    filters.update(one_line=one_line, counting=counting, clock=phrases.clock, duration=duration)
     return environment.get_template("page.html").render(
         report=report,
         style=files(_PACKAGE).joinpath("templates/page.css").read_text("utf-8"),

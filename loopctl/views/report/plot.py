@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from loopctl.views.phrases import Tone
+from loopctl.messages.brief import Tone
 from loopctl.views.report.work import Iteration
 
 _MOST_DOTS = 80

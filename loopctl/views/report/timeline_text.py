@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from loopctl.history.stages import Span, Stage
+from loopctl.messages.line import duration
 from loopctl.model.jobs import Outcome
 from loopctl.views import phrases
 from loopctl.views.report.timeline import SIGNS, STAGES, Row, Timeline
@@ -34,10 +35,10 @@ def timeline_lines(timeline: Timeline, width: int, most_rows: int) -> Iterator[T
         yield Text.assemble(clip(Text(row.task), names, pad=True), "  ", _bar(row, timeline.seconds, room))
     if len(timeline.rows) > len(rows):
         yield Text(f"and {len(timeline.rows) - len(rows):,} more", "dim")
-    end = Text(phrases.duration(timeline.seconds))
+    end = Text(duration(timeline.seconds))
     yield Text.assemble(" " * (names + 2), justify(Text("0"), end, room), style="dim")
     spent = [
-        Text.assemble((_CELLS[stage], STAGE_STYLES[stage]), f" {STAGES[stage]} {phrases.duration(seconds)}")
+        Text.assemble((_CELLS[stage], STAGE_STYLES[stage]), f" {STAGES[stage]} {duration(seconds)}")
         for stage, seconds in timeline.stages.items()
         if seconds
     ]
@@ -51,7 +52,7 @@ def timeline_lines(timeline: Timeline, width: int, most_rows: int) -> Iterator[T
 
 def wait_in_words(row: Row, span: Span) -> str:
     whose = f", {row.task}" * bool(span.slot)
-    return f"From {phrases.clock(span.at)} for {phrases.duration(span.seconds)}{whose}: {span.why}"
+    return f"From {phrases.clock(span.at)} for {duration(span.seconds)}{whose}: {span.why}"
 
 
 def _bar(row: Row, seconds: float, room: int) -> Text:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from loopctl.judge.decision import counted, marker_required
 from loopctl.loop.verifying import is_verifiable
+from loopctl.messages import brief
+from loopctl.messages.brief import Tone
 from loopctl.messages.evidence import caveat, summed_up
 from loopctl.messages.status import advice, best_lines, kept_worktrees
 from loopctl.model.findings import Finding, Kind, count, flatten
@@ -14,7 +16,6 @@ from loopctl.model.loop import Loop
 from loopctl.model.terms import SHORTCUT_KINDS
 from loopctl.printing import one_line, printable, some_of
 from loopctl.views import phrases
-from loopctl.views.phrases import Tone
 
 # A detected command names this machine's interpreter.
 _OWN_PYTHON = re.compile(r"(?<!\S)(?:'/[^']*/|/\S*/)(python[\d.]*)'?(?= -m )")
@@ -76,9 +77,7 @@ def verdict_of(loop: Loop, drifted: Sequence[str], *, is_pruned: bool) -> Verdic
     can_verify = is_verifiable(loop) and loop.status.state != "running" and not is_pruned
     verify, check = f"loopctl verify {loop.id}" * can_verify, printable(_check_command(loop))
     caveats = [one_line(each, 1000) for each in caveats]
-    return Verdict(
-        *phrases.state_of(loop), reason, list(_criteria(loop)), bases, note, verify, check, caveats
-    )
+    return Verdict(*brief.state_of(loop), reason, list(_criteria(loop)), bases, note, verify, check, caveats)
 
 
 def _criteria(loop: Loop) -> Iterator[Criterion]:
@@ -118,7 +117,7 @@ def _evidence(loop: Loop, kind: Kind, before: int, findings: Sequence[Finding]) 
     standing = loop.results.standing
     tests = loop.results.last_tests or (None if standing.iteration else standing.ledger.tests_at_start)
     if kind == "task":
-        return "{} of {} done".format(*phrases.tasks_done(loop))
+        return "{} of {} done".format(*brief.tasks_done(loop))
     if kind == "test" and tests and (ran := sum(map(len, tests.tests_run.values()))):
         skipped = sum(map(len, tests.tests_skipped.values()))
         others = f", {skipped:,} skipped" * bool(skipped) + f", {hidden:,} held open" * bool(hidden)

@@ -8,14 +8,16 @@ from loopctl.history.changes import Change
 from loopctl.history.chronicle import Chronicle
 from loopctl.history.stages import seconds_at_work
 from loopctl.history.steps import Step
+from loopctl.messages import brief
+from loopctl.messages.brief import Tone
 from loopctl.messages.evidence import in_words
+from loopctl.messages.line import duration
 from loopctl.model.findings import Finding
 from loopctl.model.jobs import Job
 from loopctl.model.plan_state import PlanState
 from loopctl.model.terms import Spend
 from loopctl.printing import counting, one_line
 from loopctl.views import phrases
-from loopctl.views.phrases import Tone
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,11 @@ class Effort:
 
     @property
     def time(self) -> str:
-        return phrases.duration(self.seconds)
+        return duration(self.seconds)
 
     @property
     def spending(self) -> str:
-        return phrases.spending(self.tokens, self.cost)
+        return brief.spending(self.tokens, self.cost)
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,7 @@ class AgentWork:
         facts = [
             counting(self.iterations, "iteration") * bool(self.iterations),
             done,
-            phrases.spending(self.tokens, self.cost),
+            brief.spending(self.tokens, self.cost),
         ]
         return ", ".join(filter(None, facts))
 

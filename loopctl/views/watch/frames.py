@@ -7,6 +7,8 @@ from itertools import zip_longest
 from rich.text import Text
 
 from loopctl.history.live_loops import Followed
+from loopctl.messages import brief
+from loopctl.messages.line import duration
 from loopctl.messages.status import refusal_in_brief
 from loopctl.model.loop import Loop
 from loopctl.printing import counting, one_line
@@ -41,7 +43,7 @@ class Frames:
             # The lanes come first. For them the chart gives way, and then all that is below.
             below = headings + len(questions[:2]) + _FEWEST_ACTIONS
             if len(lines) + len(gap) + 1 + len(loop.jobs) + below > height:
-                lines = [*head, Text(phrases.status_line(loop).partition(" ")[2], "dim")]
+                lines = [*head, Text(brief.status_line(loop, time.time()).partition(" ")[2], "dim")]
             lines += [*gap, heading(lanes.title(loop), width)]
             left = height - len(lines)
             lines += lanes.lanes(followed, width, max(left - below, min(left, len(loop.jobs))))
@@ -69,7 +71,7 @@ class Frames:
 
 def _head(followed: Followed, width: int) -> list[Text]:
     loop = followed.loop
-    name = Text.assemble(badge(*phrases.state_of(loop)), " ", (phrases.project_name(loop), "bold"))
+    name = Text.assemble(badge(*brief.state_of(loop)), " ", (phrases.project_name(loop), "bold"))
     rows = {
         "Task": phrases.task_of(loop),
         "Until": one_line(", ".join(loop.terms.criteria.describe()), 300) or "the agent says so (unverified)",
@@ -122,7 +124,7 @@ def _agent(followed: Followed) -> str:
     quiet = time.time() - max(last_event, loop.status.running_since or 0)
     is_silent = loop.status.state == "running" and loop.host.owner and quiet >= panels.SILENCE
     who = "Agents" if loop.host.crew else "Agent"
-    return f"{who}, last heard {phrases.duration(quiet)} ago" if is_silent else who
+    return f"{who}, last heard {duration(quiet)} ago" if is_silent else who
 
 
 def _deal_rows(rows: int, *sections: Sequence[Text]) -> list[int]:
@@ -137,17 +139,17 @@ def _deal_rows(rows: int, *sections: Sequence[Text]) -> list[int]:
 
 def _block(followed: Followed, width: int) -> list[Text]:
     loop = followed.loop
-    word, tone = phrases.state_of(loop)
+    word, tone = brief.state_of(loop)
     scores, limits = phrases.scores_of(loop, followed.steps), loop.terms.limits
     name = Text.assemble((phrases.project_name(loop), "bold"), "  ", (word, STYLES[tone]))
     change = f" score {scores[0]:,} → {loop.results.standing.score:,}"
     score = Text.assemble(paint(sparkline(scores, 20)), change)
     elapsed = loop.status.elapsed(time.time())
-    spent = phrases.spending(loop.status.spent.tokens, loop.status.spent.cost)
+    spent = brief.spending(loop.status.spent.tokens, loop.status.spent.cost)
     figures = [
-        f"iteration {phrases.iterations_of(loop)}",
-        phrases.duration(elapsed) + f" of {phrases.duration(limits.max_seconds)}" * bool(limits.max_seconds),
-        spent and spent + f" of {phrases.money(limits.max_cost)}" * bool(limits.max_cost),
+        f"iteration {brief.iterations_of(loop)}",
+        duration(elapsed) + f" of {duration(limits.max_seconds)}" * bool(limits.max_seconds),
+        spent and spent + f" of {brief.money(limits.max_cost)}" * bool(limits.max_cost),
     ]
     label, words = _situation(followed) or ("Task", phrases.task_of(loop))
     latest = panels.actions(followed)[-1:] if loop.status.state == "running" else []

@@ -8,6 +8,7 @@ from operator import itemgetter
 from rich.text import Text
 
 from loopctl.history.live_loops import Followed
+from loopctl.messages.line import duration
 from loopctl.model.jobs import Job
 from loopctl.model.loop import Loop
 from loopctl.printing import one_line
@@ -63,7 +64,7 @@ def _columns(loop: Loop, jobs: Sequence[Job], width: int) -> list[Text]:
     lines: list[Text] = []
     for job, agent in zip(jobs, agents, strict=True):
         stage = loop.stage_of(job)
-        lasted = phrases.duration(time.time() - job.since) * (loop.status.state == "running")
+        lasted = duration(time.time() - job.since) * (loop.status.state == "running")
         line = Text.assemble(f"{job.slot:>2} ", (f"{stage:<9}", STAGE_STYLES[stage]), f"{lasted:>7}  ")
         lines.append(Text.assemble(line, clip(agent, room, pad=True), "  ") if width >= _NARROW else line)
     return lines
@@ -78,5 +79,5 @@ def _last_action(followed: Followed, job: Job) -> Text:
     at, line = max(((at, line) for at, line in moments if line), key=itemgetter(0), default=(0, Text()))
     quiet = time.time() - max(at, job.since)
     if line and quiet >= panels.SILENCE and followed.loop.stage_of(job) == "working":
-        return Text.assemble((f"{phrases.duration(quiet)} ago: ", "yellow"), line)
+        return Text.assemble((f"{duration(quiet)} ago: ", "yellow"), line)
     return line

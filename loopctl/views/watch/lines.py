@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from loopctl.history.live_loops import Followed, Following
+from loopctl.messages import brief
 from loopctl.model.jobs import Job
 from loopctl.model.loop import Loop
 from loopctl.printing import one_line
@@ -50,9 +51,12 @@ class _Reporter:
         self._steps = len(followed.steps)
         if self._standing != (standing := (loop.status.state, loop.results.standing.iteration)):
             self._standing = standing
-            yield now, f"{phrases.status_line(loop)} · {panels.totals(phrases.books_of(loop)).plain}"
+            yield (
+                now,
+                f"{brief.status_line(loop, time.time())} · {panels.totals(phrases.books_of(loop)).plain}",
+            )
             if loop.status.state != "running":
-                yield now, f"{phrases.state_of(loop)[0]}: {phrases.reason_of(loop)}"
+                yield now, f"{brief.state_of(loop)[0]}: {phrases.reason_of(loop)}"
         task = followed.task_in_hand()
         current = [
             *(f"Needs you: {question.plain}" for question in panels.questions(loop)),

@@ -12,7 +12,9 @@ from loopctl.history.live_loops import Followed
 from loopctl.history.steps import Step, change_word
 from loopctl.judge.ledger import Books, compare
 from loopctl.loop.events import Event
+from loopctl.messages import brief
 from loopctl.messages.iteration_notes import last_words
+from loopctl.messages.line import duration
 from loopctl.model.findings import Finding, flatten
 from loopctl.model.loop import Loop
 from loopctl.printing import one_line
@@ -33,15 +35,15 @@ _LABEL = 18
 
 def gauges(loop: Loop) -> list[Text]:
     limits, spent, standing = loop.terms.limits, loop.status.spent, loop.results.standing
-    elapsed, (done, tasks) = loop.status.elapsed(time.time()), phrases.tasks_done(loop)
+    elapsed, (done, tasks) = loop.status.elapsed(time.time()), brief.tasks_done(loop)
     rows = [
         _gauge("Iteration", standing.iteration, limits.max_iterations, "{}".format),
-        _gauge("Time", elapsed, limits.max_seconds, phrases.duration),
+        _gauge("Time", elapsed, limits.max_seconds, duration),
     ]
     if spent.cost or limits.max_cost:
-        rows.append(_gauge("Cost", spent.cost, limits.max_cost, phrases.money))
+        rows.append(_gauge("Cost", spent.cost, limits.max_cost, brief.money))
     if spent.tokens or limits.max_tokens:
-        rows.append(_gauge("Tokens", spent.tokens, limits.max_tokens, lambda n: phrases.amount(int(n))))
+        rows.append(_gauge("Tokens", spent.tokens, limits.max_tokens, lambda n: brief.amount(int(n))))
     if len(rows) == 2:
         rows.append(Text(f"{'Cost':<10}not reported", "dim"))
     if tasks:
@@ -142,7 +144,7 @@ def step_line(step: Step) -> Text:
 def verdict_line(step: Step) -> Text:
     word, tone = phrases.outcome_of(step)
     score = "" if step.score is None else f"score {step.score}"
-    facts = [score, phrases.duration(step.seconds), phrases.spending(step.tokens, step.cost)]
+    facts = [score, duration(step.seconds), brief.spending(step.tokens, step.cost)]
     return Text.assemble(
         (f"Iteration {step.number}: {word}", f"bold {STYLES[tone]}"),
         (f" ({', '.join(filter(None, facts))})", "dim"),
