@@ -21,6 +21,8 @@ _TOTALS = {
 }
 _OPENING = {"loop": _a("string", "Its id."), "folder": _TEXT, "text": _TEXT}
 _CALL = {"tool": _TEXT, "subject": _a("string", "The command, path or pattern.")}
+# The first release's events lack these, and must still fit.
+_ADDED_LATER = ("model",)
 _EVENTS: dict[str, tuple[str, dict[str, Schema]]] = {
     "started": ("The baseline has been measured.", _OPENING),
     "resumed": ("The loop goes on.", _OPENING),
@@ -84,7 +86,11 @@ def schema() -> Schema:
         "allOf": [
             {
                 "if": {"properties": {"event": {"const": name}}},
-                "then": {"description": description, "required": list(fields), "properties": fields},
+                "then": {
+                    "description": description,
+                    "required": [field for field in fields if field not in _ADDED_LATER],
+                    "properties": fields,
+                },
             }
             for name, (description, fields) in _EVENTS.items()
         ],
