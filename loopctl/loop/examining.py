@@ -7,6 +7,7 @@ from loopctl.judge.ledger import books, fixed_for_the_first_time
 from loopctl.judge.verdict import Examination, Verdict
 from loopctl.loop import transitions
 from loopctl.loop.measurement import Measurement
+from loopctl.loop.moved_plan import has_moved_as_asked
 from loopctl.loop.proving import prove, prove_what_landed_meanwhile
 from loopctl.loop.recording import record
 from loopctl.loop.reviewing import Reviewer, Submission
@@ -45,8 +46,9 @@ def examine(store: Store, loop: Loop, verdict: Verdict, tree: str) -> Examinatio
     ledger = verdict.standing.ledger
     fixed = fixed_for_the_first_time(standing.ledger, ledger) if ticked else books(ledger).fixed
     unchanged = not changed and all(finding.kind == "task" for finding in fixed)
-    if ticked and (agenda := standing.agenda) and all(map(agenda.has_landed_parts, ticked)):
-        unchanged = False
+    if ticked and (agenda := standing.agenda):
+        is_filed_away = any(has_moved_as_asked(task, agenda, paths) for task in ticked.values())
+        unchanged &= not (is_filed_away or all(map(agenda.has_landed_parts, ticked)))
     found = Examination(claims, {number: task.name for number, task in ticked.items()}, unchanged=unchanged)
     if (found := prove(loop, verdict, found)).refusals:
         return found

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+from collections.abc import Set
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
@@ -10,9 +11,14 @@ from loopctl.loop import plan_transitions
 from loopctl.loop.recording import record
 from loopctl.model.loop import Loop
 from loopctl.model.plan_state import PlanState
+from loopctl.model.tasks import Task
 from loopctl.tasks.formats import is_beads, open_file_plan
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
+
+_ASKS_FOR_A_MOVE = re.compile(
+    r"(?i)\b(?:mov(?:e|ing)|mv|archiv(?:e|ing)|renam(?:e|ing)|relocate|file (?:it|this|the))\b"
+)
 
 
 def follow_moved_plan(store: Store, loop: Loop) -> Loop:
@@ -25,6 +31,11 @@ def with_moved_plan(store: Store, loop: Loop) -> Loop:
     """Return the loop with its plan's new place, and save nothing."""
     path = new_place(store, loop)
     return plan_transitions.move_plan(loop, path) if path else loop
+
+
+def has_moved_as_asked(task: Task, agenda: PlanState, changed: Set[str]) -> bool:
+    """Tell whether the task asks for a move, and the plan has moved among these changes."""
+    return bool(_ASKS_FOR_A_MOVE.search(f"{task.title} {task.detail}") and changed & {*agenda.former_paths})
 
 
 def new_place(store: Store, loop: Loop) -> str:

@@ -128,6 +128,15 @@ def test_a_finished_plan_is_followed(root, place, text):
     assert verify(run.store, run.loop).holds
 
 
+@pytest.mark.parametrize(
+    ("title", "state"), [("Archive this plan", "complete"), ("Add the export", "running")]
+)
+def test_the_move_is_work_only_for_a_task_that_asks_for_it(root, title, state):
+    run = planned(root, f"- [ ] {title}\n")
+    assert run.respond({"p.md": None, "done/p.md": f"- [x] {title}\n"}) == state
+    assert not run.loop.is_unverified
+
+
 def test_a_plan_moved_with_open_tasks_still_has_them(root):
     run = planned(root)
     assert run.respond({"p.md": None, "done/p.md": TWO, "a.txt": "Work."}) == "running"
