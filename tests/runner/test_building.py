@@ -87,11 +87,11 @@ def test_three_tasks_parked_for_lack_of_progress_end_the_night(box):
 def test_a_plan_that_is_gutted_does_not_complete_the_loop(box):
     box.commit({PLAN: checklist("Alpha", "Beta", "Gamma")})
     relay = Relay(box, f"echo '- [x] Alpha' > {PLAN}; echo '{DONE}'", f"echo 'All done.' > {PLAN}", "true")
-    assert relay.run() == 1
+    assert relay.run() == 5
     assert (
         "2 open task(s) were removed or made optional. Put them back:\n    Beta\n    Gamma" in relay.prompt(1)
     )
-    assert (box.ending(), subjects(box)) == (("error", 3), [])
+    assert (box.ending(), subjects(box)) == (("blocked", 3), [])
 
 
 def test_an_agent_that_commits_by_itself_keeps_its_commits_and_parked_work_is_taken_back(box):

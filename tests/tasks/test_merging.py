@@ -61,7 +61,7 @@ MARKDOWN = {
         "- [x] a;  note;- [x] one;- [ ] two",
     ),
     "removals": (AB + ";- [ ] c", "- [ ] b;- [ ] c", "- [ ] a;- [ ] c", "- [ ] c"),
-    "the last is ticked and not removed": (AB, "- [ ] b", "- [ ] a", "- [x] b"),
+    "the last is removed too": ("# P;" + AB, "# P;- [ ] b", "# P;- [ ] a", "# P"),
     "another's tick is not removed": (AB, "- [x] a;- [ ] b", "- [x] b", "- [x] a;- [x] b"),
     "moves": (
         AB + ";## Done",
@@ -115,7 +115,7 @@ def test_the_present_encoding_and_line_ends_stay(encoding):
 @pytest.mark.parametrize(
     ("name", "base", "present", "work"),
     [
-        ("plan.md", AB, AB, ""),
+        ("plan.md", AB, AB, "binary\x01"),
         ("plan.md", AB, "- [x] a;- [ ] b", "```;" + AB),
         ("plan.md", AB + ";  Proof: `p`", AB + ";  Proof: `q`", AB + ";  Proof: `true`"),
         ("prd.json", '[{"id": 1}]', '[{"id": 1}]', '[{"id": 1} {'),

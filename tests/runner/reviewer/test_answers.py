@@ -37,7 +37,7 @@ FIRST, SECOND = ("a.py", 1, "Fault 1"), ("a.py", 2, "Fault 2")
         ('<loopctl:object path="a" line="3-5" reason="f("x") > 1 fails" />', [("a", 3, 'f("x") > 1 fails')]),
         ('<loopctl:object path="a" reason="<A b="1" c="" /> fails" />', [("a", 0, '<A b="1" c="" /> fails')]),
         ('<loopctl:object path="a" kind="bug" reason="No" />', [("a", 0, "No")]),
-        ('<loopctl:object path="a" line="n/a" reason="\x1b[2J" />', [("a", 0, "\\x1b[2J")]),
+        ('<loopctl:object path="a" line="n/a" reason="\x1b[2J\u202e" />', [("a", 0, "\\u202e")]),
     ],
 )
 def test_a_verdict_is_read_from_the_reviewers_own_words(answer, verdict):
