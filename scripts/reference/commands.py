@@ -9,7 +9,7 @@ from loopctl.cli.commands import loopctl
 _HEAD = """\
 # Command reference
 
-Generated from `--help` by `python -m scripts.reference`. [Exit codes and JSON](commands.md) have their own page.
+Generated from `--help` by `python -m scripts.reference`. See also [exit codes and JSON](commands.md).
 """
 
 
