@@ -6,7 +6,7 @@ import contextlib
 import functools
 import glob
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 Stamps = dict[Path, tuple[int, int, int]]
 _Locate = Callable[[str], str]
-_MODULE_FILES = ("{}.py", "src/test/java/{}.java", "src/test/kotlin/{}.kt")
+_JVM_TESTS = "src/test/"
+_MODULE_FILES = ("{}.py", _JVM_TESTS + "java/{}.java", _JVM_TESTS + "kotlin/{}.kt")
 
 
 def stamp_reports(pattern: str, folder: Path) -> Stamps:
@@ -45,21 +46,28 @@ def read_junit(pattern: str, before: Stamps, *, root: Path, folder: Path) -> tup
     """Return the results that were written since `before`, and what is wrong with them, if anything."""
     now = stamp_reports(pattern, folder)
     fresh = [file for file, stamp in now.items() if before.get(file) != stamp]
-    report, problem = Report(), ""
     if not fresh:
-        return report, "was not rewritten by this run" if now else "was not written"
+        return Report(), "was not rewritten by this run" if now else "was not written"
+    return read_reports(fresh, root=root, folder=folder)
+
+
+def read_reports(reports: Iterable[Path], *, root: Path, folder: Path) -> tuple[Report, str]:
+    """Return the results in these files, and what is wrong with them, if anything."""
 
     @functools.cache
-    def locate(name: str) -> str:
-        files = (place / name for place in folders_up_to(folder, root))
+    def locate(beside: Path, name: str) -> str:
+        # In a build of several modules, each has its sources above its reports.
+        modules = folders_up_to(beside, root) if name.startswith(_JVM_TESTS) else []
+        files = (place / name for place in (*modules, *folders_up_to(folder, root)))
         return next((project_path(file, root) for file in files if os.path.isfile(file)), "")
 
-    for file in fresh:
+    report, problem = Report(), ""
+    for file in reports:
         try:
             document = parse_report(file)
             # A folder of reports often holds other XML, such as coverage.
             if _tag(document) in ("testsuites", "testsuite"):
-                report.cases += _cases(document, "", locate)
+                report.cases += _cases(document, "", functools.partial(locate, file.parent))
                 report.given = True
         except PastLimit as refusal:
             problem = f"cannot be read ({file.name} {refusal.strerror})"

@@ -5,10 +5,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from loopctl.checks.suite import gradle
 from loopctl.checks.suite.lines_run import read_lines_run, together
 from loopctl.checks.suite.shell import Exited, NoVerdict, describe_exit, execute, not_runnable, quoted
 from loopctl.formats.cases import Case, Report, Status, finding_for
-from loopctl.formats.junit import read_junit, stamp_reports
+from loopctl.formats.junit import read_junit, read_reports, stamp_reports
 from loopctl.formats.output import encodable, last_lines
 from loopctl.formats.reporter_lines import read_reporter_lines
 from loopctl.formats.summaries import count_tests_run, missing_runner
@@ -26,6 +27,8 @@ class Attempt:
     exited: Exited
     report: Report
     lines_run: LinesRun | None = None
+    unreached: frozenset[str] = frozenset()
+    """The test files of the reports that a failed run has left as they were."""
 
     @property
     def ran_none(self) -> bool:
@@ -44,6 +47,8 @@ def _attempt(
     command: str, *, root: Path, folder: Path, timeout: float, junit: str | None, coverage: bool
 ) -> Attempt | NoVerdict:
     """Run the command. `junit` names the report that it writes, which then gives the results."""
+    if junit:
+        gradle.outdate_reports(stamp_reports(junit, folder))
     before = stamp_reports(junit, folder) if junit else {}
     runners = [runner for runner in index.runners() if runner.attaches_beside_junit or not junit]
     try:
@@ -57,11 +62,24 @@ def _attempt(
     has_run = report.given or count_tests_run(output, summaries)
     if not has_run and (cause := missing_runner(output, summaries)):
         return not_runnable(command, cause)
+    old = (
+        [file for file, stamp in stamp_reports(junit, folder).items() if before.get(file) == stamp]
+        if junit
+        else []
+    )
+    if task := gradle.skipped_task(output, old):
+        cause = f"Gradle skipped its task {task} as UP-TO-DATE, so some reports are of an earlier run"
+        return NoVerdict(f"{cause}: write `{task} --rerun` in the test command.")
+    if problem and result.exited.code == 0 and gradle.found_no_tests(output):
+        return Attempt(result.exited, Report(given=True))
     if problem and result.exited.code == 0:
         remedy = f"have {quoted(command)} write it, or correct --junit"
         return NoVerdict(f"The JUnit report {quoted(junit or '')} {problem}: {remedy}.")
     report.cut_short |= bool(problem)
-    return Attempt(result.exited, report, result.lines_run)
+    # A build stops at the first module that fails. That fixes no failure in the others.
+    unreached = filter(gradle.is_gradles, old if result.exited.code else ())
+    cases = read_reports(unreached, root=root, folder=folder)[0].cases
+    return Attempt(result.exited, report, result.lines_run, frozenset(case.path for case in cases))
 
 
 def _run_with_reporters(
@@ -122,6 +140,7 @@ def _measured(command: str, attempts: Sequence[Attempt], known_failures: Collect
         seen = passed | {(finding.path, finding.subject) for finding in findings}
         findings += [f for f in _findings(command, each) if (f.path, f.subject) not in seen]
     blind = {case.path for case in cases if case.status == "broken"}
+    blind |= {path for each in attempts for path in each.unreached} - {case.path for case in cases}
     if any(finding.rule != "test-failed" for finding in findings):
         # A broken conftest.py or an early step of the command hides tests in files that it does not name.
         blind |= {path for path, _ in known_failures} - {case.path for case in cases}
