@@ -19,6 +19,7 @@ from loopctl.loop.concluding import conclude
 from loopctl.loop.planning import folder_of
 from loopctl.loop.recording import record
 from loopctl.loop.start import start
+from loopctl.loop.task_claims import claim_next
 from loopctl.messages.status import title
 from loopctl.model.loop import Loop, Owner
 from loopctl.model.run import Agent, Run
@@ -49,9 +50,8 @@ def start_loop(
         from loopctl.landing.worktrees import clear_after_runner
 
         clear_after_runner(store, why="a new loop was started")
-    return store, start(
-        store, folder, task, settings, servers, owner=owner, progress=progress, reviewer=reviewer
-    )
+    loop = start(store, folder, task, settings, servers, owner=owner, progress=progress, reviewer=reviewer)
+    return store, claim_next(store, loop)
 
 
 def cancel_loop(store: Store) -> Loop | None:
@@ -103,12 +103,13 @@ def resume_loop(store: Store, flags: dict[str, Any], owner: Owner | None) -> Loo
     if loop.work.unreviewed_tree:
         from loopctl.runner.reviewer.reviewing import review
 
-        return advance(store, loop, Response(loop.work.unreviewed_words), Daemon(store.project), review)[0]
+        loop, _ = advance(store, loop, Response(loop.work.unreviewed_words), Daemon(store.project), review)
+        return claim_next(store, loop)
     with contextlib.suppress(Abandoned):
         loop = conclude(store, loop)
     if limit := loop.limit_reached(time.time()):
         lifecycle.halt(store, *limit)
-    return store.reload(loop) or loop
+    return claim_next(store, store.reload(loop) or loop)
 
 
 def resume_run(store: Store, run: Run, flags: dict[str, Any]) -> Loop:

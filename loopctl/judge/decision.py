@@ -340,4 +340,6 @@ def why_stuck(agenda: PlanState) -> str:
     if waiting := len(agenda.for_a_person):
         others = len(agenda.open) - waiting
         return f"{waiting} task(s) need a person" + (f", and {others} more wait for those" if others else "")
+    if awaited := list(dict.fromkeys(task.awaits for task in agenda.held_up)):
+        return f"the {len(agenda.open)} open task(s) wait for {some_of(awaited, 3)}"
     return f"the {len(agenda.open)} open task(s) wait for each other. Check their dependencies"

@@ -75,6 +75,11 @@ def decide_ticks(
     gone = {n: e for n, e in was_open.items() if n not in reading or _was_made_optional(reading[n])}
     was_done = {number for number, entry in agenda.entries.items() if entry.task.done}
     claims = {number: task for number, task in reading.items() if task.done and number not in was_done}
+    # Another person's work is not judged. But a new name on the agent's own task must not hide it.
+    theirs = {number for number, task in reading.items() if task.holder}
+    taken = theirs.intersection(agenda.offered) if theirs else theirs
+    claims = {number: task for number, task in claims.items() if number not in theirs or number in taken}
+    after = after.but(dropped=(*after.dropped, *(reading[n].name for n in sorted(taken) if n not in claims)))
     is_split = any(task.is_open and number not in agenda.entries for number, task in reading.items())
     fresh = [number for number, entry in gone.items() if not entry.absence]
     has_open = any(task.is_open for task in reading.values())
@@ -203,7 +208,7 @@ def _names(task: Task) -> tuple[str, str]:
 
 
 def _was_made_optional(task: Task) -> bool:
-    return task.optional and not task.done
+    return task.optional and not (task.done or task.holder)
 
 
 def _holding(agenda: PlanState, number: str, entry: Entry, absence: str) -> PlanState:

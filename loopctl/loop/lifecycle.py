@@ -14,6 +14,7 @@ from loopctl.loop.moved_plan import follow_moved_plan
 from loopctl.loop.planning import note_agents_proofs, read_plan
 from loopctl.loop.recording import record_on_latest, save
 from loopctl.loop.stocktaking import take_in_corrections, take_in_users_edits
+from loopctl.loop.task_claims import release_claims
 from loopctl.messages.status import title
 from loopctl.model.judge_state import State
 from loopctl.model.loop import Loop, Owner
@@ -74,7 +75,8 @@ def halt(
 ) -> Loop | None:
     """End the loop for a reason that no iteration gave. A verdict that is being reached is saved first."""
     with store.deciding():
-        return record_on_latest(store, transitions.halt, state, reason, time.time(), only_from, responses)
+        loop = record_on_latest(store, transitions.halt, state, reason, time.time(), only_from, responses)
+    return loop and release_claims(store, loop)
 
 
 def end_at_limit(store: Store) -> Loop | None:

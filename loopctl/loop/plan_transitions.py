@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from loopctl.judge import own_proofs, steering
+from loopctl.judge.decision import apply_plan
 from loopctl.judge.orders.authorship import with_filed
 from loopctl.judge.orders.reading import read_orders
 from loopctl.judge.steering import PlanReading
@@ -13,7 +14,7 @@ from loopctl.model.judge_state import JudgeState
 from loopctl.model.loop import Loop
 from loopctl.model.orders import Orders
 from loopctl.model.outcomes import Unavailable
-from loopctl.model.tasks import Task
+from loopctl.model.tasks import Task, TaskClaim
 
 
 def take_orders(loop: Loop, plan: PlanReading) -> Loop:
@@ -110,6 +111,20 @@ def adopt_shared_plan(loop: Loop, plan: PlanReading, notes: Sequence[str]) -> Lo
         agenda = own_proofs.as_the_agent_left_them(agenda, plan.tasks)
     loop = with_standing(loop, standing.but(agenda=agenda.but(has_unjudged_writes=at_work)))
     return adopt_plan(replace(loop, notes=tuple(dict.fromkeys([*loop.notes, *notes]))), plan)
+
+
+@event("plan-changed")
+def enter_claims(loop: Loop, claims: dict[str, TaskClaim]) -> Loop:
+    return with_records(loop, loop.host.but(claims=claims))
+
+
+@event("plan-changed")
+def lose_task(loop: Loop, number: str, holder: str) -> Loop:
+    """Enter that another person has claimed the task first."""
+    agenda = loop.results.standing.agenda
+    assert agenda
+    agenda = agenda.changed(number, task=agenda.entries[number].task.but(holder=holder, optional=True))
+    return with_plan(loop, apply_plan(loop.terms.criteria, loop.results.standing, agenda))
 
 
 def with_plan(loop: Loop, standing: JudgeState) -> Loop:

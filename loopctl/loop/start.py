@@ -16,6 +16,7 @@ from loopctl.loop.planning import read_plan
 from loopctl.loop.recording import save
 from loopctl.loop.reuse import Servers
 from loopctl.loop.setup import make_criteria, make_limits, make_scope
+from loopctl.loop.task_claims import release_claims
 from loopctl.messages.status import title
 from loopctl.model.loop import Host, Loop, Owner, Results, Start, Status, Terms, Work
 from loopctl.model.run import Agent, Head, Run
@@ -85,6 +86,8 @@ def refuse_to_start(store: Store, settings: Settings, owner: Owner | None, *, pu
 
 def register(store: Store, loop: Loop, checkpoint: Checkpoint) -> Loop:
     """Store a new loop and its first checkpoint. It replaces one that was interrupted."""
+    if (last := store.load()) and last.status.state != "running":
+        release_claims(store, last)
     with store.locked():
         refuse_a_second_loop(store, previous := store.load(), loop.host.owner)
         if previous and previous.status.state == "interrupted":

@@ -351,6 +351,7 @@ def keep_corrections(loop: Loop, tree: str) -> Loop:
     return with_records(loop, loop.work.but(corrected_tree=tree))
 
 
+@event("stock")
 def credit_to_agent(loop: Loop, commits: Commits | None, tree: str) -> Loop:
     """Count as the agent's what loopctl or a check has written, which left the files as this snapshot."""
     return with_run(loop, commits=commits, left_tree=tree)

@@ -182,7 +182,7 @@ def _plan(loop: Loop) -> list[str]:
     if not (agenda := loop.results.standing.agenda):
         return []
     listed = shorten("\n".join(plan_lines(agenda.path, agenda, {}, 100)), 1400)
-    return [listed, plan_protocol(has_proofs=bool(agenda.proof_commands))]
+    return [listed, plan_protocol(has_proofs=bool(agenda.proof_commands), is_claimed=bool(loop.host.claims))]
 
 
 def ways_out(loop: Loop) -> str:

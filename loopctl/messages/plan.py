@@ -19,6 +19,7 @@ _ABOUT_PROOFS = (
     " A task's proof must exit 0 before its tick stands, and you may run it. Never change or remove one: "
     "if you split a task, keep its proof under the last part. If a proof is wrong, say that you are blocked."
 )
+_ABOUT_CLAIMS = " Your task is already claimed for you. Leave gates, and other people's issues, alone."
 _REFUSED_BY = {
     "proof": "a proof failed",
     "change": "nothing was changed",
@@ -52,19 +53,25 @@ def plan_lines(name: str, agenda: PlanState, details: Mapping[str, str], room: i
         lines.append(f'An earlier attempt at "{shorten(entry.task.name, room)}" was parked: "{why}"{kept}')
     for task in [task for task in ready if NEEDS_INFO in task.labels][:3]:
         lines.append(f'"{shorten(task.name, room)}" is ready, although the plan still marks it as blocked.')
+    if held_up := agenda.held_up:
+        lines.append(f"Waiting for others, so leave alone these and what they wait for ({len(held_up)}):")
+        lines += (f"{_line(t, room // 2)}: {shorten(t.awaits, room)}" for t in held_up[:_HELD_SHOWN])
     if held := agenda.for_a_person:
         lines.append(f"Left for a person, so neither work on these nor tick them ({len(held)}):")
         lines += (_line(entry.task, room // 2) for entry in held[:_HELD_SHOWN])
     return lines
 
 
-def plan_protocol(how_to_tick: str = "tick it in the plan", *, has_proofs: bool = False) -> str:
+def plan_protocol(
+    how_to_tick: str = "tick it in the plan", *, has_proofs: bool = False, is_claimed: bool = False
+) -> str:
     return (
         "Do one task, and begin your response by naming it, as <loopctl:task>ID or title</loopctl:task>. "
         f"When it is done, {how_to_tick}. The tick stands only if you added no finding. Only new tests may "
         "fail, and only in a task that says to write tests first. If a task is too large, split it in the "
         f"plan. {DECISIONS}, if there is one, has the user's answers: follow them."
-    ) + _ABOUT_PROOFS * has_proofs
+        f"{_ABOUT_PROOFS * has_proofs}{_ABOUT_CLAIMS * is_claimed}"
+    )
 
 
 def job_lines(slot: int, others: Sequence[str]) -> list[str]:

@@ -10,7 +10,7 @@ from loopctl.model.findings import CHECK_FAILED, SECRETS, Finding, Kind, flatten
 from loopctl.model.loop import Loop
 from loopctl.model.proof import Refusal
 from loopctl.model.terms import SHORTCUT_KINDS
-from loopctl.printing import printable, shorten, shorten_masked
+from loopctl.printing import printable, shorten, shorten_masked, some_of
 from loopctl.secrets.tokens import mask_secrets
 
 NOUNS: dict[Kind, str] = {
@@ -172,11 +172,23 @@ def for_a_person(loop: Loop) -> list[str]:
         lines.append(f"  {shorten(entry.task.name, 100)}: {shorten(entry.question_put, 400)}{edits}")
     if len(entries) > _NAMED:
         lines.append(f"  and {len(entries) - _NAMED} more (`loopctl tasks` lists them)")
+    return [*lines, *_outside_the_loop(loop)]
+
+
+def _outside_the_loop(loop: Loop) -> list[str]:
+    if not (agenda := loop.results.standing.agenda):
+        return []
+    lines = [f"{shorten(t.name, 100)} waits for {shorten(t.awaits, 200)}." for t in agenda.held_up[:_NAMED]]
+    if others := [f"{task.id} ({task.holder})" for task in agenda.left_to_others]:
+        lines.append(f"Left to others: {some_of(others, _NAMED)}.")
     return lines
 
 
 def advice(loop: Loop) -> list[str]:
     words = _ADVICE.get(loop.status.state, "")
+    agenda = loop.results.standing.agenda
+    if loop.status.state == "blocked" and agenda and agenda.held_up and not agenda.for_a_person:
+        words = "Once what they wait for is closed, go on with /loopctl:resume."
     if loop.status.state == "blocked" and loop.results.standing.awaits_approval:
         words = "Once you have decided, go on with /loopctl:resume."
     if loop.status.state == "blocked" and loop.host.crew and loop.host.crew.held:

@@ -15,7 +15,7 @@ from loopctl.model.record import Record
 from loopctl.model.run import Agent, Commits, Head, Run
 from loopctl.model.scope import Scope
 from loopctl.model.steering import Rest, Steering
-from loopctl.model.tasks import Task
+from loopctl.model.tasks import Task, TaskClaim
 from loopctl.model.terms import Adoption, Criteria, Limits, Spend
 
 
@@ -61,6 +61,8 @@ class Host(Record):
     assignment: Assignment | None = None
     """For the working copy of such a loop, in one of its worktrees."""
     steering: Steering = Steering()
+    claims: dict[str, TaskClaim] = {}
+    """By the task's key."""
 
 
 class Status(Record):

@@ -111,6 +111,15 @@ class PlanState(Record):
         return [entry for entry in self.open if entry.needs_a_person]
 
     @property
+    def held_up(self) -> list[Task]:
+        """The open tasks that wait for something outside the loop."""
+        return [entry.task for entry in self.open if entry.task.awaits]
+
+    @property
+    def left_to_others(self) -> list[Task]:
+        return in_order(e.task for e in self.entries.values() if e.task.holder and not e.task.done)
+
+    @property
     def missing(self) -> list[Task]:
         return in_order(entry.task for entry in self.entries.values() if entry.absence == "missing")
 
@@ -121,7 +130,9 @@ class PlanState(Record):
         free = {
             number: entry.task
             for number, entry in self.entries.items()
-            if entry.is_open and not entry.needs_a_person and waited_for.isdisjoint(self.awaited(entry.task))
+            if entry.is_open
+            and not (entry.needs_a_person or entry.task.awaits)
+            and waited_for.isdisjoint(self.awaited(entry.task))
         }
         if given := self.given:
             free = {n: task for n, task in free.items() if n == given.number} or free
@@ -133,6 +144,11 @@ class PlanState(Record):
         """That of the task in hand, or else of the most urgent that is ready. Empty if none is."""
         ready = self.ready
         return self.in_hand if self.in_hand in ready else next(iter(ready), "")
+
+    @property
+    def offered(self) -> list[str]:
+        """The numbers of the tasks that the agent is pointed to: the most urgent, and the one begun."""
+        return [number for at, number in enumerate(self.ready) if at == 0 or number == self.in_hand]
 
     def awaited(self, task: Task) -> tuple[str, ...]:
         """Return the keys of what the task waits for. Once a job has it, its turn has come."""

@@ -30,6 +30,10 @@ class Task(Record):
     """Each series that it is in, such as the plan's phases, and its rank there."""
     after: str = ""
     """The key of an open task with a lower rank. Side by side, it waits for that too."""
+    awaits: str = ""
+    """In words, what holds it back that is no task of the loop's, such as a gate or another person's task."""
+    holder: str = ""
+    """Another person, who has it in a shared tracker. For the loop it is then optional."""
     labels: tuple[str, ...] = ()
     reason: str = ""
     """Why the plan leaves it for a person, such as what blocks it."""
@@ -45,6 +49,14 @@ class Task(Record):
     @property
     def name(self) -> str:
         return f"{self.id} {self.title}".strip()
+
+
+class TaskClaim(Record):
+    """The loop's claim on a task in a shared tracker, with how the task stood before."""
+
+    actor: str
+    status: str
+    was_assigned: bool
 
 
 def in_order(tasks: Iterable[Task]) -> list[Task]:

@@ -26,6 +26,7 @@ from loopctl.loop.planning import adopt_plan, adopt_proofs, folder_of
 from loopctl.loop.recording import record
 from loopctl.loop.restoring import park_edits
 from loopctl.loop.stocktaking import take_stock_after_checks
+from loopctl.loop.task_claims import claim_next, release_claims
 from loopctl.model.durations import format_duration
 from loopctl.model.judge_state import State
 from loopctl.model.loop import Loop
@@ -167,6 +168,7 @@ class _Runner:
         if loop := self._store.reload(self._loop):
             self._loop = release_files(self._store, loop)
             self._loop = (self._jobs and clear_worktrees(self._store, self._loop)) or self._loop
+            self._loop = release_claims(self._store, self._loop)
 
     def _stop_jobs(self) -> None:
         for order, _ in self._jobs.processes.stop() if self._jobs else ():
@@ -240,6 +242,10 @@ class _Runner:
         agenda, store = self._loop.results.standing.agenda, self._store
         if isinstance(agent := self._rota.choose(self._loop, agenda.next_number if agenda else ""), Rest):
             return self._sleep(agent)
+        self._loop = claim_next(store, self._loop)
+        # If someone else was first, there may be nothing left to do.
+        if self._loop.results.standing.agenda != agenda or self._loop.status.state != "running":
+            return None
         self._emit.iteration = self._loop.results.standing.iteration + 1
         loop = run_transitions.use_prompt(self._loop, self._prompt())
         response, result = Iteration(store, loop, self._emit).work(agent)
@@ -294,6 +300,7 @@ class _Runner:
             time.sleep(_POLL_SECONDS)
 
     def _wait_for_work(self) -> None:
+        self._loop = release_claims(self._store, self._loop)
         self._announce(transitions.WAITING_FOR_WORK, None)
         was_held = bool(self._loop.unsettled)
         while transitions.is_out_of_work(self._loop) and self._may_go_on():

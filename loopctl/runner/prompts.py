@@ -130,7 +130,11 @@ def _protocol(loop: Loop, run: Run) -> list[str]:
     return [
         f"When you end, loopctl measures the project itself. {criteria_line(loop)} {commits}".strip(),
         mask_secrets("\n".join([*judges(loop), *_other_commands(run)])),
-        plan_protocol(plan_of(loop).tick_instruction(), has_proofs=bool(loop.proof_commands))
+        plan_protocol(
+            plan_of(loop).tick_instruction(),
+            is_claimed=bool(loop.host.claims),
+            has_proofs=bool(loop.proof_commands),
+        )
         if loop.terms.criteria.plan
         else "",
         method(loop),

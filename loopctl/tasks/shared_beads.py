@@ -2,7 +2,8 @@
 
 from loopctl.model.plan_state import PlanState
 from loopctl.model.tasks import Task
-from loopctl.tasks.beads import Beads, parent_of, status_of, tasks_of
+from loopctl.tasks.beads import Beads
+from loopctl.tasks.beads_issues import is_work, parent_of, status_of, tasks_of
 from loopctl.workspace.json_values import Table
 
 
@@ -21,19 +22,22 @@ class SharedBeads(Beads):
 
     def read(self) -> list[Task]:
         issues = self.issues_with_links(also=[key for key, task in self._known.items() if not task.done])
-        parts = {name for name in issues.keys() - self._known if self._is_a_jobs_part(name, issues)}
+        new = {name for name in issues.keys() - self._known if is_work(issues[name])}
+        parts = {name for name in new if self._is_a_jobs_part(name, issues)}
         if self._agenda.given:
             # What is new and no part of its task is for the user's loop to hand out.
-            hidden, fixed = issues.keys() - self._known - parts, self._known.keys() - self._in_hand
+            hidden, fixed = new - parts, self._known.keys() - self._in_hand
         else:
             hidden, fixed = parts, self._in_hand & self._known.keys()
         issues = {name: issue for name, issue in issues.items() if name not in hidden}
         issues |= {name: _as_known(issues[name], self._known[name]) for name in fixed & issues.keys()}
         doubted = () if self._agenda.given or not self._agenda.has_unjudged_writes else issues
         strays = {name for name in doubted if self._is_closed_unseen(name, issues[name])}
-        tasks = tasks_of(issues | {name: issues[name] | {"status": "open"} for name in strays})
+        tasks = tasks_of(
+            issues | {name: issues[name] | {"status": "open"} for name in strays}, self.holder_of
+        )
         self.strays = [task for task in tasks if task.key in strays]
-        return [*tasks, *(self._known[name] for name in sorted(fixed - issues.keys()))]
+        return [*tasks, *(self._known[name] for name in sorted(fixed - {task.key for task in tasks}))]
 
     def _is_a_jobs_part(self, name: str, issues: dict[str, Table]) -> bool:
         seen: set[str] = set()
@@ -45,9 +49,12 @@ class SharedBeads(Beads):
     def _is_closed_unseen(self, name: str, issue: Table) -> bool:
         """Tell whether it is closed, while the loop has it as open, or else the task that it is a part of."""
         known = self._known.get(name) or self._known.get(parent_of(issue))
-        return status_of(issue) == "closed" and bool(known and not known.done)
+        is_closed = status_of(issue) == "closed" and bool(known and not known.done)
+        return is_closed and is_work(issue) and not self.holder_of(issue)
 
 
 def _as_known(issue: Table, task: Task) -> Table:
-    status = "closed" if task.done else "deferred" if task.optional else "open"
-    return issue | {"status": status, "defer_until": None}
+    status = "closed" if task.done else "deferred" if task.optional and not task.holder else "open"
+    # Whoever has closed an issue that a job had, that job's work is still to be judged.
+    assignee = task.holder if status_of(issue) == "closed" else issue.get("assignee")
+    return issue | {"status": status, "defer_until": None, "assignee": assignee}

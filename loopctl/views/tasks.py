@@ -63,6 +63,10 @@ def listing(document: dict[str, Any]) -> str:
                 f"{'':22}The agent's, which this loop does not run: `{one_line(each, 1000)}`"
                 for each in others
             )
+        if row["awaits"]:
+            lines.append(f"{'':22}Waits for {shorten(row['awaits'], 1000)}")
+        if row["holder"] and not row["done"]:
+            lines.append(f"{'':22}Assigned to {shorten(row['holder'], 100)}")
         if row["status"] == "needs-info" and (question := row["question"] or row["reason"]):
             lines.append(f"{'':22}? {shorten(question, 1000)}")
     doubts = [Doubt(**doubt) for doubt in document["doubts"]]

@@ -1,4 +1,4 @@
-"""A stand-in for `bd` that gives its documented replies, from a JSON file in the store."""
+"""A quick stand-in for `bd`, which can also inject faults. Its issues are in a JSON file in the store."""
 
 import argparse
 import fcntl
@@ -8,6 +8,8 @@ import shlex
 import sys
 import time
 from pathlib import Path
+
+ACTOR = "agent"
 
 
 class FakeBd:
@@ -34,10 +36,16 @@ def issue(name, title="Work", status="open", *, blockers=(), parent=None, **fiel
     return {"id": name, "title": title, "status": status, "priority": 2, **fields}
 
 
+def held(bd, name):
+    """The issue's status and assignee, in this stand-in or in the real program."""
+    found = bd.issue(name)
+    return found["status"], found.get("assignee", "")
+
+
 def _arguments():
     parser = argparse.ArgumentParser(prog="bd", allow_abbrev=False)
     parser.add_argument("words", nargs="+")
-    for flag in ("json", "all"):
+    for flag in ("json", "all", "include-gates", "claim"):
         parser.add_argument(f"--{flag}", action="store_true")
     valued = (
         "limit",
@@ -50,6 +58,7 @@ def _arguments():
         "labels",
         "reason",
         "parent",
+        "actor",
     )
     for flag in valued:
         parser.add_argument(f"--{flag}")
@@ -73,11 +82,15 @@ def _answer(store, given):
     match given.words:
         case ["list"]:
             listed = [dict(issue) for issue in issues if given.all or issue.get("status") != "closed"]
+            listed = [e for e in listed if given.include_gates or e.get("issue_type") != "gate"]
+            listed = [e for e in listed if e.get("issue_type") not in ("message", "agent", "role", "rig")]
             for entry in listed if store.get("counts_only") else ():
                 entry["dependency_count"] = len(entry.pop("dependencies", []))
             return listed[: int(given.limit or 50) or None]
         case ["show", *names]:
             return [shown(find(name)) for name in names]
+        case ["config", "get", "actor"]:
+            return {"key": "actor", "value": store.get("actor", ACTOR)}
         case ["create"]:
             labels = given.labels.split(",") if given.labels else []
             issues.append(
@@ -93,6 +106,12 @@ def _answer(store, given):
         case ["close", name]:
             find(name)["status"] = "closed"
             return [find(name)]
+        case ["update", name] if given.claim:
+            # `rivals` are quicker: each takes an issue between the look at it and the claim.
+            found = find(name)
+            holder = found.get("assignee") or store.get("rivals", {}).get(name)
+            found.update(status="in_progress", assignee=holder or given.actor or ACTOR)
+            return f"Error claiming {name}: issue already claimed by {holder}" if holder else [found]
         case ["update", name]:
             found = find(name)
             found.update(
@@ -124,9 +143,11 @@ def main():
         print(store["reply"])
         sys.exit(store.get("code", 0))
     reply = _answer(store, given := _arguments())
-    if given.words[0] not in ("list", "show"):
+    if given.words[0] not in ("list", "show", "config"):
         file.with_suffix(".new").write_text(json.dumps(store))
         file.with_suffix(".new").replace(file)
+    if isinstance(reply, str):
+        sys.exit(reply)
     print(json.dumps({"schema_version": 1, "data": reply} if store.get("envelope") else reply, indent=2))
 
 

@@ -3,8 +3,10 @@ import os
 import pytest
 
 from loopctl.errors import LoopctlError
+from loopctl.judge.task_acceptance import decide_ticks
+from loopctl.model.plan_state import first_plan_state
 from loopctl.tasks.formats import open_plan
-from tests.support.fake_bd import FakeBd, issue
+from tests.support.fake_bd import FakeBd, held, issue
 
 ISSUES = [
     issue("bd-1", "Epic", issue_type="epic", blockers=["bd-4"]),
@@ -21,6 +23,7 @@ ISSUES = [
 @pytest.fixture
 def tracker(root, tmp_path, monkeypatch):
     monkeypatch.delenv("BEADS_DIR", raising=False)
+    monkeypatch.delenv("BEADS_ACTOR", raising=False)
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
     return lambda issues=ISSUES, project=root, **manners: FakeBd(project, tmp_path / "bin", issues, **manners)
 
@@ -92,7 +95,7 @@ def test_no_store_no_answer_and_no_program(root, tracker, monkeypatch):
     tracker(delay=30)
     with pytest.raises(LoopctlError, match="no beads database found"):
         open_plan(root, "other/.beads").read()
-    monkeypatch.setattr("loopctl.tasks.beads.DEADLINE_SECONDS", 0.2)
+    monkeypatch.setattr("loopctl.tasks.bd_command.DEADLINE_SECONDS", 0.2)
     with pytest.raises(LoopctlError, match="no answer"):
         open_plan(root, "beads").read()
     monkeypatch.setenv("PATH", str(root))
@@ -105,3 +108,89 @@ def test_a_proof_is_a_line_of_the_description(root, tracker):
     plan = open_plan(root, "beads")
     plan.add("Second", "Why.", proofs=["test `id -u` = 0"])
     assert [task.proofs for task in plan.read()] == [("make a",), ("test `id -u` = 0",)]
+
+
+def test_a_gate_blocks_and_is_no_task(root, tracker):
+    gate = {"issue_type": "gate", "await_type": "gh:pr", "await_id": "12"}
+    epic, part = issue("epic", blockers=["g"]), issue("part", parent="epic")
+    tracker(
+        [issue("g", **gate), issue("old", status="closed", **gate), epic, part, issue("a", blockers=["old"])]
+    )
+    tasks = open_plan(root, "beads").read()
+    assert {t.id: t.awaits for t in tasks} == {
+        "epic": "gate g (gh:pr 12)",
+        "part": "gate g (gh:pr 12)",
+        "a": "",
+    }
+    agenda = first_plan_state("beads", tasks)
+    assert [task.id for task in agenda.ready.values()] == ["a"]
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        *({flag: True} for flag in ("pinned", "ephemeral")),
+        *({"issue_type": name} for name in ("molecule", "merge-request", "message", "agent", "role", "rig")),
+    ],
+    ids=str,
+)
+def test_what_is_no_work_still_blocks_and_its_children_are_work(root, tracker, kind):
+    tracker([issue("x", "Root", **kind), issue("step", parent="x"), issue("late", blockers=["x"])])
+    step, late = open_plan(root, "beads").read()
+    assert (step.id, step.section, step.parent, step.awaits) == ("step", "Root", "", "")
+    assert late.awaits.endswith(" x (Root)")
+
+
+def test_a_link_that_leads_nowhere_blocks_nothing(root, tracker):
+    tracker([issue("a", blockers=["gone", "external:other:thing"])])
+    assert [(t.needs, t.awaits) for t in open_plan(root, "beads").read()] == [((), "")]
+
+
+def test_other_peoples_issues_block_and_keep_their_names(root, tracker):
+    hers = [issue(status, status=status, assignee="alice") for status in ("in_progress", "closed")]
+    bd = tracker(
+        [*hers, issue("mine", assignee="agent", owner="alice"), issue("late", blockers=["in_progress"])]
+    )
+    plan = open_plan(root, "beads")
+    begun, closed, *ours = plan.read()
+    assert (begun.is_open, begun.holder) == (False, "alice")
+    assert [(t.is_open, t.awaits) for t in ours] == [
+        (True, ""),
+        (True, "issue in_progress (assigned to alice)"),
+    ]
+    plan.park(begun, "Why?")
+    plan.untick([closed])
+    assert [held(bd, name) for name in ("in_progress", "closed")] == [
+        ("in_progress", "alice"),
+        ("open", "alice"),
+    ]
+
+
+@pytest.mark.parametrize("before", [(s, name) for s in ("open", "in_progress") for name in ("", "agent")])
+def test_a_release_undoes_the_claim_and_no_more(root, tracker, before):
+    bd, plan = tracker([issue("a", status=before[0], assignee=before[1])]), open_plan(root, "beads")
+    claim = plan.claim_for("a")
+    assert (plan.claim("a"), plan.claim("a"), held(bd, "a")) == ("", "", ("in_progress", "agent"))
+    plan.release({"a": claim, "gone": claim})
+    assert held(bd, "a") == before
+
+
+def test_a_claim_that_loses_a_race_names_the_winner(root, tracker):
+    bd, plan = tracker([issue("a")], rivals={"a": "alice"}), open_plan(root, "beads")
+    claim = plan.claim_for("a")
+    assert plan.claim("a") == "alice"
+    plan.release({"a": claim})
+    assert held(bd, "a") == ("in_progress", "alice")
+
+
+def test_only_a_close_of_the_agents_own_task_is_judged_whatever_name_it_bears(root, tracker):
+    tracker([issue(name) for name in "abc"])
+    agenda = first_plan_state("beads", open_plan(root, "beads").read())
+    tracker(
+        [
+            issue(n, status=s, assignee="alice")
+            for n, s in zip("abc", ["closed", "closed", "open"], strict=True)
+        ]
+    )
+    ticks = decide_ticks(agenda, open_plan(root, "beads").read(), is_sound=False, may_delete=False)
+    assert ([task.id for task in ticks.refused.values()], ticks.agenda.shortcuts()) == (["a"], [])

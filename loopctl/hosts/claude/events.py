@@ -13,6 +13,7 @@ from loopctl.loop.advance import Response, advance
 from loopctl.loop.recording import record
 from loopctl.loop.reuse import Servers
 from loopctl.loop.reviewing import Reviewer
+from loopctl.loop.task_claims import claim_next
 from loopctl.messages.feedback import briefing, reprompt
 from loopctl.messages.status import status_text, title, waiting_text
 from loopctl.model.durations import format_duration
@@ -143,7 +144,7 @@ def _judge_response(
     loop, verdict = advance(store, loop, Response(ending.messages, used_tools), servers, reviewer)
     if verdict and loop.host.steering.is_pausing:
         loop = lifecycle.halt(store, "interrupted", PAUSED) or loop
-    if loop.status.state != "running":
+    if (loop := claim_next(store, loop)).status.state != "running":
         return answer(payload, to_user=status_text(loop))
     if verdict is None:
         # The plugin is loaded twice, and its other copy has judged this response.

@@ -9,6 +9,7 @@ from loopctl.landing.worktrees import give_up
 from loopctl.loop import job_transitions, transitions
 from loopctl.loop.events import Event
 from loopctl.loop.recording import record
+from loopctl.loop.task_claims import claim, release_claims
 from loopctl.model.jobs import Crew, Job
 from loopctl.model.loop import Loop
 from loopctl.model.run import Agent
@@ -37,9 +38,14 @@ class Dispatcher:
                 loop = give_up(self._store, loop, job, "the task is no longer open in the plan")
             elif job.has_answered and self._is_free(loop, job.slot) and self._may_land(job):
                 loop = self._start(loop, job, None, loop.terms.task)
+        loop = release_claims(self._store, loop, keep=[job.number for job in loop.jobs.values()])
         while may_start_agents and self._has_iterations_left(loop):
             for job in self._candidates(loop):
                 if isinstance(choice := self._rota.choose(loop, job.number), Agent):
+                    loop = claim(self._store, loop, job.number)
+                    if not _is_open(loop, job):
+                        # Someone else was first. What waits for the task shows when the plan is next read.
+                        return rest
                     loop = self._start(loop, job, choice, prompt())
                     break
                 rest = choice
