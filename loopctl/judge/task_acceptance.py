@@ -77,7 +77,7 @@ def decide_ticks(
     claims = {number: task for number, task in reading.items() if task.done and number not in was_done}
     # Another person's work is not judged. But a new name on the agent's own task must not hide it.
     theirs = {number for number, task in reading.items() if task.holder}
-    taken = theirs.intersection(agenda.offered) if theirs else theirs
+    taken = theirs.intersection(agenda.offered if theirs else ())
     claims = {number: task for number, task in claims.items() if number not in theirs or number in taken}
     after = after.but(dropped=(*after.dropped, *(reading[n].name for n in sorted(taken) if n not in claims)))
     is_split = any(task.is_open and number not in agenda.entries for number, task in reading.items())

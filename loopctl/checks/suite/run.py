@@ -62,11 +62,9 @@ def _attempt(
     has_run = report.given or count_tests_run(output, summaries)
     if not has_run and (cause := missing_runner(output, summaries)):
         return not_runnable(command, cause)
-    old = (
-        [file for file, stamp in stamp_reports(junit, folder).items() if before.get(file) == stamp]
-        if junit
-        else []
-    )
+    if not junit:
+        return result
+    old = [file for file, stamp in stamp_reports(junit, folder).items() if before.get(file) == stamp]
     if task := gradle.skipped_task(output, old):
         cause = f"Gradle skipped its task {task} as UP-TO-DATE, so some reports are of an earlier run"
         return NoVerdict(f"{cause}: write `{task} --rerun` in the test command.")
@@ -74,7 +72,7 @@ def _attempt(
         return Attempt(result.exited, Report(given=True))
     if problem and result.exited.code == 0:
         remedy = f"have {quoted(command)} write it, or correct --junit"
-        return NoVerdict(f"The JUnit report {quoted(junit or '')} {problem}: {remedy}.")
+        return NoVerdict(f"The JUnit report {quoted(junit)} {problem}: {remedy}.")
     report.cut_short |= bool(problem)
     # A build stops at the first module that fails. That fixes no failure in the others.
     unreached = filter(gradle.is_gradles, old if result.exited.code else ())
