@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from loopctl.model.tasks import plain
 
-_KIND = r"task|step|story|item|phase|stage|milestone"
+_KIND = r"subtask|task|step|story|item|phase|stage|milestone"
 _NAME = r"#?(?:[a-z]{1,10}(?:\d{1,3}-|-)?)?\d{1,9}(?:\.\d{1,9})*[a-z]?(?![^\W_])"
 _REFERENCE = re.compile(
     rf"(?:(?P<kind>{_KIND}|storie)s?[ -]*)?(?P<first>{_NAME})"
@@ -17,6 +17,10 @@ _KEYWORD = re.compile(
     r"(?<![^\W_])(?:(?P<sure>depend(?:s|ent)?[ _-]?(?:up)?on|blocked[ _-]?by|waits? (?:for|on)"
     r"|(?:depends|deps|dependenc(?:y|ies)|prereq(?:uisite)?s?|blockers?)(?= ?:))"
     r"|requires|needs|after)(?![^\W_])(?P<colon> ?:)? *",
+    re.I,
+)
+_STATEMENT = re.compile(
+    rf"\W*(?P<name>(?:(?:{_KIND}) )?{_NAME}):? (?:is )?(?P<rest>(?:depends on|blocked by|requires|needs) .*)",
     re.I,
 )
 _SET_OFF = re.compile(r"(?:^[\W\d_]*|[(\[|;,.\u2013\u2014\u00b7] *| - +)$")
@@ -46,9 +50,21 @@ def title_key(title: str) -> str:
     return " " + plain(_ASIDE.sub("", title)).removeprefix("the ")
 
 
+def title_keys(title: str) -> set[str]:
+    """Return the keys of a title, and of its object: "Write the parser" is also "the parser"."""
+    key = title_key(title)
+    return {key, re.sub(r"^ \w+(?: the| an?)? ", " ", key)}
+
+
+def stated_need(line: str) -> tuple[str, str] | None:
+    """Split a line such as "T3 depends on T1" into the canonical name and the rest."""
+    found = _STATEMENT.match(line.replace("*", "").replace("`", ""))
+    return found and (canonical(found["name"]), found["rest"])
+
+
 def number_in(name: str) -> str:
     """Return the 3 of a canonical "task3" or "t3", by which it may also be known. A phase has none."""
-    found = re.fullmatch(r"(?:task|step|story|item|t|us)?(\d[\d.]*[a-z]?)", name)
+    found = re.fullmatch(r"(?:subtask|task|step|story|item|t|us)?(\d[\d.]*[a-z]?)", name)
     return found[1] if found else ""
 
 
@@ -66,9 +82,10 @@ def wanted_by(text: str, knows: Callable[[str], bool]) -> Wanted:
             if is_set_off and not tail.strip(" _"):
                 tail = ", ".join(_listed_below(lines, at))
             is_label = bool(found["colon"]) and is_set_off
-            is_sure = is_set_off and bool(found["sure"])
+            is_after = found[0].lower().startswith("after")
+            is_sure = is_set_off and bool(found["sure"] or (is_label and not is_after))
             clause = _END.split(_ASIDE.sub("", tail).replace("[", ""), maxsplit=1)[0].strip(" _")
-            _read_clause(clause, wanted, knows, bool(found["sure"]) or is_set_off, is_sure, is_label)
+            _read_clause(clause, wanted, knows, is_set_off or not is_after, is_sure, is_label)
     return wanted
 
 

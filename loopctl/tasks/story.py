@@ -15,7 +15,7 @@ from loopctl.tasks.proof_lines import bare_command, proofs_in
 from loopctl.tasks.references import canonical, number_in, title_key
 from loopctl.tasks.statuses import Said, Status, status_in, with_status
 from loopctl.tasks.unmet_needs import behind_deferred, behind_earlier, unclear_need
-from loopctl.workspace.json_values import Table, items, tables
+from loopctl.workspace.json_values import Table, items, table, tables
 
 _DETAIL = {
     "description": "",
@@ -59,13 +59,15 @@ class Story:
     def flag_key(self) -> str:
         """The key that is true or false. If there is one, it alone tells whether the story is done."""
         is_flag = (
-            key for key in self.keys_like(*_FLAGS) if key == "passes" or self._text(key) in ("true", "false")
+            key
+            for key in self.keys_like(*_FLAGS, "status")
+            if key == "passes" or self._text(key) in ("true", "false")
         )
         return next(is_flag, "")
 
     @property
     def status_key(self) -> str:
-        return next(iter(self.keys_like("status", "state")), "")
+        return next(iter(key for key in self.keys_like("status", "state") if key != self.flag_key), "")
 
     @property
     def need_keys(self) -> list[str]:
@@ -92,7 +94,7 @@ class Story:
     @cached_property
     def id(self) -> str:
         """Task Master numbers each task's subtasks from 1, and calls the second of task 3 "3.2"."""
-        own = words(self.fields.get("id"))
+        own = _id(self.fields.get("id"))
         return f"{self.parent.id}.{own}" if self.parent and self.parent.id and own.isdigit() else own
 
     @property
@@ -138,7 +140,10 @@ class Story:
         return with_status(task, self.said)
 
     def _text(self, key: str) -> str:
-        return words(self.fields[key]).lower()
+        text = words(self.fields[key]).lower()
+        return (
+            {"1": "true", "0": "false"}.get(text, text) if key.lower() not in ("passes", "status") else text
+        )
 
 
 def tasks_of(stories: Sequence[Story]) -> tuple[list[Task], list[Doubt]]:
@@ -177,7 +182,7 @@ def tasks_of(stories: Sequence[Story]) -> tuple[list[Task], list[Doubt]]:
         for above in family[1:] if task.is_open else ():
             needs[above].append(task.key)
         for asker in family if task.is_open else ():
-            found = {name: find(name, asker) for key in asker.need_keys for name in names(asker.fields[key])}
+            found = {name: find(name, asker) for key in asker.need_keys for name in _ids(asker.fields[key])}
             for other in (other for others in found.values() for other in others):
                 if other.said.status is Status.DEFERRED:
                     task_of[story] = behind_deferred(task_of[story], other.task)
@@ -193,6 +198,16 @@ def tasks_of(stories: Sequence[Story]) -> tuple[list[Task], list[Doubt]]:
         for story, task in task_of.items()
     ]
     return behind_earlier(tasks, unclear), list(doubts)
+
+
+def _id(value: object) -> str:
+    return words(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _ids(value: object) -> list[str]:
+    return names(
+        value if isinstance(value, str) else [_id(table(each).get("id", each)) for each in items(value)]
+    )
 
 
 def _family(story: Story) -> list[Story]:

@@ -22,13 +22,19 @@ _BY_HAND = (
 _MANUAL = re.compile(rf"{_BY_HAND}(?: (?:tasks|checklist|steps|required|only))?")
 _MANUAL_TITLE = re.compile(
     rf"\W*(?:{_BY_HAND}\**(?:\W*$|:| [\u2013\u2014(-]| (?:of|on|in|with|that|by|done|passes|successful)\b)"
-    r"|manually (?:test|verify|check|confirm|review|inspect|validate)\b"
+    r"|manually (?!\w+ed\b)\w"
     r"|(?:test|verify|check|confirm) (?:manually\b|(?:(?!\b(?:can|that|when)\b).)* (?:manually|by hand)\W*$)"
     r"|task: conductor - user manual verification)",
     re.I,
 )
 _MANUAL_ASIDE = re.compile(
-    rf"(?:{_BY_HAND}|manual(?:ly)?|human|by hand|(?:needs|requires) (?:a )?human)(?: only| required)?"
+    r"(?:(?:this|it)(?: step| task)? is |needs |requires |(?:must be|to be|do it|do this) (?:done )?)?(?:a )?"
+    rf"(?:{_BY_HAND}|manual(?:ly)?|human|by hand)(?: only| required)?"
+)
+_MANUAL_LINE = re.compile(
+    r"[\W_]*(?:this (?:step |task )?is (?:a )?manual|(?:type|owner)\W+(?:manual|human)|manual step(?!\W*:))"
+    r"(?: step| task)?\**(?:[.:;,]|$)",
+    re.I,
 )
 _SETS_ASIDE = re.compile(
     r"blocked(?![ -]by)|on hold|deferred|postponed|cancell?ed|skipped|descoped|obsolete|superseded"
@@ -42,14 +48,15 @@ _PIECE = re.compile(
 )
 _BLOCKED_LINE = re.compile(r"[\W_]*(?=blocked\W{0,3}:(?![\W_]*(?:no|none|false)[\W_]*$))", re.I)
 _TASK_NAME = re.compile(
-    r"\W*?((?i:task|step|story|item|phase|stage|milestone)[ #-]*[A-Z]?\d+(?:\.\d+)*[a-z]?"
+    r"\W*?((?i:(?:sub)?task|step|story|item|phase|stage|milestone)[ #-]*[A-Z]?\d+(?:\.\d+)*[a-z]?"
     r"|[A-Z]{1,10}-?\d+(?:[.-]\d+)*[a-z]?(?=\**(?::| [\u2013\u2014-] ))|(?:T|US-)\d+(?:\.\d+)*"
-    r"|\d{1,4}(?:\.\d+)+|\d{1,4}(?=[.):]))\b"
+    r"|\d{1,4}(?:\.\d+)+|\d{1,4}(?=[.):]| [A-Z][a-z]))\b"
 )
 _ODD_SPACE = re.compile("[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000\f\v]")
 # Between letters of other scripts, and within an emoji, a joiner is part of the text.
 INVISIBLE = re.compile(
     "[\xad\u200b\u200e\u200f\u2060\ufeff]|(?<![^\0-\x7f])[\u200c\u200d]|[\u200c\u200d](?![^\0-\x7f])"
+    r"|\x1b\[[\d;]*m"
 )
 _NOT_BEHAVIOUR = (
     r"(?!\s+(?:when|on|with|if|for|unless|in|to|after|gracefully|fast|closed|cleanly|loudly|safely)\b)"
@@ -82,7 +89,7 @@ _REFUSAL = re.compile(r"\b(?:not|don't|never|no\s+need\s+to)\s+$", re.I)
 
 
 def with_plain_spaces(text: str) -> str:
-    """Return pasted text with ordinary spaces, and without the characters that have no width."""
+    """Return pasted text with ordinary spaces, and without colour codes or characters that have no width."""
     return text if text.isascii() and text.isprintable() else INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))
 
 
@@ -108,13 +115,15 @@ def set_aside(title: str, detail: str = "") -> Said | None:
     for found in _PIECE.finditer(title):
         said = status_in(piece := found[1] or found[2] or found[3] or "")
         rest = piece[said.length :]
-        if _MANUAL_ASIDE.fullmatch(plain(re.split(":| [\u2013\u2014-] ", piece)[0])):
+        if _MANUAL_ASIDE.fullmatch(plain(re.split(r":|[,;] (?=\w+ \w)| [\u2013\u2014-] ", piece)[0])):
             return Said(Status.BY_HAND)
         # "(cancelled, refunded)" lists values, and "(SKIPPED - TODO)" is still to do.
         is_clear = said.status in (Status.BLOCKED, Status.DEFERRED) and not re.match(r",|\W*TODO", rest)
         if is_clear and _SETS_ASIDE.search(piece[: said.length + 3]):
             return status_in(title) if found[2] else said
     for line in detail.split("\n"):
+        if _MANUAL_LINE.match(line):
+            return Said(Status.BY_HAND)
         if found := STATUS_LINE.match(line) or _BLOCKED_LINE.match(line):
             said = status_in(found["value"] if found.re is STATUS_LINE else line[found.end() :])
             if said.status in (Status.BLOCKED, Status.DEFERRED, Status.BY_HAND):

@@ -25,6 +25,7 @@ def needs(tasks):
         ("\n   - _Depends on: 2_", [2]),
         ("\n   Prerequisites:\n   - Task 1\n   - Print", [1, 2]),
         ("\n   Dependencies: None", []),
+        (" requires 2", [2]),
         (" and retry after 3 failures", []),
         (" and stop after 3", []),
         (" (needs 2 cores, requires S3)", []),
@@ -50,6 +51,11 @@ def test_numbered_parts_need_no_indent(read, form):
 def test_a_section_waits_for_another(read):
     text = "### Task 1: Parse\n1. [ ] a\n2. [ ] b\n### Task 2: Print\n**Depends on:** Task 1\n1. [ ] c\n"
     assert needs(read(f"{text}### Phase 3\n- [ ] d (after Task 2)")) == {6: [2, 3], 8: [6]}
+
+
+def test_a_list_of_dependencies_and_a_titles_object(read):
+    text = "- [ ] T1 Print\n- [ ] T2 Write the parser\n- [ ] T3 Ship (needs the parser)\n"
+    assert needs(read(f"{text}## Dependencies\n- **T1** depends on T2")) == {1: [2], 3: [2]}
 
 
 def test_a_column_of_dependencies(read):

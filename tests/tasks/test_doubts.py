@@ -1,5 +1,7 @@
 from types import SimpleNamespace
 
+import pytest
+
 from loopctl.loop.planning import first_agenda
 from loopctl.views.tasks import listing, tasks_document
 
@@ -28,6 +30,18 @@ def test_lines_that_look_like_tasks_are_named(plan_of):
     kinds = {doubt["line"]: doubt["kind"] for doubt in document["doubts"]}
     assert kinds == dict.fromkeys([3, 10, 12, 14, 16], "unread") | {4: "status", 5: "dependency"}
     assert "Not read as a task. If it is one, write it like the others:\n   3  - Two has" in listing(document)
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("- [x] One\n## Phase 2\n- Two", 3),
+        ("- ✅ One\n## Login\n- Two\n## Notes\n- a note", 3),
+        ("| Task | Status |\n|-|-|\n| One | done |\n| Two |", 4),
+    ],
+)
+def test_a_plan_that_looks_finished_names_the_rest(plan_of, text, line):
+    assert [doubt[:2] for doubt in plan_of(text).doubts()] == [(line, "unread")]
 
 
 def test_the_first_message_names_them(root, plan_of):

@@ -81,7 +81,7 @@ def test_a_form_is_the_same_however_it_is_saved(root, plan_of, states, name, for
     for _ in range(6):
         text = form.format(done, done, todo)
         if name.endswith(".md"):
-            spaces = [" ", "\xa0", "\u202f", "\u3000", " \u200b", "\u2060 "]
+            spaces = [" ", "\xa0", "\u202f", "\u3000", " \u200b", "\u2060 ", "\x1b[32m "]
             text = "".join(chance.choice(spaces) if c == " " else c for c in text)
             text = "".join(c + chance.choice(["", "\ufe0f"]) * (c in "☑✅⬜") for c in text)
             text = text.replace("ne", "n\u200be").replace("\n", chance.choice(["\n", "  \n"]))
@@ -140,6 +140,11 @@ def test_a_blocked_task_has_its_reason(read, text):
             ["Cache (deferred)", "Cache - DEFERRED (v2)", "[SKIPPED] Cache", "~~Cache~~", "Won't do: cache"],
         ),
         ("manual-testing", ["Look (manual)", "MANUAL: look", "Manually verify it", "Manual test on a phone"]),
+        (
+            "manual-testing",
+            ["Sign (manual, needs a card)", "Pay — requires manual testing", "Manually deploy"],
+        ),
+        ("open", ["Add modes (manual, auto)", "Manually added rows are lost"]),
         ("manual-testing", ["[Human] Sign it", "Check the layout by hand", "Deploy - manual step"]),
         (
             "open",
@@ -196,6 +201,15 @@ def test_a_legend_is_no_task(plan_of, legend):
     [
         ("- One ✅\n- Two\n  - a note\n\n## Notes\n- ❌ No globals", "One=done Two=open"),
         ("### Task 1: A ✅\nText\n### Task 2: B\nText", "Task 1: A=done Task 2: B=open"),
+        ("## ✅ One\nText\n## ⬜ Two\nText", "One=done Two=open"),
+        ("## ✅ Goals\nText\n## Work\n- ⬜ One", "One=open"),
+        ("**1. One**\nStatus: done\n\n**2. Two**\n\nStatus: todo", "**One**=done **Two**=open"),
+        ("| Task | Current status |\n| **Phase 1** | |\n| One | done |", "One=done"),
+        ("- [x] One\n- [50%] Two", "One=done Two=needs-info"),
+        (
+            "- [ ] One\n  This step is manual.\n- [ ] Two\n  Manual: open the page",
+            "One=manual-testing Two=open",
+        ),
         ("- [x] One\n- 🚧 Two\n  - ❌ a note", "One=done Two=open"),
         ("- [x] One\n- [QA] Two\n- [P] [US1] tags\n- [2025-01-02] a date", "One=done Two=needs-info"),
         ("- [ ] One\n\n## Why\n- ✅ Fast\n- ❌ Large", "One=open"),

@@ -48,6 +48,15 @@ def test_what_is_not_understood_is_named(plan_of):
     ]
 
 
+def test_statuses_and_ids_of_other_types(read):
+    tasks = read(tagged(task(1.0, False), task(2, True), task(3, needs=[{"id": 1}])), "t.json")
+    assert [(t.id, t.done, t.needs) for t in tasks] == [
+        ("1", False, ()),
+        ("2", True, ()),
+        ("3", False, ("1",)),
+    ]
+
+
 def test_a_new_task_has_the_shape_of_the_others(root, plan_of):
     plan_of(tagged(task(1, priority="high", subtasks=[task(7)])), "t.json").add("Work 2")
     added = json.loads((root / "t.json").read_text())["master"]["tasks"][-1]

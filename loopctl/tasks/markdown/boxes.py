@@ -9,8 +9,8 @@ from loopctl.model.tasks import plain
 from loopctl.tasks.statuses import BALLOTS, Said, Status, status_in
 
 BULLET = r"(?>[-*+\u2022\u2013]|\d++(?:\.\d++)*+[.)]|\d++(?:\.\d++)++)"
-# Colour codes, control characters, damaged bytes and emoji must not hide the box that follows them.
-_NOISE = r"(?:\x1b\[[\d;]*m|[ \t\0-\x08]|[^\w\0-\x7f])*+"
+# Control characters, damaged bytes and emoji must not hide the box that follows them.
+_NOISE = r"(?:[ \t\0-\x08]|[^\w\0-\x7f])*+"
 _LEAD = re.compile(
     rf"[ \t>]*+{_NOISE}(?P<bullets>(?:{BULLET}[ \t]*)*?)(?:#{{1,6}})?{_NOISE}(?P<bold>\*\*|~~)?(?=\[)"
 )

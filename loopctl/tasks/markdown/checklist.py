@@ -6,7 +6,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import chain, product
 
 from loopctl.errors import LoopctlError
 from loopctl.model.tasks import Task
@@ -111,7 +111,9 @@ def _read(source: Source) -> _Reading:
             )
     marks = find_marks(page)
     entries = [entry for entry in outline(page, marks) if entry.box.text or any(entry.detail)]
-    tasks, doubts = with_needs(keyed([_task(entry) for entry in entries]), entries)
+    tasks, doubts = with_needs(
+        keyed([_task(entry) for entry in entries]), entries, chain(*marks.preambles.values())
+    )
     doubts += (Doubt(number + 1, "unread", page.lines[number].strip()) for number in marks.unread)
     unknown = (entry for entry in entries if entry.said.status is Status.UNKNOWN)
     doubts += (Doubt(entry.line + entry.box.below + 1, "status", entry.said.words) for entry in unknown)

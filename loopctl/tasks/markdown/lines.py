@@ -11,6 +11,9 @@ from loopctl.tasks.wording import task_name
 HEADING = re.compile(r" *(#{1,6})(?:[ \t]+|(?<=##)|(?=\[)|$)(.*)")
 ITEM = re.compile(rf"[ \t>]*{BULLET}(?:[ \t]+|(?=[\[\u2190-\U0001faff]))(.*)")
 RULE = re.compile(r"(?:[-*_=] *){3,}")
+CAPTION_LEVEL = 7
+"""That of a line that serves as a heading, such as a bold one."""
+_BOLD = re.compile(r"\*\*[^*]+\*\*")
 
 
 @dataclass(eq=False)
@@ -25,7 +28,12 @@ class Line:
     level: int = 0
     """Of a heading."""
     is_item: bool = False
-    is_row: bool = False
+    header: "Line | None" = None
+    """Of its table, which is itself for the first row."""
+
+    @property
+    def is_row(self) -> bool:
+        return self.header is not None
 
     @property
     def words(self) -> str:
@@ -50,16 +58,18 @@ def lines_of(page: Page) -> list[Line]:
             continue
         line = Line(number, text, len(text) - len(words))
         indent = len(text[: line.start].expandtabs(4))
+        follows = bool(lines) and lines[-1].number == number - 1
         heading, item = HEADING.match(text), ITEM.match(text)
         if heading and not (items and indent > items[0][0] + 1):
             line.level, line.start = len(heading[1]), heading.start(2)
         elif words.startswith("|") or (number in page.tables and "|" in words):
-            line.is_row, line.group = True, ("table", page.tables.get(number, number))
+            line.group = line.header = (lines[-1].header if follows else None) or line
         elif item:
             line.is_item, line.start = True, item.start(1)
         elif not items:
-            line.level = page.underlined.get(number, 0)
-        runs_on = not (line.is_item or line.is_row) and lines and lines[-1].number == number - 1
+            is_caption = _BOLD.fullmatch(words.rstrip()) and task_name(words)
+            line.level = CAPTION_LEVEL if is_caption else page.underlined.get(number, 0)
+        runs_on = not (line.is_item or line.is_row) and follows
         while items and (line.level or (not runs_on and items[-1][0] >= indent - line.is_item)):
             items.pop()
         while line.level and headings and headings[-1].level >= line.level:

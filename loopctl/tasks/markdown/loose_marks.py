@@ -18,7 +18,7 @@ _AFTER = re.compile(
     rf"|{MARK}(?:[ *(]{{0,4}}{WORD})?|(?:(?<=[(\[])|(?<=[\u2013\u2014-] )|(?<=[\u2013\u2014-] \*\*)){_SURE})"
     r"(?:[ *)\]]|[\d/-]|\([^()]{0,200}\)){0,40}+$"
 )
-_IN_BRACKETS = re.compile(r"\[(?P<mark>(?!P\])[^\W\d][^\[\]\d:]{0,19})\] +(?P<text>[^\[\s].*)")
+_IN_BRACKETS = re.compile(r"\[(?P<mark>(?!P\])[^\[\]\d:]{1,20}|\d+ ?%)\] +(?P<text>[^\[\s].*)")
 _ANSWERS = {"yes": Status.DONE, "x": Status.DONE, "no": Status.OPEN}
 _STATUS_COLUMNS = ("status", "state", "done", "complete", "completed", "progress")
 
@@ -56,12 +56,16 @@ def status_line(text: str) -> Box | None:
 def status_row(row: str, header: str) -> Box | None:
     """Return the status of a row whose table has a column for that, and another that names the task."""
     names = [plain(cell) if cell.isascii() or plain(cell) else "done" for cell, _ in cells_of(header)]
+    names = ["status" if name.endswith(" status") else name for name in names]
     at = next((names.index(name) for name in _STATUS_COLUMNS if name in names), None)
     cells = cells_of(row)
     is_legend = at == 0 and (len(names) == 2 and names[1] in ("meaning", "description", "definition"))
     if at is None or at >= len(cells) or is_legend:
         return None
     value, column = cells[at]
+    is_caption = sum(bool(cell) for cell, _ in cells) == 1 and row.lstrip(" |").startswith("**")
+    if is_caption or all(cell.startswith(("-", ":-")) for cell, _ in cells):
+        return None
     said = status_in(value)
     if names[at] not in ("status", "state") and (answer := _ANSWERS.get(plain(value))):
         said = Said(answer, value, len(value))

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from loopctl.tasks import wording
-from loopctl.tasks.markdown.boxes import Box, Form, box_at, row_boxes
+from loopctl.tasks.markdown.boxes import Box, Form, box_at, cells_of, row_boxes
 from loopctl.tasks.markdown.legends import legend_lines
-from loopctl.tasks.markdown.lines import Line, lines_of
+from loopctl.tasks.markdown.lines import CAPTION_LEVEL, Line, lines_of
 from loopctl.tasks.markdown.loose_marks import loose_mark, status_line, status_row, unknown_box
 from loopctl.tasks.markdown.page import Page
 from loopctl.tasks.statuses import SQUARES, Said, Status
@@ -20,7 +20,11 @@ from loopctl.tasks.statuses import SQUARES, Said, Status
 _NOTES = re.compile(
     r"\b(?:notes?|(?:change)?log|history|learnings|risks|questions|decisions|principles|rules)\W*$", re.I
 )
-_WORK = re.compile(r"[\W\d]*(?:(?:\w+ )?(?:tasks|to-?dos?|to do)|next steps|remaining(?: work)?)\W*$", re.I)
+_WORK = re.compile(
+    r"[\W\d]*(?:(?:(?:\w+ )?(?:tasks|to-?dos?|to do|priority)|(?:up )?next(?: steps| up)?|in progress"
+    r"|remaining(?: work)?)\W*$|(?:phase|stage|step|milestone|priority) \d)",
+    re.I,
+)
 _CALLED_A_TASK = re.compile(r"\W*(?:task|story) #?\d", re.I)
 _LIKE_A_TASK = re.compile(r"\W*(?:TODO|FIXME)\b|\( ?[xX]? ?\) |\[[^\[\]\d]{1,20}\] |[^`]* \[ \][^`]*$")
 
@@ -31,6 +35,8 @@ class Marks:
 
     boxes: dict[int, Box] = field(default_factory=dict[int, Box])
     """Without the boxes in tables, of which a row may have several."""
+    captions: set[int] = field(default_factory=set[int])
+    """The tasks that are a bold line."""
     legend: set[int] = field(default_factory=set[int])
     unread: list[int] = field(default_factory=list[int])
     """They look like tasks, and are none."""
@@ -40,8 +46,9 @@ class Marks:
 
 def find_marks(page: Page) -> Marks:
     lines = lines_of(page)
-    boxes = {line: box for line in lines if (box := _box(page, line))}
-    loose = {line: box for line in lines if line not in boxes and (box := _loose(page, line))}
+    boxes = {line: box for line in lines if (box := _box(line))}
+    loose = {line: box for line in lines if line not in boxes and (box := _loose(line))}
+    loose = _without_ornaments(loose)
     legend = legend_lines(lines, boxes | loose)
     boxes, loose = ({n: box for n, box in found.items() if n not in legend} for found in (boxes, loose))
     lines = [line for line in lines if line not in legend]
@@ -56,17 +63,18 @@ def find_marks(page: Page) -> Marks:
         if not line.level
         or (line not in above_statuses and line not in (above_boxes if box.form is Form.LINE else above_any))
     }
-    taken = boxes | _taken(page, lines, boxes, loose)
+    taken = boxes | _taken(lines, boxes, loose)
     unread = _unread(lines, taken, loose)
     return Marks(
         {line.number: box for line, box in taken.items() if not (line.is_row and line in boxes)},
+        {line.number for line in taken if line.level == CAPTION_LEVEL and line not in boxes},
         {line.number for line in legend},
         [line.number for line in unread],
         _preambles(lines, taken),
     )
 
 
-def _box(page: Page, line: Line) -> Box | None:
+def _box(line: Line) -> Box | None:
     if line.is_row:
         return next((box for box, _ in row_boxes(line.text, "") if box.is_plain), None)
     box = box_at(line.text)
@@ -74,13 +82,21 @@ def _box(page: Page, line: Line) -> Box | None:
     return None if is_title else box
 
 
-def _loose(page: Page, line: Line) -> Box | None:
-    if line.is_row:
-        header = page.tables.get(line.number, line.number)
-        return status_row(line.text, page.lines[header]) if line.number > header + 1 else None
-    if line.level and not wording.is_task_heading(line.words):
-        return None
-    return loose_mark(line) if line.level or line.is_item or not (line.above and line.above.is_item) else None
+def _loose(line: Line) -> Box | None:
+    if line.header:
+        return status_row(line.text, line.header.text) if line is not line.header else None
+    is_detail = not (line.level or line.is_item) and line.above and line.above.is_item
+    return None if is_detail else loose_mark(line)
+
+
+def _without_ornaments(loose: dict[Line, Box]) -> dict[Line, Box]:
+    """Leave out headings such as "Success criteria" with a tick, unless one like them has an empty square."""
+    listed = {line.group for line, box in loose.items() if box.said.mark.startswith(tuple(SQUARES))}
+    return {
+        line: box
+        for line, box in loose.items()
+        if not line.level or line.group in listed or wording.is_task_heading(line.words)
+    }
 
 
 def _status_lines(lines: list[Line], boxes: dict[Line, Box], loose: dict[Line, Box]) -> dict[Line, Box]:
@@ -99,7 +115,7 @@ def _status_lines(lines: list[Line], boxes: dict[Line, Box], loose: dict[Line, B
     return found
 
 
-def _taken(page: Page, lines: list[Line], boxes: dict[Line, Box], loose: dict[Line, Box]) -> dict[Line, Box]:
+def _taken(lines: list[Line], boxes: dict[Line, Box], loose: dict[Line, Box]) -> dict[Line, Box]:
     """Return the tasks that have no box."""
     beside_boxes = {line.group for line in boxes if not line.level}
     free = {
@@ -107,7 +123,7 @@ def _taken(page: Page, lines: list[Line], boxes: dict[Line, Box], loose: dict[Li
         for line, box in loose.items()
         if not any(up in boxes or _is_about_notes(up) for up in line.ancestors)
     }
-    sure = {line.group for line, box in free.items() if not boxes or _is_surely_a_task(page, line, box)}
+    sure = {line.group for line, box in free.items() if not boxes or _is_surely_a_task(line, box)}
     taken = {
         line: box
         for line, box in loose.items()
@@ -130,12 +146,10 @@ def _taken(page: Page, lines: list[Line], boxes: dict[Line, Box], loose: dict[Li
     return taken
 
 
-def _is_surely_a_task(page: Page, line: Line, box: Box) -> bool:
+def _is_surely_a_task(line: Line, box: Box) -> bool:
     """Tell whether it has an empty square, is called a task, or is a heading with an id and a status line."""
-    if line.is_row:
-        return bool(
-            re.search(r"(?:^|\|)\W*(?:task|story)\W*(?:\||$)", page.lines[page.tables[line.number]], re.I)
-        )
+    if line.header:
+        return bool(re.search(r"(?:^|\|)\W*(?:task|story)\W*(?:\||$)", line.header.text, re.I))
     if line.level:
         has_id = box.form is Form.LINE and re.match(r"[A-Z]+-?\d", wording.task_name(line.words))
         return bool(has_id or _CALLED_A_TASK.match(line.words))
@@ -144,25 +158,40 @@ def _is_surely_a_task(page: Page, line: Line, box: Box) -> bool:
 
 def _unread(lines: list[Line], taken: dict[Line, Box], loose: dict[Line, Box]) -> Iterator[Line]:
     sums_up, groups = _all_above(taken), {line.group for line in taken if line.is_item}
+    tables = {line.header for line in taken}
+    # A few ticks among plain lists must not make the plan look finished without a word.
+    is_all_ticks = all(box.done and box.form is not Form.BOX for box in taken.values())
     for line in lines:
         if line in taken or line in sums_up:
             continue
         is_detail = any(up in taken for up in line.ancestors)
         if line in loose:
             is_like = loose[line].said.status not in (Status.DONE, Status.DEFERRED) and not is_detail
-        elif is_detail or any(map(wording.is_optional_heading, (up.words for up in line.ancestors))):
+        elif is_detail or any(_needs_no_work(up, loose) for up in line.ancestors):
             is_like = False
         elif line.level:
             is_like = bool(_CALLED_A_TASK.match(line.words))
+        elif line.header:
+            is_like = line.group in tables and line.number > line.header.number + 1
+            is_like = (
+                is_like
+                and len(cells_of(line.text)) < len(cells_of(line.header.text))
+                and "**" not in line.text
+            )
         elif not line.is_item:
             is_like = bool(_LIKE_A_TASK.match(line.words)) and line.words[0] in "T("
         else:
             up = line.above
             is_work = up and up.level and up not in sums_up and _WORK.match(up.words)
+            is_work = is_work or (is_all_ticks and not (up and (up.is_item or _is_about_notes(up))))
             is_beside = line.group in groups and not line.words.rstrip("*").endswith(":")
             is_like = bool(is_work or is_beside or _LIKE_A_TASK.match(line.words))
         if is_like and line.words:
             yield line
+
+
+def _needs_no_work(line: Line, loose: dict[Line, Box]) -> bool:
+    return (line in loose and loose[line].done) or wording.is_optional_heading(line.words)
 
 
 def _preambles(lines: list[Line], taken: dict[Line, Box]) -> dict[int, list[str]]:

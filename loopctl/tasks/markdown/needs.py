@@ -3,26 +3,44 @@
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from loopctl.model.tasks import Task
 from loopctl.tasks.markdown.outline import Entry, Section
 from loopctl.tasks.plan import Doubt
-from loopctl.tasks.references import Wanted, canonical, number_in, title_key, wanted_by
+from loopctl.tasks.references import (
+    Wanted,
+    canonical,
+    number_in,
+    stated_need,
+    title_key,
+    title_keys,
+    wanted_by,
+)
 from loopctl.tasks.statuses import Status
 from loopctl.tasks.unmet_needs import behind_deferred, behind_earlier, unclear_need
 from loopctl.tasks.wording import task_name
 
 
-def with_needs(tasks: Sequence[Task], entries: Sequence[Entry]) -> tuple[list[Task], list[Doubt]]:
-    """Give each task its needs. Also return the dependencies that name no task."""
+def with_needs(
+    tasks: Sequence[Task], entries: Sequence[Entry], prose: Iterable[str]
+) -> tuple[list[Task], list[Doubt]]:
+    """Give each task its needs, which the prose may state too. Also return those that name no task."""
     task_of = dict(zip(entries, tasks, strict=True))
     names, gates = _Names(task_of), _gates(task_of)
+    stated = defaultdict[Entry, list[str]](list)
+    for name, words in filter(None, map(stated_need, prose)):
+        # A phase's order is for `with_places`, which lets manual tests and optional tasks pass.
+        for entry in names.find(name, None) if number_in(name) else ():
+            stated[entry].append(words)
 
     @functools.cache
     def wanted(asker: Entry | Section) -> Wanted:
-        text = asker.preamble if isinstance(asker, Section) else f"{asker.box.text}\n{task_of[asker].detail}"
-        return wanted_by(text, names.knows)
+        if isinstance(asker, Section):
+            lines = [line for line in asker.preamble.split("\n") if not stated_need(line)]
+        else:
+            lines = [asker.box.text, task_of[asker].detail, *stated[asker]]
+        return wanted_by("\n".join(lines), names.knows)
 
     needs = defaultdict[Entry, list[str]](list)
     unclear: set[str] = set()
@@ -65,7 +83,7 @@ class _Names:
         for entry, task in task_of.items():
             own = task_name(entry.box.text)
             ids = {canonical(name) for name in (task.id, own) if name} or {entry.number}
-            titles = {title_key(task.title.removeprefix(own)), title_key(task.title)}
+            titles = {*title_keys(task.title.removeprefix(own)), title_key(task.title)}
             for name in {*ids, *(("number", number_in(name)) for name in ids), *titles}:
                 self._named[name].append(entry)
                 self._named[_place(entry), name].append(entry)

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from loopctl.tasks import wording
 from loopctl.tasks.markdown.boxes import BULLET, Box, id_and_title, is_checklist, row_boxes
-from loopctl.tasks.markdown.lines import HEADING, RULE
+from loopctl.tasks.markdown.lines import CAPTION_LEVEL, HEADING, RULE
 from loopctl.tasks.markdown.marks import Marks
 from loopctl.tasks.markdown.page import Page
 from loopctl.tasks.proof_lines import is_proof_line
@@ -21,7 +21,6 @@ _ITEM = re.compile(rf"[ \t>]*{BULLET}[ \t]+(.*)")
 _CAPTION = re.compile(r"\*\*[^*]+\*\*:?|[^.:]{1,60}:")
 _NUMBER = re.compile(r"[ \t>]*+(\d+(?:\.\d+)*)[.)]?(?!\d)")
 _GATE = re.compile(r"\W*phase\s*[\d.]+\W+(?:project )?(?:set-?up|foundation(?:al|s)?)\b", re.I)
-_CAPTION_LEVEL = 7
 _INHERITED = (Status.BLOCKED, Status.DEFERRED, Status.BY_HAND)
 
 
@@ -125,6 +124,8 @@ class _Walk:
             words = ""
         elif words.startswith("|") or (number in self.page.tables and "|" in words):
             self._row(number, line, indent)
+        elif number in self.marks.captions:
+            self._heading(number, CAPTION_LEVEL, words)
         elif (box := self.marks.boxes.get(number)) or _ITEM.match(line):
             self._item(number, line, indent, box)
         elif number in self.page.underlined and (not self.items or (self.after_gap and not indent)):
@@ -192,7 +193,7 @@ class _Walk:
             self._leave_caption()
         if is_caption:
             aside = wording.heading_set_aside(words, "") or self.scope.set_aside
-            self.headings.append((_CAPTION_LEVEL, replace(self.scope.under(words), set_aside=aside)))
+            self.headings.append((CAPTION_LEVEL, replace(self.scope.under(words), set_aside=aside)))
 
     def _enter(self, box: Box, number: int, scope: Scope) -> Scope:
         bullet = _NUMBER.match(self.page.lines[number])
@@ -225,7 +226,7 @@ class _Walk:
             self.items.pop()
 
     def _leave_caption(self) -> None:
-        if self.headings[-1][0] == _CAPTION_LEVEL:
+        if self.headings[-1][0] == CAPTION_LEVEL:
             self.headings.pop()
 
     def _describe(self, line: str) -> None:

@@ -42,7 +42,7 @@ class Page:
         """Return where a column is in the text, which may have invisible characters that the lines lack."""
         end = self.starts[line + 1] if line + 1 < len(self.starts) else len(text)
         for hidden in INVISIBLE.finditer(text[self.starts[line] : end]):
-            column += hidden.start() <= column
+            column += len(hidden[0]) * (hidden.start() <= column)
         return self.starts[line] + column
 
 
