@@ -31,6 +31,10 @@ from loopctl.workspace.tree import Changes, Tree
 _REST_SECONDS = 0.1
 # A server takes one question at a time, so it is left idle while another edit is likely.
 _LULL_SECONDS = 0.25
+# An edit that follows another this closely is likely to be followed as closely itself.
+_BURST_SECONDS = 1
+# Work that no answer needs yet waits for a real pause.
+_PAUSE_SECONDS = 3
 _WEIGHING_SECONDS = 5
 # How long a server's answer may be held back for a command's.
 _GRACE_SECONDS = 0.4
@@ -78,7 +82,9 @@ class Worker:
         self._backlogs: list[Backlog] = []
         # Edited files whose server failed. Its successor checks them first.
         self._owed: set[str] = set()
-        self._busy_until = 0.0
+        self._busy_until, self._edited_at = 0.0, -math.inf
+        self._lull = _LULL_SECONDS
+        self._may_work_ahead = False
         self._weigh_at: float | None = None
         self._reaches_far = self._has_served = False
         # Rules and shortcuts are searched for while the server thinks.
@@ -94,7 +100,9 @@ class Worker:
         def job() -> list[Outcome]:
             checks = self._checks_for(scope, timeout)
             self._drop_backlog()
-            return checks.measure()
+            outcomes = checks.measure()
+            self.expect_edit()
+            return outcomes
 
         return self._submit(job).result()
 
@@ -102,7 +110,7 @@ class Worker:
         self._submit(self._close)
 
     def expect_edit(self) -> None:
-        self._busy_until = time.monotonic() + _LULL_SECONDS
+        self._busy_until = time.monotonic() + self._lull
 
     def recheck(self, loop: Loop, reach: Reach, agent: str | None, *, asked: float) -> Rechecked:
         """Check what a tool call changed, and return what is known by the deadline. The rest comes later."""
@@ -173,7 +181,8 @@ class Worker:
         while True:
             with self._changed:
                 while (step := self._next_step()) is None:
-                    self._changed.wait(_LULL_SECONDS / 5 if self._weigh_at or self._has_rest() else None)
+                    has_plans = self._weigh_at or self._may_work_ahead or self._has_rest()
+                    self._changed.wait(_LULL_SECONDS / 5 if has_plans else None)
             try:
                 step()
             except Exception as error:
@@ -195,6 +204,9 @@ class Worker:
                 return self._checks.end_swollen_servers
             if due := next((backlog for backlog in self._backlogs if backlog.is_due), None):
                 return partial(self._list_the_rest, due)
+            is_pause = time.monotonic() >= self._busy_until + _PAUSE_SECONDS
+            if self._may_work_ahead and is_pause and not self._has_rest():
+                return self._work_ahead
             queues = [(backlog, backlog.rest) for backlog in self._backlogs]
         steps = (partial(self._check, b.checker, queue, next(iter(queue))) for b, queue in queues if queue)
         return next(steps, None)
@@ -224,6 +236,9 @@ class Worker:
             else:
                 self._queue_for_command(checker, files, owed, seconds)
         if changes.paths:
+            now = time.monotonic()
+            self._lull = _BURST_SECONDS if now - self._edited_at < _BURST_SECONDS else _LULL_SECONDS
+            self._edited_at = now
             with self._changed:
                 self._unread += 1
             self._aside.submit(self._read, loop, checks, checks.tree, changes, written, affected)
@@ -317,8 +332,14 @@ class Worker:
         assert self._checks
         if isinstance(files := self._checks.files(backlog.checker, afresh=True), Unavailable):
             return self._fail(backlog.checker, files)
+        known = self._checks.recall(backlog.checker, files)
+        for path, report in known.items():
+            self._keep(path, report)
         with self._changed:
-            return backlog.list_the_rest(list(files))
+            return backlog.list_the_rest([path for path in files if path not in known])
+
+    def _work_ahead(self) -> None:
+        self._may_work_ahead = bool(self._checks and self._checks.work_ahead())
 
     def _check(self, checker: Checker, queue: Paths, path: str) -> None:
         assert self._checks
@@ -354,6 +375,7 @@ class Worker:
             self._backlogs, self._news, self._told_problems, self._owed = [], Rechecked(), set(), set()
 
     def _checks_for(self, scope: Scope, timeout: float) -> WarmChecks:
+        self._may_work_ahead = True
         self._weigh_at = self._weigh_at or time.monotonic() + _WEIGHING_SECONDS
         if self._checks is None or self._terms != (scope, timeout):
             self._close()

@@ -7,7 +7,7 @@ import shlex
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from loopctl.model.durations import format_duration
 from loopctl.model.findings import Finding, Kind
@@ -52,6 +52,19 @@ class Server(Protocol):
         ...
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Recalling(Protocol):
+    """A server that knows when an edit has left a report as it was."""
+
+    def recall(self, path: str) -> Measured | None:
+        """Return the file's last report, if diagnosing it again is sure to give the same."""
+        ...
+
+    def work_ahead(self) -> bool:
+        """Check one file that `recall` spares, so that a wider edit has less to do. False if none is left."""
+        ...
 
 
 class Checker(Protocol):

@@ -24,6 +24,7 @@ from loopctl.toolkit.lsp import LanguageClient
 from loopctl.toolkit.tool import CheckerSpec
 from loopctl.tools.index import chosen_in
 from loopctl.tools.pyright.config import UNDEFINED
+from loopctl.tools.pyright.reports import KeptReports
 from loopctl.tools.pyright.settings import PyrightSettings, based_settings_file, read_settings
 from loopctl.workspace.text import read_text
 from loopctl.workspace.tree import Changes, Tree
@@ -162,6 +163,7 @@ class _PyrightServer:
     def __init__(self, pyright: Pyright, tree: Tree, timeout: float) -> None:
         self._pyright = pyright
         self._tracked = self._checked(tree.files.keys() | tree.ignored)
+        self._kept = KeptReports(pyright.root, self._tracked)
         self._found: int | None = None
         self._complained = False
         command = [*pyright.server_command(), "--stdio"]
@@ -187,8 +189,11 @@ class _PyrightServer:
             if not path.endswith(PYTHON) or self._client.pull(path, self._pyright.source, _rule) is not None
         )
         if not (changes.created or changes.deleted or any(imported)):
-            self._client.announce(Changes(modified=changes.modified & self._tracked))
-        elif anchor := min((p for p in self._tracked if (self._pyright.root / p).is_file()), default=None):
+            self._kept.note_edits(edited := changes.modified & self._tracked)
+            self._client.announce(Changes(modified=edited))
+            return
+        self._kept = KeptReports(self._pyright.root, self._tracked)
+        if anchor := min((p for p in self._tracked if (self._pyright.root / p).is_file()), default=None):
             # Any new file that it checks makes it list and read all files again, a moment later.
             self._found = None
             self._client.announce(Changes(created=frozenset([anchor])))
@@ -201,7 +206,16 @@ class _PyrightServer:
         findings = self._client.pull(path, self._pyright.source, _rule)
         if findings is None:
             raise self._connection.fault(f"does not know {path}")
-        return self._pyright.verdict(findings)
+        self._kept.keep(path, report := self._pyright.verdict(findings))
+        return report
+
+    def recall(self, path: str) -> Measured | None:
+        return self._kept.recall(path)
+
+    def work_ahead(self) -> bool:
+        if path := self._kept.carried_over():
+            self.diagnose(path)
+        return path is not None
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
         return self._found == len(self._tracked) and not self._complained
