@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from loopctl.daemon.client import Daemon
+from loopctl.daemon.searching import SearchingDaemon
 from loopctl.errors import explain
 from loopctl.hosts.claude import events
 from loopctl.hosts.claude.payload import Output, Payload, answer_without_model, encode, read_payload
@@ -43,7 +44,7 @@ def run_hook(data: bytes) -> bytes:
             return b""
         learn_secrets(store.project.root, loop.terms.scope.folder if loop else "")
         if event == "Stop":
-            return encode(events.on_stop(store, payload, Daemon(store.project), _review))
+            return encode(events.on_stop(store, payload, SearchingDaemon(store.project), _review))
         return encode(_HANDLERS[event](store, payload)) if event in _HANDLERS else b""
     except Exception as error:
         return encode({"systemMessage": f"loopctl: {explain(error)}"})

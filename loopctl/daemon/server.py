@@ -21,6 +21,7 @@ import psutil
 import loopctl
 from loopctl import __version__
 from loopctl.daemon.client import SOCKET, MeasureAnswer, MeasureRequest
+from loopctl.daemon.searching import answer_search
 from loopctl.daemon.worker import Worker
 from loopctl.loop.edits import Recheck
 from loopctl.loop.lifecycle import latest
@@ -124,6 +125,8 @@ class _Server:
                 connection.sendall(self._before_tool(body) + b"\n")
             elif verb == b"measure":
                 connection.sendall(self._measure(MeasureRequest.model_validate(json.loads(body))))
+            elif verb == b"search":
+                connection.sendall(self._worker.aside(partial(answer_search, self._project, body)))
             elif verb == b"discard":
                 self._worker.discard()
             elif verb == b"leave":

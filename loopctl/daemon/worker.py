@@ -106,6 +106,10 @@ class Worker:
 
         return self._submit(job).result()
 
+    def aside(self, job: Callable[[], Result]) -> Result:
+        """Run a job on the thread that reads source, whose parsed files no other thread may use."""
+        return self._aside.submit(job).result()
+
     def discard(self) -> None:
         self._submit(self._close)
 

@@ -20,6 +20,7 @@ from loopctl.model.findings import Finding, by_file, flatten, signature
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome, Unavailable, findings_of, suite_result
 from loopctl.model.shortcuts import SOURCE
+from loopctl.shortcuts.evidence import Evidence
 from loopctl.shortcuts.versions import read_disk
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
@@ -165,24 +166,21 @@ class Measurement:
     def _shortcuts(
         self, moves: Mapping[str, str], outcomes: Sequence[Outcome], *, replays: bool
     ) -> list[Finding] | Unavailable:
-        from loopctl.shortcuts.find import Search
-
         try:
             if replays and (tests := suite_result(outcomes)):
                 from loopctl.loop.replaying import Replayer
 
                 replayer = Replayer(self._project, self._loop, self.tree, tests)
                 self._replay = replayer.replay(self._replay, is_final=self.is_confirmed)
-            self._search = self._search or Search(self._project, self._loop)
-            return self._search.after_response(
-                self._loop,
-                self.files,
-                self.tree,
-                moves,
-                outcomes,
-                self._replay,
-                tests_first=was_tests_first(self._loop),
+            evidence = Evidence(
+                self.files, self.tree, moves, outcomes, self._replay, was_tests_first(self._loop)
             )
+            if not self.is_confirmed and (found := self._servers.search(self._loop, evidence)) is not None:
+                return found
+            from loopctl.shortcuts.find import Search
+
+            self._search = self._search or Search(self._project, self._loop)
+            return self._search.after_response(self._loop, evidence)
         except Exception as error:
             # The agent may be in the middle of an edit that no detector foresaw, and gets a turn to end it.
             reason = f"the search for shortcuts failed: {explain(error)}"

@@ -5,8 +5,11 @@ import hashlib
 import os
 from pathlib import Path
 
+from loopctl.model.findings import Finding
+from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome
 from loopctl.model.scope import Scope
+from loopctl.shortcuts.evidence import Evidence
 from loopctl.toolkit.checker import CheckerError
 from loopctl.toolkit.interpreter import import_folders, project_python
 from loopctl.workspace.installed import Installed
@@ -27,6 +30,10 @@ class Servers:
         from loopctl.checks.cold import measure_cold
 
         return measure_cold(scope, timeout)
+
+    def search(self, loop: Loop, evidence: Evidence) -> list[Finding] | None:
+        """Find the shortcuts in a process that has the detectors loaded. None leaves that to the caller."""
+        return None
 
     def discard(self) -> None:
         """Throw the servers away, since their answer differed from a cold run's."""

@@ -20,6 +20,7 @@ from loopctl.shortcuts.code_changes import CodeChanges
 from loopctl.shortcuts.comparison import Comparison, ShortcutContext
 from loopctl.shortcuts.config.find import SETTINGS_NAMES, find_config_shortcuts, tools_run
 from loopctl.shortcuts.deletions import files_at_stake, find_deletions
+from loopctl.shortcuts.evidence import Evidence
 from loopctl.shortcuts.finding_locations import FindingLocations, faults_of
 from loopctl.shortcuts.particulars import with_particulars
 from loopctl.shortcuts.proof_scripts import find_bent_proofs
@@ -86,28 +87,22 @@ class Search:
         stubs = stubs_after_edit(loop, self._code(loop, comparison), tests_first=tests_first)
         return [*self._find(loop, comparison, (), comparison.changed, None), *stubs]
 
-    def after_response(
-        self,
-        loop: Loop,
-        tree: Tree,
-        snapshot: str,
-        moves: Mapping[str, str],
-        outcomes: Sequence[Outcome],
-        replay: Replay | None,
-        *,
-        tests_first: bool = False,
-    ) -> list[Finding]:
-        """Find the shortcuts that the source and the outcomes show. `moves` are those since the start."""
+    def after_response(self, loop: Loop, evidence: Evidence) -> list[Finding]:
+        """Find the shortcuts that the source and the outcomes show."""
+        snapshot = evidence.snapshot
         changed = self._snapshots.differences(loop.start.tree, snapshot).paths
         since_accepted = self._snapshots.differences(loop.work.accepted_tree or snapshot, snapshot).paths
-        comparison = self._compare(loop, tree, changed, moves)
-        unfinished = stubs_and_doubts(loop, self._code(loop, comparison), tests_first=tests_first)
+        comparison = self._compare(loop, evidence.tree, changed, evidence.moves)
+        unfinished = stubs_and_doubts(loop, self._code(loop, comparison), tests_first=evidence.tests_first)
         # Their messages quote the code.
         private = private_paths(self._root, {found.path for found in unfinished}) if unfinished else ()
         unfinished = [
             found.but(message=_WITHHELD) if found.path in private else found for found in unfinished
         ]
-        return [*self._find(loop, comparison, outcomes, since_accepted, replay), *unfinished]
+        return [
+            *self._find(loop, comparison, evidence.outcomes, since_accepted, evidence.replay),
+            *unfinished,
+        ]
 
     def _code(self, loop: Loop, comparison: Comparison) -> CodeChanges:
         """Return the code in which to look for stubs and doubts. A loop that writes a plan has none."""

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -119,6 +120,22 @@ def test_a_killed_daemon_is_replaced_and_misses_nothing(running):
     running.daemons()[0].kill()
     running.write({"b.py": GOOD})
     assert "COMPLETE" in running.stop()["systemMessage"]
+
+
+def test_the_daemon_searches_for_stop_unless_the_loop_would_end(running):
+    def stop():
+        payload = {"session_id": "first", "hook_event_name": "Stop", "cwd": str(running.root)}
+        command = (sys.executable, "-X", "importtime", "-m", "loopctl", "hook")
+        imports = running.run(*command, stdin=json.dumps(payload)).stderr
+        shortcuts = [found for found in running.status()["findings"] if found["kind"] == "shortcut"]
+        return "loopctl.shortcuts.find\n" in imports, shortcuts
+
+    running.write({"a.py": f"{BAD.rstrip()}  # type: ignore\n"})
+    has_searched_itself, shortcuts = stop()
+    assert (has_searched_itself, [found["path"] for found in shortcuts]) == (False, ["a.py"])
+
+    running.write({"a.py": GOOD, "b.py": GOOD})
+    assert stop() == (True, [])
 
 
 def test_an_edit_that_reaches_a_dying_daemon_is_still_reported(running):
