@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from loopctl.model.findings import by_file
 from loopctl.model.outcomes import Measured, Outcome, Unavailable, findings_of
 from loopctl.model.scope import Scope
 from loopctl.source.languages import language_of
-from loopctl.toolkit.checker import KINDS, Checker, CheckerError, Recalling, Server, unavailable
+from loopctl.toolkit.checker import KINDS, Checker, CheckerError, Deferring, Server, unavailable
 from loopctl.toolkit.command_server import CommandServer
 from loopctl.workspace.inspection import if_readable
 from loopctl.workspace.installed import Installed
@@ -109,18 +109,11 @@ class WarmChecks:
             self._stop(checker)
             return unavailable(checker.source, error)
 
-    def recall(self, checker: Checker, paths: Iterable[str]) -> dict[str, Measured]:
-        """Return the reports on these files that are known to hold without asking the server."""
-        server = running.server if (running := self._running.get(checker)) else None
-        if not isinstance(server, Recalling):
-            return {}
-        return {path: report for path in paths if (report := server.recall(path))}
-
     def work_ahead(self) -> bool:
         """Have a server do one step of the work that was put off. False if there is none."""
         for checker, running in list(self._running.items()):
             try:
-                if isinstance(running.server, Recalling) and running.server.work_ahead():
+                if isinstance(running.server, Deferring) and running.server.work_ahead():
                     return True
             except CheckerError:
                 self._stop(checker)
@@ -188,8 +181,7 @@ class WarmChecks:
             if not server.matches_command(()):
                 return None
             files = self._own_files(checker, server)
-            known = self.recall(checker, files)
-            reports = [known.get(path) or server.diagnose(path) for path in files]
+            reports = [server.diagnose(path) for path in files]
             if not server.matches_command(findings := findings_of(reports)):
                 return None
         except CheckerError:

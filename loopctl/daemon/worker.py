@@ -269,10 +269,9 @@ class Worker:
 
     def _take_back(self, checker: Checker, files: Paths) -> list[str]:
         """Drop the reports that the agent has not heard, which may be out of date. Return their files."""
-        untold = [path for source, path in self._news.reports if source == checker.source and path in files]
-        for path in untold:
-            del self._news.reports[checker.source, path]
-        return untold
+        kept = [path for source, path in self._news.reports if source == checker.source and path in files]
+        # The background check repeats what the last answer said, before that is known to be on record.
+        return [path for path in kept if self._is_news(path, self._news.reports.pop((checker.source, path)))]
 
     def _collect(self, backlog: Backlog) -> None:
         """Keep what a command has found, and start it on the files that are left."""
@@ -336,11 +335,8 @@ class Worker:
         assert self._checks
         if isinstance(files := self._checks.files(backlog.checker, afresh=True), Unavailable):
             return self._fail(backlog.checker, files)
-        known = self._checks.recall(backlog.checker, files)
-        for path, report in known.items():
-            self._keep(path, report)
         with self._changed:
-            return backlog.list_the_rest([path for path in files if path not in known])
+            return backlog.list_the_rest(list(files))
 
     def _work_ahead(self) -> None:
         self._may_work_ahead = bool(self._checks and self._checks.work_ahead())
@@ -355,9 +351,11 @@ class Worker:
 
     def _keep(self, path: str, report: Measured) -> None:
         with self._changed:
-            told = {found for found in self._told.get(path, ()) if found.source == report.source}
-            if told != set(report.findings) or self._news.reports.get((report.source, path)):
+            if self._is_news(path, report) or self._news.reports.get((report.source, path)):
                 self._news.reports[report.source, path] = report
+
+    def _is_news(self, path: str, report: Measured) -> bool:
+        return set(report.findings) != {f for f in self._told.get(path, ()) if f.source == report.source}
 
     def _fail(self, checker: Checker, fault: Unavailable) -> None:
         self._complain(fault.reason)

@@ -55,15 +55,11 @@ class Server(Protocol):
 
 
 @runtime_checkable
-class Recalling(Protocol):
-    """A server that knows when an edit has left a report as it was."""
-
-    def recall(self, path: str) -> Measured | None:
-        """Return the file's last report, if diagnosing it again is sure to give the same."""
-        ...
+class Deferring(Protocol):
+    """A server that answers from earlier reports where it can, and so puts work off."""
 
     def work_ahead(self) -> bool:
-        """Check one file that `recall` spares, so that a wider edit has less to do. False if none is left."""
+        """Do one step of that work, so that a wider edit has less to wait for. False if none is left."""
         ...
 
 

@@ -203,18 +203,11 @@ class _PyrightServer:
         return sorted(self._tracked)
 
     def diagnose(self, path: str) -> Measured:
-        findings = self._client.pull(path, self._pyright.source, _rule)
-        if findings is None:
-            raise self._connection.fault(f"does not know {path}")
-        self._kept.keep(path, report := self._pyright.verdict(findings))
-        return report
-
-    def recall(self, path: str) -> Measured | None:
-        return self._kept.recall(path)
+        return self._kept.recall(path) or self._pull(path)
 
     def work_ahead(self) -> bool:
         if path := self._kept.carried_over():
-            self.diagnose(path)
+            self._pull(path)
         return path is not None
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
@@ -222,6 +215,13 @@ class _PyrightServer:
 
     def close(self) -> None:
         self._connection.close()
+
+    def _pull(self, path: str) -> Measured:
+        findings = self._client.pull(path, self._pyright.source, _rule)
+        if findings is None:
+            raise self._connection.fault(f"does not know {path}")
+        self._kept.keep(path, report := self._pyright.verdict(findings))
+        return report
 
     def _checked(self, paths: Iterable[str]) -> set[str]:
         root, settings = self._pyright.root, self._pyright.settings

@@ -49,7 +49,8 @@ class KeptReports:
 
     def recall(self, path: str) -> Measured | None:
         """Return the file's last report, if it still holds."""
-        self._compare()
+        if path in self._carried_over:
+            self._compare()
         return self._reports.get(path)
 
     def carried_over(self) -> str | None:

@@ -113,7 +113,9 @@ def test_a_text_that_the_server_read_between_two_looks_leaves_nothing_behind(roo
     write(root, {"library.py": LIBRARY.format(2)})
     [pyright] = checks.look().checkers
     write(root, {"library.py": "def f() -> str:\n    return ''\n"})
-    assert not [f for path in ("library.py", "user.py") for f in checks.diagnose(pyright, path).findings]
+    checks.diagnose(pyright, "library.py")
+    assert checks.work_ahead()
+    assert not checks.diagnose(pyright, "user.py").findings
     write(root, {"library.py": LIBRARY.format(3)})
     assert paths_with_errors(checks) == {"user.py"}
 
