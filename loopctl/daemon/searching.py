@@ -46,12 +46,11 @@ class SearchingDaemon(Daemon):
         findings = len(flatten(loop.results.files)) + len(findings_of(evidence.outcomes))
         if self._has_failed or findings > _MOST_FINDINGS or len(evidence.tree.files) > _MOST_FILES:
             return None
-        fields = {"version": __version__, "loop": stored_fields(loop), **vars(evidence)}
-        fields["files"] = fields.pop("tree").files
+        fields = {name: value for name, value in vars(evidence).items() if name != "tree"}
+        fields |= {"version": __version__, "loop": stored_fields(loop), "files": evidence.tree.files}
+        body = json.dumps(plain(fields)).encode()
         with contextlib.suppress(OSError, ValueError):
-            answer = Daemon(self._project, starts=False).ask(
-                "search", json.dumps(plain(fields)).encode(), _SECONDS
-            )
+            answer = Daemon(self._project, starts=False).ask("search", body, _SECONDS)
             return [Finding.model_validate(found) for found in json.loads(answer)]
         self._has_failed = True
         return None

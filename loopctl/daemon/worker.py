@@ -82,8 +82,7 @@ class Worker:
         self._backlogs: list[Backlog] = []
         # Edited files whose server failed. Its successor checks them first.
         self._owed: set[str] = set()
-        self._busy_until, self._edited_at = 0.0, -math.inf
-        self._lull = _LULL_SECONDS
+        self._busy_until = self._burst_until = self._edited_at = -math.inf
         self._may_work_ahead = False
         self._weigh_at: float | None = None
         self._reaches_far = self._has_served = False
@@ -107,14 +106,14 @@ class Worker:
         return self._submit(job).result()
 
     def aside(self, job: Callable[[], Result]) -> Result:
-        """Run a job on the thread that reads source, whose parsed files no other thread may use."""
+        """Run a job on the thread that reads source, so that its caches have one user at a time."""
         return self._aside.submit(job).result()
 
     def discard(self) -> None:
         self._submit(self._close)
 
     def expect_edit(self) -> None:
-        self._busy_until = time.monotonic() + self._lull
+        self._busy_until = max(time.monotonic() + _LULL_SECONDS, self._burst_until)
 
     def recheck(self, loop: Loop, reach: Reach, agent: str | None, *, asked: float) -> Rechecked:
         """Check what a tool call changed, and return what is known by the deadline. The rest comes later."""
@@ -240,8 +239,8 @@ class Worker:
             else:
                 self._queue_for_command(checker, files, owed, seconds)
         if changes.paths:
-            now = time.monotonic()
-            self._lull = _BURST_SECONDS if now - self._edited_at < _BURST_SECONDS else _LULL_SECONDS
+            if (now := time.monotonic()) - self._edited_at < _BURST_SECONDS:
+                self._burst_until = now + _BURST_SECONDS
             self._edited_at = now
             with self._changed:
                 self._unread += 1
