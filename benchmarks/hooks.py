@@ -16,6 +16,8 @@ import psutil
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 _HOOKS: dict[str, Any] = json.loads((CHECKOUT / "hooks/hooks.json").read_text())["hooks"]
+# The daemon has begun its last background work by then.
+_PAUSE_SECONDS = 4.3
 
 
 class Project:
@@ -54,6 +56,11 @@ class Project:
         command = [sys.executable, "-m", "loopctl", "start-loop", "--task", "Work.", *limits, *flags]
         subprocess.run(command, cwd=self.root, env=self.env, check=True, stdout=subprocess.DEVNULL)
 
+    def judged(self, path: str) -> str:
+        """Return the findings that the loop has on record for a file, as JSON."""
+        [state] = Path(self.env["LOOPCTL_HOME"]).glob("projects/*/loops/*/state.json")
+        return json.dumps(json.loads(state.read_text())["loop"]["files"].get(path))
+
     def processes(self) -> list[psutil.Process]:
         found: list[psutil.Process] = []
         for process in psutil.process_iter():
@@ -65,9 +72,9 @@ class Project:
         return next(process for process in self.processes() if "loopctl.cli.daemon" in process.cmdline())
 
     def settle(self) -> None:
-        """Until the background check is over, as it is by the time that a model has written its next edit."""
+        """Wait until the daemon has done all that it put off, so that it slows no alternative."""
         family = [daemon := self.daemon(), *daemon.children(recursive=True)]
-        time.sleep(0.3)
+        time.sleep(_PAUSE_SECONDS)
         spent = -1.0
         while (now := sum(sum(each.cpu_times()[:2]) for each in family if each.is_running())) > spent + 0.011:
             spent = now

@@ -1,11 +1,12 @@
-"""Times the hooks beside their alternatives, in turns, and prints the medians.
+"""Times the hooks beside their alternatives, and prints the medians.
 
-python -m benchmarks.speed [idle | rich | mypy | rxjs5 | rxjs7 | django | many | memory ...]
+python -m benchmarks.speed [idle | pace | rich | mypy | rxjs5 | rxjs7 | django | many | memory ...]
 """
 
 import itertools
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -25,6 +26,15 @@ from loopctl.workspace.tree import Changes, in_scope, scan
 _TOOLS = CHECKOUT / ".tools"
 _DJANGO = "django==5.2.20"
 _WARM_UP = 5
+_EDIT_SECONDS, _STOP_SECONDS = 0.5, 2
+# Functions in files around rich's median length, each with a line of its body. Most of rich imports them.
+_BODIES = {
+    "rich/padding.py": "        return Padding(renderable, pad=(0, 0, 0, level), expand=False)\n",
+    "rich/measure.py": "        minimum, maximum = self\n",
+    "rich/rule.py": "        width = options.max_width\n",
+    "rich/containers.py": "        return iter(self._renderables)\n",
+    "rich/control.py": "        return cls(ControlType.BELL)\n",
+}
 _numbers = itertools.count()
 Timer = Callable[[], float]
 
@@ -68,14 +78,35 @@ class Editor:
         )
         return name
 
-    def hook(self, *, settles: bool = True) -> float:
-        if settles:
-            self._place.settle()
-        return self._place.hook("PostToolUse", self.write(), tool_name="Edit")
+    def hook(self) -> float:
+        return self._place.hook("PostToolUse", rf"{self.write()}\b", tool_name="Edit")
 
     def stop(self) -> float:
-        self.hook()
-        return self._place.hook("Stop", "CONTINUE", last_assistant_message="Changed a file.")
+        """The time of a Stop that begins two seconds after an edit did."""
+        began, name = time.monotonic(), self.write()
+        self._place.hook("PostToolUse", rf"{name}\b", tool_name="Edit")
+        sleep_until(began + _STOP_SECONDS)
+        seconds = self._place.hook("Stop", "CONTINUE", last_assistant_message="Changed a file.")
+        assert re.findall(r"undefined_\d+", self._place.judged(self.path)) == [name]
+        return seconds
+
+
+def sleep_until(moment: float) -> None:
+    time.sleep(max(0, moment - time.monotonic()))
+
+
+def paced(rounds: int, *edits: Timer, warm_up: int = 1) -> float:
+    """The median time of edits that begin half a second apart, whatever the daemon is still doing."""
+    times: list[float] = []
+    for edit in edits * (warm_up + rounds):
+        began = time.monotonic()
+        times.append(edit())
+        sleep_until(began + _EDIT_SECONDS)
+    return statistics.median(times[warm_up * len(edits) :]) * 1000
+
+
+def in_body(place: Project, path: str, line: str) -> Editor:
+    return Editor(place, path, line, "        {}\n" + line)
 
 
 def beside_a_bare_server(place: Project, editor: Editor) -> list[float]:
@@ -85,19 +116,20 @@ def beside_a_bare_server(place: Project, editor: Editor) -> list[float]:
     server = checker.serve(tree, 600)
 
     def bare() -> float:
-        place.settle()
         name, began = editor.write(), time.perf_counter()
         server.sync(Changes(modified=frozenset([editor.path])))
         findings = server.diagnose(editor.path).findings
         seconds = time.perf_counter() - began
         assert any(name in finding.message for finding in findings)
-        # The loop's server has had the same questions, or one would be warmer than the other.
-        for path in server.files():
-            server.diagnose(path)
         return seconds
 
     try:
-        return medians(15, editor.hook, bare)
+        # The loop's server has had the same questions, or one would be warmer than the other.
+        for path in server.files():
+            server.diagnose(path)
+        ours = paced(15, editor.hook, warm_up=_WARM_UP)
+        place.settle()
+        return [ours, paced(15, bare, warm_up=_WARM_UP)]
     finally:
         server.close()
 
@@ -131,29 +163,47 @@ def idle(place: Project) -> None:
     at_most("Guard, against `python -I -S`", ours, theirs, 2)
 
 
+def pace(place: Project) -> None:
+    install(place, "rich", "pygments", "markdown_it", "mdurl")
+    place.start()
+    editors = [in_body(place, path, line) for path, line in _BODIES.items()]
+    ours = paced(5, *(editor.hook for editor in editors))
+    stop = statistics.median([editor.stop() for editor in editors]) * 1000
+    place.settle()
+    theirs = statistics.median(pyright(place, editor.path) for editor in editors) * 1000
+    faster("Edit in rich every 0.5 s, against `pyright FILE`", ours, theirs, 20)
+    [theirs] = medians(3, partial(pyright, place), warm_up=0)
+    faster("Stop 2 s after an edit in rich, against `pyright`", stop, theirs, 20)
+
+
 def rich(place: Project) -> None:
     install(place, "rich", "pygments", "markdown_it", "mdurl")
     place.start()
-    line = "        return Padding(renderable, pad=(0, 0, 0, level), expand=False)\n"
-    editor = Editor(place, "rich/padding.py", line, "        {}\n" + line)
+    editor = in_body(place, "rich/padding.py", _BODIES["rich/padding.py"])
+    signature = Editor(place, editor.path, "def indent(cls,", "def indent(cls, *, n: {} = 0,")
     ours, bare = beside_a_bare_server(place, editor)
     above("Edit in rich, against a bare request", ours, bare)
-    ours, theirs = medians(7, editor.hook, partial(pyright, place, editor.path), warm_up=0)
-    faster("Edit of 141 lines in rich, against `pyright FILE`", ours, theirs, 15)
-    signature = Editor(place, editor.path, "def indent(cls,", "def indent(cls, *, n: {} = 0,")
-    [ours] = medians(5, signature.hook, warm_up=1)
-    faster("The same, changing a signature that other files use", ours, theirs, None)
-    leaf = Editor(place, "rich/diagnose.py")
-    ours, theirs = medians(5, leaf.stop, partial(pyright, place), warm_up=1)
-    faster("Stop in rich, against `pyright`", ours, theirs, 15)
+    long = in_body(place, "rich/table.py", "        return extra_width\n")
+    for case, each in (("of 1,015 lines", long), ("of a signature that other files use", signature)):
+        ours = paced(7, each.hook)
+        place.settle()
+        [theirs] = medians(3, partial(pyright, place, each.path), warm_up=0)
+        faster(f"Edit {case} in rich, against `pyright FILE`", ours, theirs, None)
+    place.settle()
+    [theirs] = medians(3, partial(pyright, place), warm_up=0)
+    for case, each in (
+        ("a module that nothing imports", Editor(place, "rich/diagnose.py")),
+        ("that signature", signature),
+    ):
+        [ours] = medians(5, each.stop, warm_up=0)
+        faster(f"Stop after an edit of {case}, against `pyright`", ours, theirs, None)
 
 
 def mypy(place: Project) -> None:
     install(place, "rich", "pygments", "markdown_it", "mdurl")
     (place.root / "mypy.ini").write_text("[mypy]\nstrict = True\n")
     place.start("--no-new-errors")
-    line = "        return Padding(renderable, pad=(0, 0, 0, level), expand=False)\n"
-    editor = Editor(place, "rich/padding.py", line, "        {}\n" + line)
+    editor = in_body(place, "rich/padding.py", _BODIES["rich/padding.py"])
     signature = Editor(place, editor.path, "def indent(cls,", "def indent(cls, *, n: {} = 0,")
 
     def command(cache: str) -> float:
@@ -164,8 +214,14 @@ def mypy(place: Project) -> None:
         return seconds
 
     cache = str(place.root.with_name("cache"))
-    timers = (editor.hook, partial(command, os.devnull), partial(command, cache), signature.hook)
-    ours, cold, cached, wider = medians(5, *timers, warm_up=1)
+    ours, wider = paced(7, editor.hook), paced(5, signature.hook)
+    place.settle()
+
+    def after_edit(cache: str) -> float:
+        editor.write()
+        return command(cache)
+
+    cold, cached = medians(5, partial(after_edit, os.devnull), partial(after_edit, cache), warm_up=1)
     faster("Edit in rich, against a cold `mypy`", ours, cold, 5)
     faster("The same, against `mypy` with its cache", ours, cached, None)
     faster("Edit of a signature that other files use, against a cold `mypy`", wider, cold, None)
@@ -195,8 +251,9 @@ def rxjs(major: int, times: int, place: Project) -> None:
     line = "    let index = 0;\n"
     editor = Editor(place, "src/internal/operators/map.ts", line, line + "    {};\n")
     tsc = partial(place.timed, [node(), "node_modules/typescript/bin/tsc", "--noEmit"])
-    medians(1, editor.hook)
-    ours, theirs = medians(7, editor.hook, lambda: tsc()[0], warm_up=0)
+    ours = paced(15, editor.hook, warm_up=_WARM_UP)
+    place.settle()
+    [theirs] = medians(7, lambda: tsc()[0], warm_up=0)
     faster(f"Edit in rxjs, against `tsc --noEmit` {major}", ours, theirs, times)
     if major >= 7:
         above(
@@ -227,7 +284,7 @@ def memory(place: Project) -> None:
     editors = [Editor(place, f"rich/{name}.py") for name in ("_loop", "_pick", "_stack", "region", "errors")]
     sizes: list[float] = []
     for number in range(2000):
-        editors[number % len(editors)].hook(settles=False)
+        editors[number % len(editors)].hook()
         sizes += [place.daemon().memory_info().rss / 1e6] * (number in (999, 1999))
     first, last = sizes
     is_met = last < 150 and last < 1.05 * first
@@ -243,6 +300,7 @@ def memory(place: Project) -> None:
 
 CASES: dict[str, Callable[[Project], None]] = {
     "idle": idle,
+    "pace": pace,
     "rich": rich,
     "mypy": mypy,
     "rxjs5": partial(rxjs, 5, 15),
