@@ -183,7 +183,7 @@ def rich(place: Project) -> None:
     signature = Editor(place, editor.path, "def indent(cls,", "def indent(cls, *, n: {} = 0,")
     ours, bare = beside_a_bare_server(place, editor)
     above("Edit in rich, against a bare request", ours, bare)
-    long = in_body(place, "rich/table.py", "        return extra_width\n")
+    long = in_body(place, "rich/table.py", "        return len(self.rows)\n")
     for case, each in (("of 1,015 lines", long), ("of a signature that other files use", signature)):
         ours = paced(7, each.hook)
         place.settle()

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from loopctl.model.findings import Finding
 from loopctl.model.outcomes import Measured
-from loopctl.toolkit.checker import Checker, Server
+from loopctl.toolkit.checker import Checker, Deferring, Server
 from loopctl.workspace.paths import folders_above
 from loopctl.workspace.tree import Changes, Tree
 
@@ -107,6 +107,9 @@ class _SharedServer:
 
     def diagnose(self, path: str) -> Measured:
         return self._server.diagnose(path)
+
+    def work_ahead(self) -> bool:
+        return isinstance(self._server, Deferring) and self._server.work_ahead()
 
     def matches_command(self, found: Sequence[Finding]) -> bool:
         if self._has_changed:
