@@ -1,5 +1,6 @@
 """A task as any plan format gives it."""
 
+import functools
 from collections.abc import Iterable, Sequence
 
 from loopctl.model.record import Record
@@ -74,6 +75,7 @@ def named(tasks: Sequence[Task], words: str) -> list[Task]:
     )
 
 
+@functools.lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """Return the words without case, punctuation or markup."""
     return " ".join("".join(c if c.isalnum() else " " for c in text.casefold()).split())

@@ -36,7 +36,7 @@ def marked(mark: str) -> list[psutil.Process]:
     found: list[psutil.Process] = []
     for pid in set(psutil.pids()) - spared:
         with if_readable():
-            if has_mark(process := psutil.Process(pid), mark):
+            if processes.may_have_mark(pid, mark) and has_mark(process := psutil.Process(pid), mark):
                 found.append(process)
     return found
 

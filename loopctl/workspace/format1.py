@@ -12,7 +12,7 @@ Part = TypeVar("Part", bound=Record)
 def stored_fields(loop: Loop) -> dict[str, Any]:
     """Return the loop's values by their stored keys."""
     records: list[Record] = [getattr(loop, name) for name in _RECORDS]
-    fields = {_key(type(record), name): value for record in records for name, value in record}
+    fields = {_key(type(record), name): value for record in records for name, value in vars(record).items()}
     return {"id": loop.id, "notes": loop.notes, **fields}
 
 

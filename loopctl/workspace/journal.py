@@ -143,8 +143,8 @@ def plain(value: Any) -> Any:
 def _patch(old: Any, new: Any) -> Any:
     if type(old) is not type(new) or not issubclass(type(new), Record | dict):
         return plain(new)
-    before: Json = dict(old)
-    after: Json = dict(new)
+    before: Json = vars(old) if isinstance(old, Record) else old
+    after: Json = vars(new) if isinstance(new, Record) else new
     changed = {
         key: _patch(before.get(key), value)
         for key, value in after.items()

@@ -183,6 +183,18 @@ def pass_on_limit(mark: str) -> None:
             resource.setrlimit(psutil.RLIMIT_LOCKS, (limit_of(mark) if mark else hard, hard))
 
 
+def may_have_mark(pid: int, mark: str) -> bool:
+    """Rule out most of the machine's processes at a tenth of the cost of `has_mark`."""
+    if sys.platform != "linux":
+        return True
+    with contextlib.suppress(OSError):
+        if resource.prlimit(pid, psutil.RLIMIT_LOCKS)[0] == limit_of(mark):
+            return True
+        with open(f"/proc/{pid}/environ", "rb", buffering=0) as environment:
+            return mark.encode() in environment.read()
+    return False
+
+
 def has_mark(process: psutil.Process, mark: str) -> bool:
     with if_readable():
         is_limited = sys.platform == "linux" and process.rlimit(psutil.RLIMIT_LOCKS)[0] == limit_of(mark)
