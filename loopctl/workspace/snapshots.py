@@ -25,6 +25,7 @@ _BUSY_NS = 3_000_000_000
 _TICK_NS = 100_000_000
 """Longer than a step of the clock of any file system that keeps fractions of a second."""
 _MOST_READ_FILES, _MOST_READ_BYTES = 200, 4 << 20
+_MOST_COMPARED = 5
 """Beyond these, git is quicker."""
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n"
 _CONFIG = """\
@@ -85,6 +86,10 @@ class _Taken:
 
 
 _last_taken: dict[Path, _Taken] = {}
+
+
+def _length(lines: Iterable[bytes]) -> int:
+    return sum(map(len, lines))
 
 
 def _settled(stamps: Mapping[str, Stamp], now_ns: int) -> dict[str, Stamp]:
@@ -198,6 +203,9 @@ class Snapshots(Trees):
 
     def differences(self, old: str, new: str) -> Differences:
         found = Differences()
+        with contextlib.suppress(OSError):
+            if self._has_no_move(delta := self.objects.delta(old, new)):
+                return Differences(modified=set(delta))
         # Without the old snapshot, moves can still be told from the findings.
         with contextlib.suppress(LoopctlError):
             command = ("diff-tree", "-r", "-z", "--name-status", "-B", "-M", old, new)
@@ -211,6 +219,14 @@ class Snapshots(Trees):
                 else:
                     {"D": found.deleted, "A": found.created}.get(status, found.modified).add(path)
         return found
+
+    def _has_no_move(self, delta: Delta) -> bool:
+        """Tell whether a few files were only edited. One can pass for moved only if two were rewritten."""
+        pairs = [(old, new) for old, new in delta.values() if old and new and old.mode == new.mode != GITLINK]
+        if not len(pairs) == len(delta) <= _MOST_COMPARED:
+            return False
+        texts = ([set(self.objects.read(entry.blob).splitlines()) for entry in pair] for pair in pairs)
+        return sum(_length(old ^ new) * 10 > _length(old & new) for old, new in texts) < 2
 
     def listing(self, tree: str) -> dict[str, Entry]:
         """Return the snapshot's files. An empty name stands for one that was never taken."""

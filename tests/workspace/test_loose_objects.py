@@ -12,7 +12,7 @@ from loopctl.workspace import head, tree
 from loopctl.workspace.git_trees import GITLINK, REGULAR, Entry, Trees
 from loopctl.workspace.project import find_project
 from loopctl.workspace.repository import Repository
-from loopctl.workspace.snapshots import Snapshots
+from loopctl.workspace.snapshots import Differences, Snapshots
 from loopctl.workspace.tree import capture_ignore_rules, present_ignore_rules, scan
 from tests.support.files import git, write
 
@@ -57,6 +57,19 @@ def test_snapshots_of_what_has_changed_are_those_that_git_takes(seed, root, proj
         edits = {chance.choice(NAMES[:8]): chance.choice(entries)}
         assert snapshots.edited(now, edits) == Trees.edited(snapshots, now, edits)
         last = now
+
+
+@pytest.mark.parametrize("is_swapped", [False, True])
+def test_edits_are_told_from_moves_as_git_tells_them(is_swapped, root, project):
+    a, b = ("".join(f"{word} number {number}\n" for number in range(99)) for word in ("one", "another"))
+    snapshots, scope = Snapshots(project), Scope(root=str(root))
+    write(root, {"a": a, "b": b})
+    before = snapshots.now(scope)
+    write(root, {"a": b, "b": a} if is_swapped else {"a": a + "more\n", "b": "new\n"})
+    found = snapshots.differences(before, snapshots.now(scope))
+    assert found == (
+        Differences(moves={"a": "b", "b": "a"}) if is_swapped else Differences(modified={"a", "b"})
+    )
 
 
 def test_an_edit_is_seen_where_the_clock_counts_whole_seconds(root, project):
