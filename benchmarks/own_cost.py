@@ -3,6 +3,7 @@
 `python -m benchmarks.own_cost [REVISION]` compares the first with that commit's. README.md has the method.
 """
 
+import contextlib
 import os
 import shutil
 import statistics
@@ -10,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -27,8 +28,9 @@ sed "s/. . Add N$number$/[x] Add N$number/" PLAN.md > "$HOME/plan" && cat "$HOME
 echo Added."""
 
 
-def _start_run(place: Project, copies: int, iterations: int) -> subprocess.Popen[bytes]:
-    """Start a run on so many copies of rich. Its first agent is waiting when this returns."""
+@contextlib.contextmanager
+def _run(place: Project, copies: int, iterations: int, *more: str) -> Generator[subprocess.Popen[bytes]]:
+    """Keep a run on so many copies of rich. Its first agent is waiting when the block begins."""
     for number in range(copies):
         ignored = shutil.ignore_patterns("__pycache__")
         shutil.copytree(CHECKOUT / ".tools/rich/rich", place.root / f"rich{number}", ignore=ignored)
@@ -50,11 +52,15 @@ def _start_run(place: Project, copies: int, iterations: int) -> subprocess.Popen
         "--agent-command",
         _AGENT,
     ]
-    command = [sys.executable, "-m", "loopctl", "run", str(iterations), *flags]
+    command = [sys.executable, "-m", "loopctl", "run", str(iterations), *flags, *more]
     with (place.root.parent / "output").open("w") as output:
         runner = subprocess.Popen(command, cwd=place.root, env=place.env, stdout=output, stderr=output)
-    _wait_for_agent(place, runner)
-    return runner
+    try:
+        _wait_for_agent(place, runner)
+        yield runner
+    finally:
+        runner.terminate()
+        runner.wait()
 
 
 def _wait_for_agent(place: Project, runner: subprocess.Popen[bytes]) -> None:
@@ -75,14 +81,13 @@ def iteration_seconds(source: Path, copies: int) -> float:
     with project() as place:
         place.env["PYTHONPATH"] = str(source)
         count, readings = _WARM_UP + _MEASURED, list[float]()
-        with _start_run(place, copies, count + 1) as runner:
+        with _run(place, copies, count + 1) as runner:
             for number in range(count):
                 if number == _WARM_UP:
                     readings.append(_spent(place))
                 (place.root.parent / "go").write_text(f"{number}\n")
                 _wait_for_agent(place, runner)
             readings.append(_spent(place))
-            runner.terminate()
         if int(place.timed(["git", "rev-list", "--count", "HEAD"])[1]) != count + 1:
             raise SystemExit(f"The loopctl in {source} did not make one commit for each iteration.")
     return (readings[1] - readings[0]) / _MEASURED
@@ -97,23 +102,25 @@ def _processor_seconds(place: Project, folder: Path, command: Sequence[str], exp
     return usage.ru_utime + usage.ru_stime
 
 
+def _compare_line(place: Project, case: str, expected: str, folder: str = ".") -> None:
+    timer = partial(_processor_seconds, place, place.root / folder)
+    line, bare = [_LOOPCTL, "status", "--line"], [sys.executable, "-c", "pass"]
+    ours, theirs = medians(21, partial(timer, line, expected), partial(timer, bare, ""))
+    at_most(f"`status --line` {case}, against a bare Python", ours, theirs, 3)
+
+
 def status_lines() -> None:
     with project() as place:
-
-        def compare(case: str, expected: str, folder: Path = place.root) -> None:
-            line = partial(_processor_seconds, place, folder, [_LOOPCTL, "status", "--line"], expected)
-            bare = partial(_processor_seconds, place, folder, [sys.executable, "-c", "pass"], "")
-            ours, theirs = medians(21, line, bare)
-            at_most(f"`status --line` {case}, against a bare Python", ours, theirs, 3)
-
-        compare("with no loop", "")
-        with _start_run(place, 1, 1) as runner:
-            compare("in a run", "loop running")
-            compare("in a subfolder", "loop running", place.root / "rich0")
+        _compare_line(place, "with no loop", "")
+        with _run(place, 1, 1) as runner:
+            _compare_line(place, "in a run", "loop running")
+            _compare_line(place, "in a subfolder", "loop running", "rich0")
             runner.kill()
-        compare("after the runner was killed", "loop interrupted")
+        _compare_line(place, "after the runner was killed", "loop interrupted")
         place.timed([_LOOPCTL, "cancel-loop"])
-        compare("after the end", "loop cancelled")
+        _compare_line(place, "after the end", "loop cancelled")
+    with project() as place, _run(place, 1, 1, "--jobs", "2"):
+        _compare_line(place, "in a job's worktree", "loop running", "../project.loopctl/job-1")
 
 
 def iterations(revision: str) -> None:

@@ -8,6 +8,8 @@ import psutil
 import pytest
 
 from loopctl.loop.liveness import start_time
+from loopctl.workspace.project import job_root
+from tests.support.crew import Crew
 from tests.support.relay import PLAN, Relay, checklist
 from tests.support.sandbox import wait_for
 
@@ -55,6 +57,18 @@ def test_both_ways_agree_through_a_run(box):
     box.loopctl("cancel-loop").check_returncode()
     assert line(box).startswith("loop cancelled")
     assert box.loopctl("status", "--line").stdout == f"{line(box)}\n"
+
+
+def test_both_ways_agree_in_a_jobs_worktree(box):
+    box.commit({PLAN: checklist("one")})
+    crew = Crew(box, one="await never")
+    with crew.spawn("--check", "true") as runner:
+        try:
+            wait_for(lambda: crew.has_told("one"))
+            assert "1 job" in line(box)
+            assert line(box, job_root(box.root, 1)).startswith("loop running")
+        finally:
+            runner.terminate()
 
 
 def test_both_ways_agree_in_a_folder_without_git(box):
