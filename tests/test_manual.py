@@ -1,5 +1,6 @@
 """The docs agree with the product."""
 
+import json
 import re
 import shlex
 import shutil
@@ -12,6 +13,7 @@ from jsonschema import Draft202012Validator
 
 from loopctl.cli.commands import loopctl
 from loopctl.errors import UsageError
+from loopctl.model.terms import SHORTCUT_KINDS
 from loopctl.settings.loading import load_settings
 from scripts.reference.__main__ import main
 from tests.support.contracts import published, validator
@@ -57,6 +59,19 @@ def test_links_lead_somewhere_and_commands_and_flags_exist(page):
 def test_the_readme_leads_to_every_page():
     readme = (CHECKOUT / "README.md").read_text()
     assert [page.name for page in CHECKOUT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_help_of_allow_names_every_kind_of_shortcut():
+    (flag,) = (parameter for parameter in loopctl.commands["run"].params if parameter.name == "allow")
+    for text in (flag.help, loopctl.commands["allow"].help):
+        assert set(SHORTCUT_KINDS) <= set(re.findall(r"\w+", text))
+
+
+def test_the_manual_names_the_fields_that_tasks_prints(box):
+    box.commit({"IMPLEMENTATION_PLAN.md": "- [ ] Add a\n"})
+    document = json.loads(box.loopctl("tasks", "--json").stdout)
+    entry = re.search(r"(?ms)^- \*\*`tasks`:\*\*(.*?)`status`", (CHECKOUT / "docs/commands.md").read_text())
+    assert {"version", "status", *re.findall(r"`(\w+)`", entry[1])} == {*document, *document["tasks"][0]}
 
 
 def test_the_walkthrough_prints_what_it_shows(box):

@@ -69,7 +69,12 @@ MARKERS = [
     switch("--trust-marker", "Let the agent's done marker end the loop, unverified."),
 ]
 SAFETY = [
-    value("--allow", "KIND", "Accept shortcuts: suppressions, config, deletions or tests.", repeatable=True),
+    value(
+        "--allow",
+        "KIND",
+        "Accept shortcuts: suppressions, config, deletions, tests, stubs or protected.",
+        repeatable=True,
+    ),
     value("--protect", "GLOB", "These files must not change, as in .gitignore.", repeatable=True),
     value("--block", "COMMAND", "Deny the agent commands that begin like this.", repeatable=True),
     value("--checkpoint", "NAME", "Name the checkpoint of the start."),
