@@ -76,10 +76,8 @@ def decide_ticks(
     was_done = {number for number, entry in agenda.entries.items() if entry.task.done}
     claims = {number: task for number, task in reading.items() if task.done and number not in was_done}
     # Another person's work is not judged. But a new name on the agent's own task must not hide it.
-    theirs = {number for number, task in reading.items() if task.holder}
-    taken = theirs.intersection(agenda.offered if theirs else ())
-    claims = {number: task for number, task in claims.items() if number not in theirs or number in taken}
-    after = after.but(dropped=(*after.dropped, *(reading[n].name for n in sorted(taken) if n not in claims)))
+    offered = agenda.offered
+    claims = {number: task for number, task in claims.items() if not task.holder or number in offered}
     is_split = any(task.is_open and number not in agenda.entries for number, task in reading.items())
     fresh = [number for number, entry in gone.items() if not entry.absence]
     has_open = any(task.is_open for task in reading.values())

@@ -41,11 +41,16 @@ def claim(store: Store, loop: Loop, number: str) -> Loop:
         if not (entry := agenda.entries.get(number)) or entry.absence:
             return stored
         loop, tracker, key = stored, _tracker(stored), entry.task.key
-        # First, so that no kill leaves a claim that the loop does not know of.
-        if key not in (claims := loop.host.claims):
-            loop = record(store, loop, plan_transitions.enter_claims, claims | {key: tracker.claim_for(key)})
-        with _as_the_agents_change(store, loop):
-            holder = tracker.claim(key)
+        try:
+            # First, so that no kill leaves a claim that the loop does not know of.
+            if key not in loop.host.claims:
+                claims = loop.host.claims | {key: tracker.claim_for(key)}
+                loop = record(store, loop, plan_transitions.enter_claims, claims)
+            with _as_the_agents_change(store, loop):
+                holder = tracker.claim(key)
+        except LoopctlError as error:
+            # If the tracker stays out of reach, the judge ends the loop.
+            return _noting(store, loop, f"{key} could not be claimed in beads: {explain(error)}")
         if holder:
             record(store, loop, plan_transitions.lose_task, number, holder)
         return store.reload(loop) or loop
@@ -67,9 +72,12 @@ def release_claims(store: Store, loop: Loop, keep: Collection[str] = ()) -> Loop
             with _as_the_agents_change(store, loop):
                 _tracker(loop).release(spare)
         except LoopctlError as error:
-            note = f"{', '.join(spare)} may still be claimed in beads: {explain(error)}"
-            return loop if note in loop.notes else record(store, loop, transitions.add_notes, note)
+            return _noting(store, loop, f"{', '.join(spare)} may still be claimed in beads: {explain(error)}")
         return record(store, loop, plan_transitions.enter_claims, {k: claims[k] for k in claims if k in kept})
+
+
+def _noting(store: Store, loop: Loop, note: str) -> Loop:
+    return loop if note in loop.notes else record(store, loop, transitions.add_notes, note)
 
 
 @contextlib.contextmanager

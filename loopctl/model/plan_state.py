@@ -55,6 +55,13 @@ class Entry(Record):
         usual = "for manual testing" if self.is_manual else "needs information"
         return self.question or self.task.reason or usual
 
+    def updated(self, task: Task) -> "Entry":
+        """Return it with a new reading of its task."""
+        if task.holder and self.task.is_open and not task.done:
+            # An agent can put any name on a task, so to hand one over must not finish the loop.
+            task = task.but(optional=False, awaits=task.holder)
+        return self.but(task=stored(task), absence="")
+
 
 class OwnProof(Record):
     """The commands that the user gave to a task. Only these are run."""
@@ -204,7 +211,7 @@ class PlanState(Record):
     def adopting(self, reading: Mapping[str, Task]) -> "PlanState":
         """Return it with the plan taken at its word, as when only a person can have changed that."""
         entries = {
-            number: self.entries.get(number, Entry(task=task)).but(task=stored(task), absence="")
+            number: self.entries.get(number, Entry(task=task)).updated(task)
             for number, task in reading.items()
         }
         last_number = max([self.last_number, *map(int, reading)])

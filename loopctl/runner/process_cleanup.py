@@ -131,10 +131,11 @@ def _wait_for(doomed: Collection[psutil.Process], seconds: float) -> None:
 def _take_stock(project: Project, loop_id: str) -> None:
     """Take stock for a runner that died, or the user's later edits would pass for its agent's.
 
-    A landing that was broken off is finished, and the worktrees that no job needs are removed.
+    A landing that was broken off is finished, worktrees that no job needs go, and claims are given back.
     """
     from loopctl.delivery.release import release_files
     from loopctl.landing.worktrees import clear_worktrees
+    from loopctl.loop.task_claims import release_claims
     from loopctl.workspace.store import Store
 
     if not project.state.is_dir():
@@ -142,6 +143,8 @@ def _take_stock(project: Project, loop_id: str) -> None:
     if (loop := (store := Store(project)).load()) and loop.id == loop_id:
         release_files(store, loop)
     clear_worktrees(store, loop)
+    if (loop := store.load()) and loop.id == loop_id:
+        release_claims(store, loop)
 
 
 if __name__ == "__main__":

@@ -41,7 +41,8 @@ def test_a_run_takes_only_its_own_work_and_ends_at_a_gate(box, bd):
         "echo 2 > a.txt; bd close bd-gated",
     )
     assert relay.run("--plan", "beads") == 5, relay.result.stdout
-    assert "the 1 open task(s) wait for gate bd-gate (human)" in relay.result.stdout
+    assert "the 2 open task(s) wait for " in relay.result.stdout
+    assert "waits for gate bd-gate (human)" in relay.result.stdout
     assert "Once what they wait for is closed" in relay.result.stdout
     [seen] = json.loads((box.base / "t/seen").read_text())
     assert (seen["status"], seen["assignee"]) == OURS
@@ -119,3 +120,23 @@ def test_a_run_that_gives_up_leaves_no_claim(box, bd):
     bd.create("bd-a")
     Relay(box, "echo 1 > a.txt").run("--plan", "beads", "--max-iterations", "1")
     assert (box.status()["iteration"], held(bd, "bd-a")) == (1, FREE)
+
+
+def test_a_killed_run_leaves_no_claim(box, bd):
+    bd.create("bd-a")
+    relay = Relay(box, "sleep 90")
+    with relay.spawn("--plan", "beads") as runner:
+        wait_for(lambda: relay.agents)
+        assert held(bd, "bd-a") == OURS
+        runner.kill()
+    wait_for(lambda: held(bd, "bd-a") == FREE)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_an_agent_that_hands_every_task_over_has_not_finished(box, bd, jobs):
+    bd.create("bd-a", title="alpha")
+    bd.create("bd-b", "--deps=bd-a", title="beta")
+    work = "bd update bd-a bd-b --assignee bob"
+    agents = Relay(box, work) if jobs == 1 else Crew(box, alpha=work)
+    assert agents.run("--plan", "beads") == 5, agents.result.stdout
+    assert "the 2 open task(s) wait for bob" in agents.result.stdout

@@ -4,9 +4,11 @@ import pytest
 
 from loopctl.errors import LoopctlError
 from loopctl.judge.task_acceptance import decide_ticks
+from loopctl.loop.task_claims import claim_next
 from loopctl.model.plan_state import first_plan_state
 from loopctl.tasks.formats import open_plan
 from tests.support.fake_bd import FakeBd, held, issue
+from tests.support.looping import Run
 
 ISSUES = [
     issue("bd-1", "Epic", issue_type="epic", blockers=["bd-4"]),
@@ -194,3 +196,31 @@ def test_only_a_close_of_the_agents_own_task_is_judged_whatever_name_it_bears(ro
     )
     ticks = decide_ticks(agenda, open_plan(root, "beads").read(), is_sound=False, may_delete=False)
     assert ([task.id for task in ticks.refused.values()], ticks.agenda.shortcuts()) == (["a"], [])
+
+
+@pytest.mark.parametrize("first", ["open", "closed"])
+def test_handing_the_tasks_to_another_does_not_complete_the_loop(root, tracker, first):
+    hers = issue("c", assignee="alice")
+    tracker([issue("a"), issue("b"), hers])
+    run = Run(root, {"a.txt": ""}, plan="beads", check=["true"], no_defaults=True)
+    tracker([issue("a", status=first, assignee="bob"), issue("b", assignee="bob"), hers])
+    assert run.respond({"a.txt": "Work."}) == "blocked"
+    assert run.loop.status.reason == f"the {1 + (first == 'open')} open task(s) wait for bob"
+
+
+def test_a_task_that_was_handed_over_is_done_once_it_is_closed(root, tracker):
+    tracker([issue("a"), issue("b")])
+    run = Run(root, {"a.txt": ""}, plan="beads", check=["true"], no_defaults=True)
+    tracker([issue("a"), issue("b", assignee="bob")])
+    assert run.respond() == "running"
+    tracker([issue("a", status="closed"), issue("b", status="closed", assignee="bob")])
+    assert run.respond({"a.txt": "Work."}) == "complete"
+
+
+def test_a_claim_that_fails_is_a_note_and_the_loop_goes_on(root, tracker):
+    tracker([issue("a")])
+    run = Run(root, {"a.txt": ""}, plan="beads", check=["true"], no_defaults=True)
+    tracker(reply="Error: the database is locked", code=1)
+    loop = claim_next(run.store, run.loop)
+    assert (loop.status.state, loop.host.claims) == ("running", {})
+    assert "a could not be claimed in beads: `bd show` failed" in loop.notes[-1]
