@@ -1,6 +1,7 @@
 """Tells work from the files that only record it: the plan, the agent's notes to itself and by-products."""
 
 import hashlib
+import posixpath
 import re
 
 from loopctl.errors import LoopctlError
@@ -16,24 +17,44 @@ _NOTES = re.compile(
     \. (?:txt|md|log)""",
     re.VERBOSE,
 )
-_DOCUMENTATION = {"doc", "docs", "documentation", "content", "wiki"}
-_NOTES_AMONG_DOCUMENTATION = ("progress.txt", "progress.md")
+_PRODUCT_FOLDERS = {
+    *("doc", "docs", "documentation", "content", "wiki", "examples", "templates"),
+    *("src", "test", "tests", "fixtures", "testdata"),
+}
+_NOTES_IN_PRODUCT_FOLDERS = ("progress.txt", "progress.md")
+_FIRST_SENTENCE = re.compile(r"^(?!#)\S.*?(?=[.!?]\s|$)", re.M)
+_WRITES = re.compile(
+    r"\b(?:(?:re)?write|create|draft|document|summari[sz]e|update|edit|add|translate|tidy)\b"
+)
+_READS = re.compile(r"\b(?:read|study|see|check|consult|follow|from|per)\b")
 
 
 def is_notes(path: str) -> bool:
     """Tell whether a file is one of those in which agents write to each other."""
     *folders, name = path.lower().split("/")
-    if _DOCUMENTATION.isdisjoint(folders):
+    if _PRODUCT_FOLDERS.isdisjoint(folders):
         return bool(_NOTES.fullmatch(name))
     # Further down, it is the page of a progress bar.
-    return folders[-1] in _DOCUMENTATION and name in _NOTES_AMONG_DOCUMENTATION
+    return folders[-1] in _PRODUCT_FOLDERS and name in _NOTES_IN_PRODUCT_FOLDERS
 
 
 def is_work(loop: Loop, path: str) -> bool:
     """Tell whether a file is more than the plan, the agent's notes to itself or a by-product."""
     agenda = loop.results.standing.agenda
     is_record = (agenda and path in agenda.paths) or "/.beads/" in f"/{path}"
-    return not (is_record or is_notes(path) or is_written_by_tools(loop, path))
+    is_diary = is_notes(path) and not _is_asked_for(loop, path)
+    return not (is_record or is_diary or is_written_by_tools(loop, path))
+
+
+def _is_asked_for(loop: Loop, path: str) -> bool:
+    """Tell whether the task opens by ordering this file written. Further down, a prompt asks for a diary."""
+    if agenda := loop.results.standing.agenda:
+        openings = [agenda.entries[number].task.title for number in agenda.offered]
+    else:
+        openings = [match[0] for match in [_FIRST_SENTENCE.search(loop.terms.task)] if match]
+    name = re.compile(rf"(?<![\w-]){re.escape(posixpath.basename(path).lower())}")
+    leads = (words[: named.start()] for words in map(str.lower, openings) if (named := name.search(words)))
+    return any(_WRITES.search(lead) and not _READS.search(lead) for lead in leads)
 
 
 def state_of_work(snapshots: Snapshots, loop: Loop, tree: str) -> str:

@@ -172,6 +172,8 @@ def test_the_agents_notes(path):
         "progress.py",
         "docs/journal.md",
         "docs/ui/progress.md",
+        "tests/fixtures/activity.log",
+        "src/app/templates/journal.md",
     ],
 )
 def test_what_is_no_note(path):
@@ -185,3 +187,24 @@ def test_only_a_new_state_of_the_work_is_progress(root):
         run.respond({"progress.txt": f"Round {number}", "README.md": text})
         progress.append(run.verdict.progress)
     assert progress == [False, True, False, False, True]
+
+
+@pytest.mark.parametrize("is_planned", [False, True])
+@pytest.mark.parametrize(
+    ("task", "state"),
+    [
+        ("Write up the design in NOTES.md. Keep it short.", "complete"),
+        ("Update `notes.md`", "complete"),
+        ("Read NOTES.md and add the export.", "running"),
+        ("Add the export from NOTES.md.", "running"),
+        ("Update RELEASE_NOTES.md.", "running"),
+        ("Add the export.\n  Then add a line to NOTES.md.", "running"),
+    ],
+)
+def test_notes_are_work_for_a_task_that_asks_for_them(root, task, state, is_planned):
+    if is_planned:
+        run, files = planned(root, f"- [ ] {task}\n"), {"p.md": f"- [x] {task}\n"}
+    else:
+        run, files = Run(root, {"a.txt": ""}, f"# Task\n{task}", check=["true"], no_defaults=True), {}
+    assert run.respond({"NOTES.md": "Words.", **files}, "<loopctl:done />") == state
+    assert not run.loop.is_unverified
