@@ -12,6 +12,7 @@ from loopctl.messages.plan import DECISIONS
 from loopctl.model.loop import Loop
 from loopctl.workspace.attributes import attribute_of, ignored_by_git
 from loopctl.workspace.checkpoints import parents_of
+from loopctl.workspace.file_names import is_finder_file
 from loopctl.workspace.git_trees import GITLINK, REGULAR, Conflict, Edits, Entry
 from loopctl.workspace.ignored_files import is_by_product
 from loopctl.workspace.manifests import names_dependencies
@@ -164,7 +165,8 @@ class _Sorter:
         kept: Edits = {}
         for path, (old, new) in self._repository.between(self._commits.head, self._head).items():
             settled = self._settled.get(path)
-            if path in decided or (new and self._privacy.leak_in(path, old, new)):
+            is_litter = not old and is_finder_file(path)
+            if path in decided or is_litter or (new and self._privacy.leak_in(path, old, new)):
                 continue
             is_unseen = not settled and path not in self._now and os.path.lexists(self._root / path)
             if is_unseen or self._repository.is_unchanged(path, settled, new):

@@ -18,7 +18,7 @@ from loopctl.model.scope import IgnoreRules
 from loopctl.workspace.file_names import is_finder_file
 from loopctl.workspace.git import split_names
 from loopctl.workspace.git_trees import GITLINK
-from loopctl.workspace.head import branches, by_others, head_of, is_repository, read_head
+from loopctl.workspace.head import branches, by_others, is_repository, read_head
 from loopctl.workspace.ignored_files import is_among, is_tools_file, newly_ignored
 from loopctl.workspace.ignores import Ignores
 from loopctl.workspace.project import Project
@@ -134,11 +134,7 @@ def _watching_what_git_no_longer_ignores(project: Project, loop: Loop, hidden: l
         return rules
     listed = split_names(repository.git("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
     tops, ignores = tuple(hidden), Ignores(rules)
-    exposed = [path for path in listed if path.startswith(tops) and ignores.covers(path)]
-    if finders := set(filter(is_finder_file, exposed)):
-        # Git would add them all, but only a commit makes one an ordinary file.
-        finders -= repository.files_of(head_of(project.root)).keys()
-        exposed = [path for path in exposed if path not in finders]
+    exposed = [p for p in listed if p.startswith(tops) and ignores.covers(p) and not is_finder_file(p)]
     at_start = Snapshots(project).listing(loop.start.ignored_tree) if exposed else {}
     by_tools = {*CACHES, "node_modules"}
     new = [path for path in exposed if not is_among(at_start, path) and by_tools.isdisjoint(path.split("/"))]

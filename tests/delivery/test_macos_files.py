@@ -10,10 +10,11 @@ LITTER = "for f in .DS_Store ._a.py golden/.DS_Store golden/._a; do printf '\\0\
 
 
 @pytest.mark.parametrize("jobs", [False, True])
-def test_untracked_finder_files_are_no_work_and_a_tracked_one_is(repo, box, jobs):
+@pytest.mark.parametrize("save", ["true", "git add -A; git commit -qm Work"])
+def test_untracked_finder_files_are_no_work_and_a_tracked_one_is(repo, box, jobs, save):
     repo.start({"golden/a": "", "kept/.DS_Store": "old\n"})
     repo.sh("echo mine > .DS_Store")
-    work, flags = f"{LITTER}; echo new > kept/.DS_Store", ["--plan", PLAN, "--protect", "golden/*"]
+    work, flags = f"{LITTER}; echo new > kept/.DS_Store; {save}", ["--plan", PLAN, "--protect", "golden/*"]
     if jobs:
         assert Crew(box, Alpha=f"{work}; tick").run(*flags) == 0
     else:
