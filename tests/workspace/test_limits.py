@@ -66,6 +66,17 @@ def test_a_file_that_is_too_deep(root, name, depth):
     assert f"nested more than {DEEPEST} levels" in refusal(root, name)
 
 
+def test_a_list_is_read_up_to_its_limit(root):
+    def nest(depth):
+        items = "".join(f"{'  ' * level}- [ ] Task {level}\n" for level in range(depth))
+        write(root, {"plan.md": f"{items}\n```\n- [ ] Quoted\n```\n"})
+
+    nest(99)
+    assert len(READERS["plan.md"](root)) == 99
+    nest(100)
+    assert "nested more than 99 levels" in refusal(root, "plan.md")
+
+
 def test_a_dotted_key_is_nesting_too(root):
     write(root, {".loopctl.toml": "a." * 500_000 + "a = 1"})
     assert "nested more than" in refusal(root, ".loopctl.toml")

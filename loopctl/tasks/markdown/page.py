@@ -10,6 +10,7 @@ from markdown_it.token import Token
 
 from loopctl.tasks.files import LINE_END
 from loopctl.tasks.wording import INVISIBLE, with_plain_spaces
+from loopctl.workspace.limits import DEEPEST, PastLimit
 
 _CODE_OR_COMMENT = re.compile(r"\\.|(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)|<!--")
 _PROSE_FENCES = ("", "markdown", "md", "mdx", "text", "txt")
@@ -53,6 +54,9 @@ def read_page(text: str) -> Page:
         page.lines[number] = ""
     for token in _parser().parse("\n".join(page.lines) + "\n"):
         first, end = token.map or (0, 0)
+        # The parser passes over all that follows, and so would not find the fences there.
+        if token.nesting > 0 and token.level >= DEEPEST - 1:
+            raise PastLimit("", f"is nested more than {DEEPEST // 2 - 1} levels deep, which is the limit")
         if token.type == "fence":
             _note_fence(page, token, range(first, end))
         elif token.type == "heading_open" and token.markup in ("=", "-"):
@@ -68,7 +72,7 @@ def read_page(text: str) -> Page:
 @cache
 def _parser() -> MarkdownIt:
     # Without indented code an over-indented list is a list, and without HTML <details> hides no fence.
-    parser = MarkdownIt("commonmark", {"maxNesting": 200}).enable("table")
+    parser = MarkdownIt("commonmark", {"maxNesting": DEEPEST}).enable("table")
     parser.disable(["code", "html_block", "reference", "inline", "text_join"])
     parser.block.ruler.before("fence", "comment", _skip_comment, {"alt": ["paragraph", "blockquote"]})
     return parser
