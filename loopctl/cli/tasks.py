@@ -49,7 +49,7 @@ def list_tasks(file: str | None, name: str | None, as_json: bool) -> None:
     tasks = chosen.plan.read()
     loop = chosen.store.load() if chosen.agenda else None
     agenda = agenda_to_come(loop, tasks) if loop else None
-    document = view.tasks_document(chosen.name, tasks, agenda, loop, chosen.plan.doubts())
+    document = view.tasks_document(chosen.name, tasks, agenda, loop, chosen.plan.not_understood())
     say_result(as_json, document, view.listing(document))
 
 

@@ -23,6 +23,13 @@ class PlanReading:
     tasks: Sequence[Task] | Unavailable
     holds_questions: bool = False
     """Its format parks a task with a label, which a person may take off there."""
+    not_understood: tuple[str, ...] = ()
+
+
+def note_not_understood(standing: JudgeState, plan: PlanReading) -> JudgeState:
+    if not standing.agenda or isinstance(plan.tasks, Unavailable):
+        return standing
+    return standing.but(agenda=standing.agenda.but(not_understood=plan.not_understood))
 
 
 def unpark_unlabelled_tasks(standing: JudgeState, plan: PlanReading) -> JudgeState:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from loopctl.judge.decision import judge
 from loopctl.judge.markers import Claim, read_claim
-from loopctl.judge.steering import unpark_unlabelled_tasks
+from loopctl.judge.steering import note_not_understood, unpark_unlabelled_tasks
 from loopctl.judge.verdict import Facts, Verdict
 from loopctl.loop import checkpoints, planning, transitions
 from loopctl.loop.abandon import Abandoned, abandoned_when_loop_ends
@@ -144,7 +144,8 @@ def _verdict(loop: Loop, facts: Facts, response: Response) -> Verdict:
     facts = replace(facts, used_tools=response.used_tools, draft_is_final=response.draft_is_final)
     facts = replace(facts, tasks=plan.tasks, spent=status.spent, elapsed=status.elapsed(time.time()))
     facts = replace(facts, may_escalate=bool(loop.host.run and loop.host.run.escalate))
-    return judge(terms.criteria, terms.limits, unpark_unlabelled_tasks(loop.results.standing, plan), facts)
+    standing = note_not_understood(unpark_unlabelled_tasks(loop.results.standing, plan), plan)
+    return judge(terms.criteria, terms.limits, standing, facts)
 
 
 def _take_in_the_plan_as_written(store: Store, loop: Loop, measurement: Measurement) -> Commits | None:

@@ -95,6 +95,7 @@ def answer_task(loop: Loop, number: str, released: bool, answer: str = "") -> Lo
 def adopt_plan(loop: Loop, plan: PlanReading) -> Loop:
     """Take the plan at its word. For when no agent has worked since the last judgement."""
     standing = steering.unpark_unlabelled_tasks(steering.follow_orders(loop.results.standing, plan), plan)
+    standing = steering.note_not_understood(standing, plan)
     if not (followed := steering.follow_plan(loop.terms.criteria, standing, plan)):
         return with_standing(loop, standing)
     return with_records(with_plan(loop, followed), loop.work.but(added_tasks=()))

@@ -21,7 +21,7 @@ from loopctl.model.scope import Scope
 from loopctl.model.tasks import Task, named, plain
 from loopctl.printing import shorten, some_of
 from loopctl.tasks.formats import BEADS, is_beads, open_plan
-from loopctl.tasks.plan import Doubt, Plan
+from loopctl.tasks.plan import NotUnderstood, Plan
 from loopctl.tasks.proof_lines import mentions_a_proof, proofs_in
 from loopctl.workspace.store import Store
 from loopctl.workspace.text import append_text
@@ -45,6 +45,7 @@ def plan_of(loop: Loop) -> Plan:
     # Between agents, a plan that has lost its open tasks is one that a person is in the middle of saving.
     is_an_agents = not loop.host.run or loop.host.run.unfinished or loop.host.assignment
     plan.may_be_emptied = bool(is_an_agents) or all(entry.absence for entry in agenda.open)
+    plan.known = frozenset(plain(entry.task.name) for entry in agenda.entries.values())
     if agenda.is_shared:
         # Late, since every Stop hook imports this module.
         from loopctl.tasks.beads import Beads
@@ -73,17 +74,17 @@ def first_agenda(scope: Scope, name: str) -> tuple[PlanState, list[str]]:
     bare = (task for task in tasks if task.is_open and not task.proofs)
     names = [shorten(task.name, 60) for task in bare if mentions_a_proof(f"{task.title}\n{task.detail}")]
     note = f"No proof is run for {some_of(names)}. Write it on a line of its own, as Proof: `COMMAND`."
-    return first_plan_state(plan_path(scope, name), tasks), [note] * bool(names) + _notes_on(
-        plan.doubts(), name
-    )
+    notes = _notes_on(plan.not_understood(), name)
+    agenda = first_plan_state(plan_path(scope, name), tasks).but(not_understood=notes)
+    return agenda, [*[note] * bool(names), *notes]
 
 
-def _notes_on(doubts: Sequence[Doubt], name: str) -> list[str]:
+def _notes_on(not_understood: Sequence[NotUnderstood], name: str) -> tuple[str, ...]:
     notes: list[str] = []
-    for outcome in dict.fromkeys(doubt.outcome for doubt in doubts):
-        lines = [str(doubt.line) for doubt in doubts if doubt.outcome == outcome]
+    for outcome in dict.fromkeys(each.outcome for each in not_understood):
+        lines = [str(each.line) for each in not_understood if each.outcome == outcome]
         notes.append(f"{name}, line{'s' * (len(lines) > 1)} {some_of(lines, 10)}: {outcome}.")
-    return notes
+    return tuple(notes)
 
 
 def read_tasks(loop: Loop) -> list[Task] | Unavailable:
@@ -95,8 +96,15 @@ def read_tasks(loop: Loop) -> list[Task] | Unavailable:
 
 def read_plan(loop: Loop) -> PlanReading:
     tasks = read_tasks(loop)
-    is_read = loop.results.standing.agenda and not isinstance(tasks, Unavailable)
-    return PlanReading(tasks, bool(is_read and plan_of(loop).holds_questions))
+    if not loop.results.standing.agenda or isinstance(tasks, Unavailable):
+        return PlanReading(tasks)
+    plan = plan_of(loop)
+    try:
+        return PlanReading(
+            tasks, plan.holds_questions, _notes_on(plan.not_understood(), loop.terms.criteria.plan or "")
+        )
+    except (LoopctlError, OSError):  # It was emptied, or is being saved just now.
+        return PlanReading(tasks, plan.holds_questions)
 
 
 def has_news(loop: Loop) -> bool:

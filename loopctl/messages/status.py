@@ -129,6 +129,7 @@ def status_text(loop: Loop) -> str:
         fields.append(f"Reason: {reason}" if state == "complete" else f"Reason ({state}): {reason}")
         notes = [*_last_refusals(loop), *evidence_lines(loop), *loop.caveats, *for_a_person(loop)]
         notes += [*_shortcuts(loop), *best_lines(loop), *_cautions(loop)]
+        notes += agenda.not_understood if (agenda := loop.results.standing.agenda) else ()
         notes += [
             *(shorten(failure, 450) for failure in loop.undelivered),
             *kept_worktrees(loop),

@@ -93,6 +93,8 @@ class PlanState(Record):
     """For lack of progress."""
     dropped: tuple[str, ...] = ()
     """Open tasks that left the plan unticked, to be named for review."""
+    not_understood: tuple[str, ...] = ()
+    """Notes on the lines that, when the plan was last read, may not have been read as they were meant."""
     proofs: dict[str, OwnProof] = {}
     """By the task's number."""
     unjudged_proofs: tuple[str, ...] = ()

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from loopctl.errors import LoopctlError
 from loopctl.model.tasks import Task
-from loopctl.tasks.plan import Doubt, NoTasks, Plan
+from loopctl.tasks.plan import NoTasks, NotUnderstood, Plan
 from loopctl.workspace import limits
 from loopctl.workspace.text import decode, encoding_of
 
@@ -33,8 +33,8 @@ class Edit(NamedTuple):
 class Source:
     """The text of a file, and the way back to its bytes."""
 
-    def __init__(self, name: str, data: bytes) -> None:
-        self.name, self.data = name, data
+    def __init__(self, name: str, data: bytes, known: frozenset[str] = frozenset()) -> None:
+        self.name, self.data, self.known = name, data, known
         self.encoding = encoding_of(data, decode(data))
         # Not `decode_document`: every Stop reads the plan, and one stray byte must not make UTF-8 cp1252.
         if self.encoding == "utf-8" and not data.isascii() and data.decode(errors="ignore").isascii():
@@ -57,7 +57,14 @@ class Source:
         return hash(self.data)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Source) and (self.name, self.data) == (other.name, other.data)
+        return isinstance(other, Source) and (self.name, self.data, self.known) == (
+            other.name,
+            other.data,
+            other.known,
+        )
+
+    def with_data(self, data: bytes) -> "Source":
+        return Source(self.name, data, self.known)
 
     def can_hold(self, text: str) -> bool:
         try:
@@ -105,7 +112,7 @@ class FilePlan(Plan):
     def parse(self, data: bytes) -> list[Task]:
         """Read some version of the file. A landing reads the same few again and again, so they are kept."""
         try:
-            return list(_parsed(type(self), self.name, data))
+            return list(_parsed(type(self), self.name, data, self.known))
         except NoTasks:
             if self.may_be_emptied:
                 return []
@@ -120,8 +127,8 @@ class FilePlan(Plan):
     def tasks_in(self, source: Source) -> list[Task]:
         """Return the tasks of that version. One with none is an error."""
 
-    def doubts(self) -> list[Doubt]:
-        return sorted(self.doubts_in(self.load()))
+    def not_understood(self) -> list[NotUnderstood]:
+        return sorted(self.not_understood_in(self.load()))
 
     def tick_instruction(self) -> str:
         try:
@@ -130,7 +137,7 @@ class FilePlan(Plan):
             return self.how_to_tick
 
     @abstractmethod
-    def doubts_in(self, source: Source) -> list[Doubt]: ...
+    def not_understood_in(self, source: Source) -> list[NotUnderstood]: ...
 
     @abstractmethod
     def how_to_tick_in(self, source: Source) -> str: ...
@@ -145,7 +152,7 @@ class FilePlan(Plan):
             if not stat.S_ISREG(mode):
                 kind = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
                 raise LoopctlError(f"The plan {self.name} is {kind}. Name the file that lists the tasks.")
-            return Source(self.name, limits.read_within(self.path, limits.PLAN))
+            return Source(self.name, limits.read_within(self.path, limits.PLAN), self.known)
         except limits.PastLimit as refusal:
             raise self._refused(refusal) from None
         except FileNotFoundError:
@@ -199,8 +206,8 @@ class FilePlan(Plan):
 
 
 @functools.lru_cache(maxsize=4)
-def _parsed(kind: type[FilePlan], name: str, data: bytes) -> list[Task]:
-    return kind(Path(), name).tasks_in(Source(name, data))
+def _parsed(kind: type[FilePlan], name: str, data: bytes, known: frozenset[str]) -> list[Task]:
+    return kind(Path(), name).tasks_in(Source(name, data, known))
 
 
 def keyed(tasks: Sequence[Task]) -> list[Task]:

@@ -14,7 +14,7 @@ _OUTCOMES = {
 }
 
 
-class Doubt(NamedTuple):
+class NotUnderstood(NamedTuple):
     """Something in a plan that may not have been read as it was meant."""
 
     line: int
@@ -38,6 +38,8 @@ class Plan(ABC):
     """Whether parking shows in the plan itself, as the label `needs-info`, where a person may remove it."""
     may_be_emptied: bool = False
     """Whether having no task is no error. Some prompts have the agent delete each one that it finishes."""
+    known: frozenset[str] = frozenset()
+    """The plain names of a loop's tasks. They stay tasks, even if a tick makes them look like notes."""
 
     @abstractmethod
     def read(self) -> list[Task]:
@@ -53,7 +55,7 @@ class Plan(ABC):
     ) -> None:
         """Add an open task that is not optional. A missing file is created."""
 
-    def doubts(self) -> list[Doubt]:
+    def not_understood(self) -> list[NotUnderstood]:
         """Return what the user should check, in the plan's order."""
         return []
 

@@ -1,6 +1,7 @@
 """JSON as a plan: prd.json, a list of features with steps, or Task Master's tasks.json."""
 
 import bisect
+import functools
 import json
 import re
 import textwrap
@@ -12,7 +13,7 @@ from loopctl.model.tasks import Task
 from loopctl.tasks import wording
 from loopctl.tasks.files import LINE_END, Edit, FilePlan, Source, found_again
 from loopctl.tasks.order import with_order
-from loopctl.tasks.plan import Doubt, NoTasks
+from loopctl.tasks.plan import NoTasks, NotUnderstood
 from loopctl.tasks.statuses import Status, rewritten, usual_word
 from loopctl.tasks.story import Story, tasks_of
 from loopctl.workspace.json_values import Table, items, table
@@ -45,7 +46,7 @@ class Document:
     top: object
     top_span: Span
     """The whole document, and where it is."""
-    doubts: list[Doubt]
+    not_understood: list[NotUnderstood]
 
     def word_for(self, status: Status) -> str:
         """Return the plan's own word for open or for done."""
@@ -61,8 +62,8 @@ class Prd(FilePlan):
             raise NoTasks(f"The plan {self.name} has an empty list of stories. {_SHAPE}")
         return tasks
 
-    def doubts_in(self, source: Source) -> list[Doubt]:
-        return read_document(source).doubts
+    def not_understood_in(self, source: Source) -> list[NotUnderstood]:
+        return read_document(source).not_understood
 
     def how_to_tick_in(self, source: Source) -> str:
         document = read_document(source)
@@ -93,6 +94,7 @@ class Prd(FilePlan):
             self.save(source.edited(_appending(source, document.span, story)))
 
 
+@functools.lru_cache(maxsize=2)
 def read_document(source: Source) -> Document:
     top = _parse(source)
     top_span = _spans(source.text)
@@ -113,13 +115,15 @@ def read_document(source: Source) -> Document:
     found = dict(walk(listed, span, None))
     for story in found:
         _check(story, source.name)
-    tasks, doubts = tasks_of(list(found))
+    tasks, not_understood = tasks_of(list(found))
     for name, listed, place in others:
         if count := sum(
             story.task.is_open and bool(story.task.name) for story, _ in walk(listed, place, None)
         ):
-            doubts.append(Doubt(line_of(place), "unread", f'the {count} open task(s) under "{name}"'))
-    return Document(list(found), list(found.values()), span, with_order(tasks), top, top_span, doubts)
+            not_understood.append(
+                NotUnderstood(line_of(place), "unread", f'the {count} open task(s) under "{name}"')
+            )
+    return Document(list(found), list(found.values()), span, with_order(tasks), top, top_span, not_understood)
 
 
 def _lists(top: object, span: Span) -> list[tuple[str, object, Span]]:

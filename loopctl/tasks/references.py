@@ -15,9 +15,13 @@ _REFERENCE = re.compile(
 )
 _KEYWORD = re.compile(
     r"(?<![^\W_])(?:(?P<sure>depend(?:s|ent)?[ _-]?(?:up)?on|blocked[ _-]?by|waits? (?:for|on)"
-    r"|(?:depends|deps|dependenc(?:y|ies)|prereq(?:uisite)?s?|blockers?)(?= ?:))"
-    r"|requires|needs|after)(?![^\W_])(?P<colon> ?:)? *",
+    r"|(?:depends|deps?|dependenc(?:y|ies)|prereq(?:uisite)?s?|blockers?)(?= ?:))"
+    r"|requires|needs|after|once|depends|deps?|blocked on|waiting (?:for|on))(?![^\W_])(?P<colon> ?:)? *"
+    r"(?:(?:both|all of|(?:the )?completion of|completing|finishing) )?",
     re.I,
+)
+_BLOCKS = re.compile(
+    r"(?:^[\W_]*+|[(\[;,.\u2013\u2014] *| - +)(?:un)?blocks[*_:]*+ +(?=(.{1,300}))", re.I | re.M
 )
 _STATEMENT = re.compile(
     rf"\W*(?P<name>(?:(?:{_KIND}) )?{_NAME}):? (?:is )?(?P<rest>(?:depends on|blocked by|requires|needs) .*)",
@@ -27,7 +31,7 @@ _SET_OFF = re.compile(r"(?:^[\W\d_]*|[(\[|;,.\u2013\u2014\u00b7] *| - +)$")
 _DENIED = re.compile(r"\b(?:not|no|never|longer|nothing) +$", re.I)
 _ASIDE = re.compile(r"\([^()]*\)")
 _END = re.compile(r"[)|\u00b7]|\](?![(,])|\.(?: |$)| [\u2013\u2014] ")
-_JOINT = re.compile(r"[,;&+/]|\b(?:and|then)\b", re.I)
+_JOINT = re.compile(r"[,;&+/]|\b(?:and|or|then)\b|(?<=\d) (?=(?:#|T|US-)\d)", re.I)
 _AFTER_A_NUMBER = re.compile(r"[\W_]*$|:| +(?:being|is|are|to be|complete\w*|done|first|finish\w*)\b", re.I)
 _NOTHING = re.compile(r"(?:none|nothing|no|n a|nil|null)\b|$")
 _SUB_ITEM = re.compile(r"(\s*)(?:[-*+]|\d+[.)]) +(.*)")
@@ -82,11 +86,22 @@ def wanted_by(text: str, knows: Callable[[str], bool]) -> Wanted:
             if is_set_off and not tail.strip(" _"):
                 tail = ", ".join(_listed_below(lines, at))
             is_label = bool(found["colon"]) and is_set_off
-            is_after = found[0].lower().startswith("after")
+            is_after = found[0].lower().startswith(("after", "once"))
             is_sure = is_set_off and bool(found["sure"] or (is_label and not is_after))
-            clause = _END.split(_ASIDE.sub("", tail).replace("[", ""), maxsplit=1)[0].strip(" _")
-            _read_clause(clause, wanted, knows, is_set_off or not is_after, is_sure, is_label)
+            _read_clause(_clause(tail), wanted, knows, is_set_off or not is_after, is_sure, is_label)
     return wanted
+
+
+def held_up_by(text: str, knows: Callable[[str], bool]) -> list[str]:
+    """Return the names of the tasks that a task's text says it blocks, as in "(blocks T3)"."""
+    wanted = Wanted()
+    for found in _BLOCKS.finditer(text):
+        _read_clause(_clause(found[1]), wanted, knows, False, False, False)
+    return wanted.names
+
+
+def _clause(tail: str) -> str:
+    return _END.split(_ASIDE.sub("", tail).replace("[", ""), maxsplit=1)[0].strip(" _")
 
 
 def _read_clause(

@@ -22,7 +22,7 @@ class Status(Enum):
 _WORDS = {
     Status.OPEN: "todo, to do, open, pending, not started, unstarted, not done, not yet, not yet started, "
     "not implemented, not complete, not completed, incomplete, unfinished, planned, new, ready, next, "
-    "queued, backlog, draft, failing, failed, reopened, ready for dev",
+    "queued, backlog, draft, failing, failed, reopened, ready for dev, to be done, undone",
     Status.STARTED: "wip, in progress, inprogress, doing, started, active, ongoing, underway, partial, "
     "partially done, partially complete, partly done, in review, review, needs review, ready for review",
     Status.DONE: "done, complete, completed, finished, closed, resolved, fixed, implemented, merged, "
@@ -37,7 +37,7 @@ SQUARES = "\u2610\u2b1c\u25a1\u25fb\u25a2\U0001f532\U0001f533"
 _MARKS = {
     Status.OPEN: f"{SQUARES}\u2b55\u26aa\u274c\u2717\u2718",
     Status.STARTED: "\u23f3\u231b\U0001f6a7\U0001f504\U0001f7e1\U0001f528\u25d0",
-    Status.DONE: "\u2705\u2611\u2612\u2713\u2714\U0001f5f9",
+    Status.DONE: "\u2705\u2611\u2612\u2713\u2714\u221a\U0001f5f9",
     Status.BLOCKED: "\u26d4\U0001f6ab\U0001f6d1\u23f8",
     Status.DEFERRED: "\u23ed",
 }
@@ -55,7 +55,11 @@ _SAID = re.compile(rf"{_DECORATION}*+(?:(?P<word>{WORD})(?:[\s*_`]*+{MARK})?)?")
 _ASIDE = re.compile(
     rf"{_DECORATION}*+(?:$|[(\[:;,.!|\d]|-(?![a-z])|(?:by|on|in|at|to|for|until|via|as)\b)", re.I
 )
-_RESERVATION = re.compile(r"\?|\b(?:but|except|not|partial\w*|partly|mostly|almost|pending|\d\d?%)", re.I)
+_RESERVATION = re.compile(
+    r"\?|\b(?:but|except|not|partial\w*|partly|mostly|almost|pending|\d\d?%|needs|awaiting|untested|reopened"
+    r"|(?:missing|remaining|left|to ?do|wip)\W*$|(\d+) of (?!\1\b)\d)",
+    re.I,
+)
 _TOKEN = re.compile(rf"(?P<mark>{MARK})|{WORD}")
 
 
@@ -73,7 +77,7 @@ class Said:
 
 
 def status_in(text: str) -> Said:
-    """Read a value such as "Done", "in_progress" or "Blocked: no key". A word counts for more than a mark."""
+    """Read a value such as "Done", "in_progress" or "Blocked: no key". Any reservation undoes a "done"."""
     found = _SAID.match(text)
     assert found
     rest = text[found.end() :]
@@ -82,7 +86,10 @@ def status_in(text: str) -> Said:
         status = _OF_WORD.get(plain(found["word"]), Status.UNKNOWN)
     else:
         status = mark or (Status.UNKNOWN if text.strip(" *-\u2013\u2014") else Status.OPEN)
-    if status is Status.DONE and _RESERVATION.search(rest):
+    if status is Status.DONE and mark:
+        status = mark  # An empty square before "Complete" says what is still to do.
+    has_other_mark = any(_OF_MARK.get(c, Status.DONE) is not Status.DONE for c in text)
+    if status is Status.DONE and (has_other_mark or _RESERVATION.search(rest)):
         status = Status.UNKNOWN
     return Said(status, text, len(found[0].rstrip()))
 

@@ -10,7 +10,7 @@ from loopctl.model.tasks import Task
 from loopctl.tasks import wording
 from loopctl.tasks.fields import described, names, priority, words
 from loopctl.tasks.files import keyed
-from loopctl.tasks.plan import Doubt
+from loopctl.tasks.plan import NotUnderstood
 from loopctl.tasks.proof_lines import bare_command, proofs_in
 from loopctl.tasks.references import canonical, number_in, title_key
 from loopctl.tasks.statuses import Said, Status, status_in, with_status
@@ -86,8 +86,9 @@ class Story:
             not self.flag_key and self.written.status in (Status.DONE, Status.UNKNOWN)
         ):
             return self.written
-        if any(self._text(key) == "true" for key in self.keys_like("blocked")):
-            return Said(Status.BLOCKED)
+        for key in self.keys_like("blocked", "deferred", "skipped", "cancelled", "manual"):
+            if self._text(key) == "true":
+                return status_in(key)
         above = self.parent.said if self.parent and self.parent.said.status in _SET_ASIDE else None
         return wording.set_aside(words(self.fields.get("title"))) or above or Said(Status.OPEN)
 
@@ -146,7 +147,7 @@ class Story:
         )
 
 
-def tasks_of(stories: Sequence[Story]) -> tuple[list[Task], list[Doubt]]:
+def tasks_of(stories: Sequence[Story]) -> tuple[list[Task], list[NotUnderstood]]:
     """Return the tasks with their needs, and what was not understood."""
     task_of = dict(zip(stories, keyed([story.task for story in stories]), strict=True))
     named = defaultdict[object, list[Story]](list)
@@ -172,8 +173,8 @@ def tasks_of(stories: Sequence[Story]) -> tuple[list[Task], list[Doubt]]:
 
     needs = defaultdict[Story, list[str]](list)
     unclear: set[str] = set()
-    doubts = {
-        Doubt(story.line, "status", story.written.words)
+    not_understood = {
+        NotUnderstood(story.line, "status", story.written.words)
         for story in stories
         if not story.task.done and story.written.status in (Status.UNKNOWN, Status.DONE)
     }
@@ -190,14 +191,14 @@ def tasks_of(stories: Sequence[Story]) -> tuple[list[Task], list[Doubt]]:
                     needs[story].append(task_of[other].key)
             if lost := [name for name, others in found.items() if not others and name.lower() != "none"]:
                 unclear.add(task.key)
-                doubts.add(unclear_need(asker.line, lost))
+                not_understood.add(unclear_need(asker.line, lost))
     tasks = [
         task.but(
             needs=tuple(dict.fromkeys(needs[story])), parent=task_of[story.parent].key if story.parent else ""
         )
         for story, task in task_of.items()
     ]
-    return behind_earlier(tasks, unclear), list(doubts)
+    return behind_earlier(tasks, unclear), list(not_understood)
 
 
 def _id(value: object) -> str:

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from loopctl.model.tasks import MANUAL, NEEDS_INFO, Task
-from loopctl.tasks.plan import Doubt
+from loopctl.tasks.plan import NotUnderstood
 from loopctl.tasks.statuses import held
 
 
-def unclear_need(line: int, names: Sequence[str]) -> Doubt:
-    return Doubt(line, "dependency", ", ".join(names))
+def unclear_need(line: int, names: Sequence[str]) -> NotUnderstood:
+    return NotUnderstood(line, "dependency", ", ".join(names))
 
 
 def behind_deferred(task: Task, deferred: Task) -> Task:

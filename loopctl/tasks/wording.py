@@ -17,7 +17,8 @@ _OPTIONAL = re.compile(
 )
 _FILLER = re.compile(r"|(?:low(?:est)? priority|backlog|later)")
 _BY_HAND = (
-    r"(?:manual|human)(?: smoke)? (?:test(?:s|ing)?|qa|verification|checks?|steps?|tasks?|actions?|review)"
+    r"(?:manual|human)(?: smoke)? "
+    r"(?:test(?:s|ing)?|qa|verification|validation|checks?|steps?|tasks?|actions?|review)"
 )
 _MANUAL = re.compile(rf"{_BY_HAND}(?: (?:tasks|checklist|steps|required|only))?")
 _MANUAL_TITLE = re.compile(
@@ -46,7 +47,7 @@ _PIECE = re.compile(
     rf"|(?: [-\u2013\u2014]+ |\u2014|(?={MARK})|(?<= )(?=\**(?:DEFERRED|BLOCKED|CANCELL?ED)\**(?::|$)))"
     r"(?=(.{1,300}))"
 )
-_BLOCKED_LINE = re.compile(r"[\W_]*(?=blocked\W{0,3}:(?![\W_]*(?:no|none|false)[\W_]*$))", re.I)
+_ASIDE_LINE = re.compile(r"[\W_]*(?=(?:blocked|deferred)\W{0,3}:(?![\W_]*(?:no|none|false)[\W_]*$))", re.I)
 _TASK_NAME = re.compile(
     r"\W*?((?i:(?:sub)?task|step|story|item|phase|stage|milestone)[ #-]*[A-Z]?\d+(?:\.\d+)*[a-z]?"
     r"|[A-Z]{1,10}-?\d+(?:[.-]\d+)*[a-z]?(?=\**(?::| [\u2013\u2014-] ))|(?:T|US-)\d+(?:\.\d+)*"
@@ -124,7 +125,7 @@ def set_aside(title: str, detail: str = "") -> Said | None:
     for line in detail.split("\n"):
         if _MANUAL_LINE.match(line):
             return Said(Status.BY_HAND)
-        if found := STATUS_LINE.match(line) or _BLOCKED_LINE.match(line):
+        if found := STATUS_LINE.match(line) or _ASIDE_LINE.match(line):
             said = status_in(found["value"] if found.re is STATUS_LINE else line[found.end() :])
             if said.status in (Status.BLOCKED, Status.DEFERRED, Status.BY_HAND):
                 return said
@@ -133,7 +134,8 @@ def set_aside(title: str, detail: str = "") -> Said | None:
 
 def heading_set_aside(heading: str, preamble: str) -> Said | None:
     """As `set_aside`, for the tasks under a heading. Its whole name may say so, as "Deferred items" does."""
-    name = re.sub(r" (?:tasks|items|work|features|for now)$", "", _bare(heading))
+    heading_alone = re.sub(r"\([^()]*\)|[/&] *(?:future|later|optional|backlog)\W*$", "", heading, flags=re.I)
+    name = re.sub(r" (?:tasks|items|work|features|for now)$", "", _bare(heading_alone))
     said = status_in(name)
     if _SETS_ASIDE.search(said.mark) and said.status in (Status.BLOCKED, Status.DEFERRED):
         return said

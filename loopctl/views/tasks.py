@@ -7,11 +7,15 @@ from loopctl.model.loop import Loop
 from loopctl.model.plan_state import Entry, PlanState, first_plan_state
 from loopctl.model.tasks import Task
 from loopctl.printing import one_line, shorten
-from loopctl.tasks.plan import Doubt
+from loopctl.tasks.plan import NotUnderstood
 
 
 def tasks_document(
-    name: str, tasks: Sequence[Task], known: PlanState | None, loop: Loop | None, doubts: Sequence[Doubt] = ()
+    name: str,
+    tasks: Sequence[Task],
+    known: PlanState | None,
+    loop: Loop | None,
+    not_understood: Sequence[NotUnderstood] = (),
 ) -> dict[str, Any]:
     agenda = known.adopting(known.follow(tasks)) if known else first_plan_state(name, tasks)
     own = {entry.task.key: agenda.proofs_of(number) for number, entry in agenda.entries.items()}
@@ -43,7 +47,7 @@ def tasks_document(
         "optional": sum(task.optional and not task.done for task in tasks),
         "ready": len(ready),
         "tasks": rows,
-        "doubts": [doubt._asdict() for doubt in doubts],
+        "not_understood": [each._asdict() for each in not_understood],
     }
 
 
@@ -69,10 +73,14 @@ def listing(document: dict[str, Any]) -> str:
             lines.append(f"{'':22}Assigned to {shorten(row['holder'], 100)}")
         if row["status"] == "needs-info" and (question := row["question"] or row["reason"]):
             lines.append(f"{'':22}? {shorten(question, 1000)}")
-    doubts = [Doubt(**doubt) for doubt in document["doubts"]]
-    for outcome in dict.fromkeys(doubt.outcome for doubt in doubts):
+    not_understood = [NotUnderstood(**each) for each in document["not_understood"]]
+    for outcome in dict.fromkeys(each.outcome for each in not_understood):
         lines.append(f"{outcome}:")
-        lines += (f"{each.line:>4}  {one_line(each.text, 150)}" for each in doubts if each.outcome == outcome)
+        lines += (
+            f"{each.line:>4}  {one_line(each.text, 150)}"
+            for each in not_understood
+            if each.outcome == outcome
+        )
     optional = f", {document['optional']} optional" * bool(document["optional"])
     in_hand = [row["status"] for row in document["tasks"] if row["job"]]
     ready = (

@@ -95,3 +95,14 @@ def test_a_complaint_on_standard_error_is_a_failure_and_a_log_is_none(box, jobs)
     assert crew.run(jobs=jobs) == 0, crew.result.stdout
     assert "changed nothing: no such model" in crew.result.stdout + crew.result.stderr
     assert (box.ending(), "broken off" in crew.result.stdout) == (("complete", 1), False)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_an_emoji_tick_counts_and_a_line_that_was_not_read_is_named_at_the_end(box, jobs):
+    box.commit({PLAN: "- [x] alpha\n\n## More\n- ⬜ beta\n"})
+    crew = Crew(box, beta=f"{WORK}; {edit('s/⬜/✅/')}; printf '## Remaining tasks\\n- gamma\\n' >> {PLAN}")
+    assert crew.run("--check", "true", jobs=jobs) == 0, crew.result.stdout
+    for text in (crew.result.stdout, box.loopctl("report").stdout):
+        assert "line 6: Not read as a task" in text
+        assert "eft the plan" not in text
+    assert_it_reads_back(box, 2)

@@ -1,6 +1,6 @@
 import pytest
 
-from loopctl.tasks.plan import Doubt
+from loopctl.tasks.plan import NotUnderstood
 
 THREE = "1. [ ] Parse and check\n2. [ ] Print\n3. [ ] Store\n"
 
@@ -26,6 +26,13 @@ def needs(tasks):
         ("\n   Prerequisites:\n   - Task 1\n   - Print", [1, 2]),
         ("\n   Dependencies: None", []),
         (" requires 2", [2]),
+        (" (dep: 2)", [2]),
+        (" (depends #1 #3)", [1, 3]),
+        (" once Task 2 is done", [2]),
+        (" (requires completion of Task 1 or Task 2)", [1, 2]),
+        (" (needs both 1 and 3)", [1, 3]),
+        (" (waiting on #2)", [2]),
+        (" once 2 users agree", []),
         (" and retry after 3 failures", []),
         (" and stop after 3", []),
         (" (needs 2 cores, requires S3)", []),
@@ -36,7 +43,7 @@ def needs(tasks):
 )
 def test_wordings(plan_of, words, lines):
     plan = plan_of(f"{THREE}4. [ ] Ship{words}\n")
-    assert (needs(plan.read()).get(4, []), plan.doubts()) == (lines, [])
+    assert (needs(plan.read()).get(4, []), plan.not_understood()) == (lines, [])
 
 
 @pytest.mark.parametrize(
@@ -67,7 +74,10 @@ def test_an_unclear_dependency_waits_for_what_is_above(plan_of):
     lines = ["T1 a", "T2 b (after T4)", "T3 c (manual)", "T4 d (depends on T9)", "T5 e (depends on the API)"]
     plan = plan_of("".join(f"- [ ] {line}\n" for line in lines))
     assert needs(plan.read()) == {2: [4], 4: [1], 5: [2, 4]}
-    assert plan.doubts() == [Doubt(4, "dependency", "T9"), Doubt(5, "dependency", "the API")]
+    assert plan.not_understood() == [
+        NotUnderstood(4, "dependency", "T9"),
+        NotUnderstood(5, "dependency", "the API"),
+    ]
 
 
 def test_unclear_dependencies_cost_one_need_each(read):
@@ -79,3 +89,23 @@ def test_what_depends_on_a_deferred_task_is_left_for_a_person(read):
     _, task = read("- [deferred] T1 Cache\n- [ ] T2 Tune it (depends on T1)")
     assert task.labels == ("needs-info",)
     assert "T1 Cache" in task.reason
+
+
+def test_a_task_may_say_what_it_blocks(read):
+    text = (
+        "- [ ] T1 a\n- [ ] T2 b (blocks T1)\n- [ ] T3 c\n  **Blocks:** T1, T2\n- [ ] T4 Draw blocks 1 and 2"
+    )
+    assert needs(read(text)) == {1: [2, 3], 2: [3]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n\n- [ ] T1 a\n- [ ] T2 b (blocked on T1)",
+        "\n\n- [ ] T1 a\n- [BLOCKED by T1] T2 b",
+        "| ID | Task | Status |\n|-|-|-|\n| T1 | a | todo |\n| T2 | b | ⛔ Blocked by T1 |",
+    ],
+)
+def test_blocked_by_a_task_needs_no_person(read, text):
+    tasks = read(text)
+    assert (needs(tasks), tasks[1].labels) == ({4: [3]}, ())

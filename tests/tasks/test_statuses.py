@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from loopctl.model.tasks import plain
 from loopctl.tasks.merging.plans import merge_plans
 from loopctl.tasks.statuses import Status, status_in
 
@@ -53,7 +54,7 @@ FORMS = pytest.mark.parametrize(
 def test_a_form_is_read_unticked_and_added_to(root, plan_of, states, name, form, done, todo):
     assert states(form.format(done, done, todo), name) == "One=done Two=done Three=open"
     plan = plan_of(form.format(done, done, todo), name)
-    assert not plan.doubts()
+    assert not plan.not_understood()
     assert done.strip('":()').replace("*", "") in plan.tick_instruction()
     plan.untick(plan.read()[1:2])
     assert (root / name).read_text() == form.format(done, todo, todo)
@@ -107,6 +108,9 @@ def test_a_form_is_the_same_however_it_is_saved(root, plan_of, states, name, for
             Status.UNKNOWN,
             ["fertig", "done?", "Done, but not tested", "done-ish", "90% done", "Complete rewrite"],
         ),
+        (Status.UNKNOWN, ["Implemented, needs tests", "Done - tests missing", "✅ 2 of 5", "✅ / ❌"]),
+        (Status.DONE, ["Done: added the missing index", "✅ 5 of 5", "√"]),
+        (Status.OPEN, ["⬜ Complete", "❌ Implemented", "To be done"]),
     ],
 )
 def test_vocabulary(status, values):
@@ -166,6 +170,8 @@ def test_what_a_title_says(states, state, titles):
         ("## Out of scope", "optional"),
         ("## Speed ⏸️ DEFERRED", "optional"),
         ("## Speed\nStatus: cancelled", "optional"),
+        ("## Deferred / Future", "optional"),
+        ("## Deferred (ask Al first)", "optional"),
         ("## Blocked", "needs-info"),
         ("**Manual steps:**", "manual-testing"),
         ("## Deferred loading", "open"),
@@ -187,18 +193,30 @@ def test_what_a_heading_says(states, above, state):
         "[ ] todo · [~] partial · [x] done\n",
         "**Key:**\n- [ ] Work that is not started\n- [x] Work that is done\n- [!] Ask Al\n",
         "## Status legend\n- ✅ **Done**: tested\n- 🟡 **In Progress**: begun\n- ⬜ **Planned**: soon\n# W",
+        "## Priority legend\n- 🔴 P0: now\n- 🟡 P1: soon\n- 🟢 P2: some day\n# Work",
+        "## Legend\n- 🟢 proposed\n- 🔵 in_progress — begun\n- ✅ done — handed in\n# Work",
         "| Mark | Meaning |\n|-|-|\n| [ ] | Open |\n| [x] | Done |\n",
         "| Status | Meaning |\n|-|-|\n| todo | Nobody has it |\n",
     ],
 )
 def test_a_legend_is_no_task(plan_of, legend):
     plan = plan_of(f"{legend}\n- [ ] Real\n")
-    assert ([task.title for task in plan.read()], plan.doubts()) == (["Real"], [])
+    assert ([task.title for task in plan.read()], plan.not_understood()) == (["Real"], [])
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        ("- [ ] Active tasks\n- [ ] Completed tasks", "Active tasks=open Completed tasks=open"),
+        ("- [x] Active tasks\n- [ ] Completed tasks", "Active tasks=done Completed tasks=open"),
+        ("## API key\n- [x] A new one\n- [ ] Drop if closed", "A new one=done Drop if closed=open"),
+        ("- [x] One\n  - ⬜ Two\n## Audit log\n- ⬜ Three", "One=done Two=open Three=open"),
+        ("## One\nStatus: done\n- ❌ slow\n## Two\nStatus: todo\n- ✅ fast", "One=done Two=open"),
+        ("- ⬜ One\n## Success criteria\n- ✅ All tests pass", "One=open"),
+        (
+            "- [ ] One\n  Deferred: until v2\n- [ ] Manual validation",
+            "One=optional Manual validation=manual-testing",
+        ),
         ("- One ✅\n- Two\n  - a note\n\n## Notes\n- ❌ No globals", "One=done Two=open"),
         ("### Task 1: A ✅\nText\n### Task 2: B\nText", "Task 1: A=done Task 2: B=open"),
         ("## ✅ One\nText\n## ⬜ Two\nText", "One=done Two=open"),
@@ -226,3 +244,31 @@ def test_a_legend_is_no_task(plan_of, legend):
 )
 def test_mixed_marks(states, text, expected):
     assert states(text) == expected
+
+
+def test_a_flag_in_json_sets_a_story_aside(states):
+    listed = [{"title": key, "passes": False, key: True} for key in ("deferred", "manual", "blocked")]
+    assert (
+        states(json.dumps(listed), "p.json") == "deferred=optional manual=manual-testing blocked=needs-info"
+    )
+
+
+@pytest.mark.parametrize(
+    "form", ["## More\n- {} T2 Two", "  - {} T2 Two", "\n## {} T2 Two", "## Audit log\n- T2 Two {}"]
+)
+def test_a_tick_loses_no_known_task(root, plan_of, form):
+    text = f"- [x] One\n{form}\n\n# Summary\n- ✅ One\n"
+    known = frozenset(plain(task.name) for task in plan_of(text.format("⬜")).read())
+    plan = plan_of(text.format("✅"))
+    plan.known = known
+    assert [(task.name, task.done) for task in plan.read()] == [("One", True), ("T2 Two", True)]
+    plan.untick(plan.read()[1:])
+    assert (root / "plan.md").read_text() == text.format("⬜")
+
+
+def test_a_merge_loses_no_list_that_is_all_ticks():
+    form = "- [{}] One\n\nMore:\n- {} Two\n- {} Three\n"
+    versions = " ⬜⬜", "x✅⬜", " ⬜✅"
+    assert merge_plans("p.md", *(form.format(*marks).encode() for marks in versions)).decode() == form.format(
+        *"x✅✅"
+    )

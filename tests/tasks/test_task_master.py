@@ -41,7 +41,7 @@ def test_subtasks_and_dependencies(read, wrap):
 def test_what_is_not_understood_is_named(plan_of):
     plan = plan_of(tagged(task(1), task(2, "fertig"), task(3, needs=[9]), v2={"tasks": [task(1)]}), "t.json")
     assert [(t.labels, t.needs) for t in plan.read()] == [((), ()), (("needs-info",), ()), ((), ("1",))]
-    assert [doubt[1:] for doubt in plan.doubts()] == [
+    assert [each[1:] for each in plan.not_understood()] == [
         ("unread", 'the 1 open task(s) under "v2"'),
         ("status", "fertig"),
         ("dependency", "9"),

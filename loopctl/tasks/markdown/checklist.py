@@ -20,7 +20,7 @@ from loopctl.tasks.markdown.page import Page, read_page
 from loopctl.tasks.markdown.phases import with_places
 from loopctl.tasks.markdown.writing import Style
 from loopctl.tasks.order import with_order
-from loopctl.tasks.plan import Doubt, NoTasks
+from loopctl.tasks.plan import NoTasks, NotUnderstood
 from loopctl.tasks.proof_lines import proof_lines, proofs_in
 from loopctl.tasks.statuses import Status, with_status
 
@@ -38,8 +38,8 @@ class Checklist(FilePlan):
             raise _why_empty(source, reading.page)
         return reading.tasks
 
-    def doubts_in(self, source: Source) -> list[Doubt]:
-        return _read(source).doubts
+    def not_understood_in(self, source: Source) -> list[NotUnderstood]:
+        return _read(source).not_understood
 
     def how_to_tick_in(self, source: Source) -> str:
         return _read(source).style.how_to_tick(self.name)
@@ -68,7 +68,7 @@ class Checklist(FilePlan):
             for lead, item in product(_leads(source, before), _items(before, title, detail, labels, proofs)):
                 data = source.edited([Edit(end, end, lead + item)])
                 with contextlib.suppress(LoopctlError):
-                    if _adds_only(item, labels, proofs, before, _read(Source(source.name, data))):
+                    if _adds_only(item, labels, proofs, before, _read(source.with_data(data))):
                         return self.save(data)
         raise LoopctlError(
             f"The task would not read back from {source.name} as it was given. "
@@ -82,7 +82,7 @@ class _Reading:
     tasks: list[Task]
     entries: list[Entry]
     """One for each task."""
-    doubts: list[Doubt]
+    not_understood: list[NotUnderstood]
 
     @functools.cached_property
     def style(self) -> Style:
@@ -109,15 +109,19 @@ def _read(source: Source) -> _Reading:
                 f"{source.name}:{block.lines.start + 1}: this {block.kind} is never closed, and hides the "
                 f"open task on line {hidden + 1}. Close it with {block.closer.strip()}."
             )
-    marks = find_marks(page)
+    marks = find_marks(page, source.known)
     entries = [entry for entry in outline(page, marks) if entry.box.text or any(entry.detail)]
-    tasks, doubts = with_needs(
+    tasks, not_understood = with_needs(
         keyed([_task(entry) for entry in entries]), entries, chain(*marks.preambles.values())
     )
-    doubts += (Doubt(number + 1, "unread", page.lines[number].strip()) for number in marks.unread)
+    not_understood += (
+        NotUnderstood(number + 1, "unread", page.lines[number].strip()) for number in marks.unread
+    )
     unknown = (entry for entry in entries if entry.said.status is Status.UNKNOWN)
-    doubts += (Doubt(entry.line + entry.box.below + 1, "status", entry.said.words) for entry in unknown)
-    return _Reading(page, with_order(with_places(tasks, entries)), entries, doubts)
+    not_understood += (
+        NotUnderstood(entry.line + entry.box.below + 1, "status", entry.said.words) for entry in unknown
+    )
+    return _Reading(page, with_order(with_places(tasks, entries)), entries, not_understood)
 
 
 def _why_empty(source: Source, page: Page) -> LoopctlError:
@@ -188,7 +192,7 @@ def _with_row(source: Source, before: _Reading, title: str) -> bytes | None:
     ]
     end = before.page.offset(source.text, last.line, len(before.page.raw[last.line]))
     data = source.edited([Edit(end, end, f"\n| {' | '.join(new)} |")])
-    *old, added = _read(Source(source.name, data)).tasks
+    *old, added = _read(source.with_data(data)).tasks
     return (
         data if old == before.tasks and added.name == escaped and added.is_open and not added.labels else None
     )

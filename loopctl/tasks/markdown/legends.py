@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from loopctl.tasks.markdown.boxes import Box
+from loopctl.tasks.markdown.boxes import Box, Form
 from loopctl.tasks.markdown.lines import Line
-from loopctl.tasks.statuses import MARK, WORD, Status, status_in
+from loopctl.tasks.statuses import MARK, WORD, Said, Status, status_in
 
 _TITLE = re.compile(
-    r"\W*(?:\w+ ){0,2}(?:legend|key|markers|symbols|notation|conventions|statuses|status \w+)\W*$", re.I
+    r"[\W\d]*(?P<of>(?:(?:status|priority|task|todo|plan|progress|check\w+|mark|symbol|emoji|icon)\W+){1,2})?"
+    r"(?:legend|key|marks|markers|symbols|notation|conventions|statuses"
+    r"|(?<=status )(?:values|definitions|indicators|meanings|guide))\W*$",
+    re.I,
 )
+_SYMBOL = re.compile(r"[^\w\0-\x7f]+")
 _LINKING = re.compile(r"[\s=:*>\u2013\u2014\u2192-]*(?:(?:means|marks|an?|the|tasks?|items?|is)\s+)*", re.I)
 _NOUN = re.compile(r"\s+(?:tasks?|items?|yet|and \w+)\b|\s*/.*", re.I)
 _NEXT_MARK = re.compile(rf"(?:\[.?\]|{MARK})\W*{WORD}")
@@ -18,18 +22,29 @@ _SAYS_A_STATUS = re.compile(rf"\b{WORD}")
 
 def legend_lines(lines: Sequence[Line], marked: dict[Line, Box]) -> set[Line]:
     found: set[Line] = set()
+    # A legend may explain any symbol, and not only those that are read as a status.
+    symbols = ((line, _SYMBOL.match(line.words)) for line in lines if line.is_item and line not in marked)
+    marked = marked | {
+        line: Box(Said(Status.UNKNOWN, mark[0], mark.end()), 0, False, line.words[mark.end() :], Form.INLINE)
+        for line, mark in symbols
+        if mark
+    }
     for before, run in _runs(lines, marked):
         meanings = [_meaning(marked[line].text) for line in run]
-        is_titled = any(line and _TITLE.match(line.words) for line in (before, run[0].above))
+        titles = [title for line in (before, run[0].above) if line and (title := _TITLE.match(line.words))]
+        marks = {marked[line].said.mark for line in run}
         # A section "Legend" may also be the work on a chart's legend, whose tasks have no status words.
         is_mostly_statuses = 2 * sum(bool(_SAYS_A_STATUS.search(line.words)) for line in run) > len(run)
-        if is_titled and is_mostly_statuses and len({marked[line].said.mark for line in run}) == len(run) > 1:
+        is_named = any(title["of"] and "legend" in title[0].lower() for title in titles)
+        if titles and (is_mostly_statuses or is_named) and len(marks) == len(run) > 1:
             found.update(run)
-        is_set = len(set(meanings) - {None}) > 1
+        # "Active tasks" and "Completed tasks" may be two views to build. A legend's marks fit its words.
+        fits = all(_fits(marked[line], meaning) for line, meaning in zip(run, meanings, strict=True))
+        is_set = fits and len(set(meanings) - {None}) > 1 and len(marks) > 1
         for at, (line, meaning) in enumerate(zip(run, meanings, strict=True)):
             text = marked[line].text
             has_neighbour = any(meanings[max(at - 1, 0) : at] + meanings[at + 1 : at + 2])
-            is_explained = meaning and (is_titled or (is_set and has_neighbour))
+            is_explained = meaning and (titles or (is_set and has_neighbour))
             if is_explained or text.startswith("= ") or _is_whole_legend(text):
                 found.add(line)
     return found
@@ -50,6 +65,10 @@ def _runs(lines: Sequence[Line], marked: dict[Line, Box]) -> Iterator[tuple[Line
             before = line
     if run:
         yield before, run
+
+
+def _fits(box: Box, meaning: Status | None) -> bool:
+    return box.done == (meaning is Status.DONE) or meaning in (None, Status.DEFERRED)
 
 
 def _meaning(text: str) -> Status | None:

@@ -2,15 +2,17 @@
 
 A box is always one. An emoji, a status column or a `Status:` line is one in a plan without boxes. In a
 plan with boxes it is more often a note, so it needs a further sign: see `_is_surely_a_task`.
+A tick may remove that sign, so it also counts that a loop knows the line as a task.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 
+from loopctl.model.tasks import plain
 from loopctl.tasks import wording
-from loopctl.tasks.markdown.boxes import Box, Form, box_at, cells_of, row_boxes
+from loopctl.tasks.markdown.boxes import Box, Form, box_at, cells_of, id_and_title, row_boxes
 from loopctl.tasks.markdown.legends import legend_lines
 from loopctl.tasks.markdown.lines import CAPTION_LEVEL, Line, lines_of
 from loopctl.tasks.markdown.loose_marks import loose_mark, status_line, status_row, unknown_box
@@ -18,7 +20,8 @@ from loopctl.tasks.markdown.page import Page
 from loopctl.tasks.statuses import SQUARES, Said, Status
 
 _NOTES = re.compile(
-    r"\b(?:notes?|(?:change)?log|history|learnings|risks|questions|decisions|principles|rules)\W*$", re.I
+    r"\b(?:notes?|(?:change)?log|history|learnings|risks|questions|decisions|principles|rules|criteria)\W*$",
+    re.I,
 )
 _WORK = re.compile(
     r"[\W\d]*(?:(?:(?:\w+ )?(?:tasks|to-?dos?|to do|priority)|(?:up )?next(?: steps| up)?|in progress"
@@ -44,11 +47,14 @@ class Marks:
     """For each heading but the page's title, its lines before the first task."""
 
 
-def find_marks(page: Page) -> Marks:
+def find_marks(page: Page, known: frozenset[str]) -> Marks:
     lines = lines_of(page)
     boxes = {line: box for line in lines if (box := _box(line))}
     loose = {line: box for line in lines if line not in boxes and (box := _loose(line))}
-    loose = _without_ornaments(loose)
+    # A note that repeats the name of a task with a box is not that task.
+    known -= {_name(box) for box in boxes.values()} if loose else set[str]()
+    listed = {line.group for line, box in loose.items() if _is_square(box) or _name(box) in known}
+    loose = {n: box for n, box in loose.items() if n.group in listed or not _is_ornament(n)}
     legend = legend_lines(lines, boxes | loose)
     boxes, loose = ({n: box for n, box in found.items() if n not in legend} for found in (boxes, loose))
     lines = [line for line in lines if line not in legend]
@@ -63,7 +69,7 @@ def find_marks(page: Page) -> Marks:
         if not line.level
         or (line not in above_statuses and line not in (above_boxes if box.form is Form.LINE else above_any))
     }
-    taken = boxes | _taken(lines, boxes, loose)
+    taken = boxes | _taken(lines, boxes, loose, listed)
     unread = _unread(lines, taken, loose)
     return Marks(
         {line.number: box for line, box in taken.items() if not (line.is_row and line in boxes)},
@@ -89,14 +95,17 @@ def _loose(line: Line) -> Box | None:
     return None if is_detail else loose_mark(line)
 
 
-def _without_ornaments(loose: dict[Line, Box]) -> dict[Line, Box]:
-    """Leave out headings such as "Success criteria" with a tick, unless one like them has an empty square."""
-    listed = {line.group for line, box in loose.items() if box.said.mark.startswith(tuple(SQUARES))}
-    return {
-        line: box
-        for line, box in loose.items()
-        if not line.level or line.group in listed or wording.is_task_heading(line.words)
-    }
+def _name(box: Box) -> str:
+    return plain(" ".join(id_and_title(box.text)))
+
+
+def _is_square(box: Box) -> bool:
+    return box.form is Form.INLINE and box.said.mark.startswith(tuple(SQUARES))
+
+
+def _is_ornament(marked: Line) -> bool:
+    """Tell whether it is a heading such as "Success criteria", whose tick is no status."""
+    return bool(marked.level) and not wording.is_task_heading(marked.words)
 
 
 def _status_lines(lines: list[Line], boxes: dict[Line, Box], loose: dict[Line, Box]) -> dict[Line, Box]:
@@ -115,15 +124,22 @@ def _status_lines(lines: list[Line], boxes: dict[Line, Box], loose: dict[Line, B
     return found
 
 
-def _taken(lines: list[Line], boxes: dict[Line, Box], loose: dict[Line, Box]) -> dict[Line, Box]:
-    """Return the tasks that have no box."""
+def _taken(
+    lines: list[Line], boxes: dict[Line, Box], loose: dict[Line, Box], listed: set[Hashable]
+) -> dict[Line, Box]:
+    """Return the tasks that have no box. The groups that are `listed` have tasks wherever they are."""
     beside_boxes = {line.group for line in boxes if not line.level}
+    with_status = {line for line, box in loose.items() if box.form is Form.LINE}
     free = {
         line: box
         for line, box in loose.items()
-        if not any(up in boxes or _is_about_notes(up) for up in line.ancestors)
+        if line.group in listed
+        or not any(
+            up in boxes or _is_about_notes(up) or (up in with_status and box.form is Form.INLINE)
+            for up in line.ancestors
+        )
     }
-    sure = {line.group for line, box in free.items() if not boxes or _is_surely_a_task(line, box)}
+    sure = listed | {line.group for line, box in free.items() if not boxes or _is_surely_a_task(line, box)}
     taken = {
         line: box
         for line, box in loose.items()
@@ -147,13 +163,13 @@ def _taken(lines: list[Line], boxes: dict[Line, Box], loose: dict[Line, Box]) ->
 
 
 def _is_surely_a_task(line: Line, box: Box) -> bool:
-    """Tell whether it has an empty square, is called a task, or is a heading with an id and a status line."""
+    """Tell whether it is called a task, or is a heading with an id and a status line."""
     if line.header:
         return bool(re.search(r"(?:^|\|)\W*(?:task|story)\W*(?:\||$)", line.header.text, re.I))
     if line.level:
         has_id = box.form is Form.LINE and re.match(r"[A-Z]+-?\d", wording.task_name(line.words))
         return bool(has_id or _CALLED_A_TASK.match(line.words))
-    return box.said.mark.startswith(tuple(SQUARES))
+    return False
 
 
 def _unread(lines: list[Line], taken: dict[Line, Box], loose: dict[Line, Box]) -> Iterator[Line]:
@@ -162,7 +178,9 @@ def _unread(lines: list[Line], taken: dict[Line, Box], loose: dict[Line, Box]) -
     # A few ticks among plain lists must not make the plan look finished without a word.
     is_all_ticks = all(box.done and box.form is not Form.BOX for box in taken.values())
     for line in lines:
-        if line in taken or line in sums_up:
+        # The ticks below "Task 1" may be its acceptance criteria.
+        is_unmarked_task = line.level and _CALLED_A_TASK.match(line.words) and not loose_mark(line)
+        if line in taken or (line in sums_up and not (is_all_ticks and is_unmarked_task)):
             continue
         is_detail = any(up in taken for up in line.ancestors)
         if line in loose:

@@ -7,10 +7,11 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from loopctl.model.tasks import Task
 from loopctl.tasks.markdown.outline import Entry, Section
-from loopctl.tasks.plan import Doubt
+from loopctl.tasks.plan import NotUnderstood
 from loopctl.tasks.references import (
     Wanted,
     canonical,
+    held_up_by,
     number_in,
     stated_need,
     title_key,
@@ -24,7 +25,7 @@ from loopctl.tasks.wording import task_name
 
 def with_needs(
     tasks: Sequence[Task], entries: Sequence[Entry], prose: Iterable[str]
-) -> tuple[list[Task], list[Doubt]]:
+) -> tuple[list[Task], list[NotUnderstood]]:
     """Give each task its needs, which the prose may state too. Also return those that name no task."""
     task_of = dict(zip(entries, tasks, strict=True))
     names, gates = _Names(task_of), _gates(task_of)
@@ -33,18 +34,31 @@ def with_needs(
         # A phase's order is for `with_places`, which lets manual tests and optional tasks pass.
         for entry in names.find(name, None) if number_in(name) else ():
             stated[entry].append(words)
+    blockers = defaultdict[Entry | Section, list[Entry]](list)
+    for entry, task in task_of.items():
+        for name in held_up_by(f"{entry.box.text}\n{task.detail}", names.knows) if task.is_open else ():
+            for other in names.find(name, entry):
+                blockers[other].append(entry)
 
     @functools.cache
     def wanted(asker: Entry | Section) -> Wanted:
         if isinstance(asker, Section):
             lines = [line for line in asker.preamble.split("\n") if not stated_need(line)]
         else:
-            lines = [asker.box.text, task_of[asker].detail, *stated[asker]]
+            lines = [asker.box.text, asker.box.said.words, task_of[asker].detail, *stated[asker]]
         return wanted_by("\n".join(lines), names.knows)
+
+    @functools.cache
+    def awaited(asker: Entry | Section) -> list[Entry]:
+        found = [
+            *(other for name in wanted(asker).names for other in names.find(name, asker)),
+            *blockers[asker],
+        ]
+        return [other for other in found if asker not in (*_ancestors(other), *other.scope.sections)]
 
     needs = defaultdict[Entry, list[str]](list)
     unclear: set[str] = set()
-    doubts: dict[Entry | Section, Doubt] = {}
+    not_understood: dict[Entry | Section, NotUnderstood] = {}
     for entry, task in task_of.items():
         # A box with no text is no task, though it may have some below it.
         ancestors = [ancestor for ancestor in _ancestors(entry) if ancestor in task_of]
@@ -56,23 +70,20 @@ def with_needs(
         for asker in () if task.done else (entry, *ancestors, *entry.scope.sections):
             others = [
                 other
-                for name in wanted(asker).names
-                for other in names.find(name, asker)
-                if other not in (entry, *ancestors)
-                and asker not in (*_ancestors(other), *other.scope.sections)
-                and not _blocks(entry, task, other)
+                for other in awaited(asker)
+                if other is not entry and other not in ancestors and not _blocks(entry, task, other)
             ]
             needs[entry] += [task_of[other].key for other in others if task_of[other].is_open]
             if deferred := next((other for other in others if _is_deferred(other)), None):
                 task_of[entry] = behind_deferred(task_of[entry], task_of[deferred])
             if task.is_open and wanted(asker).unclear:
                 unclear.add(task.key)
-                doubts[asker] = unclear_need(asker.line + 1, wanted(asker).unclear)
+                not_understood[asker] = unclear_need(asker.line + 1, wanted(asker).unclear)
     linked = [
         task.but(needs=tuple(dict.fromkeys([*gates[entry], *own])) if (own := needs[entry]) else gates[entry])
         for entry, task in task_of.items()
     ]
-    return behind_earlier(linked, unclear), list(doubts.values())
+    return behind_earlier(linked, unclear), list(not_understood.values())
 
 
 class _Names:

@@ -21,6 +21,8 @@ _ITEM = re.compile(rf"[ \t>]*{BULLET}[ \t]+(.*)")
 _CAPTION = re.compile(r"\*\*[^*]+\*\*:?|[^.:]{1,60}:")
 _NUMBER = re.compile(r"[ \t>]*+(\d+(?:\.\d+)*)[.)]?(?!\d)")
 _GATE = re.compile(r"\W*phase\s*[\d.]+\W+(?:project )?(?:set-?up|foundation(?:al|s)?)\b", re.I)
+_BY_A_TASK = re.compile(r"blocked\**[ -](?:by|on):? (?:tasks? #?|T-?|US-)\d", re.I)
+_TO_DO = (Status.OPEN, Status.STARTED)
 _INHERITED = (Status.BLOCKED, Status.DEFERRED, Status.BY_HAND)
 
 
@@ -76,10 +78,12 @@ class Entry:
     def said(self) -> Said:
         """Its status: that of its mark, unless it is open and its words or what is above it set it aside."""
         own, parent = self.box.said, self.scope.parent
-        if own.status not in (Status.OPEN, Status.STARTED):
-            return own
+        if own.status in _TO_DO:
+            own = wording.set_aside(id_and_title(self.box.text)[1], "\n".join(self.detail)) or own
+        if own.status is Status.BLOCKED and _BY_A_TASK.search(own.words):
+            own = Said(Status.OPEN)  # That is a dependency, which needs no person.
         above = parent.said if parent and parent.said.status in _INHERITED else self.scope.set_aside
-        return wording.set_aside(id_and_title(self.box.text)[1], "\n".join(self.detail)) or above or own
+        return above if above and own.status in _TO_DO else own
 
 
 def outline(page: Page, marks: Marks) -> list[Entry]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from loopctl.errors import LoopctlError
 from loopctl.model.plan_state import first_plan_state
-from loopctl.model.tasks import Task
+from loopctl.model.tasks import Task, plain
 from loopctl.tasks.files import FilePlan, Source
 from loopctl.tasks.formats import open_file_plan
 from loopctl.tasks.merging.checklists import merge_checklists
@@ -28,25 +28,30 @@ def merge_plans(name: str, base: bytes, present: bytes, work: bytes) -> bytes:
     """
     if work in (base, present):
         return present
-    plan = open_file_plan(Path(), name)
+    plan, whole = open_file_plan(Path(), name), open_file_plan(Path(), name)
     plan.may_be_emptied = True
+    with contextlib.suppress(LoopctlError):
+        plan.known = whole.known = frozenset(plain(task.name) for task in plan.parse(base))
     try:
         work_tasks = plan.parse(work)
     except LoopctlError as error:
         raise UnusablePlan(str(error)) from None
     try:
-        base_tasks, present_tasks = map(open_file_plan(Path(), name).parse, (base, present))
+        base_tasks, present_tasks = map(whole.parse, (base, present))
     except LoopctlError:
         # A person is at work on it, and only they can say what it should be.
         return work if present == base else present
     known = first_plan_state(name, base_tasks)
     old, ours = (
-        version_of(Source(name, d), t, known) for d, t in ((base, base_tasks), (present, present_tasks))
+        version_of(Source(name, d, plan.known), t, known)
+        for d, t in ((base, base_tasks), (present, present_tasks))
     )
-    theirs = version_of(Source(name, work), work_tasks, known)
+    theirs = version_of(Source(name, work, plan.known), work_tasks, known)
     if reopened := [key for key, task in theirs.tasks.items() if _is_done(old, key) and not task.done]:
         work = plan.with_ticks(theirs.source, _places(theirs, reopened))
-        theirs = Version(Source(name, work), dict(zip(theirs.tasks, plan.parse(work), strict=False)))
+        theirs = Version(
+            Source(name, work, plan.known), dict(zip(theirs.tasks, plan.parse(work), strict=False))
+        )
     if present == base:
         return work
     meant = _meant(old, ours, theirs)

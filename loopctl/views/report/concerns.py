@@ -65,6 +65,9 @@ def concerns_of(loop: Loop) -> list[Concern]:
     objections = [_objection(loop, refusal) for refusal in standing.objections]
     failing = [Item("", one_line(refusal_in_brief(r), 1000)) for r in standing.refusals if r.by == "proof"]
     unread = [Item("", one_line(note, 1000)) for note in loop.notes if note.startswith(NOT_REVIEWED)]
+    lines = [
+        Item("", one_line(note, 1000)) for note in (standing.agenda.not_understood if standing.agenda else ())
+    ]
     flaky = [Item(one_line(name, 300)) for name in standing.flaky]
     insecure = _items(found for found in books_of(loop).new if found.kind == "security")
     excused = _items(f for f in standing.for_review if f.excuse and f.rule not in loop.terms.criteria.allow)
@@ -72,6 +75,7 @@ def concerns_of(loop: Loop) -> list[Concern]:
         ("Exceptions", [_exception(a) for a in standing.undecided], "Each waits for your decision."),
         ("Objections", objections, "The reviewer refused the work. Have it fixed, or overrule the reviewer."),
         ("Parked tasks", [_question(entry) for entry in waiting], "Each waits for your answer."),
+        ("Not understood in the plan", lines, "Work may be left there. `loopctl tasks` shows the lines."),
         ("Held landings", held, "The work was accepted, and has not landed. It is only in its worktree."),
         ("Not delivered", undelivered, "The work is only in the project's folder."),
         ("Given up", given_up, "No commit holds this work. Is any of it still wanted?"),

@@ -26,8 +26,8 @@ PLAN = """# Plan
 
 def test_lines_that_look_like_tasks_are_named(plan_of):
     plan = plan_of(PLAN)
-    document = tasks_document("plan.md", plan.read(), None, None, plan.doubts())
-    kinds = {doubt["line"]: doubt["kind"] for doubt in document["doubts"]}
+    document = tasks_document("plan.md", plan.read(), None, None, plan.not_understood())
+    kinds = {each["line"]: each["kind"] for each in document["not_understood"]}
     assert kinds == dict.fromkeys([3, 10, 12, 14, 16], "unread") | {4: "status", 5: "dependency"}
     assert "Not read as a task. If it is one, write it like the others:\n   3  - Two has" in listing(document)
 
@@ -35,13 +35,14 @@ def test_lines_that_look_like_tasks_are_named(plan_of):
 @pytest.mark.parametrize(
     ("text", "line"),
     [
+        ("# Plan\n### Task 1: Log in\n- ✅ Returns 200", 2),
         ("- [x] One\n## Phase 2\n- Two", 3),
         ("- ✅ One\n## Login\n- Two\n## Notes\n- a note", 3),
         ("| Task | Status |\n|-|-|\n| One | done |\n| Two |", 4),
     ],
 )
 def test_a_plan_that_looks_finished_names_the_rest(plan_of, text, line):
-    assert [doubt[:2] for doubt in plan_of(text).doubts()] == [(line, "unread")]
+    assert [each[:2] for each in plan_of(text).not_understood()] == [(line, "unread")]
 
 
 def test_the_first_message_names_them(root, plan_of):
