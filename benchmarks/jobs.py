@@ -20,6 +20,7 @@ import psutil
 
 from benchmarks.hooks import CHECKOUT, Project, project
 from benchmarks.releases import Release
+from loopctl.workspace.json_values import table
 
 _AGENT_SECONDS = 30
 _AGENT = f"""\
@@ -123,11 +124,11 @@ def _stages(place: Project) -> Counter[str]:
     seconds, last = Counter[str](), dict[str, tuple[str, float]]()
     [journal] = place.root.parent.glob("state/projects/*/loops/*/journal.jsonl")
     for event in map(json.loads, journal.read_text().splitlines()):
-        for job, change in ((event["patch"].get("crew") or {}).get("jobs") or {}).items():
-            if change is None or "stage" in change:
+        for job, patch in table(table(event["patch"].get("crew")).get("jobs")).items():
+            if patch is None or "stage" in table(patch):
                 stage, since = last.get(job, ("", event["at"]))
                 seconds[stage] += event["at"] - since
-                last[job] = (change["stage"] if change else "", event["at"])
+                last[job] = (str(table(patch).get("stage", "")), event["at"])
     return seconds
 
 
