@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import re
 import shlex
 import tempfile
@@ -129,7 +128,7 @@ def test_each_line_of_a_job_names_its_task(night):
 
 def test_in_a_terminal_a_long_line_wraps_beside_its_label(capsys, monkeypatch):
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
-    monkeypatch.setattr("shutil.get_terminal_size", lambda: os.terminal_size((60, 24)))
+    monkeypatch.setenv("COLUMNS", "60")
     Narrator()({"event": "text", "slot": 2, "task": "A task with a very long name", "text": "word " * 30})
     lines = re.sub("\x1b\\[\\d+m", "", capsys.readouterr().out).splitlines()
     assert {line[:18] for line in lines} == {"2 A task with … │ "}
