@@ -17,6 +17,7 @@ from loopctl.toolkit.interpreter import (
     shell_variables,
 )
 from loopctl.toolkit.worktree_python import prepare_python
+from loopctl.workspace.git import git
 from tests.support.files import installed, write
 from tests.support.toolchains import from_the_system
 
@@ -94,7 +95,8 @@ def test_a_managers_environment(why, files, variables, line, root, tmp_path, she
     assert [checker.whole.python for checker in checkers] == [sys.executable, python]
 
     (copy := tmp_path / "copy").mkdir()
-    layer = Path(prepare_python(scope, copy).variables["VIRTUAL_ENV"])
+    git(copy, "init", "-q")
+    layer = Path(prepare_python(scope, copy, adds_source=False).variables["VIRTUAL_ENV"])
     assert layer.is_relative_to(copy)
     assert str(prefix) in next(layer.glob("lib/*/site-packages/*.pth")).read_text()
     if why == "Poetry":
