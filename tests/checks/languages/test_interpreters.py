@@ -98,7 +98,7 @@ def test_a_managers_environment(why, files, variables, line, root, tmp_path, she
     git(copy, "init", "-q")
     layer = Path(prepare_python(scope, copy, adds_source=False).variables["VIRTUAL_ENV"])
     assert layer.is_relative_to(copy)
-    assert str(prefix) in next(layer.glob("lib/*/site-packages/*.pth")).read_text()
+    assert str(prefix) in shell(f"'{layer}/bin/python' -c 'import sys; print(*sys.path)'")
     if why == "Poetry":
         write(next(prefix.glob("lib/*/site-packages")), {"installed.py": ""})
         environment(prefix.with_name(prefix.name.rpartition("-py")[0] + "-py3.1"))
