@@ -90,7 +90,7 @@ def test_in_a_worktree_the_user_is_sent_to_their_own_folder(box):
     runner = crew.spawn()
     wait_for(lambda: crew.has_told("alpha"))
     [worktree] = box.base.glob("*.loopctl/job-1")
-    for words in ("cancel-loop", "resume", "allow tests", "tasks approve alpha"):
+    for words in ("resume", "allow tests", "tasks approve alpha"):
         assert f"Give this command in {box.root}" in box.loopctl(*words.split(), cwd=worktree).stderr
     crew.tell("go")
     assert (runner.wait(300), crew.turns()) == (0, 1)

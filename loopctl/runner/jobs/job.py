@@ -63,6 +63,11 @@ class JobIteration:
         assert self._copy.host.assignment
         return self._copy.host.assignment
 
+    @property
+    def _marked_conflicts(self) -> dict[str, str]:
+        """Only markers can show that a conflict is not settled. The agent's own merge may leave more."""
+        return {path: how for path, how in self._assignment.conflicts.items() if how == BOTH_CHANGED}
+
     def run(self, agent: Agent | None) -> Result:
         """Let the agent work, unless its work is waiting already. Raises Abandoned or Obstructed."""
         result = Result()
@@ -79,16 +84,14 @@ class JobIteration:
             if not DRIVERS[agent.name].has_edit_feedback:
                 self._servers.warm_up(self._copy)
             root = self._own.project.root
-            marked = {path: how for path, how in self._assignment.conflicts.items() if how == BOTH_CHANGED}
-            texts = {path: read_disk(root / path) or "" for path in marked}
+            texts = {path: read_disk(root / path) or "" for path in self._marked_conflicts}
             response, result = Iteration(self._own, self._copy, self._emit).work(agent)
             if response is None:
                 return result
             words = tuple(map(mask_secrets, response.messages))
             said = {"words": words, "remarks": tuple(response.remarks), "used_tools": response.used_tools}
             self._copy = self._own.reload(self._copy) or self._copy
-            # Only markers can show that a conflict is not settled.
-            self._assign(**said, conflicts=marked, refusal="", arrivals=())
+            self._assign(**said, conflicts=self._marked_conflicts, refusal="", arrivals=())
             dropped = [p for p, text in texts.items() if drops_the_branch(text, read_disk(root / p) or "")]
             if dropped:
                 note = dropped_in_conflict(self._job.name, dropped)
