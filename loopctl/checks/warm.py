@@ -102,9 +102,13 @@ class WarmChecks:
             return unavailable(checker.source, error)
         return files
 
-    def diagnose(self, checker: Checker, path: str) -> Outcome:
+    def diagnose(self, checker: Checker, path: str, *, is_awaited: bool = False) -> Outcome:
+        """Report on a file. While the agent waits for its edit's answer, that may cover only the edit."""
         try:
-            return self._server(checker).diagnose(path)
+            server = self._server(checker)
+            return (
+                server.glance(path) if is_awaited and isinstance(server, Deferring) else server.diagnose(path)
+            )
         except CheckerError as error:
             self._stop(checker)
             return unavailable(checker.source, error)

@@ -211,7 +211,7 @@ class Worker:
             if self._may_work_ahead and is_pause and not self._has_rest():
                 return self._work_ahead
             queues = [(backlog, backlog.rest) for backlog in self._backlogs]
-        steps = (partial(self._check, b.checker, queue, next(iter(queue))) for b, queue in queues if queue)
+        steps = (partial(self._check, b, queue, next(iter(queue))) for b, queue in queues if queue)
         return next(steps, None)
 
     def _plan(self, loop: Loop, reach: Reach) -> None:
@@ -340,10 +340,11 @@ class Worker:
     def _work_ahead(self) -> None:
         self._may_work_ahead = bool(self._checks and self._checks.work_ahead())
 
-    def _check(self, checker: Checker, queue: Paths, path: str) -> None:
+    def _check(self, backlog: Backlog, queue: Paths, path: str) -> None:
         assert self._checks
-        if isinstance(report := self._checks.diagnose(checker, path), Unavailable):
-            return self._fail(checker, report)
+        report = self._checks.diagnose(backlog.checker, path, is_awaited=queue is backlog.edited)
+        if isinstance(report, Unavailable):
+            return self._fail(backlog.checker, report)
         with self._changed:
             self._keep(path, report)
             return queue.pop(path, None)

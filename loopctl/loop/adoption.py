@@ -20,6 +20,7 @@ from loopctl.workspace.paths import folders_above
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
 
+_OF_TESTS = r"(?i)(?<![a-z])(?:test|spec(?!i))"
 Places = dict[str, tuple[str, ...]]
 """Files and folders, by checker."""
 
@@ -33,9 +34,7 @@ def measure_and_adopt(store: Store, loop: Loop, measurement: Measurement) -> Loo
     if terms.criteria.standing and may_have_grown:
         terms = _with_new_checkers(store, loop, measurement)
         measurement.follow(transitions.use_terms(loop, terms))
-    mentions_tests = (
-        re.search(r"(?i)(?<![a-z])(?:test|spec)", f"{path} {measurement.text(path)}") for path in step.paths
-    )
+    mentions_tests = (re.search(_OF_TESTS, f"{path} {measurement.text(path)}") for path in step.paths)
     measurement.gather(seeks_suites=may_have_grown or not terms.criteria.finds_suites or any(mentions_tests))
 
     outcomes = measurement.outcomes

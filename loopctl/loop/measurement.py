@@ -1,5 +1,6 @@
 """The measurement at the end of an iteration."""
 
+import contextlib
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -81,10 +82,11 @@ class Measurement:
         if loop.terms.criteria.draft:
             return
         self._servers.expect(loop.terms.scope, timeout)
-        # Most of the search is parsing and replay, which it remembers, so a first pass fills the wait.
-        if self.tree != loop.start.tree and self._search is None:
-            is_as_tested = bool(self.commands) and self._snapshots.now(loop.terms.scope) == self.tree
-            self._shortcuts({}, self.commands, replays=is_as_tested)
+        # The replay is remembered, so it fills the wait. If it fails, the search for shortcuts says so.
+        is_due = suite_result(self.commands) and self.tree != loop.start.tree
+        if is_due and self._snapshots.now(loop.terms.scope) == self.tree:
+            with contextlib.suppress(Exception):
+                self._replay_tests(self.commands)
         self._static = self._servers.measure(loop.terms.scope, timeout)
 
     def confirm(self) -> None:
@@ -144,7 +146,7 @@ class Measurement:
 
             coverage = coverage_since_start(self._project, loop, self._tested_tree, self.commands)
             outcomes, doubts = [*outcomes, coverage.outcome], coverage.doubts
-        shortcuts = self._shortcuts(moves | followed | since_start, outcomes, replays=True)
+        shortcuts = self._shortcuts(moves | followed | since_start, outcomes)
         tests = loop.work.accepted_tests or ledger.tests_at_start
         trees = dict.fromkeys([self.agents_tree, self.tree] if self._claim else ())
         return Facts(
@@ -163,15 +165,18 @@ class Measurement:
             deleted=step.deleted,
         )
 
+    def _replay_tests(self, outcomes: Sequence[Outcome]) -> None:
+        if tests := suite_result(outcomes):
+            from loopctl.loop.replaying import Replayer
+
+            replayer = Replayer(self._project, self._loop, self.tree, tests)
+            self._replay = replayer.replay(self._replay, is_final=self.is_confirmed)
+
     def _shortcuts(
-        self, moves: Mapping[str, str], outcomes: Sequence[Outcome], *, replays: bool
+        self, moves: Mapping[str, str], outcomes: Sequence[Outcome]
     ) -> list[Finding] | Unavailable:
         try:
-            if replays and (tests := suite_result(outcomes)):
-                from loopctl.loop.replaying import Replayer
-
-                replayer = Replayer(self._project, self._loop, self.tree, tests)
-                self._replay = replayer.replay(self._replay, is_final=self.is_confirmed)
+            self._replay_tests(outcomes)
             evidence = Evidence(
                 self.files, self.tree, moves, outcomes, self._replay, was_tests_first(self._loop)
             )

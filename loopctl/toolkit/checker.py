@@ -58,6 +58,10 @@ class Server(Protocol):
 class Deferring(Protocol):
     """A server that answers from earlier reports where it can, and so puts work off."""
 
+    def glance(self, path: str) -> Measured:
+        """Report on a file from a check of its edited parts. No measurement rests on that."""
+        ...
+
     def work_ahead(self) -> bool:
         """Do one step of that work, so that a wider edit has less to wait for. False if none is left."""
         ...

@@ -108,6 +108,9 @@ class _SharedServer:
     def diagnose(self, path: str) -> Measured:
         return self._server.diagnose(path)
 
+    def glance(self, path: str) -> Measured:
+        return self._server.glance(path) if isinstance(self._server, Deferring) else self.diagnose(path)
+
     def work_ahead(self) -> bool:
         return isinstance(self._server, Deferring) and self._server.work_ahead()
 

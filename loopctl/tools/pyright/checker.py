@@ -205,6 +205,18 @@ class _PyrightServer:
     def diagnose(self, path: str) -> Measured:
         return self._kept.recall(path) or self._pull(path)
 
+    def glance(self, path: str) -> Measured:
+        # basedpyright matches its accepted findings by their order in the whole file.
+        if not (excerpt := self._kept.excerpts.get(path)) or self._pyright.source != SOURCE:
+            return self.diagnose(path)
+        with self._client.opened(path, "python", excerpt.text):
+            # Only a change makes it forget the types that it has worked out from the file.
+            self._client.change(path, excerpt.text, 2)
+            found = self._findings(path)
+        report = self._pyright.verdict(list(excerpt.findings(found)))
+        self._kept.keep(path, report, is_from_excerpt=True)
+        return report
+
     def work_ahead(self) -> bool:
         if path := self._kept.carried_over():
             self._pull(path)
@@ -217,11 +229,13 @@ class _PyrightServer:
         self._connection.close()
 
     def _pull(self, path: str) -> Measured:
-        findings = self._client.pull(path, self._pyright.source, _rule)
-        if findings is None:
-            raise self._connection.fault(f"does not know {path}")
-        self._kept.keep(path, report := self._pyright.verdict(findings))
+        self._kept.keep(path, report := self._pyright.verdict(self._findings(path)))
         return report
+
+    def _findings(self, path: str) -> list[Finding]:
+        if (findings := self._client.pull(path, self._pyright.source, _rule)) is None:
+            raise self._connection.fault(f"does not know {path}")
+        return findings
 
     def _checked(self, paths: Iterable[str]) -> set[str]:
         root, settings = self._pyright.root, self._pyright.settings

@@ -4,11 +4,12 @@ import ast
 import hashlib
 import re
 import warnings
+from collections.abc import Iterator
 from functools import lru_cache
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
+Function = ast.FunctionDef | ast.AsyncFunctionDef
 # Such a comment sets the rules of inference for its whole file, wherever it stands.
-_SETTING = re.compile(rb"#\s*pyright:(?!\s*ignore).*")
+SETTING = re.compile(rb"#\s*pyright:(?!\s*ignore).*")
 
 
 def have_same_outline(before: bytes, after: bytes) -> bool:
@@ -16,30 +17,42 @@ def have_same_outline(before: bytes, after: bytes) -> bool:
     return (outline := _outline(before)) is not None and outline == _outline(after)
 
 
-@lru_cache(maxsize=16)
-def _outline(source: bytes) -> bytes | None:
-    """Digest the file without its private bodies. None if it does not parse."""
+def parsed(source: bytes) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(source, type_comments=True)
-        module.type_ignores = []
-        _drop_private_bodies(module, None)
-        return hashlib.sha256(ascii((ast.dump(module), _SETTING.findall(source))).encode()).digest()
+            return ast.parse(source, type_comments=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
 
-def _drop_private_bodies(node: ast.AST, owner: ast.ClassDef | None) -> None:
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, _Function):
-            if _has_private_body(child, owner):
-                # An import can close a cycle, which is reported in another file.
-                child.body = [n for n in ast.walk(child) if isinstance(n, ast.Import | ast.ImportFrom)]
-        elif not isinstance(child, ast.expr):
-            _drop_private_bodies(child, child if isinstance(child, ast.ClassDef) else owner)
+def private_functions(module: ast.Module) -> Iterator[Function]:
+    """Yield the outermost functions whose bodies no other code can depend on, in the file's order."""
+    waiting: list[tuple[ast.AST, ast.ClassDef | None]] = [(module, None)]
+    while waiting:
+        node, owner = waiting.pop()
+        if isinstance(node, Function):
+            yield from [node] * _has_private_body(node, owner)
+        elif not isinstance(node, ast.expr):
+            owner = node if isinstance(node, ast.ClassDef) else owner
+            waiting += reversed([(child, owner) for child in ast.iter_child_nodes(node)])
 
 
-def _has_private_body(function: _Function, owner: ast.ClassDef | None) -> bool:
+@lru_cache(maxsize=16)
+def _outline(source: bytes) -> bytes | None:
+    """Digest the file without its private bodies. None if it does not parse."""
+    if (module := parsed(source)) is None:
+        return None
+    module.type_ignores = []
+    for function in private_functions(module):
+        # An import can close a cycle, which is reported in another file.
+        function.body = [n for n in ast.walk(function) if isinstance(n, ast.Import | ast.ImportFrom)]
+    try:
+        return hashlib.sha256(ascii((ast.dump(module), SETTING.findall(source))).encode()).digest()
+    except (ValueError, RecursionError):
+        return None
+
+
+def _has_private_body(function: Function, owner: ast.ClassDef | None) -> bool:
     """Tell whether pyright infers nothing from the body for the function's users."""
     if function.returns is None:
         return False
