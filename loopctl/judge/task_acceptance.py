@@ -75,9 +75,9 @@ def decide_ticks(
     gone = {n: e for n, e in was_open.items() if n not in reading or _was_made_optional(reading[n])}
     was_done = {number for number, entry in agenda.entries.items() if entry.task.done}
     claims = {number: task for number, task in reading.items() if task.done and number not in was_done}
-    # Another person's work is not judged. But a new name on the agent's own task must not hide it.
-    offered = agenda.offered
-    claims = {number: task for number, task in claims.items() if not task.holder or number in offered}
+    # Another person's work is not judged. But a new name must hide neither the agent's task nor a proof.
+    judged = {*agenda.offered, *filter(agenda.owes_proof, claims)}
+    claims = {number: task for number, task in claims.items() if not task.holder or number in judged}
     is_split = any(task.is_open and number not in agenda.entries for number, task in reading.items())
     fresh = [number for number, entry in gone.items() if not entry.absence]
     has_open = any(task.is_open for task in reading.values())
@@ -111,7 +111,7 @@ def decide_ticks(
         else:
             refused[number] = task
             if number in reading:
-                after = after.changed(number, task=stored(task).but(done=False))
+                after = after.changed(number, task=stored(task).but(done=False, awaits=task.holder))
             else:
                 after = _holding(after, number, was_open[number], "claimed")
     # A box that arrives already ticked, or is ticked once more, needs some work behind it.

@@ -191,6 +191,10 @@ class PlanState(Record):
     def proofs_of(self, number: str) -> tuple[str, ...]:
         return self.proofs[number].commands if number in self.proofs else ()
 
+    def owes_proof(self, number: str) -> bool:
+        """Tell whether the loop may not end before the user's proof of the task has passed."""
+        return number in self.proofs and (number not in self.entries or self.entries[number].task.is_open)
+
     def with_proof(self, number: str, task: Task, commands: Sequence[str]) -> "PlanState":
         """Return it with exactly these commands as the user's proof of the task."""
         proofs = self.proofs | {number: OwnProof(task=task.name, commands=tuple(commands))}

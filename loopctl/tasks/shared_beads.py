@@ -17,6 +17,7 @@ class SharedBeads(Beads):
         self._known = {entry.task.key: entry.task for entry in agenda.entries.values() if not entry.absence}
         numbers = filter(agenda.is_own, agenda.entries) if agenda.given else in_hand & agenda.entries.keys()
         self._in_hand = {agenda.entries[number].task.key for number in numbers}
+        self._unproven = {entry.task.key for n, entry in agenda.entries.items() if agenda.owes_proof(n)}
         self.strays: list[Task] = []
         """The issues that, at the last reading, were closed although no job had them."""
 
@@ -50,7 +51,7 @@ class SharedBeads(Beads):
         """Tell whether it is closed, while the loop has it as open, or else the task that it is a part of."""
         known = self._known.get(name) or self._known.get(parent_of(issue))
         is_closed = status_of(issue) == "closed" and bool(known and not known.done)
-        return is_closed and is_work(issue) and not self.holder_of(issue)
+        return is_closed and is_work(issue) and (name in self._unproven or not self.holder_of(issue))
 
 
 def _as_known(issue: Table, task: Task) -> Table:

@@ -140,3 +140,14 @@ def test_an_agent_that_hands_every_task_over_has_not_finished(box, bd, jobs):
     agents = Relay(box, work) if jobs == 1 else Crew(box, alpha=work)
     assert agents.run("--plan", "beads") == 5, agents.result.stdout
     assert "the 2 open task(s) wait for bob" in agents.result.stdout
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_an_agent_that_closes_a_task_in_anothers_name_has_not_finished(box, bd, jobs):
+    bd.create("bd-a", title="alpha")
+    bd.create("bd-b", "--deps=bd-a", "--description=Proof: `false`", title="beta")
+    first = "echo 1 > a.txt; bd close bd-a"
+    work = f"{first}; bd update bd-b --assignee bob; bd close bd-b"
+    agents = Relay(box, work, first) if jobs == 1 else Crew(box, alpha=work)
+    assert agents.run("--plan", "beads") == 5, agents.result.stdout
+    assert (held(bd, "bd-a")[0], held(bd, "bd-b")) == ("closed", ("open", "bob"))
