@@ -49,8 +49,10 @@ def claim(store: Store, loop: Loop, number: str) -> Loop:
             with _as_the_agents_change(store, loop):
                 holder = tracker.claim(key)
         except LoopctlError as error:
+            loop = _with_outcome(store, loop, key, has_failed=True)
             # If the tracker stays out of reach, the judge ends the loop.
             return _noting(store, loop, f"{key} could not be claimed in beads: {explain(error)}")
+        loop = _with_outcome(store, loop, key, has_failed=False)
         if holder:
             record(store, loop, plan_transitions.lose_task, number, holder)
         return store.reload(loop) or loop
@@ -74,6 +76,13 @@ def release_claims(store: Store, loop: Loop, keep: Collection[str] = ()) -> Loop
         except LoopctlError as error:
             return _noting(store, loop, f"{', '.join(spare)} may still be claimed in beads: {explain(error)}")
         return record(store, loop, plan_transitions.enter_claims, {k: claims[k] for k in claims if k in kept})
+
+
+def _with_outcome(store: Store, loop: Loop, key: str, *, has_failed: bool) -> Loop:
+    if not (entered := loop.host.claims.get(key)) or entered.has_failed == has_failed:
+        return loop
+    claims = loop.host.claims | {key: entered.but(has_failed=has_failed)}
+    return record(store, loop, plan_transitions.enter_claims, claims)
 
 
 def _noting(store: Store, loop: Loop, note: str) -> Loop:

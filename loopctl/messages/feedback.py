@@ -7,7 +7,7 @@ from loopctl.judge.decision import counted, marker_required
 from loopctl.judge.ledger import Change, books
 from loopctl.judge.verdict import Verdict
 from loopctl.messages.exceptions import HOW_TO_ASK, answers_to_agent
-from loopctl.messages.plan import outcome_lines, plan_lines, plan_protocol
+from loopctl.messages.plan import about_claims, outcome_lines, plan_lines, plan_protocol
 from loopctl.messages.status import finding_line, refusal_line, status_text, tally
 from loopctl.messages.steering import NOTES_FILE, notes_to_agent
 from loopctl.model.findings import Finding, count, flatten, worst_first
@@ -182,7 +182,7 @@ def _plan(loop: Loop) -> list[str]:
     if not (agenda := loop.results.standing.agenda):
         return []
     listed = shorten("\n".join(plan_lines(agenda.path, agenda, {}, 100)), 1400)
-    return [listed, plan_protocol(has_proofs=bool(agenda.proof_commands), is_claimed=bool(loop.host.claims))]
+    return [listed, plan_protocol(has_proofs=bool(agenda.proof_commands), claims=about_claims(loop))]
 
 
 def ways_out(loop: Loop) -> str:

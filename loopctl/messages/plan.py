@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from loopctl.judge.verdict import Verdict
+from loopctl.model.loop import Loop
 from loopctl.model.plan_state import PlanState
 from loopctl.model.tasks import NEEDS_INFO, Task
 from loopctl.printing import one_line, shorten
@@ -19,7 +20,6 @@ _ABOUT_PROOFS = (
     " A task's proof must exit 0 before its tick stands, and you may run it. Never change or remove one: "
     "if you split a task, keep its proof under the last part. If a proof is wrong, say that you are blocked."
 )
-_ABOUT_CLAIMS = " Your task is already claimed for you. Leave gates, and other people's issues, alone."
 _REFUSED_BY = {
     "proof": "a proof failed",
     "change": "nothing was changed",
@@ -63,15 +63,25 @@ def plan_lines(name: str, agenda: PlanState, details: Mapping[str, str], room: i
 
 
 def plan_protocol(
-    how_to_tick: str = "tick it in the plan", *, has_proofs: bool = False, is_claimed: bool = False
+    how_to_tick: str = "tick it in the plan", *, has_proofs: bool = False, claims: str = ""
 ) -> str:
     return (
         "Do one task, and begin your response by naming it, as <loopctl:task>ID or title</loopctl:task>. "
         f"When it is done, {how_to_tick}. The tick stands only if you added no finding. Only new tests may "
         "fail, and only in a task that says to write tests first. If a task is too large, split it in the "
         f"plan. {DECISIONS}, if there is one, has the user's answers: follow them."
-        f"{_ABOUT_PROOFS * has_proofs}{_ABOUT_CLAIMS * is_claimed}"
+        f"{_ABOUT_PROOFS * has_proofs}{claims}"
     )
+
+
+def about_claims(loop: Loop) -> str:
+    """Return what `plan_protocol` adds for a shared tracker."""
+    if not (loop.host.claims and (agenda := loop.results.standing.agenda)):
+        return ""
+    entry = agenda.entries.get(agenda.next_number)
+    claim = entry and loop.host.claims.get(entry.task.key)
+    claimed = " Your task is already claimed for you." * bool(claim and not claim.has_failed)
+    return f"{claimed} Leave gates, and other people's issues, alone."
 
 
 def job_lines(slot: int, others: Sequence[str]) -> list[str]:

@@ -58,6 +58,8 @@ class TaskClaim(Record):
     actor: str
     status: str
     was_assigned: bool
+    has_failed: bool = False
+    """The tracker gave an error. It may have made the claim all the same, so it is still released."""
 
 
 def in_order(tasks: Iterable[Task]) -> list[Task]:

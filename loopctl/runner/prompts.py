@@ -6,7 +6,7 @@ from pathlib import Path
 from loopctl.errors import LoopctlError, UsageError
 from loopctl.loop.planning import folder_of, plan_of, read_tasks
 from loopctl.messages.feedback import criteria_line, judges, method, open_findings, refusal_lines, ways_out
-from loopctl.messages.plan import DECISIONS, job_lines, plan_lines, plan_protocol
+from loopctl.messages.plan import DECISIONS, about_claims, job_lines, plan_lines, plan_protocol
 from loopctl.messages.status import status_text
 from loopctl.messages.steering import last_attempt, notes_to_agent
 from loopctl.model.loop import Loop
@@ -132,7 +132,7 @@ def _protocol(loop: Loop, run: Run) -> list[str]:
         mask_secrets("\n".join([*judges(loop), *_other_commands(run)])),
         plan_protocol(
             plan_of(loop).tick_instruction(),
-            is_claimed=bool(loop.host.claims),
+            claims=about_claims(loop),
             has_proofs=bool(loop.proof_commands),
         )
         if loop.terms.criteria.plan

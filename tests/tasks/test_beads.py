@@ -5,8 +5,10 @@ import pytest
 from loopctl.errors import LoopctlError
 from loopctl.judge.task_acceptance import decide_ticks
 from loopctl.loop.task_claims import claim_next
+from loopctl.messages.plan import about_claims
 from loopctl.model.plan_state import first_plan_state
 from loopctl.tasks.formats import open_plan
+from loopctl.tasks.shared_beads import SharedBeads
 from tests.support.fake_bd import FakeBd, held, issue
 from tests.support.looping import Run
 
@@ -224,3 +226,44 @@ def test_a_claim_that_fails_is_a_note_and_the_loop_goes_on(root, tracker):
     loop = claim_next(run.store, run.loop)
     assert (loop.status.state, loop.host.claims) == ("running", {})
     assert "a could not be claimed in beads: `bd show` failed" in loop.notes[-1]
+
+
+def with_a_proof(**fields):
+    return issue("b", description="Proof: `test -e b.txt`", **fields)
+
+
+@pytest.mark.parametrize("is_handed_over_first", [False, True])
+def test_a_close_in_anothers_name_does_not_skip_the_proof(root, tracker, is_handed_over_first):
+    tracker([issue("a"), with_a_proof()])
+    run = Run(root, {"a.txt": ""}, plan="beads", check=["true"], no_defaults=True)
+    if is_handed_over_first:
+        tracker([issue("a"), with_a_proof(assignee="bob")])
+        run.respond()
+    closed = [issue("a", status="closed"), with_a_proof(status="closed", assignee="bob")]
+    bd = tracker(closed)
+    assert (run.respond({"a.txt": "Work."}), held(bd, "b")) == ("running", ("open", "bob"))
+    assert [task.id for task in run.loop.results.standing.agenda.held_up] == ["b"]
+    tracker(closed)
+    assert run.respond({"b.txt": "Work."}) == "complete"
+
+
+@pytest.mark.parametrize(("first_holder", "strays"), [("", ["b"]), ("bob", [])])
+def test_with_jobs_such_a_close_is_reopened_unless_it_was_never_the_loops(
+    root, tracker, first_holder, strays
+):
+    tracker([issue("a"), with_a_proof(assignee=first_holder)])
+    agenda = first_plan_state("beads", (beads := open_plan(root, "beads")).read())
+    tracker([issue("a"), with_a_proof(status="closed", assignee="bob")])
+    plan = SharedBeads(beads, agenda.but(has_unjudged_writes=True), {"1"})
+    assert (plan.read()[1].done, [task.id for task in plan.strays]) == (not strays, strays)
+
+
+def test_the_agent_is_told_of_a_claim_only_if_it_was_made(root, tracker):
+    bd = tracker([issue("a")])
+    run = Run(root, {"a.txt": ""}, plan="beads", check=["true"], no_defaults=True)
+    program = (bd.bin / "bd").read_text()
+    (bd.bin / "bd").write_text(program.replace("exec", '[ "$1" = update ] && exit 1; exec', 1))
+    loop = claim_next(run.store, run.loop)
+    assert (list(loop.host.claims), "already claimed" in about_claims(loop)) == (["a"], False)
+    (bd.bin / "bd").write_text(program)
+    assert "already claimed" in about_claims(claim_next(run.store, loop))
