@@ -12,6 +12,7 @@ from loopctl.formats.output import encodable
 from loopctl.model.findings import CHECK_FAILED, Finding
 from loopctl.model.outcomes import Measured, Outcome, Unavailable
 from loopctl.printing import one_line, shorten
+from loopctl.workspace.limits import PastLimit
 
 if TYPE_CHECKING:
     from loopctl.formats.diagnostic import Diagnostic
@@ -41,7 +42,13 @@ class Command:
             return Unavailable(source=source, kinds=("check",), reason=result.reason, missing=result.missing)
         if result.code == 0:
             return Measured(source=source, kinds=("check",))
-        findings = [self._failure(source, result)] if is_whole else self._read(source, result, at)
+        try:
+            findings = [self._failure(source, result)] if is_whole else self._read(source, result, at)
+        except PastLimit as refusal:
+            reason = (
+                f"The SARIF report of {quoted(self.command)} {refusal.strerror}. Have it print plain lines."
+            )
+            return Unavailable(source=source, kinds=("check",), reason=reason)
         return Measured(source=source, kinds=("check",), findings=tuple(findings))
 
     def _source(self) -> str:
@@ -54,8 +61,11 @@ class Command:
         # Only a Stop hook whose check fails needs these.
         from loopctl.checks.printed_paths import PrintedPaths
         from loopctl.formats.diagnostics import read_diagnostics, shows_a_crash
+        from loopctl.formats.diagnostics_json import is_sarif
 
         found = read_diagnostics(result.output, PrintedPaths(at.scope, self.command, result.output).locate)
+        if result.is_cut and not found and is_sarif(result.output):
+            raise PastLimit("", f"is larger than {_KEPT_BYTES >> 20} MB, the limit for a check's output")
         findings = [_finding(source, each, at.scope.root) for each in found[:MOST_FINDINGS]]
         if more := len(found) - len(findings):
             message = f"{quoted(self.command)} names {more:,} more. Run it to see them."

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from loopctl.formats.diagnostic import Diagnostic, Locate, is_advice, stops_the_tool
 from loopctl.workspace.json_values import Table, items, table, tables
+from loopctl.workspace.limits import parse_within
 
 # svelte-check puts the time before each object.
 _OPENING = re.compile(r'(?:\d+ )?(?=\{"|\[\{|[\[{]$)')
@@ -36,11 +37,21 @@ _NOT_RESULTS = ("suppressedMessages", "children", "tool", "invocations")
 
 
 def read_json(lines: Sequence[str], locate: Locate) -> list[Diagnostic]:
+    """Raises PastLimit for a SARIF report that is nested too deeply. Other JSON may be mere output."""
     found: list[Diagnostic] = []
     for text in _documents(lines):
         with contextlib.suppress(ValueError, RecursionError):
-            found += _walk(json.JSONDecoder().raw_decode(text)[0], "", locate)
+            found += _walk(parse_within("", _parse, text) if is_sarif(text) else _parse(text), "", locate)
     return found
+
+
+def is_sarif(text: str) -> bool:
+    """Tell whether it is a SARIF report, or any part of one that has results."""
+    return '"physicalLocation"' in text
+
+
+def _parse(text: str) -> object:
+    return json.JSONDecoder().raw_decode(text)[0]
 
 
 def _documents(lines: Sequence[str]) -> Iterator[str]:

@@ -94,6 +94,22 @@ def test_sarif_without_its_notes_and_suppressed_results(root):
     assert places(root, printing(root, json.dumps(log, indent=2))) == [("", 0, "R2"), ("a b.py", 3, "R1")]
 
 
+@pytest.mark.parametrize(
+    ("count", "depth", "why"),
+    [(9000, 0, "larger than 8 MB"), (1, 300, "200 levels"), (1, 9000, "200 levels")],
+)
+def test_sarif_past_a_limit_is_refused_by_name(root, count, depth, why):
+    result = json.dumps(
+        {"ruleId": "R1", "message": {"text": "x" * 1000}, "locations": [{"physicalLocation": 0}]}
+    )
+    results = ", ".join([result.replace("0", "[" * depth + "0" + "]" * depth)] * count)
+    outcome = Command(printing(root, f'{{"runs": [{{"results": [{results}]}}]}}')).run(
+        Context(Scope(root=str(root)), 120)
+    )
+    assert "SARIF report of `cat ../output; false`" in outcome.reason
+    assert why in outcome.reason
+
+
 def test_huge_output_is_quick_bounded_and_masked(root):
     write(root, {"a.py": ""})
     token = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
