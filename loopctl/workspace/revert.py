@@ -1,4 +1,7 @@
-"""Puts the files back as a checkpoint has them. It changes or deletes only what it has just saved."""
+"""Puts the files back as a checkpoint has them. It changes or deletes only what it has just saved.
+
+The one exception is what macOS has left in a folder that must become a file.
+"""
 
 import contextlib
 import os
@@ -11,6 +14,7 @@ from pathlib import Path
 from loopctl.errors import LoopctlError
 from loopctl.model.scope import IgnoreRules, Scope
 from loopctl.workspace.checkpoints import Checkpoint, describe_files, parents_of
+from loopctl.workspace.file_names import is_finder_file
 from loopctl.workspace.git_trees import FOLDER, LINK, Entry
 from loopctl.workspace.ignores import Ignores, repository_ignores
 from loopctl.workspace.project import Project
@@ -42,6 +46,8 @@ class Revert:
     """Files that the target holds, and that are left as they are because they are ignored now."""
     exposed: list[str]
     """Files and folders that stop being ignored."""
+    litter: list[str]
+    """macOS's own files in a folder that must become a file. They are deleted unsaved."""
 
     @property
     def changes_nothing(self) -> bool:
@@ -55,10 +61,13 @@ class Revert:
             self,
             writes={path: entry for path, entry in self.writes.items() if path in paths},
             deletions=[path for path in self.deletions if path in paths],
+            litter=[path for path in self.litter if paths & parents_of([path])],
             permissions={},
             folders=set(new_folders),
             new_folders=new_folders,
-            spare_folders=[path for path in self.spare_folders if path in parents or path in paths],
+            spare_folders=[
+                path for path in self.spare_folders if path in parents or paths & parents_of([f"{path}/"])
+            ],
         )
 
 
@@ -107,7 +116,7 @@ def plan_revert(project: Project, target: Checkpoint, rules: IgnoreRules | None 
     kinds = {path: entry.mode for path, entry in wanted.items() if entry.mode != LINK and path not in writes}
     kinds |= dict.fromkeys(real_folders, FOLDER)
     permissions = {path: target.layout.permissions(path, kind) for path, kind in kinds.items()}
-    _refuse_obstacles(root, writes, folders - real_folders, reachable, set(have))
+    litter = _litter_in_the_way(root, writes, folders - real_folders, reachable, set(have))
     return Revert(
         project=project,
         target=target,
@@ -120,7 +129,8 @@ def plan_revert(project: Project, target: Checkpoint, rules: IgnoreRules | None 
         },
         folders=folders,
         new_folders=sorted(folders - real_folders),
-        spare_folders=_emptied(root, visible - folders, deletions),
+        spare_folders=_emptied(root, visible - folders, [*deletions, *litter]),
+        litter=litter,
         identities=identities,
         spared=sorted(path for path in spared if not was_ignored(path)),
         exposed=_exposed(root, rules, snapshots, dict.fromkeys(deletions) | writes),
@@ -137,6 +147,8 @@ def carry_out(revert: Revert) -> None:
             (root / path).chmod((root / path).stat().st_mode | stat.S_IRWXU)
     for path in revert.deletions:
         _insist_unchanged(revert, path)
+        (root / path).unlink(missing_ok=True)
+    for path in revert.litter:
         (root / path).unlink(missing_ok=True)
     for path in revert.spare_folders:
         with contextlib.suppress(OSError):
@@ -220,9 +232,11 @@ def _emptied(root: Path, folders: Iterable[str], deletions: Iterable[str]) -> li
     return emptied
 
 
-def _refuse_obstacles(
+def _litter_in_the_way(
     root: Path, writes: Iterable[str], new_folders: set[str], reachable: set[str], saved: set[str]
-) -> None:
+) -> list[str]:
+    """Return macOS's own files that are in the way. Any other unsaved file there is an error."""
+    litter: list[str] = []
     for path in (*writes, *new_folders):
         place = root / path
         if path in saved or path.rpartition("/")[0] not in reachable or not os.path.lexists(place):
@@ -230,8 +244,12 @@ def _refuse_obstacles(
         inside = [place] if place.is_symlink() or not place.is_dir() else place.rglob("*")
         for each in inside:
             name = each.relative_to(root).as_posix()
-            if name not in saved and (each.is_symlink() or not each.is_dir()):
+            if name in saved or (each.is_dir() and not each.is_symlink()):
+                continue
+            if each == place or not is_finder_file(name):
                 raise LoopctlError(
                     f"{name} is in the way of {path}, and is ignored or cannot be saved. "
                     "Move it away, and revert again. Nothing was changed."
                 )
+            litter.append(name)
+    return litter

@@ -251,3 +251,10 @@ def test_a_revert_that_is_killed_loses_neither_state(root, step):
     assert picture(root) == second
     revert(store, "saved")
     assert picture(root) == first
+
+
+def test_finder_files_do_not_keep_a_folder_from_becoming_a_file(root):
+    store = saved(root, {"data": "a file"})
+    write(root, {"data": None, "data/.DS_Store": "", "data/in/.DS_Store": "", "data/a": "", ".DS_Store": ""})
+    revert(store, "saved")
+    assert ((root / "data").read_text(), (root / ".DS_Store").exists()) == ("a file", True)
