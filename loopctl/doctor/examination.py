@@ -38,9 +38,11 @@ def examine(folder: Path, flags: Mapping[str, object], progress: Progress) -> It
     for_sessions = not last.host.run if last else not is_chosen
     wants_agent = is_chosen or last_agent in (None, settings.agent)
     for_run = wants_agent and settings.agent == "claude" and not settings.agent_command
+    helpers = (settings.fallback, settings.escalate, settings.reviewer)
+    as_helper = any(name and name.partition(":")[0] == "claude" for name in helpers)
 
     progress("Asking Claude Code")
-    plugin = examine_plugin(project, folder, for_sessions=for_sessions, for_run=for_run)
+    plugin = examine_plugin(project, folder, for_sessions=for_sessions, for_run=for_run, as_helper=as_helper)
     yield from _catch_faults("claude", plugin, "problem" if for_sessions or for_run else "warning")
     agent = _catch_faults("agent", examine_agent(settings, folder, is_wanted=wants_agent))
     # The built-in agent reads the settings too, and would only repeat what is wrong with them.

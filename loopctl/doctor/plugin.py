@@ -21,12 +21,15 @@ _REINSTALL = "Run `loopctl install`, and restart Claude Code."
 
 
 def examine_plugin(
-    project: Project, folder: Path, *, for_sessions: bool, for_run: bool
+    project: Project, folder: Path, *, for_sessions: bool, for_run: bool, as_helper: bool
 ) -> Iterator[Diagnosis]:
     """Check Claude Code and the plugin. A fault is a problem only for the way in which the user loops."""
     if_needed: Level = "problem" if for_sessions else "warning"
     if_used: Level = "problem" if for_sessions or for_run else "warning"
-    if not (program := shutil.which("claude")):
+    if not (program := shutil.which("claude")) and not (for_sessions or for_run or as_helper):
+        yield Diagnosis("claude", "ok", "Claude Code was not found, and is not needed for your agent")
+        return
+    if not program:
         remedy = "Install it, or put it on PATH. `loopctl run` with another --agent needs none."
         yield Diagnosis("claude", if_needed, "Claude Code was not found", remedy)
         return

@@ -18,9 +18,16 @@ USER_SETTINGS = "../home/.config/loopctl/config.toml"
 def test_a_user_of_another_agent_is_not_broken_for_lack_of_claude_code(machine):
     findings = consult(machine)
     assert not about(findings, level="problem")
-    assert "not found" in about(findings, "claude", "warning")
+    assert "not needed" in about(findings, "claude", "ok")
     assert "programs/codex" in about(findings, "agent", "ok")
     assert not machine.state.exists()
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(("more", "level"), [("", "ok"), ('fallback = "claude:opus"', "warning")])
+def test_an_agent_command_needs_claude_code_only_as_a_helper(machine, more, level):
+    machine.write({USER_SETTINGS: f'agent-command = "cat"\n{more}'})
+    assert "not found" in about(consult(machine), "claude", level)
 
 
 def test_with_no_agent_chosen_the_lack_is_a_problem_until_a_run_shows_otherwise(machine):
