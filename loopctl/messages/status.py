@@ -1,12 +1,11 @@
 """The status lines, which both the user and the agent see."""
 
 import re
-from collections import Counter
 
 from loopctl.judge.decision import counted
 from loopctl.messages.evidence import evidence_lines
 from loopctl.messages.exceptions import questions_to_user
-from loopctl.model.findings import CHECK_FAILED, SECRETS, Finding, Kind, flatten
+from loopctl.model.findings import CHECK_FAILED, SECRETS, Finding, Kind, count, flatten
 from loopctl.model.loop import Loop
 from loopctl.model.proof import Refusal
 from loopctl.model.terms import SHORTCUT_KINDS
@@ -88,7 +87,6 @@ def refusal_in_brief(refusal: Refusal) -> str:
 
 
 def tally(findings: list[Finding], always: set[Kind]) -> str:
-    counts = Counter(finding.kind for finding in findings)
     order: list[Kind] = [
         "error",
         "warning",
@@ -100,6 +98,7 @@ def tally(findings: list[Finding], always: set[Kind]) -> str:
         "task",
         "shortcut",
     ]
+    counts = {kind: count(findings, kind) for kind in order}
     return ", ".join(f"{counts[kind]} {NOUNS[kind]}" for kind in order if counts[kind] or kind in always)
 
 

@@ -87,4 +87,7 @@ def flatten(files: Mapping[str, Iterable[Finding]]) -> list[Finding]:
 
 
 def count(findings: Iterable[Finding], kind: Kind) -> int:
-    return sum(finding.kind == kind for finding in findings)
+    """Count those of a kind. That no test ran is not one more failure beside the ones that it holds open."""
+    alike = [finding for finding in findings if finding.kind == kind]
+    is_explained = kind == "test" and any(each.hidden and each.rule != "no-tests" for each in alike)
+    return sum(not (is_explained and each.rule == "no-tests") for each in alike)

@@ -113,7 +113,7 @@ def _criteria(loop: Loop) -> Iterator[Criterion]:
 
 
 def _evidence(loop: Loop, kind: Kind, before: int, findings: Sequence[Finding]) -> str:
-    left, hidden = len(findings), sum(finding.hidden for finding in findings)
+    left, hidden = count(findings, kind), sum(finding.hidden for finding in findings)
     standing = loop.results.standing
     tests = loop.results.last_tests or (None if standing.iteration else standing.ledger.tests_at_start)
     if kind == "task":
