@@ -1,10 +1,11 @@
 """Tells work from the files that only record it: the plan, the agent's notes to itself and by-products."""
 
 import hashlib
-import posixpath
 import re
 
 from loopctl.errors import LoopctlError
+from loopctl.judge.orders.matching import is_in
+from loopctl.judge.orders.reading import names_to_write
 from loopctl.loop.ownership import is_written_by_tools
 from loopctl.model.loop import Loop
 from loopctl.workspace.snapshots import Snapshots
@@ -22,11 +23,6 @@ _PRODUCT_FOLDERS = {
     *("src", "test", "tests", "fixtures", "testdata"),
 }
 _NOTES_IN_PRODUCT_FOLDERS = ("progress.txt", "progress.md")
-_FIRST_SENTENCE = re.compile(r"^(?!#)\S.*?(?=[.!?]\s|$)", re.M)
-_WRITES = re.compile(
-    r"\b(?:(?:re)?write|create|draft|document|summari[sz]e|update|edit|add|translate|tidy)\b"
-)
-_READS = re.compile(r"\b(?:read|study|see|check|consult|follow|from|per)\b")
 
 
 def is_notes(path: str) -> bool:
@@ -48,13 +44,9 @@ def is_work(loop: Loop, path: str) -> bool:
 
 def _is_asked_for(loop: Loop, path: str) -> bool:
     """Tell whether the task opens by ordering this file written. Further down, a prompt asks for a diary."""
-    if agenda := loop.results.standing.agenda:
-        openings = [agenda.entries[number].task.title for number in agenda.offered]
-    else:
-        openings = [match[0] for match in [_FIRST_SENTENCE.search(loop.terms.task)] if match]
-    name = re.compile(rf"(?<![\w-]){re.escape(posixpath.basename(path).lower())}")
-    leads = (words[: named.start()] for words in map(str.lower, openings) if (named := name.search(words)))
-    return any(_WRITES.search(lead) and not _READS.search(lead) for lead in leads)
+    agenda = loop.results.standing.agenda
+    tasks = [agenda.entries[number].task.title for number in agenda.offered] if agenda else [loop.terms.task]
+    return any(is_in(path.lower(), name.lower()) for task in tasks for name in names_to_write(task))
 
 
 def state_of_work(snapshots: Snapshots, loop: Loop, tree: str) -> str:

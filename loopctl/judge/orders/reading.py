@@ -1,5 +1,6 @@
 """Reads the orders in a task's English. Where it cannot tell, there is none: the agent can still ask."""
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import get_args
@@ -43,6 +44,8 @@ _PRAGMA = (
     r"\b(?:type: ?ignore|pyright: ?ignore|noqa|ts-expect-error|ts-ignore|eslint-disable|suppressions?)\b"
 )
 _AS_IT_IS = r"\b(?:alone|unchanged|untouched|intact|as (?:it is|is|they are))\b"
+_WRITING = ("write", "rewrite", "change", "draft")
+_SOURCE_BEGINS = rf"{_CLAUSE_ENDS}|\b(?:read|study|see|consult|follow|from|per)\b"
 _MOST_CONTEXT = 1000
 
 
@@ -65,6 +68,15 @@ def read_orders(task: str) -> list[Order]:
         earlier = f"{earlier}\n{sentence.text}"[-_MOST_CONTEXT:]
         last = sentence.words
     return list(dict.fromkeys(orders))
+
+
+@functools.lru_cache(maxsize=16)
+def names_to_write(task: str) -> frozenset[str]:
+    """Return the names that the task's first sentence orders written or changed."""
+    wording = wording_of(re.sub(r"(?m)^#.*", "", task))
+    verbs = [verb for sentence in wording.sentences[:1] for verb in verbs_of(sentence.text)]
+    rests = (verb.rest for verb in verbs if verb.mood == "commands" and verb.kind in _WRITING)
+    return frozenset(name for rest in rests for name in wording.names_in(re.split(_SOURCE_BEGINS, rest)[0]))
 
 
 class _Clause:

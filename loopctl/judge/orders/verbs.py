@@ -21,6 +21,7 @@ _STEMS = {
     "silence": r"silenc|suppress|exclud",
     "stub": r"stub(?:bed|bing)? out|stub",
     "write": r"add|creat|writ|mak|turn|scaffold|mark|put|set|ignor|lower|allow",
+    "draft": r"draft|document|summari[sz]|translat|tidy",
     "keep": r"keep|kept|preserv|retain|leav|left",
     "except": r"except(?: for)?|but not|apart from|other than|(?<=, )not(?= §)",
 }
@@ -65,7 +66,9 @@ def verbs_of(sentence: str) -> list[Verb]:
     verbs: list[Verb] = []
     end, shared = len(sentence), ""
     for match in reversed(list(re.finditer(_VERB, sentence))):
-        if (mood := _mood(sentence, match)) == "tells":
+        mood = _mood(sentence, match)
+        # In "do not delete document tests", the ban goes on past a noun.
+        if mood == "tells" or (mood == "forbids" and match.lastgroup == "draft"):
             continue
         rest = sentence[match.end() : end]
         # In "skip or delete X", both have the same object.
