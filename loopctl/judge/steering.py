@@ -79,7 +79,7 @@ def with_proofs(criteria: Criteria, standing: JudgeState, agenda: PlanState) -> 
 
 def inherit_proofs(criteria: Criteria, standing: JudgeState, last: JudgeState) -> JudgeState:
     old, new = last.agenda, standing.agenda
-    if not old or not new or old.path != new.path:
+    if not old or not new or (old.path, old.tag) != (new.path, new.tag):
         return standing
     return with_proofs(criteria, standing, own_proofs.inherited(new, old))
 
@@ -116,7 +116,7 @@ def waive_shortcuts(criteria: Criteria, standing: JudgeState, kinds: Sequence[Sh
 def inherit_answers(standing: JudgeState, last: JudgeState) -> JudgeState:
     """Release the tasks that a person had answered for in the last loop, and keep why any was parked."""
     old, new = last.agenda, standing.agenda
-    if not old or not new or old.path != new.path:
+    if not old or not new or (old.path, old.tag) != (new.path, new.tag):
         return standing
     earlier = {entry.task.name: entry for entry in old.entries.values() if entry.released or entry.parked_for}
     for number, entry in new.entries.items():

@@ -168,6 +168,7 @@ class _PlanPaths(NamedTuple):
     given: str
     at_tip: str
     in_work: str
+    tag: str
 
 
 def _plan_paths(copy: Loop, tip: Tip) -> _PlanPaths:
@@ -175,7 +176,7 @@ def _plan_paths(copy: Loop, tip: Tip) -> _PlanPaths:
     assert own
     assert users
     given = next((path for path in own.paths if path in _assignment_of(copy).base.steering), own.path)
-    return _PlanPaths(given, users.path, own.path)
+    return _PlanPaths(given, users.path, own.path, own.tag)
 
 
 def _merged_plan(store: Store, paths: _PlanPaths, old: Base, new: Base) -> tuple[str, bytes, str]:
@@ -186,7 +187,7 @@ def _merged_plan(store: Store, paths: _PlanPaths, old: Base, new: Base) -> tuple
     try:
         if not file.is_file():
             raise UnusablePlan("It was removed.")
-        return path, merge_plans(path, base, present, file.read_bytes()), ""
+        return path, merge_plans(path, base, present, file.read_bytes(), paths.tag), ""
     except UnusablePlan as why:
         return paths.at_tip, present, PLAN_PUT_BACK.format(path=paths.at_tip, why=why)
 

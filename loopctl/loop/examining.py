@@ -47,7 +47,9 @@ def examine(store: Store, loop: Loop, verdict: Verdict, tree: str) -> Examinatio
     fixed = fixed_for_the_first_time(standing.ledger, ledger) if ticked else books(ledger).fixed
     unchanged = not changed and all(finding.kind == "task" for finding in fixed)
     if ticked and (agenda := standing.agenda):
-        is_filed_away = any(has_moved_as_asked(task, agenda, paths) for task in ticked.values())
+        is_filed_away = any(
+            has_moved_as_asked(task, agenda, paths, loop.terms.scope) for task in ticked.values()
+        )
         unchanged &= not (is_filed_away or all(map(agenda.has_landed_parts, ticked)))
     found = Examination(claims, {number: task.name for number, task in ticked.items()}, unchanged=unchanged)
     if (found := prove(loop, verdict, found)).refusals:

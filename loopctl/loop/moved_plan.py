@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Set
+from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
@@ -11,10 +11,13 @@ from loopctl.loop import plan_transitions
 from loopctl.loop.recording import record
 from loopctl.model.loop import Loop
 from loopctl.model.plan_state import PlanState
+from loopctl.model.scope import Scope
 from loopctl.model.tasks import Task
 from loopctl.tasks.formats import is_beads, open_file_plan
+from loopctl.workspace.ignores import Ignores
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.store import Store
+from loopctl.workspace.tree import scan
 
 _ASKS_FOR_A_MOVE = re.compile(
     r"(?i)\b(?:mov(?:e|ing)|mv|archiv(?:e|ing)|renam(?:e|ing)|relocate|file (?:it|this|the))\b"
@@ -33,9 +36,15 @@ def with_moved_plan(store: Store, loop: Loop) -> Loop:
     return plan_transitions.move_plan(loop, path) if path else loop
 
 
-def has_moved_as_asked(task: Task, agenda: PlanState, changed: Set[str]) -> bool:
+def has_moved_as_asked(task: Task, agenda: PlanState, changed: Set[str], scope: Scope) -> bool:
     """Tell whether the task asks for a move, and the plan has moved among these changes."""
-    return bool(_ASKS_FOR_A_MOVE.search(f"{task.title} {task.detail}") and changed & {*agenda.former_paths})
+    words = f"{task.title} {task.detail}"
+    if not (agenda.former_paths and _ASKS_FOR_A_MOVE.search(words)):
+        return False
+    # No snapshot shows when an ignored plan was moved, so there the task must speak of the plan.
+    former = agenda.former_paths[0]
+    is_about_it = Path(former).name in words or re.search(r"(?i)\b(?:plan|this file)\b", words)
+    return bool(changed & {*agenda.former_paths} or (is_about_it and Ignores(scope.ignore).covers(former)))
 
 
 def new_place(store: Store, loop: Loop) -> str:
@@ -46,16 +55,30 @@ def new_place(store: Store, loop: Loop) -> str:
     snapshots, candidates = Snapshots(store.project), set(agenda.former_paths)
     with contextlib.suppress(LoopctlError):
         candidates.update(snapshots.delta(loop.work.tree, snapshots.now(loop.terms.scope)))
-    alike = (
-        path for path in sorted(candidates) if Path(path).suffix.lower() == Path(agenda.path).suffix.lower()
-    )
+    return _most_alike(agenda, root, candidates) or _most_alike(agenda, root, _newly_ignored(loop, agenda))
+
+
+def _newly_ignored(loop: Loop, agenda: PlanState) -> Iterator[str]:
+    """Yield the ignored files that were written or moved during the loop. An older one is a mere copy."""
+    root, name = Path(loop.terms.scope.root), Path(agenda.path).name
+    with contextlib.suppress(LoopctlError):
+        for path in scan(loop.terms.scope, thorough=True).ignored:
+            # Moving a folder touches only that folder.
+            places = [root / path, *[(root / path).parent] * (Path(path).name == name)]
+            with contextlib.suppress(OSError):
+                if max(place.stat().st_ctime for place in places) >= loop.status.started_at:
+                    yield path
+
+
+def _most_alike(agenda: PlanState, root: Path, paths: Iterable[str]) -> str:
+    alike = (path for path in sorted(paths) if Path(path).suffix.lower() == Path(agenda.path).suffix.lower())
     likeness = {path: _likeness(agenda, root, path) for path in alike}
     return max(filter(likeness.get, likeness), key=likeness.__getitem__, default="")
 
 
 def _likeness(agenda: PlanState, root: Path, path: str) -> float:
     """Score a file by its name and by its share of the plan's tasks. It is 0 for one that is not the plan."""
-    plan = open_file_plan(root, path)
+    plan = open_file_plan(root, path, agenda.tag)
     plan.may_be_emptied = True
     try:
         tasks = plan.read() if plan.path.is_file() else None

@@ -39,8 +39,9 @@ def plan_path(scope: Scope, name: str) -> str:
 
 
 def plan_of(loop: Loop) -> Plan:
-    plan = open_plan(folder_of(loop.terms.scope), loop.terms.criteria.plan or loop.terms.criteria.draft or "")
-    if not (agenda := loop.results.standing.agenda):
+    agenda, name = loop.results.standing.agenda, loop.terms.criteria.plan or loop.terms.criteria.draft or ""
+    plan = open_plan(folder_of(loop.terms.scope), name, agenda.tag if agenda else None)
+    if not agenda:
         return plan
     # Between agents, a plan that has lost its open tasks is one that a person is in the middle of saving.
     is_an_agents = not loop.host.run or loop.host.run.unfinished or loop.host.assignment
@@ -75,7 +76,7 @@ def first_agenda(scope: Scope, name: str) -> tuple[PlanState, list[str]]:
     names = [shorten(task.name, 60) for task in bare if mentions_a_proof(f"{task.title}\n{task.detail}")]
     note = f"No proof is run for {some_of(names)}. Write it on a line of its own, as Proof: `COMMAND`."
     notes = _notes_on(plan.not_understood(), name)
-    agenda = first_plan_state(plan_path(scope, name), tasks).but(not_understood=notes)
+    agenda = first_plan_state(plan_path(scope, name), tasks).but(not_understood=notes, tag=plan.tag)
     return agenda, [*[note] * bool(names), *notes]
 
 

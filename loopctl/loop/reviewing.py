@@ -79,5 +79,5 @@ def _plan_in(snapshots: Snapshots, loop: Loop, tree: str) -> list[Task]:
     if agenda and (entry := next(filter(None, map(snapshots.listing(tree).get, agenda.paths)), None)):
         with tempfile.TemporaryDirectory() as folder, contextlib.suppress(LoopctlError):
             (file := Path(folder, Path(agenda.path).name)).write_bytes(snapshots.content(entry))
-            return open_plan(file.parent, file.name).read()
+            return open_plan(file.parent, file.name, agenda.tag).read()
     return []

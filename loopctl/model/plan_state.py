@@ -7,7 +7,7 @@ from functools import partial
 from loopctl.model.findings import Finding
 from loopctl.model.record import Record
 from loopctl.model.shortcuts import shortcut
-from loopctl.model.tasks import MANUAL, NEEDS_INFO, Task, in_order, plain
+from loopctl.model.tasks import MANUAL, NEEDS_INFO, Task, in_order, plain, without_blocked_tag
 
 SOURCE = "plan"
 _PROOF = "proof of task "
@@ -83,6 +83,8 @@ class Given(Record):
 class PlanState(Record):
     path: str
     """The plan's file, relative to the project, or `beads`."""
+    tag: str = ""
+    """Task Master's list when the loop started. To switch lists meanwhile does not change the loop's plan."""
     former_paths: tuple[str, ...] = ()
     """Where it was before it was moved, the latest first."""
     entries: dict[str, Entry] = {}
@@ -326,7 +328,7 @@ def _values(task: Task, fields: str) -> tuple[object, ...]:
 
 
 def _likeness(old: Task, new: Task) -> float:
-    before, after = plain(old.title)[:300], plain(new.title)[:600]
+    before, after = plain(without_blocked_tag(old.title))[:300], plain(new.title)[:600]
     if old.id and new.id and before != after:
         return 0
     # Agents add a note to the line that they tick.

@@ -1,12 +1,17 @@
 """A task as any plan format gives it."""
 
 import functools
+import re
 from collections.abc import Iterable, Sequence
 
 from loopctl.model.record import Record
 
 MANUAL = "manual-testing"
 NEEDS_INFO = "needs-info"
+_BLOCKED_TAG = re.compile(
+    r"(`[^`]*`)| ?(\**)[(\[](?:blocked|needs[-_ ]info)(?:(?::| [\u2013\u2014-] )[^()\[\]]*)?[)\]](?!\()\2",
+    re.I,
+)
 
 
 class Task(Record):
@@ -75,6 +80,11 @@ def named(tasks: Sequence[Task], words: str) -> list[Task]:
         or [task for task in tasks if wanted == str(task.line)]
         or [task for task in tasks if f" {wanted} " in f" {plain(task.name)} "]
     )
+
+
+def without_blocked_tag(title: str) -> str:
+    """Return the words without a "[BLOCKED]" or a "(blocked: no key)", unless that is in code."""
+    return _BLOCKED_TAG.sub(lambda found: found[1] or "", title)
 
 
 @functools.lru_cache(maxsize=4096)

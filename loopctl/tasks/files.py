@@ -33,8 +33,8 @@ class Edit(NamedTuple):
 class Source:
     """The text of a file, and the way back to its bytes."""
 
-    def __init__(self, name: str, data: bytes, known: frozenset[str] = frozenset()) -> None:
-        self.name, self.data, self.known = name, data, known
+    def __init__(self, name: str, data: bytes, known: frozenset[str] = frozenset(), tag: str = "") -> None:
+        self.name, self.data, self.known, self.tag = name, data, known, tag
         self.encoding = encoding_of(data, decode(data))
         # Not `decode_document`: every Stop reads the plan, and one stray byte must not make UTF-8 cp1252.
         if self.encoding == "utf-8" and not data.isascii() and data.decode(errors="ignore").isascii():
@@ -57,14 +57,15 @@ class Source:
         return hash(self.data)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Source) and (self.name, self.data, self.known) == (
+        return isinstance(other, Source) and (self.name, self.data, self.known, self.tag) == (
             other.name,
             other.data,
             other.known,
+            other.tag,
         )
 
     def with_data(self, data: bytes) -> "Source":
-        return Source(self.name, data, self.known)
+        return Source(self.name, data, self.known, self.tag)
 
     def can_hold(self, text: str) -> bool:
         try:
@@ -112,7 +113,7 @@ class FilePlan(Plan):
     def parse(self, data: bytes) -> list[Task]:
         """Read some version of the file. A landing reads the same few again and again, so they are kept."""
         try:
-            return list(_parsed(type(self), self.name, data, self.known))
+            return list(_parsed(type(self), self.name, data, self.known, self.tag))
         except NoTasks:
             if self.may_be_emptied:
                 return []
@@ -152,7 +153,7 @@ class FilePlan(Plan):
             if not stat.S_ISREG(mode):
                 kind = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
                 raise LoopctlError(f"The plan {self.name} is {kind}. Name the file that lists the tasks.")
-            return Source(self.name, limits.read_within(self.path, limits.PLAN), self.known)
+            return Source(self.name, limits.read_within(self.path, limits.PLAN), self.known, self.tag)
         except limits.PastLimit as refusal:
             raise self._refused(refusal) from None
         except FileNotFoundError:
@@ -206,8 +207,8 @@ class FilePlan(Plan):
 
 
 @functools.lru_cache(maxsize=4)
-def _parsed(kind: type[FilePlan], name: str, data: bytes, known: frozenset[str]) -> list[Task]:
-    return kind(Path(), name).tasks_in(Source(name, data, known))
+def _parsed(kind: type[FilePlan], name: str, data: bytes, known: frozenset[str], tag: str) -> list[Task]:
+    return kind(Path(), name).tasks_in(Source(name, data, known, tag))
 
 
 def keyed(tasks: Sequence[Task]) -> list[Task]:

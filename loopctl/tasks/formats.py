@@ -28,13 +28,16 @@ _USUAL = (
 )
 
 
-def open_plan(folder: Path, name: str) -> Plan:
-    """Return the plan of that name, which is relative to the folder, or absolute. Nothing is read yet."""
+def open_plan(folder: Path, name: str, tag: str | None = None) -> Plan:
+    """Return the plan of that name, which is relative to the folder, or absolute. No task is read yet.
+
+    Without a `tag`, a plan of Task Master's has its current one.
+    """
     # Late, since every Stop hook imports this module, and few loops have a plan.
     from loopctl.tasks.beads import Beads
 
     if not is_beads(name):
-        return open_file_plan(folder, name)
+        return open_file_plan(folder, name, tag)
     path = (folder := users_folder(folder)) / name
     if name.lower() in (BEADS, "bd"):
         # bd finds its own store, from a worktree too, but only under the name in lower case.
@@ -49,11 +52,14 @@ def is_beads(name: str) -> bool:
     return name.lower() in (BEADS, "bd") or path.name.lower() == _STORE or is_in_store
 
 
-def open_file_plan(folder: Path, name: str) -> "FilePlan":
+def open_file_plan(folder: Path, name: str, tag: str | None = None) -> "FilePlan":
     from loopctl.tasks.markdown.checklist import Checklist
     from loopctl.tasks.prd import Prd
+    from loopctl.tasks.task_master import current_tag
 
-    return (Prd if Path(name).suffix.lower() in (".json", ".jsonc") else Checklist)(folder, name)
+    plan = (Prd if Path(name).suffix.lower() in (".json", ".jsonc") else Checklist)(folder, name)
+    plan.tag = current_tag(plan.path) if tag is None else tag
+    return plan
 
 
 def usual_plan(folder: Path) -> str | None:

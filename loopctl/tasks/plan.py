@@ -11,6 +11,7 @@ _OUTCOMES = {
     "unread": "Not read as a task. If it is one, write it like the others",
     "status": "Status not understood, so the task is not done. Write done, todo, blocked or deferred",
     "dependency": "Dependency names no task, so the task waits for those above it",
+    "prose": 'Not taken for a dependency. If it is one, set it apart, as in "(after step 2)"',
 }
 
 
@@ -18,8 +19,9 @@ class NotUnderstood(NamedTuple):
     """Something in a plan that may not have been read as it was meant."""
 
     line: int
-    kind: Literal["unread", "status", "dependency"]
-    """A line that looks like a task and is none, or a task's status or dependency that is not understood."""
+    kind: Literal["unread", "status", "dependency", "prose"]
+    """A line that looks like a task and is none, a task's status or dependency that is not understood, or
+    words that look like a dependency and are taken for none."""
     text: str
 
     @property
@@ -40,6 +42,8 @@ class Plan(ABC):
     """Whether having no task is no error. Some prompts have the agent delete each one that it finishes."""
     known: frozenset[str] = frozenset()
     """The plain names of a loop's tasks. They stay tasks, even if a tick makes them look like notes."""
+    tag: str = ""
+    """Which of Task Master's lists is the plan, if not the usual one."""
 
     @abstractmethod
     def read(self) -> list[Task]:
@@ -71,4 +75,4 @@ class Plan(ABC):
         """Put the task's question in the plan, if it `holds_questions`."""
 
     def unpark(self, task: Task, answer: str) -> None:  # noqa: B027
-        """Put the answer in the plan and release the task, if it `holds_questions`."""
+        """Take off the task's mark of being blocked. If the plan `holds_questions`, put the answer in."""

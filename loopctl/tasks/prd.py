@@ -15,7 +15,8 @@ from loopctl.tasks.files import LINE_END, Edit, FilePlan, Source, found_again
 from loopctl.tasks.order import with_order
 from loopctl.tasks.plan import NoTasks, NotUnderstood
 from loopctl.tasks.statuses import Status, rewritten, usual_word
-from loopctl.tasks.story import Story, tasks_of
+from loopctl.tasks.story import GROUPS, Story, stories_in
+from loopctl.tasks.story_needs import tasks_of
 from loopctl.workspace.json_values import Table, items, table
 from loopctl.workspace.jsonc import parse_object
 from loopctl.workspace.limits import parse_within
@@ -42,6 +43,8 @@ class Document:
     """Of each story."""
     span: Span
     """Of the list of stories."""
+    last_list: Span
+    """Of the list that takes a new story, which may be within a group."""
     tasks: list[Task]
     top: object
     top_span: Span
@@ -80,6 +83,25 @@ class Prd(FilePlan):
             if source.text.strip() and (places := found_again(tasks, read_document(source).tasks)):
                 self.save(_with_statuses(source, places, done=False))
 
+    def unpark(self, task: Task, answer: str) -> None:
+        with self.editing() as source:
+            document, edits = read_document(source), list[Edit]()
+            for story, span, each in zip(document.stories, document.spans, document.tasks, strict=True):
+                if each != task:
+                    continue
+                values: Table = {
+                    key: False for key in story.keys_like("blocked") if story.fields[key] is True
+                }
+                if story.written.status is Status.BLOCKED:
+                    values[story.status_key] = rewritten(
+                        story.written.mark, document.word_for(Status.OPEN), done=False
+                    )
+                edits += (
+                    Edit(span.members[k].start, span.members[k].end, json.dumps(values[k])) for k in values
+                )
+            if edits:
+                self.save(source.edited(edits))
+
     def add(
         self, title: str, detail: str = "", labels: Sequence[str] = (), proofs: Sequence[str] = ()
     ) -> None:
@@ -91,7 +113,7 @@ class Prd(FilePlan):
             story = _new_story(document, title, detail, wording.as_labels(labels))
             if proofs:
                 story["proof"] = proofs[0] if len(proofs) == 1 else list(proofs)
-            self.save(source.edited(_appending(source, document.span, story)))
+            self.save(source.edited(_appending(source, document.last_list, story)))
 
 
 @functools.lru_cache(maxsize=2)
@@ -103,37 +125,55 @@ def read_document(source: Source) -> Document:
     def line_of(span: Span) -> int:
         return bisect.bisect_right(ends, span.start) + 1
 
-    def walk(listed: object, span: Span, parent: Story | None) -> Iterator[tuple[Story, Span]]:
-        for value, place in zip(items(listed), span.items, strict=True):
-            yield (story := Story(table(value), line_of(place), parent)), place
-            if story.has_parts:
-                yield from walk(story.fields["subtasks"], place.members["subtasks"], story)
+    def walk(stories: list[Story], span: Span) -> Iterator[tuple[Story, Span]]:
+        for story, place in zip(stories, span.items, strict=True):
+            story.line = line_of(place)
+            yield story, place
+            for key, parts in story.parts.items():
+                yield from walk(parts, place.members[key])
 
-    if not (lists := _lists(top, top_span)):
+    if not (lists := _lists(top, top_span, source.tag)):
         raise LoopctlError(f"The plan {source.name} has no list of stories. {_SHAPE}")
     (_, listed, span), *others = lists
-    found = dict(walk(listed, span, None))
-    for story in found:
+    found = dict(walk(listed, span))
+    work = {story: place for story, place in found.items() if not story.is_group}
+    for story in work:
         _check(story, source.name)
     tasks, not_understood = tasks_of(list(found))
+    owners = [(story.fields, story.unread_keys, place) for story, place in found.items()]
+    owners.append((table(top), list(table(top).keys() - {name for name, _, _ in lists}), top_span))
+    for fields, keys, place in owners:
+        strays = ((key, stories_in(fields[key], key), place.members[key]) for key in keys)
+        others += (each for each in strays if any(story.has_status or story.parts for story in each[1]))
     for name, listed, place in others:
-        if count := sum(
-            story.task.is_open and bool(story.task.name) for story, _ in walk(listed, place, None)
-        ):
+        unread = (story.task for story, _ in walk(listed, place) if story.fields and not story.is_group)
+        if count := sum(task.is_open and bool(task.name) for task in unread):
             not_understood.append(
                 NotUnderstood(line_of(place), "unread", f'the {count} open task(s) under "{name}"')
             )
-    return Document(list(found), list(found.values()), span, with_order(tasks), top, top_span, not_understood)
+    # A new task joins the last group, unless it would inherit something there.
+    last = next((story for story in reversed(work) if not story.whole), Story({}))
+    is_free = not any(
+        above.listed_needs or not above.task.is_open or above.task.labels for above in last.family[1:]
+    )
+    end = found[last.parent].members[list(last.parent.parts)[-1]] if last.parent and is_free else span
+    return Document(
+        list(work), list(work.values()), span, end, with_order(tasks), top, top_span, not_understood
+    )
 
 
-def _lists(top: object, span: Span) -> list[tuple[str, object, Span]]:
+def _lists(top: object, span: Span, tag: str) -> list[tuple[str, list[Story], Span]]:
     """Return the lists of stories by name, the plan's own first. Task Master keeps one under each tag."""
     if not (fields := table(top)):
-        return [("", top, span)] if top == [] or span.items else []
-    lists = [(key, fields[key], span.members[key]) for key in _LISTS if isinstance(fields.get(key), list)]
-    tags = (tag for tag in fields if isinstance(table(fields[tag]).get("tasks"), list))
-    lists = lists or [(tag, fields[tag]["tasks"], span.members[tag].members["tasks"]) for tag in tags]
-    return sorted(lists, key=lambda each: (not each[1], each[0] != "master"))
+        return [("", stories_in(top, ""), span)] if top == [] or span.items else []
+    keys = (key for key in (*_LISTS, *GROUPS) if isinstance(fields.get(key), list))
+    lists = [(key, stories_in(fields[key], key), span.members[key]) for key in keys]
+    lists = [each for each in lists if each[0] in _LISTS or any(story.parts for story in each[1])]
+    tags = (name for name in fields if isinstance(table(fields[name]).get("tasks"), list))
+    lists = lists or [
+        (t, stories_in(fields[t]["tasks"], "tasks"), span.members[t].members["tasks"]) for t in tags
+    ]
+    return sorted(lists, key=lambda each: (each[0] != tag, not each[1], each[0] != "master"))
 
 
 def _check(story: Story, name: str) -> None:
@@ -200,7 +240,7 @@ def _span_from(first: re.Match[str], tokens: Iterator[re.Match[str]]) -> Span:
 
 def _new_story(document: Document, title: str, detail: str, labels: Sequence[str]) -> Table:
     """Make a story in the shape of the others, and with no key that ralph-tui rejects."""
-    wholes = [story for story in document.stories if not story.parent]
+    wholes = [story for story in document.stories if not story.whole]
     stories, tasks = [story.fields for story in wholes], [story.task for story in wholes]
     last = wholes[-1] if wholes else Story({})
     story: Table = {}

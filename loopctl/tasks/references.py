@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from loopctl.model.tasks import plain
 
 _KIND = r"subtask|task|step|story|item|phase|stage|milestone"
+_ALSO_IN_PRODUCTS = ("step", "item", "phase", "stage", "milestone")
 _NAME = r"#?(?:[a-z]{1,10}(?:\d{1,3}-|-)?)?\d{1,9}(?:\.\d{1,9})*[a-z]?(?![^\W_])"
 _REFERENCE = re.compile(
     rf"(?:(?P<kind>{_KIND}|storie)s?[ -]*)?(?P<first>{_NAME})"
@@ -43,6 +44,8 @@ class Wanted:
     names: list[str] = field(default_factory=list[str])
     unclear: list[str] = field(default_factory=list[str])
     """What is surely meant as a dependency, and names no task."""
+    prose: list[str] = field(default_factory=list[str])
+    """What could name a task, and more likely tells of the product."""
 
 
 def canonical(name: str) -> str:
@@ -72,8 +75,12 @@ def number_in(name: str) -> str:
     return found[1] if found else ""
 
 
-def wanted_by(text: str, knows: Callable[[str], bool]) -> Wanted:
-    """Read a task's text. `knows` tells whether the plan has a canonical name or a title's key."""
+def wanted_by(text: str, knows: Callable[[str], bool], has: Callable[[str], bool]) -> Wanted:
+    """Read a task's text.
+
+    `knows` tells whether a canonical name or a title's key leads to a task, if only by its number.
+    `has` tells whether the plan itself uses that very name.
+    """
     wanted = Wanted()
     lines = re.sub(r"[*`]", "", re.sub(r"\]\([^()\s]*\)", "", text)).split("\n")
     for at, line in enumerate(lines):
@@ -85,6 +92,12 @@ def wanted_by(text: str, knows: Callable[[str], bool]) -> Wanted:
             is_set_off = bool(_SET_OFF.search(before))
             if is_set_off and not tail.strip(" _"):
                 tail = ", ".join(_listed_below(lines, at))
+            # A form has steps too, as in "Save a draft after step 2".
+            step = None if is_set_off or found["sure"] else _REFERENCE.match(tail)
+            kind = (step["kind"] or "").lower() if step else ""
+            if step and kind in _ALSO_IN_PRODUCTS and not has(_names(kind, step["first"], None)[0]):
+                wanted.prose.append(found[0] + step[0])
+                continue
             is_label = bool(found["colon"]) and is_set_off
             is_after = found[0].lower().startswith(("after", "once"))
             is_sure = is_set_off and bool(found["sure"] or (is_label and not is_after))

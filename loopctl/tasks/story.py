@@ -1,21 +1,15 @@
-"""The stories of a JSON plan as tasks: their status, their parts and what they wait for."""
+"""A story of a JSON plan as a task: its status, its words and its parts."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from loopctl.model.tasks import Task
 from loopctl.tasks import wording
 from loopctl.tasks.fields import described, names, priority, words
-from loopctl.tasks.files import keyed
-from loopctl.tasks.plan import NotUnderstood
 from loopctl.tasks.proof_lines import bare_command, proofs_in
-from loopctl.tasks.references import canonical, number_in, title_key
 from loopctl.tasks.statuses import Said, Status, status_in, with_status
-from loopctl.tasks.unmet_needs import behind_deferred, behind_earlier, unclear_need
-from loopctl.workspace.json_values import Table, items, table, tables
+from loopctl.workspace.json_values import Table, items, table
 
 _DETAIL = {
     "description": "",
@@ -24,8 +18,15 @@ _DETAIL = {
     "testStrategy": "Test strategy",
     "steps": "Steps",
     "subtasks": "Subtasks",
+    "tasks": "Tasks",
+    "stories": "Stories",
     "notes": "Notes",
 }
+_PROSE: dict[str, str] = dict.fromkeys(("description", "details", "acceptanceCriteria", "notes"), "")
+"""Where a dependency may be stated. In the steps, "after step 2" is about those steps."""
+_IN_TURN = ("phases", "milestones", "sprints")
+GROUPS = ("epics", *_IN_TURN)
+_PARTS = ("subtasks", "userstories", "stories", "features", "tasks", "items", "children", *GROUPS)
 _FLAGS = (
     "passes",
     "done",
@@ -46,6 +47,10 @@ class Story:
     fields: Table
     line: int = 0
     parent: "Story | None" = None
+    listed_in: str = ""
+    """The key of its list, in lower case."""
+    place: int = 0
+    """In that list."""
 
     def keys_like(self, *wanted: str) -> list[str]:
         """Return its keys of those names, in any letter case and with or without underscores."""
@@ -70,8 +75,20 @@ class Story:
         return next(iter(key for key in self.keys_like("status", "state") if key != self.flag_key), "")
 
     @property
+    def has_status(self) -> bool:
+        return bool(self.flag_key or self.status_key)
+
+    @property
     def need_keys(self) -> list[str]:
         return self.keys_like(*_NEEDS)
+
+    @property
+    def listed_needs(self) -> list[str]:
+        return [name for key in self.need_keys for name in _ids(self.fields[key])]
+
+    @cached_property
+    def prose(self) -> str:
+        return f"{self.task.title}\n{wording.with_plain_spaces(described(self.fields, _PROSE))}"
 
     @cached_property
     def written(self) -> Said:
@@ -90,35 +107,68 @@ class Story:
             if self._text(key) == "true":
                 return status_in(key)
         above = self.parent.said if self.parent and self.parent.said.status in _SET_ASIDE else None
-        return wording.set_aside(words(self.fields.get("title"))) or above or Said(Status.OPEN)
+        return wording.set_aside(self._title) or above or Said(Status.OPEN)
 
     @cached_property
     def id(self) -> str:
         """Task Master numbers each task's subtasks from 1, and calls the second of task 3 "3.2"."""
-        own = _id(self.fields.get("id"))
-        return f"{self.parent.id}.{own}" if self.parent and self.parent.id and own.isdigit() else own
+        above = self.parent.id if self.parent and self.is_subtask else ""
+        return f"{above}.{self.own_id}" if above and self.own_id.isdigit() else self.own_id
 
     @property
-    def has_parts(self) -> bool:
-        """Whether its subtasks are tasks. Without a status they are only its detail."""
-        parts: object = self.fields.get("subtasks")
-        stories = [Story(part) for part in tables(parts)]
-        is_list = len(stories) == len(items(parts)) and isinstance(parts, list)
-        return is_list and any(story.flag_key or story.status_key for story in stories)
+    def own_id(self) -> str:
+        return _id(self.fields.get("id"))
+
+    @property
+    def is_subtask(self) -> bool:
+        return self.listed_in == "subtasks"
+
+    @cached_property
+    def parts(self) -> dict[str, list["Story"]]:
+        """The stories within it, by their key. Where only it has a status, they are its detail instead."""
+        found: dict[str, list[Story]] = {}
+        for key in sorted(self.keys_like(*_PARTS), key=list(self.fields).index):
+            parts = stories_in(self.fields[key], key, self)
+            if parts and all(part.fields for part in parts):
+                is_heading = not (self.has_status or parts[0].is_subtask)
+                found |= {key: parts} if is_heading or any(p.has_status or p.parts for p in parts) else {}
+        return found
+
+    @cached_property
+    def is_group(self) -> bool:
+        """Whether it is only a heading for its parts, such as a phase that has no status of its own."""
+        is_work = (
+            self.has_status or self.fields.get("proof") or self.parts.keys() & self.keys_like("subtasks")
+        )
+        return bool(self.parts) and not is_work
+
+    @property
+    def unread_keys(self) -> list[str]:
+        """Those under which anything that looks like a task is neither read as one, nor a criterion."""
+        read = {*self.parts, *self.need_keys, *self.keys_like("acceptancecriteria", "steps")}
+        return [key for key in self.fields if key not in read]
+
+    @cached_property
+    def family(self) -> tuple["Story", ...]:
+        """Itself, and all that it is within."""
+        return (self, *self.parent.family) if self.parent else (self,)
+
+    @property
+    def whole(self) -> "Story | None":
+        """The task that it is a part of."""
+        return next((above for above in self.family[1:] if not above.is_group), None)
 
     @cached_property
     def task(self) -> Task:
-        fields = self.fields | {"subtasks": None} if self.has_parts else self.fields
-        title = next(
-            filter(None, (words(fields[key]) for key in self.keys_like("title", "name", "task"))), ""
-        )
-        if not title:
+        fields = self.fields | dict.fromkeys(self.parts)
+        if not (title := self._title):
             title, _, rest = words(fields.get("description")).partition("\n")
             fields = {**fields, "description": rest}
         title, detail = " ".join(wording.with_plain_spaces(title).split()), described(fields, _DETAIL)
         named = (wording.phase_number(words(fields.get(key))) for key in ("phase", "category"))
         numbers = (priority(fields.get("phase")), *(number[0] for number in named if number))
-        phase = next((number for number in numbers if number is not None), None)
+        own_turn = self.place if self.parts and self.listed_in in _IN_TURN else None
+        phase = next((number for number in numbers if number is not None), own_turn)
         commands = (bare_command(words(command)) for command in items(fields.get("proof")))
         reasons = (
             words(fields[key]) for key in self.keys_like("blockedreason", "reason", "blocker", "notes")
@@ -130,8 +180,10 @@ class Story:
             title=title,
             detail=detail,
             line=self.line,
-            section=words(fields.get("category")) or whole.name,
-            priority=whole.priority if self.parent else priority(fields.get("priority")),
+            section=words(fields.get("category")) or whole.name or whole.section,
+            priority=whole.priority
+            if self.is_subtask or whole.priority is not None
+            else priority(fields.get("priority")),
             places=whole.places if phase is None else (("phase", (phase,)),),
             labels=wording.as_labels([*names(fields.get("labels")), *wording.tags(title)]),
             reason=next(filter(None, reasons), "") if self.said.status is Status.BLOCKED else "",
@@ -140,6 +192,11 @@ class Story:
         )
         return with_status(task, self.said)
 
+    @property
+    def _title(self) -> str:
+        titles = (words(self.fields[key]) for key in self.keys_like("title", "name", "task"))
+        return next(filter(None, titles), "")
+
     def _text(self, key: str) -> str:
         text = words(self.fields[key]).lower()
         return (
@@ -147,58 +204,11 @@ class Story:
         )
 
 
-def tasks_of(stories: Sequence[Story]) -> tuple[list[Task], list[NotUnderstood]]:
-    """Return the tasks with their needs, and what was not understood."""
-    task_of = dict(zip(stories, keyed([story.task for story in stories]), strict=True))
-    named = defaultdict[object, list[Story]](list)
-    for story in stories:
-        for name in (
-            canonical(story.id),
-            ("number", number_in(canonical(story.id))),
-            title_key(story.task.title),
-        ):
-            named[name].append(story)
-
-    def find(name: str, asker: Story) -> list[Story]:
-        sibling = canonical(f"{asker.parent.id}.{name}") if asker.parent and name.isdigit() else None
-        number = number_in(canonical(name))
-        keys = (sibling, canonical(name), number and ("number", number), title_key(name))
-        # A subtask's own number means the task of that number.
-        matches = (
-            [each for each in named.get(key, ()) if each is not asker or key != sibling]
-            for key in keys
-            if key
-        )
-        return next(filter(None, matches), list[Story]())
-
-    needs = defaultdict[Story, list[str]](list)
-    unclear: set[str] = set()
-    not_understood = {
-        NotUnderstood(story.line, "status", story.written.words)
-        for story in stories
-        if not story.task.done and story.written.status in (Status.UNKNOWN, Status.DONE)
-    }
-    for story, task in task_of.items():
-        family = _family(story)
-        for above in family[1:] if task.is_open else ():
-            needs[above].append(task.key)
-        for asker in family if task.is_open else ():
-            found = {name: find(name, asker) for key in asker.need_keys for name in _ids(asker.fields[key])}
-            for other in (other for others in found.values() for other in others):
-                if other.said.status is Status.DEFERRED:
-                    task_of[story] = behind_deferred(task_of[story], other.task)
-                elif other.task.is_open and other not in family and asker not in _family(other):
-                    needs[story].append(task_of[other].key)
-            if lost := [name for name, others in found.items() if not others and name.lower() != "none"]:
-                unclear.add(task.key)
-                not_understood.add(unclear_need(asker.line, lost))
-    tasks = [
-        task.but(
-            needs=tuple(dict.fromkeys(needs[story])), parent=task_of[story.parent].key if story.parent else ""
-        )
-        for story, task in task_of.items()
-    ]
-    return behind_earlier(tasks, unclear), list(not_understood)
+def stories_in(listed: object, key: str, parent: Story | None = None) -> list[Story]:
+    """Return a story for each item, if it is a list."""
+    is_list = isinstance(listed, list)
+    values = items(listed) if is_list else []
+    return [Story(table(value), 0, parent, key.lower(), place) for place, value in enumerate(values)]
 
 
 def _id(value: object) -> str:
@@ -209,7 +219,3 @@ def _ids(value: object) -> list[str]:
     return names(
         value if isinstance(value, str) else [_id(table(each).get("id", each)) for each in items(value)]
     )
-
-
-def _family(story: Story) -> list[Story]:
-    return [story, *_family(story.parent)] if story.parent else [story]

@@ -1,15 +1,19 @@
 """What becomes of a task whose dependency names no task, or one that will not be done."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from loopctl.model.tasks import MANUAL, NEEDS_INFO, Task
 from loopctl.tasks.plan import NotUnderstood
+from loopctl.tasks.references import Wanted
 from loopctl.tasks.statuses import held
 
 
-def unclear_need(line: int, names: Sequence[str]) -> NotUnderstood:
-    return NotUnderstood(line, "dependency", ", ".join(names))
+def doubts_about(line: int, wanted: Wanted) -> Iterator[NotUnderstood]:
+    if wanted.unclear:
+        yield NotUnderstood(line, "dependency", ", ".join(dict.fromkeys(wanted.unclear)))
+    if wanted.prose:
+        yield NotUnderstood(line, "prose", ", ".join(dict.fromkeys(wanted.prose)))
 
 
 def behind_deferred(task: Task, deferred: Task) -> Task:

@@ -48,6 +48,7 @@ _PIECE = re.compile(
     r"(?=(.{1,300}))"
 )
 _ASIDE_LINE = re.compile(r"[\W_]*(?=(?:blocked|deferred)\W{0,3}:(?![\W_]*(?:no|none|false)[\W_]*$))", re.I)
+_FIELD = re.compile(r"[^:]{1,30}:[*_ ]*[^*_ ]")
 _TASK_NAME = re.compile(
     r"\W*?((?i:(?:sub)?task|step|story|item|phase|stage|milestone)[ #-]*[A-Z]?\d+(?:\.\d+)*[a-z]?"
     r"|[A-Z]{1,10}-?\d+(?:[.-]\d+)*[a-z]?(?=\**(?::| [\u2013\u2014-] ))|(?:T|US-)\d+(?:\.\d+)*"
@@ -103,10 +104,11 @@ def is_task_heading(heading: str) -> bool:
     return bool(task_name(heading))
 
 
-def set_aside(title: str, detail: str = "") -> Said | None:
+def set_aside(title: str, detail: str = "", *, is_field: bool = False) -> Said | None:
     """Return what a task or a heading says of being blocked, deferred or manual.
 
     In the title that must stand apart, as in "Add a cache (deferred)", and not as in "Deferred loading".
+    `is_field` trusts a `Status:` line among those with which the detail begins, as where there is no box.
     """
     title = re.sub(r"`[^`]*`", "code", title)
     if re.fullmatch(r"~~[^~]+~~(?:\W.*)?", title) and not re.search(r"~~ +\w", title):
@@ -123,10 +125,14 @@ def set_aside(title: str, detail: str = "") -> Said | None:
         if is_clear and _SETS_ASIDE.search(piece[: said.length + 3]):
             return status_in(title) if found[2] else said
     for line in detail.split("\n"):
+        is_field = is_field and (not line.strip() or bool(_FIELD.match(line)))
         if _MANUAL_LINE.match(line):
             return Said(Status.BY_HAND)
         if found := STATUS_LINE.match(line) or _ASIDE_LINE.match(line):
             said = status_in(found["value"] if found.re is STATUS_LINE else line[found.end() :])
+            if said.status is Status.DEFERRED and found.re is STATUS_LINE and not is_field:
+                # It may be an order that is cancelled, and not the task.
+                return Said(Status.UNKNOWN, said.words)
             if said.status in (Status.BLOCKED, Status.DEFERRED, Status.BY_HAND):
                 return said
     return None
@@ -139,7 +145,7 @@ def heading_set_aside(heading: str, preamble: str) -> Said | None:
     said = status_in(name)
     if _SETS_ASIDE.search(said.mark) and said.status in (Status.BLOCKED, Status.DEFERRED):
         return said
-    return set_aside(heading, preamble)
+    return set_aside(heading, preamble, is_field=True)
 
 
 def says_tests_first(text: str) -> bool:

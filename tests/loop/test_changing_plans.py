@@ -45,9 +45,19 @@ def test_a_task_marked_blocked_is_parked_and_its_work_set_aside(root, marked, qu
     assert agenda(run).for_a_person[0].checkpoint
 
 
+@pytest.mark.parametrize("marked", ["[BLOCKED] Alpha", "[ ] Alpha [BLOCKED: which one?]"])
+def test_an_answer_takes_the_mark_off_so_that_a_new_one_parks_it_again(root, marked):
+    run = planned(root, "- [ ] Alpha\n")
+    assert run.respond({"p.md": f"- {marked}\n"}) == "blocked"
+    planning.answer_task(run.store, root, planning.plan_of(run.loop), "Alpha", "Yes.", is_loops_plan=True)
+    run.loop = lifecycle.resume(run.store, None)
+    assert ((root / "p.md").read_text(), list(agenda(run).ready)) == ("- [ ] Alpha\n", ["1"])
+    assert run.respond({"p.md": f"- {marked}\n"}) == "blocked"
+
+
 def test_an_answer_makes_it_ready_although_the_file_says_blocked(root):
     run = planned(root, "- [ ] Alpha\n")
-    assert run.respond({"p.md": "- [BLOCKED] Alpha\n"}) == "blocked"
+    assert run.respond({"p.md": "- [ ] Alpha\n  Blocked: no key\n"}) == "blocked"
     planning.answer_task(run.store, root, planning.plan_of(run.loop), "Alpha", "Yes.", is_loops_plan=True)
     run.loop = lifecycle.resume(run.store, None)
     assert "is ready, although" in "\n".join(plan_lines("p.md", agenda(run), {}))
@@ -128,6 +138,20 @@ def test_a_finished_plan_is_followed(root, place, text):
     assert verify(run.store, run.loop).holds
 
 
+@pytest.mark.parametrize("ignored", ["p.md", "done/"])
+def test_a_plan_is_followed_to_where_git_ignores_it(root, ignored):
+    write(root, {".gitignore": ignored})
+    run = planned(root, "- [ ] Archive this plan\n")
+    assert run.respond({"p.md": None, "done/p.md": "- [x] Archive this plan\n"}) == "complete"
+    assert (run.loop.terms.criteria.plan, run.loop.is_unverified) == ("done/p.md", False)
+
+
+def test_an_old_ignored_copy_is_not_taken_for_the_plan(root):
+    write(root, {".gitignore": "old/", "old/p.md": "- [x] Alpha\n"})
+    run = planned(root, "- [ ] Alpha\n")
+    assert (run.respond({"p.md": None, "a.txt": "Work."}), run.respond()) == ("running", "error")
+
+
 @pytest.mark.parametrize(
     ("title", "state"), [("Archive this plan", "complete"), ("Add the export", "running")]
 )
@@ -198,6 +222,9 @@ def test_only_a_new_state_of_the_work_is_progress(root):
         ("Read NOTES.md and add the export.", "running"),
         ("Add the export from NOTES.md.", "running"),
         ("Update RELEASE_NOTES.md.", "running"),
+        ("Please summarise the design in NOTES.md", "complete"),
+        ("Add the export, and do not edit NOTES.md.", "running"),
+        ("Fix the bug that the update in NOTES.md describes.", "running"),
         ("Add the export.\n  Then add a line to NOTES.md.", "running"),
     ],
 )

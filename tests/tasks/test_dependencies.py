@@ -1,5 +1,8 @@
+import json
+
 import pytest
 
+from loopctl.model.plan_state import first_plan_state
 from loopctl.tasks.plan import NotUnderstood
 
 THREE = "1. [ ] Parse and check\n2. [ ] Print\n3. [ ] Store\n"
@@ -109,3 +112,68 @@ def test_a_task_may_say_what_it_blocks(read):
 def test_blocked_by_a_task_needs_no_person(read, text):
     tasks = read(text)
     assert (needs(tasks), tasks[1].labels) == ({4: [3]}, ())
+
+
+@pytest.mark.parametrize("key", ["title", "description", "notes", "details", "acceptanceCriteria"])
+@pytest.mark.parametrize(
+    ("words", "needed", "named"),
+    [
+        ("Ship it. Depends on US-002", ["US-002"], []),
+        ("Ship (after US-001 and US-002)", ["US-001", "US-002"], []),
+        ("Blocked by: Print", ["US-002"], []),
+        ("Depends on US-009", ["US-001", "US-002"], ["dependency"]),
+        ("Save a draft after step 2", [], ["prose"]),
+        ("Retry after 2 failures, which requires S3", [], []),
+    ],
+)
+def test_wordings_in_json(plan_of, key, words, needed, named):
+    stories = [{"id": f"US-00{n}", "title": title} for n, title in enumerate(["Parse", "Print", "Ship"], 1)]
+    plan = plan_of(json.dumps([*stories[:2], stories[2] | {key: words}]), "p.json")
+    assert (list(plan.read()[2].needs), [each.kind for each in plan.not_understood()]) == (needed, named)
+
+
+def test_a_story_may_say_what_it_blocks_and_its_steps_are_its_own(read):
+    stories = [{"id": "T1"}, {"id": "T2", "notes": "Blocks T1", "steps": ["Log in", "After step 1, log out"]}]
+    assert [task.needs for task in read(json.dumps(stories), "p.json")] == [("T2",), ()]
+
+
+@pytest.mark.parametrize("words", ["after step 2", "once stage 2 is done", "that needs item 2"])
+def test_a_step_within_a_sentence_is_prose_and_is_named(plan_of, words):
+    plan = plan_of(f"1. [ ] Save a draft {words}\n2. [ ] Submit (after step 1)")
+    assert (needs(plan.read()), [each[:2] for each in plan.not_understood()]) == ({2: [1]}, [(1, "prose")])
+
+
+def test_it_is_a_dependency_in_a_plan_that_calls_its_tasks_steps(read):
+    assert needs(read("- [ ] Step 1: Build\n- [ ] Step 2: Deploy after step 1")) == {2: [1]}
+
+
+def phases(size, done, heading="## Phase 2", first="", second=""):
+    boxes = [f"- [{'x' if n in done else ' '}] T{n} Work {first * (n < size)}" for n in range(2 * size)]
+    return "\n".join(["## Phase 1", *boxes[:size], heading, *(box + second for box in boxes[size:])])
+
+
+def groups(size, done):
+    tasks = [{"id": f"T{n}", "passes": n in done} for n in range(2 * size)]
+    return json.dumps([{"id": "A", "tasks": tasks[:size]}, {"needs": ["A"], "tasks": tasks[size:]}])
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("p.md", lambda *given: phases(*given, heading="## Phase 2\nDepends on: Phase 1")),
+        ("p.md", lambda *given: phases(*given, second="(after Phase 1)")),
+        ("p.md", lambda *given: phases(*given, first="(blocks Phase 2)")),
+        ("p.md", lambda *given: phases(*given).replace("Phase 1", "Phase 1: Setup")),
+        ("p.json", groups),
+    ],
+)
+def test_a_phase_waits_for_all_of_another_at_a_cost_that_does_not_grow_with_it(read, name, form):
+    assert {max(len(task.needs) for task in read(form(size, ()), name)) for size in (30, 90)} == {20}
+    left = first_plan_state(name, read(form(30, set(range(30)) - {15}), name))
+    assert [task.id for task in left.ready.values()] == ["T15"]
+
+
+@pytest.mark.parametrize(("mark", "is_held"), [("deferred", True), ("manual", False)])
+def test_what_needs_a_person_amid_a_long_phase_is_not_passed_over(read, mark, is_held):
+    last = read(phases(30, (), second="(after Phase 1)").replace("T15 Work", f"T15 Work ({mark})"))[-1]
+    assert (bool(last.labels), "T15" in last.needs) == (is_held, not is_held)

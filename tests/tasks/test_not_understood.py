@@ -53,3 +53,44 @@ def test_the_first_message_names_them(root, plan_of):
         "plan.md, line 4",
         "plan.md, line 5",
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- [ ] Cancel an order\n  Status: cancelled",
+        "- [ ] Cancel an order\n  It then shows:\n  - **Status:** Skipped",
+        "- ⬜ Cancel an order\n  Status: cancelled",
+        "## Cancel an order\nIt then shows:\n- Total: 0\n- Status: cancelled",
+        "## Orders\nThe page then shows:\n- Status: cancelled\n\n- [ ] Cancel an order",
+    ],
+)
+def test_a_status_line_that_may_describe_the_feature_drops_no_task(plan_of, text):
+    plan = plan_of(text)
+    assert [(task.is_open, task.labels) for task in plan.read()] == [(True, ("needs-info",))]
+    assert "status" in [each.kind for each in plan.not_understood()]
+
+
+def test_a_headings_own_status_overrules_one_in_its_description(states):
+    assert states("## Cancel\nIt then shows:\n- Status: completed\n\nStatus: todo") == "Cancel=open"
+
+
+@pytest.mark.parametrize(
+    ("text", "done", "named"),
+    [
+        ("## Phase 1\n- ✅ Two\n- ✅ Three", ["Two", "Three"], []),
+        ("## Completed\n- ✅ Two\n- ✅ Three", ["Two", "Three"], []),
+        ("## Accounts\n- ✅ T2 Two\n- ✅ T3 Three", ["Two", "Three"], []),
+        ("## Accounts\n- ✅ Two\n- ✅ Three", [], [3, 4]),
+        ("## In scope\n- ✅ FR-2: Two", [], [3]),
+        ("\nTo build:\n- ✅ Two", [], [4]),
+        ("## Completed\n- ✅ T1 One", [], []),
+        ("## Success criteria\n- ✅ Fast", [], []),
+        ("\nAcceptance criteria:\n- ✅ Fast", [], []),
+        ("  - ✅ Fast", [], []),
+    ],
+)
+def test_a_list_of_ticks_beside_boxes_is_read_or_named(plan_of, text, done, named):
+    plan = plan_of(f"- [ ] T1 One\n{text}")
+    assert [task.title for task in plan.read() if task.done] == done
+    assert [each.line for each in plan.not_understood()] == named

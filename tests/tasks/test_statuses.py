@@ -272,3 +272,24 @@ def test_a_merge_loses_no_list_that_is_all_ticks():
     assert merge_plans("p.md", *(form.format(*marks).encode() for marks in versions)).decode() == form.format(
         *"x✅✅"
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "before", "after"),
+    [
+        ("p.md", "- {} One\n- [BLOCKED] Two", "[BLOCKED]", "[ ]"),
+        ("p.md", "- {} One", "[needs-info: no key]", "[ ]"),
+        ("p.md", "- [ ] {}", "[BLOCKED] One", "One"),
+        ("p.md", "- [ ] One{}, in `[blocked]`", " (blocked: no key) [needs-info]", ""),
+        ("p.md", "- {} One", "⛔", "⬜"),
+        ("p.md", "| Task | Status |\n|-|-|\n| One | {} |", "**Blocked** (no key)", "**Todo**"),
+        ("p.md", "## One\nStatus: {}", "blocked, no key", "todo"),
+        ("p.md", "- {} One\n- [ ] T1 Two", "[BLOCKED by T1]", "[BLOCKED by T1]"),
+        ("p.json", '[{{"title": "One", "status": {}}}]', '"blocked"', '"pending"'),
+        ("p.json", '[{{"title": "One", "passes": false, "blocked": {}}}]', "true", "false"),
+    ],
+)
+def test_an_answer_takes_the_blocked_mark_off(root, plan_of, name, form, before, after):
+    plan = plan_of(form.format(before), name)
+    plan.unpark(plan.read()[0], "Go on.")
+    assert ((root / name).read_text(), plan.read()[0].labels) == (form.format(after), ())

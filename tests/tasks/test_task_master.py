@@ -2,8 +2,11 @@ import json
 
 import pytest
 
-from loopctl.tasks.formats import usual_plan
+from loopctl.errors import LoopctlError
+from loopctl.tasks.formats import open_plan, usual_plan
 from loopctl.tasks.merging.plans import merge_plans
+from tests.support.files import write
+from tests.support.looping import Run
 
 
 def task(number, status="pending", needs=(), **more):
@@ -79,3 +82,36 @@ def test_its_file_is_the_last_of_the_usual_names(root):
     assert usual_plan(root) == ".taskmaster/tasks/tasks.json"
     (root / "fix_plan.md").write_text("- [ ] One")
     assert usual_plan(root) == "fix_plan.md"
+
+
+PLAN, STATE = ".taskmaster/tasks/tasks.json", ".taskmaster/state.json"
+
+
+def two_tags(*statuses):
+    return tagged(task(1), v2={"tasks": [task(n, status) for n, status in enumerate(statuses, 7)]})
+
+
+@pytest.mark.parametrize(
+    ("state", "taken"), [('{"currentTag": "v2"}', "7"), ('{"currentTag": "gone"}', "1"), ("{}", "1")]
+)
+def test_the_current_tag_is_taken(root, state, taken):
+    write(root, {PLAN: two_tags("pending"), STATE: state})
+    plan = open_plan(root, PLAN)
+    assert ([each.id for each in plan.read()], len(plan.not_understood())) == ([taken], 1)
+
+
+def test_a_damaged_state_is_an_error_that_names_it(root):
+    write(root, {PLAN: two_tags("pending"), STATE: "{"})
+    with pytest.raises(LoopctlError, match=r"state\.json.*use-tag"):
+        open_plan(root, PLAN).read()
+
+
+def test_a_loop_keeps_its_tag(root):
+    files = {PLAN: two_tags("pending"), STATE: '{"currentTag": "v2"}'}
+    run = Run(root, files, plan=PLAN, check=["true"], no_defaults=True)
+    assert run.respond({PLAN: two_tags("done"), STATE: "{}", "a.txt": "Work."}) == "complete"
+
+
+def test_a_merge_reopens_nothing_under_the_tag():
+    versions = two_tags("done", "pending"), two_tags("done", "pending"), two_tags("pending", "done")
+    assert merge_plans(PLAN, *map(str.encode, versions), tag="v2").decode() == two_tags("done", "done")

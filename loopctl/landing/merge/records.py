@@ -27,7 +27,9 @@ class Records:
         files = {path: self._source.users.root / path for path in self.paths}
         plain = {path: file for path, file in files.items() if file.is_file() and not file.is_symlink()}
         if (agenda := self._source.loop.results.standing.agenda) and agenda.path in plain:
-            open_file_plan(self._source.users.root, agenda.path).parse(plain[agenda.path].read_bytes())
+            open_file_plan(self._source.users.root, agenda.path, agenda.tag).parse(
+                plain[agenda.path].read_bytes()
+            )
         return {path: self._snapshots.store(file.read_bytes()) for path, file in plain.items()}
 
     def unchanged(self, on_disk: Blobs) -> list[str]:
@@ -54,9 +56,11 @@ class Records:
             before = carried[path] if snapshots.has(carried.get(path, "none")) else self._at_start(path)
             given, work = snapshots.read(before), own.read_bytes()
             versions = given, file.read_bytes() if file.is_file() else given, work
-            is_plan = agenda and agenda.path == path
+            is_plan, tag = agenda and agenda.path == path, agenda.tag if agenda else ""
             try:
-                content = merge_plans(path, *versions) if is_plan else merge_texts(*versions, "--union")[0]
+                content = (
+                    merge_plans(path, *versions, tag) if is_plan else merge_texts(*versions, "--union")[0]
+                )
             except UnusablePlan as why:
                 raise LoopctlError(f"the commits have landed, and the ticks in {own} not: {why}") from why
             if content and content != versions[1]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, product
 
 from loopctl.errors import LoopctlError
-from loopctl.model.tasks import Task
+from loopctl.model.tasks import Task, without_blocked_tag
 from loopctl.tasks import wording
 from loopctl.tasks.files import LINE_END, Edit, FilePlan, Source, found_again, keyed
 from loopctl.tasks.markdown.boxes import BULLET, Form, box_at, cells_of, id_and_title, row_boxes
@@ -52,6 +52,15 @@ class Checklist(FilePlan):
             if places := found_again(tasks, _read(source).tasks):
                 self.save(_with_statuses(source, places, done=False))
 
+    def unpark(self, task: Task, answer: str) -> None:
+        with self.editing() as source:
+            reading = _read(source)
+            entries = (
+                entry for entry, each in zip(reading.entries, reading.tasks, strict=True) if each == task
+            )
+            if edits := [edit for entry in entries for edit in _unblocking(source, entry)]:
+                self.save(source.edited(edits))
+
     def add(
         self, title: str, detail: str = "", labels: Sequence[str] = (), proofs: Sequence[str] = ()
     ) -> None:
@@ -91,13 +100,29 @@ class _Reading:
 
 def _with_statuses(source: Source, places: Iterable[int], *, done: bool) -> bytes:
     reading = _read(source)
-    edits: list[Edit] = []
-    for entry in (reading.entries[place] for place in places):
-        length, mark = reading.style.change(entry.box, done=done)
-        at = functools.partial(reading.page.offset, source.text, entry.line + entry.box.below)
-        start = at(entry.box.column)
-        edits.append(Edit(start, at(entry.box.column + length - 1) + 1 if length else start, mark))
-    return source.edited(edits)
+    entries = (reading.entries[place] for place in places)
+    return source.edited(
+        _at_mark(source, each, *reading.style.change(each.box, done=done)) for each in entries
+    )
+
+
+def _unblocking(source: Source, entry: Entry) -> Iterator[Edit]:
+    """Yield the edits that open a blocked task's mark, and take such a tag out of its title."""
+    reading, box = _read(source), entry.box
+    if box.said.status is Status.BLOCKED and entry.said.status is Status.BLOCKED:
+        yield _at_mark(source, entry, *reading.style.unblock(box))
+    column, title = reading.page.raw[entry.line].rfind(box.text), without_blocked_tag(box.text).strip()
+    if column >= 0 and title not in ("", box.text) and source.can_hold(title):
+        yield _edit(source, entry.line, column, len(box.text), title)
+
+
+def _at_mark(source: Source, entry: Entry, length: int, text: str) -> Edit:
+    return _edit(source, entry.line + entry.box.below, entry.box.column, length, text)
+
+
+def _edit(source: Source, line: int, column: int, length: int, text: str) -> Edit:
+    at = functools.partial(_read(source).page.offset, source.text, line)
+    return Edit(at(column), at(column + length - 1) + 1 if length else at(column), text)
 
 
 @functools.lru_cache(maxsize=2)

@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from loopctl.model.tasks import plain
 from loopctl.tasks import wording
@@ -17,7 +18,7 @@ from loopctl.tasks.markdown.legends import legend_lines
 from loopctl.tasks.markdown.lines import CAPTION_LEVEL, Line, lines_of
 from loopctl.tasks.markdown.loose_marks import loose_mark, status_line, status_row, unknown_box
 from loopctl.tasks.markdown.page import Page
-from loopctl.tasks.statuses import SQUARES, Said, Status
+from loopctl.tasks.statuses import SQUARES, Said, Status, status_in
 
 _NOTES = re.compile(
     r"\b(?:notes?|(?:change)?log|history|learnings|risks|questions|decisions|principles|rules|criteria)\W*$",
@@ -69,13 +70,16 @@ def find_marks(page: Page, known: frozenset[str]) -> Marks:
         if not line.level
         or (line not in above_statuses and line not in (above_boxes if box.form is Form.LINE else above_any))
     }
+    ticked = _lists_of_ticks(lines, boxes, loose) if boxes else []
+    listed.update(_finished_work(ticked, boxes, loose) if ticked else ())
     taken = boxes | _taken(lines, boxes, loose, listed)
-    unread = _unread(lines, taken, loose)
+    left_out = (line for items in ticked for line in items if line not in taken)
+    unread = {*_unread(lines, taken, loose), *left_out}
     return Marks(
         {line.number: box for line, box in taken.items() if not (line.is_row and line in boxes)},
         {line.number for line in taken if line.level == CAPTION_LEVEL and line not in boxes},
         {line.number for line in legend},
-        [line.number for line in unread],
+        sorted(line.number for line in unread),
         _preambles(lines, taken),
     )
 
@@ -111,13 +115,24 @@ def _is_ornament(marked: Line) -> bool:
 def _status_lines(lines: list[Line], boxes: dict[Line, Box], loose: dict[Line, Box]) -> dict[Line, Box]:
     """Return the headings and items that have a `Status:` line. Those lines are taken out of `loose`."""
     found: dict[Line, Box] = {}
-    for line in lines:
+    leads = _leads(lines)
+
+    def may_describe(line: Line) -> bool:
+        """Tell whether it is in a list after words such as "The order then shows:"."""
+        lead = leads.get(line.group)
+        return bool(lead and lead is not line.above and lead.words.rstrip("*").endswith(":"))
+
+    for line in sorted(lines, key=may_describe):
         if line.is_row or line in boxes or not (box := status_line(line.text)):
             continue
         loose.pop(line, None)
         owner = line.above
         if not owner or owner in boxes or (owner in loose and box.said.status is Status.UNKNOWN):
             continue
+        if owner in loose and box.said.status is Status.DEFERRED:
+            continue  # It is weighed against the task's own mark, as it is below a box.
+        if box.said.status is Status.DEFERRED and may_describe(line):
+            box = replace(box, said=replace(box.said, status=Status.UNKNOWN))
         if owner.level != 1 or wording.is_task_heading(owner.words):
             text = loose[owner].text if owner in loose else owner.words
             found.setdefault(owner, replace(box, text=text, below=line.number - owner.number))
@@ -160,6 +175,39 @@ def _taken(
             if is_entry or (line.level and wording.is_task_heading(line.words)):
                 taken[line] = Box(Said(Status.OPEN), len(line.text.rstrip()), False, line.words, Form.NONE)
     return taken
+
+
+def _lists_of_ticks(lines: list[Line], boxes: dict[Line, Box], loose: dict[Line, Box]) -> list[list[Line]]:
+    """Return the lists that have only ticks, and are no detail, no notes and no summary of the boxes."""
+    lists, leads = defaultdict[Hashable, list[Line]](list), _leads(lines)
+    for line in (line for line in lines if line.is_item):
+        lists[line.group].append(line)
+    names = set(map(_name, boxes.values())) if loose else set[str]()
+    return [
+        items
+        for group, items in lists.items()
+        if all(line in loose and loose[line].done and _name(loose[line]) not in names for line in items)
+        if not any(
+            up.is_item or up in boxes or up in loose or _is_about_notes(up) for up in items[0].ancestors
+        )
+        if leads[group].is_item or leads[group].level or not _NOTES.search(leads[group].words)
+    ]
+
+
+def _finished_work(
+    lists: list[list[Line]], boxes: dict[Line, Box], loose: dict[Line, Box]
+) -> Iterator[Hashable]:
+    """Yield the lists of ticks that have ids like the boxes', or are all that "Phase 1" or "Done" has."""
+
+    def series(box: Box) -> str:
+        return re.sub(r"[\W\d]", "", wording.task_name(box.text))
+
+    known, above_boxes = set(map(series, boxes.values())) - {""}, _all_above(boxes)
+    for items in lists:
+        words = up.words if (up := items[0].above) and up not in above_boxes else ""
+        is_called_so = _WORK.match(words) or status_in(words).status is Status.DONE
+        if is_called_so or all(series(loose[line]) in known for line in items):
+            yield items[0].group
 
 
 def _is_surely_a_task(line: Line, box: Box) -> bool:
@@ -220,6 +268,12 @@ def _preambles(lines: list[Line], taken: dict[Line, Box]) -> dict[int, list[str]
         elif heading is not None and not line.is_row:
             found[heading].append(line.text)
     return dict(found)
+
+
+def _leads(lines: list[Line]) -> dict[Hashable, Line]:
+    """Return the line before each list. One that begins the page has its own first line."""
+    pairs = reversed(list(pairwise([*lines[:1], *lines])))
+    return {line.group: before for before, line in pairs if line.is_item}
 
 
 def _all_above(marked: dict[Line, Box]) -> set[Line]:

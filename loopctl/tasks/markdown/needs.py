@@ -18,8 +18,9 @@ from loopctl.tasks.references import (
     title_keys,
     wanted_by,
 )
+from loopctl.tasks.stand_ins import stand_ins
 from loopctl.tasks.statuses import Status
-from loopctl.tasks.unmet_needs import behind_deferred, behind_earlier, unclear_need
+from loopctl.tasks.unmet_needs import behind_deferred, behind_earlier, doubts_about
 from loopctl.tasks.wording import task_name
 
 
@@ -32,13 +33,17 @@ def with_needs(
     stated = defaultdict[Entry, list[str]](list)
     for name, words in filter(None, map(stated_need, prose)):
         # A phase's order is for `with_places`, which lets manual tests and optional tasks pass.
-        for entry in names.find(name, None) if number_in(name) else ():
+        for entry in names.entries(names.match(name, None)) if number_in(name) else ():
             stated[entry].append(words)
-    blockers = defaultdict[Entry | Section, list[Entry]](list)
+    blocking = defaultdict[Hashable, list[Entry]](list)
     for entry, task in task_of.items():
         for name in held_up_by(f"{entry.box.text}\n{task.detail}", names.knows) if task.is_open else ():
-            for other in names.find(name, entry):
-                blockers[other].append(entry)
+            blocking[names.match(name, entry)].append(entry)
+    blockers = defaultdict[Entry | Section, list[Entry]](list)
+    for match, some in blocking.items():
+        some = stand_ins(some, task_of)
+        for entry in names.entries(match):
+            blockers[entry] += some
 
     @functools.cache
     def wanted(asker: Entry | Section) -> Wanted:
@@ -46,19 +51,24 @@ def with_needs(
             lines = [line for line in asker.preamble.split("\n") if not stated_need(line)]
         else:
             lines = [asker.box.text, asker.box.said.words, task_of[asker].detail, *stated[asker]]
-        return wanted_by("\n".join(lines), names.knows)
+        return wanted_by("\n".join(lines), names.knows, names.has)
 
     @functools.cache
-    def awaited(asker: Entry | Section) -> list[Entry]:
+    def named(match: Hashable) -> list[Entry]:
+        return stand_ins(names.entries(match), task_of)
+
+    @functools.cache
+    def awaited(asker: Entry | Section, *, by_a_part: bool) -> list[Entry]:
         found = [
-            *(other for name in wanted(asker).names for other in names.find(name, asker)),
+            *(other for name in wanted(asker).names for other in named(names.match(name, asker))),
             *blockers[asker],
         ]
-        return [other for other in found if asker not in (*_ancestors(other), *other.scope.sections)]
+        found = [other for other in found if asker not in (*_ancestors(other), *other.scope.sections)]
+        return stand_ins(found, task_of) if by_a_part else found
 
     needs = defaultdict[Entry, list[str]](list)
     unclear: set[str] = set()
-    not_understood: dict[Entry | Section, NotUnderstood] = {}
+    not_understood: dict[Entry | Section, list[NotUnderstood]] = {}
     for entry, task in task_of.items():
         # A box with no text is no task, though it may have some below it.
         ancestors = [ancestor for ancestor in _ancestors(entry) if ancestor in task_of]
@@ -70,7 +80,7 @@ def with_needs(
         for asker in () if task.done else (entry, *ancestors, *entry.scope.sections):
             others = [
                 other
-                for other in awaited(asker)
+                for other in awaited(asker, by_a_part=asker is not entry)
                 if other is not entry and other not in ancestors and not _blocks(entry, task, other)
             ]
             needs[entry] += [task_of[other].key for other in others if task_of[other].is_open]
@@ -78,12 +88,13 @@ def with_needs(
                 task_of[entry] = behind_deferred(task_of[entry], task_of[deferred])
             if task.is_open and wanted(asker).unclear:
                 unclear.add(task.key)
-                not_understood[asker] = unclear_need(asker.line + 1, wanted(asker).unclear)
+            if task.is_open and asker not in not_understood:
+                not_understood[asker] = list(doubts_about(asker.line + 1, wanted(asker)))
     linked = [
         task.but(needs=tuple(dict.fromkeys([*gates[entry], *own])) if (own := needs[entry]) else gates[entry])
         for entry, task in task_of.items()
     ]
-    return behind_earlier(linked, unclear), list(not_understood.values())
+    return behind_earlier(linked, unclear), [each for some in not_understood.values() for each in some]
 
 
 class _Names:
@@ -104,17 +115,23 @@ class _Names:
                     self._named["section", key].append(entry)
 
     def knows(self, name: str) -> bool:
-        return bool(self.find(name, None))
+        return self.match(name, None) is not None
 
-    def find(self, name: str, asker: Entry | Section | None) -> list[Entry]:
-        """Return the best match. Numbers begin again in each list, so the asker's own comes first."""
+    def has(self, name: str) -> bool:
+        return name in self._named or ("section", name) in self._named
+
+    def entries(self, match: Hashable) -> list[Entry]:
+        return self._named.get(match, [])
+
+    def match(self, name: str, asker: Entry | Section | None) -> Hashable:
+        """Return the best match, if any. Numbers begin again in each list, so the asker's comes first."""
         place = _place(asker) if isinstance(asker, Entry) else None
         number = number_in(name)
         for key in [name] * bool(name.strip()) + [("number", number)] * bool(number):
             keys = [(place, key), key, ("section", key)] if place else [("section", key), key]
-            if found := next((self._named[each] for each in keys if each in self._named), None):
+            if found := next((each for each in keys if each in self._named), None):
                 return found
-        return []
+        return None
 
 
 def _place(entry: Entry) -> Hashable:
@@ -130,13 +147,14 @@ def _gates(task_of: dict[Entry, Task]) -> dict[Entry, tuple[str, ...]]:
     gates: dict[Entry, tuple[str, ...]] = {}
     blocking: tuple[str, ...] = ()
     gate: int | None = None
-    gathered: list[str] = []
+    gathered: list[Entry] = []
     for entry, task in task_of.items():
         if entry.scope.gate != gate:
-            gate, blocking, gathered = entry.scope.gate, tuple(gathered) or blocking, []
+            blocking = tuple(task_of[each].key for each in stand_ins(gathered, task_of)) or blocking
+            gate, gathered = entry.scope.gate, []
         gates[entry] = () if task.done else blocking
         if _is_gate(entry, task):
-            gathered.append(task.key)
+            gathered.append(entry)
     return gates
 
 

@@ -33,8 +33,11 @@ class Style:
         if not done:
             return said.length, mark
         # What was said of an open task, such as why it was blocked, would put its tick in doubt.
-        closers = "".join(sign for sign in ("**", "`") if mark.count(sign) % 2)
-        return len(said.words), mark + closers
+        return len(said.words), _closed(mark)
+
+    def unblock(self, box: Box) -> tuple[int, str]:
+        """As `change`, for making a blocked task open. Its reason goes too."""
+        return len(box.said.words), " " if box.form is Form.BOX else _closed(self.change(box, done=False)[1])
 
     def how_to_tick(self, name: str) -> str:
         waiting = [box for box in self._boxes if not box.done] or self._boxes
@@ -70,3 +73,7 @@ class Style:
                 return f"end its line in {name} with {mark}"
             case _:
                 return f"change its {'box' if mark[0] in BALLOTS else 'mark'} in {name} to {mark}"
+
+
+def _closed(mark: str) -> str:
+    return mark + "".join(sign for sign in ("**", "`") if mark.count(sign) % 2)

@@ -21,14 +21,14 @@ class UnusablePlan(LoopctlError):
     """The job's version of the plan cannot be taken, for the reason given."""
 
 
-def merge_plans(name: str, base: bytes, present: bytes, work: bytes) -> bytes:
+def merge_plans(name: str, base: bytes, present: bytes, work: bytes, tag: str = "") -> bytes:
     """Return the `present` plan with the change from `base` to `work`. `name` tells its format.
 
     The job's change reopens no task. Raises UnusablePlan if `work` is unreadable, or cannot be merged.
     """
     if work in (base, present):
         return present
-    plan, whole = open_file_plan(Path(), name), open_file_plan(Path(), name)
+    plan, whole = open_file_plan(Path(), name, tag), open_file_plan(Path(), name, tag)
     plan.may_be_emptied = True
     with contextlib.suppress(LoopctlError):
         plan.known = whole.known = frozenset(plain(task.name) for task in plan.parse(base))
@@ -43,14 +43,14 @@ def merge_plans(name: str, base: bytes, present: bytes, work: bytes) -> bytes:
         return work if present == base else present
     known = first_plan_state(name, base_tasks)
     old, ours = (
-        version_of(Source(name, d, plan.known), t, known)
+        version_of(Source(name, d, plan.known, tag), t, known)
         for d, t in ((base, base_tasks), (present, present_tasks))
     )
-    theirs = version_of(Source(name, work, plan.known), work_tasks, known)
+    theirs = version_of(Source(name, work, plan.known, tag), work_tasks, known)
     if reopened := [key for key, task in theirs.tasks.items() if _is_done(old, key) and not task.done]:
         work = plan.with_ticks(theirs.source, _places(theirs, reopened))
         theirs = Version(
-            Source(name, work, plan.known), dict(zip(theirs.tasks, plan.parse(work), strict=False))
+            Source(name, work, plan.known, tag), dict(zip(theirs.tasks, plan.parse(work), strict=False))
         )
     if present == base:
         return work
@@ -107,7 +107,7 @@ def _by_operations(plan: FilePlan, present: Version, meant: dict[Hashable, Task]
     ticked = [key for key, task in present.tasks.items() if key in meant and meant[key].done > task.done]
     data = plan.with_ticks(present.source, _places(present, ticked))
     with tempfile.TemporaryDirectory() as folder:
-        scratch = open_file_plan(Path(folder), Path(plan.name).name)
+        scratch = open_file_plan(Path(folder), Path(plan.name).name, plan.tag)
         scratch.path.write_bytes(data)
         for task in (task for key, task in meant.items() if key not in present.tasks):
             own = [command for command in task.proofs if command not in task.detail]

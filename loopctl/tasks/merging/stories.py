@@ -32,7 +32,10 @@ def merge_stories(base: Version, present: Version, work: Version) -> str:
     done |= {k: was[k] for k in was.keys() & now.keys() - done if not may_go(base.tasks[k], present.tasks[k])}
     text = present.source.exact
     indent = re.search(r"[\r\n]([ \t]+)\S", text)
-    writer = _Writer(text, indent and indent[1], present.source.encoding, ours.span, (was, now, done))
+    # A group is no task, so it has no identity, and is merged like any other value.
+    has_groups = any(story.family[-1].is_group for document in documents for story in document.stories)
+    listed = None if has_groups else ours.span
+    writer = _Writer(text, indent and indent[1], present.source.encoding, listed, (was, now, done))
     span = ours.top_span
     return text[: span.start] + writer.merged(span, old.top, ours.top, theirs.top) + text[span.end :]
 
@@ -62,7 +65,7 @@ class _Writer:
     text: str
     indent: str | None
     encoding: str
-    list_of_stories: Span
+    list_of_stories: Span | None
     stories: tuple[Parts, Parts, Parts]
 
     def merged(self, span: Span, base: object, present: object, work: object) -> str:
@@ -114,11 +117,12 @@ def _kind(value: object) -> str:
 
 
 def _parts(value: object) -> Parts:
-    """Return an object's members, or a list's items by their id or text, and which repeat of it they are."""
+    """Return an object's members, or a list's items by id, name or text, and which repeat of it they are."""
     if _kind(value) != "list":
         return Parts(table(value).items())
     parts, seen = Parts(), Counter[str]()
     for item in items(value):
-        seen[text := json.dumps(table(item).get("id", item), sort_keys=True)] += 1
+        name = next((table(item)[key] for key in ("id", "name", "title") if key in table(item)), item)
+        seen[text := json.dumps(name, sort_keys=True)] += 1
         parts[text, seen[text]] = item
     return parts
