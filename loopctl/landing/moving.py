@@ -105,8 +105,8 @@ def plan_move(store: Store, copy: Loop, tip: Tip, *, keeps_work: bool) -> Move:
     work = snapshots.overlaid(old.tree, now, paths - shared)
     merge, edits = merge_trees(snapshots, old.tree, base.tree, work), Edits()
     contents = {path: _put_together(store, path, old, base) for path in shared.difference(plan_paths)}
-    if plan_paths:
-        path, content, refusal = _merged_plan(store, plan_paths, old, base)
+    if agenda and plan_paths:
+        path, content, refusal = _merged_plan(store, plan_paths, old, base, agenda.tag)
         contents |= dict.fromkeys(plan_paths) | {path: content}
     for path, content in contents.items():
         if path in unseen and content is not None:
@@ -168,7 +168,6 @@ class _PlanPaths(NamedTuple):
     given: str
     at_tip: str
     in_work: str
-    tag: str
 
 
 def _plan_paths(copy: Loop, tip: Tip) -> _PlanPaths:
@@ -176,10 +175,10 @@ def _plan_paths(copy: Loop, tip: Tip) -> _PlanPaths:
     assert own
     assert users
     given = next((path for path in own.paths if path in _assignment_of(copy).base.steering), own.path)
-    return _PlanPaths(given, users.path, own.path, own.tag)
+    return _PlanPaths(given, users.path, own.path)
 
 
-def _merged_plan(store: Store, paths: _PlanPaths, old: Base, new: Base) -> tuple[str, bytes, str]:
+def _merged_plan(store: Store, paths: _PlanPaths, old: Base, new: Base, tag: str) -> tuple[str, bytes, str]:
     """Return the plan's path, its text with both sides' changes, and why the job's were not taken, if so."""
     snapshots, file = Snapshots(store.project), store.project.root / paths.in_work
     base, present = _content(snapshots, old, paths.given), _content(snapshots, new, paths.at_tip)
@@ -187,7 +186,7 @@ def _merged_plan(store: Store, paths: _PlanPaths, old: Base, new: Base) -> tuple
     try:
         if not file.is_file():
             raise UnusablePlan("It was removed.")
-        return path, merge_plans(path, base, present, file.read_bytes(), paths.tag), ""
+        return path, merge_plans(path, base, present, file.read_bytes(), tag), ""
     except UnusablePlan as why:
         return paths.at_tip, present, PLAN_PUT_BACK.format(path=paths.at_tip, why=why)
 

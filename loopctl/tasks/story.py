@@ -206,8 +206,7 @@ class Story:
 
 def stories_in(listed: object, key: str, parent: Story | None = None) -> list[Story]:
     """Return a story for each item, if it is a list."""
-    is_list = isinstance(listed, list)
-    values = items(listed) if is_list else []
+    values = items(listed) * isinstance(listed, list)
     return [Story(table(value), 0, parent, key.lower(), place) for place, value in enumerate(values)]
 
 

@@ -115,3 +115,25 @@ def test_in_beads_work_that_does_not_land_is_open_again(box):
     assert box.loopctl("cancel-loop").returncode == 0
     runner.wait(120)
     assert [each["status"] for each in json.loads(bd.file.read_text())["issues"]] == ["open"] * 3
+
+
+def test_jobs_work_under_task_masters_current_tag(box):
+    plan = ".taskmaster/tasks/tasks.json"
+    tasks = [
+        f'{{"id": {n}, "title": "{title}", "status": "pending"}}'
+        for n, title in enumerate(["alpha", "beta"], 1)
+    ]
+    box.commit(
+        {
+            plan: '{"master": {"tasks": [{"id": 1, "title": "old"}]},\n"v2": {"tasks": [\n'
+            + ",\n".join(tasks)
+            + "]}}",
+            ".taskmaster/state.json": '{"currentTag": "v2"}',
+        }
+    )
+    work = "echo 1 > {0}.txt; sed /{0}/s/pending/done/ {1} > {1}.new; mv {1}.new {1}"
+    crew = Crew(box, alpha=work.format("alpha", plan), beta=work.format("beta", plan))
+    assert (crew.run("--plan", plan), crew.turns()) == (0, 2), crew.result.stdout
+    assert (box.root / plan).read_text().count('"done"') == 2
+    (box.root / ".taskmaster/state.json").write_text("{}")
+    assert "old" in box.loopctl("tasks").stdout
