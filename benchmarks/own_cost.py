@@ -21,11 +21,8 @@ from benchmarks.speed import at_most, medians
 _EARLIER = "87d1e2f"
 _WARM_UP, _MEASURED, _ROUNDS = 2, 10, 2
 _LOOPCTL = str(Path(sys.executable).with_name("loopctl"))
-# It waits for the benchmark, which reads the clocks while loopctl has nothing to do.
-_AGENT = """: > "$HOME/ready"; read number < "$HOME/go"
-echo "N$number = 1" >> rich0/errors.py
-sed "s/. . Add N$number$/[x] Add N$number/" PLAN.md > "$HOME/plan" && cat "$HOME/plan" > PLAN.md
-echo Added."""
+# The benchmark reads the clocks and does the agent's work while this waits, so little of it is counted.
+_AGENT = ': > "$HOME/ready"; read line < "$HOME/go"; echo Added.'
 
 
 @contextlib.contextmanager
@@ -35,6 +32,9 @@ def _run(place: Project, copies: int, iterations: int, *more: str) -> Generator[
         ignored = shutil.ignore_patterns("__pycache__")
         shutil.copytree(CHECKOUT / ".tools/rich/rich", place.root / f"rich{number}", ignore=ignored)
     (place.root / ".gitignore").write_text("__pycache__/\n*.log\n.env\nbuild/\ndist/\n")
+    (place.root / "build").mkdir()
+    (place.root / "build/rich.whl").write_text("Built.\n")
+    (place.root / ".env").write_text("PORT=8000\n")
     (place.root / "PLAN.md").write_text("".join(f"- [ ] Add N{number}\n" for number in range(20)))
     user = "git config user.name a && git config user.email a@example.com"
     start = f'git init -q && {user} && git add -A && git commit -qm start && mkfifo "$HOME/go"'
@@ -71,6 +71,14 @@ def _wait_for_agent(place: Project, runner: subprocess.Popen[bytes]) -> None:
     ready.unlink()
 
 
+def _do_task(place: Project, number: int) -> None:
+    with (place.root / "rich0/errors.py").open("a") as module:
+        module.write(f"N{number} = 1\n")
+    plan = place.root / "PLAN.md"
+    plan.write_text(plan.read_text().replace("[ ]", "[x]", 1))
+    (place.root.parent / "go").write_text("\n")
+
+
 def _spent(place: Project) -> float:
     """Return the processor time of the loop's processes, with that of the children that they have reaped."""
     return sum(sum(process.cpu_times()[:4]) for process in place.processes())
@@ -85,7 +93,7 @@ def iteration_seconds(source: Path, copies: int) -> float:
             for number in range(count):
                 if number == _WARM_UP:
                     readings.append(_spent(place))
-                (place.root.parent / "go").write_text(f"{number}\n")
+                _do_task(place, number)
                 _wait_for_agent(place, runner)
             readings.append(_spent(place))
         if int(place.timed(["git", "rev-list", "--count", "HEAD"])[1]) != count + 1:

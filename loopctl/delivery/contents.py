@@ -11,11 +11,11 @@ from loopctl.loop.planning import plan_path
 from loopctl.messages.plan import DECISIONS
 from loopctl.model.loop import Loop
 from loopctl.workspace.attributes import attribute_of, ignored_by_git
-from loopctl.workspace.checkpoints import parents_of
 from loopctl.workspace.file_names import is_finder_file
 from loopctl.workspace.git_trees import GITLINK, REGULAR, Conflict, Edits, Entry
 from loopctl.workspace.ignored_files import is_by_product
 from loopctl.workspace.manifests import names_dependencies
+from loopctl.workspace.paths import parents_of
 from loopctl.workspace.project import Project
 from loopctl.workspace.relocation import ORIGIN
 from loopctl.workspace.repository import Repository

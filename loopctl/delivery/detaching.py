@@ -11,12 +11,12 @@ from loopctl.loop.recording import record
 from loopctl.model.jobs import Base
 from loopctl.model.loop import Loop
 from loopctl.workspace.git import git, try_git
+from loopctl.workspace.git_files import branches
 from loopctl.workspace.git_trees import GITLINK
 from loopctl.workspace.head import (
     AGENT_ACTION,
     OWN_ACTION,
     Move,
-    branches,
     git_path,
     operation_under_way,
     read_head,

@@ -19,7 +19,8 @@ from loopctl.model.loop import Loop
 from loopctl.model.run import CommitAttempt
 from loopctl.printing import some_of
 from loopctl.workspace import processes
-from loopctl.workspace.git import join_names, try_git
+from loopctl.workspace.git import join_names
+from loopctl.workspace.git_files import from_settings
 from loopctl.workspace.git_trees import Conflict, Delta, Edits
 from loopctl.workspace.head import OWN_ACTION, by_others, git_path, head_of, move_head, read_head
 from loopctl.workspace.project import Project
@@ -34,6 +35,8 @@ _NOBODY = {
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "loopctl"), ("EMAIL", "loopctl@localhost"))
 }
+# Whatever a commit leaves running is killed, and git's housekeeping must not be broken off.
+_COMMIT = ("git", "-c", "maintenance.auto=false", "commit")
 _LOCK_SECONDS = 3
 
 
@@ -67,7 +70,7 @@ def commit_with_hooks(
             command = ["/bin/sh", "-c", '"$0" "$1"', str(message_hook), str(text)]
             if (ran := processes.run(command, root, timeout, env=env, is_patient=True)).code != 0:
                 return Tried(replace(ran, code=ran.code and 1), attempt.files)
-        command = ["git", "commit", "--quiet", "--cleanup=whitespace", f"--file={text}"]
+        command = [*_COMMIT, "--quiet", "--cleanup=whitespace", f"--file={text}"]
         command += ["--no-verify"] if has_passed else ["--edit", "--no-status", "--no-verbose"]
         has_hook = os.access(hook := git_path(root, "hooks/pre-commit"), os.X_OK)
         env["GIT_EDITOR"] = gate if has_hook else ":"
@@ -153,7 +156,7 @@ def refuse_while_locked(root: Path) -> None:
 
 def _identity(root: Path) -> dict[str, str]:
     """Return the variables that name a committer where the user has set none."""
-    return dict(_NOBODY) if try_git(root, "var", "GIT_COMMITTER_IDENT").returncode else {}
+    return dict(_NOBODY) if from_settings(root, "var", "GIT_COMMITTER_IDENT").returncode else {}
 
 
 def _brought_by_others(project: Project, attempt: CommitAttempt) -> set[str]:

@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 from loopctl.workspace.attributes import ignored_by_git
-from loopctl.workspace.checkpoints import parents_of
 from loopctl.workspace.copied_packages import copy_link
 from loopctl.workspace.git import git, split_names, try_git
+from loopctl.workspace.paths import parents_of
 from loopctl.workspace.project import users_root
 from loopctl.workspace.relocation import Relocation
 

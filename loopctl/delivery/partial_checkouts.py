@@ -4,6 +4,7 @@ import contextlib
 import glob
 from pathlib import Path
 
+from loopctl.workspace.file_names import is_switched_on
 from loopctl.workspace.git import git, split_names, try_git
 
 NO_DOWNLOADS = {"GIT_LFS_SKIP_SMUDGE": "1"}
@@ -22,7 +23,7 @@ def fill_in_large_files(root: Path) -> bool:
 
 def keep_sparse(root: Path) -> bool:
     """Remove the unchanged files that a sparse checkout leaves out. Tell whether it is sparse."""
-    if is_sparse := try_git(root, "config", "--bool", "core.sparseCheckout").stdout.strip() == b"true":
+    if is_sparse := is_switched_on(root, "core.sparseCheckout"):
         try_git(root, "update-index", "-q", "--refresh")
         try_git(root, "sparse-checkout", "reapply")
     return is_sparse

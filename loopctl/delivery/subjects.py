@@ -1,5 +1,6 @@
 """Gives a commit's subject the form that the repository uses."""
 
+import functools
 import re
 import textwrap
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from rich.cells import cell_len, chop_cells
 
 from loopctl.workspace.git import try_git
+from loopctl.workspace.head import Move, head_of, reflog
 
 _COLUMNS = 72
 _RECENT = 20
@@ -22,6 +24,14 @@ _TYPES = {
 
 def uses_conventional_commits(root: Path) -> bool:
     """Tell whether most of the recent commits do, leaving aside loopctl's own."""
+    moves = reflog(root)
+    if not moves or moves[-1].new != head_of(root):
+        return _is_conventional.__wrapped__(root, None)
+    return _is_conventional(root, next((move for move in reversed(moves) if not move.is_by_loopctl), None))
+
+
+@functools.lru_cache(maxsize=1)
+def _is_conventional(root: Path, _last_move_by_others: Move | None) -> bool:
     options = ("--no-merges", "--no-show-signature", "--invert-grep", "--grep=^Loop: .*, iteration ")
     log = try_git(root, "log", f"-{_RECENT}", "--format=%s", *options)
     subjects = log.stdout.decode(errors="replace").splitlines()

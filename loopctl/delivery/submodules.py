@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from loopctl.errors import LoopctlError
-from loopctl.workspace.checkpoints import parents_of
 from loopctl.workspace.git import git, split_names, try_git
 from loopctl.workspace.git_trees import GITLINK, Entry
 from loopctl.workspace.head import head_of
+from loopctl.workspace.paths import parents_of
 from loopctl.workspace.repository import without_finder_files
 
 

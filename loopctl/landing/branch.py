@@ -6,11 +6,11 @@ from collections.abc import Collection
 from loopctl.delivery.hooks import refuse_while_locked
 from loopctl.errors import LoopctlError
 from loopctl.workspace import processes
-from loopctl.workspace.checkpoints import parents_of
 from loopctl.workspace.file_names import is_finder_file
 from loopctl.workspace.git import join_names, split_names, try_git
 from loopctl.workspace.git_trees import GITLINK, Delta, Entry
 from loopctl.workspace.head import OWN_ACTION, head_of, is_ancestor, move_head
+from loopctl.workspace.paths import parents_of
 from loopctl.workspace.repository import Repository
 
 _SECONDS = 600

@@ -15,10 +15,12 @@ from loopctl.loop.switches import before_the_switch, obstacle_to
 from loopctl.model.loop import Loop
 from loopctl.model.run import Found, Head, Run
 from loopctl.model.scope import IgnoreRules
+from loopctl.workspace.attributes import are_all_matched
 from loopctl.workspace.file_names import is_finder_file
 from loopctl.workspace.git import split_names
+from loopctl.workspace.git_files import branches, tracked
 from loopctl.workspace.git_trees import GITLINK
-from loopctl.workspace.head import branches, by_others, is_repository, read_head
+from loopctl.workspace.head import by_others, is_repository, read_head
 from loopctl.workspace.ignored_files import is_among, is_tools_file, newly_ignored
 from loopctl.workspace.ignores import Ignores
 from loopctl.workspace.project import Project
@@ -132,7 +134,10 @@ def _watching_what_git_no_longer_ignores(project: Project, loop: Loop, hidden: l
     rules, repository = loop.terms.scope.ignore, Repository(project)
     if not loop.start.ignored_tree or not hidden:
         return rules
-    listed = split_names(repository.git("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+    if are_all_matched(project.root, [path for path in hidden if not is_finder_file(path)]):
+        listed = tracked(project.root)
+    else:
+        listed = split_names(repository.git("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
     tops, ignores = tuple(hidden), Ignores(rules)
     exposed = [p for p in listed if p.startswith(tops) and ignores.covers(p) and not is_finder_file(p)]
     at_start = Snapshots(project).listing(loop.start.ignored_tree) if exposed else {}

@@ -2,7 +2,7 @@
 
 from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Unavailable
-from loopctl.tasks.wording import says_tests_first
+from loopctl.tasks.tests_first import says_tests_first
 
 
 def may_be_tests_first(loop: Loop) -> bool:

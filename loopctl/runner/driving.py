@@ -1,6 +1,7 @@
 """Starts one agent after another until the loop ends, and waits out what would otherwise end the night."""
 
 import contextlib
+import gc
 import math
 import os
 import time
@@ -59,6 +60,8 @@ def drive(store: Store, loop: Loop, show: Callable[[Event], None], opening: str,
     emit = Events(store.folder(loop.id), loop.results.standing.iteration, show)
     runner = _Runner(store, loop, emit, show)
     stop_on_signals()
+    # The modules stay all night, so no collection needs to look at them again.
+    gc.freeze()
     with process_cleanup.watching(store.project, loop.id) as dismiss_cleanup:
         try:
             if loop.status.state == "running":

@@ -31,14 +31,13 @@ _HANDOVER_SECONDS = 30
 
 
 def marked(mark: str) -> list[psutil.Process]:
-    own = psutil.Process()
-    spared = {own.pid, *(parent.pid for parent in own.parents())}
     found: list[psutil.Process] = []
-    for pid in set(psutil.pids()) - spared:
+    for pid in set(psutil.pids()) - {os.getpid()}:
         with if_readable():
             if processes.may_have_mark(pid, mark) and has_mark(process := psutil.Process(pid), mark):
                 found.append(process)
-    return found
+    spared = {parent.pid for parent in psutil.Process().parents()} if found else set[int]()
+    return [process for process in found if process.pid not in spared]
 
 
 def end_all(mark: str, family: Family, interrupted: int | None = None) -> None:

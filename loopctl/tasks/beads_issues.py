@@ -8,6 +8,7 @@ from loopctl.model.tasks import NEEDS_INFO, Task
 from loopctl.tasks import wording
 from loopctl.tasks.fields import described, names, priority, words
 from loopctl.tasks.proof_lines import proofs_in
+from loopctl.tasks.tests_first import says_tests_first
 from loopctl.workspace.json_values import Table, tables
 
 _DETAIL = {
@@ -97,7 +98,7 @@ def _task(name: str, issue: Table, place: int, holder: str) -> Task:
         line=place,
         priority=priority(issue.get("priority")),
         labels=wording.as_labels(names(issue.get("labels"))),
-        tests_first=wording.says_tests_first(f"{title}\n{detail}"),
+        tests_first=says_tests_first(f"{title}\n{detail}"),
         proofs=proofs_in(detail),
     )
 

@@ -9,6 +9,7 @@ from loopctl.tasks import wording
 from loopctl.tasks.fields import described, names, priority, words
 from loopctl.tasks.proof_lines import bare_command, proofs_in
 from loopctl.tasks.statuses import Said, Status, status_in, with_status
+from loopctl.tasks.tests_first import says_tests_first
 from loopctl.workspace.json_values import Table, items, table
 
 _DETAIL = {
@@ -187,7 +188,7 @@ class Story:
             places=whole.places if phase is None else (("phase", (phase,)),),
             labels=wording.as_labels([*names(fields.get("labels")), *wording.tags(title)]),
             reason=next(filter(None, reasons), "") if self.said.status is Status.BLOCKED else "",
-            tests_first=wording.says_tests_first(f"{title}\n{detail}"),
+            tests_first=says_tests_first(f"{title}\n{detail}"),
             proofs=tuple(dict.fromkeys([*filter(None, commands), *proofs_in(detail)])),
         )
         return with_status(task, self.said)

@@ -60,34 +60,12 @@ INVISIBLE = re.compile(
     "[\xad\u200b\u200e\u200f\u2060\ufeff]|(?<![^\0-\x7f])[\u200c\u200d]|[\u200c\u200d](?![^\0-\x7f])"
     r"|\x1b\[[\d;]*m"
 )
-_NOT_BEHAVIOUR = (
-    r"(?!\s+(?:when|on|with|if|for|unless|in|to|after|gracefully|fast|closed|cleanly|loudly|safely)\b)"
-)
-_TESTS_FIRST = re.compile(
-    rf"""
-    \b(?:write|writing|add|create)\s+(?:(?:an?|the|these|new|some|one|\d+)\s+)*
-        (?:failing|red),?\s+(?:[\w-]+\s+){{0,2}}(?:tests?|specs?)\b
-    | \b(?:write|writing|add|create)\s+(?:[\w-]+\s+){{0,3}}tests?\s+
-        (?:(?:for|of)\s[^.;\n]{{0,80}}?\sfirst(?!\s*[\w-])|first\b(?!-)|before\s+(?:\w+\s+)?(?:impl|cod))
-    | (?:^|[(\[:]|\s-)[^\w\n]{{0,6}}(?:tests[ -]first\b(?!-)|test-first\b|test\ first(?!\ ?[\w-]))
-    | ^[^\w\n]{{0,6}}failing\s+(?:\w+\s+)?tests?\s+for\b
-    | \b(?:ensure|verify|confirm|check|make\s+sure|watch|see)\s+(?:that\s+)?
-        (?:they|them|(?:(?:the|these|all|new)\s+)*tests?)\s+(?:all\s+)?fails?\b{_NOT_BEHAVIOUR}
-    | \btests?\b[^.\n]{{0,120}}?\b(?:must|should|expected\s+to)\s+fail
-        (?:\s+(?:first|initially|at\s+first|before|until|for\s+now)\b|\s*\))
-    | \btests?\b[^\n]{{0,120}}?(?-i:\b(?:MUST|must|should|it)\ FAILS?\b){_NOT_BEHAVIOUR}
-    | \btdd\W{{1,4}}red\b(?!\W+green) | \bred\s+phase\b
-    | (?-i:[(\[]RED[)\]]|^[^\w\n]{{0,6}}RED\**\s?[:\u2013\u2014-])
-    """,
-    re.I | re.X | re.M,
-)
 _PHASE = re.compile(
     r"[\W\d]*(?:(?:final|last) (?:phase|stage|milestone|step|wave)\b"
     r"|(?:phase|stage|milestone|step|wave|sprint)[ #-]*"
     r"(?:(\d{1,9}(?:\.\d{1,9})*)([a-z]?)|(?-i:[IVX]+|[A-Z])|zero|one|two|three|four|five|six|seven|eight|nine|ten)\b)",
     re.I,
 )
-_REFUSAL = re.compile(r"\b(?:not|don't|never|no\s+need\s+to)\s+$", re.I)
 
 
 def with_plain_spaces(text: str) -> str:
@@ -146,14 +124,6 @@ def heading_set_aside(heading: str, preamble: str) -> Said | None:
     if _SETS_ASIDE.search(said.mark) and said.status in (Status.BLOCKED, Status.DEFERRED):
         return said
     return set_aside(heading, preamble, is_field=True)
-
-
-def says_tests_first(text: str) -> bool:
-    text = text.replace("*", "")
-    return any(
-        not _REFUSAL.search(text[max(0, found.start() - 20) : found.start()])
-        for found in _TESTS_FIRST.finditer(text)
-    )
 
 
 def tags(title: str, detail: str = "") -> tuple[str, ...]:

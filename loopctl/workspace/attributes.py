@@ -4,6 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from loopctl.workspace.git import join_names, split_names, try_git
+from loopctl.workspace.git_files import from_ignore_rules, own_folder, tracked
 from loopctl.workspace.head import is_repository
 
 
@@ -23,13 +24,20 @@ def encrypted_by_git(root: Path, paths: Collection[str]) -> set[str]:
 
 def ignored_by_git(root: Path, paths: Collection[str]) -> set[str]:
     """Return the paths that git ignores now. It ignores no file that is in the index."""
-    if not paths:
+    if not paths or (own_folder(root) and tracked(root).keys() >= set(paths)):
         return set()
     listing = try_git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     entries = split_names(listing.stdout)
     # Git also lists a folder that merely has nothing but ignored files in it, which comes to the same.
     folders, files = tuple(entry for entry in entries if entry.endswith("/")), set(entries)
     return {path for path in paths if path in files or path.startswith(folders)}
+
+
+def are_all_matched(root: Path, paths: Collection[str]) -> bool:
+    """Tell whether git's ignore rules match each of the paths, tracked or not. A folder's ends in a slash."""
+    names = join_names(f"./{path.rstrip('/')}" for path in paths)
+    question = ("check-ignore", "--no-index", "-z", "--stdin")
+    return len(from_ignore_rules(root, paths, *question, stdin=names)) == len(paths)
 
 
 def private_paths(root: Path, paths: Collection[str]) -> set[str]:

@@ -13,6 +13,7 @@ from loopctl.model.record import Record
 from loopctl.model.scope import IgnoreRules
 from loopctl.workspace.git_trees import EXECUTABLE, FOLDER, LINK, REGULAR
 from loopctl.workspace.journal import write_atomically
+from loopctl.workspace.paths import parents_of
 from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.tree import Tree
@@ -79,14 +80,6 @@ def with_ignored(project: Project, checkpoint: Checkpoint, snapshot: str) -> Che
     entries = Snapshots(project).entries(snapshot)
     kinds = {path: entry.mode for path, entry in entries.items() if entry.mode != LINK}
     return checkpoint.but(ignored_tree=snapshot, ignored_layout=_layout(project.root, kinds))
-
-
-def parents_of(paths: Iterable[str]) -> set[str]:
-    folders: set[str] = set()
-    for path in paths:
-        while (path := path.rpartition("/")[0]) and path not in folders:
-            folders.add(path)
-    return folders
 
 
 class Checkpoints:

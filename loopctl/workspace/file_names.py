@@ -6,7 +6,7 @@ import os
 import unicodedata
 from pathlib import Path
 
-from loopctl.workspace.git import try_git
+from loopctl.workspace.git_files import setting
 
 
 def is_finder_file(path: str) -> bool:
@@ -47,8 +47,8 @@ def as_git_names(root: Path, path: str) -> str:
     return other if other != path and is_same_entry(root / path, root / other) and _composes(root) else path
 
 
-def is_switched_on(root: Path, setting: str) -> bool:
-    return try_git(root, "config", "--bool", setting).stdout.strip() == b"true"
+def is_switched_on(root: Path, name: str) -> bool:
+    return setting(root, name, "--bool") == "true"
 
 
 @functools.cache

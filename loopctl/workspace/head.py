@@ -4,8 +4,6 @@ Git writes GIT_REFLOG_ACTION into the reflog and into no commit. With that set f
 loopctl's own commits, the reflog shows which moves were theirs. A move that it does not show is the user's.
 """
 
-import contextlib
-import functools
 import os
 import re
 from dataclasses import dataclass
@@ -13,9 +11,10 @@ from pathlib import Path
 
 from loopctl.model.run import Head
 from loopctl.workspace.git import git, try_git
-from loopctl.workspace.tree import stamp
+from loopctl.workspace.git_files import common_folder, from_settings, own_folder, read
 
 AGENT_ACTION, OWN_ACTION = "loopctl agent", "loopctl"
+_OWN_LINE = re.compile(rb"\w+ (?!0+ )(\w+) [^\t]*\t(%b: .*)\n" % OWN_ACTION.encode())
 _EACH_WORKTREES_OWN = ("HEAD", "HEAD.lock", "index", "index.lock", "logs/HEAD")
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -58,6 +57,9 @@ class Move:
         return action == AGENT_ACTION and bool(what) and not is_other
 
 
+_last_reflog: dict[Path, tuple[bytes, list[Move]]] = {}
+
+
 def is_repository(root: Path) -> bool:
     return (root / ".git").exists()
 
@@ -69,30 +71,17 @@ def head_of(root: Path) -> str:
     return try_git(root, "rev-parse", "--quiet", "--verify", "HEAD").stdout.decode().strip()
 
 
-def _own_folder(root: Path) -> Path | None:
-    """Return the working tree's git folder, if `.git` is that or names it."""
-    with contextlib.suppress(OSError):
-        if (folder := root / ".git").is_file():
-            folder = root / os.fsdecode(folder.read_bytes().removeprefix(b"gitdir: ").rstrip(b"\r\n"))
-        if (folder / "HEAD").is_file():
-            return folder
-    return None
-
-
 def _plain_head(root: Path) -> tuple[str, str] | None:
     """Return HEAD's branch and commit if that has a file of its own, as it has after any commit.
 
     Anything else is left to git: a packed, unborn or detached HEAD, and another store of references.
     """
-    with contextlib.suppress(OSError):
-        if not (folder := _own_folder(root)):
-            return None
-        if branch := re.fullmatch(rb"ref: (refs/heads/.+)\n", (folder / "HEAD").read_bytes()):
-            if (common := folder / "commondir").exists():
-                folder /= os.fsdecode(common.read_bytes().rstrip(b"\r\n"))
-            name = os.fsdecode(branch[1])
-            if commit := re.fullmatch(rb"([0-9a-f]{40,64})\n", (folder / name).read_bytes()):
-                return name, commit[1].decode()
+    if (own := own_folder(root)) and (
+        branch := re.fullmatch(rb"ref: (refs/heads/.+)\n", read(f"{own}/HEAD"))
+    ):
+        name = os.fsdecode(branch[1])
+        if commit := re.fullmatch(rb"([0-9a-f]{40,64})\n", read(f"{common_folder(own)}/{name}")):
+            return name, commit[1].decode()
     return None
 
 
@@ -113,14 +102,22 @@ def read_head(root: Path, since: Head | None = None) -> tuple[Head, list[Move]]:
 
 
 def reflog(root: Path) -> list[Move]:
-    # Git only appends to that file or replaces it, so its stamp tells whether it has to be read again.
-    version = (plain := _plain_head(root)) and stamp(git_path(root, "logs/HEAD"))
-    return list(_reflog_at(root, (plain, version))) if version else _read_reflog(root)
-
-
-@functools.lru_cache(maxsize=4)
-def _reflog_at(root: Path, _version: object) -> list[Move]:
-    return _read_reflog(root)
+    """Return HEAD's moves. Git is asked again only if its log has more than loopctl's own commits added."""
+    if not (_plain_head(root) and (log := read(file := str(git_path(root, "logs/HEAD"))))):
+        return _read_reflog(root)
+    known, moves = _last_reflog.get(root, (b"", []))
+    added = (
+        [_OWN_LINE.fullmatch(line) for line in log[len(known) :].splitlines(keepends=True)] if moves else []
+    )
+    if moves and log.startswith(known) and all(added):
+        for line in filter(None, added):
+            moves = [*moves, Move(moves[-1].new, line[1].decode(), line[2].decode(errors="replace"))]
+    else:
+        moves = _read_reflog(root)
+        if read(file) != log:
+            return moves
+    _last_reflog[root] = log, moves
+    return list(moves)
 
 
 def _read_reflog(root: Path) -> list[Move]:
@@ -149,21 +146,18 @@ def is_ancestor(root: Path, older: str, newer: str) -> bool:
     return try_git(root, "merge-base", "--is-ancestor", older, newer).returncode == 0
 
 
-def branches(root: Path) -> tuple[str, ...]:
-    return tuple(os.fsdecode(git(root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).split())
-
-
 def git_path(root: Path, name: str) -> Path:
     """Return where git keeps something of its own, such as `index` or `hooks`."""
-    if name in _EACH_WORKTREES_OWN and (folder := _own_folder(root)):
-        return folder / name
-    return root / os.fsdecode(git(root, "rev-parse", "--git-path", name).rstrip(b"\n"))
+    if name in _EACH_WORKTREES_OWN and (folder := own_folder(root)):
+        return Path(folder, name)
+    question = ("rev-parse", "--git-path", name)
+    return root / os.fsdecode((from_settings(root, *question).stdout or git(root, *question)).rstrip(b"\n"))
 
 
 def operation_under_way(root: Path) -> str:
     """Return the merge, rebase or the like that somebody has begun and not finished, if there is one."""
-    folder = git_path(root, "HEAD").parent
-    return next((operation for name, operation in _OPERATIONS.items() if (folder / name).exists()), "")
+    present = os.listdir(git_path(root, "HEAD").parent)
+    return next((operation for name, operation in _OPERATIONS.items() if name in present), "")
 
 
 def move_head(root: Path, old: str, new: str, why: str) -> None:

@@ -10,6 +10,7 @@ from pathspec import GitIgnoreSpec
 from loopctl.model.scope import IgnoreRules
 from loopctl.workspace.file_names import composed, folded, is_finder_file, is_switched_on
 from loopctl.workspace.git import split_names, try_git
+from loopctl.workspace.git_files import from_ignore_rules, from_settings, personal_ignore_file, tracked
 from loopctl.workspace.text import read_text
 
 
@@ -102,16 +103,16 @@ def keep_tracked_files(root: Path, ignores: Ignores) -> None:
 def repository_ignores(root: Path) -> Ignores:
     """Read the rules that lie outside the working tree. A scan adds the .gitignore files."""
     rules = IgnoreRules(hides_finder_files=True)
-    places = try_git(root, "rev-parse", "--is-inside-work-tree", "--show-cdup", "--git-path", "info/exclude")
+    places = from_settings(
+        root, "rev-parse", "--is-inside-work-tree", "--show-cdup", "--git-path", "info/exclude"
+    )
     at_the_top = b"true\n\n"
     if not places.stdout.startswith(at_the_top):
         return Ignores(rules)
     ignores = Ignores(rules.but(ignores_case=is_switched_on(root, "core.ignoreCase")))
-    config_home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    personal = try_git(root, "config", "--path", "core.excludesFile").stdout.strip()
     local = places.stdout.removeprefix(at_the_top).strip()
-    ignores.learn("", root / os.fsdecode(personal) if personal else config_home / "git/ignore")
+    ignores.learn("", Path(personal_ignore_file(root)))
     ignores.learn("", root / os.fsdecode(local))
-    listed = try_git(root, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
-    ignores.tracked = tuple(split_names(listed.stdout))
+    question = ("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+    ignores.tracked = tuple(from_ignore_rules(root, tracked(root), *question))
     return ignores

@@ -47,7 +47,11 @@ class Journal:
     def load(self) -> Loop:
         if self._loop is None:
             self._read_state_file()
-        for _ in self.replay():
+        try:
+            has_grown = os.stat(self._journal).st_size != self._offset
+        except FileNotFoundError as error:
+            raise self._damaged() from error
+        for _ in self.replay() if has_grown else ():
             pass
         return self.replayed()
 
@@ -72,7 +76,8 @@ class Journal:
         line = json.dumps(entry, separators=(",", ":")).encode() + b"\n"
         with self._journal.open("ab") as journal:
             # Anything past the last whole line is a write that was cut short.
-            journal.truncate(self._offset)
+            if journal.tell() != self._offset:
+                journal.truncate(self._offset)
             journal.write(line)
             if event != "edit":
                 journal.flush()

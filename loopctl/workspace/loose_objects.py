@@ -19,14 +19,14 @@ Folder = Mapping[str, Entry]
 
 
 class LooseObjects:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path | str) -> None:
         self._folder = str(folder)
 
     def has(self, name: str) -> bool:
         return os.path.exists(_file(self._folder, name))
 
-    def read(self, name: str) -> bytes:
-        return _content(self._folder, name, b"blob")
+    def read(self, name: str, kind: bytes = b"blob") -> bytes:
+        return _content(self._folder, name, kind)
 
     def write(self, content: bytes, kind: bytes = b"blob") -> str:
         whole = b"%b %d\0%b" % (kind, len(content), content)
@@ -53,6 +53,14 @@ class LooseObjects:
             if entry and entry.mode != GITLINK:
                 self._present(entry.blob)
         return self._edited(self._present(tree), edits) or self.write(b"", b"tree")
+
+    def new_folders(self, old: str, new: str) -> Iterator[Folder]:
+        """Yield the new tree's folders that differ from the old one's, each before the one that holds it."""
+        before, after = _folder(self._folder, old), _folder(self._folder, new)
+        for name, entry in after.items():
+            if entry.mode == FOLDER and entry != (was := before.get(name)):
+                yield from self.new_folders(was.blob if was else "", entry.blob)
+        yield after
 
     def _present(self, name: str) -> str:
         """Return the name, unless its object has been pruned since it was last read."""
@@ -102,7 +110,8 @@ def _file(objects: str, name: str) -> str:
 
 def _content(objects: str, name: str, kind: bytes) -> bytes:
     try:
-        head, _, content = zlib.decompress(Path(_file(objects, name)).read_bytes()).partition(b"\0")
+        with open(_file(objects, name), "rb", buffering=0) as stream:
+            head, _, content = zlib.decompress(stream.read()).partition(b"\0")
     except zlib.error as error:
         raise OSError(f"the object {name} is damaged") from error
     if not head.startswith(kind):

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from loopctl.workspace.checkpoints import parents_of
 from loopctl.workspace.git_trees import EXECUTABLE, REGULAR, Conflict, Edits, Entry, merge_texts
+from loopctl.workspace.paths import parents_of
 from loopctl.workspace.snapshots import Snapshots
 
 BOTH_CHANGED = "both changed the same lines, which are now between conflict markers"

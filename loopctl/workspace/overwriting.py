@@ -4,9 +4,10 @@ import contextlib
 import shutil
 from pathlib import Path
 
-from loopctl.workspace.checkpoints import Layout, parents_of
+from loopctl.workspace.checkpoints import Layout
 from loopctl.workspace.git import git, join_names
 from loopctl.workspace.git_trees import GITLINK, Edits
+from loopctl.workspace.paths import parents_of
 from loopctl.workspace.revert import replace_file
 from loopctl.workspace.snapshots import Snapshots
 

@@ -1,7 +1,7 @@
 """Joins paths, and lists the folders around one. A path in the project is relative, and its root is ""."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 
@@ -27,3 +27,12 @@ def folders_above(path: str) -> list[str]:
 def folders_up_to(folder: Path, root: Path) -> list[Path]:
     """Return the folder, and those of its parents that lie in the root."""
     return [folder, *(parent for parent in folder.parents if parent.is_relative_to(root))]
+
+
+def parents_of(paths: Iterable[str]) -> set[str]:
+    """Return every folder that holds one of the paths, but for the root."""
+    folders: set[str] = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in folders:
+            folders.add(path)
+    return folders

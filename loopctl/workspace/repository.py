@@ -2,27 +2,42 @@
 
 import contextlib
 import hashlib
-import os
 import shutil
 from collections.abc import Iterable, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 from loopctl.workspace.attributes import attribute_of, encrypted_by_git
 from loopctl.workspace.file_names import is_finder_file
-from loopctl.workspace.git import git, join_names, split_names, try_git
-from loopctl.workspace.git_trees import GITLINK, LINK, REGULAR, Delta, Entry, Trees, read_delta
+from loopctl.workspace.git import join_names, split_names, try_git
+from loopctl.workspace.git_files import common_folder, index_digest, own_folder, setting, tracked
+from loopctl.workspace.git_trees import FOLDER, GITLINK, LINK, REGULAR, Delta, Entry, Trees, read_delta
 from loopctl.workspace.head import git_path
+from loopctl.workspace.loose_objects import Folder, LooseObjects
 from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import Snapshots
 
 # Reading must not take the index's lock from under the user.
 _NO_LOCKS = {"GIT_OPTIONAL_LOCKS": "0"}
+_KINDS = {FOLDER: "tree", GITLINK: "commit"}
+_EMPTY_FILES = {
+    hashlib.new(name, b"blob 0\0", usedforsecurity=False).hexdigest() for name in ("sha1", "sha256")
+}
+_held: dict[Path, tuple[bytes, str]] = {}
+"""By working tree: the digest of an index, and a tree that it was seen to hold with nothing more."""
 
 
 def without_finder_files(rows: Iterable[str]) -> list[str]:
     """Return the rows of `git status --porcelain`, but for the untracked files that macOS has written."""
     return [row for row in rows if not (row.startswith("??") and is_finder_file(row[3:]))]
+
+
+def _as_listing(folder: Folder) -> bytes:
+    """Return one tree of the input for `git mktree -z --batch`."""
+    rows = (
+        f"{e.mode} {_KINDS.get(e.mode, 'blob')} {e.blob}\t{name.rstrip('/')}" for name, e in folder.items()
+    )
+    return join_names(rows) + b"\0"
 
 
 class Repository(Trees):
@@ -34,6 +49,8 @@ class Repository(Trees):
 
     def tree_of(self, commit: str) -> str:
         """Return a commit's tree. With no commit, that is the empty tree."""
+        if content := self._loose_commit(commit):
+            return content.split(maxsplit=2)[1].decode()
         arguments = ("rev-parse", f"{commit}^{{tree}}") if commit else ("mktree",)
         return self.about_objects(*arguments).decode().strip()
 
@@ -47,6 +64,15 @@ class Repository(Trees):
             return self._snapshots.objects.delta(old, new)
         return super().delta(old, new)
 
+    def edited(self, tree: str, edits: Mapping[str, Entry | None]) -> str:
+        if edits:
+            # Git then stores only the folders that changed, and needs no index of all files for it.
+            with contextlib.suppress(OSError):
+                objects = self._snapshots.objects
+                folders = map(_as_listing, objects.new_folders(tree, objects.edited(tree, edits)))
+                return self.git("mktree", "-z", "--batch", stdin=b"".join(folders)).split()[-1].decode()
+        return super().edited(tree, edits)
+
     def files_of(self, commit: str) -> dict[str, Entry]:
         return self.listing(self.tree_of(commit))
 
@@ -55,14 +81,21 @@ class Repository(Trees):
         return self.delta(old or self.tree_of(""), new or self.tree_of(""))
 
     def subject_of(self, commit: str) -> str:
-        return (
-            self.git("log", "-1", "--no-show-signature", "--format=%s", commit)
-            .decode(errors="replace")
-            .strip()
-        )
+        header, _, message = self._loose_commit(commit).partition(b"\n\n")
+        subject = message.partition(b"\n\n")[0].strip()
+        if not subject or b"\n" in subject or b"\nencoding " in header:
+            subject = self.git("log", "-1", "--no-show-signature", "--format=%s", commit)
+        return subject.decode(errors="replace").strip()
 
-    def setting(self, *arguments: str) -> str:
-        return os.fsdecode(try_git(self.root, "config", *arguments).stdout).strip()
+    def _loose_commit(self, commit: str) -> bytes:
+        """Return a commit that has a file of its own, as a new one has. Any other gives nothing."""
+        with contextlib.suppress(OSError):
+            if own := own_folder(self.root):
+                return LooseObjects(f"{common_folder(own)}/objects").read(commit, b"commit")
+        return b""
+
+    def setting(self, name: str, *options: str) -> str:
+        return setting(self.root, name, *options)
 
     def stored(
         self, path: str, saved: Entry | None, like: Entry | None, was: Entry | None = None
@@ -112,9 +145,27 @@ class Repository(Trees):
 
     def staged(self, commit: str) -> Delta:
         """Return how the index differs from a commit, which is given by its hash."""
-        index = git_path(self.root, "index")
-        digest = hashlib.sha256(index.read_bytes()).digest() if index.exists() else b""
-        return read_delta(_staged(self.root, commit or self.tree_of(""), digest))
+        delta = self._against_index(tree := self.tree_of(commit), None)
+        # That is how a file shows whose adding was only announced, with `git add -N`.
+        if any(new and new.blob in _EMPTY_FILES for _, new in delta.values()):
+            return self._ask_about_index(tree, None, "--ita-invisible-in-index")
+        return delta
+
+    def _against_index(self, tree: str, index: Path | None) -> Delta:
+        digest, (known, held) = index_digest(self.root, index), _held.get(self.root, (None, ""))
+        if digest == known:
+            return self.delta(tree, held)
+        if (
+            not (delta := self._ask_about_index(tree, index))
+            and digest
+            and digest == index_digest(self.root, index)
+        ):
+            _held[self.root] = digest, tree
+        return delta
+
+    def _ask_about_index(self, tree: str, index: Path | None, *options: str) -> Delta:
+        options = ("--cached", "-z", "--no-renames", "--ignore-submodules=none", *options)
+        return read_delta(self.git("diff-index", *options, tree, "--", index=index))
 
     def uncommitted(self) -> set[str]:
         """Return the paths that `git status` lists, without macOS's untracked files."""
@@ -125,7 +176,7 @@ class Repository(Trees):
         """Change entries of the index, and keep their skip-worktree and assume-unchanged flags."""
         if not edits:
             return
-        tags = {row[2:]: row[0] for row in split_names(self.git("ls-files", "-v", "-z", index=index))}
+        tags = tracked(self.root, index)
         self.stage(edits, index)
         kept = {path: tags[path] for path, entry in edits.items() if entry and path in tags}
         for flag, paths in (
@@ -139,12 +190,11 @@ class Repository(Trees):
         """Write an index that holds the tree, with the flags and time stamps of the user's own."""
         if (own := git_path(self.root, "index")).exists():
             shutil.copy2(own, index)
-        delta = read_delta(self.git("diff-index", "--cached", "-z", "--no-renames", tree, "--", index=index))
-        self.restage({path: wanted for path, (wanted, _) in delta.items()}, index)
+        self.restage({path: wanted for path, (wanted, _) in self._against_index(tree, index).items()}, index)
 
     @cached_property
     def _has_modes(self) -> bool:
-        return self.setting("--bool", "core.fileMode") != "false"
+        return self.setting("core.fileMode", "--bool") != "false"
 
     def hash_on_disk(self, path: str) -> str:
         return try_git(self.root, "hash-object", "--", path).stdout.decode().strip()
@@ -161,9 +211,3 @@ class Repository(Trees):
             if is_guessed and self.read(blob) == content.replace(b"\r\n", b"\n"):
                 return self.store(content)
         return blob
-
-
-@lru_cache(maxsize=1)
-def _staged(root: Path, commit: str, _index_digest: bytes) -> bytes:
-    options = ("--cached", "-z", "--no-renames", "--ita-invisible-in-index")
-    return git(root, "diff-index", *options, commit, "--", env=_NO_LOCKS)

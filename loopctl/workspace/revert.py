@@ -13,10 +13,11 @@ from pathlib import Path
 
 from loopctl.errors import LoopctlError
 from loopctl.model.scope import IgnoreRules, Scope
-from loopctl.workspace.checkpoints import Checkpoint, describe_files, parents_of
+from loopctl.workspace.checkpoints import Checkpoint, describe_files
 from loopctl.workspace.file_names import is_finder_file
 from loopctl.workspace.git_trees import FOLDER, LINK, Entry
 from loopctl.workspace.ignores import Ignores, repository_ignores
+from loopctl.workspace.paths import parents_of
 from loopctl.workspace.project import Project
 from loopctl.workspace.snapshots import Snapshots
 from loopctl.workspace.text import as_text

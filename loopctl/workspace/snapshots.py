@@ -27,6 +27,8 @@ _TICK_NS = 100_000_000
 _MOST_READ_FILES, _MOST_READ_BYTES = 200, 4 << 20
 _MOST_COMPARED = 5
 """Beyond these, git is quicker."""
+_SMALLEST_REWRITE = 400
+"""Git takes no smaller file for rewritten."""
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n"
 _CONFIG = """\
 [core]
@@ -225,7 +227,9 @@ class Snapshots(Trees):
         pairs = [(old, new) for old, new in delta.values() if old and new and old.mode == new.mode != GITLINK]
         if not len(pairs) == len(delta) <= _MOST_COMPARED:
             return False
-        texts = ([set(self.objects.read(entry.blob).splitlines()) for entry in pair] for pair in pairs)
+        contents = ([self.objects.read(entry.blob) for entry in pair] for pair in pairs)
+        large = (pair for pair in contents if max(map(len, pair)) >= _SMALLEST_REWRITE)
+        texts = ([set(content.splitlines()) for content in pair] for pair in large)
         return sum(_length(old ^ new) * 10 > _length(old & new) for old, new in texts) < 2
 
     def listing(self, tree: str) -> dict[str, Entry]:

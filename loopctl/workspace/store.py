@@ -51,16 +51,15 @@ class Store:
     def load(self) -> Loop | None:
         """Return the latest loop, ended or not."""
         try:
-            name = self._latest.read_text(errors="replace").strip()
+            name = self._latest.read_bytes().decode(errors="replace").strip()
         except FileNotFoundError:
             return None
         if not _LOOP_ID.fullmatch(name):
             # A crash can leave the pointer empty. Ids begin with the time.
             name = max((each.name for each in self.project.state.glob("loops/*")), default="none")
-        folder = self.folder(name)
-        if self._journal is None or self._journal.folder != folder:
-            self._journal = Journal(folder)
-        return self._journal.load() if folder.is_dir() else None
+        if self._journal is None or self._journal.folder.name != name:
+            self._journal = Journal(self.folder(name))
+        return self._journal.load() if self._journal.folder.is_dir() else None
 
     def reload(self, loop: Loop) -> Loop | None:
         """Return this loop as it is stored now, or None if another has replaced it."""

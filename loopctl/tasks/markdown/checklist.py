@@ -23,6 +23,7 @@ from loopctl.tasks.order import with_order
 from loopctl.tasks.plan import NoTasks, NotUnderstood
 from loopctl.tasks.proof_lines import proof_lines, proofs_in
 from loopctl.tasks.statuses import Status, with_status
+from loopctl.tasks.tests_first import says_tests_first
 
 _ADDED = "Added tasks"
 _BY_POSITION = {"key": "", "line": 0, "section": "", "needs": (), "parent": "", "places": (), "after": ""}
@@ -197,7 +198,7 @@ def _task(entry: Entry) -> Task:
         section=scope.section,
         labels=wording.as_labels([*scope.labels, *wording.tags(title, detail)]),
         tests_first=scope.tests_first
-        or wording.says_tests_first(f"{title}\n{detail}")
+        or says_tests_first(f"{title}\n{detail}")
         or (entry.told_tests_first and bool(_ABOUT_TESTS.search(f"{scope.section} {title}"))),
         proofs=proofs_in(detail),
     )

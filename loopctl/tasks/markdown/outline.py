@@ -16,6 +16,7 @@ from loopctl.tasks.markdown.page import Page
 from loopctl.tasks.proof_lines import is_proof_line
 from loopctl.tasks.references import canonical, number_in
 from loopctl.tasks.statuses import Said, Status
+from loopctl.tasks.tests_first import says_tests_first
 
 _ITEM = re.compile(rf"[ \t>]*{BULLET}[ \t]+(.*)")
 _CAPTION = re.compile(r"\*\*[^*]+\*\*:?|[^.:]{1,60}:")
@@ -59,7 +60,7 @@ class Scope:
             path=(*self.path, words),
             optional=self.optional or wording.is_optional_heading(words),
             labels=(*self.labels, *wording.heading_labels(words)),
-            tests_first=self.tests_first or wording.says_tests_first(words),
+            tests_first=self.tests_first or says_tests_first(words),
         )
 
 
@@ -192,7 +193,7 @@ class _Walk:
         self._describe(line)
         if self.items:
             return
-        self.told_tests_first |= wording.says_tests_first(words)
+        self.told_tests_first |= says_tests_first(words)
         if is_caption or had_items:
             self._leave_caption()
         if is_caption:
@@ -209,7 +210,7 @@ class _Walk:
             parent=entry,
             optional=scope.optional or box.starred,
             labels=(*scope.labels, *wording.tags(box.text)),
-            tests_first=scope.tests_first or wording.says_tests_first(box.text),
+            tests_first=scope.tests_first or says_tests_first(box.text),
         )
         if own:
             self.numbered.append((entry, inherited))
