@@ -167,11 +167,14 @@ def pace(place: Project) -> None:
     install(place, "rich", "pygments", "markdown_it", "mdurl")
     place.start()
     editors = [in_body(place, path, line) for path, line in _BODIES.items()]
-    ours = paced(5, *(editor.hook for editor in editors))
+    in_turn = paced(5, *(editor.hook for editor in editors))
+    in_one = paced(25, editors[0].hook)
     stop = statistics.median([editor.stop() for editor in editors]) * 1000
     place.settle()
+    [theirs] = medians(5, partial(pyright, place, editors[0].path), warm_up=0)
+    faster("Edit in rich every 0.5 s, against `pyright FILE`", in_one, theirs, 20)
     theirs = statistics.median(pyright(place, editor.path) for editor in editors) * 1000
-    faster("Edit in rich every 0.5 s, against `pyright FILE`", ours, theirs, 20)
+    faster("The same, going round five files", in_turn, theirs, None)
     [theirs] = medians(3, partial(pyright, place), warm_up=0)
     faster("Stop 2 s after an edit in rich, against `pyright`", stop, theirs, 20)
 

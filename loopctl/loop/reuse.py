@@ -10,9 +10,6 @@ from loopctl.model.loop import Loop
 from loopctl.model.outcomes import Outcome
 from loopctl.model.scope import Scope
 from loopctl.shortcuts.evidence import Evidence
-from loopctl.toolkit.checker import CheckerError
-from loopctl.toolkit.interpreter import import_folders, project_python
-from loopctl.workspace.installed import Installed
 from loopctl.workspace.tree import scan
 
 
@@ -41,6 +38,11 @@ class Servers:
 
 def suite_inputs(scope: Scope, *, own_files: bool = True) -> str:
     """Return a digest of every file, ignored or installed, and of the way in which programs are found."""
+    # A Stop hook with no tests to run needs none of these.
+    from loopctl.toolkit.checker import CheckerError
+    from loopctl.toolkit.interpreter import import_folders, project_python
+    from loopctl.workspace.installed import Installed
+
     root, tree = Path(scope.root), scan(scope, thorough=True)
     folders = [*(root / path for path in tree.installed), *(place / "node_modules" for place in root.parents)]
     for python in filter(None, {project_python(scope), scope.shell_python}):

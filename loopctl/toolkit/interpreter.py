@@ -1,5 +1,6 @@
 """Finds the project's Python interpreter. Pyright does not look in ./.venv by itself."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -13,7 +14,7 @@ from loopctl.toolkit.environments import MANIFESTS, VARIABLES, Interpreter, own_
 from loopctl.toolkit.folders import nested
 from loopctl.workspace.paths import folders_up_to
 from loopctl.workspace.text import read_text
-from loopctl.workspace.tree import Tree
+from loopctl.workspace.tree import Tree, stamp
 
 ON_PATH = "it is first on PATH, and there is no environment"
 # The working directory goes first, so that no file of the project's is imported.
@@ -23,6 +24,7 @@ sys.path = [entry for entry in sys.path if entry]
 import os
 print("\\n".join(entry for entry in sys.path if entry != os.path.dirname(os.__file__)))
 """
+_search_paths: dict[object, tuple[object, list[Path]]] = {}
 
 
 def shell_python() -> str | None:
@@ -81,8 +83,28 @@ def own_settings(folder: Path, tool: str, file: str = "") -> Path | None:
 
 
 def _search_path(python: str, folder: Path, env: dict[str, str]) -> list[Path]:
-    said = run_command(python, [python, "-c", _PRINT_SEARCH_PATH], folder, 60, env)
-    return [folder / line for line in said.output.splitlines()]
+    """Ask the interpreter. A virtual environment's is asked again only if what sets its path has changed."""
+    key, version = (python, folder, (os.environ | env).get("PYTHONPATH")), _path_settings(python)
+    if not version or key not in _search_paths or _search_paths[key][0] != version:
+        said = run_command(python, [python, "-c", _PRINT_SEARCH_PATH], folder, 60, env)
+        _search_paths[key] = not said.code and version, [folder / line for line in said.output.splitlines()]
+    return _search_paths[key][1]
+
+
+def _path_settings(python: str) -> object:
+    """Return all that a virtual environment's search path depends on, or None if that is not known."""
+    home = Path(python).parent.parent
+    with contextlib.suppress(OSError):
+        if re.search(r"(?im)^include-system-site-packages *= *false", read_text(home / "pyvenv.cfg")):
+            folders = sorted(home.glob("lib*/*/site-packages"))
+            files = [file for folder in folders for file in sorted(folder.glob("*.pth"))]
+            # A folder that such a file names counts only while it exists.
+            named = [
+                os.path.exists(file.parent / line) for file in files for line in read_text(file).splitlines()
+            ]
+            stamps = [stamp(each) for each in (python, home / "pyvenv.cfg", *files)]
+            return stamps, named, [folder.stat().st_mtime_ns for folder in folders]
+    return None
 
 
 def import_folders(python: str, root: Path, folder: Path, tree: Tree, env: dict[str, str]) -> list[Path]:
