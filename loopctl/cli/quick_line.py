@@ -9,7 +9,7 @@ import time
 
 from loopctl import __version__
 from loopctl.loop.liveness import driver_has_ended, last_sign_of_life
-from loopctl.messages.line import line_at
+from loopctl.messages.line import PASSING_EVENTS, line_at
 from loopctl.workspace.places import beacon_file, home_folder, state_folder
 
 _LONGEST_HEAD = 4096
@@ -38,7 +38,10 @@ def _saved_line(state: str) -> str | None:
     with open(f"{folder}/state.json", "rb") as file:
         head = json.loads(file.readline(_LONGEST_HEAD).removesuffix(b",\n") + b"}")
     line = head["line"]
-    if (line["release"], head["journal_bytes"]) != (__version__, os.path.getsize(f"{folder}/journal.jsonl")):
+    with open(f"{folder}/journal.jsonl", "rb") as file:
+        is_whole = file.seek(head["journal_bytes"]) <= os.fstat(file.fileno()).st_size
+        is_current = is_whole and all(json.loads(row)["event"] in PASSING_EVENTS for row in file)
+    if line["release"] != __version__ or not is_current:
         return None
     now, standing, (earlier_seconds, running_since) = time.time(), line["standing"], line["clock"]
     if line["if_abandoned"] and driver_has_ended(folder, *line["driver"]):

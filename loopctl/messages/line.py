@@ -2,6 +2,9 @@
 
 from loopctl.model.durations import format_duration, seconds_running
 
+PASSING_EVENTS = ("stock", "vetted", "committing")
+"""Bookkeeping that changes no running loop's line, so the state file waits for the next event."""
+
 
 def duration(seconds: float) -> str:
     """Format a time to its two largest units."""

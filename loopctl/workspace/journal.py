@@ -14,6 +14,7 @@ from typing import Any, cast
 
 from loopctl.errors import LoopctlError
 from loopctl.messages.brief import saved_line
+from loopctl.messages.line import PASSING_EVENTS
 from loopctl.model.loop import Loop
 from loopctl.model.record import Record
 from loopctl.workspace.format1 import read_loop, stored_fields
@@ -84,6 +85,8 @@ class Journal:
                 os.fsync(journal.fileno())
         self._take(patch)
         self._offset, self._loop = self._offset + len(line), loop
+        if event in PASSING_EVENTS and loop.status.state == "running":
+            return
         # An edit changes few of the fields, and the others may hold thousands of findings.
         for key in self._document.keys() - self._encoded:
             self._encoded[key] = f"{json.dumps(key)}: {json.dumps(self._document[key])}"

@@ -164,6 +164,7 @@ class _PyrightServer:
         self._pyright = pyright
         self._tracked = self._checked(tree.files.keys() | tree.ignored)
         self._kept = KeptReports(pyright.root, self._tracked)
+        self._unannounced: set[str] = set()
         self._found: int | None = None
         self._complained = False
         command = [*pyright.server_command(), "--stdio"]
@@ -190,8 +191,10 @@ class _PyrightServer:
         )
         if not (changes.created or changes.deleted or any(imported)):
             self._kept.note_edits(edited := changes.modified & self._tracked)
-            self._client.announce(Changes(modified=edited))
+            # It is told with the next question, unless that is about an excerpt and so tells it as much.
+            self._unannounced |= edited
             return
+        self._announce()
         self._kept = KeptReports(self._pyright.root, self._tracked)
         if anchor := min((p for p in self._tracked if (self._pyright.root / p).is_file()), default=None):
             # Any new file that it checks makes it list and read all files again, a moment later.
@@ -209,11 +212,12 @@ class _PyrightServer:
         # basedpyright matches its accepted findings by their order in the whole file.
         if not (excerpt := self._kept.excerpts.get(path)) or self._pyright.source != SOURCE:
             return self.diagnose(path)
+        self._unannounced.discard(path)
         with self._client.opened(path, "python", excerpt.text):
             # Only a change makes it forget the types that it has worked out from the file.
             self._client.change(path, excerpt.text, 2)
             found = self._findings(path)
-        report = self._pyright.verdict(list(excerpt.findings(found)))
+        report = self._pyright.verdict(excerpt.findings(found))
         self._kept.keep(path, report, is_from_excerpt=True)
         return report
 
@@ -232,7 +236,12 @@ class _PyrightServer:
         self._kept.keep(path, report := self._pyright.verdict(self._findings(path)))
         return report
 
+    def _announce(self) -> None:
+        self._client.announce(Changes(modified=frozenset(self._unannounced)))
+        self._unannounced.clear()
+
     def _findings(self, path: str) -> list[Finding]:
+        self._announce()
         if (findings := self._client.pull(path, self._pyright.source, _rule)) is None:
             raise self._connection.fault(f"does not know {path}")
         return findings

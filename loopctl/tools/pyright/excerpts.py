@@ -1,17 +1,19 @@
-"""Cuts a Python file down to the functions that an edit has changed, since pyright checks whole files.
+"""Cuts a Python file down to the function that an edit has changed, since pyright checks whole files.
 
-The other private bodies are emptied, and keep the findings that they had.
+The other private bodies are emptied, and keep the findings that they had. Only the changed one is parsed.
 """
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from loopctl.model.findings import Finding
-from loopctl.tools.pyright.outline import SETTING, Function, parsed, private_functions
+from loopctl.tools.pyright.outline import SETTING, Function, has_private_body, parsed, private_functions
 
 _WORD = re.compile(r"\w+")
 _MAIN = re.compile(rb"""if __name__ == ["']__main__["']:""")
@@ -26,81 +28,133 @@ class _Span(NamedTuple):
     body: int
     end: int
 
+    def moved(self, lines: int) -> "_Span":
+        return _Span(self.start + lines, self.body + lines, self.end + lines)
+
 
 @dataclass(frozen=True)
 class _Layout:
-    lines: list[bytes]
-    functions: list[_Span]
+    functions: dict[_Span, ast.ClassDef | None]
+    """Those with private bodies, each with its class."""
     main: list[_Span]
     """The block that runs only in a script, if nothing else depends on it."""
-    frame: object
-    """All that findings outside the functions depend on."""
+    mentioned: Counter[str]
+    watched: set[str]
+    """The names whose first or last use matters outside the function, as an import's does."""
+
+
+_layouts = LRUCache[bytes, _Layout | None](16)
 
 
 @dataclass(frozen=True)
 class Excerpt:
     text: str
     """Its lines have the numbers that they have in the file."""
-    changed: list[tuple[_Span, _Span]]
-    """Each changed function, before and after."""
+    old: _Span
+    shift: int
+    """How many lines the changed function has gained."""
     earlier: Sequence[Finding]
     """The file's findings before the edit."""
 
-    def findings(self, found: Iterable[Finding]) -> Iterator[Finding]:
-        """Yield the whole file's findings, given the excerpt's."""
-        yield from (f for f in found if any(new.start < f.line <= new.end for _, new in self.changed))
-        for finding in self.earlier:
-            if not any(old.start < finding.line <= old.end for old, _ in self.changed):
-                shifts = [new.end - old.end for old, new in self.changed if old.end < finding.line]
-                yield finding.but(line=finding.line + shifts[-1]) if shifts else finding
+    def findings(self, found: Iterable[Finding]) -> list[Finding]:
+        """Return the whole file's findings, given the excerpt's."""
+        start, _, end = self.old
+        # The excerpt lacks the function's callers.
+        unused = (start + 1, "reportUnusedFunction")
+        return [
+            *(f for f in self.earlier if f.line <= start or (f.line, f.rule) == unused),
+            *(f for f in found if start < f.line <= end + self.shift and (f.line, f.rule) != unused),
+            *(f.but(line=f.line + self.shift) for f in self.earlier if f.line > end),
+        ]
 
 
 def excerpt_of(before: bytes, after: bytes, earlier: Sequence[Finding]) -> Excerpt | None:
-    """Return the excerpt, if only private bodies differ and there is anything to leave out."""
-    if not ((new := _layout(after)) and (old := _layout(before)) and old.frame == new.frame):
+    """Return the excerpt, if only one private body differs and there is anything to leave out."""
+    was, lines = _lines(before), _lines(after)
+    if before not in _layouts:
+        _layouts[before] = _layout(before)
+    if not ((layout := _layouts[before]) and (old := _changed_span(layout, was, lines))):
         return None
-    pairs = zip(old.functions, new.functions, strict=True)
-    changed = [(a, b) for a, b in pairs if old.lines[a.body : a.end] != new.lines[b.body : b.end]]
-    if not (spare := {*new.functions, *new.main} - {span for _, span in changed}):
+    shift = len(lines) - len(was)
+    if not (edited := _with_edit(layout, old, was[old.start : old.end], lines[old.start : old.end + shift])):
         return None
-    lines = list(new.lines)
+    _layouts[after] = edited
+    if not (spare := [span for span in (*edited.functions, *edited.main) if span.start != old.start]):
+        return None
     for _, body, end in spare:
         indent = lines[body].removesuffix(lines[body].lstrip())
         lines[body:end] = [indent + _EMPTY, *[b"\n"] * (end - body - 1)]
-    return Excerpt(b"".join(lines).decode(errors="replace"), changed, earlier)
+    return Excerpt(b"".join(lines).decode(errors="replace"), old, shift, earlier)
 
 
-@lru_cache(maxsize=16)
+def _lines(source: bytes) -> list[bytes]:
+    return [line + b"\n" for line in source.splitlines()]
+
+
 def _layout(source: bytes) -> _Layout | None:
     if (module := parsed(source)) is None:
         return None
-    lines = [line + b"\n" for line in source.splitlines()]
+    lines = _lines(source)
     blocks = [s for s in module.body if isinstance(s, ast.If) and _MAIN.match(lines[s.lineno - 1])]
     module.body = [statement for statement in module.body if statement not in blocks]
-    mains, rest = _Names(blocks), _Names(module.body)
-    functions = list(_spans(lines, private_functions(module)))
-    edges = [0, *(edge for span in functions for edge in (span.body, span.end)), len(lines)]
-    between = [lines[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-    # Whether an import or a private name is used is reported where it is defined.
-    used = {name for name in rest.mentioned if name in rest.imported or name.startswith("_")}
-    is_needed = (mains.assigned | (mains.imported - rest.imported)) & {"*", *rest.mentioned}
-    main = [] if is_needed else list(_spans(lines, blocks))
-    return _Layout(lines, functions, main, (between, used, rest.imports, SETTING.findall(source)))
+    main, rest = _Names(blocks), _Names(module.body)
+    functions = {span: owner for each, owner in private_functions(module) for span in _span(lines, each)}
+    from_main = main.assigned | (main.imported - rest.imported)
+    spare = [] if from_main & {"*", *rest.mentioned} else [s for b in blocks for s in _span(lines, b)]
+    return _Layout(functions, spare, rest.mentioned, rest.imported | from_main)
 
 
-def _spans(lines: list[bytes], statements: Iterable[Function | ast.If]) -> Iterator[_Span]:
-    """Yield the spans of those whose block has lines of its own."""
-    for statement in statements:
-        first, last = statement.body[0], statement.body[-1]
-        if not (lines[first.lineno - 1][: first.col_offset].strip() or getattr(first, "decorator_list", ())):
-            yield _Span(statement.lineno - 1, first.lineno - 1, last.end_lineno or last.lineno)
+def _span(lines: Sequence[bytes], statement: Function | ast.If) -> Iterator[_Span]:
+    """Yield its span, if its block has lines of its own."""
+    first, last = statement.body[0], statement.body[-1]
+    if not (lines[first.lineno - 1][: first.col_offset].strip() or getattr(first, "decorator_list", ())):
+        yield _Span(statement.lineno - 1, first.lineno - 1, last.end_lineno or last.lineno)
+
+
+def _changed_span(layout: _Layout, was: list[bytes], now: list[bytes]) -> _Span | None:
+    """Return the function whose body holds the first change, if nothing after that body has changed."""
+    first = next((at for at, (old, new) in enumerate(zip(was, now, strict=False)) if old != new), len(was))
+    span = next((span for span in reversed(layout.functions) if span.body <= first), None)
+    end = span.end + len(now) - len(was) if span else 0
+    return span if span and end > span.body and was[span.end :] == now[end:] else None
+
+
+def _with_edit(layout: _Layout, span: _Span, was: list[bytes], now: list[bytes]) -> _Layout | None:
+    """Return the layout with the function's new lines, unless code outside it could tell the difference."""
+    owner, shift = layout.functions[span], len(now) - len(was)
+    if not ((old := _function(was)) and (new := _function(now)) and has_private_body(new, owner)):
+        return None
+    lost, gained = _Names([old]), _Names([new])
+    mentioned = layout.mentioned - lost.mentioned + gained.mentioned
+    if (
+        any(name in layout.watched or name[0] == "_" for name in mentioned.keys() ^ layout.mentioned.keys())
+        or (lost.imports, old.type_comment) != (gained.imports, new.type_comment)
+        or SETTING.findall(b"".join(was)) != SETTING.findall(b"".join(now))
+    ):
+        return None
+    functions = {each: its for each, its in layout.functions.items() if each < span}
+    functions |= {own.moved(span.start - 1): owner for own in _span([b"", *now], new)}
+    functions |= {each.moved(shift): its for each, its in layout.functions.items() if each > span}
+    main = [each.moved(shift * (each > span)) for each in layout.main]
+    return replace(layout, functions=functions, main=main, mentioned=mentioned)
+
+
+def _function(lines: list[bytes]) -> Function | None:
+    """Parse lines that hold one function and nothing else. The first has the number 2."""
+    is_indented = lines[0][:1].isspace()
+    module = parsed(b"".join([b"class _:\n" if is_indented else b"\n", *lines]))
+    match module.body if module else []:
+        case [ast.ClassDef(body=[function])] | [function] if isinstance(function, Function):
+            return function
+        case _:
+            return None
 
 
 class _Names:
     """The names that some statements bind and mention. A function's parameters are none of the module's."""
 
     def __init__(self, statements: Iterable[ast.stmt]) -> None:
-        self.assigned, self.imported, self.mentioned = set[str](), set[str](), set[str]()
+        self.assigned, self.imported, self.mentioned = set[str](), set[str](), Counter[str]()
         self.imports: list[str] = []
         waiting: list[tuple[ast.AST, frozenset[str]]] = [(each, frozenset()) for each in statements]
         while waiting:
@@ -117,7 +171,7 @@ class _Names:
         match node:
             case ast.Name(id=name):
                 if name not in hidden:
-                    (self.mentioned if isinstance(node.ctx, ast.Load) else self.assigned).add(name)
+                    (self.mentioned if isinstance(node.ctx, ast.Load) else self.assigned).update([name])
                 return ()
             case ast.Expr(value=ast.Constant()):
                 return ()
@@ -125,7 +179,7 @@ class _Names:
                 # It may be an annotation.
                 self.mentioned.update(_WORD.findall(text))
             case ast.Attribute(attr=name) if name.startswith("__"):
-                self.mentioned.add(name)
+                self.mentioned[name] += 1
             case ast.Import() | ast.ImportFrom():
                 self.imports.append(ast.dump(node))
                 self.imported.update(each.asname or each.name.partition(".")[0] for each in node.names)

@@ -25,13 +25,13 @@ def parsed(source: bytes) -> ast.Module | None:
         return None
 
 
-def private_functions(module: ast.Module) -> Iterator[Function]:
-    """Yield the outermost functions whose bodies no other code can depend on, in the file's order."""
+def private_functions(module: ast.Module) -> Iterator[tuple[Function, ast.ClassDef | None]]:
+    """Yield in order each outermost function whose body no other code can depend on, with its class."""
     waiting: list[tuple[ast.AST, ast.ClassDef | None]] = [(module, None)]
     while waiting:
         node, owner = waiting.pop()
         if isinstance(node, Function):
-            yield from [node] * _has_private_body(node, owner)
+            yield from [(node, owner)] * has_private_body(node, owner)
         elif not isinstance(node, ast.expr):
             owner = node if isinstance(node, ast.ClassDef) else owner
             waiting += reversed([(child, owner) for child in ast.iter_child_nodes(node)])
@@ -43,7 +43,7 @@ def _outline(source: bytes) -> bytes | None:
     if (module := parsed(source)) is None:
         return None
     module.type_ignores = []
-    for function in private_functions(module):
+    for function, _ in private_functions(module):
         # An import can close a cycle, which is reported in another file.
         function.body = [n for n in ast.walk(function) if isinstance(n, ast.Import | ast.ImportFrom)]
     try:
@@ -52,7 +52,7 @@ def _outline(source: bytes) -> bytes | None:
         return None
 
 
-def _has_private_body(function: Function, owner: ast.ClassDef | None) -> bool:
+def has_private_body(function: Function, owner: ast.ClassDef | None) -> bool:
     """Tell whether pyright infers nothing from the body for the function's users."""
     if function.returns is None:
         return False
