@@ -3,7 +3,7 @@
 from loopctl.model.loop import Loop
 from loopctl.model.run import Found, Head
 from loopctl.workspace.git_trees import GITLINK
-from loopctl.workspace.head import AGENT_ACTION, Move, operation_under_way
+from loopctl.workspace.head import AGENT_ACTION, Move, operation_under_way, read_head
 from loopctl.workspace.project import Project
 from loopctl.workspace.repository import Repository
 
@@ -22,6 +22,10 @@ def obstacle_to(project: Project, loop: Loop, head: Head, moves: list[Move]) -> 
             return ""
     was, now = (f"the branch {h.branch}" if h.branch else "a detached HEAD" for h in (loop.work.head, head))
     return f"the repository was switched from {was} to {now}. The files are kept uncommitted. Switch back"
+
+
+def is_obstructed(project: Project, loop: Loop) -> bool:
+    return bool(loop.work.head and obstacle_to(project, loop, *read_head(project.root, loop.work.head)))
 
 
 def before_the_switch(

@@ -60,7 +60,9 @@ class Entry(Record):
         if task.holder and self.task.is_open and not task.done:
             # An agent can put any name on a task, so to hand one over must not finish the loop.
             task = task.but(optional=False, awaits=task.holder)
-        return self.but(task=stored(task), absence="")
+        task = stored(task)
+        # An entry that stays the same object is quick to compare and to save.
+        return self.but(task=task, absence="") if self.absence or task != self.task else self
 
 
 class OwnProof(Record):
@@ -219,7 +221,7 @@ class PlanState(Record):
     def adopting(self, reading: Mapping[str, Task]) -> "PlanState":
         """Return it with the plan taken at its word, as when only a person can have changed that."""
         entries = {
-            number: self.entries.get(number, Entry(task=task)).updated(task)
+            number: (self.entries.get(number) or Entry(task=task)).updated(task)
             for number, task in reading.items()
         }
         last_number = max([self.last_number, *map(int, reading)])
@@ -285,7 +287,7 @@ def _pair(known: Mapping[str, Task], tasks: Sequence[Task]) -> tuple[dict[str, T
         found |= _pair_in_order({n: task for n, task in known.items() if n not in found}, rest, fields)
         paired = set(map(id, found.values()))
         rest = [task for task in rest if id(task) not in paired]
-    for fields in ("id title section done", "id title section", "id title", "id"):
+    for fields in ("id title section done", "id title section", "id title", "id") if rest else ():
         waiting: dict[tuple[object, ...], list[str]] = {}
         for number in sorted(known.keys() - found, key=lambda number: -known[number].line):
             waiting.setdefault(_values(known[number], fields), []).append(number)

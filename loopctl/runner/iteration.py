@@ -21,6 +21,7 @@ from loopctl.loop.ownership import Obstructed, as_the_agent_finds_it, take_stock
 from loopctl.loop.planning import has_news, plan_of
 from loopctl.loop.recording import record
 from loopctl.loop.restoring import set_aside
+from loopctl.loop.switches import is_obstructed
 from loopctl.loop.transition_parts import with_steering
 from loopctl.messages.plan import outcome_lines
 from loopctl.messages.status import status_after_verdict
@@ -170,7 +171,10 @@ class Iteration:
             raise Abandoned
         broke_off = attempt.cut_short or (attempt.failure.message if attempt.failure else "")
         remarks = [f"The agent was broken off, so its work may be unfinished: {broke_off}"] * bool(broke_off)
-        loop, is_final = take_stock(store, loop).unobstructed().loop, False
+        # Stock was taken a moment ago, if an agent has just left.
+        if not self._found_tree or loop.terms.criteria.draft or is_obstructed(store.project, loop):
+            loop = take_stock(store, loop).unobstructed().loop
+        is_final = False
         if loop.terms.criteria.draft:
             loop, saved = set_aside(store, loop, "not-planning")
             if saved:

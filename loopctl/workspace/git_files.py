@@ -3,7 +3,6 @@
 Reading those files takes a tenth of the time that starting git does.
 """
 
-import contextlib
 import functools
 import hashlib
 import os
@@ -36,16 +35,16 @@ def common_folder(own: str) -> str:
 
 def read(file: str) -> bytes:
     """Return a file's bytes, or none if it cannot be read."""
-    with contextlib.suppress(OSError), open(file, "rb", buffering=0) as stream:
-        return stream.read()
-    return b""
+    try:
+        with open(file, "rb", buffering=0) as stream:
+            return stream.read()
+    except OSError:
+        return b""
 
 
 def setting(root: Path, name: str, *options: str) -> str:
     """Return what `git config` says of a setting, which is nothing if it is not set."""
-    if (version := _settings_version(root)) and name.lower() not in _settings(root, version)[0]:
-        return ""
-    return os.fsdecode(_ask(root, version, ("config", *options, name)).stdout).strip()
+    return _setting(root, _settings_version(root), name, *options)
 
 
 def from_settings(root: Path, *arguments: str) -> _Answer:
@@ -59,13 +58,13 @@ def from_ignore_rules(root: Path, paths: Collection[str], *arguments: str, stdin
     if version and (own := own_folder(root)):
         folders = {f"{folder}/" for folder in parents_of(path.rstrip("/") for path in paths)}
         files = [f"{root}/{folder}.gitignore" for folder in ("", *sorted(folders))]
-        files += [f"{common_folder(own)}/info/exclude", personal_ignore_file(root)]
+        files += [f"{common_folder(own)}/info/exclude", _personal_ignore_file(root, version)]
         version = version, hash(frozenset(paths)), *map(read, files)
     return split_names(_ask(root, version, arguments, stdin).stdout)
 
 
 def personal_ignore_file(root: Path) -> str:
-    return os.path.join(root, setting(root, "core.excludesFile", "--path") or f"{_config_home()}/git/ignore")
+    return _personal_ignore_file(root, _settings_version(root))
 
 
 def branches(root: Path) -> tuple[str, ...]:
@@ -96,6 +95,17 @@ def tracked(root: Path, index: Path | None = None) -> Mapping[str, str]:
 @functools.lru_cache(maxsize=2)
 def _branches(root: Path, _version: object) -> tuple[str, ...]:
     return tuple(os.fsdecode(git(root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).split())
+
+
+def _personal_ignore_file(root: Path, version: object) -> str:
+    named = _setting(root, version, "core.excludesFile", "--path")
+    return os.path.join(root, named or f"{_config_home()}/git/ignore")
+
+
+def _setting(root: Path, version: object, name: str, *options: str) -> str:
+    if version and name.lower() not in _settings(root, version)[0]:
+        return ""
+    return os.fsdecode(_ask(root, version, ("config", *options, name)).stdout).strip()
 
 
 def _ask(root: Path, version: object, arguments: tuple[str, ...], stdin: bytes = b"") -> _Answer:

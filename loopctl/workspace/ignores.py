@@ -1,6 +1,7 @@
 """Git's ignore rules, captured once and applied without git."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -33,10 +34,11 @@ class Patterns:
 
 def compile_patterns(lines: Iterable[str], *, any_case: bool = False) -> Patterns:
     spell = folded if any_case else composed
-    return Patterns(_compile([spell(line) for line in lines]), spell)
+    return Patterns(_compile(tuple(map(spell, lines))), spell)
 
 
-def _compile(lines: list[str]) -> GitIgnoreSpec:
+@functools.lru_cache(maxsize=256)
+def _compile(lines: tuple[str, ...]) -> GitIgnoreSpec:
     """Compile the lines. Like git, pass over a pattern that makes no sense."""
     spec = GitIgnoreSpec([])
     try:
