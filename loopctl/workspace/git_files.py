@@ -83,7 +83,7 @@ def index_digest(root: Path, index: Path | None = None) -> bytes:
 
 def tracked(root: Path, index: Path | None = None) -> Mapping[str, str]:
     """Return the paths in the index, each with its letter from `git ls-files -v`."""
-    digest, (known, tags) = index_digest(root, index), _tracked.get(root, (None, {}))
+    digest, (known, tags) = index_digest(root, index), _tracked.get(root, (None, dict[str, str]()))
     if digest != known:
         listed = try_git(root, "ls-files", "-v", "-z", env={"GIT_INDEX_FILE": str(index)} if index else None)
         tags = {row[2:]: row[0] for row in split_names(listed.stdout)}

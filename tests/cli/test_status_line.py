@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from loopctl.loop.liveness import start_time
+from loopctl.workspace.journal import Journal
 from loopctl.workspace.project import job_root
 from tests.support.crew import Crew
 from tests.support.relay import PLAN, Relay, checklist
@@ -98,6 +99,15 @@ def test_a_saved_line_that_may_be_stale_is_not_used(fault, box):
     else:
         file.write_text(json.dumps({k: v for k, v in json.loads(file.read_text()).items() if k != "line"}))
     assert box.loopctl("status", "--line").stdout.startswith("loop cancelled")
+
+
+def test_both_ways_agree_after_bookkeeping(box):
+    box.commit({"a.txt": ""})
+    box.start("--check", "false")
+    [file] = box.state.glob("projects/*/loops/*/journal.jsonl")
+    journal = Journal(file.parent)
+    journal.append("stock", journal.load())
+    assert line(box) == "loop running 0/10 · score 1→1 · 2h"
 
 
 def test_the_start_time_is_the_one_that_stored_loops_have():

@@ -57,6 +57,16 @@ def test_a_reader_catches_up_with_another_writer(history, tmp_path):
     assert reader.load().status.reason == "changed"
 
 
+def test_bookkeeping_is_read_from_the_journal_until_the_next_event(tmp_path):
+    journal, loop, state = Journal(tmp_path), Game([error()]).loop, tmp_path / "state.json"
+    journal.append("step", loop)
+    earlier = state.read_bytes()
+    journal.append("stock", loop := owned(loop, turn="t"))
+    assert (state.read_bytes(), Journal(tmp_path).load()) == (earlier, loop)
+    journal.append("stock", end(loop, "error", "switched", 0))
+    assert json.loads(state.read_bytes())["loop"]["reason"] == "switched"
+
+
 def test_a_line_holds_only_what_changed(history, tmp_path):
     assert list(list(Journal(tmp_path).events())[1]["patch"]) == ["owner"]
 

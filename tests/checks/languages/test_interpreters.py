@@ -11,10 +11,12 @@ import pytest
 from loopctl.checks.cold import find_checkers
 from loopctl.doctor.interpreter import examine_interpreter
 from loopctl.model.scope import Scope
+from loopctl.toolkit import interpreter
 from loopctl.toolkit.interpreter import (
     find_interpreter,
     project_python,
     shell_variables,
+    source_folders,
 )
 from loopctl.toolkit.worktree_python import prepare_python
 from loopctl.workspace.git import git
@@ -133,3 +135,20 @@ def test_which_of_several_is_taken(root, monkeypatch):
     monkeypatch.setenv("VIRTUAL_ENV", str(root / "venv"))
     assert project_python(started(root)) == other
     assert project_python(started(root, python="/chosen")) == "/chosen"
+
+
+def test_the_search_path_is_asked_for_again_whenever_it_has_changed(root, monkeypatch):
+    python, asked, ask = environment(root / ".venv"), [], interpreter.run_command
+    monkeypatch.setattr(interpreter, "run_command", lambda *given: asked.append(given) or ask(*given))
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    [packages] = root.glob(".venv/lib/*/site-packages")
+    write(root, {"src/a.py": ""})
+    assert (source_folders(python, root), source_folders(python, root), len(asked)) == ([], [], 1)
+    write(packages, {"app.pth": f"{root}/src\n"})
+    assert source_folders(python, root) == [root / "src"]
+    write(packages, {"app.pth": f"{root}/later\n"})
+    assert source_folders(python, root) == []
+    write(root, {"later/a.py": ""})
+    assert source_folders(python, root) == [root / "later"]
+    monkeypatch.setenv("PYTHONPATH", str(root / "src"))
+    assert source_folders(python, root) == [root / "src", root / "later"]
