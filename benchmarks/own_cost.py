@@ -19,7 +19,7 @@ from benchmarks.hooks import CHECKOUT, Project, project
 from benchmarks.speed import at_most, medians
 
 _EARLIER = "87d1e2f"
-_WARM_UP, _MEASURED, _ROUNDS = 2, 10, 2
+_WARM_UP, _MEASURED, _ROUNDS = 2, 10, 3
 _LOOPCTL = str(Path(sys.executable).with_name("loopctl"))
 # The benchmark reads the clocks and does the agent's work while this waits, so little of it is counted.
 _AGENT = ': > "$HOME/ready"; read line < "$HOME/go"; echo Added.'
