@@ -2,6 +2,8 @@
 
 import contextlib
 import hashlib
+import os
+import re
 import shutil
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -20,6 +22,8 @@ from loopctl.workspace.snapshots import Snapshots
 # Reading must not take the index's lock from under the user.
 _NO_LOCKS = {"GIT_OPTIONAL_LOCKS": "0"}
 _KINDS = {FOLDER: "tree", GITLINK: "commit"}
+# An index refuses some names that could stand for git's own on Windows or macOS, and `mktree` does not.
+_LIKE_GITS_OWN = re.compile(r"(?i)\.git(?:modules)?\b|~\d|[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 _EMPTY_FILES = {
     hashlib.new(name, b"blob 0\0", usedforsecurity=False).hexdigest() for name in ("sha1", "sha256")
 }
@@ -65,7 +69,7 @@ class Repository(Trees):
         return super().delta(old, new)
 
     def edited(self, tree: str, edits: Mapping[str, Entry | None]) -> str:
-        if edits:
+        if edits and not any(map(_LIKE_GITS_OWN.search, edits)):
             # Git then stores only the folders that changed, and needs no index of all files for it.
             with contextlib.suppress(OSError):
                 objects = self._snapshots.objects
@@ -90,8 +94,9 @@ class Repository(Trees):
     def _loose_commit(self, commit: str) -> bytes:
         """Return a commit that has a file of its own, as a new one has. Any other gives nothing."""
         with contextlib.suppress(OSError):
-            if own := own_folder(self.root):
-                return LooseObjects(f"{common_folder(own)}/objects").read(commit, b"commit")
+            common = (own := own_folder(self.root)) and common_folder(own)
+            if common and not os.path.exists(f"{common}/refs/replace/{commit}"):
+                return LooseObjects(f"{common}/objects").read(commit, b"commit")
         return b""
 
     def setting(self, name: str, *options: str) -> str:

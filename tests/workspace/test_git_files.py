@@ -7,7 +7,7 @@ import pytest
 from loopctl.delivery.subjects import uses_conventional_commits
 from loopctl.workspace import git_files, head
 from loopctl.workspace.attributes import are_all_matched, ignored_by_git
-from loopctl.workspace.git_trees import EXECUTABLE, GITLINK, Entry, Trees, read_delta
+from loopctl.workspace.git_trees import EXECUTABLE, GITLINK, LINK, Entry, Trees, read_delta
 from loopctl.workspace.ignores import repository_ignores
 from loopctl.workspace.project import find_project
 from loopctl.workspace.repository import Repository
@@ -126,6 +126,21 @@ def test_an_edited_tree_is_stored_whole_in_the_repository(root, repository, star
         assert started == ["mktree"]
         git(root, "ls-tree", "-r", edited)
         assert edited == Trees.edited(repository, tree, edits)
+
+
+@pytest.mark.parametrize("name", ["GIT~1", "x/.GIT/a", ".git ", "a\\.git\\b", ".g\u200cit/a", ".gitmodules"])
+def test_an_edited_tree_has_no_name_that_the_commits_index_would_refuse(name, root, repository):
+    git(root, "config", "core.protectHFS", "true")
+    tree = repository.tree_of(head.head_of(root))
+    assert repository.edited(tree, {name: repository.listing(tree)["a"]._replace(mode=LINK)}) == tree
+
+
+def test_a_replaced_commit_reads_as_its_replacement(root, repository):
+    first = head.head_of(root)
+    git(root, "rm", "-q", "a")
+    git(root, *COMMIT, "second")
+    git(root, "replace", first, "HEAD")
+    assert (repository.subject_of(first), "a" in repository.files_of(first)) == ("second", False)
 
 
 @pytest.mark.parametrize("message", ["One line", "Two\nlines\n\nA body", "  Ünï  \n\nA body"])
