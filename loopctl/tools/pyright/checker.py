@@ -217,7 +217,9 @@ class _PyrightServer:
             # Only a change makes it forget the types that it has worked out from the file.
             self._client.change(path, excerpt.text, 2)
             found = self._findings(path)
-        report = self._pyright.verdict(excerpt.findings(found))
+        # What is advice depends on whether the file can start, which the edit may have changed.
+        found = [f.but(advice=False) if f.advice else f for f in excerpt.findings(found)]
+        report = self._pyright.verdict(found)
         self._kept.keep(path, report, is_from_excerpt=True)
         return report
 

@@ -38,7 +38,7 @@ class _Layout:
     """Those with private bodies, each with its class."""
     main: list[_Span]
     """The block that runs only in a script, if nothing else depends on it."""
-    mentioned: Counter[str]
+    used: Counter[str]
     watched: set[str]
     """The names whose first or last use matters outside the function, as an import's does."""
 
@@ -81,9 +81,11 @@ def excerpt_of(before: bytes, after: bytes, earlier: Sequence[Finding]) -> Excer
     _layouts[after] = edited
     if not (spare := [span for span in (*edited.functions, *edited.main) if span.start != old.start]):
         return None
+    has_settings = SETTING.search(after)
     for _, body, end in spare:
-        indent = lines[body].removesuffix(lines[body].lstrip())
-        lines[body:end] = [indent + _EMPTY, *[b"\n"] * (end - body - 1)]
+        if not (has_settings and any(map(SETTING.search, lines[body:end]))):
+            indent = lines[body].removesuffix(lines[body].lstrip())
+            lines[body:end] = [indent + _EMPTY, *[b"\n"] * (end - body - 1)]
     return Excerpt(b"".join(lines).decode(errors="replace"), old, shift, earlier)
 
 
@@ -100,8 +102,9 @@ def _layout(source: bytes) -> _Layout | None:
     main, rest = _Names(blocks), _Names(module.body)
     functions = {span: owner for each, owner in private_functions(module) for span in _span(lines, each)}
     from_main = main.assigned | (main.imported - rest.imported)
-    spare = [] if from_main & {"*", *rest.mentioned} else [s for b in blocks for s in _span(lines, b)]
-    return _Layout(functions, spare, rest.mentioned, rest.imported | from_main)
+    spare = [] if from_main & {"*", *rest.used, *rest.doubtful} else blocks
+    spans = [span for block in spare for span in _span(lines, block)]
+    return _Layout(functions, spans, rest.used, rest.imported | from_main)
 
 
 def _span(lines: Sequence[bytes], statement: Function | ast.If) -> Iterator[_Span]:
@@ -125,9 +128,13 @@ def _with_edit(layout: _Layout, span: _Span, was: list[bytes], now: list[bytes])
     if not ((old := _function(was)) and (new := _function(now)) and has_private_body(new, owner)):
         return None
     lost, gained = _Names([old]), _Names([new])
-    mentioned = layout.mentioned - lost.mentioned + gained.mentioned
+    elsewhere = layout.used - lost.used
+    changed = {
+        *(lost.used.keys() ^ gained.used.keys()),
+        *dict(lost.doubtful.items() ^ gained.doubtful.items()),
+    }
     if (
-        any(name in layout.watched or name[0] == "_" for name in mentioned.keys() ^ layout.mentioned.keys())
+        any(name in layout.watched or name[0] == "_" for name in changed - elsewhere.keys())
         or (lost.imports, old.type_comment) != (gained.imports, new.type_comment)
         or SETTING.findall(b"".join(was)) != SETTING.findall(b"".join(now))
     ):
@@ -136,7 +143,7 @@ def _with_edit(layout: _Layout, span: _Span, was: list[bytes], now: list[bytes])
     functions |= {own.moved(span.start - 1): owner for own in _span([b"", *now], new)}
     functions |= {each.moved(shift): its for each, its in layout.functions.items() if each > span}
     main = [each.moved(shift * (each > span)) for each in layout.main]
-    return replace(layout, functions=functions, main=main, mentioned=mentioned)
+    return replace(layout, functions=functions, main=main, used=elsewhere + gained.used)
 
 
 def _function(lines: list[bytes]) -> Function | None:
@@ -151,41 +158,56 @@ def _function(lines: list[bytes]) -> Function | None:
 
 
 class _Names:
-    """The names that some statements bind and mention. A function's parameters are none of the module's."""
+    """The names that some code binds in its own scope, and those that it takes from there or from outside."""
 
-    def __init__(self, statements: Iterable[ast.stmt]) -> None:
-        self.assigned, self.imported, self.mentioned = set[str](), set[str](), Counter[str]()
+    def __init__(self, nodes: Iterable[ast.AST]) -> None:
+        self.assigned, self.imported, self.used = set[str](), set[str](), Counter[str]()
+        self.doubtful = Counter[str]()
+        """What only may be a use: a word in a string, or `.name`, which may be a submodule."""
         self.imports: list[str] = []
-        waiting: list[tuple[ast.AST, frozenset[str]]] = [(each, frozenset()) for each in statements]
+        waiting = list(nodes)
         while waiting:
-            node, hidden = waiting.pop()
-            children = self._enter(node, hidden)
-            if isinstance(node, Function):
-                own = hidden.union(each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg))
-                waiting += ((child, own if isinstance(child, ast.stmt) else hidden) for child in children)
-            else:
-                waiting += ((child, hidden) for child in children)
+            waiting += self._enter(waiting.pop())
 
-    def _enter(self, node: ast.AST, hidden: frozenset[str]) -> Iterable[ast.AST]:
-        """Enter the node's own names, and return its children that may have more."""
+    def _enter(self, node: ast.AST) -> Iterable[ast.AST]:
+        """Enter the node's own names, and return its children that may have more in this scope."""
         match node:
             case ast.Name(id=name):
-                if name not in hidden:
-                    (self.mentioned if isinstance(node.ctx, ast.Load) else self.assigned).update([name])
+                (self.used if isinstance(node.ctx, ast.Load) else self.assigned).update([name])
                 return ()
             case ast.Expr(value=ast.Constant()):
                 return ()
             case ast.Constant(value=str(text)):
                 # It may be an annotation.
-                self.mentioned.update(_WORD.findall(text))
-            case ast.Attribute(attr=name) if name.startswith("__"):
-                self.mentioned[name] += 1
+                self.doubtful.update(_WORD.findall(text))
+            case ast.Attribute(attr=name, ctx=ast.Load()):
+                self.doubtful[name if name.startswith("__") and not name.endswith("__") else f".{name}"] += 1
+            case ast.Global(names=names):
+                self.doubtful.update(names)
             case ast.Import() | ast.ImportFrom():
                 self.imports.append(ast.dump(node))
-                self.imported.update(each.asname or each.name.partition(".")[0] for each in node.names)
+                for each in node.names:
+                    self.imported.update(re.findall(r"\.?[^.]+", each.asname or each.name))
                 return ()
-            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                self.assigned.add(node.name)
+                self._enter_scope(node, node.body)
+                return (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.stmt))
+            case ast.Lambda() | ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                self._enter_scope(node, ast.iter_child_nodes(node))
+                return ()
+            case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
                 self.assigned.add(name)
             case _:
                 pass
         return ast.iter_child_nodes(node)
+
+    def _enter_scope(self, node: ast.AST, inside: Iterable[ast.AST]) -> None:
+        inner = _Names(inside)
+        # A class's names hide none from its methods.
+        own = set[str]() if isinstance(node, ast.ClassDef) else inner.assigned | inner.imported
+        if isinstance(node, Function | ast.Lambda):
+            own.update(each.arg for each in ast.iter_child_nodes(node.args) if isinstance(each, ast.arg))
+        self.used.update({name: count for name, count in inner.used.items() if name not in own})
+        self.doubtful.update(inner.doubtful)
+        self.imports += inner.imports

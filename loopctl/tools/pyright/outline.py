@@ -56,9 +56,9 @@ def has_private_body(function: Function, owner: ast.ClassDef | None) -> bool:
     """Tell whether pyright infers nothing from the body for the function's users."""
     if function.returns is None:
         return False
-    # A protocol's method is abstract if it is empty, or only raises.
-    may_be_protocol = bool(owner and owner.bases)
-    if may_be_protocol and all(map(_does_nothing, function.body)):
+    # A protocol's method is abstract if it is empty, or only raises. An abstract one then cannot be called.
+    may_be_abstract = bool(owner and (owner.bases or owner.keywords))
+    if may_be_abstract and all(map(_does_nothing, function.body)):
         return False
     first = [*function.args.posonlyargs, *function.args.args, function.args.vararg, function.args.kwarg]
     selves = {owner.name, next((each.arg for each in first if each), "")} if owner else set[str]()
@@ -70,7 +70,7 @@ def has_private_body(function: Function, owner: ast.ClassDef | None) -> bool:
                 return False
             case ast.Yield() | ast.YieldFrom() if isinstance(function, ast.AsyncFunctionDef):
                 return False
-            case ast.Raise() if may_be_protocol:
+            case ast.Raise() if may_be_abstract:
                 return False
             case _:
                 pass

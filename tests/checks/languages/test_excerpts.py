@@ -133,6 +133,63 @@ def test_random_edits_get_the_findings_of_the_whole_file(mode, root, scope_of, w
     assert len(opened) > 20
 
 
+_ABSTRACT = """\
+import abc
+class A(metaclass=abc.ABCMeta):
+    @abc.abstractmethod
+    def size(self) -> int:
+        raise NotImplementedError
+"""
+_SCRIPT = "if __name__ == '__main__':\n    import xml.dom\n"
+# The rest of a file, and a function's body before and after an edit.
+LOOKALIKES = [
+    ("import json\nNAME = 'a.json'", "pass", "return json"),
+    ("import json", "return json.loads('a.json')", "return 'a.json'"),
+    ("import json", "pass", "_a: 'json.JSONDecoder'"),
+    ("import json\ndef other() -> int:\n    json = 1\n    return json", "pass", "return json"),
+    ("import json\ndef other() -> object:\n    import json\n    return json", "pass", "return json"),
+    ("import json\nALL = [json for json in 'a']", "pass", "return json"),
+    ("import json", "return json", "json = 1; return json"),
+    ("import xml.dom\nimport xml.sax\nprint(xml.dom)", "pass", "return xml.sax"),
+    (f"import xml\nprint(xml)\n{_SCRIPT}", "pass", "return xml.dom"),
+    ("def other() -> None:\n    pass\n    # pyright: reportOperatorIssue=false\n    pass", "pass", "1 + ''"),
+    (_ABSTRACT + "class B(A):\n    def size(self) -> int: return 1", "pass", "return super(B, B()).size()"),
+]
+
+
+def with_body(rest, body):
+    return f"{rest}\ndef spare() -> int:\n    return 1\ndef edited() -> object:\n    {body}\n"
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("settings", "cases"),
+    [
+        ({"pyrightconfig.json": '{"typeCheckingMode": "strict"}'}, LOOKALIKES),
+        # An error with no rule is advice only while its file can start.
+        ({}, [("from typing import Literal\na: Literal[1] = 1  # pyright: nonsense", "pass", "break")]),
+    ],
+)
+def test_what_lies_outside_the_edit_counts_as_it_does_for_the_command(
+    settings, cases, root, scope_of, warm_checks
+):
+    write(root, settings | {f"m{n}.py": with_body(rest, old) for n, (rest, old, _) in enumerate(cases)})
+    venv.create(root / ".venv", symlinks=True)
+    checks, quick = warm_checks(scope_of(root)), []
+    [pyright] = checks.look().checkers
+    for number, (rest, _, new) in enumerate(cases):
+        checks.diagnose(pyright, path := f"m{number}.py")
+        write(root, {path: with_body(rest, new)})
+        checks.look()
+        quick += checks.diagnose(pyright, path, is_awaited=True).findings
+    assert set(quick) == set(pyright.run([f"m{number}.py" for number in range(len(cases))], 100).findings)
+
+
+def test_a_name_that_other_code_uses_too_may_come_and_go():
+    text = with_body("import json\nprint(json)", "pass")
+    assert excerpt("pass", "return json.loads('a.json')", text)
+
+
 @pytest.mark.full
 def test_a_measurement_rests_on_no_excerpt_and_spares_the_importers(root, scope_of, warm_checks, monkeypatch):
     write(root, {"library.py": LIBRARY, "user.py": USER})
