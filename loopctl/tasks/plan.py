@@ -11,7 +11,7 @@ _OUTCOMES = {
     "unread": "Not read as a task. If it is one, write it like the others",
     "status": "Status not understood, so the task is not done. Write done, todo, blocked or deferred",
     "dependency": "Dependency names no task, so the task waits for those above it",
-    "prose": 'Not taken for a dependency. If it is one, set it apart, as in "(after step 2)"',
+    "prose": 'Not taken for a dependency. If it is one, name the task, as in "(after task 2)"',
 }
 
 

@@ -21,6 +21,7 @@ _KEYWORD = re.compile(
     r"(?:(?:both|all of|(?:the )?completion of|completing|finishing) )?",
     re.I,
 )
+_ABOUT_ORDER = re.compile(r"depends?[ _-]?(?:up)?on|blocked[ _-]?by", re.I)
 _BLOCKS = re.compile(
     r"(?:^[\W_]*+|[(\[;,.\u2013\u2014] *| - +)(?:un)?blocks[*_:]*+ +(?=(.{1,300}))", re.I | re.M
 )
@@ -75,11 +76,14 @@ def number_in(name: str) -> str:
     return found[1] if found else ""
 
 
-def wanted_by(text: str, knows: Callable[[str], bool], has: Callable[[str], bool]) -> Wanted:
+def wanted_by(
+    text: str, knows: Callable[[str], bool], has: Callable[[str], bool], *, is_spec: bool = False
+) -> Wanted:
     """Read a task's text.
 
     `knows` tells whether a canonical name or a title's key leads to a task, if only by its number.
     `has` tells whether the plan itself uses that very name.
+    `is_spec` is for a text that mostly tells of the product, with sentences such as "Requires login".
     """
     wanted = Wanted()
     lines = re.sub(r"[*`]", "", re.sub(r"\]\([^()\s]*\)", "", text)).split("\n")
@@ -89,7 +93,9 @@ def wanted_by(text: str, knows: Callable[[str], bool], has: Callable[[str], bool
             if _DENIED.search(before):
                 continue
             tail = line[found.end() : found.end() + _LONGEST]
-            is_set_off = bool(_SET_OFF.search(before))
+            is_order = bool(_ABOUT_ORDER.match(found[0]))
+            is_weak = is_spec and not (is_order or found["colon"] or before.endswith(("(", "[")))
+            is_set_off = bool(_SET_OFF.search(before)) and not is_weak
             if is_set_off and not tail.strip(" _"):
                 tail = ", ".join(_listed_below(lines, at))
             # A form has steps too, as in "Save a draft after step 2".
@@ -101,7 +107,12 @@ def wanted_by(text: str, knows: Callable[[str], bool], has: Callable[[str], bool
             is_label = bool(found["colon"]) and is_set_off
             is_after = found[0].lower().startswith(("after", "once"))
             is_sure = is_set_off and bool(found["sure"] or (is_label and not is_after))
-            _read_clause(_clause(tail), wanted, knows, is_set_off or not is_after, is_sure, is_label)
+            is_likely = is_set_off or not (is_after or is_spec)
+            clause, count = _clause(tail), len(wanted.names) + len(wanted.unclear)
+            _read_clause(clause, wanted, knows, is_likely, is_sure and not is_spec, is_label)
+            is_unread = count == len(wanted.names) + len(wanted.unclear) and not _NOTHING.match(plain(clause))
+            if is_spec and is_sure and is_order and is_unread:
+                wanted.prose.append(found[0] + clause)
     return wanted
 
 

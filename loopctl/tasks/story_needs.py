@@ -22,7 +22,7 @@ def tasks_of(stories: Sequence[Story]) -> tuple[list[Task], list[NotUnderstood]]
     """Return a task, with its needs, for each story but the groups. Also return what was not understood."""
     work = [story for story in stories if not story.is_group]
     task_of = dict(zip(work, keyed([story.task for story in work]), strict=True))
-    names = _Names(stories, task_of)
+    names, place = _Names(stories, task_of), {story: at for at, story in enumerate(stories)}
     blocking = defaultdict[Match, list[Story]](list)
     for story in (story for story in work if story.task.is_open):
         for name in held_up_by(story.prose, functools.partial(names.knows, story)):
@@ -35,9 +35,18 @@ def tasks_of(stories: Sequence[Story]) -> tuple[list[Task], list[NotUnderstood]]
 
     @functools.cache
     def wanted(asker: Story) -> Wanted:
-        found = wanted_by(asker.prose, functools.partial(names.knows, asker), names.has)
+        found = wanted_by(asker.prose, functools.partial(names.knows, asker), names.has, is_spec=True)
+        in_words, found.names = found.names, []
         for name in (name for name in asker.listed_needs if name.lower() != "none"):
             (found.names if names.knows(asker, name) else found.unclear).append(name)
+        listed = {other for name in found.names for other in names.awaited(names.match(asker, name))}
+        for name in in_words:
+            # It has its own list, and "once Task 9 exists, drop the stub" is apt to close a circle.
+            others = names.awaited(names.match(asker, name)) if asker.need_keys else ()
+            if any(place[o] > place[asker] and o not in listed and asker not in o.family for o in others):
+                found.prose.append(name.strip())
+            else:
+                found.names.append(name)
         return found
 
     @functools.cache

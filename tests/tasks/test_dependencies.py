@@ -177,3 +177,36 @@ def test_a_phase_waits_for_all_of_another_at_a_cost_that_does_not_grow_with_it(r
 def test_what_needs_a_person_amid_a_long_phase_is_not_passed_over(read, mark, is_held):
     last = read(phases(30, (), second="(after Phase 1)").replace("T15 Work", f"T15 Work ({mark})"))[-1]
     assert (bool(last.labels), "T15" in last.needs) == (is_held, not is_held)
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        ("Requires login", []),
+        ("After login, show the cart", []),
+        ("After 2, give up", []),
+        ("Waits for the server to respond", []),
+        ("Dependencies:\n- express\n- zod", []),
+        ("Prerequisites: Node 18", []),
+        ("Depends on nothing", []),
+        ("After step 1, show the summary", ["prose"]),
+        ("Depends on the user's role", ["prose"]),
+    ],
+)
+def test_what_a_story_says_of_the_product_is_no_dependency(plan_of, words, named):
+    stories = [
+        {"id": "US-1", "title": "Login"},
+        {"id": "US-2"},
+        {"id": "US-3", "acceptanceCriteria": [words]},
+    ]
+    plan = plan_of(json.dumps(stories), "p.json")
+    assert (plan.read()[2].needs, [each.kind for each in plan.not_understood()]) == ((), named)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "needed", "named"), [([], [1], [(), ("1",)], ["prose"]), ([2], [], [("2",), ()], [])]
+)
+def test_words_add_no_later_task_to_a_list_of_dependencies(plan_of, first, second, needed, named):
+    stub = {"id": 1, "details": "Use a stub. Drop it once Task 2 is done.", "dependencies": first}
+    plan = plan_of(json.dumps([stub, {"id": 2, "dependencies": second}]), "p.json")
+    assert ([t.needs for t in plan.read()], [each.kind for each in plan.not_understood()]) == (needed, named)
