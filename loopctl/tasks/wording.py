@@ -82,11 +82,11 @@ def is_task_heading(heading: str) -> bool:
     return bool(task_name(heading))
 
 
-def set_aside(title: str, detail: str = "", *, is_field: bool = False) -> Said | None:
+def set_aside(title: str, detail: str = "", *, is_heading: bool = False) -> Said | None:
     """Return what a task or a heading says of being blocked, deferred or manual.
 
     In the title that must stand apart, as in "Add a cache (deferred)", and not as in "Deferred loading".
-    `is_field` trusts a `Status:` line among those with which the detail begins, as where there is no box.
+    A `Status:` line that drops the task must be among the fields with which the detail begins.
     """
     title = re.sub(r"`[^`]*`", "code", title)
     if re.fullmatch(r"~~[^~]+~~(?:\W.*)?", title) and not re.search(r"~~ +\w", title):
@@ -102,14 +102,16 @@ def set_aside(title: str, detail: str = "", *, is_field: bool = False) -> Said |
         is_clear = said.status in (Status.BLOCKED, Status.DEFERRED) and not re.match(r",|\W*TODO", rest)
         if is_clear and _SETS_ASIDE.search(piece[: said.length + 3]):
             return status_in(title) if found[2] else said
+    is_field = True
     for line in detail.split("\n"):
         is_field = is_field and (not line.strip() or bool(_FIELD.match(line)))
         if _MANUAL_LINE.match(line):
             return Said(Status.BY_HAND)
         if found := STATUS_LINE.match(line) or _ASIDE_LINE.match(line):
             said = status_in(found["value"] if found.re is STATUS_LINE else line[found.end() :])
-            if said.status is Status.DEFERRED and found.re is STATUS_LINE and not is_field:
-                # It may be an order that is cancelled, and not the task.
+            # It may be an order that is cancelled, and not the task.
+            is_own = is_field and (is_heading or "cancel" not in said.mark.lower())
+            if said.status is Status.DEFERRED and found.re is STATUS_LINE and not is_own:
                 return Said(Status.UNKNOWN, said.words)
             if said.status in (Status.BLOCKED, Status.DEFERRED, Status.BY_HAND):
                 return said
@@ -123,7 +125,7 @@ def heading_set_aside(heading: str, preamble: str) -> Said | None:
     said = status_in(name)
     if _SETS_ASIDE.search(said.mark) and said.status in (Status.BLOCKED, Status.DEFERRED):
         return said
-    return set_aside(heading, preamble, is_field=True)
+    return set_aside(heading, preamble, is_heading=True)
 
 
 def tags(title: str, detail: str = "") -> tuple[str, ...]:

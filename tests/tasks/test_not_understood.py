@@ -94,3 +94,13 @@ def test_a_list_of_ticks_beside_boxes_is_read_or_named(plan_of, text, done, name
     plan = plan_of(f"- [ ] T1 One\n{text}")
     assert [task.title for task in plan.read() if task.done] == done
     assert [each.line for each in plan.not_understood()] == named
+
+
+@pytest.mark.parametrize("mark", ["[ ]", "⬜"])
+@pytest.mark.parametrize("detail", ["Status: deferred", "- Owner: Ann\n  - **Status:** Won't do"])
+def test_a_status_field_below_an_open_mark_defers_the_task(plan_of, mark, detail):
+    plan = plan_of(f"- {mark} Add a cache\n  {detail}")
+    assert ([(task.optional, task.labels) for task in plan.read()], plan.not_understood()) == (
+        [(True, ())],
+        [],
+    )
