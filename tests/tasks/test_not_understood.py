@@ -81,8 +81,11 @@ def test_a_headings_own_status_overrules_one_in_its_description(states):
         ("## Phase 1\n- ✅ Two\n- ✅ Three", ["Two", "Three"], []),
         ("## Completed\n- ✅ Two\n- ✅ Three", ["Two", "Three"], []),
         ("## Accounts\n- ✅ T2 Two\n- ✅ T3 Three", ["Two", "Three"], []),
-        ("## Accounts\n- ✅ Two\n- ✅ Three", [], [3, 4]),
-        ("## In scope\n- ✅ FR-2: Two", [], [3]),
+        ("## Accounts\n- ✅ Two\n- ✅ Three", [], []),
+        ("## Phase 1\nGoals:\n- ✅ Fast", [], []),
+        ("## Phase 1\nTasks:\n- ✅ Two", ["Two"], []),
+        ("## Benefits\n- ✅ Fast", [], []),
+        ("## In scope\n- ✅ FR-2: Two", [], []),
         ("\nTo build:\n- ✅ Two", [], [4]),
         ("## Completed\n- ✅ T1 One", [], []),
         ("## Success criteria\n- ✅ Fast", [], []),
@@ -90,7 +93,7 @@ def test_a_headings_own_status_overrules_one_in_its_description(states):
         ("  - ✅ Fast", [], []),
     ],
 )
-def test_a_list_of_ticks_beside_boxes_is_read_or_named(plan_of, text, done, named):
+def test_a_list_of_ticks_beside_boxes_is_read_or_named_only_if_it_is_work(plan_of, text, done, named):
     plan = plan_of(f"- [ ] T1 One\n{text}")
     assert [task.title for task in plan.read() if task.done] == done
     assert [each.line for each in plan.not_understood()] == named

@@ -29,6 +29,7 @@ _WORK = re.compile(
     r"|remaining(?: work)?)\W*$|(?:phase|stage|step|milestone|priority) \d)",
     re.I,
 )
+_TO_DO = re.compile(r"\bto (?:do|build|implement|add|fix)\W*$", re.I)
 _CALLED_A_TASK = re.compile(r"\W*(?:task|story) #?\d", re.I)
 _LIKE_A_TASK = re.compile(r"\W*(?:TODO|FIXME)\b|\( ?[xX]? ?\) |\[[^\[\]\d]{1,20}\] |[^`]* \[ \][^`]*$")
 
@@ -70,10 +71,12 @@ def find_marks(page: Page, known: frozenset[str]) -> Marks:
         if not line.level
         or (line not in above_statuses and line not in (above_boxes if box.form is Form.LINE else above_any))
     }
-    ticked = _lists_of_ticks(lines, boxes, loose) if boxes else []
+    ticked = _lists_of_ticks(lines, boxes, loose) if boxes else {}
     listed.update(_finished_work(ticked, boxes, loose) if ticked else ())
     taken = boxes | _taken(lines, boxes, loose, listed)
-    left_out = (line for items in ticked for line in items if line not in taken)
+    # Most such lists are praise or a summary. Work is lost only where the tick is a mere bullet.
+    to_do = (items for lead, items in ticked.items() if _TO_DO.search(lead.words))
+    left_out = (line for items in to_do for line in items if line not in taken)
     unread = {*_unread(lines, taken, loose), *left_out}
     return Marks(
         {line.number: box for line, box in taken.items() if not (line.is_row and line in boxes)},
@@ -177,25 +180,27 @@ def _taken(
     return taken
 
 
-def _lists_of_ticks(lines: list[Line], boxes: dict[Line, Box], loose: dict[Line, Box]) -> list[list[Line]]:
-    """Return the lists that have only ticks, and are no detail, no notes and no summary of the boxes."""
+def _lists_of_ticks(
+    lines: list[Line], boxes: dict[Line, Box], loose: dict[Line, Box]
+) -> dict[Line, list[Line]]:
+    """Return by their leads the lists of only ticks that are no detail, notes or summary of the boxes."""
     lists, leads = defaultdict[Hashable, list[Line]](list), _leads(lines)
     for line in (line for line in lines if line.is_item):
         lists[line.group].append(line)
     names = set(map(_name, boxes.values())) if loose else set[str]()
-    return [
-        items
+    return {
+        leads[group]: items
         for group, items in lists.items()
         if all(line in loose and loose[line].done and _name(loose[line]) not in names for line in items)
         if not any(
             up.is_item or up in boxes or up in loose or _is_about_notes(up) for up in items[0].ancestors
         )
         if leads[group].is_item or leads[group].level or not _NOTES.search(leads[group].words)
-    ]
+    }
 
 
 def _finished_work(
-    lists: list[list[Line]], boxes: dict[Line, Box], loose: dict[Line, Box]
+    lists: dict[Line, list[Line]], boxes: dict[Line, Box], loose: dict[Line, Box]
 ) -> Iterator[Hashable]:
     """Yield the lists of ticks that have ids like the boxes', or are all that "Phase 1" or "Done" has."""
 
@@ -203,8 +208,10 @@ def _finished_work(
         return re.sub(r"[\W\d]", "", wording.task_name(box.text))
 
     known, above_boxes = set(map(series, boxes.values())) - {""}, _all_above(boxes)
-    for items in lists:
-        words = up.words if (up := items[0].above) and up not in above_boxes else ""
+    for lead, items in lists.items():
+        # After "Goals:", the list is not the heading's own.
+        up = lead if lead.words.rstrip("*").endswith(":") else items[0].above
+        words = up.words if up and up not in above_boxes else ""
         is_called_so = _WORK.match(words) or status_in(words).status is Status.DONE
         if is_called_so or all(series(loose[line]) in known for line in items):
             yield items[0].group
