@@ -22,6 +22,7 @@ from loopctl.workspace.jsonc import parse_object
 from loopctl.workspace.limits import parse_within
 
 _LISTS = ("userStories", "user_stories", "stories", "features", "tasks", "items")
+_NO_WORK = re.compile(r"(?:criteria|^steps|risks|questions|decisions|cases|examples|history)$", re.I)
 _SHAPE = 'List the tasks under "userStories", each with "id", "title" and "passes".'
 _BLANK = '{\n  "name": "Plan",\n  "userStories": []\n}\n'
 _TOKEN = re.compile(r'//[^\r\n]*|/\*.*?\*/|("(?:[^"\\]|\\.)*"|[\[\]{}]|[^\s\[\]{}:,"/]+)', re.S)
@@ -140,9 +141,10 @@ def read_document(source: Source) -> Document:
     for story in work:
         _check(story, source.name)
     tasks, not_understood = tasks_of(list(found))
-    owners = [(story.fields, story.unread_keys, place) for story, place in found.items()]
-    owners.append((table(top), list(table(top).keys() - {name for name, _, _ in lists}), top_span))
-    for fields, keys, place in owners:
+    owners = [(story.fields, {*story.parts, *story.need_keys}, place) for story, place in found.items()]
+    owners.append((table(top), {name for name, _, _ in lists}, top_span))
+    for fields, read, place in owners:
+        keys = (key for key in fields if key not in read and not _NO_WORK.search(key))
         strays = ((key, stories_in(fields[key], key), place.members[key]) for key in keys)
         others += (each for each in strays if any(story.has_status or story.parts for story in each[1]))
     for name, listed, place in others:

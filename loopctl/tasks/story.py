@@ -108,7 +108,8 @@ class Story:
             if self._text(key) == "true":
                 return status_in(key)
         above = self.parent.said if self.parent and self.parent.said.status in _SET_ASIDE else None
-        return wording.set_aside(self._title) or above or Said(Status.OPEN)
+        own = wording.group_set_aside(self._title) if self.is_group else wording.set_aside(self._title)
+        return own or above or Said(Status.OPEN)
 
     @cached_property
     def id(self) -> str:
@@ -130,8 +131,9 @@ class Story:
         found: dict[str, list[Story]] = {}
         for key in sorted(self.keys_like(*_PARTS), key=list(self.fields).index):
             parts = stories_in(self.fields[key], key, self)
-            if parts and all(part.fields for part in parts):
-                is_heading = not (self.has_status or parts[0].is_subtask)
+            # A group whose finished tasks were all deleted is still a group.
+            if all(part.fields for part in parts) and (parts or self._is_emptied(key)):
+                is_heading = not (self.has_status or key.lower() == "subtasks")
                 found |= {key: parts} if is_heading or any(p.has_status or p.parts for p in parts) else {}
         return found
 
@@ -142,12 +144,6 @@ class Story:
             self.has_status or self.fields.get("proof") or self.parts.keys() & self.keys_like("subtasks")
         )
         return bool(self.parts) and not is_work
-
-    @property
-    def unread_keys(self) -> list[str]:
-        """Those under which anything that looks like a task is neither read as one, nor a criterion."""
-        read = {*self.parts, *self.need_keys, *self.keys_like("acceptancecriteria", "steps")}
-        return [key for key in self.fields if key not in read]
 
     @cached_property
     def family(self) -> tuple["Story", ...]:
@@ -197,6 +193,9 @@ class Story:
     def _title(self) -> str:
         titles = (words(self.fields[key]) for key in self.keys_like("title", "name", "task"))
         return next(filter(None, titles), "")
+
+    def _is_emptied(self, key: str) -> bool:
+        return self.fields[key] == [] and key.lower() != "children"
 
     def _text(self, key: str) -> str:
         text = words(self.fields[key]).lower()

@@ -128,6 +128,13 @@ def heading_set_aside(heading: str, preamble: str) -> Said | None:
     return set_aside(heading, preamble, is_heading=True)
 
 
+def group_set_aside(name: str) -> Said | None:
+    """As `heading_set_aside`, for a group in JSON, where "Future" and "Manual testing" count too."""
+    if MANUAL in heading_labels(name):
+        return Said(Status.BY_HAND)
+    return Said(Status.DEFERRED) if is_optional_heading(name) else heading_set_aside(name, "")
+
+
 def tags(title: str, detail: str = "") -> tuple[str, ...]:
     """Return the labels that a task names. In the detail a tag must end its line, or it is mere talk."""
     found = [*_TAG.finditer(title)]

@@ -85,3 +85,30 @@ def test_two_jobs_finish_tasks_of_one_group_and_keep_their_notes():
 
     versions = plan("pending", "pending"), plan("done", "pending"), plan("pending", "done")
     assert merge_plans("p.json", *versions) == plan("done", "done")
+
+
+def test_a_group_whose_tasks_were_deleted_is_no_new_task(plan_of, states):
+    phases = [{"name": "One", "tasks": []}, {"name": "Two", "tasks": [task(1, subtasks=[], children=[])]}]
+    assert states(json.dumps({"phases": phases}), "p.json") == "w1=open"
+    plan = plan_of(json.dumps({"phases": phases[:1]}), "p.json")
+    plan.may_be_emptied = True
+    assert plan.read() == []
+
+
+@pytest.mark.parametrize(
+    ("name", "state"),
+    [
+        ("Future enhancements", "optional"),
+        ("Deferred items", "optional"),
+        ("Manual testing", "manual-testing"),
+        ("Optional parameters", "open"),
+    ],
+)
+def test_a_groups_name_applies_as_a_heading_does(states, name, state):
+    assert states(json.dumps({"phases": [{"name": name, "tasks": [task(1)]}]}), "p.json") == f"w1={state}"
+
+
+def test_risks_questions_and_test_cases_are_not_named_as_tasks(plan_of):
+    listed = [task(1, testCases=[{"name": "Missing", "status": 404}])]
+    notes = {"risks": [task("R1", "open")], "openQuestions": [task("Q1", "open")]}
+    assert plan_of(json.dumps({"tasks": listed, **notes}), "p.json").not_understood() == []
