@@ -132,7 +132,8 @@ class Story:
         for key in sorted(self.keys_like(*_PARTS), key=list(self.fields).index):
             parts = stories_in(self.fields[key], key, self)
             # A group whose finished tasks were all deleted is still a group.
-            if all(part.fields for part in parts) and (parts or self._is_emptied(key)):
+            is_emptied = self.listed_in in GROUPS and self.fields[key] == []
+            if is_emptied or (parts and all(part.fields for part in parts)):
                 is_heading = not (self.has_status or key.lower() == "subtasks")
                 found |= {key: parts} if is_heading or any(p.has_status or p.parts for p in parts) else {}
         return found
@@ -193,9 +194,6 @@ class Story:
     def _title(self) -> str:
         titles = (words(self.fields[key]) for key in self.keys_like("title", "name", "task"))
         return next(filter(None, titles), "")
-
-    def _is_emptied(self, key: str) -> bool:
-        return self.fields[key] == [] and key.lower() != "children"
 
     def _text(self, key: str) -> str:
         text = words(self.fields[key]).lower()

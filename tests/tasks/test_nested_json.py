@@ -93,6 +93,7 @@ def test_a_group_whose_tasks_were_deleted_is_no_new_task(plan_of, states):
     plan = plan_of(json.dumps({"phases": phases[:1]}), "p.json")
     plan.may_be_emptied = True
     assert plan.read() == []
+    assert states('{"stories": [{"title": "One", "tasks": []}]}', "p.json") == "One=open"
 
 
 @pytest.mark.parametrize(
