@@ -41,9 +41,11 @@ def tasks_of(stories: Sequence[Story]) -> tuple[list[Task], list[NotUnderstood]]
             (found.names if names.knows(asker, name) else found.unclear).append(name)
         listed = {other for name in found.names for other in names.awaited(names.match(asker, name))}
         for name in in_words:
-            # It has its own list, and "once Task 9 exists, drop the stub" is apt to close a circle.
-            others = names.awaited(names.match(asker, name)) if asker.need_keys else ()
-            if any(place[o] > place[asker] and o not in listed and asker not in o.family for o in others):
+            # Beside such lists, "once Task 9 exists, drop the stub" is apt to close a circle.
+            later = (o for o in names.awaited(names.match(asker, name)) if place[o] > place[asker])
+            if any(
+                (asker.need_keys or o.need_keys) and o not in listed and asker not in o.family for o in later
+            ):
                 found.prose.append(name.strip())
             else:
                 found.names.append(name)

@@ -204,9 +204,14 @@ def test_what_a_story_says_of_the_product_is_no_dependency(plan_of, words, named
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "needed", "named"), [([], [1], [(), ("1",)], ["prose"]), ([2], [], [("2",), ()], [])]
+    ("first", "second", "needed", "named"),
+    [
+        ({}, [1], [(), ("1",)], ["prose"]),
+        ({"dependencies": []}, [], [(), ()], ["prose"]),
+        ({"dependencies": [2]}, [], [("2",), ()], []),
+    ],
 )
 def test_words_add_no_later_task_to_a_list_of_dependencies(plan_of, first, second, needed, named):
-    stub = {"id": 1, "details": "Use a stub. Drop it once Task 2 is done.", "dependencies": first}
+    stub = {"id": 1, "details": "Use a stub. Drop it once Task 2 is done."} | first
     plan = plan_of(json.dumps([stub, {"id": 2, "dependencies": second}]), "p.json")
     assert ([t.needs for t in plan.read()], [each.kind for each in plan.not_understood()]) == (needed, named)
