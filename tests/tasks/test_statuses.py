@@ -1,9 +1,10 @@
 import json
 import random
+import time
 
 import pytest
 
-from loopctl.model.tasks import plain
+from loopctl.model.tasks import plain, without_blocked_tag
 from loopctl.tasks.merging.plans import merge_plans
 from loopctl.tasks.statuses import Status, status_in
 
@@ -293,3 +294,9 @@ def test_an_answer_takes_the_blocked_mark_off(root, plan_of, name, form, before,
     plan = plan_of(form.format(before), name)
     plan.unpark(plan.read()[0], "Go on.")
     assert ((root / name).read_text(), plan.read()[0].labels) == (form.format(after), ())
+
+
+def test_a_row_of_stars_does_not_slow_the_search_for_a_blocked_tag():
+    stars, start = "*" * 50_000, time.process_time()
+    assert without_blocked_tag(f"{stars} **[BLOCKED]**") == stars
+    assert time.process_time() - start < 1
