@@ -127,14 +127,14 @@ class Story:
 
     @cached_property
     def parts(self) -> dict[str, list["Story"]]:
-        """The stories within it, by their key. Where only it has a status, they are its detail instead."""
+        """The stories within it, by their key. With no status of their own, they are a story's detail."""
         found: dict[str, list[Story]] = {}
         for key in sorted(self.keys_like(*_PARTS), key=list(self.fields).index):
             parts = stories_in(self.fields[key], key, self)
             # A group whose finished tasks were all deleted is still a group.
             is_emptied = self.listed_in in GROUPS and self.fields[key] == []
             if is_emptied or (parts and all(part.fields for part in parts)):
-                is_heading = not (self.has_status or key.lower() == "subtasks")
+                is_heading = self.listed_in in GROUPS and not (self.has_status or key.lower() == "subtasks")
                 found |= {key: parts} if is_heading or any(p.has_status or p.parts for p in parts) else {}
         return found
 

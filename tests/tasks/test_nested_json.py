@@ -113,3 +113,9 @@ def test_risks_questions_and_test_cases_are_not_named_as_tasks(plan_of):
     listed = [task(1, testCases=[{"name": "Missing", "status": 404}])]
     notes = {"risks": [task("R1", "open")], "openQuestions": [task("Q1", "open")]}
     assert plan_of(json.dumps({"tasks": listed, **notes}), "p.json").not_understood() == []
+
+
+@pytest.mark.parametrize(("tick", "state"), [({}, "open"), ({"passes": True}, "done")])
+def test_a_story_is_the_same_task_before_and_after_its_first_status(states, tick, state):
+    story = {"title": "Pay", "tasks": [{"title": "Model"}, {"title": "View"}], **tick}
+    assert states(json.dumps({"userStories": [story]}), "p.json") == f"Pay={state}"
