@@ -147,7 +147,6 @@ def _choose_plan(name: str | None, *, may_be_new: bool = False) -> _ChosenPlan:
     from loopctl.loop.planning import folder_of, plan_of, plan_path
     from loopctl.settings.loading import load_settings
     from loopctl.tasks.formats import DEFAULT_PLAN, open_plan, usual_plan
-    from loopctl.tasks.task_master import current_tag
 
     store, folder = current_store(), Path.cwd().resolve()
     loop, root = store.load(), store.project.root
@@ -159,7 +158,7 @@ def _choose_plan(name: str | None, *, may_be_new: bool = False) -> _ChosenPlan:
         here = loop.terms.scope.but(folder=folder.relative_to(root).as_posix())
         path = plan_path(here, name) if name else agenda.path
         has_moved = path in agenda.former_paths and not (root / path).exists()
-        is_switched = loop.is_over and not has_moved and current_tag(root / path) != agenda.tag
+        is_switched = loop.is_over and not has_moved and agenda.tag not in ("", open_plan(root, path).tag)
         if (path == agenda.path or has_moved) and not is_switched:
             name = name if name and not has_moved else loop.terms.criteria.plan
             return _ChosenPlan(store, folder_of(loop.terms.scope), name, plan_of(loop), agenda)

@@ -58,7 +58,8 @@ def open_file_plan(folder: Path, name: str, tag: str | None = None) -> "FilePlan
     from loopctl.tasks.task_master import current_tag
 
     plan = (Prd if Path(name).suffix.lower() in (".json", ".jsonc") else Checklist)(folder, name)
-    plan.tag = current_tag(plan.path) if tag is None else tag
+    if isinstance(plan, Prd):
+        plan.tag = plan.tag_for(current_tag(plan.path)) if tag is None else tag
     return plan
 
 

@@ -43,7 +43,7 @@ class Plan(ABC):
     known: frozenset[str] = frozenset()
     """The plain names of a loop's tasks. They stay tasks, even if a tick makes them look like notes."""
     tag: str = ""
-    """Which of Task Master's lists is the plan, if not the usual one."""
+    """Which of Task Master's lists is the plan. No other takes its place, even when it is empty."""
 
     @abstractmethod
     def read(self) -> list[Task]:

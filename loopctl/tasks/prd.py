@@ -19,7 +19,7 @@ from loopctl.tasks.story import GROUPS, Story, stories_in
 from loopctl.tasks.story_needs import tasks_of
 from loopctl.workspace.json_values import Table, items, table
 from loopctl.workspace.jsonc import parse_object
-from loopctl.workspace.limits import parse_within
+from loopctl.workspace.limits import PastLimit, parse_within
 
 _LISTS = ("userStories", "user_stories", "stories", "features", "tasks", "items")
 _NO_WORK = re.compile(r"(?:criteria|^steps|risks|questions|decisions|cases|examples|history)$", re.I)
@@ -60,6 +60,13 @@ class Document:
 
 class Prd(FilePlan):
     tick_with = 'set its "passes" to true in {}'
+
+    def tag_for(self, current: str) -> str:
+        """Return the tag to work on, if the file has tags. One that cannot be read is refused later."""
+        try:
+            return next(iter(_tags(table(_parse(self.load())), current)), "")
+        except (LoopctlError, PastLimit):
+            return ""
 
     def tasks_in(self, source: Source) -> list[Task]:
         if not (tasks := read_document(source).tasks):
@@ -133,6 +140,8 @@ def read_document(source: Source) -> Document:
             for key, parts in story.parts.items():
                 yield from walk(parts, place.members[key])
 
+    if source.tag and source.tag not in _tags(table(top), source.tag):
+        raise LoopctlError(f'The plan {source.name} no longer has the tag "{source.tag}". Put it back.')
     if not (lists := _lists(top, top_span, source.tag)):
         raise LoopctlError(f"The plan {source.name} has no list of stories. {_SHAPE}")
     (_, listed, span), *others = lists
@@ -168,14 +177,20 @@ def _lists(top: object, span: Span, tag: str) -> list[tuple[str, list[Story], Sp
     """Return the lists of stories by name, the plan's own first. Task Master keeps one under each tag."""
     if not (fields := table(top)):
         return [("", stories_in(top, ""), span)] if top == [] or span.items else []
+    if tags := _tags(fields, tag):
+        return [(t, stories_in(fields[t]["tasks"], "tasks"), span.members[t].members["tasks"]) for t in tags]
     keys = (key for key in (*_LISTS, *GROUPS) if isinstance(fields.get(key), list))
     lists = [(key, stories_in(fields[key], key), span.members[key]) for key in keys]
     lists = [each for each in lists if each[0] in _LISTS or any(story.parts for story in each[1])]
-    tags = (name for name in fields if isinstance(table(fields[name]).get("tasks"), list))
-    lists = lists or [
-        (t, stories_in(fields[t]["tasks"], "tasks"), span.members[t].members["tasks"]) for t in tags
-    ]
-    return sorted(lists, key=lambda each: (each[0] != tag, not each[1], each[0] != "master"))
+    return sorted(lists, key=lambda each: not each[1])
+
+
+def _tags(top: Table, wanted: str) -> list[str]:
+    """Return Task Master's tags, the one to work on first. A plan with a list at the top has none."""
+    if any(isinstance(top.get(key), list) for key in (*_LISTS, *GROUPS)):
+        return []
+    tags = (name for name in top if isinstance(table(top[name]).get("tasks"), list))
+    return sorted(tags, key=lambda name: (name != wanted, not top[name]["tasks"], name != "master"))
 
 
 def _check(story: Story, name: str) -> None:

@@ -115,3 +115,17 @@ def test_a_loop_keeps_its_tag(root):
 def test_a_merge_reopens_nothing_under_the_tag():
     versions = two_tags("done", "pending"), two_tags("done", "pending"), two_tags("pending", "done")
     assert merge_plans(PLAN, *map(str.encode, versions), tag="v2").decode() == two_tags("done", "done")
+
+
+@pytest.mark.parametrize("others", ["done", "pending"])
+def test_no_other_tag_takes_the_place_of_one_that_is_emptied(root, others):
+    rest = {"v2": {"tasks": [task(1, others, title="Other")]}}
+    run = Run(root, {PLAN: tagged(task(1), **rest)}, plan=PLAN, check=["true"], no_defaults=True)
+    assert run.respond({PLAN: tagged(**rest), "a.txt": "Work."}) == "complete"
+    assert not run.loop.results.standing.agenda.entries
+
+
+def test_deleting_the_tag_does_not_finish_the_loop(root):
+    files = {PLAN: tagged(task(1, "done"), v2={"tasks": [task(1)]}), STATE: '{"currentTag": "v2"}'}
+    run = Run(root, files, plan=PLAN, check=["true"], no_defaults=True)
+    assert run.respond({PLAN: tagged(task(1, "done")), "a.txt": "Work."}) == "running"
