@@ -9,7 +9,8 @@ from loopctl.model.record import Record
 MANUAL = "manual-testing"
 NEEDS_INFO = "needs-info"
 _BLOCKED_TAG = re.compile(
-    r"(`[^`]*`)| ?(\*{0,3})[(\[](?:blocked|needs[-_ ]info)(?:(?::| [\u2013\u2014-] )[^()\[\]]*)?[)\]](?!\()\2",
+    r"(`[^`]*`)| ?(\*{0,3})"
+    r"[(\[](?:blocked|needs[-_ ]info)(?:(?::| [\u2013\u2014-] )[^()\[\]]*)?[)\]](?!\()\2",
     re.I,
 )
 

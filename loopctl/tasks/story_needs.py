@@ -46,7 +46,7 @@ def tasks_of(stories: Sequence[Story]) -> tuple[list[Task], list[NotUnderstood]]
             if any(
                 (asker.need_keys or o.need_keys) and o not in listed and asker not in o.family for o in later
             ):
-                found.prose.append(name.strip())
+                found.prose.append(names.awaited(names.match(asker, name))[-1].task.name)
             else:
                 found.names.append(name)
         return found
