@@ -11,7 +11,7 @@ _OUTCOMES = {
     "unread": "Not read as a task. If it is one, write it like the others",
     "status": "Status not understood, so the task is not done. Write done, todo, blocked or deferred",
     "dependency": "Dependency names no task, so the task waits for those above it",
-    "prose": 'Not taken for a dependency. If it is one, set it apart, as in "(after step 2)"',
+    "prose": 'Not taken for a dependency. If it is one, name the task, as in "(after task 2)"',
 }
 
 
@@ -43,7 +43,7 @@ class Plan(ABC):
     known: frozenset[str] = frozenset()
     """The plain names of a loop's tasks. They stay tasks, even if a tick makes them look like notes."""
     tag: str = ""
-    """Which of Task Master's lists is the plan, if not the usual one."""
+    """Which of Task Master's lists is the plan. No other takes its place, even when it is empty."""
 
     @abstractmethod
     def read(self) -> list[Task]:
