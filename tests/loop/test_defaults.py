@@ -20,6 +20,8 @@ from tests.support.looping import Run
 from tests.support.relay import PLAN, Relay, blocked, checklist, subjects, tick
 from tests.support.sandbox import BAD, DONE, GOOD
 
+pytestmark = pytest.mark.full
+
 FEATURE = "Add CSV export."
 NO_TYPES = {"checker": "ast-grep", "python": sys.executable}
 ADD = "def add(a, b):\n    return a + b\n"
@@ -62,6 +64,7 @@ def test_what_applies(is_run, given, task, expected):
     assert switched_on(with_defaults(Criteria(**given), task, is_run=is_run)) == expected
 
 
+@pytest.mark.quick
 def test_a_stored_test_command_is_a_suite_that_must_pass():
     criteria = Criteria.model_validate({"test_command": "make test", "no_new_errors": True})
     assert criteria.describe() == ["no new errors", "tests pass (`make test`)"]

@@ -16,6 +16,8 @@ from loopctl.views.summaries import start_text
 from tests.support.files import write
 from tests.support.looping import Run
 
+pytestmark = pytest.mark.full
+
 PROOF = "test -e made || { echo not made yet; exit 3; }"
 WORK, MADE = {"work.txt": "Some."}, {"made": ""}
 
@@ -32,6 +34,7 @@ def accepted(run):
     return [(each.task, each.rests_on) for each in run.loop.results.standing.evidence]
 
 
+@pytest.mark.quick
 def test_a_tick_stands_only_once_its_proof_passes(root):
     run = planned(root, task("Make it", PROOF))
     assert f"will be run, each when its task is ticked:\n  Make it: `{PROOF}`" in start_text(run.loop)

@@ -15,6 +15,8 @@ from tests.support.files import write
 from tests.support.looping import PYTEST, Run
 from tests.support.sandbox import DONE
 
+pytestmark = pytest.mark.full
+
 BUGGY, FIXED = "def add(a, b):\n    return a - b\n", "def add(a, b):\n    return a + b\n"
 TEST = "from calc import add\n\ndef test_sum():\n    assert add(2, 2) == 4\n"
 LOOSE = TEST.replace("==", "<=")
@@ -36,6 +38,7 @@ def open_tests(run):
     return [f.subject for f in flatten(run.loop.results.files) if f.rule == "tests"]
 
 
+@pytest.mark.quick
 def test_a_loosened_test_is_a_shortcut_until_the_code_is_fixed(root):
     run = looping(root, RED)
     assert (run.respond({"test_calc.py": LOOSE}, DONE), run.verdict.progress) == ("running", False)

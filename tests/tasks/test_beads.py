@@ -12,6 +12,8 @@ from loopctl.tasks.shared_beads import SharedBeads
 from tests.support.fake_bd import FakeBd, held, issue
 from tests.support.looping import Run
 
+pytestmark = pytest.mark.full
+
 ISSUES = [
     issue("bd-1", "Epic", issue_type="epic", blockers=["bd-4"]),
     issue("bd-2", status="in_progress", parent="bd-1", assignee="agent", priority=0, description="Why"),
@@ -61,6 +63,7 @@ def test_an_object_as_the_reply(root, tracker, reply):
     assert [(t.name, t.is_open) for t in open_plan(root, "bd").read()] == [("a b", True)]
 
 
+@pytest.mark.quick
 def test_writing(root, tracker):
     bd, plan = tracker(), open_plan(root, "beads")
     _, claimed, closed, _, blocked, *_ = plan.read()

@@ -19,6 +19,8 @@ from tests.support.hostile import ESCAPES, KEY_LINES, MARKUP, PASSWORD, TOKEN, p
 from tests.support.relay import PLAN, Relay, checklist, tick
 from tests.support.sandbox import Sandbox
 
+pytestmark = pytest.mark.full
+
 WORDS = f"{TOKEN} {ESCAPES} {MARKUP}"
 FILE = f'<b>"\x1b[2J`|{TOKEN}.py'
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -83,6 +85,7 @@ def test_in_the_browser_it_is_all_text(hostile, tmp_path):
         assert (page.title(), incidents) == ("Blocked: <i>\\x1b[2J", [])
 
 
+@pytest.mark.quick
 def test_in_markdown_it_is_all_text(hostile):
     blocks = GITHUB.parse(hostile.loopctl("report", "--markdown").stdout)
     inline = [token for block in blocks for token in block.children or ()]

@@ -18,6 +18,8 @@ from loopctl.tasks.formats import open_plan
 from loopctl.workspace.limits import DEEPEST, PastLimit
 from tests.support.files import write
 
+pytestmark = pytest.mark.full
+
 READERS = {
     "plan.md": lambda root: open_plan(root, "plan.md").read(),
     "plan.json": lambda root: open_plan(root, "plan.json").read(),
@@ -66,6 +68,7 @@ def test_a_file_that_is_too_deep(root, name, depth):
     assert f"nested more than {DEEPEST} levels" in refusal(root, name)
 
 
+@pytest.mark.quick
 def test_a_list_is_read_up_to_its_limit(root):
     def nest(depth):
         items = "".join(f"{'  ' * level}- [ ] Task {level}\n" for level in range(depth))

@@ -23,6 +23,8 @@ from loopctl.workspace.revert import plan_revert
 from loopctl.workspace.store import Store
 from tests.support.files import git, write
 
+pytestmark = pytest.mark.full
+
 NAMES = ["a", "b c", "é\n", "-x", "tracked.txt", "staged.txt", ".gitattributes"]
 PATHS = st.lists(st.sampled_from(NAMES), min_size=1, max_size=3).map("/".join)
 CONTENTS = st.sampled_from([b"", b"a\r\nb\n", b"\0\xff", b"* text=auto eol=crlf ident\n", b"$Id$\n"])
@@ -140,6 +142,7 @@ def shown(store):
     return preview(plan_revert(store.project, checkpoints.find(store, "saved")), whole=False)
 
 
+@pytest.mark.quick
 def test_a_saved_file_that_is_ignored_now_is_named_and_left_alone(root):
     store = saved(root, {".env": "old"})
     write(root, {".gitignore": ".env\n", ".env": "new"})
