@@ -169,13 +169,13 @@ def pace(place: Project) -> None:
     editors = [in_body(place, path, line) for path, line in _BODIES.items()]
     in_turn = paced(5, *(editor.hook for editor in editors))
     in_one = paced(25, editors[0].hook)
-    stop = statistics.median([editor.stop() for editor in editors]) * 1000
+    stop = statistics.median([editor.stop() for editor in editors * 3]) * 1000
     place.settle()
     [theirs] = medians(5, partial(pyright, place, editors[0].path), warm_up=0)
     faster("Edit in rich every 0.5 s, against `pyright FILE`", in_one, theirs, 20)
     theirs = statistics.median(pyright(place, editor.path) for editor in editors) * 1000
     faster("The same, going round five files", in_turn, theirs, None)
-    [theirs] = medians(3, partial(pyright, place), warm_up=0)
+    [theirs] = medians(5, partial(pyright, place), warm_up=0)
     faster("Stop 2 s after an edit in rich, against `pyright`", stop, theirs, 20)
 
 

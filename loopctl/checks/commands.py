@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from loopctl.checks.check import Check, Context, Known
-from loopctl.checks.schema_process import Schema
-from loopctl.checks.user_check import Command
 from loopctl.model.outcomes import Measured, Outcome
 from loopctl.model.terms import Criteria
 
@@ -26,6 +24,11 @@ def command_checks(
 
 
 def other_commands(criteria: Criteria) -> list[Check]:
+    if not (criteria.checks or criteria.schemas):
+        return []
+    from loopctl.checks.schema_process import Schema
+    from loopctl.checks.user_check import Command
+
     return [*map(Command, criteria.checks), *(Schema(file, schema) for file, schema in criteria.schemas)]
 
 

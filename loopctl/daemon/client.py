@@ -15,7 +15,6 @@ from loopctl.model.outcomes import Outcome
 from loopctl.model.record import Record
 from loopctl.model.scope import Scope
 from loopctl.workspace.locks import lock
-from loopctl.workspace.processes import without_marks
 from loopctl.workspace.project import Project
 
 SOCKET = "daemon.sock"
@@ -94,6 +93,8 @@ class Daemon(Servers):
         project, log_file = self._project, self._project.state / "daemon.log"
         if not self._starts:
             raise OSError(0, "no daemon is running")
+        from loopctl.workspace.processes import without_marks  # It brings psutil.
+
         with lock(project.state / "daemon-start.lock", 2 * _START_SECONDS):
             if connection := self._connect():
                 return connection

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from loopctl.checks.suite.shell import NoVerdict, describe_exit, execute
 from loopctl.judge.verdict import Examination, Verdict
 from loopctl.model.loop import Loop
 from loopctl.model.proof import Refusal
@@ -54,6 +53,8 @@ def prove_what_landed_meanwhile(project: Project, loop: Loop, found: Examination
 
 def failure_of(command: str, loop: Loop, copy: Path | None = None) -> str:
     """Run a proof, in the project or a copy. Say why it did not pass, with the end of its output."""
+    from loopctl.checks.suite.shell import NoVerdict, describe_exit, execute
+
     folder = Path(copy or loop.terms.scope.root, loop.terms.scope.folder)
     if origin := loop.host.run and loop.host.run.environment.get(ORIGIN):
         command = Relocation(Path(origin), copy or Path(loop.terms.scope.root)).command(command)

@@ -1,7 +1,7 @@
 import pytest
 
 from loopctl.checks.check import Context
-from loopctl.checks.commands import Command
+from loopctl.checks.user_check import Command
 from loopctl.model.outcomes import Measured
 from loopctl.model.scope import Scope
 from tests.support.files import write
