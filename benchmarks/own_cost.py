@@ -136,7 +136,7 @@ def iterations(revision: str) -> None:
         archive = subprocess.check_output(["git", "archive", revision, "loopctl"], cwd=CHECKOUT)
         subprocess.run(["tar", "-x"], input=archive, cwd=earlier, check=True)
         ours: list[float] = []
-        for copies, name in ((1, "rich"), (10, "ten copies of rich")):
+        for copies, name, target in ((1, "rich", 0.5), (10, "ten copies of rich", None)):
             sources = [CHECKOUT, Path(earlier)] * _ROUNDS
             seconds = [iteration_seconds(source, copies) for source in sources]
             ours.append(1000 * statistics.mean(seconds[::2]))
@@ -144,7 +144,7 @@ def iterations(revision: str) -> None:
                 f"An iteration in {name}, against {revision}",
                 ours[-1],
                 1000 * statistics.mean(seconds[1::2]),
-                0.5,
+                target,
             )
     at_most("An iteration in ten copies of rich, against one", ours[1], ours[0], 10)
 

@@ -49,8 +49,9 @@ def row(case: str, ours: float, theirs: float, result: str, target: str, is_met:
     print(f"| {case} | {ours:,.1f} | {theirs:,.1f} | {result} | {target} | {verdict} |", flush=True)
 
 
-def at_most(case: str, ours: float, theirs: float, times: float) -> None:
-    row(case, ours, theirs, f"{ours / theirs:.2f} times", f"at most {times:g}", ours <= times * theirs)
+def at_most(case: str, ours: float, theirs: float, times: float | None) -> None:
+    target, is_met = (f"at most {times:g}", ours <= times * theirs) if times else ("", None)
+    row(case, ours, theirs, f"{ours / theirs:.2f} times", target, is_met)
 
 
 def faster(case: str, ours: float, theirs: float, times: float | None) -> None:
