@@ -39,21 +39,22 @@ def tasks_of(stories: Sequence[Story]) -> tuple[list[Task], list[NotUnderstood]]
         in_words, found.names = found.names, []
         for name in (name for name in asker.listed_needs if name.lower() != "none"):
             (found.names if names.knows(asker, name) else found.unclear).append(name)
-        listed = {other for name in found.names for other in names.awaited(names.match(asker, name))}
+        listed = {other for name in found.names for other in names.awaited(asker, name)}
         for name in in_words:
             # Beside such lists, "once Task 9 exists, drop the stub" is apt to close a circle.
-            later = (o for o in names.awaited(names.match(asker, name)) if place[o] > place[asker])
+            others = names.awaited(asker, name)
+            later = (o for o in others if place[o] > place[asker])
             if any(
                 (asker.need_keys or o.need_keys) and o not in listed and asker not in o.family for o in later
             ):
-                found.prose.append(names.awaited(names.match(asker, name))[-1].task.name)
+                found.prose.append(others[-1].task.name)
             else:
                 found.names.append(name)
         return found
 
     @functools.cache
     def awaited(asker: Story, *, by_a_part: bool) -> list[Story]:
-        found = [other for name in wanted(asker).names for other in names.awaited(names.match(asker, name))]
+        found = [other for name in wanted(asker).names for other in names.awaited(asker, name)]
         found = [other for other in (*found, *blockers[asker]) if asker not in other.family]
         return stand_ins(found, task_of) if by_a_part else found
 
@@ -91,7 +92,7 @@ class _Names:
     def __init__(self, stories: Sequence[Story], task_of: dict[Story, Task]) -> None:
         self._task_of = task_of
         self._named = defaultdict[Hashable, list[Story]](list)
-        self.awaited = functools.cache(self._awaited)
+        self._awaited: dict[Match, list[Story]] = {}
         for story in stories:
             ids = {story.id, task_name(story.task.title)}
             if story.own_id.isdigit():
@@ -132,8 +133,12 @@ class _Names:
         best = max(map(likeness, named))
         return [story for story in named if is_one_level or likeness(story) == best]
 
-    def _awaited(self, match: Match) -> list[Story]:
-        return stand_ins((task for story in self.stories(match) for task in _tasks_in(story)), self._task_of)
+    def awaited(self, asker: Story, name: str) -> list[Story]:
+        """Return the tasks that the asker waits for if it needs that name."""
+        if (match := self.match(asker, name)) not in self._awaited:
+            tasks = (task for story in self.stories(match) for task in _tasks_in(story))
+            self._awaited[match] = stand_ins(tasks, self._task_of)
+        return self._awaited[match]
 
 
 def _level(story: Story) -> tuple[bool, int]:
@@ -143,5 +148,6 @@ def _level(story: Story) -> tuple[bool, int]:
 def _tasks_in(story: Story) -> Iterator[Story]:
     if not story.is_group:
         yield story
-    for part in (part for parts in story.parts.values() for part in parts) if story.is_group else ():
+        return
+    for part in (part for parts in story.parts.values() for part in parts):
         yield from _tasks_in(part)

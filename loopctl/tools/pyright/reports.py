@@ -30,7 +30,7 @@ class KeptReports:
         self._carried_over: set[str] = set()
         self._from_excerpts: set[str] = set()
         self.excerpts: dict[str, Excerpt] = {}
-        """For the last edit, if it changed only private bodies of one file."""
+        """For the last edit, if it changed nothing but one private body."""
 
     def note_edits(self, paths: Collection[str]) -> None:
         """Take note of modified files, before the server is told of them."""
